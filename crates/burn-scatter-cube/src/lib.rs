@@ -1,0 +1,1 @@
+//! The CubeCL kernels of burn-scatter

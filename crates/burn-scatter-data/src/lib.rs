@@ -1,0 +1,1 @@
+//! Readers for graph data sets

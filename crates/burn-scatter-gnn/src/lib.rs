@@ -1,0 +1,1 @@
+//! Graph neural network layers for Burn, built on burn-scatter

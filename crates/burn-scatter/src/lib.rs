@@ -1,0 +1,1 @@
+//! Exact, fast and differentiable scatter operations for Burn

@@ -1,0 +1,1 @@
+//! Trains graph neural networks with burn-scatter

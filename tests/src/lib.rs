@@ -1,0 +1,1 @@
+//! Conformance, parity and property tests of burn-scatter
