@@ -1,0 +1,31 @@
+//! The opcodes of pickle protocol 2 that Planetoid needs, named as in Python's `pickletools`.
+
+pub const APPEND: u8 = b'a';
+pub const APPENDS: u8 = b'e';
+pub const BINGET: u8 = b'h';
+pub const BININT: u8 = b'J';
+pub const BININT1: u8 = b'K';
+pub const BININT2: u8 = b'M';
+pub const BINPUT: u8 = b'q';
+pub const BINSTRING: u8 = b'T';
+pub const BUILD: u8 = b'b';
+pub const EMPTY_DICT: u8 = b'}';
+pub const EMPTY_LIST: u8 = b']';
+pub const EMPTY_TUPLE: u8 = b')';
+pub const GLOBAL: u8 = b'c';
+pub const LONG_BINPUT: u8 = b'r';
+pub const MARK: u8 = b'(';
+pub const NEWFALSE: u8 = 0x89;
+pub const NEWOBJ: u8 = 0x81;
+pub const NEWTRUE: u8 = 0x88;
+pub const NONE: u8 = b'N';
+pub const PROTO: u8 = 0x80;
+pub const REDUCE: u8 = b'R';
+pub const SETITEM: u8 = b's';
+pub const SETITEMS: u8 = b'u';
+pub const SHORT_BINSTRING: u8 = b'U';
+pub const STOP: u8 = b'.';
+pub const TUPLE: u8 = b't';
+pub const TUPLE1: u8 = 0x85;
+pub const TUPLE2: u8 = 0x86;
+pub const TUPLE3: u8 = 0x87;
