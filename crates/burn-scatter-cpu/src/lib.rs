@@ -1,1 +1,33 @@
-//! The CPU kernels of burn-scatter
+//! The CPU kernels of burn-scatter, on plain slices.
+//!
+//! This crate is an implementation detail, and its API may change in any release. Use
+//! `burn-scatter`.
+//!
+//! Kernels explain no errors: they panic on arguments that do not fit together, and are
+//! memory-safe for any. Their results never depend on the number of threads. No entry point is
+//! generic, so all of them are compiled here, with this crate's optimisation level.
+
+mod dot;
+mod dropout;
+mod index;
+mod labels;
+mod number;
+mod parallel;
+mod product;
+mod reduce;
+mod simd;
+mod sort;
+mod spread;
+mod values;
+
+pub use dot::{EdgeGate, edge_dot};
+pub use dropout::{DROPOUT_KEY_PARTS, dropout};
+pub use index::{IndexLayout, first_bad_index, index_to_slots};
+pub use labels::{INVALID_LABEL, MASKED_LABEL, normalize_labels, place_in_rows, select_from_rows, update_in_rows};
+pub use product::product_gradient;
+pub use reduce::{
+    Adjacency, Axis, Base, Geometry, Note, Reduction, Sorted, Spec, Weights, extremum_gradient, propagate, reduce,
+};
+pub use sort::sort;
+pub use spread::{Gate, share, spread};
+pub use values::{Dtype, Values, ValuesMut};

@@ -1,0 +1,104 @@
+//! A dot product for every edge.
+
+use crate::number::{Element, Holds, Number};
+use crate::parallel;
+use crate::simd::{LOOKAHEAD, prefetch, vectorized};
+use crate::values::{Values, ValuesMut, with_type};
+
+/// Keeps only the columns in which an edge's message was its receiver's extremum.
+#[derive(Clone, Copy, Debug)]
+pub struct EdgeGate<'a> {
+    /// Shaped like the output.
+    pub weights: Values<'a>,
+    /// Shaped like `y`.
+    pub extrema: Values<'a>,
+}
+
+/// `out[e, h] = ⟨x[senders[e], h], y[receivers[e], h]⟩`, for `x` and `y` of `[_, heads, width]`.
+pub fn edge_dot(
+    [heads, width]: [usize; 2],
+    [x, y]: [Values; 2],
+    [senders, receivers]: [&[u32]; 2],
+    gate: Option<EdgeGate>,
+    out: ValuesMut,
+) {
+    with_type!(float T = x.dtype => {
+        let edges = Edges::<T> { heads, width, x: x.cast(), y: y.cast(), senders, receivers };
+        let load = <<T as Element>::Number as Holds<T>>::load;
+        match gate {
+            None => edges.run(out.cast(), #[inline(always)] |_, x, y, _| {
+                dot([x, y], #[inline(always)] |[x, y]| load(x).times(load(y)))
+            }),
+            Some(gate) => {
+                let (weights, extrema) = (gate.weights.cast::<T>(), gate.extrema.cast::<T>());
+                edges.run(out.cast(), #[inline(always)] |at, x, y, y_start| {
+                    let weight = load(weights[at]);
+                    dot([x, y, &extrema[y_start..][..width]], #[inline(always)] |[x, y, extremum]| {
+                        let won = load(x).times(weight) == load(extremum);
+                        if won { load(x).times(load(y)) } else { Number::ZERO }
+                    })
+                })
+            }
+        }
+    })
+}
+
+struct Edges<'a, T> {
+    heads: usize,
+    width: usize,
+    x: &'a [T],
+    y: &'a [T],
+    senders: &'a [u32],
+    receivers: &'a [u32],
+}
+
+impl<T: Element> Edges<'_, T> {
+    /// Stores `product(output position, row of x, row of y, where that starts in y)`.
+    fn run(&self, out: &mut [T], product: impl Fn(usize, &[T], &[T], usize) -> T::Number + Sync) {
+        let Self { heads, width, x, y, senders, receivers } = *self;
+        let row = heads * width;
+        parallel::for_rows(out, heads, row, &|first, out| {
+            vectorized!(for (edge, out) in (first..).zip(out.chunks_exact_mut(heads)) {
+                if let Some(&sender) = senders.get(edge + LOOKAHEAD) {
+                    prefetch(x, sender as usize * row, row);
+                    prefetch(y, receivers[edge + LOOKAHEAD] as usize * row, row);
+                }
+                for (head, out) in out.iter_mut().enumerate() {
+                    let x_start = senders[edge] as usize * row + head * width;
+                    let y_start = receivers[edge] as usize * row + head * width;
+                    let (x, y) = (&x[x_start..][..width], &y[y_start..][..width]);
+                    *out = product(edge * heads + head, x, y, y_start).store();
+                }
+            })
+        });
+    }
+}
+
+const LANES: usize = 16;
+
+/// Columns whose lanes are summed before they join the total, which bounds the rounding error.
+const RUN: usize = 256 * LANES;
+
+/// Sums `term` over the columns of equally long rows.
+#[inline(always)]
+fn dot<T: Copy, A: Number, const K: usize>(rows: [&[T]; K], term: impl Fn([T; K]) -> A) -> A {
+    let width = rows[0].len();
+    let whole = width - width % LANES;
+    let mut total = A::ZERO;
+    for run in (0..whole).step_by(RUN) {
+        let mut lanes = [A::ZERO; LANES];
+        for start in (run..whole.min(run + RUN)).step_by(LANES) {
+            let blocks: [&[T]; K] = std::array::from_fn(|row| &rows[row][start..start + LANES]);
+            for (lane, sum) in lanes.iter_mut().enumerate() {
+                *sum = sum.plus(term(std::array::from_fn(|row| blocks[row][lane])));
+            }
+        }
+        for half in [8, 4, 2, 1] {
+            for lane in 0..half {
+                lanes[lane] = lanes[lane].plus(lanes[lane + half]);
+            }
+        }
+        total = total.plus(lanes[0]);
+    }
+    (whole..width).fold(total, |total, column| total.plus(term(std::array::from_fn(|row| rows[row][column]))))
+}

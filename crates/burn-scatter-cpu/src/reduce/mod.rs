@@ -1,0 +1,114 @@
+//! Reductions of rows into slots: the scatter family and message passing.
+
+mod direct;
+mod finish;
+mod reducer;
+mod sorted;
+mod spec;
+mod terms;
+
+use crate::number::{Element, Holds, Number};
+use crate::values::{Values, ValuesMut, with_type};
+use finish::Output;
+use reducer::{Last, Max, Min, Prod, Reducer, Sum, Ties, Winner};
+pub use spec::{Adjacency, Axis, Base, Geometry, Note, Reduction, Sorted, Spec, Weights};
+use terms::{GatedRows, Rows, WeightsOf};
+
+/// Reduces row `r` of `src` into slot `slots[r]` of `out`, which holds the base if there is one.
+/// `notes` has the length of `out` if `spec` asks for a note.
+pub fn reduce(spec: Spec, src: Values, slots: &[u32], sorted: Option<Sorted>, out: ValuesMut, notes: &mut [u32]) {
+    if out.bytes.is_empty() {
+        return;
+    }
+    let built;
+    let sorted = match sorted {
+        None if !direct::suits(spec.geometry) => {
+            built = crate::sort(slots, spec.geometry.slots);
+            Some(Sorted { order: &built.0, offsets: &built.1 })
+        }
+        given => given,
+    };
+    let rows = match sorted {
+        None => Route::Direct(slots),
+        Some(sorted) => Route::Sorted(Adjacency { sorted, peers: sorted.order }, None),
+    };
+    with_type!(value T = src.dtype => choose::<T>(src.cast(), rows, Output::new(spec, out, notes)))
+}
+
+/// Reduces, into each slot of `out`, the weighted rows of `x` that its edges come from.
+pub fn propagate(
+    spec: Spec,
+    x: Values,
+    incoming: Adjacency,
+    weights: Option<Weights>,
+    out: ValuesMut,
+    notes: &mut [u32],
+) {
+    if out.bytes.is_empty() {
+        return;
+    }
+    let rows = Route::Sorted(incoming, weights);
+    with_type!(float T = x.dtype => choose::<T>(x.cast(), rows, Output::new(spec, out, notes)))
+}
+
+/// The gradient of a minimum or maximum [`propagate`] for `x`: each sender sums the weighted
+/// `shares` of the receivers whose `extrema` its message equals. `geometry` has the receivers as
+/// rows and the senders as slots.
+pub fn extremum_gradient(
+    geometry: Geometry,
+    [x, extrema, shares]: [Values; 3],
+    outgoing: Adjacency,
+    weights: Option<Weights>,
+    out: ValuesMut,
+) {
+    if out.bytes.is_empty() {
+        return;
+    }
+    with_type!(wide_float T = x.dtype => {
+        let terms = GatedRows::<T> {
+            x: x.cast(),
+            extrema: extrema.cast(),
+            shares: shares.cast(),
+            width: geometry.width,
+            outgoing,
+            weights: WeightsOf::new(weights),
+        };
+        let output = Output::<T>::new(Spec::sum(geometry), out, &mut []);
+        sorted::reduce::<T, T, Sum>(&terms, outgoing.sorted.offsets, output)
+    })
+}
+
+/// How the rows reach their slots.
+enum Route<'a> {
+    Direct(&'a [u32]),
+    Sorted(Adjacency<'a>, Option<Weights<'a>>),
+}
+
+fn choose<T: Element>(src: &[T], route: Route, output: Output<T>) {
+    type N<T> = <T as Element>::Number;
+    let run = match (output.spec.reduction, output.spec.note) {
+        // The mean of integers is exact even where their sum would wrap.
+        (Reduction::Mean, _) if const { !N::<T>::IS_FLOAT } => run::<T, T::Wide, T::Wide, Sum>,
+        (Reduction::Sum | Reduction::Mean, _) => run::<T, N<T>, T::Wide, Sum>,
+        (Reduction::Prod, _) => run::<T, N<T>, N<T>, Prod>,
+        (Reduction::Min, Note::Winner(_)) => run::<T, N<T>, N<T>, Winner<Min>>,
+        (Reduction::Max, Note::Winner(_)) => run::<T, N<T>, N<T>, Winner<Max>>,
+        (Reduction::Min, Note::Sharers) => run::<T, N<T>, N<T>, Ties<Min>>,
+        (Reduction::Max, Note::Sharers) => run::<T, N<T>, N<T>, Ties<Max>>,
+        (Reduction::Min, Note::None) => run::<T, N<T>, N<T>, Min>,
+        (Reduction::Max, Note::None) => run::<T, N<T>, N<T>, Max>,
+        (Reduction::Assign, _) => run::<T, N<T>, N<T>, Last>,
+    };
+    run(src, route, output)
+}
+
+/// Accumulates in `S` along the sorted route and in `D` along the direct one.
+fn run<T: Element, S: Holds<T>, D: Holds<T>, R: Reducer>(src: &[T], route: Route, output: Output<T>) {
+    match route {
+        Route::Direct(slots) => direct::reduce::<T, D, R>(src, slots, output),
+        Route::Sorted(incoming, weights) => {
+            let terms = Rows { src, geometry: output.spec.geometry, incoming, weights: WeightsOf::new(weights) };
+            sorted::reduce::<T, S, R>(&terms, incoming.sorted.offsets, output)
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! Where the elements of a sorted reduction come from.
+
+use super::reducer::pick;
+use super::{Adjacency, Geometry, Weights};
+use crate::number::{Element, Holds, Number};
+use crate::simd::prefetch;
+
+/// A run of columns, within one head, of one output row.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub plane: usize,
+    pub slot: usize,
+    pub head: usize,
+    pub column: usize,
+}
+
+pub trait Terms<A>: Sync {
+    fn heads(&self) -> usize;
+
+    /// Prefetches what [`Self::get`] would read. `position` may lie past the end.
+    fn prefetch<const N: usize>(&self, place: Place, position: usize);
+
+    /// The `N` elements that a sorted position contributes, and the row that they come from.
+    fn get<const N: usize>(&self, place: Place, position: usize) -> ([A; N], u32);
+}
+
+/// Typed [`Weights`], or none.
+#[derive(Clone, Copy)]
+pub struct WeightsOf<'a, T> {
+    values: Option<&'a [T]>,
+    heads: usize,
+}
+
+impl<'a, T: Element> WeightsOf<'a, T> {
+    pub fn new(weights: Option<Weights<'a>>) -> Self {
+        Self { values: weights.map(|weights| weights.values.cast()), heads: weights.map_or(1, |weights| weights.heads) }
+    }
+
+    #[inline(always)]
+    fn get<A: Holds<T>>(&self, order: &[u32], position: usize, head: usize) -> A {
+        match self.values {
+            Some(values) if A::IS_FLOAT => A::load(values[order[position] as usize * self.heads + head]),
+            _ => A::ONE,
+        }
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, order: &[u32], position: usize) {
+        if let (Some(values), Some(&edge)) = (self.values, order.get(position)) {
+            prefetch(values, edge as usize * self.heads, 1);
+        }
+    }
+}
+
+#[inline(always)]
+fn block<T, const N: usize>(values: &[T], start: usize) -> &[T; N] {
+    values[start..start + N].try_into().expect("the slice has N elements")
+}
+
+/// Rows of a source, perhaps weighted.
+pub struct Rows<'a, T> {
+    pub src: &'a [T],
+    pub geometry: Geometry,
+    pub incoming: Adjacency<'a>,
+    pub weights: WeightsOf<'a, T>,
+}
+
+impl<T> Rows<'_, T> {
+    #[inline(always)]
+    fn start(&self, place: Place, row: u32) -> usize {
+        (place.plane * self.geometry.rows + row as usize) * self.geometry.width + place.column
+    }
+}
+
+impl<T: Element, A: Holds<T>> Terms<A> for Rows<'_, T> {
+    fn heads(&self) -> usize {
+        self.weights.heads
+    }
+
+    #[inline(always)]
+    fn prefetch<const N: usize>(&self, place: Place, position: usize) {
+        if let Some(&row) = self.incoming.peers.get(position) {
+            prefetch(self.src, self.start(place, row), N);
+            self.weights.prefetch(self.incoming.sorted.order, position);
+        }
+    }
+
+    #[inline(always)]
+    fn get<const N: usize>(&self, place: Place, position: usize) -> ([A; N], u32) {
+        let row = self.incoming.peers[position];
+        let values = block::<T, N>(self.src, self.start(place, row));
+        let weight: A = self.weights.get(self.incoming.sorted.order, position, place.head);
+        let mut terms = [A::ZERO; N];
+        for lane in 0..N {
+            terms[lane] = A::load(values[lane]).times(weight);
+        }
+        (terms, row)
+    }
+}
+
+/// The receivers' shares of a gradient, where the sender's message was their extremum.
+pub struct GatedRows<'a, T> {
+    pub x: &'a [T],
+    pub extrema: &'a [T],
+    pub shares: &'a [T],
+    pub width: usize,
+    pub outgoing: Adjacency<'a>,
+    pub weights: WeightsOf<'a, T>,
+}
+
+impl<T: Element + Number + Holds<T>> Terms<T> for GatedRows<'_, T> {
+    fn heads(&self) -> usize {
+        self.weights.heads
+    }
+
+    #[inline(always)]
+    fn prefetch<const N: usize>(&self, place: Place, position: usize) {
+        if let Some(&row) = self.outgoing.peers.get(position) {
+            let start = row as usize * self.width + place.column;
+            prefetch(self.extrema, start, N);
+            prefetch(self.shares, start, N);
+            self.weights.prefetch(self.outgoing.sorted.order, position);
+        }
+    }
+
+    #[inline(always)]
+    fn get<const N: usize>(&self, place: Place, position: usize) -> ([T; N], u32) {
+        let row = self.outgoing.peers[position];
+        let start = row as usize * self.width + place.column;
+        let x = block::<T, N>(self.x, place.slot * self.width + place.column);
+        let extrema = block::<T, N>(self.extrema, start);
+        let shares = block::<T, N>(self.shares, start);
+        let weight: T = self.weights.get(self.outgoing.sorted.order, position, place.head);
+        let mut terms = [T::ZERO; N];
+        for lane in 0..N {
+            let won = x[lane].times(weight) == extrema[lane];
+            terms[lane] = pick(won, shares[lane].times(weight), T::ZERO);
+        }
+        (terms, row)
+    }
+}

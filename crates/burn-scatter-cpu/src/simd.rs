@@ -1,0 +1,44 @@
+//! Vector instructions chosen at run time, and prefetching.
+
+/// Compiles `$body` once for each instruction set, and runs the best that the processor has.
+/// Whatever the body calls must be `#[inline(always)]` to share in that.
+macro_rules! vectorized {
+    ($body:expr) => {
+        pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || $body,
+        )
+    };
+}
+pub(crate) use vectorized;
+
+/// How many rows ahead of the one being read to prefetch.
+pub const LOOKAHEAD: usize = 12;
+
+const CACHE_LINE: usize = 64;
+
+/// The processor's own prefetcher takes over on longer runs.
+const PREFETCHED_BYTES: usize = 512;
+
+/// Asks for `len` elements from `start` on to be cached. They need not exist.
+#[inline(always)]
+pub fn prefetch<T>(values: &[T], start: usize, len: usize) {
+    let first = values.as_ptr().wrapping_add(start).cast::<u8>();
+    let bytes = (len * size_of::<T>()).clamp(1, PREFETCHED_BYTES);
+    for line in 0..bytes.div_ceil(CACHE_LINE) {
+        prefetch_line(first.wrapping_add(line * CACHE_LINE));
+    }
+    // Rows seldom start on a line, so they reach into one more.
+    prefetch_line(first.wrapping_add(bytes - 1));
+}
+
+#[allow(unsafe_code, unused_variables)]
+#[inline(always)]
+fn prefetch_line(address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch never faults, whatever the address, and every x86-64 has SSE.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(address.cast());
+    }
+}

@@ -1,0 +1,84 @@
+//! Slices whose element type is known only at run time.
+
+use bytemuck::Pod;
+
+/// An element type.
+#[allow(missing_docs)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dtype {
+    F16,
+    Bf16,
+    F32,
+    F64,
+    I8,
+    I16,
+    I32,
+    I64,
+    U8,
+    U16,
+    U32,
+    U64,
+}
+
+/// Elements to read.
+#[derive(Clone, Copy, Debug)]
+pub struct Values<'a> {
+    /// The type of the elements.
+    pub dtype: Dtype,
+    /// The elements, aligned for their type.
+    pub bytes: &'a [u8],
+}
+
+/// Elements to write.
+#[derive(Debug)]
+pub struct ValuesMut<'a> {
+    /// The type of the elements.
+    pub dtype: Dtype,
+    /// The elements, aligned for their type.
+    pub bytes: &'a mut [u8],
+}
+
+impl<'a> Values<'a> {
+    /// The bytes as elements of type `T`.
+    pub fn cast<T: Pod>(self) -> &'a [T] {
+        // An empty slice need not be aligned.
+        match self.bytes {
+            [] => &[],
+            bytes => bytemuck::cast_slice(bytes),
+        }
+    }
+}
+
+impl<'a> ValuesMut<'a> {
+    /// The bytes as elements of type `T`.
+    pub fn cast<T: Pod>(self) -> &'a mut [T] {
+        match self.bytes {
+            [] => &mut [],
+            bytes => bytemuck::cast_slice_mut(bytes),
+        }
+    }
+}
+
+/// Evaluates `$body` with `$T` naming the element type, which must be in the given family.
+macro_rules! with_type {
+    (wide_float $($rest:tt)*) => { with_type!([F32 f32, F64 f64] $($rest)*) };
+    (float $($rest:tt)*) => {
+        with_type!([F16 half::f16, Bf16 half::bf16, F32 f32, F64 f64] $($rest)*)
+    };
+    (value $($rest:tt)*) => {
+        with_type!([F16 half::f16, Bf16 half::bf16, F32 f32, F64 f64, I32 i32, I64 i64] $($rest)*)
+    };
+    (integer $($rest:tt)*) => {
+        with_type!([I8 i8, I16 i16, I32 i32, I64 i64, U8 u8, U16 u16, U32 u32, U64 u64] $($rest)*)
+    };
+    ([$($variant:ident $type:ty),*] $T:ident = $dtype:expr => $body:expr) => {
+        match $dtype {
+            $($crate::Dtype::$variant => {
+                type $T = $type;
+                $body
+            })*
+            other => panic!("this kernel takes no {other:?}"),
+        }
+    };
+}
+pub(crate) use with_type;
