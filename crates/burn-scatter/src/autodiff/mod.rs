@@ -1,0 +1,8 @@
+//! The extension traits for `Autodiff`, with their backward passes.
+
+mod dropout;
+mod edges;
+mod labels;
+mod node;
+mod reduce;
+mod scatter;

@@ -1,0 +1,50 @@
+//! Lends NdArray's tensors to the CPU kernels.
+
+use burn::backend::ndarray::NdArrayTensor;
+use burn::backend::{NdArray, TensorData};
+
+use super::host::{self, HostTensor};
+use super::on_primitives;
+use crate::executor::{Execute, Inputs, Op};
+use crate::ops::Values;
+
+impl Execute for NdArray {
+    fn execute(op: &Op, inputs: Inputs<Values<Self>>) -> Vec<Values<Self>> {
+        on_primitives(op, inputs, |inputs, outputs| host::run(op, inputs, outputs))
+    }
+}
+
+macro_rules! with_storage {
+    ($tensor:expr, |$storage:ident| $body:expr) => {
+        with_storage!($tensor, $storage, $body, F32 F64 I8 I16 I32 I64 U8 U16 U32 U64)
+    };
+    ($tensor:expr, $storage:ident, $body:expr, $($variant:ident)*) => {
+        match $tensor {
+            $(NdArrayTensor::$variant($storage) => $body,)*
+            NdArrayTensor::Bool(_) => panic!("no kernel takes booleans"),
+        }
+    };
+}
+
+const ROW_MAJOR: &str = "the tensor is row-major";
+
+impl HostTensor for NdArrayTensor {
+    fn wrap(data: TensorData) -> Self {
+        Self::from_data(data)
+    }
+
+    fn into_row_major(self) -> Self {
+        with_storage!(self, |storage| match storage.view().is_standard_layout() {
+            true => storage.into(),
+            false => storage.view().as_standard_layout().into_owned().into_shared().into(),
+        })
+    }
+
+    fn elements(&self) -> &[u8] {
+        with_storage!(self, |storage| bytemuck::cast_slice(storage.view().to_slice().expect(ROW_MAJOR)))
+    }
+
+    fn elements_mut(&mut self) -> &mut [u8] {
+        with_storage!(self, |storage| bytemuck::cast_slice_mut(storage.ensure_owned().as_slice_mut().expect(ROW_MAJOR)))
+    }
+}

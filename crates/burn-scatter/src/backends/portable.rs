@@ -1,0 +1,77 @@
+//! Decides where an operation runs: on its inputs' device, or on Flex if that has no kernels.
+
+use std::cell::Cell;
+use std::sync::Once;
+
+use burn::backend::DispatchDevice;
+use burn::tensor::kind::Basic;
+use burn::tensor::{Device, Tensor};
+
+use crate::{Error, Result};
+
+thread_local! {
+    static FORCED: Cell<bool> = const { Cell::new(false) };
+    static CALLS: Cell<usize> = const { Cell::new(0) };
+}
+
+/// Makes this thread treat every device as one without kernels.
+pub fn force_portable(forced: bool) {
+    FORCED.set(forced);
+}
+
+/// How many tensors this thread has sent down the portable path.
+pub fn portable_calls() -> usize {
+    CALLS.get()
+}
+
+/// The device that the caller sees, and the one that computes for it. Neither has autodiff.
+#[derive(Clone, Debug)]
+pub struct Site {
+    pub home: Device,
+    pub worker: Device,
+}
+
+impl Site {
+    pub fn new(operation: &'static str, device: &Device) -> Result<Self> {
+        let home = device.clone().without_autodiff();
+        if has_kernels(home.as_dispatch()) && !FORCED.get() {
+            return Ok(Self { worker: home.clone(), home });
+        }
+        // Moving a tensor panics if its device cannot be read, as one that only records cannot.
+        let probe = Tensor::<1>::zeros([1], &home).try_into_data();
+        probe.map_err(|cause| Error::Execution { operation, cause: cause.to_string() })?;
+        static WARNING: Once = Once::new();
+        WARNING.call_once(|| {
+            log::warn!(
+                "burn-scatter has no kernels for {home:?}, so its operations copy their tensors to \
+                 the CPU and back; if it has a cargo feature for this backend, enable that"
+            );
+        });
+        Ok(Self { home, worker: Device::flex() })
+    }
+
+    pub fn enter<const D: usize, K: Basic>(&self, tensor: Tensor<D, K>) -> Tensor<D, K> {
+        if self.worker == self.home {
+            return tensor;
+        }
+        CALLS.set(CALLS.get() + 1);
+        tensor.to_device(&self.worker)
+    }
+
+    pub fn leave<const D: usize, K: Basic>(&self, tensor: Tensor<D, K>) -> Tensor<D, K> {
+        if self.worker == self.home { tensor } else { tensor.to_device(&self.home) }
+    }
+}
+
+fn has_kernels(device: &DispatchDevice) -> bool {
+    match device {
+        DispatchDevice::Flex(_) => true,
+        #[cfg(feature = "ndarray")]
+        DispatchDevice::NdArray(_) => true,
+        #[cfg(feature = "_cube")]
+        DispatchDevice::Cube(_) => true,
+        #[cfg(feature = "remote")]
+        DispatchDevice::Remote(_) => true,
+        _ => false,
+    }
+}

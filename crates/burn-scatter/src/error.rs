@@ -1,0 +1,51 @@
+//! Why an operation refused its arguments.
+
+use burn::tensor::DType;
+
+/// The result of an operation.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why an operation refused its arguments. Nothing has been written when one is returned.
+///
+/// In every variant, `operation` and `argument` are names from this crate's documentation, and
+/// `expected` says in words what would have been accepted.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Error {
+    /// A dim that the tensor does not have.
+    #[error("{operation}: dim {dim} is out of range for a tensor of rank {rank}")]
+    Dim { operation: &'static str, dim: isize, rank: usize },
+
+    /// A tensor with too many or too few dims.
+    #[error("{operation}: `{argument}` has rank {rank}; expected {expected}")]
+    Rank { operation: &'static str, argument: &'static str, rank: usize, expected: String },
+
+    /// A tensor whose shape does not fit the other arguments.
+    #[error("{operation}: `{argument}` has shape {shape:?}; expected {expected}")]
+    Shape { operation: &'static str, argument: &'static str, shape: Vec<usize>, expected: String },
+
+    /// An index out of range. `position` counts elements in row-major order.
+    #[error("{operation}: `{argument}` holds {value} at position {position}, outside {range:?}")]
+    Index { operation: &'static str, argument: &'static str, value: i128, position: usize, range: std::ops::Range<i64> },
+
+    /// A dtype that the operation does not take, or that differs from another argument's.
+    #[error("{operation}: `{argument}` has dtype {}; expected {expected}", dtype.name())]
+    Dtype { operation: &'static str, argument: &'static str, dtype: DType, expected: String },
+
+    /// Arguments on different devices, or with different checkpointing strategies.
+    #[error("{operation}: `{argument}` is on device {device}; expected {expected}")]
+    Device { operation: &'static str, argument: &'static str, device: String, expected: String },
+
+    /// A plain argument with a value that the operation does not take.
+    #[error("{operation}: `{argument}` is {value}; expected {expected}")]
+    Value { operation: &'static str, argument: &'static str, value: String, expected: String },
+
+    /// A size past a limit of this crate or of the device.
+    #[error("{operation}: {subject} is past the limit of {limit}")]
+    Limit { operation: &'static str, subject: String, limit: String },
+
+    /// The device could not be read, as when a connection is lost.
+    #[error("{operation}: the device failed: {cause}")]
+    Execution { operation: &'static str, cause: String },
+}

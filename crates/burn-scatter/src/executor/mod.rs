@@ -1,0 +1,43 @@
+//! The one trait that a backend implements, and the primitives that it must run.
+
+mod op;
+mod primitives;
+
+use burn::backend::Backend;
+
+use crate::ops::Values;
+pub use op::{GateKind, Note, Op, Spec};
+pub use primitives::{Gate, Primitives};
+
+/// A backend that runs every [`Op`].
+pub trait Execute: Backend {
+    /// Returns tensors that match [`Op::outputs`].
+    fn execute(op: &Op, inputs: Inputs<Values<Self>>) -> Vec<Values<Self>>;
+}
+
+/// The inputs of an [`Op`], in the order that it documents, with `None` for an absent one.
+#[derive(Clone, Debug)]
+pub struct Inputs<T>(pub Vec<Option<T>>);
+
+impl<T> Inputs<T> {
+    pub fn map<U>(self, mut convert: impl FnMut(T) -> U) -> Inputs<U> {
+        Inputs(self.0.into_iter().map(|input| input.map(&mut convert)).collect())
+    }
+
+    pub fn as_ref(&self) -> Inputs<&T> {
+        Inputs(self.0.iter().map(Option::as_ref).collect())
+    }
+
+    /// The required inputs, then the optional ones.
+    pub fn unpack<const R: usize, const O: usize>(self) -> ([T; R], [Option<T>; O]) {
+        assert_eq!(self.0.len(), R + O, "wrong number of inputs");
+        let mut inputs = self.0.into_iter();
+        let required = [(); R].map(|()| inputs.next().flatten().expect("an input is missing"));
+        (required, [(); O].map(|()| inputs.next().flatten()))
+    }
+
+    /// The inputs of an operation that has no optional ones.
+    pub fn required<const R: usize>(self) -> [T; R] {
+        self.unpack::<R, 0>().0
+    }
+}

@@ -1,0 +1,139 @@
+//! The primitives, and the shapes of what they return.
+
+use burn::backend::{DType, Shape};
+use burn_scatter_cpu::{Axis, Geometry};
+use serde::{Deserialize, Serialize};
+
+use super::Inputs;
+use crate::Reduce;
+use crate::ops::{IndexLayout, Scatter, Span};
+
+/// A primitive. Each lists its inputs, with the optional ones after a semicolon.
+///
+/// Its serialised form crosses the network, so new variants go at the end.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Op {
+    /// `index` → the first bad position, or −1.
+    FirstBadIndex { size: usize, wraps: bool },
+    /// `index` → slots.
+    IndexToSlots(IndexLayout),
+    /// `slots` → order, offsets.
+    Sort { count: usize },
+    /// `src, slots; order, offsets, base` → output, and the notes if any.
+    Reduce { scatter: Scatter, note: Note },
+    /// `x, order, offsets, peers; weight` → output, and the notes if any.
+    Propagate { reduce: Reduce, note: Note },
+    /// `x, extrema, shares, order, offsets, peers; weight` → the gradient for `x`.
+    ExtremumGradient,
+    /// `table, slots; src, extrema, winners` → `len` rows along the span's dim.
+    Spread { span: Span, len: usize, gate: GateKind },
+    /// `gradient, sharers` → their quotient.
+    Share,
+    /// `src, upstream, order, offsets` → the gradient for `src`.
+    ProductGradient { span: Span },
+    /// `x, y, senders, receivers; weight, extrema` → `[edges]`, or `[edges, heads]`.
+    EdgeDot { per_head: bool },
+    /// `labels` → normalised labels.
+    NormalizeLabels { classes: usize },
+    /// `x, labels` → `x`, updated.
+    UpdateInRows,
+    /// `x, labels` → `[rows]`.
+    SelectFromRows,
+    /// `values, labels` → `[rows, classes]`, zero but at the labels.
+    PlaceInRows { classes: usize },
+    /// `x, key` → `x`, thinned.
+    Dropout { probability: f64 },
+}
+
+/// The i32 that a reduction records beside each result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Note {
+    None,
+    /// How many elements share the gradient: the tied ones of an extremum, otherwise all.
+    Sharers,
+    /// The chosen element's position along the dim, or the dim's length if there is none.
+    Winner,
+}
+
+/// A [`Gate`](super::Gate) without its tensors.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum GateKind {
+    Scaled(f64),
+    Equal,
+    Winner,
+}
+
+/// A tensor's shape and dtype.
+#[derive(Clone, Debug)]
+pub struct Spec {
+    pub shape: Shape,
+    pub dtype: DType,
+}
+
+impl Spec {
+    fn positions(len: usize) -> Self {
+        Self { shape: Shape::new([len]), dtype: DType::I32 }
+    }
+
+    fn reshaped<const D: usize>(&self, dims: [usize; D]) -> Self {
+        Self { shape: Shape::new(dims), dtype: self.dtype }
+    }
+
+    fn resized(&self, dim: usize, len: usize) -> Self {
+        let mut resized = self.clone();
+        resized.shape[dim] = len;
+        resized
+    }
+
+    fn with_note(self, note: Note) -> Vec<Self> {
+        let notes = Self { shape: self.shape.clone(), dtype: DType::I32 };
+        match note {
+            Note::None => vec![self],
+            _ => vec![self, notes],
+        }
+    }
+}
+
+impl Op {
+    /// What the primitive returns for these inputs.
+    pub fn outputs(&self, inputs: &Inputs<Spec>) -> Vec<Spec> {
+        let input = |at: usize| inputs.0[at].as_ref().expect("an input is missing");
+        let len = |at: usize| input(at).shape.num_elements();
+        let first = input(0);
+        let only = match *self {
+            Self::Sort { count } => return vec![Spec::positions(len(0)), Spec::positions(count + 1)],
+            Self::Reduce { scatter, note } => return first.resized(scatter.span.dim, scatter.size).with_note(note),
+            Self::Propagate { note, .. } => return first.resized(0, len(2) - 1).with_note(note),
+            Self::FirstBadIndex { .. } => Spec::positions(1),
+            Self::IndexToSlots(ref layout) => Spec::positions(layout.rows.iter().product()),
+            Self::NormalizeLabels { .. } => Spec::positions(len(0)),
+            Self::Spread { span, len, .. } => first.resized(span.dim, len),
+            Self::EdgeDot { per_head: true } => first.reshaped([len(2), first.shape[1]]),
+            Self::EdgeDot { per_head: false } => first.reshaped([len(2)]),
+            Self::SelectFromRows => first.reshaped([len(1)]),
+            Self::PlaceInRows { classes } => first.reshaped([len(1), classes]),
+            Self::ExtremumGradient
+            | Self::Share
+            | Self::ProductGradient { .. }
+            | Self::UpdateInRows
+            | Self::Dropout { .. } => first.clone(),
+        };
+        vec![only]
+    }
+}
+
+impl Span {
+    /// Flattens the shapes of a tensor of rows and of the tensor of their slots.
+    pub(crate) fn geometry(self, rows: &[usize], slots: &[usize]) -> Geometry {
+        Geometry {
+            planes: rows[..self.first].iter().product(),
+            rows: rows[self.first..=self.last].iter().product(),
+            slots: slots[self.first..=self.last].iter().product(),
+            width: rows[self.last + 1..].iter().product(),
+        }
+    }
+
+    pub(crate) fn axis(self, rows: &[usize]) -> Axis {
+        Axis { len: rows[self.dim] as u32, stride: rows[self.dim + 1..=self.last].iter().product::<usize>() as u32 }
+    }
+}

@@ -1,0 +1,175 @@
+//! The checks that every public function makes of its tensors.
+
+use std::fmt::Display;
+
+use burn::backend::Dispatch;
+use burn::tensor::kind::Basic;
+use burn::tensor::{AsIndex, DType, Device, GradientCheckpointingStrategy, Int, Tensor};
+
+use crate::backends::limits::passed_limit;
+use crate::backends::portable::Site;
+use crate::ops::Values;
+use crate::{Error, Result};
+
+/// The most rows, slots or classes: kernels hold positions as i32, and one past the last too.
+pub const MAX_POSITIONS: usize = i32::MAX as usize - 1;
+
+/// One call of a public function.
+pub struct Call {
+    pub operation: &'static str,
+    pub site: Site,
+    /// That of the values admitted so far.
+    dtype: Option<DType>,
+    strategy: Option<GradientCheckpointingStrategy>,
+}
+
+impl Call {
+    pub fn new(operation: &'static str, device: &Device) -> Result<Self> {
+        Ok(Self::at(operation, Site::new(operation, device)?))
+    }
+
+    pub fn at(operation: &'static str, site: Site) -> Self {
+        Self { operation, site, dtype: None, strategy: None }
+    }
+
+    /// Admits values, which must all have one dtype.
+    pub fn values<const D: usize, K: Basic>(
+        &mut self,
+        argument: &'static str,
+        tensor: Tensor<D, K>,
+    ) -> Result<Values<Dispatch>> {
+        let dtype = tensor.dtype();
+        self.check_dtype(argument, dtype)?;
+        self.check_device(argument, &tensor.device())?;
+        self.check_strategy(argument, &tensor.device())?;
+        self.check_values_fit(&format_args!("`{argument}`"), &tensor.shape())?;
+        let primitive = self.site.enter(tensor).into_dispatch();
+        Ok(if dtype.is_float() { Values::Float(primitive) } else { Values::Int(primitive) })
+    }
+
+    /// Admits an index or labels, of any integer type.
+    pub fn integers<const D: usize>(&self, argument: &'static str, tensor: Tensor<D, Int>) -> Result<Tensor<D, Int>> {
+        self.check_device(argument, &tensor.device())?;
+        let subject = format_args!("`{argument}`");
+        self.check_fits(&subject, &tensor.shape(), tensor.dtype().size())?;
+        self.check_positions(&subject, &tensor.shape())?;
+        Ok(self.site.enter(tensor.without_autodiff()))
+    }
+
+    pub fn output<const D: usize, K: Basic>(&self, values: Values<Dispatch>) -> Tensor<D, K> {
+        let (Values::Float(primitive) | Values::Int(primitive)) = values;
+        self.site.leave(Tensor::from_dispatch(primitive))
+    }
+
+    /// Returns i32 positions in the device's default integer type.
+    pub fn positions<const D: usize>(&self, positions: Tensor<D, Int>) -> Tensor<D, Int> {
+        let dtype = self.position_dtype();
+        self.site.leave(if dtype == DType::I32 { positions } else { positions.cast(dtype) })
+    }
+
+    /// The device's default, unless that is too narrow for every position.
+    pub fn position_dtype(&self) -> DType {
+        let dtype = DType::from(self.site.home.settings().int_dtype);
+        if dtype.size() < DType::I32.size() { DType::I32 } else { dtype }
+    }
+
+    pub fn dim(&self, dim: impl AsIndex, rank: usize) -> Result<usize> {
+        let dim = dim.as_index();
+        let resolved = if dim < 0 { rank.checked_add_signed(dim) } else { Some(dim as usize) };
+        resolved.filter(|&resolved| resolved < rank).ok_or(Error::Dim { operation: self.operation, dim, rank })
+    }
+
+    fn check_dtype(&mut self, argument: &'static str, dtype: DType) -> Result<()> {
+        use DType::{BF16, F16, F32, F64, I32, I64};
+        let expected = match *self.dtype.get_or_insert(dtype) {
+            earlier if earlier != dtype => format!("{}, like the other values", earlier.name()),
+            F16 | BF16 | F32 | F64 | I32 | I64 => return Ok(()),
+            _ if dtype.is_int() || dtype.is_uint() => "i32 or i64".into(),
+            _ => "f16, bf16, f32 or f64".into(),
+        };
+        Err(Error::Dtype { operation: self.operation, argument, dtype, expected })
+    }
+
+    pub fn check_device(&self, argument: &'static str, device: &Device) -> Result<()> {
+        if device.clone().without_autodiff() == self.site.home {
+            return Ok(());
+        }
+        let expected = format!("{:?}, like the other arguments", self.site.home);
+        Err(self.device_error(argument, device, expected))
+    }
+
+    fn check_strategy(&mut self, argument: &'static str, device: &Device) -> Result<()> {
+        let Some(strategy) = device.gradient_checkpointing_strategy() else {
+            return Ok(());
+        };
+        match *self.strategy.get_or_insert(strategy) {
+            earlier if earlier == strategy => Ok(()),
+            earlier => {
+                let expected = format!("the checkpointing strategy {earlier:?}, not {strategy:?}");
+                Err(self.device_error(argument, device, expected))
+            }
+        }
+    }
+
+    fn device_error(&self, argument: &'static str, device: &Device, expected: String) -> Error {
+        Error::Device { operation: self.operation, argument, device: format!("{device:?}"), expected }
+    }
+
+    /// Checks that the device can hold an output of this shape.
+    pub fn check_output_fits(&self, shape: &[usize]) -> Result<()> {
+        self.check_values_fit(&"the output", shape)
+    }
+
+    fn check_values_fit(&self, subject: &dyn Display, shape: &[usize]) -> Result<()> {
+        // Under autodiff, half types get f32 copies and i32 notes of the same shape.
+        let least = if self.strategy.is_some() { DType::F32.size() } else { 1 };
+        self.check_fits(subject, shape, self.dtype.map_or(1, |dtype| dtype.size()).max(least))
+    }
+
+    pub fn check_fits(&self, subject: &dyn Display, shape: &[usize], element_bytes: usize) -> Result<()> {
+        match passed_limit(&self.site.worker, shape, element_bytes) {
+            None => Ok(()),
+            Some(limit) => Err(self.limit_error(subject, shape, limit)),
+        }
+    }
+
+    /// Checks that kernels can number the elements of this shape, and returns their count.
+    pub fn check_positions(&self, subject: &dyn Display, shape: &[usize]) -> Result<usize> {
+        let count = shape.iter().try_fold(1usize, |count, &len| count.checked_mul(len));
+        let Some(count) = count.filter(|&count| count <= MAX_POSITIONS) else {
+            return Err(self.limit_error(subject, shape, format!("{MAX_POSITIONS} positions")));
+        };
+        self.check_fits(subject, &[count + 1], DType::I32.size())?;
+        Ok(count)
+    }
+
+    fn limit_error(&self, subject: &dyn Display, shape: &[usize], limit: String) -> Error {
+        Error::Limit { operation: self.operation, subject: format!("{subject}, of size {shape:?},"), limit }
+    }
+
+    pub fn check_shape(&self, argument: &'static str, shape: &[usize], expected: &[usize], reason: &str) -> Result<()> {
+        match shape == expected {
+            true => Ok(()),
+            false => Err(self.shape_error(argument, shape, format!("{expected:?}, {reason}"))),
+        }
+    }
+
+    pub fn shape_error(&self, argument: &'static str, shape: &[usize], expected: String) -> Error {
+        Error::Shape { operation: self.operation, argument, shape: shape.to_vec(), expected }
+    }
+
+    pub fn rank_error(&self, argument: &'static str, rank: usize, expected: impl Display) -> Error {
+        Error::Rank { operation: self.operation, argument, rank, expected: expected.to_string() }
+    }
+
+    pub fn value_error(&self, argument: &'static str, value: impl Display, expected: impl Display) -> Error {
+        Error::Value { operation: self.operation, argument, value: value.to_string(), expected: expected.to_string() }
+    }
+}
+
+/// `shape` with another length along `dim`.
+pub fn resized(shape: &[usize], dim: usize, len: usize) -> Vec<usize> {
+    let mut shape = shape.to_vec();
+    shape[dim] = len;
+    shape
+}

@@ -1,0 +1,34 @@
+//! Dropout.
+
+use burn::backend::Dispatch;
+use burn::tensor::{DType, Distribution, Int, Tensor};
+use burn_scatter_cpu::DROPOUT_KEY_PARTS;
+
+use super::call::Call;
+use crate::Result;
+use crate::ops::{DropoutOps, Values};
+
+/// Zeroes each element with the given probability, and divides the others by `1 - probability`.
+///
+/// The mask is a hash of each element's position and of a small key from the device's generator,
+/// so `Device::seed` governs it and it takes no memory. Unlike Burn's `Dropout` module, this
+/// function drops elements whether or not the tensor has autodiff.
+///
+/// # Errors
+///
+/// A probability outside `0..=1`.
+pub fn dropout<const D: usize>(x: Tensor<D>, probability: f64) -> Result<Tensor<D>> {
+    let mut call = Call::new("dropout", &x.device())?;
+    if !(0.0..=1.0).contains(&probability) {
+        return Err(call.value_error("probability", probability, "a number from 0 to 1"));
+    }
+    if probability == 0.0 {
+        return Ok(x);
+    }
+    let x = call.values("x", x)?.float();
+    // Some backends draw integers through an f32, which has too few bits for wider parts.
+    let parts = Distribution::Uniform(0.0, 65536.0);
+    let key = Tensor::<1, Int>::random([DROPOUT_KEY_PARTS], parts, (&call.site.home, DType::I32));
+    let key = call.site.enter(key).into_dispatch();
+    Ok(call.output(Values::Float(Dispatch::keyed_dropout(x, key, probability))))
+}

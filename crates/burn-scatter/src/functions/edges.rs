@@ -1,0 +1,254 @@
+//! Message passing along prepared edges.
+
+use std::sync::{Arc, OnceLock};
+
+use burn::backend::Dispatch;
+use burn::tensor::{Device, Int, Tensor};
+
+use super::call::{Call, resized};
+use super::concat::concat;
+use super::segments::Segments;
+use crate::ops::{EdgeLists, Grouping, ScatterOps, Values};
+use crate::{Error, Reduce, Result};
+
+/// Directed edges that are checked and sorted once, to serve many calls.
+///
+/// The methods read nothing back from the device, and never make a tensor of edges × features,
+/// forward or backward. Edges are cheap to clone, and serve tensors with and without autodiff
+/// alike. Their order by sender, which only gradients need, is built on first use.
+///
+/// ```
+/// # use burn::tensor::{Device, Int, Tensor};
+/// # use burn_scatter::prelude::*;
+/// # let device = Device::flex();
+/// let senders = Tensor::<1, Int>::from_data([0, 1, 2], &device);
+/// let receivers = Tensor::<1, Int>::from_data([2, 2, 0], &device);
+/// let edges = Edges::new(senders, receivers, 3)?;
+/// let x = Tensor::<2>::from_data([[1.0], [2.0], [4.0]], &device);
+/// let sums = edges.propagate(x, Reduce::Sum)?;
+/// assert_eq!(sums.try_into_vec_as::<f32>()?, [4.0, 0.0, 3.0]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Edges {
+    senders: End,
+    receivers: End,
+}
+
+/// The edges grouped by one of their ends.
+#[derive(Clone, Debug)]
+struct End {
+    segments: Segments,
+    /// The other ends, in this end's order.
+    peers: Arc<OnceLock<Tensor<1, Int>>>,
+}
+
+impl End {
+    fn sorted(&self, other: &Self) -> Grouping<Dispatch> {
+        self.segments.grouping_with(self.peers.get_or_init(|| {
+            let ends = Values::Int(other.segments.slots().clone().into_dispatch());
+            let order = Grouping::unsorted(self.segments.sorted().order.clone().into_dispatch());
+            Tensor::from_dispatch(Dispatch::index_select(ends, order, 0).int())
+        }))
+    }
+}
+
+impl Edges {
+    /// Edges from `senders[e]` to `receivers[e]`, among `nodes` nodes.
+    ///
+    /// # Errors
+    ///
+    /// A node outside `0..nodes`, or lists of different lengths or on different devices.
+    pub fn new(senders: Tensor<1, Int>, receivers: Tensor<1, Int>, nodes: usize) -> Result<Self> {
+        Self::checked("Edges::new", senders, receivers, [nodes, nodes])
+    }
+
+    /// Edges from one set of nodes to another.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Edges::new`].
+    pub fn bipartite(
+        senders: Tensor<1, Int>,
+        receivers: Tensor<1, Int>,
+        num_senders: usize,
+        num_receivers: usize,
+    ) -> Result<Self> {
+        Self::checked("Edges::bipartite", senders, receivers, [num_senders, num_receivers])
+    }
+
+    /// Several graphs as one, with each part's nodes and edges numbered after the earlier parts'.
+    ///
+    /// It reads nothing back, and reuses the parts' orders, so a batch of graphs that were used
+    /// before is not sorted again.
+    ///
+    /// # Errors
+    ///
+    /// No parts, or parts on different devices.
+    pub fn concat<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Result<Self> {
+        const OPERATION: &str = "Edges::concat";
+        let (senders, receivers): (Vec<_>, Vec<_>) =
+            parts.into_iter().map(|part| (part.senders(), part.receivers())).unzip();
+        let call = senders.first().map(|first| first.call(OPERATION)).ok_or_else(|| Error::Value {
+            operation: OPERATION,
+            argument: "parts",
+            value: "empty".into(),
+            expected: "at least one part".into(),
+        })?;
+        senders.iter().try_for_each(|part| call.check_device("parts", &part.device()))?;
+        Ok(Self::from_ends(concat(&call, &senders)?, concat(&call, &receivers)?))
+    }
+
+    /// The number of edges.
+    pub fn len(&self) -> usize {
+        self.senders().len()
+    }
+
+    /// Whether there are no edges.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The edges, grouped by the node that they leave.
+    pub fn senders(&self) -> &Segments {
+        &self.senders.segments
+    }
+
+    /// The edges, grouped by the node that they reach.
+    pub fn receivers(&self) -> &Segments {
+        &self.receivers.segments
+    }
+
+    /// The device, without autodiff.
+    pub fn device(&self) -> Device {
+        self.senders().device()
+    }
+
+    /// The same edges on another device.
+    ///
+    /// # Errors
+    ///
+    /// A size past that device's limits.
+    pub fn to_device(&self, device: &Device) -> Result<Self> {
+        let call = Call::new("Edges::to_device", device)?;
+        Ok(Self::from_ends(self.senders().moved(&call)?, self.receivers().moved(&call)?))
+    }
+
+    /// `out[r] = reduce(x[senders[e]])` over the edges that reach `r`, or 0 if there are none.
+    ///
+    /// `x` is `[senders, F]` or `[senders, H, F]`.
+    ///
+    /// # Errors
+    ///
+    /// An `x` of another shape or on another device, or a reduction other than sum, mean, min and max.
+    pub fn propagate<const D: usize>(&self, x: Tensor<D>, reduce: Reduce) -> Result<Tensor<D>> {
+        self.pass_messages::<D, 1>("propagate", x, None, reduce)
+    }
+
+    /// [`propagate`](Self::propagate) with each message multiplied by its edge's weight.
+    ///
+    /// `weight` is `[E]`, or `[E, H]` for an `x` of `[senders, H, F]`, in the order in which the
+    /// edges were given. A mean divides by the number of edges, not by their weights.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`propagate`](Self::propagate), and weights of another shape, dtype or device.
+    pub fn propagate_weighted<const D: usize, const W: usize>(
+        &self,
+        x: Tensor<D>,
+        weight: Tensor<W>,
+        reduce: Reduce,
+    ) -> Result<Tensor<D>> {
+        self.pass_messages("propagate_weighted", x, Some(weight), reduce)
+    }
+
+    /// `out[e] = ⟨x[senders[e]], y[receivers[e]]⟩`, over the last dim.
+    ///
+    /// `[senders, F]` and `[receivers, F]` give `[E]`; `[senders, H, F]` and `[receivers, H, F]`
+    /// give `[E, H]`.
+    ///
+    /// # Errors
+    ///
+    /// Other shapes, an output rank other than `D - 1`, or different dtypes or devices.
+    pub fn edge_dot<const D: usize, const O: usize>(&self, x: Tensor<D>, y: Tensor<D>) -> Result<Tensor<O>> {
+        let mut call = self.senders().call("edge_dot");
+        let shape = x.dims();
+        self.check_senders(&call, &shape)?;
+        if O != D - 1 {
+            return Err(call.rank_error("output", O, format_args!("{}, one less than that of `x`", D - 1)));
+        }
+        let expected = resized(&shape, 0, self.receivers().num_slots());
+        call.check_shape("y", &y.dims(), &expected, "that of `x` with a row for each receiver")?;
+        let edges = self.lists(x.is_tracked(), y.is_tracked());
+        let (x, y) = (call.values("x", x)?.float(), call.values("y", y)?.float());
+        call.check_output_fits(&resized(&shape[..O], 0, self.len()))?;
+        Ok(call.output(Values::Float(Dispatch::edge_dot(x, y, edges))))
+    }
+
+    fn pass_messages<const D: usize, const W: usize>(
+        &self,
+        operation: &'static str,
+        x: Tensor<D>,
+        weight: Option<Tensor<W>>,
+        reduce: Reduce,
+    ) -> Result<Tensor<D>> {
+        let mut call = self.senders().call(operation);
+        if matches!(reduce, Reduce::Prod | Reduce::Assign) {
+            return Err(call.value_error("reduce", format_args!("{reduce:?}"), "Sum, Mean, Min or Max"));
+        }
+        let (shape, size) = (x.dims(), self.receivers().num_slots());
+        self.check_senders(&call, &shape)?;
+        if let Some(weight) = &weight {
+            if W >= D {
+                return Err(call.rank_error("weight", W, format_args!("less than {D}, that of `x`")));
+            }
+            call.check_shape(
+                "weight",
+                &weight.dims(),
+                &resized(&shape[..W], 0, self.len()),
+                "with a row for each edge",
+            )?;
+        }
+        let edges = self.lists(x.is_tracked(), true);
+        let x = call.values("x", x)?.float();
+        let weight = weight.map(|weight| call.values("weight", weight)).transpose()?;
+        call.check_output_fits(&resized(&shape, 0, size))?;
+        Ok(call.output(Values::Float(Dispatch::propagate(x, weight.into(), edges, size, reduce))))
+    }
+
+    fn check_senders(&self, call: &Call, x: &[usize]) -> Result<()> {
+        if !(2..=3).contains(&x.len()) {
+            return Err(call.rank_error("x", x.len(), "2 or 3"));
+        }
+        call.check_shape("x", x, &resized(x, 0, self.senders().num_slots()), "with a row for each sender")
+    }
+
+    fn lists(&self, by_sender: bool, by_receiver: bool) -> EdgeLists<Dispatch> {
+        let list = |end: &End, other, sorted| if sorted { end.sorted(other) } else { end.segments.unsorted() };
+        EdgeLists {
+            senders: list(&self.senders, &self.receivers, by_sender),
+            receivers: list(&self.receivers, &self.senders, by_receiver),
+        }
+    }
+
+    fn checked(
+        operation: &'static str,
+        senders: Tensor<1, Int>,
+        receivers: Tensor<1, Int>,
+        [num_senders, num_receivers]: [usize; 2],
+    ) -> Result<Self> {
+        let call = Call::new(operation, &senders.device())?;
+        call.check_shape("receivers", &receivers.dims(), &senders.dims(), "that of `senders`")?;
+        let edges = Self::from_ends(
+            Segments::checked(&call, "senders", senders, num_senders)?,
+            Segments::checked(&call, "receivers", receivers, num_receivers)?,
+        );
+        edges.receivers.sorted(&edges.senders);
+        Ok(edges)
+    }
+
+    fn from_ends(senders: Segments, receivers: Segments) -> Self {
+        let end = |segments| End { segments, peers: Arc::default() };
+        Self { senders: end(senders), receivers: end(receivers) }
+    }
+}

@@ -1,0 +1,121 @@
+//! Checks an index against its source and its range, and turns it into slots.
+
+use burn::backend::{Dispatch, DispatchTensor};
+use burn::tensor::{DType, Int, Tensor, TensorData};
+
+use super::call::{Call, resized};
+use crate::ops::{Grouping, IndexLayout, ScatterOps, Span};
+use crate::{Error, Result};
+
+/// Whether negative indices count from the end.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Negatives {
+    Refused,
+    Wrap,
+}
+
+impl Call {
+    /// Groups the rows of a source of shape `src` by an index of any rank.
+    pub fn group<const I: usize>(
+        &self,
+        src: &[usize],
+        dim: usize,
+        index: Tensor<I, Int>,
+        size: usize,
+    ) -> Result<(Span, Grouping<Dispatch>)> {
+        let (span, layout) = self.line_up(src, dim, &index.shape(), size)?;
+        let slots = self.slots("index", index, layout, Negatives::Refused)?;
+        Ok((span, Grouping::unsorted(slots)))
+    }
+
+    /// The slots, as rank-1 i32, of an index of rank 1.
+    pub fn list(
+        &self,
+        argument: &'static str,
+        index: Tensor<1, Int>,
+        size: usize,
+        negatives: Negatives,
+    ) -> Result<Tensor<1, Int>> {
+        let rows = index.dims().to_vec();
+        let layout = IndexLayout { index: rows.clone(), rows, dim: 0, size };
+        self.slots(argument, index, layout, negatives).map(Tensor::from_dispatch)
+    }
+
+    fn line_up(&self, src: &[usize], dim: usize, index: &[usize], size: usize) -> Result<(Span, IndexLayout)> {
+        if index.len() > src.len() {
+            return Err(self.rank_error("index", index.len(), format_args!("at most {}, that of `src`", src.len())));
+        }
+        let mut aligned = vec![1; src.len()];
+        match *index {
+            [len] => aligned[dim] = len,
+            _ => aligned[..index.len()].copy_from_slice(index),
+        }
+        if (0..src.len()).any(|at| aligned[at] != src[at] && (at == dim || aligned[at] != 1)) {
+            let expected = match index {
+                [_] => format!("[{}], the length of `src` {src:?} along dim {dim}", src[dim]),
+                _ => format!("the leading dims of `src` {src:?}, or 1 in any but dim {dim}"),
+            };
+            return Err(self.shape_error("index", index, expected));
+        }
+        let first = (0..dim).find(|&at| aligned[at] != 1).unwrap_or(dim);
+        let last = (dim..src.len()).rfind(|&at| aligned[at] != 1).unwrap_or(dim);
+        let layout = IndexLayout {
+            rows: src[first..=last].to_vec(),
+            index: aligned[first..=last].to_vec(),
+            dim: dim - first,
+            size,
+        };
+        Ok((Span { first, dim, last }, layout))
+    }
+
+    fn slots<const I: usize>(
+        &self,
+        argument: &'static str,
+        index: Tensor<I, Int>,
+        layout: IndexLayout,
+        negatives: Negatives,
+    ) -> Result<DispatchTensor> {
+        self.check_positions(&format_args!("what `{argument}` addresses"), &layout.rows)?;
+        self.check_positions(&format_args!("the range of `{argument}`"), &[layout.size])?;
+        self.check_positions(&"the set of slots", &resized(&layout.rows, layout.dim, layout.size))?;
+        let index = self.integers(argument, index)?;
+        self.check_range(argument, &index, layout.size, negatives)?;
+        let is_slots = layout.rows.len() == 1 && index.dtype() == DType::I32 && negatives == Negatives::Refused;
+        Ok(match is_slots {
+            true => index.into_dispatch(),
+            false => Dispatch::index_to_slots(index.into_dispatch(), layout),
+        })
+    }
+
+    /// Reads one number back from the device, and a second only to report it.
+    fn check_range<const I: usize>(
+        &self,
+        argument: &'static str,
+        index: &Tensor<I, Int>,
+        size: usize,
+        negatives: Negatives,
+    ) -> Result<()> {
+        let len = index.shape().num_elements();
+        if len == 0 {
+            return Ok(());
+        }
+        let wraps = negatives == Negatives::Wrap;
+        let first_bad = Dispatch::first_bad_index(index.clone().into_dispatch(), size, wraps);
+        let Ok(position) = usize::try_from(self.read_integer(Tensor::from_dispatch(first_bad))?) else {
+            return Ok(());
+        };
+        let value = self.read_integer(index.clone().reshape([len]).narrow(0, position, 1))?;
+        let range = if wraps { -(size as i64) } else { 0 }..size as i64;
+        Err(Error::Index { operation: self.operation, argument, value, position, range })
+    }
+
+    fn read_integer(&self, tensor: Tensor<1, Int>) -> Result<i128> {
+        let data: TensorData = (tensor.try_into_data())
+            .map_err(|cause| Error::Execution { operation: self.operation, cause: cause.to_string() })?;
+        let value = match data.dtype() {
+            DType::U64 => data.iter::<u64>().next().map(i128::from),
+            _ => data.iter::<i64>().next().map(i128::from),
+        };
+        Ok(value.expect("the tensor has one element"))
+    }
+}

@@ -1,0 +1,94 @@
+//! Operations on one labelled element in each row. None of them reads the labels back.
+
+use burn::backend::{Dispatch, DispatchTensor};
+use burn::tensor::activation::log_softmax;
+use burn::tensor::{DType, FloatDType, Int, Tensor};
+
+use super::call::Call;
+use crate::Result;
+use crate::ops::{LabelOps, Values};
+
+/// The label of a row that is to be left out. In an unsigned type it is all bits set.
+pub const MASKED_LABEL: i64 = -1;
+
+/// Subtracts 1 from the labelled element of each row of `x`, which is `[rows, classes]`.
+///
+/// Applied to a softmax, this gives the gradient of the cross-entropy. A [masked](MASKED_LABEL) row
+/// is unchanged, and a row with any other label outside `0..classes` becomes NaN. `x` is updated
+/// in place if nothing else holds it.
+///
+/// # Errors
+///
+/// A number of labels other than `rows`, or tensors on different devices.
+pub fn update_scalar_in_rows(x: Tensor<2>, labels: Tensor<1, Int>) -> Result<Tensor<2>> {
+    let (call, x, labels) = admit("update_scalar_in_rows", x, labels)?;
+    Ok(call.output(Values::Float(Dispatch::update_scalar_in_rows(x, labels))))
+}
+
+/// The labelled element of each row of `x`, which is `[rows, classes]`.
+///
+/// A [masked](MASKED_LABEL) row gives 0, and a row with any other label outside `0..classes` NaN.
+///
+/// # Errors
+///
+/// A number of labels other than `rows`, or tensors on different devices.
+pub fn select_scalar_from_rows(x: Tensor<2>, labels: Tensor<1, Int>) -> Result<Tensor<1>> {
+    let (call, x, labels) = admit("select_scalar_from_rows", x, labels)?;
+    Ok(call.output(Values::Float(Dispatch::select_scalar_from_rows(x, labels))))
+}
+
+/// The mean cross-entropy of `logits`, which are `[rows, classes]`, as a tensor of one element.
+///
+/// [Masked](MASKED_LABEL) rows are left out and get no gradient; if all are, the loss is 0. Any
+/// other label outside `0..classes` makes it NaN.
+///
+/// # Errors
+///
+/// A number of labels other than `rows`, or tensors on different devices.
+///
+/// ```
+/// # use burn::tensor::{Device, Int, Tensor};
+/// # use burn_scatter::prelude::*;
+/// # let device = Device::flex();
+/// let logits = Tensor::<2>::from_data([[0.0, 0.0], [9.0, 1.0]], &device);
+/// let labels = Tensor::<1, Int>::from_data([1, MASKED_LABEL], &device);
+/// let loss: f32 = sparse_cross_entropy(logits, labels)?.into_scalar();
+/// assert!((loss - 2f32.ln()).abs() < 1e-6);
+/// # Ok::<(), burn_scatter::Error>(())
+/// ```
+pub fn sparse_cross_entropy(logits: Tensor<2>, labels: Tensor<1, Int>) -> Result<Tensor<1>> {
+    let ([rows, classes], dtype) = (logits.dims(), logits.dtype());
+    let wide = if dtype == DType::F64 { dtype } else { DType::F32 };
+    let (call, logits, labels) = admit("sparse_cross_entropy", logits, labels)?;
+    call.check_fits(&"`logits`", &[rows, classes], wide.size())?;
+    let logits = Tensor::<2>::from_dispatch(logits).cast(wide);
+    if rows == 0 {
+        return Ok(call.site.leave(logits.sum().cast(dtype)));
+    }
+
+    let masked = Tensor::<1, Int>::from_dispatch(labels.clone()).equal_scalar(MASKED_LABEL);
+    let count = masked.clone().bool_not().int().cast(DType::I32).sum().clamp_min(1).cast(FloatDType::from(wide));
+    let log_probabilities = match classes {
+        0 => logits,
+        // A masked row may hold anything, and a NaN in its softmax would reach its gradient.
+        _ => log_softmax(logits.mask_fill(masked.unsqueeze_dim::<2>(1).expand([rows, classes]), 0.0), 1),
+    };
+    let picked = Dispatch::select_scalar_from_rows(log_probabilities.into_dispatch(), labels);
+    let loss = Tensor::<1>::from_dispatch(picked).neg().sum() / count;
+    Ok(call.site.leave(loss.cast(dtype)))
+}
+
+/// Returns the values and the normalised labels.
+fn admit(
+    operation: &'static str,
+    x: Tensor<2>,
+    labels: Tensor<1, Int>,
+) -> Result<(Call, DispatchTensor, DispatchTensor)> {
+    let mut call = Call::new(operation, &x.device())?;
+    let [rows, classes] = x.dims();
+    call.check_shape("labels", &labels.dims(), &[rows], "with one label for each row")?;
+    call.check_positions(&"the set of classes", &[classes])?;
+    let x = call.values("x", x)?.float();
+    let labels = Dispatch::normalize_labels(call.integers("labels", labels)?.into_dispatch(), classes);
+    Ok((call, x, labels))
+}

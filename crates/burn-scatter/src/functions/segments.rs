@@ -1,0 +1,278 @@
+//! An index that is checked and sorted once.
+
+use std::sync::{Arc, OnceLock};
+
+use burn::backend::Dispatch;
+use burn::tensor::kind::Numeric;
+use burn::tensor::{AsIndex, DType, Device, Int, Tensor, TensorData};
+
+use super::call::{Call, resized};
+use super::index::Negatives;
+use crate::backends::portable::Site;
+use crate::ops::{Adjacency, Grouping, Scatter, ScatterOps, Span, Values};
+use crate::{Base, Extremum, Reduce, Result};
+
+/// A rank-1 index that is checked and sorted once, to serve many calls.
+///
+/// It assigns each of [`len`](Self::len) rows to one of [`num_slots`](Self::num_slots) slots. Its
+/// methods read nothing back from the device. It is cheap to clone, and serves tensors with and
+/// without autodiff alike.
+///
+/// The methods return an error for a tensor that is on another device, or whose length along
+/// `dim` does not fit.
+///
+/// ```
+/// # use burn::tensor::{Device, Int, Tensor};
+/// # use burn_scatter::prelude::*;
+/// # let device = Device::flex();
+/// let graphs = Segments::new(Tensor::<1, Int>::from_data([0, 0, 1], &device), 2)?;
+/// let nodes = Tensor::<1>::from_data([1.0, 3.0, 7.0], &device);
+/// let means = graphs.reduce(nodes.clone(), 0, Reduce::Mean)?;
+/// let centred = nodes - graphs.select(means, 0)?;
+/// assert_eq!(centred.try_into_vec_as::<f32>()?, [-1.0, 1.0, 0.0]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Segments(Arc<Inner>);
+
+/// The tensors are i32, on the site's worker.
+#[derive(Debug)]
+struct Inner {
+    site: Site,
+    slots: Tensor<1, Int>,
+    count: usize,
+    sorted: OnceLock<Sorted>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Sorted {
+    pub order: Tensor<1, Int>,
+    pub offsets: Tensor<1, Int>,
+}
+
+impl Segments {
+    /// Assigns row `i` to slot `index[i]`.
+    ///
+    /// # Errors
+    ///
+    /// An index outside `0..num_slots`.
+    pub fn new(index: Tensor<1, Int>, num_slots: usize) -> Result<Self> {
+        let call = Call::new("Segments::new", &index.device())?;
+        let segments = Self::checked(&call, "index", index, num_slots)?;
+        segments.sorted();
+        Ok(segments)
+    }
+
+    /// Assigns the rows `offsets[s]..offsets[s + 1]` to slot `s`, without sorting or reading back.
+    ///
+    /// # Errors
+    ///
+    /// Offsets that do not start with 0, or are not sorted.
+    pub fn from_offsets(offsets: &[usize], device: &Device) -> Result<Self> {
+        let call = Call::new("Segments::from_offsets", device)?;
+        let (Some(0), Some(&rows)) = (offsets.first(), offsets.last()) else {
+            let start = &offsets[..offsets.len().min(1)];
+            return Err(call.value_error(
+                "offsets",
+                format_args!("a list that starts {start:?}"),
+                "a first entry of 0",
+            ));
+        };
+        if let Some(at) = offsets.windows(2).position(|pair| pair[0] > pair[1]) {
+            let found = format_args!("{} at position {}, after {}", offsets[at + 1], at + 1, offsets[at]);
+            return Err(call.value_error("offsets", found, "a sorted list"));
+        }
+        call.check_positions(&"the last offset", &[rows])?;
+        call.check_positions(&"`offsets`", &[offsets.len()])?;
+        let slots =
+            offsets.windows(2).enumerate().flat_map(|(slot, pair)| std::iter::repeat_n(slot, pair[1] - pair[0]));
+        let sorted =
+            Sorted { order: upload(0..rows, &call.site), offsets: upload(offsets.iter().copied(), &call.site) };
+        let slots = upload(slots, &call.site);
+        Ok(Self::from_parts(call.site, slots, offsets.len() - 1, Some(sorted)))
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.0.slots.dims()[0]
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The number of slots.
+    pub fn num_slots(&self) -> usize {
+        self.0.count
+    }
+
+    /// The device, without autodiff.
+    pub fn device(&self) -> Device {
+        self.0.site.home.clone()
+    }
+
+    /// The slot of each row.
+    pub fn index(&self) -> Tensor<1, Int> {
+        self.call("Segments::index").positions(self.0.slots.clone())
+    }
+
+    /// The number of rows in each slot.
+    pub fn counts(&self) -> Tensor<1, Int> {
+        let offsets = &self.sorted().offsets;
+        self.call("Segments::counts").positions(match self.0.count {
+            0 => upload(0..0, self.site()),
+            count => offsets.clone().narrow(0, 1, count) - offsets.clone().narrow(0, 0, count),
+        })
+    }
+
+    /// The same segments on another device.
+    ///
+    /// # Errors
+    ///
+    /// A size past that device's limits.
+    pub fn to_device(&self, device: &Device) -> Result<Self> {
+        self.moved(&Call::new("Segments::to_device", device)?)
+    }
+
+    /// [`scatter_reduce`](crate::scatter_reduce) with this index.
+    pub fn reduce<const D: usize, K: Numeric>(
+        &self,
+        src: Tensor<D, K>,
+        dim: impl AsIndex,
+        reduce: Reduce,
+    ) -> Result<Tensor<D, K>> {
+        let mut call = self.call("Segments::reduce");
+        let (src, scatter) = self.rows(&mut call, src, dim, reduce)?;
+        Ok(call.output(call.reduce(src, self.grouping(), None, scatter)?))
+    }
+
+    /// [`scatter_reduce_into`](crate::scatter_reduce_into) with this index.
+    pub fn reduce_into<const D: usize, K: Numeric>(
+        &self,
+        base: Tensor<D, K>,
+        dim: impl AsIndex,
+        src: Tensor<D, K>,
+        reduce: Reduce,
+        role: Base,
+    ) -> Result<Tensor<D, K>> {
+        let mut call = self.call("Segments::reduce_into");
+        let base = call.values("base", base)?;
+        let (src, scatter) = self.rows(&mut call, src, dim, reduce)?;
+        Ok(call.output(call.reduce(src, self.grouping(), Some(base), Scatter { base: role, ..scatter })?))
+    }
+
+    /// [`scatter_arg`](crate::scatter_arg) with this index.
+    pub fn arg<const D: usize, K: Numeric>(
+        &self,
+        src: Tensor<D, K>,
+        dim: impl AsIndex,
+        extremum: Extremum,
+    ) -> Result<(Tensor<D, K>, Tensor<D, Int>)> {
+        let mut call = self.call("Segments::arg");
+        let (src, scatter) = self.rows(&mut call, src, dim, extremum.into())?;
+        call.arg(src, self.grouping(), scatter)
+    }
+
+    /// [`index_add`](crate::index_add) with this index.
+    pub fn add<const D: usize, K: Numeric>(
+        &self,
+        base: Tensor<D, K>,
+        dim: impl AsIndex,
+        src: Tensor<D, K>,
+        alpha: f64,
+    ) -> Result<Tensor<D, K>> {
+        let mut call = self.call("Segments::add");
+        let base = call.values("base", base)?;
+        let (src, scatter) = self.rows(&mut call, src, dim, Reduce::Sum)?;
+        Ok(call.output(call.reduce(src, self.grouping(), Some(base), Scatter { scale: alpha, ..scatter })?))
+    }
+
+    /// [`index_select`](crate::index_select) with this index: gives each row its slot of `src`.
+    pub fn select<const D: usize, K: Numeric>(&self, src: Tensor<D, K>, dim: impl AsIndex) -> Result<Tensor<D, K>> {
+        let mut call = self.call("Segments::select");
+        let (dim, shape) = (call.dim(dim, D)?, src.dims());
+        call.check_shape("src", &shape, &resized(&shape, dim, self.0.count), "with the slots along the dim")?;
+        // Only the backward pass needs the order.
+        let grouping = if src.device().is_autodiff() { self.grouping() } else { self.unsorted() };
+        let src = call.values("src", src)?;
+        call.check_output_fits(&resized(&shape, dim, self.len()))?;
+        Ok(call.output(Dispatch::index_select(src, grouping, dim)))
+    }
+
+    fn rows<const D: usize, K: Numeric>(
+        &self,
+        call: &mut Call,
+        src: Tensor<D, K>,
+        dim: impl AsIndex,
+        reduce: Reduce,
+    ) -> Result<(Values<Dispatch>, Scatter)> {
+        let (dim, shape) = (call.dim(dim, D)?, src.dims());
+        call.check_shape("src", &shape, &resized(&shape, dim, self.len()), "with the index's length along the dim")?;
+        Ok((call.values("src", src)?, Scatter::new(Span::along(dim), self.0.count, reduce)))
+    }
+
+    /// Checks an index, and leaves the sorting to its first use.
+    pub(super) fn checked(call: &Call, argument: &'static str, index: Tensor<1, Int>, count: usize) -> Result<Self> {
+        let slots = call.list(argument, index, count, Negatives::Refused)?;
+        Ok(Self::from_parts(call.site.clone(), slots, count, None))
+    }
+
+    pub(super) fn from_parts(site: Site, slots: Tensor<1, Int>, count: usize, sorted: Option<Sorted>) -> Self {
+        let sorted = sorted.map_or_else(OnceLock::new, OnceLock::from);
+        Self(Arc::new(Inner { site, slots, count, sorted }))
+    }
+
+    pub(super) fn moved(&self, call: &Call) -> Result<Self> {
+        call.check_positions(&"the index", &[self.len()])?;
+        call.check_positions(&"the set of slots", &[self.0.count])?;
+        let moved = |tensor: &Tensor<1, Int>| tensor.clone().to_device(&call.site.worker);
+        let sorted = self.0.sorted.get();
+        let sorted = sorted.map(|sorted| Sorted { order: moved(&sorted.order), offsets: moved(&sorted.offsets) });
+        Ok(Self::from_parts(call.site.clone(), moved(&self.0.slots), self.0.count, sorted))
+    }
+
+    pub(super) fn call(&self, operation: &'static str) -> Call {
+        Call::at(operation, self.0.site.clone())
+    }
+
+    pub(super) fn site(&self) -> &Site {
+        &self.0.site
+    }
+
+    pub(super) fn slots(&self) -> &Tensor<1, Int> {
+        &self.0.slots
+    }
+
+    pub(super) fn sorted(&self) -> &Sorted {
+        self.0.sorted.get_or_init(|| {
+            let (order, offsets) = Dispatch::sort_slots(self.0.slots.clone().into_dispatch(), self.0.count);
+            Sorted { order: Tensor::from_dispatch(order), offsets: Tensor::from_dispatch(offsets) }
+        })
+    }
+
+    pub(super) fn unsorted(&self) -> Grouping<Dispatch> {
+        Grouping::unsorted(self.0.slots.clone().into_dispatch())
+    }
+
+    fn grouping(&self) -> Grouping<Dispatch> {
+        self.grouping_with(&self.sorted().order)
+    }
+
+    pub(super) fn grouping_with(&self, peers: &Tensor<1, Int>) -> Grouping<Dispatch> {
+        let Sorted { order, offsets } = self.sorted().clone();
+        let adjacency = Adjacency::Sorted {
+            order: order.into_dispatch(),
+            offsets: offsets.into_dispatch(),
+            peers: peers.clone().into_dispatch(),
+        };
+        Grouping { adjacency, ..self.unsorted() }
+    }
+}
+
+/// Positions that are known to fit, as an i32 tensor on the site's worker.
+pub(super) fn upload(positions: impl Iterator<Item = usize>, site: &Site) -> Tensor<1, Int> {
+    let positions: Vec<_> = positions.map(|position| position as i32).collect();
+    let len = positions.len();
+    Tensor::from_data(TensorData::new(positions, [len]), (&site.worker, DType::I32))
+}

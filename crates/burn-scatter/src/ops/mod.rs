@@ -1,0 +1,43 @@
+//! The backend-extension traits, for code that works on Burn's tensor primitives.
+//!
+//! They are implemented for every backend that has kernels here, for `Autodiff` over those, and
+//! for `Dispatch`. They check nothing: arguments that the [functions](crate#functions) would
+//! refuse give a panic or a meaningless result, though never undefined behaviour. The traits are
+//! sealed, so that they can grow.
+
+mod arguments;
+mod dropout;
+mod labels;
+mod scatter;
+
+pub use arguments::{Adjacency, EdgeLists, Grouping, IndexLayout, MaybeValues, Scatter, Span, Values};
+pub use dropout::DropoutOps;
+pub use labels::LabelOps;
+pub use scatter::ScatterOps;
+
+mod sealed {
+    use burn::backend::{Autodiff, Dispatch};
+
+    use crate::executor::Execute;
+
+    pub trait Sealed {}
+
+    impl<B: Execute> Sealed for B {}
+    impl<B: Execute, C> Sealed for Autodiff<B, C> {}
+    impl Sealed for Dispatch {}
+}
+
+/// Declares a trait with `Dispatch` routed to every backend that has an executor.
+macro_rules! extension {
+    ($($item:tt)*) => {
+        #[burn::backend::backend_extension(
+            Flex,
+            NdArray: cfg(feature = "ndarray"),
+            Cube: cfg(feature = "_cube"),
+            Remote: cfg(feature = "remote"),
+            Autodiff,
+        )]
+        $($item)*
+    };
+}
+use extension;
