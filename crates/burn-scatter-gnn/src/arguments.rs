@@ -1,0 +1,42 @@
+//! Checks that name this crate's arguments, where burn-scatter would name its own or Burn would panic.
+
+use burn::tensor::{DType, Device, Tensor};
+use burn_scatter::{Error, Result};
+
+/// An operation and one of its arguments, as the documentation names them.
+#[derive(Clone, Copy)]
+pub struct Argument {
+    pub operation: &'static str,
+    pub name: &'static str,
+}
+
+impl Argument {
+    pub fn check_shape<const D: usize>(self, shape: [usize; D], expected: [usize; D], reason: &str) -> Result<()> {
+        if shape == expected {
+            return Ok(());
+        }
+        let expected = format!("{expected:?}, {reason}");
+        Err(Error::Shape { operation: self.operation, argument: self.name, shape: shape.to_vec(), expected })
+    }
+
+    pub fn check_dtype(self, dtype: DType, expected: DType, owner: &str) -> Result<()> {
+        if dtype == expected {
+            return Ok(());
+        }
+        let expected = format!("{}, like {owner}", expected.name());
+        Err(Error::Dtype { operation: self.operation, argument: self.name, dtype, expected })
+    }
+
+    pub fn check_device(self, device: &Device, expected: &Device, owner: &str) -> Result<()> {
+        if device == expected {
+            return Ok(());
+        }
+        let (device, expected) = (format!("{device:?}"), format!("{expected:?}, like {owner}"));
+        Err(Error::Device { operation: self.operation, argument: self.name, device, expected })
+    }
+}
+
+/// Takes a constant out of autodiff, so that it does not draw a `valid()` model back in.
+pub fn plain_unless_tracked(tensor: Tensor<1>) -> Tensor<1> {
+    if tensor.is_tracked() { tensor } else { tensor.without_autodiff() }
+}

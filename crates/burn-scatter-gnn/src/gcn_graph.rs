@@ -1,0 +1,135 @@
+//! The normalised adjacency matrix of a GCN.
+
+use std::sync::{Arc, OnceLock};
+
+use burn::tensor::{Bool, DType, Device, Int, Tensor};
+use burn_scatter::{Edges, Error, Reduce, Result};
+
+use crate::arguments::{Argument, plain_unless_tracked};
+
+/// A graph with self-loops and symmetric normalisation, computed once for every [`GcnConv`](crate::GcnConv).
+///
+/// It is the matrix `D^-½ Â D^-½`, as PyTorch Geometric's `gcn_norm` builds it:
+///
+/// - `Â[r, s]` is the summed weight of the edges from `s` to `r`. List an undirected edge both ways.
+/// - A node without a self-loop gets one of weight 1. A node with several keeps only the last.
+/// - `D` holds the summed weight that reaches each node. A node whose sum is 0 sends and receives
+///   nothing, and a negative sum gives NaN.
+///
+/// It is built on the device, with no read-back but that of one [`Edges::new`]. It is cheap to
+/// clone, and serves features of every float type, with and without autodiff.
+#[derive(Clone, Debug)]
+pub struct GcnGraph {
+    /// The given edges, then a self-loop for each node.
+    edges: Edges,
+    /// The entries of `Â`, in f32 or f64.
+    weights: Tensor<1>,
+    coefficients: Tensor<1>,
+    /// For f64 features on an f32 graph. They are made on first use, since not every device has f64.
+    wide_coefficients: Arc<OnceLock<Result<Tensor<1>>>>,
+}
+
+impl GcnGraph {
+    /// The graph in which every edge has weight 1.
+    ///
+    /// # Errors
+    ///
+    /// Edges between sets of different sizes, or a size past the device's limits.
+    pub fn new(edges: &Edges) -> Result<Self> {
+        Self::build("GcnGraph::new", edges, Tensor::ones([edges.len()], (&edges.device(), DType::F32)))
+    }
+
+    /// The graph in which edge `e` has weight `weights[e]`.
+    ///
+    /// Gradients reach `weights`. A backward pass uses up what Burn recorded of the normalisation,
+    /// so weights that are learnt need a new graph for each step.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`GcnGraph::new`], and weights of another length or on another device.
+    pub fn weighted(edges: &Edges, weights: Tensor<1>) -> Result<Self> {
+        let argument = Argument { operation: "GcnGraph::weighted", name: "weights" };
+        argument.check_shape(weights.dims(), [edges.len()], "with one for each edge")?;
+        argument.check_device(&weights.device(), &edges.device(), "`edges`")?;
+        // The degree of a hub would overflow a half type.
+        let dtype = if weights.dtype() == DType::F64 { DType::F64 } else { DType::F32 };
+        Self::build(argument.operation, edges, plain_unless_tracked(weights).cast(dtype))
+    }
+
+    /// The number of nodes.
+    pub fn num_nodes(&self) -> usize {
+        self.edges.receivers().num_slots()
+    }
+
+    /// The device, without autodiff.
+    pub fn device(&self) -> Device {
+        self.edges.device()
+    }
+
+    /// The same graph on another device.
+    ///
+    /// # Errors
+    ///
+    /// A size past that device's limits.
+    pub fn to_device(&self, device: &Device) -> Result<Self> {
+        Ok(Self {
+            edges: self.edges.to_device(device)?,
+            weights: self.weights.clone().to_device(device),
+            coefficients: self.coefficients.clone().to_device(device),
+            wide_coefficients: Arc::default(),
+        })
+    }
+
+    /// This matrix times `x`, which is `[nodes, F]`.
+    pub(crate) fn propagate(&self, x: Tensor<2>) -> Result<Tensor<2>> {
+        let coefficients = match x.dtype() {
+            dtype if dtype == self.coefficients.dtype() => self.coefficients.clone(),
+            DType::F64 => {
+                let widen = || normalize(&self.edges, self.weights.clone().cast(DType::F64));
+                self.wide_coefficients.get_or_init(widen).clone()?
+            }
+            narrower => self.coefficients.clone().cast(narrower),
+        };
+        self.edges.propagate_weighted(x, coefficients, Reduce::Sum)
+    }
+
+    fn build(operation: &'static str, given: &Edges, weights: Tensor<1>) -> Result<Self> {
+        let (senders, nodes) = (given.senders().num_slots(), given.receivers().num_slots());
+        if senders != nodes {
+            let value = format!("from {senders} nodes to {nodes}");
+            let expected = "edges among one set of nodes".into();
+            return Err(Error::Value { operation, argument: "edges", value, expected });
+        }
+        let with_loops = |ends: Tensor<1, Int>| {
+            let loops = Tensor::arange(0..nodes as i64, (&given.device(), ends.dtype()));
+            Tensor::cat(vec![ends, loops], 0)
+        };
+        let edges = Edges::new(with_loops(given.senders().index()), with_loops(given.receivers().index()), nodes)?;
+
+        let loop_weights = Tensor::ones([nodes], (&weights.device(), weights.dtype()));
+        // Surplus loops are zeroed, since removing them would mean reading their number back.
+        let weights = Tensor::cat(vec![weights, loop_weights], 0).mask_fill(surplus_loops(&edges, given.len())?, 0.0);
+        let coefficients = normalize(&edges, weights.clone())?;
+        Ok(Self { edges, weights, coefficients, wide_coefficients: Arc::default() })
+    }
+}
+
+/// Marks all of each node's self-loops but one: the last of the first `given` edges if there is
+/// one among them, and otherwise the one that was added.
+fn surplus_loops(edges: &Edges, given: usize) -> Result<Tensor<1, Bool>> {
+    let (device, receivers) = (edges.device(), edges.receivers());
+    let is_loop = edges.senders().index().equal(receivers.index());
+    let given_ranks = Tensor::<1, Int>::arange(1..given as i64 + 1, (&device, DType::I32));
+    let added_ranks = Tensor::zeros([edges.len() - given], (&device, DType::I32));
+    let ranks = Tensor::cat(vec![given_ranks, added_ranks], 0).mask_fill(is_loop.clone().bool_not(), 0);
+    let kept_ranks = receivers.select(receivers.reduce(ranks.clone(), 0, Reduce::Max)?, 0)?;
+    Ok(is_loop.bool_and(ranks.not_equal(kept_ranks)))
+}
+
+fn normalize(edges: &Edges, weights: Tensor<1>) -> Result<Tensor<1>> {
+    let degrees = edges.receivers().reduce(weights.clone(), 0, Reduce::Sum)?;
+    let is_zero = degrees.clone().equal_scalar(0.0);
+    // Masking only afterwards would leave 0 × ∞ in the gradient.
+    let scales = degrees.mask_fill(is_zero.clone(), 1.0).powf_scalar(-0.5).mask_fill(is_zero, 0.0);
+    Ok(edges.senders().select(scales.clone(), 0)? * weights * edges.receivers().select(scales, 0)?)
+}

@@ -1,0 +1,35 @@
+//! The layers against their dense formulas. One test binary, since linking Burn is slow.
+
+mod features;
+mod gcn;
+mod refusals;
+
+use burn::tensor::{DType, Device, Int, Tensor, TensorData, Tolerance};
+use burn_scatter::Edges;
+
+fn device() -> Device {
+    Device::flex().autodiff()
+}
+
+fn ids(ids: impl IntoIterator<Item = usize>) -> Tensor<1, Int> {
+    let ids: Vec<_> = ids.into_iter().map(|id| id as i32).collect();
+    Tensor::from_data(ids.as_slice(), &device())
+}
+
+/// From `(sender, receiver)` pairs.
+fn edges(pairs: &[(usize, usize)], nodes: usize) -> Edges {
+    Edges::new(ids(pairs.iter().map(|pair| pair.0)), ids(pairs.iter().map(|pair| pair.1)), nodes).unwrap()
+}
+
+/// Values from 0.5 to 2.5, with no pattern that could hide a mix-up of positions.
+fn varied<const D: usize>(shape: [usize; D], dtype: DType) -> Tensor<D> {
+    let count = shape.iter().product();
+    let values: Vec<_> = (0..count).map(|at| 1.5 + ((at * at + count) as f64).sin()).collect();
+    Tensor::from_data(TensorData::new(values, shape), (&device(), dtype))
+}
+
+#[track_caller]
+fn assert_close<const D: usize>(actual: Tensor<D>, expected: Tensor<D>, tolerance: f64) {
+    let read = |tensor: Tensor<D>| tensor.cast(DType::F64).into_data();
+    read(actual).assert_approx_eq::<f64>(&read(expected), Tolerance::rel_abs(tolerance, tolerance));
+}

@@ -1,0 +1,58 @@
+use burn::tensor::DType::{F32, F64};
+use burn_scatter::{Edges, Result};
+use burn_scatter_gnn::{Features, GcnGraph, SparseFeatures};
+
+use crate::gcn::layer;
+use crate::{edges, ids, varied};
+
+#[track_caller]
+fn assert_refused<T: std::fmt::Debug>(outcome: Result<T>, start: &str) {
+    let message = outcome.unwrap_err().to_string();
+    assert!(message.starts_with(start), "{message}");
+}
+
+fn sparse(rows: &[usize], columns: &[usize]) -> Result<SparseFeatures> {
+    SparseFeatures::new(ids(rows.to_vec()), ids(columns.to_vec()), varied([2], F32), [2, 3])
+}
+
+fn graph() -> GcnGraph {
+    GcnGraph::new(&edges(&[(0, 1)], 2)).unwrap()
+}
+
+#[test]
+fn sparse_features_name_the_bad_argument() {
+    assert_refused(sparse(&[0, 2], &[0, 2]), "SparseFeatures::new: `row_ids` holds 2 at position 1");
+    assert_refused(sparse(&[0, 1], &[3, 2]), "SparseFeatures::new: `column_ids` holds 3 at position 0");
+    assert_refused(sparse(&[0], &[0, 2]), "SparseFeatures::new: `row_ids` has shape [1]");
+
+    let features = sparse(&[0, 1], &[0, 2]).unwrap();
+    assert_refused(features.matmul(varied([2, 4], F32)), "SparseFeatures::matmul: `weight` has shape [2, 4]");
+    assert_refused(features.matmul(varied([3, 4], F64)), "SparseFeatures::matmul: `weight` has dtype f64");
+    assert_refused(Features::from(features).dropout(1.5), "dropout: `probability` is 1.5");
+}
+
+#[test]
+fn graphs_name_the_bad_argument() {
+    let bipartite = Edges::bipartite(ids([0]), ids([2]), 1, 3).unwrap();
+    assert_refused(GcnGraph::new(&bipartite), "GcnGraph::new: `edges` is from 1 nodes to 3");
+    let weighted = GcnGraph::weighted(&edges(&[(0, 1)], 2), varied([2], F32));
+    assert_refused(weighted, "GcnGraph::weighted: `weights` has shape [2]; expected [1]");
+}
+
+#[test]
+#[should_panic(expected = "GcnConv::forward: `features` has shape [3, 3]; expected [2, 3]")]
+fn the_layer_refuses_another_number_of_nodes() {
+    layer(3, 1, F32).forward(varied([3, 3], F32), &graph());
+}
+
+#[test]
+#[should_panic(expected = "GcnConv::forward: `features` has shape [2, 3]; expected [2, 4]")]
+fn the_layer_refuses_another_width() {
+    layer(4, 1, F32).forward(sparse(&[0, 1], &[0, 2]).unwrap(), &graph());
+}
+
+#[test]
+#[should_panic(expected = "GcnConv::forward: `features` has dtype f64; expected f32")]
+fn the_layer_refuses_another_dtype() {
+    layer(3, 1, F32).forward(varied([2, 3], F64), &graph());
+}
