@@ -8,6 +8,14 @@ use crate::values::{Values, ValuesMut, with_type};
 /// How many random 16-bit numbers make up a key.
 pub const DROPOUT_KEY_PARTS: usize = 4;
 
+/// The multipliers of the hash: those of Chris Wellons's `lowbias32`.
+pub const DROPOUT_MULTIPLIERS: [u32; 2] = [0x7feb_352d, 0x846c_a68b];
+
+/// The least hash that is kept. Hashes are cut to 31 bits, so that a probability of 1 has one too.
+pub fn dropout_threshold(probability: f64) -> u32 {
+    (probability * f64::from(1u32 << 31)) as u32
+}
+
 /// Zeroes each element with the given probability and scales the others to keep the mean. The
 /// same key gives the same mask.
 pub fn dropout(x: Values, key: &[u32], probability: f64, out: ValuesMut) {
@@ -16,8 +24,7 @@ pub fn dropout(x: Values, key: &[u32], probability: f64, out: ValuesMut) {
 }
 
 fn dropout_as<T: Element>(x: &[T], key: [u32; 2], probability: f64, out: &mut [T]) {
-    // Hashes are cut to 31 bits, so that a probability of 1 has a threshold too.
-    let threshold = (probability * f64::from(1u32 << 31)) as u32;
+    let threshold = dropout_threshold(probability);
     let scale = T::Number::from_f64(1.0 / (1.0 - probability));
     parallel::for_rows(out, 1, 1, &|first, out| {
         // A task never straddles a multiple of 2³².
@@ -31,10 +38,9 @@ fn dropout_as<T: Element>(x: &[T], key: [u32; 2], probability: f64, out: &mut [T
     });
 }
 
-/// A 32-bit mixer with the constants of Chris Wellons's `lowbias32`.
 #[inline(always)]
 fn mix(mut bits: u32) -> u32 {
-    bits = (bits ^ bits >> 16).wrapping_mul(0x7feb_352d);
-    bits = (bits ^ bits >> 15).wrapping_mul(0x846c_a68b);
+    bits = (bits ^ bits >> 16).wrapping_mul(DROPOUT_MULTIPLIERS[0]);
+    bits = (bits ^ bits >> 15).wrapping_mul(DROPOUT_MULTIPLIERS[1]);
     bits ^ bits >> 16
 }

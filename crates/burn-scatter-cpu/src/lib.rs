@@ -21,7 +21,7 @@ mod spread;
 mod values;
 
 pub use dot::{EdgeGate, edge_dot};
-pub use dropout::{DROPOUT_KEY_PARTS, dropout};
+pub use dropout::{DROPOUT_KEY_PARTS, DROPOUT_MULTIPLIERS, dropout, dropout_threshold};
 pub use index::{IndexLayout, first_bad_index, index_to_slots};
 pub use labels::{INVALID_LABEL, MASKED_LABEL, normalize_labels, place_in_rows, select_from_rows, update_in_rows};
 pub use product::product_gradient;

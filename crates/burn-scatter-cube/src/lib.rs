@@ -1,1 +1,30 @@
-//! The CubeCL kernels of burn-scatter
+//! The CubeCL kernels of burn-scatter.
+//!
+//! This crate is an implementation detail, and its API may change in any release. Use
+//! `burn-scatter`.
+//!
+//! The kernels mirror those of `burn-scatter-cpu` and take its descriptions of the work. Their
+//! tensors are row-major, with at most [`MAX_ELEMENTS`] elements. Every launch is checked, no float
+//! goes through an atomic, and no thread's loop grows with the length of a slot.
+
+// CubeCL has no such methods in kernels, and passes every buffer as an argument.
+#![allow(clippy::manual_checked_ops, clippy::too_many_arguments)]
+
+mod dot;
+mod dropout;
+mod index;
+mod labels;
+mod launch;
+mod reduce;
+mod scan;
+mod sort;
+mod spread;
+
+pub use dot::edge_dot;
+pub use dropout::dropout;
+pub use index::{first_bad_index, index_to_slots};
+pub use labels::{normalize_labels, place_in_rows, select_from_rows, update_in_rows};
+pub use launch::{MAX_BINDINGS, MAX_ELEMENTS, allocate, writable};
+pub use reduce::{Rows, product_gradient, reduce};
+pub use sort::sort;
+pub use spread::{Gate, share, spread};

@@ -23,7 +23,7 @@ pub fn register_remote_ops<B: BackendIr + Execute>(registry: &mut CustomOpRegist
 impl<C: RouterChannel> Execute for BackendRouter<C> {
     fn execute(op: &Op, inputs: Inputs<Values<Self>>) -> Vec<Values<Self>> {
         on_primitives(op, inputs, |inputs, _| {
-            let client = wire::first(&inputs).client.clone();
+            let client = inputs.first().client.clone();
             let custom = wire::encode(op, inputs.map(|input| input.into_ir()), || client.create_empty_handle());
             client.register(OperationIr::Custom(custom))
         })

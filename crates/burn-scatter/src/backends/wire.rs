@@ -47,8 +47,3 @@ pub fn execute<B: BackendIr + Execute>(handles: &mut HandleContainer<B::Handle>,
         }
     }
 }
-
-/// The first input, which every primitive has.
-pub fn first<T>(inputs: &Inputs<T>) -> &T {
-    inputs.0[0].as_ref().expect("the first input is required")
-}

@@ -28,6 +28,11 @@ impl<T> Inputs<T> {
         Inputs(self.0.iter().map(Option::as_ref).collect())
     }
 
+    /// The first input, which is never optional.
+    pub fn first(&self) -> &T {
+        self.0[0].as_ref().expect("the first input is missing")
+    }
+
     /// The required inputs, then the optional ones.
     pub fn unpack<const R: usize, const O: usize>(self) -> ([T; R], [Option<T>; O]) {
         assert_eq!(self.0.len(), R + O, "wrong number of inputs");

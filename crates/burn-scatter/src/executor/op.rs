@@ -99,7 +99,7 @@ impl Op {
     pub fn outputs(&self, inputs: &Inputs<Spec>) -> Vec<Spec> {
         let input = |at: usize| inputs.0[at].as_ref().expect("an input is missing");
         let len = |at: usize| input(at).shape.num_elements();
-        let first = input(0);
+        let first = inputs.first();
         let only = match *self {
             Self::Sort { count } => return vec![Spec::positions(len(0)), Spec::positions(count + 1)],
             Self::Reduce { scatter, note } => return first.resized(scatter.span.dim, scatter.size).with_note(note),

@@ -1,0 +1,59 @@
+//! Dropout with the mask of the CPU kernel.
+
+use burn_cubecl::tensor::CubeTensor;
+use burn_scatter_cpu::{DROPOUT_MULTIPLIERS, dropout_threshold};
+use cubecl::prelude::*;
+
+use crate::launch::{buffer, cube_count, cube_dim, element_and_number, factor, len, vector_size};
+
+const FIRST_MULTIPLIER: u32 = DROPOUT_MULTIPLIERS[0];
+const SECOND_MULTIPLIER: u32 = DROPOUT_MULTIPLIERS[1];
+
+/// Zeroes each element with the given probability and scales the others to keep the mean.
+pub fn dropout(x: &CubeTensor, key: &CubeTensor, probability: f64, out: &CubeTensor) {
+    let vector = vector_size(len(out));
+    let threads = len(out) / vector;
+    dropout_kernel::launch(
+        &out.client,
+        cube_count(out, threads),
+        cube_dim(),
+        vector,
+        buffer(x),
+        buffer(key),
+        buffer(out),
+        threads,
+        dropout_threshold(probability),
+        factor(out, 1.0 / (1.0 - probability)),
+        element_and_number(out),
+    );
+}
+
+#[cube(launch)]
+fn dropout_kernel<T: Numeric, A: Numeric, N: Size>(
+    x: &[Vector<T, N>],
+    key: &[u32],
+    out: &mut [Vector<T, N>],
+    threads: usize,
+    threshold: u32,
+    scale: InputScalar,
+    #[define(T, A)] _types: [ElemType; 2],
+) {
+    if ABSOLUTE_POS < threads {
+        let mut kept = Vector::<A, N>::cast_from(x[ABSOLUTE_POS]) * Vector::new(scale.get::<A>());
+        let counter = ((key[0] << 16) ^ key[1]) + (ABSOLUTE_POS * kept.vector_size()) as u32;
+        let outer_key = (key[2] << 16) ^ key[3];
+        #[unroll]
+        for lane in 0..kept.vector_size() {
+            let hash = mix(mix(counter + lane as u32) ^ outer_key);
+            kept.insert(lane, select(hash >> 1 >= threshold, kept.extract(lane), A::from_int(0)));
+        }
+        out[ABSOLUTE_POS] = Vector::cast_from(kept);
+    }
+}
+
+#[cube]
+fn mix(bits: u32) -> u32 {
+    let once = (bits ^ (bits >> 16)) * FIRST_MULTIPLIER;
+    let twice = (once ^ (once >> 15)) * SECOND_MULTIPLIER;
+    twice ^ (twice >> 16)
+}

@@ -1,0 +1,98 @@
+//! What every launch needs: buffers, element types and a grid.
+
+use burn::backend::cubecl::dtype_to_storage_type;
+use burn::backend::{DType, Shape};
+use burn_cubecl::kernel::into_contiguous;
+use burn_cubecl::ops::numeric::empty_device_contiguous_dtype;
+use burn_cubecl::tensor::CubeTensor;
+use cubecl::calculate_cube_count_elemwise;
+use cubecl::prelude::*;
+
+/// The most elements of a tensor: kernels address them with 32 bits.
+pub const MAX_ELEMENTS: usize = i32::MAX as usize;
+
+/// The most buffers that a kernel binds.
+pub const MAX_BINDINGS: u32 = 12;
+
+/// The threads of a workgroup.
+pub const UNITS: usize = 256;
+
+const VECTOR: usize = 4;
+
+/// An uninitialised row-major tensor on the device of `like`.
+pub fn allocate(like: &CubeTensor, shape: impl Into<Shape>, dtype: DType) -> CubeTensor {
+    empty_device_contiguous_dtype(like.client.clone(), like.device.clone(), shape.into(), dtype)
+}
+
+/// A row-major tensor itself if nothing else holds it, and otherwise a copy.
+pub fn writable(tensor: CubeTensor) -> CubeTensor {
+    if tensor.handle.can_mut() || len(&tensor) == 0 { tensor } else { into_contiguous(tensor.copy()) }
+}
+
+pub fn positions(like: &CubeTensor, len: usize) -> CubeTensor {
+    allocate(like, [len], DType::I32)
+}
+
+pub fn upload(like: &CubeTensor, words: &[u32]) -> CubeTensor {
+    let handle = like.client.create_from_slice(u32::as_bytes(words));
+    CubeTensor::new_contiguous(like.client.clone(), like.device.clone(), [words.len()].into(), handle, DType::I32)
+}
+
+pub fn len(tensor: &CubeTensor) -> usize {
+    tensor.meta.num_elements()
+}
+
+pub fn buffer(tensor: &CubeTensor) -> BufferArg {
+    optional(Some(tensor), tensor)
+}
+
+/// An absent or empty tensor cannot be bound, so a few unused bytes stand in for it.
+pub fn optional(tensor: Option<&CubeTensor>, like: &CubeTensor) -> BufferArg {
+    match tensor {
+        Some(tensor) if len(tensor) > 0 => tensor.clone().into_buffer_arg(),
+        _ => allocate(like, [VECTOR], DType::I64).into_buffer_arg(),
+    }
+}
+
+pub fn element(tensor: &CubeTensor) -> ElemType {
+    dtype_to_storage_type(tensor.dtype)
+}
+
+fn number_dtype(tensor: &CubeTensor) -> DType {
+    if matches!(tensor.dtype, DType::F16 | DType::BF16) { DType::F32 } else { tensor.dtype }
+}
+
+/// The tensor's element type, and the type that arithmetic on it is done in.
+pub fn element_and_number(tensor: &CubeTensor) -> [ElemType; 2] {
+    [element(tensor), dtype_to_storage_type(number_dtype(tensor))]
+}
+
+/// Room for `len` intermediate results of arithmetic on `tensor`.
+pub fn numbers(tensor: &CubeTensor, len: usize) -> CubeTensor {
+    allocate(tensor, [len], number_dtype(tensor))
+}
+
+/// A factor in the type that arithmetic on `tensor` is done in. Integers wrap.
+pub fn factor(tensor: &CubeTensor, value: f64) -> InputScalar {
+    let [_, number] = element_and_number(tensor);
+    match number_dtype(tensor) {
+        DType::I32 => InputScalar::new(value as i64 as i32, number),
+        DType::I64 => InputScalar::new(value as i64, number),
+        DType::F32 => InputScalar::new(value as f32, number),
+        _ => InputScalar::new(value, number),
+    }
+}
+
+/// How many elements a thread loads at once from rows of this width.
+pub fn vector_size(width: usize) -> usize {
+    if width.is_multiple_of(VECTOR) { VECTOR } else { 1 }
+}
+
+pub fn cube_dim() -> CubeDim {
+    CubeDim::new_1d(UNITS as u32)
+}
+
+/// At least `threads` threads. Kernels must ignore the surplus.
+pub fn cube_count(like: &CubeTensor, threads: usize) -> CubeCount {
+    calculate_cube_count_elemwise(&like.client, threads, cube_dim())
+}

@@ -1,0 +1,169 @@
+//! Reductions of sorted rows into slots: the scatter family and message passing.
+
+mod kernels;
+mod reducer;
+mod tree;
+
+use burn_cubecl::tensor::CubeTensor;
+use burn_scatter_cpu::{Axis, Base, Geometry, Note, Reduction, Spec};
+use cubecl::prelude::*;
+
+use crate::launch::{
+    buffer, cube_count, cube_dim, element, element_and_number, factor, len, numbers, optional, positions, vector_size,
+};
+use kernels::{FinishLaunch, product_of_others, reduce_slots};
+use reducer::Reducer;
+use tree::{FANOUT_BITS, TermsLaunch, build_level};
+
+/// The rows of a source, sorted by slot.
+#[derive(Clone, Copy, Debug)]
+pub struct Rows<'a> {
+    /// The source.
+    pub src: &'a CubeTensor,
+    /// The rows or edges, by slot.
+    pub order: &'a CubeTensor,
+    /// Where each slot starts in `order`, and where the last ends.
+    pub offsets: &'a CubeTensor,
+    /// The row of `src` that each entry of `order` reads.
+    pub peers: &'a CubeTensor,
+    /// `[edges]` or `[edges, heads]`, in the edges' unsorted order.
+    pub weights: Option<&'a CubeTensor>,
+    /// `x` and `extrema`: an element counts only where its slot's row of `x`, weighted, equals its
+    /// own row of `extrema`.
+    pub gate: Option<[&'a CubeTensor; 2]>,
+}
+
+impl<'a> Rows<'a> {
+    /// Every row of `src` once, as it is.
+    pub fn plain(src: &'a CubeTensor, order: &'a CubeTensor, offsets: &'a CubeTensor) -> Self {
+        Self { src, order, offsets, peers: order, weights: None, gate: None }
+    }
+}
+
+/// Reduces the rows into `out`, which holds the base if there is one, and is not empty.
+pub fn reduce(spec: Spec, rows: Rows, out: &CubeTensor, notes: Option<&CubeTensor>) {
+    let is_float = out.dtype.is_float();
+    let extremum = |is_max| Reducer::Extremum { is_max, notes_row: matches!(spec.note, Note::Winner(_)), is_float };
+    let reducer = match spec.reduction {
+        Reduction::Mean if !is_float => Reducer::IntegerMean,
+        Reduction::Sum | Reduction::Mean => Reducer::Sum,
+        Reduction::Prod => Reducer::Prod,
+        Reduction::Min => extremum(false),
+        Reduction::Max => extremum(true),
+        Reduction::Assign => Reducer::Last,
+    };
+    let tree = Tree::build(rows, spec.geometry, reducer, spec.base == Base::Included);
+    let axis = match spec.note {
+        Note::Winner(axis) => axis,
+        _ => Axis { len: 1, stride: 1 },
+    };
+    let finish = FinishLaunch::new(
+        (spec.base != Base::None).into(),
+        (spec.reduction == Reduction::Mean && is_float).into(),
+        notes.is_some().into(),
+        axis.len,
+        axis.stride,
+    );
+    reduce_slots::launch(
+        &out.client,
+        cube_count(out, len(out) / tree.vector),
+        cube_dim(),
+        tree.vector,
+        tree.terms(),
+        buffer(&tree.nodes),
+        buffer(&tree.node_notes),
+        buffer(out),
+        optional(notes, out),
+        tree.level_lens.len(),
+        finish,
+        factor(out, spec.scale),
+        element_and_number(out),
+    );
+}
+
+/// Gives each element of the source its slot's `upstream` times the other elements of the slot.
+pub fn product_gradient(geometry: Geometry, rows: Rows, upstream: &CubeTensor, out: &CubeTensor) {
+    let tree = Tree::build(rows, geometry, Reducer::Prod, false);
+    product_of_others::launch(
+        &out.client,
+        cube_count(out, len(out) / tree.vector),
+        cube_dim(),
+        tree.vector,
+        tree.terms(),
+        buffer(&tree.nodes),
+        buffer(&tree.node_notes),
+        buffer(upstream),
+        buffer(out),
+        tree.level_lens.len(),
+        element(out),
+    );
+}
+
+/// The partial results of long slots; see [`tree`].
+struct Tree<'a> {
+    rows: Rows<'a>,
+    geometry: Geometry,
+    reducer: Reducer,
+    includes_base: bool,
+    heads: usize,
+    vector: usize,
+    level_lens: Vec<usize>,
+    nodes: CubeTensor,
+    node_notes: CubeTensor,
+}
+
+impl<'a> Tree<'a> {
+    fn build(rows: Rows<'a>, geometry: Geometry, reducer: Reducer, includes_base: bool) -> Self {
+        let src = rows.src;
+        let heads = rows.weights.map_or(0, |weights| weights.meta.shape()[1..].iter().product());
+        let vector = vector_size(geometry.width / heads.max(1));
+        let level_lens = std::iter::successors(Some(len(rows.order)), |len| Some(len >> FANOUT_BITS));
+        let level_lens: Vec<_> = level_lens.skip(1).take_while(|&len| len > 0).collect();
+        let node_len = geometry.planes * geometry.width;
+        let elements = level_lens.iter().sum::<usize>() * node_len;
+        let (nodes, node_notes) =
+            (numbers(src, elements), positions(src, if reducer.keeps_notes() { elements } else { 0 }));
+        let tree = Self { rows, geometry, reducer, includes_base, heads, vector, level_lens, nodes, node_notes };
+
+        let mut level_start = 0;
+        for (level, level_len) in (1..).zip(&tree.level_lens) {
+            build_level::launch(
+                &src.client,
+                cube_count(src, level_len * node_len / vector),
+                cube_dim(),
+                vector,
+                tree.terms(),
+                buffer(&tree.nodes),
+                buffer(&tree.node_notes),
+                level,
+                level_start,
+                element_and_number(src),
+            );
+            level_start += level_len;
+        }
+        tree
+    }
+
+    fn terms<T: Numeric, N: Size>(&self) -> TermsLaunch<T, N> {
+        let Rows { src, order, offsets, peers, weights, gate } = self.rows;
+        TermsLaunch::new(
+            buffer(src),
+            buffer(peers),
+            buffer(order),
+            buffer(offsets),
+            optional(weights, src),
+            optional(gate.map(|[x, _]| x), src),
+            optional(gate.map(|[_, extrema]| extrema), src),
+            self.geometry.planes,
+            self.geometry.rows,
+            self.geometry.slots,
+            self.geometry.width / self.vector,
+            len(order),
+            self.level_lens.iter().sum(),
+            self.heads,
+            self.includes_base.into(),
+            gate.is_some(),
+            self.reducer,
+        )
+    }
+}

@@ -1,0 +1,163 @@
+//! Reduces any run of sorted positions in a bounded number of steps.
+//!
+//! Level `l` of the tree has a node for every aligned run of `64^l` positions. Only the nodes that
+//! lie within one slot are computed. A run is then at most 126 nodes or rows of each level, taken
+//! from left to right, so the order of combining is fixed.
+
+use cubecl::prelude::*;
+
+use super::reducer::{Reducer, combine, start};
+use crate::index::count_below;
+
+/// A node has 2 to this power children.
+pub const FANOUT_BITS: usize = 6;
+
+/// The sorted rows that are reduced. Widths count vectors.
+#[derive(CubeLaunch, CubeType)]
+pub struct Terms<T: Numeric, N: Size> {
+    pub src: Box<[Vector<T, N>]>,
+    pub peers: Box<[u32]>,
+    pub order: Box<[u32]>,
+    pub offsets: Box<[u32]>,
+    pub weights: Box<[T]>,
+    /// If `gated`, a term counts where its slot's row of `x`, weighted, equals its row of `extrema`.
+    pub x: Box<[Vector<T, N>]>,
+    pub extrema: Box<[Vector<T, N>]>,
+    pub planes: usize,
+    pub rows: usize,
+    pub slots: usize,
+    pub width: usize,
+    pub positions: usize,
+    /// The nodes of all levels, for one plane.
+    pub nodes: usize,
+    /// 0 without weights.
+    pub heads: usize,
+    /// 1 if a base joins every slot.
+    pub included: usize,
+    #[cube(comptime)]
+    pub gated: bool,
+    #[cube(comptime)]
+    pub reducer: Reducer,
+}
+
+#[cube]
+impl<T: Numeric, N: Size> Terms<T, N> {
+    pub fn slot_at(&self, position: usize) -> usize {
+        count_below(&self.offsets, self.slots, position + 1) - 1
+    }
+
+    pub fn first(&self, slot: usize) -> usize {
+        self.offsets[slot] as usize
+    }
+
+    /// The elements of a slot, with its base.
+    pub fn count(&self, slot: usize) -> usize {
+        self.first(slot + 1) - self.first(slot) + self.included
+    }
+
+    fn term<A: Numeric>(&self, plane: usize, slot: usize, column: usize, position: usize) -> Vector<A, N> {
+        let at = (plane * self.rows + self.peers[position] as usize) * self.width + column;
+        let mut value = Vector::<A, N>::cast_from(self.src[at]);
+        let mut weight = Vector::<A, N>::cast_from(1u32);
+        if self.heads > 0 {
+            let head = column / (self.width / self.heads);
+            weight = Vector::cast_from(self.weights[self.order[position] as usize * self.heads + head]);
+            value *= weight;
+        }
+        if comptime!(self.gated) {
+            let message = Vector::<A, N>::cast_from(self.x[slot * self.width + column]) * weight;
+            let won = message.equal(&Vector::cast_from(self.extrema[at]));
+            value = select_many(won, value, Vector::cast_from(0u32));
+        }
+        value
+    }
+}
+
+/// Reduces the positions `from..to` of one slot, using the lowest `levels` levels of the tree. An
+/// empty run gives 1 for a product and otherwise 0.
+#[cube]
+pub fn fold<T: Numeric, A: Numeric, N: Size>(
+    terms: &Terms<T, N>,
+    nodes: &[Vector<A, N>],
+    node_notes: &[Vector<u32, N>],
+    levels: usize,
+    plane: usize,
+    slot: usize,
+    column: usize,
+    from: usize,
+    to: usize,
+) -> (Vector<A, N>, Vector<u32, N>) {
+    let reducer = comptime!(terms.reducer);
+    let count = terms.count(slot);
+    let mut value = Vector::<A, N>::cast_from(comptime!(u32::from(reducer == Reducer::Prod)).runtime());
+    let mut note = Vector::<u32, N>::new(0u32);
+    let mut position = from;
+    while position < to {
+        let mut bits = 0usize;
+        let mut level_start = 0usize;
+        let mut level_end = 0usize;
+        while bits < levels * FANOUT_BITS && fits(position, to, bits + FANOUT_BITS) {
+            bits += FANOUT_BITS;
+            level_start = level_end;
+            level_end += terms.positions >> bits;
+        }
+
+        let mut next_note = note;
+        let next = if bits == 0 {
+            let term = terms.term::<A>(plane, slot, column, position);
+            let (started, started_note) = start::<A, N>(term, terms.peers[position], count, reducer);
+            next_note = started_note;
+            started
+        } else {
+            let at = (plane * terms.nodes + level_start + (position >> bits)) * terms.width + column;
+            if comptime!(reducer.keeps_notes()) {
+                next_note = node_notes[at];
+            }
+            nodes[at]
+        };
+
+        // Starting from the first element spares the identities, ±∞, which WGSL cannot write.
+        let (combined, combined_note) = combine::<A, N>(value, note, next, next_note, count, reducer);
+        value = select(position == from, next, combined);
+        note = select(position == from, next_note, combined_note);
+        position += 1usize << bits;
+    }
+    (value, note)
+}
+
+/// Whether an aligned run of `2^bits` positions starts at `position` and ends by `to`.
+#[cube]
+fn fits(position: usize, to: usize, bits: usize) -> bool {
+    let len = 1usize << bits;
+    position & (len - 1) == 0 && position + len <= to
+}
+
+/// Computes the nodes of `level`, which start at `level_start`, from the levels below.
+#[cube(launch)]
+pub fn build_level<T: Numeric, A: Numeric, N: Size>(
+    terms: &Terms<T, N>,
+    nodes: &mut [Vector<A, N>],
+    node_notes: &mut [Vector<u32, N>],
+    level: usize,
+    level_start: usize,
+    #[define(T, A)] _types: [ElemType; 2],
+) {
+    let bits = level * FANOUT_BITS;
+    let level_len = terms.positions >> bits;
+    let column = ABSOLUTE_POS % terms.width;
+    let node = ABSOLUTE_POS / terms.width % level_len;
+    let plane = ABSOLUTE_POS / terms.width / level_len;
+    if plane < terms.planes {
+        let from = node << bits;
+        let to = (node + 1) << bits;
+        let slot = terms.slot_at(from);
+        if to <= terms.first(slot + 1) {
+            let (value, note) = fold::<T, A, N>(terms, &*nodes, &*node_notes, level - 1, plane, slot, column, from, to);
+            let at = (plane * terms.nodes + level_start + node) * terms.width + column;
+            nodes[at] = value;
+            if comptime!(terms.reducer.keeps_notes()) {
+                node_notes[at] = note;
+            }
+        }
+    }
+}

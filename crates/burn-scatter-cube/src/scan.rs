@@ -1,0 +1,77 @@
+//! An exclusive prefix sum.
+
+use burn_cubecl::tensor::CubeTensor;
+use cubecl::prelude::*;
+
+use crate::launch::{UNITS, buffer, cube_count, cube_dim, len, positions};
+
+/// The values that one thread sums.
+const RUN: usize = 4;
+
+const TILE: usize = UNITS * RUN;
+
+/// Replaces each u32 by the sum of those before it.
+pub fn exclusive_scan(values: &CubeTensor) {
+    let (client, len) = (&values.client, len(values));
+    let tiles = len.div_ceil(TILE);
+    let totals = positions(values, tiles);
+    scan_tiles::launch(
+        client,
+        cube_count(values, tiles * UNITS),
+        cube_dim(),
+        buffer(values),
+        buffer(&totals),
+        len,
+        tiles,
+    );
+    if tiles > 1 {
+        exclusive_scan(&totals);
+        add_earlier_tiles::launch(client, cube_count(values, len), cube_dim(), buffer(values), buffer(&totals), len);
+    }
+}
+
+#[cube(launch)]
+fn scan_tiles(values: &mut [u32], totals: &mut [u32], len: usize, tiles: usize) {
+    let unit = UNIT_POS as usize;
+    let start = CUBE_POS * TILE + unit * RUN;
+    let mut own = 0u32;
+    #[unroll]
+    for offset in 0..RUN {
+        if start + offset < len {
+            own += values[start + offset];
+        }
+    }
+
+    let mut sums = Shared::<[u32]>::new_slice(UNITS);
+    let mut through_own = own;
+    #[unroll]
+    for step in 0..comptime!(UNITS.ilog2()) {
+        let distance = comptime!(1usize << step);
+        sums[unit] = through_own;
+        sync_cube();
+        if unit >= distance {
+            through_own += sums[unit - distance];
+        }
+        sync_cube();
+    }
+
+    if unit == UNITS - 1 && CUBE_POS < tiles {
+        totals[CUBE_POS] = through_own;
+    }
+    let mut before = through_own - own;
+    #[unroll]
+    for offset in 0..RUN {
+        if start + offset < len {
+            let value = values[start + offset];
+            values[start + offset] = before;
+            before += value;
+        }
+    }
+}
+
+#[cube(launch)]
+fn add_earlier_tiles(values: &mut [u32], totals: &[u32], len: usize) {
+    if ABSOLUTE_POS < len {
+        values[ABSOLUTE_POS] += totals[ABSOLUTE_POS / TILE];
+    }
+}

@@ -1,0 +1,136 @@
+//! Copies slots out to rows: `index_select`, and the gradients of the reductions.
+
+use burn_cubecl::tensor::CubeTensor;
+use burn_scatter_cpu::{Axis, Geometry};
+use cubecl::prelude::*;
+
+use crate::launch::{buffer, cube_count, cube_dim, element, element_and_number, factor, len, optional, vector_size};
+
+/// Which elements of a row get their slot's value. The others get 0.
+#[derive(Clone, Copy, Debug)]
+pub enum Gate<'a> {
+    /// All of them, times this factor.
+    Scaled(f64),
+    /// Those where the first tensor, shaped like the output, equals the second, shaped like the table.
+    Equal([&'a CubeTensor; 2]),
+    /// Those whose position along the axis is their slot's winner.
+    Winner(&'a CubeTensor, Axis),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Mode {
+    Copy,
+    Scaled,
+    Equal,
+    Winner,
+}
+
+/// Fills row `r` of `out` from row `slots[r]` of `table`.
+pub fn spread(geometry: Geometry, table: &CubeTensor, slots: &CubeTensor, gate: Gate, out: &CubeTensor) {
+    let (mut scale, mut equal, mut winners, mut axis) = (1.0, None, None, Axis { len: 1, stride: 1 });
+    let mode = match gate {
+        Gate::Scaled(1.0) => Mode::Copy,
+        Gate::Scaled(factor) => {
+            scale = factor;
+            Mode::Scaled
+        }
+        Gate::Equal(tensors) => {
+            equal = Some(tensors);
+            Mode::Equal
+        }
+        Gate::Winner(tensor, along) => {
+            (winners, axis) = (Some(tensor), along);
+            Mode::Winner
+        }
+    };
+    let vector = vector_size(geometry.width);
+    spread_kernel::launch(
+        &out.client,
+        cube_count(out, len(out) / vector),
+        cube_dim(),
+        vector,
+        buffer(table),
+        buffer(slots),
+        optional(equal.map(|[src, _]| src), out),
+        optional(equal.map(|[_, extrema]| extrema), out),
+        optional(winners, out),
+        buffer(out),
+        geometry.planes,
+        geometry.rows,
+        geometry.slots,
+        geometry.width / vector,
+        axis.len,
+        axis.stride,
+        factor(out, scale),
+        mode,
+        element_and_number(out),
+    );
+}
+
+#[cube(launch)]
+fn spread_kernel<T: Numeric, A: Numeric, N: Size>(
+    table: &[Vector<T, N>],
+    slots: &[u32],
+    src: &[Vector<T, N>],
+    extrema: &[Vector<T, N>],
+    winners: &[Vector<u32, N>],
+    out: &mut [Vector<T, N>],
+    planes: usize,
+    rows: usize,
+    table_rows: usize,
+    width: usize,
+    axis_len: u32,
+    axis_stride: u32,
+    scale: InputScalar,
+    #[comptime] mode: Mode,
+    #[define(T, A)] _types: [ElemType; 2],
+) {
+    let row = ABSOLUTE_POS / width % rows;
+    let plane = ABSOLUTE_POS / width / rows;
+    if plane < planes {
+        let at = (plane * table_rows + slots[row] as usize) * width + ABSOLUTE_POS % width;
+        let mut value = table[at];
+        let zero = Vector::<T, N>::cast_from(0u32);
+        if comptime!(mode == Mode::Scaled) {
+            value = Vector::cast_from(Vector::<A, N>::cast_from(value) * Vector::new(scale.get::<A>()));
+        } else if comptime!(mode == Mode::Equal) {
+            value = select_many(src[ABSOLUTE_POS].equal(&extrema[at]), value, zero);
+        } else if comptime!(mode == Mode::Winner) {
+            let position = Vector::<u32, N>::new(row as u32 / axis_stride % axis_len);
+            value = select_many(winners[at].equal(&position), value, zero);
+        }
+        out[ABSOLUTE_POS] = value;
+    }
+}
+
+/// Divides each element of a gradient by the number of its sharers, where it has any.
+pub fn share(gradient: &CubeTensor, sharers: &CubeTensor, out: &CubeTensor) {
+    let vector = vector_size(len(out));
+    let threads = len(out) / vector;
+    share_kernel::launch(
+        &out.client,
+        cube_count(out, threads),
+        cube_dim(),
+        vector,
+        buffer(gradient),
+        buffer(sharers),
+        buffer(out),
+        threads,
+        element(out),
+    );
+}
+
+#[cube(launch)]
+fn share_kernel<T: Numeric, N: Size>(
+    gradient: &[Vector<T, N>],
+    sharers: &[Vector<u32, N>],
+    out: &mut [Vector<T, N>],
+    threads: usize,
+    #[define(T)] _type: ElemType,
+) {
+    if ABSOLUTE_POS < threads {
+        let one = Vector::<u32, N>::new(1u32);
+        let count = sharers[ABSOLUTE_POS];
+        out[ABSOLUTE_POS] = gradient[ABSOLUTE_POS] / Vector::cast_from(select_many(count.less_than(&one), one, count));
+    }
+}
