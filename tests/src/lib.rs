@@ -1,1 +1,12 @@
-//! Conformance, parity and property tests of burn-scatter
+//! Runs conformance cases on any backend, through the public API only.
+
+pub mod case;
+mod compare;
+mod operations;
+pub mod reference;
+mod runner;
+mod target;
+mod tensors;
+
+pub use runner::{Outcome, check, run_case};
+pub use target::Target;

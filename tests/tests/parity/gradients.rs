@@ -1,0 +1,90 @@
+//! Gradients against central finite differences, under both checkpointing strategies.
+
+use anyhow::Result;
+use approx::assert_abs_diff_eq;
+use burn::tensor::{DType, Device, Tensor};
+use burn_scatter::prelude::*;
+use burn_scatter_tests::reference::Random;
+
+use crate::Suite;
+use crate::support::{MESSAGE_REDUCTIONS, REDUCTIONS, floats, ids, read};
+
+const SHAPE: [usize; 2] = [4, 2];
+const LEN: usize = SHAPE[0] * SHAPE[1];
+const INDEX: [usize; 4] = [2, 0, 2, 2];
+
+type Operation = dyn Fn(Tensor<2>, Tensor<2>, &Device) -> Result<Tensor<2>> + Send + Sync;
+
+pub fn add(suite: &mut Suite) {
+    let mut add = |name: String, operation: Box<Operation>| {
+        suite.test(format!("gradients::{}", name.to_lowercase()), move |_, device| check(&*operation, device));
+    };
+    let edges = |device: &Device| Edges::new(ids(&[1, 1, 3, 0], device), ids(&INDEX, device), 4);
+    for reduce in REDUCTIONS {
+        add(
+            format!("scatter_{reduce:?}"),
+            Box::new(move |a, b, on| Ok(scatter_reduce(a, 0, ids(&INDEX, on), 4, reduce)? * b)),
+        );
+        for role in [Base::Include, Base::Exclude] {
+            let into = move |a, b, on: &Device| Ok(scatter_reduce_into(b, 0, ids(&INDEX, on), a, reduce, role)?);
+            add(format!("scatter_{reduce:?}_{role:?}"), Box::new(into));
+        }
+    }
+    for reduce in MESSAGE_REDUCTIONS {
+        let weighted = move |a, b: Tensor<2>, on: &Device| {
+            Ok(edges(on)?.propagate_weighted(a, b.sum_dim(1).reshape([4]), reduce)?)
+        };
+        add(format!("propagate_{reduce:?}"), Box::new(weighted));
+    }
+    add("one_tensor_twice".into(), Box::new(|a, b, on| Ok(index_add(a.clone(), 0, ids(&INDEX, on), a, 1.5)? * b)));
+    add("arg".into(), Box::new(|a, b, on| Ok(scatter_arg(a, 0, ids(&INDEX, on), 4, Extremum::Min)?.0 * b)));
+    add("select".into(), Box::new(|a, b, on| Ok(index_select(a, 0, ids(&INDEX, on))? * b)));
+    add("edge_dot".into(), Box::new(move |a, b, on| Ok(edges(on)?.edge_dot::<2, 1>(a, b)?.unsqueeze())));
+    add("update_rows".into(), Box::new(|a, b, on| Ok(update_scalar_in_rows(a, ids(&[0, 1, 1, 0], on))? * b)));
+    add(
+        "select_rows".into(),
+        Box::new(|a, b, on| Ok(select_scalar_from_rows(a * b, ids(&[0, 1, 1, 0], on))?.unsqueeze())),
+    );
+    add(
+        "cross_entropy".into(),
+        Box::new(|a, b, on| Ok(sparse_cross_entropy(a * b, ids(&[0, 1, 1, 0], on))?.unsqueeze())),
+    );
+}
+
+fn check(operation: &Operation, device: &Device) -> Result<()> {
+    // Not every adapter has f64.
+    let (dtype, step, epsilon) =
+        if device.supports_dtype(DType::F64) { (DType::F64, 1e-6, 1e-7) } else { (DType::F32, 2e-3, 1e-2) };
+    // No two values, or products of them, are within a step of a tie.
+    let point: Vec<_> = (0..2 * LEN).map(|at| (at * 7 % 16) as f64 * 0.11 - 0.8).collect();
+    let inputs =
+        |point: &[f64], device| [0, LEN].map(|start| floats(point[start..][..LEN].to_vec(), SHAPE, dtype, device));
+    // Checkpointing recomputes these cheap steps, where it would keep a leaf.
+    let loss = |[a, b]: [Tensor<2>; 2], device| -> Result<Tensor<1>> {
+        let out = operation(a * 1.25, b + 0.03, device)?;
+        let upstream = Random(5).multiples(out.shape().num_elements(), 8, 0.25).into_iter().map(|value| value + 0.1);
+        Ok((floats(upstream.collect(), out.dims(), dtype, device) * out).sum())
+    };
+    let nudged = |at: usize, by: f64| -> Result<f64> {
+        let mut point = point.clone();
+        point[at] += by;
+        Ok(read(loss(inputs(&point, device), device)?)[0])
+    };
+    let difference = |at| Ok((nudged(at, step)? - nudged(at, -step)?) / (2.0 * step));
+    let expected: Vec<_> = (0..2 * LEN).map(difference).collect::<Result<_>>()?;
+    assert!(expected.iter().any(|slope| slope.abs() > 0.01));
+
+    let devices = [device.clone().autodiff(), device.clone().autodiff().gradient_checkpointing()];
+    for (device, tracked) in
+        devices.iter().flat_map(|device| [[true, true], [true, false], [false, true]].map(|tracked| (device, tracked)))
+    {
+        let [a, b] = inputs(&point, device);
+        let leaves = [a.set_require_grad(tracked[0]), b.set_require_grad(tracked[1])];
+        let gradients = loss(leaves.clone(), device)?.backward();
+        for at in (0..2).filter(|&at| tracked[at]) {
+            let actual = read(leaves[at].grad(&gradients).expect("a tracked input has a gradient"));
+            assert_abs_diff_eq!(actual[..], expected[at * LEN..][..LEN], epsilon = epsilon);
+        }
+    }
+    Ok(())
+}

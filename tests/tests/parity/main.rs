@@ -1,0 +1,99 @@
+//! Every case and every check, as a named test for each backend.
+
+mod accuracy;
+mod determinism;
+mod dropout;
+mod gradients;
+mod prepared;
+mod properties;
+mod refusals;
+mod sizes;
+mod support;
+mod training;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::Result;
+use burn::tensor::Device;
+use burn_scatter_tests::case::Case;
+use burn_scatter_tests::{Outcome, Target, check};
+use clap::ValueEnum;
+use libtest_mimic::{Arguments, Completion, Trial};
+
+/// When set, a missing adapter fails the wgpu tests; otherwise they are ignored.
+const REQUIRE_GPU: &str = "BURN_SCATTER_REQUIRE_GPU";
+
+type Body = Arc<dyn Fn(Target, &Device) -> Result<Outcome> + Send + Sync>;
+
+/// Tests that run once on each backend.
+#[derive(Default)]
+struct Suite(Vec<(String, Body)>);
+
+impl Suite {
+    fn test(
+        &mut self,
+        name: impl Into<String>,
+        body: impl Fn(Target, &Device) -> Result<()> + Send + Sync + 'static,
+    ) {
+        self.0.push((name.into(), Arc::new(move |target, device| body(target, device).map(|()| Outcome::Passed))));
+    }
+
+    /// The case is made when its test runs.
+    fn case(&mut self, name: impl Into<String>, case: impl Fn() -> Case + Send + Sync + 'static) {
+        self.0.push((name.into(), Arc::new(move |_, device| check(&case(), device))));
+    }
+
+    fn case_files(&mut self) -> Result<()> {
+        for entry in std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("cases"))? {
+            let path = entry?.path();
+            if let Some(file) = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".jsonl")) {
+                for case in Case::read_all(&path)? {
+                    self.case(format!("cases::{file}::{}", case.name), move || case.clone());
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Adds functions to a suite under their module's and their own names.
+#[macro_export]
+macro_rules! tests {
+    ($suite:expr, $($function:ident),* $(,)?) => {
+        $($suite.test(concat!(module_path!(), "::", stringify!($function)).trim_start_matches("parity::"), $function);)*
+    };
+}
+
+fn trial(target: Target, name: &str, body: Body) -> Trial {
+    Trial::ignorable_test(format!("{}::{name}", target.name()), move || {
+        if let (Target::Wgpu, Err(reason), None) = (target, target.device(), std::env::var_os(REQUIRE_GPU)) {
+            return Ok(Completion::ignored_with(format!("{reason:#}")));
+        }
+        match target.run(|device| body(target, device)).map_err(|error| format!("{error:#}"))? {
+            Outcome::Passed => Ok(Completion::Completed),
+            Outcome::Skipped => Ok(Completion::ignored_with("the device lacks the dtype")),
+        }
+    })
+}
+
+fn main() -> Result<()> {
+    let mut suite = Suite::default();
+    suite.case_files()?;
+    for add in [
+        accuracy::add,
+        determinism::add,
+        dropout::add,
+        gradients::add,
+        prepared::add,
+        properties::add,
+        refusals::add,
+        sizes::add,
+        training::add,
+    ] {
+        add(&mut suite);
+    }
+    let targets = Target::value_variants().iter();
+    let trials = targets.flat_map(|&target| suite.0.iter().map(move |(name, body)| trial(target, name, body.clone())));
+    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit()
+}

@@ -1,0 +1,66 @@
+//! Sizes that reach the threaded paths, the splitting of hubs and the limits of a GPU's grid.
+
+use anyhow::Result;
+use burn::tensor::{Device, Tensor};
+use burn_scatter::prelude::*;
+use burn_scatter_tests::Target;
+use burn_scatter_tests::reference::{Graph, Labelled, Scatter};
+
+use crate::support::ids;
+use crate::{Suite, tests};
+
+pub fn add(suite: &mut Suite) {
+    for reduction in ["sum", "mean", "prod", "min", "max", "assign", "argmin", "argmax"] {
+        let one_slot = Scatter { hub_percent: 100, ..Scatter::rows(reduction, 300_000, 1, 3) };
+        suite.case(format!("sizes::one_slot_of_300000::{reduction}"), move || one_slot.case());
+        let hub = Scatter { hub_percent: 50, base: Some(true), ..Scatter::rows(reduction, 9_000, 20, 700) };
+        suite.case(format!("sizes::hub_among_wide_rows::{reduction}"), move || hub.case());
+    }
+    for reduction in ["sum", "mean", "min", "max"] {
+        let graph =
+            Graph { dtype: "f32", nodes: [500, 400], edges: 10_000, features: vec![2, 8], hub_percent: 50, seed: 2 };
+        suite.case(format!("sizes::hub_of_messages::{reduction}"), move || graph.propagate(reduction, 2));
+    }
+    suite.case("sizes::long_integer_mean", || Scatter { dtype: "i32", ..Scatter::rows("mean", 20_000, 4, 2) }.case());
+    suite.case("sizes::three_radix_passes", || Scatter::rows("assign", 30_000, 1, 70_000).case());
+    suite.case("sizes::threaded_sort", || Scatter::rows("argmax", 140_000, 1, 1_000).case());
+    suite.case("sizes::few_rows_into_many_slots", || Scatter::rows("index_add", 5, 2, 70_000).case());
+    suite.case("sizes::long_select", || Scatter::rows("sum", 9_000, 20, 300).select_case());
+    suite.case("sizes::per_element_index", || {
+        Scatter { index_shape: vec![5_000, 28], ..Scatter::rows("max", 5_000, 28, 9) }.case()
+    });
+    suite.case("sizes::many_planes", || {
+        Scatter { shape: vec![1_500, 100], index_shape: vec![100], dim: 1, ..Scatter::rows("mean", 0, 0, 7) }.case()
+    });
+    for (edges, width) in [(3_000, 50), (4, 70_001)] {
+        let graph = Graph { dtype: "f32", nodes: [2, 3], edges, features: vec![width], hub_percent: 0, seed: 3 };
+        suite.case(format!("sizes::dot_of_width_{width}"), move || graph.edge_dot());
+    }
+    for op in ["update_scalar_in_rows", "select_scalar_from_rows", "sparse_cross_entropy"] {
+        for shape in [[140_000, 2], [2, 70_001]] {
+            suite.case(format!("sizes::{op}::{}_rows", shape[0]), move || {
+                Labelled { op, dtype: "f32", shape, seed: 4 }.case()
+            });
+        }
+    }
+    tests!(suite, more_than_65535_workgroups);
+}
+
+/// Rows of an odd width take one thread for each element, and a workgroup has 256 threads.
+fn more_than_65535_workgroups(_: Target, device: &Device) -> Result<()> {
+    const ROWS: usize = 66_000;
+    const WIDTH: usize = 257;
+    let table = Tensor::<1>::from_data([1.0, 2.0, 3.0], device).reshape([3, 1]).expand([3, WIDTH]);
+    let all_rows_are = |tensor: Tensor<2>, value: &dyn Fn(usize) -> f32| -> Result<bool> {
+        let values = tensor.try_into_vec_as::<f32>()?;
+        Ok(values.len() == ROWS * WIDTH && values.chunks(WIDTH).enumerate().all(|(at, row)| row == [value(at); WIDTH]))
+    };
+
+    let slots = [0, 65_600, ROWS - 1];
+    let sums = scatter_reduce(table.clone(), 0, ids(&slots, device), ROWS, Reduce::Prod)?;
+    assert!(all_rows_are(sums, &|row| slots.iter().position(|&slot| slot == row).map_or(1.0, |at| at as f32 + 1.0))?);
+
+    let index: Vec<_> = (0..ROWS).map(|row| row % 3).collect();
+    assert!(all_rows_are(index_select(table, 0, ids(&index, device))?, &|row| (row % 3) as f32 + 1.0)?);
+    Ok(())
+}

@@ -1,0 +1,98 @@
+//! What the CPU path allocates, and when it starts threads.
+
+#![allow(unsafe_code)]
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+use burn::tensor::{DType, Device, Int, Tensor, TensorData};
+use burn_scatter::prelude::*;
+use burn_scatter_tests::Target;
+
+thread_local! {
+    static LARGEST: Cell<usize> = const { Cell::new(0) };
+}
+
+/// Notes each thread's largest allocation.
+struct Watcher;
+
+// SAFETY: both methods pass their arguments on to the system allocator.
+unsafe impl GlobalAlloc for Watcher {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        LARGEST.set(LARGEST.get().max(layout.size()));
+        // SAFETY: the caller keeps the same contract.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: the caller keeps the same contract.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Watcher = Watcher;
+
+/// Runs `test` for both CPU backends, on a pool of one thread, which then makes every allocation.
+fn on_the_cpu(test: impl Fn(&Device) + Sync) {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+    for target in [Target::Flex, Target::Ndarray] {
+        pool.install(|| test(&target.device().unwrap()));
+    }
+}
+
+fn largest_allocation<T>(work: impl FnOnce() -> T) -> usize {
+    LARGEST.set(0);
+    work();
+    LARGEST.get()
+}
+
+fn ones(rows: usize, width: usize, device: &Device) -> Tensor<2> {
+    Tensor::from_data(TensorData::new(vec![1f32; rows * width], [rows, width]), device)
+}
+
+fn cycle(len: usize, period: usize, device: &Device) -> Tensor<1, Int> {
+    Tensor::from_data(TensorData::new((0..len).map(|at| (at % period) as i32).collect(), [len]), (device, DType::I32))
+}
+
+#[test]
+fn contiguous_inputs_are_not_copied() {
+    on_the_cpu(|device| {
+        let (src, index) = (ones(4_001, 256, device), cycle(4_000, 10, device));
+        let slice = src.clone().narrow(0, 1, 4_000);
+        assert!(largest_allocation(|| scatter_reduce(slice, 0, index, 10, Reduce::Max).unwrap()) < 100_000);
+    });
+}
+
+#[test]
+fn a_unique_base_is_updated_in_place() {
+    on_the_cpu(|device| {
+        let (base, src, index) = (ones(4_000, 256, device), ones(8, 256, device), cycle(8, 3, device));
+        assert!(largest_allocation(|| index_add(base, 0, index, src, 2.0).unwrap()) < 100_000);
+        let (x, labels) = (ones(4_000, 256, device), cycle(4_000, 256, device));
+        assert!(largest_allocation(|| update_scalar_in_rows(x, labels).unwrap()) < 100_000);
+    });
+}
+
+#[test]
+fn message_passing_makes_nothing_of_edges_times_features() {
+    const EDGES: usize = 50_000;
+    on_the_cpu(|device| {
+        let device = device.clone().autodiff();
+        let edges = Edges::new(cycle(EDGES, 97, &device), cycle(EDGES, 89, &device), 100).unwrap();
+        for reduce in [Reduce::Sum, Reduce::Mean, Reduce::Min, Reduce::Max] {
+            let (x, weight) =
+                (ones(100, 128, &device).require_grad(), Tensor::<1>::ones([EDGES], &device).require_grad());
+            let largest = largest_allocation(|| edges.propagate_weighted(x, weight, reduce).unwrap().backward());
+            assert!(largest <= EDGES * size_of::<f32>(), "{reduce:?} allocated {largest} bytes");
+        }
+    });
+}
+
+#[test]
+fn small_inputs_start_no_thread() {
+    let device = Device::flex().autodiff();
+    let sums = scatter_reduce(ones(256, 32, &device).require_grad(), 0, cycle(256, 64, &device), 64, Reduce::Max);
+    sums.unwrap().backward();
+    assert!(rayon::ThreadPoolBuilder::new().build_global().is_ok(), "the global pool exists already");
+}
