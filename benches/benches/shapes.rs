@@ -1,0 +1,115 @@
+//! How our time on Flex varies with the width, the pattern of the index and the dtype.
+
+use std::fmt::{self, Display};
+
+use burn::tensor::{DType, Device, Distribution, Tensor, TensorData};
+use burn_scatter_benches::workloads::{self, Workload};
+use burn_scatter_benches::{Inputs, Library};
+use divan::Bencher;
+use divan::counter::ItemsCount;
+
+/// Few enough for the widest source to take 410 MB.
+const EDGES: usize = 200_000;
+const NODES: usize = 20_000;
+const WIDTHS: [usize; 6] = [1, 7, 16, 64, 100, 512];
+
+#[derive(Clone, Copy, Debug)]
+enum Pattern {
+    Uniform,
+    Sorted,
+    /// A power law, in which the first node has 8% of the edges.
+    Skewed,
+}
+
+impl Pattern {
+    fn index(self, device: &Device) -> TensorData {
+        let power = if matches!(self, Self::Skewed) { 4 } else { 1 };
+        let draws = Tensor::<1>::random([EDGES], Distribution::Default, device).into_data();
+        let node = |draw: f64| (draw.powi(power) * NODES as f64) as i32 % NODES as i32;
+        let mut index: Vec<_> = draws.iter().map(node).collect();
+        if matches!(self, Self::Sorted) {
+            index.sort_unstable();
+        }
+        TensorData::new(index, [EDGES])
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Case {
+    dtype: DType,
+    pattern: Pattern,
+    width: usize,
+}
+
+impl Display for Case {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{} {:?} {}", self.dtype.name(), self.pattern, self.width)
+    }
+}
+
+impl Case {
+    fn scatter_inputs(self) -> Inputs {
+        let mut inputs = seeded_inputs();
+        inputs.arrays.insert("src".into(), self.values(EDGES, &inputs.device));
+        inputs.arrays.insert("index".into(), self.pattern.index(&inputs.device));
+        inputs.sizes.insert("slots".into(), NODES);
+        inputs
+    }
+
+    fn graph_inputs(self) -> Inputs {
+        let mut inputs = seeded_inputs();
+        inputs.arrays.insert("x".into(), self.values(NODES, &inputs.device));
+        inputs.arrays.insert("senders".into(), Pattern::Uniform.index(&inputs.device));
+        inputs.arrays.insert("receivers".into(), self.pattern.index(&inputs.device));
+        inputs
+    }
+
+    fn values(self, rows: usize, device: &Device) -> TensorData {
+        Tensor::<2>::random([rows, self.width], Distribution::Uniform(-1.0, 1.0), (device, self.dtype)).into_data()
+    }
+
+    fn bench(self, bencher: Bencher, workload: Workload, inputs: Inputs) {
+        let device = inputs.device.clone();
+        let forms = workload(inputs).expect("the inputs fit the workload");
+        let ours = forms.iter().find(|form| form.library == Library::Ours).expect("every workload has our form");
+        let run = || ours.run(&device).expect("the workload runs");
+        // The first call builds the orders that prepared edges keep.
+        run();
+        bencher.counter(ItemsCount::new(EDGES * self.width)).bench_local(run);
+    }
+}
+
+fn seeded_inputs() -> Inputs {
+    let device = Device::flex();
+    device.seed(0);
+    Inputs::new(&device)
+}
+
+fn cases() -> Vec<Case> {
+    use Pattern::{Skewed, Sorted, Uniform};
+    let kinds = [(DType::F32, Uniform), (DType::F32, Sorted), (DType::F32, Skewed), (DType::F16, Uniform)];
+    kinds.into_iter().flat_map(|(dtype, pattern)| WIDTHS.map(|width| Case { dtype, pattern, width })).collect()
+}
+
+macro_rules! benchmarks {
+    ($($name:ident: $workload:expr, $inputs:ident;)*) => {$(
+        #[divan::bench(args = cases(), sample_count = 20)]
+        fn $name(bencher: Bencher, case: Case) {
+            case.bench(bencher, $workload, case.$inputs());
+        }
+    )*};
+}
+
+benchmarks! {
+    scatter_sum: workloads::scatter_sum::<2>, scatter_inputs;
+    scatter_max: workloads::scatter_max, scatter_inputs;
+    scatter_max_train: workloads::scatter_max_train, scatter_inputs;
+    segments_sum: workloads::segments_sum, scatter_inputs;
+    propagate_sum: workloads::propagate_sum, graph_inputs;
+    propagate_sum_train: workloads::propagate_sum_train, graph_inputs;
+    propagate_max_train: workloads::propagate_max_train, graph_inputs;
+}
+
+fn main() {
+    divan::main();
+}

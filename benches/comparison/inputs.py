@@ -1,0 +1,75 @@
+"""The inputs of the rows, which are the same on every run."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+EDGES, NODES, FEATURES = 1_000_000, 100_000, 64
+
+# Arrays of float32 or int32, and sizes.
+Inputs = dict[str, NDArray[Any] | int]
+# Makes inputs from random numbers and the folder of real data.
+Recipe = Callable[[Generator, Path], Inputs]
+
+
+class MissingData(Exception):
+    """A file of real data is absent."""
+
+
+def uniform_rows(rng: Generator, _data: Path) -> Inputs:
+    return {"src": untied(rng, EDGES, FEATURES), "index": uniform(rng, EDGES, NODES), "slots": NODES}
+
+
+def one_hub_rows(rng: Generator, _data: Path) -> Inputs:
+    return {"src": untied(rng, EDGES, FEATURES), "index": one_hub(rng), "slots": NODES}
+
+
+def scalars(rng: Generator, _data: Path) -> Inputs:
+    count = 10_000_000
+    return {"src": rng.standard_normal(count, np.float32), "index": uniform(rng, count, NODES), "slots": NODES}
+
+
+def few_rows(rng: Generator, _data: Path) -> Inputs:
+    return {"src": untied(rng, 256, 32), "index": uniform(rng, 256, 64), "slots": 64}
+
+
+def uniform_graph(rng: Generator, _data: Path) -> Inputs:
+    senders, receivers = uniform(rng, EDGES, NODES), uniform(rng, EDGES, NODES)
+    return {"x": untied(rng, NODES, FEATURES), "senders": senders, "receivers": receivers}
+
+
+def one_hub_graph(rng: Generator, data: Path) -> Inputs:
+    return {**uniform_graph(rng, data), "receivers": one_hub(rng)}
+
+
+def github_graph(rng: Generator, data: Path) -> Inputs:
+    pairs = np.loadtxt(real(data / "graphs/github_edges.csv"), np.int32, delimiter=",", skiprows=1, ndmin=2)
+    senders, receivers = np.concatenate([pairs, pairs[:, ::-1]]).T
+    return {"x": untied(rng, int(pairs.max()) + 1, FEATURES), "senders": senders, "receivers": receivers}
+
+
+def real(path: Path) -> Path:
+    if not path.is_file():
+        raise MissingData(f"{path} is absent (see --data)")
+    return path
+
+
+def uniform(rng: Generator, count: int, slots: int) -> NDArray[Any]:
+    return rng.integers(slots, size=count, dtype=np.int32)
+
+
+def one_hub(rng: Generator) -> NDArray[Any]:
+    """An index in which one node holds half of all edges."""
+    index = uniform(rng, EDGES, NODES)
+    index[: EDGES // 2] = NODES // 2
+    return rng.permutation(index)
+
+
+def untied(rng: Generator, rows: int, columns: int) -> NDArray[Any]:
+    """Values in (-1, 1) that never repeat within a column, since libraries share a tied maximum's gradient unalike."""
+    ladder = ((np.arange(rows) * 2 + 1) / rows - 1).astype(np.float32)
+    return np.stack([rng.permutation(ladder) for _ in range(columns)]).T

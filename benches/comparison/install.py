@@ -1,0 +1,60 @@
+"""Installs the peers in the user's cache folder."""
+
+import os
+import platform
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+# MKL exists only for x86.
+BLAS = ["libblas=*=*mkl"] if platform.machine() == "x86_64" else []
+CPU_PYTORCH = ["pytorch=*=cpu_mkl*" if BLAS else "pytorch=*=cpu*", *BLAS]
+PURE_PYTHON_PEERS = ["torch_geometric"]
+
+
+def interpreters() -> list[str]:
+    """The interpreter with the current PyTorch, then the one with the older PyTorch that torch_scatter needs."""
+    root = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "burn-scatter/peers"
+    current = environment(root / "pytorch", conda=[*CPU_PYTORCH, "scipy", "pip"], pip=PURE_PYTHON_PEERS)
+    if current is None:
+        # PyPI is the second choice, because its PyTorch for Linux brings gigabytes of CUDA libraries.
+        say("micromamba is not on the PATH, so PyTorch comes from PyPI")
+        current = environment(root / "pytorch-pypi", conda=[], pip=["torch", "scipy", *PURE_PYTHON_PEERS])
+    try:
+        older = environment(root / "torch_scatter", conda=[*CPU_PYTORCH, "pytorch_scatter", "pytorch_cluster"], pip=[])
+        if older is None:
+            say("micromamba is not on the PATH, so torch_scatter and torch_cluster are left out")
+    except subprocess.CalledProcessError:
+        say("torch_scatter and torch_cluster could not be installed, so they are left out")
+        older = None
+    return [python for python in (current, older) if python]
+
+
+def environment(folder: Path, conda: list[str], pip: list[str]) -> str | None:
+    """Returns the interpreter of a folder with these packages, or None if making it needs a missing micromamba."""
+    python = str(folder / "bin/python")
+    # Written last, so that an interrupted installation is redone, as is one of other packages.
+    receipt, packages = folder / "packages.txt", "\n".join(conda + pip)
+    if receipt.exists() and receipt.read_text() == packages:
+        return python
+    if conda and not shutil.which("micromamba"):
+        return None
+    say(f"installing {', '.join(conda + pip)} in {folder}")
+    shutil.rmtree(folder, ignore_errors=True)
+    if conda:
+        run("micromamba", "create", "-y", "-q", "-p", str(folder), "--override-channels", "-c", "conda-forge", *conda)
+    else:
+        run(sys.executable, "-m", "venv", str(folder))
+    if pip:
+        run(python, "-m", "pip", "install", "-q", *pip)
+    receipt.write_text(packages)
+    return python
+
+
+def run(*command: str) -> None:
+    subprocess.run(command, check=True, stdout=sys.stderr)
+
+
+def say(message: str) -> None:
+    print(f"compare: {message}", file=sys.stderr)

@@ -1,0 +1,47 @@
+"""The command line."""
+
+import argparse
+import os
+from pathlib import Path
+
+BENCHES = Path(__file__).resolve().parent.parent
+CHECKOUT = BENCHES.parent
+GPU_BACKENDS = ("wgpu", "cuda")
+
+
+def parse(arguments: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="benches/compare",
+        description="Times burn-scatter beside its peers, checks that they agree, and writes target/compare.json.",
+    )
+    add = parser.add_argument
+    add("names", nargs="*", metavar="NAME", help="the rows to run (default: all that apply to the backend)")
+    add("--data", type=Path, default=CHECKOUT.parent / "shared/data", metavar="DIR", help="default: ../shared/data")
+    add("--backend", type=backend, default="flex", help="flex (default), ndarray, wgpu, cuda or ws://HOST:PORT")
+    add("--repeats", type=positive, default=5, metavar="N", help="the turns that each form takes (default: 5)")
+    add("--threads", type=positive, default=usable_cpus(), metavar="N", help="for every side (default: all CPUs)")
+    add(
+        "--python",
+        action="append",
+        metavar="PATH",
+        help="an interpreter with PyTorch and NumPy, to use instead of installing the peers; "
+        "if repeated, each peer runs in the first that has it",
+    )
+    add("--binary", metavar="PATH", help="a release build of compare-worker, to use instead of building it")
+    return parser.parse_intermixed_args(arguments)
+
+
+def backend(text: str) -> str:
+    if text not in ("flex", "ndarray", *GPU_BACKENDS) and not text.startswith("ws://"):
+        raise argparse.ArgumentTypeError(f"got {text}, expected flex, ndarray, wgpu, cuda or ws://HOST:PORT")
+    return text
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError(f"got {text}, expected at least 1")
+    return int(text)
+
+
+def usable_cpus() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

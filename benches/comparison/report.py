@@ -1,0 +1,66 @@
+"""Prints and saves the results."""
+
+import json
+from pathlib import Path
+
+from .measure import Entry, fastest
+from .rows import GPU_HUB_LIMITS, GPU_REACH, ROWS
+
+# The timed forms of each row, ours first.
+Results = dict[str, list[Entry]]
+
+
+def duration(ms: float) -> str:
+    return f"{ms * 1e3:.1f} µs" if ms < 1 else f"{ms:,.1f} ms"
+
+
+def print_forms(entries: list[Entry]) -> None:
+    for entry in entries:
+        print(f"  {duration(entry.ms):>11}  {entry.label}")
+
+
+def print_table(results: Results, with_reach: bool) -> None:
+    line = "{:<22} {:>11} {:>11} {:>11} {:>7} {:<12} {}".format
+    print("\n" + line("name", "ours", "stock Burn", "peer", "ratio", "reach", "fastest peer"))
+    for name, entries in results.items():
+        ours, peer, burn = contenders(entries)
+        ratio, reach = peer.ms / ours.ms, ROWS[name].reach
+        goal = f"{reach:g}× {verdict(ratio >= reach)}" if with_reach and reach else ""
+        stock = duration(burn.ms) if burn else ""
+        print(line(name, duration(ours.ms), stock, duration(peer.ms), f"{ratio:.2f}×", goal, peer.label))
+
+
+def print_gpu_goals(results: Results, peers_on_gpu: bool) -> None:
+    print()
+    if not peers_on_gpu:
+        print("The peers ran on the CPU, so these ratios do not compare like with like.")
+    for name, form, reach in GPU_REACH if peers_on_gpu else []:
+        times = [entry.ms for entry in results.get(name, []) if entry.label.startswith(f"torch {form}")]
+        if times:
+            ratio = min(times) / results[name][0].ms
+            print(f"{name} is {ratio:.2f}× as fast as {form} (reach {reach:g}×: {verdict(ratio >= reach)})")
+    for hub, uniform, limit in GPU_HUB_LIMITS:
+        if hub in results and uniform in results:
+            ratio = results[hub][0].ms / results[uniform][0].ms
+            print(f"{hub} takes {ratio:.2f}× as long as {uniform} (at most {limit:g}×: {verdict(ratio <= limit)})")
+
+
+def save(results: Results, path: Path) -> None:
+    records = []
+    for name, entries in results.items():
+        ours, peer, burn = contenders(entries)
+        burn_ms = burn.ms if burn else None
+        records.append({"name": name, "ours_ms": ours.ms, "peer": peer.label, "peer_ms": peer.ms, "burn_ms": burn_ms})
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(records, indent=2) + "\n")
+
+
+def contenders(entries: list[Entry]) -> tuple[Entry, Entry, Entry | None]:
+    """Our form, the fastest peer's, and stock Burn's fastest."""
+    peer = fastest(entries, "peer")
+    assert peer
+    return entries[0], peer, fastest(entries, "burn")
+
+
+def verdict(is_met: bool) -> str:
+    return "met" if is_met else "missed"

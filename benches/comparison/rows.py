@@ -1,0 +1,41 @@
+"""The rows of the comparison. `src/workloads/mod.rs` maps the same names to the Rust side."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from . import inputs
+from .peers import propagate, scatter
+from .peers.form import Case, Forms
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    recipe: inputs.Recipe
+    peers: Callable[[Case], Forms]
+    # The fastest peer's time over ours that a CPU should reach. A row without one runs by default only on a GPU.
+    reach: float | None = None
+
+
+ROWS = {
+    row.name: row
+    for row in [
+        Row("scatter_sum", inputs.uniform_rows, scatter.scatter_sum, 2.5),
+        Row("scatter_max", inputs.uniform_rows, scatter.scatter_max, 2.5),
+        Row("scatter_max_train", inputs.uniform_rows, scatter.scatter_max_train, 5),
+        Row("scatter_scalar", inputs.scalars, scatter.scatter_scalar, 1),
+        Row("scatter_small", inputs.few_rows, scatter.scatter_sum, 1),
+        Row("segments_sum", inputs.uniform_rows, scatter.segments_sum),
+        Row("segments_sum_one_hub", inputs.one_hub_rows, scatter.segments_sum),
+        Row("propagate_sum", inputs.uniform_graph, propagate.propagate_sum, 2.5),
+        Row("propagate_sum_train", inputs.uniform_graph, propagate.propagate_sum_train, 2.5),
+        Row("propagate_max_train", inputs.uniform_graph, propagate.propagate_max_train, 3),
+        Row("propagate_hubs", inputs.github_graph, propagate.propagate_sum, 2),
+        Row("propagate_sum_one_hub", inputs.one_hub_graph, propagate.propagate_sum),
+    ]
+}
+
+# On a GPU: a row, the start of the names of the PyTorch forms that it is held to, and the ratio to reach.
+GPU_REACH = [("segments_sum", "index_add_", 1.5), ("scatter_sum", "index_add_", 1), ("propagate_sum", "CSR @", 1)]
+# On a GPU: a row with a hub, its uniform twin, and how many times slower the hub may be.
+GPU_HUB_LIMITS = [("segments_sum_one_hub", "segments_sum", 2), ("propagate_sum_one_hub", "propagate_sum", 2)]

@@ -1,0 +1,48 @@
+"""The processes that do the timed work: one for Rust, and one for each of the peers' interpreters.
+
+A worker answers each line of JSON with another, or with `{"error"}`. By the request's `do`:
+
+    describe  taken: libraries that others run    -> the device, and for peers the versions
+    load      row, arrays, sizes                  -> forms: a [library, name] for each
+    save      form (its position), prefix         -> paths: a file of raw float32 for each output of one call
+    time      form, seconds                       -> ms: the time of each call, of which there is at least one
+"""
+
+import contextlib
+import json
+import os
+import subprocess
+from typing import Any
+
+Message = dict[str, Any]
+THREAD_VARIABLES = ["RAYON_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"]
+
+
+class Failed(Exception):
+    """A request failed, and its worker can take more."""
+
+
+class Worker:
+    def __init__(self, command: list[str], threads: int) -> None:
+        self.program = command[0]
+        variables = {**os.environ, **dict.fromkeys(THREAD_VARIABLES, str(threads))}
+        self.process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=variables
+        )
+
+    def ask(self, do: str, **fields: Any) -> Message:
+        assert self.process.stdin and self.process.stdout
+        # A worker that has ended is reported below.
+        with contextlib.suppress(BrokenPipeError):
+            print(json.dumps({"do": do, **fields}), file=self.process.stdin, flush=True)
+        line = self.process.stdout.readline()
+        if not line:
+            raise ChildProcessError(f"{self.program} ended with status {self.process.wait()}")
+        reply: Message = json.loads(line)
+        if "error" in reply:
+            raise Failed(reply["error"])
+        return reply
+
+    def close(self) -> None:
+        self.process.terminate()
+        self.process.communicate()

@@ -1,0 +1,124 @@
+//! The Rust side of `benches/compare`. `comparison/workers.py` describes the requests that it answers.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::{Duration, Instant};
+use std::{env, fs, io};
+
+use anyhow::{Context, Result, anyhow, bail};
+use burn::tensor::{Device, TensorData};
+use burn_scatter_benches::{Form, Inputs, Library, workloads};
+use clap::Parser;
+use gnn::backend::Backend;
+use serde_json::{Value, from_value, json};
+
+/// Runs workloads for `benches/compare`, which starts this program itself.
+#[derive(Parser)]
+struct Arguments {
+    /// flex, ndarray, wgpu, cuda or ws://HOST:PORT. A server's token is read from GNN_TOKEN.
+    #[arg(long, default_value = "flex")]
+    backend: String,
+}
+
+fn main() -> Result<()> {
+    let mut worker = Worker { device: device(&Arguments::parse().backend)?, forms: Vec::new() };
+    for line in io::stdin().lines() {
+        let request: Value = serde_json::from_str(&line?)?;
+        // Stock Burn panics where it cannot do something, which should cost only that form.
+        let reply = catch_unwind(AssertUnwindSafe(|| worker.answer(&request)));
+        let reply = reply.unwrap_or_else(|_| Err(anyhow!("it panicked")));
+        println!("{}", reply.unwrap_or_else(|error| json!({ "error": format!("{error:#}") })));
+    }
+    Ok(())
+}
+
+fn device(backend: &str) -> Result<Device> {
+    match backend {
+        #[cfg(feature = "cuda")]
+        "cuda" => Ok(Device::cuda(0)),
+        #[cfg(not(feature = "cuda"))]
+        "cuda" => bail!("this program was built without the feature `cuda`"),
+        _ => {
+            let backend: Backend = backend.parse()?;
+            backend.device(env::var("GNN_TOKEN").ok().as_deref())
+        }
+    }
+}
+
+struct Worker {
+    device: Device,
+    /// Those of the row that was loaded last.
+    forms: Vec<Form>,
+}
+
+impl Worker {
+    fn answer(&mut self, request: &Value) -> Result<Value> {
+        match text(request, "do")? {
+            "describe" => Ok(json!({ "device": format!("{:?}", self.device) })),
+            "load" => self.load(request),
+            "save" => self.save(request),
+            "time" => self.time(request),
+            other => bail!("unknown request `{other}`"),
+        }
+    }
+
+    fn load(&mut self, request: &Value) -> Result<Value> {
+        self.forms.clear();
+        let row = text(request, "row")?;
+        let workload = workloads::for_row(row).with_context(|| format!("no workload for the row `{row}`"))?;
+        let mut inputs = Inputs { sizes: from_value(request["sizes"].clone())?, ..Inputs::new(&self.device) };
+        for (name, array) in request["arrays"].as_object().context("`arrays` is missing")? {
+            inputs.arrays.insert(name.clone(), read_array(array).with_context(|| format!("reading `{name}`"))?);
+        }
+        self.forms = workload(inputs)?;
+        let forms = self.forms.iter().map(|form| match form.library {
+            Library::Ours => ["ours", form.name],
+            Library::Burn => ["burn", form.name],
+        });
+        Ok(json!({ "forms": forms.collect::<Vec<_>>() }))
+    }
+
+    fn save(&self, request: &Value) -> Result<Value> {
+        let mut paths = Vec::new();
+        for output in self.form(request)?.run(&self.device)? {
+            let path = format!("{}{}", text(request, "prefix")?, paths.len());
+            let values = output.read()?;
+            let len = values.len();
+            fs::write(&path, TensorData::new(values, [len]).as_bytes()).with_context(|| format!("writing {path}"))?;
+            paths.push(path);
+        }
+        Ok(json!({ "paths": paths }))
+    }
+
+    fn time(&self, request: &Value) -> Result<Value> {
+        let form = self.form(request)?;
+        let end = Instant::now() + Duration::try_from_secs_f64(from_value(request["seconds"].clone())?)?;
+        let mut times = Vec::new();
+        while times.is_empty() || Instant::now() < end {
+            let start = Instant::now();
+            let outputs = form.run(&self.device)?;
+            times.push(start.elapsed().as_secs_f64() * 1e3);
+            drop(outputs);
+        }
+        Ok(json!({ "ms": times }))
+    }
+
+    fn form(&self, request: &Value) -> Result<&Form> {
+        let position: usize = from_value(request["form"].clone())?;
+        self.forms.get(position).with_context(|| format!("no form {position}"))
+    }
+}
+
+fn read_array(array: &Value) -> Result<TensorData> {
+    let bytes = fs::read(text(array, "path")?)?;
+    let shape: Vec<usize> = from_value(array["shape"].clone())?;
+    let words = bytes.as_chunks().0.iter().copied();
+    Ok(match text(array, "dtype")? {
+        "float32" => TensorData::new(words.map(f32::from_ne_bytes).collect(), shape),
+        "int32" => TensorData::new(words.map(i32::from_ne_bytes).collect(), shape),
+        other => bail!("the dtype is {other}, expected float32 or int32"),
+    })
+}
+
+fn text<'a>(object: &'a Value, key: &str) -> Result<&'a str> {
+    object[key].as_str().with_context(|| format!("`{key}` is missing"))
+}
