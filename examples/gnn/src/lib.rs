@@ -1,1 +1,9 @@
-//! Trains graph neural networks with burn-scatter
+//! Trains graph neural networks with burn-scatter.
+
+pub mod backend;
+pub mod cli;
+#[cfg(feature = "remote")]
+mod connect;
+#[cfg(feature = "remote")]
+pub mod serve;
+pub mod train;

@@ -1,1 +1,5 @@
-fn main(){}
+//! The `gnn` command.
+
+fn main() -> std::process::ExitCode {
+    gnn::cli::main()
+}
