@@ -4,13 +4,20 @@
 /// Whatever the body calls must be `#[inline(always)]` to share in that.
 macro_rules! vectorized {
     ($body:expr) => {
-        pulp::Arch::new().dispatch(
+        $crate::simd::dispatch(
             #[inline(always)]
             || $body,
         )
     };
 }
 pub(crate) use vectorized;
+
+/// The `FnOnce` bound matters: any other closure is called through a shim that is not inlined,
+/// and would silently be compiled for the baseline instruction set.
+#[inline(always)]
+pub fn dispatch<R>(body: impl FnOnce() -> R) -> R {
+    pulp::Arch::new().dispatch(body)
+}
 
 /// How many rows ahead of the one being read to prefetch.
 pub const LOOKAHEAD: usize = 12;
