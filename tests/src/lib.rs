@@ -5,6 +5,7 @@ mod compare;
 mod operations;
 pub mod reference;
 mod runner;
+mod searches;
 mod target;
 mod tensors;
 

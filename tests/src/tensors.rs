@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
+use burn::backend::DispatchDevice;
 use burn::tensor::kind::Numeric;
-use burn::tensor::{DType, Device, Float, Gradients, Int, Tensor, TensorData};
+use burn::tensor::{DType, Device, Float, Gradients, Int, Tensor, TensorData, s};
 
 use crate::case::{Array, Case};
 
@@ -121,8 +122,16 @@ impl Run<'_> {
         Ok(match layout {
             Layout::Contiguous => tensor,
             Layout::Offset => tensor.narrow(0, 1, array.shape[0]),
-            Layout::Strided => tensor.narrow(0, 1, array.shape[D - 1]).flip([0]).swap_dims(0, D - 1),
+            Layout::Strided => flip(tensor.narrow(0, 1, array.shape[D - 1])).swap_dims(0, D - 1),
         })
+    }
+}
+
+/// burn-fusion 0.22.1 labels a float `flip` as an integer one, which ends a remote connection.
+fn flip<const D: usize, K: Kind>(tensor: Tensor<D, K>) -> Tensor<D, K> {
+    match tensor.device().without_autodiff().as_dispatch() {
+        DispatchDevice::Remote(_) => tensor.slice_dim(0, s![..;-1]),
+        _ => tensor.flip([0]),
     }
 }
 

@@ -15,16 +15,16 @@ pub fn first_bad_index(index: Values, size: usize, wraps: bool) -> Option<usize>
         let index = index.cast::<I>();
         match size {
             0 => (!index.is_empty()).then_some(0),
-            _ => first_outside(index, low, high as I),
+            _ => first_where(index, |&value| (value < low) | (value > high as I)),
         }
     })
 }
 
-fn first_outside<I: Copy + Ord + Sync>(index: &[I], low: I, high: I) -> Option<usize> {
+/// The position of the first bad value.
+pub(crate) fn first_where<T: Sync>(values: &[T], is_bad: impl Fn(&T) -> bool + Sync) -> Option<usize> {
     let first = AtomicUsize::new(usize::MAX);
-    let is_bad = |value: &I| (*value < low) | (*value > high);
-    let tasks = index.chunks(TASK_WORK).enumerate();
-    parallel::for_each(tasks, index.len() / 4, &|(task, values)| {
+    let tasks = values.chunks(TASK_WORK).enumerate();
+    parallel::for_each(tasks, values.len() / 4, &|(task, values)| {
         // A search that stops early would not be vectorised.
         if vectorized!(values.iter().fold(false, |any, value| any | is_bad(value))) {
             let offset = values.iter().take_while(|value| !is_bad(value)).count();

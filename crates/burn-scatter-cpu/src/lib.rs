@@ -7,10 +7,13 @@
 //! memory-safe for any. Their results never depend on the number of threads. No entry point is
 //! generic, so all of them are compiled here, with this crate's optimisation level.
 
+mod checks;
 mod dot;
 mod dropout;
+mod elementary;
 mod index;
 mod labels;
+mod neighbors;
 mod number;
 mod parallel;
 mod product;
@@ -20,10 +23,13 @@ mod sort;
 mod spread;
 mod values;
 
+pub use checks::{find_runs, first_non_finite};
 pub use dot::{EdgeGate, edge_dot};
 pub use dropout::{DROPOUT_KEY_PARTS, DROPOUT_MULTIPLIERS, dropout, dropout_threshold};
+pub use elementary::exp_or_log;
 pub use index::{IndexLayout, first_bad_index, index_to_slots};
 pub use labels::{INVALID_LABEL, MASKED_LABEL, normalize_labels, place_in_rows, select_from_rows, update_in_rows};
+pub use neighbors::{Clouds, Search, farthest_points, knn};
 pub use product::product_gradient;
 pub use reduce::{
     Adjacency, Axis, Base, Geometry, Note, Reduction, Sorted, Spec, Weights, extremum_gradient, propagate, reduce,

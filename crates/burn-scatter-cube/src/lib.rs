@@ -12,9 +12,11 @@
 
 mod dot;
 mod dropout;
+mod elementary;
 mod index;
 mod labels;
 mod launch;
+mod neighbors;
 mod reduce;
 mod scan;
 mod sort;
@@ -22,9 +24,11 @@ mod spread;
 
 pub use dot::edge_dot;
 pub use dropout::dropout;
+pub use elementary::exp_or_log;
 pub use index::{first_bad_index, index_to_slots};
 pub use labels::{normalize_labels, place_in_rows, select_from_rows, update_in_rows};
 pub use launch::{MAX_BINDINGS, MAX_ELEMENTS, allocate, writable};
+pub use neighbors::{MAX_WIDTH, farthest_points, find_runs, first_non_finite, knn};
 pub use reduce::{Rows, product_gradient, reduce};
 pub use sort::sort;
 pub use spread::{Gate, share, spread};

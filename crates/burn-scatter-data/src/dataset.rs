@@ -38,9 +38,6 @@ pub(crate) struct Edge {
 
 impl Edge {
     pub fn reversed(self) -> Self {
-        Self {
-            receiver: self.sender,
-            sender: self.receiver,
-        }
+        Self { receiver: self.sender, sender: self.receiver }
     }
 }

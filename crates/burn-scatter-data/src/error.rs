@@ -47,11 +47,7 @@ pub enum Error {
 }
 
 fn likewise(names: &[String]) -> String {
-    if names.is_empty() {
-        String::new()
-    } else {
-        format!(" (likewise {})", names.join(", "))
-    }
+    if names.is_empty() { String::new() } else { format!(" (likewise {})", names.join(", ")) }
 }
 
 /// Text from a damaged file, made short and printable for a message.

@@ -53,35 +53,23 @@ const FRIENDS: &[(u32, &[u32])] = &[
 pub fn karate_club() -> NodeDataset {
     let mut edges: Vec<Edge> = FRIENDS
         .iter()
-        .flat_map(|&(sender, friends)| {
-            friends
-                .iter()
-                .map(move |&receiver| Edge { receiver, sender })
-        })
+        .flat_map(|&(sender, friends)| friends.iter().map(move |&receiver| Edge { receiver, sender }))
         .flat_map(|edge| [edge, edge.reversed()])
         .collect();
     edges.sort_unstable();
 
     let nodes = MEMBERS as usize;
-    let diagonal = (0..MEMBERS).map(|member| Entry {
-        row: member,
-        column: member,
-        value: 1.0,
-    });
+    let diagonal = (0..MEMBERS).map(|member| Entry { row: member, column: member, value: 1.0 });
     NodeDataset {
         nodes,
         classes: 2,
         features: SparseMatrix::from_entries(nodes, nodes, diagonal.collect()),
         senders: edges.iter().map(|edge| edge.sender).collect(),
         receivers: edges.iter().map(|edge| edge.receiver).collect(),
-        labels: (0..MEMBERS)
-            .map(|member| Some(u32::from(!INSTRUCTORS_CLUB.contains(&member))))
-            .collect(),
+        labels: (0..MEMBERS).map(|member| Some(u32::from(!INSTRUCTORS_CLUB.contains(&member)))).collect(),
         train: LEADERS.to_vec(),
         validation: Vec::new(),
-        test: (0..MEMBERS)
-            .filter(|member| !LEADERS.contains(member))
-            .collect(),
+        test: (0..MEMBERS).filter(|member| !LEADERS.contains(member)).collect(),
     }
 }
 
@@ -94,18 +82,11 @@ mod tests {
         let club = karate_club();
         let edges: Vec<_> = club.receivers.iter().zip(&club.senders).collect();
         assert!(edges.is_sorted_by(|a, b| a < b));
-        assert!(
-            edges
-                .iter()
-                .all(|&(a, b)| a != b && edges.contains(&(b, a)))
-        );
+        assert!(edges.iter().all(|&(a, b)| a != b && edges.contains(&(b, a))));
         let degrees: Vec<_> = club.receivers.chunk_by(u32::eq).map(<[_]>::len).collect();
         assert_eq!(
             degrees,
-            [
-                16, 9, 10, 6, 3, 4, 4, 4, 5, 2, 3, 1, 2, 5, 2, 2, 2, 2, 2, 3, 2, 2, 2, 5, 3, 3, 2,
-                4, 3, 4, 4, 6, 12, 17
-            ]
+            [16, 9, 10, 6, 3, 4, 4, 4, 5, 2, 3, 1, 2, 5, 2, 2, 2, 2, 2, 3, 2, 2, 2, 5, 3, 3, 2, 4, 3, 4, 4, 6, 12, 17]
         );
     }
 
@@ -121,9 +102,7 @@ mod tests {
 
     #[test]
     fn features_are_the_identity() {
-        let identity: Vec<_> = (0..34 * 34)
-            .map(|at| f32::from(at / 34 == at % 34))
-            .collect();
+        let identity: Vec<_> = (0..34 * 34).map(|at| f32::from(at / 34 == at % 34)).collect();
         assert_eq!(karate_club().features.to_dense(), identity);
     }
 }

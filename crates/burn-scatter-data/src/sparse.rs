@@ -63,9 +63,7 @@ impl SparseMatrix {
 
     pub(crate) fn entries(&self) -> impl Iterator<Item = Entry> {
         let positions = self.row_ids.iter().zip(&self.column_ids);
-        positions
-            .zip(&self.values)
-            .map(|((&row, &column), &value)| Entry { row, column, value })
+        positions.zip(&self.values).map(|((&row, &column), &value)| Entry { row, column, value })
     }
 }
 
@@ -81,18 +79,13 @@ mod tests {
     use super::*;
 
     fn two_columns(rows: usize, entries: &[(u32, u32, f32)]) -> SparseMatrix {
-        let entries = entries
-            .iter()
-            .map(|&(row, column, value)| Entry { row, column, value });
+        let entries = entries.iter().map(|&(row, column, value)| Entry { row, column, value });
         SparseMatrix::from_entries(rows, 2, entries.collect())
     }
 
     #[test]
     fn normalized_rows_sum_to_one() {
-        let mut matrix = two_columns(
-            2,
-            &[(0, 0, 1.0), (0, 1, 3.0), (1, 0, f32::MAX), (1, 1, f32::MAX)],
-        );
+        let mut matrix = two_columns(2, &[(0, 0, 1.0), (0, 1, 3.0), (1, 0, f32::MAX), (1, 1, f32::MAX)]);
         matrix.normalize_rows();
         assert_eq!(matrix.to_dense(), [0.25, 0.75, 0.5, 0.5]);
     }

@@ -41,6 +41,18 @@ pub enum Error {
     #[error("{operation}: `{argument}` is {value}; expected {expected}")]
     Value { operation: &'static str, argument: &'static str, value: String, expected: String },
 
+    /// A batch vector whose value at `position` is below the one before.
+    #[error("{operation}: `{argument}` is not sorted: it descends at position {position}")]
+    Unsorted { operation: &'static str, argument: &'static str, position: usize },
+
+    /// A cloud that has points in only one of two point sets.
+    #[error("{operation}: cloud {cloud} has points in `{present}` but none in `{absent}`")]
+    Cloud { operation: &'static str, cloud: i128, present: &'static str, absent: &'static str },
+
+    /// A coordinate that is NaN or infinite.
+    #[error("{operation}: `{argument}` holds {value} in row {row}, but coordinates must be finite")]
+    NotFinite { operation: &'static str, argument: &'static str, value: f64, row: usize },
+
     /// A size past a limit of this crate or of the device.
     #[error("{operation}: {subject} is past the limit of {limit}")]
     Limit { operation: &'static str, subject: String, limit: String },

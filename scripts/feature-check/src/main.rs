@@ -35,6 +35,7 @@ fn results(device: Device) -> Result<Vec<TensorData>> {
     run(&|x| Ok(scatter_arg(x, 0, index(1, 3), 3, Extremum::Max)?.0))?;
     run(&|x| index_add(x.clone(), 0, index(1, 3), index_select(x, 0, index(7, ROWS))?, 0.5))?;
     run(&|x| Ok(sparse_cross_entropy(update_scalar_in_rows(x, index(1, 4))?, index(3, 4))?.unsqueeze()))?;
+    run(&|x| knn(x.clone(), index_select(x.clone(), 0, farthest_points(x, 9, Start::First)?)?, 2)?.squared_distances())?;
     run(&|x| dropout(x, 1.0))?;
     Ok(results)
 }

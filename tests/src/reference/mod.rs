@@ -2,10 +2,12 @@
 
 mod edges;
 mod labels;
+mod neighbors;
 mod scatter;
 
 pub use edges::Graph;
 pub use labels::Labelled;
+pub use neighbors::Grid;
 pub use scatter::Scatter;
 
 use crate::case::{Array, Arrays, Case};

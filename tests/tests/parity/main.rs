@@ -4,9 +4,11 @@ mod accuracy;
 mod determinism;
 mod dropout;
 mod gradients;
+mod neighbors;
 mod prepared;
 mod properties;
 mod refusals;
+mod servers;
 mod sizes;
 mod support;
 mod training;
@@ -31,11 +33,7 @@ type Body = Arc<dyn Fn(Target, &Device) -> Result<Outcome> + Send + Sync>;
 struct Suite(Vec<(String, Body)>);
 
 impl Suite {
-    fn test(
-        &mut self,
-        name: impl Into<String>,
-        body: impl Fn(Target, &Device) -> Result<()> + Send + Sync + 'static,
-    ) {
+    fn test(&mut self, name: impl Into<String>, body: impl Fn(Target, &Device) -> Result<()> + Send + Sync + 'static) {
         self.0.push((name.into(), Arc::new(move |target, device| body(target, device).map(|()| Outcome::Passed))));
     }
 
@@ -85,6 +83,7 @@ fn main() -> Result<()> {
         determinism::add,
         dropout::add,
         gradients::add,
+        neighbors::add,
         prepared::add,
         properties::add,
         refusals::add,
@@ -95,5 +94,8 @@ fn main() -> Result<()> {
     }
     let targets = Target::value_variants().iter();
     let trials = targets.flat_map(|&target| suite.0.iter().map(move |(name, body)| trial(target, name, body.clone())));
-    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit()
+    let wide_server = Trial::test("remote::servers::with_i64_as_default", || {
+        servers::with_i64_as_default().map_err(|error| format!("{error:#}").into())
+    });
+    libtest_mimic::run(&Arguments::from_args(), trials.chain([wide_server]).collect()).exit()
 }

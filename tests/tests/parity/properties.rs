@@ -22,7 +22,7 @@ const REDUCTIONS: &[&str] = &["sum", "mean", "prod", "min", "max", "assign", "ar
 /// On either side of every width at which a kernel changes its blocks or vectors.
 const WIDTHS: &[usize] = &[0, 1, 2, 3, 4, 5, 7, 8, 15, 16, 17, 36, 63, 64, 65, 130];
 
-fn hold<T: std::fmt::Debug>(
+pub fn hold<T: std::fmt::Debug>(
     device: &Device,
     cases: u32,
     inputs: impl Strategy<Value = T>,
@@ -38,7 +38,7 @@ fn hold<T: std::fmt::Debug>(
     outcome.map_err(|error| anyhow!("{error}"))
 }
 
-fn dtypes(names: &[&'static str], device: &Device) -> impl Strategy<Value = &'static str> + use<> {
+pub fn dtypes(names: &[&'static str], device: &Device) -> impl Strategy<Value = &'static str> + use<> {
     let present =
         names.iter().copied().filter(|name| parse_dtype(name).is_ok_and(|dtype| device.supports_dtype(dtype)));
     select(present.collect::<Vec<_>>())

@@ -11,7 +11,16 @@ use crate::support::ids;
 use crate::{Suite, tests};
 
 pub fn add(suite: &mut Suite) {
-    tests!(suite, mixed_dtypes, mixed_devices, wide_indices, sizes_past_a_limit, plain_arguments, shapes_on_edges);
+    tests!(
+        suite,
+        mixed_dtypes,
+        mixed_devices,
+        wide_indices,
+        sizes_past_a_limit,
+        plain_arguments,
+        shapes_on_edges,
+        searches
+    );
 }
 
 #[track_caller]
@@ -100,5 +109,29 @@ fn shapes_on_edges(_: Target, device: &Device) -> Result<()> {
     refuses(edges.edge_dot::<2, 2>(ones([2, 4], device), ones([3, 4], device)), "rank 2");
     refuses(edges.receivers().select(ones([2], device), 0), "[3]");
     refuses(edges.receivers().add(ones([4], device), 0, ones([2], device), 1.0), "`base`");
+    Ok(())
+}
+
+fn searches(target: Target, device: &Device) -> Result<()> {
+    let x = ones([2, 3], device);
+    refuses(nearest((x.clone(), [0]), x.clone()), "`batch_x` has shape [1]");
+    refuses(knn(x.clone(), ones([0, 3], device), 1), "`y` is empty");
+    refuses(chamfer_loss(ones([0, 3], device), x.clone()), "`x` is empty");
+    refuses(knn(x.clone(), x.clone(), usize::MAX), "limit");
+    refuses(radius(x.clone(), x.clone(), -0.5, 1), "-0.5");
+    refuses(radius_graph(x.clone(), f64::NAN, 1, SelfLoops::Exclude), "NaN");
+    refuses(farthest_points(x, Sample::Ratio(1.5), Start::First), "1.5");
+    refuses(
+        farthest_points(Tensor::<1>::from_data([0.0, f32::NEG_INFINITY], device), 1, Start::First),
+        "-inf in row 1",
+    );
+    if device.supports_dtype(DType::F64) {
+        let points = |far: f64| Tensor::<1>::from_data([far, 0.0], (device, DType::F64));
+        assert_eq!(nearest(points(1e308), points(1e308))?.try_into_vec_as::<i64>()?, [0, 1]);
+        refuses(nearest(points(0.0), points(f64::INFINITY)), "finite");
+    }
+    if target == Target::Wgpu {
+        refuses(nearest(ones([1, 40_000], device), ones([1, 40_000], device)), "32768 coordinates");
+    }
     Ok(())
 }

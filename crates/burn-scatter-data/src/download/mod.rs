@@ -22,9 +22,7 @@ const FILE_TIMEOUT: Duration = Duration::from_secs(120);
 ///
 /// [`Error::NoCacheDir`] if the user has no home folder.
 pub fn cache_dir() -> Result<PathBuf, Error> {
-    Ok(dirs::cache_dir()
-        .ok_or(Error::NoCacheDir)?
-        .join("burn-scatter"))
+    Ok(dirs::cache_dir().ok_or(Error::NoCacheDir)?.join("burn-scatter"))
 }
 
 pub(crate) struct RemoteFile<'a> {
@@ -44,12 +42,7 @@ pub(crate) struct Source<'a> {
 
 impl<'a> Source<'a> {
     pub fn new(base_url: &'a str) -> Self {
-        Self {
-            base_url,
-            proxy: Proxy::try_from_env(),
-            timeout: FILE_TIMEOUT,
-            max_bytes: MAX_FILE_BYTES,
-        }
+        Self { base_url, proxy: Proxy::try_from_env(), timeout: FILE_TIMEOUT, max_bytes: MAX_FILE_BYTES }
     }
 
     pub fn download_missing(&self, files: &[RemoteFile], dir: &Path) -> Result<(), Error> {
@@ -63,17 +56,12 @@ impl<'a> Source<'a> {
         while let Some(file) = missing.next() {
             let url = format!("{}{}", self.base_url, file.name);
             let path = dir.join(&file.name);
-            let outcome = self.fetch(&agent, &url, file.sha256).and_then(|bytes| {
-                save(&bytes, dir, &path).map_err(|error| format!("it cannot be saved: {error}"))
-            });
+            let outcome = self
+                .fetch(&agent, &url, file.sha256)
+                .and_then(|bytes| save(&bytes, dir, &path).map_err(|error| format!("it cannot be saved: {error}")));
             if let Err(cause) = outcome {
                 let also_missing = missing.map(|file| file.name.clone()).collect();
-                return Err(Error::Download {
-                    url,
-                    path,
-                    cause,
-                    also_missing,
-                });
+                return Err(Error::Download { url, path, cause, also_missing });
             }
         }
         Ok(())
@@ -83,13 +71,7 @@ impl<'a> Source<'a> {
         let bytes = agent
             .get(url)
             .call()
-            .and_then(|response| {
-                response
-                    .into_body()
-                    .into_with_config()
-                    .limit(self.max_bytes)
-                    .read_to_vec()
-            })
+            .and_then(|response| response.into_body().into_with_config().limit(self.max_bytes).read_to_vec())
             .map_err(|error| error.to_string())?;
         let received = format!("{:x}", Sha256::digest(&bytes));
         if received != sha256 {

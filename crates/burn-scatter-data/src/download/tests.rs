@@ -26,11 +26,8 @@ impl Server {
                 let (mut stream, _) = listener.accept().unwrap();
                 let lines = BufReader::new(&stream).lines().map(Result::unwrap);
                 let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
-                log.send(head[0].split(' ').nth(1).unwrap().to_owned())
-                    .unwrap();
-                stream
-                    .write_all(format!("HTTP/1.1 {reply}").as_bytes())
-                    .unwrap();
+                log.send(head[0].split(' ').nth(1).unwrap().to_owned()).unwrap();
+                stream.write_all(format!("HTTP/1.1 {reply}").as_bytes()).unwrap();
             }
         });
         Self { base_url, requests }
@@ -47,20 +44,11 @@ fn base_url(port: u16) -> String {
 
 /// Ignores the proxy variables, which would send the request elsewhere.
 fn direct(base_url: &str) -> Source<'_> {
-    Source {
-        proxy: None,
-        ..Source::new(base_url)
-    }
+    Source { proxy: None, ..Source::new(base_url) }
 }
 
 fn download(source: &Source, names: &[&str], dir: &Path) -> Result<(), Error> {
-    let files: Vec<_> = names
-        .iter()
-        .map(|&name| RemoteFile {
-            name: name.into(),
-            sha256: ABC_SHA256,
-        })
-        .collect();
+    let files: Vec<_> = names.iter().map(|&name| RemoteFile { name: name.into(), sha256: ABC_SHA256 }).collect();
     source.download_missing(&files, dir)
 }
 
@@ -70,11 +58,7 @@ fn contents(dir: &Path) -> Vec<String> {
         let text = fs::read_to_string(entry.path()).unwrap_or_default();
         format!("{}={text}", entry.file_name().display())
     };
-    let mut files: Vec<_> = fs::read_dir(dir)
-        .unwrap()
-        .map(Result::unwrap)
-        .map(describe)
-        .collect();
+    let mut files: Vec<_> = fs::read_dir(dir).unwrap().map(Result::unwrap).map(describe).collect();
     files.sort();
     files
 }
@@ -82,16 +66,11 @@ fn contents(dir: &Path) -> Vec<String> {
 #[track_caller]
 fn assert_fails_cleanly(source: &Source, cause: &str) {
     let dir = TempDir::new().unwrap();
-    let message = download(source, &["a"], dir.path())
-        .unwrap_err()
-        .to_string();
+    let message = download(source, &["a"], dir.path()).unwrap_err().to_string();
     let url = format!("{}a", source.base_url);
     let path = dir.path().join("a").display().to_string();
     for expected in [cause, &url, &path] {
-        assert!(
-            message.contains(expected),
-            "{expected:?} is not in {message:?}"
-        );
+        assert!(message.contains(expected), "{expected:?} is not in {message:?}");
     }
     assert_eq!(contents(dir.path()), [""; 0]);
 }
@@ -110,10 +89,8 @@ fn only_missing_files_are_fetched() {
 
 #[test]
 fn a_redirect_is_followed_into_a_new_folder() {
-    let server = Server::replying(&[
-        "302 Found\r\nConnection: close\r\nLocation: /moved\r\nContent-Length: 0\r\n\r\n",
-        ABC,
-    ]);
+    let server =
+        Server::replying(&["302 Found\r\nConnection: close\r\nLocation: /moved\r\nContent-Length: 0\r\n\r\n", ABC]);
     let parent = TempDir::new().unwrap();
     let dir = parent.path().join("new/folder");
     download(&direct(&server.base_url), &["a"], &dir).unwrap();
@@ -142,26 +119,14 @@ fn a_cut_off_body_fails() {
 #[test]
 fn an_oversized_body_fails() {
     let server = Server::replying(&[ABC]);
-    assert_fails_cleanly(
-        &Source {
-            max_bytes: 2,
-            ..direct(&server.base_url)
-        },
-        "limit",
-    );
+    assert_fails_cleanly(&Source { max_bytes: 2, ..direct(&server.base_url) }, "limit");
 }
 
 #[test]
 fn a_silent_server_times_out() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = base_url(listener.local_addr().unwrap().port());
-    assert_fails_cleanly(
-        &Source {
-            timeout: Duration::from_millis(100),
-            ..direct(&url)
-        },
-        "timeout",
-    );
+    assert_fails_cleanly(&Source { timeout: Duration::from_millis(100), ..direct(&url) }, "timeout");
 }
 
 #[test]

@@ -15,10 +15,7 @@ pub(super) fn run(bytes: &[u8]) -> Result<Pickle<'_>, String> {
         [PROTO, protocol, ..] => return Err(format!("it uses pickle protocol {protocol}, not 2")),
         [] => return Err("the file is empty".into()),
         _ => {
-            return Err(format!(
-                "it is not a protocol 2 pickle: it starts with `{}`",
-                excerpt(bytes)
-            ));
+            return Err(format!("it is not a protocol 2 pickle: it starts with `{}`", excerpt(bytes)));
         }
     };
     let mut machine = Machine {
@@ -33,14 +30,9 @@ pub(super) fn run(bytes: &[u8]) -> Result<Pickle<'_>, String> {
     };
     loop {
         let offset = bytes.len() - machine.input.len();
-        let step = machine
-            .step()
-            .map_err(|cause| format!("at byte {offset}, {cause}"))?;
+        let step = machine.step().map_err(|cause| format!("at byte {offset}, {cause}"))?;
         if let Some(root) = step {
-            return Ok(Pickle {
-                objects: machine.objects,
-                root,
-            });
+            return Ok(Pickle { objects: machine.objects, root });
         }
     }
 }
@@ -126,21 +118,15 @@ impl<'a> Machine<'a> {
     }
 
     fn line(&mut self) -> Result<&'a [u8], String> {
-        let end = self
-            .input
-            .iter()
-            .position(|&byte| byte == b'\n')
-            .ok_or(TRUNCATED)?;
+        let end = self.input.iter().position(|&byte| byte == b'\n').ok_or(TRUNCATED)?;
         let line = &self.input[..end];
         self.input = &self.input[end + 1..];
         Ok(line)
     }
 
     fn push_string(&mut self, length: usize) -> Result<(), String> {
-        let string = self
-            .input
-            .split_off(..length)
-            .ok_or_else(|| format!("{TRUNCATED} for a string of {length} bytes"))?;
+        let string =
+            self.input.split_off(..length).ok_or_else(|| format!("{TRUNCATED} for a string of {length} bytes"))?;
         self.push_object(Object::Bytes(string))
     }
 
@@ -157,9 +143,7 @@ impl<'a> Machine<'a> {
     fn start_of_top(&self, count: usize) -> Result<usize, String> {
         let floor = self.marks.last().copied().unwrap_or(0);
         let start = self.stack.len().checked_sub(count);
-        Ok(start
-            .filter(|&start| start >= floor)
-            .ok_or(STACK_UNDERFLOW)?)
+        Ok(start.filter(|&start| start >= floor).ok_or(STACK_UNDERFLOW)?)
     }
 
     fn top(&self) -> Result<Value, String> {
@@ -217,11 +201,7 @@ impl<'a> Machine<'a> {
         let arguments = self.pop()?;
         let object = match self.pop()? {
             Value::Global(Global::DefaultDict) => Object::Dict(Vec::new()),
-            Value::Global(constructor) => Object::Instance(Instance {
-                constructor,
-                arguments,
-                state: Value::None,
-            }),
+            Value::Global(constructor) => Object::Instance(Instance { constructor, arguments, state: Value::None }),
             _ => return Err("something other than a global is called".into()),
         };
         self.push_object(object)
@@ -246,8 +226,7 @@ impl<'a> Machine<'a> {
 
     fn recall(&mut self) -> Result<(), String> {
         let slot = self.byte()?;
-        let value =
-            self.memo[usize::from(slot)].ok_or_else(|| format!("memo slot {slot} is empty"))?;
+        let value = self.memo[usize::from(slot)].ok_or_else(|| format!("memo slot {slot} is empty"))?;
         self.stack.push(value);
         // One long list under every key would make a graph quadratic in the file's size.
         match self.top_object()? {

@@ -37,11 +37,7 @@ impl Global {
             (b"numpy", b"dtype") => Ok(Self::Dtype),
             (b"collections", b"defaultdict") => Ok(Self::DefaultDict),
             (b"__builtin__", b"list") => Ok(Self::List),
-            _ => Err(format!(
-                "the global `{}.{}` is not allowed",
-                excerpt(module),
-                excerpt(name)
-            )),
+            _ => Err(format!("the global `{}.{}` is not allowed", excerpt(module), excerpt(name))),
         }
     }
 }
@@ -111,10 +107,9 @@ impl<'a> Pickle<'a> {
 
     fn tuple<const N: usize>(&self, value: Value, what: &str) -> Result<[Value; N], String> {
         match self.object(value) {
-            Some(Object::Tuple(items)) => items
-                .as_slice()
-                .try_into()
-                .map_err(|_| format!("{what} has {} items, not {N}", items.len())),
+            Some(Object::Tuple(items)) => {
+                items.as_slice().try_into().map_err(|_| format!("{what} has {} items, not {N}", items.len()))
+            }
             _ => Err(format!("{what} is not a tuple")),
         }
     }

@@ -32,39 +32,24 @@ impl Element for f32 {
 }
 
 impl Pickle<'_> {
-    pub fn array<T: Element, const RANK: usize>(
-        &self,
-        value: Value,
-    ) -> Result<Array<T, RANK>, String> {
-        let array = self
-            .instance(value, Global::Reconstruct)
-            .ok_or("it is not a NumPy array")?;
-        let [_version, shape, dtype, column_major, data] =
-            self.tuple(array.state, "the array's state")?;
+    pub fn array<T: Element, const RANK: usize>(&self, value: Value) -> Result<Array<T, RANK>, String> {
+        let array = self.instance(value, Global::Reconstruct).ok_or("it is not a NumPy array")?;
+        let [_version, shape, dtype, column_major, data] = self.tuple(array.state, "the array's state")?;
         let shape = self.shape(shape)?;
         self.check_dtype(dtype, T::DTYPE)?;
         if column_major != Value::Bool(false) {
             return Err("the array is not row-major".into());
         }
         let data = self.bytes(data, "the array's data")?;
-        if shape
-            .into_iter()
-            .try_fold(size_of::<T>(), usize::checked_mul)
-            != Some(data.len())
-        {
-            return Err(format!(
-                "the shape {shape:?} does not match {} bytes of data",
-                data.len()
-            ));
+        if shape.into_iter().try_fold(size_of::<T>(), usize::checked_mul) != Some(data.len()) {
+            return Err(format!("the shape {shape:?} does not match {} bytes of data", data.len()));
         }
         let values = data.as_chunks().0.iter().copied().map(T::decode).collect();
         Ok(Array { shape, values })
     }
 
     pub fn csr_matrix(&self, value: Value) -> Result<SparseMatrix, String> {
-        let matrix = self
-            .instance(value, Global::CsrMatrix)
-            .ok_or("it is not a SciPy CSR matrix")?;
+        let matrix = self.instance(value, Global::CsrMatrix).ok_or("it is not a SciPy CSR matrix")?;
         let [rows, columns] = self.shape(self.attribute(matrix.state, "_shape")?)?;
         let csr = Csr {
             rows,
@@ -93,29 +78,20 @@ impl Pickle<'_> {
 
     fn shape<const RANK: usize>(&self, value: Value) -> Result<[usize; RANK], String> {
         let mut shape = [0; RANK];
-        for (size, value) in shape
-            .iter_mut()
-            .zip(self.tuple::<RANK>(value, "the shape")?)
-        {
+        for (size, value) in shape.iter_mut().zip(self.tuple::<RANK>(value, "the shape")?) {
             *size = value.unsigned("a dimension")? as usize;
         }
         Ok(shape)
     }
 
     fn check_dtype(&self, value: Value, expected: &str) -> Result<(), String> {
-        let dtype = self
-            .instance(value, Global::Dtype)
-            .ok_or("the array has no dtype")?;
+        let dtype = self.instance(value, Global::Dtype).ok_or("the array has no dtype")?;
         let [name, _align, _copy] = self.tuple(dtype.arguments, "the dtype's argument list")?;
         let [_version, order, ..] = self.tuple::<8>(dtype.state, "the dtype's state")?;
         let name = self.bytes(name, "the dtype's name")?;
         let order = self.bytes(order, "the dtype's byte order")?;
         if order != b"<" || name != expected.as_bytes() {
-            return Err(format!(
-                "the dtype is `{}{}`, not `<{expected}`",
-                excerpt(order),
-                excerpt(name)
-            ));
+            return Err(format!("the dtype is `{}{}`, not `<{expected}`", excerpt(order), excerpt(name)));
         }
         Ok(())
     }
@@ -133,25 +109,12 @@ struct Csr {
 impl Csr {
     /// Checks that `indptr` cuts `indices` and `data` into `rows` runs.
     fn check_layout(&self) -> Result<(), String> {
-        let Self {
-            rows,
-            indptr,
-            indices,
-            data,
-            ..
-        } = self;
+        let Self { rows, indptr, indices, data, .. } = self;
         if indptr.len() != rows + 1 {
-            return Err(format!(
-                "`indptr` has {} items for {rows} rows",
-                indptr.len()
-            ));
+            return Err(format!("`indptr` has {} items for {rows} rows", indptr.len()));
         }
         if indices.len() != data.len() {
-            return Err(format!(
-                "`indices` has {} items, but `data` has {}",
-                indices.len(),
-                data.len()
-            ));
+            return Err(format!("`indices` has {} items, but `data` has {}", indices.len(), data.len()));
         }
         if indptr[0] != 0 || !indptr.is_sorted() || indptr[*rows] as usize != data.len() {
             return Err(format!("`indptr` does not rise from 0 to {}", data.len()));
@@ -166,29 +129,19 @@ impl Csr {
             for at in bounds[0] as usize..bounds[1] as usize {
                 let (column, value) = (self.indices[at], self.data[at]);
                 if column < 0 || column as usize >= columns {
-                    return Err(format!(
-                        "row {row} uses column {column}, but there are {columns} columns"
-                    ));
+                    return Err(format!("row {row} uses column {column}, but there are {columns} columns"));
                 }
                 if !value.is_finite() {
                     return Err(format!("row {row}, column {column} is {value}"));
                 }
-                entries.push(Entry {
-                    row,
-                    column: column as u32,
-                    value,
-                });
+                entries.push(Entry { row, column: column as u32, value });
             }
         }
         let matrix = SparseMatrix::from_entries(self.rows, columns, entries);
-        let repeat = matrix
-            .entries()
-            .zip(matrix.entries().skip(1))
-            .find(|(a, b)| (a.row, a.column) == (b.row, b.column));
+        let repeat =
+            matrix.entries().zip(matrix.entries().skip(1)).find(|(a, b)| (a.row, a.column) == (b.row, b.column));
         match repeat {
-            Some((Entry { row, column, .. }, _)) => {
-                Err(format!("row {row} has column {column} twice"))
-            }
+            Some((Entry { row, column, .. }, _)) => Err(format!("row {row} has column {column} twice")),
             None => Ok(matrix),
         }
     }

@@ -31,10 +31,7 @@ fn other_formats_are_named() {
 #[test]
 fn unknown_globals_are_refused_by_name() {
     let file = framed(b"cfractions\nFraction\n)R");
-    assert_refused(
-        Pickle::parse(&file),
-        "at byte 2, the global `fractions.Fraction`",
-    );
+    assert_refused(Pickle::parse(&file), "at byte 2, the global `fractions.Fraction`");
 }
 
 #[test]
@@ -92,10 +89,7 @@ fn an_array_that_is_its_own_state_is_refused() {
 fn arrays_must_match_their_shape() {
     let array = read_table(&int_array(&[1, 2], &[-3, 70_000])).unwrap();
     assert_eq!((array.shape, array.values), ([1, 2], vec![-3, 70_000]));
-    assert_refused(
-        read_table(&int_array(&[i32::MAX; 2], &[1])),
-        "match 4 bytes",
-    );
+    assert_refused(read_table(&int_array(&[i32::MAX; 2], &[1])), "match 4 bytes");
     assert_refused(read_table(&int_array(&[-1, 1], &[1])), "negative (-1)");
     assert_refused(read_table(&int_array(&[1, 1, 1], &[1])), "3 items, not 2");
 }

@@ -11,20 +11,12 @@ pub fn csr(shape: [i32; 2], indptr: &[i32], indices: &[i32], data: &[f32]) -> Ve
     out.raw(&[EMPTY_DICT]).put().raw(&[MARK]);
     out.string(b"format").put().string(b"csr");
     out.string(b"_shape").put().ints(&shape).raw(&[TUPLE2]);
-    out.string(b"indptr")
-        .put()
-        .int_array(&[indptr.len() as i32], indptr);
-    out.string(b"_cs_matrix__has_sorted_indices")
-        .put()
-        .raw(&[NEWTRUE]);
-    out.string(b"indices")
-        .put()
-        .int_array(&[indices.len() as i32], indices);
+    out.string(b"indptr").put().int_array(&[indptr.len() as i32], indptr);
+    out.string(b"_cs_matrix__has_sorted_indices").put().raw(&[NEWTRUE]);
+    out.string(b"indices").put().int_array(&[indices.len() as i32], indices);
     out.string(b"maxprint").put().ints(&[50]);
     let bytes: Vec<_> = data.iter().flat_map(|value| value.to_le_bytes()).collect();
-    out.string(b"data")
-        .put()
-        .array(&[data.len() as i32], "f4", &bytes);
+    out.string(b"data").put().array(&[data.len() as i32], "f4", &bytes);
     out.raw(&[SETITEMS, BUILD]).finish()
 }
 
@@ -34,8 +26,7 @@ pub fn int_array(shape: &[i32], values: &[i32]) -> Vec<u8> {
 
 pub fn dict_of_lists(lists: &[(i32, &[i32])]) -> Vec<u8> {
     let mut out = Writer::default();
-    out.global("collections\ndefaultdict")
-        .global("__builtin__\nlist");
+    out.global("collections\ndefaultdict").global("__builtin__\nlist");
     out.raw(&[TUPLE1, REDUCE]).put();
     out.batches(lists, [SETITEM, SETITEMS], |out, (key, items)| {
         out.ints(&[*key]).raw(&[EMPTY_LIST]).put();
@@ -86,10 +77,7 @@ impl Writer {
 
     fn global(&mut self, name: &'static str) -> &mut Self {
         if !self.recall(name) {
-            self.raw(&[GLOBAL])
-                .raw(name.as_bytes())
-                .raw(b"\n")
-                .put_as(name);
+            self.raw(&[GLOBAL]).raw(name.as_bytes()).raw(b"\n").put_as(name);
         }
         self
     }
@@ -108,19 +96,12 @@ impl Writer {
     fn string(&mut self, bytes: &[u8]) -> &mut Self {
         match u8::try_from(bytes.len()) {
             Ok(length) => self.raw(&[SHORT_BINSTRING, length]),
-            Err(_) => self
-                .raw(&[BINSTRING])
-                .raw(&(bytes.len() as u32).to_le_bytes()),
+            Err(_) => self.raw(&[BINSTRING]).raw(&(bytes.len() as u32).to_le_bytes()),
         };
         self.raw(bytes)
     }
 
-    fn batches<T>(
-        &mut self,
-        items: &[T],
-        [add_one, add_many]: [u8; 2],
-        write: impl Fn(&mut Self, &T),
-    ) {
+    fn batches<T>(&mut self, items: &[T], [add_one, add_many]: [u8; 2], write: impl Fn(&mut Self, &T)) {
         for batch in items.chunks(1000) {
             if let [item] = batch {
                 write(self, item);
@@ -134,21 +115,13 @@ impl Writer {
     }
 
     fn int_array(&mut self, shape: &[i32], values: &[i32]) -> &mut Self {
-        let bytes: Vec<_> = values
-            .iter()
-            .flat_map(|value| value.to_le_bytes())
-            .collect();
+        let bytes: Vec<_> = values.iter().flat_map(|value| value.to_le_bytes()).collect();
         self.array(shape, "i4", &bytes)
     }
 
     fn array(&mut self, shape: &[i32], dtype: &'static str, data: &[u8]) -> &mut Self {
-        self.global("numpy.core.multiarray\n_reconstruct")
-            .global("numpy\nndarray");
-        self.ints(&[0])
-            .raw(&[TUPLE1])
-            .string(b"b")
-            .raw(&[TUPLE3, REDUCE])
-            .put();
+        self.global("numpy.core.multiarray\n_reconstruct").global("numpy\nndarray");
+        self.ints(&[0]).raw(&[TUPLE1]).string(b"b").raw(&[TUPLE3, REDUCE]).put();
         self.raw(&[MARK]).ints(&[1]).ints(shape);
         self.raw(&[[TUPLE1, TUPLE2, TUPLE3][shape.len() - 1]]);
         if !self.recall(dtype) {

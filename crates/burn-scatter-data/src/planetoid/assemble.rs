@@ -14,18 +14,8 @@ pub(super) fn read(folder: Folder, validation_nodes: usize) -> Result<NodeDatase
     let columns = leading.features.columns;
     let classes = leading.labels.classes;
     for (rows, x, y) in [(&train, Part::X, Part::Y), (&test, Part::Tx, Part::Ty)] {
-        agree(
-            folder,
-            "columns",
-            (x, rows.features.columns),
-            (Part::AllX, columns),
-        )?;
-        agree(
-            folder,
-            "classes",
-            (y, rows.labels.classes),
-            (Part::AllY, classes),
-        )?;
+        agree(folder, "columns", (x, rows.features.columns), (Part::AllX, columns))?;
+        agree(folder, "classes", (y, rows.labels.classes), (Part::AllY, classes))?;
     }
     let validation_end = train.len() + validation_nodes;
     if leading.len() < validation_end {
@@ -40,20 +30,10 @@ pub(super) fn read(folder: Folder, validation_nodes: usize) -> Result<NodeDatase
 
     let graph = folder.parse(Part::Graph, graph::parse)?;
     check_node_count(folder, graph.nodes, leading.len() + test.len())?;
-    let mut test_ids = folder.parse(Part::TestIndex, |bytes| {
-        test_index::parse(bytes, leading.len()..graph.nodes)
-    })?;
-    agree(
-        folder,
-        "rows",
-        (Part::TestIndex, test_ids.len()),
-        (Part::Tx, test.len()),
-    )?;
+    let mut test_ids = folder.parse(Part::TestIndex, |bytes| test_index::parse(bytes, leading.len()..graph.nodes))?;
+    agree(folder, "rows", (Part::TestIndex, test_ids.len()), (Part::Tx, test.len()))?;
 
-    let test_entries = test.features.entries().map(|entry| Entry {
-        row: test_ids[entry.row as usize],
-        ..entry
-    });
+    let test_entries = test.features.entries().map(|entry| Entry { row: test_ids[entry.row as usize], ..entry });
     let entries = leading.features.entries().chain(test_entries).collect();
     let mut labels: Vec<_> = leading.labels.of_row.into_iter().map(Some).collect();
     labels.resize(graph.nodes, None);
@@ -108,10 +88,7 @@ fn agree(
         return Ok(());
     }
     let other = other.file_name(folder.dataset);
-    Err(folder.invalid(
-        part,
-        format!("it has {count} {unit}, but {other} has {expected}"),
-    ))
+    Err(folder.invalid(part, format!("it has {count} {unit}, but {other} has {expected}")))
 }
 
 fn check_node_count(folder: Folder, nodes: usize, rows: usize) -> Result<(), Error> {
@@ -124,8 +101,5 @@ fn check_node_count(folder: Folder, nodes: usize, rows: usize) -> Result<(), Err
         return Ok(());
     }
     let [allx, tx] = [Part::AllX, Part::Tx].map(|part| part.file_name(folder.dataset));
-    Err(folder.invalid(
-        Part::Graph,
-        format!("it has {nodes} nodes, but {allx} and {tx} have {rows} rows"),
-    ))
+    Err(folder.invalid(Part::Graph, format!("it has {nodes} nodes, but {allx} and {tx} have {rows} rows")))
 }

@@ -27,16 +27,8 @@ pub(super) enum Part {
 }
 
 impl Part {
-    pub const ALL: [Self; 8] = [
-        Self::X,
-        Self::Y,
-        Self::AllX,
-        Self::AllY,
-        Self::Tx,
-        Self::Ty,
-        Self::Graph,
-        Self::TestIndex,
-    ];
+    pub const ALL: [Self; 8] =
+        [Self::X, Self::Y, Self::AllX, Self::AllY, Self::Tx, Self::Ty, Self::Graph, Self::TestIndex];
 
     pub fn file_name(self, dataset: Planetoid) -> String {
         let suffix = match self {
@@ -62,9 +54,7 @@ impl Part {
                 Self::Tx => "b9afbaa4a400df991f6f02ef677e1e44da55ffc04801fd02f9e673987829226a",
                 Self::Ty => "41f5ac76596a1699cc33f53084a2419e92961c42bb75f36fc38e616d348532ad",
                 Self::Graph => "58f13302f39dde8852dad6fe6d15b89b077b6d7f837626bce671ef80344b383d",
-                Self::TestIndex => {
-                    "297ce89af2b51a6a194181c7dbe1796c6a1cf9cd9349a88383b1b1e227867875"
-                }
+                Self::TestIndex => "297ce89af2b51a6a194181c7dbe1796c6a1cf9cd9349a88383b1b1e227867875",
             },
             Planetoid::Citeseer => match self {
                 Self::X => "d20de19150741e555de0ed037195630fc194114ebc7fd72ced62810148aa22f6",
@@ -74,9 +64,7 @@ impl Part {
                 Self::Tx => "539a8906a2da97628d212f2fdd668c109a8b3f0d36574b59e5d3fd5b5303da21",
                 Self::Ty => "55e5bd1ba1e733a04598753ad1a8d57957f4b8f89e74519f41f4f4938767e4ce",
                 Self::Graph => "d79a4ef9d3e7169aee8946145f6b7306e35bc79bffad26346cfb94e10e9912a7",
-                Self::TestIndex => {
-                    "2af990671580b6b2df5d158d1038f8292e30c9cd821b5453f399659b25b723d4"
-                }
+                Self::TestIndex => "2af990671580b6b2df5d158d1038f8292e30c9cd821b5453f399659b25b723d4",
             },
         }
     }
@@ -95,28 +83,18 @@ impl Folder<'_> {
     }
 
     pub fn invalid(self, part: Part, cause: String) -> Error {
-        Error::Invalid {
-            path: self.path(part),
-            cause,
-        }
+        Error::Invalid { path: self.path(part), cause }
     }
 
     /// Reads one file, and adds its path to any complaint of the parser's.
-    pub fn parse<T>(
-        self,
-        part: Part,
-        parser: impl FnOnce(&[u8]) -> Result<T, String>,
-    ) -> Result<T, Error> {
+    pub fn parse<T>(self, part: Part, parser: impl FnOnce(&[u8]) -> Result<T, String>) -> Result<T, Error> {
         let path = self.path(part);
         let mut bytes = Vec::new();
         File::open(&path)
             .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
             .map_err(|cause| Error::Read { path, cause })?;
         if bytes.len() as u64 > MAX_FILE_BYTES {
-            return Err(self.invalid(
-                part,
-                format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20),
-            ));
+            return Err(self.invalid(part, format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20)));
         }
         parser(&bytes).map_err(|cause| self.invalid(part, cause))
     }

@@ -16,9 +16,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Graph, String> {
     let nodes = lists.len();
     let node_id = |value: Value| match value.unsigned("a node id")? {
         id if (id as usize) < nodes => Ok(id),
-        id => Err(format!(
-            "node {id} is out of range for {nodes} neighbour lists"
-        )),
+        id => Err(format!("node {id} is out of range for {nodes} neighbour lists")),
     };
 
     let mut listed = vec![false; nodes];
@@ -39,13 +37,10 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Graph, String> {
     edges.dedup();
 
     // The published lists are symmetric, so adding a missing direction would hide damage.
-    match edges
-        .iter()
-        .find(|edge| edges.binary_search(&edge.reversed()).is_err())
-    {
-        Some(Edge { receiver, sender }) => Err(format!(
-            "node {sender} lists node {receiver}, which does not list it back"
-        )),
+    match edges.iter().find(|edge| edges.binary_search(&edge.reversed()).is_err()) {
+        Some(Edge { receiver, sender }) => {
+            Err(format!("node {sender} lists node {receiver}, which does not list it back"))
+        }
         None => Ok(Graph { nodes, edges }),
     }
 }

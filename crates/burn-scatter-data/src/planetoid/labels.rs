@@ -9,15 +9,10 @@ pub(super) struct Labels {
 
 pub(super) fn parse(bytes: &[u8]) -> Result<Labels, String> {
     let pickle = Pickle::parse(bytes)?;
-    let Array {
-        shape: [rows, classes],
-        values,
-    } = pickle.array::<i32, 2>(pickle.root)?;
+    let Array { shape: [rows, classes], values } = pickle.array::<i32, 2>(pickle.root)?;
     // With one dimension zero, the file's size would not bound the other.
     if values.is_empty() {
-        return Err(format!(
-            "it holds no labels: its shape is [{rows}, {classes}]"
-        ));
+        return Err(format!("it holds no labels: its shape is [{rows}, {classes}]"));
     }
     let of_row = values
         .chunks_exact(classes)

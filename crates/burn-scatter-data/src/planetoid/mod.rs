@@ -48,9 +48,7 @@ impl Planetoid {
     /// Whether `dir` holds all eight files. Their contents are not checked.
     pub fn is_present(self, dir: &Path) -> bool {
         let folder = Folder { dataset: self, dir };
-        Part::ALL
-            .into_iter()
-            .all(|part| folder.path(part).is_file())
+        Part::ALL.into_iter().all(|part| folder.path(part).is_file())
     }
 
     /// Reads the files in `dir` as PyTorch Geometric does, but leaves unlabelled nodes unlabelled.
@@ -77,10 +75,7 @@ impl Planetoid {
     /// [`Error::Download`] for the first file that cannot be fetched within two minutes, verified
     /// or saved. The files before it are kept.
     pub fn download_missing(self, dir: &Path) -> Result<(), Error> {
-        let files = Part::ALL.map(|part| RemoteFile {
-            name: part.file_name(self),
-            sha256: part.sha256(self),
-        });
+        let files = Part::ALL.map(|part| RemoteFile { name: part.file_name(self), sha256: part.sha256(self) });
         Source::new(BASE_URL).download_missing(&files, dir)
     }
 }

@@ -12,10 +12,7 @@ pub(super) fn parse(bytes: &[u8], allowed: Range<usize>) -> Result<Vec<u32>, Str
 
     let mut ids = Vec::new();
     let mut line_of_id = HashMap::new();
-    for (line, value) in (1_usize..)
-        .zip(lines)
-        .filter(|(_, value)| !value.is_empty())
-    {
+    for (line, value) in (1_usize..).zip(lines).filter(|(_, value)| !value.is_empty()) {
         let id: u32 = value.parse().map_err(|_| {
             let value = excerpt(value.as_bytes());
             format!("line {line}: `{value}` is not a node id; expected one whole number per line, in UTF-8")

@@ -16,14 +16,7 @@ fn tiny(part: Part) -> Vec<u8> {
         Part::AllY => int_array(&[3, 2], &[0, 1, 1, 0, 0, 1]),
         Part::Tx => csr([2, 3], &[0, 1, 2], &[0, 2], &[4.0, 5.0]),
         Part::Ty => int_array(&[2, 2], &[0, 1, 1, 0]),
-        Part::Graph => dict_of_lists(&[
-            (0, &[5, 1, 1, 0]),
-            (1, &[0]),
-            (2, &[]),
-            (4, &[3]),
-            (3, &[4, 3]),
-            (5, &[0]),
-        ]),
+        Part::Graph => dict_of_lists(&[(0, &[5, 1, 1, 0]), (1, &[0]), (2, &[]), (4, &[3]), (3, &[4, 3]), (5, &[0])]),
         Part::TestIndex => b"5\n3\n".to_vec(),
     }
 }
@@ -35,10 +28,7 @@ struct Fixture {
 
 impl Fixture {
     fn new(dataset: Planetoid) -> Self {
-        let fixture = Self {
-            dataset,
-            dir: TempDir::new().unwrap(),
-        };
+        let fixture = Self { dataset, dir: TempDir::new().unwrap() };
         for part in Part::ALL {
             fixture.write(part, &tiny(part));
         }
@@ -46,20 +36,13 @@ impl Fixture {
     }
 
     fn folder(&self) -> Folder<'_> {
-        Folder {
-            dataset: self.dataset,
-            dir: self.dir.path(),
-        }
+        Folder { dataset: self.dataset, dir: self.dir.path() }
     }
 
     fn write(&self, part: Part, bytes: &[u8]) {
         // Overwritten in place, since emptying a file first makes ext4 flush it on close.
-        let mut file = fs::File::options()
-            .write(true)
-            .create(true)
-            .truncate(false)
-            .open(self.folder().path(part))
-            .unwrap();
+        let mut file =
+            fs::File::options().write(true).create(true).truncate(false).open(self.folder().path(part)).unwrap();
         file.write_all(bytes).unwrap();
         file.set_len(bytes.len() as u64).unwrap();
     }
@@ -87,12 +70,7 @@ impl Fixture {
 fn assert_well_formed(data: &NodeDataset) {
     let features = &data.features;
     assert_eq!((features.rows, data.labels.len()), (data.nodes, data.nodes));
-    assert!(
-        features
-            .entries()
-            .map(|entry| (entry.row, entry.column))
-            .is_sorted_by(|a, b| a < b)
-    );
+    assert!(features.entries().map(|entry| (entry.row, entry.column)).is_sorted_by(|a, b| a < b));
     assert!(features.to_dense().iter().all(|value| value.is_finite()));
     let edges: Vec<_> = data.receivers.iter().zip(&data.senders).collect();
     assert!(edges.is_sorted_by(|a, b| a < b));
@@ -113,16 +91,10 @@ fn test_rows_move_to_their_ids_and_gaps_stay_empty() {
     assert_eq!(data.features.row_ids, [0, 0, 2, 3, 5]);
     assert_eq!(data.features.column_ids, [0, 2, 1, 2, 0]);
     assert_eq!(data.features.values, [1.0, 2.0, 3.0, 5.0, 4.0]);
-    assert_eq!(
-        data.labels,
-        [Some(1), Some(0), Some(1), Some(0), None, Some(1)]
-    );
+    assert_eq!(data.labels, [Some(1), Some(0), Some(1), Some(0), None, Some(1)]);
     assert_eq!(data.receivers, [0, 0, 1, 3, 4, 5]);
     assert_eq!(data.senders, [1, 5, 0, 4, 3, 0]);
-    assert_eq!(
-        (data.train, data.validation, data.test),
-        (vec![0], vec![1], vec![3, 5])
-    );
+    assert_eq!((data.train, data.validation, data.test), (vec![0], vec![1], vec![3, 5]));
 }
 
 #[test]
@@ -169,11 +141,7 @@ fn files_that_disagree_are_refused() {
     let fixture = Fixture::new(Planetoid::Citeseer);
     let cases = [
         (Part::X, csr([1, 4], &[0, 0], &[], &[]), "4 columns"),
-        (
-            Part::Tx,
-            csr([2, i32::MAX], &[0; 3], &[], &[]),
-            "2147483647 columns",
-        ),
+        (Part::Tx, csr([2, i32::MAX], &[0; 3], &[], &[]), "2147483647 columns"),
         (Part::Y, int_array(&[1, 3], &[0, 0, 1]), "3 classes"),
         (Part::Ty, int_array(&[2, 1], &[1, 1]), "1 classes"),
         (Part::AllY, int_array(&[2, 2], &[0, 1, 0, 1]), "2 rows"),
@@ -202,17 +170,12 @@ fn labels_must_be_one_hot() {
 #[test]
 fn damaged_neighbour_lists_are_refused() {
     let fixture = Fixture::new(Planetoid::Citeseer);
-    let refuses = |lists: &[(i32, &[i32])], cause| {
-        fixture.assert_refuses(Part::Graph, &dict_of_lists(lists), cause)
-    };
+    let refuses = |lists: &[(i32, &[i32])], cause| fixture.assert_refuses(Part::Graph, &dict_of_lists(lists), cause);
     refuses(&[(i32::MAX, &[])], "node 2147483647 is out of range");
     refuses(&[(0, &[1])], "node 1 is out of range");
     refuses(&[(0, &[-1])], "negative (-1)");
     refuses(&[(0, &[]), (0, &[])], "node 0 has two");
-    refuses(
-        &[(0, &[1]), (1, &[])],
-        "node 0 lists node 1, which does not",
-    );
+    refuses(&[(0, &[1]), (1, &[])], "node 0 lists node 1, which does not");
 }
 
 #[test]
@@ -220,10 +183,7 @@ fn the_test_index_may_be_untidy() {
     let fixture = Fixture::new(Planetoid::Citeseer);
     let expected = fixture.read().unwrap();
     for text in ["5\n3", "\u{feff}5\r\n3\r\n", "\n 5\t\n \n3 \n\n"] {
-        assert_eq!(
-            fixture.read_with(Part::TestIndex, text.as_bytes()).unwrap(),
-            expected
-        );
+        assert_eq!(fixture.read_with(Part::TestIndex, text.as_bytes()).unwrap(), expected);
     }
 }
 

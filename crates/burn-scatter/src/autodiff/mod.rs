@@ -3,6 +3,8 @@
 mod dropout;
 mod edges;
 mod labels;
+mod neighbors;
 mod node;
 mod reduce;
 mod scatter;
+mod substitutes;

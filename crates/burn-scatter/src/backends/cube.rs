@@ -1,12 +1,12 @@
 //! Runs the primitives with the CubeCL kernels.
 
 use burn::backend::TensorMetadata;
-use burn_cubecl::kernel::into_contiguous;
+use burn_cubecl::kernel::{cast, into_contiguous};
 use burn_cubecl::tensor::CubeTensor;
 use burn_cubecl::{CubeBackend, CubeDevice};
 use burn_scatter_cube as cube;
 
-use super::{dot_shape, kernel_layout, kernel_spec, on_primitives};
+use super::{dot_shape, kernel_layout, kernel_search, kernel_spec, on_primitives};
 use crate::Reduce;
 use crate::executor::{Execute, GateKind, Inputs, Note, Op, Spec};
 use crate::ops::{Scatter, Span, Values};
@@ -41,6 +41,9 @@ fn run(op: &Op, inputs: Inputs<CubeTensor>, specs: &[Spec]) -> Vec<CubeTensor> {
     let updated = match *op {
         Op::FirstBadIndex { size, wraps } => return vec![cube::first_bad_index(inputs.first(), size, wraps)],
         Op::Sort { count } => return <[_; 2]>::from(cube::sort(inputs.first(), count)).into(),
+        Op::FirstNonFinite => return vec![cube::first_non_finite(inputs.first())],
+        Op::FindRuns => return <[_; 2]>::from(cube::find_runs(inputs.first())).into(),
+        Op::CastPositions { dtype } if !is_empty(inputs.first()) => return vec![cast(inputs.first().clone(), dtype)],
         Op::Reduce { .. } => inputs.0.pop().flatten(),
         Op::UpdateInRows => inputs.0.remove(0),
         _ => None,
@@ -63,7 +66,9 @@ fn fill(op: &Op, inputs: Inputs<&CubeTensor>, out: &CubeTensor, notes: Option<&C
         kernel_spec(Scatter::new(Span::along(0), shape[0], reduce), note, false, &src.shape(), &shape)
     };
     match *op {
-        Op::FirstBadIndex { .. } | Op::Sort { .. } => unreachable!("these allocate their own outputs"),
+        Op::FirstBadIndex { .. } | Op::Sort { .. } | Op::FirstNonFinite | Op::FindRuns | Op::CastPositions { .. } => {
+            unreachable!("these allocate their own outputs")
+        }
         Op::IndexToSlots(ref layout) => cube::index_to_slots(inputs.first(), kernel_layout(layout), out),
         Op::Reduce { scatter, note } => {
             let ([src, slots], [order, offsets]) = inputs.unpack();
@@ -115,6 +120,14 @@ fn fill(op: &Op, inputs: Inputs<&CubeTensor>, out: &CubeTensor, notes: Option<&C
         Op::PlaceInRows { .. } => {
             let [values, labels] = inputs.required();
             cube::place_in_rows(values, labels, out);
+        }
+        Op::Elementary { is_log } => cube::exp_or_log(inputs.first(), is_log, out),
+        Op::Knn(ref search) => {
+            let [x, y] = inputs.required();
+            cube::knn(kernel_search(search, x.shape()[1]), [x, y], [&search.x_offsets, &search.y_offsets], out);
+        }
+        Op::FarthestPoints(ref sampling) => {
+            cube::farthest_points(inputs.first(), &sampling.offsets, &sampling.starts, &sampling.picks, out);
         }
         Op::Dropout { probability } => {
             let [x, key] = inputs.required();

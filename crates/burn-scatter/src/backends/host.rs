@@ -3,7 +3,7 @@
 use burn::backend::{Bytes, DType, TensorData, TensorMetadata};
 use burn_scatter_cpu as cpu;
 
-use super::{dot_shape, kernel_layout, kernel_spec};
+use super::{dot_shape, kernel_layout, kernel_search, kernel_spec};
 use crate::executor::{GateKind, Inputs, Op, Spec};
 use crate::ops::{Scatter, Span};
 
@@ -93,6 +93,10 @@ fn from_positions<T: HostTensor>(positions: Vec<u32>) -> T {
     T::wrap(TensorData::from_bytes(Bytes::from_elems(positions), [len], DType::I32))
 }
 
+fn or_minus_one(position: Option<usize>) -> u32 {
+    position.map_or(u32::MAX, |position| position as u32)
+}
+
 /// Fills a new output.
 fn fresh<T: HostTensor>(spec: &Spec, kernel: impl FnOnce(cpu::ValuesMut)) -> Vec<T> {
     let mut out = Buffer::zeros(spec);
@@ -118,8 +122,7 @@ pub fn run<T: HostTensor>(op: &Op, inputs: Inputs<T>, outputs: &[Spec]) -> Vec<T
     match *op {
         Op::FirstBadIndex { size, wraps } => {
             let [index] = inputs.required();
-            let position = cpu::first_bad_index(index.read(), size, wraps);
-            vec![from_positions(vec![position.map_or(u32::MAX, |position| position as u32)])]
+            vec![from_positions(vec![or_minus_one(cpu::first_bad_index(index.read(), size, wraps))])]
         }
         Op::IndexToSlots(ref layout) => {
             let [index] = inputs.required();
@@ -199,6 +202,34 @@ pub fn run<T: HostTensor>(op: &Op, inputs: Inputs<T>, outputs: &[Spec]) -> Vec<T
         Op::PlaceInRows { .. } => {
             let [values, labels] = inputs.required();
             fresh(output, |out| cpu::place_in_rows(values.read(), labels.read().cast(), out))
+        }
+        Op::Elementary { is_log } => {
+            fresh(output, |out| cpu::exp_or_log(inputs.first().read().cast(), is_log, out.cast()))
+        }
+        Op::CastPositions { dtype } => {
+            let positions = inputs.first().read().cast::<i32>().to_vec();
+            vec![T::wrap(TensorData::new(positions, output.shape.clone()).convert_dtype(dtype))]
+        }
+        Op::FirstNonFinite => vec![from_positions(vec![or_minus_one(cpu::first_non_finite(inputs.first().read()))])],
+        Op::FindRuns => {
+            let mut starts = Buffer::<T>::zeros(&outputs[1]);
+            let (runs, descent) = cpu::find_runs(inputs.first().read(), starts.write().cast());
+            vec![from_positions(vec![runs as u32, or_minus_one(descent)]), starts.0]
+        }
+        Op::Knn(_) if output.shape.num_elements() == 0 => fresh(output, |_| {}),
+        Op::Knn(ref search) => {
+            let [x, y] = inputs.required();
+            let kernel_search = kernel_search(search, x.0.shape()[1]);
+            let x = cpu::Clouds { points: x.read(), offsets: &search.x_offsets };
+            let y = cpu::Clouds { points: y.read(), offsets: &search.y_offsets };
+            fresh(output, |out| cpu::knn(kernel_search, x, y, out.cast()))
+        }
+        Op::FarthestPoints(ref sampling) => {
+            let [x] = inputs.required();
+            let clouds = cpu::Clouds { points: x.read(), offsets: &sampling.offsets };
+            fresh(output, |out| {
+                cpu::farthest_points(x.0.shape()[1], clouds, &sampling.starts, &sampling.picks, out.cast())
+            })
         }
         Op::Dropout { probability } => {
             let [x, key] = inputs.required();

@@ -25,3 +25,13 @@ pub fn passed_limit(device: &Device, shape: &[usize], element_bytes: usize) -> O
             .then(|| format!("this machine's memory, with {bytes} bytes")),
     }
 }
+
+/// The limit, in words, that points of this many coordinates would pass.
+#[cfg_attr(not(feature = "_cube"), allow(unused_variables))]
+pub fn passed_width_limit(device: &Device, width: usize) -> Option<String> {
+    #[cfg(feature = "_cube")]
+    if matches!(device.as_dispatch(), burn::backend::DispatchDevice::Cube(_)) && width > burn_scatter_cube::MAX_WIDTH {
+        return Some(format!("{} coordinates in one point on a GPU", burn_scatter_cube::MAX_WIDTH));
+    }
+    None
+}

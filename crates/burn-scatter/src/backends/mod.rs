@@ -19,7 +19,7 @@ use burn::backend::Backend;
 use burn_scatter_cpu as cpu;
 
 use crate::executor::{Inputs, Note, Op, Spec};
-use crate::ops::{IndexLayout, Scatter, Values};
+use crate::ops::{IndexLayout, Scatter, Search, Values};
 use crate::{Base, Reduce};
 
 /// Runs kernels that have one tensor type for floats and integers. They get the inputs, and the
@@ -76,4 +76,8 @@ fn dot_shape(x: &[usize], per_head: bool) -> [usize; 2] {
 
 fn kernel_layout(layout: &IndexLayout) -> cpu::IndexLayout<'_> {
     cpu::IndexLayout { rows: &layout.rows, index: &layout.index, dim: layout.dim, size: layout.size }
+}
+
+fn kernel_search(search: &Search, width: usize) -> cpu::Search {
+    cpu::Search { width, k: search.k, max_squared_distance: search.max_squared_distance, skips_self: search.skips_self }
 }

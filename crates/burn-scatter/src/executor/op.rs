@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Inputs;
 use crate::Reduce;
-use crate::ops::{IndexLayout, Scatter, Span};
+use crate::ops::{IndexLayout, Sampling, Scatter, Search, Span};
 
 /// A primitive. Each lists its inputs, with the optional ones after a semicolon.
 ///
@@ -43,6 +43,18 @@ pub enum Op {
     PlaceInRows { classes: usize },
     /// `x, key` → `x`, thinned.
     Dropout { probability: f64 },
+    /// `x` → its exponential or logarithm, in f64.
+    Elementary { is_log: bool },
+    /// `positions` → the same in another integer type.
+    CastPositions { dtype: DType },
+    /// `points` → the first position that is not finite, or −1.
+    FirstNonFinite,
+    /// `batch` → the number of runs and the first descent, and the runs' starts.
+    FindRuns,
+    /// `x, y` → `[rows of x, k]`.
+    Knn(Search),
+    /// `x` → the rows picked.
+    FarthestPoints(Sampling),
 }
 
 /// The i32 that a reduction records beside each result.
@@ -104,16 +116,21 @@ impl Op {
             Self::Sort { count } => return vec![Spec::positions(len(0)), Spec::positions(count + 1)],
             Self::Reduce { scatter, note } => return first.resized(scatter.span.dim, scatter.size).with_note(note),
             Self::Propagate { note, .. } => return first.resized(0, len(2) - 1).with_note(note),
-            Self::FirstBadIndex { .. } => Spec::positions(1),
+            Self::FindRuns => return vec![Spec::positions(2), Spec::positions(len(0))],
+            Self::FirstBadIndex { .. } | Self::FirstNonFinite => Spec::positions(1),
+            Self::Knn(ref search) => Spec::positions(0).reshaped([first.shape[0], search.k]),
+            Self::FarthestPoints(ref sampling) => Spec::positions(sampling.picks.last().map_or(0, |&end| end as usize)),
             Self::IndexToSlots(ref layout) => Spec::positions(layout.rows.iter().product()),
             Self::NormalizeLabels { .. } => Spec::positions(len(0)),
             Self::Spread { span, len, .. } => first.resized(span.dim, len),
             Self::EdgeDot { per_head: true } => first.reshaped([len(2), first.shape[1]]),
             Self::EdgeDot { per_head: false } => first.reshaped([len(2)]),
+            Self::CastPositions { dtype } => Spec { dtype, ..first.clone() },
             Self::SelectFromRows => first.reshaped([len(1)]),
             Self::PlaceInRows { classes } => first.reshaped([len(1), classes]),
             Self::ExtremumGradient
             | Self::Share
+            | Self::Elementary { .. }
             | Self::ProductGradient { .. }
             | Self::UpdateInRows
             | Self::Dropout { .. } => first.clone(),

@@ -49,8 +49,13 @@ impl<B: Execute> Primitives<B> {
     }
 
     pub fn sort(slots: IntTensor<B>, count: usize) -> (IntTensor<B>, IntTensor<B>) {
-        let (order, offsets) = Self::run(Op::Sort { count }, [Int(slots)], []);
-        (order.int(), offsets.expect("sorting has two outputs"))
+        Self::pair(Op::Sort { count }, slots)
+    }
+
+    /// Runs a primitive that makes two integer tensors of one.
+    pub fn pair(op: Op, input: IntTensor<B>) -> (IntTensor<B>, IntTensor<B>) {
+        let (first, second) = Self::run(op, [Int(input)], []);
+        (first.int(), second.expect("the primitive has two outputs"))
     }
 
     pub fn reduce(

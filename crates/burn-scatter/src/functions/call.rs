@@ -4,11 +4,11 @@ use std::fmt::Display;
 
 use burn::backend::Dispatch;
 use burn::tensor::kind::Basic;
-use burn::tensor::{AsIndex, DType, Device, GradientCheckpointingStrategy, Int, Tensor};
+use burn::tensor::{AsIndex, DType, Device, Distribution, GradientCheckpointingStrategy, Int, Tensor, TensorData};
 
 use crate::backends::limits::passed_limit;
 use crate::backends::portable::Site;
-use crate::ops::Values;
+use crate::ops::{SubstituteOps, Values};
 use crate::{Error, Result};
 
 /// The most rows, slots or classes: kernels hold positions as i32, and one past the last too.
@@ -47,6 +47,13 @@ impl Call {
         Ok(if dtype.is_float() { Values::Float(primitive) } else { Values::Int(primitive) })
     }
 
+    /// Admits values for a chain of Burn's operations, which would round a half type at each.
+    pub fn widened<const D: usize>(&mut self, argument: &'static str, tensor: Tensor<D>) -> Result<Tensor<D>> {
+        let wide = if tensor.dtype() == DType::F64 { DType::F64 } else { DType::F32 };
+        self.check_fits(&format_args!("`{argument}`"), &tensor.shape(), wide.size())?;
+        Ok(Tensor::<D>::from_dispatch(self.values(argument, tensor)?.float()).cast(wide))
+    }
+
     /// Admits an index or labels, of any integer type.
     pub fn integers<const D: usize>(&self, argument: &'static str, tensor: Tensor<D, Int>) -> Result<Tensor<D, Int>> {
         self.check_device(argument, &tensor.device())?;
@@ -64,13 +71,34 @@ impl Call {
     /// Returns i32 positions in the device's default integer type.
     pub fn positions<const D: usize>(&self, positions: Tensor<D, Int>) -> Tensor<D, Int> {
         let dtype = self.position_dtype();
-        self.site.leave(if dtype == DType::I32 { positions } else { positions.cast(dtype) })
+        self.site.leave(match dtype {
+            DType::I32 => positions,
+            _ => Tensor::from_dispatch(Dispatch::cast_positions(positions.into_dispatch(), dtype)),
+        })
     }
 
     /// The device's default, unless that is too narrow for every position.
     pub fn position_dtype(&self) -> DType {
         let dtype = DType::from(self.site.home.settings().int_dtype);
         if dtype.size() < DType::I32.size() { DType::I32 } else { dtype }
+    }
+
+    /// Numbers of 16 bits from the generator of the caller's device. Some backends draw integers
+    /// through an f32, which has too few bits for wider ones.
+    pub fn random_parts(&self, count: usize) -> Tensor<1, Int> {
+        Tensor::random([count], Distribution::Uniform(0.0, 65536.0), (&self.site.home, DType::I32))
+    }
+
+    pub fn read<const D: usize, K: Basic>(&self, tensor: Tensor<D, K>) -> Result<TensorData> {
+        tensor.try_into_data().map_err(|cause| Error::Execution { operation: self.operation, cause: cause.to_string() })
+    }
+
+    pub fn read_integers(&self, tensor: Tensor<1, Int>) -> Result<Vec<i128>> {
+        let data = self.read(tensor)?;
+        Ok(match data.dtype() {
+            DType::U64 => data.iter::<u64>().map(i128::from).collect(),
+            _ => data.iter::<i64>().map(i128::from).collect(),
+        })
     }
 
     pub fn dim(&self, dim: impl AsIndex, rank: usize) -> Result<usize> {
@@ -143,7 +171,7 @@ impl Call {
         Ok(count)
     }
 
-    fn limit_error(&self, subject: &dyn Display, shape: &[usize], limit: String) -> Error {
+    pub fn limit_error(&self, subject: &dyn Display, shape: &[usize], limit: String) -> Error {
         Error::Limit { operation: self.operation, subject: format!("{subject}, of size {shape:?},"), limit }
     }
 

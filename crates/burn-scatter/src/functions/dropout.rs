@@ -1,7 +1,7 @@
 //! Dropout.
 
 use burn::backend::Dispatch;
-use burn::tensor::{DType, Distribution, Int, Tensor};
+use burn::tensor::Tensor;
 use burn_scatter_cpu::DROPOUT_KEY_PARTS;
 
 use super::call::Call;
@@ -26,9 +26,6 @@ pub fn dropout<const D: usize>(x: Tensor<D>, probability: f64) -> Result<Tensor<
         return Ok(x);
     }
     let x = call.values("x", x)?.float();
-    // Some backends draw integers through an f32, which has too few bits for wider parts.
-    let parts = Distribution::Uniform(0.0, 65536.0);
-    let key = Tensor::<1, Int>::random([DROPOUT_KEY_PARTS], parts, (&call.site.home, DType::I32));
-    let key = call.site.enter(key).into_dispatch();
+    let key = call.site.enter(call.random_parts(DROPOUT_KEY_PARTS)).into_dispatch();
     Ok(call.output(Values::Float(Dispatch::keyed_dropout(x, key, probability))))
 }

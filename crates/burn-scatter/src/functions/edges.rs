@@ -247,7 +247,7 @@ impl Edges {
         Ok(edges)
     }
 
-    fn from_ends(senders: Segments, receivers: Segments) -> Self {
+    pub(super) fn from_ends(senders: Segments, receivers: Segments) -> Self {
         let end = |segments| End { segments, peers: Arc::default() };
         Self { senders: end(senders), receivers: end(receivers) }
     }

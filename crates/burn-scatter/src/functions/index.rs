@@ -1,7 +1,7 @@
 //! Checks an index against its source and its range, and turns it into slots.
 
 use burn::backend::{Dispatch, DispatchTensor};
-use burn::tensor::{DType, Int, Tensor, TensorData};
+use burn::tensor::{DType, Int, Tensor};
 
 use super::call::{Call, resized};
 use crate::ops::{Grouping, IndexLayout, ScatterOps, Span};
@@ -101,21 +101,11 @@ impl Call {
         }
         let wraps = negatives == Negatives::Wrap;
         let first_bad = Dispatch::first_bad_index(index.clone().into_dispatch(), size, wraps);
-        let Ok(position) = usize::try_from(self.read_integer(Tensor::from_dispatch(first_bad))?) else {
+        let Ok(position) = usize::try_from(self.read_integers(Tensor::from_dispatch(first_bad))?[0]) else {
             return Ok(());
         };
-        let value = self.read_integer(index.clone().reshape([len]).narrow(0, position, 1))?;
+        let value = self.read_integers(index.clone().reshape([len]).narrow(0, position, 1))?[0];
         let range = if wraps { -(size as i64) } else { 0 }..size as i64;
         Err(Error::Index { operation: self.operation, argument, value, position, range })
-    }
-
-    fn read_integer(&self, tensor: Tensor<1, Int>) -> Result<i128> {
-        let data: TensorData = (tensor.try_into_data())
-            .map_err(|cause| Error::Execution { operation: self.operation, cause: cause.to_string() })?;
-        let value = match data.dtype() {
-            DType::U64 => data.iter::<u64>().next().map(i128::from),
-            _ => data.iter::<i64>().next().map(i128::from),
-        };
-        Ok(value.expect("the tensor has one element"))
     }
 }

@@ -1,12 +1,11 @@
 //! Operations on one labelled element in each row. None of them reads the labels back.
 
 use burn::backend::{Dispatch, DispatchTensor};
-use burn::tensor::activation::log_softmax;
-use burn::tensor::{DType, FloatDType, Int, Tensor};
+use burn::tensor::{DType, FloatDType, Int, IntDType, Tensor, activation};
 
 use super::call::Call;
 use crate::Result;
-use crate::ops::{LabelOps, Values};
+use crate::ops::{LabelOps, SubstituteOps, Values};
 
 /// The label of a row that is to be left out. In an unsigned type it is all bits set.
 pub const MASKED_LABEL: i64 = -1;
@@ -21,7 +20,8 @@ pub const MASKED_LABEL: i64 = -1;
 ///
 /// A number of labels other than `rows`, or tensors on different devices.
 pub fn update_scalar_in_rows(x: Tensor<2>, labels: Tensor<1, Int>) -> Result<Tensor<2>> {
-    let (call, x, labels) = admit("update_scalar_in_rows", x, labels)?;
+    let (mut call, labels) = admit("update_scalar_in_rows", &x, labels)?;
+    let x = call.values("x", x)?.float();
     Ok(call.output(Values::Float(Dispatch::update_scalar_in_rows(x, labels))))
 }
 
@@ -33,7 +33,8 @@ pub fn update_scalar_in_rows(x: Tensor<2>, labels: Tensor<1, Int>) -> Result<Ten
 ///
 /// A number of labels other than `rows`, or tensors on different devices.
 pub fn select_scalar_from_rows(x: Tensor<2>, labels: Tensor<1, Int>) -> Result<Tensor<1>> {
-    let (call, x, labels) = admit("select_scalar_from_rows", x, labels)?;
+    let (mut call, labels) = admit("select_scalar_from_rows", &x, labels)?;
+    let x = call.values("x", x)?.float();
     Ok(call.output(Values::Float(Dispatch::select_scalar_from_rows(x, labels))))
 }
 
@@ -58,37 +59,39 @@ pub fn select_scalar_from_rows(x: Tensor<2>, labels: Tensor<1, Int>) -> Result<T
 /// ```
 pub fn sparse_cross_entropy(logits: Tensor<2>, labels: Tensor<1, Int>) -> Result<Tensor<1>> {
     let ([rows, classes], dtype) = (logits.dims(), logits.dtype());
-    let wide = if dtype == DType::F64 { dtype } else { DType::F32 };
-    let (call, logits, labels) = admit("sparse_cross_entropy", logits, labels)?;
-    call.check_fits(&"`logits`", &[rows, classes], wide.size())?;
-    let logits = Tensor::<2>::from_dispatch(logits).cast(wide);
+    let (mut call, labels) = admit("sparse_cross_entropy", &logits, labels)?;
+    let logits = call.widened("logits", logits)?;
     if rows == 0 {
         return Ok(call.site.leave(logits.sum().cast(dtype)));
     }
 
     let masked = Tensor::<1, Int>::from_dispatch(labels.clone()).equal_scalar(MASKED_LABEL);
-    let count = masked.clone().bool_not().int().cast(DType::I32).sum().clamp_min(1).cast(FloatDType::from(wide));
+    let count = masked.clone().bool_not().cast(IntDType::I32).sum().clamp_min(1).cast(FloatDType::from(logits.dtype()));
     let log_probabilities = match classes {
         0 => logits,
         // A masked row may hold anything, and a NaN in its softmax would reach its gradient.
-        _ => log_softmax(logits.mask_fill(masked.unsqueeze_dim::<2>(1).expand([rows, classes]), 0.0), 1),
+        _ => log_softmax(logits.mask_fill(masked.unsqueeze_dim::<2>(1).expand([rows, classes]), 0.0)),
     };
     let picked = Dispatch::select_scalar_from_rows(log_probabilities.into_dispatch(), labels);
     let loss = Tensor::<1>::from_dispatch(picked).neg().sum() / count;
     Ok(call.site.leave(loss.cast(dtype)))
 }
 
-/// Returns the values and the normalised labels.
-fn admit(
-    operation: &'static str,
-    x: Tensor<2>,
-    labels: Tensor<1, Int>,
-) -> Result<(Call, DispatchTensor, DispatchTensor)> {
-    let mut call = Call::new(operation, &x.device())?;
+fn log_softmax(logits: Tensor<2>) -> Tensor<2> {
+    if logits.dtype() != DType::F64 {
+        return activation::log_softmax(logits, 1);
+    }
+    let shifted = logits.clone() - logits.detach().max_dim(1);
+    let totals = Tensor::<2>::from_dispatch(Dispatch::exp_f64(shifted.clone().into_dispatch())).sum_dim(1);
+    shifted - Tensor::from_dispatch(Dispatch::log_f64(totals.into_dispatch()))
+}
+
+/// Starts a call, and normalises the labels.
+fn admit(operation: &'static str, x: &Tensor<2>, labels: Tensor<1, Int>) -> Result<(Call, DispatchTensor)> {
+    let call = Call::new(operation, &x.device())?;
     let [rows, classes] = x.dims();
     call.check_shape("labels", &labels.dims(), &[rows], "with one label for each row")?;
     call.check_positions(&"the set of classes", &[classes])?;
-    let x = call.values("x", x)?.float();
     let labels = Dispatch::normalize_labels(call.integers("labels", labels)?.into_dispatch(), classes);
-    Ok((call, x, labels))
+    Ok((call, labels))
 }

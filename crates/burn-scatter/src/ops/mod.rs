@@ -8,12 +8,17 @@
 mod arguments;
 mod dropout;
 mod labels;
+mod neighbors;
 mod scatter;
+mod substitutes;
 
 pub use arguments::{Adjacency, EdgeLists, Grouping, IndexLayout, MaybeValues, Scatter, Span, Values};
 pub use dropout::DropoutOps;
 pub use labels::LabelOps;
+pub(crate) use neighbors::Pairs;
+pub use neighbors::{NeighborOps, Sampling, Search};
 pub use scatter::ScatterOps;
+pub(crate) use substitutes::SubstituteOps;
 
 mod sealed {
     use burn::backend::{Autodiff, Dispatch};

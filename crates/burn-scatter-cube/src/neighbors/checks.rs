@@ -1,0 +1,111 @@
+//! Looks through point clouds and their batch vectors.
+
+use burn_cubecl::tensor::CubeTensor;
+use cubecl::prelude::*;
+
+use crate::launch::{buffer, cube_count, cube_dim, element, element_and_number, len, positions, upload};
+use crate::scan::exclusive_scan;
+
+/// The position of the first NaN or infinity, or −1.
+pub fn first_non_finite(values: &CubeTensor) -> CubeTensor {
+    let (first, threads) = (upload(values, &[u32::MAX]), len(values));
+    if threads > 0 {
+        let is_f64 = values.dtype.size() == size_of::<f64>();
+        non_finite_kernel::launch(
+            &values.client,
+            cube_count(values, threads),
+            cube_dim(),
+            buffer(values),
+            buffer(&first),
+            threads,
+            is_f64,
+            element_and_number(values),
+        );
+    }
+    first
+}
+
+#[cube(launch)]
+fn non_finite_kernel<T: Numeric, A: Numeric>(
+    values: &[T],
+    first: &mut [Atomic<u32>],
+    threads: usize,
+    #[comptime] is_f64: bool,
+    #[define(T, A)] _types: [ElemType; 2],
+) {
+    if ABSOLUTE_POS < threads {
+        let mut value = A::cast_from(values[ABSOLUTE_POS]);
+        if is_f64 {
+            // Brings every finite f64 within the range of f32, in steps that a shader can write.
+            #[unroll]
+            for _ in 0..9 {
+                value *= A::cast_from(1e-30f32);
+            }
+        }
+        // Shader compilers may assume that every float compares as finite.
+        if u32::reinterpret(f32::cast_from(value)) & 0x7fff_ffffu32 >= 0x7f80_0000u32 {
+            first[0].fetch_min(ABSOLUTE_POS as u32);
+        }
+    }
+}
+
+/// Returns a summary, and where each run of equal values starts. The summary holds the number of
+/// runs, and the first position whose value is below the one before, or −1.
+pub fn find_runs(batch: &CubeTensor) -> (CubeTensor, CubeTensor) {
+    let (client, rows) = (&batch.client, len(batch));
+    let (summary, starts) = (upload(batch, &[0, u32::MAX]), positions(batch, rows));
+    if rows > 0 {
+        let ranks = positions(batch, rows + 1);
+        flag_starts::launch(
+            client,
+            cube_count(batch, rows + 1),
+            cube_dim(),
+            buffer(batch),
+            buffer(&ranks),
+            buffer(&summary),
+            rows,
+            element(batch),
+        );
+        exclusive_scan(&ranks);
+        list_starts::launch(
+            client,
+            cube_count(batch, rows),
+            cube_dim(),
+            buffer(&ranks),
+            buffer(&starts),
+            buffer(&summary),
+            rows,
+        );
+    }
+    (summary, starts)
+}
+
+#[cube(launch)]
+fn flag_starts<I: Numeric>(
+    batch: &[I],
+    flags: &mut [u32],
+    summary: &mut [Atomic<u32>],
+    rows: usize,
+    #[define(I)] _type: ElemType,
+) {
+    if ABSOLUTE_POS <= rows {
+        let mut starts_run = ABSOLUTE_POS == 0;
+        if ABSOLUTE_POS > 0 && ABSOLUTE_POS < rows {
+            starts_run = batch[ABSOLUTE_POS] != batch[ABSOLUTE_POS - 1];
+            if batch[ABSOLUTE_POS] < batch[ABSOLUTE_POS - 1] {
+                summary[1].fetch_min(ABSOLUTE_POS as u32);
+            }
+        }
+        flags[ABSOLUTE_POS] = select(starts_run, 1u32, 0u32);
+    }
+}
+
+#[cube(launch)]
+fn list_starts(ranks: &[u32], starts: &mut [u32], summary: &mut [u32], rows: usize) {
+    if ABSOLUTE_POS < rows && ranks[ABSOLUTE_POS + 1] > ranks[ABSOLUTE_POS] {
+        starts[ranks[ABSOLUTE_POS] as usize] = ABSOLUTE_POS as u32;
+    }
+    if ABSOLUTE_POS == 0 {
+        summary[0] = ranks[rows];
+    }
+}

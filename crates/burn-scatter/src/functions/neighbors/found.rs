@@ -1,0 +1,110 @@
+//! The result of a search.
+
+use burn::backend::Dispatch;
+use burn::tensor::{Bool, DType, Int, Shape, Tensor};
+
+use super::clouds::Clouds;
+use crate::backends::portable::Site;
+use crate::functions::call::Call;
+use crate::functions::segments::{Segments, upload};
+use crate::ops::{Grouping, NeighborOps, ScatterOps, Search, Values};
+use crate::{Edges, Result};
+
+/// Up to `k` neighbours for each of `N` queries, closest first. Equal distances go to the lowest row.
+#[derive(Clone, Debug)]
+pub struct Neighbors {
+    site: Site,
+    /// In f32 or f64.
+    x: Tensor<2>,
+    y: Tensor<2>,
+    dtype: DType,
+    /// In i32, without autodiff.
+    index: Tensor<2, Int>,
+}
+
+impl Neighbors {
+    pub(super) fn find(
+        call: &Call,
+        x: &Clouds,
+        y: &Clouds,
+        search: impl FnOnce(Search) -> Search,
+        k: usize,
+    ) -> Result<Self> {
+        let shape = [x.len(), k];
+        call.check_positions(&"`k`", &[k])?;
+        call.check_positions(&"the list of neighbours", &shape)?;
+        call.check_fits(
+            &"the list of neighbours",
+            &shape,
+            call.position_dtype().size().max(x.coordinates.dtype().size()),
+        )?;
+        let search = search(Search::new(x.offsets.clone(), y.offsets.clone(), k));
+        let index = Dispatch::knn(x.coordinates.clone().into_dispatch(), y.coordinates.clone().into_dispatch(), search);
+        Ok(Self {
+            site: call.site.clone(),
+            x: x.coordinates.clone(),
+            y: y.coordinates.clone(),
+            dtype: x.dtype,
+            index: Tensor::<2, Int>::from_dispatch(index).without_autodiff(),
+        })
+    }
+
+    /// `[N, k]`: rows of the whole `y`, padded with −1.
+    pub fn index(&self) -> Tensor<2, Int> {
+        self.call("Neighbors::index").positions(self.index.clone())
+    }
+
+    /// `[N, k]`: true for a neighbour, and false for padding.
+    pub fn mask(&self) -> Tensor<2, Bool> {
+        self.site.leave(self.index.clone().greater_equal_scalar(0))
+    }
+
+    /// `[N, k]`: the squared distances, with +∞ for padding. They are differentiable in both point
+    /// sets, and take memory for `N × k × D` values.
+    ///
+    /// # Errors
+    ///
+    /// A size past the device's limits.
+    pub fn squared_distances(&self) -> Result<Tensor<2>> {
+        Ok(self.site.leave(self.wide_distances(&self.call("Neighbors::squared_distances"))?.cast(self.dtype)))
+    }
+
+    /// Edges from the neighbours in `y` to their queries in `x`, without the padding, by query and
+    /// then by distance. It reads their number back from the device.
+    ///
+    /// # Errors
+    ///
+    /// A device that cannot be read.
+    pub fn edges(&self) -> Result<Edges> {
+        let (call, [queries, k]) = (self.call("Neighbors::edges"), self.index.dims());
+        let (mut senders, mut receivers) = (upload(0..0, &self.site), upload(0..0, &self.site));
+        if queries * k > 0 {
+            // A stable sort by "is padding" puts the places of the neighbours first, in order.
+            let index: Tensor<1, Int> = self.index.clone().reshape(Shape::new([queries * k]));
+            let (places, offsets) = Dispatch::sort_slots(index.clone().clamp_max(0).neg().into_dispatch(), 2);
+            let count = call.read_integers(Tensor::from_dispatch(offsets))?[1] as usize;
+            if count > 0 {
+                let places = Tensor::<1, Int>::from_dispatch(places).narrow(0, 0, count);
+                let grouping = Grouping::unsorted(places.clone().into_dispatch());
+                senders = Tensor::from_dispatch(
+                    Dispatch::index_select(Values::Int(index.into_dispatch()), grouping, 0).int(),
+                );
+                receivers = places.div_scalar(k as i32);
+            }
+        }
+        let end = |nodes, count| Segments::from_parts(self.site.clone(), nodes, count, None);
+        Ok(Edges::from_ends(end(senders, self.y.dims()[0]), end(receivers, queries)))
+    }
+
+    /// The distances in f32 or f64, on the device that computes.
+    pub(super) fn wide_distances(&self, call: &Call) -> Result<Tensor<2>> {
+        let [queries, k] = self.index.dims();
+        call.check_fits(&"the set of differences", &[queries, k, self.x.dims()[1]], self.x.dtype().size())?;
+        let [x, y] = [&self.x, &self.y].map(|points| points.clone().into_dispatch());
+        Ok(Tensor::from_dispatch(Dispatch::squared_distances(x, y, self.index.clone().into_dispatch())))
+    }
+
+    fn call(&self, operation: &'static str) -> Call {
+        Call::at(operation, self.site.clone())
+    }
+}

@@ -1,0 +1,12 @@
+//! Exact neighbour search in point clouds.
+
+mod clouds;
+mod farthest;
+mod found;
+mod points;
+mod search;
+
+pub use farthest::{Sample, Start, farthest_points};
+pub use found::Neighbors;
+pub use points::{Batch, Points};
+pub use search::{SelfLoops, chamfer_loss, knn, knn_graph, nearest, nearest_with_distance, radius, radius_graph};
