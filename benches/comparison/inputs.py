@@ -52,6 +52,17 @@ def github_graph(rng: Generator, data: Path) -> Inputs:
     return {"x": untied(rng, int(pairs.max()) + 1, FEATURES), "senders": senders, "receivers": receivers}
 
 
+def jittered_bunny(rng: Generator, data: Path) -> Inputs:
+    """The jitter is about the distance between neighbouring vertices."""
+    y = np.loadtxt(real(data / "points/bunny.csv"), np.float32, delimiter=",", ndmin=2)
+    count = 200_000
+    return {"x": y[uniform(rng, count, len(y))] + 0.001 * rng.standard_normal((count, 3), np.float32), "y": y}
+
+
+def uniform_points(rng: Generator, _data: Path) -> Inputs:
+    return {"x": rng.random((10_000, 64), np.float32), "y": rng.random((10_000, 64), np.float32)}
+
+
 def real(path: Path) -> Path:
     if not path.is_file():
         raise MissingData(f"{path} is absent (see --data)")

@@ -7,28 +7,39 @@ import subprocess
 import sys
 from pathlib import Path
 
+ROOT = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "burn-scatter/peers"
 # MKL exists only for x86.
 BLAS = ["libblas=*=*mkl"] if platform.machine() == "x86_64" else []
 CPU_PYTORCH = ["pytorch=*=cpu_mkl*" if BLAS else "pytorch=*=cpu*", *BLAS]
-PURE_PYTHON_PEERS = ["torch_geometric"]
+PYPI_PEERS = ["torch_geometric", "pykdtree"]
 
 
 def interpreters() -> list[str]:
     """The interpreter with the current PyTorch, then the one with the older PyTorch that torch_scatter needs."""
-    root = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "burn-scatter/peers"
-    current = environment(root / "pytorch", conda=[*CPU_PYTORCH, "scipy", "pip"], pip=PURE_PYTHON_PEERS)
+    build_kiddo()
+    current = environment(ROOT / "pytorch", conda=[*CPU_PYTORCH, "scipy", "faiss-cpu", "pip"], pip=PYPI_PEERS)
     if current is None:
         # PyPI is the second choice, because its PyTorch for Linux brings gigabytes of CUDA libraries.
         say("micromamba is not on the PATH, so PyTorch comes from PyPI")
-        current = environment(root / "pytorch-pypi", conda=[], pip=["torch", "scipy", *PURE_PYTHON_PEERS])
+        current = environment(ROOT / "pytorch-pypi", conda=[], pip=["torch", "scipy", "faiss-cpu", *PYPI_PEERS])
     try:
-        older = environment(root / "torch_scatter", conda=[*CPU_PYTORCH, "pytorch_scatter", "pytorch_cluster"], pip=[])
+        older = environment(ROOT / "torch_scatter", conda=[*CPU_PYTORCH, "pytorch_scatter", "pytorch_cluster"], pip=[])
         if older is None:
             say("micromamba is not on the PATH, so torch_scatter and torch_cluster are left out")
     except subprocess.CalledProcessError:
         say("torch_scatter and torch_cluster could not be installed, so they are left out")
         older = None
     return [python for python in (current, older) if python]
+
+
+def build_kiddo() -> None:
+    manifest = Path(__file__).parents[1] / "kiddo/Cargo.toml"
+    run("cargo", "build", "-q", "--release", "--manifest-path", str(manifest), "--target-dir", str(ROOT / "kiddo"))
+
+
+def kiddo_library() -> Path | None:
+    built = (ROOT / "kiddo/release").glob("*kiddo_peer.*")
+    return next((path for path in built if path.suffix in (".so", ".dylib", ".dll")), None)
 
 
 def environment(folder: Path, conda: list[str], pip: list[str]) -> str | None:

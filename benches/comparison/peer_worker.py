@@ -12,11 +12,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from .install import kiddo_library
 from .peers.form import Case, Form
 from .rows import ROWS
 from .workers import Message
 
-LIBRARIES = ["torch", "torch_geometric", "scipy", "torch_scatter"]
+LIBRARIES = ["torch", "torch_geometric", "scipy", "torch_scatter", "torch_cluster", "pykdtree", "faiss"]
 
 
 class Peers:
@@ -27,8 +28,12 @@ class Peers:
 
     def describe(self, request: Message) -> Message:
         self.libraries = [name for name in LIBRARIES if name not in request["taken"] and importlib.util.find_spec(name)]
+        versions = {name: getattr(importlib.import_module(name), "__version__", "") for name in self.libraries}
+        if "kiddo" not in request["taken"] and kiddo_library():
+            versions["kiddo"] = "(benches/kiddo/Cargo.lock)"
+            self.libraries.append("kiddo")
         return {
-            "versions": {name: importlib.import_module(name).__version__ for name in self.libraries},
+            "versions": versions,
             "torch": torch.__version__ + (" with MKL" if torch.backends.mkl.is_available() else " without MKL"),
             "gpu": torch.cuda.get_device_name() if self.device == "cuda" else None,
             "threads": torch.get_num_threads(),
@@ -42,7 +47,8 @@ class Peers:
         return {"forms": [[form.library, form.name] for form in self.forms]}
 
     def save(self, request: Message) -> Message:
-        outputs = self.run(self.forms[request["form"]])
+        form = self.forms[request["form"]]
+        outputs = form.comparable(self.run(form))
         paths: list[str] = []
         for output in outputs if isinstance(outputs, tuple) else [outputs]:
             paths.append(f"{request['prefix']}{len(paths)}")

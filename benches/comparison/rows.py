@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from . import inputs
-from .peers import propagate, scatter
+from .peers import nearest, propagate, scatter
 from .peers.form import Case, Forms
 
 
@@ -32,6 +32,8 @@ ROWS = {
         Row("propagate_max_train", inputs.uniform_graph, propagate.propagate_max_train, 3),
         Row("propagate_hubs", inputs.github_graph, propagate.propagate_sum, 2),
         Row("propagate_sum_one_hub", inputs.one_hub_graph, propagate.propagate_sum),
+        Row("nearest_3d", inputs.jittered_bunny, nearest.nearest, 1.2),
+        Row("nearest_64d", inputs.uniform_points, nearest.nearest, 1),
     ]
 }
 

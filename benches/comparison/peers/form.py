@@ -29,6 +29,8 @@ class Form:
     name: str
     # Returns a tensor or an array, or a tuple of them. Only this is timed.
     call: Callable[[], Any]
+    # Turns what `call` returns into what is checked against ours.
+    comparable: Callable[[Any], Any] = lambda outputs: outputs
 
 
 Forms = Iterator[Form]

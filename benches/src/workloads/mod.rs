@@ -1,10 +1,12 @@
 //! The Rust side of each row. Only the forms are timed, not the preparation before them.
 
+mod nearest;
 mod propagate;
 mod scatter;
 mod stock;
 
 use anyhow::Result;
+pub use nearest::*;
 pub use propagate::*;
 pub use scatter::*;
 
@@ -24,6 +26,7 @@ pub fn for_row(name: &str) -> Option<Workload> {
         "propagate_sum" | "propagate_hubs" | "propagate_sum_one_hub" => propagate_sum,
         "propagate_sum_train" => propagate_sum_train,
         "propagate_max_train" => propagate_max_train,
+        "nearest_3d" | "nearest_64d" => nearest,
         _ => return None,
     })
 }

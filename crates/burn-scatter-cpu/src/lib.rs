@@ -4,7 +4,7 @@
 //! `burn-scatter`.
 //!
 //! Kernels explain no errors: they panic on arguments that do not fit together, and are
-//! memory-safe for any. Their results never depend on the number of threads. No entry point is
+//! memory-safe for any. Their results never depend on the number of threads. No kernel is
 //! generic, so all of them are compiled here, with this crate's optimisation level.
 
 mod checks;
@@ -13,6 +13,7 @@ mod dropout;
 mod elementary;
 mod index;
 mod labels;
+mod memory;
 mod neighbors;
 mod number;
 mod parallel;
@@ -29,6 +30,7 @@ pub use dropout::{DROPOUT_KEY_PARTS, DROPOUT_MULTIPLIERS, dropout, dropout_thres
 pub use elementary::exp_or_log;
 pub use index::{IndexLayout, first_bad_index, index_to_slots};
 pub use labels::{INVALID_LABEL, MASKED_LABEL, normalize_labels, place_in_rows, select_from_rows, update_in_rows};
+pub use memory::zeros;
 pub use neighbors::{Clouds, Search, farthest_points, knn};
 pub use product::product_gradient;
 pub use reduce::{

@@ -20,7 +20,10 @@ pub fn dispatch<R>(body: impl FnOnce() -> R) -> R {
 }
 
 /// How many rows ahead of the one being read to prefetch.
-pub const LOOKAHEAD: usize = 12;
+pub const LOOKAHEAD: usize = 8;
+
+/// How many rows ahead to [`announce`].
+pub const FAR_LOOKAHEAD: usize = 40;
 
 const CACHE_LINE: usize = 64;
 
@@ -33,19 +36,25 @@ pub fn prefetch<T>(values: &[T], start: usize, len: usize) {
     let first = values.as_ptr().wrapping_add(start).cast::<u8>();
     let bytes = (len * size_of::<T>()).clamp(1, PREFETCHED_BYTES);
     for line in 0..bytes.div_ceil(CACHE_LINE) {
-        prefetch_line(first.wrapping_add(line * CACHE_LINE));
+        prefetch_line::<true>(first.wrapping_add(line * CACHE_LINE));
     }
     // Rows seldom start on a line, so they reach into one more.
-    prefetch_line(first.wrapping_add(bytes - 1));
+    prefetch_line::<true>(first.wrapping_add(bytes - 1));
+}
+
+/// Asks early for the first line of a row, which gets its page's address translated in time.
+#[inline(always)]
+pub fn announce<T>(values: &[T], start: usize) {
+    prefetch_line::<false>(values.as_ptr().wrapping_add(start).cast());
 }
 
 #[allow(unsafe_code, unused_variables)]
 #[inline(always)]
-fn prefetch_line(address: *const u8) {
+fn prefetch_line<const SOON: bool>(address: *const u8) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: a prefetch never faults, whatever the address, and every x86-64 has SSE.
     unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(address.cast());
+        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
+        if SOON { _mm_prefetch::<_MM_HINT_T0>(address.cast()) } else { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
     }
 }

@@ -5,7 +5,7 @@ use super::reducer::{Partial, Reducer};
 use super::terms::{Place, Terms};
 use crate::number::{Element, Holds, Number};
 use crate::parallel::{self, TASK_WORK};
-use crate::simd::{LOOKAHEAD, vectorized};
+use crate::simd::vectorized;
 
 /// The most rows that are combined one after another. Longer slots are halved until they fit,
 /// which shares a hub among threads and makes its sum pairwise.
@@ -86,7 +86,7 @@ fn fold<A: Number, R: Reducer, const N: usize>(terms: &impl Terms<A>, batch: Bat
                 let (identity, no_note) = R::identity::<A>();
                 let (mut values, mut notes) = ([identity; N], [no_note; N]);
                 for position in positions.clone() {
-                    terms.prefetch::<N>(place, position + LOOKAHEAD);
+                    terms.prefetch::<N>(place, position);
                     let (next, row) = terms.get::<N>(place, position);
                     for lane in 0..N {
                         (values[lane], notes[lane]) =

@@ -3,7 +3,7 @@
 use super::reducer::pick;
 use super::{Adjacency, Geometry, Weights};
 use crate::number::{Element, Holds, Number};
-use crate::simd::prefetch;
+use crate::simd::{FAR_LOOKAHEAD, LOOKAHEAD, announce, prefetch};
 
 /// A run of columns, within one head, of one output row.
 #[derive(Clone, Copy)]
@@ -17,7 +17,7 @@ pub struct Place {
 pub trait Terms<A>: Sync {
     fn heads(&self) -> usize;
 
-    /// Prefetches what [`Self::get`] would read. `position` may lie past the end.
+    /// Prefetches what [`Self::get`] will read some positions later.
     fn prefetch<const N: usize>(&self, place: Place, position: usize);
 
     /// The `N` elements that a sorted position contributes, and the row that they come from.
@@ -46,7 +46,7 @@ impl<'a, T: Element> WeightsOf<'a, T> {
 
     #[inline(always)]
     fn prefetch(&self, order: &[u32], position: usize) {
-        if let (Some(values), Some(&edge)) = (self.values, order.get(position)) {
+        if let (Some(values), Some(&edge)) = (self.values, order.get(position + LOOKAHEAD)) {
             prefetch(values, edge as usize * self.heads, 1);
         }
     }
@@ -79,7 +79,10 @@ impl<T: Element, A: Holds<T>> Terms<A> for Rows<'_, T> {
 
     #[inline(always)]
     fn prefetch<const N: usize>(&self, place: Place, position: usize) {
-        if let Some(&row) = self.incoming.peers.get(position) {
+        if let Some(&row) = self.incoming.peers.get(position + FAR_LOOKAHEAD) {
+            announce(self.src, self.start(place, row));
+        }
+        if let Some(&row) = self.incoming.peers.get(position + LOOKAHEAD) {
             prefetch(self.src, self.start(place, row), N);
             self.weights.prefetch(self.incoming.sorted.order, position);
         }
@@ -115,7 +118,7 @@ impl<T: Element + Number + Holds<T>> Terms<T> for GatedRows<'_, T> {
 
     #[inline(always)]
     fn prefetch<const N: usize>(&self, place: Place, position: usize) {
-        if let Some(&row) = self.outgoing.peers.get(position) {
+        if let Some(&row) = self.outgoing.peers.get(position + LOOKAHEAD) {
             let start = row as usize * self.width + place.column;
             prefetch(self.extrema, start, N);
             prefetch(self.shares, start, N);

@@ -28,11 +28,10 @@ struct Buffer<T>(T);
 impl<T: HostTensor> Buffer<T> {
     fn zeros(spec: &Spec) -> Self {
         let len = spec.shape.num_elements();
-        // Typed vectors are aligned for their elements, and large ones get pages that are zero already.
         let bytes = match spec.dtype.size() {
-            2 => Bytes::from_elems(vec![0u16; len]),
-            4 => Bytes::from_elems(vec![0u32; len]),
-            _ => Bytes::from_elems(vec![0u64; len]),
+            2 => Bytes::from_elems(cpu::zeros(0u16, len)),
+            4 => Bytes::from_elems(cpu::zeros(0u32, len)),
+            _ => Bytes::from_elems(cpu::zeros(0u64, len)),
         };
         Self(T::wrap(TensorData::from_bytes(bytes, spec.shape.clone(), spec.dtype)))
     }

@@ -1,4 +1,7 @@
 //! Compares every operation and its gradient on wgpu with the same on Flex.
+//!
+//! `scripts/check-features` builds this in other feature sets, and passes the path that they should
+//! take: `GPU` or `portable`.
 
 use burn::tensor::{Device, DeviceKind, Int, Tensor, TensorData, Tolerance};
 use burn_scatter::Result;
@@ -35,7 +38,9 @@ fn results(device: Device) -> Result<Vec<TensorData>> {
     run(&|x| Ok(scatter_arg(x, 0, index(1, 3), 3, Extremum::Max)?.0))?;
     run(&|x| index_add(x.clone(), 0, index(1, 3), index_select(x, 0, index(7, ROWS))?, 0.5))?;
     run(&|x| Ok(sparse_cross_entropy(update_scalar_in_rows(x, index(1, 4))?, index(3, 4))?.unsqueeze()))?;
-    run(&|x| knn(x.clone(), index_select(x.clone(), 0, farthest_points(x, 9, Start::First)?)?, 2)?.squared_distances())?;
+    run(&|x| {
+        knn(x.clone(), index_select(x.clone(), 0, farthest_points(x, 9, Start::First)?)?, 2)?.squared_distances()
+    })?;
     run(&|x| dropout(x, 1.0))?;
     Ok(results)
 }
@@ -45,8 +50,8 @@ fn main() -> Result<()> {
     for (actual, expected) in actual.iter().zip(&expected) {
         actual.assert_approx_eq::<f32>(expected, Tolerance::rel_abs(1e-4, 1e-5));
     }
-    let is_portable = portable_calls() > 0;
-    assert_eq!(is_portable, cfg!(feature = "without-our-kernels"));
-    println!("{} tensors agree with Flex, on the {} path", actual.len(), if is_portable { "portable" } else { "GPU" });
+    let path = if portable_calls() > 0 { "portable" } else { "GPU" };
+    assert_eq!(path, std::env::args().nth(1).as_deref().unwrap_or("GPU"));
+    println!("{} tensors agree with Flex, on the {path} path", actual.len());
     Ok(())
 }
