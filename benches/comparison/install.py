@@ -12,22 +12,24 @@ ROOT = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "burn-
 BLAS = ["libblas=*=*mkl"] if platform.machine() == "x86_64" else []
 CPU_PYTORCH = ["pytorch=*=cpu_mkl*" if BLAS else "pytorch=*=cpu*", *BLAS]
 PYPI_PEERS = ["torch_geometric", "pykdtree"]
+# These need an older PyTorch, or the MKL that comes with it.
+OLDER_PEERS = ["pytorch_scatter", "pytorch_cluster", "faiss-cpu"]
 
 
 def interpreters() -> list[str]:
     """The interpreter with the current PyTorch, then the one with the older PyTorch that torch_scatter needs."""
     build_kiddo()
-    current = environment(ROOT / "pytorch", conda=[*CPU_PYTORCH, "scipy", "faiss-cpu", "pip"], pip=PYPI_PEERS)
+    current = environment(ROOT / "pytorch", conda=[*CPU_PYTORCH, "scipy", "pip"], pip=PYPI_PEERS)
     if current is None:
         # PyPI is the second choice, because its PyTorch for Linux brings gigabytes of CUDA libraries.
         say("micromamba is not on the PATH, so PyTorch comes from PyPI")
         current = environment(ROOT / "pytorch-pypi", conda=[], pip=["torch", "scipy", "faiss-cpu", *PYPI_PEERS])
     try:
-        older = environment(ROOT / "torch_scatter", conda=[*CPU_PYTORCH, "pytorch_scatter", "pytorch_cluster"], pip=[])
+        older = environment(ROOT / "torch_scatter", conda=[*CPU_PYTORCH, *OLDER_PEERS], pip=[])
         if older is None:
             say("micromamba is not on the PATH, so torch_scatter and torch_cluster are left out")
     except subprocess.CalledProcessError:
-        say("torch_scatter and torch_cluster could not be installed, so they are left out")
+        say("torch_scatter, torch_cluster and faiss could not be installed, so they are left out")
         older = None
     return [python for python in (current, older) if python]
 

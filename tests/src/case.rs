@@ -1,4 +1,4 @@
-//! One line of a case file; `cases/README.md` has the format.
+//! One line of a case file; `docs/testing.md` has the format.
 
 use std::collections::BTreeMap;
 use std::path::Path;

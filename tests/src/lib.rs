@@ -10,4 +10,4 @@ mod target;
 mod tensors;
 
 pub use runner::{Outcome, check, run_case};
-pub use target::Target;
+pub use target::{SERVERS, Target};

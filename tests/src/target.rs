@@ -1,6 +1,7 @@
 //! The backends under test.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Result, anyhow, ensure};
 use burn::tensor::Device;
@@ -10,6 +11,9 @@ use gnn::serve::Server;
 
 /// The server listens on loopback only, and for as long as the tests run.
 const TOKEN: &str = "burn-scatter-tests";
+
+/// How many remote servers there can be.
+pub const SERVERS: usize = 6;
 
 /// A way to run the operations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -35,7 +39,10 @@ impl Target {
     /// The device, which is opened once. Only wgpu's can be missing.
     pub fn device(self) -> Result<Device> {
         static WGPU: OnceLock<Result<Device>> = OnceLock::new();
-        static REMOTE: OnceLock<Result<(Server, Device)>> = OnceLock::new();
+        // Threads that share a device spin while they wait for it, so they spread over several.
+        static REMOTES: [OnceLock<Result<(Server, Device)>>; SERVERS] = [const { OnceLock::new() }; SERVERS];
+        static THREADS: AtomicUsize = AtomicUsize::new(0);
+        thread_local!(static SERVER: usize = THREADS.fetch_add(1, Ordering::Relaxed) % SERVERS);
         let connect = || {
             let server = Server::start(&Backend::Flex, ([127, 0, 0, 1], 0).into(), TOKEN)?;
             let device = Backend::Remote(server.url()).device(Some(TOKEN))?;
@@ -45,17 +52,23 @@ impl Target {
             Self::Flex => return Backend::Flex.device(None),
             Self::Ndarray => return Backend::NdArray.device(None),
             Self::Wgpu => WGPU.get_or_init(|| Backend::Wgpu.device(None)).as_ref(),
-            Self::Remote | Self::Portable => REMOTE.get_or_init(connect).as_ref().map(|(_, device)| device),
+            Self::Remote | Self::Portable => {
+                REMOTES[SERVER.with(|&server| server)].get_or_init(connect).as_ref().map(|(_, device)| device)
+            }
         };
         device.cloned().map_err(|error| anyhow!("{error:#}"))
     }
 
     /// Runs `test` on the device, and fails it if a backend with kernels took the portable path.
     pub fn run<T>(self, test: impl FnOnce(&Device) -> Result<T>) -> Result<T> {
-        let device = self.device()?;
+        self.run_on(&self.device()?, test)
+    }
+
+    /// The same, with a device that another thread opened.
+    pub fn run_on<T>(self, device: &Device, test: impl FnOnce(&Device) -> Result<T>) -> Result<T> {
         force_portable(self == Self::Portable);
         let before = portable_calls();
-        let result = test(&device)?;
+        let result = test(device)?;
         ensure!(self == Self::Portable || portable_calls() == before, "{} took the portable path", self.name());
         Ok(result)
     }

@@ -30,7 +30,7 @@ pub use dropout::{DROPOUT_KEY_PARTS, DROPOUT_MULTIPLIERS, dropout, dropout_thres
 pub use elementary::exp_or_log;
 pub use index::{IndexLayout, first_bad_index, index_to_slots};
 pub use labels::{INVALID_LABEL, MASKED_LABEL, normalize_labels, place_in_rows, select_from_rows, update_in_rows};
-pub use memory::zeros;
+pub use memory::{Room, filled, zeros};
 pub use neighbors::{Clouds, Search, farthest_points, knn};
 pub use product::product_gradient;
 pub use reduce::{

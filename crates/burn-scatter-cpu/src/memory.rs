@@ -1,5 +1,11 @@
 //! Allocates outputs.
 
+#![allow(unsafe_code)]
+
+use std::mem::MaybeUninit;
+use std::slice;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use bytemuck::Pod;
 
 /// Zeros, aligned for `T`. The system hands out large buffers untouched, so the threads that fill
@@ -7,23 +13,95 @@ use bytemuck::Pod;
 #[inline]
 pub fn zeros<T: Pod>(zero: T, len: usize) -> Vec<T> {
     let mut zeros = vec![zero; len];
-    ask_for_huge_pages(bytemuck::cast_slice_mut(&mut zeros));
+    ask_for_huge_pages(&mut zeros);
     zeros
+}
+
+/// Lends `fill` the room for `len` elements, all of which it must take. Unlike [`zeros`], this
+/// leaves the clearing to the task that writes each part, while that part is in its cache.
+pub fn filled<T: Pod>(len: usize, fill: impl FnOnce(Room)) -> Vec<T> {
+    let mut values = Vec::<T>::with_capacity(len);
+    let spare = &mut values.spare_capacity_mut()[..len];
+    ask_for_huge_pages(spare);
+    let (bytes, cleared) = (size_of_val(spare), AtomicUsize::new(0));
+    // SAFETY: the same memory, for the same borrow, as bytes that need not be initialised.
+    let blank = unsafe { slice::from_raw_parts_mut(spare.as_mut_ptr().cast(), bytes) };
+    fill(Room(Memory::Blank(blank, &cleared)));
+    assert_eq!(cleared.into_inner(), bytes, "the kernel left part of its output out");
+    // SAFETY: rooms never overlap and each is taken at most once, so every byte has been cleared,
+    // and any bytes are a valid `Pod`.
+    unsafe { values.set_len(len) };
+    values
+}
+
+/// The bytes of an output, or of a part of one.
+#[derive(Debug)]
+pub struct Room<'a>(Memory<'a>);
+
+#[derive(Debug)]
+enum Memory<'a> {
+    Initialised(&'a mut [u8]),
+    /// With the count of the bytes that have been cleared, which all parts share.
+    Blank(&'a mut [MaybeUninit<u8>], &'a AtomicUsize),
+}
+
+impl<'a> From<&'a mut [u8]> for Room<'a> {
+    fn from(bytes: &'a mut [u8]) -> Self {
+        Self(Memory::Initialised(bytes))
+    }
+}
+
+impl<'a> Room<'a> {
+    /// No bytes.
+    pub fn none() -> Self {
+        Self(Memory::Initialised(&mut []))
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        match &self.0 {
+            Memory::Initialised(bytes) => bytes.len(),
+            Memory::Blank(bytes, _) => bytes.len(),
+        }
+    }
+
+    /// Splits off the first `len` bytes, or as many as there are.
+    pub(crate) fn split_off(&mut self, len: usize) -> Self {
+        let first = ..len.min(self.len());
+        Self(match &mut self.0 {
+            Memory::Initialised(bytes) => Memory::Initialised(bytes.split_off_mut(first).unwrap_or_default()),
+            Memory::Blank(bytes, cleared) => Memory::Blank(bytes.split_off_mut(first).unwrap_or_default(), cleared),
+        })
+    }
+
+    /// The elements, which are zero unless the room was made of existing ones.
+    pub(crate) fn take<T: Pod>(self) -> &'a mut [T] {
+        let bytes = match self.0 {
+            Memory::Initialised(bytes) => bytes,
+            Memory::Blank(bytes, cleared) => {
+                bytes.fill(MaybeUninit::new(0));
+                cleared.fetch_add(bytes.len(), Ordering::Relaxed);
+                // SAFETY: every byte has just been written.
+                unsafe { bytes.assume_init_mut() }
+            }
+        };
+        // An empty slice need not be aligned.
+        if bytes.is_empty() { &mut [] } else { bytemuck::cast_slice_mut(bytes) }
+    }
 }
 
 /// Mapping 4 KiB pages one by one can take longer than the kernel that fills them.
 #[cfg(target_os = "linux")]
-#[allow(unsafe_code)]
-fn ask_for_huge_pages(buffer: &mut [u8]) {
+fn ask_for_huge_pages<T>(buffer: &mut [T]) {
     const HUGE_PAGE: usize = 2 << 20;
-    let start = buffer.as_ptr().align_offset(HUGE_PAGE).min(buffer.len());
-    let len = (buffer.len() - start) / HUGE_PAGE * HUGE_PAGE;
+    let first = buffer.as_mut_ptr().cast::<u8>();
+    let start = first.align_offset(HUGE_PAGE);
+    let len = size_of_val(buffer).saturating_sub(start) / HUGE_PAGE * HUGE_PAGE;
     if len > 0 {
         // SAFETY: the range lies within the buffer, and this advice never changes its contents.
         // Where the system declines it, the pages stay small.
-        unsafe { libc::madvise(buffer[start..].as_mut_ptr().cast(), len, libc::MADV_HUGEPAGE) };
+        unsafe { libc::madvise(first.add(start).cast(), len, libc::MADV_HUGEPAGE) };
     }
 }
 
 #[cfg(not(target_os = "linux"))]
-fn ask_for_huge_pages(_: &mut [u8]) {}
+fn ask_for_huge_pages<T>(_: &mut [T]) {}

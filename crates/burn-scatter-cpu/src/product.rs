@@ -24,17 +24,15 @@ pub fn product_gradient(geometry: Geometry, src: Values, upstream: Values, sorte
 
 /// The gradient with its rows in sorted order, where every slot owns a run of them.
 fn sorted_gradient<T: Number>(geometry: Geometry, src: &[T], upstream: &[T], sorted: Sorted) -> Vec<T> {
-    let Geometry { planes, rows, slots, width } = geometry;
+    let Geometry { rows, slots, width, .. } = geometry;
     let mut gradient = vec![T::ZERO; src.len()];
     let rows_of = |slot: usize| &sorted.order[sorted.offsets[slot] as usize..sorted.offsets[slot + 1] as usize];
     let batch = parallel::TASK_WORK.div_ceil((rows / slots + 1) * width);
 
     let mut rest = gradient.as_mut_slice();
-    let batches = (0..planes).flat_map(|plane| (0..slots).step_by(batch).map(move |first| (plane, first)));
-    let tasks = batches.map(|(plane, first)| {
-        let end = slots.min(first + batch);
-        let len = (sorted.offsets[end] - sorted.offsets[first]) as usize * width;
-        (plane, first..end, rest.split_off_mut(..len).expect("offsets end at the last row"))
+    let tasks = geometry.batches(batch).map(|(plane, batch)| {
+        let len = (sorted.offsets[batch.end] - sorted.offsets[batch.start]) as usize * width;
+        (plane, batch, rest.split_off_mut(..len).expect("offsets end at the last row"))
     });
     parallel::for_each(tasks, src.len(), &|(plane, batch, mut out)| {
         let row = |row: u32| &src[(plane * rows + row as usize) * width..][..width];

@@ -42,7 +42,7 @@ pub fn prefetch<T>(values: &[T], start: usize, len: usize) {
     prefetch_line::<true>(first.wrapping_add(bytes - 1));
 }
 
-/// Asks early for the first line of a row, which gets its page's address translated in time.
+/// Asks early for the first line of a row, which gets it, and its page's address, on the way.
 #[inline(always)]
 pub fn announce<T>(values: &[T], start: usize) {
     prefetch_line::<false>(values.as_ptr().wrapping_add(start).cast());

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use crate::parallel;
+use crate::simd::{FAR_LOOKAHEAD, announce};
 
 /// Returns the rows in the order of their slots, and where each of the `count` slots starts in
 /// that order, with the number of rows as a last entry.
@@ -39,9 +40,12 @@ pub fn sort(slots: &[u32], count: usize) -> (Vec<u32>, Vec<u32>) {
     let tasks = slots.chunks(part_len).zip(&mut cursors).enumerate();
     parallel::for_each(tasks, work, &|(part, (slots, cursors))| {
         let (order, cursors): (&[AtomicU32], &mut [u32]) = (&order, cursors);
-        for (row, &slot) in ((part * part_len) as u32..).zip(slots) {
+        for (at, &slot) in slots.iter().enumerate() {
+            if let Some(&ahead) = slots.get(at + FAR_LOOKAHEAD) {
+                announce(order, cursors[ahead as usize] as usize);
+            }
             let cursor = &mut cursors[slot as usize];
-            order[*cursor as usize].store(row, Ordering::Relaxed);
+            order[*cursor as usize].store((part * part_len + at) as u32, Ordering::Relaxed);
             *cursor += 1;
         }
     });

@@ -52,10 +52,7 @@ impl<'a> Values<'a> {
 impl<'a> ValuesMut<'a> {
     /// The bytes as elements of type `T`.
     pub fn cast<T: Pod>(self) -> &'a mut [T] {
-        match self.bytes {
-            [] => &mut [],
-            bytes => bytemuck::cast_slice_mut(bytes),
-        }
+        crate::Room::from(self.bytes).take()
     }
 }
 

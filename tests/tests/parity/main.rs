@@ -14,12 +14,12 @@ mod support;
 mod training;
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 use burn::tensor::Device;
 use burn_scatter_tests::case::Case;
-use burn_scatter_tests::{Outcome, Target, check};
+use burn_scatter_tests::{Outcome, SERVERS, Target, check};
 use clap::ValueEnum;
 use libtest_mimic::{Arguments, Completion, Trial};
 
@@ -68,6 +68,9 @@ fn trial(target: Target, name: &str, body: Body) -> Trial {
         if let (Target::Wgpu, Err(reason), None) = (target, target.device(), std::env::var_os(REQUIRE_GPU)) {
             return Ok(Completion::ignored_with(format!("{reason:#}")));
         }
+        // Threads that share the adapter spin while they wait for it.
+        static ADAPTER: Mutex<()> = Mutex::new(());
+        let _turn = (target == Target::Wgpu).then(|| ADAPTER.lock());
         match target.run(|device| body(target, device)).map_err(|error| format!("{error:#}"))? {
             Outcome::Passed => Ok(Completion::Completed),
             Outcome::Skipped => Ok(Completion::ignored_with("the device lacks the dtype")),
@@ -97,5 +100,8 @@ fn main() -> Result<()> {
     let wide_server = Trial::test("remote::servers::with_i64_as_default", || {
         servers::with_i64_as_default().map_err(|error| format!("{error:#}").into())
     });
-    libtest_mimic::run(&Arguments::from_args(), trials.chain([wide_server]).collect()).exit()
+    // The remote tests mostly wait for the network.
+    let mut arguments = Arguments::from_args();
+    arguments.test_threads.get_or_insert(SERVERS);
+    libtest_mimic::run(&arguments, trials.chain([wide_server]).collect()).exit()
 }

@@ -7,17 +7,18 @@ mod sorted;
 mod spec;
 mod terms;
 
+use crate::Room;
 use crate::number::{Element, Holds, Number};
-use crate::values::{Values, ValuesMut, with_type};
+use crate::values::{Values, with_type};
 use finish::Output;
 use reducer::{Last, Max, Min, Prod, Reducer, Sum, Ties, Winner};
 pub use spec::{Adjacency, Axis, Base, Geometry, Note, Reduction, Sorted, Spec, Weights};
 use terms::{GatedRows, Rows, WeightsOf};
 
 /// Reduces row `r` of `src` into slot `slots[r]` of `out`, which holds the base if there is one.
-/// `notes` has the length of `out` if `spec` asks for a note.
-pub fn reduce(spec: Spec, src: Values, slots: &[u32], sorted: Option<Sorted>, out: ValuesMut, notes: &mut [u32]) {
-    if out.bytes.is_empty() {
+/// `notes` holds a u32 for each element of `out` if `spec` asks for a note.
+pub fn reduce(spec: Spec, src: Values, slots: &[u32], sorted: Option<Sorted>, out: Room, notes: Room) {
+    if out.len() == 0 {
         return;
     }
     let built;
@@ -36,15 +37,8 @@ pub fn reduce(spec: Spec, src: Values, slots: &[u32], sorted: Option<Sorted>, ou
 }
 
 /// Reduces, into each slot of `out`, the weighted rows of `x` that its edges come from.
-pub fn propagate(
-    spec: Spec,
-    x: Values,
-    incoming: Adjacency,
-    weights: Option<Weights>,
-    out: ValuesMut,
-    notes: &mut [u32],
-) {
-    if out.bytes.is_empty() {
+pub fn propagate(spec: Spec, x: Values, incoming: Adjacency, weights: Option<Weights>, out: Room, notes: Room) {
+    if out.len() == 0 {
         return;
     }
     let rows = Route::Sorted(incoming, weights);
@@ -59,9 +53,9 @@ pub fn extremum_gradient(
     [x, extrema, shares]: [Values; 3],
     outgoing: Adjacency,
     weights: Option<Weights>,
-    out: ValuesMut,
+    out: Room,
 ) {
-    if out.bytes.is_empty() {
+    if out.len() == 0 {
         return;
     }
     with_type!(wide_float T = x.dtype => {
@@ -73,7 +67,7 @@ pub fn extremum_gradient(
             outgoing,
             weights: WeightsOf::new(weights),
         };
-        let output = Output::<T>::new(Spec::sum(geometry), out, &mut []);
+        let output = Output::<T>::new(Spec::sum(geometry), out, Room::none());
         sorted::reduce::<T, T, Sum>(&terms, outgoing.sorted.offsets, output)
     })
 }

@@ -1,5 +1,7 @@
 //! What a reduction is asked to do.
 
+use std::ops::Range;
+
 use crate::Values;
 
 /// A source `[planes, rows, width]` and an output `[planes, slots, width]`.
@@ -13,6 +15,15 @@ pub struct Geometry {
     pub slots: usize,
     /// The elements of a row.
     pub width: usize,
+}
+
+impl Geometry {
+    /// Cuts each plane's slots into runs of at most `len`.
+    pub(crate) fn batches(self, len: usize) -> impl Iterator<Item = (usize, Range<usize>)> {
+        let in_plane =
+            move |plane| (0..self.slots).step_by(len).map(move |first| (plane, first..self.slots.min(first + len)));
+        (0..self.planes).flat_map(in_plane)
+    }
 }
 
 /// How the elements of a slot are combined.

@@ -103,16 +103,36 @@ fn fresh<T: HostTensor>(spec: &Spec, kernel: impl FnOnce(cpu::ValuesMut)) -> Vec
     vec![out.0]
 }
 
+/// Makes an output that the kernel clears as it goes.
+fn blank<T: HostTensor>(spec: &Spec, kernel: impl FnOnce(cpu::Room)) -> T {
+    let len = spec.shape.num_elements();
+    let bytes = match spec.dtype.size() {
+        2 => Bytes::from_elems(cpu::filled::<u16>(len, kernel)),
+        4 => Bytes::from_elems(cpu::filled::<u32>(len, kernel)),
+        _ => Bytes::from_elems(cpu::filled::<u64>(len, kernel)),
+    };
+    T::wrap(TensorData::from_bytes(bytes, spec.shape.clone(), spec.dtype))
+}
+
 /// Fills an output, which starts as `base` if there is one, and its notes if `outputs` has them.
 fn with_notes<T: HostTensor>(
     outputs: &[Spec],
     base: Option<Buffer<T>>,
-    kernel: impl FnOnce(cpu::ValuesMut, &mut [u32]),
+    kernel: impl FnOnce(cpu::Room, cpu::Room),
 ) -> Vec<T> {
-    let mut out = base.unwrap_or_else(|| Buffer::zeros(&outputs[0]));
-    let mut notes = outputs.get(1).map(Buffer::<T>::zeros);
-    kernel(out.write(), notes.as_mut().map_or(&mut [], |notes| notes.write().cast()));
-    [Some(out), notes].into_iter().flatten().map(|buffer| buffer.0).collect()
+    let mut notes = None;
+    let fill = |out: cpu::Room| match outputs.get(1) {
+        Some(spec) => notes = Some(blank(spec, |notes| kernel(out, notes))),
+        None => kernel(out, cpu::Room::none()),
+    };
+    let out = match base {
+        Some(mut base) => {
+            fill(base.write().bytes.into());
+            base.0
+        }
+        None => blank(&outputs[0], fill),
+    };
+    [out].into_iter().chain(notes).collect()
 }
 
 pub fn run<T: HostTensor>(op: &Op, inputs: Inputs<T>, outputs: &[Spec]) -> Vec<T> {
@@ -150,7 +170,7 @@ pub fn run<T: HostTensor>(op: &Op, inputs: Inputs<T>, outputs: &[Spec]) -> Vec<T
             let geometry = Span::along(0).geometry(&extrema.0.shape(), &output.shape);
             let values = [x.read(), extrema.read(), shares.read()];
             let (outgoing, weights) = (Buffer::adjacency(&outgoing), weight.as_ref().map(Buffer::weights));
-            fresh(output, |out| cpu::extremum_gradient(geometry, values, outgoing, weights, out))
+            vec![blank(output, |out| cpu::extremum_gradient(geometry, values, outgoing, weights, out))]
         }
         Op::Spread { span, gate, .. } => {
             let ([table, slots], gates) = inputs.unpack::<2, 3>();
