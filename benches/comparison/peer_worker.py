@@ -1,6 +1,7 @@
 """The peers' side, in one interpreter. `workers.py` describes the requests that it answers."""
 
 import importlib
+import importlib.metadata
 import importlib.util
 import json
 import sys
@@ -20,6 +21,10 @@ from .workers import Message
 LIBRARIES = ["torch", "torch_geometric", "scipy", "torch_scatter", "torch_cluster", "pykdtree", "faiss"]
 
 
+def version(library: str) -> str:
+    return getattr(importlib.import_module(library), "__version__", "") or importlib.metadata.version(library)
+
+
 class Peers:
     def __init__(self, wants_gpu: bool) -> None:
         self.device = "cuda" if wants_gpu and torch.cuda.is_available() else "cpu"
@@ -28,7 +33,7 @@ class Peers:
 
     def describe(self, request: Message) -> Message:
         self.libraries = [name for name in LIBRARIES if name not in request["taken"] and importlib.util.find_spec(name)]
-        versions = {name: getattr(importlib.import_module(name), "__version__", "") for name in self.libraries}
+        versions = {name: version(name) for name in self.libraries}
         if "kiddo" not in request["taken"] and kiddo_library():
             versions["kiddo"] = "(benches/kiddo/Cargo.lock)"
             self.libraries.append("kiddo")

@@ -47,6 +47,10 @@ pub mod prelude {
     pub use crate::options::{Base, Extremum, Reduce};
 }
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+struct Readme;
+
 /// For this project's other crates and its tests. Any release may change it.
 #[doc(hidden)]
 pub mod internal {

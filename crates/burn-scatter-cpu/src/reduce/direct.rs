@@ -70,7 +70,7 @@ impl<T: Element> Run<'_, T> {
             Self { src: later_src, slots: &self.slots[half..], first_row: self.first_row + half as u32, ..self };
         let (mut table, later) =
             parallel::join(self.src.len(), &|| earlier.reduce::<A, R>(), &|| later.reduce::<A, R>());
-        table.partial.merge::<R>(0, &later.partial);
+        table.partial.merge::<R>(&later.partial);
         for (count, later) in table.counts.iter_mut().zip(later.counts) {
             *count += later;
         }

@@ -1,11 +1,12 @@
 //! Turns reduced rows into the output: the base, the mean, empty slots and the one rounding.
 
+use std::any::TypeId;
 use std::marker::PhantomData;
 
 use super::reducer::{NO_ROW, Partial, Reducer};
 use super::{Base, Note, Reduction, Spec};
 use crate::Room;
-use crate::number::{Element, Holds};
+use crate::number::{Element, Holds, Number};
 
 /// Consecutive slots of the output, and their notes if any are asked for.
 pub struct Output<'a, T> {
@@ -36,38 +37,76 @@ impl<'a, T: Element> Output<'a, T> {
         })
     }
 
+    /// Stores what `reduce` writes to the values and the notes of the slots that have rows.
+    pub fn fill<A: Holds<T>, R: Reducer>(
+        self,
+        reduce: impl FnOnce(&mut [A], &mut [u32]),
+        count: impl Fn(usize) -> u32,
+    ) {
+        let (spec, len) = (self.spec, self.values.len() / size_of::<T>());
+        if spec.base != Base::None || TypeId::of::<A>() != TypeId::of::<T>() {
+            let mut partial = Partial::new::<R>(len);
+            reduce(&mut partial.values, &mut partial.notes);
+            return self.finish::<A, R>(partial, count);
+        }
+        // The output can hold the results as they are, which spares a pass over it.
+        let (values, mut notes) = (self.values.take::<A>(), Partial::<A>::blank_notes::<R>(len));
+        reduce(values, &mut notes);
+        let adjusts = spec.scale != 1.0 || spec.reduction == Reduction::Mean;
+        for (slot, row) in values.chunks_exact_mut(spec.geometry.width).enumerate() {
+            match count(slot) {
+                0 => row.fill(empty(spec)),
+                count if adjusts => {
+                    scale(spec, row);
+                    divide(spec, count, row);
+                }
+                _ => {}
+            }
+        }
+        store_notes(spec, R::KEEPS_NOTES.then_some(&notes), &count, self.notes.take());
+    }
+
     /// Stores `partial`, whose slots got `count(slot)` rows each.
     pub fn finish<A: Holds<T>, R: Reducer>(self, mut partial: Partial<A>, count: impl Fn(usize) -> u32) {
-        let Spec { geometry, reduction, base, scale, .. } = self.spec;
-        let (width, stored) = (geometry.width, self.values.take::<T>());
-        if scale != 1.0 {
-            let scale = A::from_f64(scale);
-            partial.values.iter_mut().for_each(|value| *value = value.times(scale));
-        }
-        if base == Base::Included {
-            for (at, &base) in stored.iter().enumerate() {
-                let (value, note) = R::combine((A::load(base), R::note(NO_ROW)), partial.get::<R>(at));
-                partial.values[at] = value;
-                if R::KEEPS_NOTES {
-                    partial.notes[at] = note;
+        let (spec, width) = (self.spec, self.spec.geometry.width);
+        for (slot, stored) in self.values.take::<T>().chunks_exact_mut(width).enumerate() {
+            let (count, row) = (count(slot), slot * width..(slot + 1) * width);
+            if count == 0 {
+                if spec.base == Base::None {
+                    stored.fill(empty::<A>(spec).store());
+                }
+                continue;
+            }
+            scale(spec, &mut partial.values[row.clone()]);
+            if spec.base == Base::Included {
+                for (at, &base) in row.clone().zip(&*stored) {
+                    partial.set::<R>(at, R::combine((A::load(base), R::note(NO_ROW)), partial.get::<R>(at)));
                 }
             }
+            let values = &mut partial.values[row];
+            divide(spec, count, values);
+            stored.iter_mut().zip(values).for_each(|(stored, value)| *stored = value.store());
         }
-        let empty = if reduction == Reduction::Prod { A::ONE } else { A::ZERO }.store();
-        let rows = stored.chunks_exact_mut(width);
-        for (slot, (out, reduced)) in rows.zip(partial.values.chunks_exact(width)).enumerate() {
-            let pairs = out.iter_mut().zip(reduced);
-            match count(slot) {
-                0 if base == Base::None => out.fill(empty),
-                0 => {}
-                count if reduction == Reduction::Mean => {
-                    let count = count + u32::from(base == Base::Included);
-                    pairs.for_each(|(out, value)| *out = value.divided_by(count).store());
-                }
-                _ => pairs.for_each(|(out, value)| *out = value.store()),
-            }
-        }
-        store_notes(self.spec, R::KEEPS_NOTES.then_some(&partial.notes), &count, self.notes.take());
+        store_notes(spec, R::KEEPS_NOTES.then_some(&partial.notes), &count, self.notes.take());
+    }
+}
+
+fn empty<A: Number>(spec: Spec) -> A {
+    if spec.reduction == Reduction::Prod { A::ONE } else { A::ZERO }
+}
+
+#[inline(always)]
+fn scale<A: Number>(spec: Spec, row: &mut [A]) {
+    if spec.scale != 1.0 {
+        row.iter_mut().for_each(|value| *value = value.times(A::from_f64(spec.scale)));
+    }
+}
+
+#[inline(always)]
+fn divide<A: Number>(spec: Spec, count: u32, row: &mut [A]) {
+    if spec.reduction == Reduction::Mean {
+        let count = count + u32::from(spec.base == Base::Included);
+        row.iter_mut().for_each(|value| *value = value.divided_by(count));
     }
 }
 

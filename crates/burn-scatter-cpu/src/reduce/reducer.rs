@@ -150,8 +150,11 @@ pub struct Partial<A> {
 
 impl<A: Number> Partial<A> {
     pub fn new<R: Reducer>(len: usize) -> Self {
-        let (value, note) = R::identity();
-        Self { values: vec![value; len], notes: vec![note; if R::KEEPS_NOTES { len } else { 0 }] }
+        Self { values: vec![R::identity().0; len], notes: Self::blank_notes::<R>(len) }
+    }
+
+    pub fn blank_notes<R: Reducer>(len: usize) -> Vec<u32> {
+        vec![R::identity::<A>().1; if R::KEEPS_NOTES { len } else { 0 }]
     }
 
     #[inline(always)]
@@ -161,17 +164,20 @@ impl<A: Number> Partial<A> {
 
     #[inline(always)]
     pub fn push<R: Reducer>(&mut self, at: usize, later: Noted<A>) {
-        let (value, note) = R::combine(self.get::<R>(at), later);
+        self.set::<R>(at, R::combine(self.get::<R>(at), later));
+    }
+
+    #[inline(always)]
+    pub fn set<R: Reducer>(&mut self, at: usize, (value, note): Noted<A>) {
         self.values[at] = value;
         if R::KEEPS_NOTES {
             self.notes[at] = note;
         }
     }
 
-    /// Combines `later` into the elements from `start` on.
-    pub fn merge<R: Reducer>(&mut self, start: usize, later: &Self) {
+    pub fn merge<R: Reducer>(&mut self, later: &Self) {
         for at in 0..later.values.len() {
-            self.push::<R>(start + at, later.get::<R>(at));
+            self.push::<R>(at, later.get::<R>(at));
         }
     }
 }

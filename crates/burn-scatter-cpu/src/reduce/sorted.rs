@@ -1,5 +1,7 @@
 //! Reduces rows that are sorted by slot, so that each output row has one owner.
 
+use std::ops::Range;
+
 use super::finish::Output;
 use super::reducer::{Partial, Reducer};
 use super::terms::{Place, Terms};
@@ -20,17 +22,17 @@ struct Batch<'a> {
     width: usize,
 }
 
-/// Reduces the slots of a batch that have at most [`PIECE`] rows.
-type Fold<'a, A> = &'a (dyn Fn(Batch) -> Partial<A> + Sync);
+/// Reduces the slots of a batch that have from 1 to [`PIECE`] rows, into values and notes.
+type Fold<'a, A> = &'a (dyn Fn(Batch, &mut [A], &mut [u32]) + Sync);
 
 pub fn reduce<T: Element, A: Holds<T>, R: Reducer>(terms: &impl Terms<A>, offsets: &[u32], output: Output<T>) {
     let geometry = output.spec.geometry;
     let width = geometry.width;
-    let fold = |batch: Batch| match width / terms.heads() {
-        64.. => fold::<A, R, 64>(terms, batch),
-        16.. => fold::<A, R, 16>(terms, batch),
-        4.. => fold::<A, R, 4>(terms, batch),
-        _ => fold::<A, R, 1>(terms, batch),
+    let fold = |batch: Batch, values: &mut [A], notes: &mut [u32]| match width / terms.heads() {
+        64.. => fold::<A, R, 64>(terms, batch, values, notes),
+        16.. => fold::<A, R, 16>(terms, batch, values, notes),
+        4.. => fold::<A, R, 4>(terms, batch, values, notes),
+        _ => fold::<A, R, 1>(terms, batch, values, notes),
     };
 
     let plane_work = (offsets[geometry.slots] as usize + geometry.slots) * width;
@@ -43,14 +45,20 @@ pub fn reduce<T: Element, A: Holds<T>, R: Reducer>(terms: &impl Terms<A>, offset
             offsets: &offsets[part.first_slot..=part.first_slot + part.slots()],
             width,
         };
-        let mut partial = fold(batch);
-        for (slot, bounds) in batch.offsets.windows(2).enumerate() {
-            if (bounds[1] - bounds[0]) as usize > PIECE {
-                let hub = Batch { first_slot: batch.first_slot + slot, offsets: bounds, ..batch };
-                partial.merge::<R>(slot * width, &fold_hub::<A, R>(&fold, hub));
+        let count = |slot: usize| batch.offsets[slot + 1] - batch.offsets[slot];
+        let reduce = |values: &mut [A], notes: &mut [u32]| {
+            fold(batch, values, notes);
+            for slot in (0..batch.offsets.len() - 1).filter(|&slot| count(slot) as usize > PIECE) {
+                let hub =
+                    Batch { first_slot: batch.first_slot + slot, offsets: &batch.offsets[slot..slot + 2], ..batch };
+                let partial = fold_hub::<A, R>(&fold, hub);
+                values[slot * width..][..width].copy_from_slice(&partial.values);
+                if R::KEEPS_NOTES {
+                    notes[slot * width..][..width].copy_from_slice(&partial.notes);
+                }
             }
-        }
-        part.finish::<A, R>(partial, |slot| batch.offsets[slot + 1] - batch.offsets[slot]);
+        };
+        part.fill::<A, R>(reduce, count);
     });
 }
 
@@ -59,47 +67,65 @@ fn fold_hub<A: Number, R: Reducer>(fold: Fold<A>, hub: Batch) -> Partial<A> {
     let (start, end) = (hub.offsets[0], hub.offsets[1]);
     let len = (end - start) as usize;
     if len <= PIECE {
-        return fold(hub);
+        let mut partial = Partial::new::<R>(hub.width);
+        fold(hub, &mut partial.values, &mut partial.notes);
+        return partial;
     }
     let middle = start + (end - start) / 2;
     let half = |offsets: &[u32]| fold_hub::<A, R>(fold, Batch { offsets, ..hub });
     let (mut earlier, later) = parallel::join(len * hub.width, &|| half(&[start, middle]), &|| half(&[middle, end]));
-    earlier.merge::<R>(0, &later);
+    earlier.merge::<R>(&later);
     earlier
 }
 
 /// Works on `N` columns at a time, whose state stays in registers.
-fn fold<A: Number, R: Reducer, const N: usize>(terms: &impl Terms<A>, batch: Batch) -> Partial<A> {
-    let mut partial = Partial::new::<R>((batch.offsets.len() - 1) * batch.width);
-    let heads = terms.heads();
-    let head_width = batch.width / heads;
-    vectorized!(for (slot, bounds) in batch.offsets.windows(2).enumerate() {
-        let positions = bounds[0] as usize..bounds[1] as usize;
-        if positions.is_empty() || positions.len() > PIECE {
-            continue;
-        }
-        for head in 0..heads {
-            for block in 0..head_width.div_ceil(N) {
-                // The last block overlaps the one before, which spares a loop for the remainder.
-                let column = head * head_width + (block * N).min(head_width - N);
-                let place = Place { plane: batch.plane, slot: batch.first_slot + slot, head, column };
-                let (identity, no_note) = R::identity::<A>();
-                let (mut values, mut notes) = ([identity; N], [no_note; N]);
-                for position in positions.clone() {
-                    terms.prefetch::<N>(place, position);
-                    let (next, row) = terms.get::<N>(place, position);
-                    for lane in 0..N {
-                        (values[lane], notes[lane]) =
-                            R::combine((values[lane], notes[lane]), (next[lane], R::note(row)));
+fn fold<A: Number, R: Reducer, const N: usize>(
+    terms: &impl Terms<A>,
+    batch: Batch,
+    out: &mut [A],
+    out_notes: &mut [u32],
+) {
+    vectorized!({
+        // Copies cannot alias the output, so they stay in registers too.
+        let (terms, batch) = (*terms, batch);
+        let heads = terms.heads();
+        let head_width = batch.width / heads;
+        for (slot, bounds) in batch.offsets.windows(2).enumerate() {
+            let positions = bounds[0] as usize..bounds[1] as usize;
+            if positions.is_empty() || positions.len() > PIECE {
+                continue;
+            }
+            for head in 0..heads {
+                for block in 0..head_width.div_ceil(N) {
+                    // The last block overlaps the one before, which spares a loop for the remainder.
+                    let column = head * head_width + (block * N).min(head_width - N);
+                    let place = Place { plane: batch.plane, slot: batch.first_slot + slot, head, column };
+                    let (values, notes) = fold_block::<A, R, N>(&terms, place, positions.clone());
+                    let start = slot * batch.width + column;
+                    out[start..start + N].copy_from_slice(&values);
+                    if R::KEEPS_NOTES {
+                        out_notes[start..start + N].copy_from_slice(&notes);
                     }
-                }
-                let start = slot * batch.width + column;
-                partial.values[start..start + N].copy_from_slice(&values);
-                if R::KEEPS_NOTES {
-                    partial.notes[start..start + N].copy_from_slice(&notes);
                 }
             }
         }
-    });
-    partial
+    })
+}
+
+#[inline(always)]
+fn fold_block<A: Number, R: Reducer, const N: usize>(
+    terms: &impl Terms<A>,
+    place: Place,
+    positions: Range<usize>,
+) -> ([A; N], [u32; N]) {
+    let (identity, no_note) = R::identity::<A>();
+    let (mut values, mut notes) = ([identity; N], [no_note; N]);
+    for position in positions {
+        terms.prefetch::<N>(place, position);
+        let (next, row) = terms.get::<N>(place, position);
+        for lane in 0..N {
+            (values[lane], notes[lane]) = R::combine((values[lane], notes[lane]), (next[lane], R::note(row)));
+        }
+    }
+    (values, notes)
 }

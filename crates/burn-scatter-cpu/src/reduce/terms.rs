@@ -14,7 +14,7 @@ pub struct Place {
     pub column: usize,
 }
 
-pub trait Terms<A>: Sync {
+pub trait Terms<A>: Copy + Sync {
     fn heads(&self) -> usize;
 
     /// Prefetches what [`Self::get`] will read some positions later.
@@ -58,6 +58,7 @@ fn block<T, const N: usize>(values: &[T], start: usize) -> &[T; N] {
 }
 
 /// Rows of a source, perhaps weighted.
+#[derive(Clone, Copy)]
 pub struct Rows<'a, T> {
     pub src: &'a [T],
     pub geometry: Geometry,
@@ -102,6 +103,7 @@ impl<T: Element, A: Holds<T>> Terms<A> for Rows<'_, T> {
 }
 
 /// The receivers' shares of a gradient, where the sender's message was their extremum.
+#[derive(Clone, Copy)]
 pub struct GatedRows<'a, T> {
     pub x: &'a [T],
     pub extrema: &'a [T],
