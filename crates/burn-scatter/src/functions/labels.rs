@@ -4,8 +4,9 @@ use burn::backend::{Dispatch, DispatchTensor};
 use burn::tensor::{DType, FloatDType, Int, IntDType, Tensor, activation};
 
 use super::call::Call;
-use crate::Result;
-use crate::ops::{LabelOps, SubstituteOps, Values};
+use super::segments::upload;
+use crate::ops::{Grouping, LabelOps, MaybeValues, Scatter, ScatterOps, Span, SubstituteOps, Values};
+use crate::{Reduce, Result};
 
 /// The label of a row that is to be left out. In an unsigned type it is all bits set.
 pub const MASKED_LABEL: i64 = -1;
@@ -70,20 +71,36 @@ pub fn sparse_cross_entropy(logits: Tensor<2>, labels: Tensor<1, Int>) -> Result
     let log_probabilities = match classes {
         0 => logits,
         // A masked row may hold anything, and a NaN in its softmax would reach its gradient.
-        _ => log_softmax(logits.mask_fill(masked.unsqueeze_dim::<2>(1).expand([rows, classes]), 0.0)),
+        _ => log_softmax(&call, logits.mask_fill(masked.unsqueeze_dim::<2>(1).expand([rows, classes]), 0.0)),
     };
     let picked = Dispatch::select_scalar_from_rows(log_probabilities.into_dispatch(), labels);
     let loss = Tensor::<1>::from_dispatch(picked).neg().sum() / count;
     Ok(call.site.leave(loss.cast(dtype)))
 }
 
-fn log_softmax(logits: Tensor<2>) -> Tensor<2> {
-    if logits.dtype() != DType::F64 {
+/// Burn's own, but where it fails on wgpu: in f64, and for rows so long that one thread cannot sum them.
+fn log_softmax(call: &Call, logits: Tensor<2>) -> Tensor<2> {
+    const LONGEST_ROW: usize = 4096;
+    let (classes, is_f64) = (logits.dims()[1], logits.dtype() == DType::F64);
+    if !is_f64 && classes <= LONGEST_ROW {
         return activation::log_softmax(logits, 1);
     }
-    let shifted = logits.clone() - logits.detach().max_dim(1);
-    let totals = Tensor::<2>::from_dispatch(Dispatch::exp_f64(shifted.clone().into_dispatch())).sum_dim(1);
-    shifted - Tensor::from_dispatch(Dispatch::log_f64(totals.into_dispatch()))
+    let one_slot = Grouping::<Dispatch>::unsorted(upload(std::iter::repeat_n(0, classes), &call.site).into_dispatch());
+    let values = |tensor: Tensor<2>| Values::Float(tensor.into_dispatch());
+    let reduce = |rows, reduce| {
+        let scatter = Scatter::new(Span::along(1), 1, reduce);
+        Tensor::from_dispatch(
+            Dispatch::scatter_reduce(values(rows), one_slot.clone(), MaybeValues::None, scatter).float(),
+        )
+    };
+    // The gradient of a broadcast would be one of Burn's sums too.
+    let spread =
+        |column| Tensor::<2>::from_dispatch(Dispatch::index_select(values(column), one_slot.clone(), 1).float());
+    let exp = |x: Tensor<2>| if is_f64 { Tensor::from_dispatch(Dispatch::exp_f64(x.into_dispatch())) } else { x.exp() };
+    let log = |x: Tensor<2>| if is_f64 { Tensor::from_dispatch(Dispatch::log_f64(x.into_dispatch())) } else { x.log() };
+
+    let shifted = logits.clone() - reduce(logits.detach(), Reduce::Max);
+    shifted.clone() - spread(log(reduce(exp(shifted), Reduce::Sum)))
 }
 
 /// Starts a call, and normalises the labels.
