@@ -6,4 +6,5 @@ pub mod cli;
 mod connect;
 #[cfg(feature = "remote")]
 pub mod serve;
+mod session;
 pub mod train;

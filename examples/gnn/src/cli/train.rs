@@ -4,7 +4,6 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread;
-use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
 use burn::tensor::Device;
@@ -16,6 +15,7 @@ use super::data::Data;
 use super::print;
 use super::report::Report;
 use crate::backend::Backend;
+use crate::session::BackendFlags;
 use crate::train::{self, Inputs, Run};
 
 #[derive(Clone, Parser)]
@@ -29,9 +29,6 @@ pub struct Options {
     /// The model
     #[arg(long, default_value = "gcn")]
     model: Model,
-    /// flex, ndarray, wgpu, or the ws://HOST:PORT of a `gnn serve`
-    #[arg(long, default_value = "flex")]
-    backend: Backend,
     /// Training steps in each run
     #[arg(long, value_name = "N", default_value = "200", value_parser = positive)]
     epochs: NonZeroUsize,
@@ -44,12 +41,8 @@ pub struct Options {
     /// Print the summary as one line of JSON
     #[arg(long)]
     json: bool,
-    /// The server's secret; other users can see a flag, so prefer the variable
-    #[arg(long, env = "GNN_TOKEN", hide_env_values = true)]
-    token: Option<String>,
-    /// Give up on a server that takes longer than this over one epoch
-    #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = positive)]
-    timeout: NonZeroUsize,
+    #[command(flatten)]
+    device: BackendFlags,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -68,9 +61,10 @@ enum Event {
 }
 
 pub fn run(options: Options) -> Result<()> {
-    let device = options.backend.device(options.token.as_deref())?;
-    let data = options.data.load(options.data_dir.as_deref())?;
-    let report = Report::new(&supervise(&options, data, device)?);
+    let session = options.device.open()?;
+    let data = options.data.load(options.data_dir.as_deref());
+    let runs = data.and_then(|data| supervise(&options, data, session.device()));
+    let report = Report::new(&session.finish(runs)?);
     if options.json { print(report.to_json()) } else { print(report) }
 }
 
@@ -80,15 +74,12 @@ fn supervise(options: &Options, data: NodeDataset, device: Device) -> Result<Vec
     let (sender, events) = mpsc::channel();
     let worker = thread::spawn({
         let options = options.clone();
-        move || match (train_all(&options, &data, &device, &sender), &options.backend) {
+        move || match (train_all(&options, &data, &device, &sender), &options.device.backend) {
             (Err(_), Backend::Remote(url)) if device.sync().is_err() => bail!("lost the connection to {url}"),
             (outcome, _) => outcome,
         }
     });
-    let patience = match options.backend {
-        Backend::Remote(_) => Duration::from_secs(options.timeout.get() as u64),
-        _ => Duration::MAX,
-    };
+    let patience = options.device.patience();
 
     let bar = progress_bar(options.epochs.saturating_mul(options.runs).get())?;
     let mut runs = Vec::new();
@@ -104,12 +95,15 @@ fn supervise(options: &Options, data: NodeDataset, device: Device) -> Result<Vec
                 runs.push(run);
             }
             Err(RecvTimeoutError::Timeout) => {
-                bail!("{} finished no epoch in {patience:?}; if it is merely slow, raise --timeout", options.backend)
+                bail!(
+                    "{} finished no epoch in {patience:?}; if it is merely slow, raise --timeout",
+                    options.device.backend
+                )
             }
             Err(RecvTimeoutError::Disconnected) => break,
         }
     }
-    worker.join().map_err(|_| anyhow!("training on {} panicked", options.backend))??;
+    worker.join().map_err(|_| anyhow!("training on {} panicked", options.device.backend))??;
     Ok(runs)
 }
 
