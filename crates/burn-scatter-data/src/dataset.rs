@@ -1,8 +1,8 @@
-//! The value that every reader returns.
+//! The value that the readers of single graphs return.
 
 use crate::SparseMatrix;
 
-/// One undirected graph whose nodes are to be classified.
+/// One graph whose nodes are to be classified.
 #[non_exhaustive]
 #[derive(Debug, Clone, PartialEq)]
 pub struct NodeDataset {
@@ -14,11 +14,13 @@ pub struct NodeDataset {
     pub features: SparseMatrix,
     /// The node that each directed edge leaves, `[edges]`.
     ///
-    /// Both directions of every edge are listed, with no repeats or self-loops, sorted by
-    /// receiver and then by sender.
+    /// There are no repeats or self-loops, and edges are sorted by receiver and then by sender.
+    /// Both directions are listed unless the graph was read as [`Directed`](crate::Direction::Directed).
     pub senders: Vec<u32>,
     /// The node that each directed edge enters, `[edges]`, in the order of `senders`.
     pub receivers: Vec<u32>,
+    /// The weight of each directed edge, `[edges]`, if the files give any. Finite and not negative.
+    pub weights: Option<Vec<f32>>,
     /// The class of each node, `[nodes]`. A node with no class is in no split.
     pub labels: Vec<Option<u32>>,
     /// The nodes to train on, ascending.

@@ -25,6 +25,56 @@ pub enum Error {
         /// What is wrong with it.
         cause: String,
     },
+    /// One line of a text file is wrong or ambiguous.
+    #[error("{path}, line {line}: {cause}")]
+    #[non_exhaustive]
+    Line {
+        /// The file.
+        path: PathBuf,
+        /// Counted from 1, as an editor does.
+        line: usize,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// A folder holds no data set, or several.
+    #[error("cannot use the folder {path}: {cause}")]
+    #[non_exhaustive]
+    Folder {
+        /// The folder.
+        path: PathBuf,
+        /// What it holds or lacks.
+        cause: String,
+    },
+    /// A text cannot be the name of a TU data set.
+    #[error("{name:?} is no name of a TU data set: those have only letters, digits, `-` and `_`")]
+    #[non_exhaustive]
+    Name {
+        /// The text.
+        name: String,
+    },
+    /// An archive could not be fetched or unpacked.
+    #[error("cannot download {url}: {cause}. Fetch it by hand and put its .txt files in {path}")]
+    #[non_exhaustive]
+    DownloadArchive {
+        /// Where the archive comes from.
+        url: String,
+        /// The folder that its files belong in.
+        path: PathBuf,
+        /// What went wrong.
+        cause: String,
+    },
+    /// There are too few folds, or too few labelled items for them.
+    #[error(
+        "cannot split {items} labelled items into {folds} folds: it takes at least 2 folds, \
+         an item in each, and 2 items outside each"
+    )]
+    #[non_exhaustive]
+    Folds {
+        /// The number of folds asked for.
+        folds: usize,
+        /// The number of labelled items.
+        items: usize,
+    },
     /// A file could not be fetched, verified or saved.
     #[error(
         "cannot download {url}: {cause}. Fetch it by hand and save it as {path}{}",
@@ -56,5 +106,14 @@ pub(crate) fn excerpt(text: &[u8]) -> String {
     match text.split_at_checked(LONGEST) {
         Some((start, [_, ..])) => format!("{}...", start.escape_ascii()),
         _ => text.escape_ascii().to_string(),
+    }
+}
+
+/// Like [`excerpt`] for decoded text: in quotes, and with letters of any script kept.
+pub(crate) fn quoted(text: &str) -> String {
+    const LONGEST: usize = 60;
+    match text.char_indices().nth(LONGEST) {
+        Some((end, _)) => format!("{:?}...", &text[..end]),
+        None => format!("{text:?}"),
     }
 }

@@ -66,6 +66,7 @@ pub fn karate_club() -> NodeDataset {
         features: SparseMatrix::from_entries(nodes, nodes, diagonal.collect()),
         senders: edges.iter().map(|edge| edge.sender).collect(),
         receivers: edges.iter().map(|edge| edge.receiver).collect(),
+        weights: None,
         labels: (0..MEMBERS).map(|member| Some(u32::from(!INSTRUCTORS_CLUB.contains(&member)))).collect(),
         train: LEADERS.to_vec(),
         validation: Vec::new(),

@@ -11,21 +11,37 @@
 //! cora.features.normalize_rows();
 //! # Ok::<(), burn_scatter_data::Error>(())
 //! ```
+//!
+//! [`CsvDataset`] reads a user's own graph from two CSV files, and [`TuDataset`] a collection of
+//! graphs in the TU format. [`FolderKind`] tells which of the two a folder holds, and [`Split`]
+//! draws stratified splits and folds.
 
+mod csv_folder;
 mod dataset;
 mod download;
+mod edge_list;
 mod error;
+mod folder;
 mod karate;
 mod pickle;
 mod planetoid;
 mod sparse;
+mod split;
+mod table;
+mod text;
+mod tu;
 
+pub use csv_folder::{CsvDataset, CsvEncoding};
 pub use dataset::NodeDataset;
 pub use download::cache_dir;
+pub use edge_list::Direction;
 pub use error::Error;
+pub use folder::FolderKind;
 pub use karate::karate_club;
 pub use planetoid::Planetoid;
 pub use sparse::SparseMatrix;
+pub use split::Split;
+pub use tu::{TuDataset, TuEncoding};
 
-/// The most that is read from one file or response. The largest published file has 0.6 MB.
+/// The most that is read from one Planetoid file or response. The largest has 0.6 MB.
 const MAX_FILE_BYTES: u64 = 16 << 20;

@@ -1,5 +1,7 @@
 //! Sparse feature matrices.
 
+use std::ops::Range;
+
 /// A matrix in coordinate form, sorted by row and then by column, with no position repeated.
 #[non_exhaustive]
 #[derive(Debug, Clone, PartialEq)]
@@ -41,11 +43,23 @@ impl SparseMatrix {
     /// # Panics
     ///
     /// If that many values cannot be addressed, or the fields were edited so that an id is out
-    /// of range.
+    /// of range or order.
     pub fn to_dense(&self) -> Vec<f32> {
-        let mut dense = vec![0.0; self.rows.saturating_mul(self.columns)];
-        for Entry { row, column, value } in self.entries() {
-            dense[row as usize * self.columns..][..self.columns][column as usize] = value;
+        self.dense_rows(0..self.rows)
+    }
+
+    /// The values of some rows, such as one graph's, row by row.
+    ///
+    /// # Panics
+    ///
+    /// If `rows` ends past the last row, and as [`to_dense`](Self::to_dense) does.
+    pub fn dense_rows(&self, rows: Range<usize>) -> Vec<f32> {
+        assert!(rows.end <= self.rows, "rows {rows:?} are out of range for {} rows", self.rows);
+        let [start, end] = [rows.start, rows.end].map(|at| self.row_ids.partition_point(|&row| (row as usize) < at));
+        let mut dense = vec![0.0; rows.len().saturating_mul(self.columns)];
+        for entry in start..end {
+            let row = self.row_ids[entry] as usize - rows.start;
+            dense[row * self.columns..][..self.columns][self.column_ids[entry] as usize] = self.values[entry];
         }
         dense
     }

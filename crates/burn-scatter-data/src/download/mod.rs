@@ -1,5 +1,6 @@
 //! Verified downloads into a folder.
 
+mod archive;
 #[cfg(test)]
 mod tests;
 
@@ -46,18 +47,13 @@ impl<'a> Source<'a> {
     }
 
     pub fn download_missing(&self, files: &[RemoteFile], dir: &Path) -> Result<(), Error> {
-        let agent = Agent::config_builder()
-            .proxy(self.proxy.clone())
-            .timeout_connect(Some(CONNECT_TIMEOUT))
-            .timeout_global(Some(self.timeout))
-            .build()
-            .new_agent();
+        let agent = self.agent();
         let mut missing = files.iter().filter(|file| !dir.join(&file.name).is_file());
         while let Some(file) = missing.next() {
             let url = format!("{}{}", self.base_url, file.name);
             let path = dir.join(&file.name);
             let outcome = self
-                .fetch(&agent, &url, file.sha256)
+                .fetch_verified(&agent, &url, file.sha256)
                 .and_then(|bytes| save(&bytes, dir, &path).map_err(|error| format!("it cannot be saved: {error}")));
             if let Err(cause) = outcome {
                 let also_missing = missing.map(|file| file.name.clone()).collect();
@@ -67,12 +63,25 @@ impl<'a> Source<'a> {
         Ok(())
     }
 
-    fn fetch(&self, agent: &Agent, url: &str, sha256: &str) -> Result<Vec<u8>, String> {
-        let bytes = agent
+    fn agent(&self) -> Agent {
+        Agent::config_builder()
+            .proxy(self.proxy.clone())
+            .timeout_connect(Some(CONNECT_TIMEOUT))
+            .timeout_global(Some(self.timeout))
+            .build()
+            .new_agent()
+    }
+
+    fn fetch(&self, agent: &Agent, url: &str) -> Result<Vec<u8>, String> {
+        agent
             .get(url)
             .call()
             .and_then(|response| response.into_body().into_with_config().limit(self.max_bytes).read_to_vec())
-            .map_err(|error| error.to_string())?;
+            .map_err(|error| error.to_string())
+    }
+
+    fn fetch_verified(&self, agent: &Agent, url: &str, sha256: &str) -> Result<Vec<u8>, String> {
+        let bytes = self.fetch(agent, url)?;
         let received = format!("{:x}", Sha256::digest(&bytes));
         if received != sha256 {
             return Err(format!("its SHA-256 is {received}, not {sha256}"));

@@ -48,6 +48,7 @@ pub(super) fn read(folder: Folder, validation_nodes: usize) -> Result<NodeDatase
         features: SparseMatrix::from_entries(graph.nodes, columns, entries),
         senders: graph.edges.iter().map(|edge| edge.sender).collect(),
         receivers: graph.edges.iter().map(|edge| edge.receiver).collect(),
+        weights: None,
         labels,
         train: (0..train.len() as u32).collect(),
         validation: (train.len() as u32..validation_end as u32).collect(),

@@ -1,0 +1,102 @@
+//! Seeded, stratified splits.
+
+mod shuffle;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+
+use crate::Error;
+use shuffle::Shuffler;
+
+/// Three disjoint sets of labelled nodes or graphs, as positions in a list of labels.
+///
+/// The same labels and seed give the same sets on every platform and in every version.
+#[non_exhaustive]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Split {
+    /// The items to train on, ascending.
+    pub train: Vec<u32>,
+    /// The items to choose a model on, ascending.
+    pub validation: Vec<u32>,
+    /// The items to report accuracy on, ascending.
+    pub test: Vec<u32>,
+}
+
+impl Split {
+    /// A fifth of each class, rounded, validates, another fifth tests, and the rest trains.
+    ///
+    /// A class of one or two items only trains, so `validation` and `test` may be empty.
+    pub fn stratified(labels: &[Option<u32>], seed: u64) -> Self {
+        let mut shuffler = Shuffler::new(seed);
+        let mut split = Self::default();
+        for mut class in members_by_class(labels) {
+            shuffler.shuffle(&mut class);
+            let fifth = (class.len() + 2) / 5;
+            split.test.extend(&class[..fifth]);
+            split.validation.extend(&class[fifth..2 * fifth]);
+            split.train.extend(&class[2 * fifth..]);
+        }
+        split.sorted()
+    }
+
+    /// One split per fold for cross-validation. Every labelled item tests in exactly one.
+    ///
+    /// The folds' sizes differ by at most one, overall and within each class. Of the items outside
+    /// a fold, a stratified tenth (at least one) validates and the rest train.
+    ///
+    /// ```
+    /// let labels: Vec<_> = (0..100).map(|graph| Some(graph % 2)).collect();
+    /// for split in burn_scatter_data::Split::folds(&labels, 10, 0)? {
+    ///     assert_eq!((split.train.len(), split.validation.len(), split.test.len()), (81, 9, 10));
+    /// }
+    /// # Ok::<(), burn_scatter_data::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Folds`] if `folds` is below 2, or one of the three sets would be empty.
+    pub fn folds(labels: &[Option<u32>], folds: usize, seed: u64) -> Result<Vec<Self>, Error> {
+        let items = labels.iter().flatten().count();
+        if !(2..=items).contains(&folds) || items - items.div_ceil(folds) < 2 {
+            return Err(Error::Folds { folds, items });
+        }
+        let mut shuffler = Shuffler::new(seed);
+        let mut classes = members_by_class(labels);
+        classes.iter_mut().for_each(|class| shuffler.shuffle(class));
+        let dealt = classes.concat();
+
+        let split_for = |fold| {
+            let mut test: Vec<_> = dealt.iter().copied().skip(fold).step_by(folds).collect();
+            test.sort_unstable();
+            // Shuffled again, or every fold would validate on nearly the same items.
+            classes.iter_mut().for_each(|class| shuffler.shuffle(class));
+            let rest: Vec<_> = classes.concat().into_iter().filter(|item| test.binary_search(item).is_err()).collect();
+            let mut split = Self { test, ..Self::default() };
+            // Every tenth of a list in class order, centred so that neither end is favoured.
+            let first = (rest.len() - 1) % 10 / 2;
+            for (at, item) in rest.into_iter().enumerate() {
+                if at % 10 == first { &mut split.validation } else { &mut split.train }.push(item);
+            }
+            split.sorted()
+        };
+        Ok((0..folds).map(split_for).collect())
+    }
+
+    fn sorted(mut self) -> Self {
+        for part in [&mut self.train, &mut self.validation, &mut self.test] {
+            part.sort_unstable();
+        }
+        self
+    }
+}
+
+fn members_by_class(labels: &[Option<u32>]) -> Vec<Vec<u32>> {
+    let mut classes = BTreeMap::<u32, Vec<u32>>::new();
+    for (item, label) in (0..).zip(labels) {
+        if let Some(label) = label {
+            classes.entry(*label).or_default().push(item);
+        }
+    }
+    classes.into_values().collect()
+}

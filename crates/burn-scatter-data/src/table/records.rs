@@ -1,0 +1,86 @@
+//! The `csv` crate's records, with exact line numbers and a check on quotes.
+
+use csv::{ReaderBuilder, StringRecord, StringRecordsIntoIter};
+
+use super::header::Start;
+use crate::Error;
+use crate::text::TextFile;
+
+pub(crate) struct Row {
+    /// The line that the row starts on.
+    pub line: usize,
+    record: StringRecord,
+}
+
+impl Row {
+    pub(super) fn len(&self) -> usize {
+        self.record.len()
+    }
+
+    /// Trimmed, and empty past the end of the row.
+    pub fn cell(&self, column: usize) -> &str {
+        let raw = self.record.get(column).unwrap_or_default();
+        let text = raw.trim();
+        // The parser sees no quotes in `a, "b"`, because of the space.
+        match text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+            Some(inner) if raw.starts_with(' ') => inner.trim(),
+            _ => text,
+        }
+    }
+
+    pub(super) fn cells(&self) -> impl Iterator<Item = &str> {
+        (0..self.len()).map(|column| self.cell(column))
+    }
+
+    pub(super) fn without_trailing_blanks(mut self) -> Self {
+        let last = (0..self.len()).rfind(|&column| !self.cell(column).is_empty());
+        self.record.truncate(last.map_or(0, |last| last + 1));
+        self
+    }
+}
+
+pub(super) struct Records<'a> {
+    file: &'a TextFile,
+    start: Start,
+    records: StringRecordsIntoIter<&'a [u8]>,
+}
+
+impl<'a> Records<'a> {
+    pub fn new(file: &'a TextFile, start: Start) -> Self {
+        let bytes = &file.text.as_bytes()[start.byte..];
+        let reader =
+            ReaderBuilder::new().delimiter(start.delimiter).has_headers(false).flexible(true).from_reader(bytes);
+        Self { file, start, records: reader.into_records() }
+    }
+}
+
+impl Iterator for Records<'_> {
+    type Item = Result<Row, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let before = self.records.reader().position().clone();
+        let record = self.records.next()?;
+        let end = self.records.reader().position().byte();
+        let source = &self.file.text[self.start.byte..][before.byte() as usize..end as usize];
+        // The parser counts the empty lines before a record as part of it.
+        let empty_lines = source.bytes().take_while(|&byte| byte == b'\n').count();
+        let line = self.start.line + before.line() as usize - 1 + empty_lines;
+        Some(match record {
+            Ok(record) if has_open_quote(&record, source) => Err(self.file.error(line, "a quote is never closed")),
+            Ok(record) => Ok(Row { line, record }),
+            Err(error) => Err(self.file.error(line, error.to_string())),
+        })
+    }
+}
+
+/// The parser lets an open quote swallow the lines after it. A cell that rightly spans lines
+/// stands between quotes in the source.
+fn has_open_quote(record: &StringRecord, mut source: &str) -> bool {
+    for cell in record.iter().filter(|cell| cell.contains('\n')) {
+        match source.split_once(&format!("\"{}\"", cell.replace('"', "\"\""))) {
+            Some((_, rest)) => source = rest,
+            None => return true,
+        }
+    }
+    false
+}

@@ -1,0 +1,106 @@
+//! Which nodes and edges make up each graph, and its class.
+
+use std::collections::BTreeSet;
+
+use super::files::{EDGES, Files, GRAPH_INDICATOR, GRAPH_LABELS, Grid};
+use crate::dataset::Edge;
+use crate::edge_list::{EdgeList, ListedEdge};
+use crate::{Direction, Error};
+
+/// Without labels only the largest id counts the graphs, and memory must not follow an id.
+const MAX_GRAPHS_BEYOND_NODES: usize = 10_000;
+
+pub(super) struct Graphs {
+    /// The graph of each node, from 0 and ascending.
+    of_node: Vec<usize>,
+    pub labels: Vec<Option<u32>>,
+    pub class_names: Vec<String>,
+}
+
+impl Graphs {
+    pub fn read(files: &Files, notes: &mut Vec<String>) -> Result<Self, Error> {
+        let indicator = files.read::<i64>(GRAPH_INDICATOR, Some(1))?;
+        let labels_file = files.file_name(GRAPH_LABELS);
+        let (of_node, labels, class_names);
+        if files.has(GRAPH_LABELS) {
+            let values = files.read::<i64>(GRAPH_LABELS, Some(1))?.values;
+            of_node =
+                graph_of_each_node(&indicator, values.len(), &format!("{labels_file} has {} labels", values.len()))?;
+            let classes = Vec::from_iter(BTreeSet::from_iter(&values));
+            labels = values.iter().map(|value| Some(classes.partition_point(|&class| class < value) as u32)).collect();
+            class_names = classes.iter().map(ToString::to_string).collect();
+        } else {
+            let nodes = indicator.values.len();
+            let reason = format!("there are only {nodes} nodes, and no {labels_file} to count the graphs by");
+            of_node = graph_of_each_node(&indicator, nodes + MAX_GRAPHS_BEYOND_NODES, &reason)?;
+            labels = vec![None; of_node.last().map_or(0, |last| last + 1)];
+            class_names = Vec::new();
+        }
+        if of_node.is_empty() {
+            return Err(indicator.file.invalid("it lists no nodes"));
+        }
+        let empty = labels.len() - of_node.chunk_by(usize::eq).count();
+        if empty > 0 {
+            notes.push(indicator.file.note(format_args!("graphs with no nodes are kept: {empty} of {}", labels.len())));
+        }
+        Ok(Self { of_node, labels, class_names })
+    }
+
+    pub fn nodes(&self) -> usize {
+        self.of_node.len()
+    }
+
+    pub fn node_offsets(&self) -> Vec<usize> {
+        (0..=self.labels.len()).map(|graph| self.of_node.partition_point(|&other| other < graph)).collect()
+    }
+
+    pub fn read_edges(&self, files: &Files, direction: Direction, notes: &mut Vec<String>) -> Result<EdgeList, Error> {
+        let grid = files.read::<i64>(EDGES, Some(2))?;
+        let mut listed = Vec::with_capacity(grid.lines.len());
+        for (line, ids) in grid.rows() {
+            let node = |id| {
+                position(id, self.nodes()).ok_or_else(|| {
+                    let indicator = files.file_name(GRAPH_INDICATOR);
+                    grid.file.error(line, format!("unknown node {id}: {indicator} has nodes 1 to {}", self.nodes()))
+                })
+            };
+            let (sender, receiver) = (node(ids[0])?, node(ids[1])?);
+            let (from, to) = (self.of_node[sender] + 1, self.of_node[receiver] + 1);
+            if from != to {
+                return Err(grid.file.error(line, format!("this edge joins graph {from} to graph {to}")));
+            }
+            listed.push(ListedEdge {
+                edge: Edge { sender: sender as u32, receiver: receiver as u32 },
+                weight: 1.0,
+                line,
+            });
+        }
+        if listed.is_empty() {
+            notes.push(grid.file.note("there are no edges"));
+        }
+        EdgeList::merge(listed, direction, &grid.file, notes)
+    }
+}
+
+/// `reason` says why there are at most `graphs`.
+fn graph_of_each_node(indicator: &Grid<i64>, graphs: usize, reason: &str) -> Result<Vec<usize>, Error> {
+    let mut previous = 1;
+    let graph_of = |(&line, &id)| {
+        let cause = match position(id, graphs) {
+            _ if id < 1 => format!("graph ids start at 1, but this is {id}"),
+            _ if id < previous => format!("graph {id} follows graph {previous}, but nodes must be in order of graph"),
+            None => format!("graph {id} is out of range: {reason}"),
+            Some(graph) => {
+                previous = id;
+                return Ok(graph);
+            }
+        };
+        Err(indicator.file.error(line, cause))
+    };
+    indicator.lines.iter().zip(&indicator.values).map(graph_of).collect()
+}
+
+/// Ids in the files start at 1.
+fn position(id: i64, count: usize) -> Option<usize> {
+    usize::try_from(id).ok()?.checked_sub(1).filter(|&position| position < count)
+}
