@@ -1,8 +1,11 @@
 //! Text files, and messages that point into them.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::fs;
 use std::path::PathBuf;
+
+use unicode_normalization::UnicodeNormalization;
 
 use crate::Error;
 
@@ -63,4 +66,9 @@ impl TextFile {
         let others = if lines.len() > 1 { format!(" and {} more", lines.len() - 1) } else { String::new() };
         Some(format!("{}, line {first}{others}: {remark}", self.path.display()))
     }
+}
+
+/// The form to compare texts in, since `é` may be saved as one character or as two.
+pub(crate) fn composed(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() { text.into() } else { text.nfc().collect() }
 }

@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::error::quoted;
+use crate::table::folded;
 use crate::text::TextFile;
 
 /// What R, pandas, spreadsheets and databases write for a missing value.
@@ -24,8 +27,15 @@ pub(super) fn note_doubtful(names: &[String], file: &TextFile, notes: &mut Vec<S
         notes.push(file.note(format_args!("{} is a class. Only an empty label means unlabelled", quoted(name))));
     }
     let mut seen = HashMap::new();
-    let look = |name: &str| name.parse::<f64>().map_or_else(|_| name.to_lowercase(), |number| number.to_string());
-    if let Some((first, second)) = names.iter().find_map(|name| Some((seen.insert(look(name), name)?, name))) {
+    if let Some((first, second)) = names.iter().find_map(|name| Some((seen.insert(likeness(name), name)?, name))) {
         notes.push(file.note(format_args!("{} and {} are different classes", quoted(first), quoted(second))));
+    }
+}
+
+/// The same for `1` and `1.0`, and for texts that differ in case, width, spacing or a final full stop.
+fn likeness(name: &str) -> String {
+    match name.parse::<f64>() {
+        Ok(number) => number.to_string(),
+        Err(_) => folded(&name.trim_end_matches('.').nfkc().collect::<String>()),
     }
 }

@@ -7,7 +7,7 @@ use crate::dataset::Edge;
 use crate::edge_list::{EdgeList, ListedEdge};
 use crate::error::quoted;
 use crate::table::{Numbers, Table};
-use crate::text::TextFile;
+use crate::text::{TextFile, composed};
 use crate::{Direction, Error};
 
 /// The edges, and whether the file gives weights.
@@ -28,7 +28,7 @@ pub(super) fn read(
         let row = row?;
         let node = |column, role| match row.cell(column) {
             "" => Err(file.error(row.line, format!("the {role} is empty"))),
-            id => node_numbers.get(id).copied().ok_or_else(|| {
+            id => node_numbers.get(&*composed(id)).copied().ok_or_else(|| {
                 file.error(row.line, format!("unknown id: the {role} {} is not in {NODES_FILE}", quoted(id)))
             }),
         };

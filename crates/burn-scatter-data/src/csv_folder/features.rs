@@ -8,6 +8,7 @@ use crate::Error;
 use crate::error::quoted;
 use crate::sparse::Entry;
 use crate::table::{Table, folded};
+use crate::text::composed;
 
 /// What the feature columns of a [`CsvDataset`](crate::CsvDataset) stand for.
 ///
@@ -71,10 +72,10 @@ pub(super) fn choose_columns(
 
 /// The one-hot entries of the nodes whose ids are `known`, and the numbers of the other nodes.
 pub(super) fn encode_ids(ids: &[String], known: &[String]) -> (Vec<Entry>, Vec<u32>) {
-    let columns: HashMap<_, _> = known.iter().zip(0..).collect();
+    let columns: HashMap<_, _> = known.iter().map(|id| composed(id)).zip(0..).collect();
     let (mut entries, mut unknown) = (Vec::new(), Vec::new());
     for (row, id) in (0..).zip(ids) {
-        match columns.get(id) {
+        match columns.get(&composed(id)) {
             Some(&column) => entries.push(Entry { row, column, value: 1.0 }),
             None => unknown.push(row),
         }

@@ -6,12 +6,12 @@ use super::{CsvEncoding, classes, features};
 use crate::error::quoted;
 use crate::sparse::Entry;
 use crate::table::{Numbers, Row, Table};
-use crate::text::TextFile;
+use crate::text::{TextFile, composed};
 use crate::{Error, SparseMatrix, Split};
 
 pub(super) struct Nodes {
     pub ids: Vec<String>,
-    /// The inverse of `ids`.
+    /// From the composed form of each id to its node.
     pub numbers: HashMap<String, u32>,
     pub class_names: Vec<String>,
     pub labels: Vec<Option<u32>>,
@@ -31,6 +31,7 @@ impl Nodes {
         let features = features::choose_columns(&table, &[Some(id), label, split], trained, notes)?;
         let columns = Columns { id, label, split, features };
         let mut rows = Rows::read(&table, &columns)?;
+        notes.extend(rows.note_totals(file));
         let (class_names, labels) = classes::number(&rows.labels);
 
         let encoding = match trained {
@@ -110,7 +111,7 @@ impl Rows {
         if id.is_empty() {
             return Err("the id is empty".into());
         }
-        if let Some(first) = self.numbers.insert(id.into(), node) {
+        if let Some(first) = self.numbers.insert(composed(id).into(), node) {
             return Err(format!("repeated id: {} is also on line {}", quoted(id), self.lines[first as usize]));
         }
         let [label, split] = [columns.label, columns.split].map(|column| column.map_or("", |column| row.cell(column)));
@@ -128,8 +129,16 @@ impl Rows {
         }
         self.lines.push(row.line);
         self.ids.push(id.into());
-        self.labels.push(label.into());
+        self.labels.push(composed(label).into());
         Ok(())
+    }
+
+    /// Ids are any text, so a spreadsheet's row of totals can only be pointed out.
+    fn note_totals(&self, file: &TextFile) -> Option<String> {
+        let id = self.ids.last()?;
+        let is_total = ["total", "totals", "grand total", "sum"].contains(&id.to_lowercase().trim_end_matches(':'));
+        let remark = format!("{} is read as a node. Remove the row if it holds totals", quoted(id));
+        file.note_lines(&[*self.lines.last()?], &remark).filter(|_| is_total)
     }
 
     fn check_trainable(&self, file: &TextFile, columns: &Columns, notes: &mut Vec<String>) -> Result<(), Error> {

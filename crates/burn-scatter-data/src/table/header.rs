@@ -3,7 +3,7 @@
 use super::records::{Records, Row};
 use crate::Error;
 use crate::error::quoted;
-use crate::text::TextFile;
+use crate::text::{TextFile, composed};
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 /// Bounds the search, since a stray quote makes one attempt read the whole file.
@@ -19,7 +19,7 @@ pub(super) struct Start {
 
 /// A column's name without what people vary: letter case, spaces and underscores.
 pub(crate) fn folded(name: &str) -> String {
-    name.chars().filter(|&c| !c.is_whitespace() && c != '_').flat_map(char::to_lowercase).collect()
+    composed(name).chars().filter(|&c| !c.is_whitespace() && c != '_').flat_map(char::to_lowercase).collect()
 }
 
 /// A spreadsheet saves a blank row as its delimiters.

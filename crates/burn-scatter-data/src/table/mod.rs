@@ -17,8 +17,9 @@ pub(crate) struct Table<'a> {
     pub file: &'a TextFile,
     /// It ends at the last column that has a name.
     pub header: Row,
-    /// Positioned at the header.
     start: header::Start,
+    /// The columns within the header that have no name.
+    unnamed: Vec<usize>,
 }
 
 impl<'a> Table<'a> {
@@ -33,7 +34,8 @@ impl<'a> Table<'a> {
         let title: Vec<_> = above.filter(|(_, text)| !header::is_blank(text)).map(|(line, _)| line).collect();
         notes.extend(file.note_lines(&title, "text above the header is skipped"));
 
-        let table = Self { file, header, start };
+        let unnamed = (0..header.len()).filter(|&column| header.cell(column).is_empty()).collect();
+        let table = Self { file, header, start, unnamed };
         let mut columns = [0; N];
         for (column, name) in columns.iter_mut().zip(required) {
             *column = table.column(name)?.expect("the header was found by these names");
@@ -81,8 +83,8 @@ impl<'a> Table<'a> {
 
     fn check(&self, row: Row) -> Result<Row, Error> {
         let (cells, columns) = (row.len(), self.header.len());
-        let unnamed = (0..cells).find(|&column| self.name(column).is_empty() && !row.cell(column).is_empty());
-        let cause = match unnamed {
+        let stray = self.unnamed.iter().copied().chain(columns..cells).find(|&column| !row.cell(column).is_empty());
+        let cause = match stray {
             _ if cells < columns => format!("the header has {columns} columns, but this row has {cells}"),
             Some(column) if column >= columns => format!(
                 "the header has {columns} columns, but this row has {cells}. Put a cell that holds {:?} in quotes",

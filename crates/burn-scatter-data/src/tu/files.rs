@@ -61,14 +61,14 @@ impl<'a> Files<'a> {
         let (mut values, mut lines) = (Vec::new(), Vec::new());
         for (line, text) in file.filled_lines() {
             let start = values.len();
-            let has_commas = text.contains(',');
-            let cells = text.split(|c: char| if has_commas { c == ',' } else { c.is_whitespace() });
-            for cell in cells.map(str::trim).filter(|cell| has_commas || !cell.is_empty()) {
-                values.push(
-                    T::parse(cell).ok_or_else(|| file.error(line, format!("{} is not {}", quoted(cell), T::KIND)))?,
-                );
+            for cell in cells(text) {
+                let wrong = || file.error(line, format!("{} is not {}", quoted(cell), T::KIND));
+                values.push(T::parse(cell).ok_or_else(wrong)?);
             }
             let found = values.len() - start;
+            if found == 0 {
+                continue;
+            }
             let expected = *width.get_or_insert(found);
             if found != expected {
                 return Err(file.error(line, format!("the number of values is {found}, but should be {expected}")));
@@ -81,6 +81,15 @@ impl<'a> Files<'a> {
     fn path(&self, suffix: &str) -> PathBuf {
         self.dir.join(self.file_name(suffix))
     }
+}
+
+/// The format has commas between values. NumPy writes spaces, and spreadsheets add semicolons,
+/// quotes and empty cells at the end.
+fn cells(line: &str) -> impl Iterator<Item = &str> {
+    let separator = [';', ',', '\t'].into_iter().find(|&separator| line.contains(separator));
+    let line = line.trim_end_matches([';', '\t', ',', ' ']);
+    let cells = line.split_terminator(separator.unwrap_or(' '));
+    cells.filter(move |cell| separator.is_some() || !cell.is_empty()).map(|cell| cell.trim().trim_matches('"').trim())
 }
 
 pub(super) struct Grid<T> {

@@ -1,3 +1,5 @@
+mod archives;
+
 use std::io::{BufRead, BufReader};
 use std::net::{TcpListener, TcpStream};
 use std::sync::mpsc::{Receiver, channel};
@@ -17,7 +19,8 @@ struct Server {
 }
 
 impl Server {
-    fn replying(replies: &'static [&'static str]) -> Self {
+    fn replying(replies: &[impl AsRef<[u8]>]) -> Self {
+        let replies: Vec<_> = replies.iter().map(|reply| [b"HTTP/1.1 ", reply.as_ref()].concat()).collect();
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let base_url = base_url(listener.local_addr().unwrap().port());
         let (log, requests) = channel();
@@ -27,7 +30,7 @@ impl Server {
                 let lines = BufReader::new(&stream).lines().map(Result::unwrap);
                 let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
                 log.send(head[0].split(' ').nth(1).unwrap().to_owned()).unwrap();
-                stream.write_all(format!("HTTP/1.1 {reply}").as_bytes()).unwrap();
+                stream.write_all(&reply).unwrap();
             }
         });
         Self { base_url, requests }

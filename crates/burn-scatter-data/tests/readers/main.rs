@@ -1,0 +1,51 @@
+//! The folder readers, on files that each test writes.
+
+mod csv_errors;
+mod csv_forms;
+mod csv_meaning;
+mod tu;
+
+use std::fmt::Debug;
+use std::fs;
+
+use burn_scatter_data::{CsvDataset, Direction, Error, FolderKind};
+use tempfile::TempDir;
+
+/// A later file replaces an earlier one of the same name.
+fn folder(files: &[(&str, impl AsRef<[u8]>)]) -> TempDir {
+    let dir = TempDir::new().unwrap();
+    for (name, contents) in files {
+        fs::write(dir.path().join(name), contents).unwrap();
+    }
+    dir
+}
+
+fn csv_folder(nodes: impl AsRef<[u8]>, edges: impl AsRef<[u8]>) -> TempDir {
+    folder(&[("nodes.csv", nodes.as_ref()), ("edges.csv", edges.as_ref())])
+}
+
+fn read_csv(nodes: impl AsRef<[u8]>, edges: impl AsRef<[u8]>) -> Result<CsvDataset, Error> {
+    CsvDataset::read(csv_folder(nodes, edges).path(), Direction::Undirected)
+}
+
+#[track_caller]
+fn assert_error<T: Debug>(outcome: Result<T, Error>, expected: &str) {
+    let message = outcome.expect_err(expected).to_string();
+    assert!(message.contains(expected), "{expected:?} is not in {message:?}");
+}
+
+#[track_caller]
+fn assert_notes(notes: &[String], expected: &[&str]) {
+    let agree = notes.len() == expected.len() && notes.iter().zip(expected).all(|(note, part)| note.contains(part));
+    assert!(agree, "{notes:?} are not {expected:?}");
+}
+
+#[test]
+fn folders_are_told_apart_by_their_file_names() {
+    let kind = |names: &[&str]| FolderKind::of(folder(&Vec::from_iter(names.iter().map(|&name| (name, "")))).path());
+    assert_eq!(kind(&["edges.csv", "README.txt"]).unwrap(), FolderKind::Csv);
+    assert_eq!(kind(&["My_Set_A.txt"]).unwrap(), FolderKind::Tu);
+    assert_error(kind(&["nodes.csv", "T_A.txt"]), "both CSV files and the TU data set T");
+    assert_error(kind(&["nodes.xlsx", "._T_A.txt"]), "neither nodes.csv and edges.csv nor");
+    assert_error(FolderKind::of(&TempDir::new().unwrap().path().join("absent")), "cannot read");
+}
