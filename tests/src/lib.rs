@@ -6,8 +6,10 @@ mod operations;
 pub mod reference;
 mod runner;
 mod searches;
+mod statistics;
 mod target;
 mod tensors;
+mod updates;
 
 pub use runner::{Outcome, check, run_case};
 pub use target::{SERVERS, Target};

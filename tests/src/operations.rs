@@ -19,6 +19,7 @@ macro_rules! with_rank {
         }
     };
 }
+pub(crate) use with_rank;
 
 pub fn call(run: &mut Run) -> Result<()> {
     match run.case.op.as_str() {
@@ -34,6 +35,10 @@ pub fn call(run: &mut Run) -> Result<()> {
         "select_scalar_from_rows" => labelled(run, select_scalar_from_rows),
         "sparse_cross_entropy" => labelled(run, sparse_cross_entropy),
         "nearest" | "knn" | "radius" | "knn_graph" | "farthest_points" => crate::searches::call(run),
+        "scatter_softmax" | "scatter_logsumexp" | "scatter_var" | "scatter_std" => crate::statistics::call(run),
+        "accumulate" | "accumulator_scale" | "accumulator_zero" | "sparse_accumulate" | "optimize" => {
+            crate::updates::call(run)
+        }
         other => bail!("unknown op `{other}`"),
     }
 }

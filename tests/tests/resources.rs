@@ -5,7 +5,10 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
+use burn::module::{Initializer, Param};
+use burn::optim::GradientsParams;
 use burn::tensor::{DType, Device, Int, Tensor, TensorData};
+use burn_scatter::optim::{AdamConfig, SparseAdagradConfig, SparseAdamConfig, SparseEmbeddingConfig};
 use burn_scatter::prelude::*;
 use burn_scatter_tests::Target;
 
@@ -71,6 +74,57 @@ fn a_unique_base_is_updated_in_place() {
         assert!(largest_allocation(|| index_add(base, 0, index, src, 2.0).unwrap()) < 100_000);
         let (x, labels) = (ones(4_000, 256, device), cycle(4_000, 256, device));
         assert!(largest_allocation(|| update_scalar_in_rows(x, labels).unwrap()) < 100_000);
+    });
+}
+
+#[test]
+fn accumulators_allocate_no_second_buffer() {
+    on_the_cpu(|plain| {
+        for device in [plain, &plain.clone().autodiff()] {
+            let (mut state, update) = (ones(1_000, 256, device), ones(1_000, 256, device));
+            let (factor, rows) = (Tensor::<1>::from_data([0.5], device), ones(8, 256, device));
+            let largest = largest_allocation(|| {
+                accumulate(&mut state, update.clone(), Accumulation::MovingAverageSquare(factor.into())).unwrap();
+                accumulator_zero(&mut state).unwrap();
+                accumulate(&mut state, update, Accumulation::Mean(1.into())).unwrap();
+                accumulator_scale(&mut state, 4).unwrap();
+                sparse_accumulate(&mut state, 0, cycle(8, 3, device), rows, 2).unwrap();
+            });
+            assert!(largest < 100_000, "{largest} bytes");
+            assert_eq!(state.sum().into_scalar::<f32>(), 2.0 * 256.0 * 1_008.0);
+        }
+    });
+}
+
+#[test]
+fn only_the_first_step_of_adam_allocates() {
+    on_the_cpu(|device| {
+        let mut weights = Param::from_tensor(ones(1_000, 256, &device.clone().autodiff()));
+        let mut optimizer = AdamConfig::new().init().unwrap();
+        for step in 0..3 {
+            let gradients = GradientsParams::from_grads(weights.val().square().sum().backward(), &weights);
+            LARGEST.set(0);
+            weights = optimizer.step(0.1, weights, gradients);
+            assert_eq!(LARGEST.get() < 100_000, step > 0, "step {step} allocated {} bytes", LARGEST.get());
+        }
+    });
+}
+
+#[test]
+fn a_sparse_step_allocates_nothing_that_follows_the_table() {
+    const ROWS: usize = 1_000_000;
+    on_the_cpu(|device| {
+        let device = device.clone().autodiff();
+        let config = SparseEmbeddingConfig::new(ROWS, 2).with_padding(Some(0)).with_initializer(Initializer::Ones);
+        for mut optimizer in [SparseAdamConfig::new().init().unwrap(), SparseAdagradConfig::new().init().unwrap()] {
+            let mut table = config.init(&device).unwrap();
+            let mut step = || {
+                let (vectors, lookup) = table.lookup::<1, 2>(cycle(64, 50, &device) * 20_000).unwrap();
+                optimizer.step(0.1, &mut table, &vectors.square().sum().backward(), [lookup]).unwrap();
+            };
+            step();
+            assert!(largest_allocation(step) < ROWS / 50);
+        }
     });
 }
 

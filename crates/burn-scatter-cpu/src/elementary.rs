@@ -1,14 +1,75 @@
-//! The exponential and the logarithm in f64.
+//! The exponential and the logarithm.
 
+use std::ops::{Add, Div, Mul, Sub};
+
+use crate::number::Number;
 use crate::parallel;
 
-/// The elements of work that one call is worth.
+/// The elements of work that one logarithm is worth.
 const WORK: usize = 16;
 
-/// The exponential or the logarithm of each value.
-pub fn exp_or_log(x: &[f64], is_log: bool, out: &mut [f64]) {
-    let function = if is_log { f64::ln } else { f64::exp };
+/// The natural logarithm of each value.
+pub fn logarithm(x: &[f64], out: &mut [f64]) {
     parallel::for_rows(out, 1, WORK, &|first, out| {
-        out.iter_mut().zip(&x[first..]).for_each(|(out, &value)| *out = function(value));
+        out.iter_mut().zip(&x[first..]).for_each(|(out, &value)| *out = value.ln());
     });
+}
+
+/// A float type that arithmetic is done in.
+pub trait Real: Number + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> {
+    fn abs(self) -> Self;
+    fn sqrt(self) -> Self;
+    fn exp(self) -> Self;
+}
+
+macro_rules! reals {
+    ($($type:ty: $exp:expr),*) => {$(
+        impl Real for $type {
+            #[inline(always)]
+            fn abs(self) -> Self { self.abs() }
+            #[inline(always)]
+            fn sqrt(self) -> Self { self.sqrt() }
+            #[inline(always)]
+            fn exp(self) -> Self { $exp(self) }
+        }
+    )*};
+}
+reals!(f32: exp_f32, f64: f64::exp);
+
+/// `2^k · e^r` with `r` near 0. The standard library's is a call, which keeps loops scalar.
+#[inline(always)]
+fn exp_f32(x: f32) -> f32 {
+    /// Adding this rounds to a whole number, and leaves it in the lowest bits.
+    const ROUNDER: f32 = (3 << 22) as f32;
+    /// ln 2 in two parts, the first so short that its multiples are exact.
+    const LN_2: [f32; 2] = [355.0 / 512.0, -2.121_944_4e-4];
+    const INVERSE_FACTORIALS: [f32; 5] = [1.0 / 720.0, 1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5];
+
+    let x = x.clamp(-104.0, 89.0);
+    let rounded = x * std::f32::consts::LOG2_E + ROUNDER;
+    let k = rounded - ROUNDER;
+    let r = x - k * LN_2[0] - k * LN_2[1];
+    let mut series = 1.0 / 5040.0;
+    for coefficient in INVERSE_FACTORIALS {
+        series = series * r + coefficient;
+    }
+    // Either half of the power is within the range of f32, though the whole may not be.
+    let k = rounded.to_bits().wrapping_sub(ROUNDER.to_bits()) as i32;
+    let power = |k: i32| f32::from_bits((k.wrapping_add(127) as u32) << 23);
+    (1.0 + (r + r * r * series)) * power(k >> 1) * power(k.wrapping_sub(k >> 1))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_exponential_is_within_one_unit_in_the_last_place() {
+        for x in (0..=u32::MAX).step_by(997).map(f32::from_bits).filter(|x| !x.is_nan()) {
+            let expected = f64::from(x).exp() as f32;
+            assert!(exp_f32(x).to_bits().abs_diff(expected.to_bits()) <= 1, "{x}: {} for {expected}", exp_f32(x));
+        }
+        assert_eq!([f32::NEG_INFINITY, 0.0, f32::INFINITY].map(exp_f32), [0.0, 1.0, f32::INFINITY]);
+        assert!(exp_f32(f32::NAN).is_nan());
+    }
 }

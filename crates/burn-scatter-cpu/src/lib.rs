@@ -7,7 +7,9 @@
 //! memory-safe for any. Their results never depend on the number of threads. No kernel is
 //! generic, so all of them are compiled here, with this crate's optimisation level.
 
+mod centre;
 mod checks;
+mod compact;
 mod dot;
 mod dropout;
 mod elementary;
@@ -22,20 +24,25 @@ mod reduce;
 mod simd;
 mod sort;
 mod spread;
+mod update;
 mod values;
 
+pub use centre::{Centring, Curve, centre};
 pub use checks::{find_runs, first_non_finite};
+pub use compact::{Compacted, NO_SLOT, compact};
 pub use dot::{EdgeGate, edge_dot};
 pub use dropout::{DROPOUT_KEY_PARTS, DROPOUT_MULTIPLIERS, dropout, dropout_threshold};
-pub use elementary::exp_or_log;
+pub use elementary::logarithm;
 pub use index::{IndexLayout, first_bad_index, index_to_slots};
 pub use labels::{INVALID_LABEL, MASKED_LABEL, normalize_labels, place_in_rows, select_from_rows, update_in_rows};
 pub use memory::{Room, filled, zeros};
 pub use neighbors::{Clouds, Search, farthest_points, knn};
 pub use product::product_gradient;
 pub use reduce::{
-    Adjacency, Axis, Base, Geometry, Note, Reduction, Sorted, Spec, Weights, extremum_gradient, propagate, reduce,
+    Adjacency, Axis, Base, Geometry, Note, Reduction, Sorted, Spec, Weights, centred_reduce, extremum_gradient,
+    propagate, reduce,
 };
 pub use sort::sort;
 pub use spread::{Gate, share, spread};
+pub use update::{Blend, Descent, Form, Moments, Touched, Weight, accumulate, descend, first_as_f64};
 pub use values::{Dtype, Values, ValuesMut};

@@ -84,8 +84,8 @@ macro_rules! holds {
     )*};
 }
 holds! {
-    f32: f16, widen_f16, f16::from_f32;
-    f32: bf16, widen_bf16, bf16::from_f32;
+    f32: f16, widen_f16, narrow_f16;
+    f32: bf16, widen_bf16, narrow_bf16;
     f32: f32, f32::from, f32::from;
     f64: f16, |v| f64::from(widen_f16(v)), f16::from_f64;
     f64: bf16, |v| f64::from(widen_bf16(v)), bf16::from_f64;
@@ -97,10 +97,12 @@ holds! {
     i128: i64, i128::from, |v| v as i64;
 }
 
+/// What the exponent's bias grows by from f16 to f32.
+const REBIAS: u32 = (127 - 15) << 23;
+
 /// `f16::to_f32` tests the processor's features on every call, which keeps loops scalar.
 #[inline(always)]
 fn widen_f16(value: f16) -> f32 {
-    const REBIAS: u32 = (127 - 15) << 23;
     let bits = u32::from(value.to_bits());
     let magnitude = bits & 0x7fff;
     let widened = match magnitude {
@@ -114,6 +116,30 @@ fn widen_f16(value: f16) -> f32 {
 #[inline(always)]
 fn widen_bf16(value: bf16) -> f32 {
     f32::from_bits(u32::from(value.to_bits()) << 16)
+}
+
+#[inline(always)]
+fn narrow_f16(value: f32) -> f16 {
+    let magnitude = value.abs().to_bits();
+    let narrowed = match magnitude {
+        // Beside 0.5, an f32 has the spacing of the subnormal f16 values.
+        ..0x3880_0000 => (value.abs() + 0.5).to_bits().wrapping_sub(0.5f32.to_bits()),
+        0x3880_0000..0x4780_0000 => round_off(magnitude.wrapping_sub(REBIAS), 13),
+        0x4780_0000..=0x7f80_0000 => f16::INFINITY.to_bits().into(),
+        _ => f16::NAN.to_bits().into(),
+    };
+    f16::from_bits((narrowed | value.to_bits() >> 16 & 0x8000) as u16)
+}
+
+#[inline(always)]
+fn narrow_bf16(value: f32) -> bf16 {
+    if value.is_nan() { bf16::NAN } else { bf16::from_bits(round_off(value.to_bits(), 16) as u16) }
+}
+
+/// Drops the lowest `count` bits, rounding to the nearest and then to the even.
+#[inline(always)]
+fn round_off(bits: u32, count: u32) -> u32 {
+    bits.wrapping_add((1 << (count - 1)) - 1).wrapping_add(bits >> count & 1) >> count
 }
 
 /// A type that tensors store.
@@ -144,6 +170,20 @@ elements! {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn halves_are_rounded_as_the_half_crate_rounds_them() {
+        // Every tie, and the values on either side of it.
+        let bits = (0..=u32::MAX).step_by(1 << 12).flat_map(|bits| [bits.wrapping_sub(1), bits, bits + 1]);
+        for value in bits.map(f32::from_bits) {
+            if value.is_nan() {
+                assert!(narrow_f16(value).is_nan() && narrow_bf16(value).is_nan());
+            } else {
+                assert_eq!(narrow_f16(value).to_bits(), f16::from_f32(value).to_bits(), "{value}");
+                assert_eq!(narrow_bf16(value).to_bits(), bf16::from_f32(value).to_bits(), "{value}");
+            }
+        }
+    }
 
     #[test]
     fn every_f16_widens_exactly() {

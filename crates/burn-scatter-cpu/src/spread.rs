@@ -7,26 +7,26 @@ use crate::{Axis, Geometry, parallel};
 
 /// Which elements of a row get their slot's value. The others get 0.
 #[derive(Clone, Copy, Debug)]
-pub enum Gate<'a> {
+pub enum Gate<V, P> {
     /// All of them, times this factor.
     Scaled(f64),
     /// Those where `src`, shaped like the output, equals `extrema`, shaped like the table.
     Equal {
         /// The rows that were reduced.
-        src: Values<'a>,
+        src: V,
         /// What they were reduced to.
-        extrema: Values<'a>,
+        extrema: V,
     },
     /// Those whose position along the axis is their slot's winner.
-    Winner(&'a [u32], Axis),
+    Winner(P, Axis),
 }
 
 /// Fills row `r` of `out` from row `slots[r]` of `table`.
-pub fn spread(geometry: Geometry, table: Values, slots: &[u32], gate: Gate, out: ValuesMut) {
+pub fn spread(geometry: Geometry, table: Values, slots: &[u32], gate: Gate<Values, &[u32]>, out: ValuesMut) {
     with_type!(value T = table.dtype => spread_as::<T>(geometry, table.cast(), slots, gate, out.cast()))
 }
 
-fn spread_as<T: Element>(geometry: Geometry, table: &[T], slots: &[u32], gate: Gate, out: &mut [T]) {
+fn spread_as<T: Element>(geometry: Geometry, table: &[T], slots: &[u32], gate: Gate<Values, &[u32]>, out: &mut [T]) {
     let load = <T::Number as Holds<T>>::load;
     let width = geometry.width;
     let zero = T::zeroed();
@@ -82,24 +82,24 @@ fn spread_as<T: Element>(geometry: Geometry, table: &[T], slots: &[u32], gate: G
 }
 
 #[derive(Clone, Copy)]
-struct At {
+pub(crate) struct At {
     /// The row within its plane.
-    row: usize,
+    pub row: usize,
     /// Where the row starts in the output.
-    out: usize,
+    pub out: usize,
     /// Where its slot starts in the table.
-    slot: usize,
+    pub slot: usize,
 }
 
 #[derive(Clone, Copy)]
-struct Walk<'a> {
-    geometry: Geometry,
-    slots: &'a [u32],
+pub(crate) struct Walk<'a> {
+    pub geometry: Geometry,
+    pub slots: &'a [u32],
 }
 
 impl Walk<'_> {
     /// Calls `fill` on every row of `out`, and prefetches from the two tables.
-    fn run<T: Element>(self, out: &mut [T], table: &[T], second: &[T], fill: impl Fn(At, &mut [T]) + Sync) {
+    pub fn run<T: Element>(self, out: &mut [T], table: &[T], second: &[T], fill: impl Fn(At, &mut [T]) + Sync) {
         let Geometry { rows, slots, width, .. } = self.geometry;
         parallel::for_rows(out, width, width, &|first, out| {
             let (mut plane, mut row) = (first / rows, first % rows);

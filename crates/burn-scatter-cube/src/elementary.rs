@@ -15,23 +15,22 @@ const LARGEST_EXPONENT: f64 = 1000.0;
 /// Enough for an argument within ln 2 of 0.
 const TERMS: u32 = 17;
 
-/// The exponential of each f64, or its logarithm if it is positive and within the range of f32.
-pub fn exp_or_log(x: &CubeTensor, is_log: bool, out: &CubeTensor) {
+/// The logarithm of each f64 that is positive and within the range of f32.
+pub fn logarithm(x: &CubeTensor, out: &CubeTensor) {
     let threads = len(out);
-    kernel::launch(&out.client, cube_count(out, threads), cube_dim(), buffer(x), buffer(out), threads, is_log);
+    kernel::launch(&out.client, cube_count(out, threads), cube_dim(), buffer(x), buffer(out), threads);
 }
 
 #[cube(launch)]
-fn kernel(x: &[f64], out: &mut [f64], threads: usize, #[comptime] is_log: bool) {
+fn kernel(x: &[f64], out: &mut [f64], threads: usize) {
     if ABSOLUTE_POS < threads {
-        let value = x[ABSOLUTE_POS];
-        out[ABSOLUTE_POS] = if is_log { log(value) } else { exp(value) };
+        out[ABSOLUTE_POS] = log(x[ABSOLUTE_POS]);
     }
 }
 
 /// `2^k · e^r` with `r` near 0, where the Taylor series is short.
 #[cube]
-fn exp(x: f64) -> f64 {
+pub fn exp(x: f64) -> f64 {
     let bounded = select(x < -LARGEST_EXPONENT, -LARGEST_EXPONENT, select(x > LARGEST_EXPONENT, LARGEST_EXPONENT, x));
     let k = i32::cast_from(bounded / LN_2_HIGH);
     let r = bounded - f64::cast_from(k) * LN_2_HIGH - f64::cast_from(k) * LN_2_LOW;

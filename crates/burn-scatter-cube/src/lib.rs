@@ -10,6 +10,9 @@
 // CubeCL has no such methods in kernels, and passes every buffer as an argument.
 #![allow(clippy::manual_checked_ops, clippy::too_many_arguments)]
 
+mod bits;
+mod centre;
+mod compact;
 mod dot;
 mod dropout;
 mod elementary;
@@ -21,14 +24,18 @@ mod reduce;
 mod scan;
 mod sort;
 mod spread;
+mod update;
 
+pub use centre::centre;
+pub use compact::compact;
 pub use dot::edge_dot;
 pub use dropout::dropout;
-pub use elementary::exp_or_log;
+pub use elementary::logarithm;
 pub use index::{first_bad_index, index_to_slots};
 pub use labels::{normalize_labels, place_in_rows, select_from_rows, update_in_rows};
 pub use launch::{MAX_BINDINGS, MAX_ELEMENTS, allocate, writable};
 pub use neighbors::{MAX_WIDTH, farthest_points, find_runs, first_non_finite, knn};
-pub use reduce::{Rows, product_gradient, reduce};
+pub use reduce::{Rows, Shaping, product_gradient, reduce};
 pub use sort::sort;
-pub use spread::{Gate, share, spread};
+pub use spread::{share, spread};
+pub use update::{accumulate, descend};

@@ -21,6 +21,12 @@ const WORDS: usize = UNITS / 32;
 /// Returns the rows in the order of their slots, and where each of the `count` slots starts in
 /// that order, with the number of rows as a last entry.
 pub fn sort(slots: &CubeTensor, count: usize) -> (CubeTensor, CubeTensor) {
+    let (keys, order) = sort_keys(slots, count);
+    (order, offsets_of(&keys, count))
+}
+
+/// The slots in ascending order, and the row that each came from.
+pub(crate) fn sort_keys(slots: &CubeTensor, count: usize) -> (CubeTensor, CubeTensor) {
     let (client, rows) = (&slots.client, len(slots));
     let tiles = rows.div_ceil(TILE);
     let bits = if rows == 0 { 0 } else { count.next_power_of_two().ilog2().max(1) };
@@ -46,17 +52,14 @@ pub fn sort(slots: &CubeTensor, count: usize) -> (CubeTensor, CubeTensor) {
         );
         (keys, order) = (new_keys, Some(new_order));
     }
-    let offsets = positions(slots, count + 1);
-    find_offsets::launch(
-        client,
-        cube_count(slots, count + 1),
-        cube_dim(),
-        buffer(&keys),
-        buffer(&offsets),
-        rows,
-        count,
-    );
-    (order.unwrap_or_else(|| positions(slots, 0)), offsets)
+    (keys, order.unwrap_or_else(|| positions(slots, 0)))
+}
+
+/// Where each of `count` values starts among sorted keys, and where the last ends.
+pub(crate) fn offsets_of(keys: &CubeTensor, count: usize) -> CubeTensor {
+    let (offsets, grid) = (positions(keys, count + 1), cube_count(keys, count + 1));
+    find_offsets::launch(&keys.client, grid, cube_dim(), buffer(keys), buffer(&offsets), len(keys), count);
+    offsets
 }
 
 #[cube]

@@ -1,21 +1,10 @@
 //! Copies slots out to rows: `index_select`, and the gradients of the reductions.
 
 use burn_cubecl::tensor::CubeTensor;
-use burn_scatter_cpu::{Axis, Geometry};
+use burn_scatter_cpu::{Axis, Gate, Geometry};
 use cubecl::prelude::*;
 
 use crate::launch::{buffer, cube_count, cube_dim, element, element_and_number, factor, len, optional, vector_size};
-
-/// Which elements of a row get their slot's value. The others get 0.
-#[derive(Clone, Copy, Debug)]
-pub enum Gate<'a> {
-    /// All of them, times this factor.
-    Scaled(f64),
-    /// Those where the first tensor, shaped like the output, equals the second, shaped like the table.
-    Equal([&'a CubeTensor; 2]),
-    /// Those whose position along the axis is their slot's winner.
-    Winner(&'a CubeTensor, Axis),
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Mode {
@@ -26,7 +15,13 @@ enum Mode {
 }
 
 /// Fills row `r` of `out` from row `slots[r]` of `table`.
-pub fn spread(geometry: Geometry, table: &CubeTensor, slots: &CubeTensor, gate: Gate, out: &CubeTensor) {
+pub fn spread(
+    geometry: Geometry,
+    table: &CubeTensor,
+    slots: &CubeTensor,
+    gate: Gate<&CubeTensor, &CubeTensor>,
+    out: &CubeTensor,
+) {
     let (mut scale, mut equal, mut winners, mut axis) = (1.0, None, None, Axis { len: 1, stride: 1 });
     let mode = match gate {
         Gate::Scaled(1.0) => Mode::Copy,
@@ -34,8 +29,8 @@ pub fn spread(geometry: Geometry, table: &CubeTensor, slots: &CubeTensor, gate: 
             scale = factor;
             Mode::Scaled
         }
-        Gate::Equal(tensors) => {
-            equal = Some(tensors);
+        Gate::Equal { src, extrema } => {
+            equal = Some([src, extrema]);
             Mode::Equal
         }
         Gate::Winner(tensor, along) => {

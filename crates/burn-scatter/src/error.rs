@@ -57,6 +57,10 @@ pub enum Error {
     #[error("{operation}: {subject} is past the limit of {limit}")]
     Limit { operation: &'static str, subject: String, limit: String },
 
+    /// Saved state that cannot be read, or written.
+    #[error("{operation}: {cause}")]
+    Record { operation: &'static str, cause: String },
+
     /// The device could not be read, as when a connection is lost.
     #[error("{operation}: the device failed: {cause}")]
     Execution { operation: &'static str, cause: String },

@@ -33,6 +33,7 @@ mod error;
 mod executor;
 mod functions;
 pub mod ops;
+pub mod optim;
 mod options;
 
 #[cfg(feature = "remote")]

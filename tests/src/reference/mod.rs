@@ -4,6 +4,7 @@ mod edges;
 mod labels;
 mod neighbors;
 mod scatter;
+mod statistics;
 
 pub use edges::Graph;
 pub use labels::Labelled;

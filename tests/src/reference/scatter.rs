@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::{Random, case, index, named, reduce};
-use crate::case::{Array, Case};
+use crate::case::{Array, Arrays, Case};
 
 /// A random case of the scatter family.
 #[derive(Clone, Debug)]
@@ -104,6 +104,26 @@ impl Scatter {
         }
     }
 
+    /// The `sparse_accumulate` that does what this case's `index_add` does.
+    pub fn sparse_case(&self) -> Case {
+        let add = Self { reduction: "index_add", ..self.clone() }.case();
+        let renamed = |arrays: &Arrays| {
+            named(
+                [("state", "base"), ("update", "src"), ("index", "index")]
+                    .map(|(new, old)| (new, arrays.get(old).cloned())),
+            )
+        };
+        let args = json!({"dim": self.dim, "factor": add.args["alpha"]});
+        let named = case(self, "sparse_accumulate", self.dtype, args);
+        Case {
+            inputs: renamed(&add.inputs),
+            grads: renamed(&add.grads),
+            outputs: add.outputs,
+            upstream: add.upstream,
+            ..named
+        }
+    }
+
     fn values(&self, random: &mut Random, len: usize) -> Vec<f64> {
         if self.reduction != "prod" {
             return random.multiples(len, 16, if self.dtype.starts_with('i') { 1.0 } else { 0.25 });
@@ -119,7 +139,7 @@ impl Scatter {
     }
 
     /// The position in the output of the source's element `at`.
-    fn target(&self, at: usize, slots: &[usize]) -> usize {
+    pub(super) fn target(&self, at: usize, slots: &[usize]) -> usize {
         let mut coordinates = vec![0; self.shape.len()];
         let mut rest = at;
         for (coordinate, len) in coordinates.iter_mut().zip(&self.shape).rev() {

@@ -22,6 +22,7 @@ pub fn add(suite: &mut Suite) {
         shared_tensors_are_left_alone,
         expanded_views_work,
         every_integer_type_indexes,
+        statistics_of_extreme_slots,
     );
 }
 
@@ -124,6 +125,24 @@ fn every_integer_type_indexes(_: Target, device: &Device) -> Result<()> {
         let x = Tensor::<1, Int>::arange(1..901, device).float().reshape([3, 300]);
         assert_eq!(read(select_scalar_from_rows(x.clone(), labels.clone())?), [101.0, 301.0, 0.0], "{dtype:?}");
         assert_eq!(read(index_select(x.narrow(0, 0, 1), 1, labels.narrow(0, 0, 2))?), [101.0, 1.0], "{dtype:?}");
+    }
+    Ok(())
+}
+
+fn statistics_of_extreme_slots(_: Target, device: &Device) -> Result<()> {
+    for dtype in [DType::F32, DType::F64].into_iter().filter(|&dtype| device.supports_dtype(dtype)) {
+        let slots = Segments::new(ids(&[0, 0, 1, 1, 2, 2], device), 4)?;
+        let src = floats(vec![INF, 1.0, -INF, 2.0, NAN, 0.0], [6], dtype, device);
+        let text = |tensor| format!("{:?}", read::<1, _>(tensor));
+        assert_eq!(text(slots.softmax(src.clone(), 0)?), "[1.0, 0.0, 0.0, 1.0, NaN, NaN]");
+        assert_eq!(text(slots.logsumexp(src, 0)?), "[inf, 2.0, NaN, -inf]");
+
+        const ROWS: usize = 200_000;
+        let one_slot = Segments::from_offsets(&[0, ROWS], device)?;
+        let of = |value: fn(usize) -> f64| floats((0..ROWS).map(value).collect(), [ROWS], dtype, device);
+        assert_eq!(read(one_slot.std(of(|_| 1e6 + 0.1), 0, 1)?), [0.0]);
+        assert_relative_eq!(read(one_slot.var(of(|row| 1e7 + (row % 2) as f64), 0, 0)?)[0], 0.25, max_relative = 1e-6);
+        assert_eq!(read(one_slot.var(of(|row| row as f64), 0, usize::MAX)?), [0.0]);
     }
     Ok(())
 }

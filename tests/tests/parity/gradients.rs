@@ -36,6 +36,30 @@ pub fn add(suite: &mut Suite) {
         };
         add(format!("propagate_{reduce:?}"), Box::new(weighted));
     }
+    type Statistic = fn(&Segments, Tensor<2>) -> burn_scatter::Result<Tensor<2>>;
+    let statistics: [(&str, Statistic); 5] = [
+        ("softmax", |slots, a| slots.softmax(a, 0)),
+        ("log_softmax", |slots, a| slots.log_softmax(a, 0)),
+        ("logsumexp", |slots, a| slots.select(slots.logsumexp(a, 0)?, 0)),
+        ("var", |slots, a| slots.var(a, 0, 1)),
+        ("std", |slots, a| slots.std(a, 0, 0)),
+    ];
+    for (name, statistic) in statistics {
+        add(name.into(), Box::new(move |a, b, on| Ok(statistic(&Segments::new(ids(&INDEX, on), 4)?, a)? * b)));
+    }
+    let kinds = [
+        ("decay_add", Accumulation::DecayAdd as fn(_) -> _),
+        ("moving_average_square", Accumulation::MovingAverageSquare),
+        ("infinity", Accumulation::Infinity),
+        ("mean", Accumulation::Mean),
+    ];
+    for (name, kind) in kinds {
+        let blended = move |mut a: Tensor<2>, b: Tensor<2>, _: &Device| {
+            accumulate(&mut a, b.clone(), kind((b.mean() + 1.1).into()))?;
+            Ok(a)
+        };
+        add(format!("accumulate_{name}"), Box::new(blended));
+    }
     add("one_tensor_twice".into(), Box::new(|a, b, on| Ok(index_add(a.clone(), 0, ids(&INDEX, on), a, 1.5)? * b)));
     add("arg".into(), Box::new(|a, b, on| Ok(scatter_arg(a, 0, ids(&INDEX, on), 4, Extremum::Min)?.0 * b)));
     add("select".into(), Box::new(|a, b, on| Ok(index_select(a, 0, ids(&INDEX, on))? * b)));

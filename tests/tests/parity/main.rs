@@ -1,10 +1,13 @@
 //! Every case and every check, as a named test for each backend.
 
+mod accumulators;
 mod accuracy;
 mod determinism;
 mod dropout;
+mod embeddings;
 mod gradients;
 mod neighbors;
+mod optimizers;
 mod prepared;
 mod properties;
 mod refusals;
@@ -82,11 +85,14 @@ fn main() -> Result<()> {
     let mut suite = Suite::default();
     suite.case_files()?;
     for add in [
+        accumulators::add,
         accuracy::add,
         determinism::add,
         dropout::add,
+        embeddings::add,
         gradients::add,
         neighbors::add,
+        optimizers::add,
         prepared::add,
         properties::add,
         refusals::add,

@@ -12,12 +12,24 @@ use proptest::test_runner::{Config, RngAlgorithm, TestCaseError, TestRng, TestRu
 use crate::{Suite, tests};
 
 pub fn add(suite: &mut Suite) {
-    tests!(suite, scatter_any_layout, scatter_any_width, index_add, index_select, propagate, edge_dot, labels);
+    tests!(
+        suite,
+        scatter_any_layout,
+        scatter_any_width,
+        index_add,
+        index_select,
+        propagate,
+        edge_dot,
+        labels,
+        statistics,
+        sparse_accumulate
+    );
 }
 
 const FLOATS: &[&str] = &["f16", "bf16", "f32", "f64"];
 const VALUES: &[&str] = &["f16", "bf16", "f32", "f64", "i32", "i64"];
 const REDUCTIONS: &[&str] = &["sum", "mean", "prod", "min", "max", "assign", "argmin", "argmax"];
+const STATISTICS: &[&str] = &["softmax", "log_softmax", "logsumexp", "var", "std"];
 
 /// On either side of every width at which a kernel changes its blocks or vectors.
 const WIDTHS: &[usize] = &[0, 1, 2, 3, 4, 5, 7, 8, 15, 16, 17, 36, 63, 64, 65, 130];
@@ -120,4 +132,13 @@ fn labels(_: Target, device: &Device) -> Result<()> {
     let ops = select(&["update_scalar_in_rows", "select_scalar_from_rows", "sparse_cross_entropy"][..]);
     let inputs = (ops, dtypes(FLOATS, device), [select(WIDTHS), select(WIDTHS)], any::<u64>());
     hold(device, 48, inputs, |(op, dtype, shape, seed)| Labelled { op, dtype, shape, seed }.case())
+}
+
+fn statistics(_: Target, device: &Device) -> Result<()> {
+    let layouts = prop_oneof![any_layout(), row_layout()];
+    hold(device, 64, scatters(layouts, STATISTICS, dtypes(FLOATS, device)), |scatter| scatter.statistic_case())
+}
+
+fn sparse_accumulate(_: Target, device: &Device) -> Result<()> {
+    hold(device, 24, scatters(row_layout(), &["sum"], dtypes(FLOATS, device)), |scatter| scatter.sparse_case())
 }

@@ -1,13 +1,11 @@
 //! Bad arguments that the case format cannot express.
 
-use std::fmt::Debug;
-
 use anyhow::Result;
 use burn::tensor::{DType, Device, Int, Tensor};
 use burn_scatter::prelude::*;
 use burn_scatter_tests::Target;
 
-use crate::support::ids;
+use crate::support::{ids, refuses};
 use crate::{Suite, tests};
 
 pub fn add(suite: &mut Suite) {
@@ -21,12 +19,6 @@ pub fn add(suite: &mut Suite) {
         shapes_on_edges,
         searches
     );
-}
-
-#[track_caller]
-fn refuses(result: burn_scatter::Result<impl Debug>, mention: &str) {
-    let message = result.expect_err("the call should be refused").to_string();
-    assert!(message.contains(mention), "`{mention}` is not in: {message}");
 }
 
 fn ones<const D: usize>(shape: [usize; D], device: &Device) -> Tensor<D> {

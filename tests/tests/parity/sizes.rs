@@ -21,6 +21,12 @@ pub fn add(suite: &mut Suite) {
             Graph { dtype: "f32", nodes: [500, 400], edges: 10_000, features: vec![2, 8], hub_percent: 50, seed: 2 };
         suite.case(format!("sizes::hub_of_messages::{reduction}"), move || graph.propagate(reduction, 2));
     }
+    for statistic in ["softmax", "std"] {
+        let hub = Scatter { hub_percent: 50, ..Scatter::rows(statistic, 17_000, 8, 700) };
+        suite.case(format!("sizes::hub_among_wide_rows::{statistic}"), move || hub.statistic_case());
+    }
+    suite.case("sizes::threaded_sparse_rows", || Scatter::rows("sum", 9_000, 20, 20_000).sparse_case());
+    suite.case("sizes::few_sparse_rows", || Scatter::rows("sum", 300, 1, 70_000).sparse_case());
     suite.case("sizes::long_integer_mean", || Scatter { dtype: "i32", ..Scatter::rows("mean", 20_000, 4, 2) }.case());
     suite.case("sizes::three_radix_passes", || Scatter::rows("assign", 30_000, 1, 70_000).case());
     suite.case("sizes::threaded_sort", || Scatter::rows("argmax", 140_000, 1, 1_000).case());

@@ -1,5 +1,6 @@
 //! Small helpers for the checks that are not cases.
 
+use std::fmt::Debug;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use burn::tensor::kind::Basic;
@@ -35,4 +36,10 @@ pub fn uneven(random: &mut Random, len: usize) -> Vec<f64> {
 pub fn read<const D: usize, K: Basic>(tensor: Tensor<D, K>) -> Vec<f64> {
     let data = tensor.into_data();
     if data.num_elements() == 0 { Vec::new() } else { data.iter().collect() }
+}
+
+#[track_caller]
+pub fn refuses(result: burn_scatter::Result<impl Debug>, mention: &str) {
+    let message = result.expect_err("the call should be refused").to_string();
+    assert!(message.contains(mention), "`{mention}` is not in: {message}");
 }

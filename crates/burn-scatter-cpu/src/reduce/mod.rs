@@ -8,12 +8,14 @@ mod spec;
 mod terms;
 
 use crate::Room;
+use crate::centre::Centring;
 use crate::number::{Element, Holds, Number};
 use crate::values::{Values, with_type};
 use finish::Output;
 use reducer::{Last, Max, Min, Prod, Reducer, Sum, Ties, Winner};
 pub use spec::{Adjacency, Axis, Base, Geometry, Note, Reduction, Sorted, Spec, Weights};
-use terms::{GatedRows, Rows, WeightsOf};
+pub(crate) use terms::block;
+use terms::{CentredRows, GatedRows, Rows, WeightsOf};
 
 /// Reduces row `r` of `src` into slot `slots[r]` of `out`, which holds the base if there is one.
 /// `notes` holds a u32 for each element of `out` if `spec` asks for a note.
@@ -69,6 +71,19 @@ pub fn extremum_gradient(
         };
         let output = Output::<T>::new(Spec::sum(geometry), out, Room::none());
         sorted::reduce::<T, T, Sum>(&terms, outgoing.sorted.offsets, output)
+    })
+}
+
+/// The sum or mean, in each slot, of its rows of `src` as [`centre`](crate::centre) would give them.
+pub fn centred_reduce(spec: Spec, src: Values, centring: Centring<Values>, sorted: Sorted, out: Room, notes: Room) {
+    if out.len() == 0 {
+        return;
+    }
+    let (geometry, incoming) = (spec.geometry, Adjacency { sorted, peers: sorted.order });
+    with_type!(wide_float T = src.dtype => {
+        let rows = Rows::<T> { src: src.cast(), geometry, incoming, weights: WeightsOf::new(None) };
+        let terms = CentredRows { rows, tables: centring.tables() };
+        sorted::reduce::<T, T, Sum>(&terms, sorted.offsets, Output::new(spec, out, notes))
     })
 }
 

@@ -2,6 +2,8 @@
 
 use super::reducer::pick;
 use super::{Adjacency, Geometry, Weights};
+use crate::centre::Tables;
+use crate::elementary::Real;
 use crate::number::{Element, Holds, Number};
 use crate::simd::{FAR_LOOKAHEAD, LOOKAHEAD, announce, prefetch};
 
@@ -53,7 +55,7 @@ impl<'a, T: Element> WeightsOf<'a, T> {
 }
 
 #[inline(always)]
-fn block<T, const N: usize>(values: &[T], start: usize) -> &[T; N] {
+pub fn block<T, const N: usize>(values: &[T], start: usize) -> &[T; N] {
     values[start..start + N].try_into().expect("the slice has N elements")
 }
 
@@ -142,5 +144,31 @@ impl<T: Element + Number + Holds<T>> Terms<T> for GatedRows<'_, T> {
             terms[lane] = pick(won, shares[lane].times(weight), T::ZERO);
         }
         (terms, row)
+    }
+}
+
+/// Rows, each measured from the centre of its slot.
+#[derive(Clone, Copy)]
+pub struct CentredRows<'a, T> {
+    pub rows: Rows<'a, T>,
+    pub tables: Tables<'a, T>,
+}
+
+impl<T: Element + Real + Holds<T>> Terms<T> for CentredRows<'_, T> {
+    fn heads(&self) -> usize {
+        1
+    }
+
+    #[inline(always)]
+    fn prefetch<const N: usize>(&self, place: Place, position: usize) {
+        Terms::<T>::prefetch::<N>(&self.rows, place, position);
+    }
+
+    #[inline(always)]
+    fn get<const N: usize>(&self, place: Place, position: usize) -> ([T; N], u32) {
+        let Rows { src, geometry, incoming, .. } = self.rows;
+        let row = incoming.peers[position];
+        let slot_start = (place.plane * geometry.slots + place.slot) * geometry.width + place.column;
+        (self.tables.apply(block(src, self.rows.start(place, row)), slot_start), row)
     }
 }

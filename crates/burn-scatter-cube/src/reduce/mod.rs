@@ -5,9 +5,10 @@ mod reducer;
 mod tree;
 
 use burn_cubecl::tensor::CubeTensor;
-use burn_scatter_cpu::{Axis, Base, Geometry, Note, Reduction, Spec};
+use burn_scatter_cpu::{Axis, Base, Centring, Geometry, Note, Reduction, Spec};
 use cubecl::prelude::*;
 
+use crate::centre::Measure;
 use crate::launch::{
     buffer, cube_count, cube_dim, element, element_and_number, factor, len, numbers, optional, positions, vector_size,
 };
@@ -28,15 +29,26 @@ pub struct Rows<'a> {
     pub peers: &'a CubeTensor,
     /// `[edges]` or `[edges, heads]`, in the edges' unsorted order.
     pub weights: Option<&'a CubeTensor>,
-    /// `x` and `extrema`: an element counts only where its slot's row of `x`, weighted, equals its
-    /// own row of `extrema`.
-    pub gate: Option<[&'a CubeTensor; 2]>,
+    /// What is done to each element before it is reduced.
+    pub shaping: Shaping<'a>,
+}
+
+/// What is done to an element before it is reduced.
+#[derive(Clone, Copy, Debug)]
+pub enum Shaping<'a> {
+    /// Nothing.
+    None,
+    /// `x` and `extrema`: it counts only where its slot's row of `x`, weighted, equals its own row
+    /// of `extrema`.
+    Gated([&'a CubeTensor; 2]),
+    /// It is measured from its slot's centre.
+    Centred(Centring<&'a CubeTensor>),
 }
 
 impl<'a> Rows<'a> {
     /// Every row of `src` once, as it is.
     pub fn plain(src: &'a CubeTensor, order: &'a CubeTensor, offsets: &'a CubeTensor) -> Self {
-        Self { src, order, offsets, peers: order, weights: None, gate: None }
+        Self { src, order, offsets, peers: order, weights: None, shaping: Shaping::None }
     }
 }
 
@@ -145,15 +157,20 @@ impl<'a> Tree<'a> {
     }
 
     fn terms<T: Numeric, N: Size>(&self) -> TermsLaunch<T, N> {
-        let Rows { src, order, offsets, peers, weights, gate } = self.rows;
+        let Rows { src, order, offsets, peers, weights, shaping } = self.rows;
+        let (tables, measure) = match shaping {
+            Shaping::None => ([None, None], None),
+            Shaping::Gated(tables) => (tables.map(Some), None),
+            Shaping::Centred(centring) => ([Some(centring.centres), centring.shifts], Some(Measure::of(centring))),
+        };
         TermsLaunch::new(
             buffer(src),
             buffer(peers),
             buffer(order),
             buffer(offsets),
             optional(weights, src),
-            optional(gate.map(|[x, _]| x), src),
-            optional(gate.map(|[_, extrema]| extrema), src),
+            optional(tables[0], src),
+            optional(tables[1], src),
             self.geometry.planes,
             self.geometry.rows,
             self.geometry.slots,
@@ -162,7 +179,8 @@ impl<'a> Tree<'a> {
             self.level_lens.iter().sum(),
             self.heads,
             self.includes_base.into(),
-            gate.is_some(),
+            matches!(shaping, Shaping::Gated(_)),
+            measure,
             self.reducer,
         )
     }

@@ -2,6 +2,8 @@
 
 use cubecl::prelude::*;
 
+use crate::bits::{INFINITY_BITS, is_nan, magnitude};
+
 /// The note of a base that is included where rows are noted.
 pub const NO_ROW: u32 = u32::MAX;
 
@@ -78,18 +80,11 @@ pub fn combine<A: Numeric, N: Size>(
         Reducer::Extremum { is_max, notes_row, is_float } => {
             let mut replaces = if comptime!(is_max) { b.greater_than(&a) } else { b.less_than(&a) };
             if comptime!(is_float) {
-                let infinity = Vector::<u32, N>::new(0x7f80_0000u32);
-                let b_is_nan = magnitude(b).greater_than(&infinity);
-                replaces = replaces.or(b_is_nan).vec_and(magnitude(a).less_equal(&infinity));
+                let infinity = Vector::<u32, N>::new(INFINITY_BITS);
+                replaces = replaces.or(is_nan(b)).vec_and(magnitude(a).less_equal(&infinity));
             }
             let kept_note = if comptime!(notes_row) { a_note } else { a_note + select_many(a.equal(&b), b_note, none) };
             (select_many(replaces, b, a), select_many(replaces, b_note, kept_note))
         }
     }
-}
-
-/// The f32 bits without the sign. Shader compilers may assume that no float compares as NaN.
-#[cube]
-fn magnitude<A: Numeric, N: Size>(value: Vector<A, N>) -> Vector<u32, N> {
-    Vector::<u32, N>::reinterpret(Vector::<f32, N>::cast_from(value)) & Vector::new(0x7fff_ffffu32)
 }

@@ -7,6 +7,7 @@
 use cubecl::prelude::*;
 
 use super::reducer::{Reducer, combine, start};
+use crate::centre::{Measure, centred};
 use crate::index::count_below;
 
 /// A node has 2 to this power children.
@@ -20,9 +21,9 @@ pub struct Terms<T: Numeric, N: Size> {
     pub order: Box<[u32]>,
     pub offsets: Box<[u32]>,
     pub weights: Box<[T]>,
-    /// If `gated`, a term counts where its slot's row of `x`, weighted, equals its row of `extrema`.
-    pub x: Box<[Vector<T, N>]>,
-    pub extrema: Box<[Vector<T, N>]>,
+    /// The two tensors of a [`Shaping`](super::Shaping).
+    pub first_table: Box<[Vector<T, N>]>,
+    pub second_table: Box<[Vector<T, N>]>,
     pub planes: usize,
     pub rows: usize,
     pub slots: usize,
@@ -36,6 +37,8 @@ pub struct Terms<T: Numeric, N: Size> {
     pub included: usize,
     #[cube(comptime)]
     pub gated: bool,
+    #[cube(comptime)]
+    pub measure: Option<Measure>,
     #[cube(comptime)]
     pub reducer: Reducer,
 }
@@ -65,9 +68,14 @@ impl<T: Numeric, N: Size> Terms<T, N> {
             value *= weight;
         }
         if comptime!(self.gated) {
-            let message = Vector::<A, N>::cast_from(self.x[slot * self.width + column]) * weight;
-            let won = message.equal(&Vector::cast_from(self.extrema[at]));
+            let message = Vector::<A, N>::cast_from(self.first_table[slot * self.width + column]) * weight;
+            let won = message.equal(&Vector::cast_from(self.second_table[at]));
             value = select_many(won, value, Vector::cast_from(0u32));
+        }
+        if comptime!(self.measure.is_some()) {
+            let in_tables = (plane * self.slots + slot) * self.width + column;
+            let measure = comptime!(self.measure.expect("the terms are centred"));
+            value = Vector::cast_from(centred(self.src[at], &self.first_table, &self.second_table, in_tables, measure));
         }
         value
     }

@@ -1,5 +1,7 @@
 //! The extension traits for `Autodiff`, with their backward passes.
 
+mod accumulate;
+mod descent;
 mod dropout;
 mod edges;
 mod labels;
@@ -7,4 +9,5 @@ mod neighbors;
 mod node;
 mod reduce;
 mod scatter;
+mod statistics;
 mod substitutes;

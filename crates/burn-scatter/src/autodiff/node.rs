@@ -1,4 +1,4 @@
-//! Registers a backward pass with burn-autodiff, for one or two float inputs.
+//! Registers a backward pass with burn-autodiff, for up to three float inputs.
 
 use std::fmt::Debug;
 use std::marker::PhantomData;
@@ -56,12 +56,13 @@ impl<B: Backend, C: CheckpointStrategy> Node<B, C> {
     pub fn finish(self, output: FloatTensor<B>, rule: impl Rule<B>) -> FloatTensor<Autodiff<B, C>> {
         match self.guards.len() {
             1 => self.register::<_, 1>(output, rule),
-            _ => self.register::<_, 2>(output, rule),
+            2 => self.register::<_, 2>(output, rule),
+            _ => self.register::<_, 3>(output, rule),
         }
     }
 
     fn register<R: Rule<B>, const N: usize>(self, output: FloatTensor<B>, rule: R) -> FloatTensor<Autodiff<B, C>> {
-        let guards: [NodeGuard; N] = self.guards.try_into().expect("a node has one or two parents");
+        let guards: [NodeGuard; N] = self.guards.try_into().expect("a node has from one to three parents");
         match Step::<R>(PhantomData).prepare::<C>(guards).compute_bound().stateful() {
             OpsKind::UnTracked(prep) => prep.finish(output),
             OpsKind::Tracked(mut prep) => {

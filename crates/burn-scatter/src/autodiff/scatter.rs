@@ -148,7 +148,7 @@ fn in_full_precision<B: Execute, C: CheckpointStrategy>(
     Autodiff::<B, C>::float_cast(operation(widen(first), second.map(widen), true), dtype.into())
 }
 
-fn inner<B: Execute, C: CheckpointStrategy>(grouping: Grouping<Autodiff<B, C>>) -> Grouping<B> {
+pub(super) fn inner<B: Execute, C: CheckpointStrategy>(grouping: Grouping<Autodiff<B, C>>) -> Grouping<B> {
     let adjacency = match grouping.adjacency {
         Adjacency::Unsorted => Adjacency::Unsorted,
         Adjacency::Sorted { order, offsets, peers } => Adjacency::Sorted { order, offsets, peers },

@@ -4,11 +4,12 @@ use burn::backend::TensorMetadata;
 use burn_cubecl::kernel::{cast, into_contiguous};
 use burn_cubecl::tensor::CubeTensor;
 use burn_cubecl::{CubeBackend, CubeDevice};
-use burn_scatter_cube as cube;
+use burn_scatter_cpu::{Centring, Moments};
+use burn_scatter_cube::{self as cube, Shaping};
 
-use super::{dot_shape, kernel_layout, kernel_search, kernel_spec, on_primitives};
+use super::{dot_shape, kernel_gate, kernel_layout, kernel_search, kernel_spec, kernel_touched, on_primitives};
 use crate::Reduce;
-use crate::executor::{Execute, GateKind, Inputs, Note, Op, Spec};
+use crate::executor::{Execute, Inputs, Note, Op, Spec};
 use crate::ops::{Scatter, Span, Values};
 
 impl Execute for CubeBackend {
@@ -44,6 +45,22 @@ fn run(op: &Op, inputs: Inputs<CubeTensor>, specs: &[Spec]) -> Vec<CubeTensor> {
         Op::FirstNonFinite => return vec![cube::first_non_finite(inputs.first())],
         Op::FindRuns => return <[_; 2]>::from(cube::find_runs(inputs.first())).into(),
         Op::CastPositions { dtype } if !is_empty(inputs.first()) => return vec![cast(inputs.first().clone(), dtype)],
+        Op::Compact { count } => return cube::compact(inputs.first(), count).into(),
+        Op::Accumulate { formula, constant, dim } => {
+            let ([state], [update, factor, touched]) = inputs.unpack();
+            let touched = (touched.as_ref().zip(update.as_ref()))
+                .map(|(slots, update)| kernel_touched(dim, &update.shape(), &state.shape(), slots));
+            let state = cube::writable(state);
+            cube::accumulate(formula.blend(), (constant, factor.as_ref()), &state, update.as_ref(), touched);
+            return vec![state];
+        }
+        Op::Descend(descent) => {
+            let ([parameter, gradient, second], [first, peak, touched]) = inputs.unpack();
+            let touched = touched.as_ref().map(|slots| kernel_touched(0, &gradient.shape(), &parameter.shape(), slots));
+            let (parameter, moments) = (cube::writable(parameter), Moments { second, first, peak }.map(cube::writable));
+            cube::descend(descent, &parameter, &gradient, moments.as_ref(), touched);
+            return [parameter].into_iter().chain(moments.present()).collect();
+        }
         Op::Reduce { .. } => inputs.0.pop().flatten(),
         Op::UpdateInRows => inputs.0.remove(0),
         _ => None,
@@ -66,7 +83,14 @@ fn fill(op: &Op, inputs: Inputs<&CubeTensor>, out: &CubeTensor, notes: Option<&C
         kernel_spec(Scatter::new(Span::along(0), shape[0], reduce), note, false, &src.shape(), &shape)
     };
     match *op {
-        Op::FirstBadIndex { .. } | Op::Sort { .. } | Op::FirstNonFinite | Op::FindRuns | Op::CastPositions { .. } => {
+        Op::FirstBadIndex { .. }
+        | Op::Sort { .. }
+        | Op::FirstNonFinite
+        | Op::FindRuns
+        | Op::CastPositions { .. }
+        | Op::Compact { .. }
+        | Op::Accumulate { .. }
+        | Op::Descend(_) => {
             unreachable!("these allocate their own outputs")
         }
         Op::IndexToSlots(ref layout) => cube::index_to_slots(inputs.first(), kernel_layout(layout), out),
@@ -79,22 +103,17 @@ fn fill(op: &Op, inputs: Inputs<&CubeTensor>, out: &CubeTensor, notes: Option<&C
         }
         Op::Propagate { reduce, note } => {
             let ([src, order, offsets, peers], [weights]) = inputs.unpack();
-            let rows = cube::Rows { src, order, offsets, peers, weights, gate: None };
+            let rows = cube::Rows { src, order, offsets, peers, weights, shaping: Shaping::None };
             cube::reduce(along_edges(reduce, note, src), rows, out, notes);
         }
         Op::ExtremumGradient => {
             let ([x, extrema, src, order, offsets, peers], [weights]) = inputs.unpack();
-            let rows = cube::Rows { src, order, offsets, peers, weights, gate: Some([x, extrema]) };
+            let rows = cube::Rows { src, order, offsets, peers, weights, shaping: Shaping::Gated([x, extrema]) };
             cube::reduce(along_edges(Reduce::Sum, Note::None, src), rows, out, None);
         }
         Op::Spread { span, gate, .. } => {
-            let ([table, slots], gates) = inputs.unpack::<2, 3>();
-            let gate = match (gate, gates) {
-                (GateKind::Scaled(factor), _) => cube::Gate::Scaled(factor),
-                (GateKind::Equal, [Some(src), Some(extrema), _]) => cube::Gate::Equal([src, extrema]),
-                (GateKind::Winner, [.., Some(winners)]) => cube::Gate::Winner(winners, span.axis(&shape)),
-                _ => panic!("the gate's inputs are missing"),
-            };
+            let ([table, slots], [src, extrema, winners]) = inputs.unpack();
+            let gate = kernel_gate(gate, span, &shape, [src, extrema], winners);
             cube::spread(span.geometry(&shape, &table.shape()), table, slots, gate, out);
         }
         Op::Share => {
@@ -121,7 +140,7 @@ fn fill(op: &Op, inputs: Inputs<&CubeTensor>, out: &CubeTensor, notes: Option<&C
             let [values, labels] = inputs.required();
             cube::place_in_rows(values, labels, out);
         }
-        Op::Elementary { is_log } => cube::exp_or_log(inputs.first(), is_log, out),
+        Op::Logarithm => cube::logarithm(inputs.first(), out),
         Op::Knn(ref search) => {
             let [x, y] = inputs.required();
             cube::knn(kernel_search(search, x.shape()[1]), [x, y], [&search.x_offsets, &search.y_offsets], out);
@@ -132,6 +151,17 @@ fn fill(op: &Op, inputs: Inputs<&CubeTensor>, out: &CubeTensor, notes: Option<&C
         Op::Dropout { probability } => {
             let [x, key] = inputs.required();
             cube::dropout(x, key, probability, out);
+        }
+        Op::Centre { span, curve } => {
+            let ([src, slots, centres], [shifts, factors]) = inputs.unpack();
+            let geometry = span.geometry(&shape, &centres.shape());
+            cube::centre(geometry, src, slots, Centring { curve, centres, shifts }, factors, out);
+        }
+        Op::CentredSum { scatter, curve, note } => {
+            let ([src, _, order, offsets, centres], [shifts]) = inputs.unpack();
+            let shaping = Shaping::Centred(Centring { curve, centres, shifts });
+            let rows = cube::Rows { shaping, ..cube::Rows::plain(src, order, offsets) };
+            cube::reduce(kernel_spec(scatter, note, false, &src.shape(), &shape), rows, out, notes);
         }
     }
 }

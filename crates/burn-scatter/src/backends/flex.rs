@@ -7,8 +7,8 @@ use burn::backend::{Flex, TensorData};
 use burn::tensor::{DType, bf16, f16};
 use bytemuck::cast_slice_mut;
 
-use super::host::{self, HostTensor};
-use super::on_primitives;
+use super::buffer::HostTensor;
+use super::{host, on_primitives};
 use crate::executor::{Execute, Inputs, Op};
 use crate::ops::Values;
 

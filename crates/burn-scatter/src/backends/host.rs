@@ -1,139 +1,12 @@
 //! Runs the primitives with the CPU kernels, on any tensor that can lend its memory.
 
-use burn::backend::{Bytes, DType, TensorData, TensorMetadata};
+use burn::backend::TensorData;
 use burn_scatter_cpu as cpu;
 
-use super::{dot_shape, kernel_layout, kernel_search, kernel_spec};
-use crate::executor::{GateKind, Inputs, Op, Spec};
+use super::buffer::{Buffer, HostTensor, blank, fresh, from_positions, or_minus_one, with_notes};
+use super::{dot_shape, kernel_gate, kernel_layout, kernel_search, kernel_spec, kernel_touched};
+use crate::executor::{Inputs, Op, Spec};
 use crate::ops::{Scatter, Span};
-
-/// A tensor in the host's memory.
-pub trait HostTensor: TensorMetadata {
-    /// Takes over the data's buffer.
-    fn wrap(data: TensorData) -> Self;
-
-    /// Copies only a tensor that is not in row-major order already.
-    fn into_row_major(self) -> Self;
-
-    /// The elements of a row-major tensor that has some.
-    fn elements(&self) -> &[u8];
-
-    /// Likewise, after copying them if they are shared.
-    fn elements_mut(&mut self) -> &mut [u8];
-}
-
-/// A row-major tensor.
-struct Buffer<T>(T);
-
-impl<T: HostTensor> Buffer<T> {
-    fn zeros(spec: &Spec) -> Self {
-        let len = spec.shape.num_elements();
-        let bytes = match spec.dtype.size() {
-            2 => Bytes::from_elems(cpu::zeros(0u16, len)),
-            4 => Bytes::from_elems(cpu::zeros(0u32, len)),
-            _ => Bytes::from_elems(cpu::zeros(0u64, len)),
-        };
-        Self(T::wrap(TensorData::from_bytes(bytes, spec.shape.clone(), spec.dtype)))
-    }
-
-    fn is_empty(&self) -> bool {
-        self.0.shape().num_elements() == 0
-    }
-
-    fn read(&self) -> cpu::Values<'_> {
-        let bytes = if self.is_empty() { &[] } else { self.0.elements() };
-        cpu::Values { dtype: kernel_dtype(self.0.dtype()), bytes }
-    }
-
-    fn write(&mut self) -> cpu::ValuesMut<'_> {
-        let dtype = kernel_dtype(self.0.dtype());
-        let bytes = if self.is_empty() { &mut [] } else { self.0.elements_mut() };
-        cpu::ValuesMut { dtype, bytes }
-    }
-
-    fn positions(&self) -> &[u32] {
-        self.read().cast()
-    }
-
-    fn weights(&self) -> cpu::Weights<'_> {
-        let heads = self.0.shape()[1..].iter().product();
-        cpu::Weights { values: self.read(), heads }
-    }
-
-    fn sorted<'a>(order: &'a Self, offsets: &'a Self) -> cpu::Sorted<'a> {
-        cpu::Sorted { order: order.positions(), offsets: offsets.positions() }
-    }
-
-    fn adjacency([order, offsets, peers]: &[Self; 3]) -> cpu::Adjacency<'_> {
-        cpu::Adjacency { sorted: Self::sorted(order, offsets), peers: peers.positions() }
-    }
-}
-
-fn kernel_dtype(dtype: DType) -> cpu::Dtype {
-    match dtype {
-        DType::F16 => cpu::Dtype::F16,
-        DType::BF16 => cpu::Dtype::Bf16,
-        DType::F32 => cpu::Dtype::F32,
-        DType::F64 => cpu::Dtype::F64,
-        DType::I8 => cpu::Dtype::I8,
-        DType::I16 => cpu::Dtype::I16,
-        DType::I32 => cpu::Dtype::I32,
-        DType::I64 => cpu::Dtype::I64,
-        DType::U8 => cpu::Dtype::U8,
-        DType::U16 => cpu::Dtype::U16,
-        DType::U32 => cpu::Dtype::U32,
-        DType::U64 => cpu::Dtype::U64,
-        other => panic!("the CPU kernels take no {other:?}"),
-    }
-}
-
-fn from_positions<T: HostTensor>(positions: Vec<u32>) -> T {
-    let len = positions.len();
-    T::wrap(TensorData::from_bytes(Bytes::from_elems(positions), [len], DType::I32))
-}
-
-fn or_minus_one(position: Option<usize>) -> u32 {
-    position.map_or(u32::MAX, |position| position as u32)
-}
-
-/// Fills a new output.
-fn fresh<T: HostTensor>(spec: &Spec, kernel: impl FnOnce(cpu::ValuesMut)) -> Vec<T> {
-    let mut out = Buffer::zeros(spec);
-    kernel(out.write());
-    vec![out.0]
-}
-
-/// Makes an output that the kernel clears as it goes.
-fn blank<T: HostTensor>(spec: &Spec, kernel: impl FnOnce(cpu::Room)) -> T {
-    let len = spec.shape.num_elements();
-    let bytes = match spec.dtype.size() {
-        2 => Bytes::from_elems(cpu::filled::<u16>(len, kernel)),
-        4 => Bytes::from_elems(cpu::filled::<u32>(len, kernel)),
-        _ => Bytes::from_elems(cpu::filled::<u64>(len, kernel)),
-    };
-    T::wrap(TensorData::from_bytes(bytes, spec.shape.clone(), spec.dtype))
-}
-
-/// Fills an output, which starts as `base` if there is one, and its notes if `outputs` has them.
-fn with_notes<T: HostTensor>(
-    outputs: &[Spec],
-    base: Option<Buffer<T>>,
-    kernel: impl FnOnce(cpu::Room, cpu::Room),
-) -> Vec<T> {
-    let mut notes = None;
-    let fill = |out: cpu::Room| match outputs.get(1) {
-        Some(spec) => notes = Some(blank(spec, |notes| kernel(out, notes))),
-        None => kernel(out, cpu::Room::none()),
-    };
-    let out = match base {
-        Some(mut base) => {
-            fill(base.write().bytes.into());
-            base.0
-        }
-        None => blank(&outputs[0], fill),
-    };
-    [out].into_iter().chain(notes).collect()
-}
 
 pub fn run<T: HostTensor>(op: &Op, inputs: Inputs<T>, outputs: &[Spec]) -> Vec<T> {
     let inputs = inputs.map(|tensor| Buffer(tensor.into_row_major()));
@@ -173,17 +46,9 @@ pub fn run<T: HostTensor>(op: &Op, inputs: Inputs<T>, outputs: &[Spec]) -> Vec<T
             vec![blank(output, |out| cpu::extremum_gradient(geometry, values, outgoing, weights, out))]
         }
         Op::Spread { span, gate, .. } => {
-            let ([table, slots], gates) = inputs.unpack::<2, 3>();
-            let gate = match (gate, &gates) {
-                (GateKind::Scaled(factor), _) => cpu::Gate::Scaled(factor),
-                (GateKind::Equal, [Some(src), Some(extrema), _]) => {
-                    cpu::Gate::Equal { src: src.read(), extrema: extrema.read() }
-                }
-                (GateKind::Winner, [.., Some(winners)]) => {
-                    cpu::Gate::Winner(winners.positions(), span.axis(&output.shape))
-                }
-                _ => panic!("the gate's inputs are missing"),
-            };
+            let ([table, slots], [src, extrema, winners]) = inputs.unpack();
+            let equal = [&src, &extrema].map(|input| input.as_ref().map(Buffer::read));
+            let gate = kernel_gate(gate, span, &output.shape, equal, winners.as_ref().map(Buffer::positions));
             let geometry = span.geometry(&output.shape, &table.0.shape());
             fresh(output, |out| cpu::spread(geometry, table.read(), slots.positions(), gate, out))
         }
@@ -222,9 +87,7 @@ pub fn run<T: HostTensor>(op: &Op, inputs: Inputs<T>, outputs: &[Spec]) -> Vec<T
             let [values, labels] = inputs.required();
             fresh(output, |out| cpu::place_in_rows(values.read(), labels.read().cast(), out))
         }
-        Op::Elementary { is_log } => {
-            fresh(output, |out| cpu::exp_or_log(inputs.first().read().cast(), is_log, out.cast()))
-        }
+        Op::Logarithm => fresh(output, |out| cpu::logarithm(inputs.first().read().cast(), out.cast())),
         Op::CastPositions { dtype } => {
             let positions = inputs.first().read().cast::<i32>().to_vec();
             vec![T::wrap(TensorData::new(positions, output.shape.clone()).convert_dtype(dtype))]
@@ -253,6 +116,40 @@ pub fn run<T: HostTensor>(op: &Op, inputs: Inputs<T>, outputs: &[Spec]) -> Vec<T
         Op::Dropout { probability } => {
             let [x, key] = inputs.required();
             fresh(output, |out| cpu::dropout(x.read(), key.positions(), probability, out))
+        }
+        Op::Centre { span, curve } => {
+            let ([src, slots, centres], [shifts, factors]) = inputs.unpack();
+            let geometry = span.geometry(&output.shape, &centres.0.shape());
+            let centring = cpu::Centring { curve, centres: centres.read(), shifts: shifts.as_ref().map(Buffer::read) };
+            let factors = factors.as_ref().map(Buffer::read);
+            fresh(output, |out| cpu::centre(geometry, src.read(), slots.positions(), centring, factors, out))
+        }
+        Op::CentredSum { scatter, curve, note } => {
+            let ([src, _, order, offsets, centres], [shifts]) = inputs.unpack();
+            let spec = kernel_spec(scatter, note, false, &src.0.shape(), &output.shape);
+            let centring = cpu::Centring { curve, centres: centres.read(), shifts: shifts.as_ref().map(Buffer::read) };
+            let sorted = Buffer::sorted(&order, &offsets);
+            with_notes(outputs, None, |out, notes| cpu::centred_reduce(spec, src.read(), centring, sorted, out, notes))
+        }
+        Op::Compact { count } => {
+            let cpu::Compacted { ranks, order, offsets, touched } = cpu::compact(inputs.first().positions(), count);
+            [ranks, order, offsets, touched].map(from_positions).into()
+        }
+        Op::Accumulate { formula, constant, dim } => {
+            let ([mut state], [update, factor, touched]) = inputs.unpack();
+            let factor = factor.map_or(constant, |factor| cpu::first_as_f64(factor.read()));
+            let touched = (touched.as_ref().zip(update.as_ref()))
+                .map(|(slots, update)| kernel_touched(dim, &update.0.shape(), &output.shape, slots.positions()));
+            cpu::accumulate(formula.blend(), factor, state.write(), update.as_ref().map(Buffer::read), touched);
+            vec![state.0]
+        }
+        Op::Descend(descent) => {
+            let ([mut parameter, gradient, second], [first, peak, touched]) = inputs.unpack();
+            let mut moments = cpu::Moments { second, first, peak };
+            let touched =
+                touched.as_ref().map(|slots| kernel_touched(0, &gradient.0.shape(), &output.shape, slots.positions()));
+            cpu::descend(descent, parameter.write(), gradient.read(), moments.as_mut().map(Buffer::write), touched);
+            [parameter].into_iter().chain(moments.present()).map(|buffer| buffer.0).collect()
         }
     }
 }

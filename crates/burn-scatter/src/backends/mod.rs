@@ -1,5 +1,6 @@
 //! One executor for each family of backends, and the way round for devices that have none.
 
+mod buffer;
 #[cfg(feature = "_cube")]
 mod cube;
 mod flex;
@@ -18,8 +19,8 @@ mod wire;
 use burn::backend::Backend;
 use burn_scatter_cpu as cpu;
 
-use crate::executor::{Inputs, Note, Op, Spec};
-use crate::ops::{IndexLayout, Scatter, Search, Values};
+use crate::executor::{GateKind, Inputs, Note, Op, Spec};
+use crate::ops::{IndexLayout, Scatter, Search, Span, Values};
 use crate::{Base, Reduce};
 
 /// Runs kernels that have one tensor type for floats and integers. They get the inputs, and the
@@ -64,6 +65,27 @@ fn kernel_spec(scatter: Scatter, note: Note, has_base: bool, src: &[usize], out:
         },
         scale: scatter.scale,
     }
+}
+
+/// The gate of a spread into an output of shape `out`.
+fn kernel_gate<V, P>(
+    kind: GateKind,
+    span: Span,
+    out: &[usize],
+    equal: [Option<V>; 2],
+    winners: Option<P>,
+) -> cpu::Gate<V, P> {
+    match (kind, equal, winners) {
+        (GateKind::Scaled(factor), ..) => cpu::Gate::Scaled(factor),
+        (GateKind::Equal, [Some(src), Some(extrema)], _) => cpu::Gate::Equal { src, extrema },
+        (GateKind::Winner, _, Some(winners)) => cpu::Gate::Winner(winners, span.axis(out)),
+        _ => panic!("the gate's inputs are missing"),
+    }
+}
+
+/// The `slots` of a state that the rows of an update go to along `dim`.
+fn kernel_touched<P>(dim: usize, update: &[usize], state: &[usize], slots: P) -> cpu::Touched<P> {
+    cpu::Touched { geometry: Span::along(dim).geometry(update, state), slots }
 }
 
 /// The heads and the width of a head, for the dot products of the rows of `x`.

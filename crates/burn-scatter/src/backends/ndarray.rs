@@ -3,8 +3,8 @@
 use burn::backend::ndarray::NdArrayTensor;
 use burn::backend::{NdArray, TensorData};
 
-use super::host::{self, HostTensor};
-use super::on_primitives;
+use super::buffer::HostTensor;
+use super::{host, on_primitives};
 use crate::executor::{Execute, Inputs, Op};
 use crate::ops::Values;
 

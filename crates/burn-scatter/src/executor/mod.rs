@@ -2,12 +2,15 @@
 
 mod op;
 mod primitives;
+mod statistics;
+mod updates;
 
 use burn::backend::Backend;
 
 use crate::ops::Values;
 pub use op::{GateKind, Note, Op, Spec};
 pub use primitives::{Gate, Primitives};
+pub use statistics::{Centres, Slots};
 
 /// A backend that runs every [`Op`].
 pub trait Execute: Backend {

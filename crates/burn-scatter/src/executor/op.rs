@@ -1,12 +1,12 @@
 //! The primitives, and the shapes of what they return.
 
 use burn::backend::{DType, Shape};
-use burn_scatter_cpu::{Axis, Geometry};
+use burn_scatter_cpu::{Axis, Curve, Descent, Geometry};
 use serde::{Deserialize, Serialize};
 
 use super::Inputs;
 use crate::Reduce;
-use crate::ops::{IndexLayout, Sampling, Scatter, Search, Span};
+use crate::ops::{Formula, IndexLayout, Sampling, Scatter, Search, Span};
 
 /// A primitive. Each lists its inputs, with the optional ones after a semicolon.
 ///
@@ -43,8 +43,8 @@ pub enum Op {
     PlaceInRows { classes: usize },
     /// `x, key` → `x`, thinned.
     Dropout { probability: f64 },
-    /// `x` → its exponential or logarithm, in f64.
-    Elementary { is_log: bool },
+    /// `x` → its logarithm, in f64.
+    Logarithm,
     /// `positions` → the same in another integer type.
     CastPositions { dtype: DType },
     /// `points` → the first position that is not finite, or −1.
@@ -55,6 +55,18 @@ pub enum Op {
     Knn(Search),
     /// `x` → the rows picked.
     FarthestPoints(Sampling),
+    /// `src, slots, centres; shifts, factors` → `curve((src − centre) − shift) · factor`, in f32 or f64.
+    Centre { span: Span, curve: Curve },
+    /// `src, slots, order, offsets, centres; shifts` → the sum or mean of those terms, and the notes if any.
+    CentredSum { scatter: Scatter, curve: Curve, note: Note },
+    /// `slots` → ranks, order, offsets, touched: a sort that lists only the slots that have rows.
+    Compact { count: usize },
+    /// `state; update, factor, touched` → `state`, updated. `constant` stands for an absent factor.
+    /// With `touched`, the update has one row along `dim` for each slot listed.
+    Accumulate { formula: Formula, constant: f64, dim: usize },
+    /// `parameter, gradient, second; first, peak, touched` → the parameter and each moment, updated.
+    /// With `touched`, the gradient has one row along dim 0 for each slot listed.
+    Descend(Descent),
 }
 
 /// The i32 that a reduction records beside each result.
@@ -114,7 +126,14 @@ impl Op {
         let first = inputs.first();
         let only = match *self {
             Self::Sort { count } => return vec![Spec::positions(len(0)), Spec::positions(count + 1)],
-            Self::Reduce { scatter, note } => return first.resized(scatter.span.dim, scatter.size).with_note(note),
+            Self::Reduce { scatter, note } | Self::CentredSum { scatter, note, .. } => {
+                return first.resized(scatter.span.dim, scatter.size).with_note(note);
+            }
+            Self::Compact { count } => {
+                let room = len(0).min(count);
+                return [len(0), len(0), room + 1, room].map(Spec::positions).into();
+            }
+            Self::Descend(_) => return [first].into_iter().chain(inputs.0[2..5].iter().flatten()).cloned().collect(),
             Self::Propagate { note, .. } => return first.resized(0, len(2) - 1).with_note(note),
             Self::FindRuns => return vec![Spec::positions(2), Spec::positions(len(0))],
             Self::FirstBadIndex { .. } | Self::FirstNonFinite => Spec::positions(1),
@@ -130,7 +149,9 @@ impl Op {
             Self::PlaceInRows { classes } => first.reshaped([len(1), classes]),
             Self::ExtremumGradient
             | Self::Share
-            | Self::Elementary { .. }
+            | Self::Logarithm
+            | Self::Centre { .. }
+            | Self::Accumulate { .. }
             | Self::ProductGradient { .. }
             | Self::UpdateInRows
             | Self::Dropout { .. } => first.clone(),

@@ -24,7 +24,7 @@ pub struct Primitives<B>(PhantomData<B>);
 
 impl<B: Execute> Primitives<B> {
     /// The first output, and the second, which is always an integer tensor.
-    fn run(
+    pub(super) fn run(
         op: Op,
         required: impl IntoIterator<Item = Values<B>>,
         optional: impl IntoIterator<Item = Option<Values<B>>>,
@@ -50,6 +50,14 @@ impl<B: Execute> Primitives<B> {
 
     pub fn sort(slots: IntTensor<B>, count: usize) -> (IntTensor<B>, IntTensor<B>) {
         Self::pair(Op::Sort { count }, slots)
+    }
+
+    /// The order and offsets of rows in `count` slots, which are sorted only if they are not yet.
+    pub(super) fn sorted(grouping: Grouping<B>, count: usize) -> (IntTensor<B>, IntTensor<B>) {
+        match grouping.adjacency {
+            Adjacency::Sorted { order, offsets, .. } => (order, offsets),
+            Adjacency::Unsorted => Self::sort(grouping.slots, count),
+        }
     }
 
     /// Runs a primitive that makes two integer tensors of one.
@@ -91,10 +99,7 @@ impl<B: Execute> Primitives<B> {
         grouping: Grouping<B>,
         span: Span,
     ) -> FloatTensor<B> {
-        let (order, offsets) = match grouping.adjacency {
-            Adjacency::Sorted { order, offsets, .. } => (order, offsets),
-            Adjacency::Unsorted => Self::sort(grouping.slots, span.geometry(&src.shape(), &upstream.shape()).slots),
-        };
+        let (order, offsets) = Self::sorted(grouping, span.geometry(&src.shape(), &upstream.shape()).slots);
         let inputs = [Float(src), Float(upstream), Int(order), Int(offsets)];
         Self::single(Op::ProductGradient { span }, inputs).float()
     }

@@ -8,7 +8,7 @@ use burn::tensor::{AsIndex, DType, Device, Distribution, GradientCheckpointingSt
 
 use crate::backends::limits::passed_limit;
 use crate::backends::portable::Site;
-use crate::ops::{SubstituteOps, Values};
+use crate::ops::{SubstituteOps, Values, wide_dtype};
 use crate::{Error, Result};
 
 /// The most rows, slots or classes: kernels hold positions as i32, and one past the last too.
@@ -38,18 +38,41 @@ impl Call {
         argument: &'static str,
         tensor: Tensor<D, K>,
     ) -> Result<Values<Dispatch>> {
-        let dtype = tensor.dtype();
-        self.check_dtype(argument, dtype)?;
+        self.check_values(argument, &tensor)?;
+        Ok(self.enter(tensor))
+    }
+
+    /// The checks of [`Self::values`], for a tensor that must stay with the caller if any fails.
+    pub fn check_values<const D: usize, K: Basic>(
+        &mut self,
+        argument: &'static str,
+        tensor: &Tensor<D, K>,
+    ) -> Result<()> {
+        self.check_dtype(argument, tensor.dtype())?;
+        self.check_place(argument, tensor)
+    }
+
+    /// The same checks, but for that of the dtype.
+    pub fn check_place<const D: usize, K: Basic>(
+        &mut self,
+        argument: &'static str,
+        tensor: &Tensor<D, K>,
+    ) -> Result<()> {
         self.check_device(argument, &tensor.device())?;
         self.check_strategy(argument, &tensor.device())?;
-        self.check_values_fit(&format_args!("`{argument}`"), &tensor.shape())?;
+        self.check_values_fit(&format_args!("`{argument}`"), &tensor.shape())
+    }
+
+    /// Admits values that are checked already.
+    pub fn enter<const D: usize, K: Basic>(&self, tensor: Tensor<D, K>) -> Values<Dispatch> {
+        let is_float = tensor.dtype().is_float();
         let primitive = self.site.enter(tensor).into_dispatch();
-        Ok(if dtype.is_float() { Values::Float(primitive) } else { Values::Int(primitive) })
+        if is_float { Values::Float(primitive) } else { Values::Int(primitive) }
     }
 
     /// Admits values for a chain of Burn's operations, which would round a half type at each.
     pub fn widened<const D: usize>(&mut self, argument: &'static str, tensor: Tensor<D>) -> Result<Tensor<D>> {
-        let wide = if tensor.dtype() == DType::F64 { DType::F64 } else { DType::F32 };
+        let wide = wide_dtype(tensor.dtype());
         self.check_fits(&format_args!("`{argument}`"), &tensor.shape(), wide.size())?;
         Ok(Tensor::<D>::from_dispatch(self.values(argument, tensor)?.float()).cast(wide))
     }
@@ -115,7 +138,7 @@ impl Call {
             _ if dtype.is_int() || dtype.is_uint() => "i32 or i64".into(),
             _ => "f16, bf16, f32 or f64".into(),
         };
-        Err(Error::Dtype { operation: self.operation, argument, dtype, expected })
+        Err(self.dtype_error(argument, dtype, expected))
     }
 
     pub fn check_device(&self, argument: &'static str, device: &Device) -> Result<()> {
@@ -184,6 +207,10 @@ impl Call {
 
     pub fn shape_error(&self, argument: &'static str, shape: &[usize], expected: String) -> Error {
         Error::Shape { operation: self.operation, argument, shape: shape.to_vec(), expected }
+    }
+
+    pub fn dtype_error(&self, argument: &'static str, dtype: DType, expected: impl Display) -> Error {
+        Error::Dtype { operation: self.operation, argument, dtype, expected: expected.to_string() }
     }
 
     pub fn rank_error(&self, argument: &'static str, rank: usize, expected: impl Display) -> Error {

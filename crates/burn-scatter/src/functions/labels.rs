@@ -5,8 +5,8 @@ use burn::tensor::{DType, FloatDType, Int, IntDType, Tensor, activation};
 
 use super::call::Call;
 use super::segments::upload;
-use crate::ops::{Grouping, LabelOps, MaybeValues, Scatter, ScatterOps, Span, SubstituteOps, Values};
-use crate::{Reduce, Result};
+use crate::Result;
+use crate::ops::{Grouping, LabelOps, Span, Statistic, StatisticOps, Values};
 
 /// The label of a row that is to be left out. In an unsigned type it is all bits set.
 pub const MASKED_LABEL: i64 = -1;
@@ -81,26 +81,13 @@ pub fn sparse_cross_entropy(logits: Tensor<2>, labels: Tensor<1, Int>) -> Result
 /// Burn's own, but where it fails on wgpu: in f64, and for rows so long that one thread cannot sum them.
 fn log_softmax(call: &Call, logits: Tensor<2>) -> Tensor<2> {
     const LONGEST_ROW: usize = 4096;
-    let (classes, is_f64) = (logits.dims()[1], logits.dtype() == DType::F64);
-    if !is_f64 && classes <= LONGEST_ROW {
+    let classes = logits.dims()[1];
+    if logits.dtype() != DType::F64 && classes <= LONGEST_ROW {
         return activation::log_softmax(logits, 1);
     }
-    let one_slot = Grouping::<Dispatch>::unsorted(upload(std::iter::repeat_n(0, classes), &call.site).into_dispatch());
-    let values = |tensor: Tensor<2>| Values::Float(tensor.into_dispatch());
-    let reduce = |rows, reduce| {
-        let scatter = Scatter::new(Span::along(1), 1, reduce);
-        Tensor::from_dispatch(
-            Dispatch::scatter_reduce(values(rows), one_slot.clone(), MaybeValues::None, scatter).float(),
-        )
-    };
-    // The gradient of a broadcast would be one of Burn's sums too.
-    let spread =
-        |column| Tensor::<2>::from_dispatch(Dispatch::index_select(values(column), one_slot.clone(), 1).float());
-    let exp = |x: Tensor<2>| if is_f64 { Tensor::from_dispatch(Dispatch::exp_f64(x.into_dispatch())) } else { x.exp() };
-    let log = |x: Tensor<2>| if is_f64 { Tensor::from_dispatch(Dispatch::log_f64(x.into_dispatch())) } else { x.log() };
-
-    let shifted = logits.clone() - reduce(logits.detach(), Reduce::Max);
-    shifted.clone() - spread(log(reduce(exp(shifted), Reduce::Sum)))
+    let one_slot = Grouping::unsorted(upload(std::iter::repeat_n(0, classes), &call.site).into_dispatch());
+    let out = Dispatch::scatter_statistic(logits.into_dispatch(), one_slot, Span::along(1), 1, Statistic::LogSoftmax);
+    Tensor::from_dispatch(out)
 }
 
 /// Starts a call, and normalises the labels.

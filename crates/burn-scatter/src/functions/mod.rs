@@ -1,18 +1,24 @@
 //! The public API. It checks arguments once and dispatches; it computes nothing.
 
-mod call;
+mod accumulate;
+pub(crate) mod call;
 mod concat;
 mod dropout;
 mod edges;
-mod index;
+mod factor;
+pub(crate) mod index;
 mod labels;
 mod neighbors;
 mod scatter;
 mod segments;
+mod statistics;
 
+pub use accumulate::{Accumulation, accumulate, accumulator_scale, accumulator_zero, sparse_accumulate};
 pub use dropout::dropout;
 pub use edges::Edges;
+pub use factor::Factor;
 pub use labels::{MASKED_LABEL, select_scalar_from_rows, sparse_cross_entropy, update_scalar_in_rows};
 pub use neighbors::*;
 pub use scatter::{index_add, index_select, scatter_arg, scatter_reduce, scatter_reduce_into};
 pub use segments::Segments;
+pub use statistics::{scatter_log_softmax, scatter_logsumexp, scatter_softmax, scatter_std, scatter_var};

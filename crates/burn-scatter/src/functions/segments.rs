@@ -207,9 +207,15 @@ impl Segments {
         dim: impl AsIndex,
         reduce: Reduce,
     ) -> Result<(Values<Dispatch>, Scatter)> {
-        let (dim, shape) = (call.dim(dim, D)?, src.dims());
-        call.check_shape("src", &shape, &resized(&shape, dim, self.len()), "with the index's length along the dim")?;
-        Ok((call.values("src", src)?, Scatter::new(Span::along(dim), self.0.count, reduce)))
+        let span = self.span(call, &src.dims(), dim)?;
+        Ok((call.values("src", src)?, Scatter::new(span, self.0.count, reduce)))
+    }
+
+    /// Checks that a source of this shape has a row for each entry of the index.
+    pub(super) fn span(&self, call: &Call, src: &[usize], dim: impl AsIndex) -> Result<Span> {
+        let dim = call.dim(dim, src.len())?;
+        call.check_shape("src", src, &resized(src, dim, self.len()), "with the index's length along the dim")?;
+        Ok(Span::along(dim))
     }
 
     /// Checks an index, and leaves the sorting to its first use.
@@ -255,7 +261,7 @@ impl Segments {
         Grouping::unsorted(self.0.slots.clone().into_dispatch())
     }
 
-    fn grouping(&self) -> Grouping<Dispatch> {
+    pub(super) fn grouping(&self) -> Grouping<Dispatch> {
         self.grouping_with(&self.sorted().order)
     }
 

@@ -168,3 +168,8 @@ impl<B: Backend> Grouping<B> {
         Self { slots, adjacency: Adjacency::Unsorted }
     }
 }
+
+/// The type that arithmetic on values of this one is done in.
+pub(crate) fn wide_dtype(dtype: DType) -> DType {
+    if matches!(dtype, DType::F16 | DType::BF16) { DType::F32 } else { dtype }
+}

@@ -5,19 +5,27 @@
 //! refuse give a panic or a meaningless result, though never undefined behaviour. The traits are
 //! sealed, so that they can grow.
 
+mod accumulate;
 mod arguments;
+mod descent;
 mod dropout;
 mod labels;
 mod neighbors;
 mod scatter;
+mod statistics;
 mod substitutes;
 
+pub use accumulate::{AccumulateOps, Formula};
+pub(crate) use arguments::wide_dtype;
 pub use arguments::{Adjacency, EdgeLists, Grouping, IndexLayout, MaybeValues, Scatter, Span, Values};
+pub(crate) use descent::{DescentOps, Stepped};
 pub use dropout::DropoutOps;
 pub use labels::LabelOps;
 pub(crate) use neighbors::Pairs;
 pub use neighbors::{NeighborOps, Sampling, Search};
 pub use scatter::ScatterOps;
+pub use statistics::{Statistic, StatisticOps};
+pub(crate) use statistics::{Summary, summarize};
 pub(crate) use substitutes::SubstituteOps;
 
 mod sealed {

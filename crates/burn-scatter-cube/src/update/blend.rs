@@ -1,0 +1,87 @@
+//! The accumulators.
+
+use burn_cubecl::tensor::CubeTensor;
+use burn_scatter_cpu::{Blend, Form, Touched};
+use cubecl::prelude::*;
+
+use super::{Targets, targets};
+use crate::bits::is_nan;
+use crate::launch::{self, buffer, cube_count, cube_dim, element, element_and_number, optional};
+
+/// Blends `update` into `state`: all of it, or the touched rows. The one element of `factor`
+/// stands for `constant` if there is one.
+pub fn accumulate(
+    blend: Blend,
+    (constant, factor): (f64, Option<&CubeTensor>),
+    state: &CubeTensor,
+    update: Option<&CubeTensor>,
+    touched: Option<Touched<&CubeTensor>>,
+) {
+    let (vector, threads, targets) = targets(state, touched);
+    if threads == 0 {
+        return;
+    }
+    // A weight is its value at the constant, or at 0 plus its slope times the tensor's element.
+    let [old, new] = blend.weights.map(|weight| match factor {
+        None => (launch::factor(state, weight.at(constant)), 0),
+        Some(_) => (launch::factor(state, weight.at(0.0)), weight.slope()),
+    });
+    let [stored, number] = element_and_number(state);
+    kernel::launch(
+        &state.client,
+        cube_count(state, threads),
+        cube_dim(),
+        vector,
+        targets,
+        buffer(state),
+        optional(update, state),
+        optional(factor, state),
+        old.0,
+        old.1,
+        new.0,
+        new.1,
+        blend.form,
+        [stored, element(update.unwrap_or(state)), element(factor.unwrap_or(state)), number],
+    );
+}
+
+#[cube]
+fn weight<F: Numeric, A: Numeric, N: Size>(base: A, slope: i32, factor: &[F]) -> Vector<A, N> {
+    Vector::new(select(slope == 0, base, base + A::cast_from(slope) * A::cast_from(factor[0])))
+}
+
+#[cube(launch)]
+fn kernel<T: Numeric, U: Numeric, F: Numeric, A: Numeric, N: Size>(
+    targets: &Targets,
+    state: &mut [Vector<T, N>],
+    update: &[Vector<U, N>],
+    factor: &[F],
+    old: InputScalar,
+    old_slope: i32,
+    new: InputScalar,
+    new_slope: i32,
+    #[comptime] form: Form,
+    #[define(T, U, F, A)] _types: [ElemType; 4],
+) {
+    let (is_live, at) = targets.find();
+    if is_live {
+        let a = weight::<F, A, N>(old.get::<A>(), old_slope, factor);
+        let b = weight::<F, A, N>(new.get::<A>(), new_slope, factor);
+        let zero = Vector::<A, N>::cast_from(0u32);
+        let kept = a * Vector::<A, N>::cast_from(state[at]);
+        let x = Vector::<A, N>::cast_from(update[ABSOLUTE_POS]);
+        #[comptime]
+        let value = match form {
+            Form::Sum => kept + b * x,
+            Form::SquareSum => kept + b * x * x,
+            Form::Mean => (kept + x) / (a + Vector::cast_from(1u32)),
+            Form::Peak => {
+                let size = select_many(x.less_than(&zero), zero - x, x);
+                select_many(is_nan(kept), kept, select_many(size.greater_than(&kept).or(is_nan(x)), size, kept))
+            }
+            Form::Scale => kept,
+            Form::Zero => zero,
+        };
+        state[at] = Vector::cast_from(value);
+    }
+}

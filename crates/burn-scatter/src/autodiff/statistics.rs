@@ -1,0 +1,63 @@
+//! [`StatisticOps`] for `Autodiff`.
+
+use burn::backend::Autodiff;
+use burn::backend::autodiff::checkpoint::strategy::CheckpointStrategy;
+use burn::backend::tensor::FloatTensor;
+use burn_scatter_cpu::Curve;
+
+use super::node::{Node, Parent, Rule};
+use super::scatter::inner;
+use crate::Reduce;
+use crate::executor::{Centres, Execute};
+use crate::ops::{Grouping, Span, Statistic, StatisticOps, Summary, summarize};
+
+impl<B: Execute, C: CheckpointStrategy> StatisticOps for Autodiff<B, C> {
+    fn scatter_statistic(
+        src: FloatTensor<Self>,
+        grouping: Grouping<Self>,
+        span: Span,
+        size: usize,
+        statistic: Statistic,
+    ) -> FloatTensor<Self> {
+        let mut node = Node::<B, C>::new();
+        let src = node.input(src, statistic != Statistic::Softmax);
+        let (out, summary) = summarize(src, inner(grouping), span, size, statistic);
+        let kept = matches!(statistic, Statistic::Softmax | Statistic::StandardDeviation(_)).then(|| out.clone());
+        node.finish(out, StatisticRule { statistic, summary, out: kept })
+    }
+}
+
+#[derive(Clone, Debug)]
+struct StatisticRule<B: Execute> {
+    statistic: Statistic,
+    summary: Summary<B>,
+    out: Option<FloatTensor<B>>,
+}
+
+impl<B: Execute> Rule<B> for StatisticRule<B> {
+    fn gradients(self, upstream: FloatTensor<B>, parents: &[Parent<B>]) -> Vec<Option<FloatTensor<B>>> {
+        let Self { statistic, summary, out } = self;
+        let slots = &summary.slots;
+        let out = || out.clone().expect("the forward pass keeps this output");
+        // Each element's `curve(src − centre)`, times its slot's entry of `table` over the total.
+        let shared_out = |curve, table| {
+            slots.centre(parents[0].value(), summary.centres.clone(), curve, Some(summary.divide(table)))
+        };
+        vec![Some(match statistic {
+            Statistic::Softmax => {
+                let expected = slots.reduce(B::float_mul(upstream.clone(), out()), Reduce::Sum, None);
+                B::float_mul(slots.centre(upstream, Centres::at(expected), Curve::Identity, None), out())
+            }
+            Statistic::LogSoftmax => {
+                let upstream = Summary::<B>::zero_where_zero(upstream, slots.spread(summary.totals.clone()));
+                let sums = slots.reduce(upstream.clone(), Reduce::Sum, None);
+                B::float_sub(upstream, shared_out(Curve::Exp, sums))
+            }
+            Statistic::LogSumExp => shared_out(Curve::Exp, upstream),
+            Statistic::Variance(_) => shared_out(Curve::Identity, B::float_mul_scalar(upstream, 2.0.into())),
+            Statistic::StandardDeviation(_) => {
+                shared_out(Curve::Identity, Summary::<B>::zero_where_zero(B::float_div(upstream, out()), out()))
+            }
+        })]
+    }
+}

@@ -1,0 +1,82 @@
+//! The factor of an accumulator.
+
+use burn::backend::Dispatch;
+use burn::tensor::{Int, Shape, Tensor};
+
+use super::call::Call;
+use crate::Result;
+use crate::ops::{MaybeValues, Values};
+
+/// A constant, or a tensor of one element and any dtype.
+///
+/// A tensor stays on its device, so it can change from step to step with nothing read back, and a
+/// float tensor gets a gradient. Make one with `.into()`, from a number or a tensor.
+#[derive(Clone, Debug)]
+pub struct Factor(Source);
+
+#[derive(Clone, Debug)]
+enum Source {
+    Constant(f64),
+    Float(Tensor<1>),
+    Int(Tensor<1, Int>),
+}
+
+macro_rules! from_numbers {
+    ($($type:ty),*) => {$(
+        impl From<$type> for Factor {
+            fn from(value: $type) -> Self {
+                Self(Source::Constant(value as f64))
+            }
+        }
+    )*};
+}
+from_numbers!(f32, f64, i32, i64, u32, u64, usize);
+
+impl<const D: usize> From<Tensor<D>> for Factor {
+    fn from(tensor: Tensor<D>) -> Self {
+        let len = tensor.shape().num_elements();
+        Self(Source::Float(tensor.reshape(Shape::new([len]))))
+    }
+}
+
+impl<const D: usize> From<Tensor<D, Int>> for Factor {
+    fn from(tensor: Tensor<D, Int>) -> Self {
+        let len = tensor.shape().num_elements();
+        Self(Source::Int(tensor.reshape(Shape::new([len])).without_autodiff()))
+    }
+}
+
+impl Factor {
+    pub(super) fn constant(&self) -> Option<f64> {
+        match self.0 {
+            Source::Constant(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// The tensor, or the constant that stands for one, for a state of this shape.
+    pub(super) fn admit(
+        self,
+        call: &mut Call,
+        argument: &'static str,
+        state: &[usize],
+    ) -> Result<(MaybeValues<Dispatch>, f64)> {
+        let values = match self.0 {
+            Source::Constant(value) if value.is_finite() => return Ok((MaybeValues::None, value)),
+            Source::Constant(value) => return Err(call.value_error(argument, value, "a finite number")),
+            Source::Float(tensor) => {
+                if tensor.is_tracked() {
+                    call.check_positions(&format_args!("what the gradient of `{argument}` sums"), state)?;
+                }
+                if !tensor.dtype().is_float() {
+                    return Err(call.dtype_error(argument, tensor.dtype(), "a float or integer type"));
+                }
+                call.check_place(argument, &tensor)?;
+                call.enter(tensor)
+            }
+            Source::Int(tensor) => Values::Int(call.integers(argument, tensor)?.into_dispatch()),
+        };
+        call.check_shape(argument, &values.shape(), &[1], "a single element")?;
+        Ok((MaybeValues::Some(values), 0.0))
+    }
+}

@@ -1,0 +1,19 @@
+//! Fused and sparse optimizers, and gradient accumulation.
+//!
+//! [`AdamConfig`] and [`AdamWConfig`] make optimizers that stand where Burn's do. A
+//! [`SparseEmbedding`] is trained by a [`SparseOptimizer`], at a cost that follows the rows looked
+//! up. All of them follow PyTorch's formulas and defaults, and keep f32 state for half parameters.
+
+mod accumulator;
+mod adam;
+mod embedding;
+mod record;
+mod settings;
+mod sparse;
+mod state;
+
+pub use accumulator::GradientAccumulator;
+pub use adam::{Adam, AdamConfig, AdamWConfig};
+pub use embedding::{Lookup, SparseEmbedding, SparseEmbeddingConfig};
+pub use sparse::{SparseAdagradConfig, SparseAdamConfig, SparseOptimizer};
+pub use state::OptimizerState;

@@ -1,0 +1,187 @@
+//! Optimizers that step only the rows that were looked up.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use burn::config::Config;
+use burn::optim::LearningRate;
+use burn::tensor::{Bytes, Gradients, Tensor};
+use burn_scatter_cpu::{Descent, Moments};
+
+use super::embedding::{Lookup, SparseEmbedding};
+use super::record::{Record, States};
+use super::settings::{Ranges, adagrad, adam};
+use super::state::Step;
+use crate::functions::call::Call;
+
+/// The settings of PyTorch's `SparseAdam`: a row's moments move only when it is looked up, and
+/// steps are counted once for the whole table.
+#[derive(Config, Debug)]
+#[non_exhaustive]
+pub struct SparseAdamConfig {
+    /// How much of the mean gradient a step keeps.
+    #[config(default = 0.9)]
+    pub beta_1: f64,
+    /// How much of the mean squared gradient a step keeps.
+    #[config(default = 0.999)]
+    pub beta_2: f64,
+    /// Added to the divisor, before its bias is corrected.
+    #[config(default = 1e-8)]
+    pub epsilon: f64,
+}
+
+impl SparseAdamConfig {
+    /// The optimizer.
+    ///
+    /// # Errors
+    ///
+    /// A β outside `0..1`, or an epsilon that is not above 0.
+    pub fn init(&self) -> crate::Result<SparseOptimizer> {
+        let ranges = Ranges("SparseAdam");
+        let method = Method::Adam { betas: ranges.betas(self.beta_1, self.beta_2)? };
+        Ok(SparseOptimizer { method, epsilon: ranges.epsilon(self.epsilon)?, states: BTreeMap::new() })
+    }
+}
+
+/// The settings of [Adagrad](https://jmlr.org/papers/v12/duchi11a.html) on the rows looked up.
+#[derive(Config, Debug)]
+#[non_exhaustive]
+pub struct SparseAdagradConfig {
+    /// Step `n` divides the learning rate by `1 + (n − 1) · lr_decay`.
+    #[config(default = 0.0)]
+    pub lr_decay: f64,
+    /// Added to the divisor.
+    #[config(default = 1e-10)]
+    pub epsilon: f64,
+}
+
+impl SparseAdagradConfig {
+    /// The optimizer.
+    ///
+    /// # Errors
+    ///
+    /// A decay below 0, or an epsilon that is not above 0.
+    pub fn init(&self) -> crate::Result<SparseOptimizer> {
+        let ranges = Ranges("SparseAdagrad");
+        let method = Method::Adagrad { lr_decay: ranges.not_negative("lr_decay", self.lr_decay)? };
+        Ok(SparseOptimizer { method, epsilon: ranges.epsilon(self.epsilon)?, states: BTreeMap::new() })
+    }
+}
+
+/// Sparse Adam or sparse Adagrad, for any number of [`SparseEmbedding`] tables.
+///
+/// A table's first step allocates its moments, which are as large as the table. Like Burn's
+/// optimizers, this one knows a table by its parameter's id, which Burn's records keep.
+#[derive(Clone, Debug)]
+pub struct SparseOptimizer {
+    method: Method,
+    epsilon: f64,
+    states: States,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Method {
+    Adam { betas: [f64; 2] },
+    Adagrad { lr_decay: f64 },
+}
+
+impl SparseOptimizer {
+    /// Steps the rows of `table` that `lookups` read, with each row's gradients summed first.
+    ///
+    /// Call it before `GradientsParams::from_grads`, which consumes the gradients. A lookup that
+    /// the loss does not depend on is ignored, and if all are, no step is counted.
+    ///
+    /// # Errors
+    ///
+    /// A learning rate below 0, a lookup that was made in another table or without autodiff, or a
+    /// loaded state of another shape. The table and the optimizer are then as they were.
+    pub fn step(
+        &mut self,
+        lr: LearningRate,
+        table: &mut SparseEmbedding,
+        gradients: &Gradients,
+        lookups: impl IntoIterator<Item = Lookup>,
+    ) -> crate::Result<()> {
+        const OPERATION: &str = "SparseOptimizer::step";
+        let (call, id) = (Call::new(OPERATION, &table.weight.lazy_device())?, table.weight.id.val());
+        Ranges(OPERATION).not_negative("lr", lr)?;
+        let found = lookups.into_iter().filter_map(|lookup| lookup.gradient(&call, table, gradients).transpose());
+        let (mut slots, mut rows): (Vec<_>, Vec<_>) = found.collect::<crate::Result<_>>()?;
+        let len = slots.iter().map(|slots| slots.dims()[0]).sum();
+        call.check_positions(&"`lookups`", &[len])?;
+        let (slots, rows) = match slots.len() {
+            0 => return Ok(()),
+            1 => (slots.remove(0), rows.remove(0)),
+            _ => (Tensor::cat(slots, 0), Tensor::cat(rows, 0)),
+        };
+        let weight = table.weight.val().without_autodiff();
+        let step = Step::check(OPERATION, &weight, rows, Some(slots), self.states.get(&id))?;
+        drop(weight);
+
+        let needed = Moments { second: (), first: self.is_adam().then_some(()), peak: None };
+        table.update(|weight| {
+            let state = self.states.remove(&id);
+            let (weight, state) = step.run(weight, state, needed, |number| self.descent(lr, number));
+            self.states.insert(id, state);
+            weight
+        });
+        Ok(())
+    }
+
+    /// The state, in Burn's burnpack format. The settings are no part of it.
+    ///
+    /// # Errors
+    ///
+    /// A device that cannot be read.
+    pub fn to_bytes(&self) -> crate::Result<Bytes> {
+        self.record("SparseOptimizer::to_bytes").encode(&self.states)
+    }
+
+    /// Writes [`to_bytes`](Self::to_bytes) to a file, atomically.
+    ///
+    /// # Errors
+    ///
+    /// A device that cannot be read, or a file that cannot be written. An earlier file is then whole.
+    pub fn save(&self, path: impl AsRef<Path>) -> crate::Result<()> {
+        self.record("SparseOptimizer::save").save(&self.states, path.as_ref())
+    }
+
+    /// Replaces the state by one from [`to_bytes`](Self::to_bytes).
+    ///
+    /// # Errors
+    ///
+    /// Bytes that are damaged, or from another kind of optimizer or a later version. The state is
+    /// then as it was.
+    pub fn load_bytes(&mut self, bytes: Bytes) -> crate::Result<()> {
+        self.states = self.record("SparseOptimizer::load_bytes").decode(bytes)?;
+        Ok(())
+    }
+
+    /// Replaces the state by one from [`save`](Self::save).
+    ///
+    /// # Errors
+    ///
+    /// Those of [`load_bytes`](Self::load_bytes), and a file that cannot be read.
+    pub fn load(&mut self, path: impl AsRef<Path>) -> crate::Result<()> {
+        self.states = self.record("SparseOptimizer::load").load(path.as_ref())?;
+        Ok(())
+    }
+
+    fn is_adam(&self) -> bool {
+        matches!(self.method, Method::Adam { .. })
+    }
+
+    fn record(&self, operation: &'static str) -> Record {
+        Record { operation, is_adam: self.is_adam() }
+    }
+
+    fn descent(&self, lr: f64, step: u64) -> Descent {
+        match self.method {
+            Method::Adagrad { lr_decay } => adagrad(lr / (1.0 + (step - 1) as f64 * lr_decay), self.epsilon),
+            Method::Adam { betas } => {
+                let dense = adam(lr, betas, self.epsilon, step);
+                Descent { size: dense.size / dense.root_scale, root_scale: 1.0, ..dense }
+            }
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! The sparse embedding table.
+
+use anyhow::Result;
+use approx::assert_abs_diff_eq;
+use burn::module::{Module, Param};
+use burn::optim::{GradientsParams, SgdConfig};
+use burn::store::ModuleRecord;
+use burn::tensor::{DType, Device, Int, Tensor};
+use burn_scatter::optim::*;
+use burn_scatter::prelude::*;
+use burn_scatter_tests::Target;
+
+use crate::support::{floats, ids, lock_generators, read, refuses};
+use crate::{Suite, tests};
+
+pub fn add(suite: &mut Suite) {
+    tests!(
+        suite,
+        lookups_of_one_step_are_summed,
+        padding_is_zero_uncounted_and_untrained,
+        the_table_goes_with_its_model,
+        a_refused_step_changes_nothing,
+    );
+}
+
+/// Row `r` holds `r + 1` and `-(r + 1)`.
+fn table(padding: Option<usize>, device: &Device) -> Result<SparseEmbedding> {
+    let mut table = SparseEmbeddingConfig::new(4, 2).with_padding(padding).init(device)?;
+    let values = (1..=4).flat_map(|row| [row, -row]).map(f64::from).collect();
+    table.weight = Param::initialized(table.weight.id, floats(values, [4, 2], DType::F32, device));
+    Ok(table)
+}
+
+/// With this epsilon, the first step moves an element by `g / (|g| + 1)`.
+fn adagrad() -> Result<SparseOptimizer> {
+    Ok(SparseAdagradConfig::new().with_epsilon(1.0).init()?)
+}
+
+fn first_column(table: &SparseEmbedding) -> Vec<f64> {
+    read(table.weight.val()).into_iter().step_by(2).collect()
+}
+
+fn lookups_of_one_step_are_summed(_: Target, device: &Device) -> Result<()> {
+    for device in [device.clone().autodiff(), device.clone().autodiff().gradient_checkpointing()] {
+        let (mut table, mut optimizer) = (table(None, &device)?, adagrad()?);
+        let earlier = table.valid();
+        let (grid, first): (Tensor<3>, _) = table.lookup(Tensor::<2, Int>::from_data([[3], [0]], &device))?;
+        let (list, second): (Tensor<2>, _) = table.lookup(ids(&[3, 3], &device))?;
+        let (_, unused): (Tensor<2>, _) = table.lookup(ids(&[1], &device))?;
+        let (none, empty): (Tensor<2>, _) = table.lookup(ids(&[], &device))?;
+        assert_eq!((grid.dims(), read(grid.clone())), ([2, 1, 2], vec![4.0, -4.0, 1.0, -1.0]));
+        let gradients = (grid.sum() + list.sum() + none.sum()).backward();
+        optimizer.step(1.0, &mut table, &gradients, [first, unused, empty, second])?;
+        assert_abs_diff_eq!(first_column(&table)[..], [0.5, 2.0, 3.0, 3.25][..], epsilon = 1e-6);
+        assert_eq!(first_column(&earlier), [1.0, 2.0, 3.0, 4.0]);
+        assert_eq!(table.weight.gradient_checkpointing_strategy(), device.gradient_checkpointing_strategy());
+    }
+    Ok(())
+}
+
+fn padding_is_zero_uncounted_and_untrained(_: Target, device: &Device) -> Result<()> {
+    let device = device.clone().autodiff();
+    let (mut table, members) = (table(Some(1), &device)?, ids(&[0, 1, 2, 1], &device));
+    let bags = Segments::from_offsets(&[0, 3, 3, 4], &device)?;
+    assert_eq!(read(table.lookup::<1, 2>(ids(&[1], &device))?.0), [0.0, 0.0]);
+    assert_eq!(read(table.bags(members.clone(), &bags, Reduce::Sum)?.0), [4.0, -4.0, 0.0, 0.0, 0.0, 0.0]);
+    let (means, lookup) = table.bags(members, &bags, Reduce::Mean)?;
+    assert_eq!(read(means.clone()), [2.0, -2.0, 0.0, 0.0, 0.0, 0.0]);
+    adagrad()?.step(3.0, &mut table, &means.sum().backward(), [lookup])?;
+    assert_abs_diff_eq!(first_column(&table)[..], [0.0, 2.0, 2.0, 4.0][..], epsilon = 1e-6);
+    Ok(())
+}
+
+#[derive(Module, Debug)]
+struct Model {
+    table: SparseEmbedding,
+    scale: Param<Tensor<2>>,
+}
+
+fn the_table_goes_with_its_model(_: Target, device: &Device) -> Result<()> {
+    let _turn = lock_generators();
+    let new = |device: Device| -> Result<Model> {
+        let table = SparseEmbeddingConfig::new(4, 2).init(&device)?;
+        Ok(Model { table, scale: Param::from_tensor(Tensor::ones([1, 1], &device)) })
+    };
+    let step = |mut model: Model, optimizer: &mut SparseOptimizer| -> Result<Model> {
+        let (vectors, lookup) = model.table.lookup::<1, 2>(ids(&[2], &model.scale.device()))?;
+        let gradients = (vectors * model.scale.val()).sum().backward();
+        optimizer.step(0.5, &mut model.table, &gradients, [lookup])?;
+        let dense = GradientsParams::from_grads(gradients, &model);
+        assert_eq!(dense.len(), 1);
+        Ok(SgdConfig::new().init().step(0.5, model, dense))
+    };
+    let mut optimizer = SparseAdamConfig::new().init()?;
+    let trained = step(new(Device::flex().autodiff())?, &mut optimizer)?;
+    let expected = read(step(trained.clone(), &mut optimizer.clone())?.table.weight.val());
+
+    let record = ModuleRecord::from_bytes(trained.clone().into_record().into_bytes()?)?;
+    for model in [new(device.clone().autodiff())?.load_record(record), trained.fork(&device.clone().autodiff())] {
+        assert_eq!(model.table.weight.device(), *device);
+        let model = step(model.unfreeze(), &mut optimizer.clone())?;
+        assert_abs_diff_eq!(read(model.table.weight.val())[..], expected[..], epsilon = 1e-6);
+    }
+    Ok(())
+}
+
+fn a_refused_step_changes_nothing(_: Target, device: &Device) -> Result<()> {
+    let device = device.clone().autodiff();
+    let (other, mut table, mut optimizer) = (table(None, &device)?, table(None, &device)?, adagrad()?);
+    let lookup = |table: &SparseEmbedding| table.lookup::<1, 2>(ids(&[0], &device));
+    refuses(table.lookup::<1, 2>(ids(&[0, 4], &device)), "`ids` holds 4 at position 1");
+    refuses(table.lookup::<1, 3>(ids(&[0], &device)), "rank 3");
+    let bags = Segments::from_offsets(&[0, 2], &device)?;
+    refuses(table.bags(ids(&[0], &device), &bags, Reduce::Sum), "`ids` has shape [1]");
+    refuses(table.bags(ids(&[0, 0], &device), &bags, Reduce::Max), "Sum or Mean");
+
+    let (vectors, own) = lookup(&table)?;
+    let (gradients, fresh) = (vectors.sum().backward(), optimizer.to_bytes()?);
+    refuses(optimizer.step(1.0, &mut table, &gradients, [own, lookup(&other)?.1]), "another table");
+    let untracked = lookup(&table.valid())?.1;
+    refuses(optimizer.step(1.0, &mut table, &gradients, [untracked]), "without autodiff");
+    refuses(optimizer.step(-1.0, &mut table, &gradients, []), "`lr` is -1");
+    assert_eq!((first_column(&table), &optimizer.to_bytes()?[..]), (vec![1.0, 2.0, 3.0, 4.0], &fresh[..]));
+    Ok(())
+}
