@@ -1,7 +1,7 @@
 //! Checks that name this crate's arguments, where burn-scatter would name its own or Burn would panic.
 
 use burn::tensor::{DType, Device, Tensor};
-use burn_scatter::{Error, Result};
+use burn_scatter::{Edges, Error, Result};
 
 /// An operation and one of its arguments, as the documentation names them.
 #[derive(Clone, Copy)]
@@ -33,6 +33,28 @@ impl Argument {
         }
         let (device, expected) = (format!("{device:?}"), format!("{expected:?}, like {owner}"));
         Err(Error::Device { operation: self.operation, argument: self.name, device, expected })
+    }
+
+    /// The number of nodes, for edges whose senders and receivers are one set.
+    pub fn one_node_set(self, edges: &Edges) -> Result<usize> {
+        let (senders, receivers) = (edges.senders().num_slots(), edges.receivers().num_slots());
+        if senders == receivers {
+            return Ok(senders);
+        }
+        Err(self.value_error(format!("from {senders} nodes to {receivers}"), "edges among one set of nodes"))
+    }
+
+    pub fn value_error(self, value: impl Into<String>, expected: impl Into<String>) -> Error {
+        Error::Value { operation: self.operation, argument: self.name, value: value.into(), expected: expected.into() }
+    }
+}
+
+/// Layers panic on bad input, as Burn's do.
+#[track_caller]
+pub fn or_panic<T>(outcome: Result<T>) -> T {
+    match outcome {
+        Ok(value) => value,
+        Err(error) => panic!("{error}"),
     }
 }
 

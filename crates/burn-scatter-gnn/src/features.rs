@@ -29,18 +29,48 @@ impl Features {
         }
     }
 
+    /// `[nodes, features]`.
+    pub fn dims(&self) -> [usize; 2] {
+        match self {
+            Self::Dense(dense) => dense.dims(),
+            Self::Sparse(sparse) => sparse.dims(),
+        }
+    }
+
+    /// These features times `weight`, which is `[features, F]`. The result is `[nodes, F]`.
+    ///
+    /// # Errors
+    ///
+    /// A `weight` of another shape, dtype or device.
+    pub fn matmul(self, weight: Tensor<2>) -> Result<Tensor<2>> {
+        let nodes = self.dims()[0];
+        self.project(Argument { operation: "Features::matmul", name: "self" }, nodes, weight)
+    }
+
     /// Multiplies the features of `nodes` nodes by a layer's weight.
     pub(crate) fn project(self, argument: Argument, nodes: usize, weight: Tensor<2>) -> Result<Tensor<2>> {
-        let (dims, dtype, device) = match &self {
-            Self::Dense(dense) => (dense.dims(), dense.dtype(), dense.device()),
-            Self::Sparse(sparse) => (sparse.dims(), sparse.dtype(), sparse.device()),
-        };
-        argument.check_shape(dims, [nodes, weight.dims()[0]], "the graph's nodes by the layer's inputs")?;
-        argument.check_dtype(dtype, weight.dtype(), "the layer")?;
-        argument.check_device(&device, &weight.device(), "the layer")?;
+        self.check(argument, [nodes, weight.dims()[0]], &weight)?;
         match self {
             Self::Dense(dense) => Ok(dense.matmul(weight)),
             Self::Sparse(sparse) => sparse.matmul(weight),
+        }
+    }
+
+    /// Checks the shape, and that the dtype and device are those of one of a layer's tensors.
+    pub(crate) fn check<const D: usize>(&self, argument: Argument, shape: [usize; 2], like: &Tensor<D>) -> Result<()> {
+        let (dtype, device) = match self {
+            Self::Dense(dense) => (dense.dtype(), dense.device()),
+            Self::Sparse(sparse) => (sparse.dtype(), sparse.device()),
+        };
+        argument.check_shape(self.dims(), shape, "the graph's nodes by the layer's inputs")?;
+        argument.check_dtype(dtype, like.dtype(), "the layer")?;
+        argument.check_device(&device, &like.device(), "the layer")
+    }
+
+    pub(crate) fn into_dense(self) -> Result<Tensor<2>> {
+        match self {
+            Self::Dense(dense) => Ok(dense),
+            Self::Sparse(sparse) => sparse.into_dense(),
         }
     }
 }

@@ -4,7 +4,8 @@ use burn::config::Config;
 use burn::module::{Initializer, Module, Param};
 use burn::tensor::{Device, Tensor};
 
-use crate::arguments::Argument;
+use crate::arguments::{Argument, or_panic};
+use crate::parameters::{add_bias, matrix};
 use crate::{Features, GcnGraph};
 
 /// The settings of a [`GcnConv`].
@@ -28,7 +29,7 @@ impl GcnConvConfig {
     pub fn init(&self, device: &Device) -> GcnConv {
         let Self { d_input, d_output, .. } = *self;
         GcnConv {
-            weight: self.initializer.init_with([d_input, d_output], Some(d_input), Some(d_output), device),
+            weight: matrix(&self.initializer, [d_input, d_output], device),
             bias: self.bias.then(|| Initializer::Zeros.init([d_output], device)),
         }
     }
@@ -56,10 +57,7 @@ impl GcnConv {
     /// the graph and the layer are not on one device.
     #[track_caller]
     pub fn forward(&self, features: impl Into<Features>, graph: &GcnGraph) -> Tensor<2> {
-        match self.try_forward(features.into(), graph) {
-            Ok(output) => output,
-            Err(error) => panic!("{error}"),
-        }
+        or_panic(self.try_forward(features.into(), graph))
     }
 
     fn try_forward(&self, features: Features, graph: &GcnGraph) -> burn_scatter::Result<Tensor<2>> {
@@ -67,9 +65,6 @@ impl GcnConv {
         let weight = self.weight.val();
         argument("graph").check_device(&graph.device(), &weight.device(), "the layer")?;
         let output = graph.propagate(features.project(argument("features"), graph.num_nodes(), weight)?)?;
-        Ok(match &self.bias {
-            Some(bias) => output + bias.val().unsqueeze(),
-            None => output,
-        })
+        Ok(add_bias(output, &self.bias))
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use burn::tensor::{Bool, DType, Device, Int, Tensor};
-use burn_scatter::{Edges, Error, Reduce, Result};
+use burn_scatter::{Edges, Reduce, Result};
 
 use crate::arguments::{Argument, plain_unless_tracked};
 
@@ -94,12 +94,7 @@ impl GcnGraph {
     }
 
     fn build(operation: &'static str, given: &Edges, weights: Tensor<1>) -> Result<Self> {
-        let (senders, nodes) = (given.senders().num_slots(), given.receivers().num_slots());
-        if senders != nodes {
-            let value = format!("from {senders} nodes to {nodes}");
-            let expected = "edges among one set of nodes".into();
-            return Err(Error::Value { operation, argument: "edges", value, expected });
-        }
+        let nodes = Argument { operation, name: "edges" }.one_node_set(given)?;
         let with_loops = |ends: Tensor<1, Int>| {
             let loops = Tensor::arange(0..nodes as i64, (&given.device(), ends.dtype()));
             Tensor::cat(vec![ends, loops], 0)

@@ -1,7 +1,7 @@
 //! Node features that are mostly zero.
 
-use burn::tensor::{DType, Device, Int, Tensor};
-use burn_scatter::{Edges, Error, Reduce, Result};
+use burn::tensor::{DType, Device, Int, Shape, Tensor};
+use burn_scatter::{Edges, Error, Reduce, Result, scatter_reduce};
 
 use crate::arguments::{Argument, plain_unless_tracked};
 
@@ -89,6 +89,14 @@ impl SparseFeatures {
 
     pub(crate) fn dropout(self, probability: f64) -> Result<Self> {
         Ok(Self { values: burn_scatter::dropout(self.values, probability)?, ..self })
+    }
+
+    pub(crate) fn into_dense(self) -> Result<Tensor<2>> {
+        let [rows, columns] = self.dims();
+        // A size at which these positions overflow is refused before they are read.
+        let positions = self.entries.receivers().index() * columns as i64 + self.entries.senders().index();
+        let flat = scatter_reduce(self.values, 0, positions, rows.saturating_mul(columns), Reduce::Sum)?;
+        Ok(flat.reshape(Shape::new([rows, columns])))
     }
 
     pub(crate) fn dtype(&self) -> DType {

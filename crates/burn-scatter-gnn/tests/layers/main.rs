@@ -1,8 +1,14 @@
-//! The layers against their dense formulas. One test binary, since linking Burn is slow.
+//! The layers against their dense formulas and PyTorch Geometric. One test binary, since linking Burn is slow.
 
+mod activation;
+mod batch;
+mod edge_list;
 mod features;
 mod gcn;
+mod modes;
+mod pyg;
 mod refusals;
+mod stored;
 
 use burn::tensor::{DType, Device, Int, Tensor, TensorData, Tolerance};
 use burn_scatter::Edges;
@@ -32,4 +38,16 @@ fn varied<const D: usize>(shape: [usize; D], dtype: DType) -> Tensor<D> {
 fn assert_close<const D: usize>(actual: Tensor<D>, expected: Tensor<D>, tolerance: f64) {
     let read = |tensor: Tensor<D>| tensor.cast(DType::F64).into_data();
     read(actual).assert_approx_eq::<f64>(&read(expected), Tolerance::rel_abs(tolerance, tolerance));
+}
+
+#[track_caller]
+fn assert_refused<T: std::fmt::Debug>(outcome: burn_scatter::Result<T>, start: &str) {
+    let message = outcome.unwrap_err().to_string();
+    assert!(message.starts_with(start), "{message}");
+}
+
+/// The `(sender, receiver)` pairs.
+fn pairs(edges: &Edges) -> Vec<(i32, i32)> {
+    let [senders, receivers] = [edges.senders(), edges.receivers()].map(|ends| ends.index().try_into_vec_as().unwrap());
+    senders.into_iter().zip(receivers).collect()
 }

@@ -1,0 +1,138 @@
+//! Many graphs as one.
+
+use burn::tensor::{DType, Device, Int, Tensor, TensorData};
+use burn_scatter::{Edges, Error, Result, Segments};
+
+use crate::arguments::Argument;
+
+/// Several graphs side by side as one, which any layer takes. Each graph's nodes and edges are
+/// numbered after those of the graphs before it, and a graph without nodes keeps its place.
+///
+/// ```
+/// # use burn::tensor::Device;
+/// # use burn_scatter_gnn::{Aggregation, GlobalPoolConfig, GraphBatch, HostGraph};
+/// let pair = HostGraph::new(&[1.0, 3.0], &[0, 1], &[1, 0]);
+/// let empty = HostGraph::new(&[], &[], &[]);
+/// let single = HostGraph::new(&[5.0], &[], &[]);
+/// let batch = GraphBatch::from_host([pair, empty, single], 1, &Device::flex())?;
+///
+/// let means = GlobalPoolConfig::new(Aggregation::Mean).init().forward(batch.features, &batch.graphs);
+/// assert_eq!(means.try_into_vec_as::<f32>()?, [2.0, 0.0, 5.0]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct GraphBatch {
+    /// The features of all nodes, `[nodes, F]`.
+    pub features: Tensor<2>,
+    /// The edges of all graphs.
+    pub edges: Edges,
+    /// The graph of each node.
+    pub graphs: Segments,
+}
+
+/// A graph in main memory, for [`GraphBatch::from_host`].
+#[derive(Clone, Copy, Debug)]
+pub struct HostGraph<'a> {
+    features: &'a [f32],
+    senders: &'a [u32],
+    receivers: &'a [u32],
+}
+
+impl<'a> HostGraph<'a> {
+    /// The graph with these features, node after node, and with edges from `senders[e]` to
+    /// `receivers[e]`. Its nodes are numbered from 0.
+    pub fn new(features: &'a [f32], senders: &'a [u32], receivers: &'a [u32]) -> Self {
+        Self { features, senders, receivers }
+    }
+}
+
+impl GraphBatch {
+    /// Joins graphs that are on a device, each as its features of `[nodes, F]` and its edges.
+    ///
+    /// Nothing is sorted again or read back, and gradients reach the features.
+    ///
+    /// # Errors
+    ///
+    /// No graphs, bipartite edges, or features that differ from their edges in the number of nodes,
+    /// or from the first graph's in width, dtype or device.
+    pub fn new<'a>(graphs: impl IntoIterator<Item = (Tensor<2>, &'a Edges)>) -> Result<Self> {
+        let argument = Argument { operation: "GraphBatch::new", name: "graphs" };
+        let (mut features, edges): (Vec<_>, Vec<_>) = graphs.into_iter().unzip();
+        let first = features.first().cloned().ok_or_else(|| argument.value_error("empty", "at least one graph"))?;
+        let mut offsets = vec![0];
+        for (at, (features, edges)) in features.iter().zip(&edges).enumerate() {
+            let nodes = argument.one_node_set(edges)?;
+            let reason = format!("the nodes of graph {at} by the features of the first");
+            argument.check_shape(features.dims(), [nodes, first.dims()[1]], &reason)?;
+            argument.check_dtype(features.dtype(), first.dtype(), "the first features")?;
+            for device in [features.device(), edges.device()] {
+                argument.check_device(&device, &first.device(), "the first features")?;
+            }
+            offsets.push(offsets[at] + nodes);
+        }
+        let graphs = Segments::from_offsets(&offsets, &first.device())?;
+        features.retain(|features| features.dims()[0] > 0);
+        let features = if features.is_empty() { first } else { Tensor::cat(features, 0) };
+        Ok(Self { features, edges: Edges::concat(edges)?, graphs })
+    }
+
+    /// Joins graphs with `width` features a node in main memory, and moves them to `device` at once.
+    /// For many small graphs this is faster than [`new`](Self::new).
+    ///
+    /// # Errors
+    ///
+    /// A `width` of 0, features that fill no whole number of nodes, lists of senders and receivers
+    /// of different lengths, an edge that leaves its graph, or a size past the device's limits.
+    pub fn from_host<'a>(
+        graphs: impl IntoIterator<Item = HostGraph<'a>>,
+        width: usize,
+        device: &Device,
+    ) -> Result<Self> {
+        const OPERATION: &str = "GraphBatch::from_host";
+        if width == 0 {
+            return Err(Argument { operation: OPERATION, name: "width" }.value_error("0", "at least 1"));
+        }
+        let (mut features, mut senders, mut receivers, mut offsets) = (Vec::new(), Vec::new(), Vec::new(), vec![0]);
+        for (at, graph) in graphs.into_iter().enumerate() {
+            let nodes = graph.checked_nodes(Argument { operation: OPERATION, name: "graphs" }, at, width)?;
+            // `Segments::from_offsets` refuses a batch in which this wraps.
+            let shifted = |&node: &u32| (offsets[at] + node as usize) as i32;
+            features.extend_from_slice(graph.features);
+            senders.extend(graph.senders.iter().map(shifted));
+            receivers.extend(graph.receivers.iter().map(shifted));
+            offsets.push(offsets[at] + nodes);
+        }
+        let graphs = Segments::from_offsets(&offsets, device)?;
+        let shape = [senders.len()];
+        let upload = |ends| Tensor::<1, Int>::from_data(TensorData::new(ends, shape), (device, DType::I32));
+        Ok(Self {
+            features: Tensor::from_data(TensorData::new(features, [graphs.len(), width]), device),
+            edges: Edges::new(upload(senders), upload(receivers), graphs.len())?,
+            graphs,
+        })
+    }
+}
+
+impl HostGraph<'_> {
+    /// The number of nodes of this graph, which is number `at` in its batch.
+    fn checked_nodes(&self, argument: Argument, at: usize, width: usize) -> Result<usize> {
+        let refusal = |found: String, expected: String| -> Error {
+            argument.value_error(format!("a list whose graph {at} has {found}"), expected)
+        };
+        let (values, senders, receivers) = (self.features.len(), self.senders.len(), self.receivers.len());
+        if values % width != 0 {
+            return Err(refusal(format!("{values} feature values"), format!("a multiple of {width}")));
+        }
+        if senders != receivers {
+            return Err(refusal(format!("{senders} senders and {receivers} receivers"), "as many of each".into()));
+        }
+        let nodes = values / width;
+        match self.senders.iter().chain(self.receivers).max() {
+            Some(&last) if last as usize >= nodes => {
+                Err(refusal(format!("an edge at node {last}"), format!("nodes in 0..{nodes}")))
+            }
+            _ => Ok(nodes),
+        }
+    }
+}

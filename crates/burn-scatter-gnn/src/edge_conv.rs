@@ -1,0 +1,103 @@
+//! The edge convolution of point-cloud networks.
+
+use burn::config::Config;
+use burn::module::Module;
+use burn::tensor::Tensor;
+use burn_scatter::{Edges, Result, Segments};
+
+use crate::arguments::{Argument, or_panic};
+use crate::{Aggregation, Features, Network};
+
+/// The settings of an [`EdgeConv`].
+#[derive(Config, Debug)]
+#[non_exhaustive]
+pub struct EdgeConvConfig {
+    /// How a node's messages are combined: by default, their max.
+    #[config(default = "Aggregation::Max")]
+    pub aggregation: Aggregation,
+}
+
+impl EdgeConvConfig {
+    /// Makes the layer around `network`, whose input is twice as wide as the features.
+    pub fn init<N: Network>(&self, network: N) -> EdgeConv<N> {
+        EdgeConv { nn: network, aggregation: self.aggregation }
+    }
+}
+
+/// An edge convolution: `out[i] = aggregate(nn([x[i], x[j] - x[i]]))`, over the edges from `j` to `i`.
+///
+/// From Wang et al., "Dynamic Graph CNN for Learning on Point Clouds", ACM Transactions on Graphics,
+/// 2019. The paper finds each layer's neighbours anew; here the caller does, as with
+/// [`knn_graph`](burn_scatter::knn_graph). The network sees every edge, so unlike the other layers
+/// this one takes memory for edges × features.
+///
+/// ```
+/// # use burn::tensor::{Device, Tensor};
+/// # use burn_scatter::Edges;
+/// # use burn_scatter_gnn::{EdgeConvConfig, MlpConfig};
+/// # let device = Device::flex();
+/// let edges = Edges::new(Tensor::from_data([0, 1], &device), Tensor::from_data([2, 2], &device), 4)?;
+/// let layer = EdgeConvConfig::new().init(MlpConfig::new(vec![2 * 3, 16, 8]).init(&device));
+/// assert_eq!(layer.forward(Tensor::<2>::ones([4, 3], &device), &edges).dims(), [4, 8]);
+/// # Ok::<(), burn_scatter::Error>(())
+/// ```
+#[derive(Module, Debug)]
+#[non_exhaustive]
+pub struct EdgeConv<N> {
+    /// The network, named as in PyTorch Geometric.
+    pub nn: N,
+    /// How a node's messages are combined.
+    #[module(skip)]
+    pub aggregation: Aggregation,
+}
+
+impl<N: Network> EdgeConv<N> {
+    /// Maps features of `[nodes, F]` to a row of the network's width for each node, which is 0 if no
+    /// edge reaches it. Sparse features are made dense.
+    ///
+    /// # Panics
+    ///
+    /// If the features have another number of rows, or are on another device than the edges.
+    #[track_caller]
+    pub fn forward(&self, features: impl Into<Features>, edges: &Edges) -> Tensor<2> {
+        let features = or_panic(features.into().into_dense());
+        or_panic(self.try_forward("EdgeConv::forward", ["features"; 2], [features.clone(), features], edges))
+    }
+
+    /// Maps `[senders, F]` and `[receivers, F]` to a row for each receiver.
+    ///
+    /// # Panics
+    ///
+    /// As [`forward`](Self::forward) does, and if the two differ in width or dtype.
+    #[track_caller]
+    pub fn forward_bipartite(
+        &self,
+        senders: impl Into<Features>,
+        receivers: impl Into<Features>,
+        edges: &Edges,
+    ) -> Tensor<2> {
+        let features = [or_panic(senders.into().into_dense()), or_panic(receivers.into().into_dense())];
+        or_panic(self.try_forward("EdgeConv::forward_bipartite", ["senders", "receivers"], features, edges))
+    }
+
+    fn try_forward(
+        &self,
+        operation: &'static str,
+        names: [&'static str; 2],
+        [senders, receivers]: [Tensor<2>; 2],
+        edges: &Edges,
+    ) -> Result<Tensor<2>> {
+        let (width, dtype) = (senders.dims()[1], senders.dtype());
+        let on_edges = |name, nodes: Tensor<2>, ends: &Segments| {
+            let argument = Argument { operation, name };
+            argument.check_shape(nodes.dims(), [ends.num_slots(), width], "with a row for each node")?;
+            argument.check_dtype(nodes.dtype(), dtype, "the senders")?;
+            argument.check_device(&nodes.device(), &edges.device(), "`edges`")?;
+            ends.select(nodes, 0)
+        };
+        let neighbors = on_edges(names[0], senders, edges.senders())?;
+        let centres = on_edges(names[1], receivers, edges.receivers())?;
+        let messages = self.nn.forward(Tensor::cat(vec![centres.clone(), neighbors - centres], 1));
+        edges.receivers().reduce(messages, 0, self.aggregation.into())
+    }
+}

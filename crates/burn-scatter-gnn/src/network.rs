@@ -1,0 +1,73 @@
+//! The networks inside a layer.
+
+use burn::config::Config;
+use burn::module::{Module, ModuleDisplay};
+use burn::nn::{BatchNorm, BatchNormConfig, Linear, LinearConfig};
+use burn::tensor::activation::relu;
+use burn::tensor::{Device, Tensor};
+
+/// A module that maps rows to rows. Implement it to use your own in a [`GinConv`](crate::GinConv)
+/// or an [`EdgeConv`](crate::EdgeConv).
+pub trait Network: Module + ModuleDisplay {
+    /// Maps `[rows, d_input]` to `[rows, d_output]`.
+    fn forward(&self, rows: Tensor<2>) -> Tensor<2>;
+}
+
+impl Network for Linear {
+    fn forward(&self, rows: Tensor<2>) -> Tensor<2> {
+        Linear::forward(self, rows)
+    }
+}
+
+/// The settings of an [`Mlp`].
+#[derive(Config, Debug)]
+#[non_exhaustive]
+pub struct MlpConfig {
+    /// The number of features of the input, of each hidden layer and of the output.
+    pub sizes: Vec<usize>,
+    /// Whether hidden layers are batch-normalised before their ReLU. PyTorch Geometric's default is true.
+    #[config(default = false)]
+    pub batch_norm: bool,
+}
+
+impl MlpConfig {
+    /// Makes the network, from Burn's `Linear` layers with their defaults.
+    ///
+    /// # Panics
+    ///
+    /// If there are fewer than two sizes.
+    pub fn init(&self, device: &Device) -> Mlp {
+        let [_, hidden @ .., _] = self.sizes.as_slice() else {
+            panic!("MlpConfig::init: `sizes` is {:?}; expected at least an input and an output size", self.sizes);
+        };
+        let normalized = if self.batch_norm { hidden } else { &[] };
+        Mlp {
+            lins: self.sizes.windows(2).map(|pair| LinearConfig::new(pair[0], pair[1]).init(device)).collect(),
+            norms: normalized.iter().map(|&size| BatchNormConfig::new(size).init(device)).collect(),
+        }
+    }
+}
+
+/// Linear layers with a ReLU between each two. Its fields are named as in PyTorch Geometric's `MLP`.
+#[derive(Module, Debug)]
+#[non_exhaustive]
+pub struct Mlp {
+    /// The layers, in order.
+    pub lins: Vec<Linear>,
+    /// One for each hidden layer, or none.
+    pub norms: Vec<BatchNorm>,
+}
+
+impl Network for Mlp {
+    fn forward(&self, rows: Tensor<2>) -> Tensor<2> {
+        self.lins.iter().enumerate().fold(rows, |rows, (at, linear)| {
+            let rows = linear.forward(rows);
+            match self.norms.get(at) {
+                // The mean of no rows would leave NaN in the running statistics.
+                Some(norm) if rows.dims()[0] > 0 => relu(norm.forward(rows)),
+                _ if at + 1 < self.lins.len() => relu(rows),
+                _ => rows,
+            }
+        })
+    }
+}

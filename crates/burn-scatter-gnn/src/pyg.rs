@@ -1,0 +1,101 @@
+//! Weights that PyTorch Geometric trained.
+
+use burn::module::Module;
+use burn::tensor::{Shape, TensorData};
+use burn_store::burn_pack::Tensor as Stored;
+use burn_store::{
+    ModuleAdapter, ModuleContext, ModuleSnapshot, PyTorchToBurnAdapter, SafetensorsStore, SafetensorsStoreError, bridge,
+};
+
+/// Gives `module` the weights of a PyTorch Geometric 2 model's `state_dict`, saved as safetensors.
+///
+/// The module's fields must be named as the model's attributes are; where they are not, add a
+/// `with_key_remapping` to `store`. Within this crate's layers, and Burn's linear and normalising
+/// ones, names and layouts are translated. Tensors keep the file's dtype. Settings that a
+/// `state_dict` does not hold, such as the aggregation, are those of `module`.
+///
+/// # Errors
+///
+/// A damaged file, a parameter that it lacks or has in another shape, or a tensor in it that the
+/// module has no place for.
+///
+/// ```no_run
+/// # use burn::tensor::Device;
+/// use burn_scatter_gnn::{GatConvConfig, load_pyg_weights};
+/// use burn_store::SafetensorsStore;
+///
+/// // safetensors.torch.save_file(GATConv(5, 4, heads=2).state_dict(), "gat.safetensors")
+/// let store = SafetensorsStore::from_bytes(Some(std::fs::read("gat.safetensors")?));
+/// let layer = load_pyg_weights(GatConvConfig::new(5, 4).with_heads(2).init(&Device::flex()), store)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn load_pyg_weights<M: Module>(mut module: M, store: SafetensorsStore) -> Result<M, SafetensorsStoreError> {
+    let mut store = store
+        // PyTorch Geometric wraps PyTorch's normalising layers.
+        .with_key_remapping(r"\.module\.(weight|bias|running_mean|running_var)$", ".$1")
+        // What a `GATConv` calls its senders' weight depends on whether the receivers have their own.
+        .with_key_remapping(r"(^|\.)lin_src\.weight$", "${1}lin.weight")
+        .with_from_adapter(PygAdapter.chain(PyTorchToBurnAdapter))
+        .allow_partial(true)
+        .validate(false);
+    let outcome = module.load_from(&mut store)?;
+    let missing = outcome.missing.iter().map(|(path, _)| format!("the file has nothing for `{path}`"));
+    let unused = outcome.unused.iter().filter(|path| !path.ends_with("num_batches_tracked"));
+    let unused = unused.map(|path| format!("the module has no place for `{path}`"));
+    let faults: Vec<_> = outcome.errors.iter().map(ToString::to_string).chain(missing).chain(unused).collect();
+    if faults.is_empty() { Ok(module) } else { Err(SafetensorsStoreError::ValidationFailed(faults.join("; "))) }
+}
+
+/// A layer, one of its parameters, and PyTorch Geometric's name for that.
+const NAMES: [(&str, &str, &str); 8] = [
+    ("Struct:GcnConv", "weight", "lin.weight"),
+    ("Struct:SageConv", "neighbor_weight", "lin_l.weight"),
+    ("Struct:SageConv", "root_weight", "lin_r.weight"),
+    ("Struct:SageConv", "bias", "lin_l.bias"),
+    ("Struct:GatConv", "weight", "lin.weight"),
+    ("Struct:GatConv", "receiver_weight", "lin_dst.weight"),
+    ("Struct:GatConv", "sender_attention", "att_src"),
+    ("Struct:GatConv", "receiver_attention", "att_dst"),
+];
+
+fn pyg_name(layer: &str, parameter: &str) -> Option<&'static str> {
+    NAMES.iter().find(|entry| (entry.0, entry.1) == (layer, parameter)).map(|entry| entry.2)
+}
+
+#[derive(Clone)]
+struct PygAdapter;
+
+impl ModuleAdapter for PygAdapter {
+    fn adapt(&self, tensor: Stored, context: ModuleContext<'_>) -> Stored {
+        let parameter = tensor.name.rsplit('.').next().unwrap_or_default();
+        let is_ours = context.module_type().and_then(|layer| pyg_name(layer, parameter)).is_some();
+        let (name, dtype) = (tensor.name.clone(), tensor.dtype);
+        match tensor.shape[..] {
+            [outputs, inputs] if is_ours && parameter.ends_with("weight") => {
+                bridge::map_data(tensor, name, dtype, Shape::new([inputs, outputs]), transposed)
+            }
+            [1, heads, d_head] if is_ours => {
+                let reshape = move |data: TensorData| {
+                    TensorData::from_bytes_vec(data.as_bytes().to_vec(), [heads, d_head], dtype)
+                };
+                bridge::map_data(tensor, name, dtype, Shape::new([heads, d_head]), reshape)
+            }
+            _ => tensor,
+        }
+    }
+
+    fn get_alternative_param_name(&self, parameter: &str, layer: &str) -> Option<String> {
+        pyg_name(layer, parameter).map(String::from)
+    }
+
+    fn clone_box(&self) -> Box<dyn ModuleAdapter> {
+        Box::new(Self)
+    }
+}
+
+fn transposed(matrix: TensorData) -> TensorData {
+    let ([rows, columns], size, bytes) = (matrix.shape().dims(), matrix.dtype().size(), matrix.as_bytes());
+    let starts = (0..columns).flat_map(|column| (0..rows).map(move |row| (row * columns + column) * size));
+    let bytes = starts.flat_map(|start| &bytes[start..start + size]).copied().collect();
+    TensorData::from_bytes_vec(bytes, [columns, rows], matrix.dtype())
+}

@@ -1,0 +1,55 @@
+//! What the stored cases do not reach: dropout, and graphs with nothing in them.
+
+use burn::module::Module;
+use burn::tensor::DType::F32;
+use burn::tensor::Tensor;
+use burn_scatter_gnn::{GatConvConfig, GatGraph, SageConvConfig};
+
+use crate::stored::{Layers, WEIGHTS};
+use crate::{assert_close, device, edges, varied};
+
+#[test]
+fn attention_is_dropped_only_in_training() {
+    const NODES: usize = 400;
+    // Each node attends only to itself, so its row is either dropped or doubled.
+    let (graph, x) = (GatGraph::new(&edges(&[], NODES)).unwrap(), Tensor::<2>::ones([NODES, 1], &device()));
+    let layer = GatConvConfig::new(1, 1).with_dropout(0.5).init(&device());
+    let weight: f32 = layer.weight.val().into_scalar();
+
+    let (output, attention) = layer.forward_with_attention(x.clone(), &graph);
+    let output = output.try_into_vec_as::<f32>().unwrap();
+    assert!(output.iter().all(|value| [0.0, 2.0 * weight].contains(value)));
+    assert!((130..270).contains(&output.iter().filter(|&&value| value == 0.0).count()));
+    assert_close(attention, x.clone(), 0.0);
+    assert_close(layer.valid().forward(x.clone(), &graph), x * weight, 1e-6);
+}
+
+#[test]
+fn graphs_may_have_no_edges_or_no_nodes() {
+    let layers = Layers::load(WEIGHTS);
+    for nodes in [0, 2] {
+        let (edges, x) = (edges(&[], nodes), varied([nodes, 3], F32).require_grad());
+        for (output, width) in [
+            (layers.sage_mean.forward(x.clone(), &edges), 2),
+            (layers.sage_max.forward(x.clone(), &edges), 3),
+            (layers.gat.forward(x.clone(), &GatGraph::new(&edges).unwrap()), 6),
+            (layers.gat_averaged.forward(x.clone(), &GatGraph::as_given(&edges)), 3),
+            (layers.gin.forward(x.clone(), &edges), 2),
+            (layers.edge.forward(x.clone(), &edges), 2),
+        ] {
+            assert_eq!(output.dims(), [nodes, width]);
+            let gradient = x.grad(&output.clone().sum().backward()).unwrap();
+            let values = [output, gradient].map(|tensor| tensor.try_into_vec_as::<f32>().unwrap()).concat();
+            assert!(values.iter().all(|value| value.is_finite()), "{values:?}");
+        }
+    }
+}
+
+#[test]
+fn a_row_of_zeros_stays_zero_when_normalised() {
+    let layer = SageConvConfig::new(3, 2).with_normalize(true).init(&device());
+    let output = layer.forward(Tensor::<2>::zeros([2, 3], &device()), &edges(&[(0, 1)], 2));
+    let gradient = layer.neighbor_weight.grad(&output.clone().sum().backward()).unwrap();
+    assert_close(output, Tensor::zeros([2, 2], &device()), 0.0);
+    assert_close(gradient, Tensor::zeros([3, 2], &device()), 0.0);
+}
