@@ -4,6 +4,10 @@ pub mod backend;
 pub mod cli;
 #[cfg(feature = "remote")]
 mod connect;
+pub mod examples;
+pub mod model;
+mod saved;
+mod scaling;
 #[cfg(feature = "remote")]
 pub mod serve;
 mod session;

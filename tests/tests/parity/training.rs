@@ -1,25 +1,43 @@
-//! A GCN follows the same loss curve on every backend.
+//! Every model follows the same loss curve on every backend.
+
+use std::path::Path;
 
 use anyhow::Result;
 use approx::assert_abs_diff_eq;
 use burn::tensor::Device;
-use burn_scatter_tests::Target;
+use burn_scatter_data::{Direction, TuDataset, karate_club};
+use clap::ValueEnum;
+use gnn::examples::Examples;
+use gnn::model::Model;
 use gnn::train::loss_curve;
 
+use crate::Suite;
 use crate::support::lock_generators;
-use crate::{Suite, tests};
-
-const EPOCHS: usize = 30;
 
 pub fn add(suite: &mut Suite) {
-    tests!(suite, gcn_follows_the_curve_of_flex);
+    for &model in Model::value_variants() {
+        let name = format!("training::{model:?}_on_nodes").to_lowercase();
+        suite.test(name, move |_, device| {
+            let data = karate_club();
+            let steps = match model {
+                Model::Gcn => 30,
+                Model::Gat => 20,
+                _ => 10,
+            };
+            follows_flex(device, |device| loss_curve(&Examples::nodes(&data, model, device)?, &data.train, steps))
+        });
+    }
+    suite.test("training::gin_on_graphs", |_, device| {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples/gnn/tests/fixtures/shapes");
+        let data = TuDataset::read(&folder, Direction::Undirected)?;
+        follows_flex(device, |device| loss_curve(&Examples::graphs(&data, Model::Gin, device), &[0, 1, 2, 3], 10))
+    });
 }
 
-fn gcn_follows_the_curve_of_flex(_: Target, device: &Device) -> Result<()> {
+fn follows_flex(device: &Device, curve: impl Fn(&Device) -> Result<Vec<f32>>) -> Result<()> {
     let _turn = lock_generators();
-    let data = burn_scatter_data::karate_club();
-    let (actual, expected) = (loss_curve(&data, device, EPOCHS)?, loss_curve(&data, &Device::flex(), EPOCHS)?);
-    assert!(expected[EPOCHS - 1] < expected[0] / 2.0, "the loss should fall: {expected:?}");
+    let (actual, expected) = (curve(device)?, curve(&Device::flex())?);
+    assert!(expected[expected.len() - 1] < expected[0] / 2.0, "the loss should fall: {expected:?}");
     assert_abs_diff_eq!(actual[..], expected[..], epsilon = 1e-4);
     Ok(())
 }

@@ -1,39 +1,150 @@
-//! Finds the data set that the command line names.
+//! Reads a data set and prepares it, alike for training and for prediction.
 
-use std::path::Path;
+use anyhow::{Result, bail, ensure};
+use burn::tensor::Device;
+use burn_scatter_data::{CsvDataset, Direction, NodeDataset, SparseMatrix, Split, TuDataset};
 
-use anyhow::{Context, Result};
-use burn_scatter_data::{NodeDataset, Planetoid, cache_dir, karate_club};
-use clap::ValueEnum;
+use super::note;
+use super::source::Found;
+use crate::examples::Examples;
+use crate::model::Model;
+use crate::saved::{Description, Encoding, Preparation};
+use crate::scaling::Scaling;
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Data {
-    /// Zachary's karate club, built in
-    Karate,
-    /// The Cora citation graph
-    Cora,
-    /// The Citeseer citation graph
-    Citeseer,
+pub struct Data {
+    contents: Contents,
+    /// Of each node or graph.
+    pub ids: Vec<String>,
+    pub class_names: Vec<String>,
+    /// The split that the files give, if they give one.
+    pub split: Option<Split>,
+}
+
+enum Contents {
+    Nodes(NodeDataset),
+    Graphs(TuDataset),
 }
 
 impl Data {
-    pub fn load(self, dir: Option<&Path>) -> Result<NodeDataset> {
-        match self {
-            Self::Karate => Ok(karate_club()),
-            Self::Cora => load_planetoid(Planetoid::Cora, dir),
-            Self::Citeseer => load_planetoid(Planetoid::Citeseer, dir),
+    pub fn for_training(found: Found, model: Model, directed: bool) -> Result<(Self, Preparation)> {
+        let (mut data, encoding) = match found {
+            Found::Named { name, data } => {
+                ensure!(!directed, "{name} is undirected; --directed is for the files in a folder");
+                (Self::named(data), Encoding::Named(name.into()))
+            }
+            Found::Csv(folder) => {
+                let csv = CsvDataset::read(&folder, direction(directed))?;
+                let encoding = Encoding::Csv(csv.encoding.clone());
+                (Self::csv(csv), encoding)
+            }
+            Found::Tu(folder) => {
+                let tu = TuDataset::read(&folder, direction(directed))?;
+                let encoding = Encoding::Tu(tu.encoding.clone());
+                (Self::tu(tu), encoding)
+            }
+        };
+        let scaling = match encoding {
+            Encoding::Named(_) => Scaling::RowSums,
+            _ => Scaling::of_columns(data.features()),
+        };
+        scaling.apply(data.features());
+        if model != Model::Gcn {
+            data.drop_weights("only --model gcn uses them");
+        }
+        let weighted = data.has_weights();
+        Ok((data, Preparation { encoding, scaling, directed, weighted }))
+    }
+
+    pub fn for_prediction(found: Found, trained: &Description) -> Result<Self> {
+        let Preparation { encoding, scaling, directed, weighted } = &trained.preparation;
+        let direction = direction(*directed);
+        let mut data = match (found, encoding) {
+            (Found::Named { name, data }, Encoding::Named(known)) if name == known => Self::named(data),
+            (Found::Csv(folder), Encoding::Csv(known)) => {
+                Self::csv(CsvDataset::read_for_prediction(&folder, direction, known)?)
+            }
+            (Found::Tu(folder), Encoding::Tu(known)) => {
+                Self::tu(TuDataset::read_for_prediction(&folder, direction, known)?)
+            }
+            (_, Encoding::Named(name)) => bail!("the model knows only the unnamed features of --data {name}"),
+            (_, Encoding::Csv(_)) => {
+                bail!("the model classifies nodes, and needs a folder with nodes.csv and edges.csv")
+            }
+            (_, Encoding::Tu(_)) => bail!("the model classifies graphs, and needs a folder in the TU format"),
+        };
+        let (found, needed) = (data.features().columns, trained.architecture.features);
+        ensure!(found == needed, "the data has {found} features, but the model takes {needed}");
+        scaling.apply(data.features());
+        if !weighted {
+            data.drop_weights("the model was trained without any");
+        } else if !data.has_weights() {
+            note("warning: the model was trained with edge weights, but these edges have none, so each counts as 1");
+        }
+        Ok(data)
+    }
+
+    pub fn has_graphs(&self) -> bool {
+        matches!(self.contents, Contents::Graphs(_))
+    }
+
+    pub fn examples(&self, model: Model, device: &Device) -> Result<Examples> {
+        match &self.contents {
+            Contents::Nodes(data) => Examples::nodes(data, model, device),
+            Contents::Graphs(data) => Ok(Examples::graphs(data, model, device)),
+        }
+    }
+
+    fn named(data: NodeDataset) -> Self {
+        let (ids, class_names, split) = (numbered(0..data.nodes), numbered(0..data.classes), Some(split_of(&data)));
+        Self { contents: Contents::Nodes(data), ids, class_names, split }
+    }
+
+    fn csv(csv: CsvDataset) -> Self {
+        show(&csv.notes);
+        let split = csv.has_split_column.then(|| split_of(&csv.data));
+        Self { contents: Contents::Nodes(csv.data), ids: csv.ids, class_names: csv.class_names, split }
+    }
+
+    fn tu(tu: TuDataset) -> Self {
+        show(&tu.notes);
+        let (ids, class_names) = (numbered(1..=tu.graphs), tu.class_names.clone());
+        Self { contents: Contents::Graphs(tu), ids, class_names, split: None }
+    }
+
+    fn features(&mut self) -> &mut SparseMatrix {
+        match &mut self.contents {
+            Contents::Nodes(data) => &mut data.features,
+            Contents::Graphs(data) => &mut data.features,
+        }
+    }
+
+    fn has_weights(&self) -> bool {
+        matches!(&self.contents, Contents::Nodes(data) if data.weights.is_some())
+    }
+
+    fn drop_weights(&mut self, reason: &str) {
+        if let Contents::Nodes(data) = &mut self.contents
+            && data.weights.take().is_some()
+        {
+            note(format_args!("warning: the edge weights are ignored, and every edge counts alike: {reason}"));
         }
     }
 }
 
-fn load_planetoid(dataset: Planetoid, dir: Option<&Path>) -> Result<NodeDataset> {
-    let dir = match dir {
-        Some(dir) => dir.to_owned(),
-        None => cache_dir().context("pass --data-dir")?.join("planetoid"),
-    };
-    if !dataset.is_present(&dir) {
-        super::note(format_args!("downloading {} to {}", dataset.name(), dir.display()));
-        dataset.download_missing(&dir)?;
-    }
-    Ok(dataset.read(&dir)?)
+fn direction(directed: bool) -> Direction {
+    if directed { Direction::Directed } else { Direction::Undirected }
+}
+
+fn numbered(numbers: impl Iterator<Item = usize>) -> Vec<String> {
+    numbers.map(|number| number.to_string()).collect()
+}
+
+fn split_of(data: &NodeDataset) -> Split {
+    let mut split = Split::default();
+    (split.train, split.validation, split.test) = (data.train.clone(), data.validation.clone(), data.test.clone());
+    split
+}
+
+fn show(notes: &[String]) {
+    notes.iter().for_each(|text| note(format_args!("note: {text}")));
 }

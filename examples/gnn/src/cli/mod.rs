@@ -1,8 +1,13 @@
 //! The command line.
 
 mod data;
+mod output;
+mod plot;
+mod predict;
 mod report;
 mod serve;
+mod source;
+mod supervise;
 mod train;
 
 use std::fmt::Display;
@@ -22,8 +27,10 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Train a node classifier and print its test accuracy
+    /// Train a classifier of nodes or of graphs, and print its test accuracy
     Train(train::Options),
+    /// Apply a saved model, and print a CSV of id, label and confidence
+    Predict(predict::Options),
     /// Lend a backend to `gnn train --backend ws://HOST:PORT`
     Serve(serve::Options),
 }
@@ -33,6 +40,7 @@ pub fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         None => train::run(train::Options::parse_from(["train"])),
         Some(Command::Train(options)) => train::run(options),
+        Some(Command::Predict(options)) => predict::run(options),
         Some(Command::Serve(options)) => serve::run(&options),
     };
     let Err(error) = outcome else {

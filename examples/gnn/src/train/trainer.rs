@@ -2,53 +2,75 @@
 
 use anyhow::{Result, ensure};
 use burn::module::{Module, ParamGroup};
-use burn::optim::decay::WeightDecayConfig;
-use burn::optim::{AdamConfig, GradientsParams, ModuleOptimizer};
+use burn::optim::{GradientsParams, ModuleOptimizer};
+use burn::tensor::Device;
+use burn_scatter::optim::AdamConfig;
 use burn_scatter::sparse_cross_entropy;
 
-use super::inputs::Inputs;
-use super::model::Gcn;
+use super::Settings;
+use crate::examples::{Batch, Examples};
+use crate::model::{Classifier, Level, Model, Start};
 
-const LEARNING_RATE: f64 = 0.01;
-const FIRST_LAYER_L2: f32 = 5e-4;
-/// That of TensorFlow and PyTorch, which the published results used. Burn's default is 1e-5.
-const ADAM_EPSILON: f32 = 1e-8;
+const L2_PENALTY: f64 = 5e-4;
 
-pub struct Trainer<'a> {
-    model: Gcn,
+/// A classifier in training.
+pub struct Trainer {
+    classifier: Classifier,
     optimizer: ModuleOptimizer,
-    inputs: &'a Inputs<'a>,
+    device: Device,
+    pub(super) learning_rate: f64,
     dropout: f64,
     steps: usize,
 }
 
-impl<'a> Trainer<'a> {
-    pub fn new(model: Gcn, inputs: &'a Inputs<'a>, dropout: f64) -> Self {
-        let adam = AdamConfig::new().with_epsilon(ADAM_EPSILON);
-        let decaying = adam.clone().with_weight_decay(Some(WeightDecayConfig::new(FIRST_LAYER_L2)));
-        let first_layer = ParamGroup::ids_from_module(model.hidden.clone());
-        let optimizer = adam.init().with_group(first_layer, decaying.build(), None);
-        Self { model, optimizer, inputs, dropout, steps: 0 }
+impl Trainer {
+    /// A fresh classifier of the kind that `examples` were prepared for.
+    ///
+    /// # Errors
+    ///
+    /// A dropout or a learning rate out of range.
+    pub fn new(examples: &Examples, settings: &Settings, start: Start) -> Result<Self> {
+        let Settings { dropout, learning_rate, .. } = *settings;
+        ensure!((0.0..1.0).contains(&dropout), "the dropout is {dropout}; expected a number from 0 to below 1");
+        ensure!(learning_rate > 0.0, "the learning rate is {learning_rate}; expected a number above 0");
+        let device = examples.device.clone().autodiff();
+        let classifier = start.fill(Classifier::new(&settings.architecture(examples), dropout, &device), &device);
+        let adam = AdamConfig::new();
+        let penalised = adam.clone().with_weight_decay(L2_PENALTY);
+        let optimizer = match (examples.level(), examples.model) {
+            (Level::Nodes, Model::Gcn) => {
+                let first_layer = ParamGroup::ids_from_module(classifier.layers[0].clone());
+                adam.init()?.with_group(first_layer, penalised.build()?, None)
+            }
+            (Level::Nodes, _) => penalised.init()?,
+            (Level::Graphs, _) => adam.init()?,
+        };
+        Ok(Self { classifier, optimizer, device, learning_rate, dropout, steps: 0 })
     }
 
-    /// Takes one step on the whole training set, waits for the device, and returns the loss.
-    pub fn step(&mut self) -> Result<f32> {
-        let Inputs { device, features, graph, train_nodes, train_labels, .. } = self.inputs;
-        let logits = self.model.forward(features.clone(), graph, self.dropout)?;
-        let loss = sparse_cross_entropy(train_nodes.select(logits, 0)?, train_labels.clone())?;
-        let gradients = GradientsParams::from_grads(loss.backward(), &self.model);
-        self.model = self.optimizer.step(LEARNING_RATE, self.model.clone(), gradients);
+    /// Takes one step of Adam, waits for the device, and returns the loss before the step.
+    ///
+    /// # Errors
+    ///
+    /// A device that fails, or a loss that is not finite.
+    ///
+    /// # Panics
+    ///
+    /// If `batch` comes from examples for another model, device or number of features.
+    pub fn step(&mut self, batch: &Batch) -> Result<f32> {
+        let loss = sparse_cross_entropy(self.classifier.forward(batch, self.dropout)?, batch.labels.clone())?;
+        let gradients = GradientsParams::from_grads(loss.backward(), &self.classifier);
+        self.classifier = self.optimizer.step(self.learning_rate, self.classifier.clone(), gradients);
         self.steps += 1;
 
         let loss: f32 = loss.try_into_scalar()?;
-        device.sync()?;
-        ensure!(loss.is_finite(), "training diverged: the loss is {loss} in epoch {}", self.steps);
+        self.device.sync()?;
+        ensure!(loss.is_finite(), "training diverged: the loss is {loss} in step {}", self.steps);
         Ok(loss)
     }
 
-    /// The likeliest class of every node.
-    pub fn predict(&self) -> Result<Vec<u32>> {
-        let logits = self.model.valid().forward(self.inputs.features.clone(), &self.inputs.graph, 0.0)?;
-        Ok(logits.argmax(1).try_into_vec_as()?)
+    /// The classifier as it is now, without autodiff.
+    pub(super) fn snapshot(&self) -> Classifier {
+        self.classifier.valid()
     }
 }

@@ -1,6 +1,11 @@
 use burn::tensor::Device;
-use burn_scatter_data::karate_club;
-use gnn::train::loss_curve;
+use burn_scatter_data::{NodeDataset, karate_club};
+use gnn::examples::Examples;
+use gnn::model::Model;
+
+fn loss_curve(data: &NodeDataset, device: &Device, steps: usize) -> anyhow::Result<Vec<f32>> {
+    gnn::train::loss_curve(&Examples::nodes(data, Model::Gcn, device)?, &data.train, steps)
+}
 
 #[test]
 fn the_loss_curve_falls_and_ignores_the_seed() {
@@ -19,7 +24,7 @@ fn a_loss_that_is_not_finite_is_an_error() {
     let mut data = karate_club();
     data.features.values.fill(f32::NAN);
     let error = loss_curve(&data, &Device::flex(), 3).unwrap_err();
-    assert_eq!(error.to_string(), "training diverged: the loss is NaN in epoch 1");
+    assert_eq!(error.to_string(), "training diverged: the loss is NaN in step 1");
 }
 
 #[cfg(feature = "remote")]

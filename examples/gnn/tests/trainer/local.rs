@@ -59,7 +59,12 @@ fn bad_arguments_are_explained() {
         ("train --epochs 0", "at least 1"),
         ("train --runs 0", "at least 1"),
         ("train --data pubmed", "karate, cora, citeseer"),
-        ("train --model mlp", "gcn"),
+        ("train --data Cargo.toml", "name the folder that holds it"),
+        ("train --model mlp", "gcn, sage, gat, gin"),
+        ("train --folds 1", "--folds"),
+        ("train --hidden 1000000", "from 1 to 8192"),
+        ("train --dropout 1", "from 0 to below 1"),
+        ("train --learning-rate nan", "above 0"),
         ("train --backend tpu", "flex, ndarray, wgpu or ws://HOST:PORT"),
         ("serve --listen nowhere", "--listen"),
     ] {

@@ -1,8 +1,65 @@
 //! Runs the binary.
 
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use serde_json::Value;
+use tempfile::TempDir;
+
+pub const MODELS: [&str; 4] = ["gcn", "sage", "gat", "gin"];
+
+pub fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
+}
+
+/// A copy of a fixture's folder, with each file's text passed through `edit`, or left out for `None`.
+pub fn edited(name: &str, edit: impl Fn(&str, String) -> Option<String>) -> TempDir {
+    let copy = tempfile::tempdir().unwrap();
+    for file in fs::read_dir(fixture(name)).unwrap().map(Result::unwrap) {
+        if let Some(text) = edit(file.file_name().to_str().unwrap(), fs::read_to_string(file.path()).unwrap()) {
+            fs::write(copy.path().join(file.file_name()), text).unwrap();
+        }
+    }
+    copy
+}
+
+/// The clubs, with only these columns of one file, in this order.
+pub fn clubs_with_columns(file: &str, columns: &[usize]) -> TempDir {
+    let row = |line: &str| columns.iter().map(|&at| line.split(',').nth(at).unwrap()).collect::<Vec<_>>().join(",");
+    edited("clubs", |name, text| {
+        Some(if name == file { text.lines().map(|line| row(line) + "\n").collect() } else { text })
+    })
+}
+
+/// `gnn train` on a folder.
+pub fn train_on(folder: impl AsRef<Path>, flags: &str) -> Command {
+    let mut command = gnn("train --data");
+    command.arg(folder.as_ref()).args(flags.split_whitespace());
+    command
+}
+
+pub fn predict(model: impl AsRef<Path>, folder: impl AsRef<Path>) -> Command {
+    let mut command = gnn("predict --model");
+    command.arg(model.as_ref()).arg("--data").arg(folder.as_ref());
+    command
+}
+
+/// The model file that a `gnn train` saves.
+#[track_caller]
+pub fn saved(command: &mut Command) -> Vec<u8> {
+    let folder = tempfile::tempdir().unwrap();
+    stdout(command.arg("--save").arg(folder.path().join("model")));
+    fs::read(folder.path().join("model")).unwrap()
+}
+
+/// The standard error of a command that must succeed.
+#[track_caller]
+pub fn stderr(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    String::from_utf8(output.stderr).unwrap()
+}
 
 /// `gnn` with these space-separated arguments.
 pub fn gnn(arguments: &str) -> Command {

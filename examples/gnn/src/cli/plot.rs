@@ -1,0 +1,37 @@
+//! A run's curves as SVG.
+
+use anyhow::Result;
+use poloto::build::{markers, plot};
+
+use crate::train::{Epoch, Run};
+
+/// The size of one of poloto's charts.
+const WIDTH: usize = 800;
+const HEIGHT: usize = 500;
+
+type Series = (&'static str, fn(&Epoch) -> Option<f64>);
+
+/// The losses and, below them, the validation accuracy if there is any.
+pub fn curves(run: &Run) -> Result<String> {
+    let losses: [Series; 2] =
+        [("training", |epoch| Some(epoch.loss)), ("validation", |epoch| Some(epoch.validation?.loss))];
+    let mut charts = vec![chart(run, "loss", &losses)?];
+    if run.validation_accuracy.is_some() {
+        charts.push(chart(run, "accuracy", &[("validation", |epoch| Some(epoch.validation?.accuracy))])?);
+    }
+    let height = HEIGHT * charts.len();
+    let placed = |(at, chart)| format!("<g transform=\"translate(0 {})\">\n{chart}</g>\n", at * HEIGHT);
+    let charts: String = charts.iter().enumerate().map(placed).collect();
+    Ok(format!("<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {WIDTH} {height}\">\n{charts}</svg>\n"))
+}
+
+fn chart(run: &Run, quantity: &str, series: &[Series]) -> Result<String> {
+    let lines = series.iter().filter_map(|&(name, value)| {
+        let points = (1..).zip(&run.curve).map(|(number, epoch)| Some((number, value(epoch)?)));
+        Some(plot(name).line(points.collect::<Option<Vec<(i128, f64)>>>()?.into_iter()))
+    });
+    let title = format!("{}, best at epoch {}", super::report::name(run), run.epoch);
+    let data = poloto::plots!(lines.collect::<Vec<_>>(), markers([0], [0.0]));
+    let chart = poloto::frame_build().data(data).build_and_label((title, "epoch", quantity));
+    Ok(chart.append_to(poloto::header().light_theme()).render_string()?)
+}

@@ -1,0 +1,43 @@
+//! Computes on another thread. Burn cannot time a read out, so only from outside can a server that
+//! has fallen silent be given up on.
+
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+
+use anyhow::{Result, anyhow, bail};
+use burn::tensor::Device;
+
+use crate::backend::Backend;
+use crate::session::BackendFlags;
+
+/// Opens the backend, runs `work` on its device, and closes it.
+///
+/// `work` must send an event after each `unit` of work, and `on_event` gets those on this thread.
+pub fn supervise<E: Send + 'static, T: Send + 'static>(
+    flags: &BackendFlags,
+    unit: &str,
+    work: impl FnOnce(&Device, &dyn Fn(E)) -> Result<T> + Send + 'static,
+    mut on_event: impl FnMut(E) -> Result<()>,
+) -> Result<T> {
+    let session = flags.open()?;
+    let (device, backend) = (session.device(), flags.backend.clone());
+    let (sender, events) = mpsc::channel();
+    // Sending fails only when the process is about to exit.
+    let worker = thread::spawn(move || match (work(&device, &|event| sender.send(event).unwrap_or(())), backend) {
+        (Err(_), Backend::Remote(url)) if device.sync().is_err() => bail!("lost the connection to {url}"),
+        (outcome, _) => outcome,
+    });
+    let (backend, patience) = (&flags.backend, flags.patience());
+    let watch = || loop {
+        match events.recv_timeout(patience) {
+            Ok(event) => on_event(event)?,
+            Err(RecvTimeoutError::Timeout) => {
+                bail!("{backend} finished no {unit} in {patience:?}; if it is merely slow, raise --timeout")
+            }
+            Err(RecvTimeoutError::Disconnected) => {
+                return worker.join().map_err(|_| anyhow!("the work on {backend} panicked"))?;
+            }
+        }
+    };
+    session.finish(watch())
+}

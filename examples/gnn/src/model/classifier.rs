@@ -1,0 +1,86 @@
+//! Graph layers, and what turns their output into classes.
+
+use burn::module::Module;
+use burn::nn::{Linear, LinearConfig};
+use burn::tensor::{Device, Tensor};
+use burn_scatter::{Result, Segments, dropout};
+use burn_scatter_gnn::{Aggregation, Features, GlobalPoolConfig};
+
+use super::layer::Layer;
+use super::{Architecture, Graph, Level, Model};
+use crate::examples::{Batch, Inputs};
+
+/// The names of the fields are part of the format of saved models.
+#[derive(Module, Debug)]
+pub struct Classifier {
+    /// Narrows the features of a GIN's nodes, which the layer itself would make dense.
+    embedding: Option<Linear>,
+    pub layers: Vec<Layer>,
+    /// Of a classifier of graphs: from the sums of the features and of every layer's output to classes.
+    readout: Option<Linear>,
+}
+
+impl Classifier {
+    /// The parameters are drawn when they are first used.
+    pub fn new(architecture: &Architecture, dropout: f64, device: &Device) -> Self {
+        let Architecture { model, level, features, classes, depth, hidden, heads } = *architecture;
+        let width = heads * hidden;
+        let embedding = ((model, level) == (Model::Gin, Level::Nodes))
+            .then(|| LinearConfig::new(features, width).with_bias(false).init(device));
+        let layer = |at| {
+            let d_input = if at == 0 && embedding.is_none() { features } else { width };
+            match level {
+                Level::Nodes if at + 1 == depth => Layer::new(architecture, [d_input, 1, classes], dropout, device),
+                Level::Nodes => Layer::new(architecture, [d_input, heads, hidden], dropout, device),
+                Level::Graphs => Layer::new(architecture, [d_input, heads, hidden], 0.0, device),
+            }
+        };
+        Self {
+            layers: (0..depth).map(layer).collect(),
+            readout: (level == Level::Graphs)
+                .then(|| LinearConfig::new(features + depth * width, classes).init(device)),
+            embedding,
+        }
+    }
+
+    /// The logits of the batch's nodes or graphs.
+    pub fn forward(&self, batch: &Batch, dropout: f64) -> Result<Tensor<2>> {
+        match (&batch.inputs, &self.readout) {
+            (Inputs::Nodes { features, chosen }, None) => {
+                chosen.select(self.classify_nodes(features.clone(), &batch.graph, dropout)?, 0)
+            }
+            (Inputs::Graphs { features, graphs }, Some(readout)) => {
+                Ok(readout.forward(self.describe_graphs(features.clone(), &batch.graph, graphs, dropout)?))
+            }
+            _ => panic!("the batch was prepared for another kind of model"),
+        }
+    }
+
+    fn classify_nodes(&self, features: Features, graph: &Graph, probability: f64) -> Result<Tensor<2>> {
+        let mut features = features.dropout(probability)?;
+        if let Some(embedding) = &self.embedding {
+            features = features.matmul(embedding.weight.val())?.into();
+        }
+        let (last, hidden) = self.layers.split_last().expect("a classifier has at least one layer");
+        for layer in hidden {
+            features = dropout(layer.activate(layer.forward(features, graph)), probability)?.into();
+        }
+        Ok(last.forward(features, graph))
+    }
+
+    fn describe_graphs(
+        &self,
+        mut features: Tensor<2>,
+        graph: &Graph,
+        graphs: &Segments,
+        probability: f64,
+    ) -> Result<Tensor<2>> {
+        let pool = GlobalPoolConfig::new(Aggregation::Sum).init();
+        let mut sums = vec![pool.forward(features.clone(), graphs)];
+        for layer in &self.layers {
+            features = layer.activate(layer.forward(features.into(), graph));
+            sums.push(pool.forward(features.clone(), graphs));
+        }
+        dropout(Tensor::cat(sums, 1), probability)
+    }
+}

@@ -1,0 +1,51 @@
+//! A classifier's first weights.
+
+use burn::module::{Module, ModuleMapper, ModuleVisitor, Param};
+use burn::tensor::{Device, Tensor, TensorData};
+
+use super::Classifier;
+
+/// Where a classifier's first weights come from.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Start {
+    /// The device's generator, which is given this seed and later draws the dropout masks too.
+    Seed(u64),
+    /// A formula, so that they are the same on every device. Entry `p`, counted from 1 in row-major
+    /// order, of each matrix is `2 · frac(p² √2) - 1` times Glorot's bound, and biases are 0.
+    Formula,
+}
+
+impl Start {
+    pub(crate) fn fill(self, classifier: Classifier, device: &Device) -> Classifier {
+        match self {
+            Self::Seed(seed) => {
+                device.seed(seed);
+                classifier.visit(&mut Draw);
+                classifier
+            }
+            Self::Formula => classifier.map(&mut ByFormula),
+        }
+    }
+}
+
+/// Burn draws a parameter when it is first used, from whatever state the generator then has.
+struct Draw;
+
+impl ModuleVisitor for Draw {
+    fn visit_float<const D: usize>(&mut self, parameter: &Param<Tensor<D>>) {
+        parameter.val();
+    }
+}
+
+struct ByFormula;
+
+impl ModuleMapper for ByFormula {
+    fn map_float<const D: usize>(&mut self, parameter: Param<Tensor<D>>) -> Param<Tensor<D>> {
+        let (id, shape, device) = (parameter.id, parameter.lazy_shape(), parameter.lazy_device());
+        let bound = if D == 1 { 0.0 } else { (6.0 / shape.iter().sum::<usize>() as f64).sqrt() };
+        let unit = |position: usize| ((position as f64).powi(2) * std::f64::consts::SQRT_2).fract();
+        let values = (1..=shape.num_elements()).map(|position| ((2.0 * unit(position) - 1.0) * bound) as f32);
+        parameter.transform_for_load(Tensor::from_data(TensorData::new(values.collect(), shape), &device), id)
+    }
+}

@@ -1,0 +1,105 @@
+//! `gnn predict`. The files in fixtures/models are of format 1, and every later version must read them.
+
+use std::fs;
+use std::process::Command;
+
+use crate::process::{MODELS, assert_fails, clubs_with_columns, edited, fixture, predict, stderr, stdout, train_on};
+
+const GCN: &str = "models/clubs-gcn.model";
+
+/// Checks ids and labels exactly, and confidences but for their last digit.
+#[track_caller]
+fn assert_predicts(command: &mut Command, expected: &str) {
+    let rows = |table: &str| -> Vec<(String, f64)> {
+        let body = table.strip_prefix("id,label,confidence\n").unwrap().lines();
+        body.map(|row| row.rsplit_once(',').unwrap()).map(|(start, end)| (start.into(), end.parse().unwrap())).collect()
+    };
+    let (actual, expected) = (rows(&stdout(command)), rows(&fs::read_to_string(fixture(expected)).unwrap()));
+    assert_eq!(actual.len(), expected.len());
+    for (actual, expected) in actual.iter().zip(&expected) {
+        assert!(actual.0 == expected.0 && (actual.1 - expected.1).abs() < 1.5e-4, "{actual:?} for {expected:?}");
+    }
+}
+
+#[test]
+fn models_of_format_1_predict_what_they_did() {
+    for (data, model) in MODELS.map(|model| ("clubs", model)).into_iter().chain([("shapes", "gin")]) {
+        let name = format!("models/{data}-{model}");
+        assert_predicts(&mut predict(fixture(&format!("{name}.model")), fixture(data)), &format!("{name}.csv"));
+    }
+}
+
+#[cfg(feature = "wgpu")]
+#[test]
+fn wgpu_predicts_the_same() {
+    let has_adapter = gnn::backend::Backend::Wgpu.device(None).is_ok();
+    if has_adapter || std::env::var_os("BURN_SCATTER_REQUIRE_GPU").is_some() {
+        assert_predicts(predict(fixture(GCN), fixture("clubs")).args(["--backend", "wgpu"]), "models/clubs-gcn.csv");
+    }
+}
+
+#[test]
+fn columns_are_matched_by_name_and_labels_are_not_needed() {
+    let shuffled = clubs_with_columns("nodes.csv", &[5, 4, 0, 3]);
+    assert_predicts(&mut predict(fixture(GCN), &shuffled), "models/clubs-gcn.csv");
+    assert_fails(&mut predict(fixture(GCN), clubs_with_columns("nodes.csv", &[0, 3, 5]).path()), "hours");
+}
+
+#[test]
+fn features_are_scaled_as_in_training() {
+    // Scaling by this folder's own columns would change every row.
+    let outlier = edited("clubs", |name, text| Some(if name == "nodes.csv" { text + "zed,,,0,900,0\n" } else { text }));
+    let table = stdout(&mut predict(fixture(GCN), &outlier));
+    assert!(table.starts_with(&stdout(&mut predict(fixture(GCN), fixture("clubs")))), "{table}");
+}
+
+#[test]
+fn edges_count_as_in_training() {
+    let reversed = edited("clubs", |_, text| Some(text.replace("source,target", "target,source")));
+    let model = reversed.path().join("model");
+    for (flags, is_symmetric) in [("--epochs 2 --save", true), ("--epochs 2 --directed --save", false)] {
+        stdout(train_on(fixture("clubs"), flags).arg(&model));
+        let tables = [reversed.path(), &fixture("clubs")].map(|folder| stdout(&mut predict(&model, folder)));
+        assert_eq!(tables[0] == tables[1], is_symmetric);
+    }
+    let unweighted = clubs_with_columns("edges.csv", &[0, 1]);
+    assert!(stderr(&mut predict(fixture(GCN), &unweighted)).contains("trained with edge weights"));
+    assert!(stderr(&mut predict(fixture("models/clubs-gat.model"), fixture("clubs"))).contains("weights are ignored"));
+}
+
+#[test]
+fn a_new_process_labels_every_node_safely_for_a_spreadsheet() {
+    let odd = edited("clubs", |_, text| Some(text.replace("fay", "\"=SUM(1,2)\"").replace("chess", "@chess")));
+    let model = odd.path().join("model");
+    stdout(train_on(&odd, "--epochs 30 --save").arg(&model));
+    let table = stdout(&mut predict(&model, &odd));
+    for row in ["\nada,'@chess,0.", "\n\"'=SUM(1,2)\",'@chess,0.", "\njune,rowing,0.", "\nrosa,choir,0."] {
+        assert!(table.contains(row), "{table}");
+    }
+}
+
+#[test]
+fn data_of_another_kind_is_refused() {
+    assert_fails(&mut predict(fixture(GCN), fixture("shapes")), "the model classifies nodes");
+    assert_fails(&mut predict(fixture("models/shapes-gin.model"), "karate"), "the model classifies graphs");
+}
+
+#[test]
+fn damaged_foreign_and_newer_files_are_refused() {
+    let (good, folder) = (fs::read(fixture(GCN)).unwrap(), tempfile::tempdir().unwrap());
+    let changed = |at: usize| [&good[..at], &[good[at] ^ 2], &good[at + 1..]].concat();
+    let after_magic = good.iter().position(|&byte| byte == b'\n').unwrap() + 1;
+    let path = folder.path().join("model");
+    assert_fails(&mut predict(&path, fixture("clubs")), "cannot load the model");
+    for (bytes, message) in [
+        (Vec::new(), "not a file that `gnn train --save` wrote"),
+        (fs::read(fixture("clubs/nodes.csv")).unwrap(), "not a file that `gnn train --save` wrote"),
+        (changed(after_magic), "format version 3, and this program reads up to 1"),
+        (changed(good.len() - 1), "damaged"),
+        (good[..good.len() - 1].to_vec(), "damaged"),
+        (good[..after_magic + 2].to_vec(), "damaged"),
+    ] {
+        fs::write(&path, bytes).unwrap();
+        assert_fails(&mut predict(&path, fixture("clubs")), message);
+    }
+}
