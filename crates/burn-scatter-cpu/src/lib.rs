@@ -17,7 +17,8 @@ mod index;
 mod labels;
 mod memory;
 mod neighbors;
-mod number;
+#[doc(hidden)]
+pub mod number;
 mod parallel;
 mod product;
 mod reduce;
@@ -36,7 +37,7 @@ pub use elementary::logarithm;
 pub use index::{IndexLayout, first_bad_index, index_to_slots};
 pub use labels::{INVALID_LABEL, MASKED_LABEL, normalize_labels, place_in_rows, select_from_rows, update_in_rows};
 pub use memory::{Room, filled, zeros};
-pub use neighbors::{Clouds, Search, farthest_points, knn};
+pub use neighbors::{Clouds, Search, distance_ranks, farthest_points, knn};
 pub use product::product_gradient;
 pub use reduce::{
     Adjacency, Axis, Base, Geometry, Note, Reduction, Sorted, Spec, Weights, centred_reduce, extremum_gradient,

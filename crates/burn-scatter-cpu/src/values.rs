@@ -57,6 +57,8 @@ impl<'a> ValuesMut<'a> {
 }
 
 /// Evaluates `$body` with `$T` naming the element type, which must be in the given family.
+#[doc(hidden)]
+#[macro_export]
 macro_rules! with_type {
     (wide_float $($rest:tt)*) => { with_type!([F32 f32, F64 f64] $($rest)*) };
     (float $($rest:tt)*) => {

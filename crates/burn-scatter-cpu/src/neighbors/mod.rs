@@ -12,6 +12,7 @@ mod frame;
 mod lanes;
 mod order;
 mod points;
+mod ranks;
 mod scores;
 mod search;
 mod shortlist;
@@ -27,6 +28,7 @@ use crate::parallel;
 use crate::values::{Values, with_type};
 use coordinate::Coordinate;
 use points::Points;
+pub use ranks::distance_ranks;
 use search::{Method, Problem};
 
 /// Fills the places for which there is no neighbour.
