@@ -1,0 +1,113 @@
+//! A machine: its memory, its plans and the journal of what it ran.
+
+use std::fmt;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use burn_scatter_cpu::Dtype;
+use bytemuck::Pod;
+
+use crate::ledger::{Ledger, Resident};
+use crate::planned::planner::Planner;
+use crate::planned::task::Split;
+use crate::report::Journal;
+use crate::tensor::checked_len;
+use crate::{MachineSpec, Mapping, Operation, Program, Report, Result, Tensor};
+
+type Mapper = Box<dyn Fn(usize, Dtype) -> Mapping + Send + Sync>;
+
+/// A simulated machine. Threads can share one.
+pub struct Machine {
+    spec: MachineSpec,
+    mapper: Mapper,
+    journal: Mutex<Journal>,
+    pub(crate) ledger: Ledger,
+    pub(crate) planner: Planner,
+    pub(crate) forced_split: Option<Split>,
+}
+
+impl Machine {
+    /// A machine with empty tiles.
+    pub fn new(spec: MachineSpec) -> Self {
+        Self {
+            spec,
+            mapper: Box::new(move |len, dtype| Mapping::linear(len, dtype, &spec)),
+            journal: Mutex::default(),
+            ledger: Ledger::new(&spec),
+            planner: Planner::new(spec),
+            forced_split: None,
+        }
+    }
+
+    /// Maps new tensors with `mapper`, which is given their length and type, instead of linearly.
+    #[must_use]
+    pub fn with_mapper(self, mapper: impl Fn(usize, Dtype) -> Mapping + Send + Sync + 'static) -> Self {
+        Self { mapper: Box::new(mapper), ..self }
+    }
+
+    /// Overrules the planner, so that tests reach every kind of split.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_split(self, split: Split) -> Self {
+        Self { forced_split: Some(split), ..self }
+    }
+
+    /// The machine's size.
+    pub fn spec(&self) -> &MachineSpec {
+        &self.spec
+    }
+
+    /// A tensor of zeros, with the default mapping unless one is given. Reports call it `name`.
+    ///
+    /// # Errors
+    ///
+    /// An overflow, or a mapping for another length or a larger machine.
+    pub fn zeros(&self, name: &str, shape: &[usize], dtype: Dtype, mapping: Option<&Mapping>) -> Result<Tensor> {
+        let len = checked_len(shape, dtype)?;
+        let mapping = mapping.cloned().unwrap_or_else(|| (self.mapper)(len, dtype));
+        mapping.check_suits(len, &self.spec)?;
+        Tensor::zeros(&self.ledger, Resident { name: name.to_owned(), shape: shape.to_vec(), dtype, mapping })
+    }
+
+    /// Copies row-major values from the host into a tensor with the default mapping.
+    ///
+    /// # Errors
+    ///
+    /// An overflow, or values that do not fill the shape.
+    pub fn upload<T: Pod>(&self, name: &str, shape: &[usize], dtype: Dtype, values: &[T]) -> Result<Tensor> {
+        let mut tensor = self.zeros(name, shape, dtype, None)?;
+        tensor.write(values)?;
+        Ok(tensor)
+    }
+
+    /// Starts a program. Once it is dropped, the report lists it under `name` and the shapes of `inputs`.
+    pub fn start(&self, name: &str, inputs: &[&Tensor]) -> Program<'_> {
+        let inputs: Vec<_> = inputs.iter().map(|input| format!("{input:?}")).collect();
+        Program::new(self, Operation::new(name, inputs.join(", "), true))
+    }
+
+    /// Lists work that the host did in the tiles' place, as not modelled.
+    pub fn record_host_work(&self, name: &str) {
+        self.journal().add(&Operation::new(name, String::new(), false));
+    }
+
+    /// What the machine has done so far.
+    pub fn report(&self) -> Report {
+        Report::new(self.spec, self.ledger.peaks(), self.journal().operations())
+    }
+
+    pub(crate) fn journal(&self) -> MutexGuard<'_, Journal> {
+        self.journal.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl From<MachineSpec> for Machine {
+    fn from(spec: MachineSpec) -> Self {
+        Self::new(spec)
+    }
+}
+
+impl fmt::Debug for Machine {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "Machine({})", self.spec)
+    }
+}

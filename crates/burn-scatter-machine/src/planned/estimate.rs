@@ -1,0 +1,96 @@
+//! Plans and prices an operation without running it.
+
+use burn_scatter_cpu::{Dtype, Geometry};
+
+use super::cost::Terms;
+use super::planner::{Planner, budget};
+use super::task::{Axis, Form, Kind, Task, Usage};
+use crate::error::require;
+use crate::tensor::checked_len;
+use crate::{Cycles, MachineSpec, Mapping, Result};
+
+/// An operation whose cost is calibrated, on rows of f32.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Lookup {
+    /// From a table of `inputs` rows, `outputs` rows are read.
+    Gather,
+    /// Into a table of `outputs` rows, `inputs` rows are added.
+    ScatterAdd,
+}
+
+/// What the planner expects of an operation.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// The split, as a report shows it.
+    pub plan: String,
+    /// The cycles by phase.
+    pub cycles: Cycles,
+}
+
+/// The plan that an otherwise empty machine would run on linearly mapped tensors, and its cycles.
+///
+/// ```
+/// use burn_scatter_machine::{Lookup, MachineSpec, estimate};
+///
+/// let [inputs, features, outputs] = [1024, 64, 8192];
+/// let gather = estimate(&MachineSpec::BOW, Lookup::Gather, [inputs, features, outputs])?;
+/// println!("{} cycles with {}", gather.cycles.total(), gather.plan);
+/// # Ok::<(), burn_scatter_machine::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// A length of 0, or an operation that does not fit on the machine.
+pub fn estimate(machine: &MachineSpec, lookup: Lookup, shape: [usize; 3]) -> Result<Estimate> {
+    let (task, free) = task(machine, lookup, shape)?;
+    let plan = Planner::new(*machine).plan(&task, free);
+    require!(plan.bytes <= free, "it needs {} bytes of temporaries on a tile, and {free} are free", plan.bytes);
+    let [sync, exchange] = plan.fabric_cycles().map(|cycles| cycles.ceil() as u64);
+    let compute = plan.work.priced(rates(lookup)).ceil() as u64;
+    Ok(Estimate { plan: plan.split.to_string(), cycles: Cycles { sync, exchange, compute } })
+}
+
+/// For every split that the planner chooses from, the cycles of sync and exchange, and the work.
+pub fn priced_splits(machine: &MachineSpec, lookup: Lookup, shape: [usize; 3]) -> Result<Vec<(f64, Terms)>> {
+    let (task, free) = task(machine, lookup, shape)?;
+    let plans = Planner::new(*machine).candidates(&task, budget(machine, free));
+    Ok(plans.iter().map(|plan| (plan.fabric_cycles().iter().sum(), plan.work)).collect())
+}
+
+/// The cycles that each unit of work takes.
+pub fn rates(lookup: Lookup) -> Terms {
+    Terms::rates(kind(lookup))
+}
+
+fn kind(lookup: Lookup) -> Kind {
+    if lookup == Lookup::Gather { Kind::Gather } else { Kind::Scatter }
+}
+
+/// The task, and the bytes that its tensors leave free on the fullest tile.
+fn task(machine: &MachineSpec, lookup: Lookup, shape: [usize; 3]) -> Result<(Task, usize)> {
+    require!(!shape.contains(&0), "inputs, features and outputs must be at least 1, not {shape:?}");
+    let [inputs, width, outputs] = shape;
+    let (rows, slots, input_axis) = match lookup {
+        Lookup::Gather => (outputs, inputs, Axis::Sources),
+        Lookup::ScatterAdd => (inputs, outputs, Axis::Lookups),
+    };
+    let share =
+        |shape: &[usize]| checked_len(shape, Dtype::F32).map(|len| Mapping::linear_share(len, Dtype::F32, machine));
+    let output_share = share(&[outputs, width])?;
+    let (held, capacity) =
+        ((share(&[inputs, width])? + share(&[rows])? + output_share).saturating_mul(4), machine.tile_bytes());
+    require!(held <= capacity, "its tensors need {held} bytes on a tile, which has {capacity}");
+    let task = Task {
+        kind: kind(lookup),
+        extent: Task::extent_of(kind(lookup), Geometry { planes: 1, rows, slots, width }),
+        inputs: vec![
+            Usage::new(input_axis, Form::Rows, Dtype::F32),
+            Usage::new(Axis::Lookups, Form::Index, Dtype::I32),
+        ],
+        partial_bytes: 4,
+        output_share,
+    };
+    Ok((task, capacity - held))
+}

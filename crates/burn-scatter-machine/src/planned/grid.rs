@@ -1,0 +1,227 @@
+//! Runs a plan: every tile works on a block, partial results are merged, and the output is stored.
+
+use burn_scatter_cpu::{Dtype, Values};
+
+use super::cost::Terms;
+use super::merge::{Rule, merge};
+use super::task::{AXES, Axes, Axis, Form, Kind, Split, Task, Usage, merged_share};
+use crate::buffer::{Buffer, size_of_element};
+use crate::program::{Kernel, Vertex};
+use crate::region::{Interval, Region};
+use crate::{Mapping, Program, Result, Tensor};
+
+/// The share of one tile. Its inputs and its result are `[groups, rows, columns]` of just these.
+pub type Block = Axes<Interval>;
+
+/// An input, with the axis that its rows run along.
+pub type Operand<'a> = Option<(&'a Tensor, Axis, Form)>;
+
+/// A planned operation, but for its inputs and its kernel.
+pub struct Grid<'a> {
+    pub kind: Kind,
+    pub extent: Axes<usize>,
+    /// Of the results.
+    pub dtype: Dtype,
+    pub rule: Rule,
+    /// Of the results, if it is not the default.
+    pub mapping: Option<&'a Mapping>,
+}
+
+/// Results, with their notes if the rule has any.
+pub struct Noted {
+    pub values: Tensor,
+    pub notes: Option<Tensor>,
+}
+
+impl Noted {
+    fn as_outputs(&mut self) -> [Option<&mut Tensor>; 2] {
+        [Some(&mut self.values), self.notes.as_mut()]
+    }
+}
+
+impl Grid<'_> {
+    /// Edges have heads, which lie within the rows. Otherwise groups are planes, which hold the rows.
+    fn has_heads(&self) -> bool {
+        matches!(self.kind, Kind::Propagate | Kind::Dot)
+    }
+
+    fn region(&self, axis: Axis, form: Form, block: &Block) -> Region {
+        let rows = block.get(axis);
+        let (width, columns) = match form {
+            Form::Index => return Region::of(rows),
+            Form::Offsets => return Region::of(rows.start..rows.end() + 1),
+            Form::Scalars => (1, Interval { start: 0, len: 1 }),
+            Form::Rows => (self.extent.columns, block.columns),
+        };
+        let (group, row) = match self.has_heads() {
+            true => (width, self.extent.groups * width),
+            false => (self.extent.get(axis) * width, width),
+        };
+        let start = block.groups.start * group + rows.start * row + columns.start;
+        Region::of(Interval { start, ..columns }).repeated(rows.len, row).repeated(block.groups.len, group)
+    }
+
+    fn output_shape(&self) -> Vec<usize> {
+        let (axis, form) = self.kind.output();
+        let groups = Some(self.extent.groups).filter(|&groups| groups != 1);
+        let rows = Some(self.extent.get(axis));
+        let columns = Some(self.extent.columns).filter(|&columns| columns != 1 && form == Form::Rows);
+        let dims = if self.has_heads() { [rows, groups, columns] } else { [groups, rows, columns] };
+        dims.into_iter().flatten().collect()
+    }
+
+    /// The blocks of a pass. Those that add to the same part of the output follow each other.
+    fn blocks(&self, split: &Split, pass: usize) -> Vec<Block> {
+        let lens = split.block(&self.extent);
+        let mut order = AXES;
+        order.sort_by_key(|&axis| !self.kind.merges(axis));
+        let block = |mut number: usize| {
+            let mut parts = [0, pass * split.parts.lookups, 0, 0, 0];
+            for axis in order {
+                parts[axis as usize] += number % split.parts.get(axis);
+                number /= split.parts.get(axis);
+            }
+            Axes::from_fn(|axis| Interval::from(0..self.extent.get(axis)).part(parts[axis as usize], lens.get(axis)))
+        };
+        (0..AXES.map(|axis| split.parts.get(axis)).iter().product()).map(block).collect()
+    }
+}
+
+fn lens(block: &Block) -> Axes<usize> {
+    Axes::from_fn(|axis| block.get(axis).len)
+}
+
+impl Program<'_> {
+    /// Plans and runs `kernel`, which writes a block's values and notes over zeros. Unless it only
+    /// gathers, it is given half types as f32.
+    pub(super) fn grid<const N: usize>(
+        &mut self,
+        grid: Grid,
+        operands: [Operand; N],
+        kernel: impl Kernel<Block, N, 2>,
+    ) -> Result<Noted> {
+        let values = self.output(&grid.output_shape(), grid.dtype, grid.mapping)?;
+        let notes = grid.rule.has_notes().then(|| self.output(values.shape(), Dtype::I32, Some(values.mapping())));
+        let mut out = Noted { values, notes: notes.transpose()? };
+        if out.values.len() == 0 {
+            return Ok(out);
+        }
+        let (task, split) = self.plan(&grid, &operands, &out)?;
+        let (tiles, rates, widens) = (self.machine.spec().tiles(), Terms::rates(grid.kind), grid.kind != Kind::Gather);
+        let mut carried = None;
+        for pass in 0..split.passes {
+            let blocks = grid.blocks(&split, pass);
+            let results = blocks.iter().enumerate().map(|(at, block)| (at % tiles, task.output_elements(&lens(block))));
+            let mut results = self.noted_temporary(&grid, &Mapping::of_runs(results))?;
+            let vertices = blocks.iter().enumerate().map(|(at, block)| Vertex {
+                tile: at % tiles,
+                place: *block,
+                inputs: operands
+                    .map(|input| input.map(|(tensor, axis, form)| (tensor, grid.region(axis, form, block)))),
+                workspace: task.workspace(&lens(block)),
+                cycles: Terms::of_block(&task, &split, &lens(block)).priced(rates),
+            });
+            self.step(vertices, results.as_outputs(), move |block, inputs: [Values; N], outputs| {
+                if !outputs[0].bytes.is_empty() {
+                    let wide = inputs.map(|input| widens.then(|| Buffer::widened(input)).flatten());
+                    kernel(
+                        block,
+                        std::array::from_fn(|at| wide[at].as_ref().map_or(inputs[at], Buffer::values)),
+                        outputs,
+                    );
+                }
+            })?;
+
+            if task.needs_merging(&split) {
+                results = self.merge_partials(&grid, &results, task.partials(&split), carried.take())?;
+            }
+            if task.carries_over() && pass + 1 < split.passes {
+                carried = Some(results);
+            } else {
+                self.store(&grid, blocks.iter().step_by(task.partials(&split)), &results, &mut out)?;
+            }
+        }
+        Ok(out)
+    }
+
+    fn plan(&mut self, grid: &Grid, operands: &[Operand], out: &Noted) -> Result<(Task, Split)> {
+        for &(tensor, axis, form) in operands.iter().flatten() {
+            self.check_len(tensor, form.elements(axis, &grid.extent))?;
+        }
+        let task = Task {
+            kind: grid.kind,
+            extent: grid.extent,
+            inputs: operands
+                .iter()
+                .flatten()
+                .map(|&(tensor, axis, form)| Usage::new(axis, form, tensor.dtype()))
+                .collect(),
+            partial_bytes: size_of_element(grid.dtype) + if grid.rule.has_notes() { 4 } else { 0 },
+            // Not that of the real mapping, or the plan, and so the rounding, would depend on that.
+            output_share: Mapping::linear_share(out.values.len(), grid.dtype, self.machine.spec()),
+        };
+        let split = match self.machine.forced_split {
+            Some(split) => split.trimmed(&task.extent),
+            None => self.machine.planner.plan(&task, self.machine.ledger.least_free()).split,
+        };
+        self.describe(&format!("{}: {split}", format!("{:?}", grid.kind).to_lowercase()));
+        Ok((task, split))
+    }
+
+    fn noted_temporary(&self, grid: &Grid, mapping: &Mapping) -> Result<Noted> {
+        let notes = grid.rule.has_notes().then(|| self.temporary(Dtype::I32, mapping));
+        Ok(Noted { notes: notes.transpose()?, values: self.temporary(grid.dtype, mapping)? })
+    }
+
+    /// The tiles that hold partial results for the same block each merge a slice of them.
+    fn merge_partials(
+        &mut self,
+        grid: &Grid,
+        partial: &Noted,
+        partials: usize,
+        carried: Option<Noted>,
+    ) -> Result<Noted> {
+        let mut slices = Vec::new();
+        for holders in partial.values.mapping().pieces().chunks(partials) {
+            let first = Interval { start: holders[0].start, len: holders[0].len };
+            let share = merged_share(first.len, partials);
+            let cut = holders.iter().enumerate().map(|(at, holder)| (holder.tile, first.part(at, share), first.len));
+            slices.extend(cut.take_while(|(_, slice, _)| slice.len > 0));
+        }
+        let mapping = || Mapping::of_runs(slices.iter().map(|&(tile, slice, _)| (tile, slice.len)));
+        let mut merged = carried.map_or_else(|| self.noted_temporary(grid, &mapping()), Ok)?;
+        let vertices = slices.iter().map(|&(tile, slice, stride)| {
+            let region = Region::of(slice).repeated(partials, stride);
+            Vertex {
+                tile,
+                place: grid.rule,
+                inputs: [Some((&partial.values, region)), partial.notes.as_ref().map(|notes| (notes, region))],
+                workspace: 0,
+                cycles: Terms::of_merge(region.len()).priced(Terms::rates(grid.kind)),
+            }
+        });
+        self.step(vertices, merged.as_outputs(), merge)?;
+        Ok(merged)
+    }
+
+    /// Sends results, which lie block after block, to the owners of the output.
+    fn store<'b>(
+        &mut self,
+        grid: &Grid,
+        blocks: impl Iterator<Item = &'b Block>,
+        results: &Noted,
+        out: &mut Noted,
+    ) -> Result<()> {
+        let ((axis, form), mut start) = (grid.kind.output(), 0);
+        let regions = blocks.map(|block| {
+            let region = grid.region(axis, form, block);
+            start += region.len();
+            (Region::of(start - region.len()..start), region)
+        });
+        let regions: Vec<_> = regions.collect();
+        if let (Some(from), Some(to)) = (&results.notes, &mut out.notes) {
+            self.copy(from, to, regions.iter().copied())?;
+        }
+        self.copy(&results.values, &mut out.values, regions)
+    }
+}

@@ -1,0 +1,110 @@
+//! Merges the partial results of several tiles.
+
+use std::cmp::Ordering;
+
+use burn_scatter_cpu::number::{Element, Holds, Number};
+use burn_scatter_cpu::{Base, Note, Reduction, Spec, Values, ValuesMut, with_type};
+
+/// How two partial results become one. A note of 0 marks one that no element went into.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rule {
+    /// At most one has any bit set. There are no notes.
+    Overlay,
+    /// There are no notes.
+    PlainSum,
+    /// Notes count the elements.
+    Sum,
+    /// Likewise.
+    Product,
+    /// Keeps the value that compares to the other in this way. Notes count its ties.
+    Ties(Ordering),
+    /// The same, but a note is 1 more than the first row that holds the value.
+    Winner(Ordering),
+    /// A note is 1 more than the last row.
+    Last,
+}
+
+impl Rule {
+    pub fn of(spec: &Spec) -> Self {
+        let extremum = if matches!(spec.note, Note::Winner(_)) { Self::Winner } else { Self::Ties };
+        match spec.reduction {
+            Reduction::Sum if spec.base == Base::None && spec.scale == 1.0 && matches!(spec.note, Note::None) => {
+                Self::PlainSum
+            }
+            Reduction::Sum | Reduction::Mean => Self::Sum,
+            Reduction::Prod => Self::Product,
+            Reduction::Min => extremum(Ordering::Less),
+            Reduction::Max => extremum(Ordering::Greater),
+            Reduction::Assign => Self::Last,
+        }
+    }
+
+    pub fn has_notes(self) -> bool {
+        !matches!(self, Self::Overlay | Self::PlainSum)
+    }
+
+    pub fn notes_rows(self) -> bool {
+        matches!(self, Self::Winner(_) | Self::Last)
+    }
+
+    /// The order of the two does not matter, but for rounding.
+    #[inline]
+    pub fn combine<A: Number>(self, a: (A, u32), b: (A, u32)) -> (A, u32) {
+        let rank = |wanted: Ordering| match a.0.partial_cmp(&b.0) {
+            Some(order) if wanted == Ordering::Less => order.reverse(),
+            Some(order) => order,
+            None => a.0.is_nan().cmp(&b.0.is_nan()),
+        };
+        match self {
+            _ if b.1 == 0 => a,
+            _ if a.1 == 0 => b,
+            Self::Overlay | Self::PlainSum | Self::Sum => (a.0.plus(b.0), a.1 + b.1),
+            Self::Product => (a.0.times(b.0), a.1 + b.1),
+            Self::Ties(wanted) => match rank(wanted) {
+                Ordering::Greater => a,
+                Ordering::Less => b,
+                Ordering::Equal => (a.0, a.1 + b.1),
+            },
+            Self::Winner(wanted) if rank(wanted).then(b.1.cmp(&a.1)).is_gt() => a,
+            Self::Last if a.1 > b.1 => a,
+            Self::Winner(_) | Self::Last => b,
+        }
+    }
+}
+
+/// Sets the bits of `offer` in `bytes`.
+pub fn overlay(bytes: &mut [u8], offer: &[u8]) {
+    bytes.iter_mut().zip(offer).for_each(|(byte, offered)| *byte |= offered);
+}
+
+/// Merges partial results, which lie one after another, into those that the outputs hold.
+pub fn merge(rule: Rule, [partials, partial_notes]: [Values; 2], [values, notes]: [ValuesMut; 2]) {
+    match rule {
+        Rule::Overlay => partials.bytes.chunks_exact(values.bytes.len()).for_each(|offer| overlay(values.bytes, offer)),
+        _ => with_type!([F32 f32, F64 f64, I32 i32, I64 i64] T = values.dtype => {
+            merge_as::<T>(rule, partials.cast(), partial_notes.cast(), values.cast(), notes.cast())
+        }),
+    }
+}
+
+/// Works in a wider type, since up to a thousand partial sums are added one after another.
+fn merge_as<T: Element>(rule: Rule, partials: &[T], partial_notes: &[u32], values: &mut [T], notes: &mut [u32]) {
+    const LANES: usize = 64;
+    let (len, load) = (values.len(), <T::Wide as Holds<T>>::load);
+    for (first, values) in (0..).step_by(LANES).zip(values.chunks_mut(LANES)) {
+        let mut wide = [T::Wide::ZERO; LANES];
+        let wide = &mut wide[..values.len()];
+        wide.iter_mut().zip(&*values).for_each(|(wide, &value)| *wide = load(value));
+        for start in (first..partials.len()).step_by(len) {
+            let pairs = wide.iter_mut().zip(&partials[start..]);
+            if rule == Rule::PlainSum {
+                pairs.for_each(|(wide, &value)| *wide = wide.plus(load(value)));
+                continue;
+            }
+            for ((wide, &value), (note, &other)) in pairs.zip(notes[first..].iter_mut().zip(&partial_notes[start..])) {
+                (*wide, *note) = rule.combine((*wide, *note), (load(value), other));
+            }
+        }
+        values.iter_mut().zip(wide).for_each(|(value, wide)| *value = wide.store());
+    }
+}

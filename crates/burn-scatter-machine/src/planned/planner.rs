@@ -1,0 +1,154 @@
+//! Chooses the split with the fewest cycles whose temporaries fit.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
+
+use super::cost::Terms;
+use super::task::{Axes, Kind, Split, Task, merged_share};
+use crate::MachineSpec;
+use crate::program::{EXCHANGE_BYTES_PER_CYCLE, SYNC_CYCLES};
+
+/// More passes than this save little memory, and the host would take too long over them.
+const MOST_PASSES: usize = 256;
+
+/// Mini-batches bring new shapes for ever.
+const MOST_REMEMBERED: usize = 4096;
+
+/// The bytes of a tile that temporaries may take: poplibs' share, halved until that much is free.
+pub fn budget(machine: &MachineSpec, free: usize) -> usize {
+    let mut budget = machine.tile_bytes() * 6 / 10;
+    while budget > free {
+        budget /= 2;
+    }
+    budget
+}
+
+/// The counts of parts that are tried for an axis: about two for each doubling, and the most.
+pub fn part_counts(len: usize, tiles: usize) -> Vec<usize> {
+    let most = len.min(tiles).max(1);
+    let ladder = (0..).map(|rung| 2f64.powf(f64::from(rung) / 2.0).round() as usize).take_while(|&parts| parts < most);
+    let mut counts: Vec<_> =
+        ladder.chain([most]).map(|parts| len.div_ceil(len.div_ceil(parts).max(1)).max(1)).collect();
+    counts.dedup();
+    counts
+}
+
+/// A split, and what it would cost on the busiest tile.
+#[derive(Clone, Copy, Debug)]
+pub struct Plan {
+    pub split: Split,
+    /// Of temporaries.
+    pub bytes: usize,
+    pub steps: usize,
+    pub exchanged_bytes: usize,
+    pub work: Terms,
+}
+
+impl Plan {
+    /// Follows the steps of a run, as if a tile held none of what it needs.
+    fn new(task: &Task, split: Split) -> Self {
+        let block = split.block(&task.extent);
+        let (inputs, results) = (task.input_bytes(&block), task.output_elements(&block));
+        let (mut work, mut bytes) = (Terms::of_block(task, &split, &block), inputs + task.workspace(&block));
+        let (mut steps, mut exchanged, mut share) = (1, inputs, results);
+        if task.needs_merging(&split) {
+            let partials = task.partials(&split);
+            share = merged_share(results, partials);
+            let Terms { merge_launch, merged_element, .. } = Terms::of_merge(partials * share);
+            work = Terms { merge_launch, merged_element, ..work };
+            let merged = partials * share * task.partial_bytes;
+            (steps, exchanged, bytes) = (2, exchanged + merged, bytes.max(merged) + share * task.partial_bytes);
+        }
+        work.fields().into_iter().for_each(|count| *count *= split.passes as f64);
+        let stores = if task.carries_over() { 1 } else { split.passes };
+        Self {
+            split,
+            bytes: bytes + results * task.partial_bytes,
+            steps: steps * split.passes + stores,
+            exchanged_bytes: exchanged * split.passes + stores * share.max(task.output_share) * task.partial_bytes,
+            work,
+        }
+    }
+
+    /// The cycles of sync and exchange.
+    pub fn fabric_cycles(&self) -> [f64; 2] {
+        [self.steps as f64 * SYNC_CYCLES, self.exchanged_bytes as f64 / EXCHANGE_BYTES_PER_CYCLE]
+    }
+
+    fn cycles(&self, kind: Kind) -> f64 {
+        self.fabric_cycles().iter().sum::<f64>() + self.work.priced(Terms::rates(kind))
+    }
+}
+
+#[derive(Debug)]
+pub struct Planner {
+    machine: MachineSpec,
+    remembered: Mutex<HashMap<(Task, usize), Plan>>,
+}
+
+impl Planner {
+    pub fn new(machine: MachineSpec) -> Self {
+        Self { machine, remembered: Mutex::default() }
+    }
+
+    /// A plan for tiles that have at least `free` bytes. It depends on that only where memory is short.
+    pub fn plan(&self, task: &Task, free: usize) -> Plan {
+        let usual = self.within(task, budget(&self.machine, usize::MAX));
+        if usual.bytes <= free { usual } else { self.within(task, budget(&self.machine, free)) }
+    }
+
+    fn within(&self, task: &Task, budget: usize) -> Plan {
+        let mut remembered = self.remembered.lock().unwrap_or_else(PoisonError::into_inner);
+        if remembered.len() == MOST_REMEMBERED {
+            remembered.clear();
+        }
+        *remembered.entry((task.clone(), budget)).or_insert_with(|| {
+            let priced = self.candidates(task, budget).into_iter().map(|plan| (plan.cycles(task.kind), plan));
+            priced.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there is always a split").1
+        })
+    }
+
+    /// The plans that fit in one pass, or else in several. If none does, those that come closest may
+    /// still find room, and otherwise their overflow says what is missing.
+    pub fn candidates(&self, task: &Task, budget: usize) -> Vec<Plan> {
+        let cuts = self.cuts(task);
+        let plan = |parts, passes| Plan::new(task, Split { parts, passes }.trimmed(&task.extent));
+        let in_one_pass = cuts.iter().map(|&parts| plan(parts, 1)).filter(|plan| plan.bytes <= budget);
+        let in_one_pass: Vec<_> = in_one_pass.collect();
+        if !in_one_pass.is_empty() {
+            return in_one_pass;
+        }
+        let least = cuts.iter().map(|&parts| plan(parts, MOST_PASSES).bytes).min().unwrap_or(0);
+        let budget = if least <= budget { budget } else { least + least / 16 };
+        let passes = part_counts(task.extent.lookups, MOST_PASSES).into_iter().chain([MOST_PASSES]);
+        let fitting = |&parts| passes.clone().map(|passes| plan(parts, passes)).find(|plan| plan.bytes <= budget);
+        cuts.iter().filter_map(fitting).collect()
+    }
+
+    fn cuts(&self, task: &Task) -> Vec<Axes<usize>> {
+        let (extent, tiles) = (task.extent, self.machine.tiles());
+        let divisible_lookups = if task.kind == Kind::Assign { 1 } else { extent.lookups };
+        let mut known = HashMap::new();
+        let mut cuts = vec![([1; 5], tiles)];
+        for (axis, len) in
+            [extent.groups, extent.columns, extent.sources, extent.targets, divisible_lookups].into_iter().enumerate()
+        {
+            let mut finer = Vec::new();
+            for (mut parts, room) in cuts {
+                for &count in known.entry((len, room)).or_insert_with(|| part_counts(len, room)).iter() {
+                    parts[axis] = count;
+                    finer.push((parts, room / count));
+                }
+            }
+            cuts = finer;
+        }
+        let named = |[groups, columns, sources, targets, lookups]: [usize; 5]| Axes {
+            groups,
+            lookups,
+            sources,
+            targets,
+            columns,
+        };
+        cuts.into_iter().map(|(parts, _)| named(parts)).collect()
+    }
+}

@@ -1,0 +1,118 @@
+//! Counts and delivers what the vertices of a step read.
+
+use std::collections::HashMap;
+use std::sync::OnceLock;
+
+use burn_scatter_cpu::Values;
+
+use crate::buffer::Buffer;
+use crate::region::{Region, Spans};
+use crate::{MachineSpec, Tensor};
+
+/// What a vertex reads, if anything.
+pub type Input<'a> = Option<(&'a Tensor, Region)>;
+
+/// The bytes that leave and reach each tile in one exchange.
+pub struct Traffic {
+    sent: Vec<usize>,
+    pub received: Vec<usize>,
+}
+
+impl Traffic {
+    pub fn new(machine: &MachineSpec) -> Self {
+        Self { sent: vec![0; machine.tiles()], received: vec![0; machine.tiles()] }
+    }
+
+    #[inline]
+    pub fn send(&mut self, from: usize, to: usize, bytes: usize) {
+        if from != to {
+            self.sent[from] += bytes;
+            self.received[to] += bytes;
+        }
+    }
+
+    pub fn busiest(&self) -> usize {
+        self.sent.iter().chain(&self.received).copied().max().unwrap_or(0)
+    }
+}
+
+/// A region that one or more tiles ask for.
+pub struct Parcel<'a> {
+    tensor: &'a Tensor,
+    region: Region,
+    readers: usize,
+    /// Every reader is charged for a copy. They only read, so the host makes just one.
+    shared: OnceLock<Buffer>,
+}
+
+impl Parcel<'_> {
+    /// The elements in order. `room` keeps them if they have to be collected for this reader alone.
+    pub fn open<'a>(&'a self, room: &'a mut Option<Buffer>) -> Values<'a> {
+        let collect = || {
+            let mut buffer = Buffer::zeros(self.tensor.dtype(), self.region.len());
+            self.tensor.copy_out(self.region, buffer.values_mut().bytes);
+            buffer
+        };
+        match self.tensor.view(self.region) {
+            Some(values) => values,
+            None if self.readers > 1 => self.shared.get_or_init(collect).values(),
+            None => room.insert(collect()).values(),
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.region.len() * self.tensor.element_bytes()
+    }
+}
+
+/// The requests of one step.
+#[derive(Default)]
+pub struct Exchange<'a> {
+    pub parcels: Vec<Parcel<'a>>,
+    numbers: HashMap<(u64, Region), usize>,
+    /// Parcels, and the tiles that they go to.
+    deliveries: Vec<(usize, usize)>,
+}
+
+impl<'a> Exchange<'a> {
+    /// Returns the number of the parcel.
+    pub fn request(&mut self, tile: usize, tensor: &'a Tensor, region: Region) -> usize {
+        let number = *self.numbers.entry((tensor.lease().id, region)).or_insert_with(|| {
+            self.parcels.push(Parcel { tensor, region, readers: 0, shared: OnceLock::new() });
+            self.parcels.len() - 1
+        });
+        self.parcels[number].readers += 1;
+        self.deliveries.push((number, tile));
+        number
+    }
+
+    /// A tile receives what it does not hold. The fabric multicasts, so an owner sends its part of a
+    /// parcel once, however many tiles listen.
+    pub fn count(&mut self, machine: &MachineSpec) -> Traffic {
+        let mut traffic = Traffic::new(machine);
+        let (mut held, mut owners) = (vec![0; machine.tiles()], Vec::new());
+        self.deliveries.sort_unstable();
+        self.deliveries.dedup();
+        for deliveries in self.deliveries.chunk_by(|a, b| a.0 == b.0) {
+            let (number, first_tile) = deliveries[0];
+            let parcel = &self.parcels[number];
+            let size = parcel.tensor.element_bytes();
+            for span in Spans::new(parcel.tensor.mapping(), parcel.region) {
+                if held[span.tile] == 0 {
+                    owners.push(span.tile);
+                }
+                held[span.tile] += span.len * size;
+            }
+            for &(_, tile) in deliveries {
+                traffic.received[tile] += parcel.bytes() - held[tile];
+            }
+            for owner in owners.drain(..) {
+                let bytes = std::mem::take(&mut held[owner]);
+                if deliveries.len() > 1 || owner != first_tile {
+                    traffic.sent[owner] += bytes;
+                }
+            }
+        }
+        traffic
+    }
+}

@@ -1,0 +1,127 @@
+//! Execution, in steps of sync, exchange and compute.
+
+mod exchange;
+mod step;
+
+use burn_scatter_cpu::Dtype;
+
+use crate::error::require;
+use crate::region::{Region, Spans};
+use crate::{Machine, Mapping, Operation, Result, Tensor};
+use exchange::Traffic;
+pub(crate) use step::{Kernel, Vertex};
+
+pub(crate) const SYNC_CYCLES: f64 = 150.0;
+
+/// What a tile can send in a cycle, and also receive.
+pub(crate) const EXCHANGE_BYTES_PER_CYCLE: f64 = 4.0;
+
+/// One operation on a [`Machine`], which counts the steps that it takes.
+///
+/// Its methods are the tile forms of the kernels in `burn-scatter-cpu`, take the same arguments,
+/// and like those may change in any release. They accept any mapping of their inputs. They return an
+/// error for an overflow, for a tensor of another machine and for lengths that do not fit together,
+/// and panic on a type that the kernel does not take. Positions are i32, and are not checked.
+#[derive(Debug)]
+pub struct Program<'m> {
+    pub(crate) machine: &'m Machine,
+    record: Operation,
+}
+
+impl<'m> Program<'m> {
+    pub(crate) fn new(machine: &'m Machine, record: Operation) -> Self {
+        Self { machine, record }
+    }
+
+    /// The same elements under another mapping.
+    pub fn remap(&mut self, tensor: &Tensor, mapping: &Mapping) -> Result<Tensor> {
+        let mut out = self.output(tensor.shape(), tensor.dtype(), Some(mapping))?;
+        self.copy(tensor, &mut out, [(tensor.whole(), tensor.whole())])?;
+        Ok(out)
+    }
+
+    /// The tensor itself if nobody else holds it, and otherwise a copy on the same tiles.
+    pub(crate) fn writable(&mut self, tensor: Tensor) -> Result<Tensor> {
+        self.check_is_here(&tensor)?;
+        if tensor.is_unique() { Ok(tensor) } else { self.remap(&tensor, tensor.mapping()) }
+    }
+
+    pub(crate) fn output(&self, shape: &[usize], dtype: Dtype, mapping: Option<&Mapping>) -> Result<Tensor> {
+        self.machine.zeros(&self.record.name, shape, dtype, mapping)
+    }
+
+    /// A flat tensor that the program drops again.
+    pub(crate) fn temporary(&self, dtype: Dtype, mapping: &Mapping) -> Result<Tensor> {
+        self.machine.zeros(&format!("a temporary of {}", self.record.name), &[mapping.elements()], dtype, Some(mapping))
+    }
+
+    /// Positions that are known before the program runs, which a compiler would place on the tiles.
+    pub(crate) fn constant(&self, values: &[u32], mapping: Option<&Mapping>) -> Result<Tensor> {
+        let name = format!("a constant of {}", self.record.name);
+        let mut constant = self.machine.zeros(&name, &[values.len()], Dtype::I32, mapping)?;
+        constant.write(values)?;
+        Ok(constant)
+    }
+
+    /// A step that computes nothing: it sends each region of `from` to a region of `to`.
+    pub(crate) fn copy(
+        &mut self,
+        from: &Tensor,
+        to: &mut Tensor,
+        regions: impl IntoIterator<Item = (Region, Region)>,
+    ) -> Result<()> {
+        self.check_is_here(from)?;
+        let mut traffic = Traffic::new(self.machine.spec());
+        let (size, source, (mapping, target)) = (from.element_bytes(), from.stored().bytes, to.stored_mut());
+        for (source_region, target_region) in regions {
+            let mut sources = Spans::new(from.mapping(), source_region);
+            for mut room in Spans::new(mapping, target_region) {
+                while room.len > 0 {
+                    let span = sources.next_up_to(room.len).expect("the regions are equally long");
+                    let bytes = span.len * size;
+                    target.bytes[room.offset * size..][..bytes].copy_from_slice(&source[span.offset * size..][..bytes]);
+                    traffic.send(span.tile, room.tile, bytes);
+                    (room.offset, room.len) = (room.offset + span.len, room.len - span.len);
+                }
+            }
+        }
+        self.count_step(&traffic, 0.0);
+        Ok(())
+    }
+
+    /// Adds to the plan that the report shows.
+    pub(crate) fn describe(&mut self, stage: &str) {
+        let plan = &mut self.record.plan;
+        if plan.is_empty() {
+            plan.push_str(stage);
+        } else if plan.rsplit("; ").next() != Some(stage) {
+            plan.extend(["; ", stage]);
+        }
+    }
+
+    /// Each phase lasts as long as its slowest tile.
+    fn count_step(&mut self, traffic: &Traffic, compute_cycles: f64) {
+        let record = &mut self.record;
+        record.steps += 1;
+        record.exchanged_bytes += traffic.received.iter().sum::<usize>() as u64;
+        record.cycles.sync += SYNC_CYCLES as u64;
+        record.cycles.exchange += (traffic.busiest() as f64 / EXCHANGE_BYTES_PER_CYCLE).ceil() as u64;
+        record.cycles.compute += compute_cycles.ceil() as u64;
+    }
+
+    fn check_is_here(&self, tensor: &Tensor) -> Result<()> {
+        require!(self.machine.ledger.issued(tensor.lease()), "{}: {tensor:?} is on another machine", self.record.name);
+        Ok(())
+    }
+
+    pub(crate) fn check_len(&self, tensor: &Tensor, len: usize) -> Result<()> {
+        require!(tensor.len() == len, "{}: {tensor:?} should have {len} elements", self.record.name);
+        Ok(())
+    }
+}
+
+impl Drop for Program<'_> {
+    fn drop(&mut self) {
+        self.machine.journal().add(&self.record);
+    }
+}

@@ -1,0 +1,82 @@
+//! The sizes of machines.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::Serialize;
+
+use crate::{Error, Result};
+
+const KIB: usize = 1024;
+const MOST_TILES: usize = 1 << 16;
+const MOST_KIB: usize = 1 << 20;
+
+/// How many tiles a machine has, and how large they are.
+///
+/// It is written `gc2`, `gc200`, `bow`, or `COUNTxKIB` as in `4x64`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct MachineSpec {
+    name: &'static str,
+    tiles: usize,
+    tile_bytes: usize,
+    gigahertz: f64,
+}
+
+impl MachineSpec {
+    /// Graphcore's first generation: 1,216 tiles of 256 KiB at 1.6 GHz.
+    pub const GC2: Self = Self { name: "GC2", tiles: 1216, tile_bytes: 256 * KIB, gigahertz: 1.6 };
+    /// The second generation: 1,472 tiles of 624 KiB at 1.325 GHz.
+    pub const GC200: Self = Self { name: "GC200", tiles: 1472, tile_bytes: 624 * KIB, gigahertz: 1.325 };
+    /// A GC200 at 1.85 GHz.
+    pub const BOW: Self = Self { name: "Bow", gigahertz: 1.85, ..Self::GC200 };
+
+    /// `tiles` tiles of `kib` KiB each, with the clock of a GC200.
+    ///
+    /// # Errors
+    ///
+    /// Unless there are 1 to 65,536 tiles of 1 KiB to 1 GiB.
+    pub fn custom(tiles: usize, kib: usize) -> Result<Self> {
+        if !(1..=MOST_TILES).contains(&tiles) || !(1..=MOST_KIB).contains(&kib) {
+            return Err(Error::Spec(format!(
+                "a machine has 1 to {MOST_TILES} tiles of 1 to {MOST_KIB} KiB, not {tiles} of {kib} KiB"
+            )));
+        }
+        Ok(Self { name: "custom", tiles, tile_bytes: kib * KIB, ..Self::GC200 })
+    }
+
+    /// The number of tiles.
+    pub fn tiles(&self) -> usize {
+        self.tiles
+    }
+
+    /// The memory of one tile.
+    pub fn tile_bytes(&self) -> usize {
+        self.tile_bytes
+    }
+
+    /// The clock, which turns cycles into time.
+    pub fn gigahertz(&self) -> f64 {
+        self.gigahertz
+    }
+}
+
+impl FromStr for MachineSpec {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let presets = [Self::GC2, Self::GC200, Self::BOW];
+        if let Some(preset) = presets.into_iter().find(|preset| preset.name.eq_ignore_ascii_case(text)) {
+            return Ok(preset);
+        }
+        match text.split_once(['x', 'X']).map(|(tiles, kib)| (tiles.parse(), kib.parse())) {
+            Some((Ok(tiles), Ok(kib))) => Self::custom(tiles, kib),
+            _ => Err(Error::Spec(format!("expected gc200, bow, gc2 or COUNTxKIB, such as 4x64, not `{text}`"))),
+        }
+    }
+}
+
+impl fmt::Display for MachineSpec {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}, {} × {} KiB", self.name, self.tiles, self.tile_bytes / KIB)
+    }
+}

@@ -1,0 +1,158 @@
+//! Tensors on the tiles.
+
+use std::fmt;
+use std::sync::Arc;
+
+use burn_scatter_cpu::{Dtype, Values, ValuesMut};
+use bytemuck::Pod;
+
+use crate::buffer::{Buffer, size_of_element, slice};
+use crate::error::require;
+use crate::ledger::{Lease, Ledger, Resident};
+use crate::region::{Region, Spans};
+use crate::{Error, Mapping, Result};
+
+/// Storage on the tiles, with its mapping. Clones share it, and the last one frees it.
+#[derive(Clone)]
+pub struct Tensor {
+    shape: Vec<usize>,
+    storage: Arc<Storage>,
+}
+
+struct Storage {
+    mapping: Mapping,
+    /// The elements on tile 0, then those on tile 1, and so on.
+    tiles: Buffer,
+    lease: Lease,
+}
+
+/// The number of elements, if their bytes can be counted.
+pub(crate) fn checked_len(shape: &[usize], dtype: Dtype) -> Result<usize> {
+    let size = size_of_element(dtype);
+    let bytes =
+        if shape.contains(&0) { Some(0) } else { shape.iter().try_fold(size, |all, &len| all.checked_mul(len)) };
+    let bytes = bytes.filter(|&bytes| isize::try_from(bytes).is_ok());
+    bytes.map(|bytes| bytes / size).ok_or_else(|| Error::Argument(format!("no memory can hold the shape {shape:?}")))
+}
+
+impl Tensor {
+    /// The tiles are asked first, so a tensor that they cannot hold costs the host nothing.
+    pub(crate) fn zeros(ledger: &Ledger, resident: Resident) -> Result<Self> {
+        let (shape, dtype, mapping) = (resident.shape.clone(), resident.dtype, resident.mapping.clone());
+        let lease = ledger.admit(resident)?;
+        let tiles = Buffer::try_zeros(dtype, mapping.elements())?;
+        Ok(Self { shape, storage: Arc::new(Storage { mapping, tiles, lease }) })
+    }
+
+    /// The lengths of the dims.
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    /// The type of the elements.
+    pub fn dtype(&self) -> Dtype {
+        self.stored().dtype
+    }
+
+    /// Where the elements live.
+    pub fn mapping(&self) -> &Mapping {
+        &self.storage.mapping
+    }
+
+    /// The same storage and mapping under another shape.
+    ///
+    /// # Errors
+    ///
+    /// A shape with another number of elements.
+    pub fn reshape(self, shape: &[usize]) -> Result<Self> {
+        require!(checked_len(shape, self.dtype())? == self.len(), "cannot reshape {:?} to {shape:?}", self.shape);
+        Ok(Self { shape: shape.to_vec(), ..self })
+    }
+
+    /// Copies the elements to the host, in row-major order.
+    ///
+    /// # Panics
+    ///
+    /// If `T` has not the size of an element.
+    pub fn read<T: Pod>(&self) -> Vec<T> {
+        assert_eq!(size_of::<T>(), self.element_bytes(), "the tensor holds {:?}", self.dtype());
+        let mut values = bytemuck::zeroed_vec(self.len());
+        self.copy_out(self.whole(), bytemuck::cast_slice_mut(&mut values));
+        values
+    }
+
+    /// Copies all elements from the host, in row-major order.
+    ///
+    /// # Errors
+    ///
+    /// Another number of bytes than the tensor has, or storage that a clone shares.
+    pub fn write<T: Pod>(&mut self, values: &[T]) -> Result<()> {
+        let (bytes, size) = (bytemuck::cast_slice::<T, u8>(values), self.element_bytes());
+        require!(bytes.len() == self.len() * size, "{self:?} cannot be filled with {} bytes", bytes.len());
+        require!(self.is_unique(), "{self:?} is shared, so it cannot be written");
+        let (mapping, stored) = self.stored_mut();
+        for piece in mapping.pieces() {
+            let len = piece.len * size;
+            stored.bytes[piece.offset * size..][..len].copy_from_slice(&bytes[piece.start * size..][..len]);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.mapping().elements()
+    }
+
+    pub(crate) fn whole(&self) -> Region {
+        Region::of(0..self.len())
+    }
+
+    pub(crate) fn element_bytes(&self) -> usize {
+        size_of_element(self.dtype())
+    }
+
+    pub(crate) fn lease(&self) -> &Lease {
+        &self.storage.lease
+    }
+
+    pub(crate) fn is_unique(&self) -> bool {
+        Arc::strong_count(&self.storage) == 1
+    }
+
+    pub(crate) fn stored(&self) -> Values<'_> {
+        self.storage.tiles.values()
+    }
+
+    pub(crate) fn stored_mut(&mut self) -> (&Mapping, ValuesMut<'_>) {
+        let storage = Arc::get_mut(&mut self.storage).expect("only a tensor that is not shared is written");
+        (&storage.mapping, storage.tiles.values_mut())
+    }
+
+    /// The elements of a region, if they are stored one after another.
+    pub(crate) fn view(&self, region: Region) -> Option<Values<'_>> {
+        let interval = region.as_interval()?;
+        let offset = match self.mapping().is_stored_in_order() {
+            true => interval.start,
+            false => Spans::new(self.mapping(), region).next().filter(|span| span.len == interval.len)?.offset,
+        };
+        Some(slice(self.stored(), offset, interval.len))
+    }
+
+    pub(crate) fn copy_out(&self, region: Region, mut out: &mut [u8]) {
+        let (stored, size) = (self.stored().bytes, self.element_bytes());
+        let mut append = |offset: usize, len: usize| {
+            let room = out.split_off_mut(..len * size).expect("there is room for the region");
+            room.copy_from_slice(&stored[offset * size..][..len * size]);
+        };
+        if self.mapping().is_stored_in_order() && region.len() > 0 {
+            region.starts().for_each(|start| append(start, region.run()));
+        } else {
+            Spans::new(self.mapping(), region).for_each(|span| append(span.offset, span.len));
+        }
+    }
+}
+
+impl fmt::Debug for Tensor {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}{:?}", format!("{:?}", self.dtype()).to_lowercase(), self.shape)
+    }
+}
