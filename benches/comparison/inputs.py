@@ -9,9 +9,14 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 EDGES, NODES, FEATURES = 1_000_000, 100_000, 64
+STATE_VALUES = 1 << 22
+# A round of the batches of ids visits 800 MB of the table and its moments, so no cache holds a row until its next turn.
+ID_BATCHES, IDS = 128, 8192
+# It changes no step's time, and makes a wrong step stand out from rounding.
+RATE = 0.1
 
-# Arrays of float32 or int32, and sizes.
-Inputs = dict[str, NDArray[Any] | int]
+# Arrays of float16, float32 or int32, and settings: sizes, factors and paths.
+Inputs = dict[str, NDArray[Any] | int | float | str]
 # Makes inputs from random numbers and the folder of real data.
 Recipe = Callable[[Generator, Path], Inputs]
 
@@ -35,6 +40,20 @@ def scalars(rng: Generator, _data: Path) -> Inputs:
 
 def few_rows(rng: Generator, _data: Path) -> Inputs:
     return {"src": untied(rng, 256, 32), "index": uniform(rng, 256, 64), "slots": 64}
+
+
+def few_rows_and_big_base(rng: Generator, _data: Path) -> Inputs:
+    slots, width = 1_000_000, 16
+    base = rng.random((slots, width), np.float32)
+    return {"base": base, "src": untied(rng, 256, width), "index": uniform(rng, 256, slots), "slots": slots}
+
+
+def columns(rng: Generator, _data: Path) -> Inputs:
+    return {"src": untied(rng, 1000, 1000), "index": uniform(rng, 1000, 100), "slots": 100, "dim": 1}
+
+
+def attention_scores(rng: Generator, _data: Path) -> Inputs:
+    return {"src": rng.standard_normal((EDGES, 8), np.float32), "index": uniform(rng, EDGES, NODES), "slots": NODES}
 
 
 def uniform_graph(rng: Generator, _data: Path) -> Inputs:
@@ -61,6 +80,25 @@ def jittered_bunny(rng: Generator, data: Path) -> Inputs:
 
 def uniform_points(rng: Generator, _data: Path) -> Inputs:
     return {"x": rng.random((10_000, 64), np.float32), "y": rng.random((10_000, 64), np.float32)}
+
+
+def state_and_update(rng: Generator, _data: Path) -> Inputs:
+    state, update = rng.random(STATE_VALUES, np.float32), rng.standard_normal(STATE_VALUES, np.float32)
+    return {"state": state, "update": update, "decay": 0.9}
+
+
+def parameter_and_gradients(rng: Generator, _data: Path) -> Inputs:
+    """Two gradients take turns, since with one Adam's steps would not depend on its betas."""
+    values = rng.standard_normal((3, STATE_VALUES), np.float32)
+    return {"state": values[0], "gradients": values[1:], "rate": RATE}
+
+
+def table_lookups(rows: int, rng: Generator, _data: Path) -> Inputs:
+    """The workers make the table themselves, from copies of a block. The rows of a few batches of ids are compared."""
+    batches = uniform(rng, ID_BATCHES * IDS, rows).reshape(ID_BATCHES, IDS)
+    block, weights = untied(rng, 1000, FEATURES), rng.standard_normal((IDS, FEATURES), np.float32)
+    table: Inputs = {"block": block, "copies": rows // len(block)}
+    return {**table, "batches": batches, "watched": batches[::16].ravel(), "weights": weights, "rate": RATE}
 
 
 def real(path: Path) -> Path:

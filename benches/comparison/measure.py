@@ -1,5 +1,6 @@
 """Checks and times the forms of one row."""
 
+import math
 import statistics
 import time
 from dataclasses import dataclass, field
@@ -9,15 +10,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .agreement import Check
 from .workers import Failed, Message, Worker
 
-TURN_SECONDS = 0.15
+TURN_SECONDS, SWEEP_TURN_SECONDS = 0.15, 0.04
 # OpenMP's threads spin for up to 200 ms after their work, which would slow the next process.
 SETTLE_SECONDS = 0.25
 # A form this many times slower than the best of its side, and slower than a turn, takes only one.
 HOPELESS = 1.5
-# Sums in different orders differ by rounding. A lost or doubled term is hundreds of times as large.
-TOLERANCE = 1e-3
+# In a sweep, a form whose checked call is this many times slower takes none, unless warming up could explain it.
+HOPELESS_AT_ONCE, WARM_UP_MS = 2.5, 50
 
 
 @dataclass
@@ -28,6 +30,7 @@ class Entry:
     position: int
     library: str
     name: str
+    checked_ms: float = math.inf
     turns: list[float] = field(default_factory=list)
 
     @property
@@ -40,11 +43,13 @@ class Entry:
 
     @property
     def ms(self) -> float:
-        return statistics.median(self.turns)
+        return statistics.median(self.turns) if self.turns else self.checked_ms
 
-    def outputs(self, folder: Path) -> list[NDArray[Any]]:
-        paths = self.worker.ask("save", form=self.position, prefix=str(folder / "output"))["paths"]
-        return [np.fromfile(path, np.float32) for path in paths]
+    def outputs(self, how: Check, folder: Path) -> list[NDArray[Any]]:
+        prefix = str(folder / "output")
+        reply = self.worker.ask("save", form=self.position, calls=how.calls, stride=how.stride, prefix=prefix)
+        self.checked_ms = reply["ms"]
+        return [np.fromfile(path, np.float32) for path in reply["paths"]]
 
 
 def fastest(entries: list[Entry], side: str) -> Entry | None:
@@ -60,13 +65,13 @@ def load(workers: list[Worker], row: str, inputs: Message) -> list[Entry]:
     ]
 
 
-def check(entries: list[Entry], folder: Path) -> list[Entry]:
-    """Calls each form once, which also warms it up, and returns those that run and agree with ours."""
+def check(entries: list[Entry], how: Check, folder: Path) -> list[Entry]:
+    """Calls each form, which also warms it up, and returns those that run and agree with ours."""
     ours, *others = entries
-    expected, agreeing = ours.outputs(folder), [ours]
+    expected, agreeing = ours.outputs(how, folder), [ours]
     for entry in others:
         try:
-            fault = difference(expected, entry.outputs(folder))
+            fault = how.difference(expected, entry.outputs(how, folder))
         except Failed as error:
             print(f"  left out {entry.label}: {error}")
             continue
@@ -81,34 +86,30 @@ def check(entries: list[Entry], folder: Path) -> list[Entry]:
     return agreeing
 
 
-def difference(ours: list[NDArray[Any]], theirs: list[NDArray[Any]]) -> str | None:
-    our_sizes, their_sizes = [output.size for output in ours], [output.size for output in theirs]
-    if our_sizes != their_sizes:
-        return f"its outputs have {their_sizes} elements, and ours {our_sizes}"
-    for output, (mine, other) in enumerate(zip(ours, theirs, strict=True)):
-        unequal = np.flatnonzero(mine != other)
-        # A hub's long sum may cancel to near 0, so its rounding is judged by the largest output.
-        floor = TOLERANCE * max(1, float(np.abs(other).max(initial=0)) / 20)
-        wrong = unequal[~np.isclose(mine[unequal], other[unequal], rtol=TOLERANCE, atol=floor)]
-        if wrong.size:
-            at = wrong[0]
-            return f"{wrong.size} elements of output {output}, the first at {at}: {other[at]} against our {mine[at]}"
-    return None
-
-
-def take_turns(entries: list[Entry], repeats: int) -> None:
+def take_turns(entries: list[Entry], repeats: int, seconds: float) -> None:
     """Times the forms in rotation, so that a drift in the machine's speed falls on all alike."""
-    previous = None
+    previous: Entry | None = None
     for _ in range(repeats):
         for entry in entries:
-            if entry.worker is not previous:
+            if previous is None or (previous.side == "peer" and previous.worker is not entry.worker):
                 time.sleep(SETTLE_SECONDS)
-            times = entry.worker.ask("time", form=entry.position, seconds=TURN_SECONDS)["ms"]
+            times = entry.worker.ask("time", form=entry.position, seconds=seconds)["ms"]
             entry.turns.append(statistics.median(times))
-            previous = entry.worker
-        entries = [entry for entry in entries if not is_hopeless(entry, entries)]
+            previous = entry
+        entries = [entry for entry in entries if not is_hopeless(entry, entries, seconds)]
 
 
-def is_hopeless(entry: Entry, entries: list[Entry]) -> bool:
+def is_hopeless(entry: Entry, entries: list[Entry], seconds: float) -> bool:
     best = fastest(entries, entry.side)
-    return best is not None and entry.ms > max(HOPELESS * best.ms, TURN_SECONDS * 1e3)
+    return best is not None and entry.ms > max(HOPELESS * best.ms, seconds * 1e3)
+
+
+def promising(entries: list[Entry]) -> list[Entry]:
+    """The forms that their checked call does not rule out. Stock Burn's need only be shown to be slower than ours."""
+
+    def is_ruled_out(entry: Entry) -> bool:
+        sides = ["burn", "ours"] if entry.side == "burn" else [entry.side]
+        best = min(rival.ms for rival in entries if rival.side in sides)
+        return entry.ms > max(HOPELESS_AT_ONCE * best, WARM_UP_MS)
+
+    return [entry for entry in entries if not is_ruled_out(entry)]

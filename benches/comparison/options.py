@@ -16,9 +16,15 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     )
     add = parser.add_argument
     add("names", nargs="*", metavar="NAME", help="the rows to run (default: all that apply to the backend)")
+    add(
+        "--sweep",
+        action="store_true",
+        help="run other widths, patterns of the index and dtypes beside PyTorch and stock Burn, and write "
+        "target/sweep.json; a NAME is then a cell such as scatter_max/sorted/16, or some parts of one, such as f16",
+    )
     add("--data", type=Path, default=CHECKOUT.parent / "shared/data", metavar="DIR", help="default: ../shared/data")
     add("--backend", type=backend, default="flex", help="flex (default), ndarray, wgpu, cuda or ws://HOST:PORT")
-    add("--repeats", type=positive, default=5, metavar="N", help="the turns that each form takes (default: 5)")
+    add("--repeats", type=positive, metavar="N", help="the turns that each form takes (default: 5, or 1 in a sweep)")
     add("--threads", type=positive, default=usable_cpus(), metavar="N", help="for every side (default: all CPUs)")
     add(
         "--python",
@@ -28,7 +34,9 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         "if repeated, each peer runs in the first that has it",
     )
     add("--binary", metavar="PATH", help="a release build of compare-worker, to use instead of building it")
-    return parser.parse_intermixed_args(arguments)
+    chosen = parser.parse_intermixed_args(arguments)
+    chosen.repeats = chosen.repeats or (1 if chosen.sweep else 5)
+    return chosen
 
 
 def backend(text: str) -> str:

@@ -1,5 +1,6 @@
 """The peers' side, in one interpreter. `workers.py` describes the requests that it answers."""
 
+import gc
 import importlib
 import importlib.metadata
 import importlib.util
@@ -13,12 +14,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from .cells import CELLS
 from .install import kiddo_library
 from .peers.form import Case, Form
 from .rows import ROWS
 from .workers import Message
-
-LIBRARIES = ["torch", "torch_geometric", "scipy", "torch_scatter", "torch_cluster", "pykdtree", "faiss"]
 
 
 def version(library: str) -> str:
@@ -32,9 +32,9 @@ class Peers:
         self.forms: list[Form] = []
 
     def describe(self, request: Message) -> Message:
-        self.libraries = [name for name in LIBRARIES if name not in request["taken"] and importlib.util.find_spec(name)]
+        self.libraries = [name for name in request["wanted"] if name != "kiddo" and importlib.util.find_spec(name)]
         versions = {name: version(name) for name in self.libraries}
-        if "kiddo" not in request["taken"] and kiddo_library():
+        if "kiddo" in request["wanted"] and kiddo_library():
             versions["kiddo"] = "(benches/kiddo/Cargo.lock)"
             self.libraries.append("kiddo")
         return {
@@ -46,35 +46,42 @@ class Peers:
 
     def load(self, request: Message) -> Message:
         self.forms = []
+        # An optimizer of the last row may hold gigabytes in a cycle of references.
+        gc.collect()
         tensors = {name: self.read(array) for name, array in request["arrays"].items()}
-        forms = ROWS[request["row"]].peers(Case(tensors, request["sizes"], self.libraries))
+        sizes = {name: value for name, value in request["settings"].items() if isinstance(value, int)}
+        numbers = {name: value for name, value in request["settings"].items() if isinstance(value, float)}
+        forms = (ROWS | CELLS)[request["row"]].peers(Case(tensors, sizes, numbers, self.libraries))
         self.forms = [form for form in forms if form.library in self.libraries]
         return {"forms": [[form.library, form.name] for form in self.forms]}
 
     def save(self, request: Message) -> Message:
         form = self.forms[request["form"]]
-        outputs = form.comparable(self.run(form))
+        for _ in range(request["calls"] - 1):
+            self.run(form)
+        outputs, ms = self.run(form)
+        outputs = form.comparable(outputs)
         paths: list[str] = []
         for output in outputs if isinstance(outputs, tuple) else [outputs]:
             paths.append(f"{request['prefix']}{len(paths)}")
-            torch.as_tensor(output).detach().float().cpu().contiguous().numpy().tofile(paths[-1])
-        return {"paths": paths}
+            elements = torch.as_tensor(output).detach().flatten()[:: request["stride"]]
+            elements.float().cpu().contiguous().numpy().tofile(paths[-1])
+        return {"paths": paths, "ms": ms}
 
     def time(self, request: Message) -> Message:
         form, end = self.forms[request["form"]], time.perf_counter() + request["seconds"]
         times: list[float] = []
         while not times or time.perf_counter() < end:
-            start = time.perf_counter()
-            outputs = self.run(form)
-            times.append((time.perf_counter() - start) * 1e3)
-            del outputs
+            times.append(self.run(form)[1])
         return {"ms": times}
 
-    def run(self, form: Form) -> Any:
+    def run(self, form: Form) -> tuple[Any, float]:
+        """The outputs of one call, and its milliseconds."""
+        start = time.perf_counter()
         outputs = form.call()
         if self.device == "cuda":
             torch.cuda.synchronize()
-        return outputs
+        return outputs, (time.perf_counter() - start) * 1e3
 
     def read(self, array: Message) -> Tensor:
         tensor = torch.from_numpy(np.fromfile(array["path"], array["dtype"]).reshape(array["shape"]))

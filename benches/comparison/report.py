@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from .measure import Entry, fastest
-from .rows import GPU_HUB_LIMITS, GPU_REACH, ROWS
+from .rows import GPU_HUB_LIMITS, GPU_REACH, ROWS, SIZE_LIMITS
 
 # The timed forms of each row, ours first.
 Results = dict[str, list[Entry]]
@@ -28,6 +28,7 @@ def print_table(results: Results, with_reach: bool) -> None:
         goal = f"{reach:g}× {verdict(ratio >= reach)}" if with_reach and reach else ""
         stock = duration(burn.ms) if burn else ""
         print(line(name, duration(ours.ms), stock, duration(peer.ms), f"{ratio:.2f}×", goal, peer.label))
+    print_limits(results, SIZE_LIMITS)
 
 
 def print_gpu_goals(results: Results, peers_on_gpu: bool) -> None:
@@ -39,10 +40,14 @@ def print_gpu_goals(results: Results, peers_on_gpu: bool) -> None:
         if times:
             ratio = min(times) / results[name][0].ms
             print(f"{name} is {ratio:.2f}× as fast as {form} (reach {reach:g}×: {verdict(ratio >= reach)})")
-    for hub, uniform, limit in GPU_HUB_LIMITS:
-        if hub in results and uniform in results:
-            ratio = results[hub][0].ms / results[uniform][0].ms
-            print(f"{hub} takes {ratio:.2f}× as long as {uniform} (at most {limit:g}×: {verdict(ratio <= limit)})")
+    print_limits(results, GPU_HUB_LIMITS)
+
+
+def print_limits(results: Results, limits: list[tuple[str, str, int]]) -> None:
+    for name, twin, limit in limits:
+        if name in results and twin in results:
+            ratio = results[name][0].ms / results[twin][0].ms
+            print(f"{name} takes {ratio:.2f}× as long as {twin} (at most {limit:g}×: {verdict(ratio <= limit)})")
 
 
 def save(results: Results, path: Path) -> None:

@@ -1,10 +1,12 @@
 """The rows of the comparison. `src/workloads/mod.rs` maps the same names to the Rust side."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 
 from . import inputs
-from .peers import nearest, propagate, scatter
+from .agreement import Check
+from .peers import embedding, nearest, propagate, scatter, softmax, updates
 from .peers.form import Case, Forms
 
 
@@ -15,7 +17,12 @@ class Row:
     peers: Callable[[Case], Forms]
     # The fastest peer's time over ours that a CPU should reach. A row without one runs by default only on a GPU.
     reach: float | None = None
+    check: Check = field(default_factory=Check)
+    only_when_named: bool = False
 
+
+# A whole round of the ids also touches every page that a timed step will.
+SPARSE_STEPS = Check(calls=inputs.ID_BATCHES)
 
 ROWS = {
     row.name: row
@@ -32,11 +39,25 @@ ROWS = {
         Row("propagate_max_train", inputs.uniform_graph, propagate.propagate_max_train, 3),
         Row("propagate_hubs", inputs.github_graph, propagate.propagate_sum, 2),
         Row("propagate_sum_one_hub", inputs.one_hub_graph, propagate.propagate_sum),
+        Row("edge_softmax", inputs.attention_scores, softmax.edge_softmax, 5, Check(cancels=False)),
         Row("nearest_3d", inputs.jittered_bunny, nearest.nearest, 1.2),
         Row("nearest_64d", inputs.uniform_points, nearest.nearest, 1),
+        Row("moving_average_square", inputs.state_and_update, updates.moving_average_square, 1.2, Check(calls=3)),
+        Row("adam", inputs.parameter_and_gradients, updates.adam, 1, Check(calls=5)),
+        Row("sparse_adam", partial(inputs.table_lookups, 1_000_000), embedding.sparse_adam, 3, SPARSE_STEPS),
+        # It takes 8 GB on each side.
+        Row(
+            "sparse_adam_10x",
+            partial(inputs.table_lookups, 10_000_000),
+            embedding.sparse_adam_alone,
+            check=SPARSE_STEPS,
+            only_when_named=True,
+        ),
     ]
 }
 
+# A row, its twin at a tenth of the size, and how many times slower it may be.
+SIZE_LIMITS = [("sparse_adam_10x", "sparse_adam", 2)]
 # On a GPU: a row, the start of the names of the PyTorch forms that it is held to, and the ratio to reach.
 GPU_REACH = [("segments_sum", "index_add_", 1.5), ("scatter_sum", "index_add_", 1), ("propagate_sum", "CSR @", 1)]
 # On a GPU: a row with a hub, its uniform twin, and how many times slower the hub may be.

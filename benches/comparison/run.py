@@ -8,30 +8,36 @@ from pathlib import Path
 
 import numpy as np
 
-from . import measure, options, report
+from . import cells, measure, options, report, sweep_report
 from .inputs import MissingData, Recipe
 from .rows import ROWS, Row
 from .workers import Failed, Message, Worker
+
+LIBRARIES = ["torch", "torch_geometric", "scipy", "torch_scatter", "torch_cluster", "pykdtree", "faiss", "kiddo"]
 
 
 def main() -> None:
     chosen = options.parse(sys.argv[1:])
     on_gpu = chosen.backend in options.GPU_BACKENDS
-    rows = chosen_rows(chosen.names, on_gpu)
+    rows = chosen_cells(chosen.names) if chosen.sweep else chosen_rows(chosen.names, on_gpu)
+    pythons, libraries = (chosen.python[:1], ["torch"]) if chosen.sweep else (chosen.python, LIBRARIES)
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="burn-scatter-compare-")))
         commands = [[chosen.binary, "--backend", chosen.backend]]
-        commands += [[python, "-m", "comparison.peer_worker", *["--gpu"] * on_gpu] for python in chosen.python]
+        commands += [[python, "-m", "comparison.peer_worker", *["--gpu"] * on_gpu] for python in pythons]
         ours, *peers = [stack.enter_context(closing(Worker(command, chosen.threads))) for command in commands]
         print(f"ours: {ours.ask('describe')['device']}, {chosen.threads} threads")
-        peers, peers_on_gpu = introduce(peers)
+        peers, peers_on_gpu = introduce(peers, libraries)
         if on_gpu and not peers_on_gpu:
             print("The peers run on the CPU, because their PyTorch has no CUDA device (see --python).")
         results, failed = run_rows(rows, [ours, *peers], folder, chosen)
-    report.print_table(results, with_reach=not on_gpu)
-    if on_gpu:
-        report.print_gpu_goals(results, peers_on_gpu)
-    report.save(results, options.CHECKOUT / "target/compare.json")
+    if chosen.sweep:
+        sweep_report.print_table(results)
+    else:
+        report.print_table(results, with_reach=not on_gpu)
+        if on_gpu:
+            report.print_gpu_goals(results, peers_on_gpu)
+    report.save(results, options.CHECKOUT / "target" / ("sweep.json" if chosen.sweep else "compare.json"))
     if failed:
         sys.exit(f"compare: failed: {', '.join(failed)}")
 
@@ -39,15 +45,26 @@ def main() -> None:
 def chosen_rows(names: list[str], on_gpu: bool) -> list[Row]:
     if unknown := [name for name in names if name not in ROWS]:
         sys.exit(f"compare: no row is named {', '.join(unknown)}; the rows are {', '.join(ROWS)}")
-    return [ROWS[name] for name in dict.fromkeys(names)] or [row for row in ROWS.values() if on_gpu or row.reach]
+    usual = [row for row in ROWS.values() if (on_gpu or row.reach) and not row.only_when_named]
+    return [ROWS[name] for name in dict.fromkeys(names)] or usual
 
 
-def introduce(peers: list[Worker]) -> tuple[list[Worker], bool]:
+def chosen_cells(names: list[str]) -> list[Row]:
+    every = cells.CELLS.values()
+    if unknown := [name for name in names if not any(cells.selects(name, cell) for cell in every)]:
+        axes = cells.OPERATIONS, cells.KINDS, map(str, cells.WIDTHS)
+        grid = "/".join("{" + ",".join(parts) + "}" for parts in axes)
+        singles = ", ".join(cell.name for cell in cells.SINGLES)
+        sys.exit(f"compare: no cell is named {', '.join(unknown)}; the cells are {grid}, {singles}")
+    return [cell for cell in every if not names or any(cells.selects(name, cell) for name in names)]
+
+
+def introduce(peers: list[Worker], libraries: list[str]) -> tuple[list[Worker], bool]:
     """Gives each library to the first worker that has it. Returns those that got one, and whether PyTorch has a GPU."""
     taken: list[str] = []
     busy, gpus = [], []
     for worker in peers:
-        about = worker.ask("describe", taken=taken)
+        about = worker.ask("describe", wanted=[name for name in libraries if name not in taken])
         if about["versions"]:
             versions = ", ".join(f"{name} {version}" for name, version in about["versions"].items())
             place = about["gpu"] or "the CPU"
@@ -65,35 +82,47 @@ def run_rows(
     results: report.Results = {}
     written: dict[Recipe, Message] = {}
     failed = []
+    last_user = {row.recipe: row for row in rows}
+    print_forms = sweep_report.print_progress if chosen.sweep and not chosen.names else report.print_forms
     for row in rows:
-        print(f"\n{row.name}", flush=True)
+        print(row.name if chosen.sweep else f"\n{row.name}", flush=True)
         try:
             if row.recipe not in written:
                 written[row.recipe] = write_inputs(row, chosen.data, folder)
-            entries = measure.check(measure.load(workers, row.name, written[row.recipe]), folder)
-            measure.take_turns(entries, chosen.repeats)
+            entries = measure.check(measure.load(workers, row.name, written[row.recipe]), row.check, folder)
+            if chosen.sweep:
+                measure.take_turns(measure.promising(entries), chosen.repeats, measure.SWEEP_TURN_SECONDS)
+            else:
+                measure.take_turns(entries, chosen.repeats, measure.TURN_SECONDS)
         except MissingData as error:
             print(f"  skipped: {error}")
         except Failed as error:
             print(f"  failed: {error}")
             failed.append(row.name)
         else:
-            report.print_forms(entries)
+            print_forms(entries)
             results[row.name] = entries
+        if last_user[row.recipe] is row and row.recipe in written:
+            remove_inputs(written.pop(row.recipe))
     return results, failed
 
 
 def write_inputs(row: Row, data: Path, folder: Path) -> Message:
     """Writes each array as raw elements, and returns the fields of a `load` request."""
-    arrays, sizes = {}, {}
+    arrays, settings = {}, {}
     for name, value in row.recipe(np.random.default_rng(0), data).items():
-        if isinstance(value, int):
-            sizes[name] = value
+        if isinstance(value, int | float | str):
+            settings[name] = value
         else:
-            path = folder / f"{row.name}.{name}"
+            path = folder / f"{row.name.replace('/', '.')}.{name}"
             np.ascontiguousarray(value).tofile(path)
             arrays[name] = {"path": str(path), "dtype": value.dtype.name, "shape": value.shape}
-    return {"arrays": arrays, "sizes": sizes}
+    return {"arrays": arrays, "settings": settings}
+
+
+def remove_inputs(written: Message) -> None:
+    for array in written["arrays"].values():
+        Path(array["path"]).unlink()
 
 
 if __name__ == "__main__":

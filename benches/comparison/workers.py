@@ -2,9 +2,10 @@
 
 A worker answers each line of JSON with another, or with `{"error"}`. By the request's `do`:
 
-    describe  taken: libraries that others run    -> the device, and for peers the versions
-    load      row, arrays, sizes                  -> forms: a [library, name] for each
-    save      form (its position), prefix         -> paths: a file of raw float32 for each output of one call
+    describe  wanted: the libraries to run        -> the device, and for peers the versions of those it has
+    load      row, arrays, settings               -> forms: a [library, name] for each
+    save      form (its position), calls, prefix, -> ms: the time of the last of the calls, and paths: for each of its
+              stride                                 outputs, a file of raw float32 with one element in every `stride`
     time      form, seconds                       -> ms: the time of each call, of which there is at least one
 """
 

@@ -25,7 +25,7 @@ impl<const D: usize, K: Numeric> Output for Tensor<D, K> {
     }
 }
 
-/// What one call gives.
+/// What one call gives. Drop it before the next, or a state that it shares cannot change in place.
 pub type Outputs = Vec<Box<dyn Output>>;
 
 /// A call to time, whose inputs are on the device already.
@@ -34,7 +34,7 @@ pub struct Form {
     pub library: Library,
     /// The function that does the work.
     pub name: &'static str,
-    call: Box<dyn Fn() -> Result<Outputs>>,
+    call: Box<dyn FnMut() -> Result<Outputs>>,
 }
 
 impl Form {
@@ -65,13 +65,27 @@ impl Form {
         })
     }
 
+    /// A form that replaces `state` by `update(state)`, and gives it.
+    pub fn in_place<const D: usize>(
+        library: Library,
+        name: &'static str,
+        state: Tensor<D>,
+        update: impl Fn(Tensor<D>) -> Result<Tensor<D>> + 'static,
+    ) -> Self {
+        let mut state = Some(state);
+        Self::new(library, name, move || {
+            let updated = update(state.take().context("an earlier call failed")?)?;
+            Ok(vec![Box::new(state.insert(updated).clone())])
+        })
+    }
+
     /// A form that gives whatever `call` does.
-    pub fn new(library: Library, name: &'static str, call: impl Fn() -> Result<Outputs> + 'static) -> Self {
+    pub fn new(library: Library, name: &'static str, call: impl FnMut() -> Result<Outputs> + 'static) -> Self {
         Self { library, name, call: Box::new(call) }
     }
 
     /// Makes the call and waits for the device. The outputs outlive the wait, or fusion could skip the work.
-    pub fn run(&self, device: &Device) -> Result<Outputs> {
+    pub fn run(&mut self, device: &Device) -> Result<Outputs> {
         let outputs = (self.call)()?;
         device.sync()?;
         Ok(outputs)

@@ -14,8 +14,8 @@ class Adjacency:
         self.rows, self.columns, self.shape = rows[order], columns[order], shape
         self.offsets = torch.searchsorted(self.rows, torch.arange(shape[0] + 1, device=rows.device))
 
-    def csr(self, index_dtype: torch.dtype) -> Tensor:
-        ones = torch.ones(len(self.columns), device=self.columns.device)
+    def csr(self, index_dtype: torch.dtype, dtype: torch.dtype = torch.float32) -> Tensor:
+        ones = torch.ones(len(self.columns), dtype=dtype, device=self.columns.device)
         return torch.sparse_csr_tensor(self.offsets.to(index_dtype), self.columns.to(index_dtype), ones, self.shape)
 
     def transposed(self) -> "Adjacency":

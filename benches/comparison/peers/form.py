@@ -15,6 +15,7 @@ class Case:
 
     tensors: dict[str, Tensor]
     sizes: dict[str, int]
+    numbers: dict[str, float]
     # The libraries that this interpreter was chosen for.
     libraries: list[str]
 

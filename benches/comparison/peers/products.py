@@ -13,12 +13,12 @@ from .form import Case, Form, Forms
 Product = Callable[[Tensor], Tensor]
 
 
-def torch_products(adjacency: Adjacency, reduce: str) -> Iterator[tuple[str, Product]]:
+def torch_products(adjacency: Adjacency, reduce: str, dtype: torch.dtype) -> Iterator[tuple[str, Product]]:
     """PyTorch's kernels for "sum" or "max". MKL and cuSPARSE work in int32, so the sums get both index types."""
-    wide = adjacency.csr(torch.int64)
+    wide = adjacency.csr(torch.int64, dtype)
     if reduce == "sum":
         yield "CSR @", wide.matmul
-        yield "CSR @, int32", adjacency.csr(torch.int32).matmul
+        yield "CSR @, int32", adjacency.csr(torch.int32, dtype).matmul
     if wide.is_cpu:
         yield f"sparse.mm {reduce}", lambda x: torch.sparse.mm(wide, x, reduce)
     columns, offsets = adjacency.columns, adjacency.offsets
@@ -26,7 +26,7 @@ def torch_products(adjacency: Adjacency, reduce: str) -> Iterator[tuple[str, Pro
 
 
 def torch_forms(adjacency: Adjacency, x: Tensor, reduce: str) -> Forms:
-    for name, product in torch_products(adjacency, reduce):
+    for name, product in torch_products(adjacency, reduce, x.dtype):
         yield Form("torch", name, partial(product, x))
 
 

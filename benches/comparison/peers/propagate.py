@@ -40,8 +40,8 @@ def differentiable(case: Case, adjacency: Adjacency, reduce: str) -> Forms:
 
 
 def with_prepared_transpose(adjacency: Adjacency, x: Tensor) -> Forms:
-    transposed = dict(torch_products(adjacency.transposed(), "sum"))
-    for name, product in torch_products(adjacency, "sum"):
+    transposed = dict(torch_products(adjacency.transposed(), "sum", x.dtype))
+    for name, product in torch_products(adjacency, "sum", x.dtype):
         call = partial(PreparedTranspose.apply, x, product, transposed[name])
         yield Form("torch", f"{name}, transpose prepared", call)
 

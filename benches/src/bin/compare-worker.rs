@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use std::{env, fs, io};
 
 use anyhow::{Context, Result, anyhow, bail};
-use burn::tensor::{Device, TensorData};
-use burn_scatter_benches::{Form, Inputs, Library, workloads};
+use burn::tensor::{Device, TensorData, f16};
+use burn_scatter_benches::{Form, Inputs, Library, Outputs, workloads};
 use clap::Parser;
 use gnn::backend::Backend;
 use serde_json::{Value, from_value, json};
@@ -65,7 +65,7 @@ impl Worker {
         self.forms.clear();
         let row = text(request, "row")?;
         let workload = workloads::for_row(row).with_context(|| format!("no workload for the row `{row}`"))?;
-        let mut inputs = Inputs { sizes: from_value(request["sizes"].clone())?, ..Inputs::new(&self.device) };
+        let mut inputs = Inputs { settings: from_value(request["settings"].clone())?, ..Inputs::new(&self.device) };
         for (name, array) in request["arrays"].as_object().context("`arrays` is missing")? {
             inputs.arrays.insert(name.clone(), read_array(array).with_context(|| format!("reading `{name}`"))?);
         }
@@ -77,46 +77,55 @@ impl Worker {
         Ok(json!({ "forms": forms.collect::<Vec<_>>() }))
     }
 
-    fn save(&self, request: &Value) -> Result<Value> {
+    fn save(&mut self, request: &Value) -> Result<Value> {
+        for _ in 1..count(request, "calls")? {
+            self.call(request)?;
+        }
+        let (outputs, ms) = self.call(request)?;
         let mut paths = Vec::new();
-        for output in self.form(request)?.run(&self.device)? {
+        for output in outputs {
             let path = format!("{}{}", text(request, "prefix")?, paths.len());
-            let values = output.read()?;
+            let values: Vec<_> = output.read()?.into_iter().step_by(count(request, "stride")?).collect();
             let len = values.len();
             fs::write(&path, TensorData::new(values, [len]).as_bytes()).with_context(|| format!("writing {path}"))?;
             paths.push(path);
         }
-        Ok(json!({ "paths": paths }))
+        Ok(json!({ "paths": paths, "ms": ms }))
     }
 
-    fn time(&self, request: &Value) -> Result<Value> {
-        let form = self.form(request)?;
+    fn time(&mut self, request: &Value) -> Result<Value> {
         let end = Instant::now() + Duration::try_from_secs_f64(from_value(request["seconds"].clone())?)?;
         let mut times = Vec::new();
         while times.is_empty() || Instant::now() < end {
-            let start = Instant::now();
-            let outputs = form.run(&self.device)?;
-            times.push(start.elapsed().as_secs_f64() * 1e3);
-            drop(outputs);
+            times.push(self.call(request)?.1);
         }
         Ok(json!({ "ms": times }))
     }
 
-    fn form(&self, request: &Value) -> Result<&Form> {
-        let position: usize = from_value(request["form"].clone())?;
-        self.forms.get(position).with_context(|| format!("no form {position}"))
+    /// The outputs of one call of the request's form, and its milliseconds.
+    fn call(&mut self, request: &Value) -> Result<(Outputs, f64)> {
+        let position = count(request, "form")?;
+        let form = self.forms.get_mut(position).with_context(|| format!("no form {position}"))?;
+        let start = Instant::now();
+        let outputs = form.run(&self.device)?;
+        Ok((outputs, start.elapsed().as_secs_f64() * 1e3))
     }
 }
 
 fn read_array(array: &Value) -> Result<TensorData> {
     let bytes = fs::read(text(array, "path")?)?;
     let shape: Vec<usize> = from_value(array["shape"].clone())?;
-    let words = bytes.as_chunks().0.iter().copied();
+    let (halves, words) = (bytes.as_chunks().0.iter().copied(), bytes.as_chunks().0.iter().copied());
     Ok(match text(array, "dtype")? {
+        "float16" => TensorData::new(halves.map(f16::from_ne_bytes).collect(), shape),
         "float32" => TensorData::new(words.map(f32::from_ne_bytes).collect(), shape),
         "int32" => TensorData::new(words.map(i32::from_ne_bytes).collect(), shape),
-        other => bail!("the dtype is {other}, expected float32 or int32"),
+        other => bail!("the dtype is {other}, expected float16, float32 or int32"),
     })
+}
+
+fn count(object: &Value, key: &str) -> Result<usize> {
+    from_value(object[key].clone()).with_context(|| format!("`{key}` is not a count"))
 }
 
 fn text<'a>(object: &'a Value, key: &str) -> Result<&'a str> {

@@ -1,32 +1,41 @@
 //! The Rust side of each row. Only the forms are timed, not the preparation before them.
 
+mod embedding;
 mod nearest;
 mod propagate;
 mod scatter;
 mod stock;
+mod updates;
 
 use anyhow::Result;
+pub use embedding::*;
 pub use nearest::*;
 pub use propagate::*;
 pub use scatter::*;
+pub use updates::*;
 
 use crate::{Form, Inputs};
 
 /// Prepares our form, and then stock Burn's where it has a right one.
 pub type Workload = fn(Inputs) -> Result<Vec<Form>>;
 
-/// The workload of a row in `comparison/rows.py`.
+/// The workload of a row in `comparison/rows.py`, or of a cell in `comparison/cells.py`, whose name starts with it.
 pub fn for_row(name: &str) -> Option<Workload> {
-    Some(match name {
-        "scatter_sum" | "scatter_small" => scatter_sum::<2>,
+    Some(match name.split('/').next()? {
+        "scatter_sum" | "scatter_small" | "scatter_last_dim" => scatter_sum::<2>,
         "scatter_scalar" => scatter_sum::<1>,
         "scatter_max" => scatter_max,
         "scatter_max_train" => scatter_max_train,
+        "add_in_place" => add_in_place,
         "segments_sum" | "segments_sum_one_hub" => segments_sum,
         "propagate_sum" | "propagate_hubs" | "propagate_sum_one_hub" => propagate_sum,
         "propagate_sum_train" => propagate_sum_train,
         "propagate_max_train" => propagate_max_train,
+        "edge_softmax" => edge_softmax,
         "nearest_3d" | "nearest_64d" => nearest,
+        "moving_average_square" => moving_average_square,
+        "adam" => adam,
+        "sparse_adam" | "sparse_adam_10x" => sparse_adam,
         _ => return None,
     })
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use burn::tensor::Tensor;
 use burn_scatter::{Edges, Reduce};
 
-use super::stock::{self, Assign};
+use super::stock::{ASSIGNS, Assign, Slots};
 use crate::Library::{Burn, Ours};
 use crate::{Form, Inputs};
 
@@ -12,8 +12,8 @@ use crate::{Form, Inputs};
 pub fn propagate_sum(inputs: Inputs) -> Result<Vec<Form>> {
     let x = inputs.floats("x")?;
     let mut forms = vec![Form::forward(Ours, "Edges::propagate", &x, propagate(&inputs, &x, Reduce::Sum)?)];
-    for (name, assign) in stock::assigns() {
-        forms.push(Form::forward(Burn, name, &x, stock_sum(&inputs, assign)?));
+    for (name, assign) in ASSIGNS {
+        forms.push(Form::forward(Burn, name, &x, stock_sum(&inputs, &x, assign)?));
     }
     Ok(forms)
 }
@@ -23,8 +23,8 @@ pub fn propagate_sum_train(inputs: Inputs) -> Result<Vec<Form>> {
     let inputs = inputs.autodiff();
     let x = inputs.floats("x")?;
     let mut forms = vec![Form::train(Ours, "Edges::propagate", &x, propagate(&inputs, &x, Reduce::Sum)?)];
-    for (name, assign) in stock::assigns() {
-        forms.push(Form::train(Burn, name, &x, stock_sum(&inputs, assign)?));
+    for (name, assign) in ASSIGNS {
+        forms.push(Form::train(Burn, name, &x, stock_sum(&inputs, &x, assign)?));
     }
     Ok(forms)
 }
@@ -45,10 +45,12 @@ fn propagate(
     Ok(move |x| Ok(edges.propagate(x, reduce)?))
 }
 
-fn stock_sum(inputs: &Inputs, assign: Assign<2>) -> Result<impl Fn(Tensor<2>) -> Result<Tensor<2>> + use<>> {
-    let (senders, receivers) = (inputs.index("senders")?, inputs.index("receivers")?);
-    Ok(move |x: Tensor<2>| {
-        let [nodes, _] = x.dims();
-        Ok(stock::sum(assign, x.select(0, senders.clone()), receivers.clone(), nodes))
-    })
+fn stock_sum(
+    inputs: &Inputs,
+    x: &Tensor<2>,
+    assign: Assign,
+) -> Result<impl Fn(Tensor<2>) -> Result<Tensor<2>> + use<>> {
+    let senders = inputs.index("senders")?;
+    let receivers = Slots { assign, dim: 0, index: inputs.index("receivers")?, count: x.dims()[0] };
+    Ok(move |x: Tensor<2>| Ok(receivers.sum(x.select(0, senders.clone()))))
 }
