@@ -1,0 +1,69 @@
+//! Time and peak memory on Flex, at sizes past those of `benches/compare`.
+
+mod huge_scatter;
+mod memory;
+mod propagate;
+mod random;
+
+use std::env;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use burn_scatter::Reduce;
+use clap::{Parser, ValueEnum};
+
+/// Measures time and peak memory at large sizes, with a fresh process for each case. Memory is known only on Linux.
+#[derive(Parser)]
+struct Arguments {
+    /// The cases to run [default: all]
+    cases: Vec<Case>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+#[value(rename_all = "snake_case")]
+enum Case {
+    /// Forward and backward along 1,000,000 edges among 100,000 nodes, with 64 features
+    PropagateSum,
+    /// The same with ten times the edges and nodes
+    #[value(name = "propagate_sum_10x")]
+    PropagateSum10x,
+    /// As propagate_sum, with the maximum
+    PropagateMax,
+    /// The same with ten times the edges and nodes
+    #[value(name = "propagate_max_10x")]
+    PropagateMax10x,
+    /// One sum of more than 2³¹ elements in f16, which needs 5 GB
+    HugeScatter,
+}
+
+impl Case {
+    fn name(self) -> Result<String> {
+        Ok(self.to_possible_value().context("the case has no name")?.get_name().to_owned())
+    }
+
+    fn run_here(self) -> Result<()> {
+        println!("{}", self.name()?);
+        match self {
+            Self::PropagateSum => propagate::measure(Reduce::Sum, 1),
+            Self::PropagateSum10x => propagate::measure(Reduce::Sum, 10),
+            Self::PropagateMax => propagate::measure(Reduce::Max, 1),
+            Self::PropagateMax10x => propagate::measure(Reduce::Max, 10),
+            Self::HugeScatter => huge_scatter::measure(),
+        }
+    }
+
+    /// A process has one peak, so each case needs its own.
+    fn run_apart(self) -> Result<()> {
+        let status = Command::new(env::current_exe()?).arg(self.name()?).status()?;
+        ensure!(status.success(), "{} failed ({status})", self.name()?);
+        Ok(())
+    }
+}
+
+fn main() -> Result<()> {
+    match Arguments::parse().cases.as_slice() {
+        [case] => case.run_here(),
+        [] => Case::value_variants().iter().try_for_each(|case| case.run_apart()),
+        cases => cases.iter().try_for_each(|case| case.run_apart()),
+    }
+}
