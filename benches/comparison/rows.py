@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
-from . import inputs
+from . import datasets, inputs
 from .agreement import Check
-from .peers import embedding, nearest, propagate, scatter, softmax, updates
+from .peers import embedding, gat, gcn, gin, nearest, propagate, scatter, softmax, updates
 from .peers.form import Case, Forms
 
 
@@ -23,6 +23,8 @@ class Row:
 
 # A whole round of the ids also touches every page that a timed step will.
 SPARSE_STEPS = Check(calls=inputs.ID_BATCHES)
+# An early step changes the loss by little.
+LOSSES = Check(tolerance=1e-4, cancels=False)
 
 ROWS = {
     row.name: row
@@ -53,6 +55,9 @@ ROWS = {
             check=SPARSE_STEPS,
             only_when_named=True,
         ),
+        Row("gcn_cora", datasets.cora, gcn.gcn, 4, LOSSES),
+        Row("gat_cora", datasets.cora, gat.gat, 3, LOSSES),
+        Row("gin_batch", datasets.proteins, gin.gin, 2, LOSSES),
     ]
 }
 

@@ -9,8 +9,8 @@ from torch import Tensor
 class Adjacency:
     """Edges sorted by row and then column. Repeated edges are kept, so that every side does the same work."""
 
-    def __init__(self, rows: Tensor, columns: Tensor, shape: tuple[int, int]) -> None:
-        order = torch.argsort(rows * shape[1] + columns)
+    def __init__(self, rows: Tensor, columns: Tensor, shape: tuple[int, int], is_sorted: bool = False) -> None:
+        order = slice(None) if is_sorted else torch.argsort(rows * shape[1] + columns)
         self.rows, self.columns, self.shape = rows[order], columns[order], shape
         self.offsets = torch.searchsorted(self.rows, torch.arange(shape[0] + 1, device=rows.device))
 

@@ -5,6 +5,8 @@ mod nearest;
 mod propagate;
 mod scatter;
 mod stock;
+mod stock_gcn;
+mod training;
 mod updates;
 
 use anyhow::Result;
@@ -12,6 +14,7 @@ pub use embedding::*;
 pub use nearest::*;
 pub use propagate::*;
 pub use scatter::*;
+pub use training::*;
 pub use updates::*;
 
 use crate::{Form, Inputs};
@@ -36,6 +39,9 @@ pub fn for_row(name: &str) -> Option<Workload> {
         "moving_average_square" => moving_average_square,
         "adam" => adam,
         "sparse_adam" | "sparse_adam_10x" => sparse_adam,
+        "gcn_cora" => gcn_cora,
+        "gat_cora" => gat_cora,
+        "gin_batch" => gin_batch,
         _ => return None,
     })
 }
