@@ -4,7 +4,7 @@ use burn::config::Config;
 use burn::module::{Module, ModuleDisplay};
 use burn::nn::{BatchNorm, BatchNormConfig, Linear, LinearConfig};
 use burn::tensor::activation::relu;
-use burn::tensor::{Device, Tensor};
+use burn::tensor::{DType, Device, Tensor};
 
 /// A module that maps rows to rows. Implement it to use your own in a [`GinConv`](crate::GinConv)
 /// or an [`EdgeConv`](crate::EdgeConv).
@@ -64,10 +64,28 @@ impl Network for Mlp {
             let rows = linear.forward(rows);
             match self.norms.get(at) {
                 // The mean of no rows would leave NaN in the running statistics.
-                Some(norm) if rows.dims()[0] > 0 => relu(norm.forward(rows)),
+                Some(norm) if rows.dims()[0] > 0 => relu(normalize(norm, rows)),
                 _ if at + 1 < self.lins.len() => relu(rows),
                 _ => rows,
             }
         })
     }
+}
+
+/// `norm.forward(rows)`, without the transposed copies that Burn makes of the rows in training.
+fn normalize(norm: &BatchNorm, rows: Tensor<2>) -> Tensor<2> {
+    // The sum of a column would overflow a half type.
+    if !(norm.training.is_enabled() && rows.device().is_autodiff() && matches!(rows.dtype(), DType::F32 | DType::F64)) {
+        return norm.forward(rows);
+    }
+    let count = rows.dims()[0] as f64;
+    // Adding its negative spares the backward pass a negation of every row.
+    let negated_mean = rows.clone().sum_dim(0) / -count;
+    let centred = rows + negated_mean.clone();
+    let variance = (centred.clone() * centred.clone()).sum_dim(0) / count;
+    for (running, batch) in [(&norm.running_mean, -negated_mean), (&norm.running_var, variance.clone())] {
+        let batch = batch.detach().flatten(0, 1);
+        running.update((running.value_sync() * (1.0 - norm.momentum) + batch * norm.momentum).detach());
+    }
+    centred * (norm.gamma.val().unsqueeze() / (variance + norm.epsilon).sqrt()) + norm.beta.val().unsqueeze()
 }

@@ -1,9 +1,9 @@
-//! What the stored cases do not reach: dropout, and graphs with nothing in them.
+//! What the stored cases do not reach: dropout, running statistics, and graphs with nothing in them.
 
 use burn::module::Module;
 use burn::tensor::DType::F32;
 use burn::tensor::Tensor;
-use burn_scatter_gnn::{GatConvConfig, GatGraph, SageConvConfig};
+use burn_scatter_gnn::{GatConvConfig, GatGraph, MlpConfig, Network, SageConvConfig};
 
 use crate::stored::{Layers, WEIGHTS};
 use crate::{assert_close, device, edges, varied};
@@ -52,4 +52,17 @@ fn a_row_of_zeros_stays_zero_when_normalised() {
     let gradient = layer.neighbor_weight.grad(&output.clone().sum().backward()).unwrap();
     assert_close(output, Tensor::zeros([2, 2], &device()), 0.0);
     assert_close(gradient, Tensor::zeros([3, 2], &device()), 0.0);
+}
+
+#[test]
+fn an_mlp_keeps_the_running_statistics_that_burn_would() {
+    let mlp = MlpConfig::new(vec![3, 4, 2]).with_batch_norm(true).init(&device());
+    let stock = burn::nn::BatchNormConfig::new(4).init(&device());
+    for rows in [5, 7] {
+        mlp.forward(varied([rows, 3], F32));
+        stock.forward(mlp.lins[0].forward(varied([rows, 3], F32)));
+    }
+    let (ours, stock) = (mlp.norms[0].valid(), stock.valid());
+    assert_close(ours.running_mean.value(), stock.running_mean.value(), 1e-6);
+    assert_close(ours.running_var.value(), stock.running_var.value(), 1e-6);
 }

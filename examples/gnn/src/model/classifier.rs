@@ -23,7 +23,7 @@ pub struct Classifier {
 impl Classifier {
     /// The parameters are drawn when they are first used.
     pub fn new(architecture: &Architecture, dropout: f64, device: &Device) -> Self {
-        let Architecture { model, level, features, classes, depth, hidden, heads } = *architecture;
+        let Architecture { model, level, features, classes, depth, hidden, heads, .. } = *architecture;
         let width = heads * hidden;
         let embedding = ((model, level) == (Model::Gin, Level::Nodes))
             .then(|| LinearConfig::new(features, width).with_bias(false).init(device));

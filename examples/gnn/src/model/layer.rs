@@ -56,8 +56,9 @@ impl Layer {
                 Self::Gat(GatConvConfig::new(d_input, d_head).with_heads(heads).with_dropout(dropout).init(device))
             }
             Model::Gin => {
-                let network = MlpConfig::new(vec![d_input, architecture.hidden, d_head]).init(device);
-                Self::Gin(GinConvConfig::new().init(network, device))
+                let network =
+                    MlpConfig::new(vec![d_input, architecture.hidden, d_head]).with_batch_norm(architecture.batch_norm);
+                Self::Gin(GinConvConfig::new().init(network.init(device), device))
             }
         }
     }

@@ -47,4 +47,6 @@ pub(crate) struct Architecture {
     pub hidden: usize,
     /// 1 for all but attention.
     pub heads: usize,
+    /// Whether the networks of a GIN normalise their hidden layer.
+    pub batch_norm: bool,
 }

@@ -24,7 +24,7 @@ impl Start {
                 classifier.visit(&mut Draw);
                 classifier
             }
-            Self::Formula => classifier.map(&mut ByFormula),
+            Self::Formula => classifier.map(&mut ByFormula { is_bias: false }),
         }
     }
 }
@@ -38,10 +38,20 @@ impl ModuleVisitor for Draw {
     }
 }
 
-struct ByFormula;
+struct ByFormula {
+    is_bias: bool,
+}
 
 impl ModuleMapper for ByFormula {
+    fn enter_module(&mut self, name: &str, _container: &str) {
+        self.is_bias = name == "bias";
+    }
+
     fn map_float<const D: usize>(&mut self, parameter: Param<Tensor<D>>) -> Param<Tensor<D>> {
+        // The other vectors, such as a normalisation's scale, start as constants anyway.
+        if D == 1 && !self.is_bias {
+            return parameter;
+        }
         let (id, shape, device) = (parameter.id, parameter.lazy_shape(), parameter.lazy_device());
         let bound = if D == 1 { 0.0 } else { (6.0 / shape.iter().sum::<usize>() as f64).sqrt() };
         let unit = |position: usize| ((position as f64).powi(2) * std::f64::consts::SQRT_2).fract();

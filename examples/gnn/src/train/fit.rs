@@ -13,8 +13,9 @@ use super::{Settings, Trainer};
 use crate::examples::Examples;
 use crate::model::{Classifier, Level, Start};
 
-/// As in the paper on GIN, a classifier of graphs halves its learning rate after this many epochs.
-const HALVING_EPOCHS: usize = 50;
+/// A classifier of graphs halves its learning rate after this many steps: the 50 epochs of 50 steps
+/// that GIN was published with.
+const HALVING_STEPS: usize = 2500;
 
 /// How to train one model.
 #[derive(Clone, Copy)]
@@ -63,7 +64,8 @@ impl Fit<'_> {
             let loss = if let Some(batch) = &all_nodes {
                 timed(&mut fitted.step_times, || trainer.step(batch))?
             } else {
-                trainer.learning_rate = settings.learning_rate * 0.5f64.powf(((epoch - 1) / HALVING_EPOCHS) as f64);
+                trainer.learning_rate =
+                    settings.learning_rate * 0.5f64.powf((fitted.step_times.len() / HALVING_STEPS) as f64);
                 order.shuffle(&mut generator);
                 let step = |graphs: &[u32]| {
                     let loss = timed(&mut fitted.step_times, || trainer.step(&examples.batch(graphs)?))?;

@@ -38,6 +38,7 @@ impl Settings {
         let (depth, attention_heads) = if level == Level::Nodes { (2, 8) } else { (4, 4) };
         let heads = if model == Model::Gat { attention_heads } else { 1 };
         let (features, classes) = (examples.features, examples.classes);
-        Architecture { model, level, features, classes, depth, hidden: self.hidden.get(), heads }
+        let batch_norm = (model, level) == (Model::Gin, Level::Graphs);
+        Architecture { model, level, features, classes, depth, hidden: self.hidden.get(), heads, batch_norm }
     }
 }

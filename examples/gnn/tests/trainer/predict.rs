@@ -35,6 +35,8 @@ fn wgpu_predicts_the_same() {
     let has_adapter = gnn::backend::Backend::Wgpu.device(None).is_ok();
     if has_adapter || std::env::var_os("BURN_SCATTER_REQUIRE_GPU").is_some() {
         assert_predicts(predict(fixture(GCN), fixture("clubs")).args(["--backend", "wgpu"]), "models/clubs-gcn.csv");
+    } else {
+        eprintln!("not checked: there is no GPU adapter");
     }
 }
 
