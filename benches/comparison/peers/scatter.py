@@ -1,6 +1,7 @@
 """Reductions of `src` by `index` into `slots` rows, along the dim `dim` if the inputs name one."""
 
 import math
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -60,9 +61,10 @@ def segments_sum(case: Case) -> Forms:
 
 def add_in_place(case: Case) -> Forms:
     src, dim, index, expanded, _ = operands(case)
-    first, second = case.tensors["base"].clone(), case.tensors["base"].clone()
-    yield Form("torch", "index_add_", lambda: first.index_add_(dim, index, src))
-    yield Form("torch", "scatter_add_", lambda: second.scatter_add_(dim, expanded, src))
+    base = case.tensors["base"]
+    yield Form("torch", "index_add_", partial(base.clone().index_add_, dim, index, src))
+    yield Form("torch", "index_add_, int32", partial(base.clone().index_add_, dim, index.int(), src))
+    yield Form("torch", "scatter_add_", partial(base.clone().scatter_add_, dim, expanded, src))
 
 
 def extensions(case: Case, reduce: str) -> Forms:
