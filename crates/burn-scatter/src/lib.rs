@@ -28,8 +28,10 @@
 #![cfg_attr(feature = "ndarray", allow(deprecated))]
 
 mod autodiff;
+#[allow(missing_docs, reason = "only `internal` exports from it")]
 mod backends;
 mod error;
+#[allow(missing_docs, reason = "only `internal` exports from it")]
 mod executor;
 mod functions;
 pub mod ops;
@@ -56,4 +58,14 @@ struct Readme;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::backends::portable::{force_portable, portable_calls};
+
+    /// What an executor in another crate needs.
+    #[cfg(feature = "_router")]
+    pub mod executor {
+        pub use crate::backends::buffer::kernel_dtype;
+        pub use crate::backends::router::register_remote_ops;
+        pub use crate::backends::wire::{ID, decode};
+        pub use crate::backends::{dot_shape, kernel_gate, kernel_layout, kernel_search, kernel_spec, kernel_touched};
+        pub use crate::executor::{Inputs, Op};
+    }
 }

@@ -67,7 +67,7 @@ impl<T: HostTensor> Buffer<T> {
     }
 }
 
-fn kernel_dtype(dtype: DType) -> cpu::Dtype {
+pub fn kernel_dtype(dtype: DType) -> cpu::Dtype {
     match dtype {
         DType::F16 => cpu::Dtype::F16,
         DType::BF16 => cpu::Dtype::Bf16,

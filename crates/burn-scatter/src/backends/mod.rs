@@ -1,6 +1,6 @@
 //! One executor for each family of backends, and the way round for devices that have none.
 
-mod buffer;
+pub mod buffer;
 #[cfg(feature = "_cube")]
 mod cube;
 mod flex;
@@ -11,10 +11,10 @@ pub mod limits;
 #[cfg(feature = "ndarray")]
 mod ndarray;
 pub mod portable;
-#[cfg(feature = "remote")]
+#[cfg(feature = "_router")]
 pub mod router;
 #[cfg(feature = "_wire")]
-mod wire;
+pub mod wire;
 
 use burn::backend::Backend;
 use burn_scatter_cpu as cpu;
@@ -42,7 +42,7 @@ fn on_primitives<T, B: Backend<FloatTensorPrimitive = T, IntTensorPrimitive = T>
 }
 
 /// A reduction of a source of shape `src` into an output of shape `out`, in the kernels' terms.
-fn kernel_spec(scatter: Scatter, note: Note, has_base: bool, src: &[usize], out: &[usize]) -> cpu::Spec {
+pub fn kernel_spec(scatter: Scatter, note: Note, has_base: bool, src: &[usize], out: &[usize]) -> cpu::Spec {
     cpu::Spec {
         geometry: scatter.span.geometry(src, out),
         reduction: match scatter.reduce {
@@ -68,7 +68,7 @@ fn kernel_spec(scatter: Scatter, note: Note, has_base: bool, src: &[usize], out:
 }
 
 /// The gate of a spread into an output of shape `out`.
-fn kernel_gate<V, P>(
+pub fn kernel_gate<V, P>(
     kind: GateKind,
     span: Span,
     out: &[usize],
@@ -84,22 +84,22 @@ fn kernel_gate<V, P>(
 }
 
 /// The `slots` of a state that the rows of an update go to along `dim`.
-fn kernel_touched<P>(dim: usize, update: &[usize], state: &[usize], slots: P) -> cpu::Touched<P> {
+pub fn kernel_touched<P>(dim: usize, update: &[usize], state: &[usize], slots: P) -> cpu::Touched<P> {
     cpu::Touched { geometry: Span::along(dim).geometry(update, state), slots }
 }
 
 /// The heads and the width of a head, for the dot products of the rows of `x`.
-fn dot_shape(x: &[usize], per_head: bool) -> [usize; 2] {
+pub fn dot_shape(x: &[usize], per_head: bool) -> [usize; 2] {
     match per_head {
         true => [x[1], x[2..].iter().product()],
         false => [1, x[1..].iter().product()],
     }
 }
 
-fn kernel_layout(layout: &IndexLayout) -> cpu::IndexLayout<'_> {
+pub fn kernel_layout(layout: &IndexLayout) -> cpu::IndexLayout<'_> {
     cpu::IndexLayout { rows: &layout.rows, index: &layout.index, dim: layout.dim, size: layout.size }
 }
 
-fn kernel_search(search: &Search, width: usize) -> cpu::Search {
+pub fn kernel_search(search: &Search, width: usize) -> cpu::Search {
     cpu::Search { width, k: search.k, max_squared_distance: search.max_squared_distance, skips_self: search.skips_self }
 }

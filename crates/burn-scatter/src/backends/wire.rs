@@ -24,7 +24,8 @@ pub fn encode(op: &Op, inputs: Inputs<TensorIr>, mut new_id: impl FnMut() -> Ten
     CustomOpIr::with_scalars(ID, &inputs, &outputs, words.collect())
 }
 
-pub fn execute<B: BackendIr + Execute>(handles: &mut HandleContainer<B::Handle>, custom: &CustomOpIr) {
+/// The primitive, and its inputs, which are `tensors` with gaps for the absent ones.
+pub fn decode<T>(custom: &CustomOpIr, mut tensors: impl Iterator<Item = T>) -> (Op, Inputs<T>) {
     let words = custom.scalars.iter().map(|scalar| match scalar {
         ScalarIr::UInt(word) => word.to_le_bytes(),
         other => panic!("{ID} takes no scalar {other:?}"),
@@ -32,15 +33,18 @@ pub fn execute<B: BackendIr + Execute>(handles: &mut HandleContainer<B::Handle>,
     let bytes: Vec<_> = words.flatten().collect();
     let (op, present): (Op, Vec<bool>) =
         rmp_serde::from_slice(&bytes).unwrap_or_else(|error| panic!("{ID}: unknown primitive: {error}"));
+    (op, Inputs(present.into_iter().map(|present| present.then(|| tensors.next()).flatten()).collect()))
+}
 
+pub fn execute<B: BackendIr + Execute>(handles: &mut HandleContainer<B::Handle>, custom: &CustomOpIr) {
     // In the order of `into_ir`: a tensor's last use removes its handle, and one may be passed twice.
-    let mut tensors = custom.inputs.iter().map(|input| match input.dtype.is_float() {
+    let tensors = custom.inputs.iter().map(|input| match input.dtype.is_float() {
         true => Values::Float(handles.get_float_tensor::<B>(input)),
         false => Values::Int(handles.get_int_tensor::<B>(input)),
     });
-    let inputs = present.into_iter().map(|present| present.then(|| tensors.next()).flatten()).collect();
+    let (op, inputs) = decode(custom, tensors);
 
-    for (output, values) in custom.outputs.iter().zip(B::execute(&op, Inputs(inputs))) {
+    for (output, values) in custom.outputs.iter().zip(B::execute(&op, inputs)) {
         match values {
             Values::Float(tensor) => handles.register_float_tensor::<B>(&output.id, tensor),
             Values::Int(tensor) => handles.register_int_tensor::<B>(&output.id, tensor),

@@ -162,7 +162,8 @@ impl Op {
 
 impl Span {
     /// Flattens the shapes of a tensor of rows and of the tensor of their slots.
-    pub(crate) fn geometry(self, rows: &[usize], slots: &[usize]) -> Geometry {
+    #[doc(hidden)]
+    pub fn geometry(self, rows: &[usize], slots: &[usize]) -> Geometry {
         Geometry {
             planes: rows[..self.first].iter().product(),
             rows: rows[self.first..=self.last].iter().product(),
