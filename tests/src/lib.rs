@@ -12,4 +12,4 @@ mod tensors;
 mod updates;
 
 pub use runner::{Outcome, check, run_case};
-pub use target::{SERVERS, Target};
+pub use target::{SERVERS, Target, check_stayed_on_tiles};

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use anyhow::{Result, anyhow, ensure};
 use burn::tensor::Device;
 use burn_scatter::internal::{force_portable, portable_calls};
+use burn_scatter_tile::{MachineSpec, Report, TileServer};
 use gnn::backend::Backend;
 use gnn::serve::Server;
 
@@ -28,6 +29,8 @@ pub enum Target {
     Remote,
     /// The same server, treated as a device without kernels.
     Portable,
+    /// A simulated GC200 in this process.
+    Tile,
 }
 
 impl Target {
@@ -39,10 +42,7 @@ impl Target {
     /// The device, which is opened once. Only wgpu's can be missing.
     pub fn device(self) -> Result<Device> {
         static WGPU: OnceLock<Result<Device>> = OnceLock::new();
-        // Threads that share a device spin while they wait for it, so they spread over several.
         static REMOTES: [OnceLock<Result<(Server, Device)>>; SERVERS] = [const { OnceLock::new() }; SERVERS];
-        static THREADS: AtomicUsize = AtomicUsize::new(0);
-        thread_local!(static SERVER: usize = THREADS.fetch_add(1, Ordering::Relaxed) % SERVERS);
         let connect = || {
             let server = Server::start(&Backend::Flex, ([127, 0, 0, 1], 0).into(), TOKEN)?;
             let device = Backend::Remote(server.url()).device(Some(TOKEN))?;
@@ -51,17 +51,26 @@ impl Target {
         let device = match self {
             Self::Flex => return Backend::Flex.device(None),
             Self::Ndarray => return Backend::NdArray.device(None),
+            Self::Tile => return Ok(tiles()?.device()),
             Self::Wgpu => WGPU.get_or_init(|| Backend::Wgpu.device(None)).as_ref(),
             Self::Remote | Self::Portable => {
-                REMOTES[SERVER.with(|&server| server)].get_or_init(connect).as_ref().map(|(_, device)| device)
+                REMOTES[own_server()].get_or_init(connect).as_ref().map(|(_, device)| device)
             }
         };
         device.cloned().map_err(|error| anyhow!("{error:#}"))
     }
 
-    /// Runs `test` on the device, and fails it if a backend with kernels took the portable path.
+    /// Runs `test` on the device, and fails it if a backend with kernels took the portable path, or
+    /// if work left the tiles that should not.
     pub fn run<T>(self, test: impl FnOnce(&Device) -> Result<T>) -> Result<T> {
-        self.run_on(&self.device()?, test)
+        let result = self.run_on(&self.device()?, test)?;
+        self.tile_report()?.as_ref().map_or(Ok(()), check_stayed_on_tiles)?;
+        Ok(result)
+    }
+
+    /// What this thread's tiles have done, if this target has tiles.
+    pub fn tile_report(self) -> Result<Option<Report>> {
+        (self == Self::Tile).then(|| Ok(tiles()?.report())).transpose()
     }
 
     /// The same, with a device that another thread opened.
@@ -72,4 +81,25 @@ impl Target {
         ensure!(self == Self::Portable || portable_calls() == before, "{} took the portable path", self.name());
         Ok(result)
     }
+}
+
+/// Threads that share a device spin while they wait for it, so they spread over several.
+fn own_server() -> usize {
+    static THREADS: AtomicUsize = AtomicUsize::new(0);
+    thread_local!(static SERVER: usize = THREADS.fetch_add(1, Ordering::Relaxed) % SERVERS);
+    SERVER.with(|&server| server)
+}
+
+fn tiles() -> Result<&'static TileServer> {
+    static MACHINES: [OnceLock<Result<TileServer>>; SERVERS] = [const { OnceLock::new() }; SERVERS];
+    let started = MACHINES[own_server()].get_or_init(|| Ok(TileServer::start(MachineSpec::GC200)?));
+    started.as_ref().map_err(|error| anyhow!("{error:#}"))
+}
+
+/// Fails if the host did anything for the tiles but sorting and Burn's own operations.
+pub fn check_stayed_on_tiles(report: &Report) -> Result<()> {
+    for name in report.operations.iter().filter(|operation| !operation.modelled).map(|operation| &operation.name) {
+        ensure!(name.starts_with("burn::") || name == "Sort" || name == "Compact", "{name} left the tiles");
+    }
+    Ok(())
 }

@@ -7,10 +7,14 @@ use anyhow::{Error, Result, anyhow, bail};
 use burn::tensor::Device;
 
 /// This package's cargo features, and whether this build has them.
-const FEATURES: [(&str, bool); 3] =
-    [("ndarray", cfg!(feature = "ndarray")), ("wgpu", cfg!(feature = "wgpu")), ("remote", cfg!(feature = "remote"))];
+const FEATURES: [(&str, bool); 4] = [
+    ("ndarray", cfg!(feature = "ndarray")),
+    ("wgpu", cfg!(feature = "wgpu")),
+    ("remote", cfg!(feature = "remote")),
+    ("tile", cfg!(feature = "tile")),
+];
 
-/// Where tensors live. It is written `flex`, `ndarray`, `wgpu` or `ws://HOST:PORT`.
+/// Where tensors live. It is written `flex`, `ndarray`, `wgpu`, `tile` or `ws://HOST:PORT`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Backend {
     /// burn-flex, on the CPU.
@@ -19,12 +23,15 @@ pub enum Backend {
     NdArray,
     /// The default wgpu adapter. It needs the feature `wgpu`.
     Wgpu,
+    /// A simulated machine of tiles. It needs the feature `tile`.
+    Tile,
     /// The `gnn serve` at this `ws://` address. It needs the feature `remote`.
     Remote(String),
 }
 
 impl Backend {
-    /// The backend's device, without autodiff. Only a remote backend uses `token`.
+    /// The backend's device, without autodiff. Only a remote backend uses `token`. The tiles are
+    /// those of one GC200, which lasts as long as the process.
     ///
     /// # Errors
     ///
@@ -41,6 +48,8 @@ impl Backend {
             Self::Wgpu => wgpu_device(),
             #[cfg(feature = "remote")]
             Self::Remote(url) => crate::connect::connect(url, token),
+            #[cfg(feature = "tile")]
+            Self::Tile => crate::tile::shared_device(),
             #[allow(unreachable_patterns)]
             _ => Err(not_compiled_in(format_args!("the backend {self}"), self.feature().as_slice())),
         }
@@ -52,6 +61,7 @@ impl Backend {
             Self::Flex => None,
             Self::NdArray => Some("ndarray"),
             Self::Wgpu => Some("wgpu"),
+            Self::Tile => Some("tile"),
             Self::Remote(_) => Some("remote"),
         }
     }
@@ -90,8 +100,9 @@ impl FromStr for Backend {
             "flex" => Ok(Self::Flex),
             "ndarray" => Ok(Self::NdArray),
             "wgpu" => Ok(Self::Wgpu),
+            "tile" => Ok(Self::Tile),
             _ if host_and_port(text).is_some() => Ok(Self::Remote(text.to_owned())),
-            _ => bail!("expected flex, ndarray, wgpu or ws://HOST:PORT"),
+            _ => bail!("expected flex, ndarray, wgpu, tile or ws://HOST:PORT"),
         }
     }
 }
@@ -102,6 +113,7 @@ impl fmt::Display for Backend {
             Self::Flex => "flex",
             Self::NdArray => "ndarray",
             Self::Wgpu => "wgpu",
+            Self::Tile => "tile",
             Self::Remote(url) => url,
         })
     }
@@ -120,7 +132,7 @@ mod tests {
 
     #[test]
     fn names_survive_parsing() {
-        for name in ["flex", "ndarray", "wgpu", "ws://localhost:80", "ws://[::1]:80/"] {
+        for name in ["flex", "ndarray", "wgpu", "tile", "ws://localhost:80", "ws://[::1]:80/"] {
             assert_eq!(name.parse::<Backend>().unwrap().to_string(), name);
         }
     }
@@ -135,6 +147,6 @@ mod tests {
     #[test]
     fn the_build_command_has_every_needed_feature() {
         let message = not_compiled_in("it", &["remote", "wgpu"]).to_string();
-        assert!(message.contains("`cargo build --release --features ") && message.ends_with("wgpu,remote`"));
+        assert!(message.contains("`cargo build --release --features ") && message.contains("wgpu,remote"));
     }
 }

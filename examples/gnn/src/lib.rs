@@ -11,4 +11,6 @@ mod scaling;
 #[cfg(feature = "remote")]
 pub mod serve;
 mod session;
+#[cfg(feature = "tile")]
+mod tile;
 pub mod train;

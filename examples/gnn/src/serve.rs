@@ -33,6 +33,7 @@ impl Server {
     /// An empty token, a backend that is remote or unavailable, or an address that cannot be bound.
     pub fn start(backend: &Backend, address: SocketAddr, token: &str) -> Result<Self> {
         ensure!(!matches!(backend, Backend::Remote(_)), "only a local backend can be served, not {backend}");
+        ensure!(*backend != Backend::Tile, "the tiles cannot be served; use `--backend tile` where the model runs");
         let authorizer = TokenAuthorizer::new(token).ok().context("the token must not be empty")?;
         let device = backend.device(None)?;
         let listener = TcpListener::bind(address).with_context(|| format!("cannot listen on {address}"))?;

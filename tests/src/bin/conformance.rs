@@ -1,5 +1,6 @@
 //! Runs case files on one backend.
 
+use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -36,6 +37,14 @@ fn main() -> Result<ExitCode> {
                     }
                 }
             }
+        }
+    }
+    if let Some(report) = backend.tile_report()? {
+        for (place, modelled) in [("on the tiles", true), ("on the host, beside Burn's own operations", false)] {
+            let there = report.operations.iter().filter(|operation| operation.modelled == modelled);
+            let names: BTreeSet<_> =
+                there.map(|operation| &*operation.name).filter(|name| !name.starts_with("burn::")).collect();
+            println!("{place}: {}", Vec::from_iter(names).join(", "));
         }
     }
     println!("{passed} passed, {failed} failed, {skipped} skipped");

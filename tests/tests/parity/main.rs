@@ -14,6 +14,7 @@ mod refusals;
 mod servers;
 mod sizes;
 mod support;
+mod tiles;
 mod training;
 
 use std::path::Path;
@@ -109,5 +110,5 @@ fn main() -> Result<()> {
     // The remote tests mostly wait for the network.
     let mut arguments = Arguments::from_args();
     arguments.test_threads.get_or_insert(SERVERS);
-    libtest_mimic::run(&arguments, trials.chain([wide_server]).collect()).exit()
+    libtest_mimic::run(&arguments, trials.chain([wide_server]).chain(tiles::trials(&suite)).collect()).exit()
 }

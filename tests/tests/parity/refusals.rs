@@ -67,7 +67,7 @@ fn sizes_past_a_limit(target: Target, device: &Device) -> Result<()> {
     refuses(scatter(1, 1 << 31), "2147483646 positions");
     refuses(Segments::from_offsets(&[0, 1 << 40], device), "limit");
     // 256 TiB. A client cannot know its server's memory.
-    if target != Target::Remote {
+    if !matches!(target, Target::Remote | Target::Tile) {
         refuses(scatter(1 << 22, 1 << 24), if target == Target::Wgpu { "bytes in one buffer" } else { "memory" });
     }
     Ok(())

@@ -1,7 +1,7 @@
 //! The command line.
 
 mod data;
-mod output;
+pub(crate) mod output;
 mod plot;
 mod predict;
 mod report;

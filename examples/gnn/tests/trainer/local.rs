@@ -65,7 +65,7 @@ fn bad_arguments_are_explained() {
         ("train --hidden 1000000", "from 1 to 8192"),
         ("train --dropout 1", "from 0 to below 1"),
         ("train --learning-rate nan", "above 0"),
-        ("train --backend tpu", "flex, ndarray, wgpu or ws://HOST:PORT"),
+        ("train --backend tpu", "flex, ndarray, wgpu, tile or ws://HOST:PORT"),
         ("serve --listen nowhere", "--listen"),
     ] {
         let output = gnn(arguments).output().unwrap();

@@ -9,3 +9,4 @@ mod predict;
 mod process;
 #[cfg(feature = "remote")]
 mod remote;
+mod tile;

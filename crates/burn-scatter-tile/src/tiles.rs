@@ -1,0 +1,89 @@
+//! A machine as a device of the backend.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use burn_router::{RouterClient, RouterClientRegistration, register_scoped_client};
+use burn_scatter_machine::{Machine, MachineSpec, Mapping, Report};
+
+use crate::channel::TileChannel;
+use crate::client::TileClient;
+use crate::{Result, TileDevice, TileTensor};
+
+/// A machine that [`TileBackend`](crate::TileBackend) computes on, until this is dropped.
+///
+/// An operation that overflows a tile fails the next sync or read, and every read of its results.
+///
+/// ```
+/// use burn::backend::ops::FloatTensorOps;
+/// use burn::backend::{Backend, FloatDType, Shape};
+/// use burn_scatter_tile::{MachineSpec, TileBackend, Tiles};
+///
+/// let tiles = Tiles::new(MachineSpec::custom(4, 64)?);
+/// let _too_large = TileBackend::float_ones(Shape::new([100_000]), &tiles.device(), FloatDType::F32);
+/// assert!(TileBackend::sync(&tiles.device()).unwrap_err().to_string().contains("tile 0 is out of memory"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Tiles {
+    machine: Arc<Machine>,
+    pub(crate) client: TileClient,
+    _registration: RouterClientRegistration<TileChannel>,
+}
+
+impl Tiles {
+    /// Takes a [`MachineSpec`], or a [`Machine`] that has a mapper of its own.
+    pub fn new(machine: impl Into<Machine>) -> Self {
+        static NEXT: AtomicU32 = AtomicU32::new(1);
+        let (machine, device) = (Arc::new(machine.into()), TileDevice(NEXT.fetch_add(1, Ordering::Relaxed)));
+        let client = TileClient::new(device, Some(machine.clone()));
+        let registration = register_scoped_client(&device, client.clone()).expect("no device has this id yet");
+        Self { machine, client, _registration: registration }
+    }
+
+    /// The backend's device for this machine.
+    pub fn device(&self) -> TileDevice {
+        self.client.device()
+    }
+
+    /// The machine's size.
+    pub fn spec(&self) -> &MachineSpec {
+        self.machine.spec()
+    }
+
+    /// What the machine has done so far.
+    pub fn report(&self) -> Report {
+        self.machine.report()
+    }
+
+    /// Where a tensor's elements live.
+    ///
+    /// # Errors
+    ///
+    /// A tensor of another machine, or the failure of the operation that should have made it.
+    pub fn mapping(&self, tensor: &TileTensor) -> Result<Mapping> {
+        self.client.mapping(tensor.id())
+    }
+
+    /// Moves a tensor, and so its clones, to other tiles. The report lists the exchange as `Remap`.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`mapping`](Self::mapping), a mapping that does not suit the tensor, or an overflow. The
+    /// tensor then stays where it was.
+    pub fn set_mapping(&self, tensor: &TileTensor, mapping: &Mapping) -> Result<()> {
+        self.client.remap(tensor.id(), mapping)
+    }
+}
+
+impl Drop for Tiles {
+    fn drop(&mut self) {
+        self.client.stop();
+    }
+}
+
+impl fmt::Debug for Tiles {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "Tiles({})", self.spec())
+    }
+}

@@ -1,0 +1,62 @@
+use crate::process::{assert_fails, gnn};
+
+#[test]
+fn the_flags_of_the_tiles_need_their_backend() {
+    for flag in ["--tiles bow", "--report report.html"] {
+        assert_fails(&mut gnn(&format!("train {flag}")), "need --backend tile");
+    }
+}
+
+#[cfg(not(feature = "tile"))]
+#[test]
+fn tiles_that_are_not_compiled_in_name_their_build_command() {
+    assert_fails(&mut gnn("train --backend tile --tiles bow"), "cargo build --release --features ");
+}
+
+#[cfg(feature = "tile")]
+mod compiled_in {
+    use std::fs;
+
+    use serde_json::Value;
+
+    use crate::process::{assert_fails, gnn, summary};
+
+    #[test]
+    fn the_karate_club_is_learnt_and_the_report_does_not_grow() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("report.JSON");
+        let train = |epochs| {
+            let summary =
+                summary(gnn(&format!("train --backend tile --tiles gc2 --epochs {epochs} --report")).arg(&file));
+            (summary, serde_json::from_slice::<Value>(&fs::read(&file).unwrap()).unwrap())
+        };
+        let ((_, short), (summary, long)) = (train(3), train(50));
+        assert!(summary["test_accuracy"].as_f64().unwrap() >= 0.85, "{summary}");
+        assert_eq!((&long["machine"]["tiles"], &long["overflow"]), (&Value::from(1216), &Value::Null));
+        let [short, long] = [&short, &long].map(|report| report["operations"].as_array().unwrap());
+        assert_eq!(short.len(), long.len());
+        assert!(long.iter().any(|row| row["name"] == "Propagate Sum" && row["calls"].as_u64().unwrap() >= 50));
+    }
+
+    #[test]
+    fn an_overflow_fails_the_run_and_is_drawn() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("report.html");
+        let mut train = gnn("train --backend tile --tiles 2x4 --token swordfish --report");
+        assert_fails(train.arg(&file), "is out of memory: ");
+        let page = fs::read_to_string(file).unwrap();
+        assert!(page.contains("It does not fit") && page.contains("--tiles 2x4") && !page.contains("swordfish"));
+    }
+
+    #[test]
+    fn bad_flags_are_explained() {
+        for (flags, message) in [
+            ("--tiles mk3", "--tiles: expected gc200, bow, gc2 or COUNTxKIB"),
+            ("--tiles 0x64", "1 to 65536 tiles"),
+            ("--report report.txt", ".html or .json"),
+            ("--report no/such/folder/report.html", "no/such/folder"),
+        ] {
+            assert_fails(&mut gnn(&format!("train --backend tile {flags}")), message);
+        }
+    }
+}
