@@ -110,5 +110,9 @@ fn main() -> Result<()> {
     // The remote tests mostly wait for the network.
     let mut arguments = Arguments::from_args();
     arguments.test_threads.get_or_insert(SERVERS);
-    libtest_mimic::run(&arguments, trials.chain([wide_server]).chain(tiles::trials(&suite)).collect()).exit()
+    libtest_mimic::run(
+        &arguments,
+        trials.chain([wide_server]).chain(tiles::trials(&suite)).map(tiles::sampled).collect(),
+    )
+    .exit()
 }

@@ -1,10 +1,9 @@
 //! What only the tiles have: explicit mappings, limits of memory, and a handle.
 
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::Result;
-use burn::backend::ops::FloatTensorOps;
+use burn::backend::ops::{FloatTensorOps, IntTensorOps};
 use burn::backend::{Autodiff, AutodiffBackend, Backend, TensorData, read_sync};
 use burn::tensor::{Device, Tensor};
 use burn_scatter::ops::{LabelOps, ScatterOps};
@@ -17,14 +16,24 @@ use libtest_mimic::Trial;
 use crate::Suite;
 use crate::support::{ids, read};
 
-/// The machine's own tests try every program under random mappings, so a sample of the cases will do here.
-const SAMPLED: usize = 4;
+/// All tests of the tiles take ten minutes of processor time, most of it in Burn's unoptimised remote
+/// layers. So a sample runs, which follows from the names, unless `--include-ignored` is given.
+pub fn sampled(trial: Trial) -> Trial {
+    let Some(name) = trial.name().strip_prefix("tile::") else { return trial };
+    let one_in = match name.split("::").next() {
+        Some("tiles") => 1,
+        Some("cases" | "random_mappings") => 6,
+        _ => 2,
+    };
+    let hash = name.bytes().fold(0u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+    trial.with_ignored_flag(!(hash >> 20).is_multiple_of(one_in))
+}
 
 pub fn trials(suite: &Suite) -> Vec<Trial> {
     let trial = |name: &str, body: Box<dyn FnOnce() -> Result<()> + Send>| {
         Trial::test(format!("tile::{name}"), || body().map_err(|error| format!("{error:#}").into()))
     };
-    let cases = suite.0.iter().filter(|(name, _)| name.starts_with("cases::")).step_by(SAMPLED).cloned();
+    let cases = suite.0.iter().filter(|(name, _)| name.starts_with("cases::")).cloned();
     let scrambled = cases.map(|(name, body)| {
         let run = move || with_random_mappings(|device| body(Target::Tile, device).map(drop));
         trial(&format!("random_mappings::{name}"), Box::new(run))
@@ -43,19 +52,22 @@ pub fn trials(suite: &Suite) -> Vec<Trial> {
     scrambled.chain(own).collect()
 }
 
-/// On seven tiles, where every tensor is cut at random and its pieces lie anywhere.
+/// Seven tiles, where every tensor is cut at random and its pieces lie anywhere.
+fn randomly_mapped() -> TileServer {
+    let (spec, seeds) = (MachineSpec::custom(7, 624).unwrap(), AtomicU64::new(1));
+    let machine = Machine::new(spec).with_mapper(move |len, _| {
+        let mut random = Random(seeds.fetch_add(1, Ordering::Relaxed));
+        let mut cuts = [random.slots(9, len + 1, 0), vec![0, len]].concat();
+        cuts.sort_unstable();
+        Mapping::explicit(len, cuts.windows(2).map(|cut| cut[0]..cut[1]).zip(random.slots(10, 7, 0)), &spec).unwrap()
+    });
+    TileServer::start(machine).unwrap()
+}
+
 fn with_random_mappings(test: impl FnOnce(&Device) -> Result<()>) -> Result<()> {
-    thread_local!(static TILES: LazyLock<&'static TileServer> = LazyLock::new(|| {
-        let (spec, seeds) = (MachineSpec::custom(7, 624).unwrap(), AtomicU64::new(1));
-        let machine = Machine::new(spec).with_mapper(move |len, _| {
-            let mut random = Random(seeds.fetch_add(1, Ordering::Relaxed));
-            let mut cuts = [random.slots(9, len + 1, 0), vec![0, len]].concat();
-            cuts.sort_unstable();
-            Mapping::explicit(len, cuts.windows(2).map(|cut| cut[0]..cut[1]).zip(random.slots(10, 7, 0)), &spec).unwrap()
-        });
-        Box::leak(Box::new(TileServer::start(machine).unwrap()))
-    }));
-    let tiles = TILES.with(|tiles| **tiles);
+    // Never dropped, since a thread that is ending cannot wait for others.
+    thread_local!(static TILES: &'static TileServer = Box::leak(Box::new(randomly_mapped())));
+    let tiles = TILES.with(|tiles| *tiles);
     Target::Tile.run_on(&tiles.device(), test)?;
     check_stayed_on_tiles(&tiles.report())
 }
@@ -101,6 +113,8 @@ fn an_overflow_reaches_the_next_sync_or_read() -> Result<()> {
     assert!(lost.sum().try_into_data().unwrap_err().to_string().ends_with(MESSAGE));
 
     let _also_lost = x.clone() + 1.0;
+    // Fusion would hold the addition back, since the read does not need it.
+    device.flush()?;
     assert!(x.clone().try_into_data().unwrap_err().to_string().ends_with(MESSAGE));
     assert_eq!(read(x.sum()), [40_000.0]);
     Ok(())
@@ -138,7 +152,6 @@ fn machines_live_side_by_side_until_dropped() -> Result<()> {
 }
 
 fn the_backend_differentiates_without_a_server() -> Result<()> {
-    use burn::backend::ops::IntTensorOps;
     type Tracked = Autodiff<TileBackend>;
 
     let [tiles, other] = [MachineSpec::GC2; 2].map(Tiles::new);

@@ -11,13 +11,16 @@ use super::merge::Rule;
 use super::scatter::partial_spec;
 use super::task::Axis::{Lookups, Sources, Targets};
 use super::task::{Axes, Form, Kind};
-use crate::buffer::{part, part_mut, working_dtype};
+use crate::buffer::{part, slice, slice_mut, working_dtype};
 use crate::error::require;
+use crate::region::Interval;
 use crate::{Program, Result, Tensor};
 
 /// The sorted edges that both start and end within a block, numbered as the block sees them.
 struct LocalEdges {
     block: Block,
+    /// The block's target rows that its edges lead to. The others keep their zeros.
+    reached: Interval,
     order: Vec<u32>,
     offsets: Vec<u32>,
     peers: Vec<u32>,
@@ -26,12 +29,14 @@ struct LocalEdges {
 impl LocalEdges {
     fn find(block: Block, offsets: Values, peers: Values) -> Option<Self> {
         let (bounds, peers) = (offsets.cast::<u32>(), peers.cast::<u32>());
-        let reached = block.lookups.clamp(bounds[block.targets.len]).checked_sub(block.lookups.clamp(bounds[0]));
-        let most = reached.filter(|&edges| edges > 0)? as usize;
-        let (order, offsets) = (Vec::with_capacity(most), Vec::with_capacity(bounds.len()));
-        let mut edges = Self { block, order, offsets, peers: Vec::with_capacity(most) };
+        let first = bounds[1..].partition_point(|&end| block.lookups.clamp(end) == 0);
+        let end = bounds[..block.targets.len].partition_point(|&start| (start as usize) < block.lookups.end());
+        let reached = Some(Interval::from(first..end)).filter(|rows| rows.len > 0)?;
+        let most = block.lookups.clamp(bounds[end]).saturating_sub(block.lookups.clamp(bounds[first])) as usize;
+        let (order, offsets) = (Vec::with_capacity(most), Vec::with_capacity(reached.len + 1));
+        let mut edges = Self { block, reached, order, offsets, peers: Vec::with_capacity(most) };
         edges.offsets.push(0);
-        for bounds in bounds.windows(2) {
+        for bounds in bounds[first..=end].windows(2) {
             for edge in block.lookups.clamp(bounds[0])..block.lookups.clamp(bounds[1]) {
                 if let Some(peer) = block.sources.find(peers[edge as usize]) {
                     edges.order.push(edge);
@@ -48,12 +53,18 @@ impl LocalEdges {
     }
 
     fn geometry(&self) -> Geometry {
-        Geometry {
-            planes: 1,
-            rows: self.block.sources.len,
-            slots: self.block.targets.len,
-            width: self.block.columns.len,
-        }
+        Geometry { planes: 1, rows: self.block.sources.len, slots: self.reached.len, width: self.block.columns.len }
+    }
+
+    /// Where the reached rows of a head lie in a table of the block's target rows.
+    fn in_targets(&self, head: usize) -> Interval {
+        let Block { targets, columns, .. } = self.block;
+        Interval { start: (head * targets.len + self.reached.start) * columns.len, len: self.reached.len * columns.len }
+    }
+
+    fn room<'a>(&self, output: &'a mut ValuesMut, head: usize) -> Room<'a> {
+        let Interval { start, len } = self.in_targets(head);
+        if output.bytes.is_empty() { Room::none() } else { slice_mut(output, start, len).bytes.into() }
     }
 
     fn weights<'a>(&self, weights: Values<'a>, head: usize) -> Option<Weights<'a>> {
@@ -95,7 +106,7 @@ impl Program<'_> {
                 let Some(edges) = LocalEdges::find(block, offsets, peers) else { return };
                 let (spec, heads) = (partial_spec(spec.reduction, rule, edges.geometry()), block.groups.len);
                 for head in 0..heads {
-                    let [out, notes] = [&mut out, &mut notes].map(|all| Room::from(part_mut(all, head, heads).bytes));
+                    let [out, notes] = [&mut out, &mut notes].map(|all| edges.room(all, head));
                     cpu::propagate(
                         spec,
                         part(x, head, heads),
@@ -126,9 +137,11 @@ impl Program<'_> {
                 let Some(edges) = LocalEdges::find(block, offsets, peers) else { return };
                 let heads = block.groups.len;
                 for head in 0..heads {
-                    let (tables, out) = (tables.map(|table| part(table, head, heads)), part_mut(&mut out, head, heads));
-                    let weights = edges.weights(weights, head);
-                    cpu::extremum_gradient(edges.geometry(), tables, edges.adjacency(), weights, out.bytes.into());
+                    let Interval { start, len } = edges.in_targets(head);
+                    let tables =
+                        [slice(tables[0], start, len), part(tables[1], head, heads), part(tables[2], head, heads)];
+                    let (weights, out) = (edges.weights(weights, head), edges.room(&mut out, head));
+                    cpu::extremum_gradient(edges.geometry(), tables, edges.adjacency(), weights, out);
                 }
             })?;
         Ok(self.finish(plain_sum(geometry), x.dtype(), merged, None, None)?.0)

@@ -1,9 +1,9 @@
 //! Counts and delivers what the vertices of a step read.
 
-use std::collections::HashMap;
 use std::sync::OnceLock;
 
 use burn_scatter_cpu::Values;
+use rustc_hash::FxHashMap;
 
 use crate::buffer::Buffer;
 use crate::region::{Region, Spans};
@@ -69,7 +69,7 @@ impl Parcel<'_> {
 #[derive(Default)]
 pub struct Exchange<'a> {
     pub parcels: Vec<Parcel<'a>>,
-    numbers: HashMap<(u64, Region), usize>,
+    numbers: FxHashMap<(u64, Region), usize>,
     /// Parcels, and the tiles that they go to.
     deliveries: Vec<(usize, usize)>,
 }

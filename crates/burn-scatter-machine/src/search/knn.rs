@@ -103,6 +103,9 @@ impl Program<'_> {
     /// `[rows of x, k]`: the closest rows in the same cloud of `y`, closest first and padded with −1.
     /// `offsets` holds where the clouds of `x` and of `y` start, and where the last ends.
     pub fn knn(&mut self, search: Search, [x, y]: [&Tensor; 2], offsets: [&[u32]; 2]) -> Result<Tensor> {
+        if offsets[0].last().is_none_or(|&queries| queries == 0) {
+            return self.output(&[0, search.k], Dtype::I32, None);
+        }
         require!(offsets[0].len() == offsets[1].len(), "the queries and the points must have as many clouds");
         let queries = checked_rows(x, search.width, offsets[0])?;
         checked_rows(y, search.width, offsets[1])?;
@@ -112,7 +115,7 @@ impl Program<'_> {
         if k < search.k {
             out = self.map_in_place(out, [], |_, [], [out]| out.cast().fill(-1i32))?;
         }
-        if queries == 0 || k == 0 {
+        if k == 0 {
             return Ok(out);
         }
         let point_bytes = search.width * x.element_bytes();
