@@ -10,8 +10,9 @@ from numpy.random import Generator
 
 from .inputs import Inputs, MissingData, real
 
-# How many steps without dropout have their losses compared.
-CORA_STEPS, PROTEINS_STEPS = 20, 10
+# How many steps without dropout have their losses compared. The GIN magnifies rounding: by its seventh step,
+# PyTorch on one thread differs by 1% from itself on two.
+CORA_STEPS, PROTEINS_STEPS = 20, 3
 BATCHES, BATCH_SIZE = 16, 128
 
 

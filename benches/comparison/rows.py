@@ -23,8 +23,8 @@ class Row:
 
 # A whole round of the ids also touches every page that a timed step will.
 SPARSE_STEPS = Check(calls=inputs.ID_BATCHES)
-# An early step changes the loss by little.
-LOSSES = Check(tolerance=1e-4, cancels=False)
+# A step changes the loss by under 1% on Cora, and by tens of percent on PROTEINS.
+CORA_LOSSES, PROTEINS_LOSSES = Check(tolerance=1e-4, cancels=False), Check(tolerance=2e-3, cancels=False)
 
 ROWS = {
     row.name: row
@@ -55,9 +55,9 @@ ROWS = {
             check=SPARSE_STEPS,
             only_when_named=True,
         ),
-        Row("gcn_cora", datasets.cora, gcn.gcn, 4, LOSSES),
-        Row("gat_cora", datasets.cora, gat.gat, 3, LOSSES),
-        Row("gin_batch", datasets.proteins, gin.gin, 2, LOSSES),
+        Row("gcn_cora", datasets.cora, gcn.gcn, 4, CORA_LOSSES),
+        Row("gat_cora", datasets.cora, gat.gat, 3, CORA_LOSSES),
+        Row("gin_batch", datasets.proteins, gin.gin, 2, PROTEINS_LOSSES),
     ]
 }
 

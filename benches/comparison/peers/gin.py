@@ -51,15 +51,21 @@ def start(case: Case, join: Join, probability: float) -> Step:
         parameters.extend([weight, offset])
         return lambda rows: torch.addmm(offset, rows, weight)
 
-    layers = [(linear(HIDDEN if at else features, HIDDEN), linear(HIDDEN, HIDDEN)) for at in range(DEPTH)]
+    def network(inputs: int) -> Product:
+        inner, outer = linear(inputs, HIDDEN), linear(HIDDEN, HIDDEN)
+        norm = torch.nn.BatchNorm1d(HIDDEN, device=case.tensors["x"].device)
+        parameters.extend(norm.parameters())
+        return lambda rows: outer(norm(inner(rows)).relu_())
+
+    layers = [network(HIDDEN if at else features) for at in range(DEPTH)]
     readout = linear(features + DEPTH * HIDDEN, classes(case))
 
     def forward() -> tuple[Tensor, Tensor]:
         chosen = next(batches)
         batch = join(chosen.tolist())
         rows, sums = batch.x, [batch.pool(batch.x)]
-        for inner, outer in layers:
-            rows = outer(inner(batch.aggregate(rows)).relu_()).relu_()
+        for layer in layers:
+            rows = layer(batch.aggregate(rows)).relu_()
             sums.append(batch.pool(rows))
         return readout(dropout(torch.cat(sums, 1), probability)), case.tensors["labels"][chosen]
 
