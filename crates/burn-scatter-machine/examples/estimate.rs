@@ -50,7 +50,7 @@ mod tests {
         let cycles = estimate(&MachineSpec::BOW, Lookup::Gather, [10, 20, 30]).unwrap().cycles.total();
         for text in [
             "op,inputs,features,outputs,cycles\ngather,10,20,30,1\n",
-            "My shapes\r\n\r\nOutputs; Features; Inputs; Op\r\n30;20.0;10;\"Gather\"\r\n;;;\r\n",
+            "My shapes\r\n\r\nOutputs; Features; Inputs; Op\r\n3E+01;20.0;10;\"Gather\"\r\n;;;\r\n",
         ] {
             assert_eq!(output(text).unwrap(), format!("op,inputs,features,outputs,cycles\ngather,10,20,30,{cycles}\n"));
         }

@@ -49,9 +49,16 @@ fn parse_row<const N: usize>(record: &StringRecord, line: u64, places: &[(&str, 
     let mut numbers = [0; N];
     for (number, &(name, place)) in numbers.iter_mut().zip(&places[1..]) {
         let text = field(place);
-        // Data frames write 16.0, but 16.000 may be sixteen thousand.
-        let parsed = text.strip_suffix(".0").unwrap_or(text).parse().ok();
-        *number = parsed.with_context(|| format!("{name} is `{text}`; write a whole number, in digits only"))?;
+        *number =
+            whole_number(text).with_context(|| format!("{name} is `{text}`; write a whole number, in digits only"))?;
     }
     Ok(Row { line, operation, numbers })
+}
+
+/// Data frames write 16.0 and spreadsheets 1.6E+01, but 16.000 may be sixteen thousand.
+fn whole_number(text: &str) -> Option<usize> {
+    match text.contains(['e', 'E']) {
+        true => text.parse::<f64>().ok()?.to_string().parse().ok(),
+        false => text.strip_suffix(".0").unwrap_or(text).parse().ok(),
+    }
 }
