@@ -2,12 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Geometry;
+use crate::blocks::{block, block_starts, with_block};
 use crate::elementary::Real;
 use crate::number::Element;
-use crate::reduce::block;
+use crate::simd::vectorized;
 use crate::spread::Walk;
 use crate::values::{Values, ValuesMut, with_type};
+use crate::{Geometry, parallel};
+
+/// The elements of work that centring one is worth.
+const WORK: usize = 4;
 
 /// What becomes of a difference.
 #[allow(missing_docs)]
@@ -35,7 +39,8 @@ impl<'a> Centring<Values<'a>> {
     }
 }
 
-/// A typed [`Centring`].
+/// A typed [`Centring`]. Rows are measured one by one and then bent together, so that the curve
+/// gets whole vectors however narrow they are.
 #[derive(Clone, Copy)]
 pub struct Tables<'a, T> {
     curve: Curve,
@@ -44,34 +49,33 @@ pub struct Tables<'a, T> {
 }
 
 impl<T: Real> Tables<'_, T> {
-    /// `start` is where the columns of `x` start in the tables.
+    /// Writes `(x − centre) − shift` for one row, whose slot starts at `start` in the tables.
     #[inline(always)]
-    pub fn apply<const N: usize>(&self, x: &[T; N], start: usize) -> [T; N] {
-        let (mut out, centres) = (*x, block::<T, N>(self.centres, start));
-        for lane in 0..N {
-            let at_centre = if x[lane] == T::LOWEST { T::LOWEST } else { T::ZERO };
-            out[lane] = if x[lane] == centres[lane] { at_centre } else { x[lane] - centres[lane] };
-        }
-        if let Some(shifts) = self.shifts {
-            let shifts = block::<T, N>(shifts, start);
+    pub fn measure<const N: usize>(&self, x: &[T], start: usize, out: &mut [T]) {
+        let none = [T::ZERO; N];
+        for column in block_starts::<N>(out.len()) {
+            let (x, centres) = (block::<T, N>(x, column), block::<T, N>(self.centres, start + column));
+            let shifts = self.shifts.map_or(&none, |shifts| block(shifts, start + column));
+            let mut differences = none;
             for lane in 0..N {
-                out[lane] = out[lane] - shifts[lane];
+                let at_centre = if x[lane] == T::LOWEST { T::LOWEST } else { T::ZERO };
+                differences[lane] =
+                    if x[lane] == centres[lane] { at_centre } else { x[lane] - centres[lane] } - shifts[lane];
             }
+            out[column..column + N].copy_from_slice(&differences);
         }
+    }
+
+    pub fn bend(&self, values: &mut [T]) {
         match self.curve {
             Curve::Identity => {}
-            Curve::Square => {
-                for value in &mut out {
-                    *value = *value * *value;
-                }
-            }
-            Curve::Exp => {
-                for value in &mut out {
-                    *value = value.exp();
-                }
-            }
+            Curve::Square => vectorized!(for value in values {
+                *value = *value * *value;
+            }),
+            Curve::Exp => vectorized!(for value in values {
+                *value = value.exp();
+            }),
         }
-        out
     }
 }
 
@@ -85,13 +89,9 @@ pub fn centre(
     out: ValuesMut,
 ) {
     with_type!(wide_float T = src.dtype => {
-        let run = match geometry.width {
-            16.. => centre_as::<T, 16>,
-            8.. => centre_as::<T, 8>,
-            4.. => centre_as::<T, 4>,
-            _ => centre_as::<T, 1>,
-        };
-        run(Walk { geometry, slots }, src.cast(), centring.tables(), factors.map(Values::cast), out.cast())
+        let (tables, factors) = (centring.tables::<T>(), factors.map(Values::cast));
+        let run = with_block!(N = geometry.width => centre_as::<T, N>);
+        run(Walk { geometry, slots }, src.cast(), tables, factors, out.cast())
     })
 }
 
@@ -103,24 +103,33 @@ fn centre_as<T: Element + Real, const N: usize>(
     out: &mut [T],
 ) {
     let width = walk.geometry.width;
-    walk.run(
-        out,
-        tables.centres,
-        factors.or(tables.shifts).unwrap_or_default(),
-        #[inline(always)]
-        move |at, out| {
-            for number in 0..width.div_ceil(N) {
-                // The last block overlaps the one before, which spares a loop for the remainder.
-                let column = (number * N).min(width - N);
-                let mut values = tables.apply::<N>(block(src, at.out + column), at.slot + column);
-                if let Some(factors) = factors {
+    parallel::for_rows(out, width, width * WORK, &|first, out| {
+        walk.visit(
+            first,
+            out,
+            [tables.centres, tables.shifts.or(factors).unwrap_or_default()],
+            #[inline(always)]
+            move |at, out| tables.measure::<N>(&src[at.out..], at.slot, out),
+        );
+        tables.bend(out);
+        let Some(factors) = factors else { return };
+        walk.visit(
+            first,
+            out,
+            [&[], &[]],
+            #[inline(always)]
+            move |at, out| {
+                // Blocks may overlap here too, so the last is read before any is written.
+                let last = *block::<T, N>(out, width - N);
+                for column in block_starts::<N>(width) {
+                    let mut values = if column == width - N { last } else { *block(out, column) };
                     let factors = block::<T, N>(factors, at.slot + column);
                     for lane in 0..N {
                         values[lane] = values[lane] * factors[lane];
                     }
+                    out[column..column + N].copy_from_slice(&values);
                 }
-                out[column..column + N].copy_from_slice(&values);
-            }
-        },
-    );
+            },
+        );
+    });
 }

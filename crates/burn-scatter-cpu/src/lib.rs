@@ -7,6 +7,7 @@
 //! memory-safe for any. Their results never depend on the number of threads. No kernel is
 //! generic, so all of them are compiled here, with this crate's optimisation level.
 
+mod blocks;
 mod centre;
 mod checks;
 mod compact;

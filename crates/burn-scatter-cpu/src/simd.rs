@@ -35,7 +35,10 @@ const PREFETCHED_BYTES: usize = 512;
 pub fn prefetch<T>(values: &[T], start: usize, len: usize) {
     let first = values.as_ptr().wrapping_add(start).cast::<u8>();
     let bytes = (len * size_of::<T>()).clamp(1, PREFETCHED_BYTES);
-    for line in 0..bytes.div_ceil(CACHE_LINE) {
+    for line in 0..PREFETCHED_BYTES / CACHE_LINE {
+        if line * CACHE_LINE >= bytes {
+            break;
+        }
         prefetch_line::<true>(first.wrapping_add(line * CACHE_LINE));
     }
     // Rows seldom start on a line, so they reach into one more.

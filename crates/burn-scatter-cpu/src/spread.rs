@@ -1,9 +1,12 @@
 //! Copies slots out to rows: `index_select`, and the gradients of the reductions.
 
 use crate::number::{Element, Holds, Number};
-use crate::simd::{LOOKAHEAD, prefetch, vectorized};
+use crate::simd::{prefetch, vectorized};
 use crate::values::{Values, ValuesMut, with_type};
 use crate::{Axis, Geometry, parallel};
+
+/// How many rows ahead to prefetch.
+const SPREAD_LOOKAHEAD: usize = 16;
 
 /// Which elements of a row get their slot's value. The others get 0.
 #[derive(Clone, Copy, Debug)]
@@ -99,26 +102,34 @@ pub(crate) struct Walk<'a> {
 
 impl Walk<'_> {
     /// Calls `fill` on every row of `out`, and prefetches from the two tables.
-    pub fn run<T: Element>(self, out: &mut [T], table: &[T], second: &[T], fill: impl Fn(At, &mut [T]) + Sync) {
-        let Geometry { rows, slots, width, .. } = self.geometry;
-        parallel::for_rows(out, width, width, &|first, out| {
+    fn run<T: Element>(self, out: &mut [T], table: &[T], second: &[T], fill: impl Fn(At, &mut [T]) + Copy + Sync) {
+        let width = self.geometry.width;
+        parallel::for_rows(out, width, width, &|first, out| self.visit(first, out, [table, second], fill));
+    }
+
+    /// The same on one thread, for the rows from `first` on.
+    pub fn visit<T>(self, first: usize, out: &mut [T], tables: [&[T]; 2], fill: impl Fn(At, &mut [T]) + Copy) {
+        vectorized!({
+            // Copies cannot alias the output, so they stay in registers.
+            let (Self { geometry: Geometry { rows, slots, width, .. }, slots: index }, tables, fill) =
+                (self, tables, fill);
             let (mut plane, mut row) = (first / rows, first % rows);
-            vectorized!(for (number, out) in (first..).zip(out.chunks_exact_mut(width)) {
+            for (number, out) in (first..).zip(out.chunks_exact_mut(width)) {
                 let start = |slot: u32| (plane * slots + slot as usize) * width;
-                if let Some(&ahead) = self.slots.get(row + LOOKAHEAD) {
-                    prefetch(table, start(ahead), width);
-                    if !second.is_empty() {
-                        prefetch(second, start(ahead), width);
+                if let Some(&ahead) = index.get(row + SPREAD_LOOKAHEAD) {
+                    for table in tables {
+                        if !table.is_empty() {
+                            prefetch(table, start(ahead), width);
+                        }
                     }
                 }
-                let slot = start(self.slots[row]);
-                fill(At { row, out: number * width, slot }, out);
+                fill(At { row, out: number * width, slot: start(index[row]) }, out);
                 row += 1;
                 if row == rows {
                     (plane, row) = (plane + 1, 0);
                 }
-            })
-        });
+            }
+        })
     }
 }
 

@@ -1,6 +1,8 @@
 //! Reductions of rows into slots: the scatter family and message passing.
 
+mod centred;
 mod direct;
+mod few;
 mod finish;
 mod reducer;
 mod sorted;
@@ -8,20 +10,22 @@ mod spec;
 mod terms;
 
 use crate::Room;
-use crate::centre::Centring;
 use crate::number::{Element, Holds, Number};
 use crate::values::{Values, with_type};
+pub use centred::centred_reduce;
 use finish::Output;
 use reducer::{Last, Max, Min, Prod, Reducer, Sum, Ties, Winner};
 pub use spec::{Adjacency, Axis, Base, Geometry, Note, Reduction, Sorted, Spec, Weights};
-pub(crate) use terms::block;
-use terms::{CentredRows, GatedRows, Rows, WeightsOf};
+use terms::{GatedRows, Rows, WeightsOf};
 
 /// Reduces row `r` of `src` into slot `slots[r]` of `out`, which holds the base if there is one.
 /// `notes` holds a u32 for each element of `out` if `spec` asks for a note.
 pub fn reduce(spec: Spec, src: Values, slots: &[u32], sorted: Option<Sorted>, out: Room, notes: Room) {
     if out.len() == 0 {
         return;
+    }
+    if sorted.is_none() && few::suits(spec) {
+        return few::reduce(spec, src, slots, out.take());
     }
     let built;
     let sorted = match sorted {
@@ -71,19 +75,6 @@ pub fn extremum_gradient(
         };
         let output = Output::<T>::new(Spec::sum(geometry), out, Room::none());
         sorted::reduce::<T, T, Sum>(&terms, outgoing.sorted.offsets, output)
-    })
-}
-
-/// The sum or mean, in each slot, of its rows of `src` as [`centre`](crate::centre) would give them.
-pub fn centred_reduce(spec: Spec, src: Values, centring: Centring<Values>, sorted: Sorted, out: Room, notes: Room) {
-    if out.len() == 0 {
-        return;
-    }
-    let (geometry, incoming) = (spec.geometry, Adjacency { sorted, peers: sorted.order });
-    with_type!(wide_float T = src.dtype => {
-        let rows = Rows::<T> { src: src.cast(), geometry, incoming, weights: WeightsOf::new(None) };
-        let terms = CentredRows { rows, tables: centring.tables() };
-        sorted::reduce::<T, T, Sum>(&terms, sorted.offsets, Output::new(spec, out, notes))
     })
 }
 

@@ -5,36 +5,36 @@ use std::ops::Range;
 use super::finish::Output;
 use super::reducer::{Partial, Reducer};
 use super::terms::{Place, Terms};
+use crate::blocks::{block_starts, with_block};
 use crate::number::{Element, Holds, Number};
 use crate::parallel::{self, TASK_WORK};
 use crate::simd::vectorized;
 
 /// The most rows that are combined one after another. Longer slots are halved until they fit,
 /// which shares a hub among threads and makes its sum pairwise.
-const PIECE: usize = 256;
+pub const PIECE: usize = 256;
 
 /// Consecutive slots of one plane.
 #[derive(Clone, Copy)]
-struct Batch<'a> {
-    plane: usize,
-    first_slot: usize,
-    offsets: &'a [u32],
-    width: usize,
+pub struct Batch<'a> {
+    pub plane: usize,
+    pub first_slot: usize,
+    pub offsets: &'a [u32],
+    pub width: usize,
 }
 
 /// Reduces the slots of a batch that have from 1 to [`PIECE`] rows, into values and notes.
 type Fold<'a, A> = &'a (dyn Fn(Batch, &mut [A], &mut [u32]) + Sync);
 
 pub fn reduce<T: Element, A: Holds<T>, R: Reducer>(terms: &impl Terms<A>, offsets: &[u32], output: Output<T>) {
+    let fold = with_block!(N = output.spec.geometry.width / terms.heads() => fold::<A, R, N>);
+    reduce_with::<T, A, R>(&|batch, values, notes| fold(terms, batch, values, notes), offsets, output)
+}
+
+/// Shares the slots out among threads, and halves the long ones.
+pub fn reduce_with<T: Element, A: Holds<T>, R: Reducer>(fold: Fold<A>, offsets: &[u32], output: Output<T>) {
     let geometry = output.spec.geometry;
     let width = geometry.width;
-    let fold = |batch: Batch, values: &mut [A], notes: &mut [u32]| match width / terms.heads() {
-        64.. => fold::<A, R, 64>(terms, batch, values, notes),
-        16.. => fold::<A, R, 16>(terms, batch, values, notes),
-        4.. => fold::<A, R, 4>(terms, batch, values, notes),
-        _ => fold::<A, R, 1>(terms, batch, values, notes),
-    };
-
     let plane_work = (offsets[geometry.slots] as usize + geometry.slots) * width;
     let batch_slots = TASK_WORK.div_ceil(plane_work / geometry.slots);
     let tasks = output.split(batch_slots);
@@ -51,7 +51,7 @@ pub fn reduce<T: Element, A: Holds<T>, R: Reducer>(terms: &impl Terms<A>, offset
             for slot in (0..batch.offsets.len() - 1).filter(|&slot| count(slot) as usize > PIECE) {
                 let hub =
                     Batch { first_slot: batch.first_slot + slot, offsets: &batch.offsets[slot..slot + 2], ..batch };
-                let partial = fold_hub::<A, R>(&fold, hub);
+                let partial = fold_hub::<A, R>(fold, hub);
                 values[slot * width..][..width].copy_from_slice(&partial.values);
                 if R::KEEPS_NOTES {
                     notes[slot * width..][..width].copy_from_slice(&partial.notes);
@@ -79,7 +79,7 @@ fn fold_hub<A: Number, R: Reducer>(fold: Fold<A>, hub: Batch) -> Partial<A> {
 }
 
 /// Works on `N` columns at a time, whose state stays in registers.
-fn fold<A: Number, R: Reducer, const N: usize>(
+pub fn fold<A: Number, R: Reducer, const N: usize>(
     terms: &impl Terms<A>,
     batch: Batch,
     out: &mut [A],
@@ -96,9 +96,8 @@ fn fold<A: Number, R: Reducer, const N: usize>(
                 continue;
             }
             for head in 0..heads {
-                for block in 0..head_width.div_ceil(N) {
-                    // The last block overlaps the one before, which spares a loop for the remainder.
-                    let column = head * head_width + (block * N).min(head_width - N);
+                for start in block_starts::<N>(head_width) {
+                    let column = head * head_width + start;
                     let place = Place { plane: batch.plane, slot: batch.first_slot + slot, head, column };
                     let (values, notes) = fold_block::<A, R, N>(&terms, place, positions.clone());
                     let start = slot * batch.width + column;

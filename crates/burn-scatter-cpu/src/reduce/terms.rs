@@ -2,8 +2,7 @@
 
 use super::reducer::pick;
 use super::{Adjacency, Geometry, Weights};
-use crate::centre::Tables;
-use crate::elementary::Real;
+use crate::blocks::block;
 use crate::number::{Element, Holds, Number};
 use crate::simd::{FAR_LOOKAHEAD, LOOKAHEAD, announce, prefetch};
 
@@ -52,11 +51,6 @@ impl<'a, T: Element> WeightsOf<'a, T> {
             prefetch(values, edge as usize * self.heads, 1);
         }
     }
-}
-
-#[inline(always)]
-pub fn block<T, const N: usize>(values: &[T], start: usize) -> &[T; N] {
-    values[start..start + N].try_into().expect("the slice has N elements")
 }
 
 /// Rows of a source, perhaps weighted.
@@ -144,31 +138,5 @@ impl<T: Element + Number + Holds<T>> Terms<T> for GatedRows<'_, T> {
             terms[lane] = pick(won, shares[lane].times(weight), T::ZERO);
         }
         (terms, row)
-    }
-}
-
-/// Rows, each measured from the centre of its slot.
-#[derive(Clone, Copy)]
-pub struct CentredRows<'a, T> {
-    pub rows: Rows<'a, T>,
-    pub tables: Tables<'a, T>,
-}
-
-impl<T: Element + Real + Holds<T>> Terms<T> for CentredRows<'_, T> {
-    fn heads(&self) -> usize {
-        1
-    }
-
-    #[inline(always)]
-    fn prefetch<const N: usize>(&self, place: Place, position: usize) {
-        Terms::<T>::prefetch::<N>(&self.rows, place, position);
-    }
-
-    #[inline(always)]
-    fn get<const N: usize>(&self, place: Place, position: usize) -> ([T; N], u32) {
-        let Rows { src, geometry, incoming, .. } = self.rows;
-        let row = incoming.peers[position];
-        let slot_start = (place.plane * geometry.slots + place.slot) * geometry.width + place.column;
-        (self.tables.apply(block(src, self.rows.start(place, row)), slot_start), row)
     }
 }
