@@ -120,6 +120,7 @@ fn centre_as<T: Element + Real, const N: usize>(
             #[inline(always)]
             move |at, out| {
                 // Blocks may overlap here too, so the last is read before any is written.
+                let width = out.len();
                 let last = *block::<T, N>(out, width - N);
                 for column in block_starts::<N>(width) {
                     let mut values = if column == width - N { last } else { *block(out, column) };

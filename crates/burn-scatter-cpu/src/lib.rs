@@ -16,6 +16,7 @@ mod dropout;
 mod elementary;
 mod index;
 mod labels;
+mod loader;
 mod memory;
 mod neighbors;
 #[doc(hidden)]

@@ -78,8 +78,9 @@ impl<'a> Room<'a> {
         let bytes = match self.0 {
             Memory::Initialised(bytes) => bytes,
             Memory::Blank(bytes, cleared) => {
-                bytes.fill(MaybeUninit::new(0));
+                // Counted first, since an atomic addition waits for the stores before it.
                 cleared.fetch_add(bytes.len(), Ordering::Relaxed);
+                bytes.fill(MaybeUninit::new(0));
                 // SAFETY: every byte has just been written.
                 unsafe { bytes.assume_init_mut() }
             }

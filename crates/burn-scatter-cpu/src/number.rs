@@ -142,8 +142,17 @@ fn round_off(bits: u32, count: u32) -> u32 {
     bits.wrapping_add((1 << (count - 1)) - 1).wrapping_add(bits >> count & 1) >> count
 }
 
+/// Rounds each number to the type that is stored.
+#[inline(never)]
+pub fn store_all<T, A: Holds<T>>(numbers: &[A], out: &mut [T]) {
+    crate::simd::vectorized!(for (out, number) in out.iter_mut().zip(numbers) {
+        *out = number.store();
+    })
+}
+
 /// A type that tensors store.
 pub trait Element: Pod + Send + Sync {
+    const IS_F16: bool;
     /// What arithmetic is done in.
     type Number: Holds<Self>;
     /// What a sum is kept in where it must not overflow, or cannot be taken pairwise.
@@ -153,6 +162,7 @@ pub trait Element: Pod + Send + Sync {
 macro_rules! elements {
     ($($type:ty: $number:ty, $wide:ty;)*) => {$(
         impl Element for $type {
+            const IS_F16: bool = matches!(stringify!($type).as_bytes(), b"f16");
             type Number = $number;
             type Wide = $wide;
         }

@@ -42,7 +42,9 @@ pub fn prefetch<T>(values: &[T], start: usize, len: usize) {
         prefetch_line::<true>(first.wrapping_add(line * CACHE_LINE));
     }
     // Rows seldom start on a line, so they reach into one more.
-    prefetch_line::<true>(first.wrapping_add(bytes - 1));
+    if len > 1 {
+        prefetch_line::<true>(first.wrapping_add(bytes - 1));
+    }
 }
 
 /// Asks early for the first line of a row, which gets it, and its page's address, on the way.

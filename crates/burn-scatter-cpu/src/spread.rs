@@ -31,14 +31,18 @@ pub fn spread(geometry: Geometry, table: Values, slots: &[u32], gate: Gate<Value
 
 fn spread_as<T: Element>(geometry: Geometry, table: &[T], slots: &[u32], gate: Gate<Values, &[u32]>, out: &mut [T]) {
     let load = <T::Number as Holds<T>>::load;
-    let width = geometry.width;
     let zero = T::zeroed();
     let walk = Walk { geometry, slots };
     match gate {
-        Gate::Scaled(1.0) if width == 1 => walk.run(out, table, &[], |at, out| out[0] = table[at.slot]),
-        Gate::Scaled(1.0) => walk.run(out, table, &[], |at, out| {
-            out.copy_from_slice(&table[at.slot..][..width]);
-        }),
+        Gate::Scaled(1.0) => walk.run(
+            out,
+            table,
+            &[],
+            #[inline(always)]
+            |at, out| {
+                out.copy_from_slice(&table[at.slot..][..out.len()]);
+            },
+        ),
         Gate::Scaled(factor) => {
             let factor = T::Number::from_f64(factor);
             walk.run(
@@ -47,6 +51,7 @@ fn spread_as<T: Element>(geometry: Geometry, table: &[T], slots: &[u32], gate: G
                 &[],
                 #[inline(always)]
                 |at, out| {
+                    let width = out.len();
                     for (out, &value) in out.iter_mut().zip(&table[at.slot..][..width]) {
                         *out = load(value).times(factor).store();
                     }
@@ -61,6 +66,7 @@ fn spread_as<T: Element>(geometry: Geometry, table: &[T], slots: &[u32], gate: G
                 extrema,
                 #[inline(always)]
                 |at, out| {
+                    let width = out.len();
                     let pairs = src[at.out..][..width].iter().zip(&extrema[at.slot..][..width]);
                     for ((out, &value), (&a, &b)) in out.iter_mut().zip(&table[at.slot..]).zip(pairs) {
                         *out = if load(a) == load(b) { value } else { zero };
@@ -74,6 +80,7 @@ fn spread_as<T: Element>(geometry: Geometry, table: &[T], slots: &[u32], gate: G
             &[],
             #[inline(always)]
             |at, out| {
+                let width = out.len();
                 let position = axis.position(at.row as u32);
                 let pairs = table[at.slot..][..width].iter().zip(&winners[at.slot..][..width]);
                 for (out, (&value, &winner)) in out.iter_mut().zip(pairs) {
@@ -109,27 +116,32 @@ impl Walk<'_> {
 
     /// The same on one thread, for the rows from `first` on.
     pub fn visit<T>(self, first: usize, out: &mut [T], tables: [&[T]; 2], fill: impl Fn(At, &mut [T]) + Copy) {
-        vectorized!({
-            // Copies cannot alias the output, so they stay in registers.
-            let (Self { geometry: Geometry { rows, slots, width, .. }, slots: index }, tables, fill) =
-                (self, tables, fill);
-            let (mut plane, mut row) = (first / rows, first % rows);
-            for (number, out) in (first..).zip(out.chunks_exact_mut(width)) {
-                let start = |slot: u32| (plane * slots + slot as usize) * width;
-                if let Some(&ahead) = index.get(row + SPREAD_LOOKAHEAD) {
-                    for table in tables {
-                        if !table.is_empty() {
-                            prefetch(table, start(ahead), width);
-                        }
+        // A width that is known to be 1 leaves no loop within a row.
+        vectorized!(match self.geometry.width {
+            1 => self.visit_rows(1, first, out, tables, fill),
+            width => self.visit_rows(width, first, out, tables, fill),
+        })
+    }
+
+    #[inline(always)]
+    fn visit_rows<T>(self, width: usize, first: usize, out: &mut [T], tables: [&[T]; 2], fill: impl Fn(At, &mut [T])) {
+        let Geometry { rows, slots, .. } = self.geometry;
+        let (mut plane, mut row) = (first / rows, first % rows);
+        for (number, out) in (first..).zip(out.chunks_exact_mut(width)) {
+            let start = |slot: u32| (plane * slots + slot as usize) * width;
+            if let Some(&ahead) = self.slots.get(row + SPREAD_LOOKAHEAD).filter(|_| width > 1) {
+                for table in tables {
+                    if !table.is_empty() {
+                        prefetch(table, start(ahead), width);
                     }
                 }
-                fill(At { row, out: number * width, slot: start(index[row]) }, out);
-                row += 1;
-                if row == rows {
-                    (plane, row) = (plane + 1, 0);
-                }
             }
-        })
+            fill(At { row, out: number * width, slot: start(self.slots[row]) }, out);
+            row += 1;
+            if row == rows {
+                (plane, row) = (plane + 1, 0);
+            }
+        }
     }
 }
 

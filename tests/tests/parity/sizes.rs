@@ -1,12 +1,14 @@
 //! Sizes that reach the threaded paths, the splitting of hubs and the limits of a GPU's grid.
 
 use anyhow::Result;
-use burn::tensor::{Device, Tensor};
+use burn::backend::Dispatch;
+use burn::tensor::{DType, Device, Int, Tensor};
+use burn_scatter::ops::NeighborOps;
 use burn_scatter::prelude::*;
 use burn_scatter_tests::Target;
 use burn_scatter_tests::reference::{Graph, Labelled, Scatter};
 
-use crate::support::ids;
+use crate::support::{ids, read};
 use crate::{Suite, tests};
 
 pub fn add(suite: &mut Suite) {
@@ -31,6 +33,16 @@ pub fn add(suite: &mut Suite) {
     suite.case("sizes::three_radix_passes", || Scatter::rows("assign", 30_000, 1, 70_000).case());
     suite.case("sizes::threaded_sort", || Scatter::rows("argmax", 140_000, 1, 1_000).case());
     suite.case("sizes::few_rows_into_many_slots", || Scatter::rows("index_add", 5, 2, 70_000).case());
+    for (reduction, base) in [("max", false), ("mean", true)] {
+        let few = Scatter {
+            shape: vec![2, 30, 5],
+            dim: 1,
+            base: Some(base),
+            hub_percent: 30,
+            ..Scatter::rows(reduction, 30, 0, 900)
+        };
+        suite.case(format!("sizes::few_rows_into_planes::{reduction}"), move || few.case());
+    }
     suite.case("sizes::long_select", || Scatter::rows("sum", 9_000, 20, 300).select_case());
     suite.case("sizes::per_element_index", || {
         Scatter { index_shape: vec![5_000, 28], ..Scatter::rows("max", 5_000, 28, 9) }.case()
@@ -49,7 +61,7 @@ pub fn add(suite: &mut Suite) {
             });
         }
     }
-    tests!(suite, more_than_65535_workgroups);
+    tests!(suite, more_than_65535_workgroups, gradient_of_70000_distances);
 }
 
 /// Rows of an odd width take one thread for each element, and a workgroup has 256 threads.
@@ -68,5 +80,16 @@ fn more_than_65535_workgroups(_: Target, device: &Device) -> Result<()> {
 
     let index: Vec<_> = (0..ROWS).map(|row| row % 3).collect();
     assert!(all_rows_are(index_select(table, 0, ids(&index, device))?, &|row| (row % 3) as f32 + 1.0)?);
+    Ok(())
+}
+
+/// A search for so many neighbours would take minutes on a software adapter, so the index is given.
+fn gradient_of_70000_distances(_: Target, device: &Device) -> Result<()> {
+    let device = device.clone().autodiff();
+    let (x, y) = (Tensor::<2>::ones([1, 1], &device).require_grad(), Tensor::<2>::zeros([1, 1], &device));
+    let index = Tensor::<2, Int>::zeros([1, 70_000], (&device, DType::I32));
+    let distances = Dispatch::squared_distances(x.clone().into_dispatch(), y.into_dispatch(), index.into_dispatch());
+    let gradients = Tensor::<2>::from_dispatch(distances).backward();
+    assert_eq!(x.grad(&gradients).map(read), Some(vec![140_000.0]));
     Ok(())
 }

@@ -50,7 +50,10 @@ impl<T: Real> CentredRows<'_, T> {
             let run = Batch { first_slot: batch.first_slot + from, offsets: &offsets[from..=to], ..batch };
             let len = rows(from, to) * width;
             terms.resize(terms.len().max(len), T::ZERO);
-            self.measure::<N>(run, &mut terms[..len]);
+            vectorized!(match width {
+                1 if N == 1 => self.measure::<N>(run, 1, &mut terms[..len]),
+                _ => self.measure::<N>(run, width, &mut terms[..len]),
+            });
             self.tables.bend(&mut terms[..len]);
             let staged = Staged { terms: &terms, first_position: offsets[from] as usize, width };
             sorted::fold::<T, Sum, N>(&staged, run, &mut sums[from * width..], &mut []);
@@ -58,22 +61,21 @@ impl<T: Real> CentredRows<'_, T> {
         }
     }
 
-    fn measure<const N: usize>(self, run: Batch, terms: &mut [T]) {
-        vectorized!({
-            let (Self { src, geometry, order, tables }, run) = (self, run);
-            let start = |row: u32| (run.plane * geometry.rows + row as usize) * run.width;
-            let mut terms = terms.chunks_exact_mut(run.width);
-            for (slot, bounds) in (run.first_slot..).zip(run.offsets.windows(2)) {
-                let in_tables = (run.plane * geometry.slots + slot) * run.width;
-                for (position, terms) in (bounds[0] as usize..bounds[1] as usize).zip(&mut terms) {
-                    if let Some(&far) = order.get(position + FAR_LOOKAHEAD) {
-                        announce(src, start(far));
-                        prefetch(src, start(order[position + LOOKAHEAD]), run.width);
-                    }
-                    tables.measure::<N>(&src[start(order[position])..], in_tables, terms);
+    #[inline(always)]
+    fn measure<const N: usize>(self, run: Batch, width: usize, terms: &mut [T]) {
+        let Self { src, geometry, order, tables } = self;
+        let start = |row: u32| (run.plane * geometry.rows + row as usize) * width;
+        let mut terms = terms.chunks_exact_mut(width);
+        for (slot, bounds) in (run.first_slot..).zip(run.offsets.windows(2)) {
+            let in_tables = (run.plane * geometry.slots + slot) * width;
+            for (position, terms) in (bounds[0] as usize..bounds[1] as usize).zip(&mut terms) {
+                if let Some(&far) = order.get(position + FAR_LOOKAHEAD) {
+                    announce(src, start(far));
+                    prefetch(src, start(order[position + LOOKAHEAD]), width);
                 }
+                tables.measure::<N>(&src[start(order[position])..], in_tables, terms);
             }
-        })
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use super::reducer::{NO_ROW, Partial, Reducer};
 use super::{Base, Note, Reduction, Spec};
 use crate::Room;
-use crate::number::{Element, Holds, Number};
+use crate::number::{Element, Holds, Number, store_all};
 
 /// Consecutive slots of the output, and their notes if any are asked for.
 pub struct Output<'a, T> {
@@ -69,12 +69,11 @@ impl<'a, T: Element> Output<'a, T> {
     /// Stores `partial`, whose slots got `count(slot)` rows each.
     pub fn finish<A: Holds<T>, R: Reducer>(self, mut partial: Partial<A>, count: impl Fn(usize) -> u32) {
         let (spec, width) = (self.spec, self.spec.geometry.width);
-        for (slot, stored) in self.values.take::<T>().chunks_exact_mut(width).enumerate() {
+        let stored = self.values.take::<T>();
+        for (slot, stored) in stored.chunks_exact_mut(width).enumerate() {
             let (count, row) = (count(slot), slot * width..(slot + 1) * width);
             if count == 0 {
-                if spec.base == Base::None {
-                    stored.fill(empty::<A>(spec).store());
-                }
+                partial.values[row].fill(empty(spec));
                 continue;
             }
             scale(spec, &mut partial.values[row.clone()]);
@@ -85,7 +84,13 @@ impl<'a, T: Element> Output<'a, T> {
             }
             let values = &mut partial.values[row];
             divide(spec, count, values);
-            stored.iter_mut().zip(values).for_each(|(stored, value)| *stored = value.store());
+            // A base keeps its very bits in the slots that have no rows.
+            if spec.base != Base::None {
+                store_all(values, stored);
+            }
+        }
+        if spec.base == Base::None {
+            store_all(&partial.values, stored);
         }
         store_notes(spec, R::KEEPS_NOTES.then_some(&partial.notes), &count, self.notes.take());
     }

@@ -10,6 +10,7 @@ mod spec;
 mod terms;
 
 use crate::Room;
+use crate::loader::Plain;
 use crate::number::{Element, Holds, Number};
 use crate::values::{Values, with_type};
 pub use centred::centred_reduce;
@@ -107,8 +108,18 @@ fn run<T: Element, S: Holds<T>, D: Holds<T>, R: Reducer>(src: &[T], route: Route
     match route {
         Route::Direct(slots) => direct::reduce::<T, D, R>(src, slots, output),
         Route::Sorted(incoming, weights) => {
-            let terms = Rows { src, geometry: output.spec.geometry, incoming, weights: WeightsOf::new(weights) };
-            sorted::reduce::<T, S, R>(&terms, incoming.sorted.offsets, output)
+            let (geometry, weights, offsets) = (output.spec.geometry, WeightsOf::new(weights), incoming.sorted.offsets);
+            #[cfg(target_arch = "x86_64")]
+            if const { T::IS_F16 } {
+                if let Some(loader) = crate::loader::F16c::try_new() {
+                    return sorted::reduce::<T, S, R>(
+                        &Rows { loader, src, geometry, incoming, weights },
+                        offsets,
+                        output,
+                    );
+                }
+            }
+            sorted::reduce::<T, S, R>(&Rows { loader: Plain, src, geometry, incoming, weights }, offsets, output)
         }
     }
 }

@@ -8,7 +8,6 @@ use super::terms::{Place, Terms};
 use crate::blocks::{block_starts, with_block};
 use crate::number::{Element, Holds, Number};
 use crate::parallel::{self, TASK_WORK};
-use crate::simd::vectorized;
 
 /// The most rows that are combined one after another. Longer slots are halved until they fit,
 /// which shares a hub among threads and makes its sum pairwise.
@@ -85,30 +84,33 @@ pub fn fold<A: Number, R: Reducer, const N: usize>(
     out: &mut [A],
     out_notes: &mut [u32],
 ) {
-    vectorized!({
-        // Copies cannot alias the output, so they stay in registers too.
-        let (terms, batch) = (*terms, batch);
-        let heads = terms.heads();
-        let head_width = batch.width / heads;
-        for (slot, bounds) in batch.offsets.windows(2).enumerate() {
-            let positions = bounds[0] as usize..bounds[1] as usize;
-            if positions.is_empty() || positions.len() > PIECE {
-                continue;
-            }
-            for head in 0..heads {
-                for start in block_starts::<N>(head_width) {
-                    let column = head * head_width + start;
-                    let place = Place { plane: batch.plane, slot: batch.first_slot + slot, head, column };
-                    let (values, notes) = fold_block::<A, R, N>(&terms, place, positions.clone());
-                    let start = slot * batch.width + column;
-                    out[start..start + N].copy_from_slice(&values);
-                    if R::KEEPS_NOTES {
-                        out_notes[start..start + N].copy_from_slice(&notes);
+    terms.dispatch(
+        #[inline(always)]
+        || {
+            // Copies cannot alias the output, so they stay in registers too.
+            let (terms, batch) = (*terms, batch);
+            let heads = terms.heads();
+            let head_width = batch.width / heads;
+            for (slot, bounds) in batch.offsets.windows(2).enumerate() {
+                let positions = bounds[0] as usize..bounds[1] as usize;
+                if positions.is_empty() || positions.len() > PIECE {
+                    continue;
+                }
+                for head in 0..heads {
+                    for start in block_starts::<N>(head_width) {
+                        let column = head * head_width + start;
+                        let place = Place { plane: batch.plane, slot: batch.first_slot + slot, head, column };
+                        let (values, notes) = fold_block::<A, R, N>(&terms, place, positions.clone());
+                        let start = slot * batch.width + column;
+                        out[start..start + N].copy_from_slice(&values);
+                        if R::KEEPS_NOTES {
+                            out_notes[start..start + N].copy_from_slice(&notes);
+                        }
                     }
                 }
             }
-        }
-    })
+        },
+    )
 }
 
 #[inline(always)]

@@ -3,6 +3,7 @@
 use super::reducer::pick;
 use super::{Adjacency, Geometry, Weights};
 use crate::blocks::block;
+use crate::loader::{Loader, Plain};
 use crate::number::{Element, Holds, Number};
 use crate::simd::{FAR_LOOKAHEAD, LOOKAHEAD, announce, prefetch};
 
@@ -17,6 +18,12 @@ pub struct Place {
 
 pub trait Terms<A>: Copy + Sync {
     fn heads(&self) -> usize;
+
+    /// Compiles and runs `body` for the instruction sets that suit these terms.
+    #[inline(always)]
+    fn dispatch<R>(&self, body: impl FnOnce() -> R) -> R {
+        Plain.dispatch(body)
+    }
 
     /// Prefetches what [`Self::get`] will read some positions later.
     fn prefetch<const N: usize>(&self, place: Place, position: usize);
@@ -55,21 +62,27 @@ impl<'a, T: Element> WeightsOf<'a, T> {
 
 /// Rows of a source, perhaps weighted.
 #[derive(Clone, Copy)]
-pub struct Rows<'a, T> {
+pub struct Rows<'a, T, L> {
+    pub loader: L,
     pub src: &'a [T],
     pub geometry: Geometry,
     pub incoming: Adjacency<'a>,
     pub weights: WeightsOf<'a, T>,
 }
 
-impl<T> Rows<'_, T> {
+impl<T, L> Rows<'_, T, L> {
     #[inline(always)]
     fn start(&self, place: Place, row: u32) -> usize {
         (place.plane * self.geometry.rows + row as usize) * self.geometry.width + place.column
     }
 }
 
-impl<T: Element, A: Holds<T>> Terms<A> for Rows<'_, T> {
+impl<T: Element, A: Holds<T>, L: Loader> Terms<A> for Rows<'_, T, L> {
+    #[inline(always)]
+    fn dispatch<R>(&self, body: impl FnOnce() -> R) -> R {
+        self.loader.dispatch(body)
+    }
+
     fn heads(&self) -> usize {
         self.weights.heads
     }
@@ -88,11 +101,10 @@ impl<T: Element, A: Holds<T>> Terms<A> for Rows<'_, T> {
     #[inline(always)]
     fn get<const N: usize>(&self, place: Place, position: usize) -> ([A; N], u32) {
         let row = self.incoming.peers[position];
-        let values = block::<T, N>(self.src, self.start(place, row));
+        let mut terms: [A; N] = self.loader.load(block(self.src, self.start(place, row)));
         let weight: A = self.weights.get(self.incoming.sorted.order, position, place.head);
-        let mut terms = [A::ZERO; N];
-        for lane in 0..N {
-            terms[lane] = A::load(values[lane]).times(weight);
+        for term in &mut terms {
+            *term = term.times(weight);
         }
         (terms, row)
     }

@@ -3,14 +3,12 @@
 use burn::backend::autodiff::checkpoint::strategy::CheckpointStrategy;
 use burn::backend::tensor::{FloatTensor, IntTensor};
 use burn::backend::{Autodiff, DType, Shape, TensorMetadata, get_device_settings};
-use burn::tensor::IntDType;
 use burn_scatter_cpu::{Blend, Form, Weight};
 
 use super::node::{Node, Parent, Rule};
-use crate::Reduce;
-use crate::executor::{Execute, Gate, Note, Primitives};
+use crate::executor::{Execute, Gate, Primitives};
 use crate::ops::Values::{Float, Int};
-use crate::ops::{AccumulateOps, Formula, Grouping, MaybeValues, Scatter, Span, Values};
+use crate::ops::{AccumulateOps, Formula, MaybeValues, Span, Values};
 
 impl<B: Execute, C: CheckpointStrategy> AccumulateOps for Autodiff<B, C> {
     fn accumulate(
@@ -126,7 +124,7 @@ impl<B: Execute> Rule<B> for AccumulateRule<B> {
         if let Some(factor) = parents.get(gradients.len()) {
             let new_term = || if form == Form::SquareSum { B::float_mul(x(), x()) } else { x() };
             gradients.push(factor.gradient(|| {
-                total::<B>(match (form, old, new) {
+                Primitives::<B>::total(match (form, old, new) {
                     (Form::Mean, ..) => B::float_mul(of_old, B::float_div(B::float_sub(t(), x()), one_more())),
                     (.., Weight::One) => B::float_mul(of_old, t()),
                     (_, Weight::One, _) => B::float_mul(of_new, new_term()),
@@ -165,12 +163,4 @@ fn split_between<B: Execute>(
     let shares = B::float_mask_where(gradient.clone(), ties, B::float_mul_scalar(gradient, 0.5.into()));
     [(left.clone(), right.clone()), (right, left)]
         .map(|(own, other)| B::float_mask_fill(shares.clone(), B::float_lower(own, other, bool_dtype), 0.0.into()))
-}
-
-/// The sum of all elements. Burn's own has no fixed order, and no bound on a GPU thread's loop.
-fn total<B: Execute>(values: FloatTensor<B>) -> FloatTensor<B> {
-    let flat = Shape::new([values.shape().num_elements()]);
-    let one_slot = Grouping::<B>::unsorted(B::int_zeros(flat.clone(), &values.device(), IntDType::I32));
-    let scatter = Scatter::new(Span::along(0), 1, Reduce::Sum);
-    Primitives::reduce(Float(B::float_reshape(values, flat)), one_slot, None, scatter, Note::None).0.float()
 }

@@ -52,7 +52,7 @@ impl<B: Execute> Rule<B> for DistanceRule<B> {
         let weights = B::float_reshape(weights, Shape::new([queries, k, 1]));
         let pulls = B::float_mul(pairs.differences(x.value(), y.value()), weights);
         vec![
-            x.gradient(|| B::float_reshape(B::float_sum_dim(pulls.clone(), 1), Shape::new([queries, width]))),
+            x.gradient(|| B::float_reshape(Primitives::<B>::sum_dim(pulls.clone(), 1), Shape::new([queries, width]))),
             y.gradient(|| {
                 let pulls = Float(B::float_reshape(pulls, Shape::new([queries * k, width])));
                 let scatter = Scatter { scale: -1.0, ..Scatter::new(Span::along(0), points, Reduce::Sum) };

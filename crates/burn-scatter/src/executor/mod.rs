@@ -3,6 +3,7 @@
 mod op;
 mod primitives;
 mod statistics;
+mod sums;
 mod updates;
 
 use burn::backend::Backend;
@@ -11,6 +12,7 @@ use crate::ops::Values;
 pub use op::{GateKind, Note, Op, Spec};
 pub use primitives::{Gate, Primitives};
 pub use statistics::{Centres, Slots};
+pub use sums::LONGEST_DENSE_DIM;
 
 /// A backend that runs every [`Op`].
 pub trait Execute: Backend {

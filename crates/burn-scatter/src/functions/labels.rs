@@ -6,6 +6,7 @@ use burn::tensor::{DType, FloatDType, Int, IntDType, Tensor, activation};
 use super::call::Call;
 use super::segments::upload;
 use crate::Result;
+use crate::executor::LONGEST_DENSE_DIM;
 use crate::ops::{Grouping, LabelOps, Span, Statistic, StatisticOps, Values};
 
 /// The label of a row that is to be left out. In an unsigned type it is all bits set.
@@ -80,9 +81,8 @@ pub fn sparse_cross_entropy(logits: Tensor<2>, labels: Tensor<1, Int>) -> Result
 
 /// Burn's own, but where it fails on wgpu: in f64, and for rows so long that one thread cannot sum them.
 fn log_softmax(call: &Call, logits: Tensor<2>) -> Tensor<2> {
-    const LONGEST_ROW: usize = 4096;
     let classes = logits.dims()[1];
-    if logits.dtype() != DType::F64 && classes <= LONGEST_ROW {
+    if logits.dtype() != DType::F64 && classes <= LONGEST_DENSE_DIM {
         return activation::log_softmax(logits, 1);
     }
     let one_slot = Grouping::unsorted(upload(std::iter::repeat_n(0, classes), &call.site).into_dispatch());

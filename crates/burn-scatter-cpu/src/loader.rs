@@ -1,0 +1,74 @@
+//! Widens blocks of stored elements, with the processor's own instruction for f16 where it has one.
+
+use crate::number::{Element, Holds};
+
+/// A way to widen elements, and the instruction sets to compile its callers for.
+pub trait Loader: Copy + Sync {
+    fn load<T: Element, A: Holds<T>, const N: usize>(self, values: &[T; N]) -> [A; N];
+
+    fn dispatch<R>(self, body: impl FnOnce() -> R) -> R;
+}
+
+/// Leaves both to the compiler.
+#[derive(Clone, Copy)]
+pub struct Plain;
+
+impl Loader for Plain {
+    #[inline(always)]
+    fn load<T: Element, A: Holds<T>, const N: usize>(self, values: &[T; N]) -> [A; N] {
+        let mut numbers = [A::ZERO; N];
+        for lane in 0..N {
+            numbers[lane] = A::load(values[lane]);
+        }
+        numbers
+    }
+
+    #[inline(always)]
+    fn dispatch<R>(self, body: impl FnOnce() -> R) -> R {
+        crate::simd::dispatch(body)
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+pub use x86::F16c;
+
+#[cfg(target_arch = "x86_64")]
+mod x86 {
+    #![allow(unsafe_code)]
+
+    use std::arch::x86_64::_mm256_cvtph_ps;
+
+    use bytemuck::{cast, cast_slice};
+
+    use super::{Element, Holds, Loader};
+
+    const LANES: usize = 8;
+
+    pulp::simd_type! {
+        /// Widens f16 to f32. No instruction set that pulp chooses among has it.
+        pub struct F16c {
+            avx2: "avx2",
+            f16c: "f16c",
+        }
+    }
+
+    impl Loader for F16c {
+        #[inline(always)]
+        fn load<T: Element, A: Holds<T>, const N: usize>(self, values: &[T; N]) -> [A; N] {
+            let (mut numbers, len) = ([A::ZERO; N], N.min(LANES));
+            for vector in 0..N / len {
+                let (lanes, mut halves) = (vector * len..(vector + 1) * len, [0u16; LANES]);
+                halves[..len].copy_from_slice(cast_slice(&values[lanes.clone()]));
+                // SAFETY: `self` exists only on a processor that has F16C.
+                let widened: [f32; LANES] = cast(unsafe { _mm256_cvtph_ps(cast(halves)) });
+                numbers[lanes].copy_from_slice(cast_slice(&widened[..len]));
+            }
+            numbers
+        }
+
+        #[inline(always)]
+        fn dispatch<R>(self, body: impl FnOnce() -> R) -> R {
+            self.vectorize(body)
+        }
+    }
+}
