@@ -112,7 +112,7 @@ fn step_sparse(
     table.weight = Param::initialized(ParamId::new(), weights.autodiff());
     for (ids, gradient) in run.index::<2>("rows")?.iter_dim(0).zip(gradients) {
         let (vectors, lookup) = table.lookup::<1, 2>(ids.squeeze_dim(0))?;
-        optimizer.step(lr, &mut table, &(vectors * gradient).sum().backward(), [lookup])?;
+        optimizer.step(lr, &mut table, [lookup.gradient(&(vectors * gradient).sum().backward())?])?;
     }
     Ok(table.weight.val())
 }

@@ -120,7 +120,7 @@ fn a_sparse_step_allocates_nothing_that_follows_the_table() {
             let mut table = config.init(&device).unwrap();
             let mut step = || {
                 let (vectors, lookup) = table.lookup::<1, 2>(cycle(64, 50, &device) * 20_000).unwrap();
-                optimizer.step(0.1, &mut table, &vectors.square().sum().backward(), [lookup]).unwrap();
+                optimizer.step(0.1, &mut table, lookup.gradient(&vectors.square().sum().backward())).unwrap();
             };
             step();
             assert!(largest_allocation(step) < ROWS / 50);

@@ -33,7 +33,7 @@ pub fn sparse_adam(inputs: Inputs) -> Result<Vec<Form>> {
     Ok(vec![Form::new(Ours, "SparseEmbedding and SparseAdam", move || {
         let (vectors, lookup): (Tensor<2>, _) = table.lookup(batches.next().context("there are no batches")?)?;
         let gradients = (vectors.clone() * weights.clone()).sum().backward();
-        optimizer.step(rate, &mut table, &gradients, [lookup])?;
+        optimizer.step(rate, &mut table, [lookup.gradient(&gradients)?])?;
         Ok(vec![Box::new(vectors), Box::new(Watched { table: table.weight.val(), ids: watched.clone() })])
     })])
 }

@@ -57,7 +57,11 @@ pub enum Error {
     #[error("{operation}: {subject} is past the limit of {limit}")]
     Limit { operation: &'static str, subject: String, limit: String },
 
-    /// Saved state that cannot be read, or written.
+    /// A file that cannot be read, as when it does not exist.
+    #[error("{operation}: cannot read {}: {cause}", path.display())]
+    Io { operation: &'static str, path: std::path::PathBuf, kind: std::io::ErrorKind, cause: String },
+
+    /// Saved state that is damaged or of another kind, or that cannot be written.
     #[error("{operation}: {cause}")]
     Record { operation: &'static str, cause: String },
 

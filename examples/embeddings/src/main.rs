@@ -38,7 +38,8 @@ fn learn() -> Result<f64> {
         let (strangers, third) = table.lookup(draw(club.nodes))?;
         let score = |others: Tensor<2>| (others * Tensor::clone(&members)).sum_dim(1);
         let loss = -(log_sigmoid(score(friends)) + log_sigmoid(-score(strangers))).mean();
-        optimizer.step(0.01, &mut table, &loss.backward(), [first, second, third])?;
+        let all = loss.backward();
+        optimizer.step(0.01, &mut table, [first.gradient(&all)?, second.gradient(&all)?, third.gradient(&all)?])?;
     }
 
     let nearest = knn_graph(table.weight.val(), 1, SelfLoops::Exclude)?.senders().index().try_into_vec_as::<u32>()?;

@@ -53,6 +53,7 @@ fn a_refusal_leaves_the_state(_: Target, device: &Device) -> Result<()> {
     let mut state = vector(&[1.0, 2.0], DType::F32, device);
     refuses(accumulate(&mut state, ones(3), Accumulation::Add), "`update` has shape [3]");
     refuses(accumulate(&mut state, ones(2), Accumulation::DecayAdd(ones(2).into())), "`factor` has shape [2]");
+    refuses(accumulator_scale(&mut state, Tensor::<2>::ones([1, 0], device)), "`factor` has shape [1, 0]");
     refuses(accumulate(&mut state, ones(2), Accumulation::Mean((-1).into())), "`step` is -1");
     refuses(accumulator_scale(&mut state, f64::NAN), "finite");
     refuses(sparse_accumulate(&mut state, 0, ids(&[0, 2], device), ones(2), 1), "holds 2 at position 1");

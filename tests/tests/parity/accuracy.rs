@@ -137,6 +137,10 @@ fn statistics_of_extreme_slots(_: Target, device: &Device) -> Result<()> {
         assert_eq!(text(slots.softmax(src.clone(), 0)?), "[1.0, 0.0, 0.0, 1.0, NaN, NaN]");
         assert_eq!(text(slots.logsumexp(src, 0)?), "[inf, 2.0, NaN, -inf]");
 
+        let equal = floats(vec![2.0; 6], [6], dtype, &device.clone().autodiff()).require_grad();
+        let gradients = slots.var(equal.clone(), 0, 0)?.mul(floats(vec![INF; 4], [4], dtype, device)).backward();
+        assert_eq!(equal.grad(&gradients).map(read), Some(vec![0.0; 6]));
+
         const ROWS: usize = 200_000;
         let one_slot = Segments::from_offsets(&[0, ROWS], device)?;
         let of = |value: fn(usize) -> f64| floats((0..ROWS).map(value).collect(), [ROWS], dtype, device);

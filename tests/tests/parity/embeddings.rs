@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use approx::assert_abs_diff_eq;
-use burn::module::{Module, Param};
+use burn::module::{Initializer, Module, Param};
 use burn::optim::{GradientsParams, SgdConfig};
 use burn::store::ModuleRecord;
 use burn::tensor::{DType, Device, Int, Tensor};
@@ -20,6 +20,7 @@ pub fn add(suite: &mut Suite) {
         padding_is_zero_uncounted_and_untrained,
         the_table_goes_with_its_model,
         a_refused_step_changes_nothing,
+        empty_dims_keep_their_shape,
     );
 }
 
@@ -49,8 +50,13 @@ fn lookups_of_one_step_are_summed(_: Target, device: &Device) -> Result<()> {
         let (_, unused): (Tensor<2>, _) = table.lookup(ids(&[1], &device))?;
         let (none, empty): (Tensor<2>, _) = table.lookup(ids(&[], &device))?;
         assert_eq!((grid.dims(), read(grid.clone())), ([2, 1, 2], vec![4.0, -4.0, 1.0, -1.0]));
-        let gradients = (grid.sum() + list.sum() + none.sum()).backward();
-        optimizer.step(1.0, &mut table, &gradients, [first, unused, empty, second])?;
+        let (one_pass, another) = (grid.sum().backward(), (list.sum() + none.sum()).backward());
+        refuses(unused.gradient(&one_pass), "without this lookup");
+        optimizer.step(
+            1.0,
+            &mut table,
+            [first.gradient(&one_pass)?, empty.gradient(&another)?, second.gradient(&another)?],
+        )?;
         assert_abs_diff_eq!(first_column(&table)[..], [0.5, 2.0, 3.0, 3.25][..], epsilon = 1e-6);
         assert_eq!(first_column(&earlier), [1.0, 2.0, 3.0, 4.0]);
         assert_eq!(table.weight.gradient_checkpointing_strategy(), device.gradient_checkpointing_strategy());
@@ -66,7 +72,7 @@ fn padding_is_zero_uncounted_and_untrained(_: Target, device: &Device) -> Result
     assert_eq!(read(table.bags(members.clone(), &bags, Reduce::Sum)?.0), [4.0, -4.0, 0.0, 0.0, 0.0, 0.0]);
     let (means, lookup) = table.bags(members, &bags, Reduce::Mean)?;
     assert_eq!(read(means.clone()), [2.0, -2.0, 0.0, 0.0, 0.0, 0.0]);
-    adagrad()?.step(3.0, &mut table, &means.sum().backward(), [lookup])?;
+    adagrad()?.step(3.0, &mut table, [lookup.gradient(&means.sum().backward())?])?;
     assert_abs_diff_eq!(first_column(&table)[..], [0.0, 2.0, 2.0, 4.0][..], epsilon = 1e-6);
     Ok(())
 }
@@ -86,7 +92,7 @@ fn the_table_goes_with_its_model(_: Target, device: &Device) -> Result<()> {
     let step = |mut model: Model, optimizer: &mut SparseOptimizer| -> Result<Model> {
         let (vectors, lookup) = model.table.lookup::<1, 2>(ids(&[2], &model.scale.device()))?;
         let gradients = (vectors * model.scale.val()).sum().backward();
-        optimizer.step(0.5, &mut model.table, &gradients, [lookup])?;
+        optimizer.step(0.5, &mut model.table, [lookup.gradient(&gradients)?])?;
         let dense = GradientsParams::from_grads(gradients, &model);
         assert_eq!(dense.len(), 1);
         Ok(SgdConfig::new().init().step(0.5, model, dense))
@@ -114,12 +120,34 @@ fn a_refused_step_changes_nothing(_: Target, device: &Device) -> Result<()> {
     refuses(table.bags(ids(&[0], &device), &bags, Reduce::Sum), "`ids` has shape [1]");
     refuses(table.bags(ids(&[0, 0], &device), &bags, Reduce::Max), "Sum or Mean");
 
-    let (vectors, own) = lookup(&table)?;
-    let (gradients, fresh) = (vectors.sum().backward(), optimizer.to_bytes()?);
-    refuses(optimizer.step(1.0, &mut table, &gradients, [own, lookup(&other)?.1]), "another table");
-    let untracked = lookup(&table.valid())?.1;
-    refuses(optimizer.step(1.0, &mut table, &gradients, [untracked]), "without autodiff");
-    refuses(optimizer.step(-1.0, &mut table, &gradients, []), "`lr` is -1");
+    let huge = Tensor::<2, Int>::zeros([1, 1], &Device::flex()).expand([1 << 20, 1 << 20]);
+    refuses(table.lookup::<2, 3>(huge), "past the limit");
+
+    let gradient = |(vectors, lookup): (Tensor<2>, Lookup)| lookup.gradient(&vectors.sum().backward());
+    let (mixed, fresh) = ([gradient(lookup(&table)?)?, gradient(lookup(&other)?)?], optimizer.to_bytes()?);
+    refuses(optimizer.step(1.0, &mut table, mixed), "another table");
+    refuses(lookup(&table.valid())?.1.gradient(&lookup(&table)?.0.backward()), "without autodiff");
+    refuses(optimizer.step(-1.0, &mut table, []), "`lr` is -1");
     assert_eq!((first_column(&table), &optimizer.to_bytes()?[..]), (vec![1.0, 2.0, 3.0, 4.0], &fresh[..]));
+    Ok(())
+}
+
+fn empty_dims_keep_their_shape(_: Target, device: &Device) -> Result<()> {
+    let device = device.clone().autodiff();
+    for (shape, width) in [([3, 0], 2), ([0, 0], 4), ([2, 3], 0)] {
+        let config = SparseEmbeddingConfig::new(4, width).with_padding(Some(1)).with_initializer(Initializer::Ones);
+        let (mut table, ids) = (config.init(&device)?, Tensor::<2, Int>::zeros(shape, &device));
+        let (vectors, lookup): (Tensor<3>, _) = table.lookup(ids.clone())?;
+        assert_eq!(vectors.dims(), [shape[0], shape[1], width]);
+        adagrad()?.step(1.0, &mut table, [lookup.gradient(&vectors.clone().backward())?])?;
+        let mut state = table.weight.val();
+        sparse_accumulate(&mut state, 0, ids, vectors.detach(), 1)?;
+        assert_eq!((state.dims(), read(state)), ([4, width], vec![1.0; 4 * width]));
+
+        let (empty, mut accumulator) =
+            (Param::from_tensor(Tensor::<2>::ones([shape[0] * width, 0], &device)), GradientAccumulator::sum());
+        accumulator.add(&empty, GradientsParams::from_grads(empty.val().neg().backward(), &empty))?;
+        assert_eq!(accumulator.take(&empty)?.get::<2>(empty.id).map(|gradient| gradient.dims()), Some(empty.dims()));
+    }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! The optimizers beside Burn's, across saving and loading, and on bad input.
 
+use std::io::ErrorKind;
 use std::path::Path;
 
 use anyhow::Result;
@@ -8,6 +9,7 @@ use burn::module::{Module, Param, ParamId};
 use burn::optim::decay::WeightDecayConfig;
 use burn::optim::{GradientsParams, ModuleOptimizer};
 use burn::tensor::{Bytes, DType, Device};
+use burn_scatter::Error;
 use burn_scatter::optim::*;
 use burn_scatter_tests::Target;
 use burn_scatter_tests::reference::Random;
@@ -28,7 +30,13 @@ pub fn add(suite: &mut Suite) {
             open_fixture(kind, device)
         });
     }
-    tests!(suite, adam_follows_and_continues_burns, settings_out_of_range, a_bad_record_leaves_the_state);
+    tests!(
+        suite,
+        adam_follows_and_continues_burns,
+        settings_out_of_range,
+        a_bad_record_leaves_the_state,
+        loaded_moments_outlive_their_file
+    );
 }
 
 enum Stepper {
@@ -71,7 +79,7 @@ impl Training {
                 }
                 Stepper::Sparse(optimizer) => {
                     let (vectors, lookup) = self.table.lookup::<1, 2>(ids(&Random(step).slots(5, 5, 0), &device))?;
-                    optimizer.step(LR, &mut self.table, &(vectors * gradient).sum().backward(), [lookup])?;
+                    optimizer.step(LR, &mut self.table, [lookup.gradient(&(vectors * gradient).sum().backward())?])?;
                 }
             }
         }
@@ -171,6 +179,7 @@ fn a_bad_record_leaves_the_state(_: Target, device: &Device) -> Result<()> {
     let (good, mut optimizer) = (state("sparse_adam")?, SparseAdamConfig::new().init()?);
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("state");
+    assert!(matches!(optimizer.load(&path), Err(Error::Io { kind: ErrorKind::NotFound, .. })));
     optimizer.load_bytes(good.clone())?;
     optimizer.save(&path)?;
     optimizer.save(&path)?;
@@ -189,5 +198,15 @@ fn a_bad_record_leaves_the_state(_: Target, device: &Device) -> Result<()> {
         refuses(optimizer.load_bytes(Bytes::from_bytes_vec(good[..len].to_vec())), "cannot read");
     }
     assert_eq!(optimizer.to_bytes()?[..], good[..]);
+    Ok(())
+}
+
+fn loaded_moments_outlive_their_file(_: Target, device: &Device) -> Result<()> {
+    let (start, folder) = (|| Training::new("adamw", DType::F32, device), tempfile::tempdir()?);
+    let (earlier, path) = (start()?.steps(0..3)?, folder.path().join("state.bpk"));
+    std::fs::write(&path, &earlier.state()?[..])?;
+    let stepper = Stepper::Dense(AdamWConfig::new().init()?.load(&path)?);
+    std::fs::write(&path, [])?;
+    assert_eq!(Training { stepper, ..earlier }.steps(3..6)?.weights(), start()?.steps(0..6)?.weights());
     Ok(())
 }

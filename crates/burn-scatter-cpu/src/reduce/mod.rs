@@ -110,14 +110,10 @@ fn run<T: Element, S: Holds<T>, D: Holds<T>, R: Reducer>(src: &[T], route: Route
         Route::Sorted(incoming, weights) => {
             let (geometry, weights, offsets) = (output.spec.geometry, WeightsOf::new(weights), incoming.sorted.offsets);
             #[cfg(target_arch = "x86_64")]
-            if const { T::IS_F16 } {
-                if let Some(loader) = crate::loader::F16c::try_new() {
-                    return sorted::reduce::<T, S, R>(
-                        &Rows { loader, src, geometry, incoming, weights },
-                        offsets,
-                        output,
-                    );
-                }
+            if const { T::IS_F16 }
+                && let Some(loader) = crate::loader::F16c::try_new()
+            {
+                return sorted::reduce::<T, S, R>(&Rows { loader, src, geometry, incoming, weights }, offsets, output);
             }
             sorted::reduce::<T, S, R>(&Rows { loader: Plain, src, geometry, incoming, weights }, offsets, output)
         }

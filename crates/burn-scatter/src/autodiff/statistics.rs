@@ -8,8 +8,8 @@ use burn_scatter_cpu::Curve;
 use super::node::{Node, Parent, Rule};
 use super::scatter::inner;
 use crate::Reduce;
-use crate::executor::{Centres, Execute};
-use crate::ops::{Grouping, Span, Statistic, StatisticOps, Summary, summarize};
+use crate::executor::{Centres, Execute, Summary, summarize};
+use crate::ops::{Grouping, Span, Statistic, StatisticOps};
 
 impl<B: Execute, C: CheckpointStrategy> StatisticOps for Autodiff<B, C> {
     fn scatter_statistic(
@@ -22,7 +22,7 @@ impl<B: Execute, C: CheckpointStrategy> StatisticOps for Autodiff<B, C> {
         let mut node = Node::<B, C>::new();
         let src = node.input(src, statistic != Statistic::Softmax);
         let (out, summary) = summarize(src, inner(grouping), span, size, statistic);
-        let kept = matches!(statistic, Statistic::Softmax | Statistic::StandardDeviation(_)).then(|| out.clone());
+        let kept = (!matches!(statistic, Statistic::LogSoftmax | Statistic::LogSumExp)).then(|| out.clone());
         node.finish(out, StatisticRule { statistic, summary, out: kept })
     }
 }
@@ -43,6 +43,8 @@ impl<B: Execute> Rule<B> for StatisticRule<B> {
         let shared_out = |curve, table| {
             slots.centre(parents[0].value(), summary.centres.clone(), curve, Some(summary.divide(table)))
         };
+        // Equal values get no gradient, though the one that reaches their slot may be infinite.
+        let unless_equal = |table| shared_out(Curve::Identity, Summary::<B>::zero_where_zero(table, out()));
         vec![Some(match statistic {
             Statistic::Softmax => {
                 let expected = slots.reduce(B::float_mul(upstream.clone(), out()), Reduce::Sum, None);
@@ -54,10 +56,8 @@ impl<B: Execute> Rule<B> for StatisticRule<B> {
                 B::float_sub(upstream, shared_out(Curve::Exp, sums))
             }
             Statistic::LogSumExp => shared_out(Curve::Exp, upstream),
-            Statistic::Variance(_) => shared_out(Curve::Identity, B::float_mul_scalar(upstream, 2.0.into())),
-            Statistic::StandardDeviation(_) => {
-                shared_out(Curve::Identity, Summary::<B>::zero_where_zero(B::float_div(upstream, out()), out()))
-            }
+            Statistic::Variance(_) => unless_equal(B::float_mul_scalar(upstream, 2.0.into())),
+            Statistic::StandardDeviation(_) => unless_equal(B::float_div(upstream, out())),
         })]
     }
 }

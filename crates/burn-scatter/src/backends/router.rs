@@ -10,7 +10,7 @@ use crate::ops::Values;
 /// Lets a burn-remote server run this crate's operations for its clients.
 ///
 /// `B` is any backend that has kernels here. Pass the registry to the server's `with_custom_ops`.
-/// A server without them drops the connection at the first operation.
+/// The registry's type is in the crate `burn-router`, of Burn's version. A server without them drops the connection at the first operation.
 ///
 /// ```
 /// let mut registry = burn_router::CustomOpRegistry::<burn::backend::Flex>::new();

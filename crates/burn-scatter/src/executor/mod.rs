@@ -2,6 +2,7 @@
 
 mod op;
 mod primitives;
+mod slots;
 mod statistics;
 mod sums;
 mod updates;
@@ -11,7 +12,8 @@ use burn::backend::Backend;
 use crate::ops::Values;
 pub use op::{GateKind, Note, Op, Spec};
 pub use primitives::{Gate, Primitives};
-pub use statistics::{Centres, Slots};
+pub use slots::{Centres, Slots};
+pub use statistics::{Summary, summarize};
 pub use sums::LONGEST_DENSE_DIM;
 
 /// A backend that runs every [`Op`].

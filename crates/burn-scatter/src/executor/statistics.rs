@@ -1,116 +1,71 @@
-//! Typed calls to the primitives that measure rows from their slots' centres.
+//! The forward passes of the statistics over slots.
 
-use burn::backend::tensor::{FloatTensor, IntTensor};
-use burn::backend::{DType, TensorMetadata};
+use burn::backend::tensor::FloatTensor;
+use burn::backend::{TensorMetadata, get_device_settings};
 use burn_scatter_cpu::Curve;
 
-use super::{Execute, Gate, Note, Op, Primitives};
-use crate::ops::Values::{Float, Int};
-use crate::ops::{Adjacency, Grouping, Scatter, Span};
-use crate::{Base, Reduce};
+use super::{Centres, Execute, Primitives, Slots};
+use crate::Reduce;
+use crate::ops::{Grouping, Span, Statistic};
 
-/// Sorted rows, for several passes over them.
+/// What a statistic learns of each slot on its way, and its backward pass needs.
 #[derive(Clone, Debug)]
-pub struct Slots<B: Execute> {
-    slots: IntTensor<B>,
-    order: IntTensor<B>,
-    offsets: IntTensor<B>,
+pub struct Summary<B: Execute> {
+    pub slots: Slots<B>,
+    /// The maximum, or for a variance the mean.
+    pub centres: Centres<B>,
+    /// The sum of the exponentials, or the count less the correction. Either is at least 1 in a
+    /// slot that has a gradient, and otherwise 0.
+    pub totals: FloatTensor<B>,
+}
+
+impl<B: Execute> Summary<B> {
+    /// The totals, but 1 where they are 0.
+    pub fn divisors(&self) -> FloatTensor<B> {
+        B::float_clamp_min(self.totals.clone(), 1.0.into())
+    }
+
+    /// Divides a table by the totals, and gives 0 where they are 0.
+    pub fn divide(&self, table: FloatTensor<B>) -> FloatTensor<B> {
+        Self::zero_where_zero(B::float_div(table, self.divisors()), self.totals.clone())
+    }
+
+    pub fn zero_where_zero(values: FloatTensor<B>, judge: FloatTensor<B>) -> FloatTensor<B> {
+        let bool_dtype = get_device_settings::<B>(&judge.device()).bool_dtype;
+        B::float_mask_fill(values, B::float_equal_elem(judge, 0.0.into(), bool_dtype), 0.0.into())
+    }
+}
+
+pub fn summarize<B: Execute>(
+    src: FloatTensor<B>,
+    grouping: Grouping<B>,
     span: Span,
     size: usize,
-    /// The source's length along the dim.
-    len: usize,
-}
-
-/// Where each slot is measured from. The two parts are subtracted in turn, so no digits are lost.
-#[derive(Clone, Debug)]
-pub struct Centres<B: Execute> {
-    pub rough: FloatTensor<B>,
-    pub shifts: Option<FloatTensor<B>>,
-}
-
-impl<B: Execute> Centres<B> {
-    pub fn at(rough: FloatTensor<B>) -> Self {
-        Self { rough, shifts: None }
-    }
-
-    pub fn shifted(self, shifts: FloatTensor<B>) -> Self {
-        Self { shifts: Some(shifts), ..self }
-    }
-}
-
-impl<B: Execute> Slots<B> {
-    /// The rows of a source of shape `src`.
-    pub fn new(src: &[usize], grouping: Grouping<B>, span: Span, size: usize) -> Self {
-        let lens = (span.first..=span.last).map(|dim| if dim == span.dim { size } else { src[dim] });
-        let slots = grouping.slots.clone();
-        let (order, offsets) = Primitives::sorted(grouping, lens.product());
-        Self { slots, order, offsets, span, size, len: src[span.dim] }
-    }
-
-    /// A slot that has no rows gets `empty`, or 0.
-    pub fn reduce(&self, src: FloatTensor<B>, reduce: Reduce, empty: Option<f64>) -> FloatTensor<B> {
-        let base = empty.map(|value| {
-            let mut shape = src.shape();
-            shape[self.span.dim] = self.size;
-            Float(B::float_full(shape, value.into(), &src.device(), src.dtype().into()))
-        });
-        let (order, offsets) = (self.order.clone(), self.offsets.clone());
-        let adjacency = Adjacency::Sorted { peers: order.clone(), order, offsets };
-        let scatter = Scatter { base: Base::Exclude, ..Scatter::new(self.span, self.size, reduce) };
-        let grouping = Grouping::<B> { slots: self.slots.clone(), adjacency };
-        Primitives::reduce(Float(src), grouping, base, scatter, Note::None).0.float()
-    }
-
-    pub fn spread(&self, table: FloatTensor<B>) -> FloatTensor<B> {
-        Primitives::<B>::spread(Float(table), self.slots.clone(), self.span, self.len, Gate::Scaled(1.0)).float()
-    }
-
-    /// `curve(src − centre) · factor` for each element.
-    pub fn centre(
-        &self,
-        src: FloatTensor<B>,
-        centres: Centres<B>,
-        curve: Curve,
-        factors: Option<FloatTensor<B>>,
-    ) -> FloatTensor<B> {
-        let inputs = [Float(src), Int(self.slots.clone()), Float(centres.rough)];
-        let tables = [centres.shifts, factors].map(|table| table.map(Float));
-        Primitives::<B>::run(Op::Centre { span: self.span, curve }, inputs, tables).0.float()
-    }
-
-    /// The sum of `curve(src − centre)` in each slot.
-    pub fn centred_sum(&self, src: FloatTensor<B>, centres: Centres<B>, curve: Curve) -> FloatTensor<B> {
-        self.centred(src, centres, curve, Reduce::Sum, Note::None).0
-    }
-
-    /// The mean of `src − centre` in each slot, and beside each mean the number of rows.
-    pub fn centred_mean(&self, src: FloatTensor<B>, centres: Centres<B>) -> (FloatTensor<B>, IntTensor<B>) {
-        let (means, counts) = self.centred(src, centres, Curve::Identity, Reduce::Mean, Note::Sharers);
-        (means, counts.expect("a note was asked for"))
-    }
-
-    fn centred(
-        &self,
-        src: FloatTensor<B>,
-        centres: Centres<B>,
-        curve: Curve,
-        reduce: Reduce,
-        note: Note,
-    ) -> (FloatTensor<B>, Option<IntTensor<B>>) {
-        let op = Op::CentredSum { scatter: Scatter::new(self.span, self.size, reduce), curve, note };
-        let [slots, order, offsets] = [&self.slots, &self.order, &self.offsets].map(|tensor| Int(tensor.clone()));
-        let inputs = [Float(src), slots, order, offsets, Float(centres.rough)];
-        let (out, notes) = Primitives::<B>::run(op, inputs, [centres.shifts.map(Float)]);
-        (out.float(), notes)
-    }
-}
-
-impl<B: Execute> Primitives<B> {
-    /// The logarithm of values from 1 to 2³¹. Burn's gives nonsense for f64 on wgpu.
-    pub fn logarithm(x: FloatTensor<B>) -> FloatTensor<B> {
-        match x.dtype() {
-            DType::F64 => Self::single(Op::Logarithm, [Float(x)]).float(),
-            _ => B::float_log(x),
+    statistic: Statistic,
+) -> (FloatTensor<B>, Summary<B>) {
+    let slots = Slots::new(&src.shape(), grouping, span, size);
+    let empty = (statistic == Statistic::LogSumExp).then_some(f64::NEG_INFINITY);
+    let maxima = Centres::at(slots.reduce(src.clone(), Reduce::Max, empty));
+    let (centres, totals) = match statistic {
+        // From one of the elements, equal values are at exactly 0, and distant ones lose no digits.
+        Statistic::Variance(correction) | Statistic::StandardDeviation(correction) => {
+            let (means, counts) = slots.centred_mean(src.clone(), maxima.clone());
+            let correction = i32::try_from(correction).unwrap_or(i32::MAX);
+            let freedom = B::int_clamp_min(B::int_sub_scalar(counts, correction.into()), 0.into());
+            (maxima.shifted(means), B::int_into_float(freedom, src.dtype().into()))
         }
-    }
+        _ => (maxima.clone(), slots.centred_sum(src.clone(), maxima, Curve::Exp)),
+    };
+    let summary = Summary { slots, centres: centres.clone(), totals };
+    let (slots, logarithms) = (&summary.slots, || Primitives::<B>::logarithm(summary.divisors()));
+    let out = match statistic {
+        Statistic::Softmax => slots.centre(src, centres, Curve::Exp, Some(B::float_recip(summary.divisors()))),
+        Statistic::LogSoftmax => slots.centre(src, centres.shifted(logarithms()), Curve::Identity, None),
+        Statistic::LogSumExp => B::float_add(centres.rough, logarithms()),
+        Statistic::Variance(_) => summary.divide(slots.centred_sum(src, centres, Curve::Square)),
+        Statistic::StandardDeviation(_) => {
+            B::float_sqrt(summary.divide(slots.centred_sum(src, centres, Curve::Square)))
+        }
+    };
+    (out, summary)
 }

@@ -7,7 +7,7 @@ use burn_scatter_cpu::{Descent, Moments};
 use super::{Execute, Inputs, Note, Op, Primitives};
 use crate::Reduce;
 use crate::ops::Values::{Float, Int};
-use crate::ops::{Adjacency, Grouping, Scatter, Span, Values, wide_dtype};
+use crate::ops::{Adjacency, Formula, Grouping, Scatter, Span, Values, wide_dtype};
 
 impl<B: Execute> Primitives<B> {
     /// Sums the rows that share one of `count` slots, with no rounding to a half type. Returns a
@@ -31,9 +31,16 @@ impl<B: Execute> Primitives<B> {
         if wide == x.dtype() { x } else { B::float_cast(x, wide.into()) }
     }
 
-    /// `op` is an [`Op::Accumulate`], and `optional` holds its update, factor and touched slots.
-    pub fn accumulate(op: Op, state: Values<B>, optional: [Option<Values<B>>; 3]) -> Values<B> {
-        Self::run(op, [state], optional).0
+    /// The factor is a tensor, or else the constant. `touched` lists slots along its dim.
+    pub fn accumulate(
+        formula: Formula,
+        state: Values<B>,
+        update: Option<Values<B>>,
+        (factor, constant): (Option<Values<B>>, f64),
+        touched: Option<(Values<B>, usize)>,
+    ) -> Values<B> {
+        let (touched, dim) = touched.unzip();
+        Self::run(Op::Accumulate { formula, constant, dim: dim.unwrap_or(0) }, [state], [update, factor, touched]).0
     }
 
     pub fn descend(

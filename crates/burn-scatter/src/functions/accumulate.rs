@@ -2,11 +2,10 @@
 
 use burn::backend::Dispatch;
 use burn::tensor::kind::Numeric;
-use burn::tensor::{AsIndex, Int, Shape, Tensor};
+use burn::tensor::{AsIndex, Int, Tensor};
 
-use super::call::{Call, resized};
+use super::call::{Call, reshaped, resized};
 use super::factor::Factor;
-use super::index::Negatives;
 use crate::Result;
 use crate::ops::{AccumulateOps, Formula, Values, wide_dtype};
 
@@ -138,7 +137,7 @@ pub fn sparse_accumulate<const D: usize, const I: usize, const U: usize, K: Nume
     factor: impl Into<Factor>,
 ) -> Result<()> {
     let (mut call, factor) = (Call::new("sparse_accumulate", &state.device())?, factor.into());
-    let (dim, shape, rows) = (call.dim(dim, D)?, state.dims(), index.shape().num_elements());
+    let (dim, shape) = (call.dim(dim, D)?, state.dims());
     let expected = [&shape[..dim], &index.dims(), &shape[dim + 1..]].concat();
     if U != expected.len() {
         return Err(call.rank_error("update", U, format_args!("{}, for the shape {expected:?}", expected.len())));
@@ -150,8 +149,9 @@ pub fn sparse_accumulate<const D: usize, const I: usize, const U: usize, K: Nume
         call.check_scalable(state)?;
     }
     let (factor, constant) = factor.admit(&mut call, "factor", &expected)?;
-    let slots = call.list("index", index.reshape(Shape::new([rows])), shape[dim], Negatives::Refused)?.into_dispatch();
-    let update = call.enter::<D, K>(update.reshape(Shape::from(resized(&shape, dim, rows))));
+    let slots = call.flat_list("index", index, shape[dim])?;
+    let update = call.enter::<D, K>(reshaped(update, &resized(&shape, dim, slots.dims()[0])));
+    let slots = slots.into_dispatch();
     state.inplace(|state| {
         call.output(Dispatch::sparse_accumulate(call.enter(state), update, factor, constant, slots, dim))
     });

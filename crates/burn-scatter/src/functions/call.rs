@@ -3,8 +3,11 @@
 use std::fmt::Display;
 
 use burn::backend::Dispatch;
-use burn::tensor::kind::Basic;
-use burn::tensor::{AsIndex, DType, Device, Distribution, GradientCheckpointingStrategy, Int, Tensor, TensorData};
+use burn::backend::ops::{FloatTensorOps, IntTensorOps};
+use burn::tensor::kind::{Basic, Numeric};
+use burn::tensor::{
+    AsIndex, DType, Device, Distribution, GradientCheckpointingStrategy, Int, Shape, Tensor, TensorData,
+};
 
 use crate::backends::limits::passed_limit;
 use crate::backends::portable::Site;
@@ -227,4 +230,13 @@ pub fn resized(shape: &[usize], dim: usize, len: usize) -> Vec<usize> {
     let mut shape = shape.to_vec();
     shape[dim] = len;
     shape
+}
+
+/// Burn's own `reshape` reads a length of 0 as "the one that this dim had".
+pub fn reshaped<const D: usize, const O: usize, K: Numeric>(tensor: Tensor<D, K>, shape: &[usize]) -> Tensor<O, K> {
+    let (shape, is_float) = (Shape::from(shape.to_vec()), tensor.dtype().is_float());
+    Tensor::from_dispatch(match is_float {
+        true => Dispatch::float_reshape(tensor.into_dispatch(), shape),
+        false => Dispatch::int_reshape(tensor.into_dispatch(), shape),
+    })
 }

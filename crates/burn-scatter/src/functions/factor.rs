@@ -1,7 +1,7 @@
 //! The factor of an accumulator.
 
 use burn::backend::Dispatch;
-use burn::tensor::{Int, Shape, Tensor};
+use burn::tensor::{Int, Tensor};
 
 use super::call::Call;
 use crate::Result;
@@ -19,6 +19,8 @@ enum Source {
     Constant(f64),
     Float(Tensor<1>),
     Int(Tensor<1, Int>),
+    /// The shape of a tensor that has other than one element, to be refused where it is used.
+    Misshapen(Vec<usize>),
 }
 
 macro_rules! from_numbers {
@@ -34,19 +36,21 @@ from_numbers!(f32, f64, i32, i64, u32, u64, usize);
 
 impl<const D: usize> From<Tensor<D>> for Factor {
     fn from(tensor: Tensor<D>) -> Self {
-        let len = tensor.shape().num_elements();
-        Self(Source::Float(tensor.reshape(Shape::new([len]))))
+        Self::single(&tensor.dims(), || Source::Float(tensor.reshape([1])))
     }
 }
 
 impl<const D: usize> From<Tensor<D, Int>> for Factor {
     fn from(tensor: Tensor<D, Int>) -> Self {
-        let len = tensor.shape().num_elements();
-        Self(Source::Int(tensor.reshape(Shape::new([len])).without_autodiff()))
+        Self::single(&tensor.dims(), || Source::Int(tensor.reshape([1])))
     }
 }
 
 impl Factor {
+    fn single(shape: &[usize], source: impl FnOnce() -> Source) -> Self {
+        Self(if shape.iter().all(|&len| len == 1) { source() } else { Source::Misshapen(shape.to_vec()) })
+    }
+
     pub(super) fn constant(&self) -> Option<f64> {
         match self.0 {
             Source::Constant(value) => Some(value),
@@ -64,6 +68,7 @@ impl Factor {
         let values = match self.0 {
             Source::Constant(value) if value.is_finite() => return Ok((MaybeValues::None, value)),
             Source::Constant(value) => return Err(call.value_error(argument, value, "a finite number")),
+            Source::Misshapen(shape) => return Err(call.shape_error(argument, &shape, "a single element".into())),
             Source::Float(tensor) => {
                 if tensor.is_tracked() {
                     call.check_positions(&format_args!("what the gradient of `{argument}` sums"), state)?;
@@ -76,7 +81,6 @@ impl Factor {
             }
             Source::Int(tensor) => Values::Int(call.integers(argument, tensor)?.into_dispatch()),
         };
-        call.check_shape(argument, &values.shape(), &[1], "a single element")?;
         Ok((MaybeValues::Some(values), 0.0))
     }
 }

@@ -3,7 +3,7 @@
 use burn::backend::{Dispatch, DispatchTensor};
 use burn::tensor::{DType, Int, Tensor};
 
-use super::call::{Call, resized};
+use super::call::{Call, reshaped, resized};
 use crate::ops::{Grouping, IndexLayout, ScatterOps, Span};
 use crate::{Error, Result};
 
@@ -39,6 +39,17 @@ impl Call {
         let rows = index.dims().to_vec();
         let layout = IndexLayout { index: rows.clone(), rows, dim: 0, size };
         self.slots(argument, index, layout, negatives).map(Tensor::from_dispatch)
+    }
+
+    /// The same for an index of any rank, whose elements are taken in row-major order.
+    pub fn flat_list<const I: usize>(
+        &self,
+        argument: &'static str,
+        index: Tensor<I, Int>,
+        size: usize,
+    ) -> Result<Tensor<1, Int>> {
+        let len = self.check_positions(&format_args!("`{argument}`"), &index.dims())?;
+        self.list(argument, reshaped(index, &[len]), size, Negatives::Refused)
     }
 
     fn line_up(&self, src: &[usize], dim: usize, index: &[usize], size: usize) -> Result<(Span, IndexLayout)> {

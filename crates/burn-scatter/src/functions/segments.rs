@@ -18,8 +18,11 @@ use crate::{Base, Extremum, Reduce, Result};
 /// methods read nothing back from the device. It is cheap to clone, and serves tensors with and
 /// without autodiff alike.
 ///
-/// The methods return an error for a tensor that is on another device, or whose length along
-/// `dim` does not fit.
+/// # Errors
+///
+/// Each method has the shapes and the errors of the function that it names, less those of the index:
+/// a tensor on another device, a dim that it lacks, a length along `dim` that does not fit, a dtype
+/// that the function does not take, or an output past the device's limits.
 ///
 /// ```
 /// # use burn::tensor::{Device, Int, Tensor};
@@ -188,7 +191,8 @@ impl Segments {
         Ok(call.output(call.reduce(src, self.grouping(), Some(base), Scatter { scale: alpha, ..scatter })?))
     }
 
-    /// [`index_select`](crate::index_select) with this index: gives each row its slot of `src`.
+    /// [`index_select`](crate::index_select) with this index: gives each row its slot of `src`,
+    /// whose length along `dim` goes from [`num_slots`](Self::num_slots) to [`len`](Self::len).
     pub fn select<const D: usize, K: Numeric>(&self, src: Tensor<D, K>, dim: impl AsIndex) -> Result<Tensor<D, K>> {
         let mut call = self.call("Segments::select");
         let (dim, shape) = (call.dim(dim, D)?, src.dims());

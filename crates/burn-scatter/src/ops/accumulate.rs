@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::sealed::Sealed;
 use super::{MaybeValues, Values};
-use crate::executor::{Execute, Op, Primitives};
+use crate::executor::{Execute, Primitives};
 
 /// An [`Accumulation`](crate::Accumulation) without its factor, or one of the two that take no update.
 #[allow(missing_docs)]
@@ -82,8 +82,7 @@ impl<B: Execute> AccumulateOps for B {
         constant: f64,
         formula: Formula,
     ) -> Values<B> {
-        let op = Op::Accumulate { formula, constant, dim: 0 };
-        Primitives::accumulate(op, state, [update.into_option(), factor.into_option(), None])
+        Primitives::accumulate(formula, state, update.into_option(), (factor.into_option(), constant), None)
     }
 
     fn sparse_accumulate(
@@ -95,7 +94,12 @@ impl<B: Execute> AccumulateOps for B {
         dim: usize,
     ) -> Values<B> {
         let (sums, touched) = Primitives::sum_touched(update, slots, dim, state.shape()[dim]);
-        let op = Op::Accumulate { formula: Formula::DampenedAdd, constant, dim };
-        Primitives::accumulate(op, state, [Some(sums), factor.into_option(), Some(touched)])
+        Primitives::accumulate(
+            Formula::DampenedAdd,
+            state,
+            Some(sums),
+            (factor.into_option(), constant),
+            Some((touched, dim)),
+        )
     }
 }

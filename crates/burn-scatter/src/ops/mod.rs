@@ -25,7 +25,6 @@ pub(crate) use neighbors::Pairs;
 pub use neighbors::{NeighborOps, Sampling, Search};
 pub use scatter::ScatterOps;
 pub use statistics::{Statistic, StatisticOps};
-pub(crate) use statistics::{Summary, summarize};
 pub(crate) use substitutes::SubstituteOps;
 
 mod sealed {

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use burn::module::{Module, ModuleVisitor, Param, ParamId};
 use burn::optim::GradientsParams;
-use burn::tensor::{DType, Shape, Tensor};
+use burn::tensor::{DType, Tensor};
 
-use crate::functions::call::Call;
+use crate::functions::call::{Call, reshaped};
 use crate::ops::wide_dtype;
 use crate::{Accumulation, Error, Result, accumulate, accumulator_scale};
 
@@ -42,9 +42,10 @@ pub struct GradientAccumulator {
     entries: HashMap<ParamId, Entry>,
 }
 
+/// One parameter's gradient, of one micro-batch or of all so far.
 #[derive(Clone, Debug)]
 struct Entry {
-    /// Flat, and at least f32.
+    /// Flat. Once accumulated, it is at least f32.
     state: Tensor<1>,
     shape: Vec<usize>,
     /// That of the gradients.
@@ -75,6 +76,10 @@ impl GradientAccumulator {
     ///
     /// A gradient whose shape is not its parameter's, or whose dtype or device is not that of the
     /// earlier ones. Nothing is added then.
+    ///
+    /// # Panics
+    ///
+    /// Burn's `GradientsParams` panics at a gradient whose rank is not its parameter's.
     pub fn add(&mut self, module: &impl Module, gradients: GradientsParams) -> Result<()> {
         let mut incoming = Incoming { gradients, earlier: &self.entries, found: Vec::new() };
         module.visit(&mut incoming);
@@ -151,7 +156,7 @@ impl Incoming<'_> {
                 ));
             }
         }
-        let state = gradient.without_autodiff().reshape(Shape::new([shape.iter().product()]));
+        let state = reshaped(gradient.without_autodiff(), &[shape.iter().product()]);
         Ok((param.id, Entry { state, shape, dtype, batches: 0 }))
     }
 }
@@ -172,7 +177,7 @@ struct Outgoing<'a> {
 impl ModuleVisitor for Outgoing<'_> {
     fn visit_float<const D: usize>(&mut self, param: &Param<Tensor<D>>) {
         if let Some(entry) = self.entries.get(&param.id).filter(|entry| entry.shape[..] == param.lazy_shape()[..]) {
-            let gradient = entry.state.clone().cast(entry.dtype).reshape(Shape::from(entry.shape.clone()));
+            let gradient = reshaped(entry.state.clone().cast(entry.dtype), &entry.shape);
             self.gradients.register::<D>(param.id, gradient);
         }
     }

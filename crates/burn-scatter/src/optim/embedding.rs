@@ -2,11 +2,11 @@
 
 use burn::backend::Dispatch;
 use burn::config::Config;
-use burn::module::{Initializer, Module, Param, ParamId};
-use burn::tensor::{DType, Device, FloatDType, Gradients, Int, Shape, Tensor};
+use burn::module::{Initializer, Module, Param};
+use burn::tensor::{DType, Device, FloatDType, Int, Tensor};
 
-use crate::functions::call::Call;
-use crate::functions::index::Negatives;
+use super::lookup::{Lookup, Rows};
+use crate::functions::call::{Call, reshaped};
 use crate::ops::{Grouping, ScatterOps, wide_dtype};
 use crate::{Reduce, Segments};
 
@@ -46,7 +46,7 @@ impl SparseEmbeddingConfig {
 /// An embedding table that is looked up, differentiated and stepped row by row.
 ///
 /// Burn's gradients are dense, so autodiff never sees the table. Each lookup gives a fresh leaf,
-/// and a [`Lookup`] with which a [`SparseOptimizer`](super::SparseOptimizer) finds its gradient.
+/// and a [`Lookup`] that finds its gradient for a [`SparseOptimizer`](super::SparseOptimizer).
 /// Burn's own optimizers leave the table alone. It is saved and moved with the module that holds it.
 ///
 /// A step writes in place only while nothing else holds the table. **A live clone of the model,
@@ -62,7 +62,7 @@ impl SparseEmbeddingConfig {
 ///
 /// let (vectors, lookup): (Tensor<2>, _) = table.lookup(Tensor::<1, Int>::from_data([3, 999, 3], &device))?;
 /// let gradients = vectors.square().sum().backward();
-/// optimizer.step(0.01, &mut table, &gradients, [lookup])?;
+/// optimizer.step(0.01, &mut table, [lookup.gradient(&gradients)?])?;
 /// # Ok::<(), burn_scatter::Error>(())
 /// ```
 #[derive(Module, Debug)]
@@ -73,30 +73,21 @@ pub struct SparseEmbedding {
     padding: Option<usize>,
 }
 
-/// The ticket of one lookup, which [`SparseOptimizer::step`](super::SparseOptimizer::step) takes.
-#[derive(Debug)]
-pub struct Lookup {
-    table: ParamId,
-    table_shape: [usize; 2],
-    /// The ids, as i32 on the site's worker.
-    slots: Tensor<1, Int>,
-    leaf: Tensor<2>,
-}
-
 impl SparseEmbedding {
     /// The vectors of `ids`, which may have any shape: `[..]` gives `[.., width]`.
     ///
     /// # Errors
     ///
-    /// An id outside `0..rows`, ids on another device, or an output rank other than `I + 1`.
+    /// An id outside `0..rows`, ids on another device, an output rank other than `I + 1`, or a table
+    /// that has a LoRA adapter.
     pub fn lookup<const I: usize, const O: usize>(&self, ids: Tensor<I, Int>) -> crate::Result<(Tensor<O>, Lookup)> {
         let call = Call::new("SparseEmbedding::lookup", &self.weight.lazy_device())?;
         if O != I + 1 {
             return Err(call.rank_error("output", O, format_args!("{}, one more than that of `ids`", I + 1)));
         }
-        let (shape, len) = (ids.dims(), ids.shape().num_elements());
-        let (vectors, lookup) = self.gather(call, ids.reshape(Shape::new([len])))?;
-        Ok((vectors.reshape(Shape::from([&shape[..], &lookup.table_shape[1..]].concat())), lookup))
+        let shape = ids.dims();
+        let (vectors, lookup) = self.gather(call, ids)?;
+        Ok((reshaped(vectors, &[&shape[..], &lookup.rows.table_shape[1..]].concat()), lookup))
     }
 
     /// The sum or mean of the vectors in each bag, as `[bags, width]`. `bags` has a row for each of
@@ -118,28 +109,33 @@ impl SparseEmbedding {
             return Ok((bags.reduce(vectors, 0, reduce)?, lookup));
         };
         let (dtype, wide) = (vectors.dtype(), wide_dtype(vectors.dtype()));
-        let counted = site.leave(lookup.slots.clone()).not_equal_scalar(padding as i64).cast(FloatDType::from(wide));
+        let counted =
+            site.leave(lookup.rows.slots.clone()).not_equal_scalar(padding as i64).cast(FloatDType::from(wide));
         let counts = bags.reduce(counted, 0, Reduce::Sum)?.clamp_min(1.0).unsqueeze_dim(1);
         Ok(((bags.reduce(vectors.cast(wide), 0, Reduce::Sum)? / counts).cast(dtype), lookup))
     }
 
-    fn gather(&self, mut call: Call, ids: Tensor<1, Int>) -> crate::Result<(Tensor<2>, Lookup)> {
+    fn gather<const I: usize>(&self, mut call: Call, ids: Tensor<I, Int>) -> crate::Result<(Tensor<2>, Lookup)> {
+        if self.weight.adapter().is_some() {
+            return Err(call.value_error("weight", "adapted by LoRA", "a plain table; leave it out of LoRA's targets"));
+        }
         let weight = self.weight.val();
-        let (device, table_shape, [len]) = (weight.device(), weight.dims(), ids.dims());
-        let slots = call.list("ids", ids, table_shape[0], Negatives::Refused)?;
+        let (device, table_shape) = (weight.device(), weight.dims());
+        let slots = call.flat_list("ids", ids, table_shape[0])?;
+        let [len] = slots.dims();
         let table = call.values("weight", weight.without_autodiff())?;
         call.check_output_fits(&[len, table_shape[1]])?;
         let rows = Dispatch::index_select(table, Grouping::unsorted(slots.clone().into_dispatch()), 0);
         let leaf = with_autodiff_of(&device, call.output(rows));
         let leaf = if device.is_autodiff() { leaf.require_grad() } else { leaf };
-        let vectors = match self.padding.filter(|_| len > 0) {
+        let vectors = match self.padding.filter(|_| len * table_shape[1] > 0) {
             None => leaf.clone(),
             Some(padding) => {
                 let is_padding = call.site.leave(slots.clone()).equal_scalar(padding as i64);
                 leaf.clone().mask_fill(is_padding.unsqueeze_dim::<2>(1).expand(leaf.shape()), 0.0)
             }
         };
-        Ok((vectors, Lookup { table: self.weight.id, table_shape, slots, leaf }))
+        Ok((vectors, Lookup { rows: Rows { table: self.weight.id, table_shape, slots }, leaf }))
     }
 
     /// Replaces the table by what `step` makes of it, and holds no other handle to it meanwhile.
@@ -148,30 +144,6 @@ impl SparseEmbedding {
         let stand_in = Param::initialized(self.weight.id, Tensor::empty([0, 0], &device));
         let weight = std::mem::replace(&mut self.weight, stand_in);
         self.weight = weight.map(|table| with_autodiff_of(&device, step(table.without_autodiff())));
-    }
-}
-
-impl Lookup {
-    /// The ids and their gradients, or none if the loss does not depend on this lookup.
-    pub(super) fn gradient(
-        self,
-        call: &Call,
-        table: &SparseEmbedding,
-        gradients: &Gradients,
-    ) -> crate::Result<Option<(Tensor<1, Int>, Tensor<2>)>> {
-        if self.table != table.weight.id {
-            return Err(call.value_error("lookups", "a lookup in another table", "lookups in `table` only"));
-        }
-        call.check_shape("table", &table.weight.lazy_shape(), &self.table_shape, "as when it was looked up")?;
-        call.check_device("lookups", &self.leaf.device())?;
-        if !self.leaf.is_autodiff() {
-            return Err(call.value_error(
-                "lookups",
-                "a lookup without autodiff",
-                "lookups in a table on an autodiff device",
-            ));
-        }
-        Ok(self.leaf.grad(gradients).map(|gradient| (self.slots, gradient)))
     }
 }
 

@@ -7,6 +7,7 @@
 mod accumulator;
 mod adam;
 mod embedding;
+mod lookup;
 mod record;
 mod settings;
 mod sparse;
@@ -14,6 +15,6 @@ mod state;
 
 pub use accumulator::GradientAccumulator;
 pub use adam::{Adam, AdamConfig, AdamWConfig};
-pub use embedding::{Lookup, SparseEmbedding, SparseEmbeddingConfig};
+pub use embedding::{SparseEmbedding, SparseEmbeddingConfig};
+pub use lookup::{Lookup, SparseGradient};
 pub use sparse::{SparseAdagradConfig, SparseAdamConfig, SparseOptimizer};
-pub use state::OptimizerState;

@@ -40,8 +40,13 @@ impl Record {
 
     /// Reads the whole file at once. burnpack's own reading is lazy, and would see later changes.
     pub fn load(&self, path: &Path) -> Result<States> {
-        let bytes = std::fs::read(path).map_err(Into::into);
-        let states = bytes.and_then(|bytes| self.states(Bytes::from_bytes_vec(bytes)));
+        let bytes = std::fs::read(path).map_err(|cause| Error::Io {
+            operation: self.operation,
+            path: path.into(),
+            kind: cause.kind(),
+            cause: cause.to_string(),
+        })?;
+        let states = self.states(Bytes::from_bytes_vec(bytes));
         states.map_err(|cause| self.error(format_args!("cannot read {}: {cause}", path.display())))
     }
 

@@ -5,10 +5,11 @@ use std::path::Path;
 
 use burn::config::Config;
 use burn::optim::LearningRate;
-use burn::tensor::{Bytes, Gradients, Tensor};
+use burn::tensor::{Bytes, Tensor};
 use burn_scatter_cpu::{Descent, Moments};
 
-use super::embedding::{Lookup, SparseEmbedding};
+use super::embedding::SparseEmbedding;
+use super::lookup::SparseGradient;
 use super::record::{Record, States};
 use super::settings::{Ranges, adagrad, adam};
 use super::state::Step;
@@ -86,29 +87,28 @@ enum Method {
 }
 
 impl SparseOptimizer {
-    /// Steps the rows of `table` that `lookups` read, with each row's gradients summed first.
+    /// Steps the rows of `table` that have gradients, with each row's summed first.
     ///
-    /// Call it before `GradientsParams::from_grads`, which consumes the gradients. A lookup that
-    /// the loss does not depend on is ignored, and if all are, no step is counted.
+    /// The gradients may come from several lookups and several backward passes, as of micro-batches.
+    /// With none, no step is counted.
     ///
     /// # Errors
     ///
-    /// A learning rate below 0, a lookup that was made in another table or without autodiff, or a
-    /// loaded state of another shape. The table and the optimizer are then as they were.
+    /// A learning rate below 0, a gradient from another table or device, or a loaded state of
+    /// another shape. The table and the optimizer are then as they were.
     pub fn step(
         &mut self,
         lr: LearningRate,
         table: &mut SparseEmbedding,
-        gradients: &Gradients,
-        lookups: impl IntoIterator<Item = Lookup>,
+        gradients: impl IntoIterator<Item = SparseGradient>,
     ) -> crate::Result<()> {
         const OPERATION: &str = "SparseOptimizer::step";
         let (call, id) = (Call::new(OPERATION, &table.weight.lazy_device())?, table.weight.id.val());
         Ranges(OPERATION).not_negative("lr", lr)?;
-        let found = lookups.into_iter().filter_map(|lookup| lookup.gradient(&call, table, gradients).transpose());
+        let found = gradients.into_iter().map(|gradient| gradient.check(&call, table));
         let (mut slots, mut rows): (Vec<_>, Vec<_>) = found.collect::<crate::Result<_>>()?;
         let len = slots.iter().map(|slots| slots.dims()[0]).sum();
-        call.check_positions(&"`lookups`", &[len])?;
+        call.check_positions(&"`gradients`", &[len])?;
         let (slots, rows) = match slots.len() {
             0 => return Ok(()),
             1 => (slots.remove(0), rows.remove(0)),

@@ -141,7 +141,11 @@ impl<const D: usize> OptimizerState<D> {
 
     pub(super) fn read(prefix: &str, src: &mut StateSource) -> Option<Self> {
         let steps = src.take_scalar(prefix, STEPS)?.try_into().ok()?;
-        let Moments { second, first, peak } = NAMES.map(|name| src.take_tensor(prefix, name).map(Moment::Loaded));
+        // Burn reads a file lazily, and it may be written again before the next step.
+        let in_memory =
+            |data: TensorData| TensorData::from_bytes_vec(data.as_bytes().to_vec(), data.shape().clone(), data.dtype());
+        let Moments { second, first, peak } =
+            NAMES.map(|name| src.take_tensor(prefix, name).map(in_memory).map(Moment::Loaded));
         Some(Self { steps, moments: Moments { second: second?, first: first.flatten(), peak: peak.flatten() } })
     }
 }

@@ -1,0 +1,64 @@
+//! What carries the gradient of a lookup to the optimizer.
+
+use burn::module::ParamId;
+use burn::tensor::{Gradients, Int, Tensor};
+
+use super::SparseEmbedding;
+use crate::functions::call::Call;
+use crate::{Error, Result};
+
+/// The ticket of one lookup in a [`SparseEmbedding`].
+#[derive(Debug)]
+pub struct Lookup {
+    pub(super) rows: Rows,
+    pub(super) leaf: Tensor<2>,
+}
+
+/// The gradient of the rows that one lookup read, for [`SparseOptimizer::step`](super::SparseOptimizer::step).
+#[derive(Debug)]
+pub struct SparseGradient {
+    rows: Rows,
+    values: Tensor<2>,
+}
+
+/// Some rows of one table.
+#[derive(Debug)]
+pub(super) struct Rows {
+    pub table: ParamId,
+    pub table_shape: [usize; 2],
+    /// The ids, as i32 on the site's worker.
+    pub slots: Tensor<1, Int>,
+}
+
+impl Lookup {
+    /// Finds this lookup's gradient. Call it before `GradientsParams::from_grads`, which consumes them all.
+    ///
+    /// # Errors
+    ///
+    /// A lookup that was made without autodiff, or that the loss of `gradients` does not depend on.
+    pub fn gradient(self, gradients: &Gradients) -> Result<SparseGradient> {
+        let refusal = |argument, value: &str, expected: &str| Error::Value {
+            operation: "Lookup::gradient",
+            argument,
+            value: value.into(),
+            expected: expected.into(),
+        };
+        if !self.leaf.is_autodiff() {
+            return Err(refusal("self", "a lookup without autodiff", "one in a table on an autodiff device"));
+        }
+        let missing = || refusal("gradients", "without this lookup", "those of a loss that depends on it");
+        Ok(SparseGradient { values: self.leaf.grad(gradients).ok_or_else(missing)?, rows: self.rows })
+    }
+}
+
+impl SparseGradient {
+    /// The ids and their gradients, which must be those of `table` as it is now.
+    pub(super) fn check(self, call: &Call, table: &SparseEmbedding) -> Result<(Tensor<1, Int>, Tensor<2>)> {
+        if self.rows.table != table.weight.id {
+            return Err(call.value_error("gradients", "from another table", "those of lookups in `table`"));
+        }
+        call.check_shape("table", &table.weight.lazy_shape(), &self.rows.table_shape, "as when it was looked up")?;
+        call.check_device("gradients", &self.values.device())?;
+        Ok((self.rows.slots, self.values))
+    }
+}
