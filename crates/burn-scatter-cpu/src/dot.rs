@@ -1,8 +1,9 @@
 //! A dot product for every edge.
 
+use crate::blocks::block;
 use crate::number::{Element, Holds, Number};
 use crate::parallel;
-use crate::simd::{LOOKAHEAD, prefetch, vectorized};
+use crate::simd::{LOOKAHEAD, is_distant, prefetch, vectorized};
 use crate::values::{Values, ValuesMut, with_type};
 
 /// Keeps only the columns in which an edge's message was its receiver's extremum.
@@ -59,7 +60,7 @@ impl<T: Element> Edges<'_, T> {
         let row = heads * width;
         parallel::for_rows(out, heads, row, &|first, out| {
             vectorized!(for (edge, out) in (first..).zip(out.chunks_exact_mut(heads)) {
-                if let Some(&sender) = senders.get(edge + LOOKAHEAD) {
+                if let Some(&sender) = senders.get(edge + LOOKAHEAD).filter(|_| is_distant(x) || is_distant(y)) {
                     prefetch(x, sender as usize * row, row);
                     prefetch(y, receivers[edge + LOOKAHEAD] as usize * row, row);
                 }
@@ -83,22 +84,38 @@ const RUN: usize = 256 * LANES;
 #[inline(always)]
 fn dot<T: Copy, A: Number, const K: usize>(rows: [&[T]; K], term: impl Fn([T; K]) -> A) -> A {
     let width = rows[0].len();
-    let whole = width - width % LANES;
-    let mut total = A::ZERO;
-    for run in (0..whole).step_by(RUN) {
-        let mut lanes = [A::ZERO; LANES];
-        for start in (run..whole.min(run + RUN)).step_by(LANES) {
-            let blocks: [&[T]; K] = std::array::from_fn(|row| &rows[row][start..start + LANES]);
-            for (lane, sum) in lanes.iter_mut().enumerate() {
-                *sum = sum.plus(term(std::array::from_fn(|row| blocks[row][lane])));
-            }
-        }
-        for half in [8, 4, 2, 1] {
-            for lane in 0..half {
-                lanes[lane] = lanes[lane].plus(lanes[lane + half]);
-            }
-        }
-        total = total.plus(lanes[0]);
+    let (mut total, mut done) = (A::ZERO, 0);
+    while width - done >= LANES {
+        let blocks = (width - done).min(RUN) / LANES;
+        total = total.plus(sum_blocks::<T, A, K, LANES>(rows, done, blocks, &term));
+        done += blocks * LANES;
     }
-    (whole..width).fold(total, |total, column| total.plus(term(std::array::from_fn(|row| rows[row][column]))))
+    // Narrow heads are common, and would otherwise be summed one column at a time.
+    if width - done >= LANES / 2 {
+        total = total.plus(sum_blocks::<T, A, K, { LANES / 2 }>(rows, done, 1, &term));
+        done += LANES / 2;
+    }
+    (done..width).fold(total, |total, column| total.plus(term(std::array::from_fn(|row| rows[row][column]))))
+}
+
+#[inline(always)]
+fn sum_blocks<T: Copy, A: Number, const K: usize, const N: usize>(
+    rows: [&[T]; K],
+    first: usize,
+    blocks: usize,
+    term: &impl Fn([T; K]) -> A,
+) -> A {
+    let mut lanes = [A::ZERO; N];
+    for start in (0..blocks).map(|number| first + number * N) {
+        let blocks: [&[T; N]; K] = std::array::from_fn(|row| block(rows[row], start));
+        for (lane, sum) in lanes.iter_mut().enumerate() {
+            *sum = sum.plus(term(std::array::from_fn(|row| blocks[row][lane])));
+        }
+    }
+    for half in [8, 4, 2, 1] {
+        for lane in 0..if half < N { half } else { 0 } {
+            lanes[lane] = lanes[lane].plus(lanes[lane + half]);
+        }
+    }
+    lanes[0]
 }

@@ -92,7 +92,7 @@ impl<'a> Room<'a> {
 
 /// Mapping 4 KiB pages one by one can take longer than the kernel that fills them.
 #[cfg(target_os = "linux")]
-fn ask_for_huge_pages<T>(buffer: &mut [T]) {
+pub(crate) fn ask_for_huge_pages<T>(buffer: &mut [T]) {
     const HUGE_PAGE: usize = 2 << 20;
     let first = buffer.as_mut_ptr().cast::<u8>();
     let start = first.align_offset(HUGE_PAGE);
@@ -105,4 +105,4 @@ fn ask_for_huge_pages<T>(buffer: &mut [T]) {
 }
 
 #[cfg(not(target_os = "linux"))]
-fn ask_for_huge_pages<T>(_: &mut [T]) {}
+pub(crate) fn ask_for_huge_pages<T>(_: &mut [T]) {}

@@ -30,6 +30,13 @@ const CACHE_LINE: usize = 64;
 /// The processor's own prefetcher takes over on longer runs.
 const PREFETCHED_BYTES: usize = 512;
 
+/// Whether rows are worth prefetching from these values, or would be in the cache anyway.
+#[inline(always)]
+pub fn is_distant<T>(values: &[T]) -> bool {
+    const CACHED_BYTES: usize = 768 << 10;
+    size_of_val(values) > CACHED_BYTES
+}
+
 /// Asks for `len` elements from `start` on to be cached. They need not exist.
 #[inline(always)]
 pub fn prefetch<T>(values: &[T], start: usize, len: usize) {

@@ -1,7 +1,7 @@
 //! Copies slots out to rows: `index_select`, and the gradients of the reductions.
 
 use crate::number::{Element, Holds, Number};
-use crate::simd::{prefetch, vectorized};
+use crate::simd::{is_distant, prefetch, vectorized};
 use crate::values::{Values, ValuesMut, with_type};
 use crate::{Axis, Geometry, parallel};
 
@@ -131,7 +131,7 @@ impl Walk<'_> {
             let start = |slot: u32| (plane * slots + slot as usize) * width;
             if let Some(&ahead) = self.slots.get(row + SPREAD_LOOKAHEAD).filter(|_| width > 1) {
                 for table in tables {
-                    if !table.is_empty() {
+                    if is_distant(table) {
                         prefetch(table, start(ahead), width);
                     }
                 }

@@ -92,6 +92,10 @@ impl<T: Real> Terms<T> for Staged<'_, T> {
         1
     }
 
+    fn is_distant(&self) -> bool {
+        false
+    }
+
     #[inline(always)]
     fn prefetch<const N: usize>(&self, _: Place, _: usize) {}
 

@@ -89,7 +89,7 @@ pub fn fold<A: Number, R: Reducer, const N: usize>(
         || {
             // Copies cannot alias the output, so they stay in registers too.
             let (terms, batch) = (*terms, batch);
-            let heads = terms.heads();
+            let (heads, prefetches) = (terms.heads(), terms.is_distant());
             let head_width = batch.width / heads;
             for (slot, bounds) in batch.offsets.windows(2).enumerate() {
                 let positions = bounds[0] as usize..bounds[1] as usize;
@@ -100,7 +100,7 @@ pub fn fold<A: Number, R: Reducer, const N: usize>(
                     for start in block_starts::<N>(head_width) {
                         let column = head * head_width + start;
                         let place = Place { plane: batch.plane, slot: batch.first_slot + slot, head, column };
-                        let (values, notes) = fold_block::<A, R, N>(&terms, place, positions.clone());
+                        let (values, notes) = fold_block::<A, R, N>(&terms, place, positions.clone(), prefetches);
                         let start = slot * batch.width + column;
                         out[start..start + N].copy_from_slice(&values);
                         if R::KEEPS_NOTES {
@@ -118,11 +118,14 @@ fn fold_block<A: Number, R: Reducer, const N: usize>(
     terms: &impl Terms<A>,
     place: Place,
     positions: Range<usize>,
+    prefetches: bool,
 ) -> ([A; N], [u32; N]) {
     let (identity, no_note) = R::identity::<A>();
     let (mut values, mut notes) = ([identity; N], [no_note; N]);
     for position in positions {
-        terms.prefetch::<N>(place, position);
+        if prefetches {
+            terms.prefetch::<N>(place, position);
+        }
         let (next, row) = terms.get::<N>(place, position);
         for lane in 0..N {
             (values[lane], notes[lane]) = R::combine((values[lane], notes[lane]), (next[lane], R::note(row)));

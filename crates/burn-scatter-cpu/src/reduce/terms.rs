@@ -5,7 +5,7 @@ use super::{Adjacency, Geometry, Weights};
 use crate::blocks::block;
 use crate::loader::{Loader, Plain};
 use crate::number::{Element, Holds, Number};
-use crate::simd::{FAR_LOOKAHEAD, LOOKAHEAD, announce, prefetch};
+use crate::simd::{FAR_LOOKAHEAD, LOOKAHEAD, announce, is_distant, prefetch};
 
 /// A run of columns, within one head, of one output row.
 #[derive(Clone, Copy)]
@@ -24,6 +24,9 @@ pub trait Terms<A>: Copy + Sync {
     fn dispatch<R>(&self, body: impl FnOnce() -> R) -> R {
         Plain.dispatch(body)
     }
+
+    /// Whether [`Self::prefetch`] is worth its instructions.
+    fn is_distant(&self) -> bool;
 
     /// Prefetches what [`Self::get`] will read some positions later.
     fn prefetch<const N: usize>(&self, place: Place, position: usize);
@@ -87,13 +90,15 @@ impl<T: Element, A: Holds<T>, L: Loader> Terms<A> for Rows<'_, T, L> {
         self.weights.heads
     }
 
+    fn is_distant(&self) -> bool {
+        is_distant(self.src) || self.weights.values.is_some_and(is_distant)
+    }
+
     #[inline(always)]
     fn prefetch<const N: usize>(&self, place: Place, position: usize) {
-        if let Some(&row) = self.incoming.peers.get(position + FAR_LOOKAHEAD) {
-            announce(self.src, self.start(place, row));
-        }
-        if let Some(&row) = self.incoming.peers.get(position + LOOKAHEAD) {
-            prefetch(self.src, self.start(place, row), N);
+        if let Some(&far) = self.incoming.peers.get(position + FAR_LOOKAHEAD) {
+            announce(self.src, self.start(place, far));
+            prefetch(self.src, self.start(place, self.incoming.peers[position + LOOKAHEAD]), N);
             self.weights.prefetch(self.incoming.sorted.order, position);
         }
     }
@@ -124,6 +129,10 @@ pub struct GatedRows<'a, T> {
 impl<T: Element + Number + Holds<T>> Terms<T> for GatedRows<'_, T> {
     fn heads(&self) -> usize {
         self.weights.heads
+    }
+
+    fn is_distant(&self) -> bool {
+        is_distant(self.shares)
     }
 
     #[inline(always)]
