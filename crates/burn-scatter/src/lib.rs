@@ -16,7 +16,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! An index that serves more than one call is best prepared, as [`Segments`] or [`Edges`].
+//! An index that serves more than one call is best prepared, as [`Segments`] or [`Edges`]. The
+//! optimizers are in [`optim`].
 //!
 //! # Features
 //!
@@ -51,7 +52,7 @@ pub mod prelude {
 }
 
 #[cfg(doctest)]
-#[doc = include_str!("../../../README.md")]
+#[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
 struct Readme;
 
 /// For this project's other crates and its tests. Any release may change it.

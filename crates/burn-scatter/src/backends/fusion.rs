@@ -24,9 +24,10 @@ impl<B: FusionBackend + Execute> Operation<B::FusionRuntime> for Queued<B> {
 
 impl<B: FusionBackend + Execute> Execute for Fusion<B> {
     fn execute(op: &Op, inputs: Inputs<Values<Self>>) -> Vec<Values<Self>> {
-        on_primitives(op, inputs, |inputs, _| {
+        on_primitives(op, inputs, |inputs, outputs| {
             let client = inputs.first().client.clone();
-            let custom = wire::encode(op, inputs.map(|input| input.into_ir()), || client.create_empty_handle());
+            let custom =
+                wire::encode(op, inputs.map(|input| input.into_ir()), outputs, || client.create_empty_handle());
             let queued = Queued::<B>(custom.clone(), PhantomData);
             client.register(StreamId::current(), OperationIr::Custom(custom), queued)
         })

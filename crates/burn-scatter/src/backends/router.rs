@@ -10,7 +10,8 @@ use crate::ops::Values;
 /// Lets a burn-remote server run this crate's operations for its clients.
 ///
 /// `B` is any backend that has kernels here. Pass the registry to the server's `with_custom_ops`.
-/// The registry's type is in the crate `burn-router`, of Burn's version. A server without them drops the connection at the first operation.
+/// A server without them drops the connection at the first operation. The registry's type is in
+/// the crate `burn-router`, of Burn's version.
 ///
 /// ```
 /// let mut registry = burn_router::CustomOpRegistry::<burn::backend::Flex>::new();
@@ -22,9 +23,10 @@ pub fn register_remote_ops<B: BackendIr + Execute>(registry: &mut CustomOpRegist
 
 impl<C: RouterChannel> Execute for BackendRouter<C> {
     fn execute(op: &Op, inputs: Inputs<Values<Self>>) -> Vec<Values<Self>> {
-        on_primitives(op, inputs, |inputs, _| {
+        on_primitives(op, inputs, |inputs, outputs| {
             let client = inputs.first().client.clone();
-            let custom = wire::encode(op, inputs.map(|input| input.into_ir()), || client.create_empty_handle());
+            let custom =
+                wire::encode(op, inputs.map(|input| input.into_ir()), outputs, || client.create_empty_handle());
             client.register(OperationIr::Custom(custom))
         })
     }

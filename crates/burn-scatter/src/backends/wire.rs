@@ -10,10 +10,9 @@ use crate::ops::Values;
 pub const ID: &str = "burn_scatter::v1";
 
 /// The scalars hold the primitive, and which of its inputs are present, as MessagePack.
-pub fn encode(op: &Op, inputs: Inputs<TensorIr>, mut new_id: impl FnMut() -> TensorId) -> CustomOpIr {
-    let specs = inputs.as_ref().map(|input| Spec { shape: input.shape.clone(), dtype: input.dtype });
-    let outputs = op.outputs(&specs).into_iter();
-    let outputs: Vec<_> = outputs.map(|spec| TensorIr::uninit(new_id(), spec.shape, spec.dtype)).collect();
+pub fn encode(op: &Op, inputs: Inputs<TensorIr>, outputs: &[Spec], mut new_id: impl FnMut() -> TensorId) -> CustomOpIr {
+    let outputs: Vec<_> =
+        outputs.iter().map(|spec| TensorIr::uninit(new_id(), spec.shape.clone(), spec.dtype)).collect();
 
     let present: Vec<_> = inputs.0.iter().map(Option::is_some).collect();
     let mut bytes = rmp_serde::to_vec(&(op, present)).expect("a primitive can be serialised");
