@@ -86,31 +86,43 @@ pub fn fold<A: Number, R: Reducer, const N: usize>(
 ) {
     terms.dispatch(
         #[inline(always)]
-        || {
-            // Copies cannot alias the output, so they stay in registers too.
-            let (terms, batch) = (*terms, batch);
-            let (heads, prefetches) = (terms.heads(), terms.is_distant());
-            let head_width = batch.width / heads;
-            for (slot, bounds) in batch.offsets.windows(2).enumerate() {
-                let positions = bounds[0] as usize..bounds[1] as usize;
-                if positions.is_empty() || positions.len() > PIECE {
-                    continue;
-                }
-                for head in 0..heads {
-                    for start in block_starts::<N>(head_width) {
-                        let column = head * head_width + start;
-                        let place = Place { plane: batch.plane, slot: batch.first_slot + slot, head, column };
-                        let (values, notes) = fold_block::<A, R, N>(&terms, place, positions.clone(), prefetches);
-                        let start = slot * batch.width + column;
-                        out[start..start + N].copy_from_slice(&values);
-                        if R::KEEPS_NOTES {
-                            out_notes[start..start + N].copy_from_slice(&notes);
-                        }
-                    }
-                }
-            }
+        || match terms.bare().filter(|_| const { N <= 16 }) {
+            // In narrow rows, the tests for weights and prefetching would be most of the loop.
+            Some(bare) => fold_slots::<A, R, N>(bare, batch, false, out, out_notes),
+            None => fold_slots::<A, R, N>(*terms, batch, terms.is_distant(), out, out_notes),
         },
     )
+}
+
+/// The terms and the batch are copies, which cannot alias the output and so stay in registers too.
+#[inline(always)]
+fn fold_slots<A: Number, R: Reducer, const N: usize>(
+    terms: impl Terms<A>,
+    batch: Batch,
+    prefetches: bool,
+    out: &mut [A],
+    out_notes: &mut [u32],
+) {
+    let heads = terms.heads();
+    let head_width = batch.width / heads;
+    for (slot, bounds) in batch.offsets.windows(2).enumerate() {
+        let positions = bounds[0] as usize..bounds[1] as usize;
+        if positions.is_empty() || positions.len() > PIECE {
+            continue;
+        }
+        for head in 0..heads {
+            for start in block_starts::<N>(head_width) {
+                let column = head * head_width + start;
+                let place = Place { plane: batch.plane, slot: batch.first_slot + slot, head, column };
+                let (values, notes) = fold_block::<A, R, N>(&terms, place, positions.clone(), prefetches);
+                let start = slot * batch.width + column;
+                out[start..start + N].copy_from_slice(&values);
+                if R::KEEPS_NOTES {
+                    out_notes[start..start + N].copy_from_slice(&notes);
+                }
+            }
+        }
+    }
 }
 
 #[inline(always)]

@@ -25,6 +25,12 @@ pub trait Terms<A>: Copy + Sync {
         Plain.dispatch(body)
     }
 
+    /// The rows, if they have no weights and are near enough to need no prefetching.
+    #[inline(always)]
+    fn bare(&self) -> Option<Self> {
+        None
+    }
+
     /// Whether [`Self::prefetch`] is worth its instructions.
     fn is_distant(&self) -> bool;
 
@@ -88,6 +94,14 @@ impl<T: Element, A: Holds<T>, L: Loader> Terms<A> for Rows<'_, T, L> {
 
     fn heads(&self) -> usize {
         self.weights.heads
+    }
+
+    #[inline(always)]
+    fn bare(&self) -> Option<Self> {
+        /// A bare loop is so short that the processor reads many rows ahead by itself.
+        const NEAR_BYTES: usize = 2 << 20;
+        let is_bare = self.weights.values.is_none() && size_of_val(self.src) <= NEAR_BYTES;
+        is_bare.then_some(Self { weights: WeightsOf { values: None, heads: 1 }, ..*self })
     }
 
     fn is_distant(&self) -> bool {
