@@ -74,6 +74,11 @@ impl Network for Mlp {
 
 /// `norm.forward(rows)`, without the transposed copies that Burn makes of the rows in training.
 fn normalize(norm: &BatchNorm, rows: Tensor<2>) -> Tensor<2> {
+    // One row has no variance: it would come out as the shift alone, and wear the running variance down.
+    if rows.dims()[0] == 1 {
+        let scale = norm.gamma.val() / (norm.running_var.value_sync() + norm.epsilon).sqrt();
+        return (rows - norm.running_mean.value_sync().unsqueeze()) * scale.unsqueeze() + norm.beta.val().unsqueeze();
+    }
     // The sum of a column would overflow a half type.
     if !(norm.training.is_enabled() && rows.device().is_autodiff() && matches!(rows.dtype(), DType::F32 | DType::F64)) {
         return norm.forward(rows);

@@ -134,6 +134,13 @@ impl SageConv {
         };
         if let Some(root) = &self.root_weight {
             output = output + receivers.project(argument(names[1]), edges.receivers().num_slots(), root.val())?;
+        } else {
+            let [rows, width] = receivers.dims();
+            argument(names[1]).check_shape(
+                [rows, width],
+                [edges.receivers().num_slots(), width],
+                "with a row for each node",
+            )?;
         }
         let output = add_bias(output, &self.bias);
         Ok(if self.normalize { unit_rows(output) } else { output })

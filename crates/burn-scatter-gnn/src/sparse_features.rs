@@ -93,6 +93,10 @@ impl SparseFeatures {
 
     pub(crate) fn into_dense(self) -> Result<Tensor<2>> {
         let [rows, columns] = self.dims();
+        if columns == 0 {
+            // Burn cannot reshape to a length of 0.
+            return Ok(Tensor::zeros([rows, 0], (&self.device(), self.dtype())));
+        }
         // A size at which these positions overflow is refused before they are read.
         let positions = self.entries.receivers().index() * columns as i64 + self.entries.senders().index();
         let flat = scatter_reduce(self.values, 0, positions, rows.saturating_mul(columns), Reduce::Sum)?;

@@ -55,13 +55,15 @@ fn fit(samples: &[&Sample]) -> Terms {
     best
 }
 
-fn print_errors(name: &str, samples: &[&Sample], rates: Terms) {
+/// Returns whether the median error is at most 10%, and nine in ten are within 30%.
+fn print_errors(name: &str, samples: &[&Sample], rates: Terms) -> bool {
     let mut errors: Vec<_> = samples.iter().map(|sample| 100.0 * (sample.ratio(rates) - 1.0).abs()).collect();
     errors.sort_by(f64::total_cmp);
-    if let Some(median) = errors.get(errors.len() / 2) {
+    errors.get(errors.len() / 2).is_none_or(|&median| {
         let close = 100.0 * errors.partition_point(|&error| error <= 30.0) as f64 / errors.len() as f64;
         println!("  {name}: {} shapes, median error {median:.1}%, {close:.1}% within 30%", errors.len());
-    }
+        median <= 10.0 && close >= 90.0
+    })
 }
 
 fn main() -> Result<()> {
@@ -69,6 +71,7 @@ fn main() -> Result<()> {
     ensure!(arguments.len() == 2, "usage: calibrate FILE.csv WIDTH, where WIDTH is the feature width to leave out");
     let unseen_width: usize = arguments[1].parse().context("WIDTH must be a whole number")?;
     let rows = table::read(Path::new(&arguments[0]), ["inputs", "features", "outputs", "cycles"])?;
+    let mut is_accurate = true;
     for (name, lookup) in OPERATIONS {
         let sample = |&Row { line, numbers: [inputs, width, outputs, cycles], .. }: &Row<4>| -> Result<Sample> {
             ensure!(cycles > 0, "line {line}: cycles must be at least 1");
@@ -84,9 +87,10 @@ fn main() -> Result<()> {
         for (origin, rates) in [("fitted now", fit(&fitted)), ("built in", rates(lookup))] {
             println!("{name}, {origin}: {rates:.2?}");
             print_errors("fitted", &fitted, rates);
-            print_errors("left out", &left_out, rates);
+            is_accurate &= print_errors("left out", &left_out, rates);
             print_errors(&format!("of those, width {unseen_width}"), &of_unseen_width, rates);
         }
     }
+    ensure!(is_accurate, "on shapes left out, the median error is above 10% or over a tenth are not within 30%");
     Ok(())
 }

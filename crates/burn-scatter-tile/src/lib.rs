@@ -1,7 +1,7 @@
 //! A Burn backend on a simulated machine of tiles, in the style of Graphcore's IPU.
 //!
 //! It tells whether a model fits such a machine, where the memory goes and what the exchange costs.
-//! Every tensor lives on the tiles, and burn-scatter's operations run there as tile programs. Sorting an
+//! Every tensor lives on the tiles, and burn-scatter's primitives run there as tile programs. Sorting an
 //! index and Burn's own operations are computed by Flex, and listed in the [`Report`] as not modelled.
 //!
 //! With the feature `server`, `TileServer` gives an ordinary `Device` for unchanged models. Without it,

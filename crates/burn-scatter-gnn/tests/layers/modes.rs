@@ -66,3 +66,14 @@ fn an_mlp_keeps_the_running_statistics_that_burn_would() {
     assert_close(ours.running_mean.value(), stock.running_mean.value(), 1e-6);
     assert_close(ours.running_var.value(), stock.running_var.value(), 1e-6);
 }
+
+#[test]
+fn a_single_row_is_normalised_by_the_running_statistics() {
+    let mlp = MlpConfig::new(vec![3, 4, 2]).with_batch_norm(true).init(&device());
+    mlp.forward(varied([5, 3], F32));
+    let (variance, row) = (mlp.norms[0].valid().running_var.value(), varied([1, 3], F32));
+    let rows = mlp.lins[0].valid().forward(row.clone().without_autodiff());
+    let expected = mlp.lins[1].valid().forward(burn::tensor::activation::relu(mlp.norms[0].valid().forward(rows)));
+    assert_close(mlp.forward(row).without_autodiff(), expected, 1e-6);
+    assert_close(mlp.norms[0].valid().running_var.value(), variance, 0.0);
+}

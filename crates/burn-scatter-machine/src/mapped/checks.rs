@@ -73,9 +73,15 @@ impl Program<'_> {
 /// Writes the starts of the piece's runs, and returns their number and the first descent. `batch` begins
 /// with the element before the piece, if there is one.
 fn runs_in_piece(piece: Interval, batch: Values, starts: &mut [u32]) -> [u32; 2] {
-    let (mut found, borrowed) = (vec![0; count(batch)], piece.start.min(1));
-    let (runs, descent) = cpu::find_runs(batch, &mut found);
-    let first = (piece.start - borrowed) as u32;
-    starts.iter_mut().zip(&found[borrowed..runs]).for_each(|(start, at)| *start = first + at);
-    [(runs - borrowed) as u32, descent.map_or(NOWHERE, |at| first + at as u32)]
+    let (size, borrowed) = (batch.bytes.len() / count(batch), piece.start.min(1));
+    let (border_runs, border_descent) = match borrowed {
+        0 => (2, None),
+        _ => cpu::find_runs(Values { bytes: &batch.bytes[..2 * size], ..batch }, &mut [0; 2]),
+    };
+    let (found, descent) = cpu::find_runs(Values { bytes: &batch.bytes[borrowed * size..], ..batch }, starts);
+    // A run that goes on from the piece before does not start here.
+    let runs = found - usize::from(border_runs == 1);
+    starts[..found].rotate_left(found - runs);
+    starts[..runs].iter_mut().for_each(|start| *start += piece.start as u32);
+    [runs as u32, border_descent.map(|_| 0).or(descent).map_or(NOWHERE, |at| (piece.start + at) as u32)]
 }

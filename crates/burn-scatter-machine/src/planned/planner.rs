@@ -93,8 +93,10 @@ impl Planner {
 
     /// A plan for tiles that have at least `free` bytes. It depends on that only where memory is short.
     pub fn plan(&self, task: &Task, free: usize) -> Plan {
-        let usual = self.within(task, budget(&self.machine, usize::MAX));
-        if usual.bytes <= free { usual } else { self.within(task, budget(&self.machine, free)) }
+        // The coarse budgets come first, since their plans can be remembered.
+        let budgets = [budget(&self.machine, usize::MAX), budget(&self.machine, free)];
+        let fitting = budgets.into_iter().map(|budget| self.within(task, budget)).find(|plan| plan.bytes <= free);
+        fitting.unwrap_or_else(|| self.within(task, free))
     }
 
     fn within(&self, task: &Task, budget: usize) -> Plan {

@@ -88,7 +88,9 @@ impl<'a> Exchange<'a> {
 
     /// A tile receives what it does not hold. The fabric multicasts, so an owner sends its part of a
     /// parcel once, however many tiles listen.
-    pub fn count(&mut self, machine: &MachineSpec) -> Traffic {
+    ///
+    /// What a tile holds of a parcel that must be collected is copied too, which is added to `buffers`.
+    pub fn count(&mut self, machine: &MachineSpec, buffers: &mut [usize]) -> Traffic {
         let mut traffic = Traffic::new(machine);
         let (mut held, mut owners) = (vec![0; machine.tiles()], Vec::new());
         self.deliveries.sort_unstable();
@@ -103,7 +105,9 @@ impl<'a> Exchange<'a> {
                 }
                 held[span.tile] += span.len * size;
             }
+            let is_collected = parcel.tensor.view(parcel.region).is_none();
             for &(_, tile) in deliveries {
+                buffers[tile] += if is_collected { held[tile] } else { 0 };
                 traffic.received[tile] += parcel.bytes() - held[tile];
             }
             for owner in owners.drain(..) {

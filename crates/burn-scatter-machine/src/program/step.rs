@@ -65,7 +65,7 @@ impl Program<'_> {
 
     /// What a tile receives takes memory until the step ends.
     fn synchronise_and_exchange(&mut self, schedule: &mut Schedule) -> Result<()> {
-        let traffic = schedule.exchange.count(self.machine.spec());
+        let traffic = schedule.exchange.count(self.machine.spec(), &mut schedule.workspace);
         let bytes: Vec<_> = traffic.received.iter().zip(&schedule.workspace).map(|(data, work)| data + work).collect();
         self.machine.ledger.borrow(format_args!("the working buffers of {}", self.record.name), &bytes)?;
         self.count_step(&traffic, schedule.cycles.iter().copied().fold(0.0, f64::max));

@@ -1,5 +1,7 @@
 //! Reads a data set and prepares it, alike for training and for prediction.
 
+use std::collections::HashSet;
+
 use anyhow::{Result, bail, ensure};
 use burn::tensor::Device;
 use burn_scatter_data::{CsvDataset, Direction, NodeDataset, SparseMatrix, Split, TuDataset};
@@ -10,6 +12,9 @@ use crate::examples::Examples;
 use crate::model::Model;
 use crate::saved::{Description, Encoding, Preparation};
 use crate::scaling::Scaling;
+
+/// The features of graphs are kept dense, so this many take 4 GiB.
+const MAX_GRAPH_FEATURES: usize = 1 << 30;
 
 pub struct Data {
     contents: Contents,
@@ -43,6 +48,7 @@ impl Data {
                 (Self::tu(tu), encoding)
             }
         };
+        data.check_classes()?;
         let scaling = match encoding {
             Encoding::Named(_) => Scaling::RowSums,
             _ => Scaling::of_columns(data.features()),
@@ -90,8 +96,26 @@ impl Data {
     pub fn examples(&self, model: Model, device: &Device) -> Result<Examples> {
         match &self.contents {
             Contents::Nodes(data) => Examples::nodes(data, model, device),
-            Contents::Graphs(data) => Ok(Examples::graphs(data, model, device)),
+            Contents::Graphs(data) => {
+                let SparseMatrix { rows, columns, .. } = data.features;
+                ensure!(
+                    rows.saturating_mul(columns) <= MAX_GRAPH_FEATURES,
+                    "{rows} nodes with {columns} features each are past the limit of {MAX_GRAPH_FEATURES} for a collection of graphs"
+                );
+                Ok(Examples::graphs(data, model, device))
+            }
         }
+    }
+
+    fn check_classes(&self) -> Result<()> {
+        ensure!(self.class_names.len() > 1, "every label is the same, but a classifier needs at least two classes");
+        if let (Contents::Nodes(data), Some(split)) = (&self.contents, &self.split) {
+            let trained: HashSet<_> = split.train.iter().map(|&node| data.labels[node as usize]).collect();
+            for (_, name) in (0..).zip(&self.class_names).filter(|&(class, _)| !trained.contains(&Some(class))) {
+                note(format_args!("warning: no training node has the label {name:?}, so it will not be learnt"));
+            }
+        }
+        Ok(())
     }
 
     fn named(data: NodeDataset) -> Self {

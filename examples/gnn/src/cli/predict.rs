@@ -41,10 +41,7 @@ pub fn run(options: Options) -> Result<()> {
     };
     // Nothing is printed until all is known, so that a failure leaves no table that looks whole.
     let mut predictions = Vec::new();
-    supervise(&options.device, "batch", work, |batch| {
-        predictions.extend(batch);
-        Ok(())
-    })?;
+    supervise(&options.device, "batch", work, |batch| predictions.extend(batch))?;
     print_table(&ids, &class_names, &predictions).context("cannot write to standard output")
 }
 

@@ -32,7 +32,7 @@ impl FromStr for Source {
         let path = Path::new(text);
         Ok(match text.to_lowercase().as_str() {
             // A user's own folder may well be called `cora`.
-            _ if FolderKind::of(path).is_ok() => Self::Folder(path.into()),
+            _ if FolderKind::of(path).is_ok() || path.join("nodes.csv").exists() => Self::Folder(path.into()),
             "karate" => Self::Karate,
             "cora" => Self::Planetoid(Planetoid::Cora),
             "citeseer" => Self::Planetoid(Planetoid::Citeseer),

@@ -17,7 +17,7 @@ pub fn supervise<E: Send + 'static, T: Send + 'static>(
     flags: &BackendFlags,
     unit: &str,
     work: impl FnOnce(&Device, &dyn Fn(E)) -> Result<T> + Send + 'static,
-    mut on_event: impl FnMut(E) -> Result<()>,
+    mut on_event: impl FnMut(E),
 ) -> Result<T> {
     let session = flags.open()?;
     let (device, backend) = (session.device(), flags.backend.clone());
@@ -30,7 +30,7 @@ pub fn supervise<E: Send + 'static, T: Send + 'static>(
     let (backend, patience) = (&flags.backend, flags.patience());
     let watch = || loop {
         match events.recv_timeout(patience) {
-            Ok(event) => on_event(event)?,
+            Ok(event) => on_event(event),
             Err(RecvTimeoutError::Timeout) => {
                 bail!("{backend} finished no {unit} in {patience:?}; if it is merely slow, raise --timeout")
             }

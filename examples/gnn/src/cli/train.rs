@@ -158,14 +158,14 @@ impl Options {
     }
 }
 
-fn show(event: Progress, bar: &ProgressBar) -> Result<()> {
+fn show(event: Progress, bar: &ProgressBar) {
     match event {
         Progress::Epoch { loss } => {
             bar.set_message(format!("loss {loss:.4}"));
             bar.inc(1);
         }
         Progress::Skipped(epochs) => bar.dec_length(epochs as u64),
-        Progress::Finished(run) => bar.suspend(|| print(report::line(&run)))?,
+        // A closed output must not cost the model. The summary fails in the same way, after saving.
+        Progress::Finished(run) => drop(bar.suspend(|| print(report::line(&run)))),
     }
-    Ok(())
 }

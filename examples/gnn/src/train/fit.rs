@@ -1,4 +1,4 @@
-//! The epochs of one model. Nothing here sees a test set.
+//! The epochs of one model.
 
 use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};

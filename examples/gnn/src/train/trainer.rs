@@ -32,7 +32,10 @@ impl Trainer {
     pub fn new(examples: &Examples, settings: &Settings, start: Start) -> Result<Self> {
         let Settings { dropout, learning_rate, .. } = *settings;
         ensure!((0.0..1.0).contains(&dropout), "the dropout is {dropout}; expected a number from 0 to below 1");
-        ensure!(learning_rate > 0.0, "the learning rate is {learning_rate}; expected a number above 0");
+        ensure!(
+            learning_rate > 0.0 && learning_rate.is_finite(),
+            "the learning rate is {learning_rate}; expected a finite number above 0"
+        );
         let device = examples.device.clone().autodiff();
         let classifier = start.fill(Classifier::new(&settings.architecture(examples), dropout, &device), &device);
         let adam = AdamConfig::new();

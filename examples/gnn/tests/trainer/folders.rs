@@ -65,3 +65,21 @@ fn bad_folders_and_flags_are_explained() {
     assert_fails(&mut train_on(fixture("clubs"), "--folds 3"), "--folds is for a collection of graphs");
     assert_fails(&mut train_on("karate", "--directed"), "karate is undirected");
 }
+
+#[test]
+fn classes_that_cannot_be_learnt_are_named() {
+    let one_class = edited("clubs", |_, text| Some(text.replace(",choir,", ",chess,").replace(",rowing,", ",chess,")));
+    assert_fails(&mut train_on(&one_class, ""), "at least two classes");
+    let misspelt = edited("clubs", |_, text| Some(text.replace("chess,test", "ches,test")));
+    assert!(stderr(&mut train_on(&misspelt, "--epochs 1")).contains("no training node has the label \"ches\""));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_full_output_does_not_cost_the_model() {
+    let (folder, full) = (tempfile::tempdir().unwrap(), std::fs::File::create("/dev/full").unwrap());
+    let mut command = train_on(fixture("clubs"), "--epochs 2 --runs 2 --save");
+    assert_eq!(command.arg(folder.path().join("model")).stdout(full).output().unwrap().status.code(), Some(1));
+    let expected = saved(&mut train_on(fixture("clubs"), "--epochs 2 --runs 2"));
+    assert_eq!(std::fs::read(folder.path().join("model")).unwrap(), expected);
+}
