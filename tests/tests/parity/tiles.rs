@@ -17,12 +17,12 @@ use crate::Suite;
 use crate::support::{ids, read};
 
 /// All tests of the tiles take ten minutes of processor time, most of it in Burn's unoptimised remote
-/// layers. So a sample runs, which follows from the names, unless `--include-ignored` is given.
+/// layers. So the cases run, and of the rest a sample that follows from the names, unless `--include-ignored` is given.
 pub fn sampled(trial: Trial) -> Trial {
     let Some(name) = trial.name().strip_prefix("tile::") else { return trial };
     let one_in = match name.split("::").next() {
-        Some("tiles") => 1,
-        Some("cases" | "random_mappings") => 6,
+        Some("tiles" | "cases") => 1,
+        Some("random_mappings") => 6,
         _ => 2,
     };
     let hash = name.bytes().fold(0u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::walk::{State, Touched, walk};
 use super::with_pair;
 use crate::elementary::Real;
+use crate::memory::move_to_huge_pages;
 use crate::number::{Element, Holds};
 use crate::simd::vectorized;
 use crate::values::{Values, ValuesMut};
@@ -31,13 +32,25 @@ pub struct Descent {
     pub size: f64,
     pub root_scale: f64,
     pub epsilon: f64,
+    /// Whether the moments have just been made or loaded, so that this step may cost as much as they did.
+    pub is_first: bool,
 }
 
 impl Descent {
-    /// The fields, in their order.
+    /// The numbers, in their order.
     pub fn coefficients(self) -> [f64; 9] {
-        let Self { penalty, first_rate, second_keep, second_rate, shrink, opposed_shrink, size, root_scale, epsilon } =
-            self;
+        let Self {
+            penalty,
+            first_rate,
+            second_keep,
+            second_rate,
+            shrink,
+            opposed_shrink,
+            size,
+            root_scale,
+            epsilon,
+            ..
+        } = self;
         [penalty, first_rate, second_keep, second_rate, shrink, opposed_shrink, size, root_scale, epsilon]
     }
 }
@@ -93,7 +106,11 @@ pub fn descend(
         let Moments { second, first, peak } = moments.map(ValuesMut::cast::<A>);
         let moments = [second, first.unwrap_or_default(), peak.unwrap_or_default()];
         let (gradient, coefficients) = (gradient.cast::<U>(), descent.coefficients().map(|value| value as A));
-        let state = State { target: parameter.cast::<T>(), moments };
+        let mut state = State { target: parameter.cast::<T>(), moments };
+        if descent.is_first && touched.is_some() {
+            move_to_huge_pages(state.target);
+            state.moments.iter_mut().for_each(|moment| move_to_huge_pages(moment));
+        }
         walk(state, touched, &|part, start| step(&coefficients, part, &gradient[start..]))
     })
 }

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use crate::memory::ask_for_huge_pages;
 use crate::parallel::{self, TASK_WORK};
 use crate::simd::{LOOKAHEAD, prefetch};
 use crate::{Geometry, NO_SLOT};
@@ -59,8 +58,6 @@ pub fn walk<T: Send, A: Send>(mut state: State<T, A>, touched: Option<Touched<&[
 fn walk_rows<T: Send, A: Send>(mut state: State<T, A>, touched: Touched<&[u32]>, apply: Apply<T, A>) {
     let Geometry { planes, rows, slots, width } = touched.geometry;
     let listed = &touched.slots[..touched.slots.partition_point(|&slot| slot != NO_SLOT)];
-    // Moments start untouched, and random rows of small pages would each cost a walk of the page table.
-    state.moments.iter_mut().for_each(|moment| ask_for_huge_pages(moment));
     let task_rows = TASK_WORK.div_ceil(width);
     let runs = (0..planes)
         .flat_map(|plane| (0..).step_by(task_rows).zip(listed.chunks(task_rows)).map(move |run| (plane, run)));

@@ -146,6 +146,7 @@ fn descend() {
         second_rate: 0.1,
         shrink: 0.99,
         opposed_shrink: 1.0,
+        is_first: true,
         size: 0.3,
         root_scale: 1.1,
         epsilon: 1e-3,

@@ -46,6 +46,7 @@ pub fn adagrad(lr: f64, epsilon: f64) -> Descent {
         size: lr,
         root_scale: 1.0,
         epsilon,
+        is_first: false,
     }
 }
 

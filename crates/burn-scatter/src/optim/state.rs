@@ -96,6 +96,7 @@ impl<const D: usize> Step<D> {
             }
             None => (0, [None, None, None]),
         };
+        let is_first = !matches!(second, Some(Moment::Live(_)));
         let enter = |moment: Option<Moment<D>>| {
             let zeros = || Tensor::zeros(shape.clone(), (&call.site.home, dtype));
             call.enter(moment.map_or_else(zeros, |moment| moment.into_tensor(&call.site.home, dtype)))
@@ -109,7 +110,7 @@ impl<const D: usize> Step<D> {
         let rows = MaybeValues::from(self.rows.map(|rows| Values::Int(rows.into_dispatch())));
         let steps = steps.saturating_add(1);
         let Stepped { parameter, second, first, peak } =
-            Dispatch::descend(state, call.enter(self.gradient).float(), rows, descent(steps));
+            Dispatch::descend(state, call.enter(self.gradient).float(), rows, Descent { is_first, ..descent(steps) });
         let moments = Moments { second: Values::Float(second), first: first.into_option(), peak: peak.into_option() };
         let moments = moments.map(|values| Moment::Live(call.output(values)));
         (call.output(Values::Float(parameter)), OptimizerState { steps, moments })
