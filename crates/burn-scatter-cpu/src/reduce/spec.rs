@@ -90,7 +90,8 @@ pub struct Spec {
 }
 
 impl Spec {
-    pub(crate) fn sum(geometry: Geometry) -> Self {
+    /// A sum with no base, note or scale.
+    pub fn sum(geometry: Geometry) -> Self {
         Self { geometry, reduction: Reduction::Sum, base: Base::None, note: Note::None, scale: 1.0 }
     }
 }

@@ -3,6 +3,7 @@
 use burn_cubecl::tensor::CubeTensor;
 use cubecl::prelude::*;
 
+use crate::bits::INFINITY_BITS;
 use crate::launch::{buffer, cube_count, cube_dim, element, element_and_number, len, positions, upload};
 use crate::scan::exclusive_scan;
 
@@ -43,7 +44,7 @@ fn non_finite_kernel<T: Numeric, A: Numeric>(
             }
         }
         // Shader compilers may assume that every float compares as finite.
-        if u32::reinterpret(f32::cast_from(value)) & 0x7fff_ffffu32 >= 0x7f80_0000u32 {
+        if u32::reinterpret(f32::cast_from(value)) & 0x7fff_ffffu32 >= INFINITY_BITS {
             first[0].fetch_min(ABSOLUTE_POS as u32);
         }
     }

@@ -1,9 +1,9 @@
 //! Looks through a tensor where it lies, and sums the findings up on one tile.
 
-use burn_scatter_cpu::{self as cpu, Base, Dtype, Geometry, Note, Reduction, Spec, Values};
+use burn_scatter_cpu::{self as cpu, Dtype, Geometry, Spec, Values};
 
 use super::Read::{Aligned, Listed, Shifted, Whole};
-use crate::buffer::count;
+use crate::buffer::{count, slice};
 use crate::region::{Interval, Region};
 use crate::{Mapping, Program, Result, Tensor};
 
@@ -65,20 +65,19 @@ impl Program<'_> {
             places.cast::<u32>().iter_mut().zip(earlier.cast::<u32>()[0]..).for_each(|(place, at)| *place = at);
         })?;
         let geometry = Geometry { planes: 1, rows: len, slots: len, width: 1 };
-        let sum = Spec { geometry, reduction: Reduction::Sum, base: Base::None, note: Note::None, scale: 1.0 };
-        Ok([summary, self.scatter(sum, &starts, &places, None)?.0])
+        Ok([summary, self.scatter(Spec::sum(geometry), &starts, &places, None)?.0])
     }
 }
 
 /// Writes the starts of the piece's runs, and returns their number and the first descent. `batch` begins
 /// with the element before the piece, if there is one.
 fn runs_in_piece(piece: Interval, batch: Values, starts: &mut [u32]) -> [u32; 2] {
-    let (size, borrowed) = (batch.bytes.len() / count(batch), piece.start.min(1));
+    let borrowed = piece.start.min(1);
     let (border_runs, border_descent) = match borrowed {
         0 => (2, None),
-        _ => cpu::find_runs(Values { bytes: &batch.bytes[..2 * size], ..batch }, &mut [0; 2]),
+        _ => cpu::find_runs(slice(batch, 0, 2), &mut [0; 2]),
     };
-    let (found, descent) = cpu::find_runs(Values { bytes: &batch.bytes[borrowed * size..], ..batch }, starts);
+    let (found, descent) = cpu::find_runs(slice(batch, borrowed, count(batch) - borrowed), starts);
     // A run that goes on from the piece before does not start here.
     let runs = found - usize::from(border_runs == 1);
     starts[..found].rotate_left(found - runs);

@@ -1,7 +1,7 @@
 //! The gradient of a product, from the products before and after each element of a slot.
 
 use burn_scatter_cpu::number::Number;
-use burn_scatter_cpu::{Base, Geometry, Note, Reduction, Spec, with_type};
+use burn_scatter_cpu::{Geometry, Spec, with_type};
 
 use super::Read::{Aligned, Shifted};
 use crate::planned::gather::Member;
@@ -29,9 +29,7 @@ impl Program<'_> {
             }
             gradient = self.times_shifted(&gradient, &products, &reach, 1, direction * row)?;
         }
-        let sum =
-            Spec { geometry: permutation, reduction: Reduction::Sum, base: Base::None, note: Note::None, scale: 1.0 };
-        Ok(self.scatter(sum, &gradient, order, None)?.0)
+        Ok(self.scatter(Spec::sum(permutation), &gradient, order, None)?.0)
     }
 
     /// `x`, times the element of `factors` that is `distance` steps away wherever `reach` allows that.

@@ -2,8 +2,7 @@
 //! between them. No row is ever stored for an edge.
 
 use burn_scatter_cpu::{
-    self as cpu, Adjacency, Base, EdgeGate, Geometry, Note, Reduction, Room, Sorted, Spec, Values, ValuesMut, Weights,
-    with_type,
+    self as cpu, Adjacency, Base, EdgeGate, Geometry, Room, Sorted, Spec, Values, ValuesMut, Weights, with_type,
 };
 
 use super::grid::{Block, Grid, Operand};
@@ -72,10 +71,6 @@ impl LocalEdges {
     }
 }
 
-fn plain_sum(geometry: Geometry) -> Spec {
-    Spec { geometry, reduction: Reduction::Sum, base: Base::None, note: Note::None, scale: 1.0 }
-}
-
 fn rows(tensor: &Tensor, axis: super::task::Axis) -> Operand<'_> {
     Some((tensor, axis, Form::Rows))
 }
@@ -129,7 +124,7 @@ impl Program<'_> {
         [order, offsets, peers]: [&Tensor; 3],
         weights: Option<&Tensor>,
     ) -> Result<Tensor> {
-        let (grid, weights) = self.along_edges(plain_sum(geometry), x, order, weights)?;
+        let (grid, weights) = self.along_edges(Spec::sum(geometry), x, order, weights)?;
         let [offsets, peers, weights] = edge_operands(offsets, peers, weights.as_ref());
         let operands = [rows(x, Targets), rows(extrema, Sources), rows(shares, Sources), offsets, peers, weights];
         let merged =
@@ -144,7 +139,7 @@ impl Program<'_> {
                     cpu::extremum_gradient(edges.geometry(), tables, edges.adjacency(), weights, out);
                 }
             })?;
-        Ok(self.finish(plain_sum(geometry), x.dtype(), merged, None, None)?.0)
+        Ok(self.finish(Spec::sum(geometry), x.dtype(), merged, None, None)?.0)
     }
 
     /// The grid, and the weights in the order of the sorted edges.
@@ -190,7 +185,7 @@ impl Program<'_> {
             dot_block(block, tables, senders.cast(), receivers.cast(), out);
         })?;
         let geometry = Geometry { planes: 1, rows: 0, slots: senders.len(), width: heads };
-        Ok(self.finish(plain_sum(geometry), x.dtype(), merged, None, None)?.0)
+        Ok(self.finish(Spec::sum(geometry), x.dtype(), merged, None, None)?.0)
     }
 }
 

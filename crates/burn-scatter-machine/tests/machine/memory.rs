@@ -1,6 +1,7 @@
+use burn_scatter_cpu::Spec;
 use burn_scatter_machine::{Dtype, Error, Geometry, Mapping};
 
-use crate::support::{machine, sum};
+use crate::support::machine;
 
 #[test]
 fn an_overflow_names_the_tile_the_bytes_and_the_largest_tensors() {
@@ -59,7 +60,7 @@ fn lookups_that_do_not_fit_at_once_take_several_passes() {
     let index: Vec<_> = (0..rows as i32).map(|row| row % 5).collect();
     let slots = machine.upload("index", &[rows], Dtype::I32, &index).unwrap();
     let geometry = Geometry { planes: 1, rows, slots: 5, width: 1 };
-    let (sums, _) = machine.start("sum", &[]).scatter(sum(geometry), &src, &slots, None).unwrap();
+    let (sums, _) = machine.start("sum", &[]).scatter(Spec::sum(geometry), &src, &slots, None).unwrap();
     assert_eq!(sums.read::<f32>(), [1000.0; 5]);
     let report = machine.report();
     assert!(report.operations[0].plan.contains("passes") && report.overflow.is_none(), "{report:?}");

@@ -1,8 +1,6 @@
 use burn_scatter_cpu::{Reduction, Spec};
 use burn_scatter_machine::{Dtype, Geometry, Lookup, Machine, MachineSpec, Operation, estimate};
 
-use crate::support::sum;
-
 fn run(lookup: Lookup, reduction: Reduction, [inputs, width, outputs]: [usize; 3]) -> Operation {
     let machine = Machine::new(MachineSpec::BOW);
     let zeros = |shape: &[usize], dtype| machine.zeros("input", shape, dtype, None).unwrap();
@@ -11,7 +9,7 @@ fn run(lookup: Lookup, reduction: Reduction, [inputs, width, outputs]: [usize; 3
         let geometry = Geometry { planes: 1, rows: outputs, slots: inputs, width };
         program.gather(geometry, &input, &zeros(&[outputs], Dtype::I32)).unwrap();
     } else {
-        let spec = Spec { reduction, ..sum(Geometry { planes: 1, rows: inputs, slots: outputs, width }) };
+        let spec = Spec { reduction, ..Spec::sum(Geometry { planes: 1, rows: inputs, slots: outputs, width }) };
         program.scatter(spec, &input, &zeros(&[inputs], Dtype::I32), None).unwrap();
     }
     drop(program);

@@ -3,7 +3,7 @@
 use burn_scatter_cpu::{self as cpu, Adjacency, Axis, Base, EdgeGate, Gate, Note, Reduction, Sorted, Spec, Weights};
 use burn_scatter_machine::{Dtype, Geometry, Tensor};
 
-use crate::support::{Both, FLOATS, Host, Trial, WIDE_FLOATS, machine, on_every_machine, sum};
+use crate::support::{Both, FLOATS, Host, Trial, WIDE_FLOATS, machine, on_every_machine};
 
 const VALUES: [Dtype; 6] = [Dtype::F16, Dtype::Bf16, Dtype::F32, Dtype::F64, Dtype::I32, Dtype::I64];
 
@@ -57,7 +57,7 @@ fn the_mean_of_extreme_integers_is_exact() {
     let machine = machine(4, 64);
     let src = machine.upload("src", &[4], Dtype::I64, &[i64::MAX, i64::MAX - 3, i64::MIN, i64::MIN + 1]).unwrap();
     let slots = machine.upload("slots", &[4], Dtype::I32, &[0, 0, 1, 1]).unwrap();
-    let spec = Spec { reduction: Reduction::Mean, ..sum(Geometry { planes: 1, rows: 4, slots: 2, width: 1 }) };
+    let spec = Spec { reduction: Reduction::Mean, ..Spec::sum(Geometry { planes: 1, rows: 4, slots: 2, width: 1 }) };
     let (means, _) = machine.start("mean", &[]).scatter(spec, &src, &slots, None).unwrap();
     assert_eq!(means.read::<i64>(), [i64::MAX - 2, i64::MIN]);
 }
@@ -146,7 +146,8 @@ fn propagate() {
         on_every_machine(|trial| {
             let dtype = trial.one_of(&FLOATS);
             let graph = Graph::new(trial, dtype);
-            let spec = Spec { reduction, note: trial.one_of(&[Note::None, Note::Sharers]), ..sum(graph.geometry) };
+            let spec =
+                Spec { reduction, note: trial.one_of(&[Note::None, Note::Sharers]), ..Spec::sum(graph.geometry) };
             let [rows, slots] = sizes(graph.geometry);
             let (x, (incoming, weights)) = (trial.numbers(dtype, rows), graph.on_host());
             let [mut out, mut notes] = [dtype, Dtype::I32].map(|dtype| Host::zeros(dtype, slots));

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::sync::Mutex;
 
 use burn_scatter_cpu::number::Holds;
-use burn_scatter_cpu::{Base, Note, Reduction, Room, Spec, Values, ValuesMut, with_type};
+use burn_scatter_cpu::{Room, Values, ValuesMut, with_type};
 use burn_scatter_machine::internal::{Axes, Split};
 use burn_scatter_machine::{Dtype, Geometry, Machine, MachineSpec, Mapping, Program, Tensor};
 use proptest::prelude::RngExt;
@@ -15,10 +15,6 @@ pub const WIDE_FLOATS: [Dtype; 2] = [Dtype::F32, Dtype::F64];
 
 pub fn machine(tiles: usize, kib: usize) -> Machine {
     Machine::new(MachineSpec::custom(tiles, kib).unwrap())
-}
-
-pub fn sum(geometry: Geometry) -> Spec {
-    Spec { geometry, reduction: Reduction::Sum, base: Base::None, note: Note::None, scale: 1.0 }
 }
 
 /// Runs `property` on 1, 4, 7 and 1,472 tiles, with linear and with random mappings, under the planner's

@@ -6,7 +6,7 @@ use burn_scatter_cpu::Curve;
 
 use super::{Execute, Gate, Note, Op, Primitives};
 use crate::ops::Values::{Float, Int};
-use crate::ops::{Adjacency, Grouping, Scatter, Span};
+use crate::ops::{Grouping, Scatter, Span};
 use crate::{Base, Reduce};
 
 /// Sorted rows, for several passes over them.
@@ -54,10 +54,8 @@ impl<B: Execute> Slots<B> {
             shape[self.span.dim] = self.size;
             Float(B::float_full(shape, value.into(), &src.device(), src.dtype().into()))
         });
-        let (order, offsets) = (self.order.clone(), self.offsets.clone());
-        let adjacency = Adjacency::Sorted { peers: order.clone(), order, offsets };
         let scatter = Scatter { base: Base::Exclude, ..Scatter::new(self.span, self.size, reduce) };
-        let grouping = Grouping::<B> { slots: self.slots.clone(), adjacency };
+        let grouping = Grouping::<B>::sorted(self.slots.clone(), self.order.clone(), self.offsets.clone());
         Primitives::reduce(Float(src), grouping, base, scatter, Note::None).0.float()
     }
 

@@ -7,7 +7,7 @@ use burn_scatter_cpu::{Descent, Moments};
 use super::{Execute, Inputs, Note, Op, Primitives};
 use crate::Reduce;
 use crate::ops::Values::{Float, Int};
-use crate::ops::{Adjacency, Formula, Grouping, Scatter, Span, Values, wide_dtype};
+use crate::ops::{Formula, Grouping, Scatter, Span, Values, wide_dtype};
 
 impl<B: Execute> Primitives<B> {
     /// Sums the rows that share one of `count` slots, with no rounding to a half type. Returns a
@@ -17,7 +17,7 @@ impl<B: Execute> Primitives<B> {
         let [ranks, order, offsets, touched] =
             Inputs(compacted.into_iter().map(Some).collect()).required().map(Values::int);
         let scatter = Scatter::new(Span::along(dim), touched.shape()[0], Reduce::Sum);
-        let grouping = Grouping { slots: ranks, adjacency: Adjacency::Sorted { peers: order.clone(), order, offsets } };
+        let grouping = Grouping::sorted(ranks, order, offsets);
         let rows = match rows {
             Float(rows) => Float(Self::widen(rows)),
             integers => integers,

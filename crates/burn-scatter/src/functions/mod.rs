@@ -6,7 +6,7 @@ mod concat;
 mod dropout;
 mod edges;
 mod factor;
-pub(crate) mod index;
+mod index;
 mod labels;
 mod neighbors;
 mod scatter;

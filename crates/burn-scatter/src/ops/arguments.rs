@@ -167,6 +167,11 @@ impl<B: Backend> Grouping<B> {
     pub fn unsorted(slots: IntTensor<B>) -> Self {
         Self { slots, adjacency: Adjacency::Unsorted }
     }
+
+    /// Sorted rows, each of which reads itself.
+    pub(crate) fn sorted(slots: IntTensor<B>, order: IntTensor<B>, offsets: IntTensor<B>) -> Self {
+        Self { slots, adjacency: Adjacency::Sorted { peers: order.clone(), order, offsets } }
+    }
 }
 
 /// The type that arithmetic on values of this one is done in.

@@ -37,6 +37,12 @@ impl<const D: usize> Moment<D> {
         }
     }
 
+    /// Burn's optimizers read their file lazily, and it may be written again before the next step.
+    fn into_memory(self) -> Self {
+        let Self::Loaded(data) = self else { return self };
+        Self::Loaded(TensorData::from_bytes_vec(data.as_bytes().to_vec(), data.shape().clone(), data.dtype()))
+    }
+
     fn into_tensor(self, device: &Device, dtype: DType) -> Tensor<D> {
         match self {
             Self::Loaded(data) => Tensor::from_data(data.convert_dtype(dtype), (device, dtype)),
@@ -142,11 +148,7 @@ impl<const D: usize> OptimizerState<D> {
 
     pub(super) fn read(prefix: &str, src: &mut StateSource) -> Option<Self> {
         let steps = src.take_scalar(prefix, STEPS)?.try_into().ok()?;
-        // Burn reads a file lazily, and it may be written again before the next step.
-        let in_memory =
-            |data: TensorData| TensorData::from_bytes_vec(data.as_bytes().to_vec(), data.shape().clone(), data.dtype());
-        let Moments { second, first, peak } =
-            NAMES.map(|name| src.take_tensor(prefix, name).map(in_memory).map(Moment::Loaded));
+        let Moments { second, first, peak } = NAMES.map(|name| src.take_tensor(prefix, name).map(Moment::Loaded));
         Some(Self { steps, moments: Moments { second: second?, first: first.flatten(), peak: peak.flatten() } })
     }
 }
@@ -157,6 +159,7 @@ impl<const D: usize> RecordState for OptimizerState<D> {
     }
 
     fn state_unflatten(prefix: &str, src: &mut StateSource, _: &Device) -> Option<Self> {
-        Self::read(prefix, src)
+        let Self { steps, moments } = Self::read(prefix, src)?;
+        Some(Self { steps, moments: moments.map(Moment::into_memory) })
     }
 }
