@@ -1,5 +1,7 @@
 //! Cuts rows into blocks whose length is known at compile time, so that they stay in registers.
 
+use bytemuck::Zeroable;
+
 /// Evaluates `$body` with `$N` as the longest block that fits a row of this width.
 macro_rules! with_block {
     ($N:ident = $width:expr => $body:expr) => { with_block!($N = $width => $body, 64 16 8 4) };
@@ -21,10 +23,53 @@ pub(crate) use with_block;
 /// The last block overlaps the one before, which spares a loop for the remainder.
 #[inline(always)]
 pub fn block_starts<const N: usize>(width: usize) -> impl Iterator<Item = usize> {
-    (0..width.div_ceil(N)).map(move |block| (block * N).min(width - N))
+    (0..width.div_ceil(N)).map(move |block| (block * N).min(width.saturating_sub(N)))
 }
 
 #[inline(always)]
 pub fn block<T, const N: usize>(values: &[T], start: usize) -> &[T; N] {
     values[start..start + N].try_into().expect("the slice has N elements")
+}
+
+/// Like [`with_block`], but a narrow row gets one block, which may reach past its end.
+macro_rules! with_cover {
+    ($N:ident = $width:expr => $body:expr) => { with_cover!($N = $width => $body, 256 128, 64 64, 17 32, 9 16, 5 8, 2 4, 0 1) };
+    ($N:ident = $width:expr => $body:expr, $($least:literal $len:literal),*) => {
+        match $width {
+            $($least.. => {
+                const $N: usize = $len;
+                $body
+            })*
+        }
+    };
+}
+pub(crate) use with_cover;
+
+/// A block that may reach past the end of `values`, where it has zeros.
+#[inline(always)]
+pub fn cover<T: Zeroable + Copy, const N: usize>(values: &[T], start: usize) -> [T; N] {
+    match values.get(start..start.wrapping_add(N)) {
+        Some(whole) => *block(whole, 0),
+        None => {
+            let mut padded = [T::zeroed(); N];
+            copy_part(&values[start..], &mut padded);
+            padded
+        }
+    }
+}
+
+/// Writes as much of a block as there is room for.
+#[inline(always)]
+pub fn put_cover<T: Copy, const N: usize>(values: [T; N], out: &mut [T], start: usize) {
+    match out.get_mut(start..start.wrapping_add(N)) {
+        Some(whole) => whole.copy_from_slice(&values),
+        None => copy_part(&{ values }, &mut out[start..]),
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn copy_part<T: Copy>(from: &[T], to: &mut [T]) {
+    let len = from.len().min(to.len());
+    to[..len].copy_from_slice(&from[..len]);
 }

@@ -2,16 +2,19 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::blocks::{block, block_starts, with_block};
+use crate::blocks::{block_starts, cover, put_cover, with_cover};
 use crate::elementary::Real;
-use crate::number::Element;
+use crate::loader::{Loader, Plain};
+use crate::number::{Element, Holds, store_all};
 use crate::simd::vectorized;
 use crate::spread::Walk;
-use crate::values::{Values, ValuesMut, with_type};
-use crate::{Geometry, parallel};
+use crate::values::{Values, with_type};
+use crate::parallel::{self, NARROWEST_WORK};
+use crate::{Geometry, Room};
 
-/// The elements of work that centring one is worth.
-const WORK: usize = 4;
+/// Rows are measured one by one and then this many elements are bent together, so that the curve
+/// gets whole vectors however narrow they are.
+pub const STAGED: usize = 2048;
 
 /// What becomes of a difference.
 #[allow(missing_docs)]
@@ -39,42 +42,48 @@ impl<'a> Centring<Values<'a>> {
     }
 }
 
-/// A typed [`Centring`]. Rows are measured one by one and then bent together, so that the curve
-/// gets whole vectors however narrow they are.
+/// A typed [`Centring`].
 #[derive(Clone, Copy)]
 pub struct Tables<'a, T> {
-    curve: Curve,
-    centres: &'a [T],
-    shifts: Option<&'a [T]>,
+    pub curve: Curve,
+    pub centres: &'a [T],
+    pub shifts: Option<&'a [T]>,
 }
 
 impl<T: Real> Tables<'_, T> {
-    /// Writes `(x − centre) − shift` for one row, whose slot starts at `start` in the tables.
+    /// `(x − centre) − shift` for a block whose centres are at `start` in the tables.
     #[inline(always)]
-    pub fn measure<const N: usize>(&self, x: &[T], start: usize, out: &mut [T]) {
-        let none = [T::ZERO; N];
-        for column in block_starts::<N>(out.len()) {
-            let (x, centres) = (block::<T, N>(x, column), block::<T, N>(self.centres, start + column));
-            let shifts = self.shifts.map_or(&none, |shifts| block(shifts, start + column));
-            let mut differences = none;
-            for lane in 0..N {
-                let at_centre = if x[lane] == T::LOWEST { T::LOWEST } else { T::ZERO };
-                differences[lane] =
-                    if x[lane] == centres[lane] { at_centre } else { x[lane] - centres[lane] } - shifts[lane];
-            }
-            out[column..column + N].copy_from_slice(&differences);
+    pub fn measure<const N: usize>(&self, x: [T; N], start: usize) -> [T; N] {
+        let (centres, mut terms) = (cover::<T, N>(self.centres, start), x);
+        for lane in 0..N {
+            let (x, centre) = (x[lane], centres[lane]);
+            let at_centre = if centre == T::LOWEST { T::LOWEST } else { T::ZERO };
+            // Only infinities need this. Equal values are too common for a branch to be predicted.
+            terms[lane] = if (x == centre) & (centre.abs() == T::HIGHEST) { at_centre } else { x - centre };
         }
+        if let Some(shifts) = self.shifts {
+            let shifts = cover::<T, N>(shifts, start);
+            for lane in 0..N {
+                terms[lane] = terms[lane] - shifts[lane];
+            }
+        }
+        terms
     }
 
-    pub fn bend(&self, values: &mut [T]) {
+    #[inline(always)]
+    pub fn bend(&self, terms: &mut [T]) {
         match self.curve {
             Curve::Identity => {}
-            Curve::Square => vectorized!(for value in values {
-                *value = *value * *value;
-            }),
-            Curve::Exp => vectorized!(for value in values {
-                *value = value.exp();
-            }),
+            Curve::Square => {
+                for term in terms {
+                    *term = *term * *term;
+                }
+            }
+            Curve::Exp => {
+                for term in terms {
+                    *term = term.exp();
+                }
+            }
         }
     }
 }
@@ -86,51 +95,63 @@ pub fn centre(
     slots: &[u32],
     centring: Centring<Values>,
     factors: Option<Values>,
-    out: ValuesMut,
+    out: Room,
 ) {
     with_type!(wide_float T = src.dtype => {
-        let (tables, factors) = (centring.tables::<T>(), factors.map(Values::cast));
-        let run = with_block!(N = geometry.width => centre_as::<T, N>);
-        run(Walk { geometry, slots }, src.cast(), tables, factors, out.cast())
+        centre_as::<T, T>(Walk { geometry, slots }, src.cast(), centring.tables(), factors.map(Values::cast), out)
     })
 }
 
-fn centre_as<T: Element + Real, const N: usize>(
+/// [`centre`] with tables in the type that arithmetic on the source is done in.
+pub(crate) fn centre_as<T: Element, A: Real + Holds<T>>(
     walk: Walk,
     src: &[T],
-    tables: Tables<T>,
-    factors: Option<&[T]>,
-    out: &mut [T],
+    tables: Tables<A>,
+    factors: Option<&[A]>,
+    out: Room,
 ) {
     let width = walk.geometry.width;
-    parallel::for_rows(out, width, width * WORK, &|first, out| {
-        walk.visit(
-            first,
-            out,
-            [tables.centres, tables.shifts.or(factors).unwrap_or_default()],
-            #[inline(always)]
-            move |at, out| tables.measure::<N>(&src[at.out..], at.slot, out),
-        );
-        tables.bend(out);
-        let Some(factors) = factors else { return };
-        walk.visit(
-            first,
-            out,
-            [&[], &[]],
-            #[inline(always)]
-            move |at, out| {
-                // Blocks may overlap here too, so the last is read before any is written.
-                let width = out.len();
-                let last = *block::<T, N>(out, width - N);
-                for column in block_starts::<N>(width) {
-                    let mut values = if column == width - N { last } else { *block(out, column) };
-                    let factors = block::<T, N>(factors, at.slot + column);
-                    for lane in 0..N {
-                        values[lane] = values[lane] * factors[lane];
-                    }
-                    out[column..column + N].copy_from_slice(&values);
+    let stage = with_cover!(N = width => stage::<T, A, N>);
+    parallel::fill_rows::<T>(out, width, width.max(NARROWEST_WORK), &|first, out| {
+        let rows = STAGED.div_ceil(width);
+        let mut terms = vec![A::ZERO; out.len().min(rows * width)];
+        let mut scales = vec![A::ZERO; if factors.is_some() { terms.len() } else { 0 }];
+        for (first, out) in (first..).step_by(rows).zip(out.chunks_mut(rows * width)) {
+            let terms = &mut terms[..out.len()];
+            stage(walk, first, src, (tables, terms), factors.map(|factors| (factors, &mut scales[..])));
+            vectorized!({
+                tables.bend(terms);
+                for (term, &scale) in terms.iter_mut().zip(&scales) {
+                    *term = *term * scale;
                 }
-            },
-        );
+            });
+            store_all(terms, out);
+        }
     });
+}
+
+/// Measures the rows from `first` on into `terms`, and copies their factors out likewise.
+fn stage<T: Element, A: Real + Holds<T>, const N: usize>(
+    walk: Walk,
+    first: usize,
+    src: &[T],
+    (tables, terms): (Tables<A>, &mut [A]),
+    mut factors: Option<(&[A], &mut [A])>,
+) {
+    let rows = first..first + terms.len() / walk.geometry.width;
+    let second = tables.shifts.or(factors.as_ref().map(|factors| factors.0)).unwrap_or(tables.centres);
+    vectorized!(walk.visit::<A, N>(
+        rows,
+        [tables.centres, second],
+        #[inline(always)]
+        move |at, width| {
+            for column in block_starts::<N>(if N <= 16 { N } else { width }) {
+                let (x, staged) = (Plain.load(&cover(src, at.out + column)), at.out - first * width + column);
+                put_cover(tables.measure::<N>(x, at.slot + column), terms, staged);
+                if let Some((factors, scales)) = &mut factors {
+                    put_cover(cover::<A, N>(factors, at.slot + column), scales, staged);
+                }
+            }
+        }
+    ))
 }

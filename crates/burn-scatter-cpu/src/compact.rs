@@ -1,13 +1,9 @@
 //! A sort that lists only the slots that have rows, so that its cost follows the index.
 
-use rayon::slice::ParallelSliceMut;
-
-use crate::parallel;
-
 /// Pads the list of touched slots.
 pub const NO_SLOT: u32 = u32::MAX;
 
-/// Up to this many slots for each row, counting is faster than comparing.
+/// Up to this many slots for each row, one counting sort is faster than one for each digit.
 const COUNTED_SLOTS: usize = 8;
 
 /// Rows grouped by the rank of their slot among the slots that have rows.
@@ -27,9 +23,13 @@ pub struct Compacted {
 
 /// Groups rows whose slots are below `count`.
 pub fn compact(slots: &[u32], count: usize) -> Compacted {
-    let order = if count <= slots.len() * COUNTED_SLOTS { crate::sort(slots, count).0 } else { compare(slots) };
+    let order = match slots.len() {
+        0 => Vec::new(),
+        rows if count <= rows * COUNTED_SLOTS => crate::sort(slots, count).0,
+        _ => sort_by_digits(slots, count),
+    };
     let room = slots.len().min(count);
-    let (mut ranks, mut offsets, mut touched) = (vec![0; slots.len()], Vec::new(), Vec::new());
+    let (mut ranks, mut offsets, mut touched) = (vec![0; slots.len()], Vec::with_capacity(room + 1), Vec::with_capacity(room));
     for (position, &row) in (0..).zip(&order) {
         let slot = slots[row as usize];
         if touched.last() != Some(&slot) {
@@ -43,14 +43,26 @@ pub fn compact(slots: &[u32], count: usize) -> Compacted {
     Compacted { ranks, order, offsets, touched }
 }
 
-fn compare(slots: &[u32]) -> Vec<u32> {
-    let mut keys: Vec<_> = (0..).zip(slots).map(|(row, &slot)| u64::from(slot) << 32 | row).collect();
-    if parallel::is_worthwhile(keys.len()) {
-        keys.par_sort_unstable()
-    } else {
-        keys.sort_unstable()
+/// Sorts by one digit of the slot after another, from the lowest.
+fn sort_by_digits(slots: &[u32], count: usize) -> Vec<u32> {
+    let bits = usize::BITS - (count - 1).leading_zeros();
+    // Longer digits would have more counters than there are rows, or than the cache holds.
+    let digit_bits = bits.div_ceil(bits.div_ceil(slots.len().ilog2().clamp(4, 11)));
+    let mut keys: Vec<_> = (0..).zip(slots).map(|(row, &slot)| (slot, row)).collect();
+    let mut moved = keys.clone();
+    for shift in (0..bits.min(u32::BITS)).step_by(digit_bits as usize) {
+        let digit = |slot: u32| (slot >> shift) as usize & ((1 << digit_bits) - 1);
+        let mut cursors = vec![0u32; 1 << digit_bits];
+        slots.iter().for_each(|&slot| cursors[digit(slot)] += 1);
+        cursors.iter_mut().fold(0, |total, cursor| total + std::mem::replace(cursor, total));
+        for &key in &keys {
+            let cursor = &mut cursors[digit(key.0)];
+            moved[*cursor as usize] = key;
+            *cursor += 1;
+        }
+        std::mem::swap(&mut keys, &mut moved);
     }
-    keys.into_iter().map(|key| key as u32).collect()
+    keys.into_iter().map(|(_, row)| row).collect()
 }
 
 #[cfg(test)]
@@ -58,7 +70,17 @@ mod tests {
     use super::*;
 
     #[test]
-    fn counting_and_comparing_agree() {
+    fn digits_sort_stably_at_any_size() {
+        for (rows, count) in [(1, 9), (3, 25), (100, 801), (5000, 1 << 20), (5000, i32::MAX as usize)] {
+            let slots: Vec<_> = (0..rows).map(|row| ((row % 997) * 2_654_435_761 % count) as u32).collect();
+            let mut expected: Vec<_> = (0..rows as u32).collect();
+            expected.sort_by_key(|&row| slots[row as usize]);
+            assert_eq!(sort_by_digits(&slots, count), expected);
+        }
+    }
+
+    #[test]
+    fn both_sorts_agree() {
         for count in [10, 1 << 30] {
             let expected = Compacted {
                 ranks: vec![1, 0, 1, 2],

@@ -43,20 +43,19 @@ fn exp_f32(x: f32) -> f32 {
     const ROUNDER: f32 = (3 << 22) as f32;
     /// ln 2 in two parts, the first so short that its multiples are exact.
     const LN_2: [f32; 2] = [355.0 / 512.0, -2.121_944_4e-4];
-    const INVERSE_FACTORIALS: [f32; 5] = [1.0 / 720.0, 1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5];
 
     let x = x.clamp(-104.0, 89.0);
     let rounded = x * std::f32::consts::LOG2_E + ROUNDER;
     let k = rounded - ROUNDER;
     let r = x - k * LN_2[0] - k * LN_2[1];
-    let mut series = 1.0 / 5040.0;
-    for coefficient in INVERSE_FACTORIALS {
-        series = series * r + coefficient;
-    }
+    // In pairs, since each step of Horner's rule would wait for the one before.
+    let pairs = [0.5 + r * (1.0 / 6.0), 1.0 / 24.0 + r * (1.0 / 120.0), 1.0 / 720.0 + r * (1.0 / 5040.0)];
+    let square = r * r;
+    let series = (pairs[0] + square * pairs[1]) + (square * square) * pairs[2];
     // Either half of the power is within the range of f32, though the whole may not be.
     let k = rounded.to_bits().wrapping_sub(ROUNDER.to_bits()) as i32;
     let power = |k: i32| f32::from_bits((k.wrapping_add(127) as u32) << 23);
-    (1.0 + (r + r * r * series)) * power(k >> 1) * power(k.wrapping_sub(k >> 1))
+    (1.0 + (r + square * series)) * power(k >> 1) * power(k.wrapping_sub(k >> 1))
 }
 
 #[cfg(test)]

@@ -11,6 +11,7 @@ mod blocks;
 mod centre;
 mod checks;
 mod compact;
+pub mod dense;
 mod dot;
 mod dropout;
 mod elementary;
@@ -43,9 +44,9 @@ pub use neighbors::{Clouds, Search, distance_ranks, farthest_points, knn};
 pub use product::product_gradient;
 pub use reduce::{
     Adjacency, Axis, Base, Geometry, Note, Reduction, Sorted, Spec, Weights, centred_reduce, extremum_gradient,
-    propagate, reduce,
+    propagate, reduce, softmax,
 };
 pub use sort::sort;
 pub use spread::{Gate, share, spread};
-pub use update::{Blend, Descent, Form, Moments, Touched, Weight, accumulate, descend, first_as_f64};
+pub use update::{Blend, Descent, Form, Moments, Touched, Weight, accumulate, descend, descend_rows, first_as_f64};
 pub use values::{Dtype, Values, ValuesMut};

@@ -1,4 +1,4 @@
-//! Widens blocks of stored elements, with the processor's own instruction for f16 where it has one.
+//! Converts blocks of stored elements, with the processor's own instruction for f16 where it has one.
 
 use crate::number::{Element, Holds};
 
@@ -30,19 +30,17 @@ impl Loader for Plain {
 }
 
 #[cfg(target_arch = "x86_64")]
-pub use x86::F16c;
+pub use x86::{F16c, WideF16c};
 
 #[cfg(target_arch = "x86_64")]
 mod x86 {
     #![allow(unsafe_code)]
 
-    use std::arch::x86_64::_mm256_cvtph_ps;
+    use std::arch::x86_64::{_MM_FROUND_TO_NEAREST_INT, _mm256_cvtph_ps, _mm256_cvtps_ph, _mm512_cvtph_ps};
 
     use bytemuck::{cast, cast_slice};
 
     use super::{Element, Holds, Loader};
-
-    const LANES: usize = 8;
 
     pulp::simd_type! {
         /// Widens f16 to f32. No instruction set that pulp chooses among has it.
@@ -50,25 +48,53 @@ mod x86 {
             avx2: "avx2",
             f16c: "f16c",
         }
+
+        /// The same, sixteen at a time.
+        pub struct WideF16c {
+            avx512f: "avx512f",
+            avx512vl: "avx512vl",
+            f16c: "f16c",
+        }
     }
 
-    impl Loader for F16c {
-        #[inline(always)]
-        fn load<T: Element, A: Holds<T>, const N: usize>(self, values: &[T; N]) -> [A; N] {
-            let (mut numbers, len) = ([A::ZERO; N], N.min(LANES));
-            for vector in 0..N / len {
-                let (lanes, mut halves) = (vector * len..(vector + 1) * len, [0u16; LANES]);
-                halves[..len].copy_from_slice(cast_slice(&values[lanes.clone()]));
-                // SAFETY: `self` exists only on a processor that has F16C.
-                let widened: [f32; LANES] = cast(unsafe { _mm256_cvtph_ps(cast(halves)) });
-                numbers[lanes].copy_from_slice(cast_slice(&widened[..len]));
+    impl F16c {
+        /// Rounds f32 values to the bits of f16 ones.
+        pub fn narrow(self, numbers: &[[f32; 8]], out: &mut [[u16; 8]]) {
+            self.vectorize(
+                #[inline(always)]
+                || {
+                    for (out, &numbers) in out.iter_mut().zip(numbers) {
+                        // SAFETY: `self` exists only on a processor that has F16C.
+                        *out = cast(unsafe { _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(cast(numbers)) });
+                    }
+                },
+            )
+        }
+    }
+
+    macro_rules! loader {
+        ($name:ident, $lanes:literal, $widen:ident) => {
+            impl Loader for $name {
+                #[inline(always)]
+                fn load<T: Element, A: Holds<T>, const N: usize>(self, values: &[T; N]) -> [A; N] {
+                    let (mut numbers, len) = ([A::ZERO; N], N.min($lanes));
+                    for vector in 0..N / len {
+                        let (lanes, mut halves) = (vector * len..(vector + 1) * len, [0u16; $lanes]);
+                        halves[..len].copy_from_slice(cast_slice(&values[lanes.clone()]));
+                        // SAFETY: `self` exists only on a processor that has the instruction.
+                        let widened: [f32; $lanes] = cast(unsafe { $widen(cast(halves)) });
+                        numbers[lanes].copy_from_slice(cast_slice(&widened[..len]));
+                    }
+                    numbers
+                }
+
+                #[inline(always)]
+                fn dispatch<R>(self, body: impl FnOnce() -> R) -> R {
+                    self.vectorize(body)
+                }
             }
-            numbers
-        }
-
-        #[inline(always)]
-        fn dispatch<R>(self, body: impl FnOnce() -> R) -> R {
-            self.vectorize(body)
-        }
+        };
     }
+    loader!(F16c, 8, _mm256_cvtph_ps);
+    loader!(WideF16c, 16, _mm512_cvtph_ps);
 }

@@ -8,6 +8,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bytemuck::Pod;
 
+use crate::ValuesMut;
+
 /// Zeros, aligned for `T`. The system hands out large buffers untouched, so the threads that fill
 /// one also share the cost of mapping it.
 #[inline]
@@ -48,6 +50,12 @@ enum Memory<'a> {
 impl<'a> From<&'a mut [u8]> for Room<'a> {
     fn from(bytes: &'a mut [u8]) -> Self {
         Self(Memory::Initialised(bytes))
+    }
+}
+
+impl<'a> From<ValuesMut<'a>> for Room<'a> {
+    fn from(values: ValuesMut<'a>) -> Self {
+        values.bytes.into()
     }
 }
 

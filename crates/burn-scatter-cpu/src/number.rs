@@ -144,7 +144,15 @@ fn round_off(bits: u32, count: u32) -> u32 {
 
 /// Rounds each number to the type that is stored.
 #[inline(never)]
-pub fn store_all<T, A: Holds<T>>(numbers: &[A], out: &mut [T]) {
+pub fn store_all<T: Element, A: Holds<T>>(mut numbers: &[A], mut out: &mut [T]) {
+    #[cfg(target_arch = "x86_64")]
+    if const { T::IS_F16 && size_of::<A>() == size_of::<f32>() }
+        && let Some(f16c) = crate::loader::F16c::try_new()
+    {
+        let whole = ..numbers.len().min(out.len()) / 8 * 8;
+        let (numbers, out) = (numbers.split_off(whole).unwrap_or_default(), out.split_off_mut(whole).unwrap_or_default());
+        f16c.narrow(bytemuck::cast_slice(numbers), bytemuck::cast_slice_mut(out));
+    }
     crate::simd::vectorized!(for (out, number) in out.iter_mut().zip(numbers) {
         *out = number.store();
     })

@@ -18,7 +18,7 @@ pub fn product_gradient(geometry: Geometry, src: Values, upstream: Values, sorte
         let in_order = sorted_gradient::<T>(geometry, src.cast(), upstream.cast(), sorted);
         let table = Values { dtype: src.dtype, bytes: bytemuck::cast_slice(&in_order) };
         let unsort = Geometry { slots: geometry.rows, ..geometry };
-        crate::spread(unsort, table, &positions, Gate::Scaled(1.0), out)
+        crate::spread(unsort, table, &positions, Gate::Scaled(1.0), out.into())
     })
 }
 

@@ -37,6 +37,13 @@ pub fn is_distant<T>(values: &[T]) -> bool {
     size_of_val(values) > CACHED_BYTES
 }
 
+/// Whether rows of these values are likely to come from main memory.
+#[inline(always)]
+pub fn is_far<T>(values: &[T]) -> bool {
+    const SHARED_CACHE_BYTES: usize = 16 << 20;
+    size_of_val(values) > SHARED_CACHE_BYTES
+}
+
 /// Asks for `len` elements from `start` on to be cached. They need not exist.
 #[inline(always)]
 pub fn prefetch<T>(values: &[T], start: usize, len: usize) {

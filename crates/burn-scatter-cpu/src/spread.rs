@@ -1,9 +1,12 @@
 //! Copies slots out to rows: `index_select`, and the gradients of the reductions.
 
+use std::ops::Range;
+
+use crate::blocks::{block, block_starts, with_block};
 use crate::number::{Element, Holds, Number};
 use crate::simd::{is_distant, prefetch, vectorized};
 use crate::values::{Values, ValuesMut, with_type};
-use crate::{Axis, Geometry, parallel};
+use crate::{Axis, Geometry, Room, parallel};
 
 /// How many rows ahead to prefetch.
 const SPREAD_LOOKAHEAD: usize = 16;
@@ -25,24 +28,16 @@ pub enum Gate<V, P> {
 }
 
 /// Fills row `r` of `out` from row `slots[r]` of `table`.
-pub fn spread(geometry: Geometry, table: Values, slots: &[u32], gate: Gate<Values, &[u32]>, out: ValuesMut) {
-    with_type!(value T = table.dtype => spread_as::<T>(geometry, table.cast(), slots, gate, out.cast()))
+pub fn spread(geometry: Geometry, table: Values, slots: &[u32], gate: Gate<Values, &[u32]>, out: Room) {
+    with_type!(value T = table.dtype => spread_as::<T>(geometry, table.cast(), slots, gate, out))
 }
 
-fn spread_as<T: Element>(geometry: Geometry, table: &[T], slots: &[u32], gate: Gate<Values, &[u32]>, out: &mut [T]) {
+fn spread_as<T: Element>(geometry: Geometry, table: &[T], slots: &[u32], gate: Gate<Values, &[u32]>, out: Room) {
     let load = <T::Number as Holds<T>>::load;
     let zero = T::zeroed();
     let walk = Walk { geometry, slots };
     match gate {
-        Gate::Scaled(1.0) => walk.run(
-            out,
-            table,
-            &[],
-            #[inline(always)]
-            |at, out| {
-                out.copy_from_slice(&table[at.slot..][..out.len()]);
-            },
-        ),
+        Gate::Scaled(1.0) => with_block!(N = geometry.width => copy_rows::<T, N>)(walk, table, out),
         Gate::Scaled(factor) => {
             let factor = T::Number::from_f64(factor);
             walk.run(
@@ -91,6 +86,21 @@ fn spread_as<T: Element>(geometry: Geometry, table: &[T], slots: &[u32], gate: G
     }
 }
 
+/// A copy of unknown length is a call, which takes longer than a narrow row does.
+fn copy_rows<T: Element, const N: usize>(walk: Walk, table: &[T], out: Room) {
+    walk.run(
+        out,
+        table,
+        &[],
+        #[inline(always)]
+        |at, out| {
+            for column in block_starts::<N>(out.len()) {
+                out[column..column + N].copy_from_slice(block::<T, N>(table, at.slot + column));
+            }
+        },
+    )
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct At {
     /// The row within its plane.
@@ -109,34 +119,46 @@ pub(crate) struct Walk<'a> {
 
 impl Walk<'_> {
     /// Calls `fill` on every row of `out`, and prefetches from the two tables.
-    fn run<T: Element>(self, out: &mut [T], table: &[T], second: &[T], fill: impl Fn(At, &mut [T]) + Copy + Sync) {
+    fn run<T: Element>(self, out: Room, table: &[T], second: &[T], fill: impl Fn(At, &mut [T]) + Copy + Sync) {
         let width = self.geometry.width;
-        parallel::for_rows(out, width, width, &|first, out| self.visit(first, out, [table, second], fill));
+        parallel::fill_rows::<T>(out, width, width, &|first, out| {
+            let rows = first..first + out.len() / width;
+            vectorized!(self.visit::<T, { usize::MAX }>(
+                rows,
+                [table, second],
+                #[inline(always)]
+                |at, width| fill(at, &mut out[at.out - first * width..][..width])
+            ))
+        });
     }
 
-    /// The same on one thread, for the rows from `first` on.
-    pub fn visit<T>(self, first: usize, out: &mut [T], tables: [&[T]; 2], fill: impl Fn(At, &mut [T]) + Copy) {
+    /// Visits these rows, counted through all planes, and prefetches from the two tables. Up to 16,
+    /// `N` is at least the width.
+    #[inline(always)]
+    pub fn visit<T, const N: usize>(self, rows: Range<usize>, tables: [&[T]; 2], visit: impl FnMut(At, usize)) {
         // A width that is known to be 1 leaves no loop within a row.
-        vectorized!(match self.geometry.width {
-            1 => self.visit_rows(1, first, out, tables, fill),
-            width => self.visit_rows(width, first, out, tables, fill),
-        })
+        match self.geometry.width {
+            1 => self.visit_rows::<T, N>(1, rows, tables, visit),
+            width => self.visit_rows::<T, N>(width, rows, tables, visit),
+        }
     }
 
     #[inline(always)]
-    fn visit_rows<T>(self, width: usize, first: usize, out: &mut [T], tables: [&[T]; 2], fill: impl Fn(At, &mut [T])) {
+    fn visit_rows<T, const N: usize>(self, width: usize, numbers: Range<usize>, tables: [&[T]; 2], mut visit: impl FnMut(At, usize)) {
         let Geometry { rows, slots, .. } = self.geometry;
-        let (mut plane, mut row) = (first / rows, first % rows);
-        for (number, out) in (first..).zip(out.chunks_exact_mut(width)) {
+        let (mut plane, mut row) = (numbers.start / rows, numbers.start % rows);
+        for number in numbers {
             let start = |slot: u32| (plane * slots + slot as usize) * width;
             if let Some(&ahead) = self.slots.get(row + SPREAD_LOOKAHEAD).filter(|_| width > 1) {
                 for table in tables {
-                    if is_distant(table) {
-                        prefetch(table, start(ahead), width);
+                    match N {
+                        ..=16 => prefetch(table, start(ahead), N),
+                        _ if is_distant(table) => prefetch(table, start(ahead), width),
+                        _ => {}
                     }
                 }
             }
-            fill(At { row, out: number * width, slot: start(self.slots[row]) }, out);
+            visit(At { row, out: number * width, slot: start(self.slots[row]) }, width);
             row += 1;
             if row == rows {
                 (plane, row) = (plane + 1, 0);

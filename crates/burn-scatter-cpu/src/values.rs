@@ -52,7 +52,7 @@ impl<'a> Values<'a> {
 impl<'a> ValuesMut<'a> {
     /// The bytes as elements of type `T`.
     pub fn cast<T: Pod>(self) -> &'a mut [T] {
-        crate::Room::from(self.bytes).take()
+        crate::Room::from(self).take()
     }
 }
 

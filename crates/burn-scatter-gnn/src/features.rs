@@ -2,6 +2,7 @@
 
 use burn::tensor::Tensor;
 use burn_scatter::Result;
+use burn_scatter::internal::dense::affine;
 
 use crate::SparseFeatures;
 use crate::arguments::Argument;
@@ -51,7 +52,7 @@ impl Features {
     pub(crate) fn project(self, argument: Argument, nodes: usize, weight: Tensor<2>) -> Result<Tensor<2>> {
         self.check(argument, [nodes, weight.dims()[0]], &weight)?;
         match self {
-            Self::Dense(dense) => Ok(dense.matmul(weight)),
+            Self::Dense(dense) => Ok(affine(dense, weight, None)),
             Self::Sparse(sparse) => sparse.matmul(weight),
         }
     }

@@ -4,6 +4,7 @@ use burn::config::Config;
 use burn::module::{Initializer, Module, Param};
 use burn::nn::{Dropout, DropoutConfig};
 use burn::tensor::{Device, Shape, Tensor, TensorData};
+use burn_scatter::internal::dense::affine;
 use burn_scatter::{Reduce, Result};
 
 use crate::arguments::{Argument, or_panic};
@@ -190,5 +191,5 @@ fn scores_by_head(rows: Tensor<2>, attention: Tensor<2>) -> Tensor<2> {
     let is_own_head = |at: usize| f32::from(at / heads / d_head == at % heads);
     let blocks = TensorData::new((0..heads * d_head * heads).map(is_own_head).collect(), [heads * d_head, heads]);
     let blocks = Tensor::<2>::from_data(blocks, (&attention.device(), attention.dtype()));
-    rows.matmul(blocks * attention.reshape([heads * d_head, 1]))
+    affine(rows, blocks * attention.reshape([heads * d_head, 1]), None)
 }

@@ -1,10 +1,13 @@
 //! The networks inside a layer.
 
 use burn::config::Config;
-use burn::module::{Module, ModuleDisplay};
+use burn::module::{Module, ModuleDisplay, Param};
 use burn::nn::{BatchNorm, BatchNormConfig, Linear, LinearConfig};
 use burn::tensor::activation::relu;
 use burn::tensor::{DType, Device, Tensor};
+use burn_scatter::internal::dense;
+
+use crate::leaky_relu;
 
 /// A module that maps rows to rows. Implement it to use your own in a [`GinConv`](crate::GinConv)
 /// or an [`EdgeConv`](crate::EdgeConv).
@@ -15,7 +18,12 @@ pub trait Network: Module + ModuleDisplay {
 
 impl Network for Linear {
     fn forward(&self, rows: Tensor<2>) -> Tensor<2> {
-        Linear::forward(self, rows)
+        let weight = self.weight.val();
+        match rows.dims()[1] == weight.dims()[0] {
+            true => dense::affine(rows, weight, self.bias.as_ref().map(Param::val)),
+            // For its message.
+            false => Linear::forward(self, rows),
+        }
     }
 }
 
@@ -61,36 +69,45 @@ pub struct Mlp {
 impl Network for Mlp {
     fn forward(&self, rows: Tensor<2>) -> Tensor<2> {
         self.lins.iter().enumerate().fold(rows, |rows, (at, linear)| {
-            let rows = linear.forward(rows);
+            let rows = Network::forward(linear, rows);
             match self.norms.get(at) {
                 // The mean of no rows would leave NaN in the running statistics.
-                Some(norm) if rows.dims()[0] > 0 => relu(normalize(norm, rows)),
-                _ if at + 1 < self.lins.len() => relu(rows),
+                Some(norm) if rows.dims()[0] > 0 => normalize(norm, rows),
+                _ if at + 1 < self.lins.len() => leaky_relu(rows, 0.0),
                 _ => rows,
             }
         })
     }
 }
 
-/// `norm.forward(rows)`, without the transposed copies that Burn makes of the rows in training.
+/// `relu(norm.forward(rows))`, without the transposed copies that Burn makes of the rows in training.
 fn normalize(norm: &BatchNorm, rows: Tensor<2>) -> Tensor<2> {
     // One row has no variance: it would come out as the shift alone, and wear the running variance down.
     if rows.dims()[0] == 1 {
         let scale = norm.gamma.val() / (norm.running_var.value_sync() + norm.epsilon).sqrt();
-        return (rows - norm.running_mean.value_sync().unsqueeze()) * scale.unsqueeze() + norm.beta.val().unsqueeze();
+        let centred = rows - norm.running_mean.value_sync().unsqueeze();
+        return relu(centred * scale.unsqueeze() + norm.beta.val().unsqueeze());
     }
     // The sum of a column would overflow a half type.
     if !(norm.training.is_enabled() && rows.device().is_autodiff() && matches!(rows.dtype(), DType::F32 | DType::F64)) {
-        return norm.forward(rows);
+        return relu(norm.forward(rows));
     }
+    let fused = dense::normalize(&rows, [norm.gamma.val(), norm.beta.val()], norm.epsilon);
+    let (out, moments) = fused.unwrap_or_else(|| normalize_by_steps(norm, rows));
+    for (running, batch) in [&norm.running_mean, &norm.running_var].into_iter().zip(moments) {
+        running.update((running.value_sync() * (1.0 - norm.momentum) + batch * norm.momentum).detach());
+    }
+    out
+}
+
+/// The output, and the mean and the variance of each column.
+fn normalize_by_steps(norm: &BatchNorm, rows: Tensor<2>) -> (Tensor<2>, [Tensor<1>; 2]) {
     let count = rows.dims()[0] as f64;
     // Adding its negative spares the backward pass a negation of every row.
     let negated_mean = rows.clone().sum_dim(0) / -count;
     let centred = rows + negated_mean.clone();
     let variance = (centred.clone() * centred.clone()).sum_dim(0) / count;
-    for (running, batch) in [(&norm.running_mean, -negated_mean), (&norm.running_var, variance.clone())] {
-        let batch = batch.detach().flatten(0, 1);
-        running.update((running.value_sync() * (1.0 - norm.momentum) + batch * norm.momentum).detach());
-    }
-    centred * (norm.gamma.val().unsqueeze() / (variance + norm.epsilon).sqrt()) + norm.beta.val().unsqueeze()
+    let scale = norm.gamma.val().unsqueeze() / (variance.clone() + norm.epsilon).sqrt();
+    let out = relu(centred * scale + norm.beta.val().unsqueeze());
+    (out, [-negated_mean, variance].map(|moment| moment.detach().flatten(0, 1)))
 }

@@ -3,6 +3,7 @@
 use burn::config::Config;
 use burn::module::{Initializer, Module, Param};
 use burn::tensor::{DType, Device, Tensor};
+use burn_scatter::internal::dense::affine;
 use burn_scatter::{Edges, Result};
 
 use crate::arguments::{Argument, or_panic};
@@ -130,7 +131,7 @@ impl SageConv {
             edges.propagate(senders.project(argument(names[0]), num_senders, weight)?, self.aggregation.into())?
         } else {
             senders.check(argument(names[0]), [num_senders, d_input], &weight)?;
-            edges.propagate(senders.into_dense()?, self.aggregation.into())?.matmul(weight)
+            affine(edges.propagate(senders.into_dense()?, self.aggregation.into())?, weight, None)
         };
         if let Some(root) = &self.root_weight {
             output = output + receivers.project(argument(names[1]), edges.receivers().num_slots(), root.val())?;

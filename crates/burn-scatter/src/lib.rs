@@ -60,6 +60,11 @@ struct Readme;
 pub mod internal {
     pub use crate::backends::portable::{force_portable, portable_calls};
 
+    /// What the layers need.
+    pub mod dense {
+        pub use crate::functions::dense::{Activation, activate, affine, normalize};
+    }
+
     /// What an executor in another crate needs.
     #[cfg(feature = "_router")]
     pub mod executor {

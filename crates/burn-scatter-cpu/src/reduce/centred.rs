@@ -6,14 +6,13 @@ use super::sorted::{self, Batch, PIECE};
 use super::terms::{Place, Terms};
 use super::{Geometry, Sorted, Spec};
 use crate::Room;
-use crate::blocks::{block, with_block};
-use crate::centre::{Centring, Tables};
+use crate::blocks::{block_starts, cover, put_cover, with_cover};
+use crate::centre::{Centring, STAGED, Tables};
 use crate::elementary::Real;
-use crate::simd::{FAR_LOOKAHEAD, LOOKAHEAD, announce, prefetch, vectorized};
+use crate::loader::{Loader, Plain};
+use crate::number::{Element, Holds};
+use crate::simd::{LOOKAHEAD, prefetch, vectorized};
 use crate::values::{Values, with_type};
-
-/// The elements that are measured before any is summed, unless one slot has more.
-const STAGED: usize = 4096;
 
 /// The sum or mean, in each slot, of its rows of `src` as [`centre`](crate::centre) would give them.
 pub fn centred_reduce(spec: Spec, src: Values, centring: Centring<Values>, sorted: Sorted, out: Room, notes: Room) {
@@ -21,24 +20,28 @@ pub fn centred_reduce(spec: Spec, src: Values, centring: Centring<Values>, sorte
         return;
     }
     with_type!(wide_float T = src.dtype => {
-        let rows = CentredRows::<T> { src: src.cast(), geometry: spec.geometry, order: sorted.order, tables: centring.tables() };
-        let fold = with_block!(N = spec.geometry.width => CentredRows::fold::<N>);
+        let (geometry, order, tables) = (spec.geometry, sorted.order, centring.tables());
+        let rows = CentredRows::<T, T> { src: src.cast(), geometry, order, tables, first_centre: 0 };
         let output = Output::new(spec, out, notes);
-        sorted::reduce_with::<T, T, Sum>(&|batch, sums, _| fold(rows, batch, sums), sorted.offsets, output)
+        sorted::reduce_with::<T, T, Sum>(&|batch, sums, _| rows.fold(batch, sums), sorted.offsets, output)
     })
 }
 
 #[derive(Clone, Copy)]
-struct CentredRows<'a, T> {
-    src: &'a [T],
-    geometry: Geometry,
-    order: &'a [u32],
-    tables: Tables<'a, T>,
+pub struct CentredRows<'a, T, A> {
+    pub src: &'a [T],
+    pub geometry: Geometry,
+    pub order: &'a [u32],
+    pub tables: Tables<'a, A>,
+    /// The elements of whole tables that come before `tables`.
+    pub first_centre: usize,
 }
 
-impl<T: Real> CentredRows<'_, T> {
-    fn fold<const N: usize>(self, batch: Batch, sums: &mut [T]) {
+impl<T: Element, A: Real + Holds<T>> CentredRows<'_, T, A> {
+    /// Sums the slots of up to [`PIECE`] rows.
+    pub fn fold(self, batch: Batch, sums: &mut [A]) {
         let Batch { offsets, width, .. } = batch;
+        let measure = with_cover!(N = width => Self::measure::<N>);
         let rows = |from: usize, to: usize| (offsets[to] - offsets[from]) as usize;
         let (mut terms, mut from) = (Vec::new(), 0);
         while from + 1 < offsets.len() {
@@ -49,33 +52,34 @@ impl<T: Real> CentredRows<'_, T> {
             let to = from + (from..offsets.len() - 1).take_while(joins).count();
             let run = Batch { first_slot: batch.first_slot + from, offsets: &offsets[from..=to], ..batch };
             let len = rows(from, to) * width;
-            terms.resize(terms.len().max(len), T::ZERO);
-            vectorized!(match width {
-                1 if N == 1 => self.measure::<N>(run, 1, &mut terms[..len]),
-                _ => self.measure::<N>(run, width, &mut terms[..len]),
-            });
-            self.tables.bend(&mut terms[..len]);
-            let staged = Staged { terms: &terms, first_position: offsets[from] as usize, width };
-            sorted::fold::<T, Sum, N>(&staged, run, &mut sums[from * width..], &mut []);
+            terms.resize(terms.len().max(len), A::ZERO);
+            measure(self, run, &mut terms);
+            vectorized!(self.tables.bend(&mut terms[..len]));
+            let staged = Staged { terms: &terms, order: self.order, first_position: offsets[from] as usize, width };
+            sorted::folder::<A, Sum>(&staged, width)(run, &mut sums[from * width..], &mut []);
             from = to.max(from + 1);
         }
     }
 
-    #[inline(always)]
-    fn measure<const N: usize>(self, run: Batch, width: usize, terms: &mut [T]) {
-        let Self { src, geometry, order, tables } = self;
-        let start = |row: u32| (run.plane * geometry.rows + row as usize) * width;
-        let mut terms = terms.chunks_exact_mut(width);
-        for (slot, bounds) in (run.first_slot..).zip(run.offsets.windows(2)) {
-            let in_tables = (run.plane * geometry.slots + slot) * width;
-            for (position, terms) in (bounds[0] as usize..bounds[1] as usize).zip(&mut terms) {
-                if let Some(&far) = order.get(position + FAR_LOOKAHEAD) {
-                    announce(src, start(far));
-                    prefetch(src, start(order[position + LOOKAHEAD]), width);
+    fn measure<const N: usize>(self, run: Batch, terms: &mut [A]) {
+        vectorized!({
+            let Self { src, geometry, order, tables, first_centre } = self;
+            let (Batch { plane, width, .. }, terms, mut staged) = (run, &mut *terms, 0);
+            let start = |row: u32| (plane * geometry.rows + row as usize) * width;
+            for (slot, bounds) in (run.first_slot..).zip(run.offsets.windows(2)) {
+                let in_tables = (plane * geometry.slots + slot) * width - first_centre;
+                let positions = bounds[0] as usize..bounds[1] as usize;
+                for (position, &row) in positions.clone().zip(&order[positions]) {
+                    let ahead = order.get(position + 2 * LOOKAHEAD).copied().unwrap_or(row);
+                    for column in block_starts::<N>(if N <= 16 { N } else { width }) {
+                        prefetch(src, start(ahead) + column, N);
+                        let x = Plain.load(&cover(src, start(row) + column));
+                        put_cover(tables.measure::<N>(x, in_tables + column), terms, staged + column);
+                    }
+                    staged += width;
                 }
-                tables.measure::<N>(&src[start(order[position])..], in_tables, terms);
             }
-        }
+        })
     }
 }
 
@@ -83,6 +87,7 @@ impl<T: Real> CentredRows<'_, T> {
 #[derive(Clone, Copy)]
 struct Staged<'a, T> {
     terms: &'a [T],
+    order: &'a [u32],
     first_position: usize,
     width: usize,
 }
@@ -92,15 +97,15 @@ impl<T: Real> Terms<T> for Staged<'_, T> {
         1
     }
 
-    fn is_distant(&self) -> bool {
-        false
+    fn rows(&self) -> &[u32] {
+        self.order
     }
 
     #[inline(always)]
-    fn prefetch<const N: usize>(&self, _: Place, _: usize) {}
+    fn prefetch<const N: usize>(&self, _: Place, _: u32) {}
 
     #[inline(always)]
-    fn get<const N: usize>(&self, place: Place, position: usize) -> ([T; N], u32) {
-        (*block(self.terms, (position - self.first_position) * self.width + place.column), 0)
+    fn get<const N: usize>(&self, place: Place, position: usize, _: u32) -> [T; N] {
+        cover(self.terms, (position - self.first_position) * self.width + place.column)
     }
 }

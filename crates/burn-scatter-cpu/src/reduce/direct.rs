@@ -8,8 +8,9 @@ use crate::parallel;
 
 const WIDEST_ROW: usize = 3;
 
-/// Rows get a table of their own only if they outnumber its slots this many times.
-const ROWS_PER_SLOT: usize = 16;
+/// Half of the rows get a table of their own if they outnumber its slots this many times. Further
+/// cuts, which only more threads gain from, need the square of it.
+const ROWS_PER_SLOT: usize = 4;
 
 const SHORTEST_RUN: usize = 1 << 16;
 
@@ -58,7 +59,8 @@ impl<T: Element> Run<'_, T> {
     /// The cuts follow from the shape alone, so the result is the same on any number of threads.
     fn reduce<A: Holds<T>, R: Reducer>(self) -> Table<A> {
         let half = self.slots.len() / 2;
-        if half < SHORTEST_RUN.max(self.geometry.slots * ROWS_PER_SLOT) {
+        let rows_per_slot = if self.slots.len() == self.geometry.rows { ROWS_PER_SLOT } else { ROWS_PER_SLOT.pow(2) };
+        if half < SHORTEST_RUN.max(self.geometry.slots * rows_per_slot) {
             return match self.geometry.width {
                 1 => self.fill::<A, R>(1),
                 width => self.fill::<A, R>(width),
@@ -80,17 +82,16 @@ impl<T: Element> Run<'_, T> {
     #[inline(always)]
     fn fill<A: Holds<T>, R: Reducer>(self, width: usize) -> Table<A> {
         let mut partial = Partial::new::<R>(self.geometry.slots * width);
+        let mut counts = vec![0; if self.counts { self.geometry.slots } else { 0 }];
         let rows = self.src.chunks_exact(width).zip(self.slots).enumerate();
         for (offset, (values, &slot)) in rows {
             let note = R::note(self.first_row.wrapping_add(offset as u32));
             for (column, &value) in values.iter().enumerate() {
                 partial.push::<R>(slot as usize * width + column, (A::load(value), note));
             }
-        }
-        let mut counts = Vec::new();
-        if self.counts {
-            counts.resize(self.geometry.slots, 0);
-            self.slots.iter().for_each(|&slot| counts[slot as usize] += 1);
+            if self.counts {
+                counts[slot as usize] += 1;
+            }
         }
         Table { partial, counts }
     }

@@ -37,31 +37,30 @@ impl<'a, T: Element> Output<'a, T> {
         })
     }
 
-    /// Stores what `reduce` writes to the values and the notes of the slots that have rows.
+    /// Stores what `reduce` writes to the values and the notes of the slots.
     pub fn fill<A: Holds<T>, R: Reducer>(
         self,
         reduce: impl FnOnce(&mut [A], &mut [u32]),
         count: impl Fn(usize) -> u32,
     ) {
         let (spec, len) = (self.spec, self.values.len() / size_of::<T>());
-        if spec.base != Base::None || TypeId::of::<A>() != TypeId::of::<T>() {
+        if spec.base != Base::None {
             let mut partial = Partial::new::<R>(len);
             reduce(&mut partial.values, &mut partial.notes);
             return self.finish::<A, R>(partial, count);
         }
-        // The output can hold the results as they are, which spares a pass over it.
-        let (values, mut notes) = (self.values.take::<A>(), Partial::<A>::blank_notes::<R>(len));
-        reduce(values, &mut notes);
-        let adjusts = spec.scale != 1.0 || spec.reduction == Reduction::Mean;
-        for (slot, row) in values.chunks_exact_mut(spec.geometry.width).enumerate() {
-            match count(slot) {
-                0 => row.fill(empty(spec)),
-                count if adjusts => {
-                    scale(spec, row);
-                    divide(spec, count, row);
-                }
-                _ => {}
-            }
+        let mut notes = Partial::<A>::blank_notes::<R>(len);
+        let compute = |values: &mut [A]| {
+            reduce(values, &mut notes);
+            settle::<A, R>(spec, values, &count);
+        };
+        if TypeId::of::<A>() == TypeId::of::<T>() {
+            // The output can hold the results as they are, which spares a pass over it.
+            compute(self.values.take());
+        } else {
+            let mut values = vec![A::ZERO; len];
+            compute(&mut values);
+            store_all(&values, self.values.take());
         }
         store_notes(spec, R::KEEPS_NOTES.then_some(&notes), &count, self.notes.take());
     }
@@ -70,29 +69,44 @@ impl<'a, T: Element> Output<'a, T> {
     pub fn finish<A: Holds<T>, R: Reducer>(self, mut partial: Partial<A>, count: impl Fn(usize) -> u32) {
         let (spec, width) = (self.spec, self.spec.geometry.width);
         let stored = self.values.take::<T>();
-        for (slot, stored) in stored.chunks_exact_mut(width).enumerate() {
-            let (count, row) = (count(slot), slot * width..(slot + 1) * width);
-            if count == 0 {
-                partial.values[row].fill(empty(spec));
-                continue;
-            }
-            scale(spec, &mut partial.values[row.clone()]);
-            if spec.base == Base::Included {
-                for (at, &base) in row.clone().zip(&*stored) {
-                    partial.set::<R>(at, R::combine((A::load(base), R::note(NO_ROW)), partial.get::<R>(at)));
-                }
-            }
-            let values = &mut partial.values[row];
-            divide(spec, count, values);
-            // A base keeps its very bits in the slots that have no rows.
-            if spec.base != Base::None {
-                store_all(values, stored);
-            }
-        }
         if spec.base == Base::None {
+            settle::<A, R>(spec, &mut partial.values, &count);
             store_all(&partial.values, stored);
+        } else {
+            // A base keeps its very bits in the slots that have no rows.
+            for (slot, stored) in stored.chunks_exact_mut(width).enumerate().filter(|&(slot, _)| count(slot) > 0) {
+                let row = slot * width..(slot + 1) * width;
+                scale(spec, &mut partial.values[row.clone()]);
+                if spec.base == Base::Included {
+                    for (at, &base) in row.clone().zip(&*stored) {
+                        partial.set::<R>(at, R::combine((A::load(base), R::note(NO_ROW)), partial.get::<R>(at)));
+                    }
+                }
+                divide(spec, count(slot), &mut partial.values[row.clone()]);
+                store_all(&partial.values[row], stored);
+            }
         }
         store_notes(spec, R::KEEPS_NOTES.then_some(&partial.notes), &count, self.notes.take());
+    }
+}
+
+/// Turns what the slots reduce to into the results, where there is no base.
+fn settle<A: Number, R: Reducer>(spec: Spec, values: &mut [A], count: impl Fn(usize) -> u32) {
+    let width = spec.geometry.width;
+    if spec.scale != 1.0 || spec.reduction == Reduction::Mean {
+        for (slot, row) in values.chunks_exact_mut(width).enumerate() {
+            match count(slot) {
+                0 => row.fill(empty(spec)),
+                count => {
+                    scale(spec, row);
+                    divide(spec, count, row);
+                }
+            }
+        }
+    } else if R::identity::<A>().0 != empty(spec) {
+        for slot in (0..values.len() / width).filter(|&slot| count(slot) == 0) {
+            values[slot * width..][..width].fill(empty(spec));
+        }
     }
 }
 

@@ -5,6 +5,7 @@ mod direct;
 mod few;
 mod finish;
 mod reducer;
+mod softmax;
 mod sorted;
 mod spec;
 mod terms;
@@ -16,8 +17,9 @@ use crate::values::{Values, with_type};
 pub use centred::centred_reduce;
 use finish::Output;
 use reducer::{Last, Max, Min, Prod, Reducer, Sum, Ties, Winner};
+pub use softmax::softmax;
 pub use spec::{Adjacency, Axis, Base, Geometry, Note, Reduction, Sorted, Spec, Weights};
-use terms::{GatedRows, Rows, WeightsOf};
+use terms::{GatedRows, Rows, Unweighted, Weigh, Weighted};
 
 /// Reduces row `r` of `src` into slot `slots[r]` of `out`, which holds the base if there is one.
 /// `notes` holds a u32 for each element of `out` if `spec` asks for a note.
@@ -66,16 +68,18 @@ pub fn extremum_gradient(
         return;
     }
     with_type!(wide_float T = x.dtype => {
-        let terms = GatedRows::<T> {
-            x: x.cast(),
-            extrema: extrema.cast(),
-            shares: shares.cast(),
-            width: geometry.width,
-            outgoing,
-            weights: WeightsOf::new(weights),
-        };
         let output = Output::<T>::new(Spec::sum(geometry), out, Room::none());
-        sorted::reduce::<T, T, Sum>(&terms, outgoing.sorted.offsets, output)
+        let (x, extrema, shares) = (x.cast::<T>(), extrema.cast(), shares.cast());
+        let (width, peers, offsets) = (geometry.width, outgoing.peers, outgoing.sorted.offsets);
+        match weights.map(|weights| Weighted::<T>::new(weights, outgoing)) {
+            Some(weights) => {
+                sorted::reduce::<T, T, Sum>(&GatedRows { x, extrema, shares, width, peers, weights }, offsets, output)
+            }
+            None => {
+                let terms = GatedRows { x, extrema, shares, width, peers, weights: Unweighted };
+                sorted::reduce::<T, T, Sum>(&terms, offsets, output)
+            }
+        }
     })
 }
 
@@ -107,15 +111,29 @@ fn choose<T: Element>(src: &[T], route: Route, output: Output<T>) {
 fn run<T: Element, S: Holds<T>, D: Holds<T>, R: Reducer>(src: &[T], route: Route, output: Output<T>) {
     match route {
         Route::Direct(slots) => direct::reduce::<T, D, R>(src, slots, output),
-        Route::Sorted(incoming, weights) => {
-            let (geometry, weights, offsets) = (output.spec.geometry, WeightsOf::new(weights), incoming.sorted.offsets);
-            #[cfg(target_arch = "x86_64")]
-            if const { T::IS_F16 }
-                && let Some(loader) = crate::loader::F16c::try_new()
-            {
-                return sorted::reduce::<T, S, R>(&Rows { loader, src, geometry, incoming, weights }, offsets, output);
-            }
-            sorted::reduce::<T, S, R>(&Rows { loader: Plain, src, geometry, incoming, weights }, offsets, output)
+        Route::Sorted(incoming, Some(weights)) if const { S::IS_FLOAT } => {
+            run_sorted::<T, S, R>(src, incoming, Weighted::<T>::new(weights, incoming), output)
+        }
+        Route::Sorted(incoming, _) => run_sorted::<T, S, R>(src, incoming, Unweighted, output),
+    }
+}
+
+fn run_sorted<T: Element, A: Holds<T>, R: Reducer>(
+    src: &[T],
+    incoming: Adjacency,
+    weights: impl Weigh<A>,
+    output: Output<T>,
+) {
+    let (geometry, peers, offsets) = (output.spec.geometry, incoming.peers, incoming.sorted.offsets);
+    #[cfg(target_arch = "x86_64")]
+    if const { T::IS_F16 } {
+        use crate::loader::{F16c, WideF16c};
+        if let Some(loader) = WideF16c::try_new().filter(|_| geometry.width > 8) {
+            return sorted::reduce::<T, A, R>(&Rows { loader, src, geometry, peers, weights }, offsets, output);
+        }
+        if let Some(loader) = F16c::try_new() {
+            return sorted::reduce::<T, A, R>(&Rows { loader, src, geometry, peers, weights }, offsets, output);
         }
     }
+    sorted::reduce::<T, A, R>(&Rows { loader: Plain, src, geometry, peers, weights }, offsets, output)
 }

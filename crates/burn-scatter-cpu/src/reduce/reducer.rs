@@ -55,8 +55,9 @@ macro_rules! plain_reducer {
 }
 plain_reducer!(Sum, ZERO, |a, b| a.plus(b));
 plain_reducer!(Prod, ONE, |a, b| a.times(b));
-plain_reducer!(Min, HIGHEST, |a, b| pick(Self::replaces(b, a), b, a));
-plain_reducer!(Max, LOWEST, |a, b| pick(Self::replaces(b, a), b, a));
+// In two steps, since the second is then one instruction, and the only one that waits for `a`.
+plain_reducer!(Min, HIGHEST, |a, b| if b.is_nan() { b } else if b < a { b } else { a });
+plain_reducer!(Max, LOWEST, |a, b| if b.is_nan() { b } else if b > a { b } else { a });
 
 impl Extremum for Min {
     #[inline(always)]

@@ -2,16 +2,21 @@
 
 use std::ops::Range;
 
+use super::Geometry;
 use super::finish::Output;
 use super::reducer::{Partial, Reducer};
 use super::terms::{Place, Terms};
-use crate::blocks::{block_starts, with_block};
+use crate::blocks::{block_starts, put_cover, with_cover};
 use crate::number::{Element, Holds, Number};
-use crate::parallel::{self, TASK_WORK};
+use crate::parallel::{self, NARROWEST_WORK, TASK_WORK};
+use crate::simd::LOOKAHEAD;
 
 /// The most rows that are combined one after another. Longer slots are halved until they fit,
 /// which shares a hub among threads and makes its sum pairwise.
 pub const PIECE: usize = 256;
+
+/// A row in registers takes less time than other work of its size.
+const BATCH_TASKS: usize = 4;
 
 /// Consecutive slots of one plane.
 #[derive(Clone, Copy)]
@@ -22,43 +27,63 @@ pub struct Batch<'a> {
     pub width: usize,
 }
 
-/// Reduces the slots of a batch that have from 1 to [`PIECE`] rows, into values and notes.
+/// Reduces the slots of a batch that have up to [`PIECE`] rows, into values and notes.
 type Fold<'a, A> = &'a (dyn Fn(Batch, &mut [A], &mut [u32]) + Sync);
 
-pub fn reduce<T: Element, A: Holds<T>, R: Reducer>(terms: &impl Terms<A>, offsets: &[u32], output: Output<T>) {
-    let fold = with_block!(N = output.spec.geometry.width / terms.heads() => fold::<A, R, N>);
-    reduce_with::<T, A, R>(&|batch, values, notes| fold(terms, batch, values, notes), offsets, output)
+impl Batch<'_> {
+    pub fn count(&self, slot: usize) -> u32 {
+        self.offsets[slot + 1] - self.offsets[slot]
+    }
 }
 
-/// Shares the slots out among threads, and halves the long ones.
+/// The [`Fold`] of these terms.
+pub fn folder<A: Number, R: Reducer>(
+    terms: &impl Terms<A>,
+    width: usize,
+) -> impl Fn(Batch, &mut [A], &mut [u32]) + Sync {
+    let fold = with_cover!(N = width / terms.heads() => fold::<A, R, N>);
+    move |batch, values, notes| fold(terms, batch, values, notes)
+}
+
+/// The slots of a task, and the elements of work of all tasks.
+pub fn task_slots(geometry: Geometry, offsets: &[u32]) -> (usize, usize) {
+    let plane_work = (offsets[geometry.slots] as usize + geometry.slots) * geometry.width.max(NARROWEST_WORK);
+    ((BATCH_TASKS * TASK_WORK).div_ceil(plane_work / geometry.slots), plane_work * geometry.planes)
+}
+
+/// Shares the slots out among threads.
+pub fn reduce<T: Element, A: Holds<T>, R: Reducer>(terms: &impl Terms<A>, offsets: &[u32], output: Output<T>) {
+    reduce_with::<T, A, R>(&folder::<A, R>(terms, output.spec.geometry.width), offsets, output)
+}
+
+/// The same for any way to fold a batch.
 pub fn reduce_with<T: Element, A: Holds<T>, R: Reducer>(fold: Fold<A>, offsets: &[u32], output: Output<T>) {
     let geometry = output.spec.geometry;
-    let width = geometry.width;
-    let plane_work = (offsets[geometry.slots] as usize + geometry.slots) * width;
-    let batch_slots = TASK_WORK.div_ceil(plane_work / geometry.slots);
-    let tasks = output.split(batch_slots);
-    parallel::for_each(tasks, plane_work * geometry.planes, &|part| {
-        let batch = Batch {
-            plane: part.plane,
-            first_slot: part.first_slot,
-            offsets: &offsets[part.first_slot..=part.first_slot + part.slots()],
-            width,
-        };
-        let count = |slot: usize| batch.offsets[slot + 1] - batch.offsets[slot];
-        let reduce = |values: &mut [A], notes: &mut [u32]| {
-            fold(batch, values, notes);
-            for slot in (0..batch.offsets.len() - 1).filter(|&slot| count(slot) as usize > PIECE) {
-                let hub =
-                    Batch { first_slot: batch.first_slot + slot, offsets: &batch.offsets[slot..slot + 2], ..batch };
-                let partial = fold_hub::<A, R>(fold, hub);
-                values[slot * width..][..width].copy_from_slice(&partial.values);
-                if R::KEEPS_NOTES {
-                    notes[slot * width..][..width].copy_from_slice(&partial.notes);
-                }
-            }
-        };
-        part.fill::<A, R>(reduce, count);
+    let (slots, work) = task_slots(geometry, offsets);
+    parallel::for_each(output.split(slots), work, &|part| {
+        let offsets = &offsets[part.first_slot..=part.first_slot + part.slots()];
+        let batch = Batch { plane: part.plane, first_slot: part.first_slot, offsets, width: geometry.width };
+        part.fill::<A, R>(|values, notes| fold_batch::<A, R>(fold, batch, values, notes), |slot| batch.count(slot));
     });
+}
+
+/// Reduces every slot of a batch, and halves the long ones.
+pub fn fold_batch<A: Number, R: Reducer>(fold: Fold<A>, batch: Batch, values: &mut [A], notes: &mut [u32]) {
+    fold(batch, values, notes);
+    let Batch { offsets, width, .. } = batch;
+    // A search that stops early would not be vectorised.
+    let lens = offsets[1..].iter().zip(offsets).map(|(end, first)| end.wrapping_sub(*first));
+    if !lens.fold(false, |any, len| any | (len > PIECE as u32)) {
+        return;
+    }
+    for slot in (0..offsets.len() - 1).filter(|&slot| batch.count(slot) as usize > PIECE) {
+        let hub = Batch { first_slot: batch.first_slot + slot, offsets: &offsets[slot..slot + 2], ..batch };
+        let partial = fold_hub::<A, R>(fold, hub);
+        values[slot * width..][..width].copy_from_slice(&partial.values);
+        if R::KEEPS_NOTES {
+            notes[slot * width..][..width].copy_from_slice(&partial.notes);
+        }
+    }
 }
 
 /// Reduces a batch of one slot, however long.
@@ -77,8 +102,9 @@ fn fold_hub<A: Number, R: Reducer>(fold: Fold<A>, hub: Batch) -> Partial<A> {
     earlier
 }
 
-/// Works on `N` columns at a time, whose state stays in registers.
-pub fn fold<A: Number, R: Reducer, const N: usize>(
+/// Works on `N` columns at a time, whose state stays in registers. Where a head is narrower, what
+/// is written past its end is overwritten by the next.
+fn fold<A: Number, R: Reducer, const N: usize>(
     terms: &impl Terms<A>,
     batch: Batch,
     out: &mut [A],
@@ -86,39 +112,35 @@ pub fn fold<A: Number, R: Reducer, const N: usize>(
 ) {
     terms.dispatch(
         #[inline(always)]
-        || match terms.bare().filter(|_| const { N <= 16 }) {
-            // In narrow rows, the tests for weights and prefetching would be most of the loop.
-            Some(bare) => fold_slots::<A, R, N>(bare, batch, false, out, out_notes),
-            None => fold_slots::<A, R, N>(*terms, batch, terms.is_distant(), out, out_notes),
+        || match terms.heads() == 1 && batch.width <= N && !terms.is_far() {
+            // In a narrow row that is near, the loops over heads and blocks would be most of the work.
+            true if const { N <= 32 } => fold_slots::<A, R, N, true>(*terms, batch, out, out_notes),
+            _ => fold_slots::<A, R, N, false>(*terms, batch, out, out_notes),
         },
     )
 }
 
 /// The terms and the batch are copies, which cannot alias the output and so stay in registers too.
 #[inline(always)]
-fn fold_slots<A: Number, R: Reducer, const N: usize>(
+fn fold_slots<A: Number, R: Reducer, const N: usize, const SIMPLE: bool>(
     terms: impl Terms<A>,
     batch: Batch,
-    prefetches: bool,
     out: &mut [A],
     out_notes: &mut [u32],
 ) {
-    let heads = terms.heads();
+    let (heads, is_far) = if SIMPLE { (1, false) } else { (terms.heads(), terms.is_far()) };
     let head_width = batch.width / heads;
     for (slot, bounds) in batch.offsets.windows(2).enumerate() {
-        let positions = bounds[0] as usize..bounds[1] as usize;
-        if positions.is_empty() || positions.len() > PIECE {
-            continue;
-        }
+        let (first, end) = (bounds[0] as usize, bounds[1] as usize);
+        let positions = first..if end.wrapping_sub(first) > PIECE { first } else { end };
         for head in 0..heads {
-            for start in block_starts::<N>(head_width) {
+            for start in block_starts::<N>(if SIMPLE { N } else { head_width }) {
                 let column = head * head_width + start;
                 let place = Place { plane: batch.plane, slot: batch.first_slot + slot, head, column };
-                let (values, notes) = fold_block::<A, R, N>(&terms, place, positions.clone(), prefetches);
-                let start = slot * batch.width + column;
-                out[start..start + N].copy_from_slice(&values);
+                let (values, notes) = fold_block::<A, R, N>(&terms, place, positions.clone(), is_far);
+                put_cover(values, out, slot * batch.width + column);
                 if R::KEEPS_NOTES {
-                    out_notes[start..start + N].copy_from_slice(&notes);
+                    put_cover(notes, out_notes, slot * batch.width + column);
                 }
             }
         }
@@ -130,15 +152,22 @@ fn fold_block<A: Number, R: Reducer, const N: usize>(
     terms: &impl Terms<A>,
     place: Place,
     positions: Range<usize>,
-    prefetches: bool,
+    is_far: bool,
 ) -> ([A; N], [u32; N]) {
     let (identity, no_note) = R::identity::<A>();
     let (mut values, mut notes) = ([identity; N], [no_note; N]);
-    for position in positions {
-        if prefetches {
-            terms.prefetch::<N>(place, position);
+    let (rows, later) = (&terms.rows()[positions.clone()], &terms.rows()[positions.start..]);
+    let lookahead = if N <= 16 { 2 * LOOKAHEAD } else { LOOKAHEAD };
+    let ahead = later.get(lookahead..lookahead + rows.len()).unwrap_or(rows);
+    for (position, (&row, &ahead)) in (positions.start..).zip(rows.iter().zip(ahead)) {
+        if is_far {
+            terms.announce(place, position);
         }
-        let (next, row) = terms.get::<N>(place, position);
+        // Even from the second-level cache, a load that straddles two lines is slow without this.
+        if N > 1 {
+            terms.prefetch::<N>(place, ahead);
+        }
+        let next = terms.get::<N>(place, position, row);
         for lane in 0..N {
             (values[lane], notes[lane]) = R::combine((values[lane], notes[lane]), (next[lane], R::note(row)));
         }

@@ -2,12 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::repeats::SummedRows;
 use super::walk::{State, Touched, walk};
 use super::with_pair;
+use crate::Geometry;
 use crate::elementary::Real;
 use crate::memory::move_to_huge_pages;
 use crate::number::{Element, Holds};
-use crate::simd::vectorized;
+use crate::simd::{LOOKAHEAD, prefetch, vectorized};
 use crate::values::{Values, ValuesMut};
 
 /// The coefficients of a step of the parameter `p` with the gradient `g`:
@@ -96,6 +98,32 @@ pub fn descend(
     moments: Moments<ValuesMut>,
     touched: Option<Touched<&[u32]>>,
 ) {
+    descend_by(descent, parameter, (gradient, None), moments, touched)
+}
+
+/// Steps row `slots[r]` of a parameter by row `r` of `gradient`. Rows that share a slot are summed
+/// first, in their own type. `geometry` has one plane.
+pub fn descend_rows(
+    descent: Descent,
+    parameter: ValuesMut,
+    gradient: Values,
+    moments: Moments<ValuesMut>,
+    (geometry, slots): (Geometry, &[u32]),
+) {
+    if gradient.bytes.is_empty() {
+        return;
+    }
+    let summed = SummedRows::new(geometry, gradient, slots);
+    descend_by(descent, parameter, (gradient, Some(&summed)), moments, Some(Touched { geometry, slots: &summed.touched }))
+}
+
+fn descend_by(
+    descent: Descent,
+    parameter: ValuesMut,
+    (gradient, summed): (Values, Option<&SummedRows>),
+    moments: Moments<ValuesMut>,
+    touched: Option<Touched<&[u32]>>,
+) {
     with_pair!(T, U = (parameter.dtype, gradient.dtype) => {
         type A = <T as Element>::Number;
         let step = match (&moments.first, &moments.peak) {
@@ -111,7 +139,14 @@ pub fn descend(
             move_to_huge_pages(state.target);
             state.moments.iter_mut().for_each(|moment| move_to_huge_pages(moment));
         }
-        walk(state, touched, &|part, start| step(&coefficients, part, &gradient[start..]))
+        walk(state, touched, &|part, start| {
+            let Some(summed) = summed else { return step(&coefficients, part, &gradient[start..]) };
+            let (rank, width) = (start / part.target.len(), part.target.len());
+            if rank + LOOKAHEAD < summed.touched.len() {
+                prefetch(summed.row::<U>(rank + LOOKAHEAD), 0, width);
+            }
+            step(&coefficients, part, summed.row(rank))
+        })
     })
 }
 

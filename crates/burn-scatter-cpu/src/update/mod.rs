@@ -2,10 +2,11 @@
 
 mod blend;
 mod descent;
+mod repeats;
 mod walk;
 
 pub use blend::{Blend, Form, Weight, accumulate, first_as_f64};
-pub use descent::{Descent, Moments, descend};
+pub use descent::{Descent, Moments, descend, descend_rows};
 pub use walk::Touched;
 
 /// Evaluates `$body` with `$T` and `$U` naming the types of a float state and of its update. They

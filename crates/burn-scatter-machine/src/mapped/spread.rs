@@ -25,13 +25,13 @@ impl Program<'_> {
         match gate {
             Gate::Scaled(1.0) => Ok(rows),
             Gate::Scaled(factor) => self.map_like(&rows, rows.dtype(), [Aligned(&rows)], move |piece, [x], [out]| {
-                cpu::spread(one_row(piece), x, &[0], Gate::Scaled(factor), out);
+                cpu::spread(one_row(piece), x, &[0], Gate::Scaled(factor), out.into());
             }),
             Gate::Equal { src, extrema } => {
                 let extrema = self.gather(geometry, extrema, slots)?;
                 let inputs = [&rows, src, &extrema].map(Aligned);
                 self.map_like(&rows, rows.dtype(), inputs, |piece, [x, src, extrema], [out]| {
-                    cpu::spread(one_row(piece), x, &[0], Gate::Equal { src, extrema }, out);
+                    cpu::spread(one_row(piece), x, &[0], Gate::Equal { src, extrema }, out.into());
                 })
             }
             Gate::Winner(winners, axis) => {
@@ -66,7 +66,7 @@ impl Program<'_> {
         let inputs = [Some(src), Some(&centres), shifts.as_ref(), factors.as_ref()].map(Read::aligned_if_any);
         self.map_like(src, src.dtype(), inputs, move |piece, [src, centres, shifts, factors], [out]| {
             let [shifts, factors] = [shifts, factors].map(|table| (!table.bytes.is_empty()).then_some(table));
-            cpu::centre(one_row(piece), src, &[0], Centring { curve, centres, shifts }, factors, out);
+            cpu::centre(one_row(piece), src, &[0], Centring { curve, centres, shifts }, factors, out.into());
         })
     }
 }

@@ -65,7 +65,7 @@ fn offer_rows(block: Block, table: Values, slots: &[u32], mut out: ValuesMut) {
     let Block { groups, sources, columns, .. } = block;
     if let Some(local) = slots.iter().map(|&slot| sources.find(slot)).collect::<Option<Vec<_>>>() {
         let geometry = Geometry { planes: groups.len, rows: local.len(), slots: sources.len, width: columns.len };
-        return cpu::spread(geometry, table, &local, Gate::Scaled(1.0), out);
+        return cpu::spread(geometry, table, &local, Gate::Scaled(1.0), out.into());
     }
     let row = columns.len * size_of_element(table.dtype);
     for plane in 0..groups.len {

@@ -83,7 +83,7 @@ fn centre() {
         let curve = trial.one_of(&[Curve::Identity, Curve::Square, Curve::Exp]);
         let expected = Host::made(dtype, planes * rows * width, |out| {
             let centring = Centring { curve, centres: centres.values(), shifts: shifts.as_ref().map(Both::values) };
-            cpu::centre(geometry, src.values(), index.ids(), centring, factors.as_ref().map(Both::values), out);
+            cpu::centre(geometry, src.values(), index.ids(), centring, factors.as_ref().map(Both::values), out.into());
         });
         let [shifts, factors] = [&shifts, &factors].map(|table| table.as_ref().map(|table| &table.tiles));
         let centring = Centring { curve, centres: &centres.tiles, shifts };

@@ -80,7 +80,7 @@ fn spread() {
             (Gate::Winner(winners.ids(), axis), Gate::Winner(&winners.tiles, axis)),
         ] {
             let expected =
-                Host::made(dtype, rows, |out| cpu::spread(geometry, table.values(), index.ids(), on_host, out));
+                Host::made(dtype, rows, |out| cpu::spread(geometry, table.values(), index.ids(), on_host, out.into()));
             let actual = trial.program().spread(geometry, &table.tiles, &index.tiles, on_tiles).unwrap();
             trial.assert_same(&actual, &expected);
         }

@@ -1,6 +1,7 @@
 //! The extension traits for `Autodiff`, with their backward passes.
 
 mod accumulate;
+mod dense;
 mod descent;
 mod dropout;
 mod edges;

@@ -1,6 +1,6 @@
 //! [`StatisticOps`] for `Autodiff`.
 
-use burn::backend::Autodiff;
+use burn::backend::{Autodiff, TensorMetadata};
 use burn::backend::autodiff::checkpoint::strategy::CheckpointStrategy;
 use burn::backend::tensor::FloatTensor;
 use burn_scatter_cpu::Curve;
@@ -8,7 +8,7 @@ use burn_scatter_cpu::Curve;
 use super::node::{Node, Parent, Rule};
 use super::scatter::inner;
 use crate::Reduce;
-use crate::executor::{Centres, Execute, Summary, summarize};
+use crate::executor::{Centres, Execute, Slots, Summary, statistic_of, summarize};
 use crate::ops::{Grouping, Span, Statistic, StatisticOps};
 
 impl<B: Execute, C: CheckpointStrategy> StatisticOps for Autodiff<B, C> {
@@ -21,9 +21,28 @@ impl<B: Execute, C: CheckpointStrategy> StatisticOps for Autodiff<B, C> {
     ) -> FloatTensor<Self> {
         let mut node = Node::<B, C>::new();
         let src = node.input(src, statistic != Statistic::Softmax);
-        let (out, summary) = summarize(src, inner(grouping), span, size, statistic);
+        let slots = Slots::new(&src.shape(), inner(grouping), span, size);
+        if statistic == Statistic::Softmax {
+            let out = statistic_of(src, slots.clone(), statistic);
+            return node.finish(out.clone(), SoftmaxRule { slots, out });
+        }
+        let (out, summary) = summarize(src, slots, statistic);
         let kept = (!matches!(statistic, Statistic::LogSoftmax | Statistic::LogSumExp)).then(|| out.clone());
         node.finish(out, StatisticRule { statistic, summary, out: kept })
+    }
+}
+
+#[derive(Clone, Debug)]
+struct SoftmaxRule<B: Execute> {
+    slots: Slots<B>,
+    out: FloatTensor<B>,
+}
+
+impl<B: Execute> Rule<B> for SoftmaxRule<B> {
+    fn gradients(self, upstream: FloatTensor<B>, _: &[Parent<B>]) -> Vec<Option<FloatTensor<B>>> {
+        let Self { slots, out } = self;
+        let expected = slots.reduce(B::float_mul(upstream.clone(), out.clone()), Reduce::Sum, None);
+        vec![Some(B::float_mul(slots.centre(upstream, Centres::at(expected), Curve::Identity, None), out))]
     }
 }
 
@@ -46,10 +65,7 @@ impl<B: Execute> Rule<B> for StatisticRule<B> {
         // Equal values get no gradient, though the one that reaches their slot may be infinite.
         let unless_equal = |table| shared_out(Curve::Identity, Summary::<B>::zero_where_zero(table, out()));
         vec![Some(match statistic {
-            Statistic::Softmax => {
-                let expected = slots.reduce(B::float_mul(upstream.clone(), out()), Reduce::Sum, None);
-                B::float_mul(slots.centre(upstream, Centres::at(expected), Curve::Identity, None), out())
-            }
+            Statistic::Softmax => unreachable!("a softmax has a rule of its own"),
             Statistic::LogSoftmax => {
                 let upstream = Summary::<B>::zero_where_zero(upstream, slots.spread(summary.totals.clone()));
                 let sums = slots.reduce(upstream.clone(), Reduce::Sum, None);

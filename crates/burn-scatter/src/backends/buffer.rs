@@ -24,6 +24,10 @@ pub trait HostTensor: TensorMetadata {
 pub struct Buffer<T>(pub T);
 
 impl<T: HostTensor> Buffer<T> {
+    pub fn new(tensor: T) -> Self {
+        Self(tensor.into_row_major())
+    }
+
     pub fn zeros(spec: &Spec) -> Self {
         let len = spec.shape.num_elements();
         let bytes = match spec.dtype.size() {

@@ -9,7 +9,7 @@ use crate::executor::{Inputs, Op, Spec};
 use crate::ops::{Scatter, Span};
 
 pub fn run<T: HostTensor>(op: &Op, inputs: Inputs<T>, outputs: &[Spec]) -> Vec<T> {
-    let inputs = inputs.map(|tensor| Buffer(tensor.into_row_major()));
+    let inputs = inputs.map(Buffer::new);
     let output = &outputs[0];
     match *op {
         Op::FirstBadIndex { size, wraps } => {
@@ -50,7 +50,7 @@ pub fn run<T: HostTensor>(op: &Op, inputs: Inputs<T>, outputs: &[Spec]) -> Vec<T
             let equal = [&src, &extrema].map(|input| input.as_ref().map(Buffer::read));
             let gate = kernel_gate(gate, span, &output.shape, equal, winners.as_ref().map(Buffer::positions));
             let geometry = span.geometry(&output.shape, &table.0.shape());
-            fresh(output, |out| cpu::spread(geometry, table.read(), slots.positions(), gate, out))
+            vec![blank(output, |out| cpu::spread(geometry, table.read(), slots.positions(), gate, out))]
         }
         Op::Share => {
             let [gradient, sharers] = inputs.required();
@@ -122,7 +122,7 @@ pub fn run<T: HostTensor>(op: &Op, inputs: Inputs<T>, outputs: &[Spec]) -> Vec<T
             let geometry = span.geometry(&output.shape, &centres.0.shape());
             let centring = cpu::Centring { curve, centres: centres.read(), shifts: shifts.as_ref().map(Buffer::read) };
             let factors = factors.as_ref().map(Buffer::read);
-            fresh(output, |out| cpu::centre(geometry, src.read(), slots.positions(), centring, factors, out))
+            vec![blank(output, |out| cpu::centre(geometry, src.read(), slots.positions(), centring, factors, out))]
         }
         Op::CentredSum { scatter, curve, note } => {
             let ([src, _, order, offsets, centres], [shifts]) = inputs.unpack();

@@ -7,6 +7,7 @@ mod flex;
 #[cfg(feature = "_wire")]
 mod fusion;
 mod host;
+mod host_fused;
 pub mod limits;
 #[cfg(feature = "ndarray")]
 mod ndarray;

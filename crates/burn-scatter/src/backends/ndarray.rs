@@ -4,13 +4,18 @@ use burn::backend::ndarray::NdArrayTensor;
 use burn::backend::{NdArray, TensorData};
 
 use super::buffer::HostTensor;
+use super::host_fused::HostKernels;
 use super::{host, on_primitives};
-use crate::executor::{Execute, Inputs, Op};
+use crate::executor::{Execute, Fused, Inputs, Op};
 use crate::ops::Values;
 
 impl Execute for NdArray {
     fn execute(op: &Op, inputs: Inputs<Values<Self>>) -> Vec<Values<Self>> {
         on_primitives(op, inputs, |inputs, outputs| host::run(op, inputs, outputs))
+    }
+
+    fn fused() -> Option<&'static dyn Fused<Self>> {
+        Some(&HostKernels)
     }
 }
 

@@ -63,6 +63,16 @@ impl Site {
     }
 }
 
+/// Whether the backend of a device without autodiff is [`Fused`](crate::executor::Fused).
+pub fn has_fused_kernels(device: &Device) -> bool {
+    match device.as_dispatch() {
+        DispatchDevice::Flex(_) => true,
+        #[cfg(feature = "ndarray")]
+        DispatchDevice::NdArray(_) => true,
+        _ => false,
+    }
+}
+
 fn has_kernels(device: &DispatchDevice) -> bool {
     match device {
         DispatchDevice::Flex(_) => true,

@@ -1,5 +1,6 @@
 //! The one trait that a backend implements, and the primitives that it must run.
 
+mod fused;
 mod op;
 mod primitives;
 mod slots;
@@ -10,16 +11,27 @@ mod updates;
 use burn::backend::Backend;
 
 use crate::ops::Values;
+pub use fused::{Fused, Normalization};
 pub use op::{GateKind, Note, Op, Spec};
 pub use primitives::{Gate, Primitives};
 pub use slots::{Centres, Slots};
-pub use statistics::{Summary, summarize};
+pub use statistics::{Summary, statistic_of, summarize};
 pub use sums::LONGEST_DENSE_DIM;
 
 /// A backend that runs every [`Op`].
 pub trait Execute: Backend {
     /// Returns tensors that match [`Op::outputs`].
     fn execute(op: &Op, inputs: Inputs<Values<Self>>) -> Vec<Values<Self>>;
+
+    /// The kernels that stand for several steps, if it has them.
+    fn fused() -> Option<&'static dyn Fused<Self>> {
+        None
+    }
+}
+
+/// The fused kernels of a backend that is known to have them.
+pub fn fused<B: Execute>() -> &'static dyn Fused<B> {
+    B::fused().expect("this backend has no fused kernels")
 }
 
 /// The inputs of an [`Op`], in the order that it documents, with `None` for an absent one.

@@ -63,6 +63,12 @@ impl<B: Execute> Slots<B> {
         Primitives::<B>::spread(Float(table), self.slots.clone(), self.span, self.len, Gate::Scaled(1.0)).float()
     }
 
+    /// The softmax of any float type, if the backend has a kernel for the whole of it.
+    pub fn fused_softmax(&self, src: &FloatTensor<B>) -> Option<FloatTensor<B>> {
+        let index = [&self.slots, &self.order, &self.offsets].map(Clone::clone);
+        Some(B::fused()?.softmax(src.clone(), index, self.span, self.size))
+    }
+
     /// `curve(src − centre) · factor` for each element.
     pub fn centre(
         &self,

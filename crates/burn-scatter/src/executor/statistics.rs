@@ -6,7 +6,7 @@ use burn_scatter_cpu::Curve;
 
 use super::{Centres, Execute, Primitives, Slots};
 use crate::Reduce;
-use crate::ops::{Grouping, Span, Statistic};
+use crate::ops::Statistic;
 
 /// What a statistic learns of each slot on its way, and its backward pass needs.
 #[derive(Clone, Debug)]
@@ -36,14 +36,20 @@ impl<B: Execute> Summary<B> {
     }
 }
 
-pub fn summarize<B: Execute>(
-    src: FloatTensor<B>,
-    grouping: Grouping<B>,
-    span: Span,
-    size: usize,
-    statistic: Statistic,
-) -> (FloatTensor<B>, Summary<B>) {
-    let slots = Slots::new(&src.shape(), grouping, span, size);
+/// A statistic of any float type, with nothing kept for a backward pass.
+pub fn statistic_of<B: Execute>(src: FloatTensor<B>, slots: Slots<B>, statistic: Statistic) -> FloatTensor<B> {
+    if statistic == Statistic::Softmax
+        && let Some(out) = slots.fused_softmax(&src)
+    {
+        return out;
+    }
+    let dtype = src.dtype();
+    let (out, _) = summarize(Primitives::<B>::widen(src), slots, statistic);
+    if out.dtype() == dtype { out } else { B::float_cast(out, dtype.into()) }
+}
+
+/// A statistic of f32 or f64.
+pub fn summarize<B: Execute>(src: FloatTensor<B>, slots: Slots<B>, statistic: Statistic) -> (FloatTensor<B>, Summary<B>) {
     let empty = (statistic == Statistic::LogSumExp).then_some(f64::NEG_INFINITY);
     let maxima = Centres::at(slots.reduce(src.clone(), Reduce::Max, empty));
     let (centres, totals) = match statistic {

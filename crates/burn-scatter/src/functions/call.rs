@@ -76,8 +76,12 @@ impl Call {
     /// Admits values for a chain of Burn's operations, which would round a half type at each.
     pub fn widened<const D: usize>(&mut self, argument: &'static str, tensor: Tensor<D>) -> Result<Tensor<D>> {
         let wide = wide_dtype(tensor.dtype());
-        self.check_fits(&format_args!("`{argument}`"), &tensor.shape(), wide.size())?;
+        self.check_fits_widened(argument, &tensor)?;
         Ok(Tensor::<D>::from_dispatch(self.values(argument, tensor)?.float()).cast(wide))
+    }
+
+    pub fn check_fits_widened<const D: usize>(&self, argument: &'static str, tensor: &Tensor<D>) -> Result<()> {
+        self.check_fits(&format_args!("`{argument}`"), &tensor.shape(), wide_dtype(tensor.dtype()).size())
     }
 
     /// Admits an index or labels, of any integer type.

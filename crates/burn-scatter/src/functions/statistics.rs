@@ -162,7 +162,13 @@ fn compute<const D: usize>(
 ) -> Result<Tensor<D>> {
     let dtype = src.dtype();
     call.check_fits(&"the set of slots", &resized(&src.dims(), span.dim, size), wide_dtype(dtype).size())?;
-    let src = call.widened("src", src)?.into_dispatch();
+    let src = match src.device().is_autodiff() {
+        true => call.widened("src", src)?.into_dispatch(),
+        false => {
+            call.check_fits_widened("src", &src)?;
+            call.values("src", src)?.float()
+        }
+    };
     let out = Tensor::<D>::from_dispatch(Dispatch::scatter_statistic(src, grouping, span, size, statistic));
     Ok(call.site.leave(out.cast(dtype)))
 }

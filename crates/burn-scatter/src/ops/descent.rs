@@ -33,17 +33,17 @@ super::extension! {
 impl<B: Execute> DescentOps for B {
     fn descend(state: Stepped<B>, gradient: FloatTensor<B>, slots: MaybeValues<B>, descent: Descent) -> Stepped<B> {
         let Stepped { parameter, second, first, peak } = state;
-        let (gradient, touched) = match slots.into_option() {
-            None => (Values::Float(gradient), None),
-            Some(slots) => {
-                let (sums, touched) =
-                    Primitives::sum_touched(Values::Float(gradient), slots.int(), 0, parameter.shape()[0]);
-                (sums, Some(touched))
+        let moments = Moments { second: Values::Float(second), first: first.into_option(), peak: peak.into_option() };
+        let (parameter, Moments { second, first, peak }) = match (slots.into_option().map(Values::int), B::fused()) {
+            (None, _) => Primitives::descend(descent, parameter, Values::Float(gradient), moments, None),
+            (Some(slots), Some(fused)) => {
+                fused.descend_rows(descent, (parameter, moments), Primitives::<B>::widen(gradient), slots)
+            }
+            (Some(slots), None) => {
+                let (sums, touched) = Primitives::sum_touched(Values::Float(gradient), slots, 0, parameter.shape()[0]);
+                Primitives::descend(descent, parameter, sums, moments, Some(touched))
             }
         };
-        let moments = Moments { second: Values::Float(second), first: first.into_option(), peak: peak.into_option() };
-        let (parameter, Moments { second, first, peak }) =
-            Primitives::descend(descent, parameter, gradient, moments, touched);
         Stepped { parameter, second: second.float(), first: first.into(), peak: peak.into() }
     }
 }

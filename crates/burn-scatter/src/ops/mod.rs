@@ -7,6 +7,7 @@
 
 mod accumulate;
 mod arguments;
+mod dense;
 mod descent;
 mod dropout;
 mod labels;
@@ -18,6 +19,7 @@ mod substitutes;
 pub use accumulate::{AccumulateOps, Formula};
 pub(crate) use arguments::wide_dtype;
 pub use arguments::{Adjacency, EdgeLists, Grouping, IndexLayout, MaybeValues, Scatter, Span, Values};
+pub(crate) use dense::DenseOps;
 pub(crate) use descent::{DescentOps, Stepped};
 pub use dropout::DropoutOps;
 pub use labels::LabelOps;

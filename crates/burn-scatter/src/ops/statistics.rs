@@ -1,9 +1,9 @@
-use burn::backend::Backend;
+use burn::backend::{Backend, TensorMetadata};
 use burn::backend::tensor::FloatTensor;
 
 use super::sealed::Sealed;
 use super::{Grouping, Span};
-use crate::executor::{Execute, summarize};
+use crate::executor::{Execute, Slots, statistic_of};
 
 /// What is computed from the elements of each slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,7 +24,8 @@ pub enum Statistic {
 super::extension! {
     /// Statistics over slots.
     pub trait StatisticOps: Backend + Sealed {
-        /// A statistic of the rows of `src`, which is f32 or f64, in `size` slots along the span's dim.
+        /// A statistic of the rows of `src` in `size` slots along the span's dim. Under autodiff, `src` is
+        /// f32 or f64.
         fn scatter_statistic(
             src: FloatTensor<Self>,
             #[extension_type] grouping: Grouping<Self>,
@@ -43,6 +44,7 @@ impl<B: Execute> StatisticOps for B {
         size: usize,
         statistic: Statistic,
     ) -> FloatTensor<B> {
-        summarize(src, grouping, span, size, statistic).0
+        let slots = Slots::new(&src.shape(), grouping, span, size);
+        statistic_of(src, slots, statistic)
     }
 }

@@ -1,12 +1,11 @@
 //! One graph layer of any kind, and the graph as that kind needs it.
 
 use burn::module::Module;
-use burn::tensor::activation::relu;
 use burn::tensor::{Device, Tensor};
 use burn_scatter::{Edges, Result};
 use burn_scatter_gnn::{
     Features, GatConv, GatConvConfig, GatGraph, GcnConv, GcnConvConfig, GcnGraph, GinConv, GinConvConfig, Mlp,
-    MlpConfig, SageConv, SageConvConfig, elu,
+    MlpConfig, SageConv, SageConvConfig, elu, leaky_relu,
 };
 
 use super::{Architecture, Model};
@@ -74,6 +73,6 @@ impl Layer {
     }
 
     pub fn activate(&self, output: Tensor<2>) -> Tensor<2> {
-        if matches!(self, Self::Gat(_)) { elu(output) } else { relu(output) }
+        if matches!(self, Self::Gat(_)) { elu(output) } else { leaky_relu(output, 0.0) }
     }
 }
