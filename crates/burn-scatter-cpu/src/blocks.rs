@@ -46,16 +46,17 @@ macro_rules! with_cover {
 pub(crate) use with_cover;
 
 /// A block that may reach past the end of `values`, where it has zeros.
+#[allow(unsafe_code)]
 #[inline(always)]
 pub fn cover<T: Zeroable + Copy, const N: usize>(values: &[T], start: usize) -> [T; N] {
-    match values.get(start..start.wrapping_add(N)) {
-        Some(whole) => *block(whole, 0),
-        None => {
-            let mut padded = [T::zeroed(); N];
-            copy_part(&values[start..], &mut padded);
-            padded
-        }
+    // Slicing would compare twice, in loops of about ten instructions.
+    if start < values.len().saturating_sub(N - 1) {
+        // SAFETY: `start + N <= values.len()`, and an array is aligned as its elements are.
+        return unsafe { *values.as_ptr().add(start).cast::<[T; N]>() };
     }
+    let mut padded = [T::zeroed(); N];
+    copy_part(&values[start..], &mut padded);
+    padded
 }
 
 /// Writes as much of a block as there is room for.

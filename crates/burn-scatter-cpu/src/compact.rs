@@ -23,15 +23,9 @@ pub struct Compacted {
 
 /// Groups rows whose slots are below `count`.
 pub fn compact(slots: &[u32], count: usize) -> Compacted {
-    let order = match slots.len() {
-        0 => Vec::new(),
-        rows if count <= rows * COUNTED_SLOTS => crate::sort(slots, count).0,
-        _ => sort_by_digits(slots, count),
-    };
-    let room = slots.len().min(count);
+    let (entries, room) = (by_slot(slots, count), slots.len().min(count));
     let (mut ranks, mut offsets, mut touched) = (vec![0; slots.len()], Vec::with_capacity(room + 1), Vec::with_capacity(room));
-    for (position, &row) in (0..).zip(&order) {
-        let slot = slots[row as usize];
+    for (position, &Entry { slot, row }) in (0..).zip(&entries) {
         if touched.last() != Some(&slot) {
             touched.push(slot);
             offsets.push(position);
@@ -40,29 +34,46 @@ pub fn compact(slots: &[u32], count: usize) -> Compacted {
     }
     touched.resize(room, NO_SLOT);
     offsets.resize(room + 1, slots.len() as u32);
-    Compacted { ranks, order, offsets, touched }
+    Compacted { ranks, order: entries.iter().map(|entry| entry.row).collect(), offsets, touched }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Entry {
+    pub slot: u32,
+    pub row: u32,
+}
+
+/// Sorts rows stably by their slots, which are below `count`.
+pub(crate) fn by_slot(slots: &[u32], count: usize) -> Vec<Entry> {
+    match slots.len() {
+        0 => Vec::new(),
+        rows if count <= rows * COUNTED_SLOTS => {
+            crate::sort(slots, count).0.into_iter().map(|row| Entry { slot: slots[row as usize], row }).collect()
+        }
+        _ => sort_by_digits(slots, count),
+    }
 }
 
 /// Sorts by one digit of the slot after another, from the lowest.
-fn sort_by_digits(slots: &[u32], count: usize) -> Vec<u32> {
-    let bits = usize::BITS - (count - 1).leading_zeros();
+fn sort_by_digits(slots: &[u32], count: usize) -> Vec<Entry> {
+    let bits = (usize::BITS - (count - 1).leading_zeros()).min(u32::BITS);
     // Longer digits would have more counters than there are rows, or than the cache holds.
     let digit_bits = bits.div_ceil(bits.div_ceil(slots.len().ilog2().clamp(4, 11)));
-    let mut keys: Vec<_> = (0..).zip(slots).map(|(row, &slot)| (slot, row)).collect();
-    let mut moved = keys.clone();
-    for shift in (0..bits.min(u32::BITS)).step_by(digit_bits as usize) {
+    let mut entries: Vec<_> = (0..slots.len() as u32).zip(slots).map(|(row, &slot)| Entry { slot, row }).collect();
+    let mut moved = entries.clone();
+    for shift in (0..bits).step_by(digit_bits as usize) {
         let digit = |slot: u32| (slot >> shift) as usize & ((1 << digit_bits) - 1);
         let mut cursors = vec![0u32; 1 << digit_bits];
         slots.iter().for_each(|&slot| cursors[digit(slot)] += 1);
         cursors.iter_mut().fold(0, |total, cursor| total + std::mem::replace(cursor, total));
-        for &key in &keys {
-            let cursor = &mut cursors[digit(key.0)];
-            moved[*cursor as usize] = key;
+        for &entry in &entries {
+            let cursor = &mut cursors[digit(entry.slot)];
+            moved[*cursor as usize] = entry;
             *cursor += 1;
         }
-        std::mem::swap(&mut keys, &mut moved);
+        std::mem::swap(&mut entries, &mut moved);
     }
-    keys.into_iter().map(|(_, row)| row).collect()
+    entries
 }
 
 #[cfg(test)]
@@ -73,8 +84,8 @@ mod tests {
     fn digits_sort_stably_at_any_size() {
         for (rows, count) in [(1, 9), (3, 25), (100, 801), (5000, 1 << 20), (5000, i32::MAX as usize)] {
             let slots: Vec<_> = (0..rows).map(|row| ((row % 997) * 2_654_435_761 % count) as u32).collect();
-            let mut expected: Vec<_> = (0..rows as u32).collect();
-            expected.sort_by_key(|&row| slots[row as usize]);
+            let mut expected: Vec<_> = (0..).zip(&slots).map(|(row, &slot)| Entry { slot, row }).collect();
+            expected.sort_by_key(|entry| entry.slot);
             assert_eq!(sort_by_digits(&slots, count), expected);
         }
     }

@@ -55,23 +55,33 @@ struct Edges<'a, T> {
 
 impl<T: Element> Edges<'_, T> {
     /// Stores `product(output position, row of x, row of y, where that starts in y)`.
-    fn run(&self, out: &mut [T], product: impl Fn(usize, &[T], &[T], usize) -> T::Number + Sync) {
-        let Self { heads, width, x, y, senders, receivers } = *self;
-        let row = heads * width;
-        parallel::for_rows(out, heads, row, &|first, out| {
-            vectorized!(for (edge, out) in (first..).zip(out.chunks_exact_mut(heads)) {
-                if let Some(&sender) = senders.get(edge + LOOKAHEAD).filter(|_| is_distant(x) || is_distant(y)) {
-                    prefetch(x, sender as usize * row, row);
-                    prefetch(y, receivers[edge + LOOKAHEAD] as usize * row, row);
-                }
-                for (head, out) in out.iter_mut().enumerate() {
-                    let x_start = senders[edge] as usize * row + head * width;
-                    let y_start = receivers[edge] as usize * row + head * width;
-                    let (x, y) = (&x[x_start..][..width], &y[y_start..][..width]);
-                    *out = product(edge * heads + head, x, y, y_start).store();
-                }
+    fn run(&self, out: &mut [T], product: impl Fn(usize, &[T], &[T], usize) -> T::Number + Copy + Sync) {
+        parallel::for_rows(out, self.heads, self.heads * self.width, &|first, out| {
+            // Narrow heads are common, and a width that is known leaves no loop within one.
+            vectorized!(match self.width {
+                8 => self.fill(8, first, out, product),
+                16 => self.fill(16, first, out, product),
+                width => self.fill(width, first, out, product),
             })
         });
+    }
+
+    #[inline(always)]
+    fn fill(&self, width: usize, first: usize, out: &mut [T], product: impl Fn(usize, &[T], &[T], usize) -> T::Number) {
+        let Self { heads, x, y, senders, receivers, .. } = *self;
+        let row = heads * width;
+        for (edge, out) in (first..).zip(out.chunks_exact_mut(heads)) {
+            if let Some(&sender) = senders.get(edge + LOOKAHEAD).filter(|_| is_distant(x) || is_distant(y)) {
+                prefetch(x, sender as usize * row, row);
+                prefetch(y, receivers[edge + LOOKAHEAD] as usize * row, row);
+            }
+            let (x_start, y_start) = (senders[edge] as usize * row, receivers[edge] as usize * row);
+            let (x, y) = (&x[x_start..][..row], &y[y_start..][..row]);
+            for (head, out) in out.iter_mut().enumerate() {
+                let column = head * width;
+                *out = product(edge * heads + head, &x[column..][..width], &y[column..][..width], y_start + column).store();
+            }
+        }
     }
 }
 

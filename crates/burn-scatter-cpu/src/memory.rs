@@ -22,6 +22,13 @@ pub fn zeros<T: Pod>(zero: T, len: usize) -> Vec<T> {
 /// Lends `fill` the room for `len` elements, all of which it must take. Unlike [`zeros`], this
 /// leaves the clearing to the task that writes each part, while that part is in its cache.
 pub fn filled<T: Pod>(len: usize, fill: impl FnOnce(Room)) -> Vec<T> {
+    /// Allocators get this much from the system, which has cleared it already.
+    const FRESH_BYTES: usize = 32 << 20;
+    if len >= FRESH_BYTES / size_of::<T>() {
+        let mut values = zeros(T::zeroed(), len);
+        fill(Room::from(bytemuck::cast_slice_mut(&mut values)));
+        return values;
+    }
     let mut values = Vec::<T>::with_capacity(len);
     let spare = &mut values.spare_capacity_mut()[..len];
     ask_for_huge_pages(spare);

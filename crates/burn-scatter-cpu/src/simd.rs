@@ -30,18 +30,34 @@ const CACHE_LINE: usize = 64;
 /// The processor's own prefetcher takes over on longer runs.
 const PREFETCHED_BYTES: usize = 512;
 
+/// Where rows that are read at random are likely to be.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Distance {
+    /// In the core's own cache.
+    Near,
+    /// In the cache that cores share.
+    Shared,
+    /// In main memory.
+    Far,
+}
+
+impl Distance {
+    #[inline(always)]
+    pub fn of<T>(values: &[T]) -> Self {
+        const NEAR_BYTES: usize = 1 << 20;
+        const SHARED_BYTES: usize = 16 << 20;
+        match size_of_val(values) {
+            ..=NEAR_BYTES => Self::Near,
+            bytes if bytes <= SHARED_BYTES => Self::Shared,
+            _ => Self::Far,
+        }
+    }
+}
+
 /// Whether rows are worth prefetching from these values, or would be in the cache anyway.
 #[inline(always)]
 pub fn is_distant<T>(values: &[T]) -> bool {
-    const CACHED_BYTES: usize = 768 << 10;
-    size_of_val(values) > CACHED_BYTES
-}
-
-/// Whether rows of these values are likely to come from main memory.
-#[inline(always)]
-pub fn is_far<T>(values: &[T]) -> bool {
-    const SHARED_CACHE_BYTES: usize = 16 << 20;
-    size_of_val(values) > SHARED_CACHE_BYTES
+    Distance::of(values) != Distance::Near
 }
 
 /// Asks for `len` elements from `start` on to be cached. They need not exist.

@@ -29,83 +29,70 @@ pub enum Gate<V, P> {
 
 /// Fills row `r` of `out` from row `slots[r]` of `table`.
 pub fn spread(geometry: Geometry, table: Values, slots: &[u32], gate: Gate<Values, &[u32]>, out: Room) {
-    with_type!(value T = table.dtype => spread_as::<T>(geometry, table.cast(), slots, gate, out))
+    with_type!(value T = table.dtype => {
+        let run = with_block!(N = geometry.width => spread_as::<T, N>, 16 8 4);
+        run(Walk { geometry, slots }, table.cast(), gate, out)
+    })
 }
 
-fn spread_as<T: Element>(geometry: Geometry, table: &[T], slots: &[u32], gate: Gate<Values, &[u32]>, out: Room) {
+fn spread_as<T: Element, const N: usize>(walk: Walk, table: &[T], gate: Gate<Values, &[u32]>, out: Room) {
     let load = <T::Number as Holds<T>>::load;
-    let zero = T::zeroed();
-    let walk = Walk { geometry, slots };
     match gate {
-        Gate::Scaled(1.0) => with_block!(N = geometry.width => copy_rows::<T, N>)(walk, table, out),
+        Gate::Scaled(1.0) => walk.run::<T, N>(
+            out,
+            [table, &[]],
+            #[inline(always)]
+            |_, values| values,
+        ),
         Gate::Scaled(factor) => {
             let factor = T::Number::from_f64(factor);
-            walk.run(
+            walk.run::<T, N>(
                 out,
-                table,
-                &[],
+                [table, &[]],
                 #[inline(always)]
-                |at, out| {
-                    let width = out.len();
-                    for (out, &value) in out.iter_mut().zip(&table[at.slot..][..width]) {
-                        *out = load(value).times(factor).store();
+                move |_, mut values| {
+                    for value in &mut values {
+                        *value = load(*value).times(factor).store();
                     }
+                    values
                 },
             )
         }
         Gate::Equal { src, extrema } => {
             let (src, extrema) = (src.cast::<T>(), extrema.cast::<T>());
-            walk.run(
+            walk.run::<T, N>(
                 out,
-                table,
-                extrema,
+                [table, extrema],
                 #[inline(always)]
-                |at, out| {
-                    let width = out.len();
-                    let pairs = src[at.out..][..width].iter().zip(&extrema[at.slot..][..width]);
-                    for ((out, &value), (&a, &b)) in out.iter_mut().zip(&table[at.slot..]).zip(pairs) {
-                        *out = if load(a) == load(b) { value } else { zero };
+                move |at, mut values| {
+                    let (src, extrema) = (block::<T, N>(src, at.out), block::<T, N>(extrema, at.slot));
+                    for lane in 0..N {
+                        values[lane] = if load(src[lane]) == load(extrema[lane]) { values[lane] } else { T::zeroed() };
                     }
+                    values
                 },
             )
         }
-        Gate::Winner(winners, axis) => walk.run(
+        Gate::Winner(winners, axis) => walk.run::<T, N>(
             out,
-            table,
-            &[],
+            [table, &[]],
             #[inline(always)]
-            |at, out| {
-                let width = out.len();
-                let position = axis.position(at.row as u32);
-                let pairs = table[at.slot..][..width].iter().zip(&winners[at.slot..][..width]);
-                for (out, (&value, &winner)) in out.iter_mut().zip(pairs) {
-                    *out = if winner == position { value } else { zero };
+            move |at, mut values| {
+                let (position, winners) = (axis.position(at.row as u32), block::<u32, N>(winners, at.slot));
+                for lane in 0..N {
+                    values[lane] = if winners[lane] == position { values[lane] } else { T::zeroed() };
                 }
+                values
             },
         ),
     }
-}
-
-/// A copy of unknown length is a call, which takes longer than a narrow row does.
-fn copy_rows<T: Element, const N: usize>(walk: Walk, table: &[T], out: Room) {
-    walk.run(
-        out,
-        table,
-        &[],
-        #[inline(always)]
-        |at, out| {
-            for column in block_starts::<N>(out.len()) {
-                out[column..column + N].copy_from_slice(block::<T, N>(table, at.slot + column));
-            }
-        },
-    )
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct At {
     /// The row within its plane.
     pub row: usize,
-    /// Where the row starts in the output.
+    /// Where it starts in the output.
     pub out: usize,
     /// Where its slot starts in the table.
     pub slot: usize,
@@ -118,17 +105,31 @@ pub(crate) struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    /// Calls `fill` on every row of `out`, and prefetches from the two tables.
-    fn run<T: Element>(self, out: Room, table: &[T], second: &[T], fill: impl Fn(At, &mut [T]) + Copy + Sync) {
+    /// Fills `out` with what `gate` makes of each block of the first table, and prefetches from both.
+    fn run<T: Element, const N: usize>(
+        self,
+        out: Room,
+        tables: [&[T]; 2],
+        gate: impl Fn(At, [T; N]) -> [T; N] + Copy + Sync,
+    ) {
         let width = self.geometry.width;
         parallel::fill_rows::<T>(out, width, width, &|first, out| {
-            let rows = first..first + out.len() / width;
-            vectorized!(self.visit::<T, { usize::MAX }>(
-                rows,
-                [table, second],
-                #[inline(always)]
-                |at, width| fill(at, &mut out[at.out - first * width..][..width])
-            ))
+            vectorized!({
+                // Copies, which cannot alias the output and so stay in registers.
+                let (walk, tables, gate, first, out) = (self, tables, gate, first, &mut *out);
+                walk.visit::<T, { usize::MAX }>(
+                    first..first + out.len() / width,
+                    tables,
+                    #[inline(always)]
+                    move |at, width| {
+                        for column in block_starts::<N>(width) {
+                            let at = At { row: at.row, out: at.out + column, slot: at.slot + column };
+                            let values = gate(at, *block(tables[0], at.slot));
+                            out[at.out - first * width..][..N].copy_from_slice(&values);
+                        }
+                    },
+                )
+            })
         });
     }
 

@@ -3,7 +3,7 @@
 use burn::config::Config;
 use burn::module::{Initializer, Module, Param};
 use burn::tensor::{Device, Tensor};
-use burn_scatter::{Edges, Reduce, Result};
+use burn_scatter::{Accumulation, Edges, Reduce, Result, accumulate};
 
 use crate::arguments::{Argument, or_panic};
 use crate::{Features, Network};
@@ -93,7 +93,8 @@ impl<N: Network> GinConv<N> {
         argument("edges").check_device(&edges.device(), &eps.device(), "the layer")?;
         senders.check(argument(names[0]), [edges.senders().num_slots(), width], &eps)?;
         receivers.check(argument(names[1]), [edges.receivers().num_slots(), width], &eps)?;
-        let own = receivers.into_dense()? * (eps + 1.0).unsqueeze();
-        Ok(self.nn.forward(edges.propagate(senders.into_dense()?, Reduce::Sum)? + own))
+        let mut sums = edges.propagate(senders.into_dense()?, Reduce::Sum)?;
+        accumulate(&mut sums, receivers.into_dense()?, Accumulation::DampenedAdd((eps + 1.0).into()))?;
+        Ok(self.nn.forward(sums))
     }
 }

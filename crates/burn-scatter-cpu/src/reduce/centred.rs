@@ -11,7 +11,7 @@ use crate::centre::{Centring, STAGED, Tables};
 use crate::elementary::Real;
 use crate::loader::{Loader, Plain};
 use crate::number::{Element, Holds};
-use crate::simd::{LOOKAHEAD, prefetch, vectorized};
+use crate::simd::{Distance, LOOKAHEAD, prefetch, vectorized};
 use crate::values::{Values, with_type};
 
 /// The sum or mean, in each slot, of its rows of `src` as [`centre`](crate::centre) would give them.
@@ -99,6 +99,10 @@ impl<T: Real> Terms<T> for Staged<'_, T> {
 
     fn rows(&self) -> &[u32] {
         self.order
+    }
+
+    fn distance(&self) -> Distance {
+        Distance::Near
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@ use super::finish::Output;
 use super::reducer::{Partial, Reducer};
 use super::{Base, Geometry, Note, Reduction};
 use crate::number::{Element, Holds};
-use crate::parallel;
+use crate::parallel::{self, TASK_WORK};
 
 const WIDEST_ROW: usize = 3;
 
@@ -13,6 +13,8 @@ const WIDEST_ROW: usize = 3;
 const ROWS_PER_SLOT: usize = 4;
 
 const SHORTEST_RUN: usize = 1 << 16;
+
+const MOST_RUNS: usize = 32;
 
 pub fn suits(geometry: Geometry) -> bool {
     geometry.width <= WIDEST_ROW && geometry.slots / 8 <= geometry.rows
@@ -31,8 +33,7 @@ pub fn reduce<T: Element, A: Holds<T>, R: Reducer>(src: &[T], slots: &[u32], out
         && spec.base == Base::None
         && spec.scale == 1.0
         && matches!(spec.note, Note::None);
-    let tasks = output.split(spec.geometry.slots);
-    parallel::for_each(tasks, if planes > 1 { src.len() } else { 0 }, &|part| {
+    let reduce_plane = |part: Output<T>| {
         let run = Run {
             src: &src[part.plane * rows * width..][..rows * width],
             slots,
@@ -42,7 +43,11 @@ pub fn reduce<T: Element, A: Holds<T>, R: Reducer>(src: &[T], slots: &[u32], out
         };
         let Table { partial, counts } = run.reduce::<A, R>();
         part.finish::<A, R>(partial, |slot| counts.get(slot).copied().unwrap_or(1));
-    });
+    };
+    let mut parts = output.split(spec.geometry.slots);
+    let task_planes = TASK_WORK.div_ceil((rows + spec.geometry.slots) * width);
+    let tasks = (0..planes).step_by(task_planes).map(|_| parts.by_ref().take(task_planes).collect::<Vec<_>>());
+    parallel::for_each(tasks, if planes > 1 { src.len() } else { 0 }, &|parts| parts.into_iter().for_each(reduce_plane));
 }
 
 /// Consecutive rows of one plane.
@@ -58,41 +63,59 @@ struct Run<'a, T> {
 impl<T: Element> Run<'_, T> {
     /// The cuts follow from the shape alone, so the result is the same on any number of threads.
     fn reduce<A: Holds<T>, R: Reducer>(self) -> Table<A> {
-        let half = self.slots.len() / 2;
-        let rows_per_slot = if self.slots.len() == self.geometry.rows { ROWS_PER_SLOT } else { ROWS_PER_SLOT.pow(2) };
-        if half < SHORTEST_RUN.max(self.geometry.slots * rows_per_slot) {
-            return match self.geometry.width {
-                1 => self.fill::<A, R>(1),
-                width => self.fill::<A, R>(width),
-            };
+        let Geometry { rows, slots, width, .. } = self.geometry;
+        let runs = |rows_per_slot: usize| rows / SHORTEST_RUN.max(slots * rows_per_slot);
+        let runs = runs(ROWS_PER_SLOT).clamp(1, 2).max(runs(ROWS_PER_SLOT.pow(2)).clamp(1, MOST_RUNS));
+        let fill = |run: Self| if width == 1 { run.fill::<A, R>(1) } else { run.fill::<A, R>(width) };
+        if runs == 1 {
+            return fill(self);
         }
-        let (earlier_src, later_src) = self.src.split_at(half * self.geometry.width);
-        let earlier = Self { src: earlier_src, slots: &self.slots[..half], ..self };
-        let later =
-            Self { src: later_src, slots: &self.slots[half..], first_row: self.first_row + half as u32, ..self };
-        let (mut table, later) =
-            parallel::join(self.src.len(), &|| earlier.reduce::<A, R>(), &|| later.reduce::<A, R>());
-        table.partial.merge::<R>(&later.partial);
-        for (count, later) in table.counts.iter_mut().zip(later.counts) {
-            *count += later;
-        }
-        table
+        let len = rows.div_ceil(1 << runs.ilog2());
+        let mut tables: Vec<_> = (0..rows).step_by(len).map(|first| (first, None)).collect();
+        parallel::for_each(tables.iter_mut(), self.src.len(), &|(first, table)| {
+            let slots = &self.slots[*first..rows.min(*first + len)];
+            *table = Some(fill(Self { src: &self.src[*first * width..], slots, first_row: *first as u32, ..self }));
+        });
+        let merge = |mut table: Table<A>, later: Table<A>| {
+            table.partial.merge::<R>(&later.partial);
+            table.counts.iter_mut().zip(later.counts).for_each(|(count, later)| *count += later);
+            table
+        };
+        tables.into_iter().filter_map(|(_, table)| table).reduce(merge).expect("there are runs")
     }
 
     #[inline(always)]
     fn fill<A: Holds<T>, R: Reducer>(self, width: usize) -> Table<A> {
         let mut partial = Partial::new::<R>(self.geometry.slots * width);
         let mut counts = vec![0; if self.counts { self.geometry.slots } else { 0 }];
-        let rows = self.src.chunks_exact(width).zip(self.slots).enumerate();
-        for (offset, (values, &slot)) in rows {
+        match self.counts {
+            true => self.push_rows::<A, R, true>(width, &mut partial.values, &mut partial.notes, &mut counts),
+            false => self.push_rows::<A, R, false>(width, &mut partial.values, &mut partial.notes, &mut []),
+        }
+        Table { partial, counts }
+    }
+
+    #[inline(always)]
+    fn push_rows<A: Holds<T>, R: Reducer, const COUNTS: bool>(
+        self,
+        width: usize,
+        values: &mut [A],
+        notes: &mut [u32],
+        counts: &mut [u32],
+    ) {
+        for (offset, (row, &slot)) in self.src.chunks_exact(width).zip(self.slots).enumerate() {
             let note = R::note(self.first_row.wrapping_add(offset as u32));
-            for (column, &value) in values.iter().enumerate() {
-                partial.push::<R>(slot as usize * width + column, (A::load(value), note));
+            for (at, &value) in (slot as usize * width..).zip(row) {
+                let earlier = (values[at], if R::KEEPS_NOTES { notes[at] } else { 0 });
+                let (value, note) = R::combine(earlier, (A::load(value), note));
+                values[at] = value;
+                if R::KEEPS_NOTES {
+                    notes[at] = note;
+                }
             }
-            if self.counts {
+            if COUNTS {
                 counts[slot as usize] += 1;
             }
         }
-        Table { partial, counts }
     }
 }

@@ -13,13 +13,13 @@ mod terms;
 use crate::Room;
 use crate::loader::Plain;
 use crate::number::{Element, Holds, Number};
-use crate::values::{Values, with_type};
+use crate::values::{Dtype, Values, with_type};
 pub use centred::centred_reduce;
 use finish::Output;
 use reducer::{Last, Max, Min, Prod, Reducer, Sum, Ties, Winner};
 pub use softmax::softmax;
 pub use spec::{Adjacency, Axis, Base, Geometry, Note, Reduction, Sorted, Spec, Weights};
-use terms::{GatedRows, Rows, Unweighted, Weigh, Weighted};
+use terms::{GatedRows, NarrowHeads, Rows, Unweighted, Weigh, Weighted};
 
 /// Reduces row `r` of `src` into slot `slots[r]` of `out`, which holds the base if there is one.
 /// `notes` holds a u32 for each element of `out` if `spec` asks for a note.
@@ -49,6 +49,16 @@ pub fn reduce(spec: Spec, src: Values, slots: &[u32], sorted: Option<Sorted>, ou
 pub fn propagate(spec: Spec, x: Values, incoming: Adjacency, weights: Option<Weights>, out: Room, notes: Room) {
     if out.len() == 0 {
         return;
+    }
+    let output = |out, notes| Output::<f32>::new(spec, out, notes);
+    // Attention is mostly this.
+    if let (Some(weights), Dtype::F32, Reduction::Sum) = (weights.filter(|weights| weights.heads > 1), x.dtype, spec.reduction) {
+        let (x, typed) = (x.cast::<f32>(), Weighted::<f32>::new(weights, incoming));
+        match spec.geometry.width / weights.heads {
+            8 => return run_sorted::<f32, f32, Sum>(x, incoming, NarrowHeads::<_, 8>(typed), output(out, notes)),
+            16 => return run_sorted::<f32, f32, Sum>(x, incoming, NarrowHeads::<_, 16>(typed), output(out, notes)),
+            _ => {}
+        }
     }
     let rows = Route::Sorted(incoming, weights);
     with_type!(float T = x.dtype => choose::<T>(x.cast(), rows, Output::new(spec, out, notes)))

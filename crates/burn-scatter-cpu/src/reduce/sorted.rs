@@ -9,7 +9,7 @@ use super::terms::{Place, Terms};
 use crate::blocks::{block_starts, put_cover, with_cover};
 use crate::number::{Element, Holds, Number};
 use crate::parallel::{self, NARROWEST_WORK, TASK_WORK};
-use crate::simd::LOOKAHEAD;
+use crate::simd::{Distance, LOOKAHEAD};
 
 /// The most rows that are combined one after another. Longer slots are halved until they fit,
 /// which shares a hub among threads and makes its sum pairwise.
@@ -110,12 +110,15 @@ fn fold<A: Number, R: Reducer, const N: usize>(
     out: &mut [A],
     out_notes: &mut [u32],
 ) {
+    let terms = terms.of_plane(batch.plane);
+    // In a narrow row that is near, the loops over heads and blocks would be most of the work.
+    let reach = if N <= 8 { Distance::Near } else { Distance::Shared };
+    let is_simple = terms.heads() == 1 && batch.width <= N && terms.distance() <= reach;
     terms.dispatch(
         #[inline(always)]
-        || match terms.heads() == 1 && batch.width <= N && !terms.is_far() {
-            // In a narrow row that is near, the loops over heads and blocks would be most of the work.
-            true if const { N <= 32 } => fold_slots::<A, R, N, true>(*terms, batch, out, out_notes),
-            _ => fold_slots::<A, R, N, false>(*terms, batch, out, out_notes),
+        || match is_simple {
+            true if const { N <= 32 } => fold_slots::<A, R, N, true>(terms, batch, out, out_notes),
+            _ => fold_slots::<A, R, N, false>(terms, batch, out, out_notes),
         },
     )
 }
@@ -128,16 +131,22 @@ fn fold_slots<A: Number, R: Reducer, const N: usize, const SIMPLE: bool>(
     out: &mut [A],
     out_notes: &mut [u32],
 ) {
-    let (heads, is_far) = if SIMPLE { (1, false) } else { (terms.heads(), terms.is_far()) };
+    let (heads, distance) = match SIMPLE {
+        true => (1, if N <= 8 { Distance::Near } else { Distance::Shared }),
+        false => (terms.heads(), terms.distance().max(Distance::Shared)),
+    };
     let head_width = batch.width / heads;
     for (slot, bounds) in batch.offsets.windows(2).enumerate() {
-        let (first, end) = (bounds[0] as usize, bounds[1] as usize);
-        let positions = first..if end.wrapping_sub(first) > PIECE { first } else { end };
+        let positions = bounds[0] as usize..bounds[1] as usize;
+        if positions.end.wrapping_sub(positions.start) > PIECE {
+            std::hint::cold_path();
+            continue;
+        }
         for head in 0..heads {
             for start in block_starts::<N>(if SIMPLE { N } else { head_width }) {
                 let column = head * head_width + start;
-                let place = Place { plane: batch.plane, slot: batch.first_slot + slot, head, column };
-                let (values, notes) = fold_block::<A, R, N>(&terms, place, positions.clone(), is_far);
+                let place = Place { slot: batch.first_slot + slot, head, column };
+                let (values, notes) = fold_block::<A, R, N>(&terms, place, positions.clone(), distance);
                 put_cover(values, out, slot * batch.width + column);
                 if R::KEEPS_NOTES {
                     put_cover(notes, out_notes, slot * batch.width + column);
@@ -152,19 +161,18 @@ fn fold_block<A: Number, R: Reducer, const N: usize>(
     terms: &impl Terms<A>,
     place: Place,
     positions: Range<usize>,
-    is_far: bool,
+    distance: Distance,
 ) -> ([A; N], [u32; N]) {
     let (identity, no_note) = R::identity::<A>();
     let (mut values, mut notes) = ([identity; N], [no_note; N]);
-    let (rows, later) = (&terms.rows()[positions.clone()], &terms.rows()[positions.start..]);
-    let lookahead = if N <= 16 { 2 * LOOKAHEAD } else { LOOKAHEAD };
-    let ahead = later.get(lookahead..lookahead + rows.len()).unwrap_or(rows);
+    let (rows, lookahead) = (&terms.rows()[positions.clone()], if N <= 16 { 2 * LOOKAHEAD } else { LOOKAHEAD });
+    let ahead = terms.rows().get(positions.start + lookahead..positions.end + lookahead).unwrap_or(rows);
     for (position, (&row, &ahead)) in (positions.start..).zip(rows.iter().zip(ahead)) {
-        if is_far {
+        if distance == Distance::Far {
             terms.announce(place, position);
         }
         // Even from the second-level cache, a load that straddles two lines is slow without this.
-        if N > 1 {
+        if distance != Distance::Near {
             terms.prefetch::<N>(place, ahead);
         }
         let next = terms.get::<N>(place, position, row);

@@ -5,12 +5,11 @@ use super::{Adjacency, Geometry, Weights};
 use crate::blocks::cover;
 use crate::loader::{Loader, Plain};
 use crate::number::{Element, Holds, Number};
-use crate::simd::{FAR_LOOKAHEAD, announce, is_distant, is_far, prefetch};
+use crate::simd::{Distance, FAR_LOOKAHEAD, announce, is_distant, prefetch};
 
 /// A run of columns, within one head, of one output row.
 #[derive(Clone, Copy)]
 pub struct Place {
-    pub plane: usize,
     pub slot: usize,
     pub head: usize,
     pub column: usize,
@@ -28,10 +27,13 @@ pub trait Terms<A>: Copy + Sync {
     /// The row that each sorted position comes from.
     fn rows(&self) -> &[u32];
 
-    /// Whether [`Self::announce`] is worth its instructions.
-    fn is_far(&self) -> bool {
-        false
+    /// The terms of one plane.
+    fn of_plane(&self, _plane: usize) -> Self {
+        *self
     }
+
+    /// Far if [`Self::announce`] is worth its instructions.
+    fn distance(&self) -> Distance;
 
     /// Starts what [`Self::get`] will read long after this position on its way from main memory.
     #[inline(always)]
@@ -49,7 +51,8 @@ pub trait Weigh<A>: Copy + Sync {
     fn heads(&self) -> usize;
     fn is_distant(&self) -> bool;
     fn announce(&self, position: usize);
-    fn get(&self, position: usize, head: usize) -> A;
+    /// The factors of a block.
+    fn get<const N: usize>(&self, place: Place, position: usize) -> [A; N];
 }
 
 #[derive(Clone, Copy)]
@@ -69,8 +72,8 @@ impl<A: Number> Weigh<A> for Unweighted {
     fn announce(&self, _: usize) {}
 
     #[inline(always)]
-    fn get(&self, _: usize, _: usize) -> A {
-        A::ONE
+    fn get<const N: usize>(&self, _: Place, _: usize) -> [A; N] {
+        [A::ONE; N]
     }
 }
 
@@ -104,8 +107,39 @@ impl<T: Element, A: Holds<T>> Weigh<A> for Weighted<'_, T> {
     }
 
     #[inline(always)]
-    fn get(&self, position: usize, head: usize) -> A {
-        A::load(self.values[self.order[position] as usize * self.heads + head])
+    fn get<const N: usize>(&self, place: Place, position: usize) -> [A; N] {
+        [A::load(self.values[self.order[position] as usize * self.heads + place.head]); N]
+    }
+}
+
+/// Weights for heads of `WIDTH` columns. A block holds several, so they count as one.
+#[derive(Clone, Copy)]
+pub struct NarrowHeads<'a, T, const WIDTH: usize>(pub Weighted<'a, T>);
+
+impl<T: Element, A: Holds<T>, const WIDTH: usize> Weigh<A> for NarrowHeads<'_, T, WIDTH> {
+    #[inline(always)]
+    fn heads(&self) -> usize {
+        1
+    }
+
+    fn is_distant(&self) -> bool {
+        is_distant(self.0.values)
+    }
+
+    #[inline(always)]
+    fn announce(&self, position: usize) {
+        Weigh::<A>::announce(&self.0, position)
+    }
+
+    #[inline(always)]
+    fn get<const N: usize>(&self, place: Place, position: usize) -> [A; N] {
+        let Weighted { values, order, heads } = self.0;
+        let weights = cover::<T, N>(values, order[position] as usize * heads + place.column / WIDTH);
+        let mut factors = [A::ZERO; N];
+        for lane in 0..N {
+            factors[lane] = A::load(weights[lane / WIDTH]);
+        }
+        factors
     }
 }
 
@@ -122,7 +156,7 @@ pub struct Rows<'a, T, L, W> {
 impl<T, L, W> Rows<'_, T, L, W> {
     #[inline(always)]
     fn start(&self, place: Place, row: u32) -> usize {
-        place.plane * self.geometry.rows * self.geometry.width + place.column + row as usize * self.geometry.width
+        place.column + row as usize * self.geometry.width
     }
 }
 
@@ -142,9 +176,15 @@ impl<T: Element, A: Holds<T>, L: Loader, W: Weigh<A>> Terms<A> for Rows<'_, T, L
         self.peers
     }
 
+    /// The last block of a row may reach into the next plane.
+    fn of_plane(&self, plane: usize) -> Self {
+        Self { src: &self.src[plane * self.geometry.rows * self.geometry.width..], ..*self }
+    }
+
     #[inline(always)]
-    fn is_far(&self) -> bool {
-        is_far(self.src) || self.weights.is_distant()
+    fn distance(&self) -> Distance {
+        let plane = &self.src[..self.geometry.rows * self.geometry.width];
+        if self.weights.is_distant() { Distance::Far } else { Distance::of(plane) }
     }
 
     #[inline(always)]
@@ -163,9 +203,9 @@ impl<T: Element, A: Holds<T>, L: Loader, W: Weigh<A>> Terms<A> for Rows<'_, T, L
     #[inline(always)]
     fn get<const N: usize>(&self, place: Place, position: usize, row: u32) -> [A; N] {
         let mut terms: [A; N] = self.loader.load(&cover(self.src, self.start(place, row)));
-        let weight = self.weights.get(position, place.head);
-        for term in &mut terms {
-            *term = term.times(weight);
+        let weights = self.weights.get::<N>(place, position);
+        for lane in 0..N {
+            terms[lane] = terms[lane].times(weights[lane]);
         }
         terms
     }
@@ -194,8 +234,8 @@ impl<T: Element + Number, W: Weigh<T>> Terms<T> for GatedRows<'_, T, W> {
     }
 
     #[inline(always)]
-    fn is_far(&self) -> bool {
-        self.weights.is_distant()
+    fn distance(&self) -> Distance {
+        if self.weights.is_distant() { Distance::Far } else { Distance::of(self.shares) }
     }
 
     #[inline(always)]
@@ -217,11 +257,11 @@ impl<T: Element + Number, W: Weigh<T>> Terms<T> for GatedRows<'_, T, W> {
         let start = row as usize * self.width + place.column;
         let x = cover::<T, N>(self.x, place.slot * self.width + place.column);
         let (extrema, shares) = (cover::<T, N>(self.extrema, start), cover::<T, N>(self.shares, start));
-        let weight = self.weights.get(position, place.head);
+        let weights = self.weights.get::<N>(place, position);
         let mut terms = [T::ZERO; N];
         for lane in 0..N {
-            let won = x[lane].times(weight) == extrema[lane];
-            terms[lane] = pick(won, shares[lane].times(weight), T::ZERO);
+            let won = x[lane].times(weights[lane]) == extrema[lane];
+            terms[lane] = pick(won, shares[lane].times(weights[lane]), T::ZERO);
         }
         terms
     }

@@ -2,14 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::repeats::SummedRows;
-use super::walk::{State, Touched, walk};
+use super::repeats::Repeats;
+use super::walk::{ROWS_AHEAD, State, Touched, walk, walk_rows};
 use super::with_pair;
 use crate::Geometry;
 use crate::elementary::Real;
 use crate::memory::move_to_huge_pages;
 use crate::number::{Element, Holds};
-use crate::simd::{LOOKAHEAD, prefetch, vectorized};
+use crate::simd::{prefetch, vectorized};
 use crate::values::{Values, ValuesMut};
 
 /// The coefficients of a step of the parameter `p` with the gradient `g`:
@@ -98,7 +98,11 @@ pub fn descend(
     moments: Moments<ValuesMut>,
     touched: Option<Touched<&[u32]>>,
 ) {
-    descend_by(descent, parameter, (gradient, None), moments, touched)
+    let gradient_rows = match touched {
+        Some(touched) => Gradient::Touched(touched, None),
+        None => Gradient::Whole,
+    };
+    descend_by(descent, parameter, gradient, moments, gradient_rows)
 }
 
 /// Steps row `slots[r]` of a parameter by row `r` of `gradient`. Rows that share a slot are summed
@@ -113,71 +117,96 @@ pub fn descend_rows(
     if gradient.bytes.is_empty() {
         return;
     }
-    let summed = SummedRows::new(geometry, gradient, slots);
-    descend_by(descent, parameter, (gradient, Some(&summed)), moments, Some(Touched { geometry, slots: &summed.touched }))
+    let repeats = Repeats::new(geometry, gradient, slots);
+    let touched = Touched { geometry, slots: repeats.touched.as_slice() };
+    descend_by(descent, parameter, gradient, moments, Gradient::Touched(touched, Some(&repeats)))
 }
 
-fn descend_by(
-    descent: Descent,
-    parameter: ValuesMut,
-    (gradient, summed): (Values, Option<&SummedRows>),
-    moments: Moments<ValuesMut>,
-    touched: Option<Touched<&[u32]>>,
-) {
+/// Which elements a gradient is for.
+enum Gradient<'a> {
+    Whole,
+    /// Its rows are in the order of the touched slots, unless the repeats say where they are.
+    Touched(Touched<&'a [u32]>, Option<&'a Repeats>),
+}
+
+fn descend_by(descent: Descent, parameter: ValuesMut, gradient: Values, moments: Moments<ValuesMut>, kind: Gradient) {
     with_pair!(T, U = (parameter.dtype, gradient.dtype) => {
         type A = <T as Element>::Number;
-        let step = match (&moments.first, &moments.peak) {
-            (None, _) => step::<T, U, A, false, false>,
-            (Some(_), None) => step::<T, U, A, true, false>,
-            (Some(_), Some(_)) => step::<T, U, A, true, true>,
+        let run = match (&moments.first, &moments.peak) {
+            (None, _) => run::<T, U, A, false, false>,
+            (Some(_), None) => run::<T, U, A, true, false>,
+            (Some(_), Some(_)) => run::<T, U, A, true, true>,
         };
         let Moments { second, first, peak } = moments.map(ValuesMut::cast::<A>);
         let moments = [second, first.unwrap_or_default(), peak.unwrap_or_default()];
-        let (gradient, coefficients) = (gradient.cast::<U>(), descent.coefficients().map(|value| value as A));
         let mut state = State { target: parameter.cast::<T>(), moments };
-        if descent.is_first && touched.is_some() {
+        if descent.is_first && matches!(kind, Gradient::Touched(..)) {
             move_to_huge_pages(state.target);
             state.moments.iter_mut().for_each(|moment| move_to_huge_pages(moment));
         }
-        walk(state, touched, &|part, start| {
-            let Some(summed) = summed else { return step(&coefficients, part, &gradient[start..]) };
-            let (rank, width) = (start / part.target.len(), part.target.len());
-            if rank + LOOKAHEAD < summed.touched.len() {
-                prefetch(summed.row::<U>(rank + LOOKAHEAD), 0, width);
-            }
-            step(&coefficients, part, summed.row(rank))
-        })
+        run(descent.coefficients().map(|value| value as A), state, gradient.cast::<U>(), kind)
     })
 }
 
-fn step<T: Element, U: Element, A: Real + Holds<T> + Holds<U>, const FIRST: bool, const PEAK: bool>(
-    coefficients: &[A; 9],
+fn run<T: Element, U: Element, A: Real + Holds<T> + Holds<U>, const FIRST: bool, const PEAK: bool>(
+    coefficients: [A; 9],
     state: State<T, A>,
     gradient: &[U],
+    kind: Gradient,
 ) {
-    vectorized!({
-        let [penalty, first_rate, second_keep, second_rate, shrink, opposed_shrink, size, root_scale, epsilon] =
-            *coefficients;
-        let State { target, moments: [second, first, peak] } = state;
-        let len = target.len();
-        let (gradient, second) = (&gradient[..len], &mut second[..len]);
-        let (first, peak) = (&mut first[..if FIRST { len } else { 0 }], &mut peak[..if PEAK { len } else { 0 }]);
-        for at in 0..len {
-            let (p, g) = (A::load(target[at]), A::load(gradient[at]));
-            // An infinite parameter must not reach a gradient that has no penalty.
-            let g = if penalty == A::ZERO { g } else { g + penalty * p };
-            let (mut m, mut u) = (g, second_keep * second[at] + second_rate * g * g);
-            second[at] = u;
-            if FIRST {
-                m = first[at] + first_rate * (g - first[at]);
-                first[at] = m;
+    let Gradient::Touched(touched, repeats) = kind else {
+        return walk(state, None, &|State { target, moments: [second, first, peak] }, start| {
+            vectorized!(step::<T, U, A, FIRST, PEAK>(coefficients, target, second, first, peak, &gradient[start..]))
+        });
+    };
+    let width = touched.geometry.width;
+    walk_rows(state, touched, &|rows| {
+        vectorized!(rows.visit(
+            #[inline(always)]
+            move |State { target, moments: [second, first, peak] }, number| {
+                let gradient = match repeats {
+                    None => &gradient[number * width..],
+                    Some(repeats) => {
+                        if number + ROWS_AHEAD < repeats.touched.len() {
+                            prefetch(repeats.row(gradient, number + ROWS_AHEAD), 0, width);
+                        }
+                        repeats.row(gradient, number)
+                    }
+                };
+                step::<T, U, A, FIRST, PEAK>(coefficients, target, second, first, peak, gradient)
             }
-            if PEAK {
-                u = if peak[at] > u { peak[at] } else { u };
-                peak[at] = u;
-            }
-            let shrink = if (p < A::ZERO) == (m < A::ZERO) { shrink } else { opposed_shrink };
-            target[at] = (shrink * p - size * m / (root_scale * u.sqrt() + epsilon)).store();
-        }
+        ))
     })
+}
+
+/// The slices are separate arguments, which tells the compiler that they do not overlap.
+#[inline(always)]
+fn step<T: Element, U: Element, A: Real + Holds<T> + Holds<U>, const FIRST: bool, const PEAK: bool>(
+    [penalty, first_rate, second_keep, second_rate, shrink, opposed_shrink, size, root_scale, epsilon]: [A; 9],
+    target: &mut [T],
+    second: &mut [A],
+    first: &mut [A],
+    peak: &mut [A],
+    gradient: &[U],
+) {
+    let len = target.len();
+    let (gradient, second) = (&gradient[..len], &mut second[..len]);
+    let (first, peak) = (&mut first[..if FIRST { len } else { 0 }], &mut peak[..if PEAK { len } else { 0 }]);
+    for at in 0..len {
+        let (p, g) = (A::load(target[at]), A::load(gradient[at]));
+        // An infinite parameter must not reach a gradient that has no penalty.
+        let g = if penalty == A::ZERO { g } else { g + penalty * p };
+        let (mut m, mut u) = (g, second_keep * second[at] + second_rate * g * g);
+        second[at] = u;
+        if FIRST {
+            m = first[at] + first_rate * (g - first[at]);
+            first[at] = m;
+        }
+        if PEAK {
+            u = if peak[at] > u { peak[at] } else { u };
+            peak[at] = u;
+        }
+        let shrink = if (p < A::ZERO) == (m < A::ZERO) { shrink } else { opposed_shrink };
+        target[at] = (shrink * p - size * m / (root_scale * u.sqrt() + epsilon)).store();
+    }
 }

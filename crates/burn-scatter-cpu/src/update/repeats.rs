@@ -1,52 +1,52 @@
-//! The summed rows of a sparse update. Most slots of a large table have one, which is not copied.
+//! Sums the rows of a sparse update that share a slot. Most slots of a large table have one row,
+//! which is left where it is.
 
+use bytemuck::Pod;
+
+use crate::compact::by_slot;
 use crate::values::Values;
-use crate::{Geometry, NO_SLOT, Room, Sorted, Spec, compact, filled, reduce};
+use crate::{Geometry, Room, Sorted, Spec, filled, reduce};
 
-pub struct SummedRows<'a> {
-    rows: Values<'a>,
-    /// The sums of the slots that have several rows, in words that are aligned for any element.
-    sums: Vec<u64>,
-    /// For each touched slot: its only row, or the number of rows plus the row of its sum.
-    sources: Vec<u32>,
-    geometry: Geometry,
+pub struct Repeats {
     /// The slots that have rows, ascending.
     pub touched: Vec<u32>,
+    /// For each of those: its only row, or the number of rows plus the row of its sum.
+    sources: Vec<u32>,
+    /// In words, which are aligned for any element.
+    sums: Vec<u64>,
+    geometry: Geometry,
 }
 
-impl<'a> SummedRows<'a> {
+impl Repeats {
     /// `geometry` has one plane, and `rows` are not empty.
-    pub fn new(geometry: Geometry, rows: Values<'a>, slots: &[u32]) -> Self {
-        let compacted = compact(slots, geometry.slots);
-        let mut touched = compacted.touched;
-        touched.truncate(touched.partition_point(|&slot| slot != NO_SLOT));
+    pub fn new(geometry: Geometry, rows: Values, slots: &[u32]) -> Self {
+        let (mut touched, mut sources) = (Vec::with_capacity(slots.len()), Vec::with_capacity(slots.len()));
         let (mut order, mut offsets) = (Vec::new(), vec![0]);
-        let source = |bounds: &[u32]| match &compacted.order[bounds[0] as usize..bounds[1] as usize] {
-            &[only] => only,
-            several => {
-                order.extend(several);
+        for sharers in by_slot(slots, geometry.slots).chunk_by(|a, b| a.slot == b.slot) {
+            touched.push(sharers[0].slot);
+            if let [only] = sharers {
+                sources.push(only.row);
+            } else {
+                sources.push((geometry.rows + offsets.len() - 1) as u32);
+                order.extend(sharers.iter().map(|entry| entry.row));
                 offsets.push(order.len() as u32);
-                (geometry.rows + offsets.len() - 2) as u32
             }
-        };
-        let sources = compacted.offsets[..=touched.len()].windows(2).map(source).collect();
-
+        }
         let spec = Spec::sum(Geometry { slots: offsets.len() - 1, ..geometry });
         let bytes = spec.geometry.slots * (rows.bytes.len() / geometry.rows);
         let sums = filled(bytes.div_ceil(size_of::<u64>()), |mut room: Room| {
             reduce(spec, rows, &[], Some(Sorted { order: &order, offsets: &offsets }), room.split_off(bytes), Room::none());
             room.take::<u8>();
         });
-        Self { rows, sums, sources, geometry, touched }
+        Self { touched, sources, sums, geometry }
     }
 
-    /// The summed row of the touched slot of this rank, and whatever follows it.
+    /// The sum of the `rows` of the touched slot of this rank, and whatever follows it.
     #[inline(always)]
-    pub fn row<T: bytemuck::Pod>(&self, rank: usize) -> &[T] {
-        let Geometry { rows, width, .. } = self.geometry;
-        let source = self.sources[rank] as usize;
-        match source.checked_sub(rows) {
-            None => &self.rows.cast()[source * width..],
+    pub fn row<'a, T: Pod>(&'a self, rows: &'a [T], rank: usize) -> &'a [T] {
+        let (source, width) = (self.sources[rank] as usize, self.geometry.width);
+        match source.checked_sub(self.geometry.rows) {
+            None => &rows[source * width..],
             Some(sum) => &bytemuck::cast_slice(&self.sums)[sum * width..],
         }
     }

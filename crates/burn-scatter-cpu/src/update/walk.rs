@@ -3,8 +3,11 @@
 use std::ops::Range;
 
 use crate::parallel::{self, TASK_WORK};
-use crate::simd::{LOOKAHEAD, prefetch};
+use crate::simd::prefetch;
 use crate::{Geometry, NO_SLOT};
+
+/// Few, since a row is fetched from several tensors.
+pub const ROWS_AHEAD: usize = 4;
 
 /// The slots of a state `[planes, slots, width]` that the rows of an update `[planes, rows, width]` go to.
 #[derive(Clone, Copy, Debug)]
@@ -29,14 +32,19 @@ impl<T, A> State<'_, T, A> {
         }
     }
 
+    #[inline(always)]
     fn part(&mut self, range: Range<usize>) -> State<'_, T, A> {
-        let moments = self.moments.each_mut().map(|moment| moment.get_mut(range.clone()).unwrap_or_default());
-        State { target: &mut self.target[range], moments }
+        let [second, first, peak] = &mut self.moments;
+        let moments = [second.get_mut(range.clone()), first.get_mut(range.clone()), peak.get_mut(range.clone())];
+        State { target: &mut self.target[range], moments: moments.map(Option::unwrap_or_default) }
     }
 
+    #[inline(always)]
     fn prefetch(&self, start: usize, len: usize) {
         prefetch(self.target, start, len);
-        self.moments.iter().filter(|moment| !moment.is_empty()).for_each(|moment| prefetch(moment, start, len));
+        for moment in self.moments.iter().filter(|moment| !moment.is_empty()) {
+            prefetch(moment, start, len);
+        }
     }
 }
 
@@ -47,7 +55,10 @@ pub fn walk<T: Send, A: Send>(mut state: State<T, A>, touched: Option<Touched<&[
     let len = state.target.len();
     match touched {
         _ if len == 0 => {}
-        Some(touched) => walk_rows(state, touched, apply),
+        Some(touched) => {
+            let width = touched.geometry.width;
+            walk_rows(state, touched, &|rows| rows.visit(|row, number| apply(row, number * width)))
+        }
         None => {
             let tasks = (0..len).step_by(TASK_WORK).map(|first| (state.split_off(TASK_WORK.min(len - first)), first));
             parallel::for_each(tasks, len, &|(part, first)| apply(part, first));
@@ -55,7 +66,30 @@ pub fn walk<T: Send, A: Send>(mut state: State<T, A>, touched: Option<Touched<&[
     }
 }
 
-fn walk_rows<T: Send, A: Send>(mut state: State<T, A>, touched: Touched<&[u32]>, apply: Apply<T, A>) {
+/// Some touched rows, and the part of the state from the first to the last.
+pub struct Rows<'a, T, A> {
+    part: State<'a, T, A>,
+    slots: &'a [u32],
+    first_row: usize,
+    width: usize,
+}
+
+impl<T, A> Rows<'_, T, A> {
+    /// Calls `apply` on each row of the state, with the number of its row of the update.
+    #[inline(always)]
+    pub fn visit(self, apply: impl Fn(State<T, A>, usize)) {
+        let Self { mut part, slots, first_row, width } = self;
+        let start = |slot: u32| (slot - slots[0]) as usize * width;
+        for (at, &slot) in slots.iter().enumerate() {
+            if let Some(&ahead) = slots.get(at + ROWS_AHEAD) {
+                part.prefetch(start(ahead), width);
+            }
+            apply(part.part(start(slot)..start(slot) + width), first_row + at);
+        }
+    }
+}
+
+pub fn walk_rows<T: Send, A: Send>(mut state: State<T, A>, touched: Touched<&[u32]>, apply: &(dyn Fn(Rows<T, A>) + Sync)) {
     let Geometry { planes, rows, slots, width } = touched.geometry;
     let listed = &touched.slots[..touched.slots.partition_point(|&slot| slot != NO_SLOT)];
     let task_rows = TASK_WORK.div_ceil(width);
@@ -69,15 +103,7 @@ fn walk_rows<T: Send, A: Send>(mut state: State<T, A>, touched: Touched<&[u32]>,
         let start = (plane * slots + span.start) * width;
         state.split_off(start - taken);
         taken = start + span.len() * width;
-        (state.split_off(taken - start), plane * rows + first_row, run)
+        Rows { part: state.split_off(taken - start), slots: run, first_row: plane * rows + first_row, width }
     });
-    parallel::for_each(tasks, planes * listed.len() * width, &|(mut part, first_row, run)| {
-        let start = |slot: u32| (slot - run[0]) as usize * width;
-        for (at, &slot) in run.iter().enumerate() {
-            if let Some(&ahead) = run.get(at + LOOKAHEAD) {
-                part.prefetch(start(ahead), width);
-            }
-            apply(part.part(start(slot)..start(slot) + width), (first_row + at) * width);
-        }
-    });
+    parallel::for_each(tasks, planes * listed.len() * width, apply);
 }
