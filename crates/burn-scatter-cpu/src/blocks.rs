@@ -55,22 +55,32 @@ pub fn cover<T: Zeroable + Copy, const N: usize>(values: &[T], start: usize) -> 
         return unsafe { *values.as_ptr().add(start).cast::<[T; N]>() };
     }
     let mut padded = [T::zeroed(); N];
-    copy_part(&values[start..], &mut padded);
+    copy_rest(values, start, &mut padded);
     padded
 }
 
+#[cold]
+#[inline(never)]
+fn copy_rest<T: Copy>(values: &[T], start: usize, padded: &mut [T]) {
+    let rest = &values[start..];
+    padded[..rest.len()].copy_from_slice(rest);
+}
+
 /// Writes as much of a block as there is room for.
+#[allow(unsafe_code)]
 #[inline(always)]
 pub fn put_cover<T: Copy, const N: usize>(values: [T; N], out: &mut [T], start: usize) {
-    match out.get_mut(start..start.wrapping_add(N)) {
-        Some(whole) => whole.copy_from_slice(&values),
-        None => copy_part(&{ values }, &mut out[start..]),
+    if start < out.len().saturating_sub(N - 1) {
+        // SAFETY: as in `cover`.
+        unsafe { *out.as_mut_ptr().add(start).cast::<[T; N]>() = values }
+    } else {
+        fill_rest(&{ values }, out, start)
     }
 }
 
 #[cold]
 #[inline(never)]
-fn copy_part<T: Copy>(from: &[T], to: &mut [T]) {
-    let len = from.len().min(to.len());
-    to[..len].copy_from_slice(&from[..len]);
+fn fill_rest<T: Copy>(values: &[T], out: &mut [T], start: usize) {
+    let rest = &mut out[start..];
+    rest.copy_from_slice(&values[..rest.len()]);
 }

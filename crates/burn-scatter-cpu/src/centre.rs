@@ -6,10 +6,10 @@ use crate::blocks::{block_starts, cover, put_cover, with_cover};
 use crate::elementary::Real;
 use crate::loader::{Loader, Plain};
 use crate::number::{Element, Holds, store_all};
+use crate::parallel::{self, NARROWEST_WORK};
 use crate::simd::vectorized;
 use crate::spread::Walk;
 use crate::values::{Values, with_type};
-use crate::parallel::{self, NARROWEST_WORK};
 use crate::{Geometry, Room};
 
 /// Rows are measured one by one and then this many elements are bent together, so that the curve

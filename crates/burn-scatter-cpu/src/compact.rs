@@ -24,7 +24,8 @@ pub struct Compacted {
 /// Groups rows whose slots are below `count`.
 pub fn compact(slots: &[u32], count: usize) -> Compacted {
     let (entries, room) = (by_slot(slots, count), slots.len().min(count));
-    let (mut ranks, mut offsets, mut touched) = (vec![0; slots.len()], Vec::with_capacity(room + 1), Vec::with_capacity(room));
+    let (mut ranks, mut offsets, mut touched) =
+        (vec![0; slots.len()], Vec::with_capacity(room + 1), Vec::with_capacity(room));
     for (position, &Entry { slot, row }) in (0..).zip(&entries) {
         if touched.last() != Some(&slot) {
             touched.push(slot);

@@ -79,7 +79,8 @@ impl<T: Element> Edges<'_, T> {
             let (x, y) = (&x[x_start..][..row], &y[y_start..][..row]);
             for (head, out) in out.iter_mut().enumerate() {
                 let column = head * width;
-                *out = product(edge * heads + head, &x[column..][..width], &y[column..][..width], y_start + column).store();
+                *out = product(edge * heads + head, &x[column..][..width], &y[column..][..width], y_start + column)
+                    .store();
             }
         }
     }

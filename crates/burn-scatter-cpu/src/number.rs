@@ -150,7 +150,8 @@ pub fn store_all<T: Element, A: Holds<T>>(mut numbers: &[A], mut out: &mut [T]) 
         && let Some(f16c) = crate::loader::F16c::try_new()
     {
         let whole = ..numbers.len().min(out.len()) / 8 * 8;
-        let (numbers, out) = (numbers.split_off(whole).unwrap_or_default(), out.split_off_mut(whole).unwrap_or_default());
+        let (numbers, out) =
+            (numbers.split_off(whole).unwrap_or_default(), out.split_off_mut(whole).unwrap_or_default());
         f16c.narrow(bytemuck::cast_slice(numbers), bytemuck::cast_slice_mut(out));
     }
     crate::simd::vectorized!(for (out, number) in out.iter_mut().zip(numbers) {

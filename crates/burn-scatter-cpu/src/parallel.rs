@@ -63,7 +63,10 @@ fn share_out(count: usize, run: &(dyn Fn(usize) + Sync)) {
         work(0);
         // One of rayon's own threads does not sleep at the end of the scope, but finds other work.
         let start = Instant::now();
-        while helping.load(Ordering::Relaxed) > 0 && rayon::current_thread_index().is_none() && start.elapsed() < PATIENCE {
+        while helping.load(Ordering::Relaxed) > 0
+            && rayon::current_thread_index().is_none()
+            && start.elapsed() < PATIENCE
+        {
             std::thread::yield_now();
         }
     });

@@ -145,7 +145,13 @@ impl Walk<'_> {
     }
 
     #[inline(always)]
-    fn visit_rows<T, const N: usize>(self, width: usize, numbers: Range<usize>, tables: [&[T]; 2], mut visit: impl FnMut(At, usize)) {
+    fn visit_rows<T, const N: usize>(
+        self,
+        width: usize,
+        numbers: Range<usize>,
+        tables: [&[T]; 2],
+        mut visit: impl FnMut(At, usize),
+    ) {
         let Geometry { rows, slots, .. } = self.geometry;
         let (mut plane, mut row) = (numbers.start / rows, numbers.start % rows);
         for number in numbers {

@@ -128,8 +128,8 @@ impl HostGraph<'_> {
             return Err(refusal(format!("{senders} senders and {receivers} receivers"), "as many of each".into()));
         }
         let nodes = values / width;
-        match self.senders.iter().chain(self.receivers).max() {
-            Some(&last) if last as usize >= nodes => {
+        match [self.senders, self.receivers].iter().filter_map(|ends| ends.iter().copied().reduce(u32::max)).max() {
+            Some(last) if last as usize >= nodes => {
                 Err(refusal(format!("an edge at node {last}"), format!("nodes in 0..{nodes}")))
             }
             _ => Ok(nodes),

@@ -21,6 +21,10 @@ pub fn add(suite: &mut Suite) {
             });
         }
     }
+    suite.test("determinism::softmax", |target, device| {
+        let index = Random(6).slots(20_000, 1_000, 10);
+        repeat(target, device, [20_000, 8], |x, device| Ok(scatter_softmax(x, 0, ids(&index, device), 1_000)?))
+    });
     for reduce in MESSAGE_REDUCTIONS {
         suite.test(format!("determinism::propagate_{reduce:?}").to_lowercase(), move |target, device| {
             let [senders, receivers] = [7, 8].map(|seed| Random(seed).slots(20_000, 2_000, 40));

@@ -34,7 +34,9 @@ pub fn activate(activation: Activation, x: &[f32], out: Room) {
 pub fn activation_gradient(activation: Activation, x: &[f32], upstream: &[f32], out: Room) {
     match activation {
         Activation::Relu => map(x, upstream, out, |x, upstream| if x <= 0.0 { 0.0 } else { upstream }),
-        Activation::Leaky(slope) => map(x, upstream, out, move |x, upstream| upstream * if x <= 0.0 { slope } else { 1.0 }),
+        Activation::Leaky(slope) => {
+            map(x, upstream, out, move |x, upstream| upstream * if x <= 0.0 { slope } else { 1.0 })
+        }
         Activation::Elu => map(
             x,
             upstream,
@@ -48,11 +50,14 @@ pub fn activation_gradient(activation: Activation, x: &[f32], upstream: &[f32], 
 fn map(x: &[f32], y: &[f32], out: Room, function: impl Fn(f32, f32) -> f32 + Copy + Sync) {
     parallel::fill_rows::<f32>(out, 1, 1, &|first, out| {
         let pairs = x[first..][..out.len()].iter().zip(&y[first..][..out.len()]);
-        vectorized!({
-            let function = function;
-            for (out, (&x, &y)) in out.iter_mut().zip(pairs) {
-                *out = function(x, y);
-            }
-        })
+        vectorized!(apply(function, pairs, out))
     })
+}
+
+/// The function is a copy, so that what it holds cannot alias the output.
+#[inline(always)]
+fn apply<'a>(function: impl Fn(f32, f32) -> f32, pairs: impl Iterator<Item = (&'a f32, &'a f32)>, out: &mut [f32]) {
+    for (out, (&x, &y)) in out.iter_mut().zip(pairs) {
+        *out = function(x, y);
+    }
 }

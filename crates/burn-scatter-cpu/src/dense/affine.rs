@@ -90,7 +90,13 @@ impl Product<'_> {
 
     /// Each vector has `lanes` columns.
     #[inline(always)]
-    fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(&mut self, simd: S, row: usize, column: usize, lanes: usize) {
+    fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
+        &mut self,
+        simd: S,
+        row: usize,
+        column: usize,
+        lanes: usize,
+    ) {
         let Self { left: Left { values, row_stride, step }, right, columns, bias, .. } = *self;
         let span = (right.len() / columns - 1) * step + 1;
         let mut left = [values; ROWS];
@@ -126,5 +132,37 @@ fn load<S: Simd, const VECTORS: usize>(simd: S, values: &[f32], lanes: usize) ->
     match VECTORS {
         1 => [simd.partial_load_f32s(&values[..lanes]); VECTORS],
         _ => S::as_simd_f32s(&values[..VECTORS * S::F32_LANES]).0.try_into().expect("there are as many vectors"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Small whole numbers, whose products and sums are exact whether or not they are fused.
+    fn check(simd: impl Simd) {
+        let numbers = |len: usize| (0..len).map(|at| ((at * at + len) % 11) as f32 - 5.0).collect::<Vec<_>>();
+        for (rows, depth, columns) in (1..=49).map(|columns| (columns % 7 * 3 + 1, columns % 5 + 1, columns)) {
+            let (left, right, bias) = (numbers(rows * depth), numbers(depth * columns), numbers(columns));
+            let element = |at: usize| {
+                let terms = (0..depth).map(|k| left[at / columns * depth + k] * right[k * columns + at % columns]);
+                bias[at % columns] + terms.sum::<f32>()
+            };
+            let (mut out, expected): (_, Vec<_>) =
+                (vec![f32::NAN; rows * columns], (0..rows * columns).map(element).collect());
+            let left = Left { values: &left, row_stride: depth, step: 1 };
+            simd.vectorize(Product { left, right: &right, columns, bias: Some(&bias), out: &mut out });
+            assert_eq!(out, expected, "{rows} × {depth} × {columns}");
+        }
+    }
+
+    #[test]
+    fn every_instruction_set_gives_the_product() {
+        check(pulp::Scalar::new());
+        #[cfg(target_arch = "x86_64")]
+        {
+            pulp::x86::V3::try_new().into_iter().for_each(check);
+            pulp::x86::V4::try_new().into_iter().for_each(check);
+        }
     }
 }

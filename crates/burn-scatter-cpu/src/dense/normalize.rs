@@ -24,7 +24,8 @@ pub struct Normalization<'a> {
 pub fn column_moments(x: &[f32], width: usize) -> Vec<f32> {
     let rows = x.len() / width;
     let summarize = with_block!(N = width => summarize_run::<N>, 32 16 8 4);
-    let runs = sums_by_run(rows, 3 * width, 2 * width, &|run, out| summarize(&x[run.start * width..run.end * width], out));
+    let runs =
+        sums_by_run(rows, 3 * width, 2 * width, &|run, out| summarize(&x[run.start * width..run.end * width], out));
     let (means, variances): (Vec<_>, Vec<_>) = (0..width)
         .map(|column| {
             let counts = (0..rows).step_by(SUMMED_ROWS).map(|first| SUMMED_ROWS.min(rows - first) as f64);
@@ -82,7 +83,8 @@ pub fn normalize_gradient(normalization: Normalization, x: &[f32], upstream: &[f
     let for_beta = for_gamma.split_off(width);
     for_gamma.iter_mut().zip(&columns.inverse_deviations).for_each(|(sum, inverse)| *sum *= inverse);
 
-    let slopes: Vec<_> = for_gamma.iter().zip(&columns.inverse_deviations).map(|(sum, inverse)| sum * inverse / rows as f32).collect();
+    let slopes: Vec<_> =
+        for_gamma.iter().zip(&columns.inverse_deviations).map(|(sum, inverse)| sum * inverse / rows as f32).collect();
     let offsets: Vec<_> = for_beta.iter().map(|sum| sum / rows as f32).collect();
     let backward = with_block!(N = width => Columns::backward::<N>, 32 16 8 4);
     parallel::fill_rows::<f32>(out, width, 2 * width, &|first, out| {

@@ -47,7 +47,9 @@ pub fn reduce<T: Element, A: Holds<T>, R: Reducer>(src: &[T], slots: &[u32], out
     let mut parts = output.split(spec.geometry.slots);
     let task_planes = TASK_WORK.div_ceil((rows + spec.geometry.slots) * width);
     let tasks = (0..planes).step_by(task_planes).map(|_| parts.by_ref().take(task_planes).collect::<Vec<_>>());
-    parallel::for_each(tasks, if planes > 1 { src.len() } else { 0 }, &|parts| parts.into_iter().for_each(reduce_plane));
+    parallel::for_each(tasks, if planes > 1 { src.len() } else { 0 }, &|parts| {
+        parts.into_iter().for_each(reduce_plane)
+    });
 }
 
 /// Consecutive rows of one plane.

@@ -7,6 +7,7 @@ use super::reducer::{NO_ROW, Partial, Reducer};
 use super::{Base, Note, Reduction, Spec};
 use crate::Room;
 use crate::number::{Element, Holds, Number, store_all};
+use crate::simd::vectorized;
 
 /// Consecutive slots of the output, and their notes if any are asked for.
 pub struct Output<'a, T> {
@@ -67,26 +68,47 @@ impl<'a, T: Element> Output<'a, T> {
 
     /// Stores `partial`, whose slots got `count(slot)` rows each.
     pub fn finish<A: Holds<T>, R: Reducer>(self, mut partial: Partial<A>, count: impl Fn(usize) -> u32) {
-        let (spec, width) = (self.spec, self.spec.geometry.width);
-        let stored = self.values.take::<T>();
+        let (spec, stored) = (self.spec, self.values.take::<T>());
         if spec.base == Base::None {
             settle::<A, R>(spec, &mut partial.values, &count);
             store_all(&partial.values, stored);
         } else {
-            // A base keeps its very bits in the slots that have no rows.
-            for (slot, stored) in stored.chunks_exact_mut(width).enumerate().filter(|&(slot, _)| count(slot) > 0) {
-                let row = slot * width..(slot + 1) * width;
-                scale(spec, &mut partial.values[row.clone()]);
-                if spec.base == Base::Included {
-                    for (at, &base) in row.clone().zip(&*stored) {
-                        partial.set::<R>(at, R::combine((A::load(base), R::note(NO_ROW)), partial.get::<R>(at)));
-                    }
-                }
-                divide(spec, count(slot), &mut partial.values[row.clone()]);
-                store_all(&partial.values[row], stored);
-            }
+            vectorized!(join_base::<T, A, R>(spec, &mut partial.values, &mut partial.notes, &count, stored));
         }
         store_notes(spec, R::KEEPS_NOTES.then_some(&partial.notes), &count, self.notes.take());
+    }
+}
+
+/// Stores what the slots reduce to over the base, which keeps its very bits in those that have no rows.
+#[inline(always)]
+fn join_base<T: Element, A: Holds<T>, R: Reducer>(
+    spec: Spec,
+    values: &mut [A],
+    notes: &mut [u32],
+    count: impl Fn(usize) -> u32,
+    base: &mut [T],
+) {
+    let width = spec.geometry.width;
+    for (slot, (row, base)) in values.chunks_exact_mut(width).zip(base.chunks_exact_mut(width)).enumerate() {
+        if count(slot) == 0 {
+            continue;
+        }
+        scale(spec, row);
+        if spec.base == Base::Included {
+            let notes = if R::KEEPS_NOTES { &mut notes[slot * width..][..width] } else { &mut [] };
+            for column in 0..width {
+                let reduced = (row[column], if R::KEEPS_NOTES { notes[column] } else { 0 });
+                let (value, note) = R::combine((A::load(base[column]), R::note(NO_ROW)), reduced);
+                row[column] = value;
+                if R::KEEPS_NOTES {
+                    notes[column] = note;
+                }
+            }
+        }
+        divide(spec, count(slot), row);
+        for (base, value) in base.iter_mut().zip(row) {
+            *base = value.store();
+        }
     }
 }
 

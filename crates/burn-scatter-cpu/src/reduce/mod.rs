@@ -52,7 +52,9 @@ pub fn propagate(spec: Spec, x: Values, incoming: Adjacency, weights: Option<Wei
     }
     let output = |out, notes| Output::<f32>::new(spec, out, notes);
     // Attention is mostly this.
-    if let (Some(weights), Dtype::F32, Reduction::Sum) = (weights.filter(|weights| weights.heads > 1), x.dtype, spec.reduction) {
+    if let (Some(weights), Dtype::F32, Reduction::Sum) =
+        (weights.filter(|weights| weights.heads > 1), x.dtype, spec.reduction)
+    {
         let (x, typed) = (x.cast::<f32>(), Weighted::<f32>::new(weights, incoming));
         match spec.geometry.width / weights.heads {
             8 => return run_sorted::<f32, f32, Sum>(x, incoming, NarrowHeads::<_, 8>(typed), output(out, notes)),

@@ -55,9 +55,14 @@ macro_rules! plain_reducer {
 }
 plain_reducer!(Sum, ZERO, |a, b| a.plus(b));
 plain_reducer!(Prod, ONE, |a, b| a.times(b));
-// In two steps, since the second is then one instruction, and the only one that waits for `a`.
-plain_reducer!(Min, HIGHEST, |a, b| if b.is_nan() { b } else if b < a { b } else { a });
-plain_reducer!(Max, LOWEST, |a, b| if b.is_nan() { b } else if b > a { b } else { a });
+plain_reducer!(Min, HIGHEST, |a, b| unless_nan(b, if b < a { b } else { a }));
+plain_reducer!(Max, LOWEST, |a, b| unless_nan(b, if b > a { b } else { a }));
+
+/// Testing for NaN apart leaves the comparison one instruction, and the only one that waits for the rows before.
+#[inline(always)]
+fn unless_nan<A: Number>(later: A, extremum: A) -> A {
+    if later.is_nan() { later } else { extremum }
+}
 
 impl Extremum for Min {
     #[inline(always)]
@@ -158,27 +163,14 @@ impl<A: Number> Partial<A> {
         vec![R::identity::<A>().1; if R::KEEPS_NOTES { len } else { 0 }]
     }
 
-    #[inline(always)]
-    pub fn get<R: Reducer>(&self, at: usize) -> Noted<A> {
-        (self.values[at], if R::KEEPS_NOTES { self.notes[at] } else { 0 })
-    }
-
-    #[inline(always)]
-    pub fn push<R: Reducer>(&mut self, at: usize, later: Noted<A>) {
-        self.set::<R>(at, R::combine(self.get::<R>(at), later));
-    }
-
-    #[inline(always)]
-    pub fn set<R: Reducer>(&mut self, at: usize, (value, note): Noted<A>) {
-        self.values[at] = value;
-        if R::KEEPS_NOTES {
-            self.notes[at] = note;
-        }
-    }
-
     pub fn merge<R: Reducer>(&mut self, later: &Self) {
+        let note = |partial: &Self, at: usize| if R::KEEPS_NOTES { partial.notes[at] } else { 0 };
         for at in 0..later.values.len() {
-            self.push::<R>(at, later.get::<R>(at));
+            let (value, note) = R::combine((self.values[at], note(self, at)), (later.values[at], note(later, at)));
+            self.values[at] = value;
+            if R::KEEPS_NOTES {
+                self.notes[at] = note;
+            }
         }
     }
 }

@@ -35,7 +35,14 @@ impl Repeats {
         let spec = Spec::sum(Geometry { slots: offsets.len() - 1, ..geometry });
         let bytes = spec.geometry.slots * (rows.bytes.len() / geometry.rows);
         let sums = filled(bytes.div_ceil(size_of::<u64>()), |mut room: Room| {
-            reduce(spec, rows, &[], Some(Sorted { order: &order, offsets: &offsets }), room.split_off(bytes), Room::none());
+            reduce(
+                spec,
+                rows,
+                &[],
+                Some(Sorted { order: &order, offsets: &offsets }),
+                room.split_off(bytes),
+                Room::none(),
+            );
             room.take::<u8>();
         });
         Self { touched, sources, sums, geometry }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::parallel::{self, TASK_WORK};
-use crate::simd::prefetch;
+use crate::simd::{announce, prefetch};
 use crate::{Geometry, NO_SLOT};
 
 /// Few, since a row is fetched from several tensors.
@@ -40,6 +40,14 @@ impl<T, A> State<'_, T, A> {
     }
 
     #[inline(always)]
+    fn announce(&self, start: usize) {
+        announce(self.target, start);
+        for moment in self.moments.iter().filter(|moment| !moment.is_empty()) {
+            announce(moment, start);
+        }
+    }
+
+    #[inline(always)]
     fn prefetch(&self, start: usize, len: usize) {
         prefetch(self.target, start, len);
         for moment in self.moments.iter().filter(|moment| !moment.is_empty()) {
@@ -54,7 +62,6 @@ pub type Apply<'a, T, A> = &'a (dyn Fn(State<T, A>, usize) + Sync);
 pub fn walk<T: Send, A: Send>(mut state: State<T, A>, touched: Option<Touched<&[u32]>>, apply: Apply<T, A>) {
     let len = state.target.len();
     match touched {
-        _ if len == 0 => {}
         Some(touched) => {
             let width = touched.geometry.width;
             walk_rows(state, touched, &|rows| rows.visit(|row, number| apply(row, number * width)))
@@ -81,6 +88,9 @@ impl<T, A> Rows<'_, T, A> {
         let Self { mut part, slots, first_row, width } = self;
         let start = |slot: u32| (slot - slots[0]) as usize * width;
         for (at, &slot) in slots.iter().enumerate() {
+            if let Some(&far) = slots.get(at + 4 * ROWS_AHEAD) {
+                part.announce(start(far));
+            }
             if let Some(&ahead) = slots.get(at + ROWS_AHEAD) {
                 part.prefetch(start(ahead), width);
             }
@@ -89,7 +99,14 @@ impl<T, A> Rows<'_, T, A> {
     }
 }
 
-pub fn walk_rows<T: Send, A: Send>(mut state: State<T, A>, touched: Touched<&[u32]>, apply: &(dyn Fn(Rows<T, A>) + Sync)) {
+pub fn walk_rows<T: Send, A: Send>(
+    mut state: State<T, A>,
+    touched: Touched<&[u32]>,
+    apply: &(dyn Fn(Rows<T, A>) + Sync),
+) {
+    if state.target.is_empty() {
+        return;
+    }
     let Geometry { planes, rows, slots, width } = touched.geometry;
     let listed = &touched.slots[..touched.slots.partition_point(|&slot| slot != NO_SLOT)];
     let task_rows = TASK_WORK.div_ceil(width);

@@ -1,4 +1,4 @@
-use burn::tensor::Tensor;
+use burn::tensor::{DType, Tensor};
 use burn_scatter_gnn::{elu, leaky_relu};
 
 use crate::device;
@@ -8,7 +8,15 @@ const INPUTS: [f32; 9] = [f32::NEG_INFINITY, f32::MIN, -100.0, -1.0, 0.0, 0.5, 1
 /// `expected` gives the value and the derivative.
 #[track_caller]
 fn check(activation: impl Fn(Tensor<1>) -> Tensor<1>, expected: impl Fn(f32) -> [f32; 2]) {
-    let x = Tensor::<1>::from_data(INPUTS, &device()).require_grad();
+    // Only f32 takes the fused kernels.
+    for dtype in [DType::F32, DType::F64] {
+        check_in(dtype, &activation, &expected);
+    }
+}
+
+#[track_caller]
+fn check_in(dtype: DType, activation: impl Fn(Tensor<1>) -> Tensor<1>, expected: impl Fn(f32) -> [f32; 2]) {
+    let x = Tensor::<1>::from_data(INPUTS, (&device(), dtype)).require_grad();
     let output = activation(x.clone());
     let gradient = x.grad(&output.clone().sum().backward()).unwrap();
     let [values, slopes] = [output, gradient].map(|tensor| tensor.try_into_vec_as::<f32>().unwrap());

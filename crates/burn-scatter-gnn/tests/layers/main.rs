@@ -4,6 +4,7 @@ mod activation;
 mod batch;
 mod edge_list;
 mod features;
+mod fused;
 mod gcn;
 mod modes;
 mod pyg;

@@ -1,8 +1,8 @@
 //! [`StatisticOps`] for `Autodiff`.
 
-use burn::backend::{Autodiff, TensorMetadata};
 use burn::backend::autodiff::checkpoint::strategy::CheckpointStrategy;
 use burn::backend::tensor::FloatTensor;
+use burn::backend::{Autodiff, TensorMetadata};
 use burn_scatter_cpu::Curve;
 
 use super::node::{Node, Parent, Rule};

@@ -40,8 +40,12 @@ pub trait Fused<B: Backend>: Sync {
 
     fn activate(&self, activation: Activation, x: FloatTensor<B>) -> FloatTensor<B>;
 
-    fn activation_gradient(&self, activation: Activation, x: FloatTensor<B>, upstream: FloatTensor<B>)
-    -> FloatTensor<B>;
+    fn activation_gradient(
+        &self,
+        activation: Activation,
+        x: FloatTensor<B>,
+        upstream: FloatTensor<B>,
+    ) -> FloatTensor<B>;
 
     /// The means above the variances, as `[2, columns]`.
     fn column_moments(&self, x: FloatTensor<B>) -> FloatTensor<B>;

@@ -49,7 +49,11 @@ pub fn statistic_of<B: Execute>(src: FloatTensor<B>, slots: Slots<B>, statistic:
 }
 
 /// A statistic of f32 or f64.
-pub fn summarize<B: Execute>(src: FloatTensor<B>, slots: Slots<B>, statistic: Statistic) -> (FloatTensor<B>, Summary<B>) {
+pub fn summarize<B: Execute>(
+    src: FloatTensor<B>,
+    slots: Slots<B>,
+    statistic: Statistic,
+) -> (FloatTensor<B>, Summary<B>) {
     let empty = (statistic == Statistic::LogSumExp).then_some(f64::NEG_INFINITY);
     let maxima = Centres::at(slots.reduce(src.clone(), Reduce::Max, empty));
     let (centres, totals) = match statistic {

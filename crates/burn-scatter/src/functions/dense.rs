@@ -29,7 +29,8 @@ pub fn affine(x: Tensor<2>, weight: Tensor<2>, bias: Option<Tensor<1>>) -> Tenso
 
 /// The activation of each element.
 pub fn activate<const D: usize>(x: &Tensor<D>, activation: Activation) -> Option<Tensor<D>> {
-    suits(x, &x.device()).then(|| Tensor::from_dispatch(Dispatch::fused_activation(x.clone().into_dispatch(), activation)))
+    suits(x, &x.device())
+        .then(|| Tensor::from_dispatch(Dispatch::fused_activation(x.clone().into_dispatch(), activation)))
 }
 
 /// The ReLU of the batch normalisation of `x`, and the mean and the variance of each column.

@@ -1,5 +1,5 @@
-use burn::backend::{Backend, TensorMetadata};
 use burn::backend::tensor::FloatTensor;
+use burn::backend::{Backend, TensorMetadata};
 
 use super::sealed::Sealed;
 use super::{Grouping, Span};

@@ -11,7 +11,7 @@ use super::{Architecture, Graph, Level, Model};
 use crate::examples::{Batch, Inputs};
 
 /// The names of the fields are part of the format of saved models.
-#[derive(Module, Debug)]
+#[derive(Module, Debug, Default)]
 pub struct Classifier {
     /// Narrows the features of a GIN's nodes, which the layer itself would make dense.
     embedding: Option<Linear>,

@@ -63,7 +63,8 @@ impl Trainer {
     pub fn step(&mut self, batch: &Batch) -> Result<f32> {
         let loss = sparse_cross_entropy(self.classifier.forward(batch, self.dropout)?, batch.labels.clone())?;
         let gradients = GradientsParams::from_grads(loss.backward(), &self.classifier);
-        self.classifier = self.optimizer.step(self.learning_rate, self.classifier.clone(), gradients);
+        // A clone would keep the parameters from being updated in place.
+        self.classifier = self.optimizer.step(self.learning_rate, std::mem::take(&mut self.classifier), gradients);
         self.steps += 1;
 
         let loss: f32 = loss.try_into_scalar()?;
