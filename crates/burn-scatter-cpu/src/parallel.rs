@@ -36,6 +36,16 @@ pub fn for_each<T: Send>(tasks: impl Iterator<Item = T>, work: usize, run: &(dyn
     });
 }
 
+/// [`for_each`] for tasks that may [`join`] the given work. That keeps all of rayon's threads busy,
+/// so the caller would be one too many.
+pub fn for_each_joining<T: Send>(tasks: impl Iterator<Item = T>, [work, joined]: [usize; 2], run: &(dyn Fn(T) + Sync)) {
+    if !is_worthwhile(joined) {
+        return for_each(tasks, work, run);
+    }
+    let tasks: Vec<_> = tasks.collect();
+    rayon::scope(|_| for_each(tasks.into_iter(), work, run))
+}
+
 /// Runs the numbers below `count`. The caller takes part, where rayon's iterators would put it to
 /// sleep. Each thread starts on a run of its own, which an earlier kernel may have left in its cache.
 fn share_out(count: usize, run: &(dyn Fn(usize) + Sync)) {
@@ -97,13 +107,5 @@ pub fn fill_rows<T: Pod>(mut out: Room, width: usize, row_work: usize, run: &(dy
 
 /// Runs both closures, which touch `work` elements together.
 pub fn join<R: Send>(work: usize, left: &(dyn Fn() -> R + Sync), right: &(dyn Fn() -> R + Sync)) -> (R, R) {
-    if !is_worthwhile(work) {
-        return (left(), right());
-    }
-    if rayon::current_thread_index().is_some() {
-        return rayon::join(left, right);
-    }
-    let mut results = [None, None];
-    for_each(results.iter_mut().zip([left, right]), work, &|(result, run)| *result = Some(run()));
-    results.map(|result| result.expect("both have run")).into()
+    if is_worthwhile(work) { rayon::join(left, right) } else { (left(), right()) }
 }

@@ -102,11 +102,12 @@ fn normalize(norm: &BatchNorm, rows: Tensor<2>) -> Tensor<2> {
 
 /// The output, and the mean and the variance of each column.
 fn normalize_by_steps(norm: &BatchNorm, rows: Tensor<2>) -> (Tensor<2>, [Tensor<1>; 2]) {
-    let count = rows.dims()[0] as f64;
+    // The gradient of a division by a number has the digits of an f32, even in f64.
+    let share = 1.0 / rows.dims()[0] as f64;
     // Adding its negative spares the backward pass a negation of every row.
-    let negated_mean = rows.clone().sum_dim(0) / -count;
+    let negated_mean = rows.clone().sum_dim(0) * -share;
     let centred = rows + negated_mean.clone();
-    let variance = (centred.clone() * centred.clone()).sum_dim(0) / count;
+    let variance = (centred.clone() * centred.clone()).sum_dim(0) * share;
     let scale = norm.gamma.val().unsqueeze() / (variance.clone() + norm.epsilon).sqrt();
     let out = relu(centred * scale + norm.beta.val().unsqueeze());
     (out, [-negated_mean, variance].map(|moment| moment.detach().flatten(0, 1)))

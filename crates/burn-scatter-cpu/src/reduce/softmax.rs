@@ -39,7 +39,7 @@ fn summarize<T: Element, A: Real + Holds<T>>(geometry: Geometry, src: &[T], sort
         let parts = rest.each_mut().map(|table| table.split_off_mut(..run.len() * width).unwrap_or_default());
         (Batch { plane, first_slot: run.start, offsets: &offsets[run.start..=run.end], width }, parts)
     });
-    parallel::for_each(tasks, work, &|(batch, [maxima, factors])| {
+    parallel::for_each_joining(tasks, work, &|(batch, [maxima, factors])| {
         sorted::fold_batch::<A, Max>(&fold_maxima, batch, maxima, &mut []);
         let tables = Tables { curve: Curve::Exp, centres: maxima, shifts: None };
         let first_centre = (batch.plane * slots + batch.first_slot) * width;

@@ -9,7 +9,7 @@ use super::terms::{Place, Terms};
 use crate::blocks::{block_starts, put_cover, with_cover};
 use crate::number::{Element, Holds, Number};
 use crate::parallel::{self, NARROWEST_WORK, TASK_WORK};
-use crate::simd::{Distance, LOOKAHEAD};
+use crate::simd::{Distance, LOOKAHEAD, vectorized};
 
 /// The most rows that are combined one after another. Longer slots are halved until they fit,
 /// which shares a hub among threads and makes its sum pairwise.
@@ -45,10 +45,17 @@ pub fn folder<A: Number, R: Reducer>(
     move |batch, values, notes| fold(terms, batch, values, notes)
 }
 
-/// The slots of a task, and the elements of work of all tasks.
-pub fn task_slots(geometry: Geometry, offsets: &[u32]) -> (usize, usize) {
+/// The slots of a task, and the elements of work of all tasks and of the longest slot.
+pub fn task_slots(geometry: Geometry, offsets: &[u32]) -> (usize, [usize; 2]) {
     let plane_work = (offsets[geometry.slots] as usize + geometry.slots) * geometry.width.max(NARROWEST_WORK);
-    ((BATCH_TASKS * TASK_WORK).div_ceil(plane_work / geometry.slots), plane_work * geometry.planes)
+    let slots = (BATCH_TASKS * TASK_WORK).div_ceil(plane_work / geometry.slots);
+    (slots, [plane_work * geometry.planes, longest_slot(offsets) * geometry.width])
+}
+
+#[inline(never)]
+fn longest_slot(offsets: &[u32]) -> usize {
+    let lens = offsets[1..].iter().zip(offsets);
+    vectorized!(lens.fold(0, |longest, (end, first)| end.wrapping_sub(*first).max(longest))) as usize
 }
 
 /// Shares the slots out among threads.
@@ -60,7 +67,7 @@ pub fn reduce<T: Element, A: Holds<T>, R: Reducer>(terms: &impl Terms<A>, offset
 pub fn reduce_with<T: Element, A: Holds<T>, R: Reducer>(fold: Fold<A>, offsets: &[u32], output: Output<T>) {
     let geometry = output.spec.geometry;
     let (slots, work) = task_slots(geometry, offsets);
-    parallel::for_each(output.split(slots), work, &|part| {
+    parallel::for_each_joining(output.split(slots), work, &|part| {
         let offsets = &offsets[part.first_slot..=part.first_slot + part.slots()];
         let batch = Batch { plane: part.plane, first_slot: part.first_slot, offsets, width: geometry.width };
         part.fill::<A, R>(|values, notes| fold_batch::<A, R>(fold, batch, values, notes), |slot| batch.count(slot));
@@ -71,9 +78,7 @@ pub fn reduce_with<T: Element, A: Holds<T>, R: Reducer>(fold: Fold<A>, offsets: 
 pub fn fold_batch<A: Number, R: Reducer>(fold: Fold<A>, batch: Batch, values: &mut [A], notes: &mut [u32]) {
     fold(batch, values, notes);
     let Batch { offsets, width, .. } = batch;
-    // A search that stops early would not be vectorised.
-    let lens = offsets[1..].iter().zip(offsets).map(|(end, first)| end.wrapping_sub(*first));
-    if !lens.fold(false, |any, len| any | (len > PIECE as u32)) {
+    if longest_slot(offsets) <= PIECE {
         return;
     }
     for slot in (0..offsets.len() - 1).filter(|&slot| batch.count(slot) as usize > PIECE) {

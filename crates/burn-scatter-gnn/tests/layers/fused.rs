@@ -48,11 +48,13 @@ fn a_step_in_f32_equals_one_in_f64() {
     {
         let [narrow, wide] = [DType::F32, DType::F64].map(|dtype| step(rows, sizes, dtype, &device));
         assert_eq!(narrow.len(), 10);
-        for (narrow, wide) in narrow.into_iter().zip(wide) {
-            // In units of the largest value, but for the gradient that normalisation cancels.
-            let unit = wide.clone().abs().max().into_scalar::<f64>();
-            let unit = if unit < 1e-12 { 1.0 } else { unit };
-            assert_close(narrow / unit, wide / unit, 1e-4);
+        let largest = |tensor: &Tensor<1>| tensor.clone().abs().max().into_scalar::<f64>();
+        // Normalisation cancels the first bias, whose gradient is a sum of terms like those of beta's.
+        let [beta, first_bias] = [7, 8];
+        assert!(largest(&wide[first_bias]) < 1e-12 * largest(&wide[beta]));
+        for (at, narrow) in narrow.into_iter().enumerate() {
+            let unit = largest(&wide[if at == first_bias { beta } else { at }]);
+            assert_close(narrow.cast(DType::F64) / unit, wide[at].clone() / unit, 1e-4);
         }
     }
 }
