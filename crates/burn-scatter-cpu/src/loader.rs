@@ -58,6 +58,18 @@ mod x86 {
     }
 
     impl F16c {
+        /// Widens f16 values to f32.
+        pub fn widen(self, values: &[[half::f16; 8]], out: &mut [[f32; 8]]) {
+            self.vectorize(
+                #[inline(always)]
+                || {
+                    for (out, values) in out.iter_mut().zip(values) {
+                        *out = self.load(values);
+                    }
+                },
+            )
+        }
+
         /// Rounds f32 values to the bits of f16 ones.
         pub fn narrow(self, numbers: &[[f32; 8]], out: &mut [[u16; 8]]) {
             self.vectorize(

@@ -23,7 +23,7 @@ pub fn dispatch<R>(body: impl FnOnce() -> R) -> R {
 pub const LOOKAHEAD: usize = 8;
 
 /// How many rows ahead to [`announce`].
-pub const FAR_LOOKAHEAD: usize = 40;
+pub const FAR_LOOKAHEAD: usize = 64;
 
 const CACHE_LINE: usize = 64;
 

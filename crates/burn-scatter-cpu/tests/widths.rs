@@ -94,6 +94,82 @@ fn a_softmax_keeps_its_planes_and_columns_apart() {
     }
 }
 
+/// Checks the softmax of one plane of `src`, in which a slot's +∞ or NaN must stay its own.
+fn check_softmax(src: &[f32], slots: &[u32], count: usize) {
+    let (width, (order, offsets)) = (src.len() / slots.len(), sort(slots, count));
+    let geometry = Geometry { planes: 1, rows: slots.len(), slots: count, width };
+    let place = |at: usize| slots[at / width] as usize * width + at % width;
+    let mut totals = vec![0.0; count * width];
+    (0..src.len()).for_each(|at| totals[place(at)] += f64::from(src[at]).exp());
+    for (dtype, relative, absolute) in [(Dtype::F32, 4e-6, 1e-44), (Dtype::F16, 5e-4, 3e-8)] {
+        let actual = run(dtype, [src], src.len(), |[src], out| {
+            softmax(geometry, src, slots, Sorted { order: &order, offsets: &offsets }, out)
+        });
+        for (at, actual) in actual.into_iter().map(f64::from).enumerate() {
+            let (term, total) = (f64::from(src[at]).exp(), totals[place(at)]);
+            let is_right = match total {
+                0.0 => actual == 0.0,
+                _ if total.is_nan() => actual.is_nan(),
+                _ if term == total => actual == 1.0,
+                _ => (actual - term / total).abs() <= relative * term / total + absolute,
+            };
+            assert!(is_right, "{actual} for {term} / {total} at {at}, width {width}, {dtype:?}");
+        }
+    }
+}
+
+#[test]
+fn a_softmax_of_narrow_rows_holds_at_every_magnitude() {
+    // The last row has a slot to itself.
+    let mut slots = receivers();
+    slots[EDGES - 1] = 20;
+    for width in 1..=17 {
+        for shift in [0.0, 57.5, -77.5, 88.0, -104.0] {
+            let src: Vec<_> = eighths(EDGES * width).iter().map(|value| value + shift).collect();
+            check_softmax(&src, &slots, NODES);
+        }
+        for odd_one in [60.0, -80.0, 200.0, -200.0, f32::INFINITY, f32::NEG_INFINITY, f32::NAN] {
+            for row in [2, EDGES - 1] {
+                let mut src = eighths(EDGES * width);
+                src[row * width] = odd_one;
+                check_softmax(&src, &slots, NODES);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_softmax_of_many_rows_joins_their_runs() {
+    const ROWS: usize = 300_001;
+    for (count, width) in [(3, 1), (40_000, 7)] {
+        let slots: Vec<_> = (0..ROWS).map(|row| (row * 7919 % count) as u32).collect();
+        let mut src = eighths(ROWS * width);
+        check_softmax(&src, &slots, count);
+        src[ROWS * width - 1] = 100.0;
+        check_softmax(&src, &slots, count);
+    }
+}
+
+#[test]
+fn narrow_halves_reach_their_slots_unsorted() {
+    const ROWS: usize = 140_001;
+    const SLOTS: usize = 9001;
+    let slots: Vec<_> = (0..ROWS).map(|row| (row * row % SLOTS) as u32).collect();
+    for (width, reduction) in (1..=3).flat_map(|width| [(width, Reduction::Sum), (width, Reduction::Max)]) {
+        let src = eighths(ROWS * width);
+        let mut expected = vec![None::<f32>; SLOTS * width];
+        for (at, &value) in src.iter().enumerate() {
+            let held = &mut expected[slots[at / width] as usize * width + at % width];
+            let join = |held: f32| if reduction == Reduction::Sum { held + value } else { held.max(value) };
+            *held = Some(held.map_or(value, join));
+        }
+        let spec = Spec { reduction, ..Spec::sum(Geometry { planes: 1, rows: ROWS, slots: SLOTS, width }) };
+        let actual =
+            run(Dtype::F16, [&src], SLOTS * width, |[src], out| reduce(spec, src, &slots, None, out, Room::none()));
+        assert!(actual.into_iter().eq(expected.into_iter().map(Option::unwrap_or_default)), "{width}, {reduction:?}");
+    }
+}
+
 #[test]
 fn a_step_by_repeated_rows_equals_one_by_their_sums() {
     const ROWS: usize = 3000;

@@ -1,9 +1,11 @@
 //! Reduces narrow rows straight into a table, where sorting them would cost more than it saves.
 
+use std::ops::Range;
+
 use super::finish::Output;
 use super::reducer::{Partial, Reducer};
 use super::{Base, Geometry, Note, Reduction};
-use crate::number::{Element, Holds};
+use crate::number::{Element, Holds, load_all};
 use crate::parallel::{self, TASK_WORK};
 
 const WIDEST_ROW: usize = 3;
@@ -16,8 +18,20 @@ const SHORTEST_RUN: usize = 1 << 16;
 
 const MOST_RUNS: usize = 32;
 
+/// The rows of f16 that are widened together.
+const WIDENED_ROWS: usize = 256;
+
 pub fn suits(geometry: Geometry) -> bool {
     geometry.width <= WIDEST_ROW && geometry.slots / 8 <= geometry.rows
+}
+
+/// The rows that each get a table. The cuts follow from the shape alone, so the result is the same
+/// on any number of threads.
+pub fn runs(Geometry { rows, slots, .. }: Geometry) -> impl ExactSizeIterator<Item = Range<usize>> {
+    let runs = |rows_per_slot: usize| rows / SHORTEST_RUN.max(slots * rows_per_slot);
+    let runs = runs(ROWS_PER_SLOT).clamp(1, 2).max(runs(ROWS_PER_SLOT.pow(2)).clamp(1, MOST_RUNS));
+    let len = rows.div_ceil(1 << runs.ilog2()).max(1);
+    (0..rows).step_by(len).map(move |first| first..rows.min(first + len))
 }
 
 struct Table<A> {
@@ -63,20 +77,16 @@ struct Run<'a, T> {
 }
 
 impl<T: Element> Run<'_, T> {
-    /// The cuts follow from the shape alone, so the result is the same on any number of threads.
     fn reduce<A: Holds<T>, R: Reducer>(self) -> Table<A> {
-        let Geometry { rows, slots, width, .. } = self.geometry;
-        let runs = |rows_per_slot: usize| rows / SHORTEST_RUN.max(slots * rows_per_slot);
-        let runs = runs(ROWS_PER_SLOT).clamp(1, 2).max(runs(ROWS_PER_SLOT.pow(2)).clamp(1, MOST_RUNS));
+        let (width, runs) = (self.geometry.width, runs(self.geometry));
         let fill = |run: Self| if width == 1 { run.fill::<A, R>(1) } else { run.fill::<A, R>(width) };
-        if runs == 1 {
+        if runs.len() <= 1 {
             return fill(self);
         }
-        let len = rows.div_ceil(1 << runs.ilog2());
-        let mut tables: Vec<_> = (0..rows).step_by(len).map(|first| (first, None)).collect();
-        parallel::for_each(tables.iter_mut(), self.src.len(), &|(first, table)| {
-            let slots = &self.slots[*first..rows.min(*first + len)];
-            *table = Some(fill(Self { src: &self.src[*first * width..], slots, first_row: *first as u32, ..self }));
+        let mut tables: Vec<_> = runs.map(|rows| (rows, None)).collect();
+        parallel::for_each(tables.iter_mut(), self.src.len(), &|(rows, table)| {
+            let (src, slots) = (&self.src[rows.start * width..], &self.slots[rows.clone()]);
+            *table = Some(fill(Self { src, slots, first_row: rows.start as u32, ..self }));
         });
         let merge = |mut table: Table<A>, later: Table<A>| {
             table.partial.merge::<R>(&later.partial);
@@ -105,18 +115,29 @@ impl<T: Element> Run<'_, T> {
         notes: &mut [u32],
         counts: &mut [u32],
     ) {
-        for (offset, (row, &slot)) in self.src.chunks_exact(width).zip(self.slots).enumerate() {
-            let note = R::note(self.first_row.wrapping_add(offset as u32));
-            for (at, &value) in (slot as usize * width..).zip(row) {
-                let earlier = (values[at], if R::KEEPS_NOTES { notes[at] } else { 0 });
-                let (value, note) = R::combine(earlier, (A::load(value), note));
-                values[at] = value;
-                if R::KEEPS_NOTES {
-                    notes[at] = note;
-                }
+        let mut push = |row: usize, slot: u32, column: usize, value: A| {
+            let (at, note) = (slot as usize * width + column, R::note(self.first_row.wrapping_add(row as u32)));
+            let earlier = (values[at], if R::KEEPS_NOTES { notes[at] } else { 0 });
+            let (value, note) = R::combine(earlier, (value, note));
+            values[at] = value;
+            if R::KEEPS_NOTES {
+                notes[at] = note;
             }
-            if COUNTS {
+            if COUNTS && column == 0 {
                 counts[slot as usize] += 1;
+            }
+        };
+        if const { !T::IS_F16 } {
+            for (row, (src, &slot)) in self.src.chunks_exact(width).zip(self.slots).enumerate() {
+                src.iter().enumerate().for_each(|(column, &value)| push(row, slot, column, A::load(value)));
+            }
+            return;
+        }
+        let mut widened = [A::ZERO; WIDENED_ROWS * WIDEST_ROW];
+        for (first, slots) in (0..).step_by(WIDENED_ROWS).zip(self.slots.chunks(WIDENED_ROWS)) {
+            load_all(&self.src[first * width..], &mut widened[..slots.len() * width]);
+            for (row, (src, &slot)) in (first..).zip(widened.chunks_exact(width).zip(slots)) {
+                src.iter().enumerate().for_each(|(column, &value)| push(row, slot, column, value));
             }
         }
     }

@@ -9,6 +9,7 @@ mod softmax;
 mod sorted;
 mod spec;
 mod terms;
+mod uncentred;
 
 use crate::Room;
 use crate::loader::Plain;

@@ -1,17 +1,19 @@
 //! A softmax that fetches each row at random once, where a maximum and a centred sum would each do so.
 
+use half::{bf16, f16};
+
 use super::centred::CentredRows;
 use super::reducer::{Max, Sum};
 use super::sorted::{self, Batch};
 use super::terms::{Rows, Unweighted};
-use super::{Geometry, Sorted};
+use super::{Geometry, Sorted, uncentred};
 use crate::centre::{Curve, Tables, centre_as};
 use crate::elementary::Real;
 use crate::loader::Plain;
 use crate::number::{Element, Holds};
 use crate::simd::vectorized;
 use crate::spread::Walk;
-use crate::values::{Values, with_type};
+use crate::values::{Dtype, Values, with_type};
 use crate::{Room, parallel, zeros};
 
 /// The softmax among the rows of `src` that share a slot. A slot that is all −∞ gives zeros.
@@ -19,6 +21,14 @@ pub fn softmax(geometry: Geometry, src: Values, slots: &[u32], sorted: Sorted, o
     if out.len() == 0 {
         return;
     }
+    let declined = match src.dtype {
+        _ if !uncentred::suits(geometry) => Some(out),
+        Dtype::F32 => uncentred::softmax::<f32>(geometry, src.cast(), slots, out),
+        Dtype::F16 => uncentred::softmax::<f16>(geometry, src.cast(), slots, out),
+        Dtype::Bf16 => uncentred::softmax::<bf16>(geometry, src.cast(), slots, out),
+        _ => Some(out),
+    };
+    let Some(out) = declined else { return };
     with_type!(float T = src.dtype => {
         let [centres, factors] = summarize::<T, <T as Element>::Number>(geometry, src.cast(), sorted);
         let tables = Tables { curve: Curve::Exp, centres: &centres, shifts: None };

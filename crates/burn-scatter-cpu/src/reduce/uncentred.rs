@@ -1,0 +1,146 @@
+//! A softmax of narrow rows that reads them in their own order. It subtracts no maximum, so it
+//! declines values whose exponentials would leave the range of f32.
+
+use std::ops::Range;
+
+use super::{Geometry, direct};
+use crate::blocks::{block, cover, put_cover, with_cover};
+use crate::centre::STAGED;
+use crate::elementary::Real;
+use crate::number::{Element, Holds, load_all, store_all};
+use crate::parallel::{self, NARROWEST_WORK};
+use crate::simd::{LOOKAHEAD, is_distant, prefetch, vectorized};
+use crate::{Room, zeros};
+
+const WIDEST_ROW: usize = 16;
+
+/// Between these, every exponential is a normal f32, and so is the sum of 2³² of them.
+const BOUNDS: [f32; 2] = [-80.0, 60.0];
+
+pub fn suits(geometry: Geometry) -> bool {
+    geometry.planes == 1 && geometry.width <= WIDEST_ROW && geometry.slots <= geometry.rows
+}
+
+/// Fills `out`, or gives it back untouched if a value other than −∞ is out of [`BOUNDS`].
+pub fn softmax<'a, T: Element>(geometry: Geometry, src: &[T], slots: &[u32], out: Room<'a>) -> Option<Room<'a>>
+where
+    f32: Holds<T>,
+{
+    let rows = Rows { geometry, src, slots };
+    with_cover!(N = geometry.width => match rows.totals::<N>() {
+        Some(totals) => rows.divide::<N>(&totals, out),
+        None => return Some(out),
+    }, 9 16, 5 8, 2 4, 0 1);
+    None
+}
+
+/// Tables have `N` columns for each slot. Those past the width mean nothing.
+#[derive(Clone, Copy)]
+struct Rows<'a, T> {
+    geometry: Geometry,
+    src: &'a [T],
+    slots: &'a [u32],
+}
+
+impl<T: Element> Rows<'_, T>
+where
+    f32: Holds<T>,
+{
+    /// Each slot's sum of exponentials, or 1 where that is 0.
+    fn totals<const N: usize>(self) -> Option<Vec<f32>> {
+        let mut runs: Vec<_> = direct::runs(self.geometry).map(|rows| (rows, None)).collect();
+        let work = self.geometry.rows * self.geometry.width.max(NARROWEST_WORK);
+        parallel::for_each(runs.iter_mut(), work, &|(rows, table)| *table = self.sum::<N>(rows.clone()));
+        let tables = runs.into_iter().map(|(_, table)| table).collect::<Option<Vec<_>>>()?;
+
+        let mut totals = zeros(0.0, self.geometry.slots * N);
+        parallel::for_rows(&mut totals, 1, tables.len(), &|first, totals| {
+            let mut sums = vec![0.0; totals.len()];
+            vectorized!({
+                for table in &tables {
+                    for (sum, &part) in sums.iter_mut().zip(&table[first..]) {
+                        *sum += part;
+                    }
+                }
+                for (total, &sum) in totals.iter_mut().zip(&sums) {
+                    *total = if sum == 0.0 { 1.0 } else { sum as f32 };
+                }
+            })
+        });
+        Some(totals)
+    }
+
+    /// In f64, since the sums cannot be taken pairwise.
+    fn sum<const N: usize>(self, rows: Range<usize>) -> Option<Vec<f64>> {
+        let width = self.geometry.width;
+        let (mut table, mut terms) = (zeros(0.0, self.geometry.slots * N), vec![0.0; STAGED + N]);
+        for first in rows.clone().step_by(STAGED / width) {
+            let staged = first..rows.end.min(first + STAGED / width);
+            if !self.exponentials(first, &mut terms[..staged.len() * width]) {
+                return None;
+            }
+            vectorized!({
+                let (table, terms) = (&mut table[..], &terms[..]);
+                for (offset, (&slot, &ahead)) in self.slots_and_later(staged).enumerate() {
+                    if is_distant(table) {
+                        prefetch(table, ahead as usize * N, N);
+                    }
+                    let mut sums = cover::<f64, N>(table, slot as usize * N);
+                    let terms = block::<f32, N>(terms, offset * width);
+                    for lane in 0..N {
+                        sums[lane] += f64::from(terms[lane]);
+                    }
+                    put_cover(sums, table, slot as usize * N);
+                }
+            })
+        }
+        Some(table)
+    }
+
+    /// A true division, so that a slot's only element gives exactly 1.
+    fn divide<const N: usize>(self, totals: &[f32], out: Room) {
+        let width = self.geometry.width;
+        parallel::fill_rows::<T>(out, width, width.max(NARROWEST_WORK), &|first, out| {
+            let (mut terms, mut divisors) = ([0.0; STAGED], [0.0; STAGED + WIDEST_ROW]);
+            for (first, out) in (first..).step_by(STAGED / width).zip(out.chunks_mut(STAGED / width * width)) {
+                let terms = &mut terms[..out.len()];
+                self.exponentials(first, terms);
+                vectorized!({
+                    let staged = first..first + terms.len() / width;
+                    for (offset, (&slot, &ahead)) in self.slots_and_later(staged).enumerate() {
+                        if is_distant(totals) {
+                            prefetch(totals, ahead as usize * N, N);
+                        }
+                        put_cover(cover::<f32, N>(totals, slot as usize * N), &mut divisors, offset * width);
+                    }
+                    for (term, &divisor) in terms.iter_mut().zip(&divisors) {
+                        *term /= divisor;
+                    }
+                });
+                store_all(terms, out);
+            }
+        });
+    }
+
+    /// Fills `terms` from row `first` on, and tells whether they can be used.
+    #[inline(never)]
+    fn exponentials(self, first: usize, terms: &mut [f32]) -> bool {
+        load_all(&self.src[first * self.geometry.width..], terms);
+        vectorized!({
+            let mut is_bounded = true;
+            for term in terms {
+                is_bounded &= (*term >= BOUNDS[0]) & (*term <= BOUNDS[1]) | (*term == f32::NEG_INFINITY);
+                *term = Real::exp(*term);
+            }
+            is_bounded
+        })
+    }
+
+    /// The slot of each row, and one to prefetch.
+    #[inline(always)]
+    fn slots_and_later(&self, rows: Range<usize>) -> impl Iterator<Item = (&u32, &u32)> {
+        let later = self.slots.get(rows.start + 4 * LOOKAHEAD..rows.end + 4 * LOOKAHEAD);
+        let slots = &self.slots[rows];
+        slots.iter().zip(later.unwrap_or(slots))
+    }
+}
