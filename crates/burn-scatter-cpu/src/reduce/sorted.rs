@@ -170,7 +170,7 @@ fn fold_block<A: Number, R: Reducer, const N: usize>(
 ) -> ([A; N], [u32; N]) {
     let (identity, no_note) = R::identity::<A>();
     let (mut values, mut notes) = ([identity; N], [no_note; N]);
-    let (rows, lookahead) = (&terms.rows()[positions.clone()], if N <= 64 { 4 * LOOKAHEAD } else { LOOKAHEAD });
+    let (rows, lookahead) = (&terms.rows()[positions.clone()], if N <= 64 { 2 * LOOKAHEAD } else { LOOKAHEAD });
     let ahead = terms.rows().get(positions.start + lookahead..positions.end + lookahead).unwrap_or(rows);
     for (position, (&row, &ahead)) in (positions.start..).zip(rows.iter().zip(ahead)) {
         if distance == Distance::Far {
