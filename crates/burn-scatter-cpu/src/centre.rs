@@ -1,7 +1,8 @@
 //! Measures each row from the centre of its slot: the step that softmax and variance share.
 
-use serde::{Deserialize, Serialize};
+use burn_scatter_core::{Centring, Curve, Geometry};
 
+use crate::OutBuffer;
 use crate::blocks::{block_starts, cover, put_cover, with_cover};
 use crate::elementary::Real;
 use crate::loader::{Loader, Plain};
@@ -10,37 +11,10 @@ use crate::parallel::{self, NARROWEST_WORK};
 use crate::simd::vectorized;
 use crate::spread::Walk;
 use crate::values::{Values, with_type};
-use crate::{Geometry, Room};
 
 /// Rows are measured one by one and then this many elements are bent together, so that the curve
 /// gets whole vectors however narrow they are.
 pub const STAGED: usize = 2048;
-
-/// What becomes of a difference.
-#[allow(missing_docs)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Curve {
-    Identity,
-    Square,
-    Exp,
-}
-
-/// `curve((x − centre) − shift)`, from tables with a row for each slot.
-///
-/// An element that equals its centre is at 0 even if both are ∞, and at −∞ if both are −∞.
-#[allow(missing_docs)]
-#[derive(Clone, Copy, Debug)]
-pub struct Centring<V> {
-    pub curve: Curve,
-    pub centres: V,
-    pub shifts: Option<V>,
-}
-
-impl<'a> Centring<Values<'a>> {
-    pub(crate) fn tables<T: Element>(self) -> Tables<'a, T> {
-        Tables { curve: self.curve, centres: self.centres.cast(), shifts: self.shifts.map(Values::cast) }
-    }
-}
 
 /// A typed [`Centring`].
 #[derive(Clone, Copy)]
@@ -50,7 +24,11 @@ pub struct Tables<'a, T> {
     pub shifts: Option<&'a [T]>,
 }
 
-impl<T: Real> Tables<'_, T> {
+impl<'a, T: Real> Tables<'a, T> {
+    pub fn new(centring: Centring<Values<'a>>) -> Self {
+        Self { curve: centring.curve, centres: centring.centres.cast(), shifts: centring.shifts.map(Values::cast) }
+    }
+
     /// `(x − centre) − shift` for a block whose centres are at `start` in the tables.
     #[inline(always)]
     pub fn measure<const N: usize>(&self, x: [T; N], start: usize) -> [T; N] {
@@ -95,10 +73,10 @@ pub fn centre(
     slots: &[u32],
     centring: Centring<Values>,
     factors: Option<Values>,
-    out: Room,
+    out: OutBuffer,
 ) {
     with_type!(wide_float T = src.dtype => {
-        centre_as::<T, T>(Walk { geometry, slots }, src.cast(), centring.tables(), factors.map(Values::cast), out)
+        centre_as::<T, T>(Walk { geometry, slots }, src.cast(), Tables::new(centring), factors.map(Values::cast), out)
     })
 }
 
@@ -108,7 +86,7 @@ pub(crate) fn centre_as<T: Element, A: Real + Holds<T>>(
     src: &[T],
     tables: Tables<A>,
     factors: Option<&[A]>,
-    out: Room,
+    out: OutBuffer,
 ) {
     let width = walk.geometry.width;
     let stage = with_cover!(N = width => stage::<T, A, N>);

@@ -1,7 +1,6 @@
 //! A sort that lists only the slots that have rows, so that its cost follows the index.
 
-/// Pads the list of touched slots.
-pub const NO_SLOT: u32 = u32::MAX;
+use burn_scatter_core::NO_SLOT;
 
 /// Up to this many slots for each row, one counting sort is faster than one for each digit.
 const COUNTED_SLOTS: usize = 8;

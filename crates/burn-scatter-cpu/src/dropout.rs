@@ -1,20 +1,11 @@
 //! Dropout whose mask is a hash of each element's position, so that it is never stored.
 
+use burn_scatter_core::{DROPOUT_MULTIPLIERS, dropout_threshold};
+
 use crate::number::{Element, Holds, Number};
 use crate::parallel;
 use crate::simd::vectorized;
 use crate::values::{Values, ValuesMut, with_type};
-
-/// How many random 16-bit numbers make up a key.
-pub const DROPOUT_KEY_PARTS: usize = 4;
-
-/// The multipliers of the hash: those of Chris Wellons's `lowbias32`.
-pub const DROPOUT_MULTIPLIERS: [u32; 2] = [0x7feb_352d, 0x846c_a68b];
-
-/// The least hash that is kept. Hashes are cut to 31 bits, so that a probability of 1 has one too.
-pub fn dropout_threshold(probability: f64) -> u32 {
-    (probability * f64::from(1u32 << 31)) as u32
-}
 
 /// Zeroes each element with the given probability and scales the others to keep the mean. The
 /// same key gives the same mask.

@@ -2,6 +2,8 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use burn_scatter_core::IndexLayout;
+
 use crate::parallel::{self, TASK_WORK};
 use crate::simd::vectorized;
 use crate::values::{Values, with_type};
@@ -32,19 +34,6 @@ pub(crate) fn first_where<T: Sync>(values: &[T], is_bad: impl Fn(&T) -> bool + S
         }
     });
     Some(first.into_inner()).filter(|&position| position != usize::MAX)
-}
-
-/// How an index addresses the rows of a source.
-#[derive(Clone, Copy, Debug)]
-pub struct IndexLayout<'a> {
-    /// The dims of the source that make up its rows.
-    pub rows: &'a [usize],
-    /// The same dims of the index: equal to those of the source, or 1.
-    pub index: &'a [usize],
-    /// The dim that the index runs along.
-    pub dim: usize,
-    /// The length of the output along `dim`.
-    pub size: usize,
 }
 
 /// Writes each source row's flat slot. Negative values count from the end.

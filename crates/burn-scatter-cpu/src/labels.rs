@@ -1,14 +1,10 @@
 //! Operations on one labelled element in each row.
 
+use burn_scatter_core::{INVALID_LABEL, MASKED_LABEL};
+
 use crate::number::{Element, Holds, Number};
 use crate::parallel;
 use crate::values::{Values, ValuesMut, with_type};
-
-/// The normalised label of a masked row.
-pub const MASKED_LABEL: i32 = -1;
-
-/// The normalised label of a row whose label is neither masked nor a class.
-pub const INVALID_LABEL: i32 = -2;
 
 /// Turns labels of any integer type into classes, [`MASKED_LABEL`] or [`INVALID_LABEL`].
 pub fn normalize_labels(labels: Values, classes: usize, out: &mut [i32]) {

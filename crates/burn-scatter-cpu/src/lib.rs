@@ -31,22 +31,19 @@ mod spread;
 mod update;
 mod values;
 
-pub use centre::{Centring, Curve, centre};
+pub use centre::centre;
 pub use checks::{find_runs, first_non_finite};
-pub use compact::{Compacted, NO_SLOT, compact};
+pub use compact::{Compacted, compact};
 pub use dot::{EdgeGate, edge_dot};
-pub use dropout::{DROPOUT_KEY_PARTS, DROPOUT_MULTIPLIERS, dropout, dropout_threshold};
+pub use dropout::dropout;
 pub use elementary::logarithm;
-pub use index::{IndexLayout, first_bad_index, index_to_slots};
-pub use labels::{INVALID_LABEL, MASKED_LABEL, normalize_labels, place_in_rows, select_from_rows, update_in_rows};
-pub use memory::{Room, filled, zeros};
-pub use neighbors::{Clouds, Search, distance_ranks, farthest_points, knn};
+pub use index::{first_bad_index, index_to_slots};
+pub use labels::{normalize_labels, place_in_rows, select_from_rows, update_in_rows};
+pub use memory::{OutBuffer, filled, zeros};
+pub use neighbors::{Clouds, distance_ranks, farthest_points, knn};
 pub use product::product_gradient;
-pub use reduce::{
-    Adjacency, Axis, Base, Geometry, Note, Reduction, Sorted, Spec, Weights, centred_reduce, extremum_gradient,
-    propagate, reduce, softmax,
-};
+pub use reduce::{Csr, Sorted, Weights, centred_reduce, extremum_gradient, propagate, reduce, softmax};
 pub use sort::sort;
-pub use spread::{Gate, share, spread};
-pub use update::{Blend, Descent, Form, Moments, Touched, Weight, accumulate, descend, descend_rows, first_as_f64};
-pub use values::{Dtype, Values, ValuesMut};
+pub use spread::{share, spread};
+pub use update::{accumulate, descend, descend_rows, first_as_f64};
+pub use values::{Values, ValuesMut};

@@ -25,7 +25,7 @@ impl Loader for Plain {
 
     #[inline(always)]
     fn dispatch<R>(self, body: impl FnOnce() -> R) -> R {
-        crate::simd::dispatch(body)
+        crate::simd::dispatch_wide(body)
     }
 }
 

@@ -19,14 +19,14 @@ pub fn zeros<T: Pod>(zero: T, len: usize) -> Vec<T> {
     zeros
 }
 
-/// Lends `fill` the room for `len` elements, all of which it must take. Unlike [`zeros`], this
+/// Lends `fill` the memory for `len` elements, all of which it must take. Unlike [`zeros`], this
 /// leaves the clearing to the task that writes each part, while that part is in its cache.
-pub fn filled<T: Pod>(len: usize, fill: impl FnOnce(Room)) -> Vec<T> {
+pub fn filled<T: Pod>(len: usize, fill: impl FnOnce(OutBuffer)) -> Vec<T> {
     /// Allocators get this much from the system, which has cleared it already.
     const FRESH_BYTES: usize = 32 << 20;
     if len >= FRESH_BYTES / size_of::<T>() {
         let mut values = zeros(T::zeroed(), len);
-        fill(Room::from(bytemuck::cast_slice_mut(&mut values)));
+        fill(OutBuffer::from(bytemuck::cast_slice_mut(&mut values)));
         return values;
     }
     let mut values = Vec::<T>::with_capacity(len);
@@ -35,9 +35,9 @@ pub fn filled<T: Pod>(len: usize, fill: impl FnOnce(Room)) -> Vec<T> {
     let (bytes, cleared) = (size_of_val(spare), AtomicUsize::new(0));
     // SAFETY: the same memory, for the same borrow, as bytes that need not be initialised.
     let blank = unsafe { slice::from_raw_parts_mut(spare.as_mut_ptr().cast(), bytes) };
-    fill(Room(Memory::Blank(blank, &cleared)));
+    fill(OutBuffer(Memory::Blank(blank, &cleared)));
     assert_eq!(cleared.into_inner(), bytes, "the kernel left part of its output out");
-    // SAFETY: rooms never overlap and each is taken at most once, so every byte has been cleared,
+    // SAFETY: parts never overlap and each is taken at most once, so every byte has been cleared,
     // and any bytes are a valid `Pod`.
     unsafe { values.set_len(len) };
     values
@@ -45,7 +45,7 @@ pub fn filled<T: Pod>(len: usize, fill: impl FnOnce(Room)) -> Vec<T> {
 
 /// The bytes of an output, or of a part of one.
 #[derive(Debug)]
-pub struct Room<'a>(Memory<'a>);
+pub struct OutBuffer<'a>(Memory<'a>);
 
 #[derive(Debug)]
 enum Memory<'a> {
@@ -54,19 +54,19 @@ enum Memory<'a> {
     Blank(&'a mut [MaybeUninit<u8>], &'a AtomicUsize),
 }
 
-impl<'a> From<&'a mut [u8]> for Room<'a> {
+impl<'a> From<&'a mut [u8]> for OutBuffer<'a> {
     fn from(bytes: &'a mut [u8]) -> Self {
         Self(Memory::Initialised(bytes))
     }
 }
 
-impl<'a> From<ValuesMut<'a>> for Room<'a> {
+impl<'a> From<ValuesMut<'a>> for OutBuffer<'a> {
     fn from(values: ValuesMut<'a>) -> Self {
         values.bytes.into()
     }
 }
 
-impl<'a> Room<'a> {
+impl<'a> OutBuffer<'a> {
     /// No bytes.
     pub fn none() -> Self {
         Self(Memory::Initialised(&mut []))
@@ -88,7 +88,7 @@ impl<'a> Room<'a> {
         })
     }
 
-    /// The elements, which are zero unless the room was made of existing ones.
+    /// The elements, which are zero unless the buffer was made of existing ones.
     pub(crate) fn take<T: Pod>(self) -> &'a mut [T] {
         let bytes = match self.0 {
             Memory::Initialised(bytes) => bytes,

@@ -1,12 +1,14 @@
 //! Shares work among threads, and leaves rayon untouched when there is too little of it.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use burn_scatter_core::Geometry;
 use bytemuck::Pod;
 
-use crate::Room;
+use crate::OutBuffer;
 
 /// Elements of work below which waking other threads costs more than it saves.
 const PARALLEL_WORK: usize = 1 << 17;
@@ -95,7 +97,7 @@ pub fn for_rows<T: Send>(out: &mut [T], width: usize, row_work: usize, run: &(dy
 }
 
 /// [`for_rows`] for an output that is yet to be cleared.
-pub fn fill_rows<T: Pod>(mut out: Room, width: usize, row_work: usize, run: &(dyn Fn(usize, &mut [T]) + Sync)) {
+pub fn fill_rows<T: Pod>(mut out: OutBuffer, width: usize, row_work: usize, run: &(dyn Fn(usize, &mut [T]) + Sync)) {
     if out.len() == 0 {
         return;
     }
@@ -103,6 +105,13 @@ pub fn fill_rows<T: Pod>(mut out: Room, width: usize, row_work: usize, run: &(dy
     let count = out.len() / row_bytes;
     let tasks = (0..count).step_by(rows).map(|first| (first, out.split_off(rows * row_bytes)));
     for_each(tasks, count.saturating_mul(row_work), &|(first, part)| run(first, part.take()));
+}
+
+/// Cuts each plane's slots into runs of at most `len`.
+pub fn slot_runs(geometry: Geometry, len: usize) -> impl Iterator<Item = (usize, Range<usize>)> {
+    let Geometry { planes, slots, .. } = geometry;
+    let in_plane = move |plane| (0..slots).step_by(len).map(move |first| (plane, first..slots.min(first + len)));
+    (0..planes).flat_map(in_plane)
 }
 
 /// Runs both closures, which touch `work` elements together.

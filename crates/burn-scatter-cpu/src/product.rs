@@ -1,9 +1,11 @@
 //! The gradient of a product, from the products before and after each element. It divides by
 //! nothing, so zeros and underflow do no harm.
 
+use burn_scatter_core::{Gate, Geometry};
+
 use crate::number::Number;
 use crate::values::{Values, ValuesMut, with_type};
-use crate::{Gate, Geometry, Sorted, parallel};
+use crate::{Sorted, parallel};
 
 /// Gives each element of `src` its slot's `upstream` times the other elements of the slot.
 pub fn product_gradient(geometry: Geometry, src: Values, upstream: Values, sorted: Sorted, out: ValuesMut) {
@@ -30,7 +32,7 @@ fn sorted_gradient<T: Number>(geometry: Geometry, src: &[T], upstream: &[T], sor
     let batch = parallel::TASK_WORK.div_ceil((rows / slots + 1) * width);
 
     let mut rest = gradient.as_mut_slice();
-    let tasks = geometry.batches(batch).map(|(plane, batch)| {
+    let tasks = parallel::slot_runs(geometry, batch).map(|(plane, batch)| {
         let len = (sorted.offsets[batch.end] - sorted.offsets[batch.start]) as usize * width;
         (plane, batch, rest.split_off_mut(..len).expect("offsets end at the last row"))
     });

@@ -19,10 +19,28 @@ pub fn dispatch<R>(body: impl FnOnce() -> R) -> R {
     pulp::Arch::new().dispatch(body)
 }
 
+/// Whether [`dispatch_wide`] may be called. Only an x86 processor without AVX2 may not.
+pub fn has_wide_vectors() -> bool {
+    !(cfg!(target_arch = "x86_64") && matches!(pulp::Arch::new(), pulp::Arch::Scalar))
+}
+
+/// [`dispatch`] without a copy for x86's baseline, for bodies that have many instances.
+#[inline(always)]
+pub fn dispatch_wide<R>(body: impl FnOnce() -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    return match pulp::Arch::new() {
+        pulp::Arch::V4(simd) => pulp::Simd::vectorize(simd, body),
+        pulp::Arch::V3(simd) => pulp::Simd::vectorize(simd, body),
+        _ => unreachable!("the caller checks for wide vectors"),
+    };
+    #[cfg(not(target_arch = "x86_64"))]
+    dispatch(body)
+}
+
 /// How many rows ahead of the one being read to prefetch.
 pub const LOOKAHEAD: usize = 8;
 
-/// How many rows ahead to [`announce`].
+/// How many rows ahead to [`prefetch_far`].
 pub const FAR_LOOKAHEAD: usize = 64;
 
 const CACHE_LINE: usize = 64;
@@ -79,7 +97,7 @@ pub fn prefetch<T>(values: &[T], start: usize, len: usize) {
 
 /// Asks early for the first line of a row, which gets it, and its page's address, on the way.
 #[inline(always)]
-pub fn announce<T>(values: &[T], start: usize) {
+pub fn prefetch_far<T>(values: &[T], start: usize) {
     prefetch_line::<false>(values.as_ptr().wrapping_add(start).cast());
 }
 

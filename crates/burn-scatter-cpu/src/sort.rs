@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use crate::parallel;
-use crate::simd::{FAR_LOOKAHEAD, announce};
+use crate::simd::{FAR_LOOKAHEAD, prefetch_far};
 
 /// Returns the rows in the order of their slots, and where each of the `count` slots starts in
 /// that order, with the number of rows as a last entry.
@@ -42,7 +42,7 @@ pub fn sort(slots: &[u32], count: usize) -> (Vec<u32>, Vec<u32>) {
         let (order, cursors): (&[AtomicU32], &mut [u32]) = (&order, cursors);
         for (at, &slot) in slots.iter().enumerate() {
             if let Some(&ahead) = slots.get(at + FAR_LOOKAHEAD) {
-                announce(order, cursors[ahead as usize] as usize);
+                prefetch_far(order, cursors[ahead as usize] as usize);
             }
             let cursor = &mut cursors[slot as usize];
             order[*cursor as usize].store((part * part_len + at) as u32, Ordering::Relaxed);

@@ -2,40 +2,26 @@
 
 use std::ops::Range;
 
+use burn_scatter_core::{Gate, Geometry};
+
 use crate::blocks::{block, block_starts, with_block};
 use crate::number::{Element, Holds, Number};
 use crate::simd::{is_distant, prefetch, vectorized};
 use crate::values::{Values, ValuesMut, with_type};
-use crate::{Axis, Geometry, Room, parallel};
+use crate::{OutBuffer, parallel};
 
 /// How many rows ahead to prefetch.
 const SPREAD_LOOKAHEAD: usize = 16;
 
-/// Which elements of a row get their slot's value. The others get 0.
-#[derive(Clone, Copy, Debug)]
-pub enum Gate<V, P> {
-    /// All of them, times this factor.
-    Scaled(f64),
-    /// Those where `src`, shaped like the output, equals `extrema`, shaped like the table.
-    Equal {
-        /// The rows that were reduced.
-        src: V,
-        /// What they were reduced to.
-        extrema: V,
-    },
-    /// Those whose position along the axis is their slot's winner.
-    Winner(P, Axis),
-}
-
 /// Fills row `r` of `out` from row `slots[r]` of `table`.
-pub fn spread(geometry: Geometry, table: Values, slots: &[u32], gate: Gate<Values, &[u32]>, out: Room) {
+pub fn spread(geometry: Geometry, table: Values, slots: &[u32], gate: Gate<Values, &[u32]>, out: OutBuffer) {
     with_type!(value T = table.dtype => {
         let run = with_block!(N = geometry.width => spread_as::<T, N>, 16 8 4);
         run(Walk { geometry, slots }, table.cast(), gate, out)
     })
 }
 
-fn spread_as<T: Element, const N: usize>(walk: Walk, table: &[T], gate: Gate<Values, &[u32]>, out: Room) {
+fn spread_as<T: Element, const N: usize>(walk: Walk, table: &[T], gate: Gate<Values, &[u32]>, out: OutBuffer) {
     let load = <T::Number as Holds<T>>::load;
     match gate {
         Gate::Scaled(1.0) => walk.run::<T, N>(
@@ -108,7 +94,7 @@ impl Walk<'_> {
     /// Fills `out` with what `gate` makes of each block of the first table, and prefetches from both.
     fn run<T: Element, const N: usize>(
         self,
-        out: Room,
+        out: OutBuffer,
         tables: [&[T]; 2],
         gate: impl Fn(At, [T; N]) -> [T; N] + Copy + Sync,
     ) {
@@ -174,14 +160,14 @@ impl Walk<'_> {
     }
 }
 
-/// Divides each element of a gradient by the number of its sharers, where it has any.
-pub fn share(gradient: Values, sharers: &[u32], out: ValuesMut) {
+/// Divides each element of a gradient by the number of elements that share it, where it has any.
+pub fn share(gradient: Values, counts: &[u32], out: ValuesMut) {
     with_type!(wide_float T = gradient.dtype => {
         let gradient = gradient.cast::<T>();
         parallel::for_rows(out.cast::<T>(), 1, 1, &|first, out| {
-            let pairs = gradient[first..].iter().zip(&sharers[first..]);
-            vectorized!(for (out, (value, &sharers)) in out.iter_mut().zip(pairs) {
-                *out = value.divided_by(sharers.max(1));
+            let pairs = gradient[first..].iter().zip(&counts[first..]);
+            vectorized!(for (out, (value, &counts)) in out.iter_mut().zip(pairs) {
+                *out = value.divided_by(counts.max(1));
             })
         })
     })

@@ -1,24 +1,7 @@
 //! Slices whose element type is known only at run time.
 
+use burn_scatter_core::Dtype;
 use bytemuck::Pod;
-
-/// An element type.
-#[allow(missing_docs)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Dtype {
-    F16,
-    Bf16,
-    F32,
-    F64,
-    I8,
-    I16,
-    I32,
-    I64,
-    U8,
-    U16,
-    U32,
-    U64,
-}
 
 /// Elements to read.
 #[derive(Clone, Copy, Debug)]
@@ -52,7 +35,7 @@ impl<'a> Values<'a> {
 impl<'a> ValuesMut<'a> {
     /// The bytes as elements of type `T`.
     pub fn cast<T: Pod>(self) -> &'a mut [T] {
-        crate::Room::from(self).take()
+        crate::OutBuffer::from(self).take()
     }
 }
 
@@ -72,7 +55,7 @@ macro_rules! with_type {
     };
     ([$($variant:ident $type:ty),*] $T:ident = $dtype:expr => $body:expr) => {
         match $dtype {
-            $($crate::Dtype::$variant => {
+            $(burn_scatter_core::Dtype::$variant => {
                 type $T = $type;
                 $body
             })*

@@ -1,8 +1,9 @@
 //! Every width at which a kernel changes its blocks, against plain loops in f64.
 
+use burn_scatter_core::{Descent, Dtype, Geometry, Moments, Reduction, Spec, Touched};
 use burn_scatter_cpu::{
-    Adjacency, Descent, Dtype, Geometry, Moments, Reduction, Room, Sorted, Spec, Touched, Values, ValuesMut, Weights,
-    compact, descend, descend_rows, filled, propagate, reduce, softmax, sort,
+    Csr, OutBuffer, Sorted, Values, ValuesMut, Weights, compact, descend, descend_rows, filled, propagate, reduce,
+    softmax, sort,
 };
 use bytemuck::{cast_slice, cast_slice_mut};
 use half::f16;
@@ -26,7 +27,12 @@ fn receivers() -> Vec<u32> {
 }
 
 /// Gives `kernel` the inputs in `dtype`, and returns its `len` outputs.
-fn run<const K: usize>(dtype: Dtype, inputs: [&[f32]; K], len: usize, kernel: impl Fn([Values; K], Room)) -> Vec<f32> {
+fn run<const K: usize>(
+    dtype: Dtype,
+    inputs: [&[f32]; K],
+    len: usize,
+    kernel: impl Fn([Values; K], OutBuffer),
+) -> Vec<f32> {
     if dtype == Dtype::F32 {
         return filled(len, |out| kernel(inputs.map(floats), out));
     }
@@ -43,8 +49,8 @@ fn floats(values: &[f32]) -> Values<'_> {
 fn messages_reach_their_own_columns() {
     let (receivers, senders): (_, Vec<_>) = (receivers(), (0..EDGES).map(|edge| edge * 5 % NODES).collect());
     let (order, offsets) = sort(&receivers, NODES);
-    let peers: Vec<_> = order.iter().map(|&edge| senders[edge as usize] as u32).collect();
-    let incoming = Adjacency { sorted: Sorted { order: &order, offsets: &offsets }, peers: &peers };
+    let neighbors: Vec<_> = order.iter().map(|&edge| senders[edge as usize] as u32).collect();
+    let incoming = Csr { sorted: Sorted { order: &order, offsets: &offsets }, neighbors: &neighbors };
     let shapes = widths().flat_map(|width| [None, Some(1), Some(3), Some(8)].map(|heads| (heads, width)));
     for ((heads, head_width), reduction) in shapes.flat_map(|shape| [(shape, Reduction::Sum), (shape, Reduction::Max)])
     {
@@ -61,7 +67,7 @@ fn messages_reach_their_own_columns() {
         let spec = Spec { reduction, ..Spec::sum(Geometry { planes: 1, rows: NODES, slots: NODES, width }) };
         for dtype in [Dtype::F32, Dtype::F16] {
             let actual = run(dtype, [&x, &weights], NODES * width, |[x, values], out| {
-                propagate(spec, x, incoming, heads.map(|heads| Weights { values, heads }), out, Room::none())
+                propagate(spec, x, incoming, heads.map(|heads| Weights { values, heads }), out, OutBuffer::none())
             });
             let round = |value: f32| if dtype == Dtype::F16 { f16::from_f32(value).to_f32() } else { value };
             let expected: Vec<_> = expected.iter().map(|value| round(value.unwrap_or(0.0))).collect();
@@ -164,8 +170,9 @@ fn narrow_halves_reach_their_slots_unsorted() {
             *held = Some(held.map_or(value, join));
         }
         let spec = Spec { reduction, ..Spec::sum(Geometry { planes: 1, rows: ROWS, slots: SLOTS, width }) };
-        let actual =
-            run(Dtype::F16, [&src], SLOTS * width, |[src], out| reduce(spec, src, &slots, None, out, Room::none()));
+        let actual = run(Dtype::F16, [&src], SLOTS * width, |[src], out| {
+            reduce(spec, src, &slots, None, out, OutBuffer::none())
+        });
         assert!(actual.into_iter().eq(expected.into_iter().map(Option::unwrap_or_default)), "{width}, {reduction:?}");
     }
 }
@@ -206,7 +213,8 @@ fn a_step_by_repeated_rows_equals_one_by_their_sums() {
         let (ranks, sorted) =
             (compacted.touched.len(), Sorted { order: &compacted.order, offsets: &compacted.offsets });
         let spec = Spec::sum(Geometry { slots: ranks, ..geometry });
-        let sums = filled(ranks * width, |out| reduce(spec, floats(&gradient), &[], Some(sorted), out, Room::none()));
+        let sums =
+            filled(ranks * width, |out| reduce(spec, floats(&gradient), &[], Some(sorted), out, OutBuffer::none()));
         let touched = Touched { geometry: Geometry { rows: ranks, ..geometry }, slots: compacted.touched.as_slice() };
         let in_turn = step(&|parameter, moments| descend(descent, parameter, floats(&sums), moments, Some(touched)));
         assert!(fused == in_turn, "{count} slots of width {width}");

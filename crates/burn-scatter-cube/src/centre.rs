@@ -2,7 +2,7 @@
 
 use burn::backend::DType;
 use burn_cubecl::tensor::CubeTensor;
-use burn_scatter_cpu::{Centring, Curve, Geometry};
+use burn_scatter_core::{Centring, Curve, Geometry};
 use cubecl::prelude::*;
 
 use crate::bits::is_nan;

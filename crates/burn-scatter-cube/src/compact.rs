@@ -1,14 +1,14 @@
 //! A sort that lists only the slots that have rows.
 
 use burn_cubecl::tensor::CubeTensor;
-use burn_scatter_cpu::NO_SLOT;
+use burn_scatter_core::NO_SLOT;
 use cubecl::prelude::*;
 
 use crate::launch::{buffer, cube_count, cube_dim, len, positions};
 use crate::scan::exclusive_scan;
 use crate::sort::{offsets_of, sort_keys};
 
-/// The fields of [`Compacted`](burn_scatter_cpu::Compacted), in their order.
+/// The rank of each row's slot among those that have rows, the order and offsets by rank, and the slot of each rank.
 pub fn compact(slots: &CubeTensor, count: usize) -> [CubeTensor; 4] {
     let (client, rows) = (&slots.client, len(slots));
     let room = rows.min(count);

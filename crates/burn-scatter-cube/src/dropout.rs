@@ -1,7 +1,7 @@
 //! Dropout with the mask of the CPU kernel.
 
 use burn_cubecl::tensor::CubeTensor;
-use burn_scatter_cpu::{DROPOUT_MULTIPLIERS, dropout_threshold};
+use burn_scatter_core::{DROPOUT_MULTIPLIERS, dropout_threshold};
 use cubecl::prelude::*;
 
 use crate::launch::{buffer, cube_count, cube_dim, element_and_number, factor, len, vector_size};

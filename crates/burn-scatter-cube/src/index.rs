@@ -1,7 +1,7 @@
 //! Checks an index of any integer type, and turns it into flat slots.
 
 use burn_cubecl::tensor::CubeTensor;
-use burn_scatter_cpu::IndexLayout;
+use burn_scatter_core::IndexLayout;
 use cubecl::prelude::*;
 
 use crate::launch::{buffer, cube_count, cube_dim, element, len, upload};

@@ -1,7 +1,7 @@
 //! Operations on one labelled element in each row.
 
 use burn_cubecl::tensor::CubeTensor;
-use burn_scatter_cpu::{INVALID_LABEL, MASKED_LABEL};
+use burn_scatter_core::{INVALID_LABEL, MASKED_LABEL};
 use cubecl::prelude::*;
 
 use crate::index::bounds;

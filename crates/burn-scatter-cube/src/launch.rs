@@ -67,7 +67,7 @@ pub fn element_and_number(tensor: &CubeTensor) -> [ElemType; 2] {
     [element(tensor), dtype_to_storage_type(number_dtype(tensor))]
 }
 
-/// Room for `len` intermediate results of arithmetic on `tensor`.
+/// Memory for `len` intermediate results of arithmetic on `tensor`.
 pub fn numbers(tensor: &CubeTensor, len: usize) -> CubeTensor {
     allocate(tensor, [len], number_dtype(tensor))
 }

@@ -3,7 +3,7 @@
 //! This crate is an implementation detail, and its API may change in any release. Use
 //! `burn-scatter`.
 //!
-//! The kernels mirror those of `burn-scatter-cpu` and take its descriptions of the work. Their
+//! The kernels mirror those of `burn-scatter-cpu`, and take the same descriptions of the work. Their
 //! tensors are row-major, with at most [`MAX_ELEMENTS`] elements. Every launch is checked, no float
 //! goes through an atomic, and no thread's loop grows with the length of a slot.
 
@@ -35,7 +35,7 @@ pub use index::{first_bad_index, index_to_slots};
 pub use labels::{normalize_labels, place_in_rows, select_from_rows, update_in_rows};
 pub use launch::{MAX_BINDINGS, MAX_ELEMENTS, allocate, writable};
 pub use neighbors::{MAX_WIDTH, farthest_points, find_runs, first_non_finite, knn};
-pub use reduce::{Rows, Shaping, product_gradient, reduce};
+pub use reduce::{CsrSource, Shaping, product_gradient, reduce};
 pub use sort::sort;
 pub use spread::{share, spread};
 pub use update::{accumulate, descend};

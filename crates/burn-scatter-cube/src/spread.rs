@@ -1,7 +1,7 @@
 //! Copies slots out to rows: `index_select`, and the gradients of the reductions.
 
 use burn_cubecl::tensor::CubeTensor;
-use burn_scatter_cpu::{Axis, Gate, Geometry};
+use burn_scatter_core::{Axis, Gate, Geometry};
 use cubecl::prelude::*;
 
 use crate::launch::{buffer, cube_count, cube_dim, element, element_and_number, factor, len, optional, vector_size};
@@ -98,8 +98,8 @@ fn spread_kernel<T: Numeric, A: Numeric, N: Size>(
     }
 }
 
-/// Divides each element of a gradient by the number of its sharers, where it has any.
-pub fn share(gradient: &CubeTensor, sharers: &CubeTensor, out: &CubeTensor) {
+/// Divides each element of a gradient by the number of elements that share it, where it has any.
+pub fn share(gradient: &CubeTensor, counts: &CubeTensor, out: &CubeTensor) {
     let vector = vector_size(len(out));
     let threads = len(out) / vector;
     share_kernel::launch(
@@ -108,7 +108,7 @@ pub fn share(gradient: &CubeTensor, sharers: &CubeTensor, out: &CubeTensor) {
         cube_dim(),
         vector,
         buffer(gradient),
-        buffer(sharers),
+        buffer(counts),
         buffer(out),
         threads,
         element(out),
@@ -118,14 +118,14 @@ pub fn share(gradient: &CubeTensor, sharers: &CubeTensor, out: &CubeTensor) {
 #[cube(launch)]
 fn share_kernel<T: Numeric, N: Size>(
     gradient: &[Vector<T, N>],
-    sharers: &[Vector<u32, N>],
+    counts: &[Vector<u32, N>],
     out: &mut [Vector<T, N>],
     threads: usize,
     #[define(T)] _type: ElemType,
 ) {
     if ABSOLUTE_POS < threads {
         let one = Vector::<u32, N>::new(1u32);
-        let count = sharers[ABSOLUTE_POS];
+        let count = counts[ABSOLUTE_POS];
         out[ABSOLUTE_POS] = gradient[ABSOLUTE_POS] / Vector::cast_from(select_many(count.less_than(&one), one, count));
     }
 }

@@ -24,41 +24,25 @@
 //! | many graphs at once | [`GraphBatch`], [`GlobalPool`] |
 //! | weights trained with PyTorch Geometric | [`load_pyg_weights`] |
 
-mod activation;
 mod aggregation;
 mod arguments;
-mod batch;
-mod edge_conv;
-mod edge_list;
+mod conv;
+mod dense;
 mod features;
-mod gat_conv;
-mod gat_graph;
-mod gcn_conv;
-mod gcn_graph;
-mod gin_conv;
-mod network;
-mod parameters;
+mod graphs;
 mod pool;
 mod pyg;
-mod sage_conv;
-mod sparse_features;
 
-pub use activation::{elu, leaky_relu};
 pub use aggregation::Aggregation;
-pub use batch::{GraphBatch, HostGraph};
-pub use edge_conv::{EdgeConv, EdgeConvConfig};
-pub use edge_list::EdgeList;
-pub use features::Features;
-pub use gat_conv::{GatConv, GatConvConfig};
-pub use gat_graph::GatGraph;
-pub use gcn_conv::{GcnConv, GcnConvConfig};
-pub use gcn_graph::GcnGraph;
-pub use gin_conv::{GinConv, GinConvConfig};
-pub use network::{Mlp, MlpConfig, Network};
+pub use conv::{
+    EdgeConv, EdgeConvConfig, GatConv, GatConvConfig, GcnConv, GcnConvConfig, GinConv, GinConvConfig, SageConv,
+    SageConvConfig,
+};
+pub use dense::{Mlp, MlpConfig, Network, elu, leaky_relu};
+pub use features::{Features, SparseFeatures};
+pub use graphs::{EdgeList, GatGraph, GcnGraph, GraphBatch, HostGraph};
 pub use pool::{GlobalPool, GlobalPoolConfig};
 pub use pyg::load_pyg_weights;
-pub use sage_conv::{SageConv, SageConvConfig};
-pub use sparse_features::SparseFeatures;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/layers.md")]

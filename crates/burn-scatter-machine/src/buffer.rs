@@ -1,6 +1,7 @@
 //! Owned elements whose type is known only at run time.
 
-use burn_scatter_cpu::{Dtype, Values, ValuesMut};
+use burn_scatter_core::Dtype;
+use burn_scatter_cpu::{Values, ValuesMut};
 use half::{bf16, f16};
 
 use crate::{Error, Result};

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use burn_scatter_cpu::Dtype;
+use burn_scatter_core::Dtype;
 
 use crate::buffer::size_of_element;
 use crate::{Error, Holding, MachineSpec, Mapping, Overflow, Result};

@@ -34,7 +34,7 @@ mod search;
 mod spec;
 mod tensor;
 
-pub use burn_scatter_cpu::{Dtype, Geometry};
+pub use burn_scatter_core::{Dtype, Geometry};
 pub use error::{Error, Holding, Overflow, Result};
 pub use machine::Machine;
 pub use mapping::Mapping;

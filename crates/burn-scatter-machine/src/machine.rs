@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use burn_scatter_cpu::Dtype;
+use burn_scatter_core::Dtype;
 use bytemuck::Pod;
 
 use crate::ledger::{Ledger, Resident};

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use burn_scatter_cpu::Dtype;
+use burn_scatter_core::Dtype;
 
 use crate::buffer::size_of_element;
 use crate::{Error, MachineSpec, Result};

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use burn_scatter_cpu::{Dtype, Values, ValuesMut};
+use burn_scatter_core::Dtype;
+use burn_scatter_cpu::{Values, ValuesMut};
 use bytemuck::Pod;
 
 use crate::buffer::{Buffer, size_of_element, slice};

@@ -14,10 +14,11 @@ use burn::backend::{Backend, DType, DTypeUsageSet, ExecutionError, Flex, Shape, 
 use burn_ir::BaseOperationIr::Reshape;
 use burn_ir::{GraphBindings, GraphId, OperationIr, TensorId, TensorIr, TensorStatus};
 use burn_router::{Graph, RouterClient, RouterTensor};
-use burn_scatter::internal::executor::{ID, Op, decode};
+use burn_scatter::internal::backend::{Bare, Basic, Composite, FIRST_ID, ID, Op, decode};
+use burn_scatter::ops::Values;
 use burn_scatter_machine::{Machine, Mapping, Tensor};
 
-use crate::{Error, Result, TileDevice, TileTensor, host, names, programs, transfer};
+use crate::{Error, Result, TileBackend, TileDevice, TileTensor, host, names, programs, transfer};
 
 #[derive(Clone)]
 pub struct TileClient {
@@ -133,28 +134,38 @@ impl TileClient {
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
 
-fn execute(machine: &Machine, operation: OperationIr, mut inputs: Vec<Tensor>) -> Result<Vec<Tensor>> {
-    let name = match &operation {
-        OperationIr::BaseFloat(Reshape(reshape))
-        | OperationIr::BaseInt(Reshape(reshape))
-        | OperationIr::BaseBool(Reshape(reshape)) => return Ok(vec![inputs.remove(0).reshape(&reshape.out.shape)?]),
-        OperationIr::Custom(custom) if custom.id == ID => match decode(custom, 0..) {
-            (sort @ (Op::Sort { .. } | Op::Compact { .. }), _) => names::of_primitive(&sort),
-            (op, present) => {
-                let mut inputs = inputs.into_iter();
-                return programs::run(
-                    machine,
-                    &op,
-                    present.map(|_| inputs.next().expect("an input is missing")),
-                    &custom.outputs,
-                );
+    fn execute(&self, machine: &Machine, operation: OperationIr, mut inputs: Vec<Tensor>) -> Result<Vec<Tensor>> {
+        let name = match &operation {
+            OperationIr::BaseFloat(Reshape(reshape))
+            | OperationIr::BaseInt(Reshape(reshape))
+            | OperationIr::BaseBool(Reshape(reshape)) => {
+                return Ok(vec![inputs.remove(0).reshape(&reshape.out.shape)?]);
             }
-        },
-        _ => names::of_burn(&operation),
-    };
-    host::run(machine, &name, operation, &inputs)
+            OperationIr::Custom(custom) if [ID, FIRST_ID].contains(&custom.id.as_str()) => match decode(custom) {
+                Op::Basic(sort @ (Basic::Sort(_) | Basic::Compact(_))) => names::of_primitive(&sort),
+                Op::Basic(op) => return programs::run(machine, op, inputs, &custom.outputs),
+                Op::Composite(op) => return self.take_steps(op, inputs, &custom.inputs),
+            },
+            _ => names::of_burn(&operation),
+        };
+        host::run(machine, &name, operation, &inputs)
+    }
+
+    /// The tiles fuse nothing. Each step comes back to this client as an operation of its own.
+    fn take_steps(&self, op: Composite<Bare>, inputs: Vec<Tensor>, described: &[TensorIr]) -> Result<Vec<Tensor>> {
+        let mut inputs = inputs.into_iter().zip(described);
+        let op = op.map::<TileBackend>(&mut |_, _| {
+            let ((tensor, input), id) = (inputs.next().expect("an input is missing"), self.create_empty_handle());
+            self.state().tensors.insert(id, Ok(tensor));
+            let tensor = RouterTensor::new(id, input.shape.clone(), input.dtype, self.clone());
+            if input.dtype.is_float() { Values::Float(tensor) } else { Values::Int(tensor) }
+        });
+        op.steps()
+            .into_iter()
+            .map(|(Values::Float(output) | Values::Int(output))| self.fetch(&output.into_ir()))
+            .collect()
+    }
 }
 
 impl RouterClient for TileClient {
@@ -169,7 +180,7 @@ impl RouterClient for TileClient {
                 let inputs: Vec<_> = operation.inputs().map(|input| self.fetch(input)).collect();
                 let outputs: Vec<_> = operation.outputs().map(|output| output.id).collect();
                 self.produce(&outputs, inputs.into_iter().collect(), |machine, inputs| {
-                    execute(machine, operation, inputs)
+                    self.execute(machine, operation, inputs)
                 });
             }
         }

@@ -6,7 +6,7 @@ use burn::backend::flex::FlexDevice;
 use burn::backend::{Flex, TensorData, read_sync};
 use burn_ir::{BaseOperationIr, OperationIr, TensorIr, TensorStatus};
 use burn_router::{CustomOpRegistry, TensorInterpreter};
-use burn_scatter::internal::executor::register_remote_ops;
+use burn_scatter::internal::backend::register_remote_ops;
 use burn_scatter_machine::{Machine, Tensor};
 
 use crate::{Error, Result, transfer};

@@ -3,17 +3,17 @@
 use std::fmt::{self, Debug, Write};
 
 use burn_ir::OperationIr;
-use burn_scatter::internal::executor::Op;
+use burn_scatter::internal::backend::{Bare, Basic};
 
 pub const FROM_DATA: &str = "burn::FromData";
 pub const INTO_DATA: &str = "burn::IntoData";
 pub const REMAP: &str = "Remap";
 
-pub fn of_primitive(op: &Op) -> String {
+pub fn of_primitive(op: &Basic<Bare>) -> String {
     match op {
-        Op::Reduce { scatter, .. } => format!("Reduce {:?}", scatter.reduce),
-        Op::Propagate { reduce, .. } => format!("Propagate {reduce:?}"),
-        _ => variant(op, 1),
+        Basic::SegmentReduce(op) => format!("Reduce {:?}", op.scatter.reduce),
+        Basic::Propagate(op) => format!("Propagate {:?}", op.reduce),
+        _ => op.name().to_owned(),
     }
 }
 

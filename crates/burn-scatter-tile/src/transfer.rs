@@ -2,12 +2,12 @@
 
 use burn::backend::{Bytes, DType, TensorData};
 use burn_ir::TensorIr;
-use burn_scatter::internal::executor::kernel_dtype;
+use burn_scatter::internal::backend::kernel_dtype;
 use burn_scatter_machine::{Dtype, Machine, Tensor};
 
 use crate::{Error, Result};
 
-/// Room on the tiles, with the default mapping.
+/// Memory on the tiles, with the default mapping.
 pub fn reserve(machine: &Machine, name: &str, shape: &[usize], dtype: DType) -> Result<Tensor> {
     let stored = match dtype {
         DType::QFloat(_) => return Err(Error::Execution("the tiles take no quantized tensors".to_owned())),

@@ -28,28 +28,49 @@
 // Burn deprecates NdArray, which the dispatch macros name.
 #![cfg_attr(feature = "ndarray", allow(deprecated))]
 
-mod autodiff;
-#[allow(missing_docs, reason = "only `internal` exports from it")]
-mod backends;
+// Each module imports only those that are declared before it.
 mod error;
-#[allow(missing_docs, reason = "only `internal` exports from it")]
-mod executor;
-mod functions;
-pub mod ops;
-pub mod optim;
 mod options;
 
-#[cfg(feature = "remote")]
-pub use backends::router::register_remote_ops;
+mod arguments;
+
+mod autodiff;
+
+#[allow(missing_docs, reason = "only `internal` exports from it")]
+mod primitives;
+
+#[allow(missing_docs, reason = "only `internal` exports from it")]
+mod backends;
+
+pub mod ops;
+
+mod functions;
+
+pub mod optim;
+
+#[cfg(feature = "_router")]
+mod server;
+
 pub use error::{Error, Result};
 pub use functions::*;
 pub use options::{Base, Extremum, Reduce};
+#[cfg(feature = "remote")]
+pub use server::register_remote_ops;
 
 /// The functions and types that most programs need.
 pub mod prelude {
-    pub use crate::functions::*;
+    pub use crate::functions::{
+        Accumulation, Batch, Edges, Factor, MASKED_LABEL, Neighbors, Points, Sample, Segments, SelfLoops, Start,
+        accumulate, accumulator_scale, accumulator_zero, chamfer_loss, dropout, farthest_points, index_add,
+        index_select, knn, knn_graph, nearest, nearest_with_distance, radius, radius_graph, scatter_arg,
+        scatter_log_softmax, scatter_logsumexp, scatter_reduce, scatter_reduce_into, scatter_softmax, scatter_std,
+        scatter_var, select_scalar_from_rows, sparse_accumulate, sparse_cross_entropy, update_scalar_in_rows,
+    };
     pub use crate::options::{Base, Extremum, Reduce};
 }
+
+#[cfg(test)]
+mod layering;
 
 #[cfg(doctest)]
 #[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
@@ -62,16 +83,17 @@ pub mod internal {
 
     /// What the layers need.
     pub mod dense {
-        pub use crate::functions::dense::{Activation, activate, affine, normalize};
+        pub use burn_scatter_core::Activation;
+
+        pub use crate::functions::dense::{activate, affine, normalize};
     }
 
-    /// What an executor in another crate needs.
+    /// What a backend in another crate needs.
     #[cfg(feature = "_router")]
-    pub mod executor {
-        pub use crate::backends::buffer::kernel_dtype;
-        pub use crate::backends::router::register_remote_ops;
-        pub use crate::backends::wire::{ID, decode};
-        pub use crate::backends::{dot_shape, kernel_gate, kernel_layout, kernel_search, kernel_spec, kernel_touched};
-        pub use crate::executor::{Inputs, Op};
+    pub mod backend {
+        pub use crate::backends::describe::*;
+        pub use crate::backends::wire::{FIRST_ID, ID, decode, encode};
+        pub use crate::primitives::*;
+        pub use crate::server::register_remote_ops;
     }
 }

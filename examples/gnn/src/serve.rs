@@ -5,8 +5,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use burn::backend::DispatchDevice;
+use burn_ir::BackendIr;
 use burn_remote::server::{BackendServer, ServeError, TokenAuthorizer, WebSocketTransport};
 use burn_router::CustomOpRegistry;
+use burn_scatter::ops::ScatterBackend;
 use tokio::runtime::{Builder, Runtime};
 use tokio::task::JoinHandle;
 
@@ -41,22 +43,13 @@ impl Server {
         let transport = WebSocketTransport::from_listener(listener);
         let runtime = Builder::new_multi_thread().enable_all().build().context("cannot start the server's threads")?;
 
-        // A macro, because burn-scatter keeps private the bound that a function would need.
-        macro_rules! serve {
-            ($backend:ty, $device:expr) => {{
-                let mut registry = CustomOpRegistry::<$backend>::new();
-                burn_scatter::register_remote_ops(&mut registry);
-                let server = BackendServer::<$backend>::new([$device.to_owned()]);
-                runtime.spawn(server.with_authorizer(authorizer).with_custom_ops(registry).serve_async(transport))
-            }};
-        }
         let serving = match device.as_dispatch() {
-            DispatchDevice::Flex(device) => serve!(burn::backend::Flex, device),
+            DispatchDevice::Flex(device) => spawn::<burn::backend::Flex>(&runtime, device, authorizer, transport),
             #[cfg(feature = "ndarray")]
             #[allow(deprecated)]
-            DispatchDevice::NdArray(device) => serve!(burn::backend::NdArray, device),
+            DispatchDevice::NdArray(device) => spawn::<burn::backend::NdArray>(&runtime, device, authorizer, transport),
             #[cfg(feature = "wgpu")]
-            DispatchDevice::Cube(device) => serve!(burn::backend::Cube, device),
+            DispatchDevice::Cube(device) => spawn::<burn::backend::Cube>(&runtime, device, authorizer, transport),
             _ => bail!("{backend} cannot be served"),
         };
         Ok(Self { address, serving, runtime: Some(runtime) })
@@ -72,6 +65,18 @@ impl Server {
         let runtime = self.runtime.as_ref().expect("only dropping takes the runtime");
         runtime.block_on(&mut self.serving)?.context("the server failed")
     }
+}
+
+fn spawn<B: BackendIr + ScatterBackend>(
+    runtime: &Runtime,
+    device: &B::Device,
+    authorizer: TokenAuthorizer,
+    transport: WebSocketTransport,
+) -> JoinHandle<Result<(), ServeError>> {
+    let mut registry = CustomOpRegistry::<B>::new();
+    burn_scatter::register_remote_ops(&mut registry);
+    let server = BackendServer::<B>::new([device.clone()]);
+    runtime.spawn(server.with_authorizer(authorizer).with_custom_ops(registry).serve_async(transport))
 }
 
 impl Drop for Server {

@@ -1,6 +1,9 @@
 //! The same input gives the same bits: on every run, and with 1, 2 and 8 threads.
 
-use anyhow::Result;
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Result, ensure};
 use burn::tensor::{DType, Device, Tensor};
 use burn_scatter::prelude::*;
 use burn_scatter_tests::Target;
@@ -9,13 +12,18 @@ use burn_scatter_tests::reference::Random;
 use crate::Suite;
 use crate::support::{MESSAGE_REDUCTIONS, REDUCTIONS, floats, ids, uneven};
 
+const THREADS: &str = "RAYON_NUM_THREADS";
+
+/// When set, a test runs once and writes its bits to this file.
+const BITS_FILE: &str = "BURN_SCATTER_BITS_FILE";
+
 pub fn add(suite: &mut Suite) {
     for reduce in REDUCTIONS {
         for [rows, width] in [[300_000, 1], [140_000, 4]] {
             let name = format!("determinism::scatter_{reduce:?}_of_width_{width}").to_lowercase();
-            suite.test(name, move |target, device| {
+            suite.test(name.clone(), move |target, device| {
                 let index = Random(6).slots(rows, 1_000, 10);
-                repeat(target, device, [rows, width], |x, device| {
+                repeat(&name, target, device, [rows, width], |x, device| {
                     Ok(scatter_reduce(x, 0, ids(&index, device), 1_000, reduce)?)
                 })
             });
@@ -23,12 +31,15 @@ pub fn add(suite: &mut Suite) {
     }
     suite.test("determinism::softmax", |target, device| {
         let index = Random(6).slots(20_000, 1_000, 10);
-        repeat(target, device, [20_000, 8], |x, device| Ok(scatter_softmax(x, 0, ids(&index, device), 1_000)?))
+        repeat("determinism::softmax", target, device, [20_000, 8], |x, device| {
+            Ok(scatter_softmax(x, 0, ids(&index, device), 1_000)?)
+        })
     });
     for reduce in MESSAGE_REDUCTIONS {
-        suite.test(format!("determinism::propagate_{reduce:?}").to_lowercase(), move |target, device| {
+        let name = format!("determinism::propagate_{reduce:?}").to_lowercase();
+        suite.test(name.clone(), move |target, device| {
             let [senders, receivers] = [7, 8].map(|seed| Random(seed).slots(20_000, 2_000, 40));
-            repeat(target, device, [2_000, 24], |x, device| {
+            repeat(&name, target, device, [2_000, 24], |x, device| {
                 let edges = Edges::new(ids(&senders, device), ids(&receivers, device), 2_000)?;
                 let weight: Tensor<1> = edges.edge_dot(x.clone(), x.clone())?;
                 Ok(edges.propagate_weighted(x, weight, reduce)?)
@@ -38,6 +49,7 @@ pub fn add(suite: &mut Suite) {
 }
 
 fn repeat(
+    name: &str,
     target: Target,
     device: &Device,
     shape: [usize; 2],
@@ -48,13 +60,32 @@ fn repeat(
         let x = floats(values.clone(), shape, DType::F32, &device.clone().autodiff()).require_grad();
         let out = operation(x.clone(), device)?;
         let gradient = x.grad(&(out.clone() * out.clone()).sum().backward()).expect("x is tracked");
-        Ok([out, gradient].map(|tensor| tensor.into_data().as_bytes().to_vec()))
+        Ok([out, gradient].map(|tensor| tensor.into_data().as_bytes().to_vec()).concat())
     };
-    let with_threads =
-        |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build()?.install(|| target.run_on(device, bits));
+    if let Some(path) = env::var_os(BITS_FILE) {
+        assert_eq!(rayon::current_num_threads().to_string(), env::var(THREADS)?);
+        return Ok(fs::write(path, bits(device)?)?);
+    }
+    let with_threads = |threads| match target {
+        Target::Remote | Target::Tile => in_another_process(&format!("{}::{name}", target.name()), threads),
+        _ => rayon::ThreadPoolBuilder::new().num_threads(threads).build()?.install(|| target.run_on(device, bits)),
+    };
     let first = with_threads(1)?;
     for threads in [2, 8] {
         assert!(with_threads(threads)? == first, "{threads} threads gave other bits than one");
     }
     Ok(())
+}
+
+/// A server computes on rayon's global pool, whose size is fixed for as long as the process lives.
+fn in_another_process(test: &str, threads: usize) -> Result<Vec<u8>> {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("bits");
+    let output = Command::new(env::current_exe()?)
+        .args(["--include-ignored", "--exact", test])
+        .env(THREADS, threads.to_string())
+        .env(BITS_FILE, &path)
+        .output()?;
+    ensure!(output.status.success(), "with {threads} threads: {}", String::from_utf8_lossy(&output.stdout));
+    Ok(fs::read(path)?)
 }

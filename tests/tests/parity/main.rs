@@ -11,11 +11,14 @@ mod optimizers;
 mod prepared;
 mod properties;
 mod refusals;
+mod release;
 mod servers;
 mod sizes;
 mod support;
 mod tiles;
 mod training;
+mod traits;
+mod wire;
 
 use std::path::Path;
 use std::sync::{Arc, Mutex};
@@ -67,6 +70,15 @@ macro_rules! tests {
     };
 }
 
+/// Tests that choose their own backends.
+macro_rules! trials {
+    ($($module:ident::$test:ident,)*) => {
+        [$(Trial::test(concat!(stringify!($module), "::", stringify!($test)), || {
+            $module::$test().map_err(|error| format!("{error:#}").into())
+        })),*]
+    };
+}
+
 fn trial(target: Target, name: &str, body: Body) -> Trial {
     Trial::ignorable_test(format!("{}::{name}", target.name()), move || {
         if let (Target::Wgpu, Err(reason), None) = (target, target.device(), std::env::var_os(REQUIRE_GPU)) {
@@ -99,20 +111,25 @@ fn main() -> Result<()> {
         refusals::add,
         sizes::add,
         training::add,
+        traits::add,
     ] {
         add(&mut suite);
     }
     let targets = Target::value_variants().iter();
     let trials = targets.flat_map(|&target| suite.0.iter().map(move |(name, body)| trial(target, name, body.clone())));
-    let wide_server = Trial::test("remote::servers::with_i64_as_default", || {
-        servers::with_i64_as_default().map_err(|error| format!("{error:#}").into())
-    });
+    let others = trials![
+        release::a_program_of_the_last_release,
+        servers::with_i64_as_default,
+        servers::a_flex_server_runs_the_fused_kernels,
+        servers::another_encoding_is_named,
+        servers::missing_operations_are_named,
+        traits::values_of_two_dtypes_are_refused,
+        wire::the_stored_encoding_holds,
+        wire::an_older_client_is_named,
+    ];
     // The remote tests mostly wait for the network.
     let mut arguments = Arguments::from_args();
     arguments.test_threads.get_or_insert(SERVERS);
-    libtest_mimic::run(
-        &arguments,
-        trials.chain([wide_server]).chain(tiles::trials(&suite)).map(tiles::sampled).collect(),
-    )
-    .exit()
+    libtest_mimic::run(&arguments, trials.chain(others).chain(tiles::trials(&suite)).map(tiles::sampled).collect())
+        .exit()
 }

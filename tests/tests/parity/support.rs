@@ -1,6 +1,7 @@
 //! Small helpers for the checks that are not cases.
 
 use std::fmt::Debug;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use burn::tensor::kind::Basic;
@@ -36,6 +37,13 @@ pub fn uneven(random: &mut Random, len: usize) -> Vec<f64> {
 pub fn read<const D: usize, K: Basic>(tensor: Tensor<D, K>) -> Vec<f64> {
     let data = tensor.into_data();
     if data.num_elements() == 0 { Vec::new() } else { data.iter().collect() }
+}
+
+#[track_caller]
+pub fn panics<T>(work: impl FnOnce() -> T, mention: &str) {
+    let panic = catch_unwind(AssertUnwindSafe(work)).map(drop).expect_err("the call should panic");
+    let message = panic.downcast_ref::<String>().expect("the panic has a message");
+    assert!(message.contains(mention), "`{mention}` is not in: {message}");
 }
 
 #[track_caller]

@@ -1,25 +1,16 @@
 //! Activations, and their gradients.
 
+use burn_scatter_core::Activation;
+
 use crate::elementary::Real;
 use crate::simd::vectorized;
-use crate::{Room, parallel};
-
-/// What becomes of a value that is not positive. NaN stays NaN.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Activation {
-    /// 0.
-    Relu,
-    /// It is multiplied by this slope.
-    Leaky(f32),
-    /// `exp(x) − 1`.
-    Elu,
-}
+use crate::{OutBuffer, parallel};
 
 /// Fills `out` with the activated `x`.
-pub fn activate(activation: Activation, x: &[f32], out: Room) {
+pub fn activate(activation: Activation, x: &[f32], out: OutBuffer) {
     match activation {
         Activation::Relu => map(x, x, out, |x, _| if x <= 0.0 { 0.0 } else { x }),
-        Activation::Leaky(slope) => map(x, x, out, move |x, _| if x <= 0.0 { x * slope } else { x }),
+        Activation::Leaky(slope) => map(x, x, out, move |x, _| if x <= 0.0 { x * slope as f32 } else { x }),
         Activation::Elu => map(
             x,
             x,
@@ -31,11 +22,11 @@ pub fn activate(activation: Activation, x: &[f32], out: Room) {
 }
 
 /// Fills `out` with the gradient for `x`. At 0 it is that of the negative side.
-pub fn activation_gradient(activation: Activation, x: &[f32], upstream: &[f32], out: Room) {
+pub fn activation_gradient(activation: Activation, x: &[f32], upstream: &[f32], out: OutBuffer) {
     match activation {
         Activation::Relu => map(x, upstream, out, |x, upstream| if x <= 0.0 { 0.0 } else { upstream }),
         Activation::Leaky(slope) => {
-            map(x, upstream, out, move |x, upstream| upstream * if x <= 0.0 { slope } else { 1.0 })
+            map(x, upstream, out, move |x, upstream| upstream * if x <= 0.0 { slope as f32 } else { 1.0 })
         }
         Activation::Elu => map(
             x,
@@ -47,7 +38,7 @@ pub fn activation_gradient(activation: Activation, x: &[f32], upstream: &[f32], 
     }
 }
 
-fn map(x: &[f32], y: &[f32], out: Room, function: impl Fn(f32, f32) -> f32 + Copy + Sync) {
+fn map(x: &[f32], y: &[f32], out: OutBuffer, function: impl Fn(f32, f32) -> f32 + Copy + Sync) {
     parallel::fill_rows::<f32>(out, 1, 1, &|first, out| {
         let pairs = x[first..][..out.len()].iter().zip(&y[first..][..out.len()]);
         vectorized!(apply(function, pairs, out))

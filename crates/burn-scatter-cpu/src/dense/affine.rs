@@ -3,13 +3,13 @@
 use pulp::{Arch, Simd, WithSimd};
 
 use super::{sums_by_run, total};
-use crate::{Room, parallel};
+use crate::{OutBuffer, parallel};
 
 /// The multiplications that take as long as an element of other work.
 const PRODUCTS_PER_WORK: usize = 16;
 
 /// `out = x · weight + bias`, for a weight of `[inputs, outputs]`. Neither length is 0.
-pub fn affine([inputs, outputs]: [usize; 2], x: &[f32], weight: &[f32], bias: Option<&[f32]>, out: Room) {
+pub fn affine([inputs, outputs]: [usize; 2], x: &[f32], weight: &[f32], bias: Option<&[f32]>, out: OutBuffer) {
     parallel::fill_rows::<f32>(out, outputs, row_work(inputs, outputs), &|first, out| {
         let left = Left { values: &x[first * inputs..], row_stride: inputs, step: 1 };
         Arch::new().dispatch(Product { left, right: &weight[..inputs * outputs], columns: outputs, bias, out })

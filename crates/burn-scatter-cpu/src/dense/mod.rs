@@ -6,7 +6,7 @@ mod activation;
 mod affine;
 mod normalize;
 
-pub use activation::{Activation, activate, activation_gradient};
+pub use activation::{activate, activation_gradient};
 pub use affine::{affine, affine_gradient};
 pub use normalize::{Normalization, column_moments, normalize, normalize_gradient};
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{SUMMED_ROWS, sums_by_run, total};
 use crate::blocks::{block, block_starts, with_block};
 use crate::simd::vectorized;
-use crate::{Room, parallel};
+use crate::{OutBuffer, parallel};
 
 /// `relu((x − mean) · gamma / √(variance + epsilon) + beta)` in each column. There is at least one.
 #[derive(Clone, Copy, Debug)]
@@ -66,14 +66,14 @@ fn summarize_run<const N: usize>(x: &[f32], out: &mut [f32]) {
 }
 
 /// Fills `out` with the normalised `x`.
-pub fn normalize(normalization: Normalization, x: &[f32], out: Room) {
+pub fn normalize(normalization: Normalization, x: &[f32], out: OutBuffer) {
     let (columns, width) = (Columns::new(normalization), normalization.gamma.len());
     let forward = with_block!(N = width => Columns::forward::<N>, 32 16 8 4);
     parallel::fill_rows::<f32>(out, width, width, &|first, out| forward(&columns, &x[first * width..], out))
 }
 
 /// Fills `out` with the gradient for `x`, on which the moments depend too. Returns those for gamma and beta.
-pub fn normalize_gradient(normalization: Normalization, x: &[f32], upstream: &[f32], out: Room) -> [Vec<f32>; 2] {
+pub fn normalize_gradient(normalization: Normalization, x: &[f32], upstream: &[f32], out: OutBuffer) -> [Vec<f32>; 2] {
     let (columns, width) = (Columns::new(normalization), normalization.gamma.len());
     let rows = x.len() / width;
     let both = |rows: Range<usize>| [x, upstream].map(|values| &values[rows.start * width..rows.end * width]);

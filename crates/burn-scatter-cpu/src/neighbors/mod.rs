@@ -22,6 +22,7 @@ mod tree;
 
 use std::ops::Range;
 
+use burn_scatter_core::Search;
 use pulp::Arch;
 
 use crate::parallel;
@@ -41,19 +42,6 @@ pub struct Clouds<'a> {
     pub points: Values<'a>,
     /// The row at which each cloud starts, and then the number of rows. A cloud may be empty.
     pub offsets: &'a [u32],
-}
-
-/// Which neighbours to find.
-#[derive(Clone, Copy, Debug)]
-pub struct Search {
-    /// Coordinates in a point.
-    pub width: usize,
-    /// The most neighbours to keep for one query.
-    pub k: usize,
-    /// Keeps the neighbours whose squared distance is at most this. Infinity keeps all.
-    pub max_squared_distance: f64,
-    /// Leaves row `i` of `y` out of the neighbours of row `i` of `x`.
-    pub skips_self: bool,
 }
 
 /// For each row of `x`, the closest rows in the same cloud of `y`.

@@ -1,5 +1,6 @@
 //! The search in one pair of clouds: which method runs, and what happens when distances overflow.
 
+use burn_scatter_core::Search;
 use pulp::{Arch, Simd, WithSimd};
 
 use super::brute::Brute;
@@ -8,7 +9,7 @@ use super::lanes::LANES;
 use super::points::Points;
 use super::shortlist::Shortlist;
 use super::tree::Tree;
-use super::{PADDING, Search, frame};
+use super::{PADDING, frame};
 use crate::parallel;
 
 #[derive(Clone, Copy)]

@@ -1,10 +1,10 @@
 //! Every method, on every instruction set at hand, against measuring and sorting all distances.
 
+use burn_scatter_core::{Dtype, Search};
 use pulp::{Arch, Scalar};
 
 use super::points::squared_distance;
 use super::*;
-use crate::values::Dtype;
 
 struct Random(u64);
 

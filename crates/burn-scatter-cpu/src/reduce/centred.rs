@@ -1,13 +1,15 @@
 //! Sums rows that are measured from the centres of their slots.
 
+use burn_scatter_core::{Centring, Geometry, Spec};
+
+use super::Sorted;
 use super::finish::Output;
 use super::reducer::Sum;
 use super::sorted::{self, Batch, PIECE};
 use super::terms::{Place, Terms};
-use super::{Geometry, Sorted, Spec};
-use crate::Room;
+use crate::OutBuffer;
 use crate::blocks::{block_starts, cover, put_cover, with_cover};
-use crate::centre::{Centring, STAGED, Tables};
+use crate::centre::{STAGED, Tables};
 use crate::elementary::Real;
 use crate::loader::{Loader, Plain};
 use crate::number::{Element, Holds};
@@ -15,14 +17,21 @@ use crate::simd::{Distance, LOOKAHEAD, prefetch, vectorized};
 use crate::values::{Values, with_type};
 
 /// The sum or mean, in each slot, of its rows of `src` as [`centre`](crate::centre) would give them.
-pub fn centred_reduce(spec: Spec, src: Values, centring: Centring<Values>, sorted: Sorted, out: Room, notes: Room) {
+pub fn centred_reduce(
+    spec: Spec,
+    src: Values,
+    centring: Centring<Values>,
+    sorted: Sorted,
+    out: OutBuffer,
+    aux_values: OutBuffer,
+) {
     if out.len() == 0 {
         return;
     }
     with_type!(wide_float T = src.dtype => {
-        let (geometry, order, tables) = (spec.geometry, sorted.order, centring.tables());
+        let (geometry, order, tables) = (spec.geometry, sorted.order, Tables::new(centring));
         let rows = CentredRows::<T, T> { src: src.cast(), geometry, order, tables, first_centre: 0 };
-        let output = Output::new(spec, out, notes);
+        let output = Output::new(spec, out, aux_values);
         sorted::reduce_with::<T, T, Sum>(&|batch, sums, _| rows.fold(batch, sums), sorted.offsets, output)
     })
 }
@@ -56,7 +65,7 @@ impl<T: Element, A: Real + Holds<T>> CentredRows<'_, T, A> {
             measure(self, run, &mut terms);
             vectorized!(self.tables.bend(&mut terms[..len]));
             let staged = Staged { terms: &terms, order: self.order, first_position: offsets[from] as usize, width };
-            sorted::folder::<A, Sum>(&staged, width)(run, &mut sums[from * width..], &mut []);
+            sorted::folder::<A, Sum, _>(&staged, width)(run, &mut sums[from * width..], &mut []);
             from = to.max(from + 1);
         }
     }

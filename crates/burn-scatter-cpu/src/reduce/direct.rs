@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use super::finish::Output;
+use burn_scatter_core::{Aux, Base, Geometry, Reduction};
+
+use super::finish::{Counts, Output};
 use super::reducer::{Partial, Reducer};
-use super::{Base, Geometry, Note, Reduction};
 use crate::number::{Element, Holds, load_all};
 use crate::parallel::{self, TASK_WORK};
 
@@ -46,7 +47,7 @@ pub fn reduce<T: Element, A: Holds<T>, R: Reducer>(src: &[T], slots: &[u32], out
     let is_plain_sum = spec.reduction == Reduction::Sum
         && spec.base == Base::None
         && spec.scale == 1.0
-        && matches!(spec.note, Note::None);
+        && matches!(spec.aux, Aux::None);
     let reduce_plane = |part: Output<T>| {
         let run = Run {
             src: &src[part.plane * rows * width..][..rows * width],
@@ -56,7 +57,7 @@ pub fn reduce<T: Element, A: Holds<T>, R: Reducer>(src: &[T], slots: &[u32], out
             counts: !is_plain_sum,
         };
         let Table { partial, counts } = run.reduce::<A, R>();
-        part.finish::<A, R>(partial, |slot| counts.get(slot).copied().unwrap_or(1));
+        part.finish::<A, R>(partial, Counts::Listed(&counts));
     };
     let mut parts = output.split(spec.geometry.slots);
     let task_planes = TASK_WORK.div_ceil((rows + spec.geometry.slots) * width);
@@ -79,7 +80,7 @@ struct Run<'a, T> {
 impl<T: Element> Run<'_, T> {
     fn reduce<A: Holds<T>, R: Reducer>(self) -> Table<A> {
         let (width, runs) = (self.geometry.width, runs(self.geometry));
-        let fill = |run: Self| if width == 1 { run.fill::<A, R>(1) } else { run.fill::<A, R>(width) };
+        let fill = Self::fill::<A, R>;
         if runs.len() <= 1 {
             return fill(self);
         }
@@ -96,13 +97,18 @@ impl<T: Element> Run<'_, T> {
         tables.into_iter().filter_map(|(_, table)| table).reduce(merge).expect("there are runs")
     }
 
-    #[inline(always)]
-    fn fill<A: Holds<T>, R: Reducer>(self, width: usize) -> Table<A> {
+    #[inline(never)]
+    fn fill<A: Holds<T>, R: Reducer>(self) -> Table<A> {
+        let width = self.geometry.width;
         let mut partial = Partial::new::<R>(self.geometry.slots * width);
         let mut counts = vec![0; if self.counts { self.geometry.slots } else { 0 }];
-        match self.counts {
-            true => self.push_rows::<A, R, true>(width, &mut partial.values, &mut partial.notes, &mut counts),
-            false => self.push_rows::<A, R, false>(width, &mut partial.values, &mut partial.notes, &mut []),
+        let (values, aux) = (&mut partial.values[..], &mut partial.aux_values[..]);
+        // A width that is known to be 1 leaves no loop within a row.
+        match (self.counts, width) {
+            (false, 1) if const { R::IS_COMMON } => self.push_rows::<A, R, false>(1, values, aux, &mut []),
+            (false, _) if const { R::IS_COMMON } => self.push_rows::<A, R, false>(width, values, aux, &mut []),
+            (_, 1) => self.push_rows::<A, R, true>(1, values, aux, &mut counts),
+            _ => self.push_rows::<A, R, true>(width, values, aux, &mut counts),
         }
         Table { partial, counts }
     }
@@ -112,16 +118,16 @@ impl<T: Element> Run<'_, T> {
         self,
         width: usize,
         values: &mut [A],
-        notes: &mut [u32],
+        aux_values: &mut [u32],
         counts: &mut [u32],
     ) {
         let mut push = |row: usize, slot: u32, column: usize, value: A| {
-            let (at, note) = (slot as usize * width + column, R::note(self.first_row.wrapping_add(row as u32)));
-            let earlier = (values[at], if R::KEEPS_NOTES { notes[at] } else { 0 });
-            let (value, note) = R::combine(earlier, (value, note));
+            let (at, aux) = (slot as usize * width + column, R::aux(self.first_row.wrapping_add(row as u32)));
+            let earlier = (values[at], if R::KEEPS_AUX { aux_values[at] } else { 0 });
+            let (value, aux) = R::combine(earlier, (value, aux));
             values[at] = value;
-            if R::KEEPS_NOTES {
-                notes[at] = note;
+            if R::KEEPS_AUX {
+                aux_values[at] = aux;
             }
             if COUNTS && column == 0 {
                 counts[slot as usize] += 1;

@@ -1,15 +1,17 @@
 //! Reduces a few rows into a large base, at a cost that follows the rows.
 
-use super::{Base, Geometry, Note, Sorted, Spec};
+use burn_scatter_core::{Aux, Base, Geometry, NO_SLOT, Spec};
+
+use super::Sorted;
 use crate::values::Values;
-use crate::{NO_SLOT, Room, compact};
+use crate::{OutBuffer, compact};
 
 /// Below this many slots for each row, visiting them all is cheaper than copying the touched ones.
 const SLOTS_PER_ROW: usize = 8;
 
 pub fn suits(spec: Spec) -> bool {
     let Geometry { rows, slots, .. } = spec.geometry;
-    spec.base != Base::None && matches!(spec.note, Note::None) && slots / SLOTS_PER_ROW > rows
+    spec.base != Base::None && matches!(spec.aux, Aux::None) && slots / SLOTS_PER_ROW > rows
 }
 
 /// Copies the touched rows of the base out, reduces into them, and copies them back.
@@ -30,7 +32,7 @@ pub fn reduce(spec: Spec, src: Values, slots: &[u32], base: &mut [u8]) {
     }
     let spec = Spec { geometry: Geometry { slots: touched.len(), ..spec.geometry }, ..spec };
     let sorted = Sorted { order: &compacted.order, offsets: &compacted.offsets[..=touched.len()] };
-    super::reduce(spec, src, &compacted.ranks, Some(sorted), Room::from(&mut *rows), Room::none());
+    super::reduce(spec, src, &compacted.ranks, Some(sorted), OutBuffer::from(&mut *rows), OutBuffer::none());
     for (row, start) in rows.chunks_exact(row_bytes).zip(starts) {
         base[start..start + row_bytes].copy_from_slice(row);
     }

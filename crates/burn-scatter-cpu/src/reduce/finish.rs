@@ -3,25 +3,45 @@
 use std::any::TypeId;
 use std::marker::PhantomData;
 
+use burn_scatter_core::{Aux, Base, Reduction, Spec};
+
 use super::reducer::{NO_ROW, Partial, Reducer};
-use super::{Base, Note, Reduction, Spec};
-use crate::Room;
+use crate::OutBuffer;
 use crate::number::{Element, Holds, Number, store_all};
+use crate::parallel::slot_runs;
 use crate::simd::vectorized;
 
-/// Consecutive slots of the output, and their notes if any are asked for.
+/// Consecutive slots of the output, and their aux values if any are asked for.
 pub struct Output<'a, T> {
     pub spec: Spec,
     pub plane: usize,
     pub first_slot: usize,
-    values: Room<'a>,
-    notes: Room<'a>,
+    values: OutBuffer<'a>,
+    aux_values: OutBuffer<'a>,
     element: PhantomData<T>,
 }
 
+/// How many rows each slot got. One type for every caller keeps the copies of this file's code few.
+#[derive(Clone, Copy)]
+pub enum Counts<'a> {
+    Offsets(&'a [u32]),
+    /// Empty where the result does not depend on them.
+    Listed(&'a [u32]),
+}
+
+impl Counts<'_> {
+    #[inline(always)]
+    fn of(self, slot: usize) -> u32 {
+        match self {
+            Self::Offsets(offsets) => offsets[slot + 1] - offsets[slot],
+            Self::Listed(counts) => counts.get(slot).copied().unwrap_or(1),
+        }
+    }
+}
+
 impl<'a, T: Element> Output<'a, T> {
-    pub fn new(spec: Spec, values: Room<'a>, notes: Room<'a>) -> Self {
-        Self { spec, plane: 0, first_slot: 0, values, notes, element: PhantomData }
+    pub fn new(spec: Spec, values: OutBuffer<'a>, aux_values: OutBuffer<'a>) -> Self {
+        Self { spec, plane: 0, first_slot: 0, values, aux_values, element: PhantomData }
     }
 
     pub fn slots(&self) -> usize {
@@ -30,30 +50,26 @@ impl<'a, T: Element> Output<'a, T> {
 
     /// Cuts every plane of a whole output into parts of at most `slots` slots.
     pub fn split(mut self, slots: usize) -> impl Iterator<Item = Self> {
-        self.spec.geometry.batches(slots).map(move |(plane, batch)| {
+        slot_runs(self.spec.geometry, slots).map(move |(plane, batch)| {
             let len = batch.len() * self.spec.geometry.width;
-            let (values, notes) =
-                (self.values.split_off(len * size_of::<T>()), self.notes.split_off(len * size_of::<u32>()));
-            Self { plane, first_slot: batch.start, ..Self::new(self.spec, values, notes) }
+            let (values, aux_values) =
+                (self.values.split_off(len * size_of::<T>()), self.aux_values.split_off(len * size_of::<u32>()));
+            Self { plane, first_slot: batch.start, ..Self::new(self.spec, values, aux_values) }
         })
     }
 
-    /// Stores what `reduce` writes to the values and the notes of the slots.
-    pub fn fill<A: Holds<T>, R: Reducer>(
-        self,
-        reduce: impl FnOnce(&mut [A], &mut [u32]),
-        count: impl Fn(usize) -> u32,
-    ) {
+    /// Stores what `reduce` writes to the values and the aux values of the slots.
+    pub fn fill<A: Holds<T>, R: Reducer>(self, reduce: impl FnOnce(&mut [A], &mut [u32]), counts: Counts) {
         let (spec, len) = (self.spec, self.values.len() / size_of::<T>());
         if spec.base != Base::None {
             let mut partial = Partial::new::<R>(len);
-            reduce(&mut partial.values, &mut partial.notes);
-            return self.finish::<A, R>(partial, count);
+            reduce(&mut partial.values, &mut partial.aux_values);
+            return self.finish::<A, R>(partial, counts);
         }
-        let mut notes = Partial::<A>::blank_notes::<R>(len);
+        let mut aux_values = Partial::<A>::blank_aux::<R>(len);
         let compute = |values: &mut [A]| {
-            reduce(values, &mut notes);
-            settle::<A, R>(spec, values, &count);
+            reduce(values, &mut aux_values);
+            settle(spec, R::identity().0, values, counts);
         };
         if TypeId::of::<A>() == TypeId::of::<T>() {
             // The output can hold the results as they are, which spares a pass over it.
@@ -63,19 +79,20 @@ impl<'a, T: Element> Output<'a, T> {
             compute(&mut values);
             store_all(&values, self.values.take());
         }
-        store_notes(spec, R::KEEPS_NOTES.then_some(&notes), &count, self.notes.take());
+        store_aux(spec, R::KEEPS_AUX.then_some(&aux_values), counts, self.aux_values.take());
     }
 
-    /// Stores `partial`, whose slots got `count(slot)` rows each.
-    pub fn finish<A: Holds<T>, R: Reducer>(self, mut partial: Partial<A>, count: impl Fn(usize) -> u32) {
+    /// Stores `partial`.
+    #[inline(never)]
+    pub fn finish<A: Holds<T>, R: Reducer>(self, mut partial: Partial<A>, counts: Counts) {
         let (spec, stored) = (self.spec, self.values.take::<T>());
         if spec.base == Base::None {
-            settle::<A, R>(spec, &mut partial.values, &count);
+            settle(spec, R::identity().0, &mut partial.values, counts);
             store_all(&partial.values, stored);
         } else {
-            vectorized!(join_base::<T, A, R>(spec, &mut partial.values, &mut partial.notes, &count, stored));
+            vectorized!(join_base::<T, A, R>(spec, &mut partial.values, &mut partial.aux_values, counts, stored));
         }
-        store_notes(spec, R::KEEPS_NOTES.then_some(&partial.notes), &count, self.notes.take());
+        store_aux(spec, R::KEEPS_AUX.then_some(&partial.aux_values), counts, self.aux_values.take());
     }
 }
 
@@ -84,28 +101,28 @@ impl<'a, T: Element> Output<'a, T> {
 fn join_base<T: Element, A: Holds<T>, R: Reducer>(
     spec: Spec,
     values: &mut [A],
-    notes: &mut [u32],
-    count: impl Fn(usize) -> u32,
+    aux_values: &mut [u32],
+    counts: Counts,
     base: &mut [T],
 ) {
     let width = spec.geometry.width;
     for (slot, (row, base)) in values.chunks_exact_mut(width).zip(base.chunks_exact_mut(width)).enumerate() {
-        if count(slot) == 0 {
+        if counts.of(slot) == 0 {
             continue;
         }
         scale(spec, row);
         if spec.base == Base::Included {
-            let notes = if R::KEEPS_NOTES { &mut notes[slot * width..][..width] } else { &mut [] };
+            let aux_values = if R::KEEPS_AUX { &mut aux_values[slot * width..][..width] } else { &mut [] };
             for column in 0..width {
-                let reduced = (row[column], if R::KEEPS_NOTES { notes[column] } else { 0 });
-                let (value, note) = R::combine((A::load(base[column]), R::note(NO_ROW)), reduced);
+                let reduced = (row[column], if R::KEEPS_AUX { aux_values[column] } else { 0 });
+                let (value, aux) = R::combine((A::load(base[column]), R::aux(NO_ROW)), reduced);
                 row[column] = value;
-                if R::KEEPS_NOTES {
-                    notes[column] = note;
+                if R::KEEPS_AUX {
+                    aux_values[column] = aux;
                 }
             }
         }
-        divide(spec, count(slot), row);
+        divide(spec, counts.of(slot), row);
         for (base, value) in base.iter_mut().zip(row) {
             *base = value.store();
         }
@@ -113,11 +130,12 @@ fn join_base<T: Element, A: Holds<T>, R: Reducer>(
 }
 
 /// Turns what the slots reduce to into the results, where there is no base.
-fn settle<A: Number, R: Reducer>(spec: Spec, values: &mut [A], count: impl Fn(usize) -> u32) {
+#[inline(never)]
+fn settle<A: Number>(spec: Spec, identity: A, values: &mut [A], counts: Counts) {
     let width = spec.geometry.width;
     if spec.scale != 1.0 || spec.reduction == Reduction::Mean {
         for (slot, row) in values.chunks_exact_mut(width).enumerate() {
-            match count(slot) {
+            match counts.of(slot) {
                 0 => row.fill(empty(spec)),
                 count => {
                     scale(spec, row);
@@ -125,8 +143,8 @@ fn settle<A: Number, R: Reducer>(spec: Spec, values: &mut [A], count: impl Fn(us
                 }
             }
         }
-    } else if R::identity::<A>().0 != empty(spec) {
-        for slot in (0..values.len() / width).filter(|&slot| count(slot) == 0) {
+    } else if identity != empty(spec) {
+        for slot in (0..values.len() / width).filter(|&slot| counts.of(slot) == 0) {
             values[slot * width..][..width].fill(empty(spec));
         }
     }
@@ -151,19 +169,19 @@ fn divide<A: Number>(spec: Spec, count: u32, row: &mut [A]) {
     }
 }
 
-/// `kept` are the notes of a reducer that keeps any.
-fn store_notes(spec: Spec, kept: Option<&[u32]>, count: &dyn Fn(usize) -> u32, notes: &mut [u32]) {
-    match (spec.note, kept) {
-        (Note::None, _) => {}
-        (Note::Sharers, Some(ties)) => notes.copy_from_slice(ties),
-        (Note::Sharers, None) => {
-            for (slot, notes) in notes.chunks_exact_mut(spec.geometry.width).enumerate() {
-                notes.fill(count(slot) + u32::from(spec.base == Base::Included));
+/// `kept` are the aux values of a reducer that keeps any.
+fn store_aux(spec: Spec, kept: Option<&[u32]>, counts: Counts, aux_values: &mut [u32]) {
+    match (spec.aux, kept) {
+        (Aux::None, _) => {}
+        (Aux::Count, Some(ties)) => aux_values.copy_from_slice(ties),
+        (Aux::Count, None) => {
+            for (slot, aux_values) in aux_values.chunks_exact_mut(spec.geometry.width).enumerate() {
+                aux_values.fill(counts.of(slot) + u32::from(spec.base == Base::Included));
             }
         }
-        (Note::Winner(axis), rows) => {
-            for (note, &row) in notes.iter_mut().zip(rows.expect("this reduction has no winner")) {
-                *note = if row == NO_ROW { axis.len } else { axis.position(row) };
+        (Aux::Arg(axis), rows) => {
+            for (aux, &row) in aux_values.iter_mut().zip(rows.expect("this reduction has no winner")) {
+                *aux = if row == NO_ROW { axis.len } else { axis.position(row) };
             }
         }
     }

@@ -4,26 +4,30 @@ use std::marker::PhantomData;
 
 use crate::number::Number;
 
-/// The note of a slot that has no winner yet.
+/// The aux of a slot that has no winner yet.
 pub const NO_ROW: u32 = u32::MAX;
 
-/// A value with its note: a count of ties, or a row.
-pub type Noted<A> = (A, u32);
+/// A value with its aux: a count of ties, or a row.
+pub type WithAux<A> = (A, u32);
 
 /// An associative rule, which serves single elements and partial results alike.
 pub trait Reducer {
-    const KEEPS_NOTES: bool = false;
+    const KEEPS_AUX: bool = false;
+    /// Whether models reduce with it in types other than f32.
+    const IS_COMMON: bool = false;
+    /// Whether message passing reduces with it, and so may weigh the rows.
+    const TAKES_WEIGHTS: bool = Self::IS_COMMON;
 
     /// The state that [`Self::combine`] ignores.
-    fn identity<A: Number>() -> Noted<A>;
+    fn identity<A: Number>() -> WithAux<A>;
 
-    /// The note of a single element.
+    /// The aux of a single element.
     #[inline(always)]
-    fn note(_row: u32) -> u32 {
+    fn aux(_row: u32) -> u32 {
         1
     }
 
-    fn combine<A: Number>(earlier: Noted<A>, later: Noted<A>) -> Noted<A>;
+    fn combine<A: Number>(earlier: WithAux<A>, later: WithAux<A>) -> WithAux<A>;
 }
 
 /// A rule that keeps one of its elements.
@@ -37,26 +41,28 @@ pub trait Extremum: Reducer {
 }
 
 macro_rules! plain_reducer {
-    ($name:ident, $identity:ident, |$earlier:ident, $later:ident| $combined:expr) => {
+    ($name:ident, $identity:ident, $is_common:literal, |$earlier:ident, $later:ident| $combined:expr) => {
         pub struct $name;
 
         impl Reducer for $name {
+            const IS_COMMON: bool = $is_common;
+
             #[inline(always)]
-            fn identity<A: Number>() -> Noted<A> {
+            fn identity<A: Number>() -> WithAux<A> {
                 (A::$identity, 0)
             }
 
             #[inline(always)]
-            fn combine<A: Number>(($earlier, _): Noted<A>, ($later, _): Noted<A>) -> Noted<A> {
+            fn combine<A: Number>(($earlier, _): WithAux<A>, ($later, _): WithAux<A>) -> WithAux<A> {
                 ($combined, 0)
             }
         }
     };
 }
-plain_reducer!(Sum, ZERO, |a, b| a.plus(b));
-plain_reducer!(Prod, ONE, |a, b| a.times(b));
-plain_reducer!(Min, HIGHEST, |a, b| unless_nan(b, if b < a { b } else { a }));
-plain_reducer!(Max, LOWEST, |a, b| unless_nan(b, if b > a { b } else { a }));
+plain_reducer!(Sum, ZERO, true, |a, b| a.plus(b));
+plain_reducer!(Prod, ONE, false, |a, b| a.times(b));
+plain_reducer!(Min, HIGHEST, true, |a, b| unless_nan(b, if b < a { b } else { a }));
+plain_reducer!(Max, LOWEST, true, |a, b| unless_nan(b, if b > a { b } else { a }));
 
 /// Testing for NaN apart leaves the comparison one instruction, and the only one that waits for the rows before.
 #[inline(always)]
@@ -82,15 +88,16 @@ impl Extremum for Max {
 pub struct Ties<E>(PhantomData<E>);
 
 impl<E: Extremum> Reducer for Ties<E> {
-    const KEEPS_NOTES: bool = true;
+    const KEEPS_AUX: bool = true;
+    const TAKES_WEIGHTS: bool = true;
 
     #[inline(always)]
-    fn identity<A: Number>() -> Noted<A> {
+    fn identity<A: Number>() -> WithAux<A> {
         E::identity()
     }
 
     #[inline(always)]
-    fn combine<A: Number>((a, a_ties): Noted<A>, (b, b_ties): Noted<A>) -> Noted<A> {
+    fn combine<A: Number>((a, a_ties): WithAux<A>, (b, b_ties): WithAux<A>) -> WithAux<A> {
         let replaces = E::replaces(b, a);
         let kept_ties = a_ties.wrapping_add(pick(a == b, b_ties, 0));
         (pick(replaces, b, a), pick(replaces, b_ties, kept_ties))
@@ -101,20 +108,20 @@ impl<E: Extremum> Reducer for Ties<E> {
 pub struct Winner<E>(PhantomData<E>);
 
 impl<E: Extremum> Reducer for Winner<E> {
-    const KEEPS_NOTES: bool = true;
+    const KEEPS_AUX: bool = true;
 
     #[inline(always)]
-    fn identity<A: Number>() -> Noted<A> {
+    fn identity<A: Number>() -> WithAux<A> {
         (E::identity().0, NO_ROW)
     }
 
     #[inline(always)]
-    fn note(row: u32) -> u32 {
+    fn aux(row: u32) -> u32 {
         row
     }
 
     #[inline(always)]
-    fn combine<A: Number>((a, a_row): Noted<A>, (b, b_row): Noted<A>) -> Noted<A> {
+    fn combine<A: Number>((a, a_row): WithAux<A>, (b, b_row): WithAux<A>) -> WithAux<A> {
         let replaces = (E::replaces(b, a) & !a.is_nan()) | (a_row == NO_ROW);
         (pick(replaces, b, a), pick(replaces, b_row, a_row))
     }
@@ -124,20 +131,20 @@ impl<E: Extremum> Reducer for Winner<E> {
 pub struct Last;
 
 impl Reducer for Last {
-    const KEEPS_NOTES: bool = true;
+    const KEEPS_AUX: bool = true;
 
     #[inline(always)]
-    fn identity<A: Number>() -> Noted<A> {
+    fn identity<A: Number>() -> WithAux<A> {
         (A::ZERO, NO_ROW)
     }
 
     #[inline(always)]
-    fn note(row: u32) -> u32 {
+    fn aux(row: u32) -> u32 {
         row
     }
 
     #[inline(always)]
-    fn combine<A: Number>(earlier: Noted<A>, later: Noted<A>) -> Noted<A> {
+    fn combine<A: Number>(earlier: WithAux<A>, later: WithAux<A>) -> WithAux<A> {
         pick(later.1 == NO_ROW, earlier, later)
     }
 }
@@ -148,28 +155,28 @@ pub fn pick<T>(condition: bool, if_true: T, if_false: T) -> T {
     std::hint::select_unpredictable(condition, if_true, if_false)
 }
 
-/// Reduced rows that are not yet stored. `notes` is empty unless the reducer keeps them.
+/// Reduced rows that are not yet stored. `aux_values` is empty unless the reducer keeps them.
 pub struct Partial<A> {
     pub values: Vec<A>,
-    pub notes: Vec<u32>,
+    pub aux_values: Vec<u32>,
 }
 
 impl<A: Number> Partial<A> {
     pub fn new<R: Reducer>(len: usize) -> Self {
-        Self { values: vec![R::identity().0; len], notes: Self::blank_notes::<R>(len) }
+        Self { values: vec![R::identity().0; len], aux_values: Self::blank_aux::<R>(len) }
     }
 
-    pub fn blank_notes<R: Reducer>(len: usize) -> Vec<u32> {
-        vec![R::identity::<A>().1; if R::KEEPS_NOTES { len } else { 0 }]
+    pub fn blank_aux<R: Reducer>(len: usize) -> Vec<u32> {
+        vec![R::identity::<A>().1; if R::KEEPS_AUX { len } else { 0 }]
     }
 
     pub fn merge<R: Reducer>(&mut self, later: &Self) {
-        let note = |partial: &Self, at: usize| if R::KEEPS_NOTES { partial.notes[at] } else { 0 };
+        let aux = |partial: &Self, at: usize| if R::KEEPS_AUX { partial.aux_values[at] } else { 0 };
         for at in 0..later.values.len() {
-            let (value, note) = R::combine((self.values[at], note(self, at)), (later.values[at], note(later, at)));
+            let (value, aux) = R::combine((self.values[at], aux(self, at)), (later.values[at], aux(later, at)));
             self.values[at] = value;
-            if R::KEEPS_NOTES {
-                self.notes[at] = note;
+            if R::KEEPS_AUX {
+                self.aux_values[at] = aux;
             }
         }
     }

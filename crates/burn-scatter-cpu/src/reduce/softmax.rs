@@ -1,23 +1,24 @@
 //! A softmax that fetches each row at random once, where a maximum and a centred sum would each do so.
 
+use burn_scatter_core::{Curve, Dtype, Geometry};
 use half::{bf16, f16};
 
 use super::centred::CentredRows;
 use super::reducer::{Max, Sum};
 use super::sorted::{self, Batch};
-use super::terms::{Rows, Unweighted};
-use super::{Geometry, Sorted, uncentred};
-use crate::centre::{Curve, Tables, centre_as};
+use super::terms::{Gathered, Unweighted};
+use super::{Sorted, uncentred};
+use crate::centre::{Tables, centre_as};
 use crate::elementary::Real;
 use crate::loader::Plain;
 use crate::number::{Element, Holds};
 use crate::simd::vectorized;
 use crate::spread::Walk;
-use crate::values::{Dtype, Values, with_type};
-use crate::{Room, parallel, zeros};
+use crate::values::{Values, with_type};
+use crate::{OutBuffer, parallel, zeros};
 
 /// The softmax among the rows of `src` that share a slot. A slot that is all −∞ gives zeros.
-pub fn softmax(geometry: Geometry, src: Values, slots: &[u32], sorted: Sorted, out: Room) {
+pub fn softmax(geometry: Geometry, src: Values, slots: &[u32], sorted: Sorted, out: OutBuffer) {
     if out.len() == 0 {
         return;
     }
@@ -40,12 +41,12 @@ pub fn softmax(geometry: Geometry, src: Values, slots: &[u32], sorted: Sorted, o
 fn summarize<T: Element, A: Real + Holds<T>>(geometry: Geometry, src: &[T], sorted: Sorted) -> [Vec<A>; 2] {
     let (Geometry { planes, slots, width, .. }, Sorted { order, offsets }) = (geometry, sorted);
     let mut tables = [(); 2].map(|()| zeros(A::ZERO, planes * slots * width));
-    let rows = Rows { loader: Plain, src, geometry, peers: order, weights: Unweighted };
-    let fold_maxima = sorted::folder::<A, Max>(&rows, width);
+    let rows = Gathered { loader: Plain, src, geometry, neighbors: order, weights: Unweighted };
+    let fold_maxima = sorted::folder::<A, Max, _>(&rows, width);
 
     let (task_slots, work) = sorted::task_slots(geometry, offsets);
     let mut rest = tables.each_mut().map(Vec::as_mut_slice);
-    let tasks = geometry.batches(task_slots).map(|(plane, run)| {
+    let tasks = parallel::slot_runs(geometry, task_slots).map(|(plane, run)| {
         let parts = rest.each_mut().map(|table| table.split_off_mut(..run.len() * width).unwrap_or_default());
         (Batch { plane, first_slot: run.start, offsets: &offsets[run.start..=run.end], width }, parts)
     });

@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 
-use super::Geometry;
-use super::finish::Output;
+use burn_scatter_core::Geometry;
+
+use super::finish::{Counts, Output};
 use super::reducer::{Partial, Reducer};
 use super::terms::{Place, Terms};
 use crate::blocks::{block_starts, put_cover, with_cover};
 use crate::number::{Element, Holds, Number};
 use crate::parallel::{self, NARROWEST_WORK, TASK_WORK};
-use crate::simd::{Distance, LOOKAHEAD, vectorized};
+use crate::simd::{Distance, LOOKAHEAD, has_wide_vectors, vectorized};
 
 /// The most rows that are combined one after another. Longer slots are halved until they fit,
 /// which shares a hub among threads and makes its sum pairwise.
@@ -27,7 +28,7 @@ pub struct Batch<'a> {
     pub width: usize,
 }
 
-/// Reduces the slots of a batch that have up to [`PIECE`] rows, into values and notes.
+/// Reduces the slots of a batch that have up to [`PIECE`] rows, into values and aux values.
 type Fold<'a, A> = &'a (dyn Fn(Batch, &mut [A], &mut [u32]) + Sync);
 
 impl Batch<'_> {
@@ -37,12 +38,23 @@ impl Batch<'_> {
 }
 
 /// The [`Fold`] of these terms.
-pub fn folder<A: Number, R: Reducer>(
-    terms: &impl Terms<A>,
+///
+/// Each block width is another copy of the loop for each instruction set, and those copies are most of
+/// this crate's build. So only what models spend their time in gets every width: all reductions of f32,
+/// and the sums and extrema of the other floats. No result depends on the width.
+pub fn folder<A: Number, R: Reducer, T: Terms<A>>(
+    terms: &T,
     width: usize,
 ) -> impl Fn(Batch, &mut [A], &mut [u32]) + Sync {
-    let fold = with_cover!(N = width / terms.heads() => fold::<A, R, N>);
-    move |batch, values, notes| fold(terms, batch, values, notes)
+    let width = width / terms.heads();
+    let fold = if !has_wide_vectors() {
+        fold_plainly::<A, R>
+    } else if const { A::IS_FLOAT && (T::READS_F32 || R::IS_COMMON) } {
+        with_cover!(N = width => fold::<A, R, N>)
+    } else {
+        with_cover!(N = width => fold::<A, R, N>, 9 16, 0 4)
+    };
+    move |batch, values, aux_values| fold(terms, batch, values, aux_values)
 }
 
 /// The slots of a task, and the elements of work of all tasks and of the longest slot.
@@ -60,7 +72,7 @@ fn longest_slot(offsets: &[u32]) -> usize {
 
 /// Shares the slots out among threads.
 pub fn reduce<T: Element, A: Holds<T>, R: Reducer>(terms: &impl Terms<A>, offsets: &[u32], output: Output<T>) {
-    reduce_with::<T, A, R>(&folder::<A, R>(terms, output.spec.geometry.width), offsets, output)
+    reduce_with::<T, A, R>(&folder::<A, R, _>(terms, output.spec.geometry.width), offsets, output)
 }
 
 /// The same for any way to fold a batch.
@@ -70,13 +82,16 @@ pub fn reduce_with<T: Element, A: Holds<T>, R: Reducer>(fold: Fold<A>, offsets: 
     parallel::for_each_joining(output.split(slots), work, &|part| {
         let offsets = &offsets[part.first_slot..=part.first_slot + part.slots()];
         let batch = Batch { plane: part.plane, first_slot: part.first_slot, offsets, width: geometry.width };
-        part.fill::<A, R>(|values, notes| fold_batch::<A, R>(fold, batch, values, notes), |slot| batch.count(slot));
+        part.fill::<A, R>(
+            |values, aux_values| fold_batch::<A, R>(fold, batch, values, aux_values),
+            Counts::Offsets(offsets),
+        );
     });
 }
 
 /// Reduces every slot of a batch, and halves the long ones.
-pub fn fold_batch<A: Number, R: Reducer>(fold: Fold<A>, batch: Batch, values: &mut [A], notes: &mut [u32]) {
-    fold(batch, values, notes);
+pub fn fold_batch<A: Number, R: Reducer>(fold: Fold<A>, batch: Batch, values: &mut [A], aux_values: &mut [u32]) {
+    fold(batch, values, aux_values);
     let Batch { offsets, width, .. } = batch;
     if longest_slot(offsets) <= PIECE {
         return;
@@ -85,8 +100,8 @@ pub fn fold_batch<A: Number, R: Reducer>(fold: Fold<A>, batch: Batch, values: &m
         let hub = Batch { first_slot: batch.first_slot + slot, offsets: &offsets[slot..slot + 2], ..batch };
         let partial = fold_hub::<A, R>(fold, hub);
         values[slot * width..][..width].copy_from_slice(&partial.values);
-        if R::KEEPS_NOTES {
-            notes[slot * width..][..width].copy_from_slice(&partial.notes);
+        if R::KEEPS_AUX {
+            aux_values[slot * width..][..width].copy_from_slice(&partial.aux_values);
         }
     }
 }
@@ -97,7 +112,7 @@ fn fold_hub<A: Number, R: Reducer>(fold: Fold<A>, hub: Batch) -> Partial<A> {
     let len = (end - start) as usize;
     if len <= PIECE {
         let mut partial = Partial::new::<R>(hub.width);
-        fold(hub, &mut partial.values, &mut partial.notes);
+        fold(hub, &mut partial.values, &mut partial.aux_values);
         return partial;
     }
     let middle = start + (end - start) / 2;
@@ -113,7 +128,7 @@ fn fold<A: Number, R: Reducer, const N: usize>(
     terms: &impl Terms<A>,
     batch: Batch,
     out: &mut [A],
-    out_notes: &mut [u32],
+    out_aux: &mut [u32],
 ) {
     let terms = terms.of_plane(batch.plane);
     // In a narrow row that is near, the loops over heads and blocks would be most of the work.
@@ -122,10 +137,15 @@ fn fold<A: Number, R: Reducer, const N: usize>(
     terms.dispatch(
         #[inline(always)]
         || match is_simple {
-            true if const { N <= 32 } => fold_slots::<A, R, N, true>(terms, batch, out, out_notes),
-            _ => fold_slots::<A, R, N, false>(terms, batch, out, out_notes),
+            true if const { N <= 32 } => fold_slots::<A, R, N, true>(terms, batch, out, out_aux),
+            _ => fold_slots::<A, R, N, false>(terms, batch, out, out_aux),
         },
     )
+}
+
+/// [`fold`] for a processor that has no wide vectors.
+pub fn fold_plainly<A: Number, R: Reducer>(terms: &impl Terms<A>, batch: Batch, out: &mut [A], out_aux: &mut [u32]) {
+    fold_slots::<A, R, 4, false>(terms.of_plane(batch.plane), batch, out, out_aux)
 }
 
 /// The terms and the batch are copies, which cannot alias the output and so stay in registers too.
@@ -134,7 +154,7 @@ fn fold_slots<A: Number, R: Reducer, const N: usize, const SIMPLE: bool>(
     terms: impl Terms<A>,
     batch: Batch,
     out: &mut [A],
-    out_notes: &mut [u32],
+    out_aux: &mut [u32],
 ) {
     let (heads, distance) = match SIMPLE {
         true => (1, if N <= 8 { Distance::Near } else { Distance::Shared }),
@@ -151,10 +171,10 @@ fn fold_slots<A: Number, R: Reducer, const N: usize, const SIMPLE: bool>(
             for start in block_starts::<N>(if SIMPLE { N } else { head_width }) {
                 let column = head * head_width + start;
                 let place = Place { slot: batch.first_slot + slot, head, column };
-                let (values, notes) = fold_block::<A, R, N>(&terms, place, positions.clone(), distance);
+                let (values, aux_values) = fold_block::<A, R, N>(&terms, place, positions.clone(), distance);
                 put_cover(values, out, slot * batch.width + column);
-                if R::KEEPS_NOTES {
-                    put_cover(notes, out_notes, slot * batch.width + column);
+                if R::KEEPS_AUX {
+                    put_cover(aux_values, out_aux, slot * batch.width + column);
                 }
             }
         }
@@ -168,13 +188,13 @@ fn fold_block<A: Number, R: Reducer, const N: usize>(
     positions: Range<usize>,
     distance: Distance,
 ) -> ([A; N], [u32; N]) {
-    let (identity, no_note) = R::identity::<A>();
-    let (mut values, mut notes) = ([identity; N], [no_note; N]);
+    let (identity, no_aux) = R::identity::<A>();
+    let (mut values, mut aux_values) = ([identity; N], [no_aux; N]);
     let (rows, lookahead) = (&terms.rows()[positions.clone()], if N <= 64 { 2 * LOOKAHEAD } else { LOOKAHEAD });
     let ahead = terms.rows().get(positions.start + lookahead..positions.end + lookahead).unwrap_or(rows);
     for (position, (&row, &ahead)) in (positions.start..).zip(rows.iter().zip(ahead)) {
         if distance == Distance::Far {
-            terms.announce(place, position);
+            terms.prefetch_far(place, position);
         }
         // Even from the second-level cache, a load that straddles two lines is slow without this.
         if distance != Distance::Near {
@@ -182,8 +202,8 @@ fn fold_block<A: Number, R: Reducer, const N: usize>(
         }
         let next = terms.get::<N>(place, position, row);
         for lane in 0..N {
-            (values[lane], notes[lane]) = R::combine((values[lane], notes[lane]), (next[lane], R::note(row)));
+            (values[lane], aux_values[lane]) = R::combine((values[lane], aux_values[lane]), (next[lane], R::aux(row)));
         }
     }
-    (values, notes)
+    (values, aux_values)
 }

@@ -1,11 +1,13 @@
 //! Where the elements of a sorted reduction come from.
 
+use burn_scatter_core::Geometry;
+
 use super::reducer::pick;
-use super::{Adjacency, Geometry, Weights};
+use super::{Csr, Weights};
 use crate::blocks::cover;
 use crate::loader::{Loader, Plain};
 use crate::number::{Element, Holds, Number};
-use crate::simd::{Distance, FAR_LOOKAHEAD, announce, is_distant, prefetch};
+use crate::simd::{Distance, FAR_LOOKAHEAD, is_distant, prefetch, prefetch_far};
 
 /// A run of columns, within one head, of one output row.
 #[derive(Clone, Copy)]
@@ -16,6 +18,8 @@ pub struct Place {
 }
 
 pub trait Terms<A>: Copy + Sync {
+    const READS_F32: bool = false;
+
     fn heads(&self) -> usize;
 
     /// Compiles and runs `body` for the instruction sets that suit these terms.
@@ -32,12 +36,12 @@ pub trait Terms<A>: Copy + Sync {
         *self
     }
 
-    /// Far if [`Self::announce`] is worth its instructions.
+    /// Far if [`Self::prefetch_far`] is worth its instructions.
     fn distance(&self) -> Distance;
 
     /// Starts what [`Self::get`] will read long after this position on its way from main memory.
     #[inline(always)]
-    fn announce(&self, _: Place, _position: usize) {}
+    fn prefetch_far(&self, _: Place, _position: usize) {}
 
     /// Prefetches what [`Self::get`] will read of this row.
     fn prefetch<const N: usize>(&self, place: Place, row: u32);
@@ -50,7 +54,7 @@ pub trait Terms<A>: Copy + Sync {
 pub trait Weigh<A>: Copy + Sync {
     fn heads(&self) -> usize;
     fn is_distant(&self) -> bool;
-    fn announce(&self, position: usize);
+    fn prefetch_far(&self, position: usize);
     /// The factors of a block.
     fn get<const N: usize>(&self, place: Place, position: usize) -> [A; N];
 }
@@ -69,7 +73,7 @@ impl<A: Number> Weigh<A> for Unweighted {
     }
 
     #[inline(always)]
-    fn announce(&self, _: usize) {}
+    fn prefetch_far(&self, _: usize) {}
 
     #[inline(always)]
     fn get<const N: usize>(&self, _: Place, _: usize) -> [A; N] {
@@ -86,7 +90,7 @@ pub struct Weighted<'a, T> {
 }
 
 impl<'a, T: Element> Weighted<'a, T> {
-    pub fn new(weights: Weights<'a>, edges: Adjacency<'a>) -> Self {
+    pub fn new(weights: Weights<'a>, edges: Csr<'a>) -> Self {
         Self { values: weights.values.cast(), order: edges.sorted.order, heads: weights.heads }
     }
 }
@@ -102,8 +106,8 @@ impl<T: Element, A: Holds<T>> Weigh<A> for Weighted<'_, T> {
     }
 
     #[inline(always)]
-    fn announce(&self, position: usize) {
-        announce(self.values, self.order[position] as usize * self.heads);
+    fn prefetch_far(&self, position: usize) {
+        prefetch_far(self.values, self.order[position] as usize * self.heads);
     }
 
     #[inline(always)]
@@ -127,8 +131,8 @@ impl<T: Element, A: Holds<T>, const WIDTH: usize> Weigh<A> for NarrowHeads<'_, T
     }
 
     #[inline(always)]
-    fn announce(&self, position: usize) {
-        Weigh::<A>::announce(&self.0, position)
+    fn prefetch_far(&self, position: usize) {
+        Weigh::<A>::prefetch_far(&self.0, position)
     }
 
     #[inline(always)]
@@ -145,22 +149,24 @@ impl<T: Element, A: Holds<T>, const WIDTH: usize> Weigh<A> for NarrowHeads<'_, T
 
 /// Rows of a source.
 #[derive(Clone, Copy)]
-pub struct Rows<'a, T, L, W> {
+pub struct Gathered<'a, T, L, W> {
     pub loader: L,
     pub src: &'a [T],
     pub geometry: Geometry,
-    pub peers: &'a [u32],
+    pub neighbors: &'a [u32],
     pub weights: W,
 }
 
-impl<T, L, W> Rows<'_, T, L, W> {
+impl<T, L, W> Gathered<'_, T, L, W> {
     #[inline(always)]
     fn start(&self, place: Place, row: u32) -> usize {
         place.column + row as usize * self.geometry.width
     }
 }
 
-impl<T: Element, A: Holds<T>, L: Loader, W: Weigh<A>> Terms<A> for Rows<'_, T, L, W> {
+impl<T: Element, A: Holds<T>, L: Loader, W: Weigh<A>> Terms<A> for Gathered<'_, T, L, W> {
+    const READS_F32: bool = T::Number::IS_FLOAT && size_of::<T>() == size_of::<f32>();
+
     #[inline(always)]
     fn heads(&self) -> usize {
         self.weights.heads()
@@ -173,7 +179,7 @@ impl<T: Element, A: Holds<T>, L: Loader, W: Weigh<A>> Terms<A> for Rows<'_, T, L
 
     #[inline(always)]
     fn rows(&self) -> &[u32] {
-        self.peers
+        self.neighbors
     }
 
     /// The last block of a row may reach into the next plane.
@@ -188,10 +194,10 @@ impl<T: Element, A: Holds<T>, L: Loader, W: Weigh<A>> Terms<A> for Rows<'_, T, L
     }
 
     #[inline(always)]
-    fn announce(&self, place: Place, position: usize) {
-        if let Some(&far) = self.peers.get(position + FAR_LOOKAHEAD) {
-            announce(self.src, self.start(place, far));
-            self.weights.announce(position + FAR_LOOKAHEAD);
+    fn prefetch_far(&self, place: Place, position: usize) {
+        if let Some(&far) = self.neighbors.get(position + FAR_LOOKAHEAD) {
+            prefetch_far(self.src, self.start(place, far));
+            self.weights.prefetch_far(position + FAR_LOOKAHEAD);
         }
     }
 
@@ -218,7 +224,7 @@ pub struct GatedRows<'a, T, W> {
     pub extrema: &'a [T],
     pub shares: &'a [T],
     pub width: usize,
-    pub peers: &'a [u32],
+    pub neighbors: &'a [u32],
     pub weights: W,
 }
 
@@ -230,7 +236,7 @@ impl<T: Element + Number, W: Weigh<T>> Terms<T> for GatedRows<'_, T, W> {
 
     #[inline(always)]
     fn rows(&self) -> &[u32] {
-        self.peers
+        self.neighbors
     }
 
     #[inline(always)]
@@ -239,9 +245,9 @@ impl<T: Element + Number, W: Weigh<T>> Terms<T> for GatedRows<'_, T, W> {
     }
 
     #[inline(always)]
-    fn announce(&self, _: Place, position: usize) {
-        if position + FAR_LOOKAHEAD < self.peers.len() {
-            self.weights.announce(position + FAR_LOOKAHEAD);
+    fn prefetch_far(&self, _: Place, position: usize) {
+        if position + FAR_LOOKAHEAD < self.neighbors.len() {
+            self.weights.prefetch_far(position + FAR_LOOKAHEAD);
         }
     }
 

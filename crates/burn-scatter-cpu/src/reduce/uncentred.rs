@@ -3,14 +3,16 @@
 
 use std::ops::Range;
 
-use super::{Geometry, direct};
+use burn_scatter_core::Geometry;
+
+use super::direct;
 use crate::blocks::{block, cover, put_cover, with_cover};
 use crate::centre::STAGED;
 use crate::elementary::Real;
 use crate::number::{Element, Holds, load_all, store_all};
 use crate::parallel::{self, NARROWEST_WORK};
 use crate::simd::{LOOKAHEAD, is_distant, prefetch, vectorized};
-use crate::{Room, zeros};
+use crate::{OutBuffer, zeros};
 
 const WIDEST_ROW: usize = 16;
 
@@ -22,11 +24,16 @@ pub fn suits(geometry: Geometry) -> bool {
 }
 
 /// Fills `out`, or gives it back untouched if a value other than −∞ is out of [`BOUNDS`].
-pub fn softmax<'a, T: Element>(geometry: Geometry, src: &[T], slots: &[u32], out: Room<'a>) -> Option<Room<'a>>
+pub fn softmax<'a, T: Element>(
+    geometry: Geometry,
+    src: &[T],
+    slots: &[u32],
+    out: OutBuffer<'a>,
+) -> Option<OutBuffer<'a>>
 where
     f32: Holds<T>,
 {
-    let rows = Rows { geometry, src, slots };
+    let rows = Logits { geometry, src, slots };
     with_cover!(N = geometry.width => match rows.totals::<N>() {
         Some(totals) => rows.divide::<N>(&totals, out),
         None => return Some(out),
@@ -36,13 +43,13 @@ where
 
 /// Tables have `N` columns for each slot. Those past the width mean nothing.
 #[derive(Clone, Copy)]
-struct Rows<'a, T> {
+struct Logits<'a, T> {
     geometry: Geometry,
     src: &'a [T],
     slots: &'a [u32],
 }
 
-impl<T: Element> Rows<'_, T>
+impl<T: Element> Logits<'_, T>
 where
     f32: Holds<T>,
 {
@@ -98,7 +105,7 @@ where
     }
 
     /// A true division, so that a slot's only element gives exactly 1.
-    fn divide<const N: usize>(self, totals: &[f32], out: Room) {
+    fn divide<const N: usize>(self, totals: &[f32], out: OutBuffer) {
         let width = self.geometry.width;
         parallel::fill_rows::<T>(out, width, width.max(NARROWEST_WORK), &|first, out| {
             let (mut terms, mut divisors) = ([0.0; STAGED], [0.0; STAGED + WIDEST_ROW]);

@@ -1,68 +1,13 @@
 //! The accumulators.
 
-use super::walk::{State, Touched, walk};
+use burn_scatter_core::{Blend, Dtype, Form, Touched};
+
+use super::walk::{State, walk};
 use super::with_pair;
 use crate::elementary::Real;
 use crate::number::{Element, Holds, Number};
 use crate::simd::vectorized;
-use crate::values::{Dtype, Values, ValuesMut, with_type};
-
-/// How the state `t` and the update `x` are combined, with the weights `a` and `b`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Form {
-    /// `a·t + b·x`. Integers ignore the weights, and wrap.
-    Sum,
-    /// `a·t + b·x²`
-    SquareSum,
-    /// `max(a·t, |x|)`, or NaN if either is.
-    Peak,
-    /// `(a·t + x) / (a + 1)`
-    Mean,
-    /// `a·t`
-    Scale,
-    /// `0`
-    Zero,
-}
-
-/// A weight, as a function of the factor `f`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Weight {
-    /// `1`
-    One,
-    /// `f`
-    Factor,
-    /// `1 − f`
-    Complement,
-}
-
-impl Weight {
-    /// Its derivative by the factor.
-    pub fn slope(self) -> i32 {
-        match self {
-            Self::One => 0,
-            Self::Factor => 1,
-            Self::Complement => -1,
-        }
-    }
-
-    /// Its value.
-    pub fn at(self, factor: f64) -> f64 {
-        match self {
-            Self::One => 1.0,
-            Self::Factor => factor,
-            Self::Complement => 1.0 - factor,
-        }
-    }
-}
-
-/// An accumulator's formula.
-#[derive(Clone, Copy, Debug)]
-pub struct Blend {
-    /// Its form.
-    pub form: Form,
-    /// `a` and `b`.
-    pub weights: [Weight; 2],
-}
+use crate::values::{Values, ValuesMut, with_type};
 
 /// The first element, of any type.
 pub fn first_as_f64(values: Values) -> f64 {

@@ -1,94 +1,15 @@
 //! One step of Adam and its relatives.
 
-use serde::{Deserialize, Serialize};
+use burn_scatter_core::{Descent, Geometry, Moments, Touched};
 
 use super::repeats::Repeats;
-use super::walk::{ROWS_AHEAD, State, Touched, walk, walk_rows};
+use super::walk::{ROWS_AHEAD, State, walk, walk_rows};
 use super::with_pair;
-use crate::Geometry;
 use crate::elementary::Real;
 use crate::memory::move_to_huge_pages;
 use crate::number::{Element, Holds};
 use crate::simd::{prefetch, vectorized};
 use crate::values::{Values, ValuesMut};
-
-/// The coefficients of a step of the parameter `p` with the gradient `g`:
-///
-/// ```text
-/// g ← g + penalty · p
-/// m ← m + first_rate · (g − m)            or g, with no first moment
-/// v ← second_keep · v + second_rate · g²
-/// u ← max(u, v)                           or v, with no peak
-/// p ← shrink · p − size · m / (root_scale · √u + epsilon)
-/// ```
-#[allow(missing_docs)]
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Descent {
-    pub penalty: f64,
-    pub first_rate: f64,
-    pub second_keep: f64,
-    pub second_rate: f64,
-    pub shrink: f64,
-    /// What stands for `shrink` where `p` and `m` differ in sign.
-    pub opposed_shrink: f64,
-    pub size: f64,
-    pub root_scale: f64,
-    pub epsilon: f64,
-    /// Whether the moments have just been made or loaded, so that this step may cost as much as they did.
-    pub is_first: bool,
-}
-
-impl Descent {
-    /// The numbers, in their order.
-    pub fn coefficients(self) -> [f64; 9] {
-        let Self {
-            penalty,
-            first_rate,
-            second_keep,
-            second_rate,
-            shrink,
-            opposed_shrink,
-            size,
-            root_scale,
-            epsilon,
-            ..
-        } = self;
-        [penalty, first_rate, second_keep, second_rate, shrink, opposed_shrink, size, root_scale, epsilon]
-    }
-}
-
-/// An optimizer's state, in the type that arithmetic on the parameter is done in.
-#[derive(Clone, Copy, Debug)]
-pub struct Moments<T> {
-    /// `v`
-    pub second: T,
-    /// `m`
-    pub first: Option<T>,
-    /// `u`, which needs a first moment.
-    pub peak: Option<T>,
-}
-
-impl<T> Moments<T> {
-    /// Converts each moment.
-    pub fn map<U>(self, mut convert: impl FnMut(T) -> U) -> Moments<U> {
-        Moments { second: convert(self.second), first: self.first.map(&mut convert), peak: self.peak.map(convert) }
-    }
-
-    /// Lends each moment.
-    pub fn as_ref(&self) -> Moments<&T> {
-        Moments { second: &self.second, first: self.first.as_ref(), peak: self.peak.as_ref() }
-    }
-
-    /// Lends each moment to be written.
-    pub fn as_mut(&mut self) -> Moments<&mut T> {
-        Moments { second: &mut self.second, first: self.first.as_mut(), peak: self.peak.as_mut() }
-    }
-
-    /// Those that are present, in the order of the fields.
-    pub fn present(self) -> impl Iterator<Item = T> {
-        [self.second].into_iter().chain(self.first).chain(self.peak)
-    }
-}
 
 /// Steps all of a parameter, or its touched rows.
 pub fn descend(

@@ -5,9 +5,8 @@ mod descent;
 mod repeats;
 mod walk;
 
-pub use blend::{Blend, Form, Weight, accumulate, first_as_f64};
-pub use descent::{Descent, Moments, descend, descend_rows};
-pub use walk::Touched;
+pub use blend::{accumulate, first_as_f64};
+pub use descent::{descend, descend_rows};
 
 /// Evaluates `$body` with `$T` and `$U` naming the types of a float state and of its update. They
 /// are the same, or a half type and f32.
@@ -19,7 +18,7 @@ macro_rules! with_pair {
     };
     ($T:ident, $U:ident, $dtypes:expr, $body:expr, $($state:ident $update:ident $t:ty, $u:ty);*) => {
         match $dtypes {
-            $(($crate::Dtype::$state, $crate::Dtype::$update) => {
+            $((burn_scatter_core::Dtype::$state, burn_scatter_core::Dtype::$update) => {
                 type $T = $t;
                 type $U = $u;
                 $body

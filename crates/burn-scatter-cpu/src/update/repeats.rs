@@ -1,11 +1,12 @@
 //! Sums the rows of a sparse update that share a slot. Most slots of a large table have one row,
 //! which is left where it is.
 
+use burn_scatter_core::{Geometry, Spec};
 use bytemuck::Pod;
 
 use crate::compact::by_slot;
 use crate::values::Values;
-use crate::{Geometry, Room, Sorted, Spec, filled, reduce};
+use crate::{OutBuffer, Sorted, filled, reduce};
 
 pub struct Repeats {
     /// The slots that have rows, ascending.
@@ -22,26 +23,26 @@ impl Repeats {
     pub fn new(geometry: Geometry, rows: Values, slots: &[u32]) -> Self {
         let (mut touched, mut sources) = (Vec::with_capacity(slots.len()), Vec::with_capacity(slots.len()));
         let (mut order, mut offsets) = (Vec::new(), vec![0]);
-        for sharers in by_slot(slots, geometry.slots).chunk_by(|a, b| a.slot == b.slot) {
-            touched.push(sharers[0].slot);
-            if let [only] = sharers {
+        for counts in by_slot(slots, geometry.slots).chunk_by(|a, b| a.slot == b.slot) {
+            touched.push(counts[0].slot);
+            if let [only] = counts {
                 sources.push(only.row);
             } else {
                 sources.push((geometry.rows + offsets.len() - 1) as u32);
-                order.extend(sharers.iter().map(|entry| entry.row));
+                order.extend(counts.iter().map(|entry| entry.row));
                 offsets.push(order.len() as u32);
             }
         }
         let spec = Spec::sum(Geometry { slots: offsets.len() - 1, ..geometry });
         let bytes = spec.geometry.slots * (rows.bytes.len() / geometry.rows);
-        let sums = filled(bytes.div_ceil(size_of::<u64>()), |mut room: Room| {
+        let sums = filled(bytes.div_ceil(size_of::<u64>()), |mut room: OutBuffer| {
             reduce(
                 spec,
                 rows,
                 &[],
                 Some(Sorted { order: &order, offsets: &offsets }),
                 room.split_off(bytes),
-                Room::none(),
+                OutBuffer::none(),
             );
             room.take::<u8>();
         });

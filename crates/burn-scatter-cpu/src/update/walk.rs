@@ -2,21 +2,13 @@
 
 use std::ops::Range;
 
+use burn_scatter_core::{Geometry, NO_SLOT, Touched};
+
 use crate::parallel::{self, TASK_WORK};
-use crate::simd::{announce, prefetch};
-use crate::{Geometry, NO_SLOT};
+use crate::simd::{prefetch, prefetch_far};
 
 /// Few, since a row is fetched from several tensors.
 pub const ROWS_AHEAD: usize = 4;
-
-/// The slots of a state `[planes, slots, width]` that the rows of an update `[planes, rows, width]` go to.
-#[derive(Clone, Copy, Debug)]
-pub struct Touched<P> {
-    /// The two shapes.
-    pub geometry: Geometry,
-    /// One for each row, strictly ascending, and then [`NO_SLOT`] for the rows to ignore.
-    pub slots: P,
-}
 
 /// The same run of elements of every tensor that is updated. Absent moments are empty.
 pub struct State<'a, T, A> {
@@ -40,10 +32,10 @@ impl<T, A> State<'_, T, A> {
     }
 
     #[inline(always)]
-    fn announce(&self, start: usize) {
-        announce(self.target, start);
+    fn prefetch_far(&self, start: usize) {
+        prefetch_far(self.target, start);
         for moment in self.moments.iter().filter(|moment| !moment.is_empty()) {
-            announce(moment, start);
+            prefetch_far(moment, start);
         }
     }
 
@@ -74,14 +66,14 @@ pub fn walk<T: Send, A: Send>(mut state: State<T, A>, touched: Option<Touched<&[
 }
 
 /// Some touched rows, and the part of the state from the first to the last.
-pub struct Rows<'a, T, A> {
+pub struct TouchedRun<'a, T, A> {
     part: State<'a, T, A>,
     slots: &'a [u32],
     first_row: usize,
     width: usize,
 }
 
-impl<T, A> Rows<'_, T, A> {
+impl<T, A> TouchedRun<'_, T, A> {
     /// Calls `apply` on each row of the state, with the number of its row of the update.
     #[inline(always)]
     pub fn visit(self, apply: impl Fn(State<T, A>, usize)) {
@@ -89,7 +81,7 @@ impl<T, A> Rows<'_, T, A> {
         let start = |slot: u32| (slot - slots[0]) as usize * width;
         for (at, &slot) in slots.iter().enumerate() {
             if let Some(&far) = slots.get(at + 4 * ROWS_AHEAD) {
-                part.announce(start(far));
+                part.prefetch_far(start(far));
             }
             if let Some(&ahead) = slots.get(at + ROWS_AHEAD) {
                 part.prefetch(start(ahead), width);
@@ -102,7 +94,7 @@ impl<T, A> Rows<'_, T, A> {
 pub fn walk_rows<T: Send, A: Send>(
     mut state: State<T, A>,
     touched: Touched<&[u32]>,
-    apply: &(dyn Fn(Rows<T, A>) + Sync),
+    apply: &(dyn Fn(TouchedRun<T, A>) + Sync),
 ) {
     if state.target.is_empty() {
         return;
@@ -120,7 +112,7 @@ pub fn walk_rows<T: Send, A: Send>(
         let start = (plane * slots + span.start) * width;
         state.split_off(start - taken);
         taken = start + span.len() * width;
-        Rows { part: state.split_off(taken - start), slots: run, first_row: plane * rows + first_row, width }
+        TouchedRun { part: state.split_off(taken - start), slots: run, first_row: plane * rows + first_row, width }
     });
     parallel::for_each(tasks, planes * listed.len() * width, apply);
 }

@@ -3,7 +3,7 @@
 
 use burn::backend::DType;
 use burn_cubecl::tensor::CubeTensor;
-use burn_scatter_cpu::Search;
+use burn_scatter_core::Search;
 use cubecl::prelude::*;
 
 use super::{MAX_WIDTH, TURNS};

@@ -11,7 +11,7 @@ use super::tree::{Terms, fold};
 pub struct Finish {
     pub has_base: u32,
     pub divides: u32,
-    pub stores_notes: u32,
+    pub stores_aux: u32,
     /// The length and the stride, in rows, of the dim along which winners are counted.
     pub axis_len: u32,
     pub axis_stride: u32,
@@ -21,9 +21,9 @@ pub struct Finish {
 pub fn reduce_slots<T: Numeric, A: Numeric, N: Size>(
     terms: &Terms<T, N>,
     nodes: &[Vector<A, N>],
-    node_notes: &[Vector<u32, N>],
+    node_aux: &[Vector<u32, N>],
     out: &mut [Vector<T, N>],
-    notes: &mut [Vector<u32, N>],
+    aux_values: &mut [Vector<u32, N>],
     levels: usize,
     finish: &Finish,
     scale: InputScalar,
@@ -39,19 +39,19 @@ pub fn reduce_slots<T: Numeric, A: Numeric, N: Size>(
     let from = terms.first(slot);
     let to = terms.first(slot + 1);
     let count = terms.count(slot);
-    let (folded, folded_note) = fold::<T, A, N>(terms, nodes, node_notes, levels, plane, slot, column, from, to);
+    let (folded, folded_aux) = fold::<T, A, N>(terms, nodes, node_aux, levels, plane, slot, column, from, to);
     let mut value = folded;
-    let mut note = folded_note;
+    let mut aux = folded_aux;
 
     if from < to {
         if comptime!(reducer == Reducer::Sum) {
             value *= Vector::new(scale.get::<A>());
         }
         if terms.included == 1 {
-            let (base, base_note) = start::<A, N>(Vector::cast_from(out[ABSOLUTE_POS]), NO_ROW, count, reducer);
-            let (joined, joined_note) = combine::<A, N>(base, base_note, value, note, count, reducer);
+            let (base, base_aux) = start::<A, N>(Vector::cast_from(out[ABSOLUTE_POS]), NO_ROW, count, reducer);
+            let (joined, joined_aux) = combine::<A, N>(base, base_aux, value, aux, count, reducer);
             value = joined;
-            note = joined_note;
+            aux = joined_aux;
         }
         if finish.divides == 1 {
             value /= Vector::cast_from(count);
@@ -61,15 +61,15 @@ pub fn reduce_slots<T: Numeric, A: Numeric, N: Size>(
         out[ABSOLUTE_POS] = Vector::cast_from(value);
     }
 
-    if finish.stores_notes == 1 {
+    if finish.stores_aux == 1 {
         let count = Vector::<u32, N>::cast_from(count);
-        if comptime!(reducer.notes_row()) {
+        if comptime!(reducer.keeps_row()) {
             let len = Vector::<u32, N>::new(finish.axis_len);
-            notes[ABSOLUTE_POS] = select(from < to, note / Vector::new(finish.axis_stride) % len, len);
+            aux_values[ABSOLUTE_POS] = select(from < to, aux / Vector::new(finish.axis_stride) % len, len);
         } else if comptime!(matches!(reducer, Reducer::Extremum { .. })) {
-            notes[ABSOLUTE_POS] = select(from < to, note, count);
+            aux_values[ABSOLUTE_POS] = select(from < to, aux, count);
         } else {
-            notes[ABSOLUTE_POS] = count;
+            aux_values[ABSOLUTE_POS] = count;
         }
     }
 }
@@ -79,7 +79,7 @@ pub fn reduce_slots<T: Numeric, A: Numeric, N: Size>(
 pub fn product_of_others<T: Numeric, N: Size>(
     terms: &Terms<T, N>,
     nodes: &[Vector<T, N>],
-    node_notes: &[Vector<u32, N>],
+    node_aux: &[Vector<u32, N>],
     upstream: &[Vector<T, N>],
     out: &mut [Vector<T, N>],
     levels: usize,
@@ -92,9 +92,10 @@ pub fn product_of_others<T: Numeric, N: Size>(
         let slot = terms.slot_at(position);
         let from = terms.first(slot);
         let to = terms.first(slot + 1);
-        let (before, _) = fold::<T, T, N>(terms, nodes, node_notes, levels, plane, slot, column, from, position);
-        let (after, _) = fold::<T, T, N>(terms, nodes, node_notes, levels, plane, slot, column, position + 1, to);
+        let (before, _) = fold::<T, T, N>(terms, nodes, node_aux, levels, plane, slot, column, from, position);
+        let (after, _) = fold::<T, T, N>(terms, nodes, node_aux, levels, plane, slot, column, position + 1, to);
         let gradient = upstream[(plane * terms.slots + slot) * terms.width + column];
-        out[(plane * terms.rows + terms.peers[position] as usize) * terms.width + column] = before * (after * gradient);
+        out[(plane * terms.rows + terms.neighbors[position] as usize) * terms.width + column] =
+            before * (after * gradient);
     }
 }

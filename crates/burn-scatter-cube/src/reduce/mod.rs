@@ -5,7 +5,7 @@ mod reducer;
 mod tree;
 
 use burn_cubecl::tensor::CubeTensor;
-use burn_scatter_cpu::{Axis, Base, Centring, Geometry, Note, Reduction, Spec};
+use burn_scatter_core::{Aux, Axis, Base, Centring, Geometry, Reduction, Spec};
 use cubecl::prelude::*;
 
 use crate::centre::Measure;
@@ -18,7 +18,7 @@ use tree::{FANOUT_BITS, TermsLaunch, build_level};
 
 /// The rows of a source, sorted by slot.
 #[derive(Clone, Copy, Debug)]
-pub struct Rows<'a> {
+pub struct CsrSource<'a> {
     /// The source.
     pub src: &'a CubeTensor,
     /// The rows or edges, by slot.
@@ -26,7 +26,7 @@ pub struct Rows<'a> {
     /// Where each slot starts in `order`, and where the last ends.
     pub offsets: &'a CubeTensor,
     /// The row of `src` that each entry of `order` reads.
-    pub peers: &'a CubeTensor,
+    pub neighbors: &'a CubeTensor,
     /// `[edges]` or `[edges, heads]`, in the edges' unsorted order.
     pub weights: Option<&'a CubeTensor>,
     /// What is done to each element before it is reduced.
@@ -45,17 +45,17 @@ pub enum Shaping<'a> {
     Centred(Centring<&'a CubeTensor>),
 }
 
-impl<'a> Rows<'a> {
+impl<'a> CsrSource<'a> {
     /// Every row of `src` once, as it is.
     pub fn plain(src: &'a CubeTensor, order: &'a CubeTensor, offsets: &'a CubeTensor) -> Self {
-        Self { src, order, offsets, peers: order, weights: None, shaping: Shaping::None }
+        Self { src, order, offsets, neighbors: order, weights: None, shaping: Shaping::None }
     }
 }
 
 /// Reduces the rows into `out`, which holds the base if there is one, and is not empty.
-pub fn reduce(spec: Spec, rows: Rows, out: &CubeTensor, notes: Option<&CubeTensor>) {
+pub fn reduce(spec: Spec, rows: CsrSource, out: &CubeTensor, aux_values: Option<&CubeTensor>) {
     let is_float = out.dtype.is_float();
-    let extremum = |is_max| Reducer::Extremum { is_max, notes_row: matches!(spec.note, Note::Winner(_)), is_float };
+    let extremum = |is_max| Reducer::Extremum { is_max, keeps_row: matches!(spec.aux, Aux::Arg(_)), is_float };
     let reducer = match spec.reduction {
         Reduction::Mean if !is_float => Reducer::IntegerMean,
         Reduction::Sum | Reduction::Mean => Reducer::Sum,
@@ -65,14 +65,14 @@ pub fn reduce(spec: Spec, rows: Rows, out: &CubeTensor, notes: Option<&CubeTenso
         Reduction::Assign => Reducer::Last,
     };
     let tree = Tree::build(rows, spec.geometry, reducer, spec.base == Base::Included);
-    let axis = match spec.note {
-        Note::Winner(axis) => axis,
+    let axis = match spec.aux {
+        Aux::Arg(axis) => axis,
         _ => Axis { len: 1, stride: 1 },
     };
     let finish = FinishLaunch::new(
         (spec.base != Base::None).into(),
         (spec.reduction == Reduction::Mean && is_float).into(),
-        notes.is_some().into(),
+        aux_values.is_some().into(),
         axis.len,
         axis.stride,
     );
@@ -83,9 +83,9 @@ pub fn reduce(spec: Spec, rows: Rows, out: &CubeTensor, notes: Option<&CubeTenso
         tree.vector,
         tree.terms(),
         buffer(&tree.nodes),
-        buffer(&tree.node_notes),
+        buffer(&tree.node_aux),
         buffer(out),
-        optional(notes, out),
+        optional(aux_values, out),
         tree.level_lens.len(),
         finish,
         factor(out, spec.scale),
@@ -94,7 +94,7 @@ pub fn reduce(spec: Spec, rows: Rows, out: &CubeTensor, notes: Option<&CubeTenso
 }
 
 /// Gives each element of the source its slot's `upstream` times the other elements of the slot.
-pub fn product_gradient(geometry: Geometry, rows: Rows, upstream: &CubeTensor, out: &CubeTensor) {
+pub fn product_gradient(geometry: Geometry, rows: CsrSource, upstream: &CubeTensor, out: &CubeTensor) {
     let tree = Tree::build(rows, geometry, Reducer::Prod, false);
     product_of_others::launch(
         &out.client,
@@ -103,7 +103,7 @@ pub fn product_gradient(geometry: Geometry, rows: Rows, upstream: &CubeTensor, o
         tree.vector,
         tree.terms(),
         buffer(&tree.nodes),
-        buffer(&tree.node_notes),
+        buffer(&tree.node_aux),
         buffer(upstream),
         buffer(out),
         tree.level_lens.len(),
@@ -113,7 +113,7 @@ pub fn product_gradient(geometry: Geometry, rows: Rows, upstream: &CubeTensor, o
 
 /// The partial results of long slots; see [`tree`].
 struct Tree<'a> {
-    rows: Rows<'a>,
+    rows: CsrSource<'a>,
     geometry: Geometry,
     reducer: Reducer,
     includes_base: bool,
@@ -121,11 +121,11 @@ struct Tree<'a> {
     vector: usize,
     level_lens: Vec<usize>,
     nodes: CubeTensor,
-    node_notes: CubeTensor,
+    node_aux: CubeTensor,
 }
 
 impl<'a> Tree<'a> {
-    fn build(rows: Rows<'a>, geometry: Geometry, reducer: Reducer, includes_base: bool) -> Self {
+    fn build(rows: CsrSource<'a>, geometry: Geometry, reducer: Reducer, includes_base: bool) -> Self {
         let src = rows.src;
         let heads = rows.weights.map_or(0, |weights| weights.meta.shape()[1..].iter().product());
         let vector = vector_size(geometry.width / heads.max(1));
@@ -133,9 +133,9 @@ impl<'a> Tree<'a> {
         let level_lens: Vec<_> = level_lens.skip(1).take_while(|&len| len > 0).collect();
         let node_len = geometry.planes * geometry.width;
         let elements = level_lens.iter().sum::<usize>() * node_len;
-        let (nodes, node_notes) =
-            (numbers(src, elements), positions(src, if reducer.keeps_notes() { elements } else { 0 }));
-        let tree = Self { rows, geometry, reducer, includes_base, heads, vector, level_lens, nodes, node_notes };
+        let (nodes, node_aux) =
+            (numbers(src, elements), positions(src, if reducer.keeps_aux() { elements } else { 0 }));
+        let tree = Self { rows, geometry, reducer, includes_base, heads, vector, level_lens, nodes, node_aux };
 
         let mut level_start = 0;
         for (level, level_len) in (1..).zip(&tree.level_lens) {
@@ -146,7 +146,7 @@ impl<'a> Tree<'a> {
                 vector,
                 tree.terms(),
                 buffer(&tree.nodes),
-                buffer(&tree.node_notes),
+                buffer(&tree.node_aux),
                 level,
                 level_start,
                 element_and_number(src),
@@ -157,7 +157,7 @@ impl<'a> Tree<'a> {
     }
 
     fn terms<T: Numeric, N: Size>(&self) -> TermsLaunch<T, N> {
-        let Rows { src, order, offsets, peers, weights, shaping } = self.rows;
+        let CsrSource { src, order, offsets, neighbors, weights, shaping } = self.rows;
         let (tables, measure) = match shaping {
             Shaping::None => ([None, None], None),
             Shaping::Gated(tables) => (tables.map(Some), None),
@@ -165,7 +165,7 @@ impl<'a> Tree<'a> {
         };
         TermsLaunch::new(
             buffer(src),
-            buffer(peers),
+            buffer(neighbors),
             buffer(order),
             buffer(offsets),
             optional(weights, src),

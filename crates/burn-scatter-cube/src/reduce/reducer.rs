@@ -1,35 +1,35 @@
-//! The rules for combining elements. A state is a value with a u32 note.
+//! The rules for combining elements. A state is a value with a u32 aux.
 
 use cubecl::prelude::*;
 
 use crate::bits::{INFINITY_BITS, is_nan, magnitude};
 
-/// The note of a base that is included where rows are noted.
+/// The aux of a base that is included where rows are kept.
 pub const NO_ROW: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Reducer {
     Sum,
     Prod,
-    /// Keeps the floored quotient by the count, and notes the remainder, so it cannot overflow.
+    /// Keeps the floored quotient by the count, with the remainder as its aux, so it cannot overflow.
     IntegerMean,
-    /// Notes the number of ties, or the first row that holds the extremum.
+    /// The aux is the number of ties, or the first row that holds the extremum.
     Extremum {
         is_max: bool,
-        notes_row: bool,
+        keeps_row: bool,
         is_float: bool,
     },
-    /// Notes the row.
+    /// The aux is the row.
     Last,
 }
 
 impl Reducer {
-    pub fn keeps_notes(self) -> bool {
+    pub fn keeps_aux(self) -> bool {
         !matches!(self, Self::Sum | Self::Prod)
     }
 
-    pub fn notes_row(self) -> bool {
-        matches!(self, Self::Last | Self::Extremum { notes_row: true, .. })
+    pub fn keeps_row(self) -> bool {
+        matches!(self, Self::Last | Self::Extremum { keeps_row: true, .. })
     }
 }
 
@@ -48,7 +48,7 @@ pub fn start<A: Numeric, N: Size>(
         let remainder = value - quotient * divisor;
         let borrow = select_many(remainder.less_than(&zero), Vector::cast_from(1u32), zero);
         (quotient - borrow, Vector::cast_from(remainder + borrow * divisor))
-    } else if comptime!(reducer.notes_row()) {
+    } else if comptime!(reducer.keeps_row()) {
         (value, Vector::new(row))
     } else {
         (value, Vector::new(1u32))
@@ -59,9 +59,9 @@ pub fn start<A: Numeric, N: Size>(
 #[cube]
 pub fn combine<A: Numeric, N: Size>(
     a: Vector<A, N>,
-    a_note: Vector<u32, N>,
+    a_aux: Vector<u32, N>,
     b: Vector<A, N>,
-    b_note: Vector<u32, N>,
+    b_aux: Vector<u32, N>,
     count: usize,
     #[comptime] reducer: Reducer,
 ) -> (Vector<A, N>, Vector<u32, N>) {
@@ -70,21 +70,21 @@ pub fn combine<A: Numeric, N: Size>(
     match reducer {
         Reducer::Sum => (a + b, none),
         Reducer::Prod => (a * b, none),
-        Reducer::Last => (b, b_note),
+        Reducer::Last => (b, b_aux),
         Reducer::IntegerMean => {
             let divisor = Vector::<u32, N>::cast_from(count);
-            let remainder = a_note + b_note;
+            let remainder = a_aux + b_aux;
             let carry = select_many(remainder.greater_equal(&divisor), Vector::new(1u32), none);
             (a + b + Vector::cast_from(carry), remainder - carry * divisor)
         }
-        Reducer::Extremum { is_max, notes_row, is_float } => {
+        Reducer::Extremum { is_max, keeps_row, is_float } => {
             let mut replaces = if comptime!(is_max) { b.greater_than(&a) } else { b.less_than(&a) };
             if comptime!(is_float) {
                 let infinity = Vector::<u32, N>::new(INFINITY_BITS);
                 replaces = replaces.or(is_nan(b)).vec_and(magnitude(a).less_equal(&infinity));
             }
-            let kept_note = if comptime!(notes_row) { a_note } else { a_note + select_many(a.equal(&b), b_note, none) };
-            (select_many(replaces, b, a), select_many(replaces, b_note, kept_note))
+            let kept_aux = if comptime!(keeps_row) { a_aux } else { a_aux + select_many(a.equal(&b), b_aux, none) };
+            (select_many(replaces, b, a), select_many(replaces, b_aux, kept_aux))
         }
     }
 }

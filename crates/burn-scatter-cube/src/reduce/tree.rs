@@ -17,7 +17,7 @@ pub const FANOUT_BITS: usize = 6;
 #[derive(CubeLaunch, CubeType)]
 pub struct Terms<T: Numeric, N: Size> {
     pub src: Box<[Vector<T, N>]>,
-    pub peers: Box<[u32]>,
+    pub neighbors: Box<[u32]>,
     pub order: Box<[u32]>,
     pub offsets: Box<[u32]>,
     pub weights: Box<[T]>,
@@ -59,7 +59,7 @@ impl<T: Numeric, N: Size> Terms<T, N> {
     }
 
     fn term<A: Numeric>(&self, plane: usize, slot: usize, column: usize, position: usize) -> Vector<A, N> {
-        let at = (plane * self.rows + self.peers[position] as usize) * self.width + column;
+        let at = (plane * self.rows + self.neighbors[position] as usize) * self.width + column;
         let mut value = Vector::<A, N>::cast_from(self.src[at]);
         let mut weight = Vector::<A, N>::cast_from(1u32);
         if self.heads > 0 {
@@ -87,7 +87,7 @@ impl<T: Numeric, N: Size> Terms<T, N> {
 pub fn fold<T: Numeric, A: Numeric, N: Size>(
     terms: &Terms<T, N>,
     nodes: &[Vector<A, N>],
-    node_notes: &[Vector<u32, N>],
+    node_aux: &[Vector<u32, N>],
     levels: usize,
     plane: usize,
     slot: usize,
@@ -98,7 +98,7 @@ pub fn fold<T: Numeric, A: Numeric, N: Size>(
     let reducer = comptime!(terms.reducer);
     let count = terms.count(slot);
     let mut value = Vector::<A, N>::cast_from(comptime!(u32::from(reducer == Reducer::Prod)).runtime());
-    let mut note = Vector::<u32, N>::new(0u32);
+    let mut aux = Vector::<u32, N>::new(0u32);
     let mut position = from;
     while position < to {
         let mut bits = 0usize;
@@ -110,27 +110,27 @@ pub fn fold<T: Numeric, A: Numeric, N: Size>(
             level_end += terms.positions >> bits;
         }
 
-        let mut next_note = note;
+        let mut next_aux = aux;
         let next = if bits == 0 {
             let term = terms.term::<A>(plane, slot, column, position);
-            let (started, started_note) = start::<A, N>(term, terms.peers[position], count, reducer);
-            next_note = started_note;
+            let (started, started_aux) = start::<A, N>(term, terms.neighbors[position], count, reducer);
+            next_aux = started_aux;
             started
         } else {
             let at = (plane * terms.nodes + level_start + (position >> bits)) * terms.width + column;
-            if comptime!(reducer.keeps_notes()) {
-                next_note = node_notes[at];
+            if comptime!(reducer.keeps_aux()) {
+                next_aux = node_aux[at];
             }
             nodes[at]
         };
 
         // Starting from the first element spares the identities, ±∞, which WGSL cannot write.
-        let (combined, combined_note) = combine::<A, N>(value, note, next, next_note, count, reducer);
+        let (combined, combined_aux) = combine::<A, N>(value, aux, next, next_aux, count, reducer);
         value = select(position == from, next, combined);
-        note = select(position == from, next_note, combined_note);
+        aux = select(position == from, next_aux, combined_aux);
         position += 1usize << bits;
     }
-    (value, note)
+    (value, aux)
 }
 
 /// Whether an aligned run of `2^bits` positions starts at `position` and ends by `to`.
@@ -145,7 +145,7 @@ fn fits(position: usize, to: usize, bits: usize) -> bool {
 pub fn build_level<T: Numeric, A: Numeric, N: Size>(
     terms: &Terms<T, N>,
     nodes: &mut [Vector<A, N>],
-    node_notes: &mut [Vector<u32, N>],
+    node_aux: &mut [Vector<u32, N>],
     level: usize,
     level_start: usize,
     #[define(T, A)] _types: [ElemType; 2],
@@ -160,11 +160,11 @@ pub fn build_level<T: Numeric, A: Numeric, N: Size>(
         let to = (node + 1) << bits;
         let slot = terms.slot_at(from);
         if to <= terms.first(slot + 1) {
-            let (value, note) = fold::<T, A, N>(terms, &*nodes, &*node_notes, level - 1, plane, slot, column, from, to);
+            let (value, aux) = fold::<T, A, N>(terms, &*nodes, &*node_aux, level - 1, plane, slot, column, from, to);
             let at = (plane * terms.nodes + level_start + node) * terms.width + column;
             nodes[at] = value;
-            if comptime!(terms.reducer.keeps_notes()) {
-                node_notes[at] = note;
+            if comptime!(terms.reducer.keeps_aux()) {
+                node_aux[at] = aux;
             }
         }
     }

@@ -1,7 +1,7 @@
 //! The accumulators.
 
 use burn_cubecl::tensor::CubeTensor;
-use burn_scatter_cpu::{Blend, Form, Touched};
+use burn_scatter_core::{Blend, Form, Touched};
 use cubecl::prelude::*;
 
 use super::{Targets, targets};

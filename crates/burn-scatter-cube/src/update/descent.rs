@@ -1,7 +1,7 @@
 //! One step of Adam and its relatives.
 
 use burn_cubecl::tensor::CubeTensor;
-use burn_scatter_cpu::{Descent, Moments, Touched};
+use burn_scatter_core::{Descent, Moments, Touched};
 use cubecl::prelude::*;
 
 use super::{Targets, targets};

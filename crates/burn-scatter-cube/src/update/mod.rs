@@ -4,7 +4,7 @@ mod blend;
 mod descent;
 
 use burn_cubecl::tensor::CubeTensor;
-use burn_scatter_cpu::{Geometry, Touched};
+use burn_scatter_core::{Geometry, Touched};
 use cubecl::prelude::*;
 
 use crate::launch::{len, optional, vector_size};

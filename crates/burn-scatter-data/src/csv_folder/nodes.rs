@@ -30,7 +30,7 @@ impl Nodes {
         }
         let features = features::choose_columns(&table, &[Some(id), label, split], trained, notes)?;
         let columns = Columns { id, label, split, features };
-        let mut rows = Rows::read(&table, &columns)?;
+        let mut rows = NodeRecords::read(&table, &columns)?;
         notes.extend(rows.note_totals(file));
         let (class_names, labels) = classes::number(&rows.labels);
 
@@ -74,7 +74,7 @@ struct Columns {
 
 /// What the rows hold, gathered in one pass.
 #[derive(Default)]
-struct Rows {
+struct NodeRecords {
     lines: Vec<usize>,
     ids: Vec<String>,
     numbers: HashMap<String, u32>,
@@ -85,7 +85,7 @@ struct Rows {
     unlabelled_in_split: Vec<usize>,
 }
 
-impl Rows {
+impl NodeRecords {
     fn read(table: &Table, columns: &Columns) -> Result<Self, Error> {
         let mut rows = Self::default();
         let mut numbers = Numbers::new(table);

@@ -7,9 +7,11 @@ mod tests;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use sha2::{Digest, Sha256};
+use ureq::tls::TlsConfig;
 use ureq::{Agent, Proxy};
 
 use crate::{Error, MAX_FILE_BYTES};
@@ -64,7 +66,10 @@ impl<'a> Source<'a> {
     }
 
     fn agent(&self) -> Agent {
+        #[allow(deprecated, reason = "ring has no post-quantum secrecy, and these files are public and have checksums")]
+        let crypto = Arc::new(rustls::crypto::ring::default_provider());
         Agent::config_builder()
+            .tls_config(TlsConfig::builder().unversioned_rustls_crypto_provider(crypto).build())
             .proxy(self.proxy.clone())
             .timeout_connect(Some(CONNECT_TIMEOUT))
             .timeout_global(Some(self.timeout))

@@ -8,9 +8,9 @@ use crate::sparse::Entry;
 use crate::{Error, NodeDataset, Planetoid, SparseMatrix};
 
 pub(super) fn read(folder: Folder, validation_nodes: usize) -> Result<NodeDataset, Error> {
-    let train = Rows::read(folder, Part::X, Part::Y)?;
-    let leading = Rows::read(folder, Part::AllX, Part::AllY)?;
-    let test = Rows::read(folder, Part::Tx, Part::Ty)?;
+    let train = LabelledNodes::read(folder, Part::X, Part::Y)?;
+    let leading = LabelledNodes::read(folder, Part::AllX, Part::AllY)?;
+    let test = LabelledNodes::read(folder, Part::Tx, Part::Ty)?;
     let columns = leading.features.columns;
     let classes = leading.labels.classes;
     for (rows, x, y) in [(&train, Part::X, Part::Y), (&test, Part::Tx, Part::Ty)] {
@@ -57,12 +57,12 @@ pub(super) fn read(folder: Folder, validation_nodes: usize) -> Result<NodeDatase
 }
 
 /// The features and labels of the same nodes.
-struct Rows {
+struct LabelledNodes {
     features: SparseMatrix,
     labels: Labels,
 }
 
-impl Rows {
+impl LabelledNodes {
     fn read(folder: Folder, x: Part, y: Part) -> Result<Self, Error> {
         let features = folder.parse(x, |bytes| {
             let pickle = Pickle::parse(bytes)?;

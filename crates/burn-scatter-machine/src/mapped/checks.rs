@@ -1,6 +1,7 @@
 //! Looks through a tensor where it lies, and sums the findings up on one tile.
 
-use burn_scatter_cpu::{self as cpu, Dtype, Geometry, Spec, Values};
+use burn_scatter_core::{Dtype, Geometry, Spec};
+use burn_scatter_cpu::{self as cpu, Values};
 
 use super::Read::{Aligned, Listed, Shifted, Whole};
 use crate::buffer::{count, slice};

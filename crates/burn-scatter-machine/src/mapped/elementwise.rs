@@ -1,16 +1,17 @@
 //! Maps in which an element of the output depends on the same element of the inputs.
 
-use burn_scatter_cpu::{self as cpu, Dtype, with_type};
+use burn_scatter_core::{DROPOUT_KEY_PARTS, Dtype};
+use burn_scatter_cpu::{self as cpu, with_type};
 
 use super::Read::{Aligned, Whole};
 use crate::{Program, Result, Tensor};
 
 impl Program<'_> {
-    /// Divides each element of a gradient by the number of its sharers, where it has any.
-    pub fn share(&mut self, gradient: &Tensor, sharers: &Tensor) -> Result<Tensor> {
-        let inputs = [Aligned(gradient), Aligned(sharers)];
-        self.map_like(gradient, gradient.dtype(), inputs, |_, [gradient, sharers], [out]| {
-            cpu::share(gradient, sharers.cast(), out);
+    /// Divides each element of a gradient by the number of elements that share it, where it has any.
+    pub fn share(&mut self, gradient: &Tensor, counts: &Tensor) -> Result<Tensor> {
+        let inputs = [Aligned(gradient), Aligned(counts)];
+        self.map_like(gradient, gradient.dtype(), inputs, |_, [gradient, counts], [out]| {
+            cpu::share(gradient, counts.cast(), out);
         })
     }
 
@@ -30,7 +31,7 @@ impl Program<'_> {
 
     /// Dropout, whose mask does not depend on the mapping.
     pub fn dropout(&mut self, x: &Tensor, key: &Tensor, probability: f64) -> Result<Tensor> {
-        self.check_len(key, cpu::DROPOUT_KEY_PARTS)?;
+        self.check_len(key, DROPOUT_KEY_PARTS)?;
         self.map_like(x, x.dtype(), [Aligned(x), Whole(key)], move |piece, [x, key], [out]| {
             // The kernel counts elements from the first half of the key on.
             let key = key.cast::<u32>();

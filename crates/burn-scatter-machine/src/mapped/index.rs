@@ -1,6 +1,7 @@
 //! Turns an index into flat slots.
 
-use burn_scatter_cpu::{self as cpu, Dtype, IndexLayout};
+use burn_scatter_core::{Dtype, IndexLayout};
+use burn_scatter_cpu as cpu;
 
 use super::Read::Aligned;
 use crate::region::Region;

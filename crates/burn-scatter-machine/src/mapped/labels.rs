@@ -1,6 +1,7 @@
 //! Operations on one labelled element in each row. Only the labels travel to the rows' owners.
 
-use burn_scatter_cpu::{self as cpu, Dtype};
+use burn_scatter_core::{Dtype, MASKED_LABEL};
+use burn_scatter_cpu as cpu;
 
 use super::Read::{Aligned, Listed, PerRow};
 use super::rows_of;
@@ -21,7 +22,7 @@ fn fragments(piece: Interval, classes: usize, labels: &[i32]) -> impl Iterator<I
     (piece.start / classes..).zip(labels).map(move |(row, &label)| {
         let (start, end) = (piece.start.max(row * classes), piece.end().min((row + 1) * classes));
         let columns = Interval { start: start - row * classes, len: end - start };
-        let class = u32::try_from(label).map(|class| columns.find(class).map_or(cpu::MASKED_LABEL, |at| at as i32));
+        let class = u32::try_from(label).map(|class| columns.find(class).map_or(MASKED_LABEL, |at| at as i32));
         Fragment { elements: (start - piece.start..end - piece.start).into(), label: [class.unwrap_or(label)] }
     })
 }

@@ -8,7 +8,7 @@ mod product;
 mod spread;
 mod update;
 
-use burn_scatter_cpu::Dtype;
+use burn_scatter_core::Dtype;
 
 use crate::planned::cost::map_cycles;
 use crate::program::{Kernel, Vertex};

@@ -1,7 +1,8 @@
 //! The gradient of a product, from the products before and after each element of a slot.
 
+use burn_scatter_core::{Geometry, Spec};
 use burn_scatter_cpu::number::Number;
-use burn_scatter_cpu::{Geometry, Spec, with_type};
+use burn_scatter_cpu::with_type;
 
 use super::Read::{Aligned, Shifted};
 use crate::planned::gather::Member;

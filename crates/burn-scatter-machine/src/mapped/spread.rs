@@ -1,6 +1,7 @@
 //! Gathers whose rows are then combined element by element.
 
-use burn_scatter_cpu::{self as cpu, Axis, Centring, Gate, Geometry, ValuesMut};
+use burn_scatter_core::{Axis, Centring, Gate, Geometry};
+use burn_scatter_cpu::{self as cpu, ValuesMut};
 
 use super::Read::{self, Aligned};
 use crate::buffer::size_of_element;

@@ -1,6 +1,7 @@
 //! Updates state where it lies: accumulators and optimizer steps.
 
-use burn_scatter_cpu::{self as cpu, Blend, Descent, Geometry, Moments, Touched, Values, ValuesMut};
+use burn_scatter_core::{Blend, Descent, Geometry, Moments, Touched};
+use burn_scatter_cpu::{self as cpu, Values, ValuesMut};
 
 use super::Read::{self, Listed, Whole};
 use super::rows_of;

@@ -1,9 +1,8 @@
 //! Operations along edges, with the gather fused in: a tile holds rows of both ends, and takes the edges
 //! between them. No row is ever stored for an edge.
 
-use burn_scatter_cpu::{
-    self as cpu, Adjacency, Base, EdgeGate, Geometry, Room, Sorted, Spec, Values, ValuesMut, Weights, with_type,
-};
+use burn_scatter_core::{Base, Geometry, Spec};
+use burn_scatter_cpu::{self as cpu, Csr, EdgeGate, OutBuffer, Sorted, Values, ValuesMut, Weights, with_type};
 
 use super::grid::{Block, Grid, Operand};
 use super::merge::Rule;
@@ -22,24 +21,24 @@ struct LocalEdges {
     reached: Interval,
     order: Vec<u32>,
     offsets: Vec<u32>,
-    peers: Vec<u32>,
+    neighbors: Vec<u32>,
 }
 
 impl LocalEdges {
-    fn find(block: Block, offsets: Values, peers: Values) -> Option<Self> {
-        let (bounds, peers) = (offsets.cast::<u32>(), peers.cast::<u32>());
+    fn find(block: Block, offsets: Values, neighbors: Values) -> Option<Self> {
+        let (bounds, neighbors) = (offsets.cast::<u32>(), neighbors.cast::<u32>());
         let first = bounds[1..].partition_point(|&end| block.lookups.clamp(end) == 0);
         let end = bounds[..block.targets.len].partition_point(|&start| (start as usize) < block.lookups.end());
         let reached = Some(Interval::from(first..end)).filter(|rows| rows.len > 0)?;
         let most = block.lookups.clamp(bounds[end]).saturating_sub(block.lookups.clamp(bounds[first])) as usize;
         let (order, offsets) = (Vec::with_capacity(most), Vec::with_capacity(reached.len + 1));
-        let mut edges = Self { block, reached, order, offsets, peers: Vec::with_capacity(most) };
+        let mut edges = Self { block, reached, order, offsets, neighbors: Vec::with_capacity(most) };
         edges.offsets.push(0);
         for bounds in bounds[first..=end].windows(2) {
             for edge in block.lookups.clamp(bounds[0])..block.lookups.clamp(bounds[1]) {
-                if let Some(peer) = block.sources.find(peers[edge as usize]) {
+                if let Some(neighbor) = block.sources.find(neighbors[edge as usize]) {
                     edges.order.push(edge);
-                    edges.peers.push(peer);
+                    edges.neighbors.push(neighbor);
                 }
             }
             edges.offsets.push(edges.order.len() as u32);
@@ -47,8 +46,8 @@ impl LocalEdges {
         Some(edges)
     }
 
-    fn adjacency(&self) -> Adjacency<'_> {
-        Adjacency { sorted: Sorted { order: &self.order, offsets: &self.offsets }, peers: &self.peers }
+    fn adjacency(&self) -> Csr<'_> {
+        Csr { sorted: Sorted { order: &self.order, offsets: &self.offsets }, neighbors: &self.neighbors }
     }
 
     fn geometry(&self) -> Geometry {
@@ -61,9 +60,9 @@ impl LocalEdges {
         Interval { start: (head * targets.len + self.reached.start) * columns.len, len: self.reached.len * columns.len }
     }
 
-    fn room<'a>(&self, output: &'a mut ValuesMut, head: usize) -> Room<'a> {
+    fn room<'a>(&self, output: &'a mut ValuesMut, head: usize) -> OutBuffer<'a> {
         let Interval { start, len } = self.in_targets(head);
-        if output.bytes.is_empty() { Room::none() } else { slice_mut(output, start, len).bytes.into() }
+        if output.bytes.is_empty() { OutBuffer::none() } else { slice_mut(output, start, len).bytes.into() }
     }
 
     fn weights<'a>(&self, weights: Values<'a>, head: usize) -> Option<Weights<'a>> {
@@ -75,43 +74,46 @@ fn rows(tensor: &Tensor, axis: super::task::Axis) -> Operand<'_> {
     Some((tensor, axis, Form::Rows))
 }
 
-/// The offsets, the peers and the weights, which are in the same order.
-fn edge_operands<'a>(offsets: &'a Tensor, peers: &'a Tensor, weights: Option<&'a Tensor>) -> [Operand<'a>; 3] {
+/// The offsets, the neighbours and the weights, which are in the same order.
+fn edge_operands<'a>(offsets: &'a Tensor, neighbors: &'a Tensor, weights: Option<&'a Tensor>) -> [Operand<'a>; 3] {
     let weights = weights.map(|weights| (weights, Lookups, Form::Scalars));
-    [Some((offsets, Targets, Form::Offsets)), Some((peers, Lookups, Form::Index)), weights]
+    [Some((offsets, Targets, Form::Offsets)), Some((neighbors, Lookups, Form::Index)), weights]
 }
 
 impl Program<'_> {
     /// Reduces, into each slot, the weighted rows of `x` that its edges come from. Returns the output,
-    /// and the notes if `spec` asks for any.
+    /// and the aux values if `spec` asks for any.
     pub fn propagate(
         &mut self,
         spec: Spec,
         x: &Tensor,
-        [order, offsets, peers]: [&Tensor; 3],
+        [order, offsets, neighbors]: [&Tensor; 3],
         weights: Option<&Tensor>,
     ) -> Result<(Tensor, Option<Tensor>)> {
         let rule = Rule::of(&spec);
-        require!(!rule.notes_rows() && spec.base == Base::None, "messages have neither a winner nor a base");
+        require!(!rule.aux_rows() && spec.base == Base::None, "messages have neither a winner nor a base");
         let (grid, weights) = self.along_edges(spec, x, order, weights)?;
-        let [offsets, peers, weights] = edge_operands(offsets, peers, weights.as_ref());
-        let operands = [rows(x, Sources), offsets, peers, weights];
-        let merged =
-            self.grid(grid, operands, move |block: Block, [x, offsets, peers, weights], [mut out, mut notes]| {
-                let Some(edges) = LocalEdges::find(block, offsets, peers) else { return };
+        let [offsets, neighbors, weights] = edge_operands(offsets, neighbors, weights.as_ref());
+        let operands = [rows(x, Sources), offsets, neighbors, weights];
+        let merged = self.grid(
+            grid,
+            operands,
+            move |block: Block, [x, offsets, neighbors, weights], [mut out, mut aux_values]| {
+                let Some(edges) = LocalEdges::find(block, offsets, neighbors) else { return };
                 let (spec, heads) = (partial_spec(spec.reduction, rule, edges.geometry()), block.groups.len);
                 for head in 0..heads {
-                    let [out, notes] = [&mut out, &mut notes].map(|all| edges.room(all, head));
+                    let [out, aux_values] = [&mut out, &mut aux_values].map(|all| edges.room(all, head));
                     cpu::propagate(
                         spec,
                         part(x, head, heads),
                         edges.adjacency(),
                         edges.weights(weights, head),
                         out,
-                        notes,
+                        aux_values,
                     );
                 }
-            })?;
+            },
+        )?;
         self.finish(spec, x.dtype(), merged, None, None)
     }
 
@@ -121,15 +123,15 @@ impl Program<'_> {
         &mut self,
         geometry: Geometry,
         [x, extrema, shares]: [&Tensor; 3],
-        [order, offsets, peers]: [&Tensor; 3],
+        [order, offsets, neighbors]: [&Tensor; 3],
         weights: Option<&Tensor>,
     ) -> Result<Tensor> {
         let (grid, weights) = self.along_edges(Spec::sum(geometry), x, order, weights)?;
-        let [offsets, peers, weights] = edge_operands(offsets, peers, weights.as_ref());
-        let operands = [rows(x, Targets), rows(extrema, Sources), rows(shares, Sources), offsets, peers, weights];
+        let [offsets, neighbors, weights] = edge_operands(offsets, neighbors, weights.as_ref());
+        let operands = [rows(x, Targets), rows(extrema, Sources), rows(shares, Sources), offsets, neighbors, weights];
         let merged =
-            self.grid(grid, operands, |block: Block, [tables @ .., offsets, peers, weights], [mut out, _]| {
-                let Some(edges) = LocalEdges::find(block, offsets, peers) else { return };
+            self.grid(grid, operands, |block: Block, [tables @ .., offsets, neighbors, weights], [mut out, _]| {
+                let Some(edges) = LocalEdges::find(block, offsets, neighbors) else { return };
                 let heads = block.groups.len;
                 for head in 0..heads {
                     let Interval { start, len } = edges.in_targets(head);

@@ -1,6 +1,6 @@
 //! Plans and prices an operation without running it.
 
-use burn_scatter_cpu::{Dtype, Geometry};
+use burn_scatter_core::{Dtype, Geometry};
 
 use super::cost::Terms;
 use super::planner::{Planner, budget};

@@ -1,6 +1,7 @@
 //! Gathers. Where the table's rows are split, every shard offers its row or zeros, and a merge picks.
 
-use burn_scatter_cpu::{self as cpu, Dtype, Gate, Geometry, Values, ValuesMut};
+use burn_scatter_core::{Dtype, Gate, Geometry};
+use burn_scatter_cpu::{self as cpu, Values, ValuesMut};
 
 use super::grid::{Block, Grid};
 use super::merge::Rule;

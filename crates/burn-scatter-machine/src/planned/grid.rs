@@ -1,6 +1,7 @@
 //! Runs a plan: every tile works on a block, partial results are merged, and the output is stored.
 
-use burn_scatter_cpu::{Dtype, Values};
+use burn_scatter_core::Dtype;
+use burn_scatter_cpu::Values;
 
 use super::cost::Terms;
 use super::merge::{Rule, merge};
@@ -27,15 +28,15 @@ pub struct Grid<'a> {
     pub mapping: Option<&'a Mapping>,
 }
 
-/// Results, with their notes if the rule has any.
-pub struct Noted {
+/// Results, with their aux values if the rule has any.
+pub struct WithAux {
     pub values: Tensor,
-    pub notes: Option<Tensor>,
+    pub aux_values: Option<Tensor>,
 }
 
-impl Noted {
+impl WithAux {
     fn as_outputs(&mut self) -> [Option<&mut Tensor>; 2] {
-        [Some(&mut self.values), self.notes.as_mut()]
+        [Some(&mut self.values), self.aux_values.as_mut()]
     }
 }
 
@@ -92,17 +93,17 @@ fn lens(block: &Block) -> Axes<usize> {
 }
 
 impl Program<'_> {
-    /// Plans and runs `kernel`, which writes a block's values and notes over zeros. Unless it only
+    /// Plans and runs `kernel`, which writes a block's values and aux values over zeros. Unless it only
     /// gathers, it is given half types as f32.
     pub(super) fn grid<const N: usize>(
         &mut self,
         grid: Grid,
         operands: [Operand; N],
         kernel: impl Kernel<Block, N, 2>,
-    ) -> Result<Noted> {
+    ) -> Result<WithAux> {
         let values = self.output(&grid.output_shape(), grid.dtype, grid.mapping)?;
-        let notes = grid.rule.has_notes().then(|| self.output(values.shape(), Dtype::I32, Some(values.mapping())));
-        let mut out = Noted { values, notes: notes.transpose()? };
+        let aux_values = grid.rule.has_aux().then(|| self.output(values.shape(), Dtype::I32, Some(values.mapping())));
+        let mut out = WithAux { values, aux_values: aux_values.transpose()? };
         if out.values.len() == 0 {
             return Ok(out);
         }
@@ -144,7 +145,7 @@ impl Program<'_> {
         Ok(out)
     }
 
-    fn plan(&mut self, grid: &Grid, operands: &[Operand], out: &Noted) -> Result<(Task, Split)> {
+    fn plan(&mut self, grid: &Grid, operands: &[Operand], out: &WithAux) -> Result<(Task, Split)> {
         for &(tensor, axis, form) in operands.iter().flatten() {
             self.check_len(tensor, form.elements(axis, &grid.extent))?;
         }
@@ -156,7 +157,7 @@ impl Program<'_> {
                 .flatten()
                 .map(|&(tensor, axis, form)| Usage::new(axis, form, tensor.dtype()))
                 .collect(),
-            partial_bytes: size_of_element(grid.dtype) + if grid.rule.has_notes() { 4 } else { 0 },
+            partial_bytes: size_of_element(grid.dtype) + if grid.rule.has_aux() { 4 } else { 0 },
             // Not that of the real mapping, or the plan, and so the rounding, would depend on that.
             output_share: Mapping::linear_share(out.values.len(), grid.dtype, self.machine.spec()),
         };
@@ -168,19 +169,19 @@ impl Program<'_> {
         Ok((task, split))
     }
 
-    fn noted_temporary(&self, grid: &Grid, mapping: &Mapping) -> Result<Noted> {
-        let notes = grid.rule.has_notes().then(|| self.temporary(Dtype::I32, mapping));
-        Ok(Noted { notes: notes.transpose()?, values: self.temporary(grid.dtype, mapping)? })
+    fn noted_temporary(&self, grid: &Grid, mapping: &Mapping) -> Result<WithAux> {
+        let aux_values = grid.rule.has_aux().then(|| self.temporary(Dtype::I32, mapping));
+        Ok(WithAux { aux_values: aux_values.transpose()?, values: self.temporary(grid.dtype, mapping)? })
     }
 
     /// The tiles that hold partial results for the same block each merge a slice of them.
     fn merge_partials(
         &mut self,
         grid: &Grid,
-        partial: &Noted,
+        partial: &WithAux,
         partials: usize,
-        carried: Option<Noted>,
-    ) -> Result<Noted> {
+        carried: Option<WithAux>,
+    ) -> Result<WithAux> {
         let mut slices = Vec::new();
         for holders in partial.values.mapping().pieces().chunks(partials) {
             let first = Interval { start: holders[0].start, len: holders[0].len };
@@ -195,7 +196,10 @@ impl Program<'_> {
             Vertex {
                 tile,
                 place: grid.rule,
-                inputs: [Some((&partial.values, region)), partial.notes.as_ref().map(|notes| (notes, region))],
+                inputs: [
+                    Some((&partial.values, region)),
+                    partial.aux_values.as_ref().map(|aux_values| (aux_values, region)),
+                ],
                 workspace: 0,
                 cycles: Terms::of_merge(region.len()).priced(Terms::rates(grid.kind)),
             }
@@ -209,8 +213,8 @@ impl Program<'_> {
         &mut self,
         grid: &Grid,
         blocks: impl Iterator<Item = &'b Block>,
-        results: &Noted,
-        out: &mut Noted,
+        results: &WithAux,
+        out: &mut WithAux,
     ) -> Result<()> {
         let ((axis, form), mut start) = (grid.kind.output(), 0);
         let regions = blocks.map(|block| {
@@ -219,7 +223,7 @@ impl Program<'_> {
             (Region::of(start - region.len()..start), region)
         });
         let regions: Vec<_> = regions.collect();
-        if let (Some(from), Some(to)) = (&results.notes, &mut out.notes) {
+        if let (Some(from), Some(to)) = (&results.aux_values, &mut out.aux_values) {
             self.copy(from, to, regions.iter().copied())?;
         }
         self.copy(&results.values, &mut out.values, regions)

@@ -2,33 +2,34 @@
 
 use std::cmp::Ordering;
 
+use burn_scatter_core::{Aux, Base, Reduction, Spec};
 use burn_scatter_cpu::number::{Element, Holds, Number};
-use burn_scatter_cpu::{Base, Note, Reduction, Spec, Values, ValuesMut, with_type};
+use burn_scatter_cpu::{Values, ValuesMut, with_type};
 
-/// How two partial results become one. A note of 0 marks one that no element went into.
+/// How two partial results become one. An aux of 0 marks one that no element went into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rule {
-    /// At most one has any bit set. There are no notes.
+    /// At most one has any bit set. There is no aux.
     Overlay,
-    /// There are no notes.
+    /// There is no aux.
     PlainSum,
-    /// Notes count the elements.
+    /// The aux counts the elements.
     Sum,
     /// Likewise.
     Product,
-    /// Keeps the value that compares to the other in this way. Notes count its ties.
+    /// Keeps the value that compares to the other in this way. The aux counts its ties.
     Ties(Ordering),
-    /// The same, but a note is 1 more than the first row that holds the value.
+    /// The same, but an aux is 1 more than the first row that holds the value.
     Winner(Ordering),
-    /// A note is 1 more than the last row.
+    /// An aux is 1 more than the last row.
     Last,
 }
 
 impl Rule {
     pub fn of(spec: &Spec) -> Self {
-        let extremum = if matches!(spec.note, Note::Winner(_)) { Self::Winner } else { Self::Ties };
+        let extremum = if matches!(spec.aux, Aux::Arg(_)) { Self::Winner } else { Self::Ties };
         match spec.reduction {
-            Reduction::Sum if spec.base == Base::None && spec.scale == 1.0 && matches!(spec.note, Note::None) => {
+            Reduction::Sum if spec.base == Base::None && spec.scale == 1.0 && matches!(spec.aux, Aux::None) => {
                 Self::PlainSum
             }
             Reduction::Sum | Reduction::Mean => Self::Sum,
@@ -39,11 +40,11 @@ impl Rule {
         }
     }
 
-    pub fn has_notes(self) -> bool {
+    pub fn has_aux(self) -> bool {
         !matches!(self, Self::Overlay | Self::PlainSum)
     }
 
-    pub fn notes_rows(self) -> bool {
+    pub fn aux_rows(self) -> bool {
         matches!(self, Self::Winner(_) | Self::Last)
     }
 
@@ -78,17 +79,17 @@ pub fn overlay(bytes: &mut [u8], offer: &[u8]) {
 }
 
 /// Merges partial results, which lie one after another, into those that the outputs hold.
-pub fn merge(rule: Rule, [partials, partial_notes]: [Values; 2], [values, notes]: [ValuesMut; 2]) {
+pub fn merge(rule: Rule, [partials, partial_aux]: [Values; 2], [values, aux_values]: [ValuesMut; 2]) {
     match rule {
         Rule::Overlay => partials.bytes.chunks_exact(values.bytes.len()).for_each(|offer| overlay(values.bytes, offer)),
         _ => with_type!([F32 f32, F64 f64, I32 i32, I64 i64] T = values.dtype => {
-            merge_as::<T>(rule, partials.cast(), partial_notes.cast(), values.cast(), notes.cast())
+            merge_as::<T>(rule, partials.cast(), partial_aux.cast(), values.cast(), aux_values.cast())
         }),
     }
 }
 
 /// Works in a wider type, since up to a thousand partial sums are added one after another.
-fn merge_as<T: Element>(rule: Rule, partials: &[T], partial_notes: &[u32], values: &mut [T], notes: &mut [u32]) {
+fn merge_as<T: Element>(rule: Rule, partials: &[T], partial_aux: &[u32], values: &mut [T], aux_values: &mut [u32]) {
     const LANES: usize = 64;
     let (len, load) = (values.len(), <T::Wide as Holds<T>>::load);
     for (first, values) in (0..).step_by(LANES).zip(values.chunks_mut(LANES)) {
@@ -101,8 +102,9 @@ fn merge_as<T: Element>(rule: Rule, partials: &[T], partial_notes: &[u32], value
                 pairs.for_each(|(wide, &value)| *wide = wide.plus(load(value)));
                 continue;
             }
-            for ((wide, &value), (note, &other)) in pairs.zip(notes[first..].iter_mut().zip(&partial_notes[start..])) {
-                (*wide, *note) = rule.combine((*wide, *note), (load(value), other));
+            for ((wide, &value), (aux, &other)) in pairs.zip(aux_values[first..].iter_mut().zip(&partial_aux[start..]))
+            {
+                (*wide, *aux) = rule.combine((*wide, *aux), (load(value), other));
             }
         }
         values.iter_mut().zip(wide).for_each(|(value, wide)| *value = wide.store());

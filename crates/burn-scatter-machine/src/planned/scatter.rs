@@ -1,10 +1,9 @@
 //! Scatters. Updates go to every shard of the table's rows, which skips those of the others.
 
-use burn_scatter_cpu::{
-    self as cpu, Base, Dtype, Geometry, Note, Reduction, Sorted, Spec, Values, ValuesMut, with_type,
-};
+use burn_scatter_core::{Aux, Base, Dtype, Geometry, Reduction, Spec};
+use burn_scatter_cpu::{self as cpu, Sorted, Values, ValuesMut, with_type};
 
-use super::grid::{Block, Grid, Noted};
+use super::grid::{Block, Grid, WithAux};
 use super::merge::Rule;
 use super::task::{Axis, Form, Kind, Task};
 use crate::buffer::working_dtype;
@@ -14,18 +13,18 @@ use crate::{Mapping, Program, Result, Tensor};
 
 /// What a tile asks of the kernel for a partial result of `rule`: no base, no division and no scale.
 pub(super) fn partial_spec(reduction: Reduction, rule: Rule, geometry: Geometry) -> Spec {
-    let note = match rule {
-        _ if !rule.has_notes() => Note::None,
-        _ if rule.notes_rows() => Note::Winner(cpu::Axis { len: geometry.rows as u32, stride: 1 }),
-        _ => Note::Sharers,
+    let aux = match rule {
+        _ if !rule.has_aux() => Aux::None,
+        _ if rule.aux_rows() => Aux::Arg(burn_scatter_core::Axis { len: geometry.rows as u32, stride: 1 }),
+        _ => Aux::Count,
     };
     let reduction = if reduction == Reduction::Mean { Reduction::Sum } else { reduction };
-    Spec { geometry, reduction, base: Base::None, note, scale: 1.0 }
+    Spec { geometry, reduction, base: Base::None, aux, scale: 1.0 }
 }
 
 impl Program<'_> {
     /// Reduces row `r` of `src` into slot `slots[r]`, or skips it if there is no such slot. Returns the
-    /// output, which takes the place and the mapping of the base, and the notes if `spec` asks for any.
+    /// output, which takes the place and the mapping of the base, and the aux values if `spec` asks for any.
     pub fn scatter(
         &mut self,
         spec: Spec,
@@ -62,7 +61,7 @@ impl Program<'_> {
         src: &Tensor,
         slots: &Tensor,
         mapping: Option<&Mapping>,
-    ) -> Result<Noted> {
+    ) -> Result<WithAux> {
         let kind = if spec.reduction == Reduction::Assign { Kind::Assign } else { Kind::Scatter };
         let (extent, dtype) = (Task::extent_of(kind, spec.geometry), working_dtype(src.dtype()));
         let operands = [Some((src, Axis::Lookups, Form::Rows)), Some((slots, Axis::Lookups, Form::Index))];
@@ -73,7 +72,7 @@ impl Program<'_> {
     }
 }
 
-fn reduce_block(whole: Spec, block: Block, src: Values, slots: &[u32], [out, notes]: [ValuesMut; 2]) {
+fn reduce_block(whole: Spec, block: Block, src: Values, slots: &[u32], [out, aux_values]: [ValuesMut; 2]) {
     let Block { groups, lookups, targets, columns, .. } = block;
     let own = (0u32..).zip(slots).filter_map(|(row, &slot)| Some((row, targets.find(slot)?)));
     let (rows, local): (Vec<_>, Vec<_>) = own.unzip();
@@ -86,10 +85,10 @@ fn reduce_block(whole: Spec, block: Block, src: Values, slots: &[u32], [out, not
     let geometry = Geometry { planes: groups.len, rows: lookups.len, slots: targets.len, width: columns.len };
     let (rule, sorted) = (Rule::of(&whole), Sorted { order: &order, offsets: &offsets });
     let spec = partial_spec(whole.reduction, rule, geometry);
-    cpu::reduce(spec, src, &[], Some(sorted), out.bytes.into(), (&mut *notes.bytes).into());
-    if rule.notes_rows() {
-        for note in notes.cast::<u32>() {
-            *note = if *note as usize == lookups.len { 0 } else { lookups.start as u32 + *note + 1 };
+    cpu::reduce(spec, src, &[], Some(sorted), out.bytes.into(), (&mut *aux_values.bytes).into());
+    if rule.aux_rows() {
+        for aux in aux_values.cast::<u32>() {
+            *aux = if *aux as usize == lookups.len { 0 } else { lookups.start as u32 + *aux + 1 };
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use burn_scatter_cpu::{Dtype, Geometry};
+use burn_scatter_core::{Dtype, Geometry};
 
 use crate::buffer::{is_half, size_of_element};
 
@@ -154,7 +154,7 @@ pub struct Task {
     pub kind: Kind,
     pub extent: Axes<usize>,
     pub inputs: Vec<Usage>,
-    /// The bytes of one element of a partial result, with its note.
+    /// The bytes of one element of a partial result, with its aux.
     pub partial_bytes: usize,
     /// The most elements of the output that one tile holds.
     pub output_share: usize,
@@ -176,7 +176,7 @@ impl Task {
         form.elements(axis, block)
     }
 
-    /// Room for the lookups that fall within the block, and for half types as f32.
+    /// Memory for the lookups that fall within the block, and for half types as f32.
     pub fn workspace(&self, block: &Axes<usize>) -> usize {
         let positions = match self.kind {
             Kind::Gather => return 4 * block.lookups,

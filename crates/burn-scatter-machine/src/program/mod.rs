@@ -3,7 +3,7 @@
 mod exchange;
 mod step;
 
-use burn_scatter_cpu::Dtype;
+use burn_scatter_core::Dtype;
 
 use crate::error::require;
 use crate::region::{Region, Spans};

@@ -2,7 +2,8 @@
 
 use std::{array, mem};
 
-use burn_scatter_cpu::{Dtype, Values, ValuesMut};
+use burn_scatter_core::Dtype;
+use burn_scatter_cpu::{Values, ValuesMut};
 use rayon::prelude::*;
 
 use super::Program;

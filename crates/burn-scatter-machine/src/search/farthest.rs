@@ -3,7 +3,8 @@
 
 use std::cmp::Reverse;
 
-use burn_scatter_cpu::{self as cpu, Clouds, Dtype, Values, ValuesMut};
+use burn_scatter_core::Dtype;
+use burn_scatter_cpu::{self as cpu, Clouds, Values, ValuesMut};
 
 use super::{checked_rows, cloud, coordinates};
 use crate::buffer::slice;
@@ -32,7 +33,7 @@ struct Cloud {
 struct Shard {
     rows: Interval,
     /// The numbers of all shards of the cloud.
-    peers: Interval,
+    neighbors: Interval,
     /// The picks that it writes down, counted within the cloud.
     picks: Interval,
     cloud: Cloud,
@@ -125,13 +126,14 @@ impl Program<'_> {
         for round in 0..=shards.iter().map(|shard| shard.cloud.picks.len).max().unwrap_or(0) {
             let vertices = shards.iter().enumerate().map(|(at, shard)| {
                 let is_active = round <= shard.cloud.picks.len;
-                let hear = |offers, len| (is_active && round > 0).then_some((offers, coordinates(shard.peers, len)));
+                let hear =
+                    |offers, len| (is_active && round > 0).then_some((offers, coordinates(shard.neighbors, len)));
                 Vertex {
                     tile: at % tiles,
                     place: *shard,
                     inputs: [is_active.then_some((&points, own[at])), hear(&heard[0], 2), hear(&heard[1], width)],
                     workspace: shard.rows.len * (BYTES_BESIDE_A_POINT - size_of::<u64>()),
-                    cycles: if is_active { search_cycles(shard.rows.len, width, shard.peers.len) } else { 0.0 },
+                    cycles: if is_active { search_cycles(shard.rows.len, width, shard.neighbors.len) } else { 0.0 },
                 }
             });
             let [offer, offered_point] = made.each_mut();
@@ -148,11 +150,11 @@ impl Program<'_> {
 fn shards(clouds: &[Cloud], len: usize) -> Vec<Shard> {
     let mut shards = Vec::new();
     for &cloud in clouds {
-        let peers = Interval { start: shards.len(), len: cloud.rows.len.div_ceil(len) };
-        let picks = |at| Interval::from(0..cloud.picks.len).part(at, cloud.picks.len.div_ceil(peers.len));
-        shards.extend((0..peers.len).map(|at| Shard {
+        let neighbors = Interval { start: shards.len(), len: cloud.rows.len.div_ceil(len) };
+        let picks = |at| Interval::from(0..cloud.picks.len).part(at, cloud.picks.len.div_ceil(neighbors.len));
+        shards.extend((0..neighbors.len).map(|at| Shard {
             rows: cloud.rows.part(at, len),
-            peers,
+            neighbors,
             picks: picks(at),
             cloud,
         }));

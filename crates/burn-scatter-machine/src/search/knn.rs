@@ -1,6 +1,6 @@
 //! The nearest neighbours: each tile keeps some queries, and the points of their clouds stream past.
 
-use burn_scatter_cpu::{Dtype, Search};
+use burn_scatter_core::{Dtype, Search};
 
 use super::shortlist::{ENTRY_BYTES, Meeting, consider, pick};
 use super::{checked_rows, cloud, coordinates};

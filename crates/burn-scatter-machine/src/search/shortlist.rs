@@ -1,6 +1,7 @@
 //! The best neighbours that a tile has seen for each of its queries.
 
-use burn_scatter_cpu::{self as cpu, Clouds, Search, Values, ValuesMut};
+use burn_scatter_core::Search;
+use burn_scatter_cpu::{self as cpu, Clouds, Values, ValuesMut};
 
 use crate::buffer::slice;
 use crate::region::Interval;

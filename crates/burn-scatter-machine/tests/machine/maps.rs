@@ -1,6 +1,7 @@
 //! The maps agree with the CPU kernels.
 
-use burn_scatter_cpu::{self as cpu, Blend, Centring, Curve, Descent, Form, IndexLayout, Moments, Touched, Weight};
+use burn_scatter_core::{Blend, Centring, Curve, Descent, Form, IndexLayout, Moments, NO_SLOT, Touched, Weight};
+use burn_scatter_cpu as cpu;
 use burn_scatter_machine::{Dtype, Geometry};
 
 use crate::support::{Both, FLOATS, Host, Trial, WIDE_FLOATS, machine, on_every_machine};
@@ -99,7 +100,7 @@ fn update(trial: &Trial) -> ([usize; 2], Option<Touched<Both>>) {
     if trial.below(2) == 0 {
         return ([planes * slots * width; 2], None);
     }
-    let listed = (0..slots as u32).filter(|_| trial.below(2) == 0).chain(std::iter::repeat(cpu::NO_SLOT));
+    let listed = (0..slots as u32).filter(|_| trial.below(2) == 0).chain(std::iter::repeat(NO_SLOT));
     let touched = Touched { geometry, slots: trial.positions(listed.take(rows)) };
     ([slots, rows].map(|rows| planes * rows * width), Some(touched))
 }

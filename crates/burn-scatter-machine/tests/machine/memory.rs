@@ -1,4 +1,4 @@
-use burn_scatter_cpu::Spec;
+use burn_scatter_core::Spec;
 use burn_scatter_machine::{Dtype, Error, Geometry, Mapping};
 
 use crate::support::machine;
@@ -30,8 +30,8 @@ fn received_data_takes_memory() {
     let on = |tile, dtype| {
         machine.zeros("x", &[100], dtype, Some(&Mapping::explicit(100, [(0..100, tile)], machine.spec()).unwrap()))
     };
-    let (gradient, sharers) = (on(0, Dtype::F32).unwrap(), on(1, Dtype::I32).unwrap());
-    let Err(Error::Overflow(overflow)) = machine.start("share", &[]).share(&gradient, &sharers) else { panic!() };
+    let (gradient, counts) = (on(0, Dtype::F32).unwrap(), on(1, Dtype::I32).unwrap());
+    let Err(Error::Overflow(overflow)) = machine.start("share", &[]).share(&gradient, &counts) else { panic!() };
     assert_eq!((overflow.tile, overflow.needed, overflow.available), (0, 400, 224));
     assert_eq!(overflow.request, "the working buffers of share");
 }

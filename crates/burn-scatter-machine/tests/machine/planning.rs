@@ -1,4 +1,4 @@
-use burn_scatter_cpu::{Reduction, Spec};
+use burn_scatter_core::{Reduction, Spec};
 use burn_scatter_machine::{Dtype, Geometry, Lookup, Machine, MachineSpec, Operation, estimate};
 
 fn run(lookup: Lookup, reduction: Reduction, [inputs, width, outputs]: [usize; 3]) -> Operation {

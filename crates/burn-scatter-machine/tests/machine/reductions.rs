@@ -1,6 +1,7 @@
 //! The planned programs agree with the CPU kernels.
 
-use burn_scatter_cpu::{self as cpu, Adjacency, Axis, Base, EdgeGate, Gate, Note, Reduction, Sorted, Spec, Weights};
+use burn_scatter_core::{Aux, Axis, Base, Gate, Reduction, Spec};
+use burn_scatter_cpu::{self as cpu, Csr, EdgeGate, Sorted, Weights};
 use burn_scatter_machine::{Dtype, Geometry, Tensor};
 
 use crate::support::{Both, FLOATS, Host, Trial, WIDE_FLOATS, machine, on_every_machine};
@@ -11,10 +12,10 @@ fn sizes(geometry: Geometry) -> [usize; 2] {
     [geometry.rows, geometry.slots].map(|rows| geometry.planes * rows * geometry.width)
 }
 
-fn assert_reduced(trial: &Trial, (out, notes): (Tensor, Option<Tensor>), spec: Spec, expected: [Host; 2]) {
+fn assert_reduced(trial: &Trial, (out, aux_values): (Tensor, Option<Tensor>), spec: Spec, expected: [Host; 2]) {
     trial.assert_same(&out, &expected[0]);
-    assert_eq!(notes.is_none(), matches!(spec.note, Note::None));
-    notes.iter().for_each(|notes| trial.assert_same(notes, &expected[1]));
+    assert_eq!(aux_values.is_none(), matches!(spec.aux, Aux::None));
+    aux_values.iter().for_each(|aux_values| trial.assert_same(aux_values, &expected[1]));
 }
 
 #[test]
@@ -23,30 +24,30 @@ fn scatter() {
     for reduction in [Sum, Mean, Prod, Min, Max, Assign] {
         on_every_machine(|trial| {
             let (geometry, dtype) = (trial.geometry(), trial.one_of(&VALUES));
-            let winner = Note::Winner(Axis { len: geometry.rows as u32, stride: 1 });
-            let note = match reduction {
-                Sum | Mean | Prod => trial.one_of(&[Note::None, Note::Sharers]),
-                Min | Max => trial.one_of(&[Note::None, Note::Sharers, winner]),
-                Assign => trial.one_of(&[Note::None, winner]),
+            let winner = Aux::Arg(Axis { len: geometry.rows as u32, stride: 1 });
+            let aux = match reduction {
+                Sum | Mean | Prod => trial.one_of(&[Aux::None, Aux::Count]),
+                Min | Max => trial.one_of(&[Aux::None, Aux::Count, winner]),
+                Assign => trial.one_of(&[Aux::None, winner]),
             };
-            let base = match (reduction, note) {
-                (Min | Max, Note::Winner(_)) => Base::None,
+            let base = match (reduction, aux) {
+                (Min | Max, Aux::Arg(_)) => Base::None,
                 _ => trial.one_of(&[Base::None, Base::Included, Base::Excluded]),
             };
             let scale = if reduction == Sum { trial.one_of(&[1.0, -2.0]) } else { 1.0 };
-            let (spec, [rows, slots]) = (Spec { geometry, reduction, base, note, scale }, sizes(geometry));
-            let src = match note {
+            let (spec, [rows, slots]) = (Spec { geometry, reduction, base, aux, scale }, sizes(geometry));
+            let src = match aux {
                 // The ties of a NaN are unspecified.
-                Note::Sharers => trial.numbers(dtype, rows),
+                Aux::Count => trial.numbers(dtype, rows),
                 _ => trial.drawn(dtype, rows, &[[-1.0, 0.0, 1.0, 2.0].repeat(8), vec![f64::NAN]].concat()),
             };
             let (index, start) = (trial.slots(geometry.rows, geometry.slots), trial.numbers(dtype, slots));
 
-            let (mut out, mut notes) = (start.host.clone(), Host::zeros(Dtype::I32, slots));
-            cpu::reduce(spec, src.values(), index.ids(), None, out.room(), notes.room());
+            let (mut out, mut aux_values) = (start.host.clone(), Host::zeros(Dtype::I32, slots));
+            cpu::reduce(spec, src.values(), index.ids(), None, out.out_buffer(), aux_values.out_buffer());
             let base = (base != Base::None).then(|| start.tiles.clone());
             let actual = trial.program().scatter(spec, &src.tiles, &index.tiles, base).unwrap();
-            assert_reduced(trial, actual, spec, [out, notes]);
+            assert_reduced(trial, actual, spec, [out, aux_values]);
             trial.assert_same(&start.tiles, &start.host);
         });
     }
@@ -113,7 +114,7 @@ struct Graph {
     heads: usize,
     edges: usize,
     ends: [Both; 2],
-    /// The order, the offsets and the peers.
+    /// The order, the offsets and the neighbours.
     sorted: [Both; 3],
     weights: Option<Both>,
 }
@@ -123,16 +124,16 @@ impl Graph {
         let ([heads, rows, slots, width], edges) = ([3, 9, 9, 5].map(|most| 1 + trial.below(most)), trial.len(50));
         let ends = [rows, slots].map(|count| trial.slots(edges, count));
         let [order, offsets] = sorted(trial, &ends[1], slots);
-        let peers = trial.positions(order.ids().iter().map(|&edge| ends[0].ids()[edge as usize]));
+        let neighbors = trial.positions(order.ids().iter().map(|&edge| ends[0].ids()[edge as usize]));
         let weights = (trial.below(3) > 0).then(|| trial.numbers(dtype, edges * heads));
         let geometry = Geometry { planes: 1, rows, slots, width: heads * width };
-        Self { geometry, heads, edges, ends, sorted: [order, offsets, peers], weights }
+        Self { geometry, heads, edges, ends, sorted: [order, offsets, neighbors], weights }
     }
 
-    fn on_host(&self) -> (Adjacency<'_>, Option<Weights<'_>>) {
-        let [order, offsets, peers] = self.sorted.each_ref().map(Both::ids);
+    fn on_host(&self) -> (Csr<'_>, Option<Weights<'_>>) {
+        let [order, offsets, neighbors] = self.sorted.each_ref().map(Both::ids);
         let weights = self.weights.as_ref().map(|weights| Weights { values: weights.values(), heads: self.heads });
-        (Adjacency { sorted: Sorted { order, offsets }, peers }, weights)
+        (Csr { sorted: Sorted { order, offsets }, neighbors }, weights)
     }
 
     fn on_tiles(&self) -> ([&Tensor; 3], Option<&Tensor>) {
@@ -146,15 +147,14 @@ fn propagate() {
         on_every_machine(|trial| {
             let dtype = trial.one_of(&FLOATS);
             let graph = Graph::new(trial, dtype);
-            let spec =
-                Spec { reduction, note: trial.one_of(&[Note::None, Note::Sharers]), ..Spec::sum(graph.geometry) };
+            let spec = Spec { reduction, aux: trial.one_of(&[Aux::None, Aux::Count]), ..Spec::sum(graph.geometry) };
             let [rows, slots] = sizes(graph.geometry);
             let (x, (incoming, weights)) = (trial.numbers(dtype, rows), graph.on_host());
-            let [mut out, mut notes] = [dtype, Dtype::I32].map(|dtype| Host::zeros(dtype, slots));
-            cpu::propagate(spec, x.values(), incoming, weights, out.room(), notes.room());
+            let [mut out, mut aux_values] = [dtype, Dtype::I32].map(|dtype| Host::zeros(dtype, slots));
+            cpu::propagate(spec, x.values(), incoming, weights, out.out_buffer(), aux_values.out_buffer());
             let (incoming, weights) = graph.on_tiles();
             let actual = trial.program().propagate(spec, &x.tiles, incoming, weights).unwrap();
-            assert_reduced(trial, actual, spec, [out, notes]);
+            assert_reduced(trial, actual, spec, [out, aux_values]);
         });
     }
 }
@@ -167,7 +167,13 @@ fn extremum_gradient() {
         let [rows, slots] = sizes(graph.geometry);
         let tables = [slots, rows, rows].map(|len| trial.numbers(dtype, len));
         let (mut expected, (outgoing, weights)) = (Host::zeros(dtype, slots), graph.on_host());
-        cpu::extremum_gradient(graph.geometry, tables.each_ref().map(Both::values), outgoing, weights, expected.room());
+        cpu::extremum_gradient(
+            graph.geometry,
+            tables.each_ref().map(Both::values),
+            outgoing,
+            weights,
+            expected.out_buffer(),
+        );
         let (tables, (outgoing, weights)) = (tables.each_ref().map(|table| &table.tiles), graph.on_tiles());
         let actual = trial.program().extremum_gradient(graph.geometry, tables, outgoing, weights).unwrap();
         trial.assert_same(&actual, &expected);

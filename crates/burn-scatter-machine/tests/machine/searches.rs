@@ -1,6 +1,7 @@
 //! The searches agree with the CPU kernels.
 
-use burn_scatter_cpu::{self as cpu, Clouds, Search};
+use burn_scatter_core::Search;
+use burn_scatter_cpu::{self as cpu, Clouds};
 use burn_scatter_machine::{Dtype, Machine};
 
 use crate::support::{Both, Host, Trial, WIDE_FLOATS, machine, on_every_machine};

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::sync::Mutex;
 
 use burn_scatter_cpu::number::Holds;
-use burn_scatter_cpu::{Room, Values, ValuesMut, with_type};
+use burn_scatter_cpu::{OutBuffer, Values, ValuesMut, with_type};
 use burn_scatter_machine::internal::{Axes, Split};
 use burn_scatter_machine::{Dtype, Geometry, Machine, MachineSpec, Mapping, Program, Tensor};
 use proptest::prelude::RngExt;
@@ -168,7 +168,7 @@ impl Host {
         ValuesMut { dtype: self.dtype, bytes: &mut bytemuck::cast_slice_mut(&mut self.words)[..bytes] }
     }
 
-    pub fn room(&mut self) -> Room<'_> {
+    pub fn out_buffer(&mut self) -> OutBuffer<'_> {
         self.values_mut().bytes.into()
     }
 }

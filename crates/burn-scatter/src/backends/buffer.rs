@@ -1,9 +1,10 @@
 //! Lends tensors in the host's memory to the CPU kernels, and makes their outputs.
 
-use burn::backend::{Bytes, DType, TensorData, TensorMetadata};
+use burn::backend::{Bytes, DType, Shape, TensorData, TensorMetadata};
 use burn_scatter_cpu as cpu;
 
-use crate::executor::Spec;
+use super::describe::kernel_dtype;
+use crate::primitives::{All, Csr, Meta, Sorted};
 
 /// A tensor in the host's memory.
 pub trait HostTensor: TensorMetadata {
@@ -21,6 +22,7 @@ pub trait HostTensor: TensorMetadata {
 }
 
 /// A row-major tensor.
+#[derive(Clone)]
 pub struct Buffer<T>(pub T);
 
 impl<T: HostTensor> Buffer<T> {
@@ -28,14 +30,18 @@ impl<T: HostTensor> Buffer<T> {
         Self(tensor.into_row_major())
     }
 
-    pub fn zeros(spec: &Spec) -> Self {
-        let len = spec.shape.num_elements();
-        let bytes = match spec.dtype.size() {
+    pub fn zeros(meta: &Meta) -> Self {
+        let len = meta.shape.num_elements();
+        let bytes = match meta.dtype.size() {
             2 => Bytes::from_elems(cpu::zeros(0u16, len)),
             4 => Bytes::from_elems(cpu::zeros(0u32, len)),
             _ => Bytes::from_elems(cpu::zeros(0u64, len)),
         };
-        Self(T::wrap(TensorData::from_bytes(bytes, spec.shape.clone(), spec.dtype)))
+        Self(T::wrap(TensorData::from_bytes(bytes, meta.shape.clone(), meta.dtype)))
+    }
+
+    pub fn shape(&self) -> Shape {
+        self.0.shape()
     }
 
     fn is_empty(&self) -> bool {
@@ -61,31 +67,19 @@ impl<T: HostTensor> Buffer<T> {
         let heads = self.0.shape()[1..].iter().product();
         cpu::Weights { values: self.read(), heads }
     }
+}
 
-    pub fn sorted<'a>(order: &'a Self, offsets: &'a Self) -> cpu::Sorted<'a> {
-        cpu::Sorted { order: order.positions(), offsets: offsets.positions() }
-    }
+pub type Buffers<T> = All<Buffer<T>>;
 
-    pub fn adjacency([order, offsets, peers]: &[Self; 3]) -> cpu::Adjacency<'_> {
-        cpu::Adjacency { sorted: Self::sorted(order, offsets), peers: peers.positions() }
+impl<T: HostTensor> Sorted<Buffers<T>> {
+    pub fn read(&self) -> cpu::Sorted<'_> {
+        cpu::Sorted { order: self.order.positions(), offsets: self.offsets.positions() }
     }
 }
 
-pub fn kernel_dtype(dtype: DType) -> cpu::Dtype {
-    match dtype {
-        DType::F16 => cpu::Dtype::F16,
-        DType::BF16 => cpu::Dtype::Bf16,
-        DType::F32 => cpu::Dtype::F32,
-        DType::F64 => cpu::Dtype::F64,
-        DType::I8 => cpu::Dtype::I8,
-        DType::I16 => cpu::Dtype::I16,
-        DType::I32 => cpu::Dtype::I32,
-        DType::I64 => cpu::Dtype::I64,
-        DType::U8 => cpu::Dtype::U8,
-        DType::U16 => cpu::Dtype::U16,
-        DType::U32 => cpu::Dtype::U32,
-        DType::U64 => cpu::Dtype::U64,
-        other => panic!("the CPU kernels take no {other:?}"),
+impl<T: HostTensor> Csr<Buffers<T>> {
+    pub fn read(&self) -> cpu::Csr<'_> {
+        cpu::Csr { sorted: self.sorted.read(), neighbors: self.neighbors.positions() }
     }
 }
 
@@ -99,33 +93,33 @@ pub fn or_minus_one(position: Option<usize>) -> u32 {
 }
 
 /// Fills a new output.
-pub fn fresh<T: HostTensor>(spec: &Spec, kernel: impl FnOnce(cpu::ValuesMut)) -> Vec<T> {
-    let mut out = Buffer::zeros(spec);
+pub fn fresh<T: HostTensor>(meta: &Meta, kernel: impl FnOnce(cpu::ValuesMut)) -> Vec<T> {
+    let mut out = Buffer::zeros(meta);
     kernel(out.write());
     vec![out.0]
 }
 
 /// Makes an output that the kernel clears as it goes.
-pub fn blank<T: HostTensor>(spec: &Spec, kernel: impl FnOnce(cpu::Room)) -> T {
-    let len = spec.shape.num_elements();
-    let bytes = match spec.dtype.size() {
+pub fn blank<T: HostTensor>(meta: &Meta, kernel: impl FnOnce(cpu::OutBuffer)) -> T {
+    let len = meta.shape.num_elements();
+    let bytes = match meta.dtype.size() {
         2 => Bytes::from_elems(cpu::filled::<u16>(len, kernel)),
         4 => Bytes::from_elems(cpu::filled::<u32>(len, kernel)),
         _ => Bytes::from_elems(cpu::filled::<u64>(len, kernel)),
     };
-    T::wrap(TensorData::from_bytes(bytes, spec.shape.clone(), spec.dtype))
+    T::wrap(TensorData::from_bytes(bytes, meta.shape.clone(), meta.dtype))
 }
 
-/// Fills an output, which starts as `base` if there is one, and its notes if `outputs` has them.
-pub fn with_notes<T: HostTensor>(
-    outputs: &[Spec],
+/// Fills an output, which starts as `base` if there is one, and its aux if `outputs` has them.
+pub fn with_aux<T: HostTensor>(
+    outputs: &[Meta],
     base: Option<Buffer<T>>,
-    kernel: impl FnOnce(cpu::Room, cpu::Room),
+    kernel: impl FnOnce(cpu::OutBuffer, cpu::OutBuffer),
 ) -> Vec<T> {
-    let mut notes = None;
-    let fill = |out: cpu::Room| match outputs.get(1) {
-        Some(spec) => notes = Some(blank(spec, |notes| kernel(out, notes))),
-        None => kernel(out, cpu::Room::none()),
+    let mut aux = None;
+    let fill = |out: cpu::OutBuffer| match outputs.get(1) {
+        Some(meta) => aux = Some(blank(meta, |aux| kernel(out, aux))),
+        None => kernel(out, cpu::OutBuffer::none()),
     };
     let out = match base {
         Some(mut base) => {
@@ -134,5 +128,5 @@ pub fn with_notes<T: HostTensor>(
         }
         None => blank(&outputs[0], fill),
     };
-    [out].into_iter().chain(notes).collect()
+    [out].into_iter().chain(aux).collect()
 }

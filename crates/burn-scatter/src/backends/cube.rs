@@ -4,17 +4,27 @@ use burn::backend::TensorMetadata;
 use burn_cubecl::kernel::{cast, into_contiguous};
 use burn_cubecl::tensor::CubeTensor;
 use burn_cubecl::{CubeBackend, CubeDevice};
-use burn_scatter_cpu::{Centring, Moments};
-use burn_scatter_cube::{self as cube, Shaping};
+use burn_scatter_cube::{self as cube, CsrSource, Shaping};
 
-use super::{dot_shape, kernel_gate, kernel_layout, kernel_search, kernel_spec, kernel_touched, on_primitives};
+use super::describe::*;
+use super::on_one_type;
 use crate::Reduce;
-use crate::executor::{Execute, Inputs, Note, Op, Spec};
-use crate::ops::{Scatter, Span, Values};
+use crate::arguments::Values;
+use crate::primitives::compact::Compacted;
+use crate::primitives::descend::State;
+use crate::primitives::find_runs::Runs;
+use crate::primitives::segment_reduce::Aux;
+use crate::primitives::*;
 
-impl Execute for CubeBackend {
-    fn execute(op: &Op, inputs: Inputs<Values<Self>>) -> Vec<Values<Self>> {
-        on_primitives(op, inputs, |inputs, outputs| run(op, inputs, outputs))
+type Tensors = All<CubeTensor>;
+
+impl Kernels for CubeBackend {
+    fn launch(op: Op<Self>, outputs: &[Meta]) -> Vec<Values<Self>> {
+        let row_major = &mut |tensor, _| if is_empty(&tensor) { tensor } else { into_contiguous(tensor) };
+        on_one_type(op, outputs, |op| match op.map::<Tensors>(row_major) {
+            Op::Basic(op) => launch(op, outputs),
+            Op::Composite(op) => unreachable!("{} has no fused kernel", op.name()),
+        })
     }
 }
 
@@ -37,131 +47,130 @@ fn is_empty(tensor: &CubeTensor) -> bool {
     tensor.shape().num_elements() == 0
 }
 
-fn run(op: &Op, inputs: Inputs<CubeTensor>, specs: &[Spec]) -> Vec<CubeTensor> {
-    let mut inputs = inputs.map(|tensor| if is_empty(&tensor) { tensor } else { into_contiguous(tensor) });
-    let updated = match *op {
-        Op::FirstBadIndex { size, wraps } => return vec![cube::first_bad_index(inputs.first(), size, wraps)],
-        Op::Sort { count } => return <[_; 2]>::from(cube::sort(inputs.first(), count)).into(),
-        Op::FirstNonFinite => return vec![cube::first_non_finite(inputs.first())],
-        Op::FindRuns => return <[_; 2]>::from(cube::find_runs(inputs.first())).into(),
-        Op::CastPositions { dtype } if !is_empty(inputs.first()) => return vec![cast(inputs.first().clone(), dtype)],
-        Op::Compact { count } => return cube::compact(inputs.first(), count).into(),
-        Op::Accumulate { formula, constant, dim } => {
-            let ([state], [update, factor, touched]) = inputs.unpack();
-            let touched = (touched.as_ref().zip(update.as_ref()))
-                .map(|(slots, update)| kernel_touched(dim, &update.shape(), &state.shape(), slots));
-            let state = cube::writable(state);
-            cube::accumulate(formula.blend(), (constant, factor.as_ref()), &state, update.as_ref(), touched);
-            return vec![state];
-        }
-        Op::Descend(descent) => {
-            let ([parameter, gradient, second], [first, peak, touched]) = inputs.unpack();
-            let touched = touched.as_ref().map(|slots| kernel_touched(0, &gradient.shape(), &parameter.shape(), slots));
-            let (parameter, moments) = (cube::writable(parameter), Moments { second, first, peak }.map(cube::writable));
-            cube::descend(descent, &parameter, &gradient, moments.as_ref(), touched);
-            return [parameter].into_iter().chain(moments.present()).collect();
-        }
-        Op::Reduce { .. } => inputs.0.pop().flatten(),
-        Op::UpdateInRows => inputs.0.remove(0),
-        _ => None,
-    };
-    let in_place = updated.is_some();
-    let mut outputs: Vec<_> = updated.map(cube::writable).into_iter().collect();
-    outputs.extend(
-        specs[outputs.len()..].iter().map(|spec| cube::allocate(inputs.first(), spec.shape.clone(), spec.dtype)),
-    );
-    if !is_empty(&outputs[0]) {
-        fill(op, inputs.as_ref(), &outputs[0], outputs.get(1), in_place);
+/// Makes the outputs on the device of `like`, the first from `base` if there is one. Unless that
+/// is empty, `kernel` gets it and the second.
+fn fill(
+    like: &CubeTensor,
+    base: Option<CubeTensor>,
+    outputs: &[Meta],
+    kernel: impl FnOnce(&CubeTensor, Option<&CubeTensor>),
+) -> Vec<CubeTensor> {
+    let mut tensors: Vec<_> = base.map(cube::writable).into_iter().collect();
+    tensors.extend(outputs[tensors.len()..].iter().map(|meta| cube::allocate(like, meta.shape.clone(), meta.dtype)));
+    if !is_empty(&tensors[0]) {
+        kernel(&tensors[0], tensors.get(1));
     }
-    outputs
+    tensors
 }
 
-/// Launches the kernels. An input that is updated `in_place` has moved from `inputs` to `out`.
-fn fill(op: &Op, inputs: Inputs<&CubeTensor>, out: &CubeTensor, notes: Option<&CubeTensor>, in_place: bool) {
-    let shape = out.shape();
-    let along_edges = |reduce, note, src: &CubeTensor| {
-        kernel_spec(Scatter::new(Span::along(0), shape[0], reduce), note, false, &src.shape(), &shape)
-    };
-    match *op {
-        Op::FirstBadIndex { .. }
-        | Op::Sort { .. }
-        | Op::FirstNonFinite
-        | Op::FindRuns
-        | Op::CastPositions { .. }
-        | Op::Compact { .. }
-        | Op::Accumulate { .. }
-        | Op::Descend(_) => {
-            unreachable!("these allocate their own outputs")
+fn in_order<'a>(src: &'a CubeTensor, sorted: &'a Sorted<Tensors>) -> CsrSource<'a> {
+    CsrSource::plain(src, &sorted.order, &sorted.offsets)
+}
+
+fn along<'a>(src: &'a CubeTensor, edges: &'a Csr<Tensors>, weights: Option<&'a CubeTensor>) -> CsrSource<'a> {
+    CsrSource { neighbors: &edges.neighbors, weights, ..in_order(src, &edges.sorted) }
+}
+
+fn sort(slots: &CubeTensor, count: usize) -> Sorted<Tensors> {
+    let (order, offsets) = cube::sort(slots, count);
+    Sorted { order, offsets }
+}
+
+fn launch(op: Basic<Tensors>, outputs: &[Meta]) -> Vec<CubeTensor> {
+    let shape = &outputs[0].shape;
+    let fresh = |like: &CubeTensor, kernel: &dyn Fn(&CubeTensor)| fill(like, None, outputs, |out, _| kernel(out));
+    match op {
+        Basic::FirstBadIndex(FirstBadIndex { size, wraps, index }) => vec![cube::first_bad_index(&index, size, wraps)],
+        Basic::IndexToSlots(IndexToSlots { layout, index }) => {
+            fresh(&index, &|out| cube::index_to_slots(&index, kernel_layout(&layout), out))
         }
-        Op::IndexToSlots(ref layout) => cube::index_to_slots(inputs.first(), kernel_layout(layout), out),
-        Op::Reduce { scatter, note } => {
-            let ([src, slots], [order, offsets]) = inputs.unpack();
-            let spec = kernel_spec(scatter, note, in_place, &src.shape(), &shape);
-            let (order, offsets) =
-                order.cloned().zip(offsets.cloned()).unwrap_or_else(|| cube::sort(slots, spec.geometry.slots));
-            cube::reduce(spec, cube::Rows::plain(src, &order, &offsets), out, notes);
+        Basic::Sort(Sort { count, slots }) => sort(&slots, count).into(),
+        Basic::SegmentReduce(SegmentReduce { scatter, aux, src, groups, base }) => {
+            let spec = kernel_spec(scatter, aux, base.is_some(), &src.shape(), shape);
+            fill(&src, base, outputs, |out, aux| {
+                let sorted = groups.sorted.unwrap_or_else(|| sort(&groups.slots, spec.geometry.slots));
+                cube::reduce(spec, in_order(&src, &sorted), out, aux)
+            })
         }
-        Op::Propagate { reduce, note } => {
-            let ([src, order, offsets, peers], [weights]) = inputs.unpack();
-            let rows = cube::Rows { src, order, offsets, peers, weights, shaping: Shaping::None };
-            cube::reduce(along_edges(reduce, note, src), rows, out, notes);
+        Basic::Propagate(Propagate { reduce, aux, x, incoming, weight }) => {
+            let spec = message_spec(reduce, aux, &x.shape(), shape);
+            fill(&x, None, outputs, |out, aux| cube::reduce(spec, along(&x, &incoming, weight.as_ref()), out, aux))
         }
-        Op::ExtremumGradient => {
-            let ([x, extrema, src, order, offsets, peers], [weights]) = inputs.unpack();
-            let rows = cube::Rows { src, order, offsets, peers, weights, shaping: Shaping::Gated([x, extrema]) };
-            cube::reduce(along_edges(Reduce::Sum, Note::None, src), rows, out, None);
+        Basic::ExtremumGradient(ExtremumGradient { x, extrema, shares, outgoing, weight }) => {
+            let source =
+                CsrSource { shaping: Shaping::Gated([&x, &extrema]), ..along(&shares, &outgoing, weight.as_ref()) };
+            fresh(&x, &|out| {
+                cube::reduce(message_spec(Reduce::Sum, Aux::None, &shares.shape(), shape), source, out, None)
+            })
         }
-        Op::Spread { span, gate, .. } => {
-            let ([table, slots], [src, extrema, winners]) = inputs.unpack();
-            let gate = kernel_gate(gate, span, &shape, [src, extrema], winners);
-            cube::spread(span.geometry(&shape, &table.shape()), table, slots, gate, out);
+        Basic::Spread(op) => {
+            let (geometry, gate) = (op.span.geometry(shape, &op.table.shape()), kernel_gate(&op, shape, |x| x, |x| x));
+            fresh(&op.table, &|out| cube::spread(geometry, &op.table, &op.slots, gate, out))
         }
-        Op::Share => {
-            let [gradient, sharers] = inputs.required();
-            cube::share(gradient, sharers, out);
+        Basic::Share(Share { gradient, counts }) => fresh(&gradient, &|out| cube::share(&gradient, &counts, out)),
+        Basic::ProductGradient(ProductGradient { span, src, upstream, sorted }) => {
+            let geometry = span.geometry(shape, &upstream.shape());
+            fresh(&src, &|out| cube::product_gradient(geometry, in_order(&src, &sorted), &upstream, out))
         }
-        Op::ProductGradient { span } => {
-            let [src, upstream, order, offsets] = inputs.required();
-            let geometry = span.geometry(&shape, &upstream.shape());
-            cube::product_gradient(geometry, cube::Rows::plain(src, order, offsets), upstream, out);
+        Basic::EdgeDot(EdgeDot { per_head, x, y, senders, receivers, won }) => {
+            let (heads, gate) = (dot_shape(&x.shape(), per_head), won.as_ref().map(|won| [&won.weight, &won.extrema]));
+            fresh(&x, &|out| cube::edge_dot(heads, [&x, &y], [&senders, &receivers], gate, out))
         }
-        Op::EdgeDot { per_head } => {
-            let ([x, y, senders, receivers], [weight, extrema]) = inputs.unpack();
-            let gate = weight.zip(extrema).map(Into::into);
-            cube::edge_dot(dot_shape(&x.shape(), per_head), [x, y], [senders, receivers], gate, out);
+        Basic::NormalizeLabels(NormalizeLabels { classes, labels }) => {
+            fresh(&labels, &|out| cube::normalize_labels(&labels, classes, out))
         }
-        Op::NormalizeLabels { classes } => cube::normalize_labels(inputs.first(), classes, out),
-        Op::UpdateInRows => cube::update_in_rows(out, inputs.first()),
-        Op::SelectFromRows => {
-            let [x, labels] = inputs.required();
-            cube::select_from_rows(x, labels, out);
+        Basic::UpdateInRows(UpdateInRows { x, labels }) => {
+            fill(&labels, Some(x), outputs, |out, _| cube::update_in_rows(out, &labels))
         }
-        Op::PlaceInRows { .. } => {
-            let [values, labels] = inputs.required();
-            cube::place_in_rows(values, labels, out);
+        Basic::SelectFromRows(SelectFromRows { x, labels }) => {
+            fresh(&x, &|out| cube::select_from_rows(&x, &labels, out))
         }
-        Op::Logarithm => cube::logarithm(inputs.first(), out),
-        Op::Knn(ref search) => {
-            let [x, y] = inputs.required();
-            cube::knn(kernel_search(search, x.shape()[1]), [x, y], [&search.x_offsets, &search.y_offsets], out);
+        Basic::PlaceInRows(PlaceInRows { values, labels, .. }) => {
+            fresh(&values, &|out| cube::place_in_rows(&values, &labels, out))
         }
-        Op::FarthestPoints(ref sampling) => {
-            cube::farthest_points(inputs.first(), &sampling.offsets, &sampling.starts, &sampling.picks, out);
+        Basic::Logarithm(Logarithm { x }) => fresh(&x, &|out| cube::logarithm(&x, out)),
+        Basic::CastPositions(CastPositions { positions, .. }) if is_empty(&positions) => fresh(&positions, &|_| {}),
+        Basic::CastPositions(CastPositions { dtype, positions }) => vec![cast(positions, dtype)],
+        Basic::FirstNonFinite(FirstNonFinite { points }) => vec![cube::first_non_finite(&points)],
+        Basic::FindRuns(FindRuns { batch }) => {
+            let (summary, starts) = cube::find_runs(&batch);
+            Runs::<Tensors> { summary, starts }.into()
         }
-        Op::Dropout { probability } => {
-            let [x, key] = inputs.required();
-            cube::dropout(x, key, probability, out);
+        Basic::Knn(Knn { search, x, y }) => fresh(&x, &|out| {
+            cube::knn(kernel_search(&search, x.shape()[1]), [&x, &y], [&search.x_offsets, &search.y_offsets], out)
+        }),
+        Basic::FarthestPoints(FarthestPoints { sampling, x }) => {
+            fresh(&x, &|out| cube::farthest_points(&x, &sampling.offsets, &sampling.starts, &sampling.picks, out))
         }
-        Op::Centre { span, curve } => {
-            let ([src, slots, centres], [shifts, factors]) = inputs.unpack();
-            let geometry = span.geometry(&shape, &centres.shape());
-            cube::centre(geometry, src, slots, Centring { curve, centres, shifts }, factors, out);
+        Basic::Dropout(Dropout { probability, x, key }) => fresh(&x, &|out| cube::dropout(&x, &key, probability, out)),
+        Basic::Centre(Centre { span, curve, src, slots, centres, factors }) => {
+            let (geometry, centring) =
+                (span.geometry(shape, &centres.rough.shape()), kernel_centring(curve, &centres, |x| x));
+            fresh(&src, &|out| cube::centre(geometry, &src, &slots, centring, factors.as_ref(), out))
         }
-        Op::CentredSum { scatter, curve, note } => {
-            let ([src, _, order, offsets, centres], [shifts]) = inputs.unpack();
-            let shaping = Shaping::Centred(Centring { curve, centres, shifts });
-            let rows = cube::Rows { shaping, ..cube::Rows::plain(src, order, offsets) };
-            cube::reduce(kernel_spec(scatter, note, false, &src.shape(), &shape), rows, out, notes);
+        Basic::CentredSum(CentredSum { scatter, curve, aux, src, sorted, centres, .. }) => {
+            let spec = kernel_spec(scatter, aux, false, &src.shape(), shape);
+            let shaping = Shaping::Centred(kernel_centring(curve, &centres, |x| x));
+            fill(&src, None, outputs, |out, aux| {
+                cube::reduce(spec, CsrSource { shaping, ..in_order(&src, &sorted) }, out, aux)
+            })
+        }
+        Basic::Compact(Compact { count, slots }) => {
+            let [ranks, order, offsets, touched] = cube::compact(&slots, count);
+            Compacted::<Tensors> { ranks, sorted: Sorted { order, offsets }, touched }.into()
+        }
+        Basic::Accumulate(Accumulate { formula, constant, dim, state, update, factor, touched }) => {
+            let touched = (touched.as_ref().zip(update.as_ref()))
+                .map(|(slots, update)| kernel_touched(dim, &update.shape(), shape, slots));
+            let state = cube::writable(state);
+            cube::accumulate(formula.blend(), (constant, factor.as_ref()), &state, update.as_ref(), touched);
+            vec![state]
+        }
+        Basic::Descend(Descend { descent, state, gradient, touched }) => {
+            let touched = touched.as_ref().map(|slots| kernel_touched(0, &gradient.shape(), shape, slots));
+            let state: State<Tensors> = state.map(&mut |tensor, _| cube::writable(tensor));
+            cube::descend(descent, &state.parameter, &gradient, state.moments.as_ref(), touched);
+            state.into()
         }
     }
 }

@@ -8,18 +8,17 @@ use burn::tensor::{DType, bf16, f16};
 use bytemuck::cast_slice_mut;
 
 use super::buffer::HostTensor;
-use super::host_fused::HostKernels;
-use super::{host, on_primitives};
-use crate::executor::{Execute, Fused, Inputs, Op};
-use crate::ops::Values;
+use super::{host, host_overrides, on_one_type};
+use crate::arguments::Values;
+use crate::primitives::{Composite, Kernels, Meta, Op, Shapes};
 
-impl Execute for Flex {
-    fn execute(op: &Op, inputs: Inputs<Values<Self>>) -> Vec<Values<Self>> {
-        on_primitives(op, inputs, |inputs, outputs| host::run(op, inputs, outputs))
+impl Kernels for Flex {
+    fn overrides(op: &Composite<Shapes>) -> bool {
+        host_overrides::has_kernel(op)
     }
 
-    fn fused() -> Option<&'static dyn Fused<Self>> {
-        Some(&HostKernels)
+    fn launch(op: Op<Self>, outputs: &[Meta]) -> Vec<Values<Self>> {
+        on_one_type(op, outputs, |op| host::launch(op, outputs))
     }
 }
 

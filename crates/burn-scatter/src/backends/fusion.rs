@@ -5,14 +5,14 @@ use std::marker::PhantomData;
 use burn_fusion::custom::{CustomOpIr, HandleContainer, Operation, OperationIr, StreamId};
 use burn_fusion::{ExecutionError, Fusion, FusionBackend, FusionRuntime};
 
-use super::{on_primitives, wire};
-use crate::executor::{Execute, Inputs, Op};
-use crate::ops::Values;
+use super::{on_one_type, wire};
+use crate::arguments::Values;
+use crate::primitives::{Composite, Kernels, Meta, Op, Shapes};
 
 #[derive(Debug)]
 struct Queued<B>(CustomOpIr, PhantomData<B>);
 
-impl<B: FusionBackend + Execute> Operation<B::FusionRuntime> for Queued<B> {
+impl<B: FusionBackend + Kernels> Operation<B::FusionRuntime> for Queued<B> {
     fn execute(
         &self,
         handles: &mut HandleContainer<<B::FusionRuntime as FusionRuntime>::FusionHandle>,
@@ -22,12 +22,18 @@ impl<B: FusionBackend + Execute> Operation<B::FusionRuntime> for Queued<B> {
     }
 }
 
-impl<B: FusionBackend + Execute> Execute for Fusion<B> {
-    fn execute(op: &Op, inputs: Inputs<Values<Self>>) -> Vec<Values<Self>> {
-        on_primitives(op, inputs, |inputs, outputs| {
-            let client = inputs.first().client.clone();
-            let custom =
-                wire::encode(op, inputs.map(|input| input.into_ir()), outputs, || client.create_empty_handle());
+impl<B: FusionBackend + Kernels> Kernels for Fusion<B> {
+    /// The other steps are taken up here, where Burn's operations among them can fuse.
+    fn overrides(op: &Composite<Shapes>) -> bool {
+        B::overrides(op)
+    }
+
+    fn launch(op: Op<Self>, outputs: &[Meta]) -> Vec<Values<Self>> {
+        on_one_type(op, outputs, |op| {
+            let (op, inputs) = op.split();
+            let client = inputs[0].client.clone();
+            let inputs: Vec<_> = inputs.into_iter().map(|input| input.into_ir()).collect();
+            let custom = wire::encode(&op, &inputs, outputs, || client.create_empty_handle());
             let queued = Queued::<B>(custom.clone(), PhantomData);
             client.register(StreamId::current(), OperationIr::Custom(custom), queued)
         })

@@ -3,153 +3,143 @@
 use burn::backend::TensorData;
 use burn_scatter_cpu as cpu;
 
-use super::buffer::{Buffer, HostTensor, blank, fresh, from_positions, or_minus_one, with_notes};
-use super::{dot_shape, kernel_gate, kernel_layout, kernel_search, kernel_spec, kernel_touched};
-use crate::executor::{Inputs, Op, Spec};
-use crate::ops::{Scatter, Span};
+use super::buffer::{Buffer, Buffers, HostTensor, blank, fresh, from_positions, or_minus_one, with_aux};
+use super::describe::*;
+use super::host_overrides;
+use crate::arguments::Span;
+use crate::primitives::compact::Compacted;
+use crate::primitives::find_runs::Runs;
+use crate::primitives::*;
 
-pub fn run<T: HostTensor>(op: &Op, inputs: Inputs<T>, outputs: &[Spec]) -> Vec<T> {
-    let inputs = inputs.map(Buffer::new);
+pub fn launch<T: HostTensor>(op: Op<All<T>>, outputs: &[Meta]) -> Vec<T> {
+    match op.map::<Buffers<T>>(&mut |tensor, _| Buffer::new(tensor)) {
+        Op::Basic(op) => launch_basic(op, outputs),
+        Op::Composite(op) => host_overrides::launch(op, outputs),
+    }
+}
+
+fn launch_basic<T: HostTensor>(op: Basic<Buffers<T>>, outputs: &[Meta]) -> Vec<T> {
     let output = &outputs[0];
-    match *op {
-        Op::FirstBadIndex { size, wraps } => {
-            let [index] = inputs.required();
+    match op {
+        Basic::FirstBadIndex(FirstBadIndex { size, wraps, index }) => {
             vec![from_positions(vec![or_minus_one(cpu::first_bad_index(index.read(), size, wraps))])]
         }
-        Op::IndexToSlots(ref layout) => {
-            let [index] = inputs.required();
-            fresh(output, |out| cpu::index_to_slots(index.read(), kernel_layout(layout), out.cast()))
+        Basic::IndexToSlots(IndexToSlots { layout, index }) => {
+            fresh(output, |out| cpu::index_to_slots(index.read(), kernel_layout(&layout), out.cast()))
         }
-        Op::Sort { count } => {
-            let [slots] = inputs.required();
+        Basic::Sort(Sort { count, slots }) => {
             let (order, offsets) = cpu::sort(slots.positions(), count);
-            vec![from_positions(order), from_positions(offsets)]
+            sorted(order, offsets).into()
         }
-        Op::Reduce { scatter, note } => {
-            let ([src, slots], [order, offsets, base]) = inputs.unpack();
-            let spec = kernel_spec(scatter, note, base.is_some(), &src.0.shape(), &output.shape);
-            let sorted = order.as_ref().zip(offsets.as_ref()).map(|(order, offsets)| Buffer::sorted(order, offsets));
-            with_notes(outputs, base, |out, notes| cpu::reduce(spec, src.read(), slots.positions(), sorted, out, notes))
+        Basic::SegmentReduce(SegmentReduce { scatter, aux, src, groups, base }) => {
+            let spec = kernel_spec(scatter, aux, base.is_some(), &src.shape(), &output.shape);
+            let (slots, sorted) = (groups.slots.positions(), groups.sorted.as_ref().map(Sorted::read));
+            with_aux(outputs, base, |out, aux| cpu::reduce(spec, src.read(), slots, sorted, out, aux))
         }
-        Op::Propagate { reduce, note } => {
-            let ([x, incoming @ ..], [weight]) = inputs.unpack::<4, 1>();
-            let scatter = Scatter::new(Span::along(0), output.shape[0], reduce);
-            let spec = kernel_spec(scatter, note, false, &x.0.shape(), &output.shape);
-            let (incoming, weights) = (Buffer::adjacency(&incoming), weight.as_ref().map(Buffer::weights));
-            with_notes(outputs, None, |out, notes| cpu::propagate(spec, x.read(), incoming, weights, out, notes))
+        Basic::Propagate(Propagate { reduce, aux, x, incoming, weight }) => {
+            let (spec, weights) =
+                (message_spec(reduce, aux, &x.shape(), &output.shape), weight.as_ref().map(Buffer::weights));
+            with_aux(outputs, None, |out, aux| cpu::propagate(spec, x.read(), incoming.read(), weights, out, aux))
         }
-        Op::ExtremumGradient => {
-            let ([x, extrema, shares, outgoing @ ..], [weight]) = inputs.unpack::<6, 1>();
-            let geometry = Span::along(0).geometry(&extrema.0.shape(), &output.shape);
-            let values = [x.read(), extrema.read(), shares.read()];
-            let (outgoing, weights) = (Buffer::adjacency(&outgoing), weight.as_ref().map(Buffer::weights));
-            vec![blank(output, |out| cpu::extremum_gradient(geometry, values, outgoing, weights, out))]
+        Basic::ExtremumGradient(ExtremumGradient { x, extrema, shares, outgoing, weight }) => {
+            let geometry = Span::along(0).geometry(&extrema.shape(), &output.shape);
+            let (values, weights) = ([x.read(), extrema.read(), shares.read()], weight.as_ref().map(Buffer::weights));
+            vec![blank(output, |out| cpu::extremum_gradient(geometry, values, outgoing.read(), weights, out))]
         }
-        Op::Spread { span, gate, .. } => {
-            let ([table, slots], [src, extrema, winners]) = inputs.unpack();
-            let equal = [&src, &extrema].map(|input| input.as_ref().map(Buffer::read));
-            let gate = kernel_gate(gate, span, &output.shape, equal, winners.as_ref().map(Buffer::positions));
-            let geometry = span.geometry(&output.shape, &table.0.shape());
-            vec![blank(output, |out| cpu::spread(geometry, table.read(), slots.positions(), gate, out))]
+        Basic::Spread(op) => {
+            let gate = kernel_gate(&op, &output.shape, Buffer::read, Buffer::positions);
+            let geometry = op.span.geometry(&output.shape, &op.table.shape());
+            vec![blank(output, |out| cpu::spread(geometry, op.table.read(), op.slots.positions(), gate, out))]
         }
-        Op::Share => {
-            let [gradient, sharers] = inputs.required();
-            fresh(output, |out| cpu::share(gradient.read(), sharers.positions(), out))
+        Basic::Share(Share { gradient, counts }) => {
+            fresh(output, |out| cpu::share(gradient.read(), counts.positions(), out))
         }
-        Op::ProductGradient { span } => {
-            let [src, upstream, order, offsets] = inputs.required();
-            let geometry = span.geometry(&output.shape, &upstream.0.shape());
-            let sorted = Buffer::sorted(&order, &offsets);
-            fresh(output, |out| cpu::product_gradient(geometry, src.read(), upstream.read(), sorted, out))
+        Basic::ProductGradient(ProductGradient { span, src, upstream, sorted }) => {
+            let geometry = span.geometry(&output.shape, &upstream.shape());
+            fresh(output, |out| cpu::product_gradient(geometry, src.read(), upstream.read(), sorted.read(), out))
         }
-        Op::EdgeDot { per_head } => {
-            let ([x, y, senders, receivers], [weight, extrema]) = inputs.unpack();
-            let gate = (weight.as_ref().zip(extrema.as_ref()))
-                .map(|(weight, extrema)| cpu::EdgeGate { weights: weight.read(), extrema: extrema.read() });
-            let shape = dot_shape(&x.0.shape(), per_head);
-            let ends = [senders.positions(), receivers.positions()];
+        Basic::EdgeDot(EdgeDot { per_head, x, y, senders, receivers, won }) => {
+            let gate =
+                won.as_ref().map(|won| cpu::EdgeGate { weights: won.weight.read(), extrema: won.extrema.read() });
+            let (shape, ends) = (dot_shape(&x.shape(), per_head), [senders.positions(), receivers.positions()]);
             fresh(output, |out| cpu::edge_dot(shape, [x.read(), y.read()], ends, gate, out))
         }
-        Op::NormalizeLabels { classes } => {
-            let [labels] = inputs.required();
+        Basic::NormalizeLabels(NormalizeLabels { classes, labels }) => {
             fresh(output, |out| cpu::normalize_labels(labels.read(), classes, out.cast()))
         }
-        Op::UpdateInRows => {
-            let [mut x, labels] = inputs.required();
+        Basic::UpdateInRows(UpdateInRows { mut x, labels }) => {
             cpu::update_in_rows(x.write(), labels.read().cast());
             vec![x.0]
         }
-        Op::SelectFromRows => {
-            let [x, labels] = inputs.required();
+        Basic::SelectFromRows(SelectFromRows { x, labels }) => {
             fresh(output, |out| cpu::select_from_rows(x.read(), labels.read().cast(), out))
         }
-        Op::PlaceInRows { .. } => {
-            let [values, labels] = inputs.required();
+        Basic::PlaceInRows(PlaceInRows { values, labels, .. }) => {
             fresh(output, |out| cpu::place_in_rows(values.read(), labels.read().cast(), out))
         }
-        Op::Logarithm => fresh(output, |out| cpu::logarithm(inputs.first().read().cast(), out.cast())),
-        Op::CastPositions { dtype } => {
-            let positions = inputs.first().read().cast::<i32>().to_vec();
+        Basic::Logarithm(Logarithm { x }) => fresh(output, |out| cpu::logarithm(x.read().cast(), out.cast())),
+        Basic::CastPositions(CastPositions { dtype, positions }) => {
+            let positions = positions.read().cast::<i32>().to_vec();
             vec![T::wrap(TensorData::new(positions, output.shape.clone()).convert_dtype(dtype))]
         }
-        Op::FirstNonFinite => vec![from_positions(vec![or_minus_one(cpu::first_non_finite(inputs.first().read()))])],
-        Op::FindRuns => {
-            let mut starts = Buffer::<T>::zeros(&outputs[1]);
-            let (runs, descent) = cpu::find_runs(inputs.first().read(), starts.write().cast());
-            vec![from_positions(vec![runs as u32, or_minus_one(descent)]), starts.0]
+        Basic::FirstNonFinite(FirstNonFinite { points }) => {
+            vec![from_positions(vec![or_minus_one(cpu::first_non_finite(points.read()))])]
         }
-        Op::Knn(_) if output.shape.num_elements() == 0 => fresh(output, |_| {}),
-        Op::Knn(ref search) => {
-            let [x, y] = inputs.required();
-            let kernel_search = kernel_search(search, x.0.shape()[1]);
+        Basic::FindRuns(FindRuns { batch }) => {
+            let mut starts = Buffer::<T>::zeros(&outputs[1]);
+            let (runs, descent) = cpu::find_runs(batch.read(), starts.write().cast());
+            Runs::<All<T>> { summary: from_positions(vec![runs as u32, or_minus_one(descent)]), starts: starts.0 }
+                .into()
+        }
+        Basic::Knn(_) if output.len() == 0 => fresh(output, |_| {}),
+        Basic::Knn(Knn { search, x, y }) => {
+            let kernel_search = kernel_search(&search, x.shape()[1]);
             let x = cpu::Clouds { points: x.read(), offsets: &search.x_offsets };
             let y = cpu::Clouds { points: y.read(), offsets: &search.y_offsets };
             fresh(output, |out| cpu::knn(kernel_search, x, y, out.cast()))
         }
-        Op::FarthestPoints(ref sampling) => {
-            let [x] = inputs.required();
+        Basic::FarthestPoints(FarthestPoints { sampling, x }) => {
             let clouds = cpu::Clouds { points: x.read(), offsets: &sampling.offsets };
             fresh(output, |out| {
-                cpu::farthest_points(x.0.shape()[1], clouds, &sampling.starts, &sampling.picks, out.cast())
+                cpu::farthest_points(x.shape()[1], clouds, &sampling.starts, &sampling.picks, out.cast())
             })
         }
-        Op::Dropout { probability } => {
-            let [x, key] = inputs.required();
+        Basic::Dropout(Dropout { probability, x, key }) => {
             fresh(output, |out| cpu::dropout(x.read(), key.positions(), probability, out))
         }
-        Op::Centre { span, curve } => {
-            let ([src, slots, centres], [shifts, factors]) = inputs.unpack();
-            let geometry = span.geometry(&output.shape, &centres.0.shape());
-            let centring = cpu::Centring { curve, centres: centres.read(), shifts: shifts.as_ref().map(Buffer::read) };
-            let factors = factors.as_ref().map(Buffer::read);
+        Basic::Centre(Centre { span, curve, src, slots, centres, factors }) => {
+            let geometry = span.geometry(&output.shape, &centres.rough.shape());
+            let (centring, factors) =
+                (kernel_centring(curve, &centres, Buffer::read), factors.as_ref().map(Buffer::read));
             vec![blank(output, |out| cpu::centre(geometry, src.read(), slots.positions(), centring, factors, out))]
         }
-        Op::CentredSum { scatter, curve, note } => {
-            let ([src, _, order, offsets, centres], [shifts]) = inputs.unpack();
-            let spec = kernel_spec(scatter, note, false, &src.0.shape(), &output.shape);
-            let centring = cpu::Centring { curve, centres: centres.read(), shifts: shifts.as_ref().map(Buffer::read) };
-            let sorted = Buffer::sorted(&order, &offsets);
-            with_notes(outputs, None, |out, notes| cpu::centred_reduce(spec, src.read(), centring, sorted, out, notes))
+        Basic::CentredSum(CentredSum { scatter, curve, aux, src, sorted, centres, .. }) => {
+            let spec = kernel_spec(scatter, aux, false, &src.shape(), &output.shape);
+            let centring = kernel_centring(curve, &centres, Buffer::read);
+            with_aux(outputs, None, |out, aux| cpu::centred_reduce(spec, src.read(), centring, sorted.read(), out, aux))
         }
-        Op::Compact { count } => {
-            let cpu::Compacted { ranks, order, offsets, touched } = cpu::compact(inputs.first().positions(), count);
-            [ranks, order, offsets, touched].map(from_positions).into()
+        Basic::Compact(Compact { count, slots }) => {
+            let cpu::Compacted { ranks, order, offsets, touched } = cpu::compact(slots.positions(), count);
+            Compacted { ranks: from_positions(ranks), sorted: sorted(order, offsets), touched: from_positions(touched) }
+                .into()
         }
-        Op::Accumulate { formula, constant, dim } => {
-            let ([mut state], [update, factor, touched]) = inputs.unpack();
+        Basic::Accumulate(Accumulate { formula, constant, dim, mut state, update, factor, touched }) => {
             let factor = factor.map_or(constant, |factor| cpu::first_as_f64(factor.read()));
             let touched = (touched.as_ref().zip(update.as_ref()))
-                .map(|(slots, update)| kernel_touched(dim, &update.0.shape(), &output.shape, slots.positions()));
+                .map(|(slots, update)| kernel_touched(dim, &update.shape(), &output.shape, slots.positions()));
             cpu::accumulate(formula.blend(), factor, state.write(), update.as_ref().map(Buffer::read), touched);
             vec![state.0]
         }
-        Op::Descend(descent) => {
-            let ([mut parameter, gradient, second], [first, peak, touched]) = inputs.unpack();
-            let mut moments = cpu::Moments { second, first, peak };
+        Basic::Descend(Descend { descent, mut state, gradient, touched }) => {
             let touched =
-                touched.as_ref().map(|slots| kernel_touched(0, &gradient.0.shape(), &output.shape, slots.positions()));
-            cpu::descend(descent, parameter.write(), gradient.read(), moments.as_mut().map(Buffer::write), touched);
-            [parameter].into_iter().chain(moments.present()).map(|buffer| buffer.0).collect()
+                touched.as_ref().map(|slots| kernel_touched(0, &gradient.shape(), &output.shape, slots.positions()));
+            let moments = state.moments.as_mut().map(Buffer::write);
+            cpu::descend(descent, state.parameter.write(), gradient.read(), moments, touched);
+            state.map::<All<T>>(&mut |buffer, _| buffer.0).into()
         }
     }
+}
+
+fn sorted<T: HostTensor>(order: Vec<u32>, offsets: Vec<u32>) -> Sorted<All<T>> {
+    Sorted { order: from_positions(order), offsets: from_positions(offsets) }
 }

@@ -35,6 +35,8 @@ impl Site {
     pub fn new(operation: &'static str, device: &Device) -> Result<Self> {
         let home = device.clone().without_autodiff();
         if has_kernels(home.as_dispatch()) && !FORCED.get() {
+            #[cfg(feature = "remote")]
+            super::handshake::check_server(operation, &home)?;
             return Ok(Self { worker: home.clone(), home });
         }
         // Moving a tensor panics if its device cannot be read, as one that only records cannot.
@@ -50,6 +52,12 @@ impl Site {
         Ok(Self { home, worker: Device::flex() })
     }
 
+    /// Whether primitives can be run on a device as it is.
+    pub fn computes_at_home(device: &Device) -> bool {
+        let home = device.clone().without_autodiff();
+        has_kernels(home.as_dispatch()) && !FORCED.get() && Self::new("", &home).is_ok()
+    }
+
     pub fn enter<const D: usize, K: Basic>(&self, tensor: Tensor<D, K>) -> Tensor<D, K> {
         if self.worker == self.home {
             return tensor;
@@ -60,16 +68,6 @@ impl Site {
 
     pub fn leave<const D: usize, K: Basic>(&self, tensor: Tensor<D, K>) -> Tensor<D, K> {
         if self.worker == self.home { tensor } else { tensor.to_device(&self.home) }
-    }
-}
-
-/// Whether the backend of a device without autodiff is [`Fused`](crate::executor::Fused).
-pub fn has_fused_kernels(device: &Device) -> bool {
-    match device.as_dispatch() {
-        DispatchDevice::Flex(_) => true,
-        #[cfg(feature = "ndarray")]
-        DispatchDevice::NdArray(_) => true,
-        _ => false,
     }
 }
 

@@ -7,7 +7,8 @@ use burn::tensor::{AsIndex, Int, Tensor};
 use super::call::{Call, reshaped, resized};
 use super::factor::Factor;
 use crate::Result;
-use crate::ops::{AccumulateOps, Formula, Values, wide_dtype};
+use crate::arguments::wide_dtype;
+use crate::ops::{AccumulateOps, Formula, Values};
 
 /// How [`accumulate`] blends the update `x` into the state `t`, with the [`Factor`] `f`.
 #[derive(Clone, Debug)]

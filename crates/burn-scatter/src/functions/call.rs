@@ -9,9 +9,10 @@ use burn::tensor::{
     AsIndex, DType, Device, Distribution, GradientCheckpointingStrategy, Int, Shape, Tensor, TensorData,
 };
 
+use crate::arguments::{Values, wide_dtype};
 use crate::backends::limits::passed_limit;
 use crate::backends::portable::Site;
-use crate::ops::{SubstituteOps, Values, wide_dtype};
+use crate::primitives::CastPositions;
 use crate::{Error, Result};
 
 /// The most rows, slots or classes: kernels hold positions as i32, and one past the last too.
@@ -103,7 +104,7 @@ impl Call {
         let dtype = self.position_dtype();
         self.site.leave(match dtype {
             DType::I32 => positions,
-            _ => Tensor::from_dispatch(Dispatch::cast_positions(positions.into_dispatch(), dtype)),
+            _ => Tensor::from_dispatch(CastPositions::<Dispatch> { dtype, positions: positions.into_dispatch() }.run()),
         })
     }
 
@@ -179,7 +180,7 @@ impl Call {
     }
 
     fn check_values_fit(&self, subject: &dyn Display, shape: &[usize]) -> Result<()> {
-        // Under autodiff, half types get f32 copies and i32 notes of the same shape.
+        // Under autodiff, half types get f32 copies and i32 counts of the same shape.
         let least = if self.strategy.is_some() { DType::F32.size() } else { 1 };
         self.check_fits(subject, shape, self.dtype.map_or(1, |dtype| dtype.size()).max(least))
     }

@@ -1,54 +1,55 @@
-//! The dense steps of graph layers, where the device has fused kernels for them.
+//! The dense steps of graph layers, on any device.
 //!
-//! These refuse nothing. What they cannot take is left to Burn, whose checks then explain it.
+//! These refuse nothing. Shapes that do not fit are left to Burn, whose checks then explain them.
+//! Their steps are Burn's operations alone, so a device without kernels takes those where it is.
 
 use burn::backend::Dispatch;
-use burn::tensor::{DType, Device, Tensor};
-pub use burn_scatter_cpu::dense::Activation;
+use burn::tensor::Tensor;
+use burn_scatter_core::Activation;
 
-use crate::backends::portable::has_fused_kernels;
-use crate::ops::{DenseOps, Values};
+use crate::backends::portable::Site;
+use crate::primitives::batch_norm::Normalized;
+use crate::primitives::{Activate, Affine, BatchNorm, Steps};
 
-/// A larger weight crowds the first-level cache, which makes Burn's packing of it worth its time.
-const LARGEST_WEIGHT: usize = 4096;
-
-/// `x · weight + bias`, on any device.
+/// `x · weight + bias`.
 pub fn affine(x: Tensor<2>, weight: Tensor<2>, bias: Option<Tensor<1>>) -> Tensor<2> {
-    let (device, [inputs, outputs]) = (x.device(), weight.dims());
-    let fits = x.dims()[1] == inputs && inputs * outputs <= LARGEST_WEIGHT;
-    let bias_suits = bias.as_ref().is_none_or(|bias| suits(bias, &device) && bias.dims() == [outputs]);
-    if !(fits && suits(&x, &device) && suits(&weight, &device) && bias_suits) {
+    let [inputs, outputs] = weight.dims();
+    let bias_suits = bias.as_ref().is_none_or(|bias| is_like(bias, &x) && bias.dims() == [outputs]);
+    if !(x.dims()[1] == inputs && outputs > 0 && is_like(&weight, &x) && bias_suits && has_kernels(&x)) {
         return match bias {
             None => x.matmul(weight),
             bias => burn::tensor::module::linear(x, weight, bias),
         };
     }
-    let bias = bias.map(|bias| Values::Float(bias.into_dispatch()));
-    Tensor::from_dispatch(Dispatch::fused_affine(x.into_dispatch(), weight.into_dispatch(), bias.into()))
+    let (x, weight, bias) = (x.into_dispatch(), weight.into_dispatch(), bias.map(Tensor::into_dispatch));
+    Tensor::from_dispatch(Affine::<Dispatch> { x, weight, bias }.run())
 }
 
 /// The activation of each element.
-pub fn activate<const D: usize>(x: &Tensor<D>, activation: Activation) -> Option<Tensor<D>> {
-    suits(x, &x.device())
-        .then(|| Tensor::from_dispatch(Dispatch::fused_activation(x.clone().into_dispatch(), activation)))
+pub fn activate<const D: usize>(x: Tensor<D>, activation: Activation) -> Tensor<D> {
+    let run = if has_kernels(&x) { Activate::<Dispatch>::run } else { <Activate>::steps::<Dispatch> };
+    Tensor::from_dispatch(run(Activate { activation, x: x.into_dispatch() }))
 }
 
 /// The ReLU of the batch normalisation of `x`, and the mean and the variance of each column.
+///
+/// `x` is f32 or f64, and `gamma` and `beta` have its dtype, device and width, or there is none.
 pub fn normalize(x: &Tensor<2>, [gamma, beta]: [Tensor<1>; 2], epsilon: f64) -> Option<(Tensor<2>, [Tensor<1>; 2])> {
-    let (device, width) = (x.device(), x.dims()[1]);
-    if !suits(x, &device) || [&gamma, &beta].iter().any(|table| !suits(table, &device) || table.dims() != [width]) {
+    let width = x.dims()[1];
+    if [&gamma, &beta].iter().any(|table| !is_like(table, x) || table.dims() != [width]) {
         return None;
     }
-    let (x, [gamma, beta]) = (x.clone().into_dispatch(), [gamma, beta].map(Tensor::into_dispatch));
-    let moments = Dispatch::column_moments(x.clone());
-    let out = Dispatch::fused_normalization(x, moments.clone(), gamma, beta, epsilon);
+    let run = if has_kernels(x) { BatchNorm::<Dispatch>::run } else { <BatchNorm>::steps::<Dispatch> };
+    let (x, gamma, beta) = (x.clone().into_dispatch(), gamma.into_dispatch(), beta.into_dispatch());
+    let Normalized { values, moments } = run(BatchNorm { epsilon, x, gamma, beta });
     let moments = Tensor::<2>::from_dispatch(moments);
-    Some((Tensor::from_dispatch(out), [0, 1].map(|row| moments.clone().narrow(0, row, 1).reshape([width]))))
+    Some((Tensor::from_dispatch(values), [0, 1].map(|row| moments.clone().narrow(0, row, 1).reshape([width]))))
 }
 
-fn suits<const D: usize>(tensor: &Tensor<D>, device: &Device) -> bool {
-    tensor.dtype() == DType::F32
-        && tensor.shape().num_elements() > 0
-        && tensor.device() == *device
-        && has_fused_kernels(&device.clone().without_autodiff())
+fn is_like<const D: usize>(tensor: &Tensor<D>, x: &Tensor<2>) -> bool {
+    tensor.dtype() == x.dtype() && tensor.device() == x.device()
+}
+
+fn has_kernels<const D: usize>(x: &Tensor<D>) -> bool {
+    x.dtype().is_float() && x.shape().num_elements() > 0 && Site::computes_at_home(&x.device())
 }

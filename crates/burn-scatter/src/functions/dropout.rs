@@ -2,7 +2,7 @@
 
 use burn::backend::Dispatch;
 use burn::tensor::Tensor;
-use burn_scatter_cpu::DROPOUT_KEY_PARTS;
+use burn_scatter_core::DROPOUT_KEY_PARTS;
 
 use super::call::Call;
 use crate::Result;

@@ -35,17 +35,17 @@ pub struct Edges {
     receivers: End,
 }
 
-/// The edges grouped by one of their ends.
+/// The edges in CSR form, by one of their ends.
 #[derive(Clone, Debug)]
 struct End {
     segments: Segments,
     /// The other ends, in this end's order.
-    peers: Arc<OnceLock<Tensor<1, Int>>>,
+    neighbors: Arc<OnceLock<Tensor<1, Int>>>,
 }
 
 impl End {
     fn sorted(&self, other: &Self) -> Grouping<Dispatch> {
-        self.segments.grouping_with(self.peers.get_or_init(|| {
+        self.segments.grouping_with(self.neighbors.get_or_init(|| {
             let ends = Values::Int(other.segments.slots().clone().into_dispatch());
             let order = Grouping::unsorted(self.segments.sorted().order.clone().into_dispatch());
             Tensor::from_dispatch(Dispatch::index_select(ends, order, 0).int())
@@ -122,6 +122,11 @@ impl Edges {
     /// The device, without autodiff.
     pub fn device(&self) -> Device {
         self.senders().device()
+    }
+
+    /// The edges sorted by both ends, for the [extension traits](crate::ops) on `Dispatch`.
+    pub fn edge_lists(&self) -> EdgeLists<Dispatch> {
+        self.lists(true, true)
     }
 
     /// The same edges on another device.
@@ -248,7 +253,7 @@ impl Edges {
     }
 
     pub(super) fn from_ends(senders: Segments, receivers: Segments) -> Self {
-        let end = |segments| End { segments, peers: Arc::default() };
+        let end = |segments| End { segments, neighbors: Arc::default() };
         Self { senders: end(senders), receivers: end(receivers) }
     }
 }

@@ -6,8 +6,8 @@ use burn::tensor::{DType, FloatDType, Int, IntDType, Tensor, activation};
 use super::call::Call;
 use super::segments::upload;
 use crate::Result;
-use crate::executor::LONGEST_DENSE_DIM;
 use crate::ops::{Grouping, LabelOps, Span, Statistic, StatisticOps, Values};
+use crate::primitives::LONGEST_DENSE_DIM;
 
 /// The label of a row that is to be left out. In an unsigned type it is all bits set.
 pub const MASKED_LABEL: i64 = -1;

@@ -129,6 +129,11 @@ impl Segments {
         })
     }
 
+    /// The sorted index, for the [extension traits](crate::ops) on `Dispatch`.
+    pub fn grouping(&self) -> Grouping<Dispatch> {
+        self.grouping_with(&self.sorted().order)
+    }
+
     /// The same segments on another device.
     ///
     /// # Errors
@@ -265,16 +270,12 @@ impl Segments {
         Grouping::unsorted(self.0.slots.clone().into_dispatch())
     }
 
-    pub(super) fn grouping(&self) -> Grouping<Dispatch> {
-        self.grouping_with(&self.sorted().order)
-    }
-
-    pub(super) fn grouping_with(&self, peers: &Tensor<1, Int>) -> Grouping<Dispatch> {
+    pub(super) fn grouping_with(&self, neighbors: &Tensor<1, Int>) -> Grouping<Dispatch> {
         let Sorted { order, offsets } = self.sorted().clone();
         let adjacency = Adjacency::Sorted {
             order: order.into_dispatch(),
             offsets: offsets.into_dispatch(),
-            peers: peers.clone().into_dispatch(),
+            peers: neighbors.clone().into_dispatch(),
         };
         Grouping { adjacency, ..self.unsorted() }
     }

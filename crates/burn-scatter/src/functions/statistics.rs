@@ -4,7 +4,8 @@ use burn::backend::Dispatch;
 use burn::tensor::{AsIndex, Int, Tensor};
 
 use super::call::{Call, resized};
-use crate::ops::{Grouping, Span, Statistic, StatisticOps, wide_dtype};
+use crate::arguments::wide_dtype;
+use crate::ops::{Grouping, Span, Statistic, StatisticOps, Values};
 use crate::{Result, Segments};
 
 /// The softmax among the elements of `src` that share a slot, with the shape of `src`.
@@ -160,15 +161,8 @@ fn compute<const D: usize>(
     size: usize,
     statistic: Statistic,
 ) -> Result<Tensor<D>> {
-    let dtype = src.dtype();
-    call.check_fits(&"the set of slots", &resized(&src.dims(), span.dim, size), wide_dtype(dtype).size())?;
-    let src = match src.device().is_autodiff() {
-        true => call.widened("src", src)?.into_dispatch(),
-        false => {
-            call.check_fits_widened("src", &src)?;
-            call.values("src", src)?.float()
-        }
-    };
-    let out = Tensor::<D>::from_dispatch(Dispatch::scatter_statistic(src, grouping, span, size, statistic));
-    Ok(call.site.leave(out.cast(dtype)))
+    call.check_fits(&"the set of slots", &resized(&src.dims(), span.dim, size), wide_dtype(src.dtype()).size())?;
+    call.check_fits_widened("src", &src)?;
+    let src = call.values("src", src)?.float();
+    Ok(call.output(Values::Float(Dispatch::scatter_statistic(src, grouping, span, size, statistic))))
 }

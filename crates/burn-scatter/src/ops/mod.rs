@@ -1,57 +1,66 @@
 //! The backend-extension traits, for code that works on Burn's tensor primitives.
 //!
-//! They are implemented for every backend that has kernels here, for `Autodiff` over those, and
-//! for `Dispatch`. They check nothing: arguments that the [functions](crate#functions) would
-//! refuse give a panic or a meaningless result, though never undefined behaviour. The traits are
-//! sealed, so that they can grow.
+//! Every backend that has kernels here implements them all, and so do `Autodiff` over those, where
+//! each method registers its backward pass, and `Dispatch`. [`ScatterBackend`] names them together.
+//!
+//! ```
+//! use burn::backend::ops::FloatTensorOps;
+//! use burn::backend::tensor::FloatTensor;
+//! use burn::backend::{Autodiff, AutodiffBackend, Flex, TensorData, read_sync};
+//! use burn_scatter::ops::{ScatterBackend, Values};
+//!
+//! /// Moves each centre toward the points that are nearest to it.
+//! fn pull<B: ScatterBackend>(centres: FloatTensor<B>, points: FloatTensor<B>, rate: f64) -> FloatTensor<B> {
+//!     let (owners, _) = B::nearest(points.clone(), centres.clone(), None);
+//!     let offsets = B::float_sub(points, B::float_select(centres.clone(), 0, owners.clone()));
+//!     B::index_add(Values::Float(centres), 0, owners, Values::Float(offsets), rate).float()
+//! }
+//!
+//! type Tracked = Autodiff<Flex>;
+//! let tensor = |data: TensorData| Tracked::float_from_data(data, &Default::default());
+//! let points = Tracked::float_set_require_grad(tensor([[1f32], [3.], [12.]].into()), true);
+//! let moved = pull::<Tracked>(tensor([[0f32], [10.]].into()), points.clone(), 0.5);
+//! assert_eq!(read_sync(Tracked::float_into_data(moved.clone()))?, [[2f32], [11.]].into());
+//!
+//! let gradient = Tracked::grad(&points, &Tracked::backward(moved)).unwrap();
+//! assert_eq!(read_sync(Flex::float_into_data(gradient))?, [[0.5f32]; 3].into());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Indices, slots and labels may have any integer type, and i32 spares a conversion. Values of
+//! different dtypes in one call panic. The methods check nothing else: other arguments that the
+//! [functions](crate#functions) would refuse give a panic or a meaningless result, though never
+//! undefined behaviour. The traits are sealed, so that they can grow.
 
 mod accumulate;
-mod arguments;
-mod dense;
-mod descent;
 mod dropout;
 mod labels;
 mod neighbors;
 mod scatter;
 mod statistics;
-mod substitutes;
 
-pub use accumulate::{AccumulateOps, Formula};
-pub(crate) use arguments::wide_dtype;
-pub use arguments::{Adjacency, EdgeLists, Grouping, IndexLayout, MaybeValues, Scatter, Span, Values};
-pub(crate) use dense::DenseOps;
-pub(crate) use descent::{DescentOps, Stepped};
+pub use accumulate::AccumulateOps;
 pub use dropout::DropoutOps;
 pub use labels::LabelOps;
-pub(crate) use neighbors::Pairs;
-pub use neighbors::{NeighborOps, Sampling, Search};
+pub use neighbors::NeighborOps;
 pub use scatter::ScatterOps;
 pub use statistics::{Statistic, StatisticOps};
-pub(crate) use substitutes::SubstituteOps;
+
+pub use crate::arguments::{
+    Adjacency, EdgeLists, Formula, Grouping, IndexLayout, MaybeValues, Sampling, Scatter, Search, Span, Values,
+};
+use crate::primitives::Execute;
+
+/// A backend that has all of this crate's operations. If `B` is one, so is `Autodiff<B>`.
+pub trait ScatterBackend:
+    Execute + ScatterOps + StatisticOps + NeighborOps + LabelOps + DropoutOps + AccumulateOps
+{
+}
+
+impl<B: Execute> ScatterBackend for B {}
 
 mod sealed {
-    use burn::backend::{Autodiff, Dispatch};
-
-    use crate::executor::Execute;
-
     pub trait Sealed {}
 
-    impl<B: Execute> Sealed for B {}
-    impl<B: Execute, C> Sealed for Autodiff<B, C> {}
-    impl Sealed for Dispatch {}
+    impl<B: super::Execute> Sealed for B {}
 }
-
-/// Declares a trait with `Dispatch` routed to every backend that has an executor.
-macro_rules! extension {
-    ($($item:tt)*) => {
-        #[burn::backend::backend_extension(
-            Flex,
-            NdArray: cfg(feature = "ndarray"),
-            Cube: cfg(feature = "_cube"),
-            Remote: cfg(feature = "remote"),
-            Autodiff,
-        )]
-        $($item)*
-    };
-}
-use extension;

@@ -3,7 +3,8 @@ use burn::backend::{Backend, TensorMetadata};
 
 use super::sealed::Sealed;
 use super::{Grouping, Span};
-use crate::executor::{Execute, Slots, statistic_of};
+use crate::primitives::slot_statistic::Kind;
+use crate::primitives::{Execute, SlotStatistic, Slots, Softmax};
 
 /// What is computed from the elements of each slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,19 +22,16 @@ pub enum Statistic {
     StandardDeviation(usize),
 }
 
-super::extension! {
-    /// Statistics over slots.
-    pub trait StatisticOps: Backend + Sealed {
-        /// A statistic of the rows of `src` in `size` slots along the span's dim. Under autodiff, `src` is
-        /// f32 or f64.
-        fn scatter_statistic(
-            src: FloatTensor<Self>,
-            #[extension_type] grouping: Grouping<Self>,
-            span: Span,
-            size: usize,
-            statistic: Statistic,
-        ) -> FloatTensor<Self>;
-    }
+/// Statistics over slots.
+pub trait StatisticOps: Backend + Sealed {
+    /// A statistic of the rows of `src` in `size` slots along the span's dim.
+    fn scatter_statistic(
+        src: FloatTensor<Self>,
+        grouping: Grouping<Self>,
+        span: Span,
+        size: usize,
+        statistic: Statistic,
+    ) -> FloatTensor<Self>;
 }
 
 impl<B: Execute> StatisticOps for B {
@@ -44,7 +42,16 @@ impl<B: Execute> StatisticOps for B {
         size: usize,
         statistic: Statistic,
     ) -> FloatTensor<B> {
-        let slots = Slots::new(&src.shape(), grouping, span, size);
-        statistic_of(src, slots, statistic)
+        let kind = match statistic {
+            Statistic::Softmax => {
+                let Slots { slots, sorted, .. } = Slots::new(&src.shape(), grouping.into(), span, size);
+                return Softmax::<B> { span, size, src, slots, sorted }.run();
+            }
+            Statistic::LogSoftmax => Kind::LogSoftmax,
+            Statistic::LogSumExp => Kind::LogSumExp,
+            Statistic::Variance(correction) => Kind::Variance(correction),
+            Statistic::StandardDeviation(correction) => Kind::StandardDeviation(correction),
+        };
+        SlotStatistic::<B> { kind, span, size, src, groups: grouping.into() }.run()
     }
 }

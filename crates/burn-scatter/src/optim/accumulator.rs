@@ -6,8 +6,8 @@ use burn::module::{Module, ModuleVisitor, Param, ParamId};
 use burn::optim::GradientsParams;
 use burn::tensor::{DType, Tensor};
 
+use crate::arguments::wide_dtype;
 use crate::functions::call::{Call, reshaped};
-use crate::ops::wide_dtype;
 use crate::{Accumulation, Error, Result, accumulate, accumulator_scale};
 
 const OPERATION: &str = "GradientAccumulator::add";

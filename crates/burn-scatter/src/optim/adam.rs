@@ -4,7 +4,7 @@ use burn::config::Config;
 use burn::grad_clipping::GradientClippingConfig;
 use burn::optim::{LearningRate, ModuleOptimizer, Optimizer};
 use burn::tensor::{Device, Tensor};
-use burn_scatter_cpu::{Descent, Moments};
+use burn_scatter_core::{Descent, Moments};
 
 use super::settings::{Ranges, adam};
 use super::state::{OptimizerState, Step};

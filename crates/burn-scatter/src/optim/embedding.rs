@@ -5,9 +5,10 @@ use burn::config::Config;
 use burn::module::{Initializer, Module, Param};
 use burn::tensor::{DType, Device, FloatDType, Int, Tensor};
 
-use super::lookup::{Lookup, Rows};
+use super::lookup::{Lookup, TableIds};
+use crate::arguments::wide_dtype;
 use crate::functions::call::{Call, reshaped};
-use crate::ops::{Grouping, ScatterOps, wide_dtype};
+use crate::ops::{Grouping, ScatterOps};
 use crate::{Reduce, Segments};
 
 /// The settings of a [`SparseEmbedding`].
@@ -135,7 +136,7 @@ impl SparseEmbedding {
                 leaf.clone().mask_fill(is_padding.unsqueeze_dim::<2>(1).expand(leaf.shape()), 0.0)
             }
         };
-        Ok((vectors, Lookup { rows: Rows { table: self.weight.id, table_shape, slots }, leaf }))
+        Ok((vectors, Lookup { rows: TableIds { table: self.weight.id, table_shape, slots }, leaf }))
     }
 
     /// Replaces the table by what `step` makes of it, and holds no other handle to it meanwhile.

@@ -10,20 +10,20 @@ use crate::{Error, Result};
 /// The ticket of one lookup in a [`SparseEmbedding`].
 #[derive(Debug)]
 pub struct Lookup {
-    pub(super) rows: Rows,
+    pub(super) rows: TableIds,
     pub(super) leaf: Tensor<2>,
 }
 
 /// The gradient of the rows that one lookup read, for [`SparseOptimizer::step`](super::SparseOptimizer::step).
 #[derive(Debug)]
 pub struct SparseGradient {
-    rows: Rows,
+    rows: TableIds,
     values: Tensor<2>,
 }
 
 /// Some rows of one table.
 #[derive(Debug)]
-pub(super) struct Rows {
+pub(super) struct TableIds {
     pub table: ParamId,
     pub table_shape: [usize; 2],
     /// The ids, as i32 on the site's worker.

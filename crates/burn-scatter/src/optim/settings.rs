@@ -1,6 +1,6 @@
 //! The optimizers' settings: their ranges, and the coefficients of a step that follow from them.
 
-use burn_scatter_cpu::Descent;
+use burn_scatter_core::Descent;
 
 use crate::{Error, Result};
 

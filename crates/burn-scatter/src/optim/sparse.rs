@@ -6,7 +6,7 @@ use std::path::Path;
 use burn::config::Config;
 use burn::optim::LearningRate;
 use burn::tensor::{Bytes, Tensor};
-use burn_scatter_cpu::{Descent, Moments};
+use burn_scatter_core::{Descent, Moments};
 
 use super::embedding::SparseEmbedding;
 use super::lookup::SparseGradient;

@@ -3,10 +3,12 @@
 use burn::backend::Dispatch;
 use burn::optim::{RecordState, StateSink, StateSource};
 use burn::tensor::{DType, Device, Int, Shape, Tensor, TensorData};
-use burn_scatter_cpu::{Descent, Moments};
+use burn_scatter_core::{Descent, Moments};
 
+use crate::arguments::{Values, wide_dtype};
 use crate::functions::call::Call;
-use crate::ops::{DescentOps, MaybeValues, Stepped, Values, wide_dtype};
+use crate::primitives::descend::State;
+use crate::primitives::{Descend, DescendRows, widen};
 use crate::{Error, Result};
 
 /// The names are those of Burn's Adam, so that either can continue a run of the other.
@@ -107,18 +109,16 @@ impl<const D: usize> Step<D> {
             let zeros = || Tensor::zeros(shape.clone(), (&call.site.home, dtype));
             call.enter(moment.map_or_else(zeros, |moment| moment.into_tensor(&call.site.home, dtype)))
         };
-        let state = Stepped {
-            parameter: call.enter(parameter).float(),
-            second: enter(second).float(),
-            first: needed.first.map(|()| enter(first)).into(),
-            peak: needed.peak.map(|()| enter(peak)).into(),
-        };
-        let rows = MaybeValues::from(self.rows.map(|rows| Values::Int(rows.into_dispatch())));
+        let moments = Moments { second, first: needed.first.map(|()| first), peak: needed.peak.map(|()| peak) };
+        let moments = moments.map(|moment| enter(moment).float());
+        let state = State::<Dispatch> { parameter: call.enter(parameter).float(), moments };
         let steps = steps.saturating_add(1);
-        let Stepped { parameter, second, first, peak } =
-            Dispatch::descend(state, call.enter(self.gradient).float(), rows, Descent { is_first, ..descent(steps) });
-        let moments = Moments { second: Values::Float(second), first: first.into_option(), peak: peak.into_option() };
-        let moments = moments.map(|values| Moment::Live(call.output(values)));
+        let (descent, gradient) = (Descent { is_first, ..descent(steps) }, call.enter(self.gradient).float());
+        let State { parameter, moments } = match self.rows.map(Tensor::into_dispatch) {
+            None => Descend { descent, state, gradient, touched: None }.run(),
+            Some(slots) => DescendRows { descent, state, gradient: widen::<Dispatch>(gradient), slots }.run(),
+        };
+        let moments = moments.map(|moment| Moment::Live(call.output(Values::Float(moment))));
         (call.output(Values::Float(parameter)), OptimizerState { steps, moments })
     }
 }

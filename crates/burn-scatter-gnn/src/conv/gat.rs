@@ -1,0 +1,195 @@
+//! Graph attention.
+
+use burn::config::Config;
+use burn::module::{Initializer, Module, Param};
+use burn::nn::{Dropout, DropoutConfig};
+use burn::tensor::{Device, Shape, Tensor, TensorData};
+use burn_scatter::internal::dense::affine;
+use burn_scatter::{Reduce, Result};
+
+use super::parameters::{add_bias, matrix};
+use crate::arguments::{Argument, or_panic};
+use crate::{Features, GatGraph, leaky_relu};
+
+/// The settings of a [`GatConv`].
+#[derive(Config, Debug)]
+#[non_exhaustive]
+pub struct GatConvConfig {
+    /// The number of input features.
+    pub d_input: usize,
+    /// The number of output features of each head.
+    pub d_head: usize,
+    /// The number of heads.
+    #[config(default = 1)]
+    pub heads: usize,
+    /// The number of the receivers' input features. If it is given, they get a weight of their own.
+    pub d_receiver: Option<usize>,
+    /// Whether the heads' outputs are set side by side; otherwise they are averaged.
+    #[config(default = true)]
+    pub concat: bool,
+    /// The slope of the scores' leaky ReLU below zero.
+    #[config(default = 0.2)]
+    pub negative_slope: f64,
+    /// The probability with which training drops an attention coefficient.
+    #[config(default = 0.0)]
+    pub dropout: f64,
+    /// Whether to add a bias, which starts at zero.
+    #[config(default = true)]
+    pub bias: bool,
+    /// How the weights are drawn: by default, from Glorot's uniform distribution.
+    #[config(default = "Initializer::XavierUniform { gain: 1.0 }")]
+    pub initializer: Initializer,
+}
+
+impl GatConvConfig {
+    /// Makes the layer. As in Burn's layers, the weights are drawn when they are first used.
+    ///
+    /// # Panics
+    ///
+    /// If `heads` or `d_head` is 0, or `dropout` is outside `0..1`.
+    pub fn init(&self, device: &Device) -> GatConv {
+        let Self { heads, d_head, .. } = *self;
+        assert!(heads > 0 && d_head > 0, "GatConvConfig::init: {heads} heads of {d_head} features leave no output");
+        let weight = |shape| matrix(&self.initializer, shape, device);
+        let d_output = if self.concat { heads * d_head } else { d_head };
+        GatConv {
+            weight: weight([self.d_input, heads * d_head]),
+            receiver_weight: self.d_receiver.map(|d_receiver| weight([d_receiver, heads * d_head])),
+            sender_attention: weight([heads, d_head]),
+            receiver_attention: weight([heads, d_head]),
+            bias: self.bias.then(|| Initializer::Zeros.init([d_output], device)),
+            dropout: DropoutConfig::new(self.dropout).init(),
+            negative_slope: self.negative_slope,
+            concat: self.concat,
+        }
+    }
+}
+
+/// Multi-head graph attention. With `h = x W`, each head gives `out[i] = Σ α[j → i] h[j]`, where `α`
+/// is the softmax of `leaky_relu(s · h[j] + r · h[i])` over the edges that reach `i`.
+///
+/// From Veličković et al., "Graph Attention Networks", ICLR 2018. As in PyTorch Geometric, a bias is
+/// added to the output, and no activation follows.
+///
+/// ```
+/// # use burn::tensor::{Device, Tensor};
+/// # use burn_scatter::Edges;
+/// # use burn_scatter_gnn::{GatConvConfig, GatGraph};
+/// # let device = Device::flex();
+/// let edges = Edges::new(Tensor::from_data([0, 1], &device), Tensor::from_data([2, 2], &device), 3)?;
+/// let graph = GatGraph::new(&edges)?;
+/// let layer = GatConvConfig::new(5, 4).with_heads(2).init(&device);
+/// let (output, attention) = layer.forward_with_attention(Tensor::<2>::ones([3, 5], &device), &graph);
+/// // Two edges and three self-loops.
+/// assert_eq!((output.dims(), attention.dims()), ([3, 8], [5, 2]));
+/// # Ok::<(), burn_scatter::Error>(())
+/// ```
+#[derive(Module, Debug)]
+#[non_exhaustive]
+pub struct GatConv {
+    /// `W`, of shape `[d_input, heads · d_head]`.
+    pub weight: Param<Tensor<2>>,
+    /// What stands for `W` in the receivers' scores, of shape `[d_receiver, heads · d_head]`.
+    pub receiver_weight: Option<Param<Tensor<2>>>,
+    /// `s`, of shape `[heads, d_head]`.
+    pub sender_attention: Param<Tensor<2>>,
+    /// `r`, of shape `[heads, d_head]`.
+    pub receiver_attention: Param<Tensor<2>>,
+    /// Of shape `[d_output]`.
+    pub bias: Option<Param<Tensor<1>>>,
+    /// When and how often attention is dropped. The mask is that of [`burn_scatter::dropout`].
+    pub dropout: Dropout,
+    /// The slope of the scores' leaky ReLU below zero.
+    pub negative_slope: f64,
+    /// Whether `d_output` is `heads · d_head`; otherwise it is `d_head`.
+    pub concat: bool,
+}
+
+impl GatConv {
+    /// Maps dense or sparse features of `[nodes, d_input]` to `[nodes, d_output]`.
+    ///
+    /// # Panics
+    ///
+    /// If the features have another shape, or another dtype than the layer, or if the features,
+    /// the graph and the layer are not on one device.
+    #[track_caller]
+    pub fn forward(&self, features: impl Into<Features>, graph: &GatGraph) -> Tensor<2> {
+        self.forward_with_attention(features, graph).0
+    }
+
+    /// [`forward`](Self::forward), and the attention before dropout: `[edges, heads]`, in the order
+    /// of [`GatGraph::edges`].
+    ///
+    /// # Panics
+    ///
+    /// As [`forward`](Self::forward) does.
+    #[track_caller]
+    pub fn forward_with_attention(&self, features: impl Into<Features>, graph: &GatGraph) -> (Tensor<2>, Tensor<2>) {
+        or_panic(self.try_forward("GatConv::forward", features.into(), None, graph))
+    }
+
+    /// Maps `[senders, d_input]` and `[receivers, d_receiver]` to `[receivers, d_output]` and the attention.
+    ///
+    /// # Panics
+    ///
+    /// As [`forward`](Self::forward) does.
+    #[track_caller]
+    pub fn forward_bipartite(
+        &self,
+        senders: impl Into<Features>,
+        receivers: impl Into<Features>,
+        graph: &GatGraph,
+    ) -> (Tensor<2>, Tensor<2>) {
+        or_panic(self.try_forward("GatConv::forward_bipartite", senders.into(), Some(receivers.into()), graph))
+    }
+
+    fn try_forward(
+        &self,
+        operation: &'static str,
+        senders: Features,
+        receivers: Option<Features>,
+        graph: &GatGraph,
+    ) -> Result<(Tensor<2>, Tensor<2>)> {
+        let (argument, edges) = (|name| Argument { operation, name }, graph.edges());
+        argument("graph").check_device(&edges.device(), &self.weight.val().device(), "the layer")?;
+        let (num_senders, num_receivers) = (edges.senders().num_slots(), edges.receivers().num_slots());
+        let names = if receivers.is_some() { ["senders", "receivers"] } else { ["features"; 2] };
+
+        let sent = senders.clone().project(argument(names[0]), num_senders, self.weight.val())?;
+        let received = if receivers.is_none() && self.receiver_weight.is_none() {
+            argument("graph").one_node_set(edges)?;
+            sent.clone()
+        } else {
+            let weight = self.receiver_weight.as_ref().unwrap_or(&self.weight).val();
+            receivers.unwrap_or(senders).project(argument(names[1]), num_receivers, weight)?
+        };
+
+        let scores = edges.senders().select(scores_by_head(sent.clone(), self.sender_attention.val()), 0)?
+            + edges.receivers().select(scores_by_head(received, self.receiver_attention.val()), 0)?;
+        let attention = edges.receivers().softmax(leaky_relu(scores, self.negative_slope), 0)?;
+        let is_training = self.dropout.training.is_enabled() && attention.device().is_autodiff();
+        let kept = burn_scatter::dropout(attention.clone(), if is_training { self.dropout.prob } else { 0.0 })?;
+
+        let [heads, d_head] = self.sender_attention.dims();
+        let by_head = edges.propagate_weighted(split_heads(sent, heads), kept, Reduce::Sum)?;
+        let (output, d_output) =
+            if self.concat || heads == 1 { (by_head, heads * d_head) } else { (by_head.mean_dim(1), d_head) };
+        Ok((add_bias(output.reshape(Shape::new([num_receivers, d_output])), &self.bias), attention))
+    }
+}
+
+fn split_heads(rows: Tensor<2>, heads: usize) -> Tensor<3> {
+    let [nodes, width] = rows.dims();
+    rows.reshape(Shape::new([nodes, heads, width / heads]))
+}
+
+/// Each head's dot product of `[nodes, heads · d_head]` with `[heads, d_head]`, as `[nodes, heads]`.
+///
+/// One product with a block-diagonal matrix is faster than a broadcast and a sum over short rows.
+fn scores_by_head(rows: Tensor<2>, attention: Tensor<2>) -> Tensor<2> {
+    let [heads, d_head] = attention.dims();
+    let is_own_head = |at: usize| f32::from(at / heads / d_head == at % heads);
+    let blocks = TensorData::new((0..heads * d_head * heads).map(is_own_head).collect(), [heads * d_head, heads]);
+    let blocks = Tensor::<2>::from_data(blocks, (&attention.device(), attention.dtype()));
+    affine(rows, blocks * attention.reshape([heads * d_head, 1]), None)
+}

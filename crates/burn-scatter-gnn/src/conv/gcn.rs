@@ -1,0 +1,70 @@
+//! The graph convolution of Kipf and Welling.
+
+use burn::config::Config;
+use burn::module::{Initializer, Module, Param};
+use burn::tensor::{Device, Tensor};
+
+use super::parameters::{add_bias, matrix};
+use crate::arguments::{Argument, or_panic};
+use crate::{Features, GcnGraph};
+
+/// The settings of a [`GcnConv`].
+#[derive(Config, Debug)]
+#[non_exhaustive]
+pub struct GcnConvConfig {
+    /// The number of input features.
+    pub d_input: usize,
+    /// The number of output features.
+    pub d_output: usize,
+    /// Whether to add a bias, which starts at zero.
+    #[config(default = true)]
+    pub bias: bool,
+    /// How the weight is drawn: by default, from Glorot's uniform distribution.
+    #[config(default = "Initializer::XavierUniform { gain: 1.0 }")]
+    pub initializer: Initializer,
+}
+
+impl GcnConvConfig {
+    /// Makes the layer. As in Burn's layers, the weight is drawn when it is first used.
+    pub fn init(&self, device: &Device) -> GcnConv {
+        let Self { d_input, d_output, .. } = *self;
+        GcnConv {
+            weight: matrix(&self.initializer, [d_input, d_output], device),
+            bias: self.bias.then(|| Initializer::Zeros.init([d_output], device)),
+        }
+    }
+}
+
+/// A graph convolution: `D^-½ Â D^-½ X W + b`, where a [`GcnGraph`] holds the first three factors.
+///
+/// From Kipf and Welling, "Semi-Supervised Classification with Graph Convolutional Networks",
+/// ICLR 2017. The paper has no bias; this one is added after propagation, as in PyTorch Geometric.
+#[derive(Module, Debug)]
+#[non_exhaustive]
+pub struct GcnConv {
+    /// `W`, of shape `[d_input, d_output]`.
+    pub weight: Param<Tensor<2>>,
+    /// `b`, of shape `[d_output]`.
+    pub bias: Option<Param<Tensor<1>>>,
+}
+
+impl GcnConv {
+    /// Maps dense or sparse features of `[nodes, d_input]` to `[nodes, d_output]`.
+    ///
+    /// # Panics
+    ///
+    /// If the features have another shape, or another dtype than the layer, or if the features,
+    /// the graph and the layer are not on one device.
+    #[track_caller]
+    pub fn forward(&self, features: impl Into<Features>, graph: &GcnGraph) -> Tensor<2> {
+        or_panic(self.try_forward(features.into(), graph))
+    }
+
+    fn try_forward(&self, features: Features, graph: &GcnGraph) -> burn_scatter::Result<Tensor<2>> {
+        let argument = |name| Argument { operation: "GcnConv::forward", name };
+        let weight = self.weight.val();
+        argument("graph").check_device(&graph.device(), &weight.device(), "the layer")?;
+        let output = graph.propagate(features.project(argument("features"), graph.num_nodes(), weight)?)?;
+        Ok(add_bias(output, &self.bias))
+    }
+}

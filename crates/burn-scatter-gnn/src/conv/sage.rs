@@ -1,0 +1,159 @@
+//! GraphSAGE.
+
+use burn::config::Config;
+use burn::module::{Initializer, Module, Param};
+use burn::tensor::{DType, Device, Tensor};
+use burn_scatter::internal::dense::affine;
+use burn_scatter::{Edges, Result};
+
+use super::parameters::{add_bias, matrix};
+use crate::arguments::{Argument, or_panic};
+use crate::{Aggregation, Features};
+
+/// The settings of a [`SageConv`].
+#[derive(Config, Debug)]
+#[non_exhaustive]
+pub struct SageConvConfig {
+    /// The number of input features.
+    pub d_input: usize,
+    /// The number of output features.
+    pub d_output: usize,
+    /// The number of the receivers' input features, where it is not `d_input`.
+    pub d_receiver: Option<usize>,
+    /// How a node's neighbours are combined: by default, their mean.
+    #[config(default = "Aggregation::Mean")]
+    pub aggregation: Aggregation,
+    /// Whether a node's own features count.
+    #[config(default = true)]
+    pub root_weight: bool,
+    /// Whether each output row is scaled to length 1.
+    #[config(default = false)]
+    pub normalize: bool,
+    /// Whether to add a bias, which starts at zero.
+    #[config(default = true)]
+    pub bias: bool,
+    /// How the weights are drawn: by default, from Glorot's uniform distribution.
+    #[config(default = "Initializer::XavierUniform { gain: 1.0 }")]
+    pub initializer: Initializer,
+}
+
+impl SageConvConfig {
+    /// Makes the layer. As in Burn's layers, the weights are drawn when they are first used.
+    pub fn init(&self, device: &Device) -> SageConv {
+        let weight = |d_input| matrix(&self.initializer, [d_input, self.d_output], device);
+        SageConv {
+            neighbor_weight: weight(self.d_input),
+            root_weight: self.root_weight.then(|| weight(self.d_receiver.unwrap_or(self.d_input))),
+            bias: self.bias.then(|| Initializer::Zeros.init([self.d_output], device)),
+            aggregation: self.aggregation,
+            normalize: self.normalize,
+        }
+    }
+}
+
+/// A GraphSAGE layer: `out[i] = aggregate(x[j]) W + x[i] R + b`, over the edges from `j` to `i`.
+///
+/// From Hamilton, Ying and Leskovec, "Inductive Representation Learning on Large Graphs", NeurIPS
+/// 2017. As in PyTorch Geometric, it samples no neighbours, has a bias and no activation, scales
+/// rows to length 1 only on request, and takes a max of the inputs themselves, with no layer before it.
+///
+/// ```
+/// # use burn::tensor::{Device, Tensor};
+/// # use burn_scatter::Edges;
+/// # use burn_scatter_gnn::{Aggregation, SageConvConfig};
+/// # let device = Device::flex();
+/// let edges = Edges::new(Tensor::from_data([0, 1], &device), Tensor::from_data([2, 2], &device), 3)?;
+/// let layer = SageConvConfig::new(5, 2).with_aggregation(Aggregation::Max).init(&device);
+/// assert_eq!(layer.forward(Tensor::<2>::ones([3, 5], &device), &edges).dims(), [3, 2]);
+/// # Ok::<(), burn_scatter::Error>(())
+/// ```
+#[derive(Module, Debug)]
+#[non_exhaustive]
+pub struct SageConv {
+    /// `W`, of shape `[d_input, d_output]`.
+    pub neighbor_weight: Param<Tensor<2>>,
+    /// `R`, of shape `[d_receiver, d_output]`.
+    pub root_weight: Option<Param<Tensor<2>>>,
+    /// `b`, of shape `[d_output]`.
+    pub bias: Option<Param<Tensor<1>>>,
+    /// How a node's neighbours are combined.
+    #[module(skip)]
+    pub aggregation: Aggregation,
+    /// Whether each output row is scaled to length 1.
+    pub normalize: bool,
+}
+
+impl SageConv {
+    /// Maps dense or sparse features of `[nodes, d_input]` to `[nodes, d_output]`.
+    ///
+    /// A max makes sparse features dense.
+    ///
+    /// # Panics
+    ///
+    /// If the features have another shape, or another dtype than the layer, or if the features,
+    /// the edges and the layer are not on one device.
+    #[track_caller]
+    pub fn forward(&self, features: impl Into<Features>, edges: &Edges) -> Tensor<2> {
+        let features = features.into();
+        or_panic(self.try_forward("SageConv::forward", ["features"; 2], [features.clone(), features], edges))
+    }
+
+    /// Maps `[senders, d_input]` and `[receivers, d_receiver]` to `[receivers, d_output]`.
+    ///
+    /// # Panics
+    ///
+    /// As [`forward`](Self::forward) does.
+    #[track_caller]
+    pub fn forward_bipartite(
+        &self,
+        senders: impl Into<Features>,
+        receivers: impl Into<Features>,
+        edges: &Edges,
+    ) -> Tensor<2> {
+        let features = [senders.into(), receivers.into()];
+        or_panic(self.try_forward("SageConv::forward_bipartite", ["senders", "receivers"], features, edges))
+    }
+
+    fn try_forward(
+        &self,
+        operation: &'static str,
+        names: [&'static str; 2],
+        [senders, receivers]: [Features; 2],
+        edges: &Edges,
+    ) -> Result<Tensor<2>> {
+        let argument = |name| Argument { operation, name };
+        let weight = self.neighbor_weight.val();
+        argument("edges").check_device(&edges.device(), &weight.device(), "the layer")?;
+        let ([d_input, d_output], num_senders) = (weight.dims(), edges.senders().num_slots());
+        // A sum or mean commutes with the weight, so it is taken of whichever rows are narrower.
+        let is_cheaper_projected = d_output < d_input || matches!(senders, Features::Sparse(_));
+        let mut output = if is_cheaper_projected && self.aggregation != Aggregation::Max {
+            edges.propagate(senders.project(argument(names[0]), num_senders, weight)?, self.aggregation.into())?
+        } else {
+            senders.check(argument(names[0]), [num_senders, d_input], &weight)?;
+            affine(edges.propagate(senders.into_dense()?, self.aggregation.into())?, weight, None)
+        };
+        if let Some(root) = &self.root_weight {
+            output = output + receivers.project(argument(names[1]), edges.receivers().num_slots(), root.val())?;
+        } else {
+            let [rows, width] = receivers.dims();
+            argument(names[1]).check_shape(
+                [rows, width],
+                [edges.receivers().num_slots(), width],
+                "with a row for each node",
+            )?;
+        }
+        let output = add_bias(output, &self.bias);
+        Ok(if self.normalize { unit_rows(output) } else { output })
+    }
+}
+
+fn unit_rows(rows: Tensor<2>) -> Tensor<2> {
+    /// That of PyTorch's `normalize`, squared.
+    const LEAST_SQUARED_LENGTH: f64 = 1e-24;
+    let dtype = rows.dtype();
+    // A half type can hold neither the squares nor their floor.
+    let rows = if dtype == DType::F64 { rows } else { rows.cast(DType::F32) };
+    let lengths = (rows.clone() * rows.clone()).sum_dim(1).clamp_min(LEAST_SQUARED_LENGTH).sqrt();
+    (rows / lengths).cast(dtype)
+}

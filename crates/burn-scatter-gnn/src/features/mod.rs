@@ -1,0 +1,91 @@
+//! The input of a layer.
+
+mod sparse;
+
+use burn::tensor::Tensor;
+use burn_scatter::Result;
+use burn_scatter::internal::dense::affine;
+
+use crate::arguments::Argument;
+pub use sparse::SparseFeatures;
+
+/// Node features, `[nodes, features]`. Layers take either form through `From`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Features {
+    /// Every value is stored.
+    Dense(Tensor<2>),
+    /// Only the values other than zero are stored.
+    Sparse(SparseFeatures),
+}
+
+impl Features {
+    /// Applies [`burn_scatter::dropout`] to the stored values, with or without autodiff.
+    ///
+    /// # Errors
+    ///
+    /// A probability outside `0..=1`.
+    pub fn dropout(self, probability: f64) -> Result<Self> {
+        match self {
+            Self::Dense(dense) => burn_scatter::dropout(dense, probability).map(Self::Dense),
+            Self::Sparse(sparse) => sparse.dropout(probability).map(Self::Sparse),
+        }
+    }
+
+    /// `[nodes, features]`.
+    pub fn dims(&self) -> [usize; 2] {
+        match self {
+            Self::Dense(dense) => dense.dims(),
+            Self::Sparse(sparse) => sparse.dims(),
+        }
+    }
+
+    /// These features times `weight`, which is `[features, F]`. The result is `[nodes, F]`.
+    ///
+    /// # Errors
+    ///
+    /// A `weight` of another shape, dtype or device.
+    pub fn matmul(self, weight: Tensor<2>) -> Result<Tensor<2>> {
+        let nodes = self.dims()[0];
+        self.project(Argument { operation: "Features::matmul", name: "self" }, nodes, weight)
+    }
+
+    /// Multiplies the features of `nodes` nodes by a layer's weight.
+    pub(crate) fn project(self, argument: Argument, nodes: usize, weight: Tensor<2>) -> Result<Tensor<2>> {
+        self.check(argument, [nodes, weight.dims()[0]], &weight)?;
+        match self {
+            Self::Dense(dense) => Ok(affine(dense, weight, None)),
+            Self::Sparse(sparse) => sparse.matmul(weight),
+        }
+    }
+
+    /// Checks the shape, and that the dtype and device are those of one of a layer's tensors.
+    pub(crate) fn check<const D: usize>(&self, argument: Argument, shape: [usize; 2], like: &Tensor<D>) -> Result<()> {
+        let (dtype, device) = match self {
+            Self::Dense(dense) => (dense.dtype(), dense.device()),
+            Self::Sparse(sparse) => (sparse.dtype(), sparse.device()),
+        };
+        argument.check_shape(self.dims(), shape, "the graph's nodes by the layer's inputs")?;
+        argument.check_dtype(dtype, like.dtype(), "the layer")?;
+        argument.check_device(&device, &like.device(), "the layer")
+    }
+
+    pub(crate) fn into_dense(self) -> Result<Tensor<2>> {
+        match self {
+            Self::Dense(dense) => Ok(dense),
+            Self::Sparse(sparse) => sparse.into_dense(),
+        }
+    }
+}
+
+impl From<Tensor<2>> for Features {
+    fn from(dense: Tensor<2>) -> Self {
+        Self::Dense(dense)
+    }
+}
+
+impl From<SparseFeatures> for Features {
+    fn from(sparse: SparseFeatures) -> Self {
+        Self::Sparse(sparse)
+    }
+}

@@ -1,0 +1,66 @@
+//! Short chains of Burn's operations that several primitives need.
+
+use burn::backend::tensor::{BoolTensor, FloatTensor};
+use burn::backend::{Backend, BoolDType, DType, Shape, TensorMetadata, get_device_settings};
+use burn::tensor::IntDType;
+
+use super::{Execute, Groups, SegmentReduce};
+use crate::Reduce;
+use crate::arguments::{Scatter, Span, Values, wide_dtype};
+
+/// The longest dim that is left to Burn's own reductions, which put no bound on a GPU thread's loop.
+pub const LONGEST_DENSE_DIM: usize = 4096;
+
+/// The sum along `dim`, which is kept with a length of 1. It is right at any length.
+pub fn sum_dim<B: Execute>(values: FloatTensor<B>, dim: usize) -> FloatTensor<B> {
+    let len = values.shape()[dim];
+    if (1..=LONGEST_DENSE_DIM).contains(&len) {
+        return B::float_sum_dim(values, dim);
+    }
+    let one_slot = Groups::<B>::unsorted(B::int_zeros(Shape::new([len]), &values.device(), IntDType::I32));
+    let scatter = Scatter::new(Span::along(dim), 1, Reduce::Sum);
+    SegmentReduce::new(Values::Float(values), one_slot, scatter).run().values.float()
+}
+
+/// The sum of all elements, as a tensor of rank 1.
+pub fn total<B: Execute>(values: FloatTensor<B>) -> FloatTensor<B> {
+    let flat = Shape::new([values.shape().num_elements()]);
+    sum_dim::<B>(B::float_reshape(values, flat), 0)
+}
+
+/// Casts a half type to f32.
+pub fn widen<B: Backend>(x: FloatTensor<B>) -> FloatTensor<B> {
+    let wide = wide_dtype(x.dtype());
+    narrow::<B>(x, wide)
+}
+
+/// Casts back what [`widen`] did.
+pub fn narrow<B: Backend>(x: FloatTensor<B>, dtype: DType) -> FloatTensor<B> {
+    if x.dtype() == dtype { x } else { B::float_cast(x, dtype.into()) }
+}
+
+pub fn bool_dtype<B: Backend>(like: &FloatTensor<B>) -> BoolDType {
+    get_device_settings::<B>(&like.device()).bool_dtype
+}
+
+/// False for NaN.
+pub fn is_not_positive<B: Backend>(x: FloatTensor<B>) -> BoolTensor<B> {
+    let dtype = bool_dtype::<B>(&x);
+    B::float_lower_equal_elem(x, 0.0.into(), dtype)
+}
+
+pub fn zeros_like<B: Backend>(like: &FloatTensor<B>) -> FloatTensor<B> {
+    B::float_zeros(like.shape(), &like.device(), like.dtype().into())
+}
+
+/// A vector as a matrix of one row.
+pub fn as_row<B: Backend>(vector: FloatTensor<B>) -> FloatTensor<B> {
+    let len = vector.shape()[0];
+    B::float_reshape(vector, Shape::new([1, len]))
+}
+
+/// A matrix of one row as a vector.
+pub fn as_vector<B: Backend>(row: FloatTensor<B>) -> FloatTensor<B> {
+    let len = row.shape()[1];
+    B::float_reshape(row, Shape::new([len]))
+}

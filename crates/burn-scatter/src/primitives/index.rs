@@ -1,0 +1,90 @@
+//! Indices and graphs, as the inputs of primitives.
+
+use super::define::prelude::*;
+use super::execute::to_i32;
+use super::{Sort, Spread};
+use crate::arguments::{Adjacency, EdgeLists, Grouping, Span, Values};
+
+tensors! {
+    /// Rows or edges in the stable order of their slots.
+    pub struct Sorted {
+        order: Index,
+        /// Where each slot starts in `order`, and where the last ends.
+        offsets: Index,
+    }
+
+    /// The slot of every row, and their order if that is known already.
+    pub struct Groups {
+        slots: Index,
+        sorted: Option<Sorted>,
+    }
+
+    /// A graph in compressed sparse row form: its edges sorted by one end, with their other ends in that order.
+    pub struct Csr {
+        sorted: Sorted,
+        neighbors: Index,
+    }
+
+    /// One end of every edge, and the CSR form by that end if it is known already.
+    pub struct End {
+        nodes: Index,
+        csr: Option<Csr>,
+    }
+
+    pub struct Graph {
+        senders: End,
+        receivers: End,
+    }
+}
+
+impl<B: Execute> Groups<B> {
+    pub fn unsorted(slots: B::IntTensorPrimitive) -> Self {
+        Self { slots, sorted: None }
+    }
+
+    /// Sorts the rows of `count` slots, unless that is done.
+    pub fn into_sorted(self, count: usize) -> Sorted<B> {
+        self.sorted.unwrap_or_else(|| Sort::<B> { count, slots: self.slots }.run())
+    }
+}
+
+impl<B: Execute> Graph<B> {
+    pub fn reversed(self) -> Self {
+        Self { senders: self.receivers, receivers: self.senders }
+    }
+
+    /// The edges by receiver, of which there are `count`. They are sorted unless that is done.
+    pub fn incoming(self, count: usize) -> Csr<B> {
+        self.receivers.csr.unwrap_or_else(|| {
+            let sorted = Sort::<B> { count, slots: self.receivers.nodes }.run();
+            let (senders, len) = (Values::Int(to_i32::<B>(self.senders.nodes)), sorted.order.shape()[0]);
+            let neighbors = Spread::<B>::new(senders, sorted.order.clone(), Span::along(0), len).run().int();
+            Csr { sorted, neighbors }
+        })
+    }
+}
+
+impl<B: Execute> From<Grouping<B>> for End<B> {
+    fn from(Grouping { slots, adjacency }: Grouping<B>) -> Self {
+        let csr = match adjacency {
+            Adjacency::Unsorted => None,
+            Adjacency::Sorted { order, offsets, peers: neighbors } => {
+                Some(Csr { sorted: Sorted { order, offsets }, neighbors })
+            }
+        };
+        Self { nodes: slots, csr }
+    }
+}
+
+impl<B: Execute> From<Grouping<B>> for Groups<B> {
+    fn from(grouping: Grouping<B>) -> Self {
+        let End { nodes, csr } = End::from(grouping);
+        Self { slots: nodes, sorted: csr.map(|csr| csr.sorted) }
+    }
+}
+
+impl<B: Execute> From<EdgeLists<B>> for Graph<B> {
+    fn from(edges: EdgeLists<B>) -> Self {
+        Self { senders: edges.senders.into(), receivers: edges.receivers.into() }
+    }
+}

@@ -1,0 +1,114 @@
+//! The primitives, one to a file, and the one list of them.
+//!
+//! A primitive is a struct of settings and named tensors, declared by [`primitive!`](define::primitive). Its
+//! [`Primitive`] says what it returns and how it is differentiated. If it can be made of others it has
+//! [`Steps`], and then works on every backend with no kernel of its own.
+
+mod define;
+mod dense;
+mod execute;
+mod fields;
+mod index;
+mod slots;
+
+pub mod accumulate;
+pub mod activate;
+pub mod activation_gradient;
+pub mod affine;
+pub mod affine_gradient;
+pub mod batch_norm;
+pub mod batch_norm_gradient;
+pub mod cast_positions;
+pub mod centre;
+pub mod centred_sum;
+pub mod compact;
+pub mod descend;
+pub mod descend_rows;
+pub mod dropout;
+pub mod edge_dot;
+pub mod edge_scores;
+pub mod extremum_gradient;
+pub mod farthest_points;
+pub mod find_runs;
+pub mod first_bad_index;
+pub mod first_non_finite;
+pub mod greeting;
+pub mod index_select;
+pub mod index_to_slots;
+pub mod knn;
+pub mod logarithm;
+pub mod message_passing;
+pub mod normalize_labels;
+pub mod place_in_rows;
+pub mod product_gradient;
+pub mod propagate;
+pub mod segment_reduce;
+pub mod select_from_rows;
+pub mod share;
+pub mod slot_statistic;
+pub mod softmax;
+pub mod sort;
+pub mod sparse_accumulate;
+pub mod spread;
+pub mod squared_distances;
+pub mod update_in_rows;
+
+pub use define::{Primitive, Steps};
+pub use dense::{LONGEST_DENSE_DIM, narrow, widen};
+pub use execute::{Execute, Kernels};
+pub use fields::{All, Bare, Field, Gap, Meta, Shapes};
+pub use index::{Csr, End, Graph, Groups, Sorted};
+pub use slots::Slots;
+
+// On the wire a primitive is its name and its fields in order. Changing those, or removing a
+// primitive, needs a new `greeting::VERSION`; adding one does not.
+define::list! {
+    /// The primitives that every backend has a kernel for.
+    Basic {
+        accumulate::Accumulate,
+        cast_positions::CastPositions,
+        centre::Centre,
+        centred_sum::CentredSum,
+        compact::Compact,
+        descend::Descend,
+        dropout::Dropout,
+        edge_dot::EdgeDot,
+        extremum_gradient::ExtremumGradient,
+        farthest_points::FarthestPoints,
+        find_runs::FindRuns,
+        first_bad_index::FirstBadIndex,
+        first_non_finite::FirstNonFinite,
+        index_to_slots::IndexToSlots,
+        knn::Knn,
+        logarithm::Logarithm,
+        normalize_labels::NormalizeLabels,
+        place_in_rows::PlaceInRows,
+        product_gradient::ProductGradient,
+        propagate::Propagate,
+        segment_reduce::SegmentReduce,
+        select_from_rows::SelectFromRows,
+        share::Share,
+        sort::Sort,
+        spread::Spread,
+        update_in_rows::UpdateInRows,
+    }
+
+    /// The primitives that have [`Steps`]. A backend may override one with a fused kernel.
+    Composite {
+        activate::Activate,
+        activation_gradient::ActivationGradient,
+        affine::Affine,
+        affine_gradient::AffineGradient,
+        batch_norm::BatchNorm,
+        batch_norm_gradient::BatchNormGradient,
+        descend_rows::DescendRows,
+        edge_scores::EdgeScores,
+        greeting::Greeting,
+        index_select::IndexSelect,
+        message_passing::MessagePassing,
+        slot_statistic::SlotStatistic,
+        softmax::Softmax,
+        sparse_accumulate::SparseAccumulate,
+        squared_distances::SquaredDistances,
+    }
+}

@@ -1,0 +1,170 @@
+use burn::backend::DType;
+use burn::backend::tensor::IntTensor;
+use serde::{Deserialize, Serialize};
+
+use super::define::prelude::*;
+use super::dense::{bool_dtype, narrow, widen};
+use super::spread::Extrema;
+use super::{Groups, ProductGradient, Share, Spread};
+use crate::arguments::{Scatter, Values};
+use crate::autodiff::{Backprop, Parent};
+use crate::{Base, Reduce};
+
+primitive! {
+    /// Reduces the rows of `src` into their slots, in `base` if there is one.
+    pub struct SegmentReduce {
+        settings { scatter: Scatter, aux: Aux }
+        inputs { src: Number, groups: Groups, base: Option<Number> }
+        output { Reduced }
+    }
+}
+
+/// The auxiliary output of a reduction: an i32 beside each result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Aux {
+    None,
+    /// How many elements share the gradient: the tied ones of an extremum, otherwise all.
+    Count,
+    /// The chosen element's position along the dim, or the dim's length if there is none.
+    Arg,
+}
+
+tensors! {
+    pub struct Reduced {
+        values: Number,
+        aux: Option<Index>,
+    }
+}
+
+impl Reduced<Shapes> {
+    pub fn of(values: Meta, aux: Aux) -> Self {
+        Self { aux: (aux != Aux::None).then(|| Meta { dtype: DType::I32, ..values.clone() }), values }
+    }
+}
+
+impl<B: Execute> SegmentReduce<B> {
+    /// With no base and no aux.
+    pub fn new(src: Values<B>, groups: Groups<B>, scatter: Scatter) -> Self {
+        Self { scatter, aux: Aux::None, src, groups, base: None }
+    }
+}
+
+/// Whether a reduction must be recorded in f32. A backward pass of several steps would round a half
+/// type after each, and could not recognise an extremum once it is rounded.
+pub(super) fn needs_f32(reduce: Reduce, dtype: DType) -> bool {
+    !matches!(reduce, Reduce::Sum | Reduce::Assign) && matches!(dtype, DType::F16 | DType::BF16)
+}
+
+impl Primitive for SegmentReduce {
+    fn outputs(op: &SegmentReduce<Shapes>) -> Reduced<Shapes> {
+        Reduced::of(op.src.resized(op.scatter.span.dim, op.scatter.size), op.aux)
+    }
+
+    /// If the caller asks for [`Aux::Arg`], the chosen element alone gets the gradient.
+    fn record<B: Execute, C: CheckpointStrategy>(op: SegmentReduce<Autodiff<B, C>>) -> Reduced<Autodiff<B, C>> {
+        let Values::Float(src) = &op.src else {
+            let Reduced { values, aux } = op.inner().run();
+            return Reduced { values: Values::Int(values.int()), aux };
+        };
+        let (scatter, base, dtype) = (op.scatter, op.base.as_ref().and_then(Values::as_float), src.dtype());
+        let tracks_base = base.is_some_and(|base| base.is_tracked());
+        let (tracked, by_arg) =
+            (src.is_tracked() || tracks_base, op.aux == Aux::Arg || scatter.reduce == Reduce::Assign);
+        if tracked && !by_arg && needs_f32(scatter.reduce, dtype) {
+            let widen = |values: Values<_>| values.map_float(widen::<Autodiff<B, C>>);
+            let out = Self::record::<B, C>(SegmentReduce { src: widen(op.src), base: op.base.map(widen), ..op });
+            return Reduced { values: out.values.map_float(|values| narrow::<Autodiff<B, C>>(values, dtype)), ..out };
+        }
+        let is_extremum = !by_arg && matches!(scatter.reduce, Reduce::Min | Reduce::Max);
+        let saves = tracked && (is_extremum || scatter.reduce == Reduce::Prod);
+        let aux = match scatter.reduce {
+            _ if !tracked => op.aux,
+            _ if by_arg => Aux::Arg,
+            Reduce::Sum | Reduce::Prod if !(scatter.base == Base::Exclude && tracks_base) => op.aux,
+            _ => Aux::Count,
+        };
+        let (mut node, len, is_asked) = (Node::<B, C>::new(), src.shape()[scatter.span.dim], op.aux != Aux::None);
+        let src = node.parent(src, saves);
+        let base = base.map(|base| node.parent(base, saves && scatter.base == Base::Include));
+
+        let op = SegmentReduce { aux, ..op.inner() };
+        let groups = op.groups.clone();
+        let Reduced { values, aux } = op.run();
+        let (out, asked) = (values.float(), aux.clone().filter(|_| is_asked));
+        let gradient =
+            Gradient { scatter, len, by_arg, groups, aux, extrema: is_extremum.then(|| out.clone()), src, base };
+        Reduced { values: Values::Float(node.finish(out, |upstream, pass| gradient.give(upstream, pass))), aux: asked }
+    }
+}
+
+/// What the backward pass keeps.
+struct Gradient<B: Execute> {
+    scatter: Scatter,
+    /// The source's length along the dim.
+    len: usize,
+    /// Whether `aux` holds positions, and not counts.
+    by_arg: bool,
+    groups: Groups<B>,
+    aux: Option<IntTensor<B>>,
+    extrema: Option<FloatTensor<B>>,
+    src: Parent,
+    base: Option<Parent>,
+}
+
+impl<B: Execute> Gradient<B> {
+    fn give(self, upstream: FloatTensor<B>, pass: &Backprop<B>) {
+        let shares = match self.scatter.reduce {
+            Reduce::Mean | Reduce::Min | Reduce::Max if !self.by_arg => {
+                Share::<B> { gradient: upstream, counts: self.aux() }.run()
+            }
+            _ => upstream,
+        };
+        pass.give(self.src, || self.for_src(shares.clone(), pass));
+        if let Some(base) = self.base {
+            pass.give(base, || self.for_base(shares, base, pass));
+        }
+    }
+
+    fn aux(&self) -> IntTensor<B> {
+        self.aux.clone().expect("the forward pass keeps an aux for this reduction")
+    }
+
+    fn extrema(&self) -> FloatTensor<B> {
+        self.extrema.clone().expect("the forward pass keeps its extrema")
+    }
+
+    fn for_src(&self, shares: FloatTensor<B>, pass: &Backprop<B>) -> FloatTensor<B> {
+        let Scatter { span, reduce, scale, .. } = self.scatter;
+        if reduce == Reduce::Prod {
+            let upstream = match self.base {
+                Some(base) if self.scatter.base == Base::Include => B::float_mul(shares, pass.saved(base)),
+                _ => shares,
+            };
+            let src = pass.saved(self.src);
+            let sorted = self.groups.clone().into_sorted(span.geometry(&src.shape(), &upstream.shape()).slots);
+            return ProductGradient { span, src, upstream, sorted }.run();
+        }
+        let equal = self.extrema.clone().map(|extrema| Extrema { src: pass.saved(self.src), extrema });
+        let spread = Spread::<B>::new(Values::Float(shares), self.groups.slots.clone(), span, self.len);
+        Spread { scale, equal, winners: self.by_arg.then(|| self.aux()), ..spread }.run().float()
+    }
+
+    /// In a slot that got no element, the base's share is the whole gradient.
+    fn for_base(&self, shares: FloatTensor<B>, base: Parent, pass: &Backprop<B>) -> FloatTensor<B> {
+        let dtype = bool_dtype::<B>(&shares);
+        let aux_other_than = |value: usize| B::int_not_equal_elem(self.aux(), (value as i64).into(), dtype);
+        let lost = match (self.scatter.reduce, self.scatter.base) {
+            (Reduce::Assign, _) => aux_other_than(self.len),
+            (_, Base::Exclude) => aux_other_than(0),
+            (Reduce::Min, _) => B::float_greater(pass.saved(base), self.extrema(), dtype),
+            (Reduce::Max, _) => B::float_lower(pass.saved(base), self.extrema(), dtype),
+            (Reduce::Sum | Reduce::Mean, _) => return shares,
+            (Reduce::Prod, _) => {
+                let product =
+                    SegmentReduce::new(Values::Float(pass.saved(self.src)), self.groups.clone(), self.scatter);
+                return SegmentReduce { base: Some(Values::Float(shares)), ..product }.run().values.float();
+            }
+        };
+        B::float_mask_fill(shares, lost, 0.0.into())
+    }
+}

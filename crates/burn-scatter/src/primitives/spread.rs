@@ -1,0 +1,33 @@
+use super::define::prelude::*;
+use crate::arguments::{Span, Values};
+
+primitive! {
+    /// A gather: gives each of `len` rows its slot's row of the table, times `scale`.
+    ///
+    /// With `equal` or `winners`, only the elements that they choose get it, unscaled, and the others get 0.
+    pub struct Spread {
+        settings { span: Span, len: usize, scale: f64 }
+        inputs { table: Number, slots: Index, equal: Option<Extrema>, winners: Option<Index> }
+        output { Number }
+    }
+}
+
+tensors! {
+    /// Chooses the elements of `src` that equal their slot's extremum.
+    pub struct Extrema {
+        src: Float,
+        extrema: Float,
+    }
+}
+
+impl<B: Execute> Spread<B> {
+    pub fn new(table: Values<B>, slots: B::IntTensorPrimitive, span: Span, len: usize) -> Self {
+        Self { span, len, scale: 1.0, table, slots, equal: None, winners: None }
+    }
+}
+
+impl Primitive for Spread {
+    fn outputs(op: &Spread<Shapes>) -> Meta {
+        op.table.resized(op.span.dim, op.len)
+    }
+}
