@@ -1,13 +1,12 @@
 //! Operations on one labelled element in each row. None of them reads the labels back.
 
 use burn::backend::{Dispatch, DispatchTensor};
-use burn::tensor::{DType, FloatDType, Int, IntDType, Tensor, activation};
+use burn::tensor::{Int, Tensor};
 
 use super::call::Call;
-use super::segments::upload;
 use crate::Result;
-use crate::ops::{Grouping, LabelOps, Span, Statistic, StatisticOps, Values};
-use crate::primitives::LONGEST_DENSE_DIM;
+use crate::ops::{LabelOps, Values};
+use crate::primitives::CrossEntropy;
 
 /// The label of a row that is to be left out. In an unsigned type it is all bits set.
 pub const MASKED_LABEL: i64 = -1;
@@ -60,34 +59,10 @@ pub fn select_scalar_from_rows(x: Tensor<2>, labels: Tensor<1, Int>) -> Result<T
 /// # Ok::<(), burn_scatter::Error>(())
 /// ```
 pub fn sparse_cross_entropy(logits: Tensor<2>, labels: Tensor<1, Int>) -> Result<Tensor<1>> {
-    let ([rows, classes], dtype) = (logits.dims(), logits.dtype());
     let (mut call, labels) = admit("sparse_cross_entropy", &logits, labels)?;
-    let logits = call.widened("logits", logits)?;
-    if rows == 0 {
-        return Ok(call.site.leave(logits.sum().cast(dtype)));
-    }
-
-    let masked = Tensor::<1, Int>::from_dispatch(labels.clone()).equal_scalar(MASKED_LABEL);
-    let count = masked.clone().bool_not().cast(IntDType::I32).sum().clamp_min(1).cast(FloatDType::from(logits.dtype()));
-    let log_probabilities = match classes {
-        0 => logits,
-        // A masked row may hold anything, and a NaN in its softmax would reach its gradient.
-        _ => log_softmax(&call, logits.mask_fill(masked.unsqueeze_dim::<2>(1).expand([rows, classes]), 0.0)),
-    };
-    let picked = Dispatch::select_scalar_from_rows(log_probabilities.into_dispatch(), labels);
-    let loss = Tensor::<1>::from_dispatch(picked).neg().sum() / count;
-    Ok(call.site.leave(loss.cast(dtype)))
-}
-
-/// Burn's own, but where it fails on wgpu: in f64, and for rows so long that one thread cannot sum them.
-fn log_softmax(call: &Call, logits: Tensor<2>) -> Tensor<2> {
-    let classes = logits.dims()[1];
-    if logits.dtype() != DType::F64 && classes <= LONGEST_DENSE_DIM {
-        return activation::log_softmax(logits, 1);
-    }
-    let one_slot = Grouping::unsorted(upload(std::iter::repeat_n(0, classes), &call.site).into_dispatch());
-    let out = Dispatch::scatter_statistic(logits.into_dispatch(), one_slot, Span::along(1), 1, Statistic::LogSoftmax);
-    Tensor::from_dispatch(out)
+    call.check_fits_widened("logits", &logits)?;
+    let logits = call.values("logits", logits)?.float();
+    Ok(call.output(Values::Float(CrossEntropy::<Dispatch> { logits, labels }.run())))
 }
 
 /// Starts a call, and normalises the labels.

@@ -22,6 +22,7 @@ pub mod cast_positions;
 pub mod centre;
 pub mod centred_sum;
 pub mod compact;
+pub mod cross_entropy;
 pub mod descend;
 pub mod descend_rows;
 pub mod dropout;
@@ -54,7 +55,7 @@ pub mod squared_distances;
 pub mod update_in_rows;
 
 pub use define::{Primitive, Steps};
-pub use dense::{LONGEST_DENSE_DIM, narrow, widen};
+pub use dense::{narrow, widen};
 pub use execute::{Execute, Kernels};
 pub use fields::{All, Bare, Field, Gap, Meta, Shapes};
 pub use index::{Csr, End, Graph, Groups, Sorted};
@@ -101,6 +102,7 @@ define::list! {
         affine_gradient::AffineGradient,
         batch_norm::BatchNorm,
         batch_norm_gradient::BatchNormGradient,
+        cross_entropy::CrossEntropy,
         descend_rows::DescendRows,
         edge_scores::EdgeScores,
         greeting::Greeting,
