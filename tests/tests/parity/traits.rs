@@ -1,12 +1,13 @@
 //! The backend-extension traits, called by code that is generic over a backend.
 
 use anyhow::Result;
+use approx::assert_abs_diff_eq;
 use burn::backend::Dispatch;
 use burn::backend::tensor::{FloatTensor, IntTensor};
 use burn::tensor::{DType, Device, Int, Tensor, TensorData};
 use burn_scatter::ops::{
-    AccumulateOps, EdgeLists, Formula, Grouping, MaybeValues, Scatter, ScatterBackend, ScatterOps, Span, Statistic,
-    Values,
+    AccumulateOps, EdgeLists, Formula, Grouping, LabelOps, MaybeValues, Scatter, ScatterBackend, ScatterOps, Span,
+    Statistic, Values,
 };
 use burn_scatter::prelude::*;
 use burn_scatter_tests::Target;
@@ -18,6 +19,7 @@ pub fn add(suite: &mut Suite) {
     tests!(
         suite,
         every_method_has_its_gradient_for_any_index_type,
+        the_loss_has_its_gradient,
         prepared_indices_serve_the_traits,
         halves_are_widened
     );
@@ -81,6 +83,16 @@ fn every_method_has_its_gradient_for_any_index_type(_: Target, device: &Device) 
             assert_eq!((&read(out)[..], &found[..]), (values, &gradient[..]), "{name} with {dtype:?}");
         }
     }
+    Ok(())
+}
+
+fn the_loss_has_its_gradient(_: Target, device: &Device) -> Result<()> {
+    let device = device.clone().autodiff();
+    let logits = floats(vec![3.0, 3.0, 9.0, 1.0], [2, 2], DType::F32, &device).require_grad();
+    let labels = Tensor::<1, Int>::from_data([1, MASKED_LABEL], (&device, DType::I64)).into_dispatch();
+    let loss = Tensor::<1>::from_dispatch(Dispatch::sparse_cross_entropy(logits.clone().into_dispatch(), labels));
+    assert_abs_diff_eq!(read(logits.grad(&loss.backward()).unwrap())[..], [0.5, -0.5, 0.0, 0.0], epsilon = 1e-6);
+    assert_abs_diff_eq!(read(loss)[0], 2f64.ln(), epsilon = 1e-6);
     Ok(())
 }
 

@@ -2,7 +2,7 @@ use burn::backend::Backend;
 use burn::backend::tensor::{FloatTensor, IntTensor};
 
 use super::sealed::Sealed;
-use crate::primitives::{Execute, NormalizeLabels, SelectFromRows, UpdateInRows};
+use crate::primitives::{CrossEntropy, Execute, NormalizeLabels, SelectFromRows, UpdateInRows};
 
 /// Operations on one labelled element in each row.
 pub trait LabelOps: Backend + Sealed {
@@ -15,6 +15,9 @@ pub trait LabelOps: Backend + Sealed {
 
     /// Each row's labelled element.
     fn select_scalar_from_rows(x: FloatTensor<Self>, labels: IntTensor<Self>) -> FloatTensor<Self>;
+
+    /// The mean cross-entropy of the rows that are not masked, as a tensor of one element.
+    fn sparse_cross_entropy(logits: FloatTensor<Self>, labels: IntTensor<Self>) -> FloatTensor<Self>;
 }
 
 impl<B: Execute> LabelOps for B {
@@ -28,5 +31,9 @@ impl<B: Execute> LabelOps for B {
 
     fn select_scalar_from_rows(x: FloatTensor<B>, labels: IntTensor<B>) -> FloatTensor<B> {
         SelectFromRows::<B> { x, labels }.run()
+    }
+
+    fn sparse_cross_entropy(logits: FloatTensor<B>, labels: IntTensor<B>) -> FloatTensor<B> {
+        CrossEntropy::<B> { logits, labels }.run()
     }
 }
