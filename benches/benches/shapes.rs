@@ -154,6 +154,22 @@ benchmarks! {
     sparse_adam: workloads::sparse_adam, table_inputs, cases;
 }
 
+/// Uniform queries in the unit cube, against points that are made from three uniform numbers each.
+#[divan::bench(args = ["uniform", "axis", "diagonal", "slanted_plane", "equal"], sample_count = 20)]
+fn nearest(bencher: Bencher, shape: &str) {
+    let device = Device::flex();
+    let uniform = || Tensor::<2>::random([EDGES, 3], Distribution::Default, &device);
+    let map = match shape {
+        "uniform" => [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]],
+        "axis" => [[1.0, 0.0, 0.0], [0.0; 3], [0.0; 3]],
+        "diagonal" => [[1.0; 3], [0.0; 3], [0.0; 3]],
+        "slanted_plane" => [[1.0, 0.0, 0.5], [0.0, 1.0, 0.5], [0.0; 3]],
+        _ => [[0.0; 3]; 3],
+    };
+    let (queries, points) = (uniform(), uniform().matmul(Tensor::from_data(map, &device)));
+    bencher.bench(|| burn_scatter::nearest(queries.clone(), points.clone()));
+}
+
 fn main() {
     divan::main();
 }

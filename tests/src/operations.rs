@@ -34,7 +34,7 @@ pub fn call(run: &mut Run) -> Result<()> {
         "update_scalar_in_rows" => labelled(run, update_scalar_in_rows),
         "select_scalar_from_rows" => labelled(run, select_scalar_from_rows),
         "sparse_cross_entropy" => labelled(run, sparse_cross_entropy),
-        "nearest" | "knn" | "radius" | "knn_graph" | "farthest_points" => crate::searches::call(run),
+        "nearest" | "knn" | "knn_cosine" | "radius" | "knn_graph" | "farthest_points" => crate::searches::call(run),
         "scatter_softmax" | "scatter_logsumexp" | "scatter_var" | "scatter_std" => crate::statistics::call(run),
         "accumulate" | "accumulator_scale" | "accumulator_zero" | "sparse_accumulate" | "optimize" => {
             crate::updates::call(run)

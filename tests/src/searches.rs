@@ -20,6 +20,9 @@ pub fn call(run: &mut Run) -> Result<()> {
     let (x, y) = (points(run, "x", "batch_x")?, points(run, "y", "batch_y")?);
     match op {
         "knn" => run.record("index", knn(x, y, case.arg("k")?)?.index()),
+        "knn_cosine" => {
+            run.record("index", NeighborSearch::nearest(case.arg("k")?).with_metric(Metric::Cosine).find(x, y)?.index())
+        }
         "radius" => run.record("index", radius(x, y, case.arg("r")?, case.arg("k")?)?.index()),
         _ => {
             let (index, distances) = nearest_with_distance(x.clone(), y.clone())?;

@@ -144,6 +144,18 @@ fn message_passing_makes_nothing_of_edges_times_features() {
 }
 
 #[test]
+fn a_radius_graph_takes_memory_for_its_edges_and_not_its_cap() {
+    const POINTS: usize = 5_000;
+    on_the_cpu(|device| {
+        // One dense spot, on a line of points that have two neighbours each.
+        let places = (0..POINTS).map(|at| at.saturating_sub(300) as f32).collect();
+        let x = Tensor::<1>::from_data(TensorData::new(places, [POINTS]), device);
+        let largest = largest_allocation(|| radius_graph(x, 1.0, 2_000, SelfLoops::Exclude).unwrap());
+        assert!(largest <= POINTS * 100 * size_of::<i32>(), "{largest} bytes");
+    });
+}
+
+#[test]
 fn small_inputs_start_no_thread() {
     let device = Device::flex().autodiff();
     let sums = scatter_reduce(ones(256, 32, &device).require_grad(), 0, cycle(256, 64, &device), 64, Reduce::Max);

@@ -60,11 +60,12 @@ pub use server::register_remote_ops;
 /// The functions and types that most programs need.
 pub mod prelude {
     pub use crate::functions::{
-        Accumulation, Batch, Edges, Factor, MASKED_LABEL, Neighbors, Points, Sample, Segments, SelfLoops, Start,
-        accumulate, accumulator_scale, accumulator_zero, chamfer_loss, dropout, farthest_points, index_add,
-        index_select, knn, knn_graph, nearest, nearest_with_distance, radius, radius_graph, scatter_arg,
-        scatter_log_softmax, scatter_logsumexp, scatter_reduce, scatter_reduce_into, scatter_softmax, scatter_std,
-        scatter_var, select_scalar_from_rows, sparse_accumulate, sparse_cross_entropy, update_scalar_in_rows,
+        Accumulation, Batch, Edges, Factor, MASKED_LABEL, Metric, NeighborGraph, NeighborSearch, Neighbors, Points,
+        Sample, Segments, SelfLoops, Start, accumulate, accumulator_scale, accumulator_zero, chamfer_loss, dropout,
+        farthest_points, index_add, index_select, knn, knn_graph, nearest, nearest_with_distance, radius, radius_graph,
+        scatter_arg, scatter_log_softmax, scatter_logsumexp, scatter_reduce, scatter_reduce_into, scatter_softmax,
+        scatter_std, scatter_var, select_scalar_from_rows, sparse_accumulate, sparse_cross_entropy,
+        update_scalar_in_rows,
     };
     pub use crate::options::{Base, Extremum, Reduce};
 }
@@ -85,7 +86,7 @@ pub mod internal {
     pub mod dense {
         pub use burn_scatter_core::Activation;
 
-        pub use crate::functions::dense::{activate, affine, normalize};
+        pub use crate::functions::dense::{activate, affine, inverse_sqrt, normalize};
     }
 
     /// What a backend in another crate needs.

@@ -82,7 +82,7 @@ fn in_another_process(test: &str, threads: usize) -> Result<Vec<u8>> {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("bits");
     let output = Command::new(env::current_exe()?)
-        .args(["--include-ignored", "--exact", test])
+        .args(["--exact", test])
         .env(THREADS, threads.to_string())
         .env(BITS_FILE, &path)
         .output()?;

@@ -21,6 +21,7 @@ pub fn add(suite: &mut Suite) {
         the_table_goes_with_its_model,
         a_refused_step_changes_nothing,
         empty_dims_keep_their_shape,
+        a_grown_table_trains_as_if_its_rows_had_been_there,
     );
 }
 
@@ -149,5 +150,32 @@ fn empty_dims_keep_their_shape(_: Target, device: &Device) -> Result<()> {
         accumulator.add(&empty, GradientsParams::from_grads(empty.val().neg().backward(), &empty))?;
         assert_eq!(accumulator.take(&empty)?.get::<2>(empty.id).map(|gradient| gradient.dims()), Some(empty.dims()));
     }
+    Ok(())
+}
+
+fn a_grown_table_trains_as_if_its_rows_had_been_there(_: Target, device: &Device) -> Result<()> {
+    let device = device.clone().autodiff();
+    let step = |table: &mut SparseEmbedding, optimizer: &mut SparseOptimizer, rows: &[usize]| {
+        let (vectors, lookup) = table.lookup::<1, 2>(ids(rows, &device))?;
+        optimizer.step(0.5, table, [lookup.gradient(&vectors.square().sum().backward())?])
+    };
+    let (mut whole, mut optimizer) = (table(None, &device)?, SparseAdamConfig::new().init()?);
+    let (rows, mut grown, mut follower) = (whole.weight.val(), whole.clone(), optimizer.clone());
+    grown.weight = Param::from_tensor(rows.clone().narrow(0, 0, 2));
+    step(&mut whole, &mut optimizer, &[1, 0, 1])?;
+    step(&mut grown, &mut follower, &[1, 0, 1])?;
+
+    refuses(grown.grow(Tensor::zeros([1, 3], &device)), "with the table's width");
+    assert_eq!(grown.grow(Tensor::zeros([0, 2], &device))?, 2..2);
+    assert_eq!(grown.grow(rows.narrow(0, 2, 2))?, 2..4);
+    refuses(step(&mut grown, &mut follower, &[3]), "`SparseOptimizer::grow`");
+    follower.load_bytes(follower.to_bytes()?)?;
+    follower.grow(&grown)?;
+    step(&mut whole, &mut optimizer, &[3, 1])?;
+    step(&mut grown, &mut follower, &[3, 1])?;
+    assert_eq!(read(grown.weight.val()), read(whole.weight.val()));
+
+    grown.weight = grown.weight.map(|rows| rows.narrow(0, 0, 3));
+    refuses(follower.grow(&grown), "or with more rows");
     Ok(())
 }

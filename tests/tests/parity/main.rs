@@ -6,12 +6,16 @@ mod determinism;
 mod dropout;
 mod embeddings;
 mod gradients;
+mod layers;
+mod misuse;
 mod neighbors;
 mod optimizers;
 mod prepared;
+mod products;
 mod properties;
 mod refusals;
 mod release;
+mod searches;
 mod servers;
 mod sizes;
 mod support;
@@ -104,11 +108,15 @@ fn main() -> Result<()> {
         dropout::add,
         embeddings::add,
         gradients::add,
+        layers::add,
+        misuse::add,
         neighbors::add,
         optimizers::add,
         prepared::add,
+        products::add,
         properties::add,
         refusals::add,
+        searches::add,
         sizes::add,
         training::add,
         traits::add,
@@ -130,6 +138,5 @@ fn main() -> Result<()> {
     // The remote tests mostly wait for the network.
     let mut arguments = Arguments::from_args();
     arguments.test_threads.get_or_insert(SERVERS);
-    libtest_mimic::run(&arguments, trials.chain(others).chain(tiles::trials(&suite)).map(tiles::sampled).collect())
-        .exit()
+    libtest_mimic::run(&arguments, trials.chain(others).chain(tiles::trials(&suite)).collect()).exit()
 }

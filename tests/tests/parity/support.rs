@@ -39,6 +39,14 @@ pub fn read<const D: usize, K: Basic>(tensor: Tensor<D, K>) -> Vec<f64> {
     if data.num_elements() == 0 { Vec::new() } else { data.iter().collect() }
 }
 
+/// The float types that a device has.
+pub fn float_dtypes(device: &Device) -> Vec<DType> {
+    [DType::F16, DType::BF16, DType::F32, DType::F64]
+        .into_iter()
+        .filter(|&dtype| device.supports_dtype(dtype))
+        .collect()
+}
+
 #[track_caller]
 pub fn panics<T>(work: impl FnOnce() -> T, mention: &str) {
     let panic = catch_unwind(AssertUnwindSafe(work)).map(drop).expect_err("the call should panic");

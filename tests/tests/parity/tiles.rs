@@ -16,19 +16,6 @@ use libtest_mimic::Trial;
 use crate::Suite;
 use crate::support::{ids, read};
 
-/// All tests of the tiles take ten minutes of processor time, most of it in Burn's unoptimised remote
-/// layers. So the cases run, and of the rest a sample that follows from the names, unless `--include-ignored` is given.
-pub fn sampled(trial: Trial) -> Trial {
-    let Some(name) = trial.name().strip_prefix("tile::") else { return trial };
-    let one_in = match name.split("::").next() {
-        Some("tiles" | "cases") => 1,
-        Some("random_mappings") => 6,
-        _ => 2,
-    };
-    let hash = name.bytes().fold(0u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
-    trial.with_ignored_flag(!(hash >> 20).is_multiple_of(one_in))
-}
-
 pub fn trials(suite: &Suite) -> Vec<Trial> {
     let trial = |name: &str, body: Box<dyn FnOnce() -> Result<()> + Send>| {
         Trial::test(format!("tile::{name}"), || body().map_err(|error| format!("{error:#}").into()))

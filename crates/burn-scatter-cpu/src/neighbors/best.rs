@@ -84,6 +84,13 @@ impl<T: Coordinate> Best<T> {
 
     #[inline(always)]
     pub fn offer_block<S: Simd>(&mut self, simd: S, distances: &Lanes<T>, rows: &Lanes<u32>) {
+        // From far away, the points of a block differ only in the bits that `next_lane` does not order by.
+        if self.k == 1 && self.skipped_row.is_none() {
+            if let Some((distance, row)) = T::least(simd, distances, rows, self.bar.0) {
+                self.offer(distance, row);
+            }
+            return;
+        }
         let mut cursor = Cursor::default();
         while let Some(lane) = self.next_lane(simd, distances, rows, &mut cursor) {
             self.offer(distances.0[lane], rows.0[lane]);

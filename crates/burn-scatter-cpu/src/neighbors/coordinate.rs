@@ -14,6 +14,8 @@ pub trait Coordinate:
     type Key: Copy + Ord + Send + Sync;
 
     const MAX_FINITE: f64;
+    const MIN_POSITIVE: f64;
+    const EPSILON: f64;
     /// A power of two. After scaling by it no squared distance overflows, and those that did before
     /// are still far from underflowing.
     const SHRINK: f64;
@@ -41,6 +43,8 @@ macro_rules! coordinates {
             type Key = $key;
 
             const MAX_FINITE: f64 = Self::MAX as f64;
+            const MIN_POSITIVE: f64 = <$type>::MIN_POSITIVE as f64;
+            const EPSILON: f64 = <$type>::EPSILON as f64;
             const SHRINK: f64 = f64::from_bits(((1023 + $shrink_exponent) as u64) << 52);
 
             #[inline(always)]

@@ -38,6 +38,9 @@ pub trait Lanewise: Copy {
         cursor: &mut Cursor,
     ) -> Option<usize>;
 
+    /// The least distance, and the lowest row that has it, if that distance is at most `reach`.
+    fn least<S: Simd>(simd: S, distances: &Lanes<Self>, rows: &Lanes<u32>, reach: Self) -> Option<(Self, u32)>;
+
     #[inline(always)]
     fn add_squared_differences<S: Simd>(simd: S, sums: Lanes<Self>, a: Lanes<Self>, b: Lanes<Self>) -> Lanes<Self> {
         let differences = Self::differences(simd, a, b);
@@ -58,6 +61,26 @@ macro_rules! lanewise {
                 }
                 a
             })*
+
+            #[inline(always)]
+            fn least<S: Simd>(simd: S, distances: &Lanes<Self>, rows: &Lanes<u32>, reach: Self) -> Option<(Self, u32)> {
+                let distances = S::$view_bits(bytemuck::cast_slice(&distances.0)).0;
+                let mut least = simd.$splat(<$bits>::MAX);
+                for &distance in distances {
+                    least = simd.$min(least, distance);
+                }
+                let least = bytemuck::cast_slice(&[least]).iter().copied().fold(<$bits>::MAX, <$bits>::min);
+                if least > reach.to_bits() {
+                    return None;
+                }
+                let (wide_rows, none) = (Lanes(rows.0.map(<$bits>::from)), simd.$splat(<$bits>::MAX));
+                let mut lowest = none;
+                for (&distance, &row) in distances.iter().zip(S::$view_bits(&wide_rows.0).0) {
+                    lowest = simd.$min(lowest, simd.$select(simd.$less(simd.$splat(least), distance), none, row));
+                }
+                let lowest = bytemuck::cast_slice(&[lowest]).iter().copied().fold(<$bits>::MAX, <$bits>::min);
+                Some((Self::from_bits(least), lowest as u32))
+            }
 
             #[inline(always)]
             fn next_below<S: Simd>(

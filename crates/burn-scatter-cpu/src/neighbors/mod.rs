@@ -11,6 +11,7 @@ mod farthest;
 mod frame;
 mod lanes;
 mod order;
+mod oriented;
 mod points;
 mod ranks;
 mod scores;

@@ -125,6 +125,35 @@ fn methods_agree<T: Coordinate>() {
     }
 }
 
+/// Lines and planes at any slant, scale and place, which get turned boxes.
+fn slanted_points<T: Coordinate>() {
+    let mut random = Random(5);
+    for (width, directions) in [(2, 1), (3, 1), (3, 2), (4, 1), (4, 3)] {
+        for (scale, place, distance) in
+            [(1.0, 0.0, 1.0), (1.0, 1e3, 0.01), (1e-3, 0.0, 1e3), (1e-21, 0.0, 1.0), (1e14, 0.0, 30.0)]
+        {
+            let axes = random.cloud::<f64>(UNIFORM, directions, width);
+            let mut y = Vec::new();
+            for steps in random.cloud::<f64>(UNIFORM, 4200, directions).chunks(directions) {
+                let along =
+                    |axis| steps.iter().zip(axes.chunks(width)).map(|(step, unit)| step * unit[axis]).sum::<f64>();
+                y.extend((0..width).map(|axis: usize| T::from_f64(scale * (place + along(axis)))));
+            }
+            let x = random.cloud::<f64>(UNIFORM, 30, width).into_iter();
+            let x: Vec<_> = x.map(|value| T::from_f64(scale * (place + distance * value))).collect();
+            for k in [1, 5] {
+                check_methods::<T>("slanted", plain(width, k), clouds(&x, &[0, 30]), clouds(&y, &[0, 4200]));
+            }
+        }
+    }
+}
+
+#[test]
+fn slanted_points_are_searched_exactly() {
+    slanted_points::<f32>();
+    slanted_points::<f64>();
+}
+
 #[test]
 fn methods_agree_in_f32() {
     methods_agree::<f32>();

@@ -8,7 +8,9 @@ use super::blocks::Blocks;
 use super::coordinate::Coordinate;
 use super::lanes::{Cursor, LANES, Lanes};
 use super::order;
+use super::oriented::Oriented;
 use super::search::{Problem, Searcher};
+use crate::parallel;
 use crate::simd::{LOOKAHEAD, prefetch};
 
 pub struct Tree<'a, T> {
@@ -24,6 +26,8 @@ struct Level<T> {
     boxes: Vec<[Lanes<T>; 2]>,
     /// The lowest row in each child, which settles ties without visiting it.
     lowest_rows: Vec<Lanes<u32>>,
+    /// Second boxes, for the nodes whose points lie aslant.
+    oriented: Vec<Option<Box<Oriented<T>>>>,
 }
 
 /// A node on the way from the root to the one being searched.
@@ -61,6 +65,11 @@ impl<'a, T: Coordinate> Tree<'a, T> {
         let mut levels = vec![Level::above(&leaves.rows, width, |leaf, axis| [&leaves.block(leaf)[axis]; 2])];
         while let Some(top) = levels.last().filter(|top| top.lowest_rows.len() > 1) {
             levels.push(Level::above(&top.lowest_rows, width, |node, axis| top.boxes[node * width + axis].each_ref()));
+        }
+        let rows: Vec<_> = leaves.rows.iter().flat_map(|rows| rows.0).take(points.len).collect();
+        for (level, per_child) in levels.iter_mut().zip(std::iter::successors(Some(LANES), |len| Some(len * LANES))) {
+            let nodes = level.oriented.iter_mut().zip(rows.chunks(per_child * LANES));
+            parallel::for_each(nodes, 4 * rows.len(), &|(boxes, rows)| *boxes = Oriented::fit(points, rows, per_child));
         }
         Self { problem, leaves, levels }
     }
@@ -102,7 +111,7 @@ impl<T: Coordinate> Level<T> {
                 high.0[lane] = highs.fold(T::LOWEST, T::greater);
             }
         }
-        Self { boxes, lowest_rows }
+        Self { boxes, lowest_rows, oriented: (0..count).map(|_| None).collect() }
     }
 
     /// Measures the distance to the closest spot of each box exactly as to a point. Rounding is
@@ -114,6 +123,9 @@ impl<T: Coordinate> Level<T> {
             let query = Lanes::splat(query);
             let closest = T::minima(simd, T::maxima(simd, query, *low), *high);
             bounds = T::add_squared_differences(simd, bounds, query, closest);
+        }
+        if let Some(oriented) = &self.oriented[node] {
+            bounds = T::maxima(simd, bounds, oriented.bounds(simd, query));
         }
         Visit { bounds, cursor: Cursor::default() }
     }

@@ -67,7 +67,8 @@ impl Graphs {
             let (sender, receiver) = (node(ids[0])?, node(ids[1])?);
             let (from, to) = (self.of_node[sender] + 1, self.of_node[receiver] + 1);
             if from != to {
-                return Err(grid.file.error(line, format!("this edge joins graph {from} to graph {to}")));
+                let cause = self.restarted_ids(&grid).map_or_else(String::new, |cause| format!("; {cause}"));
+                return Err(grid.file.error(line, format!("this edge joins graph {from} to graph {to}{cause}")));
             }
             listed.push(ListedEdge {
                 edge: Edge { sender: sender as u32, receiver: receiver as u32 },
@@ -75,10 +76,33 @@ impl Graphs {
                 line,
             });
         }
+        if let Some(cause) = self.restarted_ids(&grid) {
+            // A set may really have few graphs with edges, but then no edge is listed again and again.
+            let distinct = BTreeSet::from_iter(listed.iter().map(|listed| listed.edge)).len();
+            if distinct < listed.len() {
+                return Err(grid.file.invalid(cause));
+            }
+            notes.push(grid.file.note(cause));
+        }
         if listed.is_empty() {
             notes.push(grid.file.note("there are no edges"));
         }
         EdgeList::merge(listed, direction, &grid.file, notes)
+    }
+
+    /// Says so if no id is above the size of the largest graph, which leaves most graphs without edges.
+    fn restarted_ids(&self, edges: &Grid<i64>) -> Option<String> {
+        let highest = usize::try_from(*edges.values.iter().max()?).ok()?;
+        let graphs = || self.of_node.chunk_by(usize::eq).filter(|nodes| nodes.len() > 1);
+        let last_reached = self.of_node.get(highest.checked_sub(1)?)?;
+        let edgeless = graphs().filter(|nodes| nodes[0] > *last_reached).count();
+        (highest <= graphs().map(<[usize]>::len).max()? && 2 * edgeless >= graphs().count()).then(|| {
+            format!(
+                "no edge names a node above {highest}, so {edgeless} of the {} graphs have none. Do the node ids \
+                 restart in every graph? They must count on through the whole data set",
+                self.labels.len()
+            )
+        })
     }
 }
 

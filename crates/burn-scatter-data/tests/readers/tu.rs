@@ -118,3 +118,17 @@ fn wrong_files_are_refused() {
     assert_error(read(&[("U_A.txt", "")]), "it holds both T and U");
     assert_error(TuDataset::read(folder(&TOY[..2]).path(), Direction::Undirected), "which training needs");
 }
+
+#[test]
+fn node_ids_that_restart_in_every_graph_are_noticed() {
+    let triangles =
+        |edges: &str| read(&[(EDGES, edges), (INDICATOR, "1\n1\n1\n2\n2\n2\n3\n3\n3\n3"), (CLASSES, "0\n1\n0")]);
+    let cause = "Do the node ids restart in every graph?";
+    assert_error(triangles("1, 2\n2, 3\n1, 2\n2, 3\n1, 2\n1, 3"), "so 2 of the 3 graphs have none");
+    assert!(triangles("1, 2\n2, 3\n1, 3").unwrap().notes.iter().any(|note| note.contains(cause)));
+    assert!(!triangles("1, 2\n1, 2\n4, 5").unwrap().notes.iter().any(|note| note.contains(cause)));
+
+    let later_is_larger =
+        [(EDGES, "1, 2\n1, 3\n1, 2"), (INDICATOR, "1\n1\n2\n2\n2\n3\n3\n4\n4"), (CLASSES, "0\n1\n0\n1")];
+    assert_error(read(&later_is_larger), "this edge joins graph 1 to graph 2; no edge names a node above 3");
+}

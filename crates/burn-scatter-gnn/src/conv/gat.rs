@@ -173,9 +173,15 @@ impl GatConv {
         let [heads, d_head] = self.sender_attention.dims();
         let by_head = edges.propagate_weighted(split_heads(sent, heads), kept, Reduce::Sum)?;
         let (output, d_output) =
-            if self.concat || heads == 1 { (by_head, heads * d_head) } else { (by_head.mean_dim(1), d_head) };
+            if self.concat || heads == 1 { (by_head, heads * d_head) } else { (mean_of_heads(by_head), d_head) };
         Ok((add_bias(output.reshape(Shape::new([num_receivers, d_output])), &self.bias), attention))
     }
+}
+
+/// In f64, the gradient of Burn's mean has only the digits of an f32.
+fn mean_of_heads(by_head: Tensor<3>) -> Tensor<3> {
+    let share = 1.0 / by_head.dims()[1] as f64;
+    (by_head * share).sum_dim(1)
 }
 
 fn split_heads(rows: Tensor<2>, heads: usize) -> Tensor<3> {

@@ -3,7 +3,7 @@
 use burn::config::Config;
 use burn::module::{Initializer, Module, Param};
 use burn::tensor::{DType, Device, Tensor};
-use burn_scatter::internal::dense::affine;
+use burn_scatter::internal::dense::{affine, inverse_sqrt};
 use burn_scatter::{Edges, Result};
 
 use super::parameters::{add_bias, matrix};
@@ -154,6 +154,6 @@ fn unit_rows(rows: Tensor<2>) -> Tensor<2> {
     let dtype = rows.dtype();
     // A half type can hold neither the squares nor their floor.
     let rows = if dtype == DType::F64 { rows } else { rows.cast(DType::F32) };
-    let lengths = (rows.clone() * rows.clone()).sum_dim(1).clamp_min(LEAST_SQUARED_LENGTH).sqrt();
-    (rows / lengths).cast(dtype)
+    let squares = (rows.clone() * rows.clone()).sum_dim(1).clamp_min(LEAST_SQUARED_LENGTH);
+    (rows * inverse_sqrt(squares)).cast(dtype)
 }

@@ -3,9 +3,14 @@
 use std::sync::{Arc, OnceLock};
 
 use burn::tensor::{Bool, DType, Device, Int, Tensor};
-use burn_scatter::{Edges, Reduce, Result};
+use burn_scatter::internal::dense::inverse_sqrt;
+use burn_scatter::{Edges, Error, Reduce, Result};
 
 use crate::arguments::{Argument, plain_unless_tracked};
+
+const WEIGHTS: Argument = Argument { operation: "GcnGraph::weighted", name: "weights" };
+
+type Check = fn(&Tensor<1>) -> Result<()>;
 
 /// A graph with self-loops and symmetric normalisation, computed once for every [`GcnConv`](crate::GcnConv).
 ///
@@ -14,10 +19,10 @@ use crate::arguments::{Argument, plain_unless_tracked};
 /// - `Â[r, s]` is the summed weight of the edges from `s` to `r`. List an undirected edge both ways.
 /// - A node without a self-loop gets one of weight 1. A node with several keeps only the last.
 /// - `D` holds the summed weight that reaches each node. A node whose sum is 0 sends and receives
-///   nothing, and a negative sum gives NaN.
+///   nothing. Weights may be negative, but no sum may.
 ///
-/// It is built on the device, with no read-back but that of one [`Edges::new`]. It is cheap to
-/// clone, and serves features of every float type, with and without autodiff.
+/// It is built on the device. It reads back what one [`Edges::new`] does and, to check weights, their
+/// sums. It is cheap to clone, and serves features of every float type, with and without autodiff.
 #[derive(Clone, Debug)]
 pub struct GcnGraph {
     /// The given edges, then a self-loop for each node.
@@ -36,7 +41,7 @@ impl GcnGraph {
     ///
     /// Edges between sets of different sizes, or a size past the device's limits.
     pub fn new(edges: &Edges) -> Result<Self> {
-        Self::build("GcnGraph::new", edges, Tensor::ones([edges.len()], (&edges.device(), DType::F32)))
+        Self::build("GcnGraph::new", edges, Tensor::ones([edges.len()], (&edges.device(), DType::F32)), |_| Ok(()))
     }
 
     /// The graph in which edge `e` has weight `weights[e]`.
@@ -46,14 +51,15 @@ impl GcnGraph {
     ///
     /// # Errors
     ///
-    /// Those of [`GcnGraph::new`], and weights of another length or on another device.
+    /// Those of [`GcnGraph::new`], weights of another length or on another device, and weights
+    /// whose sum at a node is negative or not finite.
     pub fn weighted(edges: &Edges, weights: Tensor<1>) -> Result<Self> {
-        let argument = Argument { operation: "GcnGraph::weighted", name: "weights" };
+        let argument = WEIGHTS;
         argument.check_shape(weights.dims(), [edges.len()], "with one for each edge")?;
         argument.check_device(&weights.device(), &edges.device(), "`edges`")?;
         // The degree of a hub would overflow a half type.
         let dtype = if weights.dtype() == DType::F64 { DType::F64 } else { DType::F32 };
-        Self::build(argument.operation, edges, plain_unless_tracked(weights).cast(dtype))
+        Self::build(argument.operation, edges, plain_unless_tracked(weights).cast(dtype), check_degrees)
     }
 
     /// The number of nodes.
@@ -85,7 +91,7 @@ impl GcnGraph {
         let coefficients = match x.dtype() {
             dtype if dtype == self.coefficients.dtype() => self.coefficients.clone(),
             DType::F64 => {
-                let widen = || normalize(&self.edges, self.weights.clone().cast(DType::F64));
+                let widen = || normalize(&self.edges, self.weights.clone().cast(DType::F64), check_degrees);
                 self.wide_coefficients.get_or_init(widen).clone()?
             }
             narrower => self.coefficients.clone().cast(narrower),
@@ -93,7 +99,7 @@ impl GcnGraph {
         self.edges.propagate_weighted(x, coefficients, Reduce::Sum)
     }
 
-    fn build(operation: &'static str, given: &Edges, weights: Tensor<1>) -> Result<Self> {
+    fn build(operation: &'static str, given: &Edges, weights: Tensor<1>, check: Check) -> Result<Self> {
         let nodes = Argument { operation, name: "edges" }.one_node_set(given)?;
         let with_loops = |ends: Tensor<1, Int>| {
             let loops = Tensor::arange(0..nodes as i64, (&given.device(), ends.dtype()));
@@ -104,7 +110,7 @@ impl GcnGraph {
         let loop_weights = Tensor::ones([nodes], (&weights.device(), weights.dtype()));
         // Surplus loops are zeroed, since removing them would mean reading their number back.
         let weights = Tensor::cat(vec![weights, loop_weights], 0).mask_fill(surplus_loops(&edges, given.len())?, 0.0);
-        let coefficients = normalize(&edges, weights.clone())?;
+        let coefficients = normalize(&edges, weights.clone(), check)?;
         Ok(Self { edges, weights, coefficients, wide_coefficients: Arc::default() })
     }
 }
@@ -121,10 +127,32 @@ fn surplus_loops(edges: &Edges, given: usize) -> Result<Tensor<1, Bool>> {
     Ok(is_loop.bool_and(ranks.not_equal(kept_ranks)))
 }
 
-fn normalize(edges: &Edges, weights: Tensor<1>) -> Result<Tensor<1>> {
+fn check_degrees(degrees: &Tensor<1>) -> Result<()> {
+    if degrees.dims() == [0] {
+        return Ok(());
+    }
+    let unread = |cause: &dyn ToString| Error::Execution { operation: WEIGHTS.operation, cause: cause.to_string() };
+    let degrees = degrees.clone().try_into_data().map_err(|cause| unread(&cause))?;
+    let mut numbered = degrees.iter::<f64>().enumerate();
+    let Some((node, degree)) = numbered.find(|(_, degree)| !(0.0..f64::INFINITY).contains(degree)) else {
+        return Ok(());
+    };
+    let advice = match degree.is_finite() {
+        true => {
+            "at least 0, since its root is taken. For a signed graph, pass the weights' absolute values, or \
+                 give the positive and the negated negative edges a graph and a layer each"
+        }
+        false => "finite. Look for NaN or infinity among the weights, or scale them down",
+    };
+    let found = format!("a list that gives node {node} the degree {degree}, with its self-loop");
+    Err(WEIGHTS.value_error(found, format!("every degree to be {advice}")))
+}
+
+fn normalize(edges: &Edges, weights: Tensor<1>, check: Check) -> Result<Tensor<1>> {
     let degrees = edges.receivers().reduce(weights.clone(), 0, Reduce::Sum)?;
+    check(&degrees)?;
     let is_zero = degrees.clone().equal_scalar(0.0);
     // Masking only afterwards would leave 0 × ∞ in the gradient.
-    let scales = degrees.mask_fill(is_zero.clone(), 1.0).powf_scalar(-0.5).mask_fill(is_zero, 0.0);
+    let scales = inverse_sqrt(degrees.mask_fill(is_zero.clone(), 1.0)).mask_fill(is_zero, 0.0);
     Ok(edges.senders().select(scales.clone(), 0)? * weights * edges.receivers().select(scales, 0)?)
 }

@@ -77,3 +77,41 @@ fn a_single_row_is_normalised_by_the_running_statistics() {
     assert_close(mlp.forward(row).without_autodiff(), expected, 1e-6);
     assert_close(mlp.norms[0].valid().running_var.value(), variance, 0.0);
 }
+
+/// Which of a module's tensors would be trained.
+fn trained(module: &impl Module) -> Vec<bool> {
+    struct Trained(Vec<bool>);
+
+    impl burn::module::ModuleVisitor for Trained {
+        fn visit_float<const D: usize>(&mut self, param: &burn::module::Param<Tensor<D>>) {
+            self.0.push(param.is_require_grad());
+        }
+    }
+    let mut trained = Trained(Vec::new());
+    module.visit(&mut trained);
+    trained.0
+}
+
+#[test]
+fn unfreezing_trains_no_constant() {
+    use burn_scatter_gnn::*;
+
+    fn check(layer: impl Module, constants: usize) {
+        let before = trained(&layer);
+        assert_eq!(before.iter().filter(|&&is_trained| !is_trained).count(), constants);
+        assert!(!trained(&layer.clone().freeze()).contains(&true));
+        assert_eq!(trained(&layer.clone().freeze().unfreeze()), before);
+        assert_eq!(trained(&layer.valid().unfreeze().train()), before);
+        assert_eq!(trained(&layer.set_require_grad(true)), before);
+    }
+    let network = || MlpConfig::new(vec![2, 2, 2]).with_batch_norm(true).init(&device());
+    check(GinConvConfig::new().init(network(), &device()), 3);
+    check(GinConvConfig::new().with_train_eps(true).init(network(), &device()), 2);
+    let mut by_hand = GinConvConfig::new().init(network(), &device());
+    by_hand.eps = by_hand.eps.set_require_grad(true);
+    check(by_hand, 2);
+    check(EdgeConvConfig::new().init(network()), 2);
+    check(GcnConvConfig::new(2, 2).init(&device()), 0);
+    check(SageConvConfig::new(2, 2).init(&device()), 0);
+    check(GatConvConfig::new(2, 2).init(&device()), 0);
+}

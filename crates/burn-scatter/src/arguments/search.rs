@@ -12,7 +12,7 @@ pub struct Search {
     pub y_offsets: Vec<u32>,
     /// The most neighbours of one query.
     pub k: usize,
-    /// Keeps the neighbours whose squared distance is at most this.
+    /// Keeps the neighbours whose squared distance is at most this, rounded to the type that it is summed in.
     pub max_squared_distance: f64,
     /// Leaves row `i` of the points out of the neighbours of query `i`.
     pub skips_self: bool,

@@ -1,13 +1,17 @@
 //! Sends a primitive from `Dispatch` to the backend of its tensors.
 
 use burn::backend::autodiff::checkpoint::strategy::CheckpointStrategy;
+use burn::backend::tensor::FloatTensor;
 use burn::backend::{
     Autodiff, Backend, BackendTensor, Dispatch, DispatchAutodiffContext, DispatchTensor, DispatchTensorKind,
     ExtensionType, backend_extension,
 };
 
 use crate::arguments::Values;
+use crate::autodiff::Node;
 use crate::primitives::{Bare, Execute, Kernels, Op};
+
+pub type Hook = Box<dyn FnOnce() + Send>;
 
 impl Execute for Dispatch {
     fn execute(op: Op<Self>) -> Vec<Values<Self>> {
@@ -23,13 +27,20 @@ impl Execute for Dispatch {
     Remote: cfg(feature = "remote"),
     Autodiff,
 )]
-trait Route: Backend {
+pub trait Route: Backend {
     fn route(#[extension_type] inputs: List<Self>, op: Op<Bare>) -> List<Self>;
+
+    /// Gives `x` back, and calls `hook` if a backward pass goes through it.
+    fn on_backward(x: FloatTensor<Self>, hook: Hook) -> FloatTensor<Self>;
 }
 
 impl<B: Kernels> Route for B {
     fn route(inputs: List<B>, op: Op<Bare>) -> List<B> {
         List(B::execute(op.fill(inputs.0)))
+    }
+
+    fn on_backward(x: FloatTensor<B>, _: Hook) -> FloatTensor<B> {
+        x
     }
 }
 
@@ -37,10 +48,19 @@ impl<B: Kernels, C: CheckpointStrategy> Route for Autodiff<B, C> {
     fn route(inputs: List<Self>, op: Op<Bare>) -> List<Self> {
         List(Self::execute(op.fill(inputs.0)))
     }
+
+    fn on_backward(x: FloatTensor<Self>, hook: Hook) -> FloatTensor<Self> {
+        let mut node = Node::<B, C>::new();
+        let parent = node.parent(&x, false);
+        node.finish(x.into_primitive(), move |upstream, pass| {
+            hook();
+            pass.give(parent, || upstream)
+        })
+    }
 }
 
 /// Burn's derive cannot route a `Vec`.
-struct List<B: Backend>(Vec<Values<B>>);
+pub struct List<B: Backend>(Vec<Values<B>>);
 
 impl List<Dispatch> {
     fn tensors(&self) -> impl Iterator<Item = &DispatchTensor> {

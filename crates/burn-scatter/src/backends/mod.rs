@@ -4,7 +4,7 @@ mod buffer;
 #[cfg(feature = "_cube")]
 mod cube;
 pub mod describe;
-mod dispatch;
+pub mod dispatch;
 mod flex;
 #[cfg(feature = "_wire")]
 mod fusion;

@@ -4,7 +4,8 @@
 //! Their steps are Burn's operations alone, so a device without kernels takes those where it is.
 
 use burn::backend::Dispatch;
-use burn::tensor::Tensor;
+use burn::backend::ops::FloatTensorOps;
+use burn::tensor::{DType, Tensor};
 use burn_scatter_core::Activation;
 
 use crate::backends::portable::Site;
@@ -27,8 +28,31 @@ pub fn affine(x: Tensor<2>, weight: Tensor<2>, bias: Option<Tensor<1>>) -> Tenso
 
 /// The activation of each element.
 pub fn activate<const D: usize>(x: Tensor<D>, activation: Activation) -> Tensor<D> {
-    let run = if has_kernels(&x) { Activate::<Dispatch>::run } else { <Activate>::steps::<Dispatch> };
-    Tensor::from_dispatch(run(Activate { activation, x: x.into_dispatch() }))
+    let op = |x: Tensor<D>| Activate::<Dispatch> { activation, x: x.into_dispatch() };
+    if has_kernels(&x) {
+        return Tensor::from_dispatch(op(x).run());
+    }
+    // The device may be wgpu, where Burn's exponential is wrong in f64.
+    if activation == Activation::Elu
+        && x.dtype() == DType::F64
+        && x.shape().num_elements() > 0
+        && let Ok(site) = Site::new("elu", &x.device())
+    {
+        return site.leave(Tensor::from_dispatch(op(site.enter(x)).run()));
+    }
+    Tensor::from_dispatch(op(x).steps_with(Dispatch::float_exp))
+}
+
+/// `1 / √x`, for values that are positive and finite.
+///
+/// Burn's powers, and so the gradient of its root, are wrong for f64 on wgpu. One step of Newton's
+/// method from a constant has the same value, and a gradient that is made of products.
+pub fn inverse_sqrt<const D: usize>(x: Tensor<D>) -> Tensor<D> {
+    if x.dtype() != DType::F64 {
+        return x.powf_scalar(-0.5);
+    }
+    let guess = x.clone().without_autodiff().sqrt().recip();
+    (x * guess.clone() * guess.clone() * -0.5 + 1.5) * guess
 }
 
 /// The ReLU of the batch normalisation of `x`, and the mean and the variance of each column.

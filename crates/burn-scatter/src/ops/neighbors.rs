@@ -1,5 +1,5 @@
 use burn::backend::tensor::{FloatTensor, IntTensor};
-use burn::backend::{Backend, Shape, TensorMetadata};
+use burn::backend::{Backend, DType, Shape, TensorMetadata};
 
 use super::sealed::Sealed;
 use super::{Sampling, Search};
@@ -52,8 +52,12 @@ impl<B: Execute> NeighborOps for B {
         (B::int_reshape(index, column.clone()), B::float_reshape(distances, column))
     }
 
-    fn knn(x: FloatTensor<B>, y: FloatTensor<B>, search: Search) -> IntTensor<B> {
-        Knn::<B> { search, x: widen::<B>(x), y: widen::<B>(y) }.run()
+    fn knn(x: FloatTensor<B>, y: FloatTensor<B>, mut search: Search) -> IntTensor<B> {
+        let (x, rounded) = (widen::<B>(x), f64::from(search.max_squared_distance as f32));
+        if x.dtype() == DType::F32 && rounded.is_finite() {
+            search.max_squared_distance = rounded;
+        }
+        Knn::<B> { search, x, y: widen::<B>(y) }.run()
     }
 
     fn squared_distances(x: FloatTensor<B>, y: FloatTensor<B>, index: IntTensor<B>) -> FloatTensor<B> {

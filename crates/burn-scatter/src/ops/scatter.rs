@@ -100,7 +100,7 @@ impl<B: Execute> ScatterOps for B {
     }
 
     fn scatter_reduce(src: Values<B>, grouping: Grouping<B>, base: MaybeValues<B>, scatter: Scatter) -> Values<B> {
-        SegmentReduce { base: base.into_option(), ..SegmentReduce::new(src, grouping.into(), scatter) }.run().values
+        SegmentReduce { base: base.into_option(), ..SegmentReduce::new(src, grouping.into(), scatter) }.reduce().values
     }
 
     fn scatter_arg(src: Values<B>, grouping: Grouping<B>, scatter: Scatter) -> (Values<B>, IntTensor<B>) {

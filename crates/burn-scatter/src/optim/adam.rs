@@ -1,11 +1,15 @@
 //! Adam and AdamW, in one kernel a step.
 
+use std::sync::Arc;
+
 use burn::config::Config;
 use burn::grad_clipping::GradientClippingConfig;
 use burn::optim::{LearningRate, ModuleOptimizer, Optimizer};
 use burn::tensor::{Device, Tensor};
 use burn_scatter_core::{Descent, Moments};
 
+use super::loads::Watch;
+use super::resume::REMEDY;
 use super::settings::{Ranges, adam};
 use super::state::{OptimizerState, Step};
 
@@ -82,7 +86,8 @@ pub struct AdamWConfig {
 /// # Panics
 ///
 /// Burn's `step` cannot return an error, so a gradient or a loaded state whose shape is not the
-/// parameter's panics with the message of one.
+/// parameter's panics with the message of one. So does the second step after a load whose state
+/// matched no parameter, in an optimizer from `init`: see [`restore_ids`](super::restore_ids).
 #[derive(Clone, Debug)]
 pub struct Adam {
     betas: [f64; 2],
@@ -90,6 +95,7 @@ pub struct Adam {
     amsgrad: bool,
     weight_decay: f64,
     decay: Decay,
+    watch: Arc<Watch>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -115,6 +121,7 @@ macro_rules! constructors {
                     amsgrad: self.amsgrad,
                     weight_decay: ranges.not_negative("weight_decay", self.weight_decay)?,
                     decay: decay(self),
+                    watch: Arc::default(),
                 })
             }
 
@@ -124,7 +131,9 @@ macro_rules! constructors {
             ///
             /// Those of [`build`](Self::build), and a clipping threshold below 0.
             pub fn init(&self) -> crate::Result<ModuleOptimizer> {
-                clipped(Ranges($name), self.build()?.into(), self.grad_clipping.as_ref())
+                let adam = self.build()?;
+                adam.watch.expect_load();
+                clipped(Ranges($name), adam.into(), self.grad_clipping.as_ref())
             }
         }
     };
@@ -168,6 +177,13 @@ impl Optimizer for Adam {
         grad: Tensor<D>,
         state: Option<OptimizerState<D>>,
     ) -> (Tensor<D>, Option<OptimizerState<D>>) {
+        self.watch.note_step();
+        // Only when a parameter comes round again have all of them had their turn.
+        let is_again = state.as_ref().is_some_and(|state| !state.is_loaded());
+        assert!(
+            !(is_again && self.watch.is_unmatched()),
+            "Adam::step: the loaded state matches no parameter. {REMEDY}"
+        );
         let tensor = tensor.without_autodiff();
         let step = Step::check("Adam::step", &tensor, grad.without_autodiff(), None, state.as_ref());
         let step = step.unwrap_or_else(|error| panic!("{error}"));

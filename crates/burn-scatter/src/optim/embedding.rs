@@ -1,13 +1,19 @@
 //! An embedding table whose gradient is only as large as the rows looked up.
 
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
 use burn::backend::Dispatch;
 use burn::config::Config;
 use burn::module::{Initializer, Module, Param};
 use burn::tensor::{DType, Device, FloatDType, Int, Tensor};
 
 use super::lookup::{Lookup, TableIds};
+use super::misuse::{Fate, History, REMEDY};
 use crate::arguments::wide_dtype;
-use crate::functions::call::{Call, reshaped};
+use crate::backends::dispatch::Route;
+use crate::functions::call::{Call, reshaped, resized};
 use crate::ops::{Grouping, ScatterOps};
 use crate::{Reduce, Segments};
 
@@ -40,7 +46,12 @@ impl SparseEmbeddingConfig {
             return Err(call.value_error("padding", padding, format_args!("an id below {}", self.rows)));
         }
         let weight = self.initializer.init_with(shape, Some(self.rows), Some(self.width), device);
-        Ok(SparseEmbedding { weight: weight.set_require_grad(false), padding: self.padding })
+        Ok(SparseEmbedding {
+            weight: weight.set_require_grad(false),
+            padding: self.padding,
+            history: History::default(),
+            clones: Arc::default(),
+        })
     }
 }
 
@@ -48,10 +59,15 @@ impl SparseEmbeddingConfig {
 ///
 /// Burn's gradients are dense, so autodiff never sees the table. Each lookup gives a fresh leaf,
 /// and a [`Lookup`] that finds its gradient for a [`SparseOptimizer`](super::SparseOptimizer).
-/// Burn's own optimizers leave the table alone. It is saved and moved with the module that holds it.
+/// The table is saved and moved with the module that holds it.
+///
+/// Burn's own optimizers leave it alone. So if a backward pass reaches a lookup whose ticket is then
+/// dropped, that is reported: by an error at the next lookup while the table still has its first
+/// values, and otherwise by one warning. [`Lookup::discard`] freezes a table on purpose.
 ///
 /// A step writes in place only while nothing else holds the table. **A live clone of the model,
-/// one from `valid()` included, costs a copy of the table** at the next step.
+/// one from `valid()` included, costs a copy of the table** at the next step. One warning says
+/// so if it happens at every step.
 ///
 /// ```
 /// use burn::tensor::{Device, Int, Tensor};
@@ -72,6 +88,11 @@ pub struct SparseEmbedding {
     pub weight: Param<Tensor<2>>,
     #[module(skip)]
     padding: Option<usize>,
+    #[module(skip)]
+    history: History,
+    /// Held by the clones that were made since the last step, which share the table's memory.
+    #[module(skip)]
+    clones: Arc<()>,
 }
 
 impl SparseEmbedding {
@@ -79,8 +100,8 @@ impl SparseEmbedding {
     ///
     /// # Errors
     ///
-    /// An id outside `0..rows`, ids on another device, an output rank other than `I + 1`, or a table
-    /// that has a LoRA adapter.
+    /// An id outside `0..rows`, ids on another device, an output rank other than `I + 1`, a table
+    /// that has a LoRA adapter, or a new table whose last gradient reached no optimizer.
     pub fn lookup<const I: usize, const O: usize>(&self, ids: Tensor<I, Int>) -> crate::Result<(Tensor<O>, Lookup)> {
         let call = Call::new("SparseEmbedding::lookup", &self.weight.lazy_device())?;
         if O != I + 1 {
@@ -117,34 +138,85 @@ impl SparseEmbedding {
     }
 
     fn gather<const I: usize>(&self, mut call: Call, ids: Tensor<I, Int>) -> crate::Result<(Tensor<2>, Lookup)> {
-        if self.weight.adapter().is_some() {
-            return Err(call.value_error("weight", "adapted by LoRA", "a plain table; leave it out of LoRA's targets"));
+        if self.history.take_lost_gradient() {
+            let expected = format_args!("a table that is being trained. {REMEDY}");
+            return Err(call.value_error("self", "a new table whose last gradient was dropped", expected));
         }
-        let weight = self.weight.val();
+        if !self.weight.is_initialized() {
+            self.history.note_first_values(self.weight.id);
+        }
+        let weight = self.plain_table(&call)?;
         let (device, table_shape) = (weight.device(), weight.dims());
         let slots = call.flat_list("ids", ids, table_shape[0])?;
         let [len] = slots.dims();
         let table = call.values("weight", weight.without_autodiff())?;
         call.check_output_fits(&[len, table_shape[1]])?;
         let rows = Dispatch::index_select(table, Grouping::unsorted(slots.clone().into_dispatch()), 0);
-        let leaf = with_autodiff_of(&device, call.output(rows));
+        let leaf = with_autodiff_of(&device, Tensor::from_dispatch(rows.float()));
         let leaf = if device.is_autodiff() { leaf.require_grad() } else { leaf };
-        let vectors = match self.padding.filter(|_| len * table_shape[1] > 0) {
-            None => leaf.clone(),
-            Some(padding) => {
-                let is_padding = call.site.leave(slots.clone()).equal_scalar(padding as i64);
-                leaf.clone().mask_fill(is_padding.unsqueeze_dim::<2>(1).expand(leaf.shape()), 0.0)
+        let fate = Fate::new(self.history.clone(), self.weight.id, table_shape);
+        let in_backward = fate.clone();
+        let hook = Box::new(move || in_backward.was_computed.store(true, Ordering::Relaxed));
+        let mut vectors = Tensor::from_dispatch(Dispatch::on_backward(leaf.clone().into_dispatch(), hook));
+        if let Some(padding) = self.padding.filter(|_| len * table_shape[1] > 0) {
+            let is_padding = slots.clone().equal_scalar(padding as i64);
+            vectors = vectors.mask_fill(is_padding.unsqueeze_dim::<2>(1).expand(leaf.shape()), 0.0);
+        }
+        let rows = TableIds { table: self.weight.id, table_shape, slots };
+        Ok((call.site.leave(vectors), Lookup { rows, leaf, site: call.site, fate }))
+    }
+
+    /// Appends `vectors` as new rows, and returns their ids. Then call
+    /// [`SparseOptimizer::grow`](super::SparseOptimizer::grow). Each copies what it holds, so add many rows at once.
+    ///
+    /// # Errors
+    ///
+    /// Vectors of another width, dtype or device, or a size past the device's limits.
+    pub fn grow(&mut self, vectors: Tensor<2>) -> crate::Result<Range<usize>> {
+        let mut call = Call::new("SparseEmbedding::grow", &self.weight.lazy_device())?;
+        let (vectors, table) = (vectors.without_autodiff(), self.plain_table(&call)?.without_autodiff());
+        let ([rows, width], [added, _]) = (table.dims(), vectors.dims());
+        call.check_shape("vectors", &vectors.dims(), &[added, width], "with the table's width")?;
+        call.check_values("weight", &table)?;
+        call.check_values("vectors", &vectors)?;
+        call.check_positions(&"the set of ids", &[rows.saturating_add(added)])?;
+        call.check_output_fits(&[rows + added, width])?;
+        self.replace(|table| appended(table, vectors));
+        Ok(rows..rows + added)
+    }
+
+    fn plain_table(&self, call: &Call) -> crate::Result<Tensor<2>> {
+        match self.weight.adapter() {
+            None => Ok(self.weight.val()),
+            Some(_) => {
+                Err(call.value_error("weight", "adapted by LoRA", "a plain table; leave it out of LoRA's targets"))
             }
-        };
-        Ok((vectors, Lookup { rows: TableIds { table: self.weight.id, table_shape, slots }, leaf }))
+        }
+    }
+
+    /// [`Self::replace`] by an optimizer.
+    pub(super) fn update(&mut self, step: impl FnOnce(Tensor<2>) -> Tensor<2>) {
+        self.history.note_step(self.weight.dims(), Arc::strong_count(&self.clones) > 1);
+        self.replace(step);
     }
 
     /// Replaces the table by what `step` makes of it, and holds no other handle to it meanwhile.
-    pub(super) fn update(&mut self, step: impl FnOnce(Tensor<2>) -> Tensor<2>) {
+    fn replace(&mut self, step: impl FnOnce(Tensor<2>) -> Tensor<2>) {
+        self.clones = Arc::default();
         let device = self.weight.lazy_device();
         let stand_in = Param::initialized(self.weight.id, Tensor::empty([0, 0], &device));
         let weight = std::mem::replace(&mut self.weight, stand_in);
         self.weight = weight.map(|table| with_autodiff_of(&device, step(table.without_autodiff())));
+    }
+}
+
+/// Joins rows, of which there may be none.
+pub(super) fn appended<const D: usize>(rows: Tensor<D>, more: Tensor<D>) -> Tensor<D> {
+    let shape = resized(&rows.dims(), 0, rows.dims()[0] + more.dims()[0]);
+    match [&rows, &more].map(|part| part.shape().num_elements()) {
+        [_, 0] => reshaped(rows, &shape),
+        [0, _] => more,
+        _ => Tensor::cat(vec![rows, more], 0),
     }
 }
 

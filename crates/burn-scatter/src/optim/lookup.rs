@@ -1,9 +1,14 @@
 //! What carries the gradient of a lookup to the optimizer.
 
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
 use burn::module::ParamId;
 use burn::tensor::{Gradients, Int, Tensor};
 
 use super::SparseEmbedding;
+use super::misuse::Fate;
+use crate::backends::portable::Site;
 use crate::functions::call::Call;
 use crate::{Error, Result};
 
@@ -11,7 +16,10 @@ use crate::{Error, Result};
 #[derive(Debug)]
 pub struct Lookup {
     pub(super) rows: TableIds,
+    /// On the site's worker.
     pub(super) leaf: Tensor<2>,
+    pub(super) site: Site,
+    pub(super) fate: Arc<Fate>,
 }
 
 /// The gradient of the rows that one lookup read, for [`SparseOptimizer::step`](super::SparseOptimizer::step).
@@ -43,11 +51,17 @@ impl Lookup {
             value: value.into(),
             expected: expected.into(),
         };
+        self.fate.was_claimed.store(true, Ordering::Relaxed);
         if !self.leaf.is_autodiff() {
             return Err(refusal("self", "a lookup without autodiff", "one in a table on an autodiff device"));
         }
         let missing = || refusal("gradients", "without this lookup", "those of a loss that depends on it");
-        Ok(SparseGradient { values: self.leaf.grad(gradients).ok_or_else(missing)?, rows: self.rows })
+        Ok(SparseGradient { values: self.site.leave(self.leaf.grad(gradients).ok_or_else(missing)?), rows: self.rows })
+    }
+
+    /// Says that this lookup is not meant to train the table, as when that is frozen.
+    pub fn discard(self) {
+        self.fate.was_claimed.store(true, Ordering::Relaxed);
     }
 }
 

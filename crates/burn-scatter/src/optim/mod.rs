@@ -7,8 +7,11 @@
 mod accumulator;
 mod adam;
 mod embedding;
+mod loads;
 mod lookup;
+mod misuse;
 mod record;
+mod resume;
 mod settings;
 mod sparse;
 mod state;
@@ -17,4 +20,5 @@ pub use accumulator::GradientAccumulator;
 pub use adam::{Adam, AdamConfig, AdamWConfig};
 pub use embedding::{SparseEmbedding, SparseEmbeddingConfig};
 pub use lookup::{Lookup, SparseGradient};
+pub use resume::restore_ids;
 pub use sparse::{SparseAdagradConfig, SparseAdamConfig, SparseOptimizer};

@@ -10,9 +10,13 @@ use burn_scatter_core::{Descent, Moments};
 
 use super::embedding::SparseEmbedding;
 use super::lookup::SparseGradient;
+use super::misuse::warn;
 use super::record::{Record, States};
+use super::resume::REMEDY;
 use super::settings::{Ranges, adagrad, adam};
-use super::state::Step;
+use super::state::{OptimizerState, Step};
+use crate::Error;
+use crate::arguments::wide_dtype;
 use crate::functions::call::Call;
 
 /// The settings of PyTorch's `SparseAdam`: a row's moments move only when it is looked up, and
@@ -94,8 +98,9 @@ impl SparseOptimizer {
     ///
     /// # Errors
     ///
-    /// A learning rate below 0, a gradient from another table or device, or a loaded state of
-    /// another shape. The table and the optimizer are then as they were.
+    /// A learning rate below 0, a gradient from another table or device, a state of another
+    /// shape, or a loaded state that fits the table but has another's id and has matched nothing: see
+    /// [`restore_ids`](super::restore_ids). The table and the optimizer are then as they were.
     pub fn step(
         &mut self,
         lr: LearningRate,
@@ -115,6 +120,7 @@ impl SparseOptimizer {
             _ => (Tensor::cat(slots, 0), Tensor::cat(rows, 0)),
         };
         let weight = table.weight.val().without_autodiff();
+        self.check_state(&call, id, &weight)?;
         let step = Step::check(OPERATION, &weight, rows, Some(slots), self.states.get(&id))?;
         drop(weight);
 
@@ -126,6 +132,48 @@ impl SparseOptimizer {
             weight
         });
         Ok(())
+    }
+
+    /// Gives the rows that [`SparseEmbedding::grow`] added moments of 0, like those of rows that were
+    /// never looked up. The count of steps goes on.
+    ///
+    /// # Errors
+    ///
+    /// A table that has fewer rows than its state or another width, or a size past the device's limits.
+    pub fn grow(&mut self, table: &SparseEmbedding) -> crate::Result<()> {
+        let (call, id) = (Call::new("SparseOptimizer::grow", &table.weight.lazy_device())?, table.weight.id.val());
+        let Some(known) = self.states.get(&id).map(|state| state.shape().dims::<2>()) else { return Ok(()) };
+        let weight = table.weight.val();
+        let [rows, _] = weight.dims();
+        call.check_shape(
+            "table",
+            &weight.dims(),
+            &[rows.max(known[0]), known[1]],
+            "that of its state, or with more rows",
+        )?;
+        call.check_fits(&"the optimizer's state", &weight.dims(), wide_dtype(weight.dtype()).size())?;
+        let grown = self.states.remove(&id).map(|state| (id, state.grown(&weight)));
+        self.states.extend(grown);
+        Ok(())
+    }
+
+    fn check_state(&self, call: &Call, id: u64, table: &Tensor<2>) -> crate::Result<()> {
+        if let Some(state) = self.states.get(&id) {
+            let reason = "that of the parameter; `SparseOptimizer::grow` follows a table that has grown";
+            return call.check_shape("state", &state.shape(), &table.dims(), reason);
+        }
+        if self.states.is_empty() || !self.states.values().all(OptimizerState::is_loaded) {
+            return Ok(());
+        }
+        let cause = format!("the loaded state does not know the table of shape {:?}. {REMEDY}", table.dims());
+        // State of other shapes may be that of tables whose turn is yet to come.
+        match self.states.values().any(|state| state.shape() == table.shape()) {
+            true => Err(Error::Record { operation: call.operation, cause }),
+            false => {
+                warn(&cause);
+                Ok(())
+            }
+        }
     }
 
     /// The state, in Burn's burnpack format. The settings are no part of it.

@@ -1,12 +1,16 @@
 //! What an optimizer keeps for one parameter, and the step that updates both.
 
+use std::sync::Arc;
+
 use burn::backend::Dispatch;
 use burn::optim::{RecordState, StateSink, StateSource};
 use burn::tensor::{DType, Device, Int, Shape, Tensor, TensorData};
 use burn_scatter_core::{Descent, Moments};
 
+use super::embedding::appended;
+use super::loads::Load;
 use crate::arguments::{Values, wide_dtype};
-use crate::functions::call::Call;
+use crate::functions::call::{Call, resized};
 use crate::primitives::descend::State;
 use crate::primitives::{Descend, DescendRows, widen};
 use crate::{Error, Result};
@@ -21,6 +25,8 @@ const STEPS: &str = "momentum.time";
 pub struct OptimizerState<const D: usize> {
     steps: u64,
     moments: Moments<Moment<D>>,
+    /// What read it, until its first step.
+    load: Option<Arc<Load>>,
 }
 
 #[derive(Clone, Debug)]
@@ -99,7 +105,8 @@ impl<const D: usize> Step<D> {
     ) -> (Tensor<D>, OptimizerState<D>) {
         let (call, shape, dtype) = (&self.call, parameter.shape(), wide_dtype(parameter.dtype()));
         let (steps, [second, first, peak]) = match state {
-            Some(OptimizerState { steps, moments: Moments { second, first, peak } }) => {
+            Some(OptimizerState { steps, moments: Moments { second, first, peak }, load }) => {
+                load.inspect(|load| load.note_match());
                 (steps, [Some(second), first, peak])
             }
             None => (0, [None, None, None]),
@@ -119,11 +126,30 @@ impl<const D: usize> Step<D> {
             Some(slots) => DescendRows { descent, state, gradient: widen::<Dispatch>(gradient), slots }.run(),
         };
         let moments = moments.map(|moment| Moment::Live(call.output(Values::Float(moment))));
-        (call.output(Values::Float(parameter)), OptimizerState { steps, moments })
+        (call.output(Values::Float(parameter)), OptimizerState { steps, moments, load: None })
     }
 }
 
 impl<const D: usize> OptimizerState<D> {
+    pub(super) fn shape(&self) -> Shape {
+        self.moments.second.shape()
+    }
+
+    /// Whether it has not been stepped since it was read.
+    pub(super) fn is_loaded(&self) -> bool {
+        matches!(self.moments.second, Moment::Loaded(_))
+    }
+
+    /// Gives each moment zeros for the rows that `parameter` has gained.
+    pub(super) fn grown(self, parameter: &Tensor<D>) -> Self {
+        let (device, dtype) = (parameter.device().without_autodiff(), wide_dtype(parameter.dtype()));
+        let added = resized(&parameter.dims(), 0, parameter.dims()[0] - self.shape()[0]);
+        let grow = |moment: Moment<D>| {
+            appended(moment.into_tensor(&device, dtype), Tensor::zeros(added.clone(), (&device, dtype)))
+        };
+        Self { moments: self.moments.map(|moment| Moment::Live(grow(moment))), ..self }
+    }
+
     pub(super) fn has_first_moment(&self) -> bool {
         self.moments.first.is_some()
     }
@@ -149,7 +175,11 @@ impl<const D: usize> OptimizerState<D> {
     pub(super) fn read(prefix: &str, src: &mut StateSource) -> Option<Self> {
         let steps = src.take_scalar(prefix, STEPS)?.try_into().ok()?;
         let Moments { second, first, peak } = NAMES.map(|name| src.take_tensor(prefix, name).map(Moment::Loaded));
-        Some(Self { steps, moments: Moments { second: second?, first: first.flatten(), peak: peak.flatten() } })
+        Some(Self {
+            steps,
+            moments: Moments { second: second?, first: first.flatten(), peak: peak.flatten() },
+            load: None,
+        })
     }
 }
 
@@ -159,7 +189,7 @@ impl<const D: usize> RecordState for OptimizerState<D> {
     }
 
     fn state_unflatten(prefix: &str, src: &mut StateSource, _: &Device) -> Option<Self> {
-        let Self { steps, moments } = Self::read(prefix, src)?;
-        Some(Self { steps, moments: moments.map(Moment::into_memory) })
+        let Self { steps, moments, .. } = Self::read(prefix, src)?;
+        Some(Self { steps, moments: moments.map(Moment::into_memory), load: Load::current() })
     }
 }

@@ -1,6 +1,7 @@
 use burn_scatter_core::Activation;
 
 use super::ActivationGradient;
+use super::centre::exponential;
 use super::define::prelude::*;
 
 primitive! {
@@ -28,8 +29,15 @@ impl Primitive for Activate {
 
 impl Steps for Activate {
     fn steps<B: Execute>(op: Activate<B>) -> FloatTensor<B> {
-        let x = op.x;
-        match op.activation {
+        op.steps_with(exponential::<B>)
+    }
+}
+
+impl<B: Execute> Activate<B> {
+    /// The steps, which are Burn's operations but for `exp`.
+    pub fn steps_with(self, exp: fn(FloatTensor<B>) -> FloatTensor<B>) -> FloatTensor<B> {
+        let x = self.x;
+        match self.activation {
             Activation::Relu => B::relu(x),
             // Ten times as fast as Burn's on the CPU, but ∞ − ∞ or 0 × ∞ for an infinite `x` at any other slope.
             Activation::Leaky(slope) if slope > 0.0 && slope < 1.0 => {
@@ -39,7 +47,7 @@ impl Steps for Activate {
             Activation::Leaky(slope) => B::leaky_relu(x, slope.into()),
             Activation::Elu => {
                 // The exponential never sees a positive number, so it cannot overflow.
-                let exponential = B::float_exp(B::float_clamp_max(x.clone(), 0.0.into()));
+                let exponential = exp(B::float_clamp_max(x.clone(), 0.0.into()));
                 B::float_add(B::float_sub_scalar(exponential, 1.0.into()), B::relu(x))
             }
         }

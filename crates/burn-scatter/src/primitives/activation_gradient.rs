@@ -1,5 +1,6 @@
 use burn_scatter_core::Activation;
 
+use super::centre::exponential;
 use super::define::prelude::*;
 use super::dense::is_not_positive;
 
@@ -27,7 +28,7 @@ impl Steps for ActivationGradient {
                 let sloped = B::float_mul_scalar(upstream.clone(), slope.into());
                 B::float_mask_where(upstream, is_not_positive::<B>(x), sloped)
             }
-            Activation::Elu => B::float_mul(upstream, B::float_exp(B::float_clamp_max(x, 0.0.into()))),
+            Activation::Elu => B::float_mul(upstream, exponential::<B>(B::float_clamp_max(x, 0.0.into()))),
         }
     }
 }

@@ -1,6 +1,8 @@
+use burn::backend::{DType, IntDType, Shape};
 use burn_scatter_core::Curve;
 
 use super::define::prelude::*;
+use super::dense::zeros_like;
 use crate::arguments::Span;
 
 primitive! {
@@ -34,4 +36,18 @@ impl Primitive for Centre {
     fn outputs(op: &Centre<Shapes>) -> Meta {
         op.src.clone()
     }
+}
+
+/// The exponential of each element. Burn's gives nonsense for f64 on wgpu.
+pub fn exponential<B: Execute>(x: FloatTensor<B>) -> FloatTensor<B> {
+    if x.dtype() != DType::F64 {
+        return B::float_exp(x);
+    }
+    let (shape, slots) = (x.shape(), B::int_zeros(Shape::new([1]), &x.device(), IntDType::I32));
+    let src = B::float_reshape(x, Shape::new([1, shape.num_elements()]));
+    let centres = Centres::<B>::at(zeros_like::<B>(&src));
+    B::float_reshape(
+        Centre { span: Span::along(0), curve: Curve::Exp, src, slots, centres, factors: None }.run(),
+        shape,
+    )
 }

@@ -41,6 +41,7 @@ pub mod logarithm;
 pub mod message_passing;
 pub mod normalize_labels;
 pub mod place_in_rows;
+pub mod product;
 pub mod product_gradient;
 pub mod propagate;
 pub mod segment_reduce;
@@ -108,6 +109,7 @@ define::list! {
         greeting::Greeting,
         index_select::IndexSelect,
         message_passing::MessagePassing,
+        product::Product,
         slot_statistic::SlotStatistic,
         softmax::Softmax,
         sparse_accumulate::SparseAccumulate,

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::define::prelude::*;
 use super::dense::{bool_dtype, narrow, widen};
 use super::spread::Extrema;
-use super::{Groups, ProductGradient, Share, Spread};
+use super::{Groups, Product, ProductGradient, Share, Spread, product};
 use crate::arguments::{Scatter, Values};
 use crate::autodiff::{Backprop, Parent};
 use crate::{Base, Reduce};
@@ -46,6 +46,16 @@ impl<B: Execute> SegmentReduce<B> {
     /// With no base and no aux.
     pub fn new(src: Values<B>, groups: Groups<B>, scatter: Scatter) -> Self {
         Self { scatter, aux: Aux::None, src, groups, base: None }
+    }
+
+    /// Runs it, or for a product of floats the [`Product`] that stands for it.
+    pub fn reduce(self) -> Reduced<B> {
+        match self {
+            Self { scatter, aux, src: Values::Float(src), groups, base } if scatter.reduce == Reduce::Prod => {
+                Product { scatter, aux, src, groups, base: base.map(Values::float) }.run()
+            }
+            other => other.run(),
+        }
     }
 }
 
@@ -89,7 +99,7 @@ impl Primitive for SegmentReduce {
 
         let op = SegmentReduce { aux, ..op.inner() };
         let groups = op.groups.clone();
-        let Reduced { values, aux } = op.run();
+        let Reduced { values, aux } = op.reduce();
         let (out, asked) = (values.float(), aux.clone().filter(|_| is_asked));
         let gradient =
             Gradient { scatter, len, by_arg, groups, aux, extrema: is_extremum.then(|| out.clone()), src, base };
@@ -136,13 +146,10 @@ impl<B: Execute> Gradient<B> {
     fn for_src(&self, shares: FloatTensor<B>, pass: &Backprop<B>) -> FloatTensor<B> {
         let Scatter { span, reduce, scale, .. } = self.scatter;
         if reduce == Reduce::Prod {
-            let upstream = match self.base {
-                Some(base) if self.scatter.base == Base::Include => B::float_mul(shares, pass.saved(base)),
-                _ => shares,
-            };
+            let base = self.base.filter(|_| self.scatter.base == Base::Include).map(|base| pass.saved(base));
             let src = pass.saved(self.src);
-            let sorted = self.groups.clone().into_sorted(span.geometry(&src.shape(), &upstream.shape()).slots);
-            return ProductGradient { span, src, upstream, sorted }.run();
+            let sorted = self.groups.clone().into_sorted(span.geometry(&src.shape(), &shares.shape()).slots);
+            return product::gradient(ProductGradient { span, src, upstream: shares, sorted }, base);
         }
         let equal = self.extrema.clone().map(|extrema| Extrema { src: pass.saved(self.src), extrema });
         let spread = Spread::<B>::new(Values::Float(shares), self.groups.slots.clone(), span, self.len);
@@ -162,7 +169,7 @@ impl<B: Execute> Gradient<B> {
             (Reduce::Prod, _) => {
                 let product =
                     SegmentReduce::new(Values::Float(pass.saved(self.src)), self.groups.clone(), self.scatter);
-                return SegmentReduce { base: Some(Values::Float(shares)), ..product }.run().values.float();
+                return SegmentReduce { base: Some(Values::Float(shares)), ..product }.reduce().values.float();
             }
         };
         B::float_mask_fill(shares, lost, 0.0.into())

@@ -17,7 +17,7 @@ pub struct Clouds {
     pub dtype: DType,
     /// Where each cloud starts, and where the last ends.
     pub offsets: Vec<u32>,
-    ids: Vec<i128>,
+    pub ids: Vec<i128>,
 }
 
 impl Clouds {
@@ -36,20 +36,24 @@ impl Call {
         self.checked_clouds(["x", "batch"], x.coordinates, runs)
     }
 
-    /// Queries, and the points that they search.
-    pub(super) fn cloud_pair(&mut self, x: Points, y: Points) -> Result<(Clouds, Clouds)> {
+    /// Queries, and the points that they search. With `some_clouds`, a cloud of points may have no queries.
+    pub(super) fn cloud_pair(&mut self, x: Points, y: Points, some_clouds: bool) -> Result<(Clouds, Clouds)> {
         let (x_runs, y_runs) = (self.sorted_runs("batch_x", x.batch)?, self.sorted_runs("batch_y", y.batch)?);
         let ([_, width], y_shape) = (x.coordinates.dims(), y.coordinates.dims());
         self.check_shape("y", &y_shape, &[y_shape[0], width], "with the width of `x`")?;
-        let x = self.checked_clouds(["x", "batch_x"], x.coordinates, x_runs)?;
+        let mut x = self.checked_clouds(["x", "batch_x"], x.coordinates, x_runs)?;
         let y = self.checked_clouds(["y", "batch_y"], y.coordinates, y_runs)?;
         if x.len() > 0 {
             self.check_not_empty("y", &y)?;
-            for (one, other, present, absent) in [(&x, &y, "x", "y"), (&y, &x, "y", "x")] {
+            for (one, other, present, absent) in
+                [(&x, &y, "x", "y"), (&y, &x, "y", "x")].into_iter().take(2 - usize::from(some_clouds))
+            {
                 if let Some(&cloud) = one.ids.iter().find(|cloud| other.ids.binary_search(cloud).is_err()) {
                     return Err(Error::Cloud { operation: self.operation, cloud, present, absent });
                 }
             }
+            let starts = y.ids.iter().map(|cloud| x.offsets[x.ids.partition_point(|asked| asked < cloud)]);
+            (x.offsets, x.ids) = (starts.chain([x.len() as u32]).collect(), y.ids.clone());
         }
         Ok((x, y))
     }

@@ -18,35 +18,41 @@ pub struct Neighbors {
     x: Tensor<2>,
     y: Tensor<2>,
     dtype: DType,
+    search: Search,
     /// In i32, without autodiff.
     index: Tensor<2, Int>,
 }
 
+/// `[rows of x, k]` as i32 without autodiff, if the device can hold that and its distances.
+pub(super) fn search_rows(call: &Call, x: &Tensor<2>, y: &Tensor<2>, search: Search) -> Result<Tensor<2, Int>> {
+    let shape = [x.dims()[0], search.k];
+    call.check_positions(&"`k`", &[search.k])?;
+    call.check_positions(&"the list of neighbours", &shape)?;
+    call.check_fits(&"the list of neighbours", &shape, call.position_dtype().size().max(x.dtype().size()))?;
+    let index = Dispatch::knn(x.clone().into_dispatch(), y.clone().into_dispatch(), search);
+    Ok(Tensor::<2, Int>::from_dispatch(index).without_autodiff())
+}
+
 impl Neighbors {
-    pub(super) fn find(
-        call: &Call,
-        x: &Clouds,
-        y: &Clouds,
-        search: impl FnOnce(Search) -> Search,
-        k: usize,
-    ) -> Result<Self> {
-        let shape = [x.len(), k];
-        call.check_positions(&"`k`", &[k])?;
-        call.check_positions(&"the list of neighbours", &shape)?;
-        call.check_fits(
-            &"the list of neighbours",
-            &shape,
-            call.position_dtype().size().max(x.coordinates.dtype().size()),
-        )?;
-        let search = search(Search::new(x.offsets.clone(), y.offsets.clone(), k));
-        let index = Dispatch::knn(x.coordinates.clone().into_dispatch(), y.coordinates.clone().into_dispatch(), search);
-        Ok(Self {
-            site: call.site.clone(),
-            x: x.coordinates.clone(),
-            y: y.coordinates.clone(),
-            dtype: x.dtype,
-            index: Tensor::<2, Int>::from_dispatch(index).without_autodiff(),
-        })
+    pub(super) fn find(call: &Call, x: &Clouds, y: &Clouds, search: Search) -> Result<Self> {
+        let (dtype, x, y) = (x.dtype, x.coordinates.clone(), y.coordinates.clone());
+        Ok(Self { site: call.site.clone(), index: search_rows(call, &x, &y, search.clone())?, x, y, dtype, search })
+    }
+
+    /// How many queries have more than `k` neighbours within the radius, and so lost some. Without
+    /// a radius it is 0. It searches again, and reads the number back from the device.
+    ///
+    /// # Errors
+    ///
+    /// A size past the device's limits, or a device that cannot be read.
+    pub fn capped(&self) -> Result<usize> {
+        let (call, [queries, k]) = (self.call("Neighbors::capped"), self.index.dims());
+        if queries == 0 || self.search.max_squared_distance == f64::INFINITY {
+            return Ok(0);
+        }
+        let one_more = search_rows(&call, &self.x, &self.y, Search { k: k + 1, ..self.search.clone() })?;
+        let last = call.read_integers(one_more.narrow(1, k, 1).reshape([queries]))?;
+        Ok(last.into_iter().filter(|&row| row >= 0).count())
     }
 
     /// `[N, k]`: rows of the whole `y`, padded with −1.

@@ -3,10 +3,15 @@
 mod clouds;
 mod farthest;
 mod found;
+mod lists;
+mod metric;
+mod options;
 mod points;
 mod search;
 
 pub use farthest::{Sample, Start, farthest_points};
 pub use found::Neighbors;
+pub use metric::Metric;
+pub use options::{NeighborGraph, NeighborSearch, SelfLoops};
 pub use points::{Batch, Points};
-pub use search::{SelfLoops, chamfer_loss, knn, knn_graph, nearest, nearest_with_distance, radius, radius_graph};
+pub use search::{chamfer_loss, knn, knn_graph, nearest, nearest_with_distance, radius, radius_graph};

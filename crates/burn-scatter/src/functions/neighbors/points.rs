@@ -17,7 +17,7 @@ pub struct Points {
 /// The cloud of each point, from an integer tensor, slice, array or vector.
 ///
 /// It must be sorted, and may leave numbers out. Queries and the points that they search must have
-/// the same set of clouds.
+/// the same set of clouds, except in [`NeighborSearch::in_some_clouds`](crate::NeighborSearch::in_some_clouds).
 #[derive(Clone, Debug)]
 pub struct Batch(pub(super) Source);
 

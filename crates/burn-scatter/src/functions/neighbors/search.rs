@@ -1,27 +1,15 @@
 //! The searches.
 
-use std::convert::identity;
-
 use burn::backend::Dispatch;
 use burn::tensor::kind::Basic;
 use burn::tensor::{Int, Shape, Tensor};
 
 use super::clouds::Clouds;
-use super::{Neighbors, Points};
+use super::{NeighborSearch, Neighbors, Points, SelfLoops};
 use crate::functions::call::Call;
 use crate::functions::segments::upload;
 use crate::ops::{Grouping, MaybeValues, Scatter, ScatterOps, Search, Span, Values};
 use crate::{Edges, Reduce, Result};
-
-/// Whether a point can be its own neighbour.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum SelfLoops {
-    /// It is left out by its row, so other points at the same place still count.
-    Exclude,
-    /// It is searched like any other.
-    Include,
-}
 
 /// For each row of `x`, the closest row of `y` in the same cloud. Equal distances go to the lowest row.
 ///
@@ -42,7 +30,7 @@ pub enum SelfLoops {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn nearest(x: impl Into<Points>, y: impl Into<Points>) -> Result<Tensor<1, Int>> {
-    Ok(column(search("nearest", x.into(), y.into(), None, 1)?.index()))
+    Ok(column(NeighborSearch::nearest(1).find_as("nearest", x.into(), y.into())?.index()))
 }
 
 /// [`nearest`], and the squared distance to it, which is differentiable in `x` and `y`.
@@ -51,7 +39,7 @@ pub fn nearest(x: impl Into<Points>, y: impl Into<Points>) -> Result<Tensor<1, I
 ///
 /// Those of [`nearest`].
 pub fn nearest_with_distance(x: impl Into<Points>, y: impl Into<Points>) -> Result<(Tensor<1, Int>, Tensor<1>)> {
-    let found = search("nearest_with_distance", x.into(), y.into(), None, 1)?;
+    let found = NeighborSearch::nearest(1).find_as("nearest_with_distance", x.into(), y.into())?;
     Ok((column(found.index()), column(found.squared_distances()?)))
 }
 
@@ -61,16 +49,18 @@ pub fn nearest_with_distance(x: impl Into<Points>, y: impl Into<Points>) -> Resu
 ///
 /// Those of [`nearest`].
 pub fn knn(x: impl Into<Points>, y: impl Into<Points>, k: usize) -> Result<Neighbors> {
-    search("knn", x.into(), y.into(), None, k)
+    NeighborSearch::nearest(k).find_as("knn", x.into(), y.into())
 }
 
-/// [`knn`], keeping only the rows at a distance of at most `r`.
+/// [`knn`], keeping only the rows at a distance of at most `r`, which is rounded to the points' type first.
+///
+/// [`Neighbors::capped`] tells whether `k` left any out.
 ///
 /// # Errors
 ///
 /// Those of [`nearest`], and an `r` that is negative or NaN.
 pub fn radius(x: impl Into<Points>, y: impl Into<Points>, r: f64, k: usize) -> Result<Neighbors> {
-    search("radius", x.into(), y.into(), Some(r), k)
+    NeighborSearch::within(r).at_most(k).find_as("radius", x.into(), y.into())
 }
 
 /// Edges to each point from its `k` nearest in its cloud, by receiver and then by distance.
@@ -79,16 +69,19 @@ pub fn radius(x: impl Into<Points>, y: impl Into<Points>, r: f64, k: usize) -> R
 ///
 /// A batch vector that is not sorted or not as long as the points, or a coordinate that is not finite.
 pub fn knn_graph(x: impl Into<Points>, k: usize, loops: SelfLoops) -> Result<Edges> {
-    graph("knn_graph", x.into(), None, k, loops)
+    Ok(NeighborSearch::nearest(k).graph_as("knn_graph", x.into(), loops, false)?.edges)
 }
 
 /// [`knn_graph`], keeping only the edges of length at most `r`.
+///
+/// A point with more than `k` neighbours keeps the nearest. [`NeighborSearch::graph`] tells whether any
+/// did, and needs no `k`.
 ///
 /// # Errors
 ///
 /// Those of [`knn_graph`], and an `r` that is negative or NaN.
 pub fn radius_graph(x: impl Into<Points>, r: f64, k: usize, loops: SelfLoops) -> Result<Edges> {
-    graph("radius_graph", x.into(), Some(r), k, loops)
+    Ok(NeighborSearch::within(r).at_most(k).graph_as("radius_graph", x.into(), loops, false)?.edges)
 }
 
 /// The mean squared distance from a point of `x` to its nearest in `y`, plus the same from `y` to
@@ -100,10 +93,11 @@ pub fn radius_graph(x: impl Into<Points>, r: f64, k: usize, loops: SelfLoops) ->
 pub fn chamfer_loss(x: impl Into<Points>, y: impl Into<Points>) -> Result<Tensor<1>> {
     let x = x.into();
     let mut call = Call::new("chamfer_loss", &x.coordinates.device())?;
-    let (x, y) = call.cloud_pair(x, y.into())?;
+    let (x, y) = call.cloud_pair(x, y.into(), false)?;
     call.check_not_empty("x", &x)?;
     let cloud_means = |from: &Clouds, to: &Clouds| -> Result<Tensor<2>> {
-        let distances = Neighbors::find(&call, from, to, identity, 1)?.wide_distances(&call)?;
+        let search = Search::new(from.offsets.clone(), to.offsets.clone(), 1);
+        let distances = Neighbors::find(&call, from, to, search)?.wide_distances(&call)?;
         let clouds = from.sizes().enumerate().flat_map(|(cloud, size)| std::iter::repeat_n(cloud, size));
         let grouping = Grouping::unsorted(upload(clouds, &call.site).into_dispatch());
         let scatter = Scatter::new(Span::along(0), from.offsets.len() - 1, Reduce::Mean);
@@ -111,29 +105,9 @@ pub fn chamfer_loss(x: impl Into<Points>, y: impl Into<Points>) -> Result<Tensor
             Dispatch::scatter_reduce(Values::Float(distances.into_dispatch()), grouping, MaybeValues::None, scatter);
         Ok(Tensor::from_dispatch(means.float()))
     };
-    Ok(call.site.leave((cloud_means(&x, &y)? + cloud_means(&y, &x)?).mean().cast(x.dtype)))
-}
-
-fn search(operation: &'static str, x: Points, y: Points, r: Option<f64>, k: usize) -> Result<Neighbors> {
-    let mut call = Call::new(operation, &x.coordinates.device())?;
-    let max_squared_distance = squared(&call, r)?;
-    let (x, y) = call.cloud_pair(x, y)?;
-    Neighbors::find(&call, &x, &y, |search| Search { max_squared_distance, ..search }, k)
-}
-
-fn graph(operation: &'static str, x: Points, r: Option<f64>, k: usize, loops: SelfLoops) -> Result<Edges> {
-    let mut call = Call::new(operation, &x.coordinates.device())?;
-    let (max_squared_distance, skips_self) = (squared(&call, r)?, loops == SelfLoops::Exclude);
-    let x = call.clouds(x)?;
-    let k = k.min(x.sizes().max().unwrap_or(0));
-    Neighbors::find(&call, &x, &x, |search| Search { max_squared_distance, skips_self, ..search }, k)?.edges()
-}
-
-fn squared(call: &Call, r: Option<f64>) -> Result<f64> {
-    match r.unwrap_or(f64::INFINITY) {
-        r @ 0.0.. => Ok(r * r),
-        r => Err(call.value_error("r", r, "a distance of at least 0")),
-    }
+    // In f64, the gradient of Burn's mean has only the digits of an f32.
+    let share = 1.0 / (x.offsets.len() - 1) as f64;
+    Ok(call.site.leave(((cloud_means(&x, &y)? + cloud_means(&y, &x)?) * share).sum().cast(x.dtype)))
 }
 
 fn column<K: Basic>(tensor: Tensor<2, K>) -> Tensor<1, K> {

@@ -1,7 +1,9 @@
 //! The graph isomorphism network.
 
+mod module;
+
 use burn::config::Config;
-use burn::module::{Initializer, Module, Param};
+use burn::module::{Initializer, Param};
 use burn::tensor::{Device, Tensor};
 use burn_scatter::{Accumulation, Edges, Reduce, Result, accumulate};
 
@@ -24,7 +26,7 @@ impl GinConvConfig {
     /// Makes the layer around `network`.
     pub fn init<N: Network>(&self, network: N, device: &Device) -> GinConv<N> {
         let eps = Initializer::Constant { value: self.eps }.init([1], device);
-        GinConv { nn: network, eps: eps.set_require_grad(self.train_eps) }
+        GinConv { nn: network, eps: eps.set_require_grad(self.train_eps), train_eps: self.train_eps }
     }
 }
 
@@ -43,13 +45,14 @@ impl GinConvConfig {
 /// assert_eq!(layer.forward(Tensor::<2>::ones([3, 5], &device), &edges).dims(), [3, 2]);
 /// # Ok::<(), burn_scatter::Error>(())
 /// ```
-#[derive(Module, Debug)]
+#[derive(Debug)]
 #[non_exhaustive]
 pub struct GinConv<N> {
     /// The network.
     pub nn: N,
-    /// `ε`, of shape `[1]`.
+    /// `ε`, of shape `[1]`. One that is not learnt stays fixed when the layer is unfrozen.
     pub eps: Param<Tensor<1>>,
+    train_eps: bool,
 }
 
 impl<N: Network> GinConv<N> {

@@ -1,0 +1,71 @@
+//! The layers, where a backend's own operations could lead them astray.
+
+use anyhow::Result;
+use approx::assert_abs_diff_eq;
+use burn::module::Param;
+use burn::tensor::{DType, Device, Tensor};
+use burn_scatter::prelude::*;
+use burn_scatter_gnn::{GcnConvConfig, GcnGraph, SageConvConfig, elu, leaky_relu};
+use burn_scatter_tests::Target;
+
+use crate::support::{floats, ids, read, refuses};
+use crate::{Suite, tests};
+
+pub fn add(suite: &mut Suite) {
+    tests!(suite, activations_are_exact_in_f64, roots_are_exact_in_f64, a_negative_degree_is_refused);
+}
+
+/// The output, and then the gradient of its sum.
+fn with_gradient(
+    values: &[f64],
+    device: &Device,
+    function: impl Fn(Tensor<1>) -> Result<Tensor<1>>,
+) -> Result<Vec<f64>> {
+    let x = floats(values.to_vec(), [values.len()], DType::F64, &device.clone().autodiff()).require_grad();
+    let out = function(x.clone())?;
+    Ok([read(out.clone()), read(x.grad(&out.backward()).expect("x is tracked"))].concat())
+}
+
+fn activations_are_exact_in_f64(_: Target, device: &Device) -> Result<()> {
+    let x = [-800.0, -3.7, -1e-3, 0.0, 2.5, 800.0];
+    let expected = [x.map(|x| if x > 0.0 { x } else { f64::exp_m1(x) }), x.map(|x| f64::min(x, 0.0).exp())].concat();
+    assert_abs_diff_eq!(with_gradient(&x, device, |x| Ok(elu(x)))?[..], expected[..], epsilon = 1e-14);
+    let expected = [x.map(|x| f64::max(x, 0.1 * x)), x.map(|x| if x > 0.0 { 1.0 } else { 0.1 })].concat();
+    assert_abs_diff_eq!(with_gradient(&x, device, |x| Ok(leaky_relu(x, 0.1)))?[..], expected[..], epsilon = 1e-13);
+    let special = with_gradient(&[f64::NEG_INFINITY, f64::INFINITY], device, |x| Ok(elu(x)))?;
+    assert_eq!(special, [-1.0, f64::INFINITY, 0.0, 1.0]);
+    Ok(())
+}
+
+fn roots_are_exact_in_f64(_: Target, device: &Device) -> Result<()> {
+    let tracked = device.clone().autodiff();
+    let matrix = |values: &[f64], shape| floats(values.to_vec(), shape, DType::F64, &tracked);
+    let edges = Edges::new(ids(&[0], device), ids(&[1], device), 2)?;
+
+    // The second node gets w / √(w + 1) of the first's feature.
+    let mut gcn = GcnConvConfig::new(1, 1).with_bias(false).init(&tracked);
+    gcn.weight = Param::from_tensor(matrix(&[1.0], [1, 1]));
+    let found = with_gradient(&[2.0], device, |weight| {
+        Ok(gcn.forward(matrix(&[1.0, 0.0], [2, 1]), &GcnGraph::weighted(&edges, weight)?).flatten(0, 1))
+    })?;
+    assert_abs_diff_eq!(found[..], [1.0, 2.0 / 3f64.sqrt(), 2.0 / 27f64.sqrt()], epsilon = 1e-14);
+
+    let mut sage = SageConvConfig::new(2, 2).with_bias(false).with_normalize(true).init(&tracked);
+    sage.neighbor_weight = Param::from_tensor(matrix(&[0.0; 4], [2, 2]));
+    sage.root_weight = Some(Param::from_tensor(matrix(&[1.0, 0.0, 0.0, 1.0], [2, 2])));
+    let found =
+        with_gradient(&[3.0, 4.0, 0.0, 2.0], device, |x| Ok(sage.forward(x.reshape([2, 2]), &edges).flatten(0, 1)))?;
+    assert_abs_diff_eq!(found[..], [0.6, 0.8, 0.0, 1.0, 0.032, -0.024, 0.5, 0.0], epsilon = 1e-14);
+    Ok(())
+}
+
+fn a_negative_degree_is_refused(_: Target, device: &Device) -> Result<()> {
+    let edges = Edges::new(ids(&[0, 1], device), ids(&[1, 2], device), 3)?;
+    let graph = |weights: [f64; 2]| GcnGraph::weighted(&edges, floats(weights.into(), [2], DType::F32, device));
+    refuses(graph([-2.0, 1.0]), "gives node 1 the degree -1");
+    refuses(graph([-2.0, 1.0]), "absolute values");
+    refuses(graph([1.0, f64::NAN]), "gives node 2 the degree NaN");
+    refuses(graph([f64::INFINITY, 1.0]), "gives node 1 the degree inf");
+    assert_eq!(graph([-1.0, -0.5])?.num_nodes(), 3);
+    Ok(())
+}
