@@ -15,7 +15,7 @@ const MAX_WIDTH: usize = 4;
 const SAMPLES: usize = 16;
 
 /// How many times thinner a turned box must be in some direction to be worth its time.
-const GAIN: f64 = 32.0;
+const GAIN: f64 = 8.0;
 
 /// Beyond this, squares near the points could overflow.
 const LARGEST: f64 = 1e15;

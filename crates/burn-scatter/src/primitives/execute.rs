@@ -65,7 +65,7 @@ pub trait Kernels: Backend {
         false
     }
 
-    /// Returns tensors that match `outputs`. The inputs have the dtypes that their [`Role`]s promise.
+    /// Returns tensors that match `outputs`. The inputs have the dtypes that their fields promise.
     fn launch(op: Op<Self>, outputs: &[Meta]) -> Vec<Values<Self>>;
 }
 

@@ -16,8 +16,11 @@ impl<N> GinConv<N> {
     }
 }
 
-impl<N: Module + ModuleDisplay> Module for GinConv<N> {
-    fn map<M: ModuleMapper>(self, mapper: &mut M) -> Self {
+impl<N> Module for GinConv<N>
+where
+    N: Module + ModuleDisplay,
+{
+    fn map<Mapper: ModuleMapper>(self, mapper: &mut Mapper) -> Self {
         let train_eps = self.learns_eps();
         mapper.enter_module("nn", CONTAINER);
         let nn = self.nn.map(mapper);
@@ -28,7 +31,7 @@ impl<N: Module + ModuleDisplay> Module for GinConv<N> {
         Self { nn, eps: if train_eps { eps } else { eps.set_require_grad(false) }, train_eps }
     }
 
-    fn visit<V: ModuleVisitor>(&self, visitor: &mut V) {
+    fn visit<Visitor: ModuleVisitor>(&self, visitor: &mut Visitor) {
         visitor.enter_module("nn", CONTAINER);
         self.nn.visit(visitor);
         visitor.exit_module("nn", CONTAINER);
@@ -66,13 +69,19 @@ impl<N: Module + ModuleDisplay> Module for GinConv<N> {
     }
 }
 
-impl<N: Module + ModuleDisplay> Clone for GinConv<N> {
+impl<N> Clone for GinConv<N>
+where
+    N: Module + ModuleDisplay,
+{
     fn clone(&self) -> Self {
         Self { nn: self.nn.clone(), eps: self.eps.clone(), ..*self }
     }
 }
 
-impl<N: Module + ModuleDisplay> ModuleDisplayDefault for GinConv<N> {
+impl<N> ModuleDisplayDefault for GinConv<N>
+where
+    N: Module + ModuleDisplay,
+{
     fn content(&self, content: Content) -> Option<Content> {
         content.set_top_level_type("GinConv").add("nn", &self.nn).add("eps", &self.eps).optional()
     }
@@ -82,9 +91,12 @@ impl<N: Module + ModuleDisplay> ModuleDisplayDefault for GinConv<N> {
     }
 }
 
-impl<N: Module + ModuleDisplay> ModuleDisplay for GinConv<N> {}
+impl<N> ModuleDisplay for GinConv<N> where N: Module + ModuleDisplay {}
 
-impl<N: Module + ModuleDisplay> fmt::Display for GinConv<N> {
+impl<N> fmt::Display for GinConv<N>
+where
+    N: Module + ModuleDisplay,
+{
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.format(Default::default()))
     }
