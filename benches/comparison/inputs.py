@@ -71,6 +71,25 @@ def github_graph(rng: Generator, data: Path) -> Inputs:
     return {"x": untied(rng, int(pairs.max()) + 1, FEATURES), "senders": senders, "receivers": receivers}
 
 
+def arxiv_sized(rng: Generator, _data: Path) -> Inputs:
+    """Uniform edges in both directions, with no loop or repeat. A row of `layers` has inputs, outputs and heads."""
+    nodes, pairs, training_nodes, features, classes = 169_343, 1_157_799, 90_941, 128, 40
+    ends = np.unique(np.sort(rng.integers(nodes, size=(pairs + 10_000, 2), dtype=np.int32)), axis=0)
+    ends = rng.permutation(ends[ends[:, 0] != ends[:, 1]])[:pairs]
+    senders, receivers = np.concatenate([ends, ends[:, ::-1]]).T
+    graph: Inputs = {"nodes": nodes, "senders": senders, "receivers": receivers}
+    return {
+        **graph,
+        "x": rng.standard_normal((nodes, features), np.float32),
+        "labels": uniform(rng, nodes, classes),
+        "train": np.sort(rng.permutation(nodes)[:training_nodes]).astype(np.int32),
+        "layers": np.array([[features, 256, 4], [256, 256, 4], [256, classes, 1]], np.int32),
+        "dropout": 0.5,
+        "rate": 0.01,
+        "steps": 2,
+    }
+
+
 def jittered_bunny(rng: Generator, data: Path) -> Inputs:
     """The jitter is about the distance between neighbouring vertices."""
     y = np.loadtxt(real(data / "points/bunny.csv"), np.float32, delimiter=",", ndmin=2)

@@ -32,6 +32,7 @@ class Entry:
     name: str
     checked_ms: float = math.inf
     turns: list[float] = field(default_factory=list)
+    peak_mb: float | None = None
 
     @property
     def side(self) -> str:

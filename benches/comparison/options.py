@@ -24,7 +24,8 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     )
     add("--data", type=Path, default=CHECKOUT.parent / "shared/data", metavar="DIR", help="default: ../shared/data")
     add("--backend", type=backend, default="flex", help="flex (default), ndarray, wgpu, cuda or ws://HOST:PORT")
-    add("--repeats", type=positive, metavar="N", help="the turns that each form takes (default: 5, or 1 in a sweep)")
+    add("--repeats", type=positive, metavar="N", help="each form's turns (default: 5, 2 at real size, 1 in a sweep)")
+    add("--runs", type=positive, default=1, metavar="N", help="report each row's median of N runs (default: 1)")
     add("--threads", type=positive, default=usable_cpus(), metavar="N", help="for every side (default: all CPUs)")
     add(
         "--python",
@@ -34,9 +35,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         "if repeated, each peer runs in the first that has it",
     )
     add("--binary", metavar="PATH", help="a release build of compare-worker, to use instead of building it")
-    chosen = parser.parse_intermixed_args(arguments)
-    chosen.repeats = chosen.repeats or (1 if chosen.sweep else 5)
-    return chosen
+    return parser.parse_intermixed_args(arguments)
 
 
 def backend(text: str) -> str:

@@ -4,10 +4,21 @@ import json
 from pathlib import Path
 
 from .measure import Entry, fastest
-from .rows import GPU_HUB_LIMITS, GPU_REACH, ROWS, SIZE_LIMITS
+from .rows import GPU_HUB_LIMITS, GPU_REACH, MEMORY_LIMIT, ROWS, SIZE_LIMITS
 
 # The timed forms of each row, ours first.
 Results = dict[str, list[Entry]]
+
+
+def median_runs(runs: list[Results]) -> Results:
+    """For each row, the run whose ratio is the median, or the lower of the middle two."""
+
+    def ratio(entries: list[Entry]) -> float:
+        ours, peer, _ = contenders(entries)
+        return peer.ms / ours.ms
+
+    ranked = {name: sorted((run[name] for run in runs if name in run), key=ratio) for run in runs for name in run}
+    return {name: each[(len(each) - 1) // 2] for name, each in ranked.items()}
 
 
 def duration(ms: float) -> str:
@@ -29,6 +40,15 @@ def print_table(results: Results, with_reach: bool) -> None:
         stock = duration(burn.ms) if burn else ""
         print(line(name, duration(ours.ms), stock, duration(peer.ms), f"{ratio:.2f}×", goal, peer.label))
     print_limits(results, SIZE_LIMITS)
+    for name, entries in results.items():
+        print_memory(name, *contenders(entries))
+
+
+def print_memory(name: str, ours: Entry, peer: Entry, burn: Entry | None) -> None:
+    if ours.peak_mb and peer.peak_mb:
+        share, stock = ours.peak_mb / peer.peak_mb, f"; stock Burn {burn.peak_mb:,.0f} MB" if burn else ""
+        goal = f"at most {MEMORY_LIMIT:g}: {verdict(share <= MEMORY_LIMIT)}"
+        print(f"{name} peaks at {ours.peak_mb:,.0f} MB, {share:.2f} of the peer's {peer.peak_mb:,.0f} ({goal}){stock}")
 
 
 def print_gpu_goals(results: Results, peers_on_gpu: bool) -> None:
@@ -54,8 +74,9 @@ def save(results: Results, path: Path) -> None:
     records = []
     for name, entries in results.items():
         ours, peer, burn = contenders(entries)
-        burn_ms = burn.ms if burn else None
-        records.append({"name": name, "ours_ms": ours.ms, "peer": peer.label, "peer_ms": peer.ms, "burn_ms": burn_ms})
+        burn_ms, burn_mb = (burn.ms, burn.peak_mb) if burn else (None, None)
+        times = {"ours_ms": ours.ms, "peer": peer.label, "peer_ms": peer.ms, "burn_ms": burn_ms}
+        records.append({"name": name, **times, "ours_mb": ours.peak_mb, "peer_mb": peer.peak_mb, "burn_mb": burn_mb})
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps(records, indent=2) + "\n")
 

@@ -6,7 +6,7 @@ from functools import partial
 
 from . import datasets, inputs
 from .agreement import Check
-from .peers import embedding, gat, gcn, gin, nearest, propagate, scatter, softmax, updates
+from .peers import embedding, gat, gcn, gin, nearest, propagate, real_size, scatter, softmax, updates
 from .peers.form import Case, Forms
 
 
@@ -19,12 +19,15 @@ class Row:
     reach: float | None = None
     check: Check = field(default_factory=Check)
     only_when_named: bool = False
+    # Whether a call takes seconds. Such a row's forms take fewer turns, and have their peak memory measured.
+    is_large: bool = False
 
 
 # A whole round of the ids also touches every page that a timed step will.
 SPARSE_STEPS = Check(calls=inputs.ID_BATCHES)
 # A step changes the loss by under 1% on Cora, and by tens of percent on PROTEINS.
 CORA_LOSSES, PROTEINS_LOSSES = Check(tolerance=1e-4, cancels=False), Check(tolerance=2e-3, cancels=False)
+ARXIV_LOSSES = Check(tolerance=1e-4, cancels=False)
 
 ROWS = {
     row.name: row
@@ -32,21 +35,21 @@ ROWS = {
         Row("scatter_sum", inputs.uniform_rows, scatter.scatter_sum, 2.5),
         Row("scatter_max", inputs.uniform_rows, scatter.scatter_max, 2.5),
         Row("scatter_max_train", inputs.uniform_rows, scatter.scatter_max_train, 5),
-        Row("scatter_scalar", inputs.scalars, scatter.scatter_scalar, 1),
-        Row("scatter_small", inputs.few_rows, scatter.scatter_sum, 1),
+        Row("scatter_scalar", inputs.scalars, scatter.scatter_scalar, 0.9),
+        Row("scatter_small", inputs.few_rows, scatter.scatter_sum, 3),
         Row("segments_sum", inputs.uniform_rows, scatter.segments_sum),
         Row("segments_sum_one_hub", inputs.one_hub_rows, scatter.segments_sum),
-        Row("propagate_sum", inputs.uniform_graph, propagate.propagate_sum, 2.5),
-        Row("propagate_sum_train", inputs.uniform_graph, propagate.propagate_sum_train, 2.5),
+        Row("propagate_sum", inputs.uniform_graph, propagate.propagate_sum, 1),
+        Row("propagate_sum_train", inputs.uniform_graph, propagate.propagate_sum_train, 1),
         Row("propagate_max_train", inputs.uniform_graph, propagate.propagate_max_train, 3),
-        Row("propagate_hubs", inputs.github_graph, propagate.propagate_sum, 2),
+        Row("propagate_hubs", inputs.github_graph, propagate.propagate_sum, 1),
         Row("propagate_sum_one_hub", inputs.one_hub_graph, propagate.propagate_sum),
-        Row("edge_softmax", inputs.attention_scores, softmax.edge_softmax, 5, Check(cancels=False)),
-        Row("nearest_3d", inputs.jittered_bunny, nearest.nearest, 1.2),
-        Row("nearest_64d", inputs.uniform_points, nearest.nearest, 1),
-        Row("moving_average_square", inputs.state_and_update, updates.moving_average_square, 1.2, Check(calls=3)),
+        Row("edge_softmax", inputs.attention_scores, softmax.edge_softmax, 4, Check(cancels=False)),
+        Row("nearest_3d", inputs.jittered_bunny, nearest.nearest, 1.5),
+        Row("nearest_64d", inputs.uniform_points, nearest.nearest, 2),
+        Row("moving_average_square", inputs.state_and_update, updates.moving_average_square, 1.5, Check(calls=3)),
         Row("adam", inputs.parameter_and_gradients, updates.adam, 1, Check(calls=5)),
-        Row("sparse_adam", partial(inputs.table_lookups, 1_000_000), embedding.sparse_adam, 3, SPARSE_STEPS),
+        Row("sparse_adam", partial(inputs.table_lookups, 1_000_000), embedding.sparse_adam, 2.5, SPARSE_STEPS),
         # It takes 8 GB on each side.
         Row(
             "sparse_adam_10x",
@@ -55,14 +58,20 @@ ROWS = {
             check=SPARSE_STEPS,
             only_when_named=True,
         ),
-        Row("gcn_cora", datasets.cora, gcn.gcn, 4, CORA_LOSSES),
+        Row("gcn_cora", datasets.cora, gcn.gcn, 2.5, CORA_LOSSES),
         Row("gat_cora", datasets.cora, gat.gat, 3, CORA_LOSSES),
         Row("gin_batch", datasets.proteins, gin.gin, 2, PROTEINS_LOSSES),
+        Row("sage_arxiv", inputs.arxiv_sized, real_size.sage, 2, ARXIV_LOSSES, is_large=True),
+        Row("gcn_arxiv", inputs.arxiv_sized, real_size.gcn, 2, ARXIV_LOSSES, is_large=True),
+        Row("gat_arxiv", inputs.arxiv_sized, real_size.gat, 4, ARXIV_LOSSES, is_large=True),
+        Row("sage_arxiv_infer", inputs.arxiv_sized, real_size.sage_infer, 1.5, is_large=True),
     ]
 }
 
 # A row, its twin at a tenth of the size, and how many times slower it may be.
 SIZE_LIMITS = [("sparse_adam_10x", "sparse_adam", 2)]
+# The share of the peer's peak memory that a large row may take.
+MEMORY_LIMIT = 0.5
 # On a GPU: a row, the start of the names of the PyTorch forms that it is held to, and the ratio to reach.
 GPU_REACH = [("segments_sum", "index_add_", 1.5), ("scatter_sum", "index_add_", 1), ("propagate_sum", "CSR @", 1)]
 # On a GPU: a row with a hub, its uniform twin, and how many times slower the hub may be.

@@ -5,10 +5,11 @@ import sys
 import tempfile
 from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from . import cells, measure, options, report, sweep_report
+from . import cells, measure, memory, options, report, sweep_report
 from .inputs import MissingData, Recipe
 from .rows import ROWS, Row
 from .workers import Failed, Message, Worker
@@ -16,30 +17,49 @@ from .workers import Failed, Message, Worker
 LIBRARIES = ["torch", "torch_geometric", "scipy", "torch_scatter", "torch_cluster", "pykdtree", "faiss", "kiddo"]
 
 
+class Run(NamedTuple):
+    results: report.Results
+    failed: list[str]
+    peers_on_gpu: bool
+
+
 def main() -> None:
     chosen = options.parse(sys.argv[1:])
     on_gpu = chosen.backend in options.GPU_BACKENDS
     rows = chosen_cells(chosen.names) if chosen.sweep else chosen_rows(chosen.names, on_gpu)
-    pythons, libraries = (chosen.python[:1], ["torch"]) if chosen.sweep else (chosen.python, LIBRARIES)
-    with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="burn-scatter-compare-")))
-        commands = [[chosen.binary, "--backend", chosen.backend]]
-        commands += [[python, "-m", "comparison.peer_worker", *["--gpu"] * on_gpu] for python in pythons]
-        ours, *peers = [stack.enter_context(closing(Worker(command, chosen.threads))) for command in commands]
-        print(f"ours: {ours.ask('describe')['device']}, {chosen.threads} threads")
-        peers, peers_on_gpu = introduce(peers, libraries)
-        if on_gpu and not peers_on_gpu:
-            print("The peers run on the CPU, because their PyTorch has no CUDA device (see --python).")
-        results, failed = run_rows(rows, [ours, *peers], folder, chosen)
+    with tempfile.TemporaryDirectory(prefix="burn-scatter-compare-") as folder:
+        runs = [run_once(rows, Path(folder), chosen) for _ in range(chosen.runs)]
+        results = report.median_runs([run.results for run in runs])
+        for row in rows:
+            if row.is_large and row.name in results and not on_gpu:
+                inputs = write_inputs(row, chosen.data, Path(folder))
+                for entry in filter(None, report.contenders(results[row.name])):
+                    entry.peak_mb = memory.peak_megabytes(entry, row.name, inputs)
+                remove_inputs(inputs)
     if chosen.sweep:
         sweep_report.print_table(results)
     else:
         report.print_table(results, with_reach=not on_gpu)
         if on_gpu:
-            report.print_gpu_goals(results, peers_on_gpu)
+            report.print_gpu_goals(results, runs[0].peers_on_gpu)
     report.save(results, options.CHECKOUT / "target" / ("sweep.json" if chosen.sweep else "compare.json"))
-    if failed:
+    if failed := dict.fromkeys(name for run in runs for name in run.failed):
         sys.exit(f"compare: failed: {', '.join(failed)}")
+
+
+def run_once(rows: list[Row], folder: Path, chosen: argparse.Namespace) -> Run:
+    """Starts its own workers, since where a process's memory happens to lie moves its times."""
+    on_gpu = chosen.backend in options.GPU_BACKENDS
+    pythons, libraries = (chosen.python[:1], ["torch"]) if chosen.sweep else (chosen.python, LIBRARIES)
+    commands = [[chosen.binary, "--backend", chosen.backend]]
+    commands += [[python, "-m", "comparison.peer_worker", *["--gpu"] * on_gpu] for python in pythons]
+    with ExitStack() as stack:
+        ours, *peers = [stack.enter_context(closing(Worker(command, chosen.threads))) for command in commands]
+        print(f"ours: {ours.ask('describe')['device']}, {chosen.threads} threads")
+        peers, peers_on_gpu = introduce(peers, libraries)
+        if on_gpu and not peers_on_gpu:
+            print("The peers run on the CPU, because their PyTorch has no CUDA device (see --python).")
+        return Run(*run_rows(rows, [ours, *peers], folder, chosen), peers_on_gpu)
 
 
 def chosen_rows(names: list[str], on_gpu: bool) -> list[Row]:
@@ -91,9 +111,9 @@ def run_rows(
                 written[row.recipe] = write_inputs(row, chosen.data, folder)
             entries = measure.check(measure.load(workers, row.name, written[row.recipe]), row.check, folder)
             if chosen.sweep:
-                measure.take_turns(measure.promising(entries), chosen.repeats, measure.SWEEP_TURN_SECONDS)
+                measure.take_turns(measure.promising(entries), chosen.repeats or 1, measure.SWEEP_TURN_SECONDS)
             else:
-                measure.take_turns(entries, chosen.repeats, measure.TURN_SECONDS)
+                measure.take_turns(entries, chosen.repeats or (2 if row.is_large else 5), measure.TURN_SECONDS)
         except MissingData as error:
             print(f"  skipped: {error}")
         except Failed as error:

@@ -25,7 +25,7 @@ class Failed(Exception):
 
 class Worker:
     def __init__(self, command: list[str], threads: int) -> None:
-        self.program = command[0]
+        self.command, self.threads = command, threads
         variables = {**os.environ, **dict.fromkeys(THREAD_VARIABLES, str(threads))}
         self.process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=variables
@@ -38,7 +38,7 @@ class Worker:
             print(json.dumps({"do": do, **fields}), file=self.process.stdin, flush=True)
         line = self.process.stdout.readline()
         if not line:
-            raise ChildProcessError(f"{self.program} ended with status {self.process.wait()}")
+            raise ChildProcessError(f"{self.command[0]} ended with status {self.process.wait()}")
         reply: Message = json.loads(line)
         if "error" in reply:
             raise Failed(reply["error"])

@@ -9,7 +9,7 @@ use burn::tensor::{Device, Tensor};
 pub enum Library {
     /// burn-scatter.
     Ours,
-    /// Burn without burn-scatter.
+    /// Burn's own, wherever it has the operation.
     Burn,
 }
 

@@ -38,6 +38,8 @@ static ALLOCATOR: Watcher = Watcher;
 
 /// Runs `test` for both CPU backends, on a pool of one thread, which then makes every allocation.
 fn on_the_cpu(test: impl Fn(&Device) + Sync) {
+    // A buffer that is reused would hide its size.
+    burn_scatter::memory::set_pool_limit(0);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
     for target in [Target::Flex, Target::Ndarray] {
         pool.install(|| test(&target.device().unwrap()));
@@ -138,7 +140,8 @@ fn message_passing_makes_nothing_of_edges_times_features() {
             let (x, weight) =
                 (ones(100, 128, &device).require_grad(), Tensor::<1>::ones([EDGES], &device).require_grad());
             let largest = largest_allocation(|| edges.propagate_weighted(x, weight, reduce).unwrap().backward());
-            assert!(largest <= EDGES * size_of::<f32>(), "{reduce:?} allocated {largest} bytes");
+            // One column, whose size the pool rounds up by at most an eighth.
+            assert!(largest <= EDGES * size_of::<f32>() * 9 / 8, "{reduce:?} allocated {largest} bytes");
         }
     });
 }

@@ -3,6 +3,7 @@
 mod embedding;
 mod nearest;
 mod propagate;
+mod real_size;
 mod scatter;
 mod stock;
 mod stock_gcn;
@@ -13,6 +14,7 @@ use anyhow::Result;
 pub use embedding::*;
 pub use nearest::*;
 pub use propagate::*;
+pub use real_size::*;
 pub use scatter::*;
 pub use training::*;
 pub use updates::*;
@@ -42,6 +44,10 @@ pub fn for_row(name: &str) -> Option<Workload> {
         "gcn_cora" => gcn_cora,
         "gat_cora" => gat_cora,
         "gin_batch" => gin_batch,
+        "sage_arxiv" => sage_arxiv,
+        "gcn_arxiv" => gcn_arxiv,
+        "gat_arxiv" => gat_arxiv,
+        "sage_arxiv_infer" => sage_arxiv_infer,
         _ => return None,
     })
 }

@@ -20,7 +20,7 @@ pub fn gcn_cora(inputs: Inputs) -> Result<Vec<Form>> {
     let (data, device) = (cora(&inputs)?, inputs.device.clone().autodiff());
     let (ours, settings) = on_nodes(&inputs, &data, Model::Gcn)?;
     let start = move |settings: &Settings| Ok(stock_gcn::start(&data, settings, &device));
-    Ok(vec![ours, training(Burn, "select_assign, sparse features", &inputs, settings, start)?])
+    Ok(vec![ours, with_settings(Burn, "select_assign, sparse features", &inputs, settings, start)?])
 }
 
 /// A GAT on all of Cora.
@@ -39,7 +39,7 @@ pub fn gin_batch(inputs: Inputs) -> Result<Vec<Form>> {
         let mut batches = batches.clone().into_iter().cycle();
         Ok(Box::new(move || trainer.step(&examples.batch(&batches.next().context("there are no batches")?)?)))
     };
-    Ok(vec![training(Ours, "Examples::batch and Trainer::step", &inputs, settings, start)?])
+    Ok(vec![with_settings(Ours, "Examples::batch and Trainer::step", &inputs, settings, start)?])
 }
 
 fn on_nodes(inputs: &Inputs, data: &NodeDataset, model: Model) -> Result<(Form, Settings)> {
@@ -49,26 +49,38 @@ fn on_nodes(inputs: &Inputs, data: &NodeDataset, model: Model) -> Result<(Form, 
         let (mut trainer, batch) = (Trainer::new(&examples, settings, Start::Formula)?, batch.clone());
         Ok(Box::new(move || trainer.step(&batch)))
     };
-    Ok((training(Ours, "Trainer::step", inputs, settings, start)?, settings))
+    Ok((with_settings(Ours, "Trainer::step", inputs, settings, start)?, settings))
 }
 
-/// `start` makes a fresh model. No two libraries draw the same masks, so what is compared is the losses of a model
-/// without dropout, and the probability of the timed one.
-fn training(
+fn with_settings(
     library: Library,
     name: &'static str,
     inputs: &Inputs,
     settings: Settings,
     start: impl Fn(&Settings) -> Result<Step> + 'static,
 ) -> Result<Form> {
-    let (mut step, steps) = (start(&settings)?, inputs.size("steps")?);
-    let mut without_dropout = settings;
-    without_dropout.dropout = 0.0;
+    training(library, name, inputs, settings.dropout, move |dropout| {
+        let mut settings = settings;
+        settings.dropout = dropout;
+        start(&settings)
+    })
+}
+
+/// `start` makes a fresh model with a probability of dropout. No two libraries draw the same masks, so what is
+/// compared is the losses of a model without dropout, and the probability of the timed one.
+pub(super) fn training(
+    library: Library,
+    name: &'static str,
+    inputs: &Inputs,
+    dropout: f64,
+    start: impl Fn(f64) -> Result<Step> + 'static,
+) -> Result<Form> {
+    let (mut step, steps) = (start(dropout)?, inputs.size("steps")?);
     let losses = Deferred(Rc::new(move || {
-        let mut step = start(&without_dropout)?;
+        let mut step = start(0.0)?;
         (0..steps).map(|_| step()).collect()
     }));
-    let dropout = Deferred(Rc::new(move || Ok(vec![settings.dropout as f32])));
+    let dropout = Deferred(Rc::new(move || Ok(vec![dropout as f32])));
     Ok(Form::new(library, name, move || {
         step()?;
         Ok(vec![Box::new(losses.clone()), Box::new(dropout.clone())])

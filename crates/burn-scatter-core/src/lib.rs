@@ -3,19 +3,19 @@
 //! This crate is an implementation detail, and its API may change in any release. Use
 //! `burn-scatter`.
 
-mod activation;
 mod centre;
 mod dropout;
 mod dtype;
+mod epilogue;
 mod index;
 mod reduce;
 mod search;
 mod update;
 
-pub use activation::Activation;
 pub use centre::{Centring, Curve};
 pub use dropout::{DROPOUT_KEY_PARTS, DROPOUT_MULTIPLIERS, dropout_threshold};
 pub use dtype::Dtype;
+pub use epilogue::{Activation, Epilogue};
 pub use index::{INVALID_LABEL, IndexLayout, MASKED_LABEL, NO_SLOT};
 pub use reduce::{Aux, Axis, Base, Gate, Geometry, Reduction, Spec};
 pub use search::Search;

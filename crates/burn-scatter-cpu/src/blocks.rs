@@ -33,7 +33,7 @@ pub fn block<T, const N: usize>(values: &[T], start: usize) -> &[T; N] {
 
 /// Like [`with_block`], but a narrow row gets one block, which may reach past its end.
 macro_rules! with_cover {
-    ($N:ident = $width:expr => $body:expr) => { with_cover!($N = $width => $body, 256 128, 64 64, 17 32, 9 16, 5 8, 2 4, 0 1) };
+    ($N:ident = $width:expr => $body:expr) => { with_cover!($N = $width => $body, 256 128, 129 64, 97 128, 64 64, 17 32, 9 16, 5 8, 2 4, 0 1) };
     ($N:ident = $width:expr => $body:expr, $($least:literal $len:literal),*) => {
         match $width {
             $($least.. => {

@@ -90,7 +90,7 @@ pub(crate) fn centre_as<T: Element, A: Real + Holds<T>>(
 ) {
     let width = walk.geometry.width;
     let stage = with_cover!(N = width => stage::<T, A, N>);
-    parallel::fill_rows::<T>(out, width, width.max(NARROWEST_WORK), &|first, out| {
+    parallel::for_rows(out.take::<T>(), width, width.max(NARROWEST_WORK), &|first, out| {
         let rows = STAGED.div_ceil(width);
         let mut terms = vec![A::ZERO; out.len().min(rows * width)];
         let mut scales = vec![A::ZERO; if factors.is_some() { terms.len() } else { 0 }];

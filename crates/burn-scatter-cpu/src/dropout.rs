@@ -10,23 +10,43 @@ use crate::values::{Values, ValuesMut, with_type};
 /// Zeroes each element with the given probability and scales the others to keep the mean. The
 /// same key gives the same mask.
 pub fn dropout(x: Values, key: &[u32], probability: f64, out: ValuesMut) {
-    let key = [key[0] << 16 ^ key[1], key[2] << 16 ^ key[3]];
-    with_type!(float T = x.dtype => dropout_as::<T>(x.cast(), key, probability, out.cast()))
+    let mask = Mask::new(key, probability);
+    with_type!(float T = x.dtype => parallel::for_rows(out.cast::<T>(), 1, 1, &|first, out| {
+        out.copy_from_slice(&x.cast::<T>()[first..][..out.len()]);
+        vectorized!(mask.apply(first, out))
+    }))
 }
 
-fn dropout_as<T: Element>(x: &[T], key: [u32; 2], probability: f64, out: &mut [T]) {
-    let threshold = dropout_threshold(probability);
-    let scale = T::Number::from_f64(1.0 / (1.0 - probability));
-    parallel::for_rows(out, 1, 1, &|first, out| {
-        // A task never straddles a multiple of 2³².
-        let outer_key = key[1] ^ mix((first as u64 >> 32) as u32);
-        let counter = key[0].wrapping_add(first as u32);
-        vectorized!(for (offset, (out, &value)) in out.iter_mut().zip(&x[first..]).enumerate() {
-            let hash = mix(mix(counter.wrapping_add(offset as u32)) ^ outer_key);
-            let kept = T::Number::load(value).times(scale);
-            *out = if hash >> 1 >= threshold { kept } else { Number::ZERO }.store();
-        })
-    });
+/// Which positions are dropped.
+#[derive(Clone, Copy, Debug)]
+pub struct Mask {
+    key: [u32; 2],
+    threshold: u32,
+    scale: f64,
+}
+
+impl Mask {
+    pub fn new(key: &[u32], probability: f64) -> Self {
+        let key = [key[0] << 16 ^ key[1], key[2] << 16 ^ key[3]];
+        Self { key, threshold: dropout_threshold(probability), scale: 1.0 / (1.0 - probability) }
+    }
+
+    /// For the values from position `first` on.
+    #[inline(always)]
+    pub fn apply<T: Element>(self, first: usize, values: &mut [T]) {
+        let (scale, first) = (T::Number::from_f64(self.scale), first as u64);
+        // The key changes at each multiple of 2³².
+        let (before, after) = values.split_at_mut(((1 << 32) - first % (1 << 32)).min(values.len() as u64) as usize);
+        for (first, values) in [(first + before.len() as u64, after), (first, before)] {
+            let outer_key = self.key[1] ^ mix((first >> 32) as u32);
+            let counter = self.key[0].wrapping_add(first as u32);
+            for (offset, value) in values.iter_mut().enumerate() {
+                let hash = mix(mix(counter.wrapping_add(offset as u32)) ^ outer_key);
+                let kept = T::Number::load(*value).times(scale);
+                *value = if hash >> 1 >= self.threshold { kept } else { Number::ZERO }.store();
+            }
+        }
+    }
 }
 
 #[inline(always)]

@@ -6,9 +6,6 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use burn_scatter_core::Geometry;
-use bytemuck::Pod;
-
-use crate::OutBuffer;
 
 /// Elements of work below which waking other threads costs more than it saves.
 const PARALLEL_WORK: usize = 1 << 17;
@@ -94,17 +91,6 @@ pub fn for_rows<T: Send>(out: &mut [T], width: usize, row_work: usize, run: &(dy
     let work = (out.len() / width).saturating_mul(row_work);
     let tasks = out.chunks_mut(rows * width).enumerate();
     for_each(tasks, work, &|(task, chunk)| run(task * rows, chunk));
-}
-
-/// [`for_rows`] for an output that is yet to be cleared.
-pub fn fill_rows<T: Pod>(mut out: OutBuffer, width: usize, row_work: usize, run: &(dyn Fn(usize, &mut [T]) + Sync)) {
-    if out.len() == 0 {
-        return;
-    }
-    let (rows, row_bytes) = (TASK_WORK.div_ceil(row_work.max(1)), width * size_of::<T>());
-    let count = out.len() / row_bytes;
-    let tasks = (0..count).step_by(rows).map(|first| (first, out.split_off(rows * row_bytes)));
-    for_each(tasks, count.saturating_mul(row_work), &|(first, part)| run(first, part.take()));
 }
 
 /// Cuts each plane's slots into runs of at most `len`.

@@ -99,7 +99,7 @@ impl Walk<'_> {
         gate: impl Fn(At, [T; N]) -> [T; N] + Copy + Sync,
     ) {
         let width = self.geometry.width;
-        parallel::fill_rows::<T>(out, width, width, &|first, out| {
+        parallel::for_rows(out.take::<T>(), width, width, &|first, out| {
             vectorized!({
                 // Copies, which cannot alias the output and so stay in registers.
                 let (walk, tables, gate, first, out) = (self, tables, gate, first, &mut *out);

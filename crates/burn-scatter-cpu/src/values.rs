@@ -35,7 +35,45 @@ impl<'a> Values<'a> {
 impl<'a> ValuesMut<'a> {
     /// The bytes as elements of type `T`.
     pub fn cast<T: Pod>(self) -> &'a mut [T] {
-        crate::OutBuffer::from(self).take()
+        OutBuffer::from(self).take()
+    }
+}
+
+/// The bytes of an output, or of a part of one. A kernel writes all of them, and reads none that it
+/// has not written unless they hold a base.
+#[derive(Debug)]
+pub struct OutBuffer<'a>(&'a mut [u8]);
+
+impl<'a> From<&'a mut [u8]> for OutBuffer<'a> {
+    fn from(bytes: &'a mut [u8]) -> Self {
+        Self(bytes)
+    }
+}
+
+impl<'a> From<ValuesMut<'a>> for OutBuffer<'a> {
+    fn from(values: ValuesMut<'a>) -> Self {
+        Self(values.bytes)
+    }
+}
+
+impl<'a> OutBuffer<'a> {
+    /// No bytes.
+    pub fn none() -> Self {
+        Self(&mut [])
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Splits off the first `len` bytes, or as many as there are.
+    pub(crate) fn split_off(&mut self, len: usize) -> Self {
+        Self(self.0.split_off_mut(..len.min(self.len())).unwrap_or_default())
+    }
+
+    pub(crate) fn take<T: Pod>(self) -> &'a mut [T] {
+        // An empty slice need not be aligned.
+        if self.0.is_empty() { &mut [] } else { bytemuck::cast_slice_mut(self.0) }
     }
 }
 

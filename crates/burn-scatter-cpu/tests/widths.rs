@@ -2,17 +2,17 @@
 
 use burn_scatter_core::{Descent, Dtype, Geometry, Moments, Reduction, Spec, Touched};
 use burn_scatter_cpu::{
-    Csr, OutBuffer, Sorted, Values, ValuesMut, Weights, compact, descend, descend_rows, filled, propagate, reduce,
-    softmax, sort,
+    Csr, OutBuffer, Sorted, Values, ValuesMut, Weights, compact, descend, descend_rows, propagate, reduce, softmax,
+    sort,
 };
-use bytemuck::{cast_slice, cast_slice_mut};
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use half::f16;
 
 const EDGES: usize = 700;
 const NODES: usize = 23;
 
 fn widths() -> impl Iterator<Item = usize> {
-    (1..=34).chain([48, 63, 64, 65, 100, 255, 256, 257])
+    (1..=34).chain([48, 63, 64, 65, 97, 128, 129, 255, 256, 257])
 }
 
 /// Multiples of 1/8, which every float type holds, and whose sums are exact in f32.
@@ -24,6 +24,15 @@ fn eighths(len: usize) -> Vec<f32> {
 fn receivers() -> Vec<u32> {
     let slot = |edge: usize| if edge.is_multiple_of(2) { 5 } else { [1, 2, 3, 7, 11, 22][edge * edge / 7 % 6] };
     (0..EDGES).map(slot).collect()
+}
+
+/// What `fill` writes over NaNs.
+fn filled<T: Pod>(len: usize, fill: impl FnOnce(OutBuffer)) -> Vec<T> {
+    let mut values = vec![T::zeroed(); len];
+    let bytes: &mut [u8] = cast_slice_mut(&mut values);
+    bytes.fill(u8::MAX);
+    fill(bytes.into());
+    values
 }
 
 /// Gives `kernel` the inputs in `dtype`, and returns its `len` outputs.

@@ -19,7 +19,8 @@
 //! | for | use |
 //! |---|---|
 //! | layers | [`GcnConv`], [`SageConv`], [`GatConv`], [`GinConv`], [`EdgeConv`] |
-//! | between them | [`elu`], [`leaky_relu`], [`Mlp`] |
+//! | between them | [`burn_scatter::dense`], [`elu`], [`leaky_relu`], [`Mlp`] |
+//! | input features that are sparse, or the same in every step | [`SparseFeatures`], [`Aggregated`] |
 //! | degrees, self-loops, undirected and repeated edges | [`EdgeList`] |
 //! | many graphs at once | [`GraphBatch`], [`GlobalPool`] |
 //! | weights trained with PyTorch Geometric | [`load_pyg_weights`] |
@@ -39,7 +40,7 @@ pub use conv::{
     SageConvConfig,
 };
 pub use dense::{Mlp, MlpConfig, Network, elu, leaky_relu};
-pub use features::{Features, SparseFeatures};
+pub use features::{Aggregated, Features, SparseFeatures};
 pub use graphs::{EdgeList, GatGraph, GcnGraph, GraphBatch, HostGraph};
 pub use pool::{GlobalPool, GlobalPoolConfig};
 pub use pyg::load_pyg_weights;

@@ -75,14 +75,19 @@ impl<B: Backend, C: CheckpointStrategy> Node<B, C> {
 /// What a backward pass knows of its parents, and where it leaves their gradients.
 pub struct Backprop<'a, B: Backend> {
     tracked: Vec<Option<NodeId>>,
-    saved: Vec<Option<FloatTensor<B>>>,
+    saved: RefCell<Vec<Option<FloatTensor<B>>>>,
     gradients: RefCell<&'a mut Gradients>,
 }
 
 impl<B: Backend> Backprop<'_, B> {
     /// The value of a parent that the forward pass saved.
     pub fn saved(&self, parent: Parent) -> FloatTensor<B> {
-        self.saved[parent.0].clone().expect("the forward pass saves this input")
+        self.saved.borrow()[parent.0].clone().expect("the forward pass saves this input")
+    }
+
+    /// The same for its last use, after which its memory can serve a gradient.
+    pub fn take(&self, parent: Parent) -> FloatTensor<B> {
+        self.saved.borrow_mut()[parent.0].take().expect("the forward pass saves this input")
     }
 
     pub fn needs(&self, parent: Parent) -> bool {
@@ -125,7 +130,7 @@ impl<B: Backend, const N: usize> Backward<B, N> for Step<B> {
         let upstream = gradients.consume::<B>(&ops.node);
         let saved = saved.into_iter().map(|id| id.map(|id| checkpointer.retrieve_node_output(id))).collect();
         let backward = backward.lock().ok().and_then(|mut rule| rule.take()).expect("a backward pass runs once");
-        backward(upstream, &Backprop { tracked, saved, gradients: RefCell::new(gradients) })
+        backward(upstream, &Backprop { tracked, saved: RefCell::new(saved), gradients: RefCell::new(gradients) })
     }
 }
 

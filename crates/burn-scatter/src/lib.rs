@@ -17,13 +17,14 @@
 //! ```
 //!
 //! An index that serves more than one call is best prepared, as [`Segments`] or [`Edges`]. The
-//! optimizers are in [`optim`].
+//! steps between graph layers are in [`dense`], and the optimizers in [`optim`].
 //!
 //! # Features
 //!
 //! Flex and autodiff are always on. `ndarray`, `wgpu`, `vulkan`, `metal`, `webgpu`, `cuda`, `rocm`
 //! and `remote` add kernels for the Burn backend of that name. On any other device the inputs
-//! are moved to Flex and the result back, which is right but slower.
+//! are moved to Flex and the result back, which is right but slower. `apple-amx` lets matrix
+//! products use the matrix units of Apple's processors, whose instructions Apple does not document.
 
 // Burn deprecates NdArray, which the dispatch macros name.
 #![cfg_attr(feature = "ndarray", allow(deprecated))]
@@ -46,6 +47,7 @@ pub mod ops;
 
 mod functions;
 
+pub mod memory;
 pub mod optim;
 
 #[cfg(feature = "_router")]
@@ -81,13 +83,7 @@ struct Readme;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::backends::portable::{force_portable, portable_calls};
-
-    /// What the layers need.
-    pub mod dense {
-        pub use burn_scatter_core::Activation;
-
-        pub use crate::functions::dense::{activate, affine, inverse_sqrt, normalize};
-    }
+    pub use crate::functions::dense::linear::add_linear;
 
     /// What a backend in another crate needs.
     #[cfg(feature = "_router")]

@@ -4,7 +4,9 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Result, ensure};
+use burn::nn::BatchNormConfig;
 use burn::tensor::{DType, Device, Tensor};
+use burn_scatter::dense::{Epilogue, batch_norm, layer_norm, linear};
 use burn_scatter::prelude::*;
 use burn_scatter_tests::Target;
 use burn_scatter_tests::reference::Random;
@@ -33,6 +35,16 @@ pub fn add(suite: &mut Suite) {
         let index = Random(6).slots(20_000, 1_000, 10);
         repeat("determinism::softmax", target, device, [20_000, 8], |x, device| {
             Ok(scatter_softmax(x, 0, ids(&index, device), 1_000)?)
+        })
+    });
+    suite.test("determinism::dense_steps", |target, device| {
+        let rows = if target == Target::Tile { 300 } else { 3_000 };
+        repeat("determinism::dense_steps", target, device, [rows, 48], |x, device| {
+            let (weight, gamma) = (x.clone().narrow(0, 0, 48), x.clone().narrow(0, 48, 1).flatten(0, 1));
+            let x = linear(x, weight, Some(gamma.clone()), Epilogue::NONE)?;
+            let x = batch_norm(x, &BatchNormConfig::new(48).init(&device.clone().autodiff()), Epilogue::RELU)?;
+            let x = layer_norm(x, gamma, None, 1e-5, Epilogue::ELU)?;
+            Ok(sparse_cross_entropy(x, ids(&Random(6).slots(rows, 48, 1), device))?.unsqueeze())
         })
     });
     for reduce in MESSAGE_REDUCTIONS {

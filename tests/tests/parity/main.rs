@@ -2,6 +2,7 @@
 
 mod accumulators;
 mod accuracy;
+mod dense;
 mod determinism;
 mod dropout;
 mod embeddings;
@@ -104,6 +105,7 @@ fn main() -> Result<()> {
     for add in [
         accumulators::add,
         accuracy::add,
+        dense::add,
         determinism::add,
         dropout::add,
         embeddings::add,

@@ -1,38 +1,23 @@
-//! The dense steps of a graph layer, on f32 matrices with many rows and few columns.
+//! The dense steps of a model, on f32 matrices in row-major order that have at least one element.
 //!
-//! Burn's CPU backends take a pass, on one thread, for each operation that these are made of.
+//! Burn's CPU backends take a pass through memory, on one thread, for each operation that these are
+//! made of. Here each task takes a run of rows through all of them while it is in the cache.
 
-mod activation;
-mod affine;
-mod normalize;
+mod batch_norm;
+mod columns;
+mod cross_entropy;
+mod degrees;
+mod epilogue;
+mod in_out;
+mod layer_norm;
+mod linear;
+mod matmul;
 
-pub use activation::{activate, activation_gradient};
-pub use affine::{affine, affine_gradient};
-pub use normalize::{Normalization, column_moments, normalize, normalize_gradient};
-
-use crate::parallel;
-
-/// The rows that one task sums, before their sums join the others in f64.
-const SUMMED_ROWS: usize = 256;
-
-/// Runs `run(rows, sums)` on each run of [`SUMMED_ROWS`] rows, and returns the `len` sums of every run.
-fn sums_by_run(
-    rows: usize,
-    len: usize,
-    row_work: usize,
-    run: &(dyn Fn(std::ops::Range<usize>, &mut [f32]) + Sync),
-) -> Vec<f32> {
-    let mut sums = vec![0.0; rows.div_ceil(SUMMED_ROWS) * len];
-    let tasks = (0..rows).step_by(SUMMED_ROWS).zip(sums.chunks_exact_mut(len));
-    parallel::for_each(tasks, rows * row_work, &|(first, sums)| run(first..rows.min(first + SUMMED_ROWS), sums));
-    sums
-}
-
-/// Adds up what [`sums_by_run`] gives.
-fn total(sums: &[f32], len: usize) -> Vec<f32> {
-    let mut totals = vec![0.0; len];
-    crate::simd::vectorized!(for run in sums.chunks_exact(len) {
-        totals.iter_mut().zip(run).for_each(|(total, &sum)| *total += f64::from(sum));
-    });
-    totals.into_iter().map(|total| total as f32).collect()
-}
+pub use batch_norm::{BatchNorm, column_moments};
+pub use columns::column_sums;
+pub use cross_entropy::{cross_entropy, cross_entropy_gradient};
+pub use degrees::divide_by_degree;
+pub use epilogue::Epilogue;
+pub use in_out::InOut;
+pub use layer_norm::Norm;
+pub use linear::{Holds, Linear, Term, weight_gradient};

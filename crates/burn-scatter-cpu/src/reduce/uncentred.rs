@@ -107,7 +107,7 @@ where
     /// A true division, so that a slot's only element gives exactly 1.
     fn divide<const N: usize>(self, totals: &[f32], out: OutBuffer) {
         let width = self.geometry.width;
-        parallel::fill_rows::<T>(out, width, width.max(NARROWEST_WORK), &|first, out| {
+        parallel::for_rows(out.take::<T>(), width, width.max(NARROWEST_WORK), &|first, out| {
             let (mut terms, mut divisors) = ([0.0; STAGED], [0.0; STAGED + WIDEST_ROW]);
             for (first, out) in (first..).step_by(STAGED / width).zip(out.chunks_mut(STAGED / width * width)) {
                 let terms = &mut terms[..out.len()];

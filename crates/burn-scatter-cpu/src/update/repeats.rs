@@ -6,7 +6,7 @@ use bytemuck::Pod;
 
 use crate::compact::by_slot;
 use crate::values::Values;
-use crate::{OutBuffer, Sorted, filled, reduce};
+use crate::{OutBuffer, Sorted, reduce};
 
 pub struct Repeats {
     /// The slots that have rows, ascending.
@@ -35,17 +35,9 @@ impl Repeats {
         }
         let spec = Spec::sum(Geometry { slots: offsets.len() - 1, ..geometry });
         let bytes = spec.geometry.slots * (rows.bytes.len() / geometry.rows);
-        let sums = filled(bytes.div_ceil(size_of::<u64>()), |mut room: OutBuffer| {
-            reduce(
-                spec,
-                rows,
-                &[],
-                Some(Sorted { order: &order, offsets: &offsets }),
-                room.split_off(bytes),
-                OutBuffer::none(),
-            );
-            room.take::<u8>();
-        });
+        let mut sums = vec![0; bytes.div_ceil(size_of::<u64>())];
+        let out = OutBuffer::from(&mut bytemuck::cast_slice_mut(&mut sums)[..bytes]);
+        reduce(spec, rows, &[], Some(Sorted { order: &order, offsets: &offsets }), out, OutBuffer::none());
         Self { touched, sources, sums, geometry }
     }
 

@@ -4,10 +4,11 @@ use burn::config::Config;
 use burn::module::{Initializer, Module, Param};
 use burn::nn::{Dropout, DropoutConfig};
 use burn::tensor::{Device, Shape, Tensor, TensorData};
-use burn_scatter::internal::dense::affine;
+use burn_scatter::dense::{Epilogue, linear};
+use burn_scatter::internal::add_linear;
 use burn_scatter::{Reduce, Result};
 
-use super::parameters::{add_bias, matrix};
+use super::parameters::matrix;
 use crate::arguments::{Argument, or_panic};
 use crate::{Features, GatGraph, leaky_relu};
 
@@ -164,8 +165,8 @@ impl GatConv {
             receivers.unwrap_or(senders).project(argument(names[1]), num_receivers, weight)?
         };
 
-        let scores = edges.senders().select(scores_by_head(sent.clone(), self.sender_attention.val()), 0)?
-            + edges.receivers().select(scores_by_head(received, self.receiver_attention.val()), 0)?;
+        let scores = edges.senders().select(scores_by_head(sent.clone(), self.sender_attention.val())?, 0)?
+            + edges.receivers().select(scores_by_head(received, self.receiver_attention.val())?, 0)?;
         let attention = edges.receivers().softmax(leaky_relu(scores, self.negative_slope), 0)?;
         let is_training = self.dropout.training.is_enabled() && attention.device().is_autodiff();
         let kept = burn_scatter::dropout(attention.clone(), if is_training { self.dropout.prob } else { 0.0 })?;
@@ -174,7 +175,8 @@ impl GatConv {
         let by_head = edges.propagate_weighted(split_heads(sent, heads), kept, Reduce::Sum)?;
         let (output, d_output) =
             if self.concat || heads == 1 { (by_head, heads * d_head) } else { (mean_of_heads(by_head), d_head) };
-        Ok((add_bias(output.reshape(Shape::new([num_receivers, d_output])), &self.bias), attention))
+        let output = output.reshape(Shape::new([num_receivers, d_output]));
+        Ok((add_linear(output, None, self.bias.as_ref().map(Param::val))?, attention))
     }
 }
 
@@ -192,10 +194,10 @@ fn split_heads(rows: Tensor<2>, heads: usize) -> Tensor<3> {
 /// Each head's dot product of `[nodes, heads · d_head]` with `[heads, d_head]`, as `[nodes, heads]`.
 ///
 /// One product with a block-diagonal matrix is faster than a broadcast and a sum over short rows.
-fn scores_by_head(rows: Tensor<2>, attention: Tensor<2>) -> Tensor<2> {
+fn scores_by_head(rows: Tensor<2>, attention: Tensor<2>) -> Result<Tensor<2>> {
     let [heads, d_head] = attention.dims();
     let is_own_head = |at: usize| f32::from(at / heads / d_head == at % heads);
     let blocks = TensorData::new((0..heads * d_head * heads).map(is_own_head).collect(), [heads * d_head, heads]);
     let blocks = Tensor::<2>::from_data(blocks, (&attention.device(), attention.dtype()));
-    affine(rows, blocks * attention.reshape([heads * d_head, 1]), None)
+    linear(rows, blocks * attention.reshape([heads * d_head, 1]), None, Epilogue::NONE)
 }

@@ -3,10 +3,14 @@
 use burn::config::Config;
 use burn::module::{Initializer, Module, Param};
 use burn::tensor::{Device, Tensor};
+use burn_scatter::Result;
+use burn_scatter::dense::{Epilogue, linear};
+use burn_scatter::internal::add_linear;
 
-use super::parameters::{add_bias, matrix};
+use super::parameters::matrix;
 use crate::arguments::{Argument, or_panic};
-use crate::{Features, GcnGraph};
+use crate::features::Origin;
+use crate::{Aggregated, Features, GcnGraph};
 
 /// The settings of a [`GcnConv`].
 #[derive(Config, Debug)]
@@ -60,11 +64,35 @@ impl GcnConv {
         or_panic(self.try_forward(features.into(), graph))
     }
 
-    fn try_forward(&self, features: Features, graph: &GcnGraph) -> burn_scatter::Result<Tensor<2>> {
+    /// [`forward`](Self::forward) for features that were aggregated before.
+    ///
+    /// # Panics
+    ///
+    /// If they were aggregated for another kind of layer, or have another width, dtype or device than this one.
+    #[track_caller]
+    pub fn forward_aggregated(&self, features: &Aggregated) -> Tensor<2> {
+        let argument = Argument { operation: "GcnConv::forward_aggregated", name: "features" };
+        or_panic(match features.origin {
+            Origin::Gcn => self.map(argument, features.neighbors.clone()),
+            Origin::Sage { .. } => Err(features.refusal(argument, "a GCN")),
+        })
+    }
+
+    fn try_forward(&self, features: Features, graph: &GcnGraph) -> Result<Tensor<2>> {
         let argument = |name| Argument { operation: "GcnConv::forward", name };
-        let weight = self.weight.val();
+        let (weight, nodes) = (self.weight.val(), graph.num_nodes());
         argument("graph").check_device(&graph.device(), &weight.device(), "the layer")?;
-        let output = graph.propagate(features.project(argument("features"), graph.num_nodes(), weight)?)?;
-        Ok(add_bias(output, &self.bias))
+        if features.is_mapped_first(&weight) {
+            let sums = graph.propagate(features.project(argument("features"), nodes, weight)?)?;
+            return add_linear(sums, None, self.bias.as_ref().map(Param::val));
+        }
+        features.check(argument("features"), [nodes, weight.dims()[0]], &weight)?;
+        self.map(argument("features"), graph.propagate(features.into_dense()?)?)
+    }
+
+    fn map(&self, argument: Argument, sums: Tensor<2>) -> Result<Tensor<2>> {
+        let weight = self.weight.val();
+        Features::Dense(sums.clone()).check(argument, [sums.dims()[0], weight.dims()[0]], &weight)?;
+        linear(sums, weight, self.bias.as_ref().map(Param::val), Epilogue::NONE)
     }
 }

@@ -6,10 +6,3 @@ use burn::tensor::{Device, Tensor};
 pub fn matrix(initializer: &Initializer, [rows, columns]: [usize; 2], device: &Device) -> Param<Tensor<2>> {
     initializer.init_with([rows, columns], Some(rows), Some(columns), device)
 }
-
-pub fn add_bias(rows: Tensor<2>, bias: &Option<Param<Tensor<1>>>) -> Tensor<2> {
-    match bias {
-        Some(bias) => rows + bias.val().unsqueeze(),
-        None => rows,
-    }
-}

@@ -3,12 +3,15 @@
 use burn::config::Config;
 use burn::module::{Initializer, Module, Param};
 use burn::tensor::{DType, Device, Tensor};
-use burn_scatter::internal::dense::{affine, inverse_sqrt};
+use burn_scatter::dense::{Epilogue, linear, linear_sum};
+use burn_scatter::internal::add_linear;
 use burn_scatter::{Edges, Result};
 
-use super::parameters::{add_bias, matrix};
+use super::parameters::matrix;
 use crate::arguments::{Argument, or_panic};
-use crate::{Aggregation, Features};
+use crate::dense::inverse_sqrt;
+use crate::features::Origin;
+use crate::{Aggregated, Aggregation, Features};
 
 /// The settings of a [`SageConv`].
 #[derive(Config, Debug)]
@@ -114,6 +117,24 @@ impl SageConv {
         or_panic(self.try_forward("SageConv::forward_bipartite", ["senders", "receivers"], features, edges))
     }
 
+    /// [`forward`](Self::forward) for features that were aggregated before.
+    ///
+    /// # Panics
+    ///
+    /// If they were aggregated in another way, or have another width, dtype or device than the layer.
+    #[track_caller]
+    pub fn forward_aggregated(&self, features: &Aggregated) -> Tensor<2> {
+        let argument = Argument { operation: "SageConv::forward_aggregated", name: "features" };
+        or_panic(match &features.origin {
+            Origin::Sage { aggregation, own } if *aggregation == self.aggregation => {
+                let (own, weight) = (Features::Dense(own.clone()), self.neighbor_weight.val());
+                let checked = own.check(argument, [own.dims()[0], weight.dims()[0]], &weight);
+                checked.and_then(|()| self.combine(features.neighbors.clone(), Some(weight), argument, own))
+            }
+            _ => Err(features.refusal(argument, &format!("GraphSAGE with {:?}", self.aggregation))),
+        })
+    }
+
     fn try_forward(
         &self,
         operation: &'static str,
@@ -124,26 +145,41 @@ impl SageConv {
         let argument = |name| Argument { operation, name };
         let weight = self.neighbor_weight.val();
         argument("edges").check_device(&edges.device(), &weight.device(), "the layer")?;
-        let ([d_input, d_output], num_senders) = (weight.dims(), edges.senders().num_slots());
-        // A sum or mean commutes with the weight, so it is taken of whichever rows are narrower.
-        let is_cheaper_projected = d_output < d_input || matches!(senders, Features::Sparse(_));
-        let mut output = if is_cheaper_projected && self.aggregation != Aggregation::Max {
-            edges.propagate(senders.project(argument(names[0]), num_senders, weight)?, self.aggregation.into())?
+        let (num_senders, reduce) = (edges.senders().num_slots(), self.aggregation.into());
+        // A sum or mean commutes with the weight.
+        let (neighbors, weight) = if self.aggregation != Aggregation::Max && senders.is_mapped_first(&weight) {
+            (edges.propagate(senders.project(argument(names[0]), num_senders, weight)?, reduce)?, None)
         } else {
-            senders.check(argument(names[0]), [num_senders, d_input], &weight)?;
-            affine(edges.propagate(senders.into_dense()?, self.aggregation.into())?, weight, None)
+            senders.check(argument(names[0]), [num_senders, weight.dims()[0]], &weight)?;
+            (edges.propagate(senders.into_dense()?, reduce)?, Some(weight))
         };
-        if let Some(root) = &self.root_weight {
-            output = output + receivers.project(argument(names[1]), edges.receivers().num_slots(), root.val())?;
-        } else {
-            let [rows, width] = receivers.dims();
-            argument(names[1]).check_shape(
-                [rows, width],
-                [edges.receivers().num_slots(), width],
-                "with a row for each node",
-            )?;
+        self.combine(neighbors, weight, argument(names[1]), receivers)
+    }
+
+    /// The output, from the aggregated neighbours and the weight that they have yet to be mapped by.
+    fn combine(
+        &self,
+        neighbors: Tensor<2>,
+        weight: Option<Tensor<2>>,
+        argument: Argument,
+        own: Features,
+    ) -> Result<Tensor<2>> {
+        let (nodes, bias) = (neighbors.dims()[0], self.bias.as_ref().map(Param::val));
+        let (mut dense_root, mut sparse_root) = (None, None);
+        match self.root_weight.as_ref().map(Param::val) {
+            None => argument.check_shape(own.dims(), [nodes, own.dims()[1]], "with a row for each node")?,
+            Some(root) if matches!(own, Features::Sparse(_)) => sparse_root = Some(own.project(argument, nodes, root)?),
+            Some(root) => {
+                own.check(argument, [nodes, root.dims()[0]], &root)?;
+                dense_root = Some((own.into_dense()?, root));
+            }
         }
-        let output = add_bias(output, &self.bias);
+        let output = match (weight, dense_root) {
+            (None, root) => add_linear(neighbors, root, bias)?,
+            (Some(weight), None) => linear(neighbors, weight, bias, Epilogue::NONE)?,
+            (Some(weight), Some(root)) => linear_sum((neighbors, weight), root, bias, Epilogue::NONE)?,
+        };
+        let output = sparse_root.into_iter().fold(output, Tensor::add);
         Ok(if self.normalize { unit_rows(output) } else { output })
     }
 }

@@ -3,11 +3,10 @@
 use burn::config::Config;
 use burn::module::{Module, ModuleDisplay, Param};
 use burn::nn::{BatchNorm, BatchNormConfig, Linear, LinearConfig};
-use burn::tensor::activation::relu;
-use burn::tensor::{DType, Device, Tensor};
-use burn_scatter::internal::dense;
+use burn::tensor::{Device, Tensor};
+use burn_scatter::dense::{self, Epilogue};
 
-use crate::leaky_relu;
+use crate::arguments::or_panic;
 
 /// A module that maps rows to rows. Implement it to use your own in a [`GinConv`](crate::GinConv)
 /// or an [`EdgeConv`](crate::EdgeConv).
@@ -18,13 +17,17 @@ pub trait Network: Module + ModuleDisplay {
 
 impl Network for Linear {
     fn forward(&self, rows: Tensor<2>) -> Tensor<2> {
-        let weight = self.weight.val();
-        match rows.dims()[1] == weight.dims()[0] {
-            true => dense::affine(rows, weight, self.bias.as_ref().map(Param::val)),
-            // For its message.
-            false => Linear::forward(self, rows),
-        }
+        linear(self, rows, Epilogue::NONE)
     }
+}
+
+fn linear(layer: &Linear, rows: Tensor<2>, epilogue: Epilogue) -> Tensor<2> {
+    let weight = layer.weight.val();
+    or_panic(match weight.dtype().is_float() {
+        true => dense::linear(rows, weight, layer.bias.as_ref().map(Param::val), epilogue),
+        // Only Burn multiplies by a quantised weight.
+        false => dense::activate(layer.forward(rows), epilogue),
+    })
 }
 
 /// The settings of an [`Mlp`].
@@ -68,36 +71,9 @@ pub struct Mlp {
 
 impl Network for Mlp {
     fn forward(&self, rows: Tensor<2>) -> Tensor<2> {
-        self.lins.iter().enumerate().fold(rows, |rows, (at, linear)| {
-            let rows = Network::forward(linear, rows);
-            match self.norms.get(at) {
-                // The mean of no rows would leave NaN in the running statistics.
-                Some(norm) if rows.dims()[0] > 0 => normalize(norm, rows),
-                _ if at + 1 < self.lins.len() => leaky_relu(rows, 0.0),
-                _ => rows,
-            }
+        self.lins.iter().enumerate().fold(rows, |rows, (at, layer)| match self.norms.get(at) {
+            Some(norm) => or_panic(dense::batch_norm(linear(layer, rows, Epilogue::NONE), norm, Epilogue::RELU)),
+            None => linear(layer, rows, if at + 1 < self.lins.len() { Epilogue::RELU } else { Epilogue::NONE }),
         })
     }
-}
-
-/// `relu(norm.forward(rows))`, without the transposed copies that Burn makes of the rows in training.
-fn normalize(norm: &BatchNorm, rows: Tensor<2>) -> Tensor<2> {
-    // One row has no variance: it would come out as the shift alone, and wear the running variance down.
-    if rows.dims()[0] == 1 {
-        let scale = norm.gamma.val() / (norm.running_var.value_sync() + norm.epsilon).sqrt();
-        let centred = rows - norm.running_mean.value_sync().unsqueeze();
-        return relu(centred * scale.unsqueeze() + norm.beta.val().unsqueeze());
-    }
-    // The sum of a column would overflow a half type.
-    if !(norm.training.is_enabled() && rows.device().is_autodiff() && matches!(rows.dtype(), DType::F32 | DType::F64)) {
-        return relu(norm.forward(rows));
-    }
-    let Some((out, moments)) = dense::normalize(&rows, [norm.gamma.val(), norm.beta.val()], norm.epsilon) else {
-        // For its message.
-        return relu(norm.forward(rows));
-    };
-    for (running, batch) in [&norm.running_mean, &norm.running_var].into_iter().zip(moments) {
-        running.update((running.value_sync() * (1.0 - norm.momentum) + batch * norm.momentum).detach());
-    }
-    out
 }

@@ -1,12 +1,15 @@
 //! The input of a layer.
 
+mod aggregated;
 mod sparse;
 
 use burn::tensor::Tensor;
 use burn_scatter::Result;
-use burn_scatter::internal::dense::affine;
+use burn_scatter::dense::{Epilogue, linear};
 
 use crate::arguments::Argument;
+pub use aggregated::Aggregated;
+pub(crate) use aggregated::Origin;
 pub use sparse::SparseFeatures;
 
 /// Node features, `[nodes, features]`. Layers take either form through `From`.
@@ -54,8 +57,20 @@ impl Features {
     pub(crate) fn project(self, argument: Argument, nodes: usize, weight: Tensor<2>) -> Result<Tensor<2>> {
         self.check(argument, [nodes, weight.dims()[0]], &weight)?;
         match self {
-            Self::Dense(dense) => Ok(affine(dense, weight, None)),
+            Self::Dense(dense) => linear(dense, weight, None, Epilogue::NONE),
             Self::Sparse(sparse) => sparse.matmul(weight),
+        }
+    }
+
+    /// Whether a linear map is better applied before a sum over neighbours than after it.
+    ///
+    /// The narrower rows are summed. At equal widths, mapping first spares keeping the sums for a backward
+    /// pass, and summing first spares that pass for features that need no gradient.
+    pub(crate) fn is_mapped_first(&self, weight: &Tensor<2>) -> bool {
+        let [d_input, d_output] = weight.dims();
+        match self {
+            Self::Dense(dense) => d_output < d_input || (d_output == d_input && dense.is_tracked()),
+            Self::Sparse(_) => true,
         }
     }
 

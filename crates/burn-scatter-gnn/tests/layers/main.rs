@@ -1,6 +1,7 @@
 //! The layers against their dense formulas and PyTorch Geometric. One test binary, since linking Burn is slow.
 
 mod activation;
+mod aggregated;
 mod batch;
 mod edge_list;
 mod features;

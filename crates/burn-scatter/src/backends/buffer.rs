@@ -11,6 +11,12 @@ pub trait HostTensor: TensorMetadata {
     /// Takes over the data's buffer.
     fn wrap(data: TensorData) -> Self;
 
+    /// A tensor of zeros, or if those are not needed, of anything.
+    fn allocate(meta: &Meta, needs_zeros: bool) -> Self;
+
+    /// Whether nothing else holds its elements.
+    fn is_unique(&self) -> bool;
+
     /// Copies only a tensor that is not in row-major order already.
     fn into_row_major(self) -> Self;
 
@@ -31,13 +37,12 @@ impl<T: HostTensor> Buffer<T> {
     }
 
     pub fn zeros(meta: &Meta) -> Self {
-        let len = meta.shape.num_elements();
-        let bytes = match meta.dtype.size() {
-            2 => Bytes::from_elems(cpu::zeros(0u16, len)),
-            4 => Bytes::from_elems(cpu::zeros(0u32, len)),
-            _ => Bytes::from_elems(cpu::zeros(0u64, len)),
-        };
-        Self(T::wrap(TensorData::from_bytes(bytes, meta.shape.clone(), meta.dtype)))
+        Self(T::allocate(meta, true))
+    }
+
+    /// For a kernel that writes every element.
+    pub fn stale(meta: &Meta) -> Self {
+        Self(T::allocate(meta, false))
     }
 
     pub fn shape(&self) -> Shape {
@@ -92,22 +97,18 @@ pub fn or_minus_one(position: Option<usize>) -> u32 {
     position.map_or(u32::MAX, |position| position as u32)
 }
 
-/// Fills a new output.
+/// Makes an output that the kernel writes whole.
 pub fn fresh<T: HostTensor>(meta: &Meta, kernel: impl FnOnce(cpu::ValuesMut)) -> Vec<T> {
-    let mut out = Buffer::zeros(meta);
+    let mut out = Buffer::stale(meta);
     kernel(out.write());
     vec![out.0]
 }
 
-/// Makes an output that the kernel clears as it goes.
-pub fn blank<T: HostTensor>(meta: &Meta, kernel: impl FnOnce(cpu::OutBuffer)) -> T {
-    let len = meta.shape.num_elements();
-    let bytes = match meta.dtype.size() {
-        2 => Bytes::from_elems(cpu::filled::<u16>(len, kernel)),
-        4 => Bytes::from_elems(cpu::filled::<u32>(len, kernel)),
-        _ => Bytes::from_elems(cpu::filled::<u64>(len, kernel)),
-    };
-    T::wrap(TensorData::from_bytes(bytes, meta.shape.clone(), meta.dtype))
+/// Makes an output that starts as zeros.
+pub fn zeroed<T: HostTensor>(meta: &Meta, kernel: impl FnOnce(cpu::ValuesMut)) -> Vec<T> {
+    let mut out = Buffer::zeros(meta);
+    kernel(out.write());
+    vec![out.0]
 }
 
 /// Fills an output, which starts as `base` if there is one, and its aux if `outputs` has them.
@@ -116,17 +117,7 @@ pub fn with_aux<T: HostTensor>(
     base: Option<Buffer<T>>,
     kernel: impl FnOnce(cpu::OutBuffer, cpu::OutBuffer),
 ) -> Vec<T> {
-    let mut aux = None;
-    let fill = |out: cpu::OutBuffer| match outputs.get(1) {
-        Some(meta) => aux = Some(blank(meta, |aux| kernel(out, aux))),
-        None => kernel(out, cpu::OutBuffer::none()),
-    };
-    let out = match base {
-        Some(mut base) => {
-            fill(base.write().bytes.into());
-            base.0
-        }
-        None => blank(&outputs[0], fill),
-    };
-    [out].into_iter().chain(aux).collect()
+    let (mut out, mut aux) = (base.unwrap_or_else(|| Buffer::stale(&outputs[0])), outputs.get(1).map(Buffer::stale));
+    kernel(out.write().into(), aux.as_mut().map_or(cpu::OutBuffer::none(), |aux| aux.write().into()));
+    [out].into_iter().chain(aux).map(|buffer| buffer.0).collect()
 }

@@ -5,10 +5,11 @@ use std::ops::Range;
 use burn::backend::flex::FlexTensor;
 use burn::backend::{Flex, TensorData};
 use burn::tensor::{DType, bf16, f16};
+use burn_scatter_cpu::pool::Block;
 use bytemuck::cast_slice_mut;
 
 use super::buffer::HostTensor;
-use super::{host, host_overrides, on_one_type};
+use super::{host, host_overrides, on_one_type, pooled};
 use crate::arguments::Values;
 use crate::primitives::{Composite, Kernels, Meta, Op, Shapes};
 
@@ -25,6 +26,16 @@ impl Kernels for Flex {
 impl HostTensor for FlexTensor {
     fn wrap(data: TensorData) -> Self {
         Self::from_data(data)
+    }
+
+    fn allocate(meta: &Meta, needs_zeros: bool) -> Self {
+        let len = meta.len() * meta.dtype.size();
+        let block = if needs_zeros { Block::zeroed(len) } else { Block::stale(len) };
+        Self::from_data(TensorData::from_bytes(pooled::into_bytes(block), meta.shape.clone(), meta.dtype))
+    }
+
+    fn is_unique(&self) -> bool {
+        self.is_unique()
     }
 
     fn into_row_major(self) -> Self {

@@ -3,7 +3,7 @@
 use burn::backend::TensorData;
 use burn_scatter_cpu as cpu;
 
-use super::buffer::{Buffer, Buffers, HostTensor, blank, fresh, from_positions, or_minus_one, with_aux};
+use super::buffer::{Buffer, Buffers, HostTensor, fresh, from_positions, or_minus_one, with_aux, zeroed};
 use super::describe::*;
 use super::host_overrides;
 use crate::arguments::Span;
@@ -44,19 +44,19 @@ fn launch_basic<T: HostTensor>(op: Basic<Buffers<T>>, outputs: &[Meta]) -> Vec<T
         Basic::ExtremumGradient(ExtremumGradient { x, extrema, shares, outgoing, weight }) => {
             let geometry = Span::along(0).geometry(&extrema.shape(), &output.shape);
             let (values, weights) = ([x.read(), extrema.read(), shares.read()], weight.as_ref().map(Buffer::weights));
-            vec![blank(output, |out| cpu::extremum_gradient(geometry, values, outgoing.read(), weights, out))]
+            fresh(output, |out| cpu::extremum_gradient(geometry, values, outgoing.read(), weights, out.into()))
         }
         Basic::Spread(op) => {
             let gate = kernel_gate(&op, &output.shape, Buffer::read, Buffer::positions);
             let geometry = op.span.geometry(&output.shape, &op.table.shape());
-            vec![blank(output, |out| cpu::spread(geometry, op.table.read(), op.slots.positions(), gate, out))]
+            fresh(output, |out| cpu::spread(geometry, op.table.read(), op.slots.positions(), gate, out.into()))
         }
         Basic::Share(Share { gradient, counts }) => {
             fresh(output, |out| cpu::share(gradient.read(), counts.positions(), out))
         }
         Basic::ProductGradient(ProductGradient { span, src, upstream, sorted }) => {
             let geometry = span.geometry(&output.shape, &upstream.shape());
-            fresh(output, |out| cpu::product_gradient(geometry, src.read(), upstream.read(), sorted.read(), out))
+            zeroed(output, |out| cpu::product_gradient(geometry, src.read(), upstream.read(), sorted.read(), out))
         }
         Basic::EdgeDot(EdgeDot { per_head, x, y, senders, receivers, won }) => {
             let gate =
@@ -75,7 +75,7 @@ fn launch_basic<T: HostTensor>(op: Basic<Buffers<T>>, outputs: &[Meta]) -> Vec<T
             fresh(output, |out| cpu::select_from_rows(x.read(), labels.read().cast(), out))
         }
         Basic::PlaceInRows(PlaceInRows { values, labels, .. }) => {
-            fresh(output, |out| cpu::place_in_rows(values.read(), labels.read().cast(), out))
+            zeroed(output, |out| cpu::place_in_rows(values.read(), labels.read().cast(), out))
         }
         Basic::Logarithm(Logarithm { x }) => fresh(output, |out| cpu::logarithm(x.read().cast(), out.cast())),
         Basic::CastPositions(CastPositions { dtype, positions }) => {
@@ -96,11 +96,11 @@ fn launch_basic<T: HostTensor>(op: Basic<Buffers<T>>, outputs: &[Meta]) -> Vec<T
             let kernel_search = kernel_search(&search, x.shape()[1]);
             let x = cpu::Clouds { points: x.read(), offsets: &search.x_offsets };
             let y = cpu::Clouds { points: y.read(), offsets: &search.y_offsets };
-            fresh(output, |out| cpu::knn(kernel_search, x, y, out.cast()))
+            zeroed(output, |out| cpu::knn(kernel_search, x, y, out.cast()))
         }
         Basic::FarthestPoints(FarthestPoints { sampling, x }) => {
             let clouds = cpu::Clouds { points: x.read(), offsets: &sampling.offsets };
-            fresh(output, |out| {
+            zeroed(output, |out| {
                 cpu::farthest_points(x.shape()[1], clouds, &sampling.starts, &sampling.picks, out.cast())
             })
         }
@@ -111,7 +111,7 @@ fn launch_basic<T: HostTensor>(op: Basic<Buffers<T>>, outputs: &[Meta]) -> Vec<T
             let geometry = span.geometry(&output.shape, &centres.rough.shape());
             let (centring, factors) =
                 (kernel_centring(curve, &centres, Buffer::read), factors.as_ref().map(Buffer::read));
-            vec![blank(output, |out| cpu::centre(geometry, src.read(), slots.positions(), centring, factors, out))]
+            fresh(output, |out| cpu::centre(geometry, src.read(), slots.positions(), centring, factors, out.into()))
         }
         Basic::CentredSum(CentredSum { scatter, curve, aux, src, sorted, centres, .. }) => {
             let spec = kernel_spec(scatter, aux, false, &src.shape(), &output.shape);

@@ -11,10 +11,12 @@ mod fusion;
 #[cfg(feature = "remote")]
 mod handshake;
 mod host;
+mod host_dense;
 mod host_overrides;
 pub mod limits;
 #[cfg(feature = "ndarray")]
 mod ndarray;
+mod pooled;
 pub mod portable;
 #[cfg(feature = "_router")]
 mod router;

@@ -1,7 +1,8 @@
 //! Lends NdArray's tensors to the CPU kernels.
 
 use burn::backend::ndarray::NdArrayTensor;
-use burn::backend::{NdArray, TensorData};
+use burn::backend::{Bytes, NdArray, TensorData};
+use burn_scatter_cpu::zeros;
 
 use super::buffer::HostTensor;
 use super::{host, host_overrides, on_one_type};
@@ -35,6 +36,19 @@ const ROW_MAJOR: &str = "the tensor is row-major";
 impl HostTensor for NdArrayTensor {
     fn wrap(data: TensorData) -> Self {
         Self::from_data(data)
+    }
+
+    /// NdArray can write only to a `Vec`, so it does without the pool.
+    fn allocate(meta: &Meta, _: bool) -> Self {
+        let bytes = match meta.dtype.size() {
+            4 => Bytes::from_elems(zeros(0u32, meta.len())),
+            _ => Bytes::from_elems(zeros(0u64, meta.len())),
+        };
+        Self::from_data(TensorData::from_bytes(bytes, meta.shape.clone(), meta.dtype))
+    }
+
+    fn is_unique(&self) -> bool {
+        with_storage!(self, |storage| storage.is_unique())
     }
 
     fn into_row_major(self) -> Self {

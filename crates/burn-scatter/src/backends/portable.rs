@@ -52,6 +52,12 @@ impl Site {
         Ok(Self { home, worker: Device::flex() })
     }
 
+    /// For steps that are Burn's own operations, which any device takes itself.
+    pub fn home(device: &Device) -> Self {
+        let home = device.clone().without_autodiff();
+        Self { worker: home.clone(), home }
+    }
+
     /// Whether primitives can be run on a device as it is.
     pub fn computes_at_home(device: &Device) -> bool {
         let home = device.clone().without_autodiff();

@@ -74,6 +74,11 @@ impl Call {
         if is_float { Values::Float(primitive) } else { Values::Int(primitive) }
     }
 
+    /// Whether any of the values admitted so far has autodiff.
+    pub fn has_autodiff(&self) -> bool {
+        self.strategy.is_some()
+    }
+
     /// Admits values for a chain of Burn's operations, which would round a half type at each.
     pub fn widened<const D: usize>(&mut self, argument: &'static str, tensor: Tensor<D>) -> Result<Tensor<D>> {
         let wide = wide_dtype(tensor.dtype());

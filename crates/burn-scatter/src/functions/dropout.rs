@@ -19,13 +19,18 @@ use crate::ops::{DropoutOps, Values};
 /// A probability outside `0..=1`.
 pub fn dropout<const D: usize>(x: Tensor<D>, probability: f64) -> Result<Tensor<D>> {
     let mut call = Call::new("dropout", &x.device())?;
-    if !(0.0..=1.0).contains(&probability) {
-        return Err(call.value_error("probability", probability, "a number from 0 to 1"));
-    }
+    check_probability(&call, "probability", probability)?;
     if probability == 0.0 {
         return Ok(x);
     }
     let x = call.values("x", x)?.float();
     let key = call.site.enter(call.random_parts(DROPOUT_KEY_PARTS)).into_dispatch();
     Ok(call.output(Values::Float(Dispatch::keyed_dropout(x, key, probability))))
+}
+
+pub(super) fn check_probability(call: &Call, argument: &'static str, probability: f64) -> Result<()> {
+    match (0.0..=1.0).contains(&probability) {
+        true => Ok(()),
+        false => Err(call.value_error(argument, probability, "a number from 0 to 1")),
+    }
 }

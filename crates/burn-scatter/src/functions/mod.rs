@@ -3,7 +3,7 @@
 mod accumulate;
 pub(crate) mod call;
 mod concat;
-pub(crate) mod dense;
+pub mod dense;
 mod dropout;
 mod edges;
 mod factor;

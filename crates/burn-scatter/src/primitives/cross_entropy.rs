@@ -1,10 +1,11 @@
+use burn::backend::tensor::{BoolTensor, IntTensor};
 use burn::backend::{DType, IntDType, Shape};
 use burn_scatter_core::MASKED_LABEL;
 
 use super::define::prelude::*;
 use super::dense::{LONGEST_DENSE_DIM, bool_dtype, narrow, widen};
 use super::slot_statistic::Kind;
-use super::{Groups, SelectFromRows, SlotStatistic};
+use super::{CrossEntropyGradient, Groups, SelectFromRows, SlotStatistic};
 use crate::arguments::Span;
 
 primitive! {
@@ -21,35 +22,45 @@ impl Primitive for CrossEntropy {
     }
 
     fn record<B: Execute, C: CheckpointStrategy>(op: CrossEntropy<Autodiff<B, C>>) -> FloatTensor<Autodiff<B, C>> {
-        Self::steps(op)
+        let (mut node, labels, tracked) = (Node::<B, C>::new(), op.labels.clone(), op.logits.is_tracked());
+        let logits = node.parent(&op.logits, tracked);
+        node.finish(op.inner().run(), move |upstream, pass| {
+            pass.give(logits, || CrossEntropyGradient::<B> { logits: pass.take(logits), labels, upstream }.run())
+        })
     }
 }
 
 impl Steps for CrossEntropy {
     fn steps<B: Execute>(op: CrossEntropy<B>) -> FloatTensor<B> {
-        let (dtype, [rows, classes]) = (op.logits.dtype(), op.logits.shape().dims());
-        let (logits, labels) = (widen::<B>(op.logits), op.labels);
-        if rows == 0 {
+        let (dtype, logits) = (op.logits.dtype(), widen::<B>(op.logits));
+        if logits.shape()[0] == 0 {
             return narrow::<B>(B::float_sum(logits), dtype);
         }
-        let masked = B::int_equal_elem(labels.clone(), MASKED_LABEL.into(), bool_dtype::<B>(&logits));
-        let count = B::int_sum(B::bool_into_int(B::bool_not(masked.clone()), IntDType::I32));
-        let count = B::int_into_float(B::int_clamp_min(count, 1.into()), logits.dtype().into());
-        let x = match classes {
-            0 => logits,
-            _ => {
-                // A masked row may hold anything, and a NaN in its softmax would reach its gradient.
-                let masked = B::bool_expand(B::bool_reshape(masked, Shape::new([rows, 1])), logits.shape());
-                log_softmax::<B>(B::float_mask_fill(logits, masked, 0.0.into()))
-            }
-        };
-        let total = B::float_sum(B::float_neg(SelectFromRows::<B> { x, labels }.run()));
+        let (masked, count) = masked_rows::<B>(&logits, op.labels.clone());
+        let x = if logits.shape()[1] == 0 { logits } else { log_softmax::<B>(clear_rows::<B>(logits, masked)) };
+        let total = B::float_sum(B::float_neg(SelectFromRows::<B> { x, labels: op.labels }.run()));
         narrow::<B>(B::float_div(total, count), dtype)
     }
 }
 
+/// Which rows are masked, and how many are not, or 1.
+pub(super) fn masked_rows<B: Execute>(
+    logits: &FloatTensor<B>,
+    labels: IntTensor<B>,
+) -> (BoolTensor<B>, FloatTensor<B>) {
+    let masked = B::int_equal_elem(labels, MASKED_LABEL.into(), bool_dtype::<B>(logits));
+    let count = B::int_sum(B::bool_into_int(B::bool_not(masked.clone()), IntDType::I32));
+    (masked, B::int_into_float(B::int_clamp_min(count, 1.into()), logits.dtype().into()))
+}
+
+/// A masked row may hold anything, NaN included.
+pub(super) fn clear_rows<B: Execute>(x: FloatTensor<B>, masked: BoolTensor<B>) -> FloatTensor<B> {
+    let masked = B::bool_expand(B::bool_reshape(masked, Shape::new([x.shape()[0], 1])), x.shape());
+    B::float_mask_fill(x, masked, 0.0.into())
+}
+
 /// Burn's own, but where it fails on wgpu: in f64, and for rows so long that one thread cannot sum them.
-fn log_softmax<B: Execute>(src: FloatTensor<B>) -> FloatTensor<B> {
+pub(super) fn log_softmax<B: Execute>(src: FloatTensor<B>) -> FloatTensor<B> {
     let classes = src.shape()[1];
     if src.dtype() != DType::F64 && classes <= LONGEST_DENSE_DIM {
         return B::log_softmax(src, 1);

@@ -28,6 +28,19 @@ pub fn total<B: Execute>(values: FloatTensor<B>) -> FloatTensor<B> {
     sum_dim::<B>(B::float_reshape(values, flat), 0)
 }
 
+/// The mean along `dim`, which is kept. The gradient of Burn's has the digits of an f32, even in f64.
+pub fn mean_dim<B: Backend>(x: FloatTensor<B>, dim: usize) -> FloatTensor<B> {
+    let share = 1.0 / x.shape()[dim] as f64;
+    B::float_mul_scalar(B::float_sum_dim(x, dim), share.into())
+}
+
+/// The mean and the variance along `dim`, which is kept.
+pub fn moments<B: Backend>(x: FloatTensor<B>, dim: usize) -> [FloatTensor<B>; 2] {
+    let mean = mean_dim::<B>(x.clone(), dim);
+    let centred = B::float_sub(x, mean.clone());
+    [mean, mean_dim::<B>(B::float_mul(centred.clone(), centred), dim)]
+}
+
 /// Casts a half type to f32.
 pub fn widen<B: Backend>(x: FloatTensor<B>) -> FloatTensor<B> {
     let wide = wide_dtype(x.dtype());

@@ -2,7 +2,7 @@ use super::define::prelude::*;
 use super::dense::{narrow, widen};
 use super::edge_dot::Won;
 use super::segment_reduce::{Aux, Reduced, needs_f32};
-use super::{EdgeDot, ExtremumGradient, Graph, Propagate, Share};
+use super::{DivideByDegree, EdgeDot, ExtremumGradient, Graph, Propagate, Share};
 use crate::Reduce;
 
 primitive! {
@@ -39,20 +39,24 @@ impl Primitive for MessagePassing {
             return narrow::<Autodiff<B, C>>(Self::record::<B, C>(wide), dtype);
         }
         let is_extremum = matches!(op.reduce, Reduce::Min | Reduce::Max);
-        let aux = if tracked && op.reduce != Reduce::Sum { Aux::Count } else { Aux::None };
+        let aux = if tracked && is_extremum { Aux::Count } else { Aux::None };
         let mut node = Node::<B, C>::new();
         let x = node.parent(&op.x, (tracked && is_extremum) || tracks_weight);
         let weight = op.weight.as_ref().map(|weight| node.parent(weight, tracked));
 
-        let op = op.inner();
+        let mut op = op.inner();
+        let incoming = op.graph.clone().incoming(op.size);
+        let offsets = (op.reduce == Reduce::Mean).then(|| incoming.sorted.offsets.clone());
+        op.graph.receivers.csr = Some(incoming);
         let (graph, senders) = (op.graph.clone(), op.x.shape()[0]);
         let Reduced { values, aux: counts } = op.with_aux(aux);
         let out = values.float();
         let extrema = is_extremum.then(|| out.clone());
         node.finish(out, move |upstream, pass| {
-            let shares = match counts {
-                Some(counts) => Share::<B> { gradient: upstream, counts }.run(),
-                None => upstream,
+            let shares = match (counts, offsets) {
+                (Some(counts), _) => Share::<B> { gradient: upstream, counts }.run(),
+                (None, Some(offsets)) => DivideByDegree::<B> { x: upstream, offsets }.run(),
+                (None, None) => upstream,
             };
             if let Some(weight) = weight {
                 pass.give(weight, || {

@@ -14,17 +14,17 @@ mod slots;
 pub mod accumulate;
 pub mod activate;
 pub mod activation_gradient;
-pub mod affine;
-pub mod affine_gradient;
-pub mod batch_norm;
-pub mod batch_norm_gradient;
 pub mod cast_positions;
 pub mod centre;
 pub mod centred_sum;
+pub mod column_moments;
+pub mod column_sums;
 pub mod compact;
 pub mod cross_entropy;
+pub mod cross_entropy_gradient;
 pub mod descend;
 pub mod descend_rows;
+pub mod divide_by_degree;
 pub mod dropout;
 pub mod edge_dot;
 pub mod edge_scores;
@@ -37,8 +37,11 @@ pub mod greeting;
 pub mod index_select;
 pub mod index_to_slots;
 pub mod knn;
+pub mod linear;
 pub mod logarithm;
 pub mod message_passing;
+pub mod normalize;
+pub mod normalize_gradient;
 pub mod normalize_labels;
 pub mod place_in_rows;
 pub mod product;
@@ -54,11 +57,12 @@ pub mod sparse_accumulate;
 pub mod spread;
 pub mod squared_distances;
 pub mod update_in_rows;
+pub mod weight_gradient;
 
-pub use define::{Primitive, Steps};
+pub use define::{Declared, Primitive, Steps};
 pub use dense::{narrow, widen};
 pub use execute::{Execute, Kernels};
-pub use fields::{All, Bare, Field, Gap, Meta, Shapes};
+pub use fields::{All, Bare, Field, Float, Gap, Meta, Shapes};
 pub use index::{Csr, End, Graph, Groups, Sorted};
 pub use slots::Slots;
 
@@ -99,20 +103,24 @@ define::list! {
     Composite {
         activate::Activate,
         activation_gradient::ActivationGradient,
-        affine::Affine,
-        affine_gradient::AffineGradient,
-        batch_norm::BatchNorm,
-        batch_norm_gradient::BatchNormGradient,
+        column_moments::ColumnMoments,
+        column_sums::ColumnSums,
         cross_entropy::CrossEntropy,
+        cross_entropy_gradient::CrossEntropyGradient,
         descend_rows::DescendRows,
+        divide_by_degree::DivideByDegree,
         edge_scores::EdgeScores,
         greeting::Greeting,
         index_select::IndexSelect,
+        linear::Linear,
         message_passing::MessagePassing,
+        normalize::Normalize,
+        normalize_gradient::NormalizeGradient,
         product::Product,
         slot_statistic::SlotStatistic,
         softmax::Softmax,
         sparse_accumulate::SparseAccumulate,
         squared_distances::SquaredDistances,
+        weight_gradient::WeightGradient,
     }
 }

@@ -3,6 +3,7 @@
 use burn::module::Module;
 use burn::nn::{Linear, LinearConfig};
 use burn::tensor::{Device, Tensor};
+use burn_scatter::dense::activate;
 use burn_scatter::{Result, Segments, dropout};
 use burn_scatter_gnn::{Aggregation, Features, GlobalPoolConfig};
 
@@ -63,7 +64,7 @@ impl Classifier {
         }
         let (last, hidden) = self.layers.split_last().expect("a classifier has at least one layer");
         for layer in hidden {
-            features = dropout(layer.activate(layer.forward(features, graph)), probability)?.into();
+            features = activate(layer.forward(features, graph), layer.epilogue().with_dropout(probability))?.into();
         }
         Ok(last.forward(features, graph))
     }
@@ -78,7 +79,7 @@ impl Classifier {
         let pool = GlobalPoolConfig::new(Aggregation::Sum).init();
         let mut sums = vec![pool.forward(features.clone(), graphs)];
         for layer in &self.layers {
-            features = layer.activate(layer.forward(features.into(), graph));
+            features = activate(layer.forward(features.into(), graph), layer.epilogue())?;
             sums.push(pool.forward(features.clone(), graphs));
         }
         dropout(Tensor::cat(sums, 1), probability)

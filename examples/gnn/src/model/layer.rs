@@ -2,10 +2,11 @@
 
 use burn::module::Module;
 use burn::tensor::{Device, Tensor};
+use burn_scatter::dense::Epilogue;
 use burn_scatter::{Edges, Result};
 use burn_scatter_gnn::{
     Features, GatConv, GatConvConfig, GatGraph, GcnConv, GcnConvConfig, GcnGraph, GinConv, GinConvConfig, Mlp,
-    MlpConfig, SageConv, SageConvConfig, elu, leaky_relu,
+    MlpConfig, SageConv, SageConvConfig,
 };
 
 use super::{Architecture, Model};
@@ -72,7 +73,8 @@ impl Layer {
         }
     }
 
-    pub fn activate(&self, output: Tensor<2>) -> Tensor<2> {
-        if matches!(self, Self::Gat(_)) { elu(output) } else { leaky_relu(output, 0.0) }
+    /// The activation that follows it.
+    pub fn epilogue(&self) -> Epilogue {
+        if matches!(self, Self::Gat(_)) { Epilogue::ELU } else { Epilogue::RELU }
     }
 }

@@ -3,8 +3,6 @@
 use burn::module::{Module, ModuleMapper, ModuleVisitor, Param};
 use burn::tensor::{Device, Tensor, TensorData};
 
-use super::Classifier;
-
 /// Where a classifier's first weights come from.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -17,7 +15,8 @@ pub enum Start {
 }
 
 impl Start {
-    pub(crate) fn fill(self, classifier: Classifier, device: &Device) -> Classifier {
+    /// Gives a fresh model on `device` its weights.
+    pub fn fill<M: Module>(self, classifier: M, device: &Device) -> M {
         match self {
             Self::Seed(seed) => {
                 device.seed(seed);

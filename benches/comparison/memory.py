@@ -1,0 +1,23 @@
+"""The peak memory of one form, in a process that runs nothing else."""
+
+import re
+from contextlib import closing
+from pathlib import Path
+
+from .measure import Entry
+from .workers import Message, Worker
+
+# An optimizer makes its state in the first.
+CALLS = 2
+
+
+def peak_megabytes(entry: Entry, row: str, inputs: Message) -> float | None:
+    """Counts the whole process, inputs and libraries too. It is known only on Linux."""
+    with closing(Worker(entry.worker.command, entry.worker.threads)) as worker:
+        worker.ask("describe", wanted=[entry.library])
+        position = worker.ask("load", row=row, **inputs)["forms"].index([entry.library, entry.name])
+        for _ in range(CALLS):
+            worker.ask("time", form=position, seconds=0)
+        status = Path(f"/proc/{worker.process.pid}/status")
+        peak = re.search(r"VmHWM:\s*(\d+) kB", status.read_text()) if status.exists() else None
+        return int(peak[1]) * 1024 / 1e6 if peak else None

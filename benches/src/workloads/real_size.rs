@@ -1,0 +1,156 @@
+//! The baseline of the Open Graph Benchmark: graph layers with batch normalisation, ReLU and dropout between them.
+
+use std::rc::Rc;
+
+use anyhow::{Context, Result};
+use burn::module::{Module, ModuleDisplay};
+use burn::nn::loss::CrossEntropyLossConfig;
+use burn::nn::{BatchNorm, BatchNormConfig, DropoutConfig};
+use burn::optim::GradientsParams;
+use burn::tensor::activation::relu;
+use burn::tensor::{Device, Int, Tensor};
+use burn_scatter::dense::{Epilogue, batch_norm};
+use burn_scatter::optim::AdamConfig;
+use burn_scatter::{Edges, Segments, sparse_cross_entropy};
+use burn_scatter_gnn::{GatConvConfig, GatGraph, GcnConvConfig, GcnGraph, SageConv, SageConvConfig};
+use gnn::model::Start;
+
+use super::training::{Step, training};
+use crate::Library::{Burn, Ours};
+use crate::{Form, Inputs, Library};
+
+/// The graph layers are ours in both forms. The second has Burn's normalisation, ReLU, dropout, loss and Adam.
+const FORMS: [(Library, &str); 2] = [(Ours, "dense steps"), (Burn, "dense steps around our layers")];
+
+/// One training step of GraphSAGE.
+pub fn sage_arxiv(inputs: Inputs) -> Result<Vec<Form>> {
+    let edges = edges(&inputs)?;
+    train(inputs, sage, move |layer, x| layer.forward(x, &edges))
+}
+
+/// One training step of a GCN.
+pub fn gcn_arxiv(inputs: Inputs) -> Result<Vec<Form>> {
+    let graph = GcnGraph::new(&edges(&inputs)?)?;
+    let gcn = |[d_input, d_output, _]: Sizes, device: &Device| GcnConvConfig::new(d_input, d_output).init(device);
+    train(inputs, gcn, move |layer, x| layer.forward(x, &graph))
+}
+
+/// One training step of a GAT.
+pub fn gat_arxiv(inputs: Inputs) -> Result<Vec<Form>> {
+    let graph = GatGraph::new(&edges(&inputs)?)?;
+    let gat = |[d_input, d_output, heads]: Sizes, device: &Device| {
+        GatConvConfig::new(d_input, d_output / heads).with_heads(heads).init(device)
+    };
+    train(inputs, gat, move |layer, x| layer.forward(x, &graph))
+}
+
+/// The logits of GraphSAGE, without autodiff.
+pub fn sage_arxiv_infer(inputs: Inputs) -> Result<Vec<Form>> {
+    let (x, edges) = (inputs.floats("x")?, edges(&inputs)?);
+    let network = Network::new(&sizes(&inputs)?, sage, &inputs.device);
+    let forms = FORMS.map(|(library, name)| {
+        let (network, edges) = (network.clone(), edges.clone());
+        Form::forward(library, name, &x, move |x| network.forward(x, library, 0.0, |layer, x| layer.forward(x, &edges)))
+    });
+    Ok(forms.into())
+}
+
+/// A layer's inputs, outputs and heads.
+type Sizes = [usize; 3];
+
+#[derive(Module, Debug)]
+struct Network<L> {
+    layers: Vec<L>,
+    norms: Vec<BatchNorm>,
+}
+
+impl<L: Module + ModuleDisplay> Network<L> {
+    fn new(sizes: &[Sizes], layer: fn(Sizes, &Device) -> L, device: &Device) -> Self {
+        let layers = sizes.iter().map(|&sizes| layer(sizes, device)).collect();
+        let norms = sizes[1..].iter().map(|&[width, ..]| BatchNormConfig::new(width).init(device)).collect();
+        Start::Formula.fill(Self { layers, norms }, device)
+    }
+
+    fn forward(
+        &self,
+        x: Tensor<2>,
+        library: Library,
+        dropout: f64,
+        convolve: impl Fn(&L, Tensor<2>) -> Tensor<2>,
+    ) -> Result<Tensor<2>> {
+        let mut x = convolve(&self.layers[0], x);
+        for (norm, layer) in self.norms.iter().zip(&self.layers[1..]) {
+            let hidden = match library {
+                Ours => batch_norm(x, norm, Epilogue::RELU.with_dropout(dropout))?,
+                Burn => DropoutConfig::new(dropout).init().forward(relu(norm.forward(x))),
+            };
+            x = convolve(layer, hidden);
+        }
+        Ok(x)
+    }
+}
+
+fn train<L: Module + ModuleDisplay + 'static>(
+    inputs: Inputs,
+    layer: fn(Sizes, &Device) -> L,
+    convolve: impl Fn(&L, Tensor<2>) -> Tensor<2> + 'static,
+) -> Result<Vec<Form>> {
+    let inputs = inputs.autodiff();
+    let (x, chosen) = (inputs.floats::<2>("x")?, inputs.index("train")?);
+    let labels = inputs.index("labels")?.select(0, chosen.clone());
+    let examples = Rc::new(Examples { prepared: Segments::new(chosen.clone(), x.dims()[0])?, x, chosen, labels });
+    let (sizes, rate, convolve) = (sizes(&inputs)?, inputs.number("rate")?, Rc::new(convolve));
+    let form = |(library, name)| {
+        let (examples, sizes, convolve) = (examples.clone(), sizes.clone(), convolve.clone());
+        training(library, name, &inputs, inputs.number("dropout")?, move |dropout| -> Result<Step> {
+            let (examples, convolve) = (examples.clone(), convolve.clone());
+            let (mut model, adam) = (Some(Network::new(&sizes, layer, &examples.x.device())), AdamConfig::new());
+            let mut optimizer = match library {
+                Ours => adam.init()?,
+                Burn => burn::optim::AdamConfig::new().with_epsilon(adam.epsilon as f32).init(),
+            };
+            Ok(Box::new(move || {
+                let network = model.take().context("an earlier step failed")?;
+                let loss =
+                    examples.loss(library, network.forward(examples.x.clone(), library, dropout, &*convolve)?)?;
+                let gradients = GradientsParams::from_grads(loss.backward(), &network);
+                model = Some(optimizer.step(rate, network, gradients));
+                Ok(loss.try_into_scalar()?)
+            }))
+        })
+    };
+    FORMS.into_iter().map(form).collect()
+}
+
+/// All features, and the nodes to train on with their labels.
+struct Examples {
+    x: Tensor<2>,
+    chosen: Tensor<1, Int>,
+    prepared: Segments,
+    labels: Tensor<1, Int>,
+}
+
+impl Examples {
+    fn loss(&self, library: Library, logits: Tensor<2>) -> Result<Tensor<1>> {
+        let labels = self.labels.clone();
+        Ok(match library {
+            Ours => sparse_cross_entropy(self.prepared.select(logits, 0)?, labels)?,
+            Burn => {
+                let loss = CrossEntropyLossConfig::new().init(&logits.device());
+                loss.forward(logits.select(0, self.chosen.clone()), labels)
+            }
+        })
+    }
+}
+
+fn sage([d_input, d_output, _]: Sizes, device: &Device) -> SageConv {
+    SageConvConfig::new(d_input, d_output).init(device)
+}
+
+fn edges(inputs: &Inputs) -> Result<Edges> {
+    Ok(Edges::new(inputs.index("senders")?, inputs.index("receivers")?, inputs.size("nodes")?)?)
+}
+
+fn sizes(inputs: &Inputs) -> Result<Vec<Sizes>> {
+    inputs.rows::<u32>("layers")?.iter().map(|row| Ok(<[u32; 3]>::try_from(&row[..])?.map(|n| n as usize))).collect()
+}

@@ -1,0 +1,41 @@
+//! What follows a dense step while its result is in the cache.
+
+use serde::{Deserialize, Serialize};
+
+/// What becomes of a value that is not positive. NaN stays NaN.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Activation {
+    /// Nothing.
+    Identity,
+    /// 0.
+    Relu,
+    /// It is multiplied by this slope.
+    Leaky(f64),
+    /// `exp(x) − 1`.
+    Elu,
+}
+
+impl Activation {
+    /// Whether the gradient follows from the output as it does from the input, which then need not be kept.
+    pub fn keeps_sign(self) -> bool {
+        match self {
+            Self::Identity | Self::Relu => true,
+            Self::Leaky(slope) => slope >= 0.0,
+            Self::Elu => false,
+        }
+    }
+}
+
+/// An activation, and then dropout.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Epilogue {
+    /// The activation.
+    pub activation: Activation,
+    /// The probability of dropout. It counts only where a key comes with it.
+    pub dropout: f64,
+}
+
+impl Epilogue {
+    /// Changes nothing.
+    pub const NONE: Self = Self { activation: Activation::Identity, dropout: 0.0 };
+}

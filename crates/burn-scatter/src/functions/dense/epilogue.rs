@@ -1,0 +1,50 @@
+//! Activations and dropout.
+
+use burn::tensor::Tensor;
+use burn_scatter_core::{self as core, Activation};
+
+use super::step::Step;
+use crate::Result;
+use crate::primitives::Activate;
+
+/// What follows a dense step: an activation, and then dropout.
+///
+/// No activation turns a value that is not NaN into NaN, nor does its gradient, which at 0 is that
+/// of the negative side.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Epilogue(pub(super) core::Epilogue);
+
+impl Epilogue {
+    /// No activation.
+    pub const NONE: Self = Self::of(Activation::Identity);
+    /// `x` where it is positive, and 0 elsewhere.
+    pub const RELU: Self = Self::of(Activation::Relu);
+    /// `x` where it is positive, and `exp(x) - 1` elsewhere.
+    pub const ELU: Self = Self::of(Activation::Elu);
+
+    /// `x` where it is positive, and `negative_slope · x` elsewhere.
+    pub const fn leaky_relu(negative_slope: f64) -> Self {
+        if negative_slope == 0.0 { Self::RELU } else { Self::of(Activation::Leaky(negative_slope)) }
+    }
+
+    /// Adds [`dropout`](crate::dropout), with the mask that it would draw. As with Burn's `Dropout` module, a step
+    /// without autodiff drops nothing, so that a `valid()` model needs no change.
+    pub const fn with_dropout(self, probability: f64) -> Self {
+        Self(core::Epilogue { dropout: probability, ..self.0 })
+    }
+
+    const fn of(activation: Activation) -> Self {
+        Self(core::Epilogue { activation, dropout: 0.0 })
+    }
+}
+
+/// Applies the epilogue to each element.
+///
+/// # Errors
+///
+/// A probability of dropout outside `0..=1`.
+pub fn activate<const D: usize>(x: Tensor<D>, epilogue: Epilogue) -> Result<Tensor<D>> {
+    let mut step = Step::new("activate", &x, epilogue)?;
+    let x = step.values("x", x)?;
+    step.run::<Activate, D>(|epilogue, key| Activate { epilogue, x, key })
+}

@@ -1,0 +1,109 @@
+//! Batch and layer normalisation.
+
+use burn::backend::DispatchTensor;
+use burn::nn::BatchNorm;
+use burn::tensor::{DType, Tensor};
+
+use super::Epilogue;
+use super::step::Step;
+use crate::Result;
+use crate::arguments::wide_dtype;
+use crate::primitives::normalize::{Norm, Statistics, Tables};
+use crate::primitives::{ColumnMoments, Normalize};
+
+/// `epilogue(norm.forward(x))` for an `x` of `[rows, features]`, which keeps only `x` for the backward pass.
+///
+/// As in Burn, it takes the batch's own statistics, and updates the running ones, if `x` has autodiff and `norm` is
+/// not frozen. A single row has no variance, so it always takes the running ones. Half types are normalised in f32.
+///
+/// # Errors
+///
+/// A `norm` of another width, dtype or device, or a probability of dropout outside `0..=1`.
+pub fn batch_norm(x: Tensor<2>, norm: &BatchNorm, epilogue: Epilogue) -> Result<Tensor<2>> {
+    let ([rows, _], device) = (x.dims(), x.device());
+    let is_training = rows > 1 && device.is_autodiff() && norm.training.is_enabled();
+    let admitted = Admitted::new("batch_norm", x, [("norm", norm.gamma.val()), ("norm", norm.beta.val())], epilogue)?;
+    let running = [&norm.running_mean, &norm.running_var];
+    let [mean, variance] = running.map(|state| state.value_sync().to_device(&device));
+    for moment in [&mean, &variance] {
+        admitted.check_width("norm", moment)?;
+    }
+    if !is_training {
+        let moments = Tensor::stack::<2>(vec![mean, variance], 0).cast(wide_dtype(admitted.dtype));
+        return admitted.run(Statistics::Running, Some(moments.without_autodiff()), norm.epsilon);
+    }
+    let moments = admitted.step.compute::<ColumnMoments, 2>(ColumnMoments { x: admitted.x.clone() });
+    for (row, (state, earlier)) in running.into_iter().zip([mean, variance]).enumerate() {
+        let batch = moments.clone().detach().narrow(0, row, 1).reshape(earlier.shape()).cast(earlier.dtype());
+        state.update((earlier * (1.0 - norm.momentum) + batch * norm.momentum).detach());
+    }
+    admitted.run(Statistics::Batch, Some(moments), norm.epsilon)
+}
+
+/// `epilogue((x - mean) / √(variance + epsilon) · gamma + beta)`, with the mean and the variance of each row.
+///
+/// `x` is `[rows, features]`, and is all that the backward pass keeps. Half types are normalised in f32.
+///
+/// # Errors
+///
+/// A `gamma` or `beta` of another width, dtype or device, an `epsilon` that is not positive and finite, or a
+/// probability of dropout outside `0..=1`.
+pub fn layer_norm(
+    x: Tensor<2>,
+    gamma: Tensor<1>,
+    beta: Option<Tensor<1>>,
+    epsilon: f64,
+    epilogue: Epilogue,
+) -> Result<Tensor<2>> {
+    let beta = beta.unwrap_or_else(|| gamma.zeros_like());
+    let admitted = Admitted::new("layer_norm", x, [("gamma", gamma), ("beta", beta)], epilogue)?;
+    if !(epsilon > 0.0 && epsilon.is_finite()) {
+        return Err(admitted.step.call.value_error("epsilon", epsilon, "a finite number above 0"));
+    }
+    admitted.run(Statistics::Layer, None, epsilon)
+}
+
+/// The inputs of a normalisation, in f32 or f64.
+struct Admitted {
+    step: Step,
+    shape: [usize; 2],
+    dtype: DType,
+    x: DispatchTensor,
+    tables: Vec<DispatchTensor>,
+}
+
+impl Admitted {
+    fn new(
+        operation: &'static str,
+        x: Tensor<2>,
+        tables: [(&'static str, Tensor<1>); 2],
+        epilogue: Epilogue,
+    ) -> Result<Self> {
+        let (mut step, shape, dtype) = (Step::new(operation, &x, epilogue)?, x.dims(), x.dtype());
+        let x = step.call.widened("x", x)?.into_dispatch();
+        let mut admitted = Self { step, shape, dtype, x, tables: Vec::new() };
+        for (argument, table) in tables {
+            admitted.check_width(argument, &table)?;
+            admitted.tables.push(admitted.step.call.widened(argument, table)?.into_dispatch());
+        }
+        Ok(admitted)
+    }
+
+    fn check_width(&self, argument: &'static str, table: &Tensor<1>) -> Result<()> {
+        self.step.call.check_shape(argument, &table.dims(), &self.shape[1..], "with one for each column of `x`")
+    }
+
+    fn run(self, statistics: Statistics, moments: Option<Tensor<2>>, epsilon: f64) -> Result<Tensor<2>> {
+        let Self { step, shape, dtype, x, tables } = self;
+        if shape.contains(&0) {
+            return Ok(Tensor::<2>::from_dispatch(x).cast(dtype));
+        }
+        let ([gamma, beta], moments) = ([0, 1].map(|at| tables[at].clone()), moments.map(Tensor::into_dispatch));
+        let out = step.run::<Normalize, 2>(|epilogue, key| Normalize {
+            norm: Norm { statistics, epsilon, epilogue },
+            x,
+            tables: Tables { gamma, beta, moments, key },
+        })?;
+        Ok(out.cast(dtype))
+    }
+}

@@ -1,0 +1,264 @@
+//! The dense steps and their gradients, against their formulas in f64.
+
+use anyhow::Result;
+use burn::module::{Module, Param, RunningState};
+use burn::nn::{BatchNorm, BatchNormConfig};
+use burn::tensor::activation::log_softmax;
+use burn::tensor::{DType, Device, Tensor};
+use burn_scatter::dense::{Epilogue, activate, batch_norm, layer_norm, linear, linear_sum};
+use burn_scatter::{dropout, sparse_cross_entropy};
+use burn_scatter_tests::Target;
+use burn_scatter_tests::reference::Random;
+
+use crate::support::{float_dtypes, floats, ids, lock_generators, read, refuses};
+use crate::{Suite, tests};
+
+const EPSILON: f64 = 1e-5;
+
+type Matrix = Tensor<2>;
+
+/// A step and its formula. They take matrices, of which vectors have one row.
+#[derive(Clone, Copy)]
+struct Step {
+    name: &'static str,
+    /// From the rows, the inputs and the outputs.
+    shapes: fn([usize; 3]) -> Vec<[usize; 2]>,
+    run: fn(Vec<Matrix>, Epilogue) -> burn_scatter::Result<Matrix>,
+    formula: fn(Vec<Matrix>) -> Matrix,
+}
+
+fn parts<const N: usize>(inputs: Vec<Matrix>) -> [Matrix; N] {
+    inputs.try_into().expect("the step has that many inputs")
+}
+
+fn vector(row: Matrix) -> Tensor<1> {
+    row.flatten(0, 1)
+}
+
+const STEPS: [Step; 5] = [
+    Step {
+        name: "activate",
+        shapes: |[rows, width, _]| vec![[rows, width]],
+        run: |mut inputs, epilogue| activate(inputs.remove(0), epilogue),
+        formula: |mut inputs| inputs.remove(0),
+    },
+    Step {
+        name: "linear",
+        shapes: |[rows, inputs, outputs]| vec![[rows, inputs], [inputs, outputs], [1, outputs]],
+        run: |inputs, epilogue| {
+            let [x, weight, bias] = parts(inputs);
+            linear(x, weight, Some(vector(bias)), epilogue)
+        },
+        formula: |inputs| {
+            let [x, weight, bias] = parts(inputs);
+            x.matmul(weight) + bias
+        },
+    },
+    Step {
+        name: "linear_sum",
+        shapes: |[rows, inputs, outputs]| vec![[rows, inputs], [inputs, outputs], [rows, 3], [3, outputs]],
+        run: |inputs, epilogue| {
+            let [x, weight, y, other] = parts(inputs);
+            linear_sum((x, weight), (y, other), None, epilogue)
+        },
+        formula: |inputs| {
+            let [x, weight, y, other] = parts(inputs);
+            x.matmul(weight) + y.matmul(other)
+        },
+    },
+    Step {
+        name: "batch_norm",
+        shapes: |[rows, width, _]| vec![[rows, width], [1, width], [1, width]],
+        run: |inputs, epilogue| {
+            let [x, gamma, beta] = parts(inputs);
+            batch_norm(x, &norm_of(vector(gamma), vector(beta)), epilogue)
+        },
+        formula: |inputs| normalized(inputs, 0),
+    },
+    Step {
+        name: "layer_norm",
+        shapes: |[rows, width, _]| vec![[rows, width], [1, width], [1, width]],
+        run: |inputs, epilogue| {
+            let [x, gamma, beta] = parts(inputs);
+            layer_norm(x, vector(gamma), Some(vector(beta)), EPSILON, epilogue)
+        },
+        formula: |inputs| normalized(inputs, 1),
+    },
+];
+
+/// Each with its slope below zero, which the ELU lacks, and its probability of dropout.
+const EPILOGUES: [(Option<f64>, f64); 6] =
+    [(Some(1.0), 0.0), (Some(1.0), 0.5), (Some(0.0), 0.25), (Some(0.25), 0.5), (Some(-0.5), 0.5), (None, 0.5)];
+
+pub fn add(suite: &mut Suite) {
+    for step in STEPS {
+        suite.test(format!("dense::{}_with_each_epilogue", step.name), move |_, device| {
+            EPILOGUES.into_iter().try_for_each(|epilogue| check(step, [7, 5, 3], DType::F32, epilogue, device))
+        });
+        suite.test(format!("dense::{}_in_each_dtype", step.name), move |_, device| {
+            float_dtypes(device).into_iter().try_for_each(|dtype| check(step, [9, 6, 4], dtype, (None, 0.5), device))
+        });
+        // Several runs of rows, a weight of several bands, and a square weight, which allows work in place.
+        suite.test(format!("dense::{}_in_several_tasks", step.name), move |target, device| {
+            let large = [[1_100, 33, 33], [1_030, 260, 17]].into_iter().filter(|_| target == Target::Flex);
+            let mut sizes = large.chain([[70, 17, 17], [2, 1, 1]]);
+            sizes.try_for_each(|sizes| check(step, sizes, DType::F32, (Some(0.0), 0.5), device))
+        });
+    }
+    tests!(
+        suite,
+        batch_norm_keeps_burns_running_statistics,
+        a_large_mean_costs_no_digits,
+        the_loss_follows_its_formula,
+        nothing_is_dropped_without_autodiff,
+        no_rows_give_no_rows,
+        misfits_are_refused,
+    );
+}
+
+fn norm_of(gamma: Tensor<1>, beta: Tensor<1>) -> BatchNorm {
+    let mut norm = BatchNormConfig::new(gamma.dims()[0]).with_epsilon(EPSILON).init(&gamma.device());
+    let zeros = gamma.zeros_like().detach();
+    (norm.running_mean, norm.running_var) = (RunningState::new(zeros.clone()), RunningState::new(zeros + 1.0));
+    (norm.gamma, norm.beta) = (Param::initialized(norm.gamma.id, gamma), Param::initialized(norm.beta.id, beta));
+    norm
+}
+
+fn normalized(inputs: Vec<Matrix>, dim: usize) -> Matrix {
+    let [x, gamma, beta] = parts(inputs);
+    let mean = |x: Matrix| (x.clone() * (1.0 / x.dims()[dim] as f64)).sum_dim(dim);
+    let centred = x.clone() - mean(x);
+    centred.clone() * ((mean(centred.clone() * centred) + EPSILON).log() * -0.5).exp() * gamma + beta
+}
+
+/// Values that every dtype holds exactly.
+fn sample(seed: usize, shape: [usize; 2], dtype: DType, device: &Device) -> Matrix {
+    floats(Random(seed as u64 + 1).multiples(shape[0] * shape[1], 100, 1.0 / 64.0), shape, dtype, device)
+}
+
+/// The output, and the gradient of each input. `run` gets inputs that nothing else holds.
+fn with_gradients(
+    shapes: &[[usize; 2]],
+    dtype: DType,
+    device: &Device,
+    run: impl FnOnce(Vec<Matrix>) -> burn_scatter::Result<Matrix>,
+) -> Result<Vec<Vec<f64>>> {
+    let device = device.clone().autodiff();
+    let leaves = shapes.iter().enumerate().map(|(seed, &shape)| sample(seed, shape, dtype, &device).require_grad());
+    let leaves: Vec<_> = leaves.collect();
+    let out = run(leaves.iter().map(|leaf| leaf.clone() * 1.0).collect())?;
+    assert_eq!(out.dtype(), dtype);
+    let gradients = (out.clone() * sample(9, out.dims(), dtype, &device)).sum().backward();
+    let gradients = leaves.iter().map(|leaf| leaf.grad(&gradients).expect("every input gets a gradient"));
+    Ok([out].into_iter().chain(gradients).map(read).collect())
+}
+
+fn check(step: Step, sizes: [usize; 3], dtype: DType, epilogue: (Option<f64>, f64), device: &Device) -> Result<()> {
+    let (shapes, (slope, probability)) = ((step.shapes)(sizes), epilogue);
+    let epilogue = match slope {
+        Some(1.0) => Epilogue::NONE,
+        slope => slope.map_or(Epilogue::ELU, Epilogue::leaky_relu),
+    };
+    let _turn = lock_generators();
+    device.seed(3);
+    let ours = with_gradients(&shapes, dtype, device, |inputs| (step.run)(inputs, epilogue.with_dropout(probability)))?;
+    let expected = with_gradients(&shapes, DType::F64, &Device::flex(), |inputs| {
+        let x = (step.formula)(inputs);
+        device.seed(3);
+        let mask = read(dropout(Tensor::<2>::ones(x.dims(), (device, dtype)), probability)?);
+        let below = slope.map_or_else(|| x.clone().clamp_max(0.0).exp() - 1.0, |slope| x.clone() * slope);
+        let mask = floats(mask, x.dims(), DType::F64, &x.device());
+        Ok(x.clone().mask_where(x.lower_equal_elem(0.0), below) * mask)
+    })?;
+    assert_near(&ours, &expected, dtype, &format!("{sizes:?}, {epilogue:?}"));
+    Ok(())
+}
+
+/// The error is measured against the largest element, since sums cancel.
+#[track_caller]
+fn assert_near(ours: &[Vec<f64>], expected: &[Vec<f64>], dtype: DType, case: &str) {
+    let tolerance = match dtype {
+        DType::F64 => 1e-12,
+        DType::F32 => 4e-6,
+        DType::F16 => 4e-3,
+        _ => 3e-2,
+    };
+    for (number, (ours, expected)) in ours.iter().zip(expected).enumerate() {
+        assert_eq!(ours.len(), expected.len());
+        let bound = tolerance * expected.iter().fold(1.0, |largest, value| value.abs().max(largest));
+        for (at, (ours, expected)) in ours.iter().zip(expected).enumerate() {
+            assert!((ours - expected).abs() <= bound, "{dtype:?}, {case}: {ours}, not {expected}, at {number}[{at}]");
+        }
+    }
+}
+
+fn batch_norm_keeps_burns_running_statistics(_: Target, device: &Device) -> Result<()> {
+    let outputs = |device: &Device, run: fn(Matrix, &BatchNorm) -> Matrix| {
+        let training = device.clone().autodiff();
+        let norm = BatchNormConfig::new(5).init(&training);
+        let trained = [0, 1].map(|seed| read(run(sample(seed, [8, 5], DType::F32, &training) + 3.0, &norm)));
+        let frozen = read(run(sample(2, [8, 5], DType::F32, &training), &norm.clone().freeze()));
+        [&trained[..], &[frozen, read(run(sample(3, [8, 5], DType::F32, device), &norm.valid()))]].concat()
+    };
+    let ours = outputs(device, |x, norm| batch_norm(x, norm, Epilogue::NONE).unwrap());
+    assert_near(&ours, &outputs(&Device::flex(), |x, norm| norm.forward(x)), DType::F32, "running statistics");
+    Ok(())
+}
+
+fn a_large_mean_costs_no_digits(_: Target, device: &Device) -> Result<()> {
+    let device = device.clone().autodiff();
+    let values = (0..64).map(|at| 10_000.0 + f64::from((at / 8 + at) % 2 * 2 - 1));
+    let (x, ones) = (floats(values.collect(), [8, 8], DType::F32, &device), Tensor::ones([8], &device));
+    let expected = [read(x.clone() - 10_000.0).iter().map(|sign| sign / (1.0 + EPSILON).sqrt()).collect()];
+    let by_column = batch_norm(x.clone(), &BatchNormConfig::new(8).init(&device), Epilogue::NONE)?;
+    for out in [by_column, layer_norm(x, ones, None, EPSILON, Epilogue::NONE)?] {
+        assert_near(&[read(out)], &expected, DType::F32, "a mean of 10,000");
+    }
+    Ok(())
+}
+
+fn the_loss_follows_its_formula(_: Target, device: &Device) -> Result<()> {
+    for [rows, classes] in [[5, 3], [2_000, 40]] {
+        let labels = Random(4).slots(rows, classes, 1);
+        let ours = with_gradients(&[[rows, classes]], DType::F32, device, |mut inputs| {
+            Ok(sparse_cross_entropy(inputs.remove(0) * 20.0, ids(&labels, device))?.unsqueeze())
+        })?;
+        let expected = with_gradients(&[[rows, classes]], DType::F64, &Device::flex(), |mut inputs| {
+            let shares = (0..rows * classes).map(|at| f64::from(labels[at / classes] == at % classes) / rows as f64);
+            let shares = floats(shares.collect(), [rows, classes], DType::F64, &inputs[0].device());
+            Ok(-(log_softmax(inputs.remove(0) * 20.0, 1) * shares).sum().unsqueeze())
+        })?;
+        assert_near(&ours, &expected, DType::F32, "the loss");
+    }
+    Ok(())
+}
+
+fn nothing_is_dropped_without_autodiff(_: Target, device: &Device) -> Result<()> {
+    let x = Tensor::<1>::from_data([-1.0, 2.0, f32::INFINITY], device);
+    assert_eq!(read(activate(x, Epilogue::RELU.with_dropout(1.0))?), [0.0, 2.0, f64::INFINITY]);
+    Ok(())
+}
+
+fn no_rows_give_no_rows(_: Target, device: &Device) -> Result<()> {
+    for step in STEPS {
+        let inputs = (step.shapes)([0, 4, 4]).into_iter().map(|shape| Tensor::ones(shape, device));
+        assert_eq!((step.run)(inputs.collect(), Epilogue::RELU)?.dims(), [0, 4], "{}", step.name);
+    }
+    Ok(())
+}
+
+fn misfits_are_refused(_: Target, device: &Device) -> Result<()> {
+    let (ones, none) = (|rows, columns| Tensor::<2>::ones([rows, columns], device), Epilogue::NONE);
+    refuses(linear(ones(2, 3), ones(4, 5), None, none), "`weight`");
+    refuses(linear(ones(2, 3), ones(3, 5), Some(vector(ones(1, 1))), none), "`bias`");
+    refuses(linear_sum((ones(2, 3), ones(3, 5)), (ones(1, 3), ones(3, 5)), None, none), "`second.0`");
+    refuses(linear_sum((ones(2, 3), ones(3, 5)), (ones(2, 3), ones(3, 1)), None, none), "`second.1`");
+    refuses(batch_norm(ones(2, 3), &BatchNormConfig::new(1).init(device), none), "`norm`");
+    refuses(layer_norm(ones(2, 3), vector(ones(1, 1)), None, EPSILON, none), "`gamma`");
+    refuses(layer_norm(ones(2, 3), vector(ones(1, 3)), None, 0.0, none), "`epsilon`");
+    refuses(activate(ones(2, 3), none.with_dropout(1.5)), "`epilogue`");
+    if device.supports_dtype(DType::F64) {
+        refuses(linear(ones(2, 3), ones(3, 5).cast(DType::F64), None, none), "`weight`");
+    }
+    Ok(())
+}
