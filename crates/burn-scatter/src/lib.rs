@@ -84,6 +84,7 @@ struct Readme;
 pub mod internal {
     pub use crate::backends::portable::{force_portable, portable_calls};
     pub use crate::functions::dense::linear::add_linear;
+    pub use crate::functions::root::inverse_sqrt;
 
     /// What a backend in another crate needs.
     #[cfg(feature = "_router")]

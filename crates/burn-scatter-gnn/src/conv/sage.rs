@@ -4,12 +4,11 @@ use burn::config::Config;
 use burn::module::{Initializer, Module, Param};
 use burn::tensor::{DType, Device, Tensor};
 use burn_scatter::dense::{Epilogue, linear, linear_sum};
-use burn_scatter::internal::add_linear;
+use burn_scatter::internal::{add_linear, inverse_sqrt};
 use burn_scatter::{Edges, Result};
 
 use super::parameters::matrix;
 use crate::arguments::{Argument, or_panic};
-use crate::dense::inverse_sqrt;
 use crate::features::Origin;
 use crate::{Aggregated, Aggregation, Features};
 

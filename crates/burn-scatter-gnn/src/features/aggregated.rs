@@ -30,6 +30,7 @@ pub struct Aggregated {
 
 /// The kind of layer that features were aggregated for.
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "a model has one")]
 pub enum Origin {
     Gcn,
     Sage { aggregation: Aggregation, own: Tensor<2> },

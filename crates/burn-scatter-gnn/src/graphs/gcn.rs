@@ -3,10 +3,10 @@
 use std::sync::{Arc, OnceLock};
 
 use burn::tensor::{Bool, DType, Device, Int, Tensor};
+use burn_scatter::internal::inverse_sqrt;
 use burn_scatter::{Edges, Error, Reduce, Result};
 
 use crate::arguments::{Argument, plain_unless_tracked};
-use crate::dense::inverse_sqrt;
 
 const WEIGHTS: Argument = Argument { operation: "GcnGraph::weighted", name: "weights" };
 

@@ -10,6 +10,7 @@ mod factor;
 mod index;
 mod labels;
 mod neighbors;
+pub(crate) mod root;
 mod scatter;
 mod segments;
 mod statistics;

@@ -39,7 +39,8 @@ impl Primitive for Linear {
     fn record<B: Execute, C: CheckpointStrategy>(op: Linear<Autodiff<B, C>>) -> FloatTensor<Autodiff<B, C>> {
         let (mut node, epilogue, key) = (Node::<B, C>::new(), op.epilogue, op.key.clone());
         if !epilogue.activation.keeps_sign() {
-            return Activate { epilogue, x: Linear { epilogue: Epilogue::NONE, key: None, ..op }.run(), key }.run();
+            let x = Linear { epilogue: Epilogue::NONE, key: None, ..op }.run();
+            return Activate::<Autodiff<B, C>> { epilogue, x, key }.run();
         }
         let [base, bias] = [&op.base, &op.bias].map(|input| input.as_ref().map(|input| node.parent(input, false)));
         let terms: Vec<_> = (op.first.iter().chain(&op.second))

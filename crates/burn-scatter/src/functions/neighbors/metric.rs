@@ -6,7 +6,7 @@ use burn::tensor::{DType, IntDType, Tensor, bf16, f16};
 use super::clouds::Clouds;
 use crate::Result;
 use crate::functions::call::Call;
-use crate::functions::dense::inverse_sqrt;
+use crate::functions::root::inverse_sqrt;
 use crate::ops::ScatterOps;
 
 /// The distance that a [`NeighborSearch`](crate::NeighborSearch) ranks by.
