@@ -1,9 +1,11 @@
 //! Reduces a few rows into a large base, at a cost that follows the rows.
 
-use burn_scatter_core::{Aux, Base, Geometry, NO_SLOT, Spec};
+use burn_scatter_core::{Aux, Base, Geometry, NO_SLOT, Reduction, Spec};
 
 use super::Sorted;
-use crate::values::Values;
+use crate::number::{Element, Holds, Number};
+use crate::simd::vectorized;
+use crate::values::{Values, with_type};
 use crate::{OutBuffer, compact};
 
 /// Below this many slots for each row, visiting them all is cheaper than copying the touched ones.
@@ -14,11 +16,55 @@ pub fn suits(spec: Spec) -> bool {
     spec.base != Base::None && matches!(spec.aux, Aux::None) && slots / SLOTS_PER_ROW > rows
 }
 
-/// Copies the touched rows of the base out, reduces into them, and copies them back.
+/// Most such rows are alone in their slots, and a sum needs no sort for those.
 pub fn reduce(spec: Spec, src: Values, slots: &[u32], base: &mut [u8]) {
-    let compacted = compact(slots, spec.geometry.slots);
-    let touched = &compacted.touched[..compacted.touched.partition_point(|&slot| slot != NO_SLOT)];
+    let rest = if (spec.reduction, spec.base) == (Reduction::Sum, Base::Included) {
+        let (alone, rest) = split_by_company(slots);
+        with_type!(value T = src.dtype => add::<T>(spec, src.cast(), slots, &alone, bytemuck::cast_slice_mut(base)));
+        rest
+    } else {
+        (0..slots.len() as u32).collect()
+    };
+    if !rest.is_empty() {
+        reduce_in_a_copy(spec, src, slots, &rest, base);
+    }
+}
+
+/// The rows that share the hash of their slot with no other, and the rest.
+fn split_by_company(slots: &[u32]) -> (Vec<u32>, Vec<u32>) {
+    const HASHES_PER_ROW: usize = 32;
+    let bits = (slots.len() * HASHES_PER_ROW).next_power_of_two().ilog2().clamp(1, u32::BITS);
+    let hash = |slot: u32| (slot.wrapping_mul(0x9e37_79b9) >> (u32::BITS - bits)) as usize;
+    let mut counts = vec![0u8; 1 << bits];
+    slots.iter().for_each(|&slot| counts[hash(slot)] = counts[hash(slot)].saturating_add(1));
+    let (mut alone, mut rest) = (Vec::with_capacity(slots.len()), Vec::new());
+    for (row, &slot) in (0..).zip(slots) {
+        if counts[hash(slot)] == 1 { &mut alone } else { &mut rest }.push(row);
+    }
+    (alone, rest)
+}
+
+/// Adds `rows`, which are alone in their slots, with the roundings of any other route.
+fn add<T: Element>(spec: Spec, src: &[T], slots: &[u32], rows: &[u32], base: &mut [T]) {
+    let Geometry { rows: len, slots: count, width, .. } = spec.geometry;
+    let (zero, scale) = (T::Number::ZERO, T::Number::from_f64(spec.scale));
+    vectorized!(for (plane, base) in base.chunks_exact_mut(count * width).enumerate() {
+        for &row in rows {
+            let src = &src[(plane * len + row as usize) * width..][..width];
+            for (base, &value) in base[slots[row as usize] as usize * width..][..width].iter_mut().zip(src) {
+                let sum = zero.plus(T::Number::load(value));
+                *base = T::Number::load(*base).plus(sum.times(scale)).store();
+            }
+        }
+    })
+}
+
+/// Copies the slots of `rows` out of the base, reduces into them, and copies them back.
+fn reduce_in_a_copy(spec: Spec, src: Values, slots: &[u32], rows: &[u32], base: &mut [u8]) {
     let Geometry { planes, slots: count, .. } = spec.geometry;
+    let mut compacted = compact(&rows.iter().map(|&row| slots[row as usize]).collect::<Vec<_>>(), count);
+    compacted.order.iter_mut().for_each(|row| *row = rows[*row as usize]);
+    let touched = &compacted.touched[..compacted.touched.partition_point(|&slot| slot != NO_SLOT)];
     let row_bytes = base.len() / planes / count;
     let starts =
         (0..planes).flat_map(|plane| touched.iter().map(move |&slot| (plane * count + slot as usize) * row_bytes));
@@ -26,14 +72,48 @@ pub fn reduce(spec: Spec, src: Values, slots: &[u32], base: &mut [u8]) {
     // Words, since the rows must be aligned for any element.
     let len = planes * touched.len() * row_bytes;
     let mut words = vec![0u64; len.div_ceil(size_of::<u64>())];
-    let rows = &mut bytemuck::cast_slice_mut(&mut words)[..len];
-    for (row, start) in rows.chunks_exact_mut(row_bytes).zip(starts.clone()) {
+    let copy = &mut bytemuck::cast_slice_mut(&mut words)[..len];
+    for (row, start) in copy.chunks_exact_mut(row_bytes).zip(starts.clone()) {
         row.copy_from_slice(&base[start..start + row_bytes]);
     }
     let spec = Spec { geometry: Geometry { slots: touched.len(), ..spec.geometry }, ..spec };
     let sorted = Sorted { order: &compacted.order, offsets: &compacted.offsets[..=touched.len()] };
-    super::reduce(spec, src, &compacted.ranks, Some(sorted), OutBuffer::from(&mut *rows), OutBuffer::none());
-    for (row, start) in rows.chunks_exact(row_bytes).zip(starts) {
+    super::reduce(spec, src, &[], Some(sorted), OutBuffer::from(&mut *copy), OutBuffer::none());
+    for (row, start) in copy.chunks_exact(row_bytes).zip(starts) {
         base[start..start + row_bytes].copy_from_slice(row);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use burn_scatter_core::Dtype;
+    use half::f16;
+
+    use super::*;
+
+    fn agrees_with_the_sorted_route<T: bytemuck::Pod>(dtype: Dtype, value: fn(f32) -> T) {
+        let geometry = Geometry { planes: 2, rows: 300, slots: 3000, width: 19 };
+        let slots: Vec<_> = (0..300u32).map(|row| row.pow(3) % 2999 / (1 + row % 2 * 50)).collect();
+        let values = |len: usize| -> Vec<_> {
+            (0..2 * len * 19).map(|at| value(if at % 5 == 0 { -0.0 } else { (at as f32).sin() * 100.0 })).collect()
+        };
+        let (src, (order, offsets)) = (values(300), crate::sort(&slots, 3000));
+        for scale in [1.0, -3.0] {
+            let spec = Spec { base: Base::Included, scale, ..Spec::sum(geometry) };
+            let [few, sorted] = [None, Some(Sorted { order: &order, offsets: &offsets })].map(|sorted| {
+                let (src, mut base) = (Values { dtype, bytes: bytemuck::cast_slice(&src) }, values(3000));
+                let out = bytemuck::cast_slice_mut::<T, u8>(&mut base);
+                crate::reduce(spec, src, &slots, sorted, OutBuffer::from(&mut *out), OutBuffer::none());
+                out.to_vec()
+            });
+            assert!(suits(spec) && few == sorted, "{dtype:?} times {scale}");
+        }
+    }
+
+    #[test]
+    fn sums_have_the_bits_of_the_sorted_route() {
+        agrees_with_the_sorted_route(Dtype::F32, |value| value);
+        agrees_with_the_sorted_route(Dtype::F16, f16::from_f32);
+        agrees_with_the_sorted_route(Dtype::I32, |value| (value * 2e7) as i32);
     }
 }
