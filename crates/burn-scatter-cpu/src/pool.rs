@@ -203,7 +203,7 @@ mod tests {
             step(&mut pool, &[megabytes << 20]);
             assert!(pool.idle_bytes() <= pool.peak + LEAST_SLACK_BYTES);
         }
-        assert!(pool.peak <= 200 << 20);
+        assert_eq!(pool.peak, 208 << 20, "the last buffer alone, rounded up from 199 MiB");
     }
 
     #[test]
