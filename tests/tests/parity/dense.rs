@@ -197,8 +197,9 @@ fn batch_norm_keeps_burns_running_statistics(_: Target, device: &Device) -> Resu
         let training = device.clone().autodiff();
         let norm = BatchNormConfig::new(5).init(&training);
         let trained = [0, 1].map(|seed| read(run(sample(seed, [8, 5], DType::F32, &training) + 3.0, &norm)));
-        let frozen = read(run(sample(2, [8, 5], DType::F32, &training), &norm.clone().freeze()));
-        [&trained[..], &[frozen, read(run(sample(3, [8, 5], DType::F32, device), &norm.valid()))]].concat()
+        // Burn's frozen layer lags by one update until `valid` has been called.
+        let valid = read(run(sample(2, [8, 5], DType::F32, device), &norm.valid()));
+        [trained, [valid, read(run(sample(3, [8, 5], DType::F32, &training), &norm.freeze()))]].concat()
     };
     let ours = outputs(device, |x, norm| batch_norm(x, norm, Epilogue::NONE).unwrap());
     assert_near(&ours, &outputs(&Device::flex(), |x, norm| norm.forward(x)), DType::F32, "running statistics");
@@ -244,6 +245,8 @@ fn no_rows_give_no_rows(_: Target, device: &Device) -> Result<()> {
         let inputs = (step.shapes)([0, 4, 4]).into_iter().map(|shape| Tensor::ones(shape, device));
         assert_eq!((step.run)(inputs.collect(), Epilogue::RELU)?.dims(), [0, 4], "{}", step.name);
     }
+    let no_inputs = [Tensor::ones([2, 0], device), Tensor::ones([0, 1], device), Tensor::ones([1, 1], device)];
+    assert_eq!(read((STEPS[1].run)(no_inputs.into(), Epilogue::NONE)?), [1.0, 1.0]);
     Ok(())
 }
 

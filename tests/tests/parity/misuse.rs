@@ -132,6 +132,7 @@ fn state_with_other_ids_is_refused_until_they_are_restored(_: Target, device: &D
     model.save_into(&mut store)?;
     let (weights, dense_state, sparse_state) = (store.get_bytes()?, dense.into_bytes()?, sparse.to_bytes()?);
     let unbroken = model.train(&mut dense, &mut sparse)?.train(&mut dense, &mut sparse)?;
+    drop(dense);
 
     let load = || {
         let (mut model, mut sparse) = (Model::new(3, device)?, SparseAdamConfig::new().init()?);
@@ -143,6 +144,12 @@ fn state_with_other_ids_is_refused_until_they_are_restored(_: Target, device: &D
     refuses(model.clone().train(&mut dense, &mut sparse), "restore_ids");
     let model = restore_ids(model, sparse_state.clone())?.train(&mut dense, &mut sparse)?;
     panics(|| model.train(&mut dense, &mut sparse), "the loaded state matches no parameter");
+
+    // The load could have been meant for the Adam above.
+    let (model, mut second, mut sparse) = load()?;
+    let model = restore_ids(model, sparse_state.clone())?;
+    (0..3).try_fold(model, |model, _| model.train(&mut second, &mut sparse))?;
+    assert_eq!(warnings("has matched no parameter so far"), 1);
 
     let (model, mut dense, mut sparse) = load()?;
     let model = restore_ids(restore_ids(model, dense_state.clone())?, sparse_state.clone())?;

@@ -9,7 +9,6 @@ use burn::tensor::{Device, Tensor};
 use burn_scatter_core::{Descent, Moments};
 
 use super::loads::Watch;
-use super::resume::REMEDY;
 use super::settings::{Ranges, adam};
 use super::state::{OptimizerState, Step};
 
@@ -87,7 +86,7 @@ pub struct AdamWConfig {
 ///
 /// Burn's `step` cannot return an error, so a gradient or a loaded state whose shape is not the
 /// parameter's panics with the message of one. So does the second step after a load whose state
-/// matched no parameter, in an optimizer from `init`: see [`restore_ids`](super::restore_ids).
+/// matched no parameter, in its thread's only Adam: see [`restore_ids`](super::restore_ids).
 #[derive(Clone, Debug)]
 pub struct Adam {
     betas: [f64; 2],
@@ -121,7 +120,7 @@ macro_rules! constructors {
                     amsgrad: self.amsgrad,
                     weight_decay: ranges.not_negative("weight_decay", self.weight_decay)?,
                     decay: decay(self),
-                    watch: Arc::default(),
+                    watch: Watch::new(),
                 })
             }
 
@@ -177,13 +176,7 @@ impl Optimizer for Adam {
         grad: Tensor<D>,
         state: Option<OptimizerState<D>>,
     ) -> (Tensor<D>, Option<OptimizerState<D>>) {
-        self.watch.note_step();
-        // Only when a parameter comes round again have all of them had their turn.
-        let is_again = state.as_ref().is_some_and(|state| !state.is_loaded());
-        assert!(
-            !(is_again && self.watch.is_unmatched()),
-            "Adam::step: the loaded state matches no parameter. {REMEDY}"
-        );
+        self.watch.note_step(state.as_ref().is_some_and(|state| !state.is_loaded()));
         let tensor = tensor.without_autodiff();
         let step = Step::check("Adam::step", &tensor, grad.without_autodiff(), None, state.as_ref());
         let step = step.unwrap_or_else(|error| panic!("{error}"));

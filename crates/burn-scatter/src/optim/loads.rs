@@ -2,15 +2,18 @@
 //!
 //! Burn's `ModuleOptimizer` loads state without a word to its optimizer, and shows it only the state
 //! whose id matches. So a load is put down to the one Adam that its thread has made and not yet
-//! stepped. Where there are several, nothing is known and nothing is refused.
+//! stepped. Where there are several, nothing is known. Beside any other Adam it is a guess, and only warns.
 
 use std::cell::RefCell;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock, Weak};
 
+use super::misuse::warn;
+use super::resume::REMEDY;
+
 thread_local! {
-    static UNSTEPPED: RefCell<Vec<Weak<Watch>>> = const { RefCell::new(Vec::new()) };
+    static WATCHES: RefCell<Vec<Weak<Watch>>> = const { RefCell::new(Vec::new()) };
 }
 
 /// One load, which each of its states holds until its first step.
@@ -22,11 +25,11 @@ pub struct Load {
 impl Load {
     /// The load that a state that is being read belongs to.
     pub fn current() -> Option<Arc<Self>> {
-        UNSTEPPED.with_borrow_mut(|watches| {
-            watches.retain(Watch::is_waiting);
-            let [only] = &watches[..] else { return None };
-            let (watch, new) = (only.upgrade()?, Arc::<Self>::default());
-            watch.load.get_or_init(|| Arc::downgrade(&new)).upgrade()
+        WATCHES.with_borrow(|watches| {
+            let mut waiting = watches.iter().filter_map(Weak::upgrade).filter(|watch| watch.is_waiting.load(Relaxed));
+            let (Some(only), None) = (waiting.next(), waiting.next()) else { return None };
+            let new = Arc::<Self>::default();
+            only.load.get_or_init(|| Arc::downgrade(&new)).upgrade()
         })
     }
 
@@ -38,28 +41,35 @@ impl Load {
 /// What one Adam knows of loads.
 #[derive(Debug, Default)]
 pub struct Watch {
-    has_stepped: AtomicBool,
+    is_waiting: AtomicBool,
+    has_company: AtomicBool,
+    has_warned: AtomicBool,
     load: OnceLock<Weak<Load>>,
 }
 
 impl Watch {
-    pub fn expect_load(self: &Arc<Self>) {
-        UNSTEPPED.with_borrow_mut(|watches| {
-            watches.retain(Self::is_waiting);
-            watches.push(Arc::downgrade(self));
-        })
+    pub fn new() -> Arc<Self> {
+        let watch = Arc::<Self>::default();
+        WATCHES.with_borrow_mut(|watches| {
+            watches.retain(|other| other.upgrade().inspect(|other| other.has_company.store(true, Relaxed)).is_some());
+            watch.has_company.store(!watches.is_empty(), Relaxed);
+            watches.push(Arc::downgrade(&watch));
+        });
+        watch
     }
 
-    pub fn note_step(&self) {
-        self.has_stepped.store(true, Relaxed);
+    pub fn expect_load(&self) {
+        self.is_waiting.store(true, Relaxed);
     }
 
-    /// Whether state was loaded, is still held, and has been given to no step.
-    pub fn is_unmatched(&self) -> bool {
-        self.load.get().and_then(Weak::upgrade).is_some_and(|load| !load.has_matched.load(Relaxed))
-    }
-
-    fn is_waiting(watch: &Weak<Self>) -> bool {
-        watch.upgrade().is_some_and(|watch| !watch.has_stepped.load(Relaxed))
+    /// Only when a parameter comes round again have all of them had their turn to match.
+    pub fn note_step(&self, is_again: bool) {
+        self.is_waiting.store(false, Relaxed);
+        if is_again && self.load.get().and_then(Weak::upgrade).is_some_and(|load| !load.has_matched.load(Relaxed)) {
+            assert!(self.has_company.load(Relaxed), "Adam::step: the loaded state matches no parameter. {REMEDY}");
+            if !self.has_warned.swap(true, Relaxed) {
+                warn(&format!("state that was loaded for an Adam has matched no parameter so far. {REMEDY}"));
+            }
+        }
     }
 }

@@ -1,3 +1,4 @@
+use burn::backend::Shape;
 use burn_scatter_core::Epilogue;
 
 use super::activate::kept_output;
@@ -20,6 +21,18 @@ tensors! {
     pub struct Term {
         x: Float,
         weight: Float,
+    }
+}
+
+impl<B: Execute> Term<B> {
+    fn multiply(self) -> FloatTensor<B> {
+        let shape = Shape::new([self.x.shape()[0], self.weight.shape()[1]]);
+        if shape.num_elements() > 0 && self.x.shape()[1] > 0 {
+            return B::float_matmul(self.x, self.weight);
+        }
+        // NdArray's product divides by zero here. Either the result is empty or both sums are 0, and they keep the graph.
+        let zero = B::float_add(B::float_sum(self.x), B::float_sum(self.weight));
+        B::float_expand(as_row::<B>(zero), shape)
     }
 }
 
@@ -75,7 +88,7 @@ impl Primitive for Linear {
 impl Steps for Linear {
     fn steps<B: Execute>(op: Linear<B>) -> FloatTensor<B> {
         let Linear { epilogue, base, first, second, bias, key } = op;
-        let products = first.into_iter().chain(second).map(|term| B::float_matmul(term.x, term.weight));
+        let products = first.into_iter().chain(second).map(Term::multiply);
         let sum = base.into_iter().chain(products).chain(bias.map(as_row::<B>)).reduce(B::float_add);
         <Activate>::steps::<B>(Activate { epilogue, x: sum.expect("there is a base or a term"), key })
     }
