@@ -100,6 +100,12 @@ fn trial(target: Target, name: &str, body: Body) -> Trial {
 }
 
 fn main() -> Result<()> {
+    // Burn keeps a thread for each device and stream, which wakes every 150 µs while it is idle. The tests gather
+    // over a hundred, which would take most of two cores. Threads inherit this leave to wake 10 ms late.
+    #[cfg(target_os = "linux")]
+    if let Err(error) = std::fs::write("/proc/self/timerslack_ns", "10000000") {
+        eprintln!("the tests will be slow, since the timer slack cannot be set: {error}");
+    }
     let mut suite = Suite::default();
     suite.case_files()?;
     for add in [
