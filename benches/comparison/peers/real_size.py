@@ -88,6 +88,8 @@ def network(
             rows = following(dropout(norm(rows).relu_(), probability), graph)
         return rows
 
+    # All rows share a process and PyG's functions. Past the default limit of 8 versions, these would run uncompiled.
+    torch._dynamo.config.recompile_limit = 256
     return torch.compile(forward) if is_compiled else forward, modules
 
 

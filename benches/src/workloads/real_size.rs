@@ -4,11 +4,10 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use burn::module::{Module, ModuleDisplay};
-use burn::nn::loss::CrossEntropyLossConfig;
-use burn::nn::{BatchNorm, BatchNormConfig, DropoutConfig};
+use burn::nn::{BatchNorm, BatchNormConfig};
 use burn::optim::GradientsParams;
 use burn::tensor::activation::relu;
-use burn::tensor::{Device, Int, Tensor};
+use burn::tensor::{Device, Tensor};
 use burn_scatter::dense::{Epilogue, batch_norm};
 use burn_scatter::optim::AdamConfig;
 use burn_scatter::{Edges, Segments, sparse_cross_entropy};
@@ -19,8 +18,8 @@ use super::training::{Step, training};
 use crate::Library::{Burn, Ours};
 use crate::{Form, Inputs, Library};
 
-/// The graph layers are ours in both forms. The second has Burn's normalisation, ReLU, dropout, loss and Adam.
-const FORMS: [(Library, &str); 2] = [(Ours, "dense steps"), (Burn, "dense steps around our layers")];
+/// The second is a program that has our layers, dropout, loss and Adam, and none of the dense steps.
+const FORMS: [(Library, &str); 2] = [(Ours, "dense steps"), (Burn, "batch normalisation and ReLU")];
 
 /// One training step of GraphSAGE.
 pub fn sage_arxiv(inputs: Inputs) -> Result<Vec<Form>> {
@@ -82,7 +81,7 @@ impl<L: Module + ModuleDisplay> Network<L> {
         for (norm, layer) in self.norms.iter().zip(&self.layers[1..]) {
             let hidden = match library {
                 Ours => batch_norm(x, norm, Epilogue::RELU.with_dropout(dropout))?,
-                Burn => DropoutConfig::new(dropout).init().forward(relu(norm.forward(x))),
+                Burn => burn_scatter::dropout(relu(norm.forward(x)), dropout)?,
             };
             x = convolve(layer, hidden);
         }
@@ -98,21 +97,18 @@ fn train<L: Module + ModuleDisplay + 'static>(
     let inputs = inputs.autodiff();
     let (x, chosen) = (inputs.floats::<2>("x")?, inputs.index("train")?);
     let labels = inputs.index("labels")?.select(0, chosen.clone());
-    let examples = Rc::new(Examples { prepared: Segments::new(chosen.clone(), x.dims()[0])?, x, chosen, labels });
+    let chosen = Segments::new(chosen, x.dims()[0])?;
     let (sizes, rate, convolve) = (sizes(&inputs)?, inputs.number("rate")?, Rc::new(convolve));
     let form = |(library, name)| {
-        let (examples, sizes, convolve) = (examples.clone(), sizes.clone(), convolve.clone());
+        let shared = (x.clone(), chosen.clone(), labels.clone(), sizes.clone(), convolve.clone());
         training(library, name, &inputs, inputs.number("dropout")?, move |dropout| -> Result<Step> {
-            let (examples, convolve) = (examples.clone(), convolve.clone());
-            let (mut model, adam) = (Some(Network::new(&sizes, layer, &examples.x.device())), AdamConfig::new());
-            let mut optimizer = match library {
-                Ours => adam.init()?,
-                Burn => burn::optim::AdamConfig::new().with_epsilon(adam.epsilon as f32).init(),
-            };
+            let (x, chosen, labels, sizes, convolve) = shared.clone();
+            let (mut model, mut optimizer) =
+                (Some(Network::new(&sizes, layer, &x.device())), AdamConfig::new().init()?);
             Ok(Box::new(move || {
                 let network = model.take().context("an earlier step failed")?;
-                let loss =
-                    examples.loss(library, network.forward(examples.x.clone(), library, dropout, &*convolve)?)?;
+                let logits = network.forward(x.clone(), library, dropout, &*convolve)?;
+                let loss = sparse_cross_entropy(chosen.select(logits, 0)?, labels.clone())?;
                 let gradients = GradientsParams::from_grads(loss.backward(), &network);
                 model = Some(optimizer.step(rate, network, gradients));
                 Ok(loss.try_into_scalar()?)
@@ -120,27 +116,6 @@ fn train<L: Module + ModuleDisplay + 'static>(
         })
     };
     FORMS.into_iter().map(form).collect()
-}
-
-/// All features, and the nodes to train on with their labels.
-struct Examples {
-    x: Tensor<2>,
-    chosen: Tensor<1, Int>,
-    prepared: Segments,
-    labels: Tensor<1, Int>,
-}
-
-impl Examples {
-    fn loss(&self, library: Library, logits: Tensor<2>) -> Result<Tensor<1>> {
-        let labels = self.labels.clone();
-        Ok(match library {
-            Ours => sparse_cross_entropy(self.prepared.select(logits, 0)?, labels)?,
-            Burn => {
-                let loss = CrossEntropyLossConfig::new().init(&logits.device());
-                loss.forward(logits.select(0, self.chosen.clone()), labels)
-            }
-        })
-    }
 }
 
 fn sage([d_input, d_output, _]: Sizes, device: &Device) -> SageConv {

@@ -90,33 +90,35 @@ impl Call {
         self.check_positions(&format_args!("the range of `{argument}`"), &[layout.size])?;
         self.check_positions(&"the set of slots", &resized(&layout.rows, layout.dim, layout.size))?;
         let index = self.integers(argument, index)?;
-        self.check_range(argument, &index, layout.size, negatives)?;
-        let is_slots = layout.rows.len() == 1 && index.dtype() == DType::I32 && negatives == Negatives::Refused;
+        // Most indices have no negative value, and those of i32 then need no pass that wraps them.
+        let mut first_bad = self.first_bad_index(&index, layout.size, false)?;
+        let wraps = first_bad.is_some() && negatives == Negatives::Wrap;
+        if wraps {
+            first_bad = self.first_bad_index(&index, layout.size, true)?;
+        }
+        if let Some(position) = first_bad {
+            let value = self.read_integers(index.flatten::<1>(0, I - 1).narrow(0, position, 1))?[0];
+            let range = if wraps { -(layout.size as i64) } else { 0 }..layout.size as i64;
+            return Err(Error::Index { operation: self.operation, argument, value, position, range });
+        }
+        let is_slots = layout.rows.len() == 1 && index.dtype() == DType::I32 && !wraps;
         Ok(match is_slots {
             true => index.into_dispatch(),
             false => Dispatch::index_to_slots(index.into_dispatch(), layout),
         })
     }
 
-    /// Reads one number back from the device, and a second only to report it.
-    fn check_range<const I: usize>(
+    /// Reads one number back from the device.
+    fn first_bad_index<const I: usize>(
         &self,
-        argument: &'static str,
         index: &Tensor<I, Int>,
         size: usize,
-        negatives: Negatives,
-    ) -> Result<()> {
-        let len = index.shape().num_elements();
-        if len == 0 {
-            return Ok(());
+        wraps: bool,
+    ) -> Result<Option<usize>> {
+        if index.shape().num_elements() == 0 {
+            return Ok(None);
         }
-        let wraps = negatives == Negatives::Wrap;
-        let first_bad = Dispatch::first_bad_index(index.clone().into_dispatch(), size, wraps);
-        let Ok(position) = usize::try_from(self.read_integers(Tensor::from_dispatch(first_bad))?[0]) else {
-            return Ok(());
-        };
-        let value = self.read_integers(index.clone().reshape([len]).narrow(0, position, 1))?[0];
-        let range = if wraps { -(size as i64) } else { 0 }..size as i64;
-        Err(Error::Index { operation: self.operation, argument, value, position, range })
+        let position = Dispatch::first_bad_index(index.clone().into_dispatch(), size, wraps);
+        Ok(self.read_integers(Tensor::from_dispatch(position))?[0].try_into().ok())
     }
 }
