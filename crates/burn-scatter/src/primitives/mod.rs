@@ -59,11 +59,13 @@ pub mod squared_distances;
 pub mod update_in_rows;
 pub mod weight_gradient;
 
-pub use define::{Declared, Primitive, Steps};
+pub use define::{Primitive, Steps};
 pub use dense::{narrow, widen};
 pub use execute::{Execute, Kernels};
-pub use fields::{All, Bare, Field, Float, Gap, Meta, Shapes};
-pub use index::{Csr, End, Graph, Groups, Sorted};
+#[cfg(feature = "_wire")]
+pub use fields::Gap;
+pub use fields::{All, Bare, Field, Float, Meta, Shapes};
+pub use index::{Csr, Graph, Groups, Sorted};
 pub use slots::Slots;
 
 // On the wire a primitive is its name and its fields in order. Changing those, or removing a
