@@ -33,21 +33,22 @@ impl Epilogue {
     /// [`Self::forward`] for the values from position `first` on.
     #[inline(always)]
     pub(super) fn apply(self, first: usize, values: &mut [f32]) {
+        let one = opaque_one();
         match self.activation {
             Activation::Identity => {}
             Activation::Relu => {
                 for x in &mut *values {
-                    *x = if *x <= 0.0 { 0.0 } else { *x };
+                    *x = if *x <= 0.0 { 0.0 } else { *x * one };
                 }
             }
             Activation::Leaky(slope) => {
                 for x in &mut *values {
-                    *x = if *x <= 0.0 { *x * slope as f32 } else { *x };
+                    *x = if *x <= 0.0 { *x * slope as f32 } else { *x * one };
                 }
             }
             Activation::Elu => {
                 for x in &mut *values {
-                    *x = if *x <= 0.0 { Real::exp(*x) - 1.0 } else { *x };
+                    *x = if *x <= 0.0 { Real::exp(*x) - 1.0 } else { *x * one };
                 }
             }
         }
@@ -62,24 +63,30 @@ impl Epilogue {
         if let Some(mask) = self.mask {
             mask.apply(first, gradient);
         }
-        let pairs = gradient.iter_mut().zip(x);
+        let (pairs, one) = (gradient.iter_mut().zip(x), opaque_one());
         match self.activation {
             Activation::Identity => {}
             Activation::Relu => {
                 for (gradient, &x) in pairs {
-                    *gradient = if x <= 0.0 { 0.0 } else { *gradient };
+                    *gradient = if x <= 0.0 { 0.0 } else { *gradient * one };
                 }
             }
             Activation::Leaky(slope) => {
                 for (gradient, &x) in pairs {
-                    *gradient *= if x <= 0.0 { slope as f32 } else { 1.0 };
+                    *gradient *= if x <= 0.0 { slope as f32 } else { one };
                 }
             }
             Activation::Elu => {
                 for (gradient, &x) in pairs {
-                    *gradient *= if x > 0.0 { 1.0 } else { Real::exp(x) };
+                    *gradient *= if x > 0.0 { one } else { Real::exp(x) };
                 }
             }
         }
     }
+}
+
+/// Where a loop leaves some values as they are, the compiler makes masked stores, which are slow on AMD's processors.
+#[inline(always)]
+fn opaque_one() -> f32 {
+    std::hint::black_box(1.0)
 }
