@@ -3,7 +3,6 @@
 use burn::config::Config;
 use burn::module::{Initializer, Module, Param};
 use burn::tensor::{Device, Tensor};
-use burn_scatter::Result;
 use burn_scatter::dense::{Epilogue, linear};
 use burn_scatter::internal::add_linear;
 
@@ -78,7 +77,7 @@ impl GcnConv {
         })
     }
 
-    fn try_forward(&self, features: Features, graph: &GcnGraph) -> Result<Tensor<2>> {
+    fn try_forward(&self, features: Features, graph: &GcnGraph) -> burn_scatter::Result<Tensor<2>> {
         let argument = |name| Argument { operation: "GcnConv::forward", name };
         let (weight, nodes) = (self.weight.val(), graph.num_nodes());
         argument("graph").check_device(&graph.device(), &weight.device(), "the layer")?;
@@ -90,7 +89,7 @@ impl GcnConv {
         self.map(argument("features"), graph.propagate(features.into_dense()?)?)
     }
 
-    fn map(&self, argument: Argument, sums: Tensor<2>) -> Result<Tensor<2>> {
+    fn map(&self, argument: Argument, sums: Tensor<2>) -> burn_scatter::Result<Tensor<2>> {
         let weight = self.weight.val();
         Features::Dense(sums.clone()).check(argument, [sums.dims()[0], weight.dims()[0]], &weight)?;
         linear(sums, weight, self.bias.as_ref().map(Param::val), Epilogue::NONE)
