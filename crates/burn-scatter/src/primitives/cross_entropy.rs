@@ -3,7 +3,7 @@ use burn::backend::{DType, IntDType, Shape};
 use burn_scatter_core::MASKED_LABEL;
 
 use super::define::prelude::*;
-use super::dense::{LONGEST_DENSE_DIM, bool_dtype, narrow, widen};
+use super::dense::{LONGEST_DENSE_DIM, bool_dtype, narrow, total, widen};
 use super::slot_statistic::Kind;
 use super::{CrossEntropyGradient, Groups, SelectFromRows, SlotStatistic};
 use crate::arguments::Span;
@@ -38,8 +38,8 @@ impl Steps for CrossEntropy {
         }
         let (masked, count) = masked_rows::<B>(&logits, op.labels.clone());
         let x = if logits.shape()[1] == 0 { logits } else { log_softmax::<B>(clear_rows::<B>(logits, masked)) };
-        let total = B::float_sum(B::float_neg(SelectFromRows::<B> { x, labels: op.labels }.run()));
-        narrow::<B>(B::float_div(total, count), dtype)
+        let sum = total::<B>(B::float_neg(SelectFromRows::<B> { x, labels: op.labels }.run()));
+        narrow::<B>(B::float_div(sum, count), dtype)
     }
 }
 

@@ -22,7 +22,7 @@ pub fn sum_dim<B: Execute>(values: FloatTensor<B>, dim: usize) -> FloatTensor<B>
     SegmentReduce::new(Values::Float(values), one_slot, scatter).run().values.float()
 }
 
-/// The sum of all elements, as a tensor of rank 1.
+/// The sum of all elements, as a tensor of rank 1. On a GPU, Burn's own uses atomics and varies between runs.
 pub fn total<B: Execute>(values: FloatTensor<B>) -> FloatTensor<B> {
     let flat = Shape::new([values.shape().num_elements()]);
     sum_dim::<B>(B::float_reshape(values, flat), 0)

@@ -60,7 +60,7 @@ pub mod update_in_rows;
 pub mod weight_gradient;
 
 pub use define::{Primitive, Steps};
-pub use dense::{narrow, widen};
+pub use dense::{narrow, total, widen};
 pub use execute::{Execute, Kernels};
 #[cfg(feature = "_wire")]
 pub use fields::Gap;

@@ -9,6 +9,7 @@ use super::{NeighborSearch, Neighbors, Points, SelfLoops};
 use crate::functions::call::Call;
 use crate::functions::segments::upload;
 use crate::ops::{Grouping, MaybeValues, Scatter, ScatterOps, Search, Span, Values};
+use crate::primitives::total;
 use crate::{Edges, Reduce, Result};
 
 /// For each row of `x`, the closest row of `y` in the same cloud. Equal distances go to the lowest row.
@@ -107,7 +108,8 @@ pub fn chamfer_loss(x: impl Into<Points>, y: impl Into<Points>) -> Result<Tensor
     };
     // In f64, the gradient of Burn's mean has only the digits of an f32.
     let share = 1.0 / (x.offsets.len() - 1) as f64;
-    Ok(call.site.leave(((cloud_means(&x, &y)? + cloud_means(&y, &x)?) * share).sum().cast(x.dtype)))
+    let shares = (cloud_means(&x, &y)? + cloud_means(&y, &x)?) * share;
+    Ok(call.site.leave(Tensor::<1>::from_dispatch(total::<Dispatch>(shares.into_dispatch())).cast(x.dtype)))
 }
 
 fn column<K: Basic>(tensor: Tensor<2, K>) -> Tensor<1, K> {
