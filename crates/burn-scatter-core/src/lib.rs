@@ -3,6 +3,7 @@
 //! This crate is an implementation detail, and its API may change in any release. Use
 //! `burn-scatter`.
 
+mod attention;
 mod centre;
 mod dropout;
 mod dtype;
@@ -10,8 +11,10 @@ mod epilogue;
 mod index;
 mod reduce;
 mod search;
+mod terms;
 mod update;
 
+pub use attention::{Attention, AttentionBackward, Score};
 pub use centre::{Centring, Curve};
 pub use dropout::{DROPOUT_KEY_PARTS, DROPOUT_MULTIPLIERS, dropout_threshold};
 pub use dtype::Dtype;
@@ -19,4 +22,5 @@ pub use epilogue::{Activation, Epilogue};
 pub use index::{INVALID_LABEL, IndexLayout, MASKED_LABEL, NO_SLOT};
 pub use reduce::{Aux, Axis, Base, Gate, Geometry, Reduction, Spec};
 pub use search::Search;
+pub use terms::{Operand, Part, Rule, Terms};
 pub use update::{Blend, Descent, Form, Moments, Touched, Weight};

@@ -93,7 +93,7 @@ const RUN: usize = 256 * LANES;
 
 /// Sums `term` over the columns of equally long rows.
 #[inline(always)]
-fn dot<T: Copy, A: Number, const K: usize>(rows: [&[T]; K], term: impl Fn([T; K]) -> A) -> A {
+pub fn dot<T: Copy, A: Number, const K: usize>(rows: [&[T]; K], term: impl Fn([T; K]) -> A) -> A {
     let width = rows[0].len();
     let (mut total, mut done) = (A::ZERO, 0);
     while width - done >= LANES {

@@ -14,6 +14,7 @@ mod compact;
 pub mod dense;
 mod dot;
 mod dropout;
+pub mod edges;
 mod elementary;
 mod index;
 mod labels;
@@ -23,6 +24,7 @@ mod neighbors;
 #[doc(hidden)]
 pub mod number;
 mod parallel;
+pub mod periodic;
 pub mod pool;
 mod product;
 mod reduce;

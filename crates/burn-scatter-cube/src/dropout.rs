@@ -40,15 +40,19 @@ fn dropout_kernel<T: Numeric, A: Numeric, N: Size>(
 ) {
     if ABSOLUTE_POS < threads {
         let mut kept = Vector::<A, N>::cast_from(x[ABSOLUTE_POS]) * Vector::new(scale.get::<A>());
-        let counter = ((key[0] << 16) ^ key[1]) + (ABSOLUTE_POS * kept.vector_size()) as u32;
-        let outer_key = (key[2] << 16) ^ key[3];
+        let first = ABSOLUTE_POS * kept.vector_size();
         #[unroll]
         for lane in 0..kept.vector_size() {
-            let hash = mix(mix(counter + lane as u32) ^ outer_key);
-            kept.insert(lane, select(hash >> 1 >= threshold, kept.extract(lane), A::from_int(0)));
+            kept.insert(lane, select(is_kept(key, first + lane, threshold), kept.extract(lane), A::from_int(0)));
         }
         out[ABSOLUTE_POS] = Vector::cast_from(kept);
     }
+}
+
+#[cube]
+pub fn is_kept(key: &[u32], position: usize, threshold: u32) -> bool {
+    let counter = ((key[0] << 16) ^ key[1]) + position as u32;
+    mix(mix(counter) ^ ((key[2] << 16) ^ key[3])) >> 1 >= threshold
 }
 
 #[cube]

@@ -1,5 +1,6 @@
 //! Checks that name this crate's arguments, where burn-scatter would name its own or Burn would panic.
 
+use burn::module::Param;
 use burn::tensor::{DType, Device, Tensor};
 use burn_scatter::{Edges, Error, Result};
 
@@ -35,6 +36,36 @@ impl Argument {
         Err(Error::Device { operation: self.operation, argument: self.name, device, expected })
     }
 
+    /// Checks the shape, and that the dtype and device are those of one of a layer's tensors.
+    pub fn check_like<const D: usize, const L: usize>(
+        self,
+        tensor: &Tensor<D>,
+        (shape, reason): ([usize; D], &str),
+        like: &Tensor<L>,
+    ) -> Result<()> {
+        self.check_shape(tensor.dims(), shape, reason)?;
+        self.check_dtype(tensor.dtype(), like.dtype(), "the layer")?;
+        self.check_device(&tensor.device(), &like.device(), "the layer")
+    }
+
+    /// Pairs edge features with the weight that maps them. A layer that has one needs them, and no other takes any.
+    pub fn edge_features(
+        self,
+        features: Option<Tensor<2>>,
+        edges: usize,
+        weight: Option<&Param<Tensor<2>>>,
+    ) -> Result<Option<(Tensor<2>, Tensor<2>)>> {
+        match (features, weight.map(Param::val)) {
+            (None, None) => Ok(None),
+            (Some(_), None) => Err(self.value_error("given", "none, since the layer was made without `d_edge`")),
+            (None, Some(_)) => Err(self.value_error("missing", "a row for each edge, since the layer has a `d_edge`")),
+            (Some(features), Some(weight)) => {
+                self.check_like(&features, ([edges, weight.dims()[0]], "the edges by the layer's `d_edge`"), &weight)?;
+                Ok(Some((features, weight)))
+            }
+        }
+    }
+
     /// The number of nodes, for edges whose senders and receivers are one set.
     pub fn one_node_set(self, edges: &Edges) -> Result<usize> {
         let (senders, receivers) = (edges.senders().num_slots(), edges.receivers().num_slots());
@@ -59,6 +90,6 @@ pub fn or_panic<T>(outcome: Result<T>) -> T {
 }
 
 /// Takes a constant out of autodiff, so that it does not draw a `valid()` model back in.
-pub fn plain_unless_tracked(tensor: Tensor<1>) -> Tensor<1> {
+pub fn plain_unless_tracked<const D: usize>(tensor: Tensor<D>) -> Tensor<D> {
     if tensor.is_tracked() { tensor } else { tensor.without_autodiff() }
 }

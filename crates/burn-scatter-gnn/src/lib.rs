@@ -18,7 +18,8 @@
 //!
 //! | for | use |
 //! |---|---|
-//! | layers | [`GcnConv`], [`SageConv`], [`GatConv`], [`GinConv`], [`EdgeConv`] |
+//! | layers | [`GcnConv`], [`SageConv`], [`GinConv`], [`EdgeConv`], [`RgcnConv`] |
+//! | layers that take edge features | [`GineConv`], [`GatConv`], [`Gatv2Conv`], [`TransformerConv`], [`PnaConv`], [`SchNetBlock`] |
 //! | between them | [`burn_scatter::dense`], [`elu`], [`leaky_relu`], [`Mlp`] |
 //! | input features that are sparse, or the same in every step | [`SparseFeatures`], [`Aggregated`] |
 //! | degrees, self-loops, undirected and repeated edges | [`EdgeList`] |
@@ -35,11 +36,8 @@ mod pool;
 mod pyg;
 
 pub use aggregation::Aggregation;
-pub use conv::{
-    EdgeConv, EdgeConvConfig, GatConv, GatConvConfig, GcnConv, GcnConvConfig, GinConv, GinConvConfig, SageConv,
-    SageConvConfig,
-};
-pub use dense::{Mlp, MlpConfig, Network, elu, leaky_relu};
+pub use conv::*;
+pub use dense::{FirstLinear, Mlp, MlpConfig, Network, Nonlinearity, elu, leaky_relu};
 pub use features::{Aggregated, Features, SparseFeatures};
 pub use graphs::{EdgeList, GatGraph, GcnGraph, GraphBatch, HostGraph};
 pub use pool::{GlobalPool, GlobalPoolConfig};
@@ -48,3 +46,7 @@ pub use pyg::load_pyg_weights;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/layers.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/own-layers.md")]
+struct OwnLayers;

@@ -62,12 +62,12 @@ pub use server::register_remote_ops;
 /// The functions and types that most programs need.
 pub mod prelude {
     pub use crate::functions::{
-        Accumulation, Batch, Edges, Factor, MASKED_LABEL, Metric, NeighborGraph, NeighborSearch, Neighbors, Points,
-        Sample, Segments, SelfLoops, Start, accumulate, accumulator_scale, accumulator_zero, chamfer_loss, dropout,
-        farthest_points, index_add, index_select, knn, knn_graph, nearest, nearest_with_distance, radius, radius_graph,
-        scatter_arg, scatter_log_softmax, scatter_logsumexp, scatter_reduce, scatter_reduce_into, scatter_softmax,
-        scatter_std, scatter_var, select_scalar_from_rows, sparse_accumulate, sparse_cross_entropy,
-        update_scalar_in_rows,
+        Accumulation, Attention, Batch, Cells, Combine, Edges, Factor, MASKED_LABEL, Metric, NeighborGraph,
+        NeighborSearch, Neighbors, PeriodicGraph, Points, Relations, Sample, Segments, SelfLoops, Start, accumulate,
+        accumulator_scale, accumulator_zero, chamfer_loss, dropout, farthest_points, index_add, index_select, knn,
+        knn_graph, nearest, nearest_with_distance, periodic_radius_graph, radius, radius_graph, scatter_arg,
+        scatter_log_softmax, scatter_logsumexp, scatter_reduce, scatter_reduce_into, scatter_softmax, scatter_std,
+        scatter_var, select_scalar_from_rows, sparse_accumulate, sparse_cross_entropy, update_scalar_in_rows,
     };
     pub use crate::options::{Base, Extremum, Reduce};
 }
@@ -84,6 +84,7 @@ struct Readme;
 pub mod internal {
     pub use crate::backends::portable::{force_portable, portable_calls};
     pub use crate::functions::dense::linear::add_linear;
+    pub use crate::functions::messages::neighbor_variance;
     pub use crate::functions::root::inverse_sqrt;
 
     /// What a backend in another crate needs.

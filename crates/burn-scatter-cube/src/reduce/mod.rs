@@ -1,8 +1,8 @@
 //! Reductions of sorted rows into slots: the scatter family and message passing.
 
 mod kernels;
-mod reducer;
-mod tree;
+pub(crate) mod reducer;
+pub(crate) mod tree;
 
 use burn_cubecl::tensor::CubeTensor;
 use burn_scatter_core::{Aux, Axis, Base, Centring, Geometry, Reduction, Spec};
@@ -14,7 +14,7 @@ use crate::launch::{
 };
 use kernels::{FinishLaunch, product_of_others, reduce_slots};
 use reducer::Reducer;
-use tree::{FANOUT_BITS, TermsLaunch, build_level};
+use tree::{TermsLaunch, build_level, level_lens};
 
 /// The rows of a source, sorted by slot.
 #[derive(Clone, Copy, Debug)]
@@ -129,8 +129,7 @@ impl<'a> Tree<'a> {
         let src = rows.src;
         let heads = rows.weights.map_or(0, |weights| weights.meta.shape()[1..].iter().product());
         let vector = vector_size(geometry.width / heads.max(1));
-        let level_lens = std::iter::successors(Some(len(rows.order)), |len| Some(len >> FANOUT_BITS));
-        let level_lens: Vec<_> = level_lens.skip(1).take_while(|&len| len > 0).collect();
+        let level_lens = level_lens(len(rows.order));
         let node_len = geometry.planes * geometry.width;
         let elements = level_lens.iter().sum::<usize>() * node_len;
         let (nodes, node_aux) =

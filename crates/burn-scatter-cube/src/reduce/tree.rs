@@ -13,6 +13,12 @@ use crate::index::count_below;
 /// A node has 2 to this power children.
 pub const FANOUT_BITS: usize = 6;
 
+/// The number of nodes of each level.
+pub fn level_lens(positions: usize) -> Vec<usize> {
+    let lens = std::iter::successors(Some(positions), |len| Some(len >> FANOUT_BITS));
+    lens.skip(1).take_while(|&len| len > 0).collect()
+}
+
 /// The sorted rows that are reduced. Widths count vectors.
 #[derive(CubeLaunch, CubeType)]
 pub struct Terms<T: Numeric, N: Size> {
@@ -101,15 +107,7 @@ pub fn fold<T: Numeric, A: Numeric, N: Size>(
     let mut aux = Vector::<u32, N>::new(0u32);
     let mut position = from;
     while position < to {
-        let mut bits = 0usize;
-        let mut level_start = 0usize;
-        let mut level_end = 0usize;
-        while bits < levels * FANOUT_BITS && fits(position, to, bits + FANOUT_BITS) {
-            bits += FANOUT_BITS;
-            level_start = level_end;
-            level_end += terms.positions >> bits;
-        }
-
+        let (bits, node) = longest_run(position, to, levels, terms.positions);
         let mut next_aux = aux;
         let next = if bits == 0 {
             let term = terms.term::<A>(plane, slot, column, position);
@@ -117,7 +115,7 @@ pub fn fold<T: Numeric, A: Numeric, N: Size>(
             next_aux = started_aux;
             started
         } else {
-            let at = (plane * terms.nodes + level_start + (position >> bits)) * terms.width + column;
+            let at = (plane * terms.nodes + node) * terms.width + column;
             if comptime!(reducer.keeps_aux()) {
                 next_aux = node_aux[at];
             }
@@ -131,6 +129,21 @@ pub fn fold<T: Numeric, A: Numeric, N: Size>(
         position += 1usize << bits;
     }
     (value, aux)
+}
+
+/// The longest run from `position` that ends by `to` and has a node: the bits of its length, and that node. A
+/// single position has no node.
+#[cube]
+pub fn longest_run(position: usize, to: usize, levels: usize, positions: usize) -> (usize, usize) {
+    let mut bits = 0usize;
+    let mut level_start = 0usize;
+    let mut level_end = 0usize;
+    while bits < levels * FANOUT_BITS && fits(position, to, bits + FANOUT_BITS) {
+        bits += FANOUT_BITS;
+        level_start = level_end;
+        level_end += positions >> bits;
+    }
+    (bits, level_start + (position >> bits))
 }
 
 /// Whether an aligned run of `2^bits` positions starts at `position` and ends by `to`.

@@ -2,11 +2,12 @@
 
 use burn::config::Config;
 use burn::module::Module;
-use burn::tensor::Tensor;
-use burn_scatter::{Edges, Result, Segments};
+use burn::tensor::{FloatDType, Tensor};
+use burn_scatter::dense::{Epilogue, linear};
+use burn_scatter::{Edges, Result};
 
 use crate::arguments::{Argument, or_panic};
-use crate::{Aggregation, Features, Network};
+use crate::{Aggregation, Features, FirstLinear, Network};
 
 /// The settings of an [`EdgeConv`].
 #[derive(Config, Debug)]
@@ -28,8 +29,10 @@ impl EdgeConvConfig {
 ///
 /// From Wang et al., "Dynamic Graph CNN for Learning on Point Clouds", ACM Transactions on Graphics,
 /// 2019. The paper finds each layer's neighbours anew; here the caller does, as with
-/// [`knn_graph`](burn_scatter::knn_graph). The network sees every edge, so unlike the other layers
-/// this one takes memory for edges × features.
+/// [`knn_graph`](burn_scatter::knn_graph).
+///
+/// The network's [first linear step](Network::first_linear) maps the nodes. Any other step sees every edge, and so
+/// takes memory for edges × features.
 ///
 /// ```
 /// # use burn::tensor::{Device, Tensor};
@@ -88,16 +91,38 @@ impl<N: Network> EdgeConv<N> {
         edges: &Edges,
     ) -> Result<Tensor<2>> {
         let (width, dtype) = (senders.dims()[1], senders.dtype());
-        let on_edges = |name, nodes: Tensor<2>, ends: &Segments| {
+        let ends = [edges.senders(), edges.receivers()];
+        for ((name, nodes), end) in names.into_iter().zip([&senders, &receivers]).zip(ends) {
             let argument = Argument { operation, name };
-            argument.check_shape(nodes.dims(), [ends.num_slots(), width], "with a row for each node")?;
+            argument.check_shape(nodes.dims(), [end.num_slots(), width], "with a row for each node")?;
             argument.check_dtype(nodes.dtype(), dtype, "the senders")?;
             argument.check_device(&nodes.device(), &edges.device(), "`edges`")?;
-            ends.select(nodes, 0)
+        }
+        let reduce = self.aggregation.into();
+        let is_divisible = |network: &FirstLinear| width > 0 && network.first.weight.val().dtype().is_float();
+        let Some(network) = self.nn.first_linear().filter(is_divisible) else {
+            let (neighbors, centres) = (ends[0].select(senders, 0)?, ends[1].select(receivers, 0)?);
+            return ends[1].reduce(
+                self.nn.forward(Tensor::cat(vec![centres.clone(), neighbors - centres], 1)),
+                0,
+                reduce,
+            );
         };
-        let neighbors = on_edges(names[0], senders, edges.senders())?;
-        let centres = on_edges(names[1], receivers, edges.receivers())?;
-        let messages = self.nn.forward(Tensor::cat(vec![centres.clone(), neighbors - centres], 1));
-        edges.receivers().reduce(messages, 0, self.aggregation.into())
+        let (weight, argument) = (network.first.weight.val(), Argument { operation, name: names[0] });
+        if weight.dims()[0] != 2 * width {
+            let expected = format!("half of the network's {} inputs", weight.dims()[0]);
+            return Err(argument.value_error(format!("{width} wide"), expected));
+        }
+        argument.check_like(&senders, (senders.dims(), ""), &weight)?;
+
+        // [c, n − c] · [A; B] = c · (A − B) + n · B
+        let sent = linear(senders, network.block(1, width), None, Epilogue::NONE)?;
+        let own = linear(receivers, network.block(0, width) - network.block(1, width), network.bias(), Epilogue::NONE)?;
+        if network.rest.is_some() {
+            return ends[1].reduce(network.finish(ends[0].select(sent, 0)? + ends[1].select(own, 0)?), 0, reduce);
+        }
+        let most = if self.aggregation == Aggregation::Sum { i32::MAX } else { 1 };
+        let copies = ends[1].counts().clamp_max(most).cast(FloatDType::from(dtype));
+        Ok(edges.propagate(sent, reduce)? + own * copies.unsqueeze_dim(1))
     }
 }

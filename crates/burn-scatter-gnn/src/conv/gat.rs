@@ -3,11 +3,12 @@
 use burn::config::Config;
 use burn::module::{Initializer, Module, Param};
 use burn::nn::{Dropout, DropoutConfig};
-use burn::tensor::{Device, Shape, Tensor, TensorData};
+use burn::tensor::{Device, Tensor, TensorData};
 use burn_scatter::dense::{Epilogue, linear};
 use burn_scatter::internal::add_linear;
 use burn_scatter::{Reduce, Result};
 
+use super::heads::{check_heads, join_heads, probability, split_heads};
 use super::parameters::matrix;
 use crate::arguments::{Argument, or_panic};
 use crate::{Features, GatGraph, leaky_relu};
@@ -40,6 +41,8 @@ pub struct GatConvConfig {
     /// How the weights are drawn: by default, from Glorot's uniform distribution.
     #[config(default = "Initializer::XavierUniform { gain: 1.0 }")]
     pub initializer: Initializer,
+    /// The number of edge features, if the scores are to depend on any.
+    pub d_edge: Option<usize>,
 }
 
 impl GatConvConfig {
@@ -50,7 +53,7 @@ impl GatConvConfig {
     /// If `heads` or `d_head` is 0, or `dropout` is outside `0..1`.
     pub fn init(&self, device: &Device) -> GatConv {
         let Self { heads, d_head, .. } = *self;
-        assert!(heads > 0 && d_head > 0, "GatConvConfig::init: {heads} heads of {d_head} features leave no output");
+        check_heads("GatConvConfig::init", heads, d_head);
         let weight = |shape| matrix(&self.initializer, shape, device);
         let d_output = if self.concat { heads * d_head } else { d_head };
         GatConv {
@@ -62,6 +65,8 @@ impl GatConvConfig {
             dropout: DropoutConfig::new(self.dropout).init(),
             negative_slope: self.negative_slope,
             concat: self.concat,
+            edge_weight: self.d_edge.map(|d_edge| weight([d_edge, heads * d_head])),
+            edge_attention: self.d_edge.map(|_| weight([heads, d_head])),
         }
     }
 }
@@ -104,6 +109,10 @@ pub struct GatConv {
     pub negative_slope: f64,
     /// Whether `d_output` is `heads · d_head`; otherwise it is `d_head`.
     pub concat: bool,
+    /// What stands for `W` for edge features, of shape `[d_edge, heads · d_head]`.
+    pub edge_weight: Option<Param<Tensor<2>>>,
+    /// What stands for `s` for those, of shape `[heads, d_head]`.
+    pub edge_attention: Option<Param<Tensor<2>>>,
 }
 
 impl GatConv {
@@ -126,7 +135,7 @@ impl GatConv {
     /// As [`forward`](Self::forward) does.
     #[track_caller]
     pub fn forward_with_attention(&self, features: impl Into<Features>, graph: &GatGraph) -> (Tensor<2>, Tensor<2>) {
-        or_panic(self.try_forward("GatConv::forward", features.into(), None, graph))
+        or_panic(self.try_forward("GatConv::forward", features.into(), None, graph, None))
     }
 
     /// Maps `[senders, d_input]` and `[receivers, d_receiver]` to `[receivers, d_output]` and the attention.
@@ -141,7 +150,41 @@ impl GatConv {
         receivers: impl Into<Features>,
         graph: &GatGraph,
     ) -> (Tensor<2>, Tensor<2>) {
-        or_panic(self.try_forward("GatConv::forward_bipartite", senders.into(), Some(receivers.into()), graph))
+        or_panic(self.try_forward("GatConv::forward_bipartite", senders.into(), Some(receivers.into()), graph, None))
+    }
+
+    /// [`forward_with_attention`](Self::forward_with_attention) for a layer with a `d_edge`, whose scores have a
+    /// third term. `edge_features` has a row for each of the edges that the [`GatGraph`] was made from.
+    ///
+    /// # Panics
+    ///
+    /// As [`forward`](Self::forward) does, also for the edge features.
+    #[track_caller]
+    pub fn forward_with_edge_features(
+        &self,
+        features: impl Into<Features>,
+        graph: &GatGraph,
+        edge_features: Tensor<2>,
+    ) -> (Tensor<2>, Tensor<2>) {
+        let operation = "GatConv::forward_with_edge_features";
+        or_panic(self.try_forward(operation, features.into(), None, graph, Some(edge_features)))
+    }
+
+    /// [`forward_bipartite`](Self::forward_bipartite) for a layer with a `d_edge`.
+    ///
+    /// # Panics
+    ///
+    /// As [`forward_with_edge_features`](Self::forward_with_edge_features) does.
+    #[track_caller]
+    pub fn forward_bipartite_with_edge_features(
+        &self,
+        senders: impl Into<Features>,
+        receivers: impl Into<Features>,
+        graph: &GatGraph,
+        edge_features: Tensor<2>,
+    ) -> (Tensor<2>, Tensor<2>) {
+        let operation = "GatConv::forward_bipartite_with_edge_features";
+        or_panic(self.try_forward(operation, senders.into(), Some(receivers.into()), graph, Some(edge_features)))
     }
 
     fn try_forward(
@@ -150,6 +193,7 @@ impl GatConv {
         senders: Features,
         receivers: Option<Features>,
         graph: &GatGraph,
+        edge_features: Option<Tensor<2>>,
     ) -> Result<(Tensor<2>, Tensor<2>)> {
         let (argument, edges) = (|name| Argument { operation, name }, graph.edges());
         argument("graph").check_device(&edges.device(), &self.weight.val().device(), "the layer")?;
@@ -165,30 +209,22 @@ impl GatConv {
             receivers.unwrap_or(senders).project(argument(names[1]), num_receivers, weight)?
         };
 
-        let scores = edges.senders().select(scores_by_head(sent.clone(), self.sender_attention.val())?, 0)?
+        let mut scores = edges.senders().select(scores_by_head(sent.clone(), self.sender_attention.val())?, 0)?
             + edges.receivers().select(scores_by_head(received, self.receiver_attention.val())?, 0)?;
+        let mapped =
+            argument("edge_features").edge_features(edge_features, graph.given_len(), self.edge_weight.as_ref())?;
+        if let Some(((features, weight), vector)) = mapped.zip(self.edge_attention.as_ref()) {
+            let own = linear(features, scores_by_head(weight, vector.val())?, None, Epilogue::NONE)?;
+            scores = scores + graph.edge_rows(own)?;
+        }
         let attention = edges.receivers().softmax(leaky_relu(scores, self.negative_slope), 0)?;
-        let is_training = self.dropout.training.is_enabled() && attention.device().is_autodiff();
-        let kept = burn_scatter::dropout(attention.clone(), if is_training { self.dropout.prob } else { 0.0 })?;
+        let dropped = if attention.device().is_autodiff() { probability(&self.dropout) } else { 0.0 };
+        let kept = burn_scatter::dropout(attention.clone(), dropped)?;
 
-        let [heads, d_head] = self.sender_attention.dims();
-        let by_head = edges.propagate_weighted(split_heads(sent, heads), kept, Reduce::Sum)?;
-        let (output, d_output) =
-            if self.concat || heads == 1 { (by_head, heads * d_head) } else { (mean_of_heads(by_head), d_head) };
-        let output = output.reshape(Shape::new([num_receivers, d_output]));
-        Ok((add_linear(output, None, self.bias.as_ref().map(Param::val))?, attention))
+        let by_head =
+            edges.propagate_weighted(split_heads(sent, self.sender_attention.dims()[0]), kept, Reduce::Sum)?;
+        Ok((add_linear(join_heads(by_head, self.concat), None, self.bias.as_ref().map(Param::val))?, attention))
     }
-}
-
-/// In f64, the gradient of Burn's mean has only the digits of an f32.
-fn mean_of_heads(by_head: Tensor<3>) -> Tensor<3> {
-    let share = 1.0 / by_head.dims()[1] as f64;
-    (by_head * share).sum_dim(1)
-}
-
-fn split_heads(rows: Tensor<2>, heads: usize) -> Tensor<3> {
-    let [nodes, width] = rows.dims();
-    rows.reshape(Shape::new([nodes, heads, width / heads]))
 }
 
 /// Each head's dot product of `[nodes, heads · d_head]` with `[heads, d_head]`, as `[nodes, heads]`.

@@ -52,7 +52,8 @@ pub struct GcnConv {
 }
 
 impl GcnConv {
-    /// Maps dense or sparse features of `[nodes, d_input]` to `[nodes, d_output]`.
+    /// Maps dense or sparse features of `[nodes, d_input]` to `[nodes, d_output]`. On a
+    /// [bipartite](GcnGraph::bipartite) graph it maps the senders' to the receivers'.
     ///
     /// # Panics
     ///
@@ -79,7 +80,7 @@ impl GcnConv {
 
     fn try_forward(&self, features: Features, graph: &GcnGraph) -> burn_scatter::Result<Tensor<2>> {
         let argument = |name| Argument { operation: "GcnConv::forward", name };
-        let (weight, nodes) = (self.weight.val(), graph.num_nodes());
+        let (weight, nodes) = (self.weight.val(), graph.num_senders());
         argument("graph").check_device(&graph.device(), &weight.device(), "the layer")?;
         if features.is_mapped_first(&weight) {
             let sums = graph.propagate(features.project(argument("features"), nodes, weight)?)?;

@@ -1,6 +1,8 @@
 //! Activations in place of Burn's, which are slow on the CPU, and whose `elu` has a NaN gradient for large inputs.
 
+use burn::config::Config;
 use burn::tensor::Tensor;
+use burn_scatter::Result;
 use burn_scatter::dense::{Epilogue, activate};
 
 use crate::arguments::or_panic;
@@ -18,4 +20,42 @@ pub fn elu<const D: usize>(x: Tensor<D>) -> Tensor<D> {
 /// Neither it nor its gradient is NaN unless `x` is.
 pub fn leaky_relu<const D: usize>(x: Tensor<D>, negative_slope: f64) -> Tensor<D> {
     or_panic(activate(x, Epilogue::leaky_relu(negative_slope)))
+}
+
+/// The activation between the layers of an [`Mlp`](crate::Mlp).
+#[derive(Config, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Nonlinearity {
+    /// None.
+    Identity,
+    /// `x` where it is positive, and 0 elsewhere.
+    Relu,
+    /// [`leaky_relu`] with this slope.
+    LeakyRelu(f64),
+    /// [`elu`].
+    Elu,
+    /// SchNet's `ln(1 + exp(x)) - ln 2`, which is smooth. It is made of Burn's operations.
+    ShiftedSoftplus,
+}
+
+impl Nonlinearity {
+    /// Runs a dense step and then this, in one kernel where there is one.
+    pub(crate) fn after(self, step: impl FnOnce(Epilogue) -> Result<Tensor<2>>) -> Result<Tensor<2>> {
+        match self {
+            Self::Identity => step(Epilogue::NONE),
+            Self::Relu => step(Epilogue::RELU),
+            Self::LeakyRelu(slope) => step(Epilogue::leaky_relu(slope)),
+            Self::Elu => step(Epilogue::ELU),
+            Self::ShiftedSoftplus => step(Epilogue::NONE).map(shifted_softplus),
+        }
+    }
+}
+
+/// As `max(x, 0) + ln(1 + exp(-|x|))`, which cannot overflow. With Burn's `abs` the gradient at 0 would be 0.
+fn shifted_softplus(x: Tensor<2>) -> Tensor<2> {
+    if x.shape().num_elements() == 0 {
+        return x;
+    }
+    let positive = leaky_relu(x.clone(), 0.0);
+    (x - positive.clone() * 2.0).exp().log1p() + positive - std::f64::consts::LN_2
 }

@@ -1,7 +1,10 @@
 //! What works on each node's row alone.
 
 mod activation;
+mod mlp;
 mod network;
 
-pub use activation::{elu, leaky_relu};
-pub use network::{Mlp, MlpConfig, Network};
+pub use activation::{Nonlinearity, elu, leaky_relu};
+pub use mlp::{Mlp, MlpConfig};
+pub(crate) use network::linear;
+pub use network::{FirstLinear, Network};

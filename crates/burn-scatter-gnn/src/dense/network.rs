@@ -1,79 +1,75 @@
 //! The networks inside a layer.
 
-use burn::config::Config;
 use burn::module::{Module, ModuleDisplay, Param};
-use burn::nn::{BatchNorm, BatchNormConfig, Linear, LinearConfig};
-use burn::tensor::{Device, Tensor};
+use burn::nn::Linear;
+use burn::tensor::Tensor;
+use burn_scatter::Result;
 use burn_scatter::dense::{self, Epilogue};
 
 use crate::arguments::or_panic;
 
-/// A module that maps rows to rows. Implement it to use your own in a [`GinConv`](crate::GinConv)
-/// or an [`EdgeConv`](crate::EdgeConv).
+/// A module that maps rows to rows. Implement it to use your own in a [`GinConv`](crate::GinConv),
+/// a [`GineConv`](crate::GineConv) or an [`EdgeConv`](crate::EdgeConv).
 pub trait Network: Module + ModuleDisplay {
     /// Maps `[rows, d_input]` to `[rows, d_output]`.
     fn forward(&self, rows: Tensor<2>) -> Tensor<2>;
+
+    /// The same in two parts, if the first step is linear. A layer can then take that step for the nodes, and not
+    /// for the edges.
+    fn first_linear(&self) -> Option<FirstLinear<'_>> {
+        None
+    }
+}
+
+type Rest<'a> = Box<dyn Fn(Tensor<2>) -> Tensor<2> + 'a>;
+
+/// A [`Network`] as its first, linear, step and what follows that.
+pub struct FirstLinear<'a> {
+    pub(crate) first: &'a Linear,
+    pub(crate) rest: Option<Rest<'a>>,
+}
+
+impl<'a> FirstLinear<'a> {
+    /// A network that is only this step.
+    pub fn new(first: &'a Linear) -> Self {
+        Self { first, rest: None }
+    }
+
+    /// A network that goes on with `rest`.
+    pub fn followed_by(self, rest: impl Fn(Tensor<2>) -> Tensor<2> + 'a) -> Self {
+        Self { rest: Some(Box::new(rest)), ..self }
+    }
+
+    /// From the output of the first step to that of the network.
+    pub(crate) fn finish(&self, rows: Tensor<2>) -> Tensor<2> {
+        self.rest.iter().fold(rows, |rows, rest| rest(rows))
+    }
+
+    /// The rows of the weight for the `at`-th of several inputs of this width, which are side by side.
+    pub(crate) fn block(&self, at: usize, width: usize) -> Tensor<2> {
+        self.first.weight.val().narrow(0, at * width, width)
+    }
+
+    pub(crate) fn bias(&self) -> Option<Tensor<1>> {
+        self.first.bias.as_ref().map(Param::val)
+    }
 }
 
 impl Network for Linear {
     fn forward(&self, rows: Tensor<2>) -> Tensor<2> {
-        linear(self, rows, Epilogue::NONE)
+        or_panic(linear(self, rows, Epilogue::NONE))
+    }
+
+    fn first_linear(&self) -> Option<FirstLinear<'_>> {
+        Some(FirstLinear::new(self))
     }
 }
 
-fn linear(layer: &Linear, rows: Tensor<2>, epilogue: Epilogue) -> Tensor<2> {
+pub fn linear(layer: &Linear, rows: Tensor<2>, epilogue: Epilogue) -> Result<Tensor<2>> {
     let weight = layer.weight.val();
-    or_panic(match weight.dtype().is_float() {
+    match weight.dtype().is_float() {
         true => dense::linear(rows, weight, layer.bias.as_ref().map(Param::val), epilogue),
         // Only Burn multiplies by a quantised weight.
         false => dense::activate(layer.forward(rows), epilogue),
-    })
-}
-
-/// The settings of an [`Mlp`].
-#[derive(Config, Debug)]
-#[non_exhaustive]
-pub struct MlpConfig {
-    /// The number of features of the input, of each hidden layer and of the output.
-    pub sizes: Vec<usize>,
-    /// Whether hidden layers are batch-normalised before their ReLU. PyTorch Geometric's default is true.
-    #[config(default = false)]
-    pub batch_norm: bool,
-}
-
-impl MlpConfig {
-    /// Makes the network, from Burn's `Linear` layers with their defaults.
-    ///
-    /// # Panics
-    ///
-    /// If there are fewer than two sizes.
-    pub fn init(&self, device: &Device) -> Mlp {
-        let [_, hidden @ .., _] = self.sizes.as_slice() else {
-            panic!("MlpConfig::init: `sizes` is {:?}; expected at least an input and an output size", self.sizes);
-        };
-        let normalized = if self.batch_norm { hidden } else { &[] };
-        Mlp {
-            lins: self.sizes.windows(2).map(|pair| LinearConfig::new(pair[0], pair[1]).init(device)).collect(),
-            norms: normalized.iter().map(|&size| BatchNormConfig::new(size).init(device)).collect(),
-        }
-    }
-}
-
-/// Linear layers with a ReLU between each two. Its fields are named as in PyTorch Geometric's `MLP`.
-#[derive(Module, Debug)]
-#[non_exhaustive]
-pub struct Mlp {
-    /// The layers, in order.
-    pub lins: Vec<Linear>,
-    /// One for each hidden layer, or none.
-    pub norms: Vec<BatchNorm>,
-}
-
-impl Network for Mlp {
-    fn forward(&self, rows: Tensor<2>) -> Tensor<2> {
-        self.lins.iter().enumerate().fold(rows, |rows, (at, layer)| match self.norms.get(at) {
-            Some(norm) => or_panic(dense::batch_norm(linear(layer, rows, Epilogue::NONE), norm, Epilogue::RELU)),
-            None => linear(layer, rows, if at + 1 < self.lins.len() { Epilogue::RELU } else { Epilogue::NONE }),
-        })
     }
 }

@@ -3,9 +3,12 @@
 mod aggregated;
 mod sparse;
 
+use burn::module::Param;
+use burn::nn::Linear;
 use burn::tensor::Tensor;
 use burn_scatter::Result;
 use burn_scatter::dense::{Epilogue, linear};
+use burn_scatter::internal::add_linear;
 
 use crate::arguments::Argument;
 pub use aggregated::Aggregated;
@@ -59,6 +62,16 @@ impl Features {
         match self {
             Self::Dense(dense) => linear(dense, weight, None, Epilogue::NONE),
             Self::Sparse(sparse) => sparse.matmul(weight),
+        }
+    }
+
+    /// The same with a bias.
+    pub(crate) fn map_by(self, argument: Argument, nodes: usize, layer: &Linear) -> Result<Tensor<2>> {
+        let (weight, bias) = (layer.weight.val(), layer.bias.as_ref().map(Param::val));
+        self.check(argument, [nodes, weight.dims()[0]], &weight)?;
+        match self {
+            Self::Dense(dense) => linear(dense, weight, bias, Epilogue::NONE),
+            Self::Sparse(sparse) => add_linear(sparse.matmul(weight)?, None, bias),
         }
     }
 

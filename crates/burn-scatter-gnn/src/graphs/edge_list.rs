@@ -1,17 +1,22 @@
 //! Degrees, and changes to a graph's edges.
 
-use burn::tensor::{DType, Int, Tensor, TensorData};
-use burn_scatter::{Edges, Error, Reduce, Result, Segments, index_select, scatter_reduce};
+use burn::tensor::{FloatDType, Shape, Tensor};
+use burn_scatter::{Edges, Reduce, Result, Segments};
 
+use super::edits::{Edit, read, read_one_node_set};
 use crate::Aggregation;
 use crate::arguments::{Argument, plain_unless_tracked};
 
-/// Edges, with or without a weight each, as they are made ready for a layer.
+/// Edges, perhaps with a weight and a row of features each, as they are made ready for a layer.
 ///
 /// The number of edges that a change leaves depends on their values, so each change reads the
-/// edges back from the device: make it once, before training. Weights stay on the device, and
+/// edges back from the device: make it once, before training. Weights and features stay on the device, and
 /// gradients reach them. Every change returns an error if the device cannot be read, or for a size
 /// past its limits.
+///
+/// Each change also has a form that gives its *origin*: [`Edges`] from the position of each old edge to those of the
+/// new edges that came from it. So `origin.propagate(rows, reduce)` carries any rows along, and `origin.senders()`
+/// lists the old positions.
 ///
 /// ```
 /// # use burn::tensor::{Device, Tensor};
@@ -27,27 +32,13 @@ use crate::arguments::{Argument, plain_unless_tracked};
 pub struct EdgeList {
     edges: Edges,
     weights: Option<Tensor<1>>,
-}
-
-/// An edge on the host. The order of the fields is the order that edges sort in.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Edge {
-    sender: i32,
-    receiver: i32,
-    /// The position that its weight comes from.
-    origin: i32,
-}
-
-impl Edge {
-    fn is_loop(&self) -> bool {
-        self.sender == self.receiver
-    }
+    features: Option<Tensor<2>>,
 }
 
 impl EdgeList {
     /// Edges without weights.
     pub fn new(edges: Edges) -> Self {
-        Self { edges, weights: None }
+        Self { edges, weights: None, features: None }
     }
 
     /// Edges of which `e` has weight `weights[e]`.
@@ -59,7 +50,24 @@ impl EdgeList {
         let argument = Argument { operation: "EdgeList::weighted", name: "weights" };
         argument.check_shape(weights.dims(), [edges.len()], "with one for each edge")?;
         argument.check_device(&weights.device(), &edges.device(), "`edges`")?;
-        Ok(Self { edges, weights: Some(plain_unless_tracked(weights)) })
+        Ok(Self { weights: Some(plain_unless_tracked(weights)), ..Self::new(edges) })
+    }
+
+    /// Gives edge `e` the features `features[e]`, which every change treats as it does a weight.
+    ///
+    /// # Errors
+    ///
+    /// Features with another number of rows, or on another device.
+    pub fn with_features(self, features: Tensor<2>) -> Result<Self> {
+        let argument = Argument { operation: "EdgeList::with_features", name: "features" };
+        argument.check_shape(features.dims(), [self.edges.len(), features.dims()[1]], "with a row for each edge")?;
+        argument.check_device(&features.device(), &self.edges.device(), "the edges")?;
+        Ok(Self { features: Some(plain_unless_tracked(features)), ..self })
+    }
+
+    /// The features, `[edges, F]`, if any were given.
+    pub fn features(&self) -> Option<Tensor<2>> {
+        self.features.clone()
     }
 
     /// The edges.
@@ -96,9 +104,12 @@ impl EdgeList {
     ///
     /// Edges between sets of different sizes.
     pub fn without_self_loops(&self) -> Result<Self> {
-        let (_, mut edges) = self.read_one_node_set("EdgeList::without_self_loops")?;
-        edges.retain(|edge| !edge.is_loop());
-        self.rebuilt(&edges, self.weights_of(&edges)?)
+        self.edited(&self.loops_removed()?, Aggregation::Sum)
+    }
+
+    /// [`without_self_loops`](Self::without_self_loops), with its origin and its errors.
+    pub fn without_self_loops_with_origin(&self) -> Result<(Self, Edges)> {
+        self.edited_with_origin(&self.loops_removed()?, Aggregation::Sum)
     }
 
     /// The edges that are no self-loops, in their order, and then one loop for each node. That has
@@ -108,19 +119,12 @@ impl EdgeList {
     ///
     /// Edges between sets of different sizes.
     pub fn with_self_loops(&self) -> Result<Self> {
-        let (nodes, mut edges) = self.read_one_node_set("EdgeList::with_self_loops")?;
-        // One past the given weights, a 1 is appended.
-        let origin = edges.len() as i32;
-        let mut loops: Vec<_> = (0..nodes as i32).map(|node| Edge { sender: node, receiver: node, origin }).collect();
-        for edge in edges.extract_if(.., |edge| edge.is_loop()) {
-            loops[edge.sender as usize] = edge;
-        }
-        edges.extend(loops);
-        let weights = self.weights().map(|weights| {
-            let one = Tensor::ones([1], (&weights.device(), weights.dtype()));
-            index_select(Tensor::cat(vec![weights, one], 0), 0, self.upload(edges.iter().map(|edge| edge.origin)))
-        });
-        self.rebuilt(&edges, weights.transpose()?)
+        self.edited(&self.loops_added()?, Aggregation::Sum)
+    }
+
+    /// [`with_self_loops`](Self::with_self_loops), with its origin and its errors. A new loop comes from no edge.
+    pub fn with_self_loops_with_origin(&self) -> Result<(Self, Edges)> {
+        self.edited_with_origin(&self.loops_added()?, Aggregation::Sum)
     }
 
     /// Each pair of a sender and a receiver once, sorted by sender and then by receiver. The
@@ -130,7 +134,12 @@ impl EdgeList {
     ///
     /// Only those of every change.
     pub fn merged(&self, aggregation: Aggregation) -> Result<Self> {
-        self.merge(self.read("EdgeList::merged")?, aggregation)
+        self.edited(&self.repeats_merged()?, aggregation)
+    }
+
+    /// [`merged`](Self::merged), with its origin and its errors.
+    pub fn merged_with_origin(&self, aggregation: Aggregation) -> Result<(Self, Edges)> {
+        self.edited_with_origin(&self.repeats_merged()?, aggregation)
     }
 
     /// Every edge in both directions, [`merged`](Self::merged). A self-loop counts once, where
@@ -140,10 +149,12 @@ impl EdgeList {
     ///
     /// Edges between sets of different sizes.
     pub fn undirected(&self, aggregation: Aggregation) -> Result<Self> {
-        let (_, given) = self.read_one_node_set("EdgeList::undirected")?;
-        let reverse = |edge: &Edge| Edge { sender: edge.receiver, receiver: edge.sender, ..*edge };
-        let reversed = given.iter().filter(|edge| !edge.is_loop()).map(reverse);
-        self.merge(given.iter().copied().chain(reversed).collect(), aggregation)
+        self.edited(&self.reverses_added()?, aggregation)
+    }
+
+    /// [`undirected`](Self::undirected), with its origin and its errors.
+    pub fn undirected_with_origin(&self, aggregation: Aggregation) -> Result<(Self, Edges)> {
+        self.edited_with_origin(&self.reverses_added()?, aggregation)
     }
 
     fn degrees(&self, ends: &Segments) -> Result<Tensor<1>> {
@@ -153,47 +164,43 @@ impl EdgeList {
         }
     }
 
-    fn merge(&self, mut edges: Vec<Edge>, aggregation: Aggregation) -> Result<Self> {
-        edges.sort_unstable();
-        let pairs: Vec<_> = edges.chunk_by(|a, b| (a.sender, a.receiver) == (b.sender, b.receiver)).collect();
-        let weights = self.weights_of(&edges)?.map(|weights| {
-            let slots = pairs.iter().zip(0..).flat_map(|(repeats, slot)| repeats.iter().map(move |_| slot));
-            scatter_reduce(weights, 0, self.upload(slots), pairs.len(), aggregation.into())
-        });
-        self.rebuilt(&pairs.iter().map(|repeats| repeats[0]).collect::<Vec<_>>(), weights.transpose()?)
+    fn loops_removed(&self) -> Result<Edit> {
+        Ok(Edit::without_self_loops(&read_one_node_set("EdgeList::without_self_loops", &self.edges)?))
     }
 
-    fn weights_of(&self, edges: &[Edge]) -> Result<Option<Tensor<1>>> {
-        let select = |weights| index_select(weights, 0, self.upload(edges.iter().map(|edge| edge.origin)));
-        self.weights().map(select).transpose()
+    fn loops_added(&self) -> Result<Edit> {
+        let given = read_one_node_set("EdgeList::with_self_loops", &self.edges)?;
+        Ok(Edit::with_self_loops(&given, self.edges.senders().num_slots()))
     }
 
-    fn rebuilt(&self, edges: &[Edge], weights: Option<Tensor<1>>) -> Result<Self> {
-        let edges = Edges::bipartite(
-            self.upload(edges.iter().map(|edge| edge.sender)),
-            self.upload(edges.iter().map(|edge| edge.receiver)),
-            self.edges.senders().num_slots(),
-            self.edges.receivers().num_slots(),
-        )?;
-        Ok(Self { edges, weights })
+    fn repeats_merged(&self) -> Result<Edit> {
+        Ok(Edit::merged(&read("EdgeList::merged", &self.edges)?, false))
     }
 
-    fn read_one_node_set(&self, operation: &'static str) -> Result<(usize, Vec<Edge>)> {
-        Ok((Argument { operation, name: "edges" }.one_node_set(&self.edges)?, self.read(operation)?))
+    fn reverses_added(&self) -> Result<Edit> {
+        Ok(Edit::merged(&read_one_node_set("EdgeList::undirected", &self.edges)?, true))
     }
 
-    fn read(&self, operation: &'static str) -> Result<Vec<Edge>> {
-        let read = |ends: &Segments| {
-            let failure = |cause| Error::Execution { operation, cause };
-            ends.index().try_into_vec_as::<i32>().map_err(|cause| failure(cause.to_string()))
+    fn edited(&self, edit: &Edit, aggregation: Aggregation) -> Result<Self> {
+        match (&self.weights, &self.features) {
+            (None, None) => edit.edges(&self.edges).map(Self::new),
+            _ => Ok(self.edited_with_origin(edit, aggregation)?.0),
+        }
+    }
+
+    fn edited_with_origin(&self, edit: &Edit, aggregation: Aggregation) -> Result<(Self, Edges)> {
+        let (edges, origin) = (edit.edges(&self.edges)?, edit.origin(&self.edges)?);
+        let carry = |rows: Tensor<2>| {
+            let carried = origin.propagate(rows, aggregation.into())?;
+            if edit.links.len() >= edit.pairs.len() {
+                return Ok(carried);
+            }
+            let is_new = origin.receivers().counts().neg().add_scalar(1).cast(FloatDType::from(carried.dtype()));
+            Result::<_>::Ok(carried + is_new.unsqueeze_dim(1))
         };
-        let pairs = read(self.edges.senders())?.into_iter().zip(read(self.edges.receivers())?);
-        Ok(pairs.zip(0..).map(|((sender, receiver), origin)| Edge { sender, receiver, origin }).collect())
-    }
-
-    fn upload(&self, positions: impl Iterator<Item = i32>) -> Tensor<1, Int> {
-        let positions: Vec<_> = positions.collect();
-        let len = positions.len();
-        Tensor::from_data(TensorData::new(positions, [len]), (&self.edges.device(), DType::I32))
+        let weights =
+            self.weights().map(|weights| carry(weights.reshape(Shape::new([self.edges.len(), 1])))).transpose()?;
+        let weights = weights.map(|column| column.reshape(Shape::new([edges.len()])));
+        Ok((Self { edges, weights, features: self.features().map(carry).transpose()? }, origin))
     }
 }

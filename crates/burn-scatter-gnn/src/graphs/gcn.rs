@@ -4,13 +4,14 @@ use std::sync::{Arc, OnceLock};
 
 use burn::tensor::{Bool, DType, Device, Int, Tensor};
 use burn_scatter::internal::inverse_sqrt;
-use burn_scatter::{Edges, Error, Reduce, Result};
+use burn_scatter::{Edges, Error, Reduce, Result, Segments};
 
 use crate::arguments::{Argument, plain_unless_tracked};
 
 const WEIGHTS: Argument = Argument { operation: "GcnGraph::weighted", name: "weights" };
 
-type Check = fn(&Tensor<1>) -> Result<()>;
+/// The argument to blame, if the degrees are to be checked.
+type Check = Option<Argument>;
 
 /// A graph with self-loops and symmetric normalisation, computed once for every [`GcnConv`](crate::GcnConv).
 ///
@@ -25,8 +26,9 @@ type Check = fn(&Tensor<1>) -> Result<()>;
 /// sums. It is cheap to clone, and serves features of every float type, with and without autodiff.
 #[derive(Clone, Debug)]
 pub struct GcnGraph {
-    /// The given edges, then a self-loop for each node.
+    /// The given edges, then a self-loop for each node unless they are bipartite.
     edges: Edges,
+    is_bipartite: bool,
     /// The entries of `Â`, in f32 or f64.
     weights: Tensor<1>,
     coefficients: Tensor<1>,
@@ -41,7 +43,7 @@ impl GcnGraph {
     ///
     /// Edges between sets of different sizes, or a size past the device's limits.
     pub fn new(edges: &Edges) -> Result<Self> {
-        Self::build("GcnGraph::new", edges, Tensor::ones([edges.len()], (&edges.device(), DType::F32)), |_| Ok(()))
+        Self::build("GcnGraph::new", edges, ones(edges), None)
     }
 
     /// The graph in which edge `e` has weight `weights[e]`.
@@ -54,15 +56,27 @@ impl GcnGraph {
     /// Those of [`GcnGraph::new`], weights of another length or on another device, and weights
     /// whose sum at a node is negative or not finite.
     pub fn weighted(edges: &Edges, weights: Tensor<1>) -> Result<Self> {
-        let argument = WEIGHTS;
-        argument.check_shape(weights.dims(), [edges.len()], "with one for each edge")?;
-        argument.check_device(&weights.device(), &edges.device(), "`edges`")?;
-        // The degree of a hub would overflow a half type.
-        let dtype = if weights.dtype() == DType::F64 { DType::F64 } else { DType::F32 };
-        Self::build(argument.operation, edges, plain_unless_tracked(weights).cast(dtype), check_degrees)
+        Self::build(WEIGHTS.operation, edges, admit(WEIGHTS, weights, edges)?, Some(WEIGHTS))
     }
 
-    /// The number of nodes.
+    /// The graph between two sets of nodes, `D_r^-½ A D_s^-½`, where the two `D` hold the summed weight at each
+    /// receiver and at each sender. It has no self-loops. Without `weights` every edge has weight 1.
+    ///
+    /// # Errors
+    ///
+    /// Weights as [`GcnGraph::weighted`] refuses them, or a size past the device's limits.
+    pub fn bipartite(edges: &Edges, weights: Option<Tensor<1>>) -> Result<Self> {
+        let argument = Argument { operation: "GcnGraph::bipartite", name: "weights" };
+        let checked = weights.is_some().then_some(argument);
+        let weights = weights.map_or_else(|| Ok(ones(edges)), |weights| admit(argument, weights, edges))?;
+        Self::normalized(edges.clone(), weights, true, checked)
+    }
+
+    pub(crate) fn num_senders(&self) -> usize {
+        self.edges.senders().num_slots()
+    }
+
+    /// The number of nodes, or of receivers.
     pub fn num_nodes(&self) -> usize {
         self.edges.receivers().num_slots()
     }
@@ -80,6 +94,7 @@ impl GcnGraph {
     pub fn to_device(&self, device: &Device) -> Result<Self> {
         Ok(Self {
             edges: self.edges.to_device(device)?,
+            is_bipartite: self.is_bipartite,
             weights: self.weights.clone().to_device(device),
             coefficients: self.coefficients.clone().to_device(device),
             wide_coefficients: Arc::default(),
@@ -91,7 +106,8 @@ impl GcnGraph {
         let coefficients = match x.dtype() {
             dtype if dtype == self.coefficients.dtype() => self.coefficients.clone(),
             DType::F64 => {
-                let widen = || normalize(&self.edges, self.weights.clone().cast(DType::F64), check_degrees);
+                let widen =
+                    || normalize(&self.edges, self.weights.clone().cast(DType::F64), self.is_bipartite, Some(WEIGHTS));
                 self.wide_coefficients.get_or_init(widen).clone()?
             }
             narrower => self.coefficients.clone().cast(narrower),
@@ -110,9 +126,25 @@ impl GcnGraph {
         let loop_weights = Tensor::ones([nodes], (&weights.device(), weights.dtype()));
         // Surplus loops are zeroed, since removing them would mean reading their number back.
         let weights = Tensor::cat(vec![weights, loop_weights], 0).mask_fill(surplus_loops(&edges, given.len())?, 0.0);
-        let coefficients = normalize(&edges, weights.clone(), check)?;
-        Ok(Self { edges, weights, coefficients, wide_coefficients: Arc::default() })
+        Self::normalized(edges, weights, false, check)
     }
+
+    fn normalized(edges: Edges, weights: Tensor<1>, is_bipartite: bool, check: Check) -> Result<Self> {
+        let coefficients = normalize(&edges, weights.clone(), is_bipartite, check)?;
+        Ok(Self { edges, is_bipartite, weights, coefficients, wide_coefficients: Arc::default() })
+    }
+}
+
+fn ones(edges: &Edges) -> Tensor<1> {
+    Tensor::ones([edges.len()], (&edges.device(), DType::F32))
+}
+
+fn admit(argument: Argument, weights: Tensor<1>, edges: &Edges) -> Result<Tensor<1>> {
+    argument.check_shape(weights.dims(), [edges.len()], "with one for each edge")?;
+    argument.check_device(&weights.device(), &edges.device(), "`edges`")?;
+    // The degree of a hub would overflow a half type.
+    let dtype = if weights.dtype() == DType::F64 { DType::F64 } else { DType::F32 };
+    Ok(plain_unless_tracked(weights).cast(dtype))
 }
 
 /// Marks all of each node's self-loops but one: the last of the first `given` edges if there is
@@ -127,11 +159,12 @@ fn surplus_loops(edges: &Edges, given: usize) -> Result<Tensor<1, Bool>> {
     Ok(is_loop.bool_and(ranks.not_equal(kept_ranks)))
 }
 
-fn check_degrees(degrees: &Tensor<1>) -> Result<()> {
+/// `node_of` names a node and its degree.
+fn check_degrees(argument: Argument, degrees: &Tensor<1>, node_of: impl Fn(usize, f64) -> String) -> Result<()> {
     if degrees.dims() == [0] {
         return Ok(());
     }
-    let unread = |cause: &dyn ToString| Error::Execution { operation: WEIGHTS.operation, cause: cause.to_string() };
+    let unread = |cause: &dyn ToString| Error::Execution { operation: argument.operation, cause: cause.to_string() };
     let degrees = degrees.clone().try_into_data().map_err(|cause| unread(&cause))?;
     let mut numbered = degrees.iter::<f64>().enumerate();
     let Some((node, degree)) = numbered.find(|(_, degree)| !(0.0..f64::INFINITY).contains(degree)) else {
@@ -144,15 +177,23 @@ fn check_degrees(degrees: &Tensor<1>) -> Result<()> {
         }
         false => "finite. Look for NaN or infinity among the weights, or scale them down",
     };
-    let found = format!("a list that gives node {node} the degree {degree}, with its self-loop");
-    Err(WEIGHTS.value_error(found, format!("every degree to be {advice}")))
+    let found = format!("a list that gives {}", node_of(node, degree));
+    Err(argument.value_error(found, format!("every degree to be {advice}")))
 }
 
-fn normalize(edges: &Edges, weights: Tensor<1>, check: Check) -> Result<Tensor<1>> {
-    let degrees = edges.receivers().reduce(weights.clone(), 0, Reduce::Sum)?;
-    check(&degrees)?;
-    let is_zero = degrees.clone().equal_scalar(0.0);
-    // Masking only afterwards would leave 0 × ∞ in the gradient.
-    let scales = inverse_sqrt(degrees.mask_fill(is_zero.clone(), 1.0)).mask_fill(is_zero, 0.0);
-    Ok(edges.senders().select(scales.clone(), 0)? * weights * edges.receivers().select(scales, 0)?)
+fn normalize(edges: &Edges, weights: Tensor<1>, is_bipartite: bool, check: Check) -> Result<Tensor<1>> {
+    let scales = |ends: &Segments, role: &str| {
+        let degrees = ends.reduce(weights.clone(), 0, Reduce::Sum)?;
+        let node_of = |node, degree| match is_bipartite {
+            true => format!("{role} {node} the degree {degree}"),
+            false => format!("node {node} the degree {degree}, with its self-loop"),
+        };
+        check.map_or(Ok(()), |argument| check_degrees(argument, &degrees, node_of))?;
+        let is_zero = degrees.clone().equal_scalar(0.0);
+        // Masking only afterwards would leave 0 × ∞ in the gradient.
+        Result::<_>::Ok(inverse_sqrt(degrees.mask_fill(is_zero.clone(), 1.0)).mask_fill(is_zero, 0.0))
+    };
+    let of_receivers = scales(edges.receivers(), "receiver")?;
+    let of_senders = if is_bipartite { scales(edges.senders(), "sender")? } else { of_receivers.clone() };
+    Ok(edges.senders().select(of_senders, 0)? * weights * edges.receivers().select(of_receivers, 0)?)
 }

@@ -2,6 +2,7 @@
 
 mod batch;
 mod edge_list;
+mod edits;
 mod gat;
 mod gcn;
 

@@ -7,7 +7,7 @@ use burn_cubecl::{CubeBackend, CubeDevice};
 use burn_scatter_cube::{self as cube, CsrSource, Shaping};
 
 use super::describe::*;
-use super::on_one_type;
+use super::{cube_edges, on_one_type};
 use crate::Reduce;
 use crate::arguments::Values;
 use crate::primitives::compact::Compacted;
@@ -19,11 +19,15 @@ use crate::primitives::*;
 type Tensors = All<CubeTensor>;
 
 impl Kernels for CubeBackend {
+    fn overrides(op: &Composite<Shapes>) -> bool {
+        cube_edges::has_kernel(op)
+    }
+
     fn launch(op: Op<Self>, outputs: &[Meta]) -> Vec<Values<Self>> {
         let row_major = &mut |tensor, _| if is_empty(&tensor) { tensor } else { into_contiguous(tensor) };
         on_one_type(op, outputs, |op| match op.map::<Tensors>(row_major) {
             Op::Basic(op) => launch(op, outputs),
-            Op::Composite(op) => unreachable!("{} has no fused kernel", op.name()),
+            Op::Composite(op) => cube_edges::launch(op, outputs),
         })
     }
 }

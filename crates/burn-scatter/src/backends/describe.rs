@@ -9,18 +9,22 @@ use crate::primitives::segment_reduce::Aux;
 use crate::primitives::{All, Spread};
 use crate::{Base, Reduce};
 
+pub fn kernel_reduction(reduce: Reduce) -> core::Reduction {
+    match reduce {
+        Reduce::Sum => core::Reduction::Sum,
+        Reduce::Mean => core::Reduction::Mean,
+        Reduce::Prod => core::Reduction::Prod,
+        Reduce::Min => core::Reduction::Min,
+        Reduce::Max => core::Reduction::Max,
+        Reduce::Assign => core::Reduction::Assign,
+    }
+}
+
 /// A reduction of a source of shape `src` into an output of shape `out`, in the kernels' terms.
 pub fn kernel_spec(scatter: Scatter, aux: Aux, has_base: bool, src: &[usize], out: &[usize]) -> core::Spec {
     core::Spec {
         geometry: scatter.span.geometry(src, out),
-        reduction: match scatter.reduce {
-            Reduce::Sum => core::Reduction::Sum,
-            Reduce::Mean => core::Reduction::Mean,
-            Reduce::Prod => core::Reduction::Prod,
-            Reduce::Min => core::Reduction::Min,
-            Reduce::Max => core::Reduction::Max,
-            Reduce::Assign => core::Reduction::Assign,
-        },
+        reduction: kernel_reduction(scatter.reduce),
         base: match scatter.base {
             _ if !has_base => core::Base::None,
             Base::Include => core::Base::Included,

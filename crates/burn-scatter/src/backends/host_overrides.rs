@@ -3,12 +3,14 @@
 use burn_scatter_cpu as cpu;
 
 use super::buffer::{Buffer, Buffers, HostTensor, fresh};
-use super::host_dense;
+use super::{host_dense, host_edges};
 use crate::arguments::Span;
 use crate::primitives::*;
 
 pub fn has_kernel(op: &Composite<Shapes>) -> bool {
-    matches!(op, Composite::Softmax(_) | Composite::DescendRows(_)) || host_dense::has_kernel(op)
+    matches!(op, Composite::Softmax(_) | Composite::DescendRows(_))
+        || host_edges::has_kernel(op)
+        || host_dense::has_kernel(op)
 }
 
 pub fn launch<T: HostTensor>(op: Composite<Buffers<T>>, outputs: &[Meta]) -> Vec<T> {
@@ -24,6 +26,9 @@ pub fn launch<T: HostTensor>(op: Composite<Buffers<T>>, outputs: &[Meta]) -> Vec
             cpu::descend_rows(descent, state.parameter.write(), gradient.read(), moments, rows);
             state.map::<All<T>>(&mut |buffer, _| buffer.0).into()
         }
+        Composite::EdgeTerms(op) => host_edges::edge_terms(op, output),
+        Composite::Attend(op) => host_edges::attend(op, outputs),
+        Composite::AttendGradient(op) => host_edges::attend_gradient(op, outputs),
         dense => host_dense::launch(dense, outputs),
     }
 }

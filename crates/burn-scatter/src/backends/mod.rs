@@ -3,6 +3,8 @@
 mod buffer;
 #[cfg(feature = "_cube")]
 mod cube;
+#[cfg(feature = "_cube")]
+mod cube_edges;
 pub mod describe;
 pub mod dispatch;
 mod flex;
@@ -12,6 +14,7 @@ mod fusion;
 mod handshake;
 mod host;
 mod host_dense;
+mod host_edges;
 mod host_overrides;
 pub mod limits;
 #[cfg(feature = "ndarray")]

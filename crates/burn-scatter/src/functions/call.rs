@@ -2,8 +2,8 @@
 
 use std::fmt::Display;
 
-use burn::backend::Dispatch;
 use burn::backend::ops::{FloatTensorOps, IntTensorOps};
+use burn::backend::{Dispatch, DispatchTensor};
 use burn::tensor::kind::{Basic, Numeric};
 use burn::tensor::{
     AsIndex, DType, Device, Distribution, GradientCheckpointingStrategy, Int, Shape, Tensor, TensorData,
@@ -12,7 +12,7 @@ use burn::tensor::{
 use crate::arguments::{Values, wide_dtype};
 use crate::backends::limits::passed_limit;
 use crate::backends::portable::Site;
-use crate::primitives::CastPositions;
+use crate::primitives::{CastPositions, narrow};
 use crate::{Error, Result};
 
 /// The most rows, slots or classes: kernels hold positions as i32, and one past the last too.
@@ -84,6 +84,21 @@ impl Call {
         let wide = wide_dtype(tensor.dtype());
         self.check_fits_widened(argument, &tensor)?;
         Ok(Tensor::<D>::from_dispatch(self.values(argument, tensor)?.float()).cast(wide))
+    }
+
+    /// The same for a primitive that takes only f32 and f64.
+    pub fn wide<const D: usize>(&mut self, argument: &'static str, tensor: Tensor<D>) -> Result<DispatchTensor> {
+        Ok(self.widened(argument, tensor)?.into_dispatch())
+    }
+
+    /// Checks that the device can hold such a primitive's output.
+    pub fn check_wide_output_fits(&self, shape: &[usize]) -> Result<()> {
+        self.check_fits(&"the output", shape, self.dtype.map_or(1, |dtype| wide_dtype(dtype).size()))
+    }
+
+    /// Rounds that output to the dtype of the values.
+    pub fn narrowed<const D: usize>(&self, output: DispatchTensor) -> Tensor<D> {
+        self.output(Values::Float(self.dtype.into_iter().fold(output, narrow::<Dispatch>)))
     }
 
     pub fn check_fits_widened<const D: usize>(&self, argument: &'static str, tensor: &Tensor<D>) -> Result<()> {

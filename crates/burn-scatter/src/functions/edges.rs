@@ -13,8 +13,8 @@ use crate::{Error, Reduce, Result};
 
 /// Directed edges that are checked and sorted once, to serve many calls.
 ///
-/// The methods read nothing back from the device, and never make a tensor of edges × features,
-/// forward or backward. Edges are cheap to clone, and serve tensors with and without autodiff
+/// The methods read nothing back from the device, and make no tensor of edges × features but the
+/// gradient of one that they are given. Edges are cheap to clone, and serve tensors with and without autodiff
 /// alike. Their order by sender, which only gradients need, is built on first use.
 ///
 /// ```
@@ -198,9 +198,7 @@ impl Edges {
         reduce: Reduce,
     ) -> Result<Tensor<D>> {
         let mut call = self.senders().call(operation);
-        if matches!(reduce, Reduce::Prod | Reduce::Assign) {
-            return Err(call.value_error("reduce", format_args!("{reduce:?}"), "Sum, Mean, Min or Max"));
-        }
+        check_reduce(&call, reduce)?;
         let (shape, size) = (x.dims(), self.receivers().num_slots());
         self.check_senders(&call, &shape)?;
         if let Some(weight) = &weight {
@@ -221,14 +219,14 @@ impl Edges {
         Ok(call.output(Values::Float(Dispatch::propagate(x, weight.into(), edges, size, reduce))))
     }
 
-    fn check_senders(&self, call: &Call, x: &[usize]) -> Result<()> {
+    pub(super) fn check_senders(&self, call: &Call, x: &[usize]) -> Result<()> {
         if !(2..=3).contains(&x.len()) {
             return Err(call.rank_error("x", x.len(), "2 or 3"));
         }
         call.check_shape("x", x, &resized(x, 0, self.senders().num_slots()), "with a row for each sender")
     }
 
-    fn lists(&self, by_sender: bool, by_receiver: bool) -> EdgeLists<Dispatch> {
+    pub(super) fn lists(&self, by_sender: bool, by_receiver: bool) -> EdgeLists<Dispatch> {
         let list = |end: &End, other, sorted| if sorted { end.sorted(other) } else { end.segments.unsorted() };
         EdgeLists {
             senders: list(&self.senders, &self.receivers, by_sender),
@@ -255,5 +253,14 @@ impl Edges {
     pub(super) fn from_ends(senders: Segments, receivers: Segments) -> Self {
         let end = |segments| End { segments, neighbors: Arc::default() };
         Self { senders: end(senders), receivers: end(receivers) }
+    }
+}
+
+pub(super) fn check_reduce(call: &Call, reduce: Reduce) -> Result<()> {
+    match reduce {
+        Reduce::Prod | Reduce::Assign => {
+            Err(call.value_error("reduce", format_args!("{reduce:?}"), "Sum, Mean, Min or Max"))
+        }
+        _ => Ok(()),
     }
 }

@@ -87,12 +87,7 @@ impl Segments {
         }
         call.check_positions(&"the last offset", &[rows])?;
         call.check_positions(&"`offsets`", &[offsets.len()])?;
-        let slots =
-            offsets.windows(2).enumerate().flat_map(|(slot, pair)| std::iter::repeat_n(slot, pair[1] - pair[0]));
-        let sorted =
-            Sorted { order: upload(0..rows, &call.site), offsets: upload(offsets.iter().copied(), &call.site) };
-        let slots = upload(slots, &call.site);
-        Ok(Self::from_parts(call.site, slots, offsets.len() - 1, Some(sorted)))
+        Ok(Self::in_order(offsets, call.site))
     }
 
     /// The number of rows.
@@ -236,6 +231,29 @@ impl Segments {
     pub(super) fn from_parts(site: Site, slots: Tensor<1, Int>, count: usize, sorted: Option<Sorted>) -> Self {
         let sorted = sorted.map_or_else(OnceLock::new, OnceLock::from);
         Self(Arc::new(Inner { site, slots, count, sorted }))
+    }
+
+    /// From offsets that are checked.
+    pub(super) fn in_order(offsets: &[usize], site: Site) -> Self {
+        let (rows, mut slots) = (offsets[offsets.len() - 1], Vec::new());
+        slots.reserve_exact(rows);
+        offsets[1..].iter().zip(0..).for_each(|(&end, slot)| slots.resize(end, slot));
+        let slots = Tensor::from_data(TensorData::new::<i32, _>(slots, [rows]), (&site.worker, DType::I32));
+        let sorted = Sorted { order: upload(0..rows, &site), offsets: upload(offsets.iter().copied(), &site) };
+        Self::from_parts(site, slots, offsets.len() - 1, Some(sorted))
+    }
+
+    /// The same segments, for tensors that are on the device that computes already.
+    pub(super) fn on_worker(&self) -> Self {
+        match self.site() {
+            Site { home, worker } if home == worker => self.clone(),
+            site => Self::from_parts(
+                Site::home(&site.worker),
+                self.0.slots.clone(),
+                self.0.count,
+                Some(self.sorted().clone()),
+            ),
+        }
     }
 
     pub(super) fn moved(&self, call: &Call) -> Result<Self> {

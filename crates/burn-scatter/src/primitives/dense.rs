@@ -62,6 +62,14 @@ pub fn is_not_positive<B: Backend>(x: FloatTensor<B>) -> BoolTensor<B> {
     B::float_lower_equal_elem(x, 0.0.into(), dtype)
 }
 
+pub fn zeros<B: Backend, const D: usize>(shape: [usize; D], like: &FloatTensor<B>) -> FloatTensor<B> {
+    B::float_zeros(Shape::new(shape), &like.device(), like.dtype().into())
+}
+
+pub fn reshape<B: Backend, const D: usize>(x: FloatTensor<B>, shape: [usize; D]) -> FloatTensor<B> {
+    B::float_reshape(x, Shape::new(shape))
+}
+
 pub fn zeros_like<B: Backend>(like: &FloatTensor<B>) -> FloatTensor<B> {
     B::float_zeros(like.shape(), &like.device(), like.dtype().into())
 }

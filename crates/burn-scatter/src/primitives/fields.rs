@@ -5,7 +5,7 @@ use std::vec::IntoIter;
 
 use burn::backend::tensor::{FloatTensor, IntTensor};
 use burn::backend::{Backend, DType, Shape};
-use burn_scatter_core::Moments;
+use burn_scatter_core::{Attention, Moments, Terms};
 use serde::{Deserialize, Serialize};
 
 use crate::arguments::Values;
@@ -213,3 +213,21 @@ impl<F: Field> Field for Moments<F> {
         Moments { second, first: optional(tensors), peak: optional(tensors) }
     }
 }
+
+/// Lets the kernels' own groups of tensors be inputs.
+macro_rules! input_fields {
+    ($($name:ident),*) => {$(
+        impl Field for $name<Float> {
+            type Of<K: Kinds> = $name<K::Float>;
+
+            fn map<K: Kinds, L: Kinds>(field: Self::Of<K>, convert: Convert<K, L>) -> Self::Of<L> {
+                field.map(|tensor| Float::map::<K, L>(tensor, convert))
+            }
+
+            fn take<K: Kinds>(_: &mut IntoIter<K::Any>) -> Self::Of<K> {
+                unreachable!("{} is never an output", stringify!($name))
+            }
+        }
+    )*};
+}
+input_fields!(Attention, Terms);

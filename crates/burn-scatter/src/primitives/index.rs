@@ -53,6 +53,16 @@ impl<B: Execute> Graph<B> {
         Self { senders: self.receivers, receivers: self.senders }
     }
 
+    /// The same edges, with their order by receiver, of which there are `count`.
+    pub fn by_receiver(mut self, count: usize) -> Self {
+        self.receivers.csr = Some(self.clone().incoming(count));
+        self
+    }
+
+    pub fn by_sender(self, count: usize) -> Self {
+        self.reversed().by_receiver(count).reversed()
+    }
+
     /// The edges by receiver, of which there are `count`. They are sorted unless that is done.
     pub fn incoming(self, count: usize) -> Csr<B> {
         self.receivers.csr.unwrap_or_else(|| {

@@ -25,7 +25,7 @@ tensors! {
 }
 
 impl<B: Execute> Term<B> {
-    fn multiply(self) -> FloatTensor<B> {
+    pub(super) fn multiply(self) -> FloatTensor<B> {
         let shape = Shape::new([self.x.shape()[0], self.weight.shape()[1]]);
         if shape.num_elements() > 0 && self.x.shape()[1] > 0 {
             return B::float_matmul(self.x, self.weight);

@@ -14,6 +14,9 @@ mod slots;
 pub mod accumulate;
 pub mod activate;
 pub mod activation_gradient;
+pub mod attend;
+pub mod attend_gradient;
+pub mod attention;
 pub mod cast_positions;
 pub mod centre;
 pub mod centred_sum;
@@ -28,6 +31,7 @@ pub mod divide_by_degree;
 pub mod dropout;
 pub mod edge_dot;
 pub mod edge_scores;
+pub mod edge_terms;
 pub mod extremum_gradient;
 pub mod farthest_points;
 pub mod find_runs;
@@ -47,6 +51,7 @@ pub mod place_in_rows;
 pub mod product;
 pub mod product_gradient;
 pub mod propagate;
+pub mod relational_messages;
 pub mod segment_reduce;
 pub mod select_from_rows;
 pub mod share;
@@ -65,7 +70,7 @@ pub use execute::{Execute, Kernels};
 #[cfg(feature = "_wire")]
 pub use fields::Gap;
 pub use fields::{All, Bare, Field, Float, Meta, Shapes};
-pub use index::{Csr, Graph, Groups, Sorted};
+pub use index::{Csr, End, Graph, Groups, Sorted};
 pub use slots::Slots;
 
 // On the wire a primitive is its name and its fields in order. Changing those, or removing a
@@ -105,6 +110,9 @@ define::list! {
     Composite {
         activate::Activate,
         activation_gradient::ActivationGradient,
+        attend::Attend,
+        attend_gradient::AttendGradient,
+        attention::Attention,
         column_moments::ColumnMoments,
         column_sums::ColumnSums,
         cross_entropy::CrossEntropy,
@@ -112,6 +120,7 @@ define::list! {
         descend_rows::DescendRows,
         divide_by_degree::DivideByDegree,
         edge_scores::EdgeScores,
+        edge_terms::EdgeTerms,
         greeting::Greeting,
         index_select::IndexSelect,
         linear::Linear,
@@ -119,6 +128,7 @@ define::list! {
         normalize::Normalize,
         normalize_gradient::NormalizeGradient,
         product::Product,
+        relational_messages::RelationalMessages,
         slot_statistic::SlotStatistic,
         softmax::Softmax,
         sparse_accumulate::SparseAccumulate,

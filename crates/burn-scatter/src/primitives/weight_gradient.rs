@@ -1,4 +1,5 @@
 use super::define::prelude::*;
+use super::linear::Term;
 
 primitive! {
     /// `xᵀ · upstream`: the gradient of a weight in a [`Linear`](super::Linear).
@@ -16,6 +17,6 @@ impl Primitive for WeightGradient {
 
 impl Steps for WeightGradient {
     fn steps<B: Execute>(op: WeightGradient<B>) -> FloatTensor<B> {
-        B::float_matmul(B::float_transpose(op.x), op.upstream)
+        Term::<B> { x: B::float_transpose(op.x), weight: op.upstream }.multiply()
     }
 }

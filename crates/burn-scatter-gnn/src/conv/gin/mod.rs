@@ -5,7 +5,7 @@ mod module;
 use burn::config::Config;
 use burn::module::{Initializer, Param};
 use burn::tensor::{Device, Tensor};
-use burn_scatter::{Accumulation, Edges, Reduce, Result, accumulate};
+use burn_scatter::{Accumulation, Combine, Edges, Reduce, Result, accumulate};
 
 use crate::arguments::{Argument, or_panic};
 use crate::{Features, Network};
@@ -65,7 +65,7 @@ impl<N: Network> GinConv<N> {
     #[track_caller]
     pub fn forward(&self, features: impl Into<Features>, edges: &Edges) -> Tensor<2> {
         let features = Features::Dense(or_panic(features.into().into_dense()));
-        or_panic(self.try_forward("GinConv::forward", ["features"; 2], [features.clone(), features], edges))
+        or_panic(self.try_forward("GinConv::forward", ["features"; 2], [features.clone(), features], edges, None))
     }
 
     /// Maps `[senders, F]` and `[receivers, F]` to the network's output for each receiver.
@@ -81,22 +81,34 @@ impl<N: Network> GinConv<N> {
         edges: &Edges,
     ) -> Tensor<2> {
         let features = [senders.into(), receivers.into()];
-        or_panic(self.try_forward("GinConv::forward_bipartite", ["senders", "receivers"], features, edges))
+        or_panic(self.try_forward("GinConv::forward_bipartite", ["senders", "receivers"], features, edges, None))
     }
 
-    fn try_forward(
+    /// With `edge_rows`, the messages are those of GINE.
+    pub(super) fn try_forward(
         &self,
         operation: &'static str,
         names: [&'static str; 2],
         [senders, receivers]: [Features; 2],
         edges: &Edges,
+        edge_rows: Option<Tensor<2>>,
     ) -> Result<Tensor<2>> {
         let argument = |name| Argument { operation, name };
         let (eps, width) = (self.eps.val(), senders.dims()[1]);
         argument("edges").check_device(&edges.device(), &eps.device(), "the layer")?;
         senders.check(argument(names[0]), [edges.senders().num_slots(), width], &eps)?;
         receivers.check(argument(names[1]), [edges.receivers().num_slots(), width], &eps)?;
-        let mut sums = edges.propagate(senders.into_dense()?, Reduce::Sum)?;
+        let mut sums = match edge_rows {
+            None => edges.propagate(senders.into_dense()?, Reduce::Sum)?,
+            Some(rows) => {
+                argument("edge_features").check_like(
+                    &rows,
+                    ([edges.len(), width], "as wide as the nodes' features"),
+                    &eps,
+                )?;
+                edges.propagate_with(senders.into_dense()?, rows, Combine::AddRelu, Reduce::Sum)?
+            }
+        };
         accumulate(&mut sums, receivers.into_dense()?, Accumulation::DampenedAdd((eps + 1.0).into()))?;
         Ok(self.nn.forward(sums))
     }

@@ -6,6 +6,7 @@ mod found;
 mod lists;
 mod metric;
 mod options;
+mod periodic;
 mod points;
 mod search;
 
@@ -13,5 +14,6 @@ pub use farthest::{Sample, Start, farthest_points};
 pub use found::Neighbors;
 pub use metric::Metric;
 pub use options::{NeighborGraph, NeighborSearch, SelfLoops};
+pub use periodic::{Cells, PeriodicGraph, periodic_radius_graph};
 pub use points::{Batch, Points};
 pub use search::{chamfer_loss, knn, knn_graph, nearest, nearest_with_distance, radius, radius_graph};

@@ -1,10 +1,13 @@
 //! Weights that PyTorch Geometric trained.
 
+mod paths;
+
 use burn::module::Module;
 use burn::tensor::{Shape, TensorData};
 use burn_store::burn_pack::Tensor as Stored;
 use burn_store::{
-    ModuleAdapter, ModuleContext, ModuleSnapshot, PyTorchToBurnAdapter, SafetensorsStore, SafetensorsStoreError, bridge,
+    ModuleAdapter, ModuleContext, ModuleSnapshot, ModuleStore, PyTorchToBurnAdapter, SafetensorsStore,
+    SafetensorsStoreError, bridge,
 };
 
 /// Gives `module` the weights of a PyTorch Geometric 2 model's `state_dict`, saved as safetensors.
@@ -30,7 +33,9 @@ use burn_store::{
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn load_pyg_weights<M: Module>(mut module: M, store: SafetensorsStore) -> Result<M, SafetensorsStoreError> {
-    let mut store = store
+    let mut store = paths::renamings(&module)
+        .into_iter()
+        .fold(store, |store, (theirs, ours)| store.with_key_remapping(theirs, ours))
         // PyTorch Geometric wraps PyTorch's normalising layers.
         .with_key_remapping(r"\.module\.(weight|bias|running_mean|running_var)$", ".$1")
         // What a `GATConv` calls its senders' weight depends on whether the receivers have their own.
@@ -40,14 +45,29 @@ pub fn load_pyg_weights<M: Module>(mut module: M, store: SafetensorsStore) -> Re
         .validate(false);
     let outcome = module.load_from(&mut store)?;
     let missing = outcome.missing.iter().map(|(path, _)| format!("the file has nothing for `{path}`"));
-    let unused = outcome.unused.iter().filter(|path| !path.ends_with("num_batches_tracked"));
+    let unused = outcome.unused.iter().filter(|path| !is_spare(path, &mut store));
     let unused = unused.map(|path| format!("the module has no place for `{path}`"));
     let faults: Vec<_> = outcome.errors.iter().map(ToString::to_string).chain(missing).chain(unused).collect();
     if faults.is_empty() { Ok(module) } else { Err(SafetensorsStoreError::ValidationFailed(faults.join("; "))) }
 }
 
+/// Whether a tensor is one that PyTorch Geometric saves without needing it.
+fn is_spare(path: &str, store: &mut SafetensorsStore) -> bool {
+    let mut data = |path: &str| bridge::to_data(store.get_tensor(path).ok()??).ok();
+    match path.rsplit('.').take(2).collect::<Vec<_>>()[..] {
+        // A `TransformerConv` has this layer even without `root_weight`.
+        ["num_batches_tracked", ..] | [_, "lin_skip"] => true,
+        // A `GATv2Conv` that shares its weights saves them twice.
+        [parameter, "lin_r"] => {
+            let layer = &path[..path.len() - parameter.len() - "lin_r.".len()];
+            data(&format!("{layer}lin_l.{parameter}")).is_some_and(|twin| Some(twin) == data(path))
+        }
+        _ => false,
+    }
+}
+
 /// A layer, one of its parameters, and PyTorch Geometric's name for that.
-const NAMES: [(&str, &str, &str); 8] = [
+const NAMES: [(&str, &str, &str); 13] = [
     ("Struct:GcnConv", "weight", "lin.weight"),
     ("Struct:SageConv", "neighbor_weight", "lin_l.weight"),
     ("Struct:SageConv", "root_weight", "lin_r.weight"),
@@ -56,6 +76,11 @@ const NAMES: [(&str, &str, &str); 8] = [
     ("Struct:GatConv", "receiver_weight", "lin_dst.weight"),
     ("Struct:GatConv", "sender_attention", "att_src"),
     ("Struct:GatConv", "receiver_attention", "att_dst"),
+    ("Struct:GatConv", "edge_weight", "lin_edge.weight"),
+    ("Struct:GatConv", "edge_attention", "att_edge"),
+    ("Struct:Gatv2Conv", "attention", "att"),
+    ("Struct:PnaConv", "avg_deg_lin", "aggr_module.avg_deg_lin"),
+    ("Struct:PnaConv", "avg_deg_log", "aggr_module.avg_deg_log"),
 ];
 
 fn pyg_name(layer: &str, parameter: &str) -> Option<&'static str> {

@@ -1,0 +1,130 @@
+//! Reduces terms over each head, or over a run of edges.
+
+use burn_scatter_core::{Reduction, Rule, Terms};
+
+use super::Links;
+use super::evaluate::{evaluate, zip};
+use crate::blocks::{block, block_starts, with_block};
+use crate::dot::dot;
+use crate::elementary::Real;
+use crate::parallel;
+use crate::simd::vectorized;
+
+/// The most edges whose terms exist at once.
+pub const BATCH: usize = 64;
+
+/// Room for a batch of terms.
+pub struct Scratch<A>(Vec<A>);
+
+impl<A> Default for Scratch<A> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+impl<A: Real> Scratch<A> {
+    pub fn evaluate(&mut self, terms: &Terms<&[A]>, links: Links) -> &[A] {
+        let len = links.len * terms.rule.row();
+        if self.0.len() < len {
+            self.0.resize(len, A::ZERO);
+        }
+        evaluate(terms, links, &mut self.0[..len]);
+        &self.0[..len]
+    }
+
+    /// Fills `[links, heads]` with the sum over each head of all these terms.
+    pub fn head_sums(&mut self, all: &[Terms<&[A]>], links: Links, out: &mut [A]) {
+        let (heads, row) = (all[0].rule.heads, all[0].rule.row());
+        let fill = |scratch: &mut Self, first: usize, out: &mut [A]| {
+            out.fill(A::ZERO);
+            for (first, out) in (first..).step_by(BATCH).zip(out.chunks_mut(BATCH * heads)) {
+                for terms in all {
+                    let batch = links.part(first..first + out.len() / heads);
+                    add_head_sums(scratch.evaluate(terms, batch), terms.rule.width, out);
+                }
+            }
+        };
+        match parallel::is_worthwhile(links.len * row) {
+            true => parallel::for_rows(out, heads, row, &|first, out| fill(&mut Self::default(), first, out)),
+            false => fill(self, 0, out),
+        }
+    }
+
+    /// Reduces the terms to one row, pairwise. A mean is left as a sum. `weights` is `[links, heads]`.
+    pub fn reduce(&mut self, terms: &Terms<&[A]>, links: Links, weights: Option<&[A]>, how: Reduction, out: &mut [A]) {
+        if links.len == 0 {
+            return out.fill(A::ZERO);
+        }
+        if links.len <= BATCH {
+            let rows = self.evaluate(terms, links);
+            return match weights {
+                Some(weights) => weighted_sum(rows, weights, terms.rule, out),
+                None => fold(rows, how, out),
+            };
+        }
+        let (middle, row) = (links.len / 2, out.len());
+        let half = |scratch: &mut Self, range: std::ops::Range<usize>| {
+            let (mut out, weights) = (vec![A::ZERO; row], weights.map(|all| &all[range.start * terms.rule.heads..]));
+            scratch.reduce(terms, links.part(range), weights, how, &mut out);
+            out
+        };
+        let (first, second) = match parallel::is_worthwhile(links.len * row) {
+            true => rayon::join(|| half(self, 0..middle), || half(&mut Self::default(), middle..links.len)),
+            false => (half(self, 0..middle), half(self, middle..links.len)),
+        };
+        fold(&[first, second].concat(), how, out)
+    }
+}
+
+#[inline(never)]
+fn add_head_sums<A: Real>(terms: &[A], width: usize, out: &mut [A]) {
+    #[inline(always)]
+    fn add<A: Real>(terms: &[A], width: usize, out: &mut [A]) {
+        for (sum, head) in out.iter_mut().zip(terms.chunks_exact(width)) {
+            *sum = *sum + dot([head], |[term]| term);
+        }
+    }
+    vectorized!(match width {
+        1 => add(terms, 1, out),
+        8 => add(terms, 8, out),
+        16 => add(terms, 16, out),
+        _ => add(terms, width, out),
+    })
+}
+
+#[inline(never)]
+fn weighted_sum<A: Real>(rows: &[A], weights: &[A], rule: Rule, out: &mut [A]) {
+    let Rule { heads, width, .. } = rule;
+    let count = rows.len() / rule.row();
+    with_block!(N = width => vectorized!(for head in 0..heads {
+        for column in block_starts::<N>(width).map(|within| head * width + within) {
+            let mut sums = [A::ZERO; N];
+            for at in 0..count {
+                let weight = weights[at * heads + head];
+                sums = zip(sums, block(rows, at * rule.row() + column), |sum, term| sum + weight * term);
+            }
+            out[column..column + N].copy_from_slice(&sums);
+        }
+    }))
+}
+
+/// Reduces at least one row.
+#[inline(never)]
+fn fold<A: Real>(rows: &[A], how: Reduction, out: &mut [A]) {
+    #[inline(always)]
+    fn run<A: Real, const N: usize>(rows: &[A], out: &mut [A], combine: impl Fn(A, A) -> A + Copy) {
+        let row = out.len();
+        for column in block_starts::<N>(row) {
+            let mut values: [A; N] = *block(rows, column);
+            for start in (row..rows.len()).step_by(row) {
+                values = zip(values, block(rows, start + column), combine);
+            }
+            out[column..column + N].copy_from_slice(&values);
+        }
+    }
+    with_block!(N = out.len() => vectorized!(match how {
+        Reduction::Min => run::<A, N>(rows, out, |a, b| if b < a || b.is_nan() { b } else { a }),
+        Reduction::Max => run::<A, N>(rows, out, |a, b| if b > a || b.is_nan() { b } else { a }),
+        _ => run::<A, N>(rows, out, A::plus),
+    }), 64 8)
+}

@@ -1,0 +1,276 @@
+//! Lists, sums and reduces [`Terms`]. Which operands there are is known at run time, since each combination that is
+//! fixed at compile time would be a shader of its own.
+
+use burn_cubecl::tensor::CubeTensor;
+use burn_scatter_core::{Part, Reduction, Terms};
+use cubecl::prelude::*;
+
+use super::passes::{Csr, Pass};
+use crate::bits::is_nan;
+use crate::launch::{buffer, cube_count, cube_dim, element, factor, len, numbers, optional, vector_size};
+use crate::reduce::tree::longest_run;
+
+/// The widest head that [`sum_heads`] may get, since one thread sums it.
+pub const WIDEST_SUMMED: usize = 1024;
+
+const SENT: u32 = 1;
+const EDGE: u32 = 2;
+const RECEIVED: u32 = 4;
+const VECTOR: u32 = 8;
+const FACTOR: u32 = 16;
+const EXTREMA: u32 = 32;
+const WEIGHTS: u32 = 64;
+const SHARES_EDGE: u32 = 128;
+const MULTIPLIES: u32 = 256;
+
+const HALF_SQUARE: u32 = Part::HalfSquare as u32;
+const ONE: u32 = Part::One as u32;
+const OF_SENT: u32 = Part::Sent as u32;
+const OF_EDGE: u32 = Part::Edge as u32;
+
+const MEAN: u32 = Reduction::Mean as u32;
+const MIN: u32 = Reduction::Min as u32;
+const MAX: u32 = Reduction::Max as u32;
+
+/// Writes each edge's term, times its weight for each head.
+pub fn list_terms(terms: Terms<&CubeTensor>, weights: Option<&CubeTensor>, ends: [&CubeTensor; 2], out: &CubeTensor) {
+    let (vector, [senders, receivers]) = (vector_size(terms.rule.width), ends.map(buffer));
+    let (threads, operands) = (len(out) / vector, operands(terms, weights));
+    let (count, slope) = (cube_count(out, threads), factor(out, terms.rule.slope));
+    list::launch(
+        &out.client,
+        count,
+        cube_dim(),
+        vector,
+        operands,
+        senders,
+        receivers,
+        buffer(out),
+        threads,
+        slope,
+        element(out),
+    );
+}
+
+/// Writes the sum over each head of each edge's term.
+pub fn sum_heads(terms: Terms<&CubeTensor>, ends: [&CubeTensor; 2], out: &CubeTensor) {
+    let (vector, [senders, receivers]) = (vector_size(terms.rule.width), ends.map(buffer));
+    let (threads, operands) = (len(out), operands(terms, None));
+    let (count, slope) = (cube_count(out, threads), factor(out, terms.rule.slope));
+    heads::launch(
+        &out.client,
+        count,
+        cube_dim(),
+        vector,
+        operands,
+        senders,
+        receivers,
+        buffer(out),
+        threads,
+        slope,
+        element(out),
+    );
+}
+
+/// Reduces the weighted terms of the edges at each receiver or, if they are sorted `by_sender`, each sender.
+pub fn reduce_terms(
+    terms: Terms<&CubeTensor>,
+    weights: Option<&CubeTensor>,
+    (by_sender, edges): (bool, Csr),
+    reduction: Reduction,
+    out: &CubeTensor,
+) {
+    let (vector, row) = (vector_size(terms.rule.width), terms.rule.row());
+    let nodes = numbers(out, edges.nodes() * row);
+    for (pass, count) in edges.passes() {
+        reduce::launch(
+            &out.client,
+            cube_count(out, count * row / vector),
+            cube_dim(),
+            vector,
+            operands(terms, weights),
+            pass,
+            buffer(&nodes),
+            buffer(out),
+            by_sender.into(),
+            reduction as u32,
+            factor(out, terms.rule.slope),
+            element(out),
+        );
+    }
+}
+
+fn operands<T: Numeric, N: Size>(terms: Terms<&CubeTensor>, weights: Option<&CubeTensor>) -> OperandsLaunch<T, N> {
+    let (rule, bind) = (terms.rule, |tensor| optional(tensor, terms.any()));
+    assert!(terms.received.is_none() || terms.extrema.is_none(), "`received` and `extrema` share a binding");
+    let flags = terms.operands().map(|operand| operand.is_some());
+    let flags = flags.into_iter().chain([weights.is_some(), rule.shares_edge, rule.multiplies]);
+    OperandsLaunch::new(
+        bind(terms.sent),
+        bind(terms.edge),
+        bind(terms.received.or(terms.extrema)),
+        bind(terms.vector),
+        bind(terms.factor),
+        bind(weights),
+        rule.heads,
+        rule.width / vector_size(rule.width),
+        flags.enumerate().map(|(bit, is_set)| u32::from(is_set) << bit).sum(),
+        rule.part as u32,
+    )
+}
+
+/// The width counts vectors.
+#[derive(CubeLaunch, CubeType)]
+struct Operands<T: Numeric, N: Size> {
+    sent: Box<[Vector<T, N>]>,
+    edge: Box<[Vector<T, N>]>,
+    received_or_extrema: Box<[Vector<T, N>]>,
+    vector: Box<[Vector<T, N>]>,
+    factor: Box<[Vector<T, N>]>,
+    weights: Box<[T]>,
+    heads: usize,
+    width: usize,
+    flags: u32,
+    part: u32,
+}
+
+#[cube]
+impl<T: Numeric, N: Size> Operands<T, N> {
+    fn term(&self, sender: usize, receiver: usize, edge: usize, column: usize, slope: T) -> Vector<T, N> {
+        let row = self.heads * self.width;
+        let zero = Vector::<T, N>::cast_from(0u32);
+        let mut sent = zero;
+        if self.flags & SENT != 0 {
+            sent = self.sent[sender * row + column];
+        }
+        let mut own = zero;
+        if self.flags & EDGE != 0 {
+            own = self.edge
+                [select(self.flags & SHARES_EDGE != 0, edge * self.width + column % self.width, edge * row + column)];
+        }
+        let mut z = select(self.flags & MULTIPLIES != 0, sent * own, sent + own);
+        if self.flags & RECEIVED != 0 {
+            z += self.received_or_extrema[receiver * row + column];
+        }
+
+        let mut term = select(self.part == HALF_SQUARE, z * Vector::cast_from(0.5f32) * z, z);
+        term = select(self.part == ONE, Vector::cast_from(1u32), term);
+        term = select(self.part == OF_SENT, sent, select(self.part == OF_EDGE, own, term));
+        if self.flags & VECTOR != 0 {
+            term *= self.vector[column];
+        }
+        if self.flags & FACTOR != 0 {
+            term *= self.factor[receiver * row + column];
+        }
+        term = leak::<T, N>(term, z, slope);
+        if self.flags & EXTREMA != 0 {
+            let won = leak::<T, N>(z, z, slope).equal(&self.received_or_extrema[receiver * row + column]);
+            term = select_many(won, term, zero);
+        }
+        if self.flags & WEIGHTS != 0 {
+            term *= Vector::new(self.weights[edge * self.heads + column / self.width]);
+        }
+        term
+    }
+}
+
+#[cube]
+pub fn leak<T: Numeric, N: Size>(value: Vector<T, N>, z: Vector<T, N>, slope: T) -> Vector<T, N> {
+    let zero = Vector::<T, N>::cast_from(0u32);
+    let below = select(slope == T::from_int(0), zero, value * Vector::new(slope));
+    select_many(z.greater_than(&zero).or(is_nan(z)), value, below)
+}
+
+#[cube(launch)]
+fn list<T: Numeric, N: Size>(
+    operands: &Operands<T, N>,
+    senders: &[u32],
+    receivers: &[u32],
+    out: &mut [Vector<T, N>],
+    threads: usize,
+    slope: InputScalar,
+    #[define(T)] _type: ElemType,
+) {
+    if ABSOLUTE_POS < threads {
+        let row = operands.heads * operands.width;
+        let edge = ABSOLUTE_POS / row;
+        out[ABSOLUTE_POS] =
+            operands.term(senders[edge] as usize, receivers[edge] as usize, edge, ABSOLUTE_POS % row, slope.get::<T>());
+    }
+}
+
+#[cube(launch)]
+fn heads<T: Numeric, N: Size>(
+    operands: &Operands<T, N>,
+    senders: &[u32],
+    receivers: &[u32],
+    out: &mut [T],
+    threads: usize,
+    slope: InputScalar,
+    #[define(T)] _type: ElemType,
+) {
+    if ABSOLUTE_POS < threads {
+        let edge = ABSOLUTE_POS / operands.heads;
+        let first = ABSOLUTE_POS % operands.heads * operands.width;
+        let mut sums = Vector::<T, N>::cast_from(0u32);
+        for column in first..first + operands.width {
+            sums += operands.term(senders[edge] as usize, receivers[edge] as usize, edge, column, slope.get::<T>());
+        }
+        out[ABSOLUTE_POS] = lane_sum::<T, N>(sums);
+    }
+}
+
+#[cube]
+pub fn lane_sum<T: Numeric, N: Size>(lanes: Vector<T, N>) -> T {
+    let mut sum = lanes.extract(0usize);
+    #[unroll]
+    for lane in 1..lanes.vector_size() {
+        sum += lanes.extract(lane);
+    }
+    sum
+}
+
+#[cube(launch)]
+fn reduce<T: Numeric, N: Size>(
+    operands: &Operands<T, N>,
+    pass: &Pass,
+    nodes: &mut [Vector<T, N>],
+    out: &mut [Vector<T, N>],
+    by_sender: u32,
+    reduction: u32,
+    slope: InputScalar,
+    #[define(T)] _type: ElemType,
+) {
+    let row = operands.heads * operands.width;
+    let column = ABSOLUTE_POS % row;
+    if ABSOLUTE_POS / row >= pass.count {
+        terminate!();
+    }
+    let (slot, from, to) = pass.share(ABSOLUTE_POS / row);
+    let mut value = Vector::<T, N>::cast_from(0u32);
+    let mut position = from;
+    while position < to {
+        let (bits, node) = longest_run(position, to, pass.levels, pass.positions);
+        let next = if bits == 0 {
+            let other = pass.neighbors[position] as usize;
+            let sender = select(by_sender == 1, slot, other);
+            let receiver = select(by_sender == 1, other, slot);
+            operands.term(sender, receiver, pass.order[position] as usize, column, slope.get::<T>())
+        } else {
+            nodes[node * row + column]
+        };
+        let least = select_many(next.less_than(&value).or(is_nan(next)), next, value);
+        let most = select_many(next.greater_than(&value).or(is_nan(next)), next, value);
+        let extremum = select_many(is_nan(value), value, select(reduction == MIN, least, most));
+        value = select(position == from, next, select(reduction == MIN || reduction == MAX, extremum, value + next));
+        position += 1usize << bits;
+    }
+    if pass.is_last == 0 {
+        nodes[pass.first * row + ABSOLUTE_POS] = value;
+    } else {
+        if reduction == MEAN && from < to {
+            value /= Vector::cast_from(to - from);
+        }
+        out[ABSOLUTE_POS] = value;
+    }
+}

@@ -1,0 +1,107 @@
+//! The graph isomorphism network with edge features.
+
+use burn::config::Config;
+use burn::module::Module;
+use burn::nn::{Linear, LinearConfig};
+use burn::tensor::{Device, Tensor};
+use burn_scatter::Edges;
+
+use crate::arguments::{Argument, or_panic};
+use crate::{Features, GinConv, GinConvConfig, Network};
+
+/// The settings of a [`GineConv`].
+#[derive(Config, Debug)]
+#[non_exhaustive]
+pub struct GineConvConfig {
+    /// The number of input features.
+    pub d_input: usize,
+    /// The number of edge features, which a linear layer then maps to `d_input`. Without it they are that wide already.
+    pub d_edge: Option<usize>,
+    /// `ε`, or its first value.
+    #[config(default = 0.0)]
+    pub eps: f64,
+    /// Whether `ε` is learnt.
+    #[config(default = false)]
+    pub train_eps: bool,
+}
+
+impl GineConvConfig {
+    /// Makes the layer around `network`.
+    pub fn init<N: Network>(&self, network: N, device: &Device) -> GineConv<N> {
+        GineConv {
+            gin: GinConvConfig::new().with_eps(self.eps).with_train_eps(self.train_eps).init(network, device),
+            lin: self.d_edge.map(|d_edge| LinearConfig::new(d_edge, self.d_input).init(device)),
+        }
+    }
+}
+
+/// A GINE layer: `out[i] = nn((1 + ε) x[i] + Σ relu(x[j] + e[j → i]))`, over the edges from `j` to `i`.
+///
+/// From Hu et al., "Strategies for Pre-training Graph Neural Networks", ICLR 2020.
+///
+/// ```
+/// # use burn::tensor::{Device, Tensor};
+/// # use burn_scatter::Edges;
+/// # use burn_scatter_gnn::{GineConvConfig, MlpConfig};
+/// # let device = Device::flex();
+/// let edges = Edges::new(Tensor::from_data([0, 1], &device), Tensor::from_data([2, 2], &device), 3)?;
+/// let layer = GineConvConfig::new(5).with_d_edge(Some(4)).init(MlpConfig::new(vec![5, 8, 2]).init(&device), &device);
+/// assert_eq!(layer.forward(Tensor::<2>::ones([3, 5], &device), &edges, Tensor::ones([2, 4], &device)).dims(), [3, 2]);
+/// # Ok::<(), burn_scatter::Error>(())
+/// ```
+#[derive(Module, Debug)]
+#[non_exhaustive]
+pub struct GineConv<N> {
+    /// The network and `ε`.
+    pub gin: GinConv<N>,
+    /// What maps the edge features.
+    pub lin: Option<Linear>,
+}
+
+impl<N: Network> GineConv<N> {
+    /// Maps features of `[nodes, d_input]` to the network's output for each node. Sparse features are made dense.
+    ///
+    /// # Panics
+    ///
+    /// If any features have another shape, or another dtype than the layer, or if the features, the edges and the
+    /// layer are not on one device.
+    #[track_caller]
+    pub fn forward(&self, features: impl Into<Features>, edges: &Edges, edge_features: Tensor<2>) -> Tensor<2> {
+        let features = Features::Dense(or_panic(features.into().into_dense()));
+        self.run("GineConv::forward", ["features"; 2], [features.clone(), features], edges, edge_features)
+    }
+
+    /// Maps `[senders, d_input]` and `[receivers, d_input]` to the network's output for each receiver.
+    ///
+    /// # Panics
+    ///
+    /// As [`forward`](Self::forward) does.
+    #[track_caller]
+    pub fn forward_bipartite(
+        &self,
+        senders: impl Into<Features>,
+        receivers: impl Into<Features>,
+        edges: &Edges,
+        edge_features: Tensor<2>,
+    ) -> Tensor<2> {
+        let features = [senders.into(), receivers.into()];
+        self.run("GineConv::forward_bipartite", ["senders", "receivers"], features, edges, edge_features)
+    }
+
+    #[track_caller]
+    fn run(
+        &self,
+        operation: &'static str,
+        names: [&'static str; 2],
+        features: [Features; 2],
+        edges: &Edges,
+        mut rows: Tensor<2>,
+    ) -> Tensor<2> {
+        if let Some(layer) = &self.lin {
+            let argument = Argument { operation, name: "edge_features" };
+            or_panic(argument.edge_features(Some(rows.clone()), edges.len(), Some(&layer.weight)));
+            rows = Network::forward(layer, rows);
+        }
+        or_panic(self.gin.try_forward(operation, names, features, edges, Some(rows)))
+    }
+}

@@ -1,0 +1,150 @@
+//! The relational graph convolution.
+
+use burn::config::Config;
+use burn::module::{Initializer, Module, Param};
+use burn::tensor::{Device, Shape, Tensor};
+use burn_scatter::Relations;
+use burn_scatter::dense::{Epilogue, linear};
+use burn_scatter::internal::add_linear;
+
+use super::parameters::matrix;
+use crate::arguments::{Argument, or_panic};
+use crate::{Aggregation, Features};
+
+/// The settings of an [`RgcnConv`].
+#[derive(Config, Debug)]
+#[non_exhaustive]
+pub struct RgcnConvConfig {
+    /// The number of input features.
+    pub d_input: usize,
+    /// The number of output features.
+    pub d_output: usize,
+    /// The number of relations.
+    pub relations: usize,
+    /// If it is given, each relation's matrix is a learnt mixture of this many.
+    pub bases: Option<usize>,
+    /// The number of the receivers' input features, where it is not `d_input`.
+    pub d_receiver: Option<usize>,
+    /// How a node's neighbours in one relation are combined: by their mean, which is the default, or their sum.
+    #[config(default = "Aggregation::Mean")]
+    pub aggregation: Aggregation,
+    /// Whether a node's own features count.
+    #[config(default = true)]
+    pub root_weight: bool,
+    /// Whether to add a bias, which starts at zero.
+    #[config(default = true)]
+    pub bias: bool,
+    /// How the weights are drawn: by default, from Glorot's uniform distribution.
+    #[config(default = "Initializer::XavierUniform { gain: 1.0 }")]
+    pub initializer: Initializer,
+}
+
+impl RgcnConvConfig {
+    /// Makes the layer.
+    ///
+    /// # Panics
+    ///
+    /// If the aggregation is a max, or there are 0 bases.
+    pub fn init(&self, device: &Device) -> RgcnConv {
+        let Self { d_input, d_output, relations, bases, aggregation, ref initializer, .. } = *self;
+        assert!(aggregation != Aggregation::Max, "RgcnConvConfig::init: `aggregation` is Max; expected Sum or Mean");
+        assert!(bases != Some(0), "RgcnConvConfig::init: `bases` is 0; expected at least 1");
+        let shape = [bases.unwrap_or(relations), d_input, d_output];
+        RgcnConv {
+            weight: initializer.init_with(shape, Some(d_input), Some(d_output), device),
+            comp: bases.map(|bases| matrix(initializer, [relations, bases], device)),
+            root: self.root_weight.then(|| matrix(initializer, [self.d_receiver.unwrap_or(d_input), d_output], device)),
+            bias: self.bias.then(|| Initializer::Zeros.init([d_output], device)),
+            aggregation,
+        }
+    }
+}
+
+/// An R-GCN layer: `out[i] = Σₖ aggregate(x[j]) Wₖ + x[i] R + b`, over the edges of relation `k` from `j` to `i`.
+///
+/// From Schlichtkrull et al., "Modeling Relational Data with Graph Convolutional Networks", ESWC 2018, without the
+/// block-diagonal form. The fields are named as in PyTorch Geometric.
+///
+/// ```
+/// # use burn::tensor::{Device, Tensor};
+/// # use burn_scatter::{Edges, Relations};
+/// # use burn_scatter_gnn::RgcnConvConfig;
+/// # let device = Device::flex();
+/// let edges = Edges::new(Tensor::from_data([0, 1], &device), Tensor::from_data([2, 2], &device), 3)?;
+/// let relations = Relations::new(&edges, Tensor::from_data([6, 0], &device), 7)?;
+/// let layer = RgcnConvConfig::new(5, 4, 7).with_bases(Some(2)).init(&device);
+/// assert_eq!(layer.forward(Tensor::<2>::ones([3, 5], &device), &relations).dims(), [3, 4]);
+/// # Ok::<(), burn_scatter::Error>(())
+/// ```
+#[derive(Module, Debug)]
+#[non_exhaustive]
+pub struct RgcnConv {
+    /// The matrices `W` or their bases, of shape `[relations or bases, d_input, d_output]`.
+    pub weight: Param<Tensor<3>>,
+    /// Each relation's mixture, of shape `[relations, bases]`.
+    pub comp: Option<Param<Tensor<2>>>,
+    /// `R`, of shape `[d_receiver, d_output]`.
+    pub root: Option<Param<Tensor<2>>>,
+    /// `b`, of shape `[d_output]`.
+    pub bias: Option<Param<Tensor<1>>>,
+    /// How a node's neighbours in one relation are combined.
+    #[module(skip)]
+    pub aggregation: Aggregation,
+}
+
+impl RgcnConv {
+    /// Maps features of `[nodes, d_input]` to `[nodes, d_output]`. Sparse features are made dense.
+    ///
+    /// # Panics
+    ///
+    /// If the features have another shape, or another dtype than the layer, if there is another number of relations,
+    /// or if the features, the relations and the layer are not on one device.
+    #[track_caller]
+    pub fn forward(&self, features: impl Into<Features>, relations: &Relations) -> Tensor<2> {
+        let features = Features::Dense(or_panic(features.into().into_dense()));
+        or_panic(self.try_forward("RgcnConv::forward", ["features"; 2], [features.clone(), features], relations))
+    }
+
+    /// Maps `[senders, d_input]` and `[receivers, d_receiver]` to `[receivers, d_output]`.
+    ///
+    /// # Panics
+    ///
+    /// As [`forward`](Self::forward) does.
+    #[track_caller]
+    pub fn forward_bipartite(
+        &self,
+        senders: impl Into<Features>,
+        receivers: impl Into<Features>,
+        relations: &Relations,
+    ) -> Tensor<2> {
+        let features = [senders.into(), receivers.into()];
+        or_panic(self.try_forward("RgcnConv::forward_bipartite", ["senders", "receivers"], features, relations))
+    }
+
+    fn try_forward(
+        &self,
+        operation: &'static str,
+        names: [&'static str; 2],
+        [senders, receivers]: [Features; 2],
+        relations: &Relations,
+    ) -> burn_scatter::Result<Tensor<2>> {
+        let (argument, weights) = (|name| Argument { operation, name }, self.matrices()?);
+        let ([count, d_input, _], root) = (weights.dims(), self.root.as_ref().map(Param::val));
+        argument("relations").check_device(&relations.device(), &weights.device(), "the layer")?;
+        argument("relations").check_shape([relations.count()], [count], "the layer's number of relations")?;
+        senders.check(argument(names[0]), [relations.num_senders(), d_input], &weights)?;
+        let d_receiver = root.as_ref().map_or(receivers.dims()[1], |root| root.dims()[0]);
+        receivers.check(argument(names[1]), [relations.num_receivers(), d_receiver], &weights)?;
+        let messages = relations.propagate(senders.into_dense()?, weights, self.aggregation.into())?;
+        let own = root.map(|root| receivers.into_dense().map(|own| (own, root))).transpose()?;
+        add_linear(messages, own, self.bias.as_ref().map(Param::val))
+    }
+
+    /// `[relations, d_input, d_output]`
+    fn matrices(&self) -> burn_scatter::Result<Tensor<3>> {
+        let (weight, [bases, d_input, d_output]) = (self.weight.val(), self.weight.dims());
+        let Some(comp) = &self.comp else { return Ok(weight) };
+        let mixed = linear(comp.val(), weight.reshape(Shape::new([bases, d_input * d_output])), None, Epilogue::NONE)?;
+        Ok(mixed.reshape(Shape::new([comp.dims()[0], d_input, d_output])))
+    }
+}

@@ -1,0 +1,115 @@
+//! The interaction block of SchNet.
+
+use std::f64::consts::PI;
+
+use burn::config::Config;
+use burn::module::{Initializer, Module};
+use burn::nn::{Linear, LinearConfig};
+use burn::tensor::{Device, Tensor};
+use burn_scatter::{Combine, Edges, Reduce};
+
+use crate::arguments::{Argument, or_panic};
+use crate::dense::linear;
+use crate::{Features, Mlp, MlpConfig, Network, Nonlinearity};
+
+/// The settings of a [`SchNetBlock`].
+#[derive(Config, Debug)]
+#[non_exhaustive]
+pub struct SchNetBlockConfig {
+    /// The number of features of an atom, before and after.
+    pub d_model: usize,
+    /// The number of edge features, usually Gaussians of the distance.
+    pub d_edge: usize,
+    /// The number of filters.
+    pub filters: usize,
+    /// The distance at which messages have faded to 0.
+    pub cutoff: f64,
+}
+
+impl SchNetBlockConfig {
+    /// Makes the block, with weights from Glorot's uniform distribution and biases of 0.
+    ///
+    /// # Panics
+    ///
+    /// If the cutoff is not positive and finite.
+    pub fn init(&self, device: &Device) -> SchNetBlock {
+        let Self { d_model, d_edge, filters, cutoff } = *self;
+        let is_usable = cutoff > 0.0 && cutoff.is_finite();
+        assert!(is_usable, "SchNetBlockConfig::init: `cutoff` is {cutoff}; expected a finite distance above 0");
+        let linear = |inputs, outputs, has_bias: bool| {
+            let config = LinearConfig::new(inputs, outputs).with_initializer(Initializer::XavierUniform { gain: 1.0 });
+            Linear { bias: has_bias.then(|| Initializer::Zeros.init([outputs], device)), ..config.init(device) }
+        };
+        let config =
+            MlpConfig::new(vec![d_edge, filters, filters]).with_activation(Some(Nonlinearity::ShiftedSoftplus));
+        let mut mlp = config.init(device);
+        mlp.lins = vec![linear(d_edge, filters, true), linear(filters, filters, true)];
+        let (lin1, lin2) = (linear(d_model, filters, false), linear(filters, d_model, true));
+        SchNetBlock { mlp, lin1, lin2, lin: linear(d_model, d_model, true), cutoff }
+    }
+}
+
+/// A continuous-filter convolution: `out[i] = lin(softplus(lin2(Σ lin1(x[j]) · mlp(e[j → i]) · fade(d[j → i]))))`.
+///
+/// From Schütt et al., "SchNet: A continuous-filter convolutional neural network for modeling quantum interactions",
+/// NeurIPS 2017. It is PyTorch Geometric's `InteractionBlock`, whose result a model adds to `x`. The fade is half a
+/// cosine wave. Beyond the cutoff it stays 0, where PyTorch Geometric's rises again.
+#[derive(Module, Debug)]
+#[non_exhaustive]
+pub struct SchNetBlock {
+    /// Makes each edge's filter. It takes memory for edges × filters.
+    pub mlp: Mlp,
+    /// Before the convolution.
+    pub lin1: Linear,
+    /// After it.
+    pub lin2: Linear,
+    /// After the activation.
+    pub lin: Linear,
+    /// The distance at which messages have faded to 0.
+    pub cutoff: f64,
+}
+
+impl SchNetBlock {
+    /// Maps `[atoms, d_model]` to the same shape, with `distances` of `[edges]` and `edge_features` of `[edges, d_edge]`.
+    ///
+    /// # Panics
+    ///
+    /// If a tensor has another shape, or another dtype than the block, or if the tensors, the edges and the block are
+    /// not on one device.
+    #[track_caller]
+    pub fn forward(
+        &self,
+        features: impl Into<Features>,
+        edges: &Edges,
+        distances: Tensor<1>,
+        edge_features: Tensor<2>,
+    ) -> Tensor<2> {
+        or_panic(self.try_forward(features.into(), edges, distances, edge_features))
+    }
+
+    fn try_forward(
+        &self,
+        features: Features,
+        edges: &Edges,
+        distances: Tensor<1>,
+        edge_features: Tensor<2>,
+    ) -> burn_scatter::Result<Tensor<2>> {
+        let (argument, like) = (|name| Argument { operation: "SchNetBlock::forward", name }, self.lin1.weight.val());
+        argument("edges").check_device(&edges.device(), &like.device(), "the layer")?;
+        argument("distances").check_like(&distances, ([edges.len()], "with one for each edge"), &like)?;
+        argument("edge_features").edge_features(
+            Some(edge_features.clone()),
+            edges.len(),
+            Some(&self.mlp.lins[0].weight),
+        )?;
+        let sent = features.map_by(argument("features"), edges.senders().num_slots(), &self.lin1)?;
+        let mut filters = self.mlp.forward(edge_features);
+        if !edges.is_empty() {
+            filters =
+                filters * ((distances.clamp_max(self.cutoff) * (PI / self.cutoff)).cos() * 0.5 + 0.5).unsqueeze_dim(1);
+        }
+        let sums = edges.propagate_with(sent, filters, Combine::Mul, Reduce::Sum)?;
+        let hidden = Nonlinearity::ShiftedSoftplus.after(|epilogue| linear(&self.lin2, sums, epilogue))?;
+        Ok(Network::forward(&self.lin, hidden))
+    }
+}

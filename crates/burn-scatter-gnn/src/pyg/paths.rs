@@ -1,0 +1,53 @@
+//! Where PyTorch Geometric nests a layer's parts in another way.
+
+use burn::module::{Module, ModuleVisitor};
+
+/// Patterns of the file's paths, each with what replaces it. They apply in order, outer layers first.
+pub fn renamings<M: Module>(module: &M) -> Vec<(String, String)> {
+    let mut finder = Finder::default();
+    module.visit(&mut finder);
+    finder.found
+}
+
+#[derive(Default)]
+struct Finder {
+    /// Each field that leads here, and the type that has it.
+    path: Vec<(String, String)>,
+    found: Vec<(String, String)>,
+}
+
+impl ModuleVisitor for Finder {
+    fn enter_module(&mut self, name: &str, container: &str) {
+        self.path.push((name.into(), container.into()));
+        let path: Vec<_> = self.path.iter().map(|(name, container)| (name.as_str(), container.as_str())).collect();
+        // A `Sequential` numbers its activations too.
+        let numbered = |layer: &str| 2 * layer.parse::<usize>().unwrap_or_default();
+        let (outer, theirs, ours) = match path[..] {
+            [ref outer @ .., ("gin", "Struct:GineConv")] => (outer, r"(?<part>nn\.|eps$)".into(), "gin.${part}".into()),
+            [ref outer @ .., ("layer_norms", "Struct:Mlp"), (at, _)] => {
+                (outer, format!(r"norms\.{at}\."), format!("layer_norms.{at}."))
+            }
+            [ref outer @ .., (part @ ("pre_nns" | "post_nns"), "Struct:PnaConv"), (tower, _), ("lins", _), (at, _)] => {
+                (outer, format!(r"{part}\.{tower}\.{}\.", numbered(at)), format!("{part}.{tower}.lins.{at}."))
+            }
+            // The filter's network is saved under both names.
+            [ref outer @ .., ("mlp", "Struct:SchNetBlock"), ("lins", _), (at, _)] => {
+                (outer, format!(r"(mlp|conv\.nn)\.{}\.", numbered(at)), format!("mlp.lins.{at}."))
+            }
+            [ref outer @ .., ("lin1", "Struct:SchNetBlock")] => {
+                (outer, r"conv\.(?<part>lin[12])\.".into(), "${part}.".into())
+            }
+            _ => return,
+        };
+        // A store may be told to skip the names of variants.
+        let step = |&(name, container): &(&str, &str)| {
+            format!(r"({name}\.){}", if container.starts_with("Enum:") { "?" } else { "" })
+        };
+        let outer: String = outer.iter().map(step).collect();
+        self.found.push((format!("^(?<outer>{outer}){theirs}"), format!("${{outer}}{ours}")));
+    }
+
+    fn exit_module(&mut self, _: &str, _: &str) {
+        self.path.pop();
+    }
+}

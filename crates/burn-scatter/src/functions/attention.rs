@@ -1,0 +1,168 @@
+//! Attention over the edges that reach each node.
+
+use burn::backend::{Dispatch, DispatchTensor, TensorMetadata};
+use burn::tensor::{Tensor, TensorData};
+use burn_scatter_core::{self as core, DROPOUT_KEY_PARTS, Score};
+
+use super::call::{Call, reshaped};
+use super::dropout::check_probability;
+use super::messages::check_finite;
+use crate::primitives::{self, Linear};
+use crate::{Edges, Result};
+
+/// The scores of [`Edges::attend`], and its options.
+///
+/// | | score of an edge from `s` to `r`, for each head | message |
+/// |---|---|---|
+/// | [`dot`](Self::dot) | `scale · ⟨query[r], key[s] + edge⟩` | `value[s] + edge` |
+/// | [`additive`](Self::additive) | `⟨vector, leaky_relu(key[s] + query[r] + edge)⟩` | `value[s]` |
+/// | [`gat`](Self::gat) | `leaky_relu(key[s] + query[r] + edge)`, for keys of one column | `value[s]` |
+#[derive(Clone, Debug)]
+pub struct Attention {
+    score: Score,
+    vector: Option<Tensor<2>>,
+    edge: Option<EdgeRows>,
+    dropout: f64,
+}
+
+#[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "a call has one")]
+enum EdgeRows {
+    Given(Tensor<3>),
+    Mapped { features: Tensor<2>, weight: Tensor<2> },
+}
+
+impl Attention {
+    /// A transformer's, whose scale is usually `1 / √K`.
+    pub fn dot(scale: f64) -> Self {
+        Self { score: Score::Dot(scale), vector: None, edge: None, dropout: 0.0 }
+    }
+
+    /// GATv2's, with a `vector` of `[H, K]`. There, key and value are the same tensor.
+    pub fn additive(vector: Tensor<2>, negative_slope: f64) -> Self {
+        Self { vector: Some(vector), ..Self::gat(negative_slope) }
+    }
+
+    /// GAT's, in which each node has a number for each head as its key, and another as its query.
+    pub fn gat(negative_slope: f64) -> Self {
+        Self { score: Score::Additive(negative_slope), ..Self::dot(1.0) }
+    }
+
+    /// Takes `edge` from `[E, H, K]`, in the order in which the edges were given.
+    pub fn with_edge_rows(self, rows: Tensor<3>) -> Self {
+        Self { edge: Some(EdgeRows::Given(rows)), ..self }
+    }
+
+    /// Takes `edge` from the product of `features`, `[E, C]`, and `weight`, `[C, H · K]`.
+    ///
+    /// With [`dot`](Self::dot) scores that product is never computed: the weight maps the receivers instead.
+    pub fn with_edge_features(self, features: Tensor<2>, weight: Tensor<2>) -> Self {
+        Self { edge: Some(EdgeRows::Mapped { features, weight }), ..self }
+    }
+
+    /// Applies [`dropout`](crate::dropout) to the weights, with the mask that it would draw for a tensor of `[E, H]`.
+    /// As with Burn's `Dropout` module, a call without autodiff drops nothing.
+    pub fn with_dropout(self, probability: f64) -> Self {
+        Self { dropout: probability, ..self }
+    }
+}
+
+impl Edges {
+    /// For each receiver and head, the sum of its messages, weighted by the softmax of their scores.
+    ///
+    /// `query` is `[receivers, H, K]`, `key` is `[senders, H, K]`, `value` is `[senders, H, F]`, and the result is
+    /// `[receivers, H, F]`. A receiver with no edges gives zeros. The backward pass keeps only the inputs. Half types
+    /// are computed from f32 copies.
+    ///
+    /// ```
+    /// # use burn::tensor::{Device, Tensor};
+    /// # use burn_scatter::prelude::*;
+    /// # let device = Device::flex();
+    /// let edges = Edges::new(Tensor::from_data([0, 1], &device), Tensor::from_data([1, 1], &device), 2)?;
+    /// let (query, key) = (Tensor::ones([2, 1, 4], &device), Tensor::ones([2, 1, 4], &device));
+    /// let value = Tensor::from_data([[[1.0]], [[2.0]]], &device);
+    /// let out = edges.attend(query, key, value, Attention::dot(0.5))?;
+    /// assert_eq!(out.try_into_vec_as::<f32>()?, [0.0, 1.5]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Other shapes, an `F` other than `K` where `edge` joins the values, different dtypes or devices, a scale or
+    /// slope that is not finite, or a probability of dropout outside `0..=1`.
+    pub fn attend(&self, query: Tensor<3>, key: Tensor<3>, value: Tensor<3>, options: Attention) -> Result<Tensor<3>> {
+        let (mut call, Attention { score, vector, edge, dropout }) = (self.senders().call("attend"), options);
+        let (senders, receivers) = (self.senders().num_slots(), self.receivers().num_slots());
+        let ([_, heads, mut width], mut value_width) = (query.dims(), value.dims()[2]);
+        match score {
+            Score::Dot(scale) => {
+                check_finite(&call, "scale", scale)?;
+                value_width = if edge.is_some() { width } else { value_width };
+            }
+            Score::Additive(slope) => {
+                check_finite(&call, "negative_slope", slope)?;
+                width = if vector.is_some() { width } else { 1 };
+            }
+        }
+        check_probability(&call, "dropout", dropout)?;
+        let mut attention = core::Attention {
+            score,
+            dropout,
+            heads,
+            widths: [width, value_width, 0],
+            query: call.rows("query", query, [receivers, heads, width], "receiver")?,
+            key: call.rows("key", key, [senders, heads, width], "sender")?,
+            value: call.rows("value", value, [senders, heads, value_width], "sender")?,
+            vector: vector.map(|vector| call.rows("vector", vector, [heads, width], "head")).transpose()?,
+            edge: None,
+            edge_query: None,
+        };
+        let edge_map = edge.map(|edge| edge.admit(&mut call, self.len(), &mut attention)).transpose()?.flatten();
+        call.check_wide_output_fits(&[receivers, heads, value_width.max(attention.widths[2])])?;
+        call.check_fits(&"the set of weights", &[self.len(), heads], attention.query.dtype().size())?;
+        let key = (dropout > 0.0 && call.has_autodiff())
+            .then(|| call.site.enter(call.random_parts(DROPOUT_KEY_PARTS)).into_dispatch());
+        let graph = self.lists(call.has_autodiff(), true).into();
+        Ok(call.narrowed(primitives::Attention::<Dispatch> { attention, edge_map, key, graph }.run()))
+    }
+}
+
+impl EdgeRows {
+    /// Sets the attention's `edge`, and returns its map if it has one.
+    fn admit(
+        self,
+        call: &mut Call,
+        edges: usize,
+        attention: &mut core::Attention<DispatchTensor>,
+    ) -> Result<Option<DispatchTensor>> {
+        let (heads, width) = (attention.heads, attention.widths[0]);
+        let (features, weight) = match self {
+            Self::Mapped { features, weight } => (features, weight),
+            Self::Given(rows) => {
+                attention.edge = Some(call.rows("rows", rows, [edges, heads, width], "edge")?);
+                return Ok(None);
+            }
+        };
+        let columns = features.dims()[1];
+        let features = call.rows("features", features, [edges, columns], "edge")?;
+        let weight = call.rows("weight", weight, [columns, heads * width], "column of `features`")?;
+        let (edge, shape, map) = if matches!(attention.score, Score::Dot(_)) && columns * heads * width > 0 {
+            attention.widths[2] = columns;
+            (features, [edges, 1, columns], Some(block_diagonal(Tensor::from_dispatch(weight), heads).into_dispatch()))
+        } else {
+            call.check_fits(&"the product of `features` and `weight`", &[edges, heads, width], weight.dtype().size())?;
+            (Linear::<Dispatch>::product(features, weight).run(), [edges, heads, width], None)
+        };
+        attention.edge = Some(reshaped::<2, 3, _>(Tensor::<2>::from_dispatch(edge), &shape).into_dispatch());
+        Ok(map)
+    }
+}
+
+/// From `[C, H · K]` to `[H · C, H · K]`, in which each head has rows of its own.
+fn block_diagonal(weight: Tensor<2>, heads: usize) -> Tensor<2> {
+    let [rows, columns] = weight.dims();
+    let is_own = (0..heads * columns).map(|at| f32::from(at / columns == at % columns * heads / columns));
+    let is_own = TensorData::new(is_own.collect(), [heads, 1, columns]);
+    (Tensor::<3>::from_data(is_own, (&weight.device(), weight.dtype())) * weight.unsqueeze())
+        .reshape([heads * rows, columns])
+}

@@ -1,0 +1,197 @@
+//! Radius graphs in cells that repeat.
+
+use burn::tensor::{DType, FloatDType, Int, Shape, Tensor, TensorData};
+use burn_scatter_cpu::periodic::{self, Cloud, Pairs, Refusal, Vector};
+
+use super::Points;
+use super::clouds::Clouds;
+use crate::functions::call::{Call, reshaped};
+use crate::functions::segments::Segments;
+use crate::{Edges, Error, Result};
+
+/// The cells of point clouds. The rows of a cell are its three vectors.
+///
+/// A tensor of `[3, 3]` converts to one cell for all clouds, and one of `[clouds, 3, 3]` to a cell for each number in
+/// the batch vector. They are periodic along all three vectors unless told otherwise.
+#[derive(Clone, Debug)]
+pub struct Cells {
+    vectors: Tensor<3>,
+    is_shared: bool,
+    /// For each cell.
+    periodic: Vec<[bool; 3]>,
+}
+
+impl Cells {
+    /// Makes every cell periodic along only these of its vectors. The others may be anything finite, 0 included.
+    pub fn periodic_along(self, axes: [bool; 3]) -> Self {
+        Self { periodic: vec![axes; self.vectors.dims()[0]], ..self }
+    }
+
+    /// The same with a choice for each cell.
+    pub fn each_periodic_along(self, axes: impl IntoIterator<Item = [bool; 3]>) -> Self {
+        Self { periodic: axes.into_iter().collect(), ..self }
+    }
+}
+
+impl From<Tensor<3>> for Cells {
+    fn from(vectors: Tensor<3>) -> Self {
+        Self { vectors, is_shared: false, periodic: Vec::new() }.periodic_along([true; 3])
+    }
+}
+
+impl From<Tensor<2>> for Cells {
+    fn from(cell: Tensor<2>) -> Self {
+        let [rows, columns] = cell.dims();
+        Self { is_shared: true, ..reshaped::<2, 3, _>(cell, &[1, rows, columns]).into() }
+    }
+}
+
+/// The result of [`periodic_radius_graph`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct PeriodicGraph {
+    /// By receiver. Two points have an edge for each shift that brings them within the radius.
+    pub edges: Edges,
+    /// `[E, 3]` in i32, on the device that computes.
+    shifts: Tensor<2, Int>,
+    /// Where each cell's edges start, and where the last's end.
+    cell_offsets: Vec<usize>,
+}
+
+/// An edge from `j` to `i` for every whole `shift` with `|x[j] + shift · cell − x[i]| ≤ r`, except from a point to
+/// itself with no shift.
+///
+/// `x` is `[N, 3]`. A cell may be triclinic and narrower than the radius, and points may lie outside it. The search
+/// runs on the host, in f64, so it reads the points back from the device.
+///
+/// ```
+/// # use burn::tensor::{Device, Tensor};
+/// # use burn_scatter::prelude::*;
+/// # let device = Device::flex();
+/// let (x, cell) = (Tensor::<2>::zeros([1, 3], &device), Tensor::<2>::eye(3, &device) * 2.0);
+/// let slab = Cells::from(cell.clone()).periodic_along([true, true, false]);
+/// let graph = periodic_radius_graph(x.clone(), slab, 2.5)?;
+/// let squares = graph.displacements(x, cell)?.square().sum_dim(1);
+/// assert_eq!(squares.try_into_vec_as::<f32>()?, [4.0; 4]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+///
+/// # Errors
+///
+/// Those of [`radius`](crate::radius); other shapes; a cloud without a cell; a cell that is not finite, or whose
+/// periodic vectors span nothing; or a size past these limits: a point 2²³ cells from the origin, 2²⁶ images within
+/// reach of the cells, and 2³¹ pairs to measure, which is about 300 million edges.
+pub fn periodic_radius_graph(x: impl Into<Points>, cells: impl Into<Cells>, r: f64) -> Result<PeriodicGraph> {
+    let (x, cells) = (x.into(), cells.into());
+    let mut call = Call::new("periodic_radius_graph", &x.coordinates.device())?;
+    if !(0.0..f64::INFINITY).contains(&r) {
+        return Err(call.value_error("r", r, "a finite distance of at least 0"));
+    }
+    let ([points, _], [count, ..]) = (x.coordinates.dims(), cells.vectors.dims());
+    call.check_shape("x", &x.coordinates.dims(), &[points, 3], "with three coordinates")?;
+    call.check_shape("cells", &cells.vectors.dims(), &[count, 3, 3], "with three vectors for each cell")?;
+    call.check_shape("axes", &[cells.periodic.len()], &[count], "with a choice for each cell")?;
+    let x = call.clouds(x)?;
+    let vectors = call.widened("cells", cells.vectors)?;
+    let (vectors, places) = (read_vectors(&call, vectors)?, read_vectors(&call, x.coordinates.clone())?);
+    if let Some((row, &value)) = vectors.as_flattened().iter().enumerate().find(|(_, value)| !value.is_finite()) {
+        return Err(Error::NotFinite { operation: call.operation, argument: "cells", value, row: row / 3 });
+    }
+
+    let cell_of = |&id: &i128| match usize::try_from(if cells.is_shared { 0 } else { id }) {
+        Ok(cell) if cell < count => Ok(cell),
+        _ => Err(call.value_error(
+            "batch",
+            format_args!("a list with cloud {id}"),
+            format_args!("clouds in 0..{count}, which have cells"),
+        )),
+    };
+    let own_cells = x.ids.iter().map(cell_of).collect::<Result<Vec<_>>>()?;
+    let clouds = own_cells.iter().zip(x.offsets.windows(2)).map(|(&cell, bounds)| Cloud {
+        points: &places[bounds[0] as usize..bounds[1] as usize],
+        cell: vectors.as_chunks().0[cell],
+        periodic: cells.periodic[cell],
+    });
+    let rounded = TensorData::from([r]).convert_dtype(x.dtype).iter::<f64>().sum();
+    let found = periodic::periodic_pairs(&Vec::from_iter(clouds), rounded);
+    let found = found.map_err(|(cloud, refusal)| explain(&call, refusal, x.ids[cloud], r))?;
+    PeriodicGraph::new(&call, &x, &found, (&own_cells, count))
+}
+
+fn read_vectors<const D: usize>(call: &Call, tensor: Tensor<D>) -> Result<Vec<Vector>> {
+    if tensor.shape().num_elements() == 0 {
+        return Ok(Vec::new());
+    }
+    Ok(Vec::from_iter(call.read(tensor)?.iter::<f64>()).as_chunks().0.to_vec())
+}
+
+fn explain(call: &Call, refusal: Refusal, cloud: i128, r: f64) -> Error {
+    let limit = match refusal {
+        Refusal::Flat => {
+            let expected = "periodic vectors that are independent, and so not 0; see `Cells::periodic_along`";
+            return call.value_error("cells", format_args!("flat for cloud {cloud}"), expected);
+        }
+        Refusal::Far => format!("{} cells from a point to the origin", periodic::MAX_SHIFT),
+        Refusal::Images => format!("{} images within reach of the cells", periodic::MAX_IMAGES),
+        Refusal::Candidates => format!("{} pairs to measure", periodic::MAX_CANDIDATES),
+    };
+    Error::Limit { operation: call.operation, subject: format!("a search within {r}, at cloud {cloud},"), limit }
+}
+
+impl PeriodicGraph {
+    fn new(call: &Call, x: &Clouds, found: &[Pairs], (own_cells, cells): (&[usize], usize)) -> Result<Self> {
+        let mut offsets = vec![0];
+        offsets.extend(found.iter().flat_map(|run| &run.counts).scan(0, |end, &count| {
+            *end += count as usize;
+            Some(*end)
+        }));
+        let len = offsets[x.len()];
+        call.check_positions(&"the list of shifts", &[len, 3])?;
+        call.check_fits(
+            &"the list of shifts",
+            &[len, 3],
+            call.position_dtype().size().max(x.coordinates.dtype().size()),
+        )?;
+        let (mut senders, mut shifts) = (Vec::with_capacity(len), Vec::with_capacity(3 * len));
+        for run in found {
+            senders.extend(run.senders.iter().map(|&sender| sender as i32));
+            shifts.extend_from_slice(run.shifts.as_flattened());
+        }
+        let place = (&call.site.worker, DType::I32);
+        let senders = Tensor::from_data(TensorData::new(senders, [len]), place);
+        let senders = Segments::from_parts(call.site.clone(), senders, x.len(), None);
+        let first_edge = |cell| offsets[x.offsets[own_cells.partition_point(|&own| own < cell)] as usize];
+        Ok(Self {
+            edges: Edges::from_ends(senders, Segments::in_order(&offsets, call.site.clone())),
+            shifts: Tensor::from_data(TensorData::new(shifts, [len, 3]), place),
+            cell_offsets: (0..=cells).map(first_edge).collect(),
+        })
+    }
+
+    /// `[E, 3]`: by how many of each of its cell's vectors an edge's sender is moved.
+    pub fn shifts(&self) -> Tensor<2, Int> {
+        self.edges.senders().call("PeriodicGraph::shifts").positions(self.shifts.clone())
+    }
+
+    /// `[E, 3]`: `x[sender] + shift · cell − x[receiver]`, which is differentiable in `x` and in the cells.
+    ///
+    /// They have the shapes that the graph was found with, and may have moved since.
+    ///
+    /// # Errors
+    ///
+    /// Other shapes, or different dtypes or devices.
+    pub fn displacements(&self, x: Tensor<2>, cells: impl Into<Cells>) -> Result<Tensor<2>> {
+        let (senders, receivers, cells) = (self.edges.senders(), self.edges.receivers(), cells.into().vectors);
+        let (mut call, count) = (senders.call("PeriodicGraph::displacements"), self.cell_offsets.len() - 1);
+        let x = call.rows("x", x, [senders.num_slots(), 3], "point")?;
+        let cells = call.rows("cells", cells, [count, 3, 3], "cell")?;
+        let (x, cells) = (Tensor::<2>::from_dispatch(x), Tensor::<3>::from_dispatch(cells));
+        let mut ways = senders.on_worker().select(x.clone(), 0)? - receivers.on_worker().select(x, 0)?;
+        let cell_of_edge = Segments::in_order(&self.cell_offsets, call.site.clone()).on_worker();
+        for axis in (0..3).filter(|_| !self.edges.is_empty()) {
+            let vectors = cell_of_edge.select(cells.clone().narrow(1, axis, 1).reshape(Shape::new([count, 3])), 0)?;
+            ways = ways + vectors * self.shifts.clone().narrow(1, axis, 1).cast(FloatDType::from(cells.dtype()));
+        }
+        Ok(call.narrowed(ways.into_dispatch()))
+    }
+}
