@@ -17,6 +17,8 @@ class Check:
     cancels: bool = True
     # Only one element in this many is compared.
     stride: int = 1
+    # The share of the second output, a gradient, that may differ: rounding decides a few of a million maxima or ReLUs.
+    kinks: float = 0
 
     def difference(self, ours: list[NDArray[Any]], theirs: list[NDArray[Any]]) -> str | None:
         our_sizes, their_sizes = [output.size for output in ours], [output.size for output in theirs]
@@ -27,7 +29,7 @@ class Check:
             # A hub's long sum may cancel to near 0, so its rounding is judged by the largest output.
             floor = self.tolerance * max(1, float(np.abs(other).max(initial=0)) / 20) if self.cancels else 0
             wrong = unequal[~np.isclose(mine[unequal], other[unequal], rtol=self.tolerance, atol=floor)]
-            if wrong.size:
+            if wrong.size > (self.kinks * mine.size if output == 1 else 0):
                 first = f"the first at {wrong[0] * self.stride}: {other[wrong[0]]} against our {mine[wrong[0]]}"
                 return f"{wrong.size} elements of output {output}, {first}"
         return None

@@ -90,6 +90,27 @@ def arxiv_sized(rng: Generator, _data: Path) -> Inputs:
     }
 
 
+def layer_graph(edge_width: int, rng: Generator, _data: Path) -> Inputs:
+    nodes, relations = 50_000, 16
+    graph: Inputs = {"nodes": nodes, "senders": uniform(rng, EDGES, nodes), "receivers": uniform(rng, EDGES, nodes)}
+    graph |= {"relations": uniform(rng, EDGES, relations), "relation_count": relations}
+    graph["x"] = rng.standard_normal((nodes, FEATURES), np.float32)
+    if edge_width:
+        graph["edge_features"] = rng.standard_normal((EDGES, edge_width), np.float32)
+    return graph
+
+
+def clouds(rng: Generator, _data: Path) -> Inputs:
+    batch = np.arange(8, dtype=np.int32).repeat(1024)
+    return {"x": rng.standard_normal((len(batch), FEATURES), np.float32), "batch": batch, "clouds": 8, "k": 20}
+
+
+def crystal(rng: Generator, _data: Path) -> Inputs:
+    """Uniform atoms in a triclinic cell, with 50 neighbours each on average."""
+    cell = 59.4 * np.array([[1, 0, 0], [0.2, 1, 0], [-0.1, 0.3, 1]], np.float32)
+    return {"x": rng.random((20_000, 3), np.float32) @ cell, "cell": cell, "r": 5.0}
+
+
 def jittered_bunny(rng: Generator, data: Path) -> Inputs:
     """The jitter is about the distance between neighbouring vertices."""
     y = np.loadtxt(real(data / "points/bunny.csv"), np.float32, delimiter=",", ndmin=2)

@@ -11,7 +11,7 @@ ROOT = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "burn-
 # MKL exists only for x86.
 BLAS = ["libblas=*=*mkl"] if platform.machine() == "x86_64" else []
 CPU_PYTORCH = ["pytorch=*=cpu_mkl*" if BLAS else "pytorch=*=cpu*", *BLAS]
-PYPI_PEERS = ["torch_geometric", "pykdtree"]
+PYPI_PEERS = ["torch_geometric", "pykdtree", "vesin"]
 # These need an older PyTorch, or the MKL that comes with it.
 OLDER_PEERS = ["pytorch_scatter", "pytorch_cluster", "faiss-cpu"]
 

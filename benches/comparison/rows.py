@@ -6,7 +6,7 @@ from functools import partial
 
 from . import datasets, inputs
 from .agreement import Check
-from .peers import embedding, gat, gcn, gin, nearest, propagate, real_size, scatter, softmax, updates
+from .peers import embedding, gat, gcn, gin, layers, nearest, periodic, propagate, real_size, scatter, softmax, updates
 from .peers.form import Case, Forms
 
 
@@ -28,6 +28,8 @@ SPARSE_STEPS = Check(calls=inputs.ID_BATCHES)
 # A step changes the loss by under 1% on Cora, and by tens of percent on PROTEINS.
 CORA_LOSSES, PROTEINS_LOSSES = Check(tolerance=1e-4, cancels=False), Check(tolerance=2e-3, cancels=False)
 ARXIV_LOSSES = Check(tolerance=1e-4, cancels=False)
+KINKED = Check(kinks=1e-3)
+PLAIN_GRAPH = partial(inputs.layer_graph, 0)
 
 ROWS = {
     row.name: row
@@ -65,6 +67,13 @@ ROWS = {
         Row("gcn_arxiv", inputs.arxiv_sized, real_size.gcn, 2, ARXIV_LOSSES, is_large=True),
         Row("gat_arxiv", inputs.arxiv_sized, real_size.gat, 4, ARXIV_LOSSES, is_large=True),
         Row("sage_arxiv_infer", inputs.arxiv_sized, real_size.sage_infer, 1.5, is_large=True),
+        Row("gine_train", partial(inputs.layer_graph, 64), layers.gine, 3, KINKED),
+        Row("gatv2_train", PLAIN_GRAPH, layers.gatv2, 5, KINKED),
+        Row("transformer_train", partial(inputs.layer_graph, 16), layers.transformer, 3),
+        Row("pna_train", PLAIN_GRAPH, layers.pna, 4, KINKED),
+        Row("rgcn_train", PLAIN_GRAPH, layers.rgcn, 2),
+        Row("edgeconv_train", inputs.clouds, layers.edgeconv, 4, KINKED),
+        Row("radius_periodic", inputs.crystal, periodic.radius_periodic, 1.2),
     ]
 }
 

@@ -14,7 +14,8 @@ from .inputs import MissingData, Recipe
 from .rows import ROWS, Row
 from .workers import Failed, Message, Worker
 
-LIBRARIES = ["torch", "torch_geometric", "scipy", "torch_scatter", "torch_cluster", "pykdtree", "faiss", "kiddo"]
+SEARCHERS = ["torch_cluster", "pykdtree", "faiss", "kiddo", "vesin"]
+LIBRARIES = ["torch", "torch_geometric", "scipy", "torch_scatter", *SEARCHERS]
 
 
 class Run(NamedTuple):

@@ -2,6 +2,7 @@
 
 pub mod case;
 mod compare;
+mod messages;
 mod operations;
 pub mod reference;
 mod runner;

@@ -31,6 +31,8 @@ pub fn call(run: &mut Run) -> Result<()> {
         }
         "propagate" => with_rank!(D = run.rank("x")? => propagate::<D>(run), 1 2 3 4),
         "edge_dot" => with_rank!(D = run.rank("x")? => edge_dot::<D, { D - 1 }>(run), 2 3 4),
+        "propagate_with" | "additive_score" | "attend_dot" | "attend_additive" => crate::messages::call(run),
+        "periodic_sums" => crate::messages::periodic_sums(run),
         "update_scalar_in_rows" => labelled(run, update_scalar_in_rows),
         "select_scalar_from_rows" => labelled(run, select_scalar_from_rows),
         "sparse_cross_entropy" => labelled(run, sparse_cross_entropy),
@@ -43,7 +45,7 @@ pub fn call(run: &mut Run) -> Result<()> {
     }
 }
 
-fn reduction(run: &Run) -> Result<Reduce> {
+pub fn reduction(run: &Run) -> Result<Reduce> {
     Ok(match run.case.arg::<String>("reduce")?.as_str() {
         "sum" => Reduce::Sum,
         "mean" => Reduce::Mean,
@@ -128,7 +130,7 @@ fn extremum(run: &Run) -> Result<Extremum> {
     })
 }
 
-fn edges(run: &Run, senders: usize, receivers: usize) -> Result<Edges> {
+pub fn edges(run: &Run, senders: usize, receivers: usize) -> Result<Edges> {
     Ok(Edges::bipartite(run.index("senders")?, run.index("receivers")?, senders, receivers)?)
 }
 

@@ -1,6 +1,7 @@
 //! Runs one case in every variant, and judges the results.
 
 use anyhow::{Context, Result, bail, ensure};
+use burn::backend::DispatchDevice;
 use burn::tensor::{DType, Device, TensorData};
 
 use crate::case::{Case, parse_dtype};
@@ -23,7 +24,7 @@ struct Variant {
     mode: Mode,
 }
 
-/// Both forms meet every layout, every index type and every mode.
+/// Both forms meet every layout, every index type and every mode. The first four have gradients.
 const VARIANTS: [Variant; 6] = {
     const fn variant(layout: Layout, index_dtype: DType, prepared: bool, mode: Mode) -> Variant {
         Variant { layout, index_dtype, prepared, mode }
@@ -31,9 +32,9 @@ const VARIANTS: [Variant; 6] = {
     [
         variant(Layout::Contiguous, DType::I32, false, Mode::Autodiff),
         variant(Layout::Strided, DType::I64, false, Mode::Checkpointed),
-        variant(Layout::Offset, DType::U32, false, Mode::Inference),
         variant(Layout::Strided, DType::U32, true, Mode::Autodiff),
         variant(Layout::Offset, DType::I32, true, Mode::Checkpointed),
+        variant(Layout::Offset, DType::U32, false, Mode::Inference),
         variant(Layout::Contiguous, DType::I64, true, Mode::Inference),
     ]
 };
@@ -49,22 +50,39 @@ pub enum Outcome {
 
 /// Runs a case in one of its dtypes.
 pub fn run_case(case: &Case, dtype: &str, device: &Device) -> Result<Outcome> {
-    let dtype = parse_dtype(dtype)?;
-    let fixed = case.inputs.values().map(|array| array.fixed_dtype()).collect::<Result<Vec<_>>>()?;
-    if !fixed.into_iter().flatten().chain([dtype]).all(|dtype| device.supports_dtype(dtype)) {
-        return Ok(Outcome::Skipped);
-    }
-    for variant in VARIANTS {
-        run_variant(case, dtype, device, variant)
-            .with_context(|| format!("{} in {dtype:?}, {variant:?}", case.name))?;
-    }
-    Ok(Outcome::Passed)
+    let dtype = supported(case, dtype, device)?;
+    run_all(case, device, dtype.into_iter().flat_map(|dtype| VARIANTS.map(|variant| (dtype, variant))))
 }
 
-/// Runs a case in each of its dtypes. It is skipped only if all of them are.
+/// Runs a case in each of its dtypes and each variant. It is skipped only if all dtypes are.
+///
+/// Behind a server, the variants are dealt out among the dtypes, so that each dtype has one with gradients. Its kernels
+/// see no difference between variants, and its messages none between dtypes.
 pub fn check(case: &Case, device: &Device) -> Result<Outcome> {
-    let outcomes = case.dtypes.iter().map(|dtype| run_case(case, dtype, device)).collect::<Result<Vec<_>>>()?;
-    Ok(if outcomes.contains(&Outcome::Passed) { Outcome::Passed } else { Outcome::Skipped })
+    let dtypes = case.dtypes.iter().filter_map(|dtype| supported(case, dtype, device).transpose());
+    let dtypes = dtypes.collect::<Result<Vec<_>>>()?;
+    if !matches!(device.as_dispatch(), DispatchDevice::Remote(_)) {
+        return run_all(case, device, dtypes.into_iter().flat_map(|dtype| VARIANTS.map(|variant| (dtype, variant))));
+    }
+    let variants = VARIANTS[..4].iter().cycle().take(dtypes.len().max(4)).chain(&VARIANTS[4..]);
+    run_all(case, device, dtypes.iter().copied().cycle().zip(variants.copied()))
+}
+
+/// The dtype, if the device has it and those that the case fixes.
+fn supported(case: &Case, dtype: &str, device: &Device) -> Result<Option<DType>> {
+    let dtype = parse_dtype(dtype)?;
+    let fixed = case.inputs.values().map(|array| array.fixed_dtype()).collect::<Result<Vec<_>>>()?;
+    Ok(fixed.into_iter().flatten().chain([dtype]).all(|dtype| device.supports_dtype(dtype)).then_some(dtype))
+}
+
+fn run_all(case: &Case, device: &Device, runs: impl Iterator<Item = (DType, Variant)>) -> Result<Outcome> {
+    let mut outcome = Outcome::Skipped;
+    for (dtype, variant) in runs {
+        run_variant(case, dtype, device, variant)
+            .with_context(|| format!("{} in {dtype:?}, {variant:?}", case.name))?;
+        outcome = Outcome::Passed;
+    }
+    Ok(outcome)
 }
 
 fn run_variant(case: &Case, dtype: DType, device: &Device, variant: Variant) -> Result<()> {

@@ -10,24 +10,31 @@ use burn::optim::GradientsParams;
 use burn::tensor::{DType, Device, Int, Tensor, TensorData};
 use burn_scatter::optim::{AdamConfig, SparseAdagradConfig, SparseAdamConfig, SparseEmbeddingConfig};
 use burn_scatter::prelude::*;
+use burn_scatter_gnn::*;
 use burn_scatter_tests::Target;
+use burn_scatter_tests::reference::Random;
 
 thread_local! {
     static LARGEST: Cell<usize> = const { Cell::new(0) };
+    static HELD: Cell<isize> = const { Cell::new(0) };
+    static PEAK: Cell<isize> = const { Cell::new(0) };
 }
 
-/// Notes each thread's largest allocation.
+/// Notes each thread's largest allocation, and the most that it has held.
 struct Watcher;
 
 // SAFETY: both methods pass their arguments on to the system allocator.
 unsafe impl GlobalAlloc for Watcher {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         LARGEST.set(LARGEST.get().max(layout.size()));
+        HELD.set(HELD.get() + layout.size() as isize);
+        PEAK.set(PEAK.get().max(HELD.get()));
         // SAFETY: the caller keeps the same contract.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        HELD.set(HELD.get() - layout.size() as isize);
         // SAFETY: the caller keeps the same contract.
         unsafe { System.dealloc(pointer, layout) }
     }
@@ -143,6 +150,58 @@ fn message_passing_makes_nothing_of_edges_times_features() {
             // One column, whose size the pool rounds up by at most an eighth.
             assert!(largest <= EDGES * size_of::<f32>() * 9 / 8, "{reduce:?} allocated {largest} bytes");
         }
+    });
+}
+
+/// The graph has the degree and the width of the benchmarks'.
+#[test]
+fn layers_hold_less_than_one_tensor_of_edges_times_width() {
+    const NODES: usize = 1_500;
+    const EDGES: usize = 20 * NODES;
+    burn_scatter::memory::set_pool_limit(0);
+    rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(|| {
+        let on = &Device::flex().autodiff();
+        let drawn = |seed, count| {
+            Tensor::from_data(
+                TensorData::new(
+                    Vec::from_iter(Random(seed).slots(EDGES, count, 0).into_iter().map(|at| at as i32)),
+                    [EDGES],
+                ),
+                on,
+            )
+        };
+        let edges = Edges::new(drawn(1, NODES), drawn(2, NODES), NODES).unwrap();
+        let (graph, relations) = (GatGraph::new(&edges).unwrap(), Relations::new(&edges, drawn(3, 16), 16).unwrap());
+        let [x, rows, features] =
+            [(NODES, 64), (EDGES, 64), (EDGES, 16)].map(|(rows, width)| ones(rows, width, on).require_grad());
+        let check = |name: &str, limit: f64, edge_inputs: usize, forward: &dyn Fn(Tensor<2>) -> Tensor<2>| {
+            // The first pass draws the weights and sorts the edges.
+            let peaks = [(); 2].map(|()| {
+                HELD.set(0);
+                PEAK.set(0);
+                forward(x.clone()).backward();
+                PEAK.get() as f64 / size_of::<f32>() as f64
+            });
+            let tensors = (peaks[1] - (NODES * 64 + EDGES * edge_inputs) as f64) / (EDGES * 64) as f64;
+            println!("{name}: {tensors:.2}");
+            assert!(tensors < limit, "{name} held {tensors} tensors beyond its inputs and their gradients");
+        };
+        let gatv2 = Gatv2ConvConfig::new(64, 16).with_heads(4).init(on);
+        check("GATv2", 1.0, 0, &|x| gatv2.forward(x, &graph, None));
+        let transformer = TransformerConvConfig::new(64, 16).with_heads(4).with_d_edge(Some(16)).init(on);
+        check("the transformer", 1.0, 16, &|x| transformer.forward(x, &edges, Some(features.clone())));
+        let rgcn = RgcnConvConfig::new(64, 64, 16).init(on);
+        check("R-GCN", 1.0, 0, &|x| rgcn.forward(x, &relations));
+        let edge_conv = EdgeConvConfig::new().init(MlpConfig::new(vec![128, 64]).init(on));
+        check("EdgeConv", 1.0, 0, &|x| edge_conv.forward(x, &edges));
+        let pna = PnaConvConfig::new(64, 64, vec![0, 1]).init(on);
+        check("PNA", 1.0, 0, &|x| pna.forward(x, &edges, None));
+        // What these two hold is all of the nodes.
+        let gine = GineConvConfig::new(64).init(MlpConfig::new(vec![64, 64, 64]).init(on), on);
+        check("GINE", 0.5, 64, &|x| gine.forward(x, &edges, rows.clone()));
+        check("SchNet's message", 0.5, 64, &|x| {
+            edges.propagate_with(x, rows.clone(), Combine::Mul, Reduce::Sum).unwrap()
+        });
     });
 }
 

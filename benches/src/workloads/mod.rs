@@ -1,5 +1,6 @@
 //! The Rust side of each row. Only the forms are timed, not the preparation before them.
 
+mod edges;
 mod embedding;
 mod nearest;
 mod propagate;
@@ -11,6 +12,7 @@ mod training;
 mod updates;
 
 use anyhow::Result;
+pub use edges::*;
 pub use embedding::*;
 pub use nearest::*;
 pub use propagate::*;
@@ -48,6 +50,13 @@ pub fn for_row(name: &str) -> Option<Workload> {
         "gcn_arxiv" => gcn_arxiv,
         "gat_arxiv" => gat_arxiv,
         "sage_arxiv_infer" => sage_arxiv_infer,
+        "gine_train" => gine_train,
+        "gatv2_train" => gatv2_train,
+        "transformer_train" => transformer_train,
+        "pna_train" => pna_train,
+        "rgcn_train" => rgcn_train,
+        "edgeconv_train" => edgeconv_train,
+        "radius_periodic" => radius_periodic,
         _ => return None,
     })
 }

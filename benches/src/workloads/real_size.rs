@@ -10,10 +10,11 @@ use burn::tensor::activation::relu;
 use burn::tensor::{Device, Tensor};
 use burn_scatter::dense::{Epilogue, batch_norm};
 use burn_scatter::optim::AdamConfig;
-use burn_scatter::{Edges, Segments, sparse_cross_entropy};
+use burn_scatter::{Segments, sparse_cross_entropy};
 use burn_scatter_gnn::{GatConvConfig, GatGraph, GcnConvConfig, GcnGraph, SageConv, SageConvConfig};
 use gnn::model::Start;
 
+use super::edges::edges;
 use super::training::{Step, training};
 use crate::Library::{Burn, Ours};
 use crate::{Form, Inputs, Library};
@@ -120,10 +121,6 @@ fn train<L: Module + ModuleDisplay + 'static>(
 
 fn sage([d_input, d_output, _]: Sizes, device: &Device) -> SageConv {
     SageConvConfig::new(d_input, d_output).init(device)
-}
-
-fn edges(inputs: &Inputs) -> Result<Edges> {
-    Ok(Edges::new(inputs.index("senders")?, inputs.index("receivers")?, inputs.size("nodes")?)?)
 }
 
 fn sizes(inputs: &Inputs) -> Result<Vec<Sizes>> {

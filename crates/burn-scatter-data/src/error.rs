@@ -94,6 +94,15 @@ pub enum Error {
     /// The user has no cache folder.
     #[error("cannot find the user's cache folder: no home folder is set")]
     NoCacheDir,
+    /// Arguments that do not fit together, or would give a result that means nothing.
+    #[error("{operation}: {cause}")]
+    #[non_exhaustive]
+    Argument {
+        /// The function that was called.
+        operation: &'static str,
+        /// What is wrong with its arguments.
+        cause: String,
+    },
 }
 
 fn likewise(names: &[String]) -> String {

@@ -14,7 +14,7 @@
 //!
 //! [`CsvDataset`] reads a user's own graph from two CSV files, and [`TuDataset`] a collection of
 //! graphs in the TU format. [`FolderKind`] tells which of the two a folder holds, and [`Split`]
-//! draws stratified splits and folds.
+//! draws stratified splits and folds. For link prediction there are [`Split::edges`], [`KnownEdges`] and [`auc`].
 
 mod csv_folder;
 mod dataset;
@@ -23,6 +23,7 @@ mod edge_list;
 mod error;
 mod folder;
 mod karate;
+mod links;
 mod pickle;
 mod planetoid;
 mod sparse;
@@ -38,10 +39,11 @@ pub use edge_list::Direction;
 pub use error::Error;
 pub use folder::FolderKind;
 pub use karate::karate_club;
+pub use links::{KnownEdges, auc};
 pub use planetoid::Planetoid;
 pub use sparse::SparseMatrix;
 pub use split::Split;
-pub use tu::{TuDataset, TuEncoding};
+pub use tu::{TuDataset, TuEdgeEncoding, TuEncoding};
 
 /// The most that is read from one Planetoid file or response. The largest has 0.6 MB.
 const MAX_FILE_BYTES: u64 = 16 << 20;

@@ -47,6 +47,14 @@ pub fn add(suite: &mut Suite) {
             Ok(sparse_cross_entropy(x, ids(&Random(6).slots(rows, 48, 1), device))?.unsqueeze())
         })
     });
+    suite.test("determinism::attention", |target, device| {
+        let [senders, receivers] = [7, 8].map(|seed| Random(seed).slots(12_000, 500, 80));
+        repeat("determinism::attention", target, device, [500, 16], |x, device| {
+            let (edges, x) = (Edges::new(ids(&senders, device), ids(&receivers, device), 500)?, x.reshape([500, 2, 8]));
+            let options = Attention::additive(x.clone().narrow(0, 0, 1).squeeze_dim(0), 0.2);
+            Ok(edges.attend(x.clone(), x.clone(), x, options)?.flatten(1, 2))
+        })
+    });
     for reduce in MESSAGE_REDUCTIONS {
         let name = format!("determinism::propagate_{reduce:?}").to_lowercase();
         suite.test(name.clone(), move |target, device| {

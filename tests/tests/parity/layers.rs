@@ -2,17 +2,63 @@
 
 use anyhow::Result;
 use approx::assert_abs_diff_eq;
-use burn::module::Param;
+use burn::module::{Module, Param};
 use burn::tensor::{DType, Device, Tensor};
 use burn_scatter::prelude::*;
-use burn_scatter_gnn::{GcnConvConfig, GcnGraph, SageConvConfig, elu, leaky_relu};
+use burn_scatter_gnn::*;
 use burn_scatter_tests::Target;
+use burn_scatter_tests::reference::Random;
+use gnn::model::Start;
 
 use crate::support::{floats, ids, read, refuses};
 use crate::{Suite, tests};
 
 pub fn add(suite: &mut Suite) {
     tests!(suite, activations_are_exact_in_f64, roots_are_exact_in_f64, a_negative_degree_is_refused);
+    for layer in ["gine", "gatv2", "transformer", "pna", "rgcn", "schnet", "edge"] {
+        suite.test(format!("layers::{layer}_follows_flex"), move |_, device| {
+            assert_abs_diff_eq!(run_layer(layer, device)?[..], run_layer(layer, &Device::flex())?[..], epsilon = 1e-5);
+            Ok(())
+        });
+    }
+}
+
+/// The output of a layer, and the gradient of its features. The layers' own tests compare Flex with PyG.
+fn run_layer(name: &str, device: &Device) -> Result<Vec<f64>> {
+    fn filled<M: Module>(layer: M, device: &Device) -> M {
+        Start::Formula.fill(layer, device)
+    }
+    let (on, mut random) = (&device.clone().autodiff(), Random(1));
+    let edges = Edges::new(ids(&random.slots(14, 6, 0), device), ids(&random.slots(14, 5, 0), device), 6)?;
+    let mut draw = |shape: [usize; 2]| floats(random.multiples(shape[0] * shape[1], 1000, 1e-3), shape, DType::F32, on);
+    let (x, rows) = (draw([6, 4]).require_grad(), draw([14, 4]));
+    let out = match name {
+        "gine" => filled(GineConvConfig::new(4).init(MlpConfig::new(vec![4, 4]).init(on), on), on).forward(
+            x.clone(),
+            &edges,
+            rows,
+        ),
+        "gatv2" => {
+            let layer = filled(Gatv2ConvConfig::new(4, 4).with_heads(2).with_d_edge(Some(4)).init(on), on);
+            layer.forward(x.clone(), &GatGraph::new(&edges)?, Some(rows))
+        }
+        "transformer" => {
+            let layer = filled(TransformerConvConfig::new(4, 4).with_heads(2).with_d_edge(Some(4)).init(on), on);
+            layer.forward(x.clone(), &edges, Some(rows))
+        }
+        "pna" => filled(PnaConvConfig::new(4, 4, vec![1, 2, 3]).init(on), on).forward(x.clone(), &edges, None),
+        "rgcn" => {
+            let relations = Relations::new(&edges, ids(&Random(2).slots(14, 3, 0), device), 3)?;
+            filled(RgcnConvConfig::new(4, 4, 3).with_bases(Some(2)).init(on), on).forward(x.clone(), &relations)
+        }
+        "schnet" => {
+            let distances = (draw([14, 1]) + 1.0).flatten(0, 1);
+            filled(SchNetBlockConfig::new(4, 4, 4, 1.5).init(on), on).forward(x.clone(), &edges, distances, rows)
+        }
+        _ => filled(EdgeConvConfig::new().init(MlpConfig::new(vec![8, 4]).init(on)), on).forward(x.clone(), &edges),
+    };
+    let gradient = x.grad(&(out.clone() * draw(out.dims())).backward()).expect("x is tracked");
+    Ok([read(out), read(gradient)].concat())
 }
 
 /// The output, and then the gradient of its sum.

@@ -8,9 +8,11 @@ mod dropout;
 mod embeddings;
 mod gradients;
 mod layers;
+mod messages;
 mod misuse;
 mod neighbors;
 mod optimizers;
+mod periodic;
 mod prepared;
 mod products;
 mod properties;
@@ -92,6 +94,7 @@ fn trial(target: Target, name: &str, body: Body) -> Trial {
         // Threads that share the adapter spin while they wait for it.
         static ADAPTER: Mutex<()> = Mutex::new(());
         let _turn = (target == Target::Wgpu).then(|| ADAPTER.lock());
+        misuse::forget_warnings();
         match target.run(|device| body(target, device)).map_err(|error| format!("{error:#}"))? {
             Outcome::Passed => Ok(Completion::Completed),
             Outcome::Skipped => Ok(Completion::ignored_with("the device lacks the dtype")),
@@ -117,9 +120,11 @@ fn main() -> Result<()> {
         embeddings::add,
         gradients::add,
         layers::add,
+        messages::add,
         misuse::add,
         neighbors::add,
         optimizers::add,
+        periodic::add,
         prepared::add,
         products::add,
         properties::add,
@@ -131,8 +136,11 @@ fn main() -> Result<()> {
     ] {
         add(&mut suite);
     }
-    let targets = Target::value_variants().iter();
-    let trials = targets.flat_map(|&target| suite.0.iter().map(move |(name, body)| trial(target, name, body.clone())));
+    // The backends take turns, so that the others use the second core while wgpu compiles its shaders.
+    let trials = suite.0.iter().flat_map(|(name, body)| {
+        let on_each = Target::value_variants().iter().map(|&target| trial(target, name, body.clone()));
+        on_each.chain(name.starts_with("cases::").then(|| tiles::scrambled(name, body.clone())))
+    });
     let others = trials![
         release::a_program_of_the_last_release,
         servers::with_i64_as_default,
@@ -146,5 +154,5 @@ fn main() -> Result<()> {
     // The remote tests mostly wait for the network.
     let mut arguments = Arguments::from_args();
     arguments.test_threads.get_or_insert(SERVERS);
-    libtest_mimic::run(&arguments, trials.chain(others).chain(tiles::trials(&suite)).collect()).exit()
+    libtest_mimic::run(&arguments, trials.chain(others).chain(tiles::trials()).collect()).exit()
 }

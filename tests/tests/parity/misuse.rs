@@ -42,6 +42,11 @@ impl log::Log for Warnings {
     fn flush(&self) {}
 }
 
+/// Tests share threads, and none may count what an earlier one left.
+pub fn forget_warnings() {
+    WARNINGS.take();
+}
+
 /// How many of this thread's warnings since the last call have this text.
 fn warnings(mention: &str) -> usize {
     WARNINGS.take().iter().filter(|warning| warning.contains(mention)).count()
@@ -91,7 +96,7 @@ fn the_ordinary_loop_fails_on_a_new_table(_: Target, device: &Device) -> Result<
 
 fn a_frozen_table_is_mentioned_once_unless_discarded(_: Target, device: &Device) -> Result<()> {
     let (mut model, mut dense) = (Model::new(3, device)?, AdamConfig::new().init()?);
-    warnings("");
+    forget_warnings();
     for _ in 0..2 {
         model = model.step(&mut dense, |_, lookup, _| {
             lookup.discard();
@@ -111,7 +116,7 @@ fn a_clone_at_every_step_is_mentioned_once(_: Target, device: &Device) -> Result
     let mut model = Model::new(1 << 17, device)?;
     let (mut dense, mut sparse) = (AdamConfig::new().init()?, SparseAdagradConfig::new().init()?);
     let _best = model.valid();
-    warnings("");
+    forget_warnings();
     for _ in 0..3 {
         drop(model.valid());
         model = model.train(&mut dense, &mut sparse)?;
@@ -167,7 +172,7 @@ fn state_of_another_model_is_refused(_: Target, device: &Device) -> Result<()> {
     let twins = vec![Model::new(3, device)?, Model::new(3, device)?];
     refuses(restore_ids(twins, sparse.to_bytes()?), "cannot be told from another's");
     refuses(restore_ids(model.clone(), model.into_record().into_bytes()?), "not that of an optimizer");
-    warnings("");
+    forget_warnings();
     Model::new(4, device)?.train(&mut dense, &mut {
         sparse.load_bytes(sparse.to_bytes()?)?;
         sparse

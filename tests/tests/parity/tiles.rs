@@ -13,18 +13,20 @@ use burn_scatter_tests::{Target, check_stayed_on_tiles};
 use burn_scatter_tile::{Error, Machine, MachineSpec, Mapping, TileBackend, TileServer, Tiles};
 use libtest_mimic::Trial;
 
-use crate::Suite;
+use crate::Body;
 use crate::support::{ids, read};
 
-pub fn trials(suite: &Suite) -> Vec<Trial> {
-    let trial = |name: &str, body: Box<dyn FnOnce() -> Result<()> + Send>| {
-        Trial::test(format!("tile::{name}"), || body().map_err(|error| format!("{error:#}").into()))
-    };
-    let cases = suite.0.iter().filter(|(name, _)| name.starts_with("cases::")).cloned();
-    let scrambled = cases.map(|(name, body)| {
-        let run = move || with_random_mappings(|device| body(Target::Tile, device).map(drop));
-        trial(&format!("random_mappings::{name}"), Box::new(run))
-    });
+fn trial(name: &str, body: Box<dyn FnOnce() -> Result<()> + Send>) -> Trial {
+    Trial::test(format!("tile::{name}"), || body().map_err(|error| format!("{error:#}").into()))
+}
+
+/// A case under random mappings.
+pub fn scrambled(name: &str, body: Body) -> Trial {
+    let run = move || with_random_mappings(|device| body(Target::Tile, device).map(drop));
+    trial(&format!("random_mappings::{name}"), Box::new(run))
+}
+
+pub fn trials() -> Vec<Trial> {
     macro_rules! named {
         ($($test:ident),*) => { [$(trial(concat!("tiles::", stringify!($test)), Box::new($test))),*] };
     }
@@ -36,7 +38,7 @@ pub fn trials(suite: &Suite) -> Vec<Trial> {
         machines_live_side_by_side_until_dropped,
         the_backend_differentiates_without_a_server
     ];
-    scrambled.chain(own).collect()
+    own.into()
 }
 
 /// Seven tiles, where every tensor is cut at random and its pieces lie anywhere.

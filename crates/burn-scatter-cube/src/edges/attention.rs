@@ -115,16 +115,15 @@ impl<T: Numeric, N: Size> Inputs<T, N> {
 
     /// The columns of the second message follow those of the first.
     fn message(&self, sender: usize, edge: usize, head: usize, column: usize) -> Vector<T, N> {
-        let mut message = Vector::<T, N>::cast_from(0u32);
         if column < self.value_width {
-            message = self.value[(sender * self.heads + head) * self.value_width + column];
+            let mut message = self.value[(sender * self.heads + head) * self.value_width + column];
             if self.flags & IS_DOT != 0 && self.flags & EDGE != 0 {
                 message += self.edge[(edge * self.heads + head) * self.value_width + column];
             }
+            message
         } else {
-            message = self.edge[edge * self.shared_width + column - self.value_width];
+            self.edge[edge * self.shared_width + column - self.value_width]
         }
-        message
     }
 }
 
@@ -139,6 +138,7 @@ fn power<T: Numeric>(score: T, top: T, #[comptime] is_f64: bool) -> T {
     }
 }
 
+#[allow(unused_assignments, reason = "a branch of a kernel cannot yield a tuple")]
 #[cube(launch)]
 fn kernel<T: Numeric, N: Size>(
     inputs: &Inputs<T, N>,

@@ -56,18 +56,16 @@ pub struct Pass {
 impl Pass {
     /// The slot and the positions of a node or slot of this pass. A node that spans several slots has no positions.
     pub fn share(&self, number: usize) -> (usize, usize, usize) {
+        let bits = (self.levels + 1) * FANOUT_BITS;
         let mut slot = number;
-        let mut from = 0usize;
-        let mut to = 0usize;
-        if self.is_last == 1 {
-            from = self.offsets[slot] as usize;
-            to = self.offsets[slot + 1] as usize;
-        } else {
-            let bits = (self.levels + 1) * FANOUT_BITS;
+        if self.is_last == 0 {
+            slot = count_below(&self.offsets, self.slots, (number << bits) + 1) - 1;
+        }
+        let mut from = self.offsets[slot] as usize;
+        let mut to = self.offsets[slot + 1] as usize;
+        if self.is_last == 0 {
             from = number << bits;
-            slot = count_below(&self.offsets, self.slots, from + 1) - 1;
-            let end = (number + 1) << bits;
-            to = select(end <= self.offsets[slot + 1] as usize, end, from);
+            to = select((number + 1) << bits <= to, (number + 1) << bits, from);
         }
         (slot, from, to)
     }

@@ -1,5 +1,6 @@
 //! Seeded, stratified splits.
 
+mod edges;
 mod shuffle;
 #[cfg(test)]
 mod tests;
@@ -7,11 +8,11 @@ mod tests;
 use std::collections::BTreeMap;
 
 use crate::Error;
-use shuffle::Shuffler;
+pub(crate) use shuffle::Shuffler;
 
-/// Three disjoint sets of labelled nodes or graphs, as positions in a list of labels.
+/// Three disjoint sets of labelled nodes or graphs, or of edges, as positions in their list.
 ///
-/// The same labels and seed give the same sets on every platform and in every version.
+/// The same list and seed give the same sets on every platform and in every version.
 #[non_exhaustive]
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Split {

@@ -1,7 +1,7 @@
 //! A shuffle whose results are fixed, which `rand` does not promise across its versions.
 
 /// SplitMix64 (Steele, Lea and Flood 2014).
-pub(super) struct Shuffler {
+pub(crate) struct Shuffler {
     state: u64,
 }
 
@@ -17,7 +17,7 @@ impl Shuffler {
         }
     }
 
-    fn draw(&mut self) -> u64 {
+    pub fn draw(&mut self) -> u64 {
         self.state = self.state.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let mixed = (self.state ^ (self.state >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);

@@ -12,10 +12,13 @@ pub(crate) const GRAPH_INDICATOR: &str = "_graph_indicator.txt";
 pub(super) const GRAPH_LABELS: &str = "_graph_labels.txt";
 pub(super) const NODE_LABELS: &str = "_node_labels.txt";
 pub(super) const NODE_ATTRIBUTES: &str = "_node_attributes.txt";
+pub(super) const EDGE_LABELS: &str = "_edge_labels.txt";
+pub(super) const EDGE_ATTRIBUTES: &str = "_edge_attributes.txt";
 
 pub(super) const REQUIRED: [&str; 2] = [EDGES, GRAPH_INDICATOR];
 pub(super) const OPTIONAL: [&str; 3] = [GRAPH_LABELS, NODE_LABELS, NODE_ATTRIBUTES];
-pub(super) const UNUSED: [&str; 3] = ["_edge_labels.txt", "_edge_attributes.txt", "_graph_attributes.txt"];
+pub(super) const OF_EDGES: [&str; 2] = [EDGE_LABELS, EDGE_ATTRIBUTES];
+pub(super) const UNUSED: [&str; 1] = ["_graph_attributes.txt"];
 
 /// One data set's files on disk, each known by the end of its name.
 pub(super) struct Files<'a> {
@@ -44,11 +47,12 @@ impl<'a> Files<'a> {
     }
 
     pub fn require(&self, suffix: &str, user: &str) -> Result<(), Error> {
-        if self.has(suffix) {
-            return Ok(());
-        }
+        if self.has(suffix) { Ok(()) } else { Err(self.lacks(suffix, user)) }
+    }
+
+    pub fn lacks(&self, suffix: &str, user: &str) -> Error {
         let cause = format!("it has no {}, which {user} needs", self.file_name(suffix));
-        Err(Error::Folder { path: self.dir.to_owned(), cause })
+        Error::Folder { path: self.dir.to_owned(), cause }
     }
 
     pub fn note_unused(&self, suffix: &str) -> Option<String> {
@@ -103,6 +107,10 @@ pub(super) struct Grid<T> {
 }
 
 impl<T> Grid<T> {
+    pub fn row(&self, at: usize) -> &[T] {
+        &self.values[at * self.width..][..self.width]
+    }
+
     pub fn rows(&self) -> impl Iterator<Item = (usize, &[T])> {
         self.lines.iter().copied().zip(self.values.chunks_exact(self.width))
     }

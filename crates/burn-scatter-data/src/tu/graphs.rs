@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::edge_features::Listing;
 use super::files::{EDGES, Files, GRAPH_INDICATOR, GRAPH_LABELS, Grid};
 use crate::dataset::Edge;
 use crate::edge_list::{EdgeList, ListedEdge};
@@ -54,7 +55,12 @@ impl Graphs {
         (0..=self.labels.len()).map(|graph| self.of_node.partition_point(|&other| other < graph)).collect()
     }
 
-    pub fn read_edges(&self, files: &Files, direction: Direction, notes: &mut Vec<String>) -> Result<EdgeList, Error> {
+    pub fn read_edges(
+        &self,
+        files: &Files,
+        direction: Direction,
+        notes: &mut Vec<String>,
+    ) -> Result<(EdgeList, Listing), Error> {
         let grid = files.read::<i64>(EDGES, Some(2))?;
         let mut listed = Vec::with_capacity(grid.lines.len());
         for (line, ids) in grid.rows() {
@@ -87,7 +93,8 @@ impl Graphs {
         if listed.is_empty() {
             notes.push(grid.file.note("there are no edges"));
         }
-        EdgeList::merge(listed, direction, &grid.file, notes)
+        let listing = Listing::new(&listed);
+        Ok((EdgeList::merge(listed, direction, &grid.file, notes)?, listing))
     }
 
     /// Says so if no id is above the size of the largest graph, which leaves most graphs without edges.

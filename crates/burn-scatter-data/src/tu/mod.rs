@@ -1,15 +1,17 @@
 //! Collections of graphs in the TU format.
 
+mod edge_features;
 mod features;
 mod files;
 mod graphs;
+mod table;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use crate::download::Source;
 use crate::{Direction, Error, SparseMatrix};
-pub use features::TuEncoding;
+pub use features::{TuEdgeEncoding, TuEncoding};
 use files::Files;
 pub(crate) use files::{EDGES, GRAPH_INDICATOR};
 use graphs::Graphs;
@@ -47,6 +49,10 @@ pub struct TuDataset {
     pub senders: Vec<u32>,
     /// The node that each directed edge enters, `[edges]`, in the order of `senders`.
     pub receivers: Vec<u32>,
+    /// One row per edge, in the order of `senders`, if [they were read](Self::read_with_edge_features).
+    pub edge_features: Option<SparseMatrix>,
+    /// For each edge, the row of `NAME_A.txt` that lists it, or else its reverse. Rows count from 0, without blank lines.
+    pub edge_origins: Vec<usize>,
     /// The class of each graph, `[graphs]`. All are `None` if there is no file of graph labels.
     pub labels: Vec<Option<u32>>,
     /// The label of each class, `[classes]`: whole numbers, ascending.
@@ -66,9 +72,19 @@ impl TuDataset {
     /// [`Error::Read`] if a file is missing or unreadable, [`Error::Line`] for a wrong line, and
     /// [`Error::Invalid`] if the files disagree in length.
     pub fn read(dir: &Path, direction: Direction) -> Result<Self, Error> {
-        let files = Files::find(dir)?;
-        files.require(files::GRAPH_LABELS, "training")?;
-        Self::read_files(files, direction, None)
+        Self::read_files(Files::find(dir)?, direction, None, false)
+    }
+
+    /// [`read`](Self::read), with the edges' attributes and one-hot labels as their features.
+    ///
+    /// An undirected edge that is listed one way only has the same features both ways.
+    ///
+    /// # Errors
+    ///
+    /// As for [`read`](Self::read), also if there are neither edge labels nor edge attributes, or if an edge is
+    /// repeated with other values.
+    pub fn read_with_edge_features(dir: &Path, direction: Direction) -> Result<Self, Error> {
+        Self::read_files(Files::find(dir)?, direction, None, true)
     }
 
     /// Reads graphs with the features that a model was trained on. They need no graph labels.
@@ -77,10 +93,10 @@ impl TuDataset {
     ///
     /// # Errors
     ///
-    /// As for [`read`](Self::read), also if the node labels or attributes that `encoding` needs
+    /// As for [`read`](Self::read), also if the labels or attributes that `encoding` needs
     /// are missing or have another number of columns.
     pub fn read_for_prediction(dir: &Path, direction: Direction, encoding: &TuEncoding) -> Result<Self, Error> {
-        Self::read_files(Files::find(dir)?, direction, Some(encoding))
+        Self::read_files(Files::find(dir)?, direction, Some(encoding), encoding.edges.is_some())
     }
 
     /// Whether `parent/name` holds the data set's edges and graph indicator. Their contents are not checked.
@@ -122,11 +138,26 @@ impl TuDataset {
         first_edge_into(nodes.start)..first_edge_into(nodes.end)
     }
 
-    fn read_files(files: Files, direction: Direction, trained: Option<&TuEncoding>) -> Result<Self, Error> {
+    fn read_files(
+        files: Files,
+        direction: Direction,
+        trained: Option<&TuEncoding>,
+        with_edge_features: bool,
+    ) -> Result<Self, Error> {
+        if trained.is_none() {
+            files.require(files::GRAPH_LABELS, "training")?;
+        }
         let mut notes = Vec::new();
         let graphs = Graphs::read(&files, &mut notes)?;
-        let edges = graphs.read_edges(&files, direction, &mut notes)?;
-        let (encoding, features) = features::read(&files, graphs.nodes(), &edges.receivers, trained, &mut notes)?;
+        let (edges, listing) = graphs.read_edges(&files, direction, &mut notes)?;
+        let (mut encoding, features) = features::read(&files, graphs.nodes(), &edges.receivers, trained, &mut notes)?;
+        let (edge_origins, mut edge_features) = (listing.origins(&edges), None);
+        if with_edge_features {
+            let read = listing.features(&files, &edge_origins, encoding.edges.as_ref(), &mut notes)?;
+            (encoding.edges, edge_features) = Some(read).unzip();
+        } else {
+            notes.extend(files::OF_EDGES.iter().filter_map(|suffix| files.note_unused(suffix)));
+        }
         notes.extend(files::UNUSED.iter().filter_map(|suffix| files.note_unused(suffix)));
         Ok(Self {
             name: files.name,
@@ -135,6 +166,8 @@ impl TuDataset {
             encoding,
             senders: edges.senders,
             receivers: edges.receivers,
+            edge_features,
+            edge_origins,
             node_offsets: graphs.node_offsets(),
             labels: graphs.labels,
             class_names: graphs.class_names,
@@ -149,7 +182,7 @@ pub(crate) fn download(source: &Source, name: &str, parent: &Path) -> Result<Pat
         return Err(Error::Name { name: name.into() });
     }
     let named = |suffixes: &[&str]| Vec::from_iter(suffixes.iter().map(|suffix| format!("{name}{suffix}")));
-    let optional = [named(&files::OPTIONAL), named(&files::UNUSED)].concat();
+    let optional = [named(&files::OPTIONAL), named(&files::OF_EDGES), named(&files::UNUSED)].concat();
     source.download_folder(name, &named(&files::REQUIRED), &optional, parent)?;
     Ok(parent.join(name))
 }

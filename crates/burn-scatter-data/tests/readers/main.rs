@@ -1,9 +1,11 @@
-//! The folder readers, on files that each test writes.
+//! The folder readers, on files that each test writes, and the parts of link prediction.
 
 mod csv_errors;
 mod csv_forms;
 mod csv_meaning;
+mod links;
 mod tu;
+mod tu_edges;
 
 use std::fmt::Debug;
 use std::fs;

@@ -37,3 +37,19 @@ fn bad_graphs_are_named() {
     let widths = [(varied([2, 3], F32), &pair), (varied([2, 4], F32), &pair)];
     assert_refused(GraphBatch::new(widths), "GraphBatch::new: `graphs` has shape [2, 4]; expected [2, 3]");
 }
+
+#[test]
+fn edge_features_stay_with_their_edges() {
+    let path = HostGraph::new(&[0.0; 3], &[2, 0], &[1, 1]).with_edge_features(&[21.0, -21.0, 1.0, -1.0], 2);
+    let single = HostGraph::new(&[0.0], &[], &[]).with_edge_features(&[], 2);
+    let batch = |graphs: &[HostGraph]| GraphBatch::from_host(graphs.iter().copied(), 1, &device());
+    let parts = [path, single, path].map(|graph| batch(&[graph]).unwrap());
+    let parts = parts.iter().map(|part| (part.features.clone(), &part.edges, part.edge_features.clone().unwrap()));
+    for joined in [batch(&[path, single, path]).unwrap(), GraphBatch::with_edge_features(parts).unwrap()] {
+        assert_eq!(crate::pairs(&joined.edges), [(2, 1), (0, 1), (6, 5), (4, 5)]);
+        assert_eq!(joined.edge_features.unwrap().try_into_vec_as::<f32>().unwrap(), [21.0, -21.0, 1.0, -1.0].repeat(2));
+    }
+    let start = "GraphBatch::from_host: `graphs` is a list whose graph 1 has";
+    assert_refused(batch(&[path, HostGraph::new(&[0.0], &[], &[])]), &format!("{start} no edge features; expected 2"));
+    assert_refused(batch(&[path, path.with_edge_features(&[1.0], 2)]), &format!("{start} 1 edge feature values"));
+}

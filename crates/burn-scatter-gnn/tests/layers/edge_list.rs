@@ -51,3 +51,25 @@ fn bipartite_edges_can_only_be_merged() {
     assert_refused(list.undirected(Aggregation::Sum), "EdgeList::undirected: `edges` is from 1 nodes to 3");
     assert_refused(list.with_self_loops(), "EdgeList::with_self_loops: `edges` is from 1 nodes to 3");
 }
+
+#[test]
+fn features_go_where_weights_do_and_the_origin_tells_where() {
+    let given = EdgeList::weighted(stored::edges("edges", 6), tensor("weights")).unwrap();
+    let column = |weights: Option<Tensor<1>>| weights.unwrap().unsqueeze_dim::<2>(1);
+    let list = given.clone().with_features(column(given.weights()).repeat_dim(1, 2)).unwrap();
+    for (_, changed) in changes(&list) {
+        assert_close(changed.features().unwrap(), column(changed.weights()).repeat_dim(1, 2), 1e-6);
+    }
+
+    let list = EdgeList::new(edges(&[(1, 0), (1, 1), (0, 1), (1, 0)], 2));
+    let origin = |changed: burn_scatter::Result<(EdgeList, Edges)>| pairs(&changed.unwrap().1);
+    assert_eq!(origin(list.without_self_loops_with_origin()), [(0, 0), (2, 1), (3, 2)]);
+    assert_eq!(origin(list.with_self_loops_with_origin()), [(0, 0), (2, 1), (3, 2), (1, 4)]);
+    assert_eq!(origin(list.merged_with_origin(Aggregation::Sum)), [(2, 0), (0, 1), (3, 1), (1, 2)]);
+    let both_ways = [(0, 0), (2, 0), (3, 0), (0, 1), (2, 1), (3, 1), (1, 2)];
+    assert_eq!(origin(list.undirected_with_origin(Aggregation::Sum)), both_ways);
+    assert_refused(
+        list.with_features(Tensor::ones([3, 1], &device())),
+        "EdgeList::with_features: `features` has shape [3, 1]",
+    );
+}

@@ -3,6 +3,7 @@
 mod activation;
 mod aggregated;
 mod batch;
+mod edge_features;
 mod edge_list;
 mod features;
 mod fused;

@@ -54,7 +54,7 @@ fn forward(case: &str, layers: &Layers, [x, narrow, wide]: [Features; 3]) -> Ten
 }
 
 /// The path of each parameter that is learnt, with its gradient or, without `gradients`, its value.
-fn parameters(layers: &Layers, gradients: Option<&Gradients>) -> Vec<(String, Option<TensorData>)> {
+pub fn parameters(layers: &impl Module, gradients: Option<&Gradients>) -> Vec<(String, Option<TensorData>)> {
     struct Visitor<'a> {
         path: Vec<String>,
         gradients: Option<&'a Gradients>,

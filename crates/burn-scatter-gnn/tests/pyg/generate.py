@@ -40,10 +40,14 @@ def layers() -> ModuleDict:
             "edge_bipartite": nn.EdgeConv(nn.MLP([6, 4, 4, 2], norm=None), aggr="mean"),
         }
     )
-    # Biases of 0 and scales of 1 would hide a mix-up.
+    return scramble(model)
+
+
+def scramble(model: ModuleDict) -> ModuleDict:
+    """Biases of 0 and scales of 1 would hide a mix-up."""
     for name, tensor in model.state_dict().items():
         if tensor.is_floating_point():
-            tensor.uniform_(0.5 if name.endswith("running_var") else -1.0, 1.0)
+            tensor.uniform_(0.5 if name.endswith("running_var") or "avg_deg" in name else -1.0, 1.0)
     return model
 
 
@@ -83,7 +87,24 @@ def edge_lists(weights: Tensor) -> dict[str, Tensor]:
 
 
 def save(name: str, tensors: dict[str, Tensor]) -> None:
-    save_file({key: value.detach().clone().contiguous() for key, value in tensors.items()}, FOLDER / name)
+    narrowed = {key: value.float() if value.is_floating_point() else value for key, value in tensors.items()}
+    save_file({key: value.detach().clone().contiguous() for key, value in narrowed.items()}, FOLDER / name)
+
+
+def record(model: ModuleDict, forwards: dict[str, Callable[[], Tensor]], leaves: dict[str, Tensor]) -> dict[str, Tensor]:
+    tensors = {}
+    for name, forward in forwards.items():
+        model.eval()
+        tensors[f"{name}.valid_output"] = forward()
+        model.train()
+        output = forward()
+        upstream = torch.randn(output.shape).to(output)
+        (output * upstream).sum().backward()
+        tensors |= {f"{name}.output": output, f"{name}.upstream": upstream}
+        for key, leaf in leaves.items():
+            if leaf.grad is not None:
+                tensors[f"{name}.{key}"], leaf.grad = leaf.grad, None
+    return tensors
 
 
 def main() -> None:
@@ -94,19 +115,7 @@ def main() -> None:
     leaves = {name: torch.randn(shape, requires_grad=True) for name, shape in shapes.items()}
     inputs = leaves | {"weights": torch.rand(EDGES.shape[1]) + 0.5}
     tensors = inputs | {"edges": EDGES, "bipartite": BIPARTITE, "graphs": GRAPHS} | edge_lists(inputs["weights"])
-
-    for name, forward in cases(model, inputs).items():
-        model.eval()
-        tensors[f"{name}.valid_output"] = forward()
-        model.train()
-        output = forward()
-        upstream = torch.randn_like(output)
-        (output * upstream).sum().backward()
-        tensors |= {f"{name}.output": output, f"{name}.upstream": upstream}
-        for key, leaf in leaves.items():
-            if leaf.grad is not None:
-                tensors[f"{name}.{key}"], leaf.grad = leaf.grad, None
-
+    tensors |= record(model, cases(model, inputs), leaves)
     _, (edges, attention) = model["gat"](inputs["x"], EDGES, return_attention_weights=True)
     save("tensors.safetensors", tensors | {"gat.edges": edges, "gat.attention": attention})
     save("gradients.safetensors", model.state_dict() | {name: p.grad for name, p in model.named_parameters()})

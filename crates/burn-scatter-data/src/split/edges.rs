@@ -1,0 +1,58 @@
+//! Splits of edges, for link prediction.
+
+use super::{Shuffler, Split};
+use crate::Error;
+use crate::links::check_ends;
+
+impl Split {
+    /// Holds out these shares of the linked pairs of nodes, rounded, for validation and for testing.
+    ///
+    /// All edges between two nodes go to one set, whichever way they point. So messages along the training edges give
+    /// no held-out edge away.
+    ///
+    /// ```
+    /// let split = burn_scatter_data::Split::edges(&[0, 1, 1, 2], &[1, 0, 2, 1], [0.0, 0.5], 0)?;
+    /// assert!(split.test == [0, 1] || split.test == [2, 3]);
+    /// # Ok::<(), burn_scatter_data::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Argument`] for lists of different lengths, or shares that are negative or sum to 1 or more.
+    pub fn edges(senders: &[u32], receivers: &[u32], shares: [f64; 2], seed: u64) -> Result<Self, Error> {
+        Self::by_pair("Split::edges", [senders, receivers], |a, b| [a.min(b), a.max(b)], shares, seed)
+    }
+
+    /// The same between two sets of nodes, where an edge has no reverse.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Split::edges`].
+    pub fn bipartite_edges(senders: &[u32], receivers: &[u32], shares: [f64; 2], seed: u64) -> Result<Self, Error> {
+        Self::by_pair("Split::bipartite_edges", [senders, receivers], |a, b| [a, b], shares, seed)
+    }
+
+    fn by_pair(
+        operation: &'static str,
+        [senders, receivers]: [&[u32]; 2],
+        pair: fn(u32, u32) -> [u32; 2],
+        [validation, test]: [f64; 2],
+        seed: u64,
+    ) -> Result<Self, Error> {
+        check_ends(operation, senders, receivers)?;
+        if !(validation >= 0.0 && test >= 0.0 && validation + test < 1.0) {
+            let cause = format!("the shares are {validation} and {test}; expected at least 0 each, and a sum below 1");
+            return Err(Error::Argument { operation, cause });
+        }
+        let mut edges: Vec<_> = senders.iter().zip(receivers).map(|(&a, &b)| pair(a, b)).zip(0..).collect();
+        edges.sort_unstable();
+        let pairs: Vec<_> = edges.chunk_by(|a, b| a.0 == b.0).collect();
+        let mut order: Vec<_> = (0..pairs.len() as u32).collect();
+        Shuffler::new(seed).shuffle(&mut order);
+        let [tested, held] = [test, test + validation].map(|share| (share * pairs.len() as f64).round() as usize);
+        let edges_of =
+            |chosen: &[u32]| chosen.iter().flat_map(|&at| pairs[at as usize]).map(|&(_, edge)| edge).collect();
+        let [test, validation, train] = [&order[..tested], &order[tested..held], &order[held..]].map(edges_of);
+        Ok(Self { train, validation, test }.sorted())
+    }
+}
