@@ -88,7 +88,7 @@ impl KnownEdges {
 
     /// The rank, from 1, of `receiver` by its score among the receivers that `sender` has no known edge to.
     ///
-    /// `scores` has one for every receiver. Each tie adds a half, so equal scores earn the middle rank and not the first.
+    /// `scores` has one for every receiver. Each tie adds a half, so equal scores earn the middle rank.
     ///
     /// # Errors
     ///

@@ -73,7 +73,7 @@ fn main() -> Result<()> {
     let mut model = DistMult { entities: table(graph.entities), relations: table(graph.relations) };
     let (queries, mut optimizer) = (Queries::new(train, &graph, &device)?, AdamConfig::new().init()?);
     let mut best = (0.0, model.valid());
-    for epoch in 1..=300 {
+    for epoch in 1..=125 {
         let loss = sparse_cross_entropy(model.scores(&queries, 0.2)?, queries.tails.clone())?;
         let gradients = GradientsParams::from_grads(loss.backward(), &model);
         model = optimizer.step(0.03, model, gradients);

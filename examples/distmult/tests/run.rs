@@ -22,7 +22,9 @@ fn missing_links_within_groups_are_found() {
 }
 
 #[test]
-fn a_wrong_line_is_named() {
-    let output = run(["a\tr\tb\n\na,r,b".into(), String::new(), String::new()]);
-    assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains("train.txt, line 3"));
+fn a_wrong_line_and_an_unknown_name_are_refused() {
+    for (valid, message) in [("\na,r,b", r#"valid.txt: ["a,r,b"] is not"#), ("A\tr\tb", r#"valid.txt has "A", but"#)] {
+        let output = run(["a\tr\tb".into(), valid.into(), String::new()]);
+        assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains(message), "{output:?}");
+    }
 }

@@ -17,7 +17,8 @@ type Inputs<'a> = &'a [Tensor<3>];
 type Form<'a> = &'a dyn Fn(&Edges, Inputs) -> Result<Tensor<3>>;
 
 pub fn add(suite: &mut Suite) {
-    // The hubs of the first reach two levels of a GPU's tree, and the CPU's threads. The last is too wide for one visit.
+    // The hubs of the first reach two levels of a GPU's tree, and the CPU's threads. The last is too wide for
+    // a GPU's one visit.
     for [edges, heads, width] in [[9_000, 4, 8], [150, 5, 3], [30, 1, 100]] {
         for score in ["dot", "dot_of_features", "additive_of_features", "gat"] {
             let name = format!("messages::attention::{score}::{heads}_heads_of_{width}");

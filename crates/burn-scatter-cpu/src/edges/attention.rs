@@ -92,7 +92,7 @@ impl<'a, A: Real + Element + Default> Kernel<'a, A> {
             softmax::normalize(weights, Some(slopes), self.scale, statistics);
             softmax::backward(slopes, weights, self.scale, (statistics, self.attention.heads), Ids::Same(0));
             for (terms, out) in [&plan.query].into_iter().chain(&plan.table).zip([query, table]) {
-                scratch.reduce(terms, links, Some(slopes), Reduction::Sum, out);
+                scratch.reduce(terms, links.again(), Some(slopes), Reduction::Sum, out);
             }
         })
     }
@@ -100,8 +100,8 @@ impl<'a, A: Real + Element + Default> Kernel<'a, A> {
     fn by_sender(&self, plan: &AttentionBackward<&[A]>, statistics: &[A], outgoing: Csr, outs: [&mut [A]; 2]) {
         for_slots((End::Senders, outgoing), outs, self.work, &|links, [key, value], visit| {
             self.restore(plan, statistics, links, visit);
-            visit.scratch.reduce(&plan.key, links, Some(&visit.slopes), Reduction::Sum, key);
-            visit.scratch.reduce(&plan.value, links, Some(&visit.weights), Reduction::Sum, value);
+            visit.scratch.reduce(&plan.key, links.again(), Some(&visit.slopes), Reduction::Sum, key);
+            visit.scratch.reduce(&plan.value, links.again(), Some(&visit.weights), Reduction::Sum, value);
         })
     }
 
@@ -115,7 +115,7 @@ impl<'a, A: Real + Element + Default> Kernel<'a, A> {
                 self.restore(plan, statistics, links, &mut visit);
                 let parts = [&plan.edge_in_score].into_iter().chain(&plan.edge_in_message);
                 for (terms, weights) in parts.zip([&visit.slopes, &visit.weights]) {
-                    let heads = visit.scratch.evaluate(terms, links).chunks_exact(rule.width);
+                    let heads = visit.scratch.evaluate(terms, links.again()).chunks_exact(rule.width);
                     // All heads add to a row that they share.
                     let sharing = rule.row() / row;
                     for (at, (head, &weight)) in heads.zip(weights).enumerate() {

@@ -1,41 +1,123 @@
 //! The terms of a run of edges.
 
-use burn_scatter_core::{Part, Terms};
+use burn_scatter_core::{Part, Rule, Terms};
 
 use super::{Ids, Links};
 use crate::blocks::{block, block_starts, with_block};
 use crate::elementary::Real;
 use crate::simd::{LOOKAHEAD, is_distant, prefetch, vectorized};
 
+const SENT: u8 = 1;
+const EDGE: u8 = 2;
+const RECEIVED: u8 = 4;
+const VECTOR: u8 = 8;
+const FACTOR: u8 = 16;
+const EXTREMA: u8 = 32;
+/// The part is not `z`, or there is a slope, or a product.
+const CURVED: u8 = 64;
+/// Stands for every set of those.
+const ANY: u8 = u8::MAX;
+
 /// Fills a row of `out` for each link.
 #[inline(never)]
 pub fn evaluate<A: Real>(terms: &Terms<&[A]>, links: Links, out: &mut [A]) {
+    let rule = terms.rule;
     // No block may reach from one copy of a shared row into the next.
-    let span = if terms.rule.shares_edge { terms.rule.width } else { terms.rule.row() };
-    with_block!(N = span => vectorized!(fill::<A, N>(terms, links, span, out)))
-}
-
-/// The row that link `at` reads, after asking for that of a later link.
-#[inline(always)]
-fn fetch<'a, A>(table: Option<&'a [A]>, ids: Ids, at: usize, len: usize) -> Option<&'a [A]> {
-    let table = table?;
-    if let Ids::Listed(rows) = ids
-        && let Some(&ahead) = rows.get(at + LOOKAHEAD).filter(|_| is_distant(table))
-    {
-        prefetch(table, ahead as usize * len, len);
+    let span = if rule.shares_edge { rule.width } else { rule.row() };
+    let flags = terms.operands().map(|operand| operand.is_some()).into_iter().chain([!rule.is_linear()]);
+    let flags: u8 = flags.enumerate().map(|(bit, is_set)| u8::from(is_set) << bit).sum();
+    // Asking for each operand takes longer than the arithmetic, so the layers' terms in f32 have loops of their own.
+    macro_rules! own_loops {
+        ($($N:literal: $($flags:expr),*;)*) => {$($(
+            if const { size_of::<A>() == 4 } && flags == $flags && span.is_multiple_of($N) {
+                return vectorized!(fill::<A, $N, { $flags }>(terms, links, span, out));
+            }
+        )*)*};
     }
-    Some(&table[ids.get(at) * len..][..len])
+    own_loops! {
+        64: SENT, SENT | FACTOR, FACTOR | CURVED, SENT | RECEIVED | CURVED, SENT | RECEIVED | VECTOR | CURVED,
+            SENT | EDGE | CURVED, SENT | EDGE | FACTOR | CURVED;
+        16: EDGE, EDGE | FACTOR;
+    }
+    with_block!(N = span => vectorized!(fill::<A, N, ANY>(terms, links, span, out)))
+}
+
+/// The rows that the links read in one operand.
+#[derive(Clone, Copy)]
+struct Rows<'a, A> {
+    table: &'a [A],
+    len: usize,
+    /// Empty if the rows are not listed.
+    listed: &'a [u32],
+    /// Otherwise: where the first starts, and how much later each next one.
+    first: usize,
+    step: usize,
+    /// The rows to prefetch.
+    ahead: &'a [u32],
+}
+
+impl<'a, A> Rows<'a, A> {
+    #[inline(always)]
+    fn new(table: &'a [A], ids: Ids<'a>, len: usize, is_cached: bool) -> Self {
+        let (listed, first, step) = match ids {
+            Ids::Same(row) => (&[][..], row * len, 0),
+            Ids::From(row) => (&[][..], row * len, len),
+            Ids::Listed(rows) => (rows, 0, 0),
+        };
+        let ahead = listed.get(LOOKAHEAD..).filter(|_| !is_cached && is_distant(table)).unwrap_or_default();
+        Self { table, len, listed, first, step, ahead }
+    }
+
+    #[inline(always)]
+    fn get(self, at: usize) -> &'a [A] {
+        if let Some(&row) = self.ahead.get(at) {
+            prefetch(self.table, row as usize * self.len, self.len);
+        }
+        &self.table[self.listed.get(at).map_or(self.first + at * self.step, |&row| row as usize * self.len)..]
+            [..self.len]
+    }
 }
 
 #[inline(always)]
-fn fill<A: Real, const N: usize>(terms: &Terms<&[A]>, links: Links, span: usize, out: &mut [A]) {
-    let (rule, row) = (terms.rule, terms.rule.row());
+fn fill<A: Real, const N: usize, const FLAGS: u8>(terms: &Terms<&[A]>, links: Links, span: usize, out: &mut [A]) {
+    // With the width known too, nothing is left of the loops over a row.
+    match terms.rule.row() {
+        64 if FLAGS != ANY && span == N => fill_rows::<A, N, FLAGS>(terms, links, [64, N], out),
+        row => fill_rows::<A, N, FLAGS>(terms, links, [row, span], out),
+    }
+}
+
+/// Tells the compiler whether there is this operand.
+#[inline(always)]
+fn known<T, const FLAGS: u8>(operand: Option<T>, flag: u8) -> Option<T> {
+    if FLAGS == ANY { operand } else { (FLAGS & flag != 0).then(|| operand.expect("the flags are the terms'")) }
+}
+
+#[inline(always)]
+fn fill_rows<A: Real, const N: usize, const FLAGS: u8>(
+    terms: &Terms<&[A]>,
+    links: Links,
+    [row, span]: [usize; 2],
+    out: &mut [A],
+) {
+    let rule = if FLAGS & CURVED == 0 { Rule::sum(0, 0) } else { terms.rule };
     let (slope, half) = (A::from_f64(rule.slope), A::from_f64(0.5));
+    macro_rules! rows {
+        ($operand:ident, $flag:ident, $ids:ident, $len:ident) => {
+            known::<_, FLAGS>(terms.$operand, $flag).map(|table| Rows::new(table, links.$ids, $len, links.is_cached))
+        };
+    }
+    let (sent, edge) = (rows!(sent, SENT, senders, row), rows!(edge, EDGE, edges, span));
+    let (received, factor) = (rows!(received, RECEIVED, receivers, row), rows!(factor, FACTOR, receivers, row));
+    let (extrema, vector) = (rows!(extrema, EXTREMA, receivers, row), known::<_, FLAGS>(terms.vector, VECTOR));
     for (at, out) in out.chunks_exact_mut(row).enumerate().take(links.len) {
-        let (sent, edge) = (fetch(terms.sent, links.senders, at, row), fetch(terms.edge, links.edges, at, span));
-        let received = fetch(terms.received, links.receivers, at, row);
-        let factor = fetch(terms.factor, links.receivers, at, row);
-        let extrema = fetch(terms.extrema, links.receivers, at, row);
+        macro_rules! row {
+            ($rows:ident) => {
+                if let Some(rows) = $rows { Some(rows.get(at)) } else { None }
+            };
+        }
+        let (sent, edge, received, factor, extrema) =
+            (row!(sent), row!(edge), row!(received), row!(factor), row!(extrema));
         let mut first = 0;
         while first < row {
             for within in block_starts::<N>(span) {
@@ -59,7 +141,7 @@ fn fill<A: Real, const N: usize>(terms: &Terms<&[A]>, links: Links, span: usize,
                     (Part::Edge, _, Some(edge)) => *block(edge, within),
                     _ => [A::ONE; N],
                 };
-                if let Some(vector) = terms.vector {
+                if let Some(vector) = vector {
                     term = zip(term, block(vector, column), A::times);
                 }
                 if let Some(factor) = factor {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::reduce::BATCH;
 use crate::Csr;
 use crate::parallel::{self, NARROWEST_WORK, TASK_WORK};
 
@@ -53,18 +54,31 @@ pub struct Links<'a> {
     pub receivers: Ids<'a>,
     pub edges: Ids<'a>,
     pub len: usize,
+    /// Whether their rows were just read, and need no prefetching.
+    pub is_cached: bool,
 }
 
 impl<'a> Links<'a> {
     /// Edges in their own order.
     pub fn listed([senders, receivers]: [&'a [u32]; 2], first: usize, len: usize) -> Self {
-        let all = Self { senders: Ids::Listed(senders), receivers: Ids::Listed(receivers), edges: Ids::From(0), len };
+        let all = Self {
+            senders: Ids::Listed(senders),
+            receivers: Ids::Listed(receivers),
+            edges: Ids::From(0),
+            len,
+            is_cached: false,
+        };
         all.part(first..first + len)
     }
 
     pub fn part(self, range: Range<usize>) -> Self {
         let [senders, receivers, edges] = [self.senders, self.receivers, self.edges].map(|ids| ids.skip(range.start));
-        Self { senders, receivers, edges, len: range.len() }
+        Self { senders, receivers, edges, len: range.len(), ..self }
+    }
+
+    /// The same for a second reading.
+    pub fn again(self) -> Self {
+        Self { is_cached: self.len <= BATCH, ..self }
     }
 }
 
@@ -92,7 +106,7 @@ pub fn for_slots<A: Send, S: Default, const M: usize>(
         for node in nodes {
             let (own, others) = (Ids::Same(node), Ids::Listed(csr.neighbors));
             let (senders, receivers) = if end == End::Senders { (own, others) } else { (others, own) };
-            let all = Links { senders, receivers, edges: Ids::Listed(csr.sorted.order), len: 0 };
+            let all = Links { senders, receivers, edges: Ids::Listed(csr.sorted.order), len: 0, is_cached: false };
             run(all.part(start_of(node)..start_of(node + 1)), split_off(&mut rows, widths), &mut state)
         }
     })

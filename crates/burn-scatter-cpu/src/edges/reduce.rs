@@ -13,7 +13,10 @@ use crate::simd::vectorized;
 /// The most edges whose terms exist at once.
 pub const BATCH: usize = 64;
 
-/// Room for a batch of terms.
+/// The pairs of neighbours that are added at once.
+const PAIRS: usize = 16;
+
+/// Room for a batch of terms, and for a last block of pairs.
 pub struct Scratch<A>(Vec<A>);
 
 impl<A> Default for Scratch<A> {
@@ -25,8 +28,8 @@ impl<A> Default for Scratch<A> {
 impl<A: Real> Scratch<A> {
     pub fn evaluate(&mut self, terms: &Terms<&[A]>, links: Links) -> &[A] {
         let len = links.len * terms.rule.row();
-        if self.0.len() < len {
-            self.0.resize(len, A::ZERO);
+        if self.0.len() < len + 2 * PAIRS {
+            self.0.resize(len + 2 * PAIRS, A::ZERO);
         }
         evaluate(terms, links, &mut self.0[..len]);
         &self.0[..len]
@@ -40,7 +43,8 @@ impl<A: Real> Scratch<A> {
             for (first, out) in (first..).step_by(BATCH).zip(out.chunks_mut(BATCH * heads)) {
                 for terms in all {
                     let batch = links.part(first..first + out.len() / heads);
-                    add_head_sums(scratch.evaluate(terms, batch), terms.rule.width, out);
+                    scratch.evaluate(terms, batch);
+                    add_head_sums(&mut scratch.0, terms.rule.width, out);
                 }
             }
         };
@@ -76,19 +80,27 @@ impl<A: Real> Scratch<A> {
     }
 }
 
+/// Halves the heads by adding neighbours, which fills every lane of a vector, for as long as their width is even.
 #[inline(never)]
-fn add_head_sums<A: Real>(terms: &[A], width: usize, out: &mut [A]) {
-    #[inline(always)]
-    fn add<A: Real>(terms: &[A], width: usize, out: &mut [A]) {
+fn add_head_sums<A: Real>(terms: &mut [A], mut width: usize, out: &mut [A]) {
+    vectorized!({
+        while width.is_multiple_of(2) {
+            width /= 2;
+            for first in (0..out.len() * width).step_by(PAIRS) {
+                let pairs: [A; 2 * PAIRS] = *block(terms, 2 * first);
+                let mut sums = [A::ZERO; PAIRS];
+                for pair in 0..PAIRS {
+                    sums[pair] = pairs[2 * pair] + pairs[2 * pair + 1];
+                }
+                terms[first..first + PAIRS].copy_from_slice(&sums);
+            }
+        }
+        if width == 1 {
+            return out.iter_mut().zip(terms).for_each(|(sum, term)| *sum = *sum + *term);
+        }
         for (sum, head) in out.iter_mut().zip(terms.chunks_exact(width)) {
             *sum = *sum + dot([head], |[term]| term);
         }
-    }
-    vectorized!(match width {
-        1 => add(terms, 1, out),
-        8 => add(terms, 8, out),
-        16 => add(terms, 16, out),
-        _ => add(terms, width, out),
     })
 }
 

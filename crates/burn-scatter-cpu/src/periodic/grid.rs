@@ -2,15 +2,18 @@
 
 use std::ops::Range;
 
-use super::images::Image;
+use super::images::{Image, Tag};
 
 /// The bits of a cube's number along one axis.
 const BITS: u32 = 21;
 
+/// The images that are measured at once.
+pub const LANES: usize = 8;
+
 pub struct Grid {
-    /// By cube, so that three cubes in a row hold one run.
-    pub images: Vec<Image>,
-    /// Their coordinates, axis by axis.
+    /// The images by cube, so that three cubes in a row hold one run.
+    pub tags: Vec<Tag>,
+    /// Their coordinates, axis by axis, and a last block of zeros.
     pub places: [Vec<f64>; 3],
     /// For each point, where its home image is, and its entry in `around`.
     pub homes: Vec<[u32; 2]>,
@@ -43,10 +46,10 @@ impl Grid {
                     [0, 1, 2, 3, 4, 5, 6, 7, 8].map(|row| corner + ((row / 3) << (2 * BITS) | (row % 3) << BITS));
                 around.push(firsts.map(|first| start_of(first)..start_of(first + 3)));
             }
-            homes[image.point as usize] = [at as u32, around.len() as u32 - 1];
+            homes[image.tag.point as usize] = [at as u32, around.len() as u32 - 1];
             candidates += around[around.len() - 1].iter().map(Range::len).sum::<usize>();
         }
-        let places = [0, 1, 2].map(|axis| images.iter().map(|image| image.place[axis]).collect());
-        Self { images, places, homes, around, candidates }
+        let places = [0, 1, 2].map(|axis| images.iter().map(|image| image.place[axis]).chain([0.0; LANES]).collect());
+        Self { tags: images.iter().map(|image| image.tag).collect(), places, homes, around, candidates }
     }
 }

@@ -3,11 +3,17 @@
 use super::lattice::{Axis, dot, step};
 use super::{Cloud, MAX_IMAGES, MAX_SHIFT, Refusal, Vector};
 
+/// Which point an image is a copy of, and by how many cells it is moved.
+#[derive(Clone, Copy)]
+pub struct Tag {
+    pub point: u32,
+    pub shift: [i32; 3],
+}
+
 #[derive(Clone, Copy)]
 pub struct Image {
     pub place: Vector,
-    pub point: u32,
-    pub shift: [i32; 3],
+    pub tag: Tag,
     /// Whether it is the point's one copy within the cell.
     pub is_home: bool,
 }
@@ -22,24 +28,29 @@ pub fn images(cloud: &Cloud, axes: &[Axis], reach: f64) -> Result<Vec<Image>, Re
         }
         multiples
     };
-    let count = |&point: &Vector| multiples(point).iter().map(|[first, last, _]| last - first + 1.0).product::<f64>();
-    let count: f64 = cloud.points.iter().map(count).sum();
+    let bounds: Vec<_> = cloud.points.iter().copied().map(multiples).collect();
+    let count: f64 =
+        bounds.iter().map(|axes| axes.iter().map(|[first, last, _]| last - first + 1.0).product::<f64>()).sum();
     if count.is_nan() || count > MAX_IMAGES as f64 {
         return Err(Refusal::Images);
     }
+    let [first, second, third] = [0, 1, 2].map(|at| axes.get(at).map_or([0.0; 3], |axis| axis.shift));
     let mut images = Vec::with_capacity(count as usize);
-    for (point, &given) in (0..).zip(cloud.points) {
-        let bounds = multiples(given);
-        let lens = bounds.map(|[first, last, _]| (last - first) as usize + 1);
-        for number in 0..lens.iter().product::<usize>() {
-            let steps = [number % lens[0], number / lens[0] % lens[1], number / lens[0] / lens[1]];
-            let steps = [0, 1, 2].map(|at| bounds[at][0] + steps[at] as f64);
-            let shift = axes.iter().zip(steps).fold([0.0; 3], |shift, (axis, count)| step(shift, count, axis.shift));
-            if shift.iter().any(|count| count.abs() > f64::from(MAX_SHIFT)) {
-                return Err(Refusal::Far);
+    for ((point, &given), bounds) in (0..).zip(cloud.points).zip(bounds) {
+        let along = |at: usize| bounds[at][0] as i64..=bounds[at][1] as i64;
+        for a in along(0) {
+            for b in along(1) {
+                for c in along(2) {
+                    let [a, b, c] = [a as f64, b as f64, c as f64];
+                    let shift = step(step(step([0.0; 3], a, first), b, second), c, third);
+                    if shift.iter().any(|count| count.abs() > f64::from(MAX_SHIFT)) {
+                        return Err(Refusal::Far);
+                    }
+                    let shift = [shift[0] as i32, shift[1] as i32, shift[2] as i32];
+                    let is_home = [a, b, c] == [bounds[0][2], bounds[1][2], bounds[2][2]];
+                    images.push(Image { place: cloud.shifted(given, shift), tag: Tag { point, shift }, is_home });
+                }
             }
-            let (shift, is_home) = (shift.map(|count| count as i32), steps == bounds.map(|[.., home]| home));
-            images.push(Image { place: cloud.shifted(given, shift), point, shift, is_home });
         }
     }
     Ok(images)

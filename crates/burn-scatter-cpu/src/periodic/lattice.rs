@@ -2,13 +2,14 @@
 
 use super::{Refusal, Vector};
 
+#[inline(always)]
 pub fn dot(a: Vector, b: Vector) -> f64 {
     a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 }
 
 /// `a + factor · b`.
 pub fn step(a: Vector, factor: f64, b: Vector) -> Vector {
-    [0, 1, 2].map(|axis| a[axis] + factor * b[axis])
+    [a[0] + factor * b[0], a[1] + factor * b[1], a[2] + factor * b[2]]
 }
 
 /// One of the vectors that span a lattice.

@@ -1,5 +1,6 @@
 use std::collections::BTreeSet;
 
+use super::lattice::dot;
 use super::*;
 
 type Edge = (u32, u32, [i32; 3]);
@@ -7,11 +8,11 @@ type Edge = (u32, u32, [i32; 3]);
 const CUBE: [Vector; 3] = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
 
 fn search(clouds: &[Cloud], r: f64) -> Vec<Edge> {
-    let runs = periodic_pairs(clouds, r).unwrap();
-    let counts = runs.iter().flat_map(|run| &run.counts);
-    let receivers = (0..).zip(counts).flat_map(|(receiver, &count)| std::iter::repeat_n(receiver, count as usize));
-    let others = runs.iter().flat_map(|run| run.senders.iter().zip(&run.shifts));
-    receivers.zip(others).map(|(receiver, (&sender, &shift))| (receiver, sender, shift)).collect()
+    let Pairs { offsets, senders, shifts } = periodic_pairs(clouds, r).unwrap();
+    let receivers =
+        (0..).zip(offsets.windows(2)).flat_map(|(receiver, ends)| (ends[0]..ends[1]).map(move |_| receiver));
+    let others = senders.iter().zip(shifts.as_chunks().0);
+    receivers.zip(others).map(|(receiver, (&sender, &shift))| (receiver, sender as u32, shift)).collect()
 }
 
 /// Tries every shift of up to `most` cells.
@@ -108,6 +109,7 @@ fn what_cannot_be_searched_is_refused() {
     assert_eq!(refusal(&[[0.0; 3]], [CUBE[0], CUBE[1], [2.0, 3.0, 0.0]], 1.0), Refusal::Flat);
     assert_eq!(refusal(&[[0.0; 3]], [[0.0; 3]; 3], 1.0), Refusal::Flat);
     assert_eq!(refusal(&[[1e8; 3]], CUBE, 0.1), Refusal::Far);
+    assert_eq!(refusal(&[[1e30; 3]], CUBE, 0.1), Refusal::Images);
     assert_eq!(refusal(&[[0.0; 3]], CUBE, 1e3), Refusal::Images);
     assert_eq!(refusal(&vec![[0.5; 3]; 50_000], CUBE, 0.1), Refusal::Candidates);
 }

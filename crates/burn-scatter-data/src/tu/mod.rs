@@ -51,7 +51,8 @@ pub struct TuDataset {
     pub receivers: Vec<u32>,
     /// One row per edge, in the order of `senders`, if [they were read](Self::read_with_edge_features).
     pub edge_features: Option<SparseMatrix>,
-    /// For each edge, the row of `NAME_A.txt` that lists it, or else its reverse. Rows count from 0, without blank lines.
+    /// For each edge, the row of `NAME_A.txt` that lists it, or else its reverse. They count from 0, and
+    /// blank lines do not count.
     pub edge_origins: Vec<usize>,
     /// The class of each graph, `[graphs]`. All are `None` if there is no file of graph labels.
     pub labels: Vec<Option<u32>>,

@@ -49,7 +49,8 @@ impl SchNetBlockConfig {
     }
 }
 
-/// A continuous-filter convolution: `out[i] = lin(softplus(lin2(Σ lin1(x[j]) · mlp(e[j → i]) · fade(d[j → i]))))`.
+/// A continuous-filter convolution:
+/// `out[i] = lin(softplus(lin2(Σ lin1(x[j]) · mlp(e[j → i]) · fade(d[j → i]))))`.
 ///
 /// From Schütt et al., "SchNet: A continuous-filter convolutional neural network for modeling quantum interactions",
 /// NeurIPS 2017. It is PyTorch Geometric's `InteractionBlock`, whose result a model adds to `x`. The fade is half a
@@ -70,7 +71,8 @@ pub struct SchNetBlock {
 }
 
 impl SchNetBlock {
-    /// Maps `[atoms, d_model]` to the same shape, with `distances` of `[edges]` and `edge_features` of `[edges, d_edge]`.
+    /// Maps `[atoms, d_model]` to the same shape, with `distances` of `[edges]` and `edge_features` of
+    /// `[edges, d_edge]`.
     ///
     /// # Panics
     ///

@@ -6,11 +6,12 @@ They are computed in f64, since PyG's deviation loses most of its digits in f32.
 from collections.abc import Callable
 
 import torch
-from generate import BIPARTITE, EDGES, NODES, RECEIVERS, record, save, scramble
 from torch import Tensor
 from torch.nn import Linear, ModuleDict
 from torch_geometric import nn
 from torch_geometric.nn.models.schnet import InteractionBlock
+
+from generate import BIPARTITE, EDGES, NODES, RECEIVERS, record, save, scramble
 
 # The last of the four relations has no edges.
 RELATIONS = torch.tensor([0, 1, 0, 2, 2, 2, 0, 1, 1, 0, 1])

@@ -143,10 +143,21 @@ impl EdgeRows {
                 return Ok(None);
             }
         };
-        let columns = features.dims()[1];
+        let (columns, is_tracked) = (features.dims()[1], features.is_tracked());
         let features = call.rows("features", features, [edges, columns], "edge")?;
         let weight = call.rows("weight", weight, [columns, heads * width], "column of `features`")?;
-        let (edge, shape, map) = if matches!(attention.score, Score::Dot(_)) && columns * heads * width > 0 {
+        // Burn's reshape panics on a GPU for no heads.
+        if heads * width == 0 {
+            return Ok(None);
+        }
+        let (edge, shape, map) = if matches!(attention.score, Score::Dot(_)) && columns > 0 {
+            if is_tracked {
+                call.check_fits(
+                    &"each head's gradient of `features`",
+                    &[edges, heads, columns],
+                    weight.dtype().size(),
+                )?;
+            }
             attention.widths[2] = columns;
             (features, [edges, 1, columns], Some(block_diagonal(Tensor::from_dispatch(weight), heads).into_dispatch()))
         } else {

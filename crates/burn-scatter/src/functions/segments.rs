@@ -235,8 +235,8 @@ impl Segments {
 
     /// From offsets that are checked.
     pub(super) fn in_order(offsets: &[usize], site: Site) -> Self {
-        let (rows, mut slots) = (offsets[offsets.len() - 1], Vec::new());
-        slots.reserve_exact(rows);
+        let rows = offsets[offsets.len() - 1];
+        let mut slots = Vec::with_capacity(rows);
         offsets[1..].iter().zip(0..).for_each(|(&end, slot)| slots.resize(end, slot));
         let slots = Tensor::from_data(TensorData::new::<i32, _>(slots, [rows]), (&site.worker, DType::I32));
         let sorted = Sorted { order: upload(0..rows, &site), offsets: upload(offsets.iter().copied(), &site) };

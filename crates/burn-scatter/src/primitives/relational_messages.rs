@@ -11,7 +11,7 @@ use crate::arguments::{Scatter, Span, Values};
 primitive! {
     /// For each of `size` receivers, the sum over relations of its senders' sum or mean times that relation's matrix.
     ///
-    /// It takes the relations in turn, and in each only the nodes that it has. The backward pass does the same by sender.
+    /// It takes the relations in turn, and in each only the nodes that it has. The backward pass goes by sender.
     pub struct RelationalMessages {
         settings {
             size: usize,

@@ -70,7 +70,8 @@ impl PnaAggregator {
         edges.propagate(rows, reduce)
     }
 
-    /// The root is written as its tangent. That keeps one tensor, and Burn's own gradient is slow, and wrong in f64 on wgpu.
+    /// The root is written as its tangent. That keeps one tensor, and Burn's own gradient is slow, and wrong in
+    /// f64 on wgpu.
     fn of_variances(self, variances: Tensor<2>) -> Tensor<2> {
         if self == Self::Var {
             return variances;

@@ -79,8 +79,8 @@ pub struct PeriodicGraph {
 /// # Errors
 ///
 /// Those of [`radius`](crate::radius); other shapes; a cloud without a cell; a cell that is not finite, or whose
-/// periodic vectors span nothing; or a size past these limits: a point 2²³ cells from the origin, 2²⁶ images within
-/// reach of the cells, and 2³¹ pairs to measure, which is about 300 million edges.
+/// periodic vectors span nothing; or a size past these limits: a point 2²³ cells from the origin, 2²⁶ images
+/// within reach of the cells, and 2³¹ pairs to measure, which is about 300 million edges.
 pub fn periodic_radius_graph(x: impl Into<Points>, cells: impl Into<Cells>, r: f64) -> Result<PeriodicGraph> {
     let (x, cells) = (x.into(), cells.into());
     let mut call = Call::new("periodic_radius_graph", &x.coordinates.device())?;
@@ -115,7 +115,7 @@ pub fn periodic_radius_graph(x: impl Into<Points>, cells: impl Into<Cells>, r: f
     let rounded = TensorData::from([r]).convert_dtype(x.dtype).iter::<f64>().sum();
     let found = periodic::periodic_pairs(&Vec::from_iter(clouds), rounded);
     let found = found.map_err(|(cloud, refusal)| explain(&call, refusal, x.ids[cloud], r))?;
-    PeriodicGraph::new(&call, &x, &found, (&own_cells, count))
+    PeriodicGraph::new(&call, &x, found, (&own_cells, count))
 }
 
 fn read_vectors<const D: usize>(call: &Call, tensor: Tensor<D>) -> Result<Vec<Vector>> {
@@ -139,24 +139,14 @@ fn explain(call: &Call, refusal: Refusal, cloud: i128, r: f64) -> Error {
 }
 
 impl PeriodicGraph {
-    fn new(call: &Call, x: &Clouds, found: &[Pairs], (own_cells, cells): (&[usize], usize)) -> Result<Self> {
-        let mut offsets = vec![0];
-        offsets.extend(found.iter().flat_map(|run| &run.counts).scan(0, |end, &count| {
-            *end += count as usize;
-            Some(*end)
-        }));
-        let len = offsets[x.len()];
+    fn new(call: &Call, x: &Clouds, found: Pairs, (own_cells, cells): (&[usize], usize)) -> Result<Self> {
+        let (len, Pairs { offsets, senders, shifts }) = (found.senders.len(), found);
         call.check_positions(&"the list of shifts", &[len, 3])?;
         call.check_fits(
             &"the list of shifts",
             &[len, 3],
             call.position_dtype().size().max(x.coordinates.dtype().size()),
         )?;
-        let (mut senders, mut shifts) = (Vec::with_capacity(len), Vec::with_capacity(3 * len));
-        for run in found {
-            senders.extend(run.senders.iter().map(|&sender| sender as i32));
-            shifts.extend_from_slice(run.shifts.as_flattened());
-        }
         let place = (&call.site.worker, DType::I32);
         let senders = Tensor::from_data(TensorData::new(senders, [len]), place);
         let senders = Segments::from_parts(call.site.clone(), senders, x.len(), None);
