@@ -236,10 +236,12 @@ impl Segments {
     /// From offsets that are checked.
     pub(super) fn in_order(offsets: &[usize], site: Site) -> Self {
         let rows = offsets[offsets.len() - 1];
-        let mut slots = Vec::with_capacity(rows);
-        offsets[1..].iter().zip(0..).for_each(|(&end, slot)| slots.resize(end, slot));
-        let slots = Tensor::from_data(TensorData::new::<i32, _>(slots, [rows]), (&site.worker, DType::I32));
-        let sorted = Sorted { order: upload(0..rows, &site), offsets: upload(offsets.iter().copied(), &site) };
+        let (mut slots, mut order) = (burn_scatter_cpu::zeros(0, rows), burn_scatter_cpu::zeros(0, rows));
+        offsets.windows(2).zip(0..).for_each(|(bounds, slot)| slots[bounds[0]..bounds[1]].fill(slot));
+        order.iter_mut().enumerate().for_each(|(row, position)| *position = row as i32);
+        let [slots, order] = [slots, order]
+            .map(|list| Tensor::from_data(TensorData::new::<i32, _>(list, [rows]), (&site.worker, DType::I32)));
+        let sorted = Sorted { order, offsets: upload(offsets.iter().copied(), &site) };
         Self::from_parts(site, slots, offsets.len() - 1, Some(sorted))
     }
 
