@@ -14,24 +14,29 @@ CPU_PYTORCH = ["pytorch=*=cpu_mkl*" if BLAS else "pytorch=*=cpu*", *BLAS]
 PYPI_PEERS = ["torch_geometric", "pykdtree", "vesin"]
 # These need an older PyTorch, or the MKL that comes with it.
 OLDER_PEERS = ["pytorch_scatter", "pytorch_cluster", "faiss-cpu"]
+# It needs a PyTorch that is older still, and the data pipes that torchdata has since dropped.
+DGL = ["dgl", "torchdata<0.10"]
 
 
 def interpreters() -> list[str]:
-    """The interpreter with the current PyTorch, then the one with the older PyTorch that torch_scatter needs."""
+    """The interpreter with the current PyTorch, then those with the older ones that torch_scatter and DGL need."""
     build_kiddo()
     current = environment(ROOT / "pytorch", conda=[*CPU_PYTORCH, "scipy", "pip"], pip=PYPI_PEERS)
     if current is None:
         # PyPI is the second choice, because its PyTorch for Linux brings gigabytes of CUDA libraries.
         say("micromamba is not on the PATH, so PyTorch comes from PyPI")
         current = environment(ROOT / "pytorch-pypi", conda=[], pip=["torch", "scipy", "faiss-cpu", *PYPI_PEERS])
+    return [python for python in (current, optional("torch_scatter", OLDER_PEERS), optional("dgl", DGL)) if python]
+
+
+def optional(folder: str, packages: list[str]) -> str | None:
     try:
-        older = environment(ROOT / "torch_scatter", conda=[*CPU_PYTORCH, *OLDER_PEERS], pip=[])
-        if older is None:
-            say("micromamba is not on the PATH, so torch_scatter and torch_cluster are left out")
+        if python := environment(ROOT / folder, conda=[*CPU_PYTORCH, *packages], pip=[]):
+            return python
+        say(f"micromamba is not on the PATH, so these are left out: {', '.join(packages)}")
     except subprocess.CalledProcessError:
-        say("torch_scatter, torch_cluster and faiss could not be installed, so they are left out")
-        older = None
-    return [python for python in (current, older) if python]
+        say(f"these could not be installed, so they are left out: {', '.join(packages)}")
+    return None
 
 
 def build_kiddo() -> None:

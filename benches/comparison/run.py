@@ -15,7 +15,7 @@ from .rows import ROWS, Row
 from .workers import Failed, Message, Worker
 
 SEARCHERS = ["torch_cluster", "pykdtree", "faiss", "kiddo", "vesin"]
-LIBRARIES = ["torch", "torch_geometric", "scipy", "torch_scatter", *SEARCHERS]
+LIBRARIES = ["torch", "torch_geometric", "scipy", "torch_scatter", "dgl", *SEARCHERS]
 
 
 class Run(NamedTuple):

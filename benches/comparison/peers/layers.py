@@ -1,7 +1,11 @@
-"""The forward and backward pass of one of PyG's layers, eager and compiled, on edges that are sorted beforehand."""
+"""The forward and backward pass of one layer, on edges that are sorted beforehand.
+
+PyG's runs eager and compiled. DGL has no transformer with edge features, and its PNA computes another function.
+"""
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -19,7 +23,12 @@ Layer = Callable[[Any, int], Any]
 def gine(case: Case) -> Forms:
     index, order = sorted_edges(case)
     rows = case.tensors["edge_features"][order].requires_grad_()
-    return forms(case, lambda nn, width: nn.GINEConv(nn.MLP([width] * 3, norm=None)), lambda _: (index, rows), rows)
+    yield from forms(case, lambda nn, width: nn.GINEConv(nn.MLP([width] * 3, norm=None)), lambda _: (index, rows), rows)
+    if dgl := case.library("dgl"):
+        first, second = (torch.nn.Linear(rows.shape[1], rows.shape[1]) for _ in range(2))
+        layer = filled(case, dgl.nn.GINEConv(torch.nn.Sequential(first, torch.nn.ReLU(), second)))
+        graph = dgl_graph(case, index)
+        yield trained(case, "dgl", layer, lambda x: layer(graph, x, rows), rows)
 
 
 def gatv2(case: Case) -> Forms:
@@ -27,7 +36,11 @@ def gatv2(case: Case) -> Forms:
         return nn.GATv2Conv(width, width // HEADS, HEADS, add_self_loops=False)
 
     index, _ = sorted_edges(case)
-    return forms(case, layer, lambda _: (index,))
+    yield from forms(case, layer, lambda _: (index,))
+    if dgl := case.library("dgl"):
+        width, graph = case.tensors["x"].shape[1], dgl_graph(case, index)
+        theirs = filled(case, dgl.nn.GATv2Conv(width, width // HEADS, HEADS, allow_zero_in_degree=True))
+        yield trained(case, "dgl", theirs, lambda x: theirs(graph, x))
 
 
 def transformer(case: Case) -> Forms:
@@ -56,7 +69,12 @@ def rgcn(case: Case) -> Forms:
     index, order = sorted_edges(case)
     relations, by_relation = case.tensors["relations"][order].sort(stable=True)
     index = index[:, by_relation]
-    return forms(case, layer, lambda _: (index, relations))
+    yield from forms(case, layer, lambda _: (index, relations))
+    if dgl := case.library("dgl"):
+        width, count, graph = case.tensors["x"].shape[1], case.sizes["relation_count"], dgl_graph(case, index)
+        theirs, pairs = filled(case, dgl.nn.RelGraphConv(width, width, count)), index[1] * count + relations
+        shares = 1 / pairs.bincount()[pairs, None]
+        yield trained(case, "dgl", theirs, lambda x: theirs(graph, x, relations, shares, presorted=True))
 
 
 def edgeconv(case: Case) -> Forms:
@@ -69,7 +87,14 @@ def edgeconv(case: Case) -> Forms:
         senders = distances.topk(case.sizes["k"], largest=False, sorted=False).indices + rows[:, :1]
         return (torch.stack([senders.flatten(), rows.expand_as(senders).flatten()]),)
 
-    return forms(case, lambda nn, width: nn.EdgeConv(torch.nn.Linear(2 * width, width)), search)
+    yield from forms(case, lambda nn, width: nn.EdgeConv(torch.nn.Linear(2 * width, width)), search)
+    if dgl := case.library("dgl"):
+        width = case.tensors["x"].shape[1]
+        theirs, weight = filled(case, dgl.nn.EdgeConv(width, width)), matrix(case, 2 * width, width).data
+        # Its differences point the other way.
+        theirs.phi.weight.data.copy_(weight[:width].T)
+        theirs.theta.weight.data.copy_(-weight[width:].T)
+        yield trained(case, "dgl", theirs, lambda x: theirs(dgl_graph(case, *search(x)), x))
 
 
 def sorted_edges(case: Case) -> tuple[Tensor, Tensor]:
@@ -78,34 +103,44 @@ def sorted_edges(case: Case) -> tuple[Tensor, Tensor]:
     return torch.stack([senders[order], receivers[order]]), order
 
 
+def dgl_graph(case: Case, index: Tensor) -> Any:
+    return case.library("dgl").graph((index[0], index[1]), num_nodes=len(case.tensors["x"]))
+
+
 def forms(case: Case, make: Layer, arguments: Callable[[Tensor], tuple[Tensor, ...]], *leaves: Tensor) -> Forms:
-    """Each gives the output and the gradient of `x`, and computes those of the weights and of `leaves` too."""
-    if not (pyg := case.library("torch_geometric")):
-        return
+    if pyg := case.library("torch_geometric"):
+        layer = filled(case, make(pyg.nn, case.tensors["x"].shape[1]))
+        # All rows share a process and PyG's functions. Past the default limit of 8 versions, they would run uncompiled.
+        torch._dynamo.config.recompile_limit = 256
+        compiled = torch.compile(layer, dynamic=False)
+        yield trained(case, "torch_geometric", layer, lambda x: layer(x, *arguments(x)), *leaves)
+        form = trained(case, "torch_geometric", layer, lambda x: compiled(x, *arguments(x)), *leaves)
+        yield replace(form, name=f"{form.name}, compiled")
+
+
+def trained(case: Case, library: str, layer: Any, forward: Callable[[Tensor], Tensor], *leaves: Tensor) -> Form:
+    """Gives the output and the gradient of `x`, and computes those of the weights and of `leaves` too."""
     x = case.tensors["x"].requires_grad_()
-    layer = make(pyg.nn, x.shape[1]).to(x.device)
-    for name, parameter in layer.named_parameters():
+
+    def call() -> tuple[Tensor, Tensor]:
+        out = forward(x)
+        return out, torch.autograd.grad(out.sum(), [x, *leaves, *layer.parameters()])[0]
+
+    return Form(library, type(layer).__name__, call)
+
+
+def filled(case: Case, layer: Any) -> Any:
+    for name, parameter in layer.to(case.tensors["x"].device).named_parameters():
         parameter.data.copy_(by_formula(case, name, parameter.shape))
-
-    def form(name: str, forward: Callable[..., Tensor]) -> Form:
-        def call() -> tuple[Tensor, Tensor]:
-            out = forward(x, *arguments(x))
-            return out, torch.autograd.grad(out.sum(), [x, *leaves, *layer.parameters()])[0]
-
-        return Form("torch_geometric", name, call)
-
-    # All rows share a process and PyG's functions. Past the default limit of 8 versions, these would run uncompiled.
-    torch._dynamo.config.recompile_limit = 256
-    yield form(type(layer).__name__, layer)
-    yield form(f"{type(layer).__name__}, compiled", torch.compile(layer, dynamic=False))
+    return layer
 
 
 def by_formula(case: Case, name: str, shape: torch.Size) -> Tensor:
-    """The trainer's `Start::Formula`, in PyG's layouts."""
+    """The trainer's `Start::Formula`, in the peers' layouts."""
     if len(shape) == 1:
         return torch.zeros(shape)
     if name.endswith(".weight"):
         return matrix(case, shape[1], shape[0]).data.T
     rows, columns = math.prod(shape[:-1]), shape[-1]
-    fans = sum(shape) if name == "weight" else rows + columns
+    fans = sum(shape) if name in ("weight", "linear_r.W") else rows + columns
     return matrix(case, rows, columns).data.view(shape) * math.sqrt((rows + columns) / fans)

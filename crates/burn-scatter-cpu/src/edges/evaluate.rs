@@ -5,7 +5,7 @@ use burn_scatter_core::{Part, Rule, Terms};
 use super::{Ids, Links};
 use crate::blocks::{block, block_starts, with_block};
 use crate::elementary::Real;
-use crate::simd::{LOOKAHEAD, is_distant, prefetch, vectorized};
+use crate::simd::{LOOKAHEAD, dispatch_wide, has_wide_vectors, is_distant, prefetch, vectorized};
 
 const SENT: u8 = 1;
 const EDGE: u8 = 2;
@@ -29,8 +29,8 @@ pub fn evaluate<A: Real>(terms: &Terms<&[A]>, links: Links, out: &mut [A]) {
     // Asking for each operand takes longer than the arithmetic, so the layers' terms in f32 have loops of their own.
     macro_rules! own_loops {
         ($($N:literal: $($flags:expr),*;)*) => {$($(
-            if const { size_of::<A>() == 4 } && flags == $flags && span.is_multiple_of($N) {
-                return vectorized!(fill::<A, $N, { $flags }>(terms, links, span, out));
+            if const { size_of::<A>() == 4 } && flags == $flags && span.is_multiple_of($N) && has_wide_vectors() {
+                return dispatch_wide(#[inline(always)] || fill::<A, $N, { $flags }>(terms, links, span, out));
             }
         )*)*};
     }
@@ -39,7 +39,10 @@ pub fn evaluate<A: Real>(terms: &Terms<&[A]>, links: Links, out: &mut [A]) {
             SENT | EDGE | CURVED, SENT | EDGE | FACTOR | CURVED;
         16: EDGE, EDGE | FACTOR;
     }
-    with_block!(N = span => vectorized!(fill::<A, N, ANY>(terms, links, span, out)))
+    if const { size_of::<A>() == 4 } && span >= 64 {
+        return vectorized!(fill::<A, 64, ANY>(terms, links, span, out));
+    }
+    with_block!(N = span => vectorized!(fill::<A, N, ANY>(terms, links, span, out)), 16 4)
 }
 
 /// The rows that the links read in one operand.

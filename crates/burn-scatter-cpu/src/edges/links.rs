@@ -87,7 +87,7 @@ pub fn for_slots<A: Send, S: Default, const M: usize>(
     (end, csr): (End, Csr),
     mut outs: [&mut [A]; M],
     edge_work: usize,
-    run: &(dyn Fn(Links, [&mut [A]; M], &mut S) + Sync),
+    run: &(impl Fn(Links, [&mut [A]; M], &mut S) + Sync),
 ) {
     let (offsets, edge_work) = (csr.sorted.offsets, edge_work.max(NARROWEST_WORK));
     let (slots, start_of) = (offsets.len() - 1, |slot: usize| offsets[slot] as usize);

@@ -22,17 +22,17 @@ use reduce::Scratch;
 /// Writes each edge's term, times its weight for each head.
 pub fn list_terms(terms: Terms<Values>, weights: Option<Values>, ends: [&[u32]; 2], out: ValuesMut) {
     fn run<A: Real>(terms: Terms<&[A]>, weights: Option<&[A]>, ends: [&[u32]; 2], out: &mut [A]) {
-        let rule = terms.rule;
+        let (rule, weights) = (terms.rule, weights.unwrap_or_default());
         parallel::for_rows(out, rule.row(), rule.row(), &|first, out| {
             evaluate::evaluate(&terms, Links::listed(ends, first, out.len() / rule.row()), out);
-            for (head, &weight) in
-                out.chunks_exact_mut(rule.width).zip(weights.map_or(&[][..], |all| &all[first * rule.heads..]))
-            {
+            for (head, &weight) in out.chunks_exact_mut(rule.width).zip(weights.iter().skip(first * rule.heads)) {
                 head.iter_mut().for_each(|value| *value = *value * weight);
             }
         })
     }
-    with_type!(wide_float A = out.dtype => run::<A>(terms.map(Values::cast), weights.map(Values::cast), ends, out.cast()))
+    with_type!(wide_float A = out.dtype => {
+        run::<A>(terms.map(Values::cast), weights.map(Values::cast), ends, out.cast())
+    })
 }
 
 /// Writes the sum over each head of each edge's term.

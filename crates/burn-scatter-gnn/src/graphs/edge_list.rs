@@ -192,6 +192,7 @@ impl EdgeList {
         let (edges, origin) = (edit.edges(&self.edges)?, edit.origin(&self.edges)?);
         let carry = |rows: Tensor<2>| {
             let carried = origin.propagate(rows, aggregation.into())?;
+            // Only new self-loops come from no edge, and then no edge comes from two.
             if edit.links.len() >= edit.pairs.len() {
                 return Ok(carried);
             }
