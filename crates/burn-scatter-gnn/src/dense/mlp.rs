@@ -4,7 +4,6 @@ use burn::config::Config;
 use burn::module::{Module, Param};
 use burn::nn::{BatchNorm, BatchNormConfig, LayerNorm, LayerNormConfig, Linear, LinearConfig};
 use burn::tensor::{Device, Tensor};
-use burn_scatter::Result;
 use burn_scatter::dense::{self, Epilogue};
 
 use super::{FirstLinear, Network, Nonlinearity, linear};
@@ -68,7 +67,7 @@ pub struct Mlp {
 
 impl Mlp {
     /// Runs the `linear` step of layer `at`, and what lies between that and the next.
-    fn layer(&self, at: usize, linear: impl FnOnce(Epilogue) -> Result<Tensor<2>>) -> Tensor<2> {
+    fn layer(&self, at: usize, linear: impl FnOnce(Epilogue) -> burn_scatter::Result<Tensor<2>>) -> Tensor<2> {
         let activation = if at + 1 < self.lins.len() { self.activation } else { Nonlinearity::Identity };
         or_panic(activation.after(|epilogue| match (self.norms.get(at), self.layer_norms.get(at)) {
             (Some(norm), _) => dense::batch_norm(linear(Epilogue::NONE)?, norm, epilogue),
