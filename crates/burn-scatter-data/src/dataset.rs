@@ -1,6 +1,120 @@
-//! The value that the readers of single graphs return.
+//! The values that readers return.
 
-use crate::SparseMatrix;
+use std::ops::Range;
+use std::path::Path;
+
+use crate::{Direction, Error, LabelKind, Labels, SparseMatrix, Split};
+
+/// Edge features are dense, so this many take 4 GiB.
+const MAX_EDGE_VALUES: usize = 1 << 30;
+
+/// One graph, or a collection of graphs, for any task.
+#[non_exhaustive]
+#[derive(Debug, Clone, PartialEq)]
+pub struct Dataset {
+    /// One row per node, not normalised.
+    pub features: SparseMatrix,
+    /// The node that each directed edge leaves, `[edges]`.
+    ///
+    /// There are no self-loops, and edges are sorted by receiver and then by sender. Only
+    /// [`Repeats::Keep`](crate::Repeats::Keep) repeats any.
+    pub senders: Vec<u32>,
+    /// The node that each directed edge enters, `[edges]`.
+    pub receivers: Vec<u32>,
+    /// The weight of each directed edge, `[edges]`, if the files give any. Finite and not negative.
+    pub weights: Option<Vec<f32>>,
+    /// If they were asked for, and the files give any.
+    pub edge_features: Option<EdgeFeatures>,
+    /// In a collection, where each graph's nodes start and the last one's end, `[graphs + 1]`.
+    pub node_offsets: Option<Vec<usize>>,
+    /// Of each node, or in a collection of each graph.
+    pub labels: Labels,
+    /// The splits that the files give. They hold nothing that is unlabelled.
+    pub splits: Vec<Split>,
+    /// What was skipped, merged or assumed, as messages to show to the user.
+    pub notes: Vec<String>,
+}
+
+/// A row of numbers for each edge.
+#[non_exhaustive]
+#[derive(Debug, Clone, PartialEq)]
+pub struct EdgeFeatures {
+    /// The length of a row, at least 1.
+    pub width: usize,
+    /// Row by row, `[edges, width]`.
+    pub values: Vec<f32>,
+}
+
+/// What to read of a [`Dataset`]. The default is undirected edges, and neither labels nor edge features.
+#[non_exhaustive]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct ReadOptions {
+    /// What an edge in a file stands for.
+    pub direction: Direction,
+    /// How to read the labels, if they are needed.
+    pub labels: Option<LabelKind>,
+    /// Where labels have several columns and no header, the one to read, counted from 1.
+    pub label: Option<usize>,
+    /// Whether to read the edges' features, if there are any. With a trained encoding, that decides.
+    pub edge_features: bool,
+}
+
+impl Dataset {
+    /// In a collection, each graph's rows in `features` and its positions in `senders`.
+    pub fn graphs(&self) -> Option<impl ExactSizeIterator<Item = [Range<usize>; 2]>> {
+        let offsets = self.node_offsets.as_ref()?.array_windows();
+        Some(offsets.map(|&[start, end]| [start..end, edges_into(&self.receivers, start..end)]))
+    }
+
+    /// A graph with nothing but features and edges.
+    pub(crate) fn new(features: SparseMatrix, (senders, receivers): (Vec<u32>, Vec<u32>), notes: Vec<String>) -> Self {
+        let (labels, splits) = (Labels::None, Vec::new());
+        Self {
+            features,
+            senders,
+            receivers,
+            weights: None,
+            edge_features: None,
+            node_offsets: None,
+            labels,
+            splits,
+            notes,
+        }
+    }
+}
+
+impl EdgeFeatures {
+    pub(crate) fn new(matrix: &SparseMatrix, path: &Path) -> Result<Self, Error> {
+        Self::check_size(matrix.rows, matrix.columns, path)?;
+        Ok(Self { width: matrix.columns, values: matrix.to_dense() })
+    }
+
+    pub(crate) fn check_size(edges: usize, width: usize, path: &Path) -> Result<(), Error> {
+        if edges.saturating_mul(width) <= MAX_EDGE_VALUES {
+            return Ok(());
+        }
+        let cause = format!("{edges} edges with {width} features each are past the limit of {MAX_EDGE_VALUES} values");
+        Err(Error::Invalid { path: path.to_owned(), cause })
+    }
+}
+
+impl From<NodeDataset> for Dataset {
+    fn from(data: NodeDataset) -> Self {
+        let names = (0..data.classes).map(|class| class.to_string()).collect();
+        Self {
+            weights: data.weights,
+            labels: Labels::Classes { names, classes: data.labels },
+            splits: vec![Split { train: data.train, validation: data.validation, test: data.test }],
+            ..Self::new(data.features, (data.senders, data.receivers), Vec::new())
+        }
+    }
+}
+
+/// The positions of the edges that enter these nodes.
+pub(crate) fn edges_into(receivers: &[u32], nodes: Range<usize>) -> Range<usize> {
+    let first_edge_into = |node| receivers.partition_point(|&receiver| (receiver as usize) < node);
+    first_edge_into(nodes.start)..first_edge_into(nodes.end)
+}
 
 /// One graph whose nodes are to be classified.
 #[non_exhaustive]

@@ -1,6 +1,7 @@
 //! From edges as a file lists them to edges as a data set holds them.
 
-use crate::Error;
+use serde::{Deserialize, Serialize};
+
 use crate::dataset::Edge;
 use crate::text::TextFile;
 
@@ -15,59 +16,119 @@ pub enum Direction {
     Directed,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct ListedEdge {
-    pub edge: Edge,
-    pub weight: f32,
-    pub line: usize,
+/// What becomes of the rows that list one edge. Unless edges are directed, those are the rows for both directions.
+#[non_exhaustive]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Repeats {
+    /// One edge with the sums of their values. Edges with no values get their number of rows as a weight.
+    Sum,
+    /// One edge with the means of their values.
+    Mean,
+    /// One edge with the largest of each value.
+    Max,
+    /// An edge for each.
+    Keep,
 }
 
-/// Sorted by receiver and then by sender, with no repeats or self-loops.
+/// The order of the fields is the order that listings sort in.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Listing {
+    edge: Edge,
+    /// Whether the row lists the edge's reverse.
+    is_reverse: bool,
+    row: u32,
+}
+
+/// Edges without self-loops, sorted by receiver and then by sender, and the rows that list each.
 pub(crate) struct EdgeList {
-    pub senders: Vec<u32>,
-    pub receivers: Vec<u32>,
-    pub weights: Vec<f32>,
+    listings: Vec<Listing>,
+    loops: Vec<usize>,
+    repeats: Option<Repeats>,
+}
+
+/// Two rows that give one edge different values.
+pub(crate) struct Conflict {
+    pub edge: Edge,
+    pub first: usize,
+    pub again: usize,
 }
 
 impl EdgeList {
-    pub fn merge(
-        mut listed: Vec<ListedEdge>,
-        direction: Direction,
-        file: &TextFile,
-        notes: &mut Vec<String>,
-    ) -> Result<Self, Error> {
-        let is_loop = |listed: &mut ListedEdge| listed.edge.sender == listed.edge.receiver;
-        let loops: Vec<_> = listed.extract_if(.., is_loop).map(|listed| listed.line).collect();
-        notes.extend(file.note_lines(&loops, "an edge from a node to itself is left out"));
-
-        let repeats = remove_repeats(&mut listed, file, "remove one, or add them up")?;
-        notes.extend(file.note_lines(&repeats, "a repeated edge counts once"));
-        if direction == Direction::Undirected {
-            let forward = listed.len();
-            listed.extend_from_within(..);
-            listed[forward..].iter_mut().for_each(|listed| listed.edge = listed.edge.reversed());
-            remove_repeats(&mut listed, file, "make them equal, or read the edges as directed")?;
+    /// Without `repeats`, an edge counts once.
+    pub fn new(listed: Vec<Edge>, direction: Direction, repeats: Option<Repeats>) -> Self {
+        let ways = if direction == Direction::Undirected { 2 } else { 1 };
+        let (mut listings, mut loops) = (Vec::with_capacity(ways * listed.len()), Vec::new());
+        for (row, edge) in (0..).zip(listed) {
+            let both =
+                [(edge, false), (edge.reversed(), true)].map(|(edge, is_reverse)| Listing { edge, is_reverse, row });
+            if edge.sender == edge.receiver { loops.push(row as usize) } else { listings.extend(&both[..ways]) }
         }
-        Ok(Self {
-            senders: listed.iter().map(|listed| listed.edge.sender).collect(),
-            receivers: listed.iter().map(|listed| listed.edge.receiver).collect(),
-            weights: listed.iter().map(|listed| listed.weight).collect(),
+        listings.sort_unstable();
+        Self { listings, loops, repeats }
+    }
+
+    pub fn len(&self) -> usize {
+        self.edges().count()
+    }
+
+    /// The senders and the receivers.
+    pub fn ends(&self) -> (Vec<u32>, Vec<u32>) {
+        self.edges().map(|rows| (rows[0].edge.sender, rows[0].edge.receiver)).unzip()
+    }
+
+    /// For each edge, the first row that lists it, or else its reverse.
+    pub fn origins(&self) -> impl Iterator<Item = usize> {
+        self.edges().map(|rows| rows[0].row as usize)
+    }
+
+    /// The rows that gave no edge of their own, with what to say of them.
+    pub fn left_out(&self) -> [(Vec<usize>, &'static str); 2] {
+        let repeated = self.repeated(false).filter(|_| self.repeats.is_none()).map(|it| it.again).collect();
+        [(self.loops.clone(), "an edge from a node to itself is left out"), (repeated, "a repeated edge counts once")]
+    }
+
+    /// `lines` has the line of each row.
+    pub fn notes(&self, file: &TextFile, lines: &[usize]) -> impl Iterator<Item = String> {
+        let note = |(rows, remark): (Vec<usize>, _)| file.note_lines(rows.iter().map(|&row| lines[row]), remark);
+        lines
+            .is_empty()
+            .then(|| file.note("there are no edges"))
+            .into_iter()
+            .chain(self.left_out().into_iter().filter_map(note))
+    }
+
+    /// The first two rows of one edge that `differ`: in the same direction, or in opposite ones.
+    pub fn conflict(&self, are_opposite: bool, differ: impl Fn(usize, usize) -> bool) -> Option<Conflict> {
+        self.repeated(are_opposite).find(|rows| differ(rows.first, rows.again))
+    }
+
+    /// From `width` values for each row to as many for each edge. A column that `has_no_sum` gets its mean instead.
+    pub fn merge(&self, values: &[f32], width: usize, has_no_sum: impl Fn(usize) -> bool) -> Vec<f32> {
+        let merged = |rows: &[Listing], column| {
+            let values = rows.iter().map(|listing| f64::from(values[listing.row as usize * width + column]));
+            let value = match self.repeats {
+                Some(Repeats::Sum) if !has_no_sum(column) => values.sum(),
+                Some(Repeats::Sum | Repeats::Mean) => values.sum::<f64>() / rows.len() as f64,
+                Some(Repeats::Max) => values.fold(f64::MIN, f64::max),
+                Some(Repeats::Keep) | None => values.take(1).sum(),
+            };
+            value as f32
+        };
+        self.edges().flat_map(|rows| (0..width).map(move |column| merged(rows, column))).collect()
+    }
+
+    fn edges(&self) -> impl Iterator<Item = &[Listing]> {
+        self.listings.chunk_by(|a, b| a.edge == b.edge && self.repeats != Some(Repeats::Keep))
+    }
+
+    fn repeated(&self, are_opposite: bool) -> impl Iterator<Item = Conflict> {
+        let pairs = self.listings.array_windows();
+        let pairs = pairs.filter(move |[a, b]| a.edge == b.edge && !a.is_reverse && b.is_reverse == are_opposite);
+        pairs.map(|[a, b]| Conflict {
+            edge: a.edge,
+            first: a.row.min(b.row) as usize,
+            again: a.row.max(b.row) as usize,
         })
     }
-}
-
-/// Sorts the edges, and returns the lines of those it removed.
-fn remove_repeats(listed: &mut Vec<ListedEdge>, file: &TextFile, remedy: &str) -> Result<Vec<usize>, Error> {
-    listed.sort_unstable_by_key(|listed| (listed.edge, listed.line));
-    let mut lines = Vec::new();
-    for [first, again] in listed.array_windows().filter(|[a, b]| a.edge == b.edge) {
-        if first.weight != again.weight {
-            let (here, there, line) = (again.weight, first.weight, first.line);
-            let cause = format!("this edge has weight {here} here but {there} on line {line}: {remedy}");
-            return Err(file.error(again.line, cause));
-        }
-        lines.push(again.line);
-    }
-    listed.dedup_by_key(|listed| listed.edge);
-    Ok(lines)
 }

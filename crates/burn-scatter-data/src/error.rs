@@ -103,6 +103,28 @@ pub enum Error {
         /// What is wrong with its arguments.
         cause: String,
     },
+    /// An error that an option would settle.
+    #[error("{error}. {remedy} the option `{}`", .options.join("` and `"))]
+    #[non_exhaustive]
+    Unsettled {
+        /// What is wrong.
+        error: Box<Error>,
+        /// A sentence that the options' names end, so that a program can put those of its own flags.
+        remedy: &'static str,
+        /// Fields of [`TableFormat`](crate::TableFormat) or [`ReadOptions`](crate::ReadOptions).
+        options: Vec<&'static str>,
+    },
+}
+
+impl Error {
+    pub(crate) fn or_set(self, remedy: &'static str, options: &[&'static str]) -> Self {
+        Self::Unsettled { error: Box::new(self), remedy, options: options.to_vec() }
+    }
+
+    /// For a reader that takes no options.
+    pub(crate) fn without_remedy(self) -> Self {
+        if let Self::Unsettled { error, .. } = self { *error } else { self }
+    }
 }
 
 fn likewise(names: &[String]) -> String {
@@ -125,4 +147,12 @@ pub(crate) fn quoted(text: &str) -> String {
         Some((end, _)) => format!("{:?}...", &text[..end]),
         None => format!("{text:?}"),
     }
+}
+
+/// The first `most` of these texts, in quotes.
+pub(crate) fn listed<'a>(texts: impl IntoIterator<Item = &'a str>, most: usize) -> String {
+    let mut texts = texts.into_iter();
+    let mut shown: Vec<_> = texts.by_ref().take(most).map(quoted).collect();
+    shown.extend(Some(texts.count()).filter(|&more| more > 0).map(|more| format!("and {more} more")));
+    shown.join(", ")
 }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use crate::csv_folder::{EDGES_FILE, NODES_FILE};
-use crate::{Error, tu};
+use crate::tabular::{EDGES_FILE, NODES_FILE, plain_or_gzipped};
+use crate::{Error, ogb, tu};
 
 /// The format of the data set in a folder.
 #[non_exhaustive]
@@ -15,24 +15,38 @@ pub enum FolderKind {
     Csv,
     /// `NAME_A.txt` and its companions, for [`TuDataset`](crate::TuDataset).
     Tu,
+    /// `raw/edge.csv.gz` and its companions, for [`Dataset::read_ogb`](crate::Dataset::read_ogb).
+    Ogb,
 }
 
 impl FolderKind {
-    /// Looks at the names in `dir`. One file of a format is enough: its reader names any that are missing.
+    /// Looks at the names in `dir`, and in its folder `raw`. One file of a format is enough: its reader names any
+    /// that are missing.
     ///
     /// # Errors
     ///
-    /// [`Error::Read`] if `dir` cannot be listed, and [`Error::Folder`] if it holds neither format or both.
+    /// [`Error::Read`] if `dir` cannot be listed, and [`Error::Folder`] if it holds no format, or two.
     pub fn of(dir: &Path) -> Result<Self, Error> {
-        let has_csv = [NODES_FILE, EDGES_FILE].iter().any(|name| dir.join(name).exists());
-        let cause = match (has_csv, tu_names(dir)?.first()) {
+        let has_csv = [NODES_FILE, EDGES_FILE].iter().any(|name| plain_or_gzipped(dir, name).exists());
+        let raw = if has_csv { dir.to_owned() } else { unwrapped(dir) };
+        let cause = match (has_csv, tu_names(&raw)?.first()) {
             (true, None) => return Ok(Self::Csv),
             (false, Some(_)) => return Ok(Self::Tu),
             (true, Some(name)) => format!("it holds both CSV files and the TU data set {name}. Give each a folder"),
-            (false, None) => format!("it holds neither {NODES_FILE} and {EDGES_FILE} nor a TU data set (NAME_A.txt)"),
+            (false, None) if raw.join(ogb::EDGES).exists() => return Ok(Self::Ogb),
+            (false, None) => format!(
+                "it holds neither {NODES_FILE} and {EDGES_FILE} nor a TU data set (NAME_A.txt) nor OGB's raw/{}",
+                ogb::EDGES
+            ),
         };
         Err(Error::Folder { path: dir.to_owned(), cause })
     }
+}
+
+/// The folder `raw`, where PyTorch Geometric and OGB keep a data set's files, unless `dir` has a TU set of its own.
+pub(crate) fn unwrapped(dir: &Path) -> PathBuf {
+    let raw = dir.join("raw");
+    if raw.is_dir() && tu_names(dir).is_ok_and(|names| names.is_empty()) { raw } else { dir.to_owned() }
 }
 
 /// The names of the TU data sets that have files in `dir`.

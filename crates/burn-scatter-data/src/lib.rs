@@ -12,37 +12,44 @@
 //! # Ok::<(), burn_scatter_data::Error>(())
 //! ```
 //!
-//! [`CsvDataset`] reads a user's own graph from two CSV files, and [`TuDataset`] a collection of
-//! graphs in the TU format. [`FolderKind`] tells which of the two a folder holds, and [`Split`]
-//! draws stratified splits and folds. For link prediction there are [`Split::edges`], [`KnownEdges`] and [`auc`].
+//! A [`Dataset`] holds one graph or many, with edge features, and with classes or numbers as labels. It comes from a
+//! user's own [`Tables`], or from a TU folder, an OGB folder or an `.npz` file. [`CsvDataset`] and [`TuDataset`] are
+//! the plain readers for classification. [`FolderKind`] tells what a folder holds, and [`Split`] draws stratified
+//! splits and folds. For link prediction there are [`Split::edges`], [`KnownEdges`] and [`auc`].
 
-mod csv_folder;
 mod dataset;
 mod download;
 mod edge_list;
 mod error;
 mod folder;
+mod grid;
 mod karate;
+mod labels;
 mod links;
+#[cfg(feature = "npz")]
+mod npz;
+mod ogb;
 mod pickle;
 mod planetoid;
 mod sparse;
 mod split;
 mod table;
+mod tabular;
 mod text;
 mod tu;
 
-pub use csv_folder::{CsvDataset, CsvEncoding};
-pub use dataset::NodeDataset;
+pub use dataset::{Dataset, EdgeFeatures, NodeDataset, ReadOptions};
 pub use download::cache_dir;
-pub use edge_list::Direction;
+pub use edge_list::{Direction, Repeats};
 pub use error::Error;
 pub use folder::FolderKind;
 pub use karate::karate_club;
+pub use labels::{LabelKind, Labels};
 pub use links::{KnownEdges, auc};
 pub use planetoid::Planetoid;
 pub use sparse::SparseMatrix;
 pub use split::Split;
+pub use tabular::{CsvDataset, CsvEncoding, TableDataset, TableEncoding, TableFormat, Tables};
 pub use tu::{TuDataset, TuEdgeEncoding, TuEncoding};
 
 /// The most that is read from one Planetoid file or response. The largest has 0.6 MB.

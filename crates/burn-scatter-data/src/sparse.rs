@@ -64,6 +64,17 @@ impl SparseMatrix {
         dense
     }
 
+    pub(crate) fn with_columns(columns: usize) -> Self {
+        Self::from_entries(0, columns, Vec::new())
+    }
+
+    /// Adds an entry to the row after the last whole one.
+    pub(crate) fn push(&mut self, column: u32, value: f32) {
+        self.row_ids.push(self.rows as u32);
+        self.column_ids.push(column);
+        self.values.push(value);
+    }
+
     pub(crate) fn from_entries(rows: usize, columns: usize, mut entries: Vec<Entry>) -> Self {
         entries.sort_unstable_by_key(|entry| (entry.row, entry.column));
         Self {

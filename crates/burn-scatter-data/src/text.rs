@@ -2,9 +2,12 @@
 
 use std::borrow::Cow;
 use std::fmt::Display;
-use std::fs;
+use std::fs::{self, File};
+use std::io::Read;
 use std::path::PathBuf;
 
+use encoding_rs::{Encoding, UTF_8};
+use flate2::read::MultiGzDecoder;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::Error;
@@ -19,28 +22,47 @@ pub(crate) struct TextFile {
 }
 
 impl TextFile {
-    /// Reads UTF-8, or the encoding that a byte-order mark names.
     pub fn read(path: PathBuf) -> Result<Self, Error> {
+        Self::decode(path, UTF_8).map_err(Error::without_remedy)
+    }
+
+    /// A byte-order mark wins over `encoding`. A file whose name ends in `.gz` is unpacked.
+    pub fn decode(path: PathBuf, encoding: &'static Encoding) -> Result<Self, Error> {
         let mut file = Self { path, text: String::new() };
-        let unreadable = |cause| Error::Read { path: file.path.clone(), cause };
-        let metadata = fs::metadata(&file.path).map_err(unreadable)?;
-        if !metadata.is_file() {
-            return Err(file.invalid("it is not a regular file"));
-        }
-        if metadata.len() > MAX_TEXT_BYTES {
-            return Err(file.invalid(format!("it is larger than {} GiB", MAX_TEXT_BYTES >> 30)));
-        }
-        let bytes = fs::read(&file.path).map_err(unreadable)?;
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+        let bytes = file.bytes()?;
+        let (text, _, malformed) = encoding.decode(&bytes);
         file.text = text.replace("\r\n", "\n");
         if file.text.contains('\r') {
             file.text = file.text.replace('\r', "\n");
         }
         if let Some(at) = file.text.find(|c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER)) {
             let line = file.text[..at].matches('\n').count() + 1;
-            return Err(file.error(line, "this is not UTF-8, nor UTF-16 with a byte-order mark. Save it as UTF-8 text"));
+            let name = encoding.name();
+            let cause = format!("this is not {name}, nor UTF-16 with a byte-order mark. Save it as UTF-8 text");
+            return Err(file
+                .error(line, cause)
+                .or_set("Or name its encoding, such as windows-1252, with", &["encoding"]));
         }
         Ok(file)
+    }
+
+    fn bytes(&self) -> Result<Vec<u8>, Error> {
+        let unreadable = |cause| Error::Read { path: self.path.clone(), cause };
+        let metadata = fs::metadata(&self.path).map_err(unreadable)?;
+        if !metadata.is_file() {
+            return Err(self.invalid("it is not a regular file"));
+        }
+        let check = |bytes| match bytes > MAX_TEXT_BYTES {
+            true => Err(self.invalid(format!("it is larger than {} GiB", MAX_TEXT_BYTES >> 30))),
+            false => Ok(()),
+        };
+        check(metadata.len())?;
+        if !self.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz")) {
+            return fs::read(&self.path).map_err(unreadable);
+        }
+        let (unpacked, mut bytes) = (MultiGzDecoder::new(File::open(&self.path).map_err(unreadable)?), Vec::new());
+        unpacked.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+        check(bytes.len() as u64).map(|()| bytes)
     }
 
     /// The lines that are not blank, trimmed, with their numbers.
@@ -61,10 +83,11 @@ impl TextFile {
     }
 
     /// One note for all the `lines` that `remark` applies to, if there are any.
-    pub fn note_lines(&self, lines: &[usize], remark: &str) -> Option<String> {
-        let first = lines.iter().min()?;
-        let others = if lines.len() > 1 { format!(" and {} more", lines.len() - 1) } else { String::new() };
-        Some(format!("{}, line {first}{others}: {remark}", self.path.display()))
+    pub fn note_lines(&self, lines: impl IntoIterator<Item = usize>, remark: &str) -> Option<String> {
+        let (first, count) =
+            lines.into_iter().fold((usize::MAX, 0), |(first, count), line| (first.min(line), count + 1));
+        let others = if count > 1 { format!(" and {} more", count - 1) } else { String::new() };
+        (count > 0).then(|| format!("{}, line {first}{others}: {remark}", self.path.display()))
     }
 }
 

@@ -84,6 +84,21 @@ impl Split {
         Ok((0..folds).map(split_for).collect())
     }
 
+    /// The sets that a file gives, without the unlabelled items. An error is its cause.
+    pub(crate) fn given(parts: [Vec<u32>; 3], labels: &[Option<u32>]) -> Result<Self, String> {
+        let mut is_taken = vec![false; labels.len()];
+        for &item in parts.iter().flatten() {
+            match is_taken.get_mut(item as usize) {
+                Some(is_taken @ false) => *is_taken = true,
+                Some(true) => return Err(format!("the split has item {item} twice, or in two sets")),
+                None => return Err(format!("the split has item {item}, but there are only {}", labels.len())),
+            }
+        }
+        let labelled = |part: Vec<u32>| part.into_iter().filter(|&item| labels[item as usize].is_some()).collect();
+        let [train, validation, test] = parts.map(labelled);
+        Ok(Self { train, validation, test }.sorted())
+    }
+
     fn sorted(mut self) -> Self {
         for part in [&mut self.train, &mut self.validation, &mut self.test] {
             part.sort_unstable();

@@ -1,8 +1,8 @@
 //! Finds the header, and with it the delimiter.
 
+use super::Role;
 use super::records::{Records, Row};
 use crate::Error;
-use crate::error::quoted;
 use crate::text::{TextFile, composed};
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
@@ -27,34 +27,36 @@ pub(super) fn is_blank(line: &str) -> bool {
     line.trim().bytes().all(|byte| byte == b' ' || byte == b'"' || DELIMITERS.contains(&byte))
 }
 
-pub(super) fn find(file: &TextFile, required: &[&str]) -> Result<(Start, Row), Error> {
+pub(super) fn find(file: &TextFile, required: &[Role]) -> Result<(Start, Row), Error> {
+    let names = |row: &Row, role: &Role| row.cells().any(|cell| folded(cell) == folded(role.name()));
     let offsets = file.text.split_inclusive('\n').scan(0, |end, text| {
         *end += text.len();
         Some((*end - text.len(), text))
     });
     let lines = (1..).zip(offsets).filter(|(_, (_, text))| !is_blank(text));
+    let mut widest: Option<Row> = None;
     // Each line is parsed afresh, so that a quote in a title cannot swallow the header.
-    for (line, (byte, _)) in lines.clone().take(MAX_TITLE_LINES + 1) {
-        let candidates = DELIMITERS.into_iter().filter_map(|delimiter| {
+    for (line, (byte, _)) in lines.take(MAX_TITLE_LINES + 1) {
+        let parsed = DELIMITERS.into_iter().filter_map(|delimiter| {
             let start = Start { byte, line, delimiter };
-            let row = Records::new(file, start).next()?.ok()?.without_trailing_blanks();
-            required.iter().all(|name| row.cells().any(|cell| folded(cell) == *name)).then_some((start, row))
+            Some((start, Records::new(file, start).next()?.ok()?.without_trailing_blanks()))
         });
+        let (fitting, others): (Vec<_>, Vec<_>) =
+            parsed.partition(|(_, row)| required.iter().all(|role| names(row, role)));
         // The last maximum wins, and a single column is to count as comma-separated.
-        if let Some(found) = candidates.rev().max_by_key(|(_, row)| row.len()) {
+        if let Some(found) = fitting.into_iter().rev().max_by_key(|(_, row)| row.len()) {
             return Ok(found);
         }
+        widest = others.into_iter().map(|(_, row)| row).chain(widest).max_by_key(Row::len);
     }
-    let names = required.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(" and ");
-    Err(match lines.clone().next() {
-        Some((line, (_, text))) => file.error(
-            line,
-            format!(
-                "found no header that names {names}, with commas, semicolons or tabs between columns. \
-                 The file starts with {}",
-                quoted(text.trim())
-            ),
-        ),
-        None => file.invalid(format!("it is empty, but needs a header that names {names}")),
-    })
+    let wanted = required.iter().map(|role| format!("`{}`", role.name())).collect::<Vec<_>>().join(" and ");
+    let Some(header) = widest else {
+        return Err(file.invalid(format!("it is empty, but needs a header that names {wanted}")));
+    };
+    let cause = format!(
+        "found no header that names {wanted}, with commas, semicolons or tabs between columns. This line has {}",
+        header.listed()
+    );
+    let missing: Vec<_> = required.iter().filter(|role| !names(&header, role)).map(|role| role.option).collect();
+    Err(file.error(header.line, cause).or_set("Say which to use with", &missing))
 }

@@ -1,16 +1,41 @@
 //! CSV files as people save them.
 
+mod dates;
 mod header;
 mod numbers;
 mod records;
 
+use std::path::Path;
+
 use crate::Error;
-use crate::error::quoted;
+use crate::error::{listed, quoted};
 use crate::text::TextFile;
+pub(crate) use dates::{days, looks_like_date};
 pub(crate) use header::folded;
-pub(crate) use numbers::Numbers;
+pub(crate) use numbers::{Numbers, looks_like_number};
 use records::Records;
 pub(crate) use records::Row;
+
+const MAX_COLUMNS: usize = 1_000_000;
+/// Progress is reported after so many rows.
+const REPORTED_ROWS: usize = 1 << 14;
+
+/// It is told the file, and the share of it that a pass has read.
+pub(crate) type Progress<'a> = &'a dyn Fn(&Path, f64);
+
+/// A column with a meaning, such as the ids.
+#[derive(Clone, Copy)]
+pub(crate) struct Role<'a> {
+    /// The option that names the column, and the column's name without that option.
+    pub option: &'static str,
+    pub given: Option<&'a str>,
+}
+
+impl Role<'_> {
+    pub fn name(&self) -> &str {
+        self.given.unwrap_or(self.option)
+    }
+}
 
 /// A header and the rows below it.
 pub(crate) struct Table<'a> {
@@ -20,36 +45,57 @@ pub(crate) struct Table<'a> {
     start: header::Start,
     /// The columns within the header that have no name.
     unnamed: Vec<usize>,
+    progress: Progress<'a>,
 }
 
 impl<'a> Table<'a> {
     /// The header is the first row that has all the `required` names. Returns their columns too.
     pub fn new<const N: usize>(
         file: &'a TextFile,
-        required: [&str; N],
+        required: [Role; N],
+        progress: Progress<'a>,
         notes: &mut Vec<String>,
     ) -> Result<(Self, [usize; N]), Error> {
         let (start, header) = header::find(file, &required)?;
+        if header.len() > MAX_COLUMNS {
+            return Err(
+                file.error(header.line, format!("{} columns are past the limit of {MAX_COLUMNS}", header.len()))
+            );
+        }
         let above = file.filled_lines().take_while(|&(line, _)| line < header.line);
-        let title: Vec<_> = above.filter(|(_, text)| !header::is_blank(text)).map(|(line, _)| line).collect();
-        notes.extend(file.note_lines(&title, "text above the header is skipped"));
+        let title = above.filter(|(_, text)| !header::is_blank(text)).map(|(line, _)| line);
+        notes.extend(file.note_lines(title, "text above the header is skipped"));
 
         let unnamed = (0..header.len()).filter(|&column| header.cell(column).is_empty()).collect();
-        let table = Self { file, header, start, unnamed };
+        let table = Self { file, header, start, unnamed, progress };
         let mut columns = [0; N];
-        for (column, name) in columns.iter_mut().zip(required) {
-            *column = table.column(name)?.expect("the header was found by these names");
+        for (column, role) in columns.iter_mut().zip(required) {
+            *column = table.column(role)?.expect("the header was found by these names");
         }
         Ok((table, columns))
     }
 
-    /// The column with this lower-case name, in any letter case.
-    pub fn column(&self, name: &str) -> Result<Option<usize>, Error> {
-        let mut matches = self.named_columns().filter(|&column| folded(self.name(column)) == name);
+    /// The column with the role's name, in any letter case. One that is spelt as it was given wins.
+    pub fn column(&self, role: Role) -> Result<Option<usize>, Error> {
+        let is_exact = |column| Some(self.name(column)) == role.given;
+        let (has_exact, name) = (self.named_columns().any(is_exact), folded(role.name()));
+        let fits = |&column: &usize| if has_exact { is_exact(column) } else { folded(self.name(column)) == name };
+        let mut matches = self.named_columns().filter(fits);
         match (matches.next(), matches.next()) {
             (Some(first), Some(second)) => Err(self.repeated_name(first, second)),
             (column, _) => Ok(column),
         }
+    }
+
+    pub fn lacks(&self, role: Role) -> Error {
+        let cause = format!("the header has no column `{}`, but {}", role.name(), self.header.listed());
+        self.file.error(self.header.line, cause).or_set("Say which to use with", &[role.option])
+    }
+
+    /// `cause` goes on from "this cell in that column".
+    pub fn cell_error(&self, row: &Row, column: usize, cause: &str) -> Error {
+        self.file
+            .error(row.line, format!("{} in column {} {cause}", quoted(row.cell(column)), quoted(self.name(column))))
     }
 
     pub fn named_columns(&self) -> impl Iterator<Item = usize> {
@@ -65,20 +111,23 @@ impl<'a> Table<'a> {
         self.file.error(self.header.line, cause)
     }
 
-    pub fn note_unused(&self, columns: impl Iterator<Item = usize>) -> Option<String> {
-        const MOST: usize = 5;
-        let mut names: Vec<_> = columns.map(|column| quoted(self.name(column))).collect();
-        if names.len() > MOST {
-            let more = names.drain(MOST..).len();
-            names.push(format!("and {more} more"));
-        }
-        (!names.is_empty()).then(|| self.file.note(format_args!("unused columns: {}", names.join(", "))))
+    /// `remark` says what has become of the `columns`, if there are any.
+    pub fn note_columns(&self, remark: &str, columns: &[usize]) -> Option<String> {
+        let names = listed(columns.iter().map(|&column| self.name(column)), 12);
+        (!columns.is_empty()).then(|| self.file.note(format_args!("{remark}: {names}")))
     }
 
     /// The rows that are not blank. Each has a cell for every named column, and text in no other.
     pub fn rows(&self) -> impl Iterator<Item = Result<Row, Error>> {
         let rows = Records::new(self.file, self.start).skip(1);
-        rows.filter(|row| !row.as_ref().is_ok_and(|row| row.cells().all(str::is_empty))).map(|row| self.check(row?))
+        let rows = rows.filter(|row| !row.as_ref().is_ok_and(|row| row.cells().all(str::is_empty)));
+        rows.zip(1..).map(|(row, count)| {
+            let row = self.check(row?)?;
+            if count % REPORTED_ROWS == 0 {
+                (self.progress)(&self.file.path, row.end as f64 / self.file.text.len() as f64);
+            }
+            Ok(row)
+        })
     }
 
     fn check(&self, row: Row) -> Result<Row, Error> {

@@ -29,9 +29,7 @@ impl<'a> Numbers<'a> {
     pub fn parse(&mut self, row: &Row, column: usize) -> Result<f32, Error> {
         let cell = row.cell(column);
         let table = self.table;
-        let error = |cause: &str| {
-            table.file.error(row.line, format!("{} in column {} {cause}", quoted(cell), quoted(table.name(column))))
-        };
+        let error = |cause: &str| table.cell_error(row, column, cause);
         let parsed = cell.parse::<f32>().or_else(|_| cell.replace(',', ".").replace('\u{2212}', "-").parse());
         let value = match parsed {
             Ok(value) if value.is_finite() => value,
@@ -71,6 +69,15 @@ impl<'a> Numbers<'a> {
         };
         doubt.map_or(Ok(()), Err)
     }
+}
+
+/// Whether a cell is meant as a number, even if it is written as `$1,234.5` or `5%` and so is refused.
+pub(crate) fn looks_like_number(cell: &str) -> bool {
+    let is_decoration = |c: char| c.is_whitespace() || ".,'’%$€£¥₹()".contains(c);
+    let bare = || cell.trim_start_matches(|c| is_decoration(c) || "+-\u{2212}".contains(c));
+    cell.parse::<f32>().is_ok()
+        || cell.replace(',', ".").replace('\u{2212}', "-").parse::<f32>().is_ok()
+        || (!bare().is_empty() && bare().chars().all(|c| c.is_ascii_digit() || is_decoration(c)))
 }
 
 fn could_be_thousands(whole: &str, fraction: &str) -> bool {

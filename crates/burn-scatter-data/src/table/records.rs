@@ -4,11 +4,14 @@ use csv::{ReaderBuilder, StringRecord, StringRecordsIntoIter};
 
 use super::header::Start;
 use crate::Error;
+use crate::error::listed;
 use crate::text::TextFile;
 
 pub(crate) struct Row {
     /// The line that the row starts on.
     pub line: usize,
+    /// The byte of the text that it ends at.
+    pub(super) end: usize,
     record: StringRecord,
 }
 
@@ -30,6 +33,11 @@ impl Row {
 
     pub(super) fn cells(&self) -> impl Iterator<Item = &str> {
         (0..self.len()).map(|column| self.cell(column))
+    }
+
+    /// The cells that are not empty, for a message.
+    pub fn listed(&self) -> String {
+        listed(self.cells().filter(|cell| !cell.is_empty()), 40)
     }
 
     pub(super) fn without_trailing_blanks(mut self) -> Self {
@@ -67,7 +75,7 @@ impl Iterator for Records<'_> {
         let line = self.start.line + before.line() as usize - 1 + empty_lines;
         Some(match record {
             Ok(record) if has_open_quote(&record, source) => Err(self.file.error(line, "a quote is never closed")),
-            Ok(record) => Ok(Row { line, record }),
+            Ok(record) => Ok(Row { line, end: self.start.byte + end as usize, record }),
             Err(error) => Err(self.file.error(line, error.to_string())),
         })
     }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::files::{Files, GRAPH_INDICATOR, NODE_ATTRIBUTES, NODE_LABELS};
-use super::table::Source;
+use super::table::{Source, Table};
 use crate::sparse::Entry;
 use crate::{Error, SparseMatrix};
 
@@ -12,7 +12,7 @@ const SOURCE: Source = Source { attributes: NODE_ATTRIBUTES, labels: NODE_LABELS
 /// Keeps one hub from widening every row.
 const DEGREE_CAP: u16 = 255;
 
-/// What the feature columns of a [`TuDataset`](crate::TuDataset) stand for, in the order of the fields.
+/// What the feature columns of a [`TuDataset`](crate::TuDataset), or of an OGB folder, stand for, in the order of the fields.
 ///
 /// Later versions will read what this one serialises.
 #[non_exhaustive]
@@ -57,6 +57,18 @@ pub(super) fn read(
     notes: &mut Vec<String>,
 ) -> Result<(TuEncoding, SparseMatrix), Error> {
     let table = SOURCE.read(files, nodes, trained.map(|it| [it.attributes, it.node_labels.len()]), notes)?;
+    Ok(encode(&table, &files.name, nodes, receivers, trained, notes))
+}
+
+/// `name` is that of the data set.
+pub(crate) fn encode(
+    table: &Table,
+    name: &str,
+    nodes: usize,
+    receivers: &[u32],
+    trained: Option<&TuEncoding>,
+    notes: &mut Vec<String>,
+) -> (TuEncoding, SparseMatrix) {
     let mut degrees = vec![0_u16; nodes];
     for &receiver in receivers {
         degrees[receiver as usize] = degrees[receiver as usize].saturating_add(1);
@@ -73,10 +85,9 @@ pub(super) fn read(
         let column_of = |degree: u16| (encoding.columns() - 1 - usize::from(max.saturating_sub(degree))) as u32;
         entries.extend((0..).zip(degrees).map(|(row, degree)| Entry { row, column: column_of(degree), value: 1.0 }));
         if trained.is_none() {
-            notes
-                .push(format!("{} has no node labels or attributes, so each node's degree is its feature", files.name));
+            notes.push(format!("{name} has no node labels or attributes, so each node's degree is its feature"));
         }
     }
     let features = SparseMatrix::from_entries(nodes, encoding.columns(), entries);
-    Ok((encoding, features))
+    (encoding, features)
 }

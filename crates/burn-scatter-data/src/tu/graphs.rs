@@ -1,11 +1,11 @@
-//! Which nodes and edges make up each graph, and its class.
+//! Which nodes and edges make up each graph.
 
 use std::collections::BTreeSet;
 
-use super::edge_features::Listing;
-use super::files::{EDGES, Files, GRAPH_INDICATOR, GRAPH_LABELS, Grid};
+use super::files::{EDGES, Files, GRAPH_INDICATOR, GRAPH_LABELS};
 use crate::dataset::Edge;
-use crate::edge_list::{EdgeList, ListedEdge};
+use crate::edge_list::EdgeList;
+use crate::grid::Grid;
 use crate::{Direction, Error};
 
 /// Without labels only the largest id counts the graphs, and memory must not follow an id.
@@ -14,37 +14,34 @@ const MAX_GRAPHS_BEYOND_NODES: usize = 10_000;
 pub(super) struct Graphs {
     /// The graph of each node, from 0 and ascending.
     of_node: Vec<usize>,
-    pub labels: Vec<Option<u32>>,
-    pub class_names: Vec<String>,
+    pub count: usize,
 }
 
 impl Graphs {
-    pub fn read(files: &Files, notes: &mut Vec<String>) -> Result<Self, Error> {
+    /// `labels` has the end of the name of a file of labels, and its number of rows.
+    pub fn read(files: &Files, labels: Option<(&str, usize)>, notes: &mut Vec<String>) -> Result<Self, Error> {
         let indicator = files.read::<i64>(GRAPH_INDICATOR, Some(1))?;
-        let labels_file = files.file_name(GRAPH_LABELS);
-        let (of_node, labels, class_names);
-        if files.has(GRAPH_LABELS) {
-            let values = files.read::<i64>(GRAPH_LABELS, Some(1))?.values;
-            of_node =
-                graph_of_each_node(&indicator, values.len(), &format!("{labels_file} has {} labels", values.len()))?;
-            let classes = Vec::from_iter(BTreeSet::from_iter(&values));
-            labels = values.iter().map(|value| Some(classes.partition_point(|&class| class < value) as u32)).collect();
-            class_names = classes.iter().map(ToString::to_string).collect();
-        } else {
-            let nodes = indicator.values.len();
-            let reason = format!("there are only {nodes} nodes, and no {labels_file} to count the graphs by");
-            of_node = graph_of_each_node(&indicator, nodes + MAX_GRAPHS_BEYOND_NODES, &reason)?;
-            labels = vec![None; of_node.last().map_or(0, |last| last + 1)];
-            class_names = Vec::new();
-        }
+        let nodes = indicator.values.len();
+        let (most, reason) = match labels {
+            Some((suffix, count)) => (count, format!("{} has {count} labels", files.file_name(suffix))),
+            None => (
+                nodes + MAX_GRAPHS_BEYOND_NODES,
+                format!(
+                    "there are only {nodes} nodes, and no {} to count the graphs by",
+                    files.file_name(GRAPH_LABELS)
+                ),
+            ),
+        };
+        let of_node = graph_of_each_node(&indicator, most, &reason)?;
+        let count = if labels.is_some() { most } else { of_node.last().map_or(0, |last| last + 1) };
         if of_node.is_empty() {
             return Err(indicator.file.invalid("it lists no nodes"));
         }
-        let empty = labels.len() - of_node.chunk_by(usize::eq).count();
+        let empty = count - of_node.chunk_by(usize::eq).count();
         if empty > 0 {
-            notes.push(indicator.file.note(format_args!("graphs with no nodes are kept: {empty} of {}", labels.len())));
+            notes.push(indicator.file.note(format_args!("graphs with no nodes are kept: {empty} of {count}")));
         }
-        Ok(Self { of_node, labels, class_names })
+        Ok(Self { of_node, count })
     }
 
     pub fn nodes(&self) -> usize {
@@ -52,15 +49,16 @@ impl Graphs {
     }
 
     pub fn node_offsets(&self) -> Vec<usize> {
-        (0..=self.labels.len()).map(|graph| self.of_node.partition_point(|&other| other < graph)).collect()
+        (0..=self.count).map(|graph| self.of_node.partition_point(|&other| other < graph)).collect()
     }
 
+    /// Also the number of rows that list them.
     pub fn read_edges(
         &self,
         files: &Files,
         direction: Direction,
         notes: &mut Vec<String>,
-    ) -> Result<(EdgeList, Listing), Error> {
+    ) -> Result<(EdgeList, usize), Error> {
         let grid = files.read::<i64>(EDGES, Some(2))?;
         let mut listed = Vec::with_capacity(grid.lines.len());
         for (line, ids) in grid.rows() {
@@ -76,25 +74,19 @@ impl Graphs {
                 let cause = self.restarted_ids(&grid).map_or_else(String::new, |cause| format!("; {cause}"));
                 return Err(grid.file.error(line, format!("this edge joins graph {from} to graph {to}{cause}")));
             }
-            listed.push(ListedEdge {
-                edge: Edge { sender: sender as u32, receiver: receiver as u32 },
-                weight: 1.0,
-                line,
-            });
+            listed.push(Edge { sender: sender as u32, receiver: receiver as u32 });
         }
         if let Some(cause) = self.restarted_ids(&grid) {
             // A set may really have few graphs with edges, but then no edge is listed again and again.
-            let distinct = BTreeSet::from_iter(listed.iter().map(|listed| listed.edge)).len();
+            let distinct = BTreeSet::from_iter(&listed).len();
             if distinct < listed.len() {
                 return Err(grid.file.invalid(cause));
             }
             notes.push(grid.file.note(cause));
         }
-        if listed.is_empty() {
-            notes.push(grid.file.note("there are no edges"));
-        }
-        let listing = Listing::new(&listed);
-        Ok((EdgeList::merge(listed, direction, &grid.file, notes)?, listing))
+        let edges = EdgeList::new(listed, direction, None);
+        notes.extend(edges.notes(&grid.file, &grid.lines));
+        Ok((edges, grid.lines.len()))
     }
 
     /// Says so if no id is above the size of the largest graph, which leaves most graphs without edges.
@@ -107,7 +99,7 @@ impl Graphs {
             format!(
                 "no edge names a node above {highest}, so {edgeless} of the {} graphs have none. Do the node ids \
                  restart in every graph? They must count on through the whole data set",
-                self.labels.len()
+                self.count
             )
         })
     }

@@ -1,16 +1,19 @@
 //! Collections of graphs in the TU format.
 
-mod edge_features;
-mod features;
+pub(crate) mod edge_features;
+pub(crate) mod features;
 mod files;
 mod graphs;
-mod table;
+pub(crate) mod table;
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use crate::dataset::edges_into;
 use crate::download::Source;
-use crate::{Direction, Error, SparseMatrix};
+use crate::folder::unwrapped;
+use crate::{Dataset, Direction, EdgeFeatures, Error, LabelKind, Labels, ReadOptions, SparseMatrix};
 pub use features::{TuEdgeEncoding, TuEncoding};
 use files::Files;
 pub(crate) use files::{EDGES, GRAPH_INDICATOR};
@@ -65,7 +68,7 @@ pub struct TuDataset {
 }
 
 impl TuDataset {
-    /// Reads the one data set in `dir`, to train on.
+    /// Reads the one data set in `dir`, or in its folder `raw`, to train on.
     ///
     /// # Errors
     ///
@@ -102,7 +105,8 @@ impl TuDataset {
 
     /// Whether `parent/name` holds the data set's edges and graph indicator. Their contents are not checked.
     pub fn is_present(name: &str, parent: &Path) -> bool {
-        files::REQUIRED.iter().all(|suffix| parent.join(name).join(format!("{name}{suffix}")).is_file())
+        let dir = unwrapped(&parent.join(name));
+        files::REQUIRED.iter().all(|suffix| dir.join(format!("{name}{suffix}")).is_file())
     }
 
     /// Returns the folder `parent/name`, first fetching it from <https://www.chrsmrrs.com> if need be.
@@ -134,9 +138,7 @@ impl TuDataset {
     ///
     /// If `graph` is out of range.
     pub fn edge_range(&self, graph: usize) -> Range<usize> {
-        let nodes = self.node_range(graph);
-        let first_edge_into = |node| self.receivers.partition_point(|&receiver| (receiver as usize) < node);
-        first_edge_into(nodes.start)..first_edge_into(nodes.end)
+        edges_into(&self.receivers, self.node_range(graph))
     }
 
     fn read_files(
@@ -148,32 +150,102 @@ impl TuDataset {
         if trained.is_none() {
             files.require(files::GRAPH_LABELS, "training")?;
         }
+        let labels =
+            files.has(files::GRAPH_LABELS).then(|| files.read::<i64>(files::GRAPH_LABELS, Some(1))).transpose()?;
+        let counted = labels.as_ref().map(|labels| (files::GRAPH_LABELS, labels.values.len()));
+        let mut data = Self::read_unlabelled(&files, direction, trained, with_edge_features, counted)?;
+        if let Some(labels) = labels {
+            let classes = Vec::from_iter(BTreeSet::from_iter(&labels.values));
+            let class_of = |value| Some(classes.partition_point(|&class| class < value) as u32);
+            data.labels = labels.values.iter().map(class_of).collect();
+            data.class_names = classes.iter().map(ToString::to_string).collect();
+        }
+        Ok(data)
+    }
+
+    /// `labels` has the end of the name of a file of labels, and its number of rows.
+    fn read_unlabelled(
+        files: &Files,
+        direction: Direction,
+        trained: Option<&TuEncoding>,
+        with_edge_features: bool,
+        labels: Option<(&str, usize)>,
+    ) -> Result<Self, Error> {
         let mut notes = Vec::new();
-        let graphs = Graphs::read(&files, &mut notes)?;
-        let (edges, listing) = graphs.read_edges(&files, direction, &mut notes)?;
-        let (mut encoding, features) = features::read(&files, graphs.nodes(), &edges.receivers, trained, &mut notes)?;
-        let (edge_origins, mut edge_features) = (listing.origins(&edges), None);
+        let graphs = Graphs::read(files, labels, &mut notes)?;
+        let (edges, rows) = graphs.read_edges(files, direction, &mut notes)?;
+        let (senders, receivers) = edges.ends();
+        let (mut encoding, features) = features::read(files, graphs.nodes(), &receivers, trained, &mut notes)?;
+        let mut edge_features = None;
         if with_edge_features {
-            let read = listing.features(&files, &edge_origins, encoding.edges.as_ref(), &mut notes)?;
+            let read = edge_features::read(files, (&edges, rows), encoding.edges.as_ref(), &mut notes)?;
             (encoding.edges, edge_features) = Some(read).unzip();
         } else {
             notes.extend(files::OF_EDGES.iter().filter_map(|suffix| files.note_unused(suffix)));
         }
-        notes.extend(files::UNUSED.iter().filter_map(|suffix| files.note_unused(suffix)));
+        let unused = files::OF_GRAPHS.iter().filter(|&&suffix| labels.is_none_or(|(used, _)| used != suffix));
+        notes.extend(unused.filter_map(|suffix| files.note_unused(suffix)));
         Ok(Self {
-            name: files.name,
-            graphs: graphs.labels.len(),
+            name: files.name.clone(),
+            graphs: graphs.count,
             features,
             encoding,
-            senders: edges.senders,
-            receivers: edges.receivers,
+            senders,
+            receivers,
             edge_features,
-            edge_origins,
+            edge_origins: edges.origins().collect(),
             node_offsets: graphs.node_offsets(),
-            labels: graphs.labels,
-            class_names: graphs.class_names,
+            labels: vec![None; graphs.count],
+            class_names: Vec::new(),
             notes,
         })
+    }
+}
+
+/// Without the edge features.
+impl From<TuDataset> for Dataset {
+    fn from(data: TuDataset) -> Self {
+        Self {
+            node_offsets: Some(data.node_offsets),
+            labels: Labels::Classes { names: data.class_names, classes: data.labels },
+            ..Self::new(data.features, (data.senders, data.receivers), data.notes)
+        }
+    }
+}
+
+impl Dataset {
+    /// Reads a TU folder for any task. `trained` is the encoding of a model that is to predict.
+    ///
+    /// Classes are the graph labels and numbers the graph attributes. Where one file is missing, the other stands in.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`TuDataset::read_for_prediction`], and graph attributes in several columns of which none is chosen.
+    pub fn read_tu(
+        dir: &Path,
+        options: ReadOptions,
+        trained: Option<&TuEncoding>,
+    ) -> Result<(Self, TuEncoding), Error> {
+        let files = Files::find(dir)?;
+        let mut candidates = files::OF_GRAPHS;
+        if options.labels == Some(LabelKind::Numbers) {
+            candidates.reverse();
+        }
+        let suffix = candidates.into_iter().find(|suffix| files.has(suffix));
+        if suffix.is_none() && options.labels.is_some() {
+            return Err(files.lacks(candidates[0], "training"));
+        }
+        let grid = suffix.map(|suffix| files.read::<Option<f64>>(suffix, None)).transpose()?;
+        let labels = grid.as_ref().zip(options.labels).map(|(grid, kind)| grid.labels(kind, options.label));
+        let labels = labels.transpose()?.unwrap_or(Labels::None);
+
+        let has_any = options.edge_features && files::OF_EDGES.iter().any(|suffix| files.has(suffix));
+        let with_edge_features = trained.map_or(has_any, |trained| trained.edges.is_some());
+        let counted = suffix.zip(grid.map(|grid| grid.lines.len()));
+        let data = TuDataset::read_unlabelled(&files, options.direction, trained, with_edge_features, counted)?;
+        let edge_features = data.edge_features.as_ref().map(|rows| EdgeFeatures::new(rows, &files.path(EDGES)));
+        let (edge_features, encoding) = (edge_features.transpose()?, data.encoding.clone());
+        Ok((Self { edge_features, labels, ..data.into() }, encoding))
     }
 }
 
@@ -182,8 +254,11 @@ pub(crate) fn download(source: &Source, name: &str, parent: &Path) -> Result<Pat
     if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte)) {
         return Err(Error::Name { name: name.into() });
     }
+    if TuDataset::is_present(name, parent) {
+        return Ok(parent.join(name));
+    }
     let named = |suffixes: &[&str]| Vec::from_iter(suffixes.iter().map(|suffix| format!("{name}{suffix}")));
-    let optional = [named(&files::OPTIONAL), named(&files::OF_EDGES), named(&files::UNUSED)].concat();
+    let optional = [named(&files::OF_NODES), named(&files::OF_EDGES), named(&files::OF_GRAPHS)].concat();
     source.download_folder(name, &named(&files::REQUIRED), &optional, parent)?;
     Ok(parent.join(name))
 }

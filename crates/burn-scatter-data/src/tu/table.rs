@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::files::{Files, Grid, Number};
+use super::files::Files;
 use crate::Error;
+use crate::grid::{Grid, Number};
 use crate::sparse::Entry;
 
 /// The two files that may describe each node, or each edge.
@@ -14,7 +15,8 @@ pub(super) struct Source {
     pub list: (&'static str, &'static str),
 }
 
-pub(super) struct Table {
+#[derive(Default)]
+pub(crate) struct Table {
     pub attributes: Option<Grid<f32>>,
     pub labels: Option<Grid<i64>>,
 }
@@ -47,12 +49,7 @@ impl Source {
             return Ok(None);
         }
         files.require(suffix, "the model")?;
-        let grid = files.read(suffix, trained_width)?;
-        if grid.lines.len() != items {
-            let (list, noun) = (files.file_name(self.list.0), self.list.1);
-            return Err(grid.file.invalid(format!("it has {} {noun}, but {list} has {items}", grid.lines.len())));
-        }
-        Ok(Some(grid))
+        files.read(suffix, trained_width)?.of_length(items, self.list.1, &files.file_name(self.list.0)).map(Some)
     }
 }
 
@@ -98,9 +95,7 @@ impl Table {
             }
         }
         let remark = "a label that the model has not seen sets no feature";
-        notes.extend(
-            self.labels.iter().filter_map(|labels| labels.file.note_lines(&Vec::from_iter(unknown.clone()), remark)),
-        );
+        notes.extend(self.labels.as_ref().and_then(|labels| labels.file.note_lines(unknown, remark)));
         entries
     }
 }

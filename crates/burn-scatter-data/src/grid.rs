@@ -1,0 +1,112 @@
+//! Files of numbers with no header.
+
+use crate::error::quoted;
+use crate::text::TextFile;
+use crate::{Error, LabelKind, Labels};
+
+pub(crate) struct Grid<T> {
+    pub file: TextFile,
+    /// At least 1.
+    pub width: usize,
+    /// Row by row.
+    pub values: Vec<T>,
+    /// The line of each row.
+    pub lines: Vec<usize>,
+}
+
+impl<T: Number> Grid<T> {
+    /// Every line must have `width` numbers or, without one, as many as the first.
+    pub fn new(file: TextFile, mut width: Option<usize>) -> Result<Self, Error> {
+        let (mut values, mut lines) = (Vec::new(), Vec::new());
+        for (line, text) in file.filled_lines() {
+            let start = values.len();
+            for cell in cells(text, T::parse("").is_some()) {
+                let wrong = || file.error(line, format!("{} is not {}", quoted(cell), T::KIND));
+                values.push(T::parse(cell).ok_or_else(wrong)?);
+            }
+            let found = values.len() - start;
+            if found == 0 {
+                continue;
+            }
+            let expected = *width.get_or_insert(found);
+            if found != expected {
+                return Err(file.error(line, format!("the number of values is {found}, but should be {expected}")));
+            }
+            lines.push(line);
+        }
+        Ok(Self { file, width: width.unwrap_or(1), values, lines })
+    }
+}
+
+/// The formats have commas between values. NumPy writes spaces, and spreadsheets add semicolons,
+/// quotes and empty cells at the end.
+fn cells(line: &str, may_be_empty: bool) -> impl Iterator<Item = &str> {
+    let separator = [';', ',', '\t'].into_iter().find(|&separator| line.contains(separator));
+    let line = if may_be_empty { line } else { line.trim_end_matches([';', '\t', ',', ' ']) };
+    let counts = move |cell: &&str| !cell.is_empty() || (separator.is_some() && !line.is_empty());
+    line.split(separator.unwrap_or(' ')).filter(counts).map(|cell| cell.trim().trim_matches('"').trim())
+}
+
+impl Grid<Option<f64>> {
+    /// The labels in the only column, or in that with this number.
+    pub fn labels(&self, kind: LabelKind, column: Option<usize>) -> Result<Labels, Error> {
+        let column = column.or((self.width == 1).then_some(1)).filter(|column| (1..=self.width).contains(column));
+        let column = column.ok_or_else(|| {
+            let error = self.file.invalid(format!("it has labels in columns 1 to {}", self.width));
+            error.or_set("Give the number of one with", &["label"])
+        })?;
+        Ok(Labels::of_numbers(self.rows().map(|(_, row)| row[column - 1]), kind))
+    }
+}
+
+impl<T> Grid<T> {
+    /// `list` is the file that counts the `items`, which are called `noun`.
+    pub fn of_length(self, items: usize, noun: &str, list: &str) -> Result<Self, Error> {
+        match self.lines.len() {
+            rows if rows == items => Ok(self),
+            rows => Err(self.file.invalid(format!("it has {rows} {noun}, but {list} has {items}"))),
+        }
+    }
+
+    pub fn row(&self, at: usize) -> &[T] {
+        &self.values[at * self.width..][..self.width]
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = (usize, &[T])> {
+        self.lines.iter().copied().zip(self.values.chunks_exact(self.width))
+    }
+}
+
+pub(crate) trait Number: Sized {
+    const KIND: &str;
+
+    fn parse(cell: &str) -> Option<Self>;
+}
+
+impl Number for i64 {
+    const KIND: &str = "a whole number";
+
+    fn parse(cell: &str) -> Option<Self> {
+        // NumPy saves 1 as `1.000000000000000000e+00`. An `f64` holds 15 digits exactly.
+        let from_float = || cell.parse::<f64>().ok().filter(|value| value.fract() == 0.0 && value.abs() < 1e15);
+        cell.parse().ok().or_else(|| from_float().map(|value| value as i64))
+    }
+}
+
+impl Number for f32 {
+    const KIND: &str = "a finite 32-bit number";
+
+    fn parse(cell: &str) -> Option<Self> {
+        cell.parse().ok().filter(|value: &f32| value.is_finite())
+    }
+}
+
+/// A label, which may be missing.
+impl Number for Option<f64> {
+    const KIND: &str = f32::KIND;
+
+    fn parse(cell: &str) -> Option<Self> {
+        let value = if cell.is_empty() { f64::NAN } else { cell.parse().ok()? };
+        (!(value as f32).is_infinite()).then_some(Some(value).filter(|value| !value.is_nan()))
+    }
+}

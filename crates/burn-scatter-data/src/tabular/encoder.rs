@@ -1,0 +1,148 @@
+//! From cells to features.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::encoding::{self, Field, Kind, category, is_missing, truth};
+use super::{Reading, survey};
+use crate::error::quoted;
+use crate::table::{Numbers, Row, Table, days, folded};
+use crate::{Error, SparseMatrix};
+
+/// Makes a row of features of each row of one table.
+pub(super) struct Encoder<'a> {
+    table: &'a Table<'a>,
+    pub fields: Vec<Field>,
+    /// The table's column for each field.
+    columns: Vec<usize>,
+    is_trained: bool,
+    features: SparseMatrix,
+    /// For each column with cells of a kind that training never saw, and whether those are missing: the first, and
+    /// the lines of all.
+    unseen: BTreeMap<(usize, bool), (String, Vec<usize>)>,
+}
+
+impl<'a> Encoder<'a> {
+    /// `candidates` are the columns that have no other role, and `trained` the fields of a model that is to predict.
+    pub fn new(
+        table: &'a Table,
+        candidates: &[usize],
+        trained: Option<&[Field]>,
+        reading: &mut Reading,
+    ) -> Result<Self, Error> {
+        let number = |&column: &usize| Field {
+            name: table.name(column).into(),
+            kind: Kind::Number,
+            fill: None,
+            has_flag: false,
+        };
+        let mut names = Names::new(table, candidates)?;
+        let fields = match trained {
+            Some(fields) => fields.to_vec(),
+            None if reading.takes_only_numbers => candidates.iter().map(number).collect(),
+            None => survey::fields(table, candidates, reading)?,
+        };
+        let columns = fields.iter().map(|field| names.take(table, &field.name)).collect::<Result<_, _>>()?;
+        if trained.is_some() {
+            reading.notes.extend(table.note_columns("unused columns", &Vec::from_iter(names.unused)));
+        }
+        let features = SparseMatrix::with_columns(fields.iter().map(Field::width).sum());
+        Ok(Self { table, fields, columns, is_trained: trained.is_some(), features, unseen: BTreeMap::new() })
+    }
+
+    pub fn push(&mut self, row: &Row, numbers: &mut Numbers) -> Result<(), Error> {
+        let mut first = 0;
+        for (field, &column) in self.fields.iter().zip(&self.columns) {
+            let (cell, end) = (row.cell(column), first + field.width() as u32);
+            let mut note_unseen = |is_missing| {
+                self.unseen.entry((column, is_missing)).or_insert_with(|| (quoted(cell), Vec::new())).1.push(row.line);
+            };
+            match (&field.kind, field.fill.filter(|_| is_missing(cell))) {
+                (kind, Some(fill)) => {
+                    if !matches!(kind, Kind::Categories(_)) {
+                        self.features.push(first, fill);
+                    }
+                    if field.has_flag { self.features.push(end - 1, 1.0) } else { note_unseen(true) }
+                }
+                (Kind::Categories(names), None) => match names.binary_search(&category(cell)) {
+                    Ok(at) => self.features.push(first + at as u32, 1.0),
+                    Err(_) => note_unseen(false),
+                },
+                (kind, None) => {
+                    let value =
+                        value(kind, self.table, row, column, numbers).map_err(|error| match self.is_trained {
+                            true => error,
+                            false => error.or_set("The alternatives are", &["ignore", "categorical"]),
+                        })?;
+                    if value != 0.0 {
+                        self.features.push(first, value);
+                    }
+                }
+            }
+            first = end;
+        }
+        self.features.rows += 1;
+        Ok(())
+    }
+
+    pub fn finish(mut self, notes: &mut Vec<String>) -> (Vec<Field>, SparseMatrix) {
+        for ((column, is_missing), (cell, lines)) in self.unseen {
+            let name = quoted(self.table.name(column));
+            let remark = match is_missing {
+                true => format!(
+                    "column {name} has a missing value, but had none in training. Its mean, or no category, stands in"
+                ),
+                false => format!("a new category, such as {cell} in column {name}, sets no feature"),
+            };
+            notes.extend(self.table.file.note_lines(lines, &remark));
+        }
+        if !self.is_trained {
+            let counts = vec![true; self.features.rows];
+            encoding::fill(&mut self.fields, &mut self.features, &counts);
+        }
+        (self.fields, self.features)
+    }
+}
+
+fn value(kind: &Kind, table: &Table, row: &Row, column: usize, numbers: &mut Numbers) -> Result<f32, Error> {
+    let (cell, wrong) = (row.cell(column), |cause| table.cell_error(row, column, cause));
+    match kind {
+        Kind::Boolean => truth(cell).map(f32::from).ok_or_else(|| wrong("is not TRUE or FALSE")),
+        Kind::Date => {
+            days(cell).ok_or_else(|| wrong("is no date, or is ambiguous as a date. Write dates as 2024-12-31"))
+        }
+        _ => numbers.parse(row, column),
+    }
+}
+
+/// The columns that no field has taken yet, by their names.
+struct Names<'a> {
+    unused: BTreeSet<usize>,
+    exact: HashMap<&'a str, usize>,
+    loose: HashMap<String, Vec<usize>>,
+}
+
+impl<'a> Names<'a> {
+    fn new(table: &'a Table, columns: &[usize]) -> Result<Self, Error> {
+        let mut names =
+            Self { unused: columns.iter().copied().collect(), exact: HashMap::new(), loose: HashMap::new() };
+        for &column in columns {
+            if let Some(first) = names.exact.insert(table.name(column), column) {
+                return Err(table.repeated_name(first, column));
+            }
+            names.loose.entry(folded(table.name(column))).or_default().push(column);
+        }
+        Ok(names)
+    }
+
+    /// Exact names come first, since words such as `US` and `us` can be two features.
+    fn take(&mut self, table: &Table, name: &str) -> Result<usize, Error> {
+        let only_loose_match = || match self.loose.get(&folded(name))?.as_slice() {
+            &[column] => Some(column),
+            _ => None,
+        };
+        let column = self.exact.get(name).copied().or_else(only_loose_match);
+        column.filter(|column| self.unused.remove(column)).ok_or_else(|| {
+            table.file.error(table.header.line, format!("the model needs a column {}, which is missing", quoted(name)))
+        })
+    }
+}

@@ -1,0 +1,123 @@
+//! What the user says of the tables.
+
+use encoding_rs::{Encoding, UTF_8};
+use serde::{Deserialize, Serialize};
+
+use crate::error::quoted;
+use crate::table::{Role, Table, folded};
+use crate::{Error, Repeats};
+
+/// How [`Tables`](crate::Tables) are written. By default, each column has the name of its field here.
+///
+/// Later versions will read what this one serialises.
+#[non_exhaustive]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TableFormat {
+    /// The column of the nodes' ids.
+    pub id: Option<String>,
+    /// The column of the nodes' labels.
+    pub label: Option<String>,
+    /// The column that marks nodes as `train`, `val` or `test`.
+    pub split: Option<String>,
+    /// The column of the nodes that edges leave.
+    pub source: Option<String>,
+    /// The column of the nodes that edges enter.
+    pub target: Option<String>,
+    /// The column of the edges' weights. Where edge features are read, it is one of them.
+    pub weight: Option<String>,
+    /// Columns of either file to leave out.
+    pub ignore: Vec<String>,
+    /// Columns of either file that hold categories, whatever they look like.
+    pub categorical: Vec<String>,
+    /// A label of the WHATWG Encoding Standard, such as `windows-1252`. By default, UTF-8.
+    pub encoding: Option<String>,
+    /// By default a repeated edge counts once, and its values must not differ.
+    pub repeats: Option<Repeats>,
+}
+
+impl TableFormat {
+    pub(super) fn text_encoding(&self) -> Result<&'static Encoding, Error> {
+        let Some(label) = &self.encoding else { return Ok(UTF_8) };
+        Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+            let error =
+                Error::Argument { operation: "reading tables", cause: format!("{} is no encoding", quoted(label)) };
+            error.or_set("Name one such as utf-8, windows-1252, macintosh or shift_jis with", &["encoding"])
+        })
+    }
+
+    pub(super) fn ends(&self) -> [Role<'_>; 2] {
+        [role("source", &self.source), role("target", &self.target)]
+    }
+
+    /// A name that is in neither header is probably mistyped.
+    pub(super) fn check_lists(&self, nodes: Option<&Table>, edges: &Table) -> Result<(), Error> {
+        for (option, names) in [("ignore", &self.ignore), ("categorical", &self.categorical)] {
+            let is_absent =
+                |name: &&String| nodes.into_iter().chain([edges]).all(|table| named(table, name).is_empty());
+            if let Some(name) = names.iter().find(is_absent) {
+                let of_nodes =
+                    nodes.map_or_else(String::new, |nodes| format!("The nodes have {}. ", nodes.header.listed()));
+                let cause = format!("there is no column `{name}`. {of_nodes}The edges have {}", edges.header.listed());
+                return Err(Error::Argument { operation: "reading tables", cause }.or_set("Correct", &[option]));
+            }
+        }
+        Ok(())
+    }
+
+    /// The columns of the `optional` roles, and those that are left for features. `taken` are the other roles' columns.
+    ///
+    /// A name that was given wins over a usual one, and must be there unless a model `is_trained`.
+    pub(super) fn assign<const N: usize>(
+        &self,
+        table: &Table,
+        taken: &[usize],
+        optional: [Role; N],
+        is_trained: bool,
+    ) -> Result<([Option<usize>; N], Vec<usize>), Error> {
+        let (mut taken, mut columns) = (taken.to_vec(), [None; N]);
+        let ignored = any_named(table, &self.ignore);
+        for is_given in [true, false] {
+            for (column, &role) in
+                columns.iter_mut().zip(&optional).filter(|(_, role)| role.given.is_some() == is_given)
+            {
+                *column = table
+                    .column(role)?
+                    .filter(|column| is_given || !(taken.contains(column) || ignored.contains(column)));
+                if is_given && column.is_none() && !is_trained {
+                    return Err(table.lacks(role));
+                }
+                taken.extend(*column);
+            }
+        }
+        taken.sort_unstable();
+        if let Some(&[twice, _]) = taken.array_windows().find(|[a, b]| a == b) {
+            return Err(table
+                .file
+                .error(table.header.line, format!("{} is named for two roles", quoted(table.name(twice)))));
+        }
+        Ok((
+            columns,
+            table.named_columns().filter(|column| !taken.contains(column) && !ignored.contains(column)).collect(),
+        ))
+    }
+}
+
+pub(super) fn role<'a>(option: &'static str, given: &'a Option<String>) -> Role<'a> {
+    Role { option, given: given.as_deref() }
+}
+
+pub(super) fn any_named(table: &Table, names: &[String]) -> Vec<usize> {
+    names.iter().flat_map(|name| named(table, name)).collect()
+}
+
+/// The columns that are spelt so, or else those that are in another letter case.
+pub(super) fn named(table: &Table, name: &str) -> Vec<usize> {
+    let exact: Vec<_> = table.named_columns().filter(|&column| table.name(column) == name).collect();
+    let name = folded(name);
+    if exact.is_empty() {
+        table.named_columns().filter(|&column| folded(table.name(column)) == name).collect()
+    } else {
+        exact
+    }
+}

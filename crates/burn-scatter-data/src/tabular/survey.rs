@@ -1,0 +1,130 @@
+//! Finds out what each column holds.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::Reading;
+use super::encoding::{Field, Kind, category, is_missing, truth};
+use super::format::any_named;
+use crate::Error;
+use crate::error::{listed, quoted};
+use crate::table::{Table, looks_like_date, looks_like_number};
+
+const MAX_CATEGORIES: usize = 10_000;
+/// A column with numbers or dates and no more distinct words than this is theirs, however often the words come.
+const STRAY_WORDS: usize = 2;
+
+#[derive(Default)]
+struct Tally {
+    missing: usize,
+    numbers: usize,
+    dates: usize,
+    booleans: usize,
+    words: usize,
+    /// At first only some of the words, and in a column of text then all categories.
+    distinct: HashSet<String>,
+}
+
+impl Tally {
+    fn add(&mut self, cell: &str) {
+        let count = match cell {
+            _ if is_missing(cell) => &mut self.missing,
+            _ if looks_like_date(cell) => &mut self.dates,
+            _ if looks_like_number(cell) => &mut self.numbers,
+            _ if truth(cell).is_some() => &mut self.booleans,
+            _ => {
+                if self.distinct.len() <= STRAY_WORDS {
+                    self.distinct.insert(category(cell));
+                }
+                &mut self.words
+            }
+        };
+        *count += 1;
+    }
+
+    fn filled(&self) -> usize {
+        self.numbers + self.dates + self.booleans + self.words
+    }
+
+    /// `None` for text. Cells of another kind are refused when they are encoded.
+    fn kind(&self) -> Option<Kind> {
+        let (count, kind) =
+            if self.dates > self.numbers { (self.dates, Kind::Date) } else { (self.numbers, Kind::Number) };
+        match count {
+            0 => (self.booleans > 0 && self.words == 0).then_some(Kind::Boolean),
+            _ => (2 * count > self.filled() || self.distinct.len() <= STRAY_WORDS).then_some(kind),
+        }
+    }
+}
+
+/// The fields of those `columns` that make features, with no means to fill with yet.
+pub(super) fn fields(table: &Table, columns: &[usize], reading: &mut Reading) -> Result<Vec<Field>, Error> {
+    let mut tallies: Vec<_> = columns.iter().map(|&column| (column, Tally::default())).collect();
+    visit(table, tallies.iter_mut().collect(), Tally::add)?;
+    let categorical = any_named(table, &reading.format.categorical);
+    let kind = |column, tally: &Tally| tally.kind().filter(|_| !categorical.contains(&column));
+    let kinds: Vec<_> = tallies.iter().map(|(column, tally)| kind(*column, tally)).collect();
+    let texts = tallies.iter_mut().zip(&kinds).filter(|(_, kind)| kind.is_none()).map(|(tally, _)| tally);
+    visit(table, texts.collect(), |tally, cell| tally.distinct.extend((!is_missing(cell)).then(|| category(cell))))?;
+
+    let (mut fields, mut read, mut left_out) = (Vec::new(), BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
+    for ((column, tally), kind) in tallies.into_iter().zip(kinds) {
+        let reason = match tally.distinct.len() {
+            _ if tally.filled() == 0 => Some("left out, as they are empty"),
+            _ if kind.is_some() || categorical.contains(&column) => None,
+            1 if tally.missing == 0 => Some("left out, as their text is always the same"),
+            distinct => (2 * distinct > tally.filled()).then_some("left out, as their text is nearly unique"),
+        };
+        if let Some(reason) = reason {
+            left_out.entry(reason).or_default().push(column);
+            continue;
+        }
+        let has_flag = tally.missing > 0;
+        let kind = kind.map_or_else(|| categories(table, column, tally.distinct), Ok)?;
+        let field = Field { name: table.name(column).into(), kind, fill: Some(0.0), has_flag };
+        read.entry(describe(&field)).or_default().push(column);
+        fields.push(field);
+    }
+    reading.columns.extend(read.iter().filter_map(|(remark, columns)| table.note_columns(remark, columns)));
+    reading.notes.extend(
+        left_out.iter().filter_map(|(reason, columns)| table.note_columns(&format!("columns {reason}"), columns)),
+    );
+    Ok(fields)
+}
+
+/// One pass over the rows, if there is any column to pass over.
+fn visit(table: &Table, mut tallies: Vec<&mut (usize, Tally)>, add: impl Fn(&mut Tally, &str)) -> Result<(), Error> {
+    if tallies.is_empty() {
+        return Ok(());
+    }
+    table
+        .rows()
+        .try_for_each(|row| row.map(|row| tallies.iter_mut().for_each(|(column, tally)| add(tally, row.cell(*column)))))
+}
+
+fn categories(table: &Table, column: usize, distinct: HashSet<String>) -> Result<Kind, Error> {
+    if distinct.len() > MAX_CATEGORIES {
+        let (name, count) = (quoted(table.name(column)), distinct.len());
+        let error =
+            table.file.invalid(format!("column {name} has {count} categories, past the limit of {MAX_CATEGORIES}"));
+        return Err(error.or_set("Leave it out with", &["ignore"]));
+    }
+    let mut names = Vec::from_iter(distinct);
+    names.sort_unstable();
+    Ok(Kind::Categories(names))
+}
+
+fn describe(field: &Field) -> String {
+    let kind = match &field.kind {
+        Kind::Number => "numbers".into(),
+        Kind::Boolean => "true or false".into(),
+        Kind::Date => "dates".into(),
+        Kind::Categories(names) => {
+            format!("{} categories ({})", names.len(), listed(names.iter().map(String::as_str), 4))
+        }
+    };
+    match (field.has_flag, &field.kind) {
+        (false, _) => kind,
+        (true, Kind::Categories(_)) => kind + ", with a flag where missing",
+        (true, _) => kind + ", with the mean and a flag where missing",
+    }
+}
