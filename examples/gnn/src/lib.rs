@@ -4,6 +4,8 @@ pub mod backend;
 pub mod cli;
 #[cfg(feature = "remote")]
 mod connect;
+mod data;
+mod envelope;
 pub mod examples;
 pub mod model;
 mod saved;

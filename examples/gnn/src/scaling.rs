@@ -1,6 +1,8 @@
 //! How features are brought to a common scale, alike in training and in prediction.
 
-use burn_scatter_data::SparseMatrix;
+use std::mem::take;
+
+use burn_scatter_data::{EdgeFeatures, SparseMatrix};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -20,59 +22,96 @@ pub struct ColumnScale {
     spread: f64,
 }
 
-/// The values of a column other than zero.
-#[derive(Clone, Default)]
-struct Column(Vec<f64>);
+/// What the values of a column other than zero come to.
+#[derive(Clone, Copy, Default)]
+struct Column {
+    count: usize,
+    sum: f64,
+    /// The smallest and the largest.
+    range: Option<[f64; 2]>,
+    /// Of the differences from the mean.
+    squares: f64,
+}
 
 impl Column {
     fn centre_and_spread(&self, rows: usize) -> Option<(f64, f64)> {
-        let Self(values) = self;
-        if 2 * values.len() > rows && values.iter().any(|&value| value != 1.0) {
-            let mean = values.iter().sum::<f64>() / rows as f64;
-            let of_zeros = (rows - values.len()) as f64 * mean * mean;
-            let squares = values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() + of_zeros;
-            let is_constant = values.len() == rows && values.iter().all(|&value| value == values[0]);
-            if !is_constant {
-                return Some((mean, (squares / rows as f64).sqrt()));
-            }
+        let [low, high] = self.range?;
+        let is_constant = self.count == rows && low == high;
+        if 2 * self.count > rows && [low, high] != [1.0; 2] && !is_constant {
+            let mean = self.sum / rows as f64;
+            let of_zeros = (rows - self.count) as f64 * mean * mean;
+            return Some((mean, ((self.squares + of_zeros) / rows as f64).sqrt()));
         }
-        let largest = values.iter().fold(0.0, |largest, value| value.abs().max(largest));
+        let largest = high.max(-low);
         (largest > 1.0).then_some((0.0, largest))
     }
 }
 
-impl Scaling {
+impl ColumnScale {
     /// Standardises measurements: the columns that vary, are mostly not zero, and are not all 0 or 1.
     /// The others must stay sparse, so they are only shrunk to within ±1.
-    pub fn of_columns(features: &SparseMatrix) -> Self {
-        let mut columns = vec![Column::default(); features.columns];
-        for (&column, &value) in features.column_ids.iter().zip(&features.values) {
-            columns[column as usize].0.push(value.into());
+    fn of_entries([rows, columns]: [usize; 2], entries: impl Iterator<Item = (u32, f32)> + Clone) -> Vec<Self> {
+        let mut columns = vec![Column::default(); columns];
+        let entries = entries.filter(|&(_, value)| value != 0.0).map(|(at, value)| (at as usize, f64::from(value)));
+        for (at, value) in entries.clone() {
+            let Column { count, sum, range, .. } = &mut columns[at];
+            let [low, high] = range.unwrap_or([value; 2]);
+            (*count, *sum, *range) = (*count + 1, *sum + value, Some([low.min(value), high.max(value)]));
+        }
+        for (at, value) in entries {
+            columns[at].squares += (value - columns[at].sum / rows as f64).powi(2);
         }
         let scale = |(column, values): (u32, Column)| {
-            values.centre_and_spread(features.rows).map(|(centre, spread)| ColumnScale { column, centre, spread })
+            values.centre_and_spread(rows).map(|(centre, spread)| Self { column, centre, spread })
         };
-        Self::Columns((0..).zip(columns).filter_map(scale).collect())
+        (0..).zip(columns).filter_map(scale).collect()
+    }
+
+    pub fn of_edges(EdgeFeatures { width, values, .. }: &EdgeFeatures) -> Vec<Self> {
+        Self::of_entries([values.len() / width, *width], (0..*width as u32).cycle().zip(values.iter().copied()))
+    }
+
+    pub fn apply_to_edges(scales: &[Self], features: &mut EdgeFeatures) {
+        for row in features.values.chunks_mut(features.width) {
+            scales.iter().for_each(|scale| row[scale.column as usize] = scale.apply(row[scale.column as usize]));
+        }
+    }
+
+    fn apply(&self, value: f32) -> f32 {
+        ((f64::from(value) - self.centre) / self.spread) as f32
+    }
+}
+
+impl Scaling {
+    pub fn of_columns(features: &SparseMatrix) -> Self {
+        let entries = features.column_ids.iter().copied().zip(features.values.iter().copied());
+        Self::Columns(ColumnScale::of_entries([features.rows, features.columns], entries))
     }
 
     pub fn apply(&self, features: &mut SparseMatrix) {
         let Self::Columns(scales) = self else {
             return features.normalize_rows();
         };
-        let positions = features.row_ids.iter().copied().zip(features.column_ids.iter().copied());
-        let mut entries: Vec<_> = positions.zip(features.values.iter().copied()).collect();
-        // Centring moves the zeros too. The sort is stable, so a stored value is kept in place of its zero.
-        for scale in scales.iter().filter(|scale| scale.centre != 0.0) {
-            entries.extend((0..features.rows as u32).map(|row| ((row, scale.column), 0.0)));
-        }
-        entries.sort_by_key(|&(position, _)| position);
-        entries.dedup_by_key(|&mut (position, _)| position);
-        for ((_, column), value) in &mut entries {
-            if let Ok(at) = scales.binary_search_by_key(column, |scale| scale.column) {
-                *value = ((f64::from(*value) - scales[at].centre) / scales[at].spread) as f32;
+        let mut by_column = vec![None; features.columns];
+        scales.iter().for_each(|scale| by_column[scale.column as usize] = Some(scale));
+        // Centring moves the zeros too.
+        let centred: Vec<_> =
+            scales.iter().filter(|scale| scale.centre != 0.0).map(|scale| (scale.column, 0.0)).collect();
+        let SparseMatrix { rows, row_ids, column_ids, values, .. } = features;
+        let mut stored = take(row_ids).into_iter().zip(take(column_ids).into_iter().zip(take(values))).peekable();
+        let mut entries = Vec::new();
+        for row in 0..*rows as u32 {
+            entries.extend(std::iter::from_fn(|| stored.next_if(|entry| entry.0 == row)).map(|(_, entry)| entry));
+            entries.extend(&centred);
+            // The sort is stable, so a stored value is kept in place of its zero.
+            entries.sort_by_key(|&(column, _)| column);
+            entries.dedup_by_key(|&mut (column, _)| column);
+            for (column, value) in entries.drain(..) {
+                row_ids.push(row);
+                column_ids.push(column);
+                values.push(by_column[column as usize].map_or(value, |scale| scale.apply(value)));
             }
         }
-        ((features.row_ids, features.column_ids), features.values) = entries.into_iter().unzip();
     }
 }
 

@@ -1,6 +1,8 @@
 //! The command line.
 
-mod data;
+mod labels;
+mod links;
+mod load;
 pub(crate) mod output;
 mod plot;
 mod predict;
@@ -8,6 +10,7 @@ mod report;
 mod serve;
 mod source;
 mod supervise;
+mod table;
 mod train;
 
 use std::fmt::Display;
@@ -16,6 +19,11 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
+
+use crate::train::Interrupted;
+
+/// What a shell reports after Ctrl-C.
+const INTERRUPTED: u8 = 130;
 
 /// Trains graph neural networks with burn-scatter. With no arguments, on Zachary's karate club.
 #[derive(Parser)]
@@ -27,9 +35,9 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Train a classifier of nodes or of graphs, and print its test accuracy
+    /// Train a model of nodes, graphs or links, and print its test scores
     Train(train::Options),
-    /// Apply a saved model, and print a CSV of id, label and confidence
+    /// Apply a saved model, and print its predictions as CSV
     Predict(predict::Options),
     /// Lend a backend to `gnn train --backend ws://HOST:PORT`
     Serve(serve::Options),
@@ -46,8 +54,18 @@ pub fn main() -> ExitCode {
     let Err(error) = outcome else {
         return ExitCode::SUCCESS;
     };
+    if error.is::<Interrupted>() {
+        note(error);
+        return ExitCode::from(INTERRUPTED);
+    }
+    let message = match error.downcast_ref() {
+        // The readers' options have the names of the flags.
+        Some(burn_scatter_data::Error::Unsettled { error, remedy, options, .. }) => {
+            format!("{error}. {remedy} --{}", options.join(" and --"))
+        }
+        _ => format!("{error:#}"),
+    };
     // Burn's errors span several lines.
-    let message = format!("{error:#}");
     note(format_args!("error: {}", message.lines().map(str::trim).collect::<Vec<_>>().join(" ")));
     ExitCode::FAILURE
 }

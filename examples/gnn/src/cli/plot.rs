@@ -9,15 +9,16 @@ use crate::train::{Epoch, Run};
 const WIDTH: usize = 800;
 const HEIGHT: usize = 500;
 
-type Series = (&'static str, fn(&Epoch) -> Option<f64>);
+type Series<'a> = (&'static str, &'a dyn Fn(&Epoch) -> Option<f64>);
 
-/// The losses and, below them, the validation accuracy if there is any.
+/// The losses and, below them, the validation score if there is any.
 pub fn curves(run: &Run) -> Result<String> {
     let losses: [Series; 2] =
-        [("training", |epoch| Some(epoch.loss)), ("validation", |epoch| Some(epoch.validation?.loss))];
+        [("training", &|epoch| Some(epoch.loss)), ("validation", &|epoch| Some(epoch.validation?.loss))];
     let mut charts = vec![chart(run, "loss", &losses)?];
-    if run.validation_accuracy.is_some() {
-        charts.push(chart(run, "accuracy", &[("validation", |epoch| Some(epoch.validation?.accuracy))])?);
+    let score = |epoch: &Epoch| run.measure.of(&epoch.validation?);
+    if run.history.curve.iter().any(|epoch| score(epoch).is_some()) {
+        charts.push(chart(run, &run.measure.to_string(), &[("validation", &score)])?);
     }
     let height = HEIGHT * charts.len();
     let placed = |(at, chart)| format!("<g transform=\"translate(0 {})\">\n{chart}</g>\n", at * HEIGHT);
@@ -27,10 +28,10 @@ pub fn curves(run: &Run) -> Result<String> {
 
 fn chart(run: &Run, quantity: &str, series: &[Series]) -> Result<String> {
     let lines = series.iter().filter_map(|&(name, value)| {
-        let points = (1..).zip(&run.curve).map(|(number, epoch)| Some((number, value(epoch)?)));
+        let points = (1..).zip(&run.history.curve).map(|(number, epoch)| Some((number, value(epoch)?)));
         Some(plot(name).line(points.collect::<Option<Vec<(i128, f64)>>>()?.into_iter()))
     });
-    let title = format!("{}, best at epoch {}", super::report::name(run), run.epoch);
+    let title = format!("{}, best at epoch {}", super::report::name(run), run.history.best_epoch);
     let data = poloto::plots!(lines.collect::<Vec<_>>(), markers([0], [0.0]));
     let chart = poloto::frame_build().data(data).build_and_label((title, "epoch", quantity));
     Ok(chart.append_to(poloto::header().light_theme()).render_string()?)

@@ -1,84 +1,115 @@
 //! `gnn predict`.
 
-use std::io;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail, ensure};
 use burn::tensor::Device;
+use burn_scatter_data::Tables;
 use clap::Args;
 
-use super::data::Data;
-use super::source::Source;
+use super::load::{self, Unlabelled};
+use super::source::DataFlags;
 use super::supervise::supervise;
-use crate::saved::SavedModel;
+use super::{links, table};
+use crate::examples::Examples;
+use crate::model::Task;
+use crate::saved::{Description, SavedModel};
 use crate::session::BackendFlags;
-use crate::train::{Prediction, predict};
+use crate::train::{Probabilities, read_finite};
 
 #[derive(Args)]
 pub struct Options {
     /// A file that `gnn train --save` wrote
     #[arg(long, value_name = "FILE")]
     model: PathBuf,
-    /// A folder of the kind that the model was trained on, which needs no labels, or the name of its data set
-    #[arg(long, value_name = "FOLDER")]
-    data: Source,
-    /// Where data sets with names are kept, and downloaded to if missing [default: in the user's cache folder]
-    #[arg(long, value_name = "DIR")]
-    data_dir: Option<PathBuf>,
+    /// Add a column for the probability of each class
+    #[arg(long)]
+    probabilities: bool,
+    /// Add columns for the model's last hidden layer
+    #[arg(long)]
+    embeddings: bool,
+    /// For a model of links: score the pairs in this CSV file of sources and targets
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["top", "embeddings"])]
+    pairs: Option<PathBuf>,
+    /// For a model of links: list each node's K likeliest new neighbours
+    #[arg(long, value_name = "K", conflicts_with = "embeddings")]
+    top: Option<NonZeroUsize>,
     #[command(flatten)]
     device: BackendFlags,
+    #[command(flatten)]
+    data: DataFlags,
 }
 
+/// Nothing is printed until all is known, so that a failure leaves no table that looks whole.
 pub fn run(options: Options) -> Result<()> {
+    ensure!(options.data.names_any(), "name the data to predict on, with --data or with --nodes and --edges");
     let saved = SavedModel::read(&options.model)?;
-    let mut data = Data::for_prediction(options.data.find(options.data_dir.as_deref())?, &saved.description)?;
-    let (ids, class_names) = (std::mem::take(&mut data.ids), saved.description.class_names.clone());
-    let items: Vec<_> = (0..ids.len() as u32).collect();
-
-    let work = move |device: &Device, send: &dyn Fn(Vec<Prediction>)| {
-        let (classifier, model) = (saved.classifier(device)?, saved.description.architecture.model);
-        data.examples(model, device)?.batches(&items).try_for_each(|batch| predict(&classifier, &batch?).map(send))
-    };
-    // Nothing is printed until all is known, so that a failure leaves no table that looks whole.
-    let mut predictions = Vec::new();
-    supervise(&options.device, "batch", work, |batch| predictions.extend(batch))?;
-    print_table(&ids, &class_names, &predictions).context("cannot write to standard output")
-}
-
-fn print_table(ids: &[String], class_names: &[String], predictions: &[Prediction]) -> Result<()> {
-    let mut table = csv::Writer::from_writer(io::stdout().lock());
-    table.write_record(["id", "label", "confidence"])?;
-    for (id, prediction) in ids.iter().zip(predictions) {
-        let confidence = format!("{:.4}", prediction.confidence());
-        table.write_record([defused(id), defused(&class_names[prediction.class()]), confidence])?;
+    let task = saved.description.architecture.task;
+    match (task, options.pairs.is_some() || options.top.is_some()) {
+        (Task::Link, false) if !options.embeddings => bail!("a model of links needs --pairs, --top or --embeddings"),
+        (Task::Classify | Task::Regress, true) => bail!("--pairs and --top are for a model of links"),
+        _ => ensure!(task != Task::Regress || !options.probabilities, "a model of numbers has no probabilities"),
     }
-    Ok(table.flush()?)
-}
-
-/// Puts an apostrophe before what a spreadsheet would run as a formula.
-fn defused(cell: &str) -> String {
-    let is_formula = |text: &str| {
-        let is_number = text.trim().parse::<f64>().is_ok_and(f64::is_finite);
-        let start = text.trim_start_matches(|letter: char| letter.is_whitespace() || letter == '"');
-        start.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) && !is_number
+    let (Unlabelled { set, ids, format }, remarks) = load::for_prediction(&options.data, &saved.description)?;
+    let request = if let Some(path) = &options.pairs {
+        let mut tables = Tables::new(None, path.clone());
+        tables.format = format;
+        Some(links::Request::Pairs(load::with_progress(tables, |tables| Ok(tables.read_pairs(path, &ids)?))?))
+    } else {
+        options.top.map(|count| links::Request::top(count.get(), ids.len())).transpose()?
     };
-    // In some locales a spreadsheet starts a new cell after any of these, whatever the quotes say.
-    let pieces = cell.split_inclusive([';', '\t', '\r', '\n']);
-    pieces.flat_map(|piece| [if is_formula(piece) { "'" } else { "" }, piece]).collect()
+    remarks.show();
+    if let Some(request) = request {
+        return links::predict(saved, set, &ids, request, &options.device);
+    }
+
+    let (description, items, embeds) =
+        (saved.description.clone(), Vec::from_iter(0..ids.len() as u32), options.embeddings);
+    let work = move |device: &Device, send: &dyn Fn([Vec<f32>; 2])| {
+        let (network, model) = (saved.network(device)?, saved.description.architecture.model);
+        for batch in Examples::new(&set, model, device)?.batches(&items) {
+            let rows = network.rows(&batch?, 0.0, embeds && task != Task::Link)?;
+            send([read_finite(rows.outputs)?, rows.embeddings.map(read_finite).transpose()?.unwrap_or_default()]);
+        }
+        Ok(())
+    };
+    let (mut outputs, mut embeddings) = (Vec::new(), Vec::new());
+    supervise(&options.device, "batch", work, |[a, b]| (outputs.extend(a), embeddings.extend(b)).0)?;
+    print(&ids, &outputs, if task == Task::Link { &outputs } else { &embeddings }, &description, options.probabilities)
 }
 
-#[cfg(test)]
-mod tests {
-    use super::defused;
+fn print(
+    ids: &[String],
+    outputs: &[f32],
+    embeddings: &[f32],
+    model: &Description,
+    has_probabilities: bool,
+) -> Result<()> {
+    let (Description { architecture, class_names, label_scale, .. }, width) = (model, embeddings.len() / ids.len());
+    let shown_classes = if has_probabilities { class_names.len() } else { 0 };
+    let names: &[_] = match architecture.task {
+        Task::Classify => &["id", "label", "confidence"],
+        Task::Regress => &["id", "value"],
+        Task::Link => &["id"],
+    };
+    let mut header: Vec<_> = names.iter().map(ToString::to_string).collect();
+    header.extend(class_names[..shown_classes].iter().map(|name| format!("probability_{name}")));
+    header.extend((1..=width).map(|column| format!("embedding_{column}")));
 
-    #[test]
-    fn formulas_are_defused_and_numbers_stay() {
-        for formula in ["=1+1", "+A1", "-1+1", "@SUM(A1)", " =1", "-inf", "＝1"] {
-            assert_eq!(defused(formula), format!("'{formula}"));
+    let row = |(at, (id, output)): (usize, (&String, &[f32]))| {
+        let mut row = vec![id.clone()];
+        match architecture.task {
+            Task::Classify => {
+                let probabilities = Probabilities::new(output);
+                row.extend([class_names[probabilities.class()].clone(), format!("{:.4}", probabilities.confidence())]);
+                row.extend(probabilities.0[..shown_classes].iter().map(|logarithm| table::number(logarithm.exp())));
+            }
+            Task::Regress => row.push(table::number(label_scale.number(output[0]))),
+            Task::Link => {}
         }
-        assert_eq!(defused("a;=1\t@b"), "a;'=1\t'@b");
-        for plain in ["-1", "+2.5", "a=b", "ann@example.org", "a;b", ""] {
-            assert_eq!(defused(plain), plain);
-        }
-    }
+        row.extend(embeddings[at * width..][..width].iter().map(|&value| table::number(value.into())));
+        row
+    };
+    table::print(header, ids.iter().zip(outputs.chunks(architecture.outputs)).enumerate().map(row))
 }

@@ -2,77 +2,143 @@
 
 use std::fmt;
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use crate::train::Run;
+use crate::model::Task;
+use crate::train::{Measure, Run, Scores, mean};
 
-pub struct Report {
-    /// Empty if there is no test set.
-    accuracies: Vec<f64>,
-    validation_accuracy: Option<f64>,
-    epochs: Vec<usize>,
-    epochs_run: Vec<usize>,
-    /// In cross-validation: the highest point of the mean curve over the folds, and its epoch.
-    best_mean: Option<(f64, usize)>,
-    /// The median, so that the steps that compile kernels do not count.
-    step_ms: f64,
+/// A lead over the trivial predictor counts from this many standard errors.
+const CLEAR_LEAD: f64 = 2.0;
+
+pub struct Report<'a> {
+    /// They must hold at least one step.
+    pub runs: &'a [Run],
+    pub task: Task,
 }
 
-impl Report {
-    /// `runs` must hold at least one step.
-    pub fn new(runs: &[Run]) -> Self {
-        let mut times: Vec<_> = runs.iter().flat_map(|run| &run.step_times).collect();
-        times.sort_unstable();
-        let mean_curve = (0..runs[0].fold_accuracies.len())
-            .filter_map(|epoch| Some((mean(runs.iter().map(|run| run.fold_accuracies[epoch]))?, epoch + 1)));
-        Self {
-            accuracies: runs.iter().filter_map(|run| run.test_accuracy).collect(),
-            validation_accuracy: mean(runs.iter().filter_map(|run| run.validation_accuracy)),
-            epochs: runs.iter().map(|run| run.epoch).collect(),
-            epochs_run: runs.iter().map(|run| run.curve.len()).collect(),
-            best_mean: mean_curve.reduce(|best, point| if point.0 > best.0 { point } else { best }),
-            step_ms: times[times.len() / 2].as_secs_f64() * 1e3,
-        }
-    }
+type Whose = fn(&Run) -> Option<Scores>;
+const OURS: Whose = |run| run.test;
+const TRIVIAL: Whose = |run| run.baseline;
 
+impl Report<'_> {
     pub fn to_json(&self) -> Value {
-        let (test_accuracy, std) = self.mean_and_deviation().unzip();
+        let key = |measure| format!("test_{}", json!(measure).as_str().unwrap_or_default());
+        let means =
+            |whose| Map::from_iter(Measure::ALL.map(|measure| (key(measure), json!(self.mean(whose, measure)))));
         let mut summary = json!({
-            "test_accuracy": test_accuracy,
-            "test_accuracy_std": std,
-            "test_accuracies": self.accuracies,
-            "validation_accuracy": self.validation_accuracy,
-            "best_epochs": self.epochs,
-            "epochs_run": self.epochs_run,
-            "step_ms": self.step_ms,
+            "task": self.task,
+            "baseline": means(TRIVIAL),
+            "chosen_by": self.runs[0].measure,
+            "test_accuracies": self.values(OURS, Measure::Accuracy).collect::<Vec<_>>(),
+            "validation_accuracy": self.mean(|run| run.history.validation(), Measure::Accuracy),
+            "best_epochs": self.runs.iter().map(|run| run.history.best_epoch).collect::<Vec<_>>(),
+            "epochs_run": self.runs.iter().map(|run| run.history.curve.len()).collect::<Vec<_>>(),
+            "step_ms": self.step_ms(),
         });
-        if let Some((accuracy, epoch)) = self.best_mean {
+        for measure in Measure::ALL {
+            summary[key(measure)] = json!(self.mean(OURS, measure));
+            summary[key(measure) + "_std"] = json!(self.deviation(measure));
+        }
+        if let Some((accuracy, epoch)) = self.best_mean() {
             summary["best_mean_accuracy"] = accuracy.into();
             summary["best_mean_epoch"] = epoch.into();
         }
         summary
     }
 
+    /// What to say if the model has learnt nothing that the test set shows.
+    pub fn warning(&self, is_balanced: bool) -> Option<String> {
+        let lead = |measure: Measure| Some(measure.lead(self.mean(OURS, measure)?, self.mean(TRIVIAL, measure)?));
+        let (measure, chance) = (self.runs[0].measure, mean(self.runs.iter().filter_map(|run| run.chance)));
+        let is_luck = lead(measure).zip(chance).is_some_and(|(lead, chance)| lead <= CLEAR_LEAD * chance);
+        // A model can rank well and still give every example the commonest class.
+        let has_useless_classes = lead(Measure::F1).is_some_and(|lead| lead <= 0.0);
+        let measure = [(is_luck, measure), (has_useless_classes, Measure::F1)].into_iter().find(|it| it.0)?.1;
+        let [ours, trivial] = [self.mean(OURS, measure)?, self.mean(TRIVIAL, measure)?];
+        let luck = if measure.lead(ours, trivial) > 0.0 { ", a lead that luck could give" } else { "" };
+        let is_skewed = self.task == Task::Classify && self.runs[0].measure != Measure::Accuracy;
+        let advice =
+            if is_skewed && !is_balanced { ". One class is most of the labels, which --balance is for" } else { "" };
+        Some(format!(
+            "the model is no better than the trivial one, which {}: the {measure} is {} against {}{luck}{advice}",
+            match self.task {
+                Task::Classify => "gives the commonest class",
+                Task::Regress => "gives the mean",
+                Task::Link => "scores all pairs alike",
+            },
+            Figure(ours),
+            Figure(trivial)
+        ))
+    }
+
+    fn values(&self, whose: Whose, measure: Measure) -> impl Iterator<Item = f64> {
+        self.runs.iter().filter_map(move |run| measure.of(&whose(run)?))
+    }
+
+    fn mean(&self, whose: Whose, measure: Measure) -> Option<f64> {
+        mean(self.values(whose, measure))
+    }
+
     /// The population standard deviation, which is 0 for one run.
-    fn mean_and_deviation(&self) -> Option<(f64, f64)> {
-        let centre = mean(self.accuracies.iter().copied())?;
-        Some((centre, mean(self.accuracies.iter().map(|accuracy| (accuracy - centre).powi(2)))?.sqrt()))
+    fn deviation(&self, measure: Measure) -> Option<f64> {
+        let centre = self.mean(OURS, measure)?;
+        mean(self.values(OURS, measure).map(|value| (value - centre).powi(2))).map(f64::sqrt)
+    }
+
+    /// In cross-validation: the highest point of the mean curve over the folds, and its epoch.
+    fn best_mean(&self) -> Option<(f64, usize)> {
+        let point = |epoch| Some((mean(self.runs.iter().map(|run| run.fold_accuracies[epoch]))?, epoch + 1));
+        let curve = (0..self.runs[0].fold_accuracies.len()).filter_map(point);
+        curve.reduce(|best, point| if point.0 > best.0 { point } else { best })
+    }
+
+    /// The median, so that the steps that compile kernels do not count.
+    fn step_ms(&self) -> f64 {
+        let mut times: Vec<_> = self.runs.iter().flat_map(|run| &run.history.step_ms).copied().collect();
+        times.sort_unstable_by(f32::total_cmp);
+        times[times.len() / 2].into()
+    }
+
+    fn listed(&self, whose: Whose) -> Vec<String> {
+        let listed = |measure| Some(format!("{measure} {}", Figure(self.mean(whose, measure)?)));
+        Measure::ALL.into_iter().filter_map(listed).collect()
     }
 }
 
-impl fmt::Display for Report {
+impl fmt::Display for Report<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let count = self.accuracies.len();
-        let unit = if self.best_mean.is_some() { "folds" } else { "runs" };
-        match self.mean_and_deviation() {
-            None => write!(formatter, "no test set")?,
-            Some((mean, _)) if count == 1 => write!(formatter, "test accuracy {mean:.4}")?,
-            Some((mean, std)) => write!(formatter, "test accuracy {mean:.4} ± {std:.4} over {count} {unit}")?,
+        let mut ours = self.listed(OURS);
+        if let Some(deviation) = Measure::ALL.into_iter().find_map(|measure| self.deviation(measure)) {
+            let count = self.runs.iter().filter_map(OURS).count();
+            let unit = if self.runs[0].fold.is_some() { "folds" } else { "runs" };
+            if count > 1 {
+                ours[0] += &format!(" ± {} over {count} {unit}", Figure(deviation));
+            }
+            write!(
+                formatter,
+                "test {}, against a trivial predictor's {}",
+                ours.join(", "),
+                self.listed(TRIVIAL).join(", ")
+            )?;
+        } else {
+            write!(formatter, "no test set")?;
         }
-        if let Some((accuracy, epoch)) = self.best_mean {
-            write!(formatter, ", best mean accuracy {accuracy:.4} (at epoch {epoch}, chosen on the test folds)")?;
+        if let Some((accuracy, epoch)) = self.best_mean() {
+            write!(formatter, "; best mean accuracy {accuracy:.4} (at epoch {epoch}, chosen on the test folds)")?;
         }
-        write!(formatter, ", {:.2} ms a training step", self.step_ms)
+        write!(formatter, "; {:.2} ms a training step", self.step_ms())
+    }
+}
+
+/// With four decimals, unless those would hide it: an error is in the labels' own units.
+struct Figure(f64);
+
+impl fmt::Display for Figure {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            tiny if tiny > 0.0 && tiny < 0.001 => write!(formatter, "{tiny:.2e}"),
+            value => write!(formatter, "{value:.4}"),
+        }
     }
 }
 
@@ -84,47 +150,55 @@ pub fn name(run: &Run) -> String {
 }
 
 pub fn line(run: &Run) -> String {
-    let result = match (run.test_accuracy, run.validation_accuracy) {
-        (Some(accuracy), _) => format!("test accuracy {accuracy:.4}"),
-        (None, Some(accuracy)) => format!("validation accuracy {accuracy:.4}"),
-        (None, None) => "stopped".into(),
+    let sets = [("test", run.test), ("validation", run.history.validation())];
+    let scored = |(set, scores): (_, Option<Scores>)| {
+        let mut measures = [run.measure].into_iter().chain(Measure::ALL);
+        measures.find_map(|measure| Some(format!("{set} {measure} {}", Figure(measure.of(&scores?)?))))
     };
-    format!("{}: {result} at epoch {}", name(run), run.epoch)
-}
-
-fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
-    let (sum, count) = values.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
-    (count > 0.0).then(|| sum / count)
+    let result = sets.into_iter().find_map(scored).unwrap_or("stopped".into());
+    format!("{}: {result} at epoch {}", name(run), run.history.best_epoch)
 }
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
     use super::*;
+    use crate::train::History;
 
-    fn run(test_accuracy: f64, step_ms: &[u64], fold_accuracies: &[f64]) -> Run {
+    fn run(accuracy: f64, step_ms: &[f32], fold_accuracies: &[f64]) -> Run {
+        let scores = |accuracy| Some(Scores { accuracy: Some(accuracy), ..Scores::default() });
         Run {
             seed: 0,
             fold: None,
-            epoch: 1,
-            validation_accuracy: None,
-            test_accuracy: Some(test_accuracy),
-            curve: Vec::new(),
-            step_times: step_ms.iter().copied().map(Duration::from_millis).collect(),
+            measure: Measure::Accuracy,
+            history: History { step_ms: step_ms.to_vec(), ..History::default() },
+            test: scores(accuracy),
+            baseline: scores(0.25),
+            chance: Some(0.125),
             fold_accuracies: fold_accuracies.to_vec(),
         }
     }
 
+    fn report(runs: &[Run]) -> Report<'_> {
+        Report { runs, task: Task::Classify }
+    }
+
     #[test]
     fn runs_are_summarised_by_mean_deviation_and_median_step() {
-        let report = Report::new(&[run(0.5, &[900, 1], &[]), run(1.0, &[2], &[])]);
-        assert_eq!(report.to_string(), "test accuracy 0.7500 ± 0.2500 over 2 runs, 2.00 ms a training step");
+        assert_eq!(
+            report(&[run(0.5, &[900.0, 1.0], &[]), run(1.0, &[2.0], &[])]).to_string(),
+            "test accuracy 0.7500 ± 0.2500 over 2 runs, against a trivial predictor's accuracy 0.2500; 2.00 ms a training step"
+        );
     }
 
     #[test]
     fn the_best_mean_takes_one_epoch_for_all_folds() {
-        let report = Report::new(&[run(0.5, &[1], &[1.0, 0.75, 0.0]), run(0.5, &[1], &[0.0, 0.75, 1.0])]);
-        assert_eq!(report.best_mean, Some((0.75, 2)));
+        let runs = [run(0.5, &[1.0], &[1.0, 0.75, 0.0]), run(0.5, &[1.0], &[0.0, 0.75, 1.0])];
+        assert_eq!(report(&runs).best_mean(), Some((0.75, 2)));
+    }
+
+    #[test]
+    fn a_lead_within_two_standard_errors_is_warned_of() {
+        let warns = |accuracy| report(&[run(accuracy, &[1.0], &[])]).warning(false).is_some();
+        assert_eq!([0.1, 0.25, 0.5, 0.51].map(warns), [true, true, true, false]);
     }
 }

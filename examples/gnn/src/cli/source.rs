@@ -4,25 +4,86 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use anyhow::{Context, Error, Result, bail};
-use burn_scatter_data::{FolderKind, NodeDataset, Planetoid, TuDataset, cache_dir, karate_club};
+use burn_scatter_data::{FolderKind, NodeDataset, Planetoid, Tables, TuDataset, cache_dir, karate_club};
+use burn_scatter_data::{Repeats, TableFormat};
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::note;
 
+const PLANETOIDS: [(Planetoid, &str); 2] = [(Planetoid::Cora, "Cora"), (Planetoid::Citeseer, "CiteSeer")];
+const REPEATS: [(&str, Repeats); 4] =
+    [("sum", Repeats::Sum), ("mean", Repeats::Mean), ("max", Repeats::Max), ("keep", Repeats::Keep)];
+
+/// For `#[command(flatten)]` in every command that reads data.
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Data")]
+pub struct DataFlags {
+    /// A folder with nodes.csv and edges.csv, or as TU or OGB has it; an .npz file; or karate, cora, citeseer, mutag,
+    /// proteins or tu:NAME
+    #[arg(long, value_name = "PATH|NAME", conflicts_with_all = ["nodes", "edges"])]
+    data: Option<Source>,
+    /// Where data sets with names are kept, and downloaded to if missing [default: in the user's cache folder]
+    #[arg(long, value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+    /// A CSV file of nodes, which may be gzipped
+    #[arg(long, value_name = "FILE", requires = "edges")]
+    nodes: Option<PathBuf>,
+    /// A CSV file of edges, which may be gzipped
+    #[arg(long, value_name = "FILE")]
+    edges: Option<PathBuf>,
+    /// The column of the nodes' ids [default: id]
+    #[arg(long, value_name = "COLUMN")]
+    id: Option<String>,
+    /// The column of the labels [default: label]; for TU and OGB, its number from 1
+    #[arg(long, value_name = "COLUMN")]
+    label: Option<String>,
+    /// The column that says train, val or test [default: split]
+    #[arg(long, value_name = "COLUMN")]
+    split: Option<String>,
+    /// The column of the nodes that edges leave [default: source]
+    #[arg(long, value_name = "COLUMN")]
+    source: Option<String>,
+    /// The column of the nodes that edges enter [default: target]
+    #[arg(long, value_name = "COLUMN")]
+    target: Option<String>,
+    /// The column of the edges' weights [default: weight]
+    #[arg(long, value_name = "COLUMN")]
+    weight: Option<String>,
+    /// Columns to leave out
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    ignore: Vec<String>,
+    /// Columns that hold categories, though they look like numbers or names
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    categorical: Vec<String>,
+    /// The CSV files' encoding, such as windows-1252 [default: utf-8]
+    #[arg(long, value_name = "LABEL")]
+    encoding: Option<String>,
+    /// How the rows of a repeated edge merge [default: it counts once, and they must not differ]
+    #[arg(long, value_name = "HOW", value_parser = PossibleValuesParser::new(REPEATS.map(|(name, _)| name)).try_map(repeats))]
+    repeats: Option<Repeats>,
+}
+
+fn repeats(name: String) -> Result<Repeats> {
+    REPEATS.into_iter().find(|(known, _)| *known == name).map(|(_, repeats)| repeats).context("unknown")
+}
+
 #[derive(Clone)]
-pub enum Source {
+enum Source {
     Karate,
     Planetoid(Planetoid),
     /// A TU data set, by its name.
     Tu(String),
-    Folder(PathBuf),
+    Path(PathBuf),
 }
 
 /// A source, once whatever was missing has been downloaded.
-#[expect(clippy::large_enum_variant, reason = "there is one for a command")]
 pub enum Found {
     Named { name: &'static str, data: NodeDataset },
-    Csv(PathBuf),
+    Tables(Tables<'static>),
     Tu(PathBuf),
+    Ogb(PathBuf),
+    Npz(PathBuf),
 }
 
 impl FromStr for Source {
@@ -32,48 +93,105 @@ impl FromStr for Source {
         let path = Path::new(text);
         Ok(match text.to_lowercase().as_str() {
             // A user's own folder may well be called `cora`.
-            _ if FolderKind::of(path).is_ok() || path.join("nodes.csv").exists() => Self::Folder(path.into()),
+            _ if FolderKind::of(path).is_ok() || path.join("nodes.csv").exists() => Self::Path(path.into()),
             "karate" => Self::Karate,
             "cora" => Self::Planetoid(Planetoid::Cora),
             "citeseer" => Self::Planetoid(Planetoid::Citeseer),
             "mutag" | "proteins" => Self::Tu(text.to_uppercase()),
             _ if let Some(name) = text.strip_prefix("tu:") => Self::Tu(name.into()),
-            _ if path.is_dir() => Self::Folder(path.into()),
-            _ if path.exists() => bail!("this is a file; name the folder that holds it"),
-            _ => bail!("expected a folder, or one of karate, cora, citeseer, mutag, proteins and tu:NAME"),
+            name if path.is_dir() || name.ends_with(".npz") => Self::Path(path.into()),
+            _ if path.exists() => bail!("this is a file; name the folder that holds it, or use --nodes and --edges"),
+            _ => {
+                bail!("expected a folder, an .npz file, or one of karate, cora, citeseer, mutag, proteins and tu:NAME")
+            }
         })
     }
 }
 
-impl Source {
-    /// `downloads` is where data sets with names are kept, in place of the user's cache.
-    pub fn find(&self, downloads: Option<&Path>) -> Result<Found> {
-        let folder = |in_cache| match downloads {
-            Some(folder) => Ok(folder.to_owned()),
+impl DataFlags {
+    pub fn names_any(&self) -> bool {
+        self.data.is_some() || self.edges.is_some()
+    }
+
+    /// What the flags say of tables. A model's `saved` format says the rest.
+    pub fn format(&self, mut saved: TableFormat) -> TableFormat {
+        let given = [&self.id, &self.label, &self.split, &self.source, &self.target, &self.weight, &self.encoding];
+        let TableFormat { id, label, split, source, target, weight, encoding, .. } = &mut saved;
+        for (name, given) in [id, label, split, source, target, weight, encoding].into_iter().zip(given) {
+            *name = given.clone().or(name.take());
+        }
+        saved.ignore.extend_from_slice(&self.ignore);
+        saved.categorical.extend_from_slice(&self.categorical);
+        saved.repeats = self.repeats.or(saved.repeats);
+        saved
+    }
+
+    /// For data that is no table: the number of its column of labels. Any other flag for tables is an error.
+    pub fn label_column(&self, found: &Found) -> Result<Option<usize>> {
+        let mut format = self.format(TableFormat::default());
+        let number = match found {
+            Found::Tables(_) => return Ok(None),
+            Found::Tu(_) | Found::Ogb(_) => format.label.take().map(|text| text.parse()).transpose(),
+            _ => Ok(None),
+        };
+        if format != TableFormat::default() {
+            bail!("the flags that name columns, --encoding and --repeats are for CSV tables, and this data is none");
+        }
+        number.context("this data has no header, so --label takes a column's number, from 1")
+    }
+
+    pub fn find(&self) -> Result<Found> {
+        if let Some(edges) = &self.edges {
+            return Ok(Found::Tables(Tables::new(self.nodes.clone(), edges.clone())));
+        }
+        let folder = |in_cache| match &self.data_dir {
+            Some(folder) => Ok(folder.clone()),
             None => cache_dir().map(|cache| cache.join(in_cache)).context("pass --data-dir"),
         };
-        Ok(match self {
-            Self::Karate => Found::Named { name: "karate", data: karate_club() },
-            Self::Planetoid(dataset) => {
+        match self.data.as_ref().unwrap_or(&Source::Karate) {
+            Source::Karate => Ok(Found::Named { name: "karate", data: karate_club() }),
+            Source::Planetoid(dataset) => {
                 let folder = folder("planetoid")?;
-                if !dataset.is_present(&folder) {
+                let of_pyg = PLANETOIDS.map(|(_, name)| folder.join(name).join("raw"));
+                let present = [&folder].into_iter().chain(&of_pyg).find(|folder| dataset.is_present(folder));
+                if present.is_none() {
                     note(format_args!("downloading {} to {}", dataset.name(), folder.display()));
                     dataset.download_missing(&folder)?;
                 }
-                Found::Named { name: dataset.name(), data: dataset.read(&folder)? }
+                planetoid(*dataset, present.unwrap_or(&folder))
             }
-            Self::Tu(name) => {
+            Source::Tu(name) => {
                 let parent = folder("tu")?;
                 if !TuDataset::is_present(name, &parent) {
                     note(format_args!("downloading {name} to {}", parent.display()));
                 }
-                Found::Tu(TuDataset::download_missing(name, &parent)?)
+                Ok(Found::Tu(TuDataset::download_missing(name, &parent)?))
             }
-            Self::Folder(path) => match FolderKind::of(path)? {
-                FolderKind::Csv => Found::Csv(path.clone()),
-                FolderKind::Tu => Found::Tu(path.clone()),
-                other => bail!("{} holds {other:?} data, which the trainer does not read", path.display()),
-            },
-        })
+            Source::Path(path) if path.is_dir() => in_folder(path),
+            Source::Path(path) => Ok(Found::Npz(path.clone())),
+        }
+    }
+}
+
+fn planetoid(dataset: Planetoid, folder: &Path) -> Result<Found> {
+    Ok(Found::Named { name: dataset.name(), data: dataset.read(folder)? })
+}
+
+fn in_folder(path: &Path) -> Result<Found> {
+    match FolderKind::of(path) {
+        Ok(FolderKind::Csv) => Ok(Found::Tables(Tables::in_folder(path))),
+        Ok(FolderKind::Tu) => Ok(Found::Tu(path.into())),
+        Ok(FolderKind::Ogb) => Ok(Found::Ogb(path.into())),
+        Ok(other) => bail!("{} holds {other:?} data, which the trainer does not read", path.display()),
+        // PyTorch Geometric keeps these in `NAME/raw`.
+        Err(error) => {
+            let raw = path.join("raw");
+            let npz = raw.join(path.canonicalize()?.file_name().unwrap_or_default()).with_extension("npz");
+            match PLANETOIDS.into_iter().find(|(dataset, _)| dataset.is_present(&raw)) {
+                Some((dataset, _)) => planetoid(dataset, &raw),
+                None if npz.is_file() => Ok(Found::Npz(npz)),
+                None => Err(error.into()),
+            }
+        }
     }
 }

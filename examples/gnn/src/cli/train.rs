@@ -8,27 +8,21 @@ use burn::tensor::Device;
 use clap::{Parser, value_parser};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::data::Data;
 use super::output::Output;
 use super::report::{self, Report};
-use super::source::Source;
+use super::source::DataFlags;
 use super::supervise::supervise;
-use super::{plot, print};
-use crate::examples::Examples;
-use crate::model::Model;
-use crate::saved::{Description, Preparation, SavedModel};
+use super::{load, note, plot, print};
+use crate::model::{Model, Task};
 use crate::session::BackendFlags;
-use crate::train::{Experiment, Outcome, Progress, Settings, Splitting};
+use crate::train::{Checkpoint, Choices, Experiment, Outcome, Plan, Progress};
 
 #[derive(Clone, Parser)]
 pub struct Options {
-    /// A folder with nodes.csv and edges.csv or in the TU format; or karate, cora, citeseer, mutag, proteins or tu:NAME
-    #[arg(long, value_name = "FOLDER|NAME", default_value = "karate")]
-    data: Source,
-    /// Where data sets with names are kept, and downloaded to if missing [default: in the user's cache folder]
-    #[arg(long, value_name = "DIR")]
-    data_dir: Option<PathBuf>,
-    /// Let each edge in a folder count only from its source to its target
+    /// What to predict [default: classify, unless the labels look like numbers or names]
+    #[arg(long)]
+    task: Option<Task>,
+    /// Let each edge in the files count only from its source to its target
     #[arg(long)]
     directed: bool,
     /// The model
@@ -40,7 +34,7 @@ pub struct Options {
     /// Stop after this many epochs without a better validation score
     #[arg(long, value_name = "N", default_value = "100", value_parser = positive)]
     patience: NonZeroUsize,
-    /// Cross-validate a classifier of graphs on this many stratified folds
+    /// Cross-validate a model of graphs on this many stratified folds
     #[arg(long, value_name = "K", value_parser = value_parser!(u32).range(2..))]
     folds: Option<u32>,
     /// The seed of the first run; each later run takes the next
@@ -49,6 +43,12 @@ pub struct Options {
     /// How many times to train and average over
     #[arg(long, value_name = "R", default_value = "1", value_parser = positive)]
     runs: NonZeroUsize,
+    /// The number of graph layers [default: 2 for nodes, 4 for graphs]
+    #[arg(long, value_name = "N", value_parser = depth)]
+    layers: Option<NonZeroUsize>,
+    /// Let a rare class weigh as much as a common one
+    #[arg(long)]
+    balance: bool,
     /// The width of a hidden layer, or of each attention head [default: by model]
     #[arg(long, value_name = "N", value_parser = width)]
     hidden: Option<NonZeroUsize>,
@@ -64,7 +64,10 @@ pub struct Options {
     /// Save the model with the best validation score, for `gnn predict`
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
-    /// Draw that model's loss and accuracy at each epoch
+    /// Keep the state of training in this file, and resume from it if it is there
+    #[arg(long, value_name = "FILE")]
+    checkpoint: Option<PathBuf>,
+    /// Draw the saved model's loss and validation score at each epoch
     #[arg(long, value_name = "FILE.svg")]
     plot: Option<PathBuf>,
     /// Print the summary as one line of JSON
@@ -72,6 +75,8 @@ pub struct Options {
     json: bool,
     #[command(flatten)]
     device: BackendFlags,
+    #[command(flatten)]
+    data: DataFlags,
 }
 
 fn positive(text: &str) -> Result<NonZeroUsize> {
@@ -83,6 +88,10 @@ fn width(text: &str) -> Result<NonZeroUsize> {
     positive(text).ok().filter(|width| width.get() <= 8192).ok_or(anyhow!("expected a whole number from 1 to 8192"))
 }
 
+fn depth(text: &str) -> Result<NonZeroUsize> {
+    positive(text).ok().filter(|depth| depth.get() <= 256).ok_or(anyhow!("expected a whole number from 1 to 256"))
+}
+
 fn probability(text: &str) -> Result<f64> {
     text.parse().ok().filter(|value| (0.0..1.0).contains(value)).ok_or(anyhow!("expected a number from 0 to below 1"))
 }
@@ -92,70 +101,80 @@ fn rate(text: &str) -> Result<f64> {
 }
 
 pub fn run(options: Options) -> Result<()> {
-    let save = options.save.as_deref().map(Output::check).transpose()?;
-    let plot = options.plot.as_deref().map(Output::check).transpose()?;
-    ensure!(save.is_none() || save != plot, "--save and --plot name the same file");
-    let found = options.data.find(options.data_dir.as_deref())?;
-    let (data, preparation) = Data::for_training(found, options.model, options.directed)?;
+    let [save, plot, checkpoint] = options.outputs()?;
+    let (plan, wants_model) = (options.plan(), save.is_some() || checkpoint.is_some());
+    ensure!(!plan.balance || plan.task == Task::Classify, "--balance is for classes");
+    let (data, mut remarks) = load::for_training(&options.data, options.model, options.task, options.directed)?;
     for (flag, is_given) in [("--folds", options.folds.is_some()), ("--batch-size", options.batch_size.is_some())] {
-        ensure!(!is_given || data.has_graphs(), "{flag} is for a collection of graphs, and this data is one graph");
+        ensure!(
+            !is_given || data.set.graphs().is_some(),
+            "{flag} is for a collection of graphs, and this data is one graph"
+        );
     }
+    let open = |(path, file)| Checkpoint::open(path, file, &plan, &data);
+    let checkpoint = options.checkpoint.as_deref().zip(checkpoint).map(open).transpose()?;
+    remarks.add("note", checkpoint.as_ref().filter(|it| it.resumes()).map(|_| "training resumes from the checkpoint"));
+    remarks.show();
 
-    let bar = options.progress_bar()?;
-    let work = {
-        let options = options.clone();
-        move |device: &Device, send: &dyn Fn(Progress)| options.train(data, preparation, device, send)
+    let bar = progress_bar(&plan)?;
+    let work = move |device: &Device, report: &dyn Fn(Progress)| {
+        Experiment { plan, data: &data, device, wants_model, checkpoint, report }.run()
     };
-    let (Outcome { runs, kept }, model) = supervise(&options.device, "epoch", work, |event| show(event, &bar))?;
+    let Outcome { runs, kept, model } = supervise(&options.device, "epoch", work, |event| show(event, &bar))?;
     drop(bar);
 
     // One output that fails must not cost the others.
     let saved = save.zip(model).map(|(file, model)| file.write(&model.to_bytes()?));
     let plotted = plot.map(|file| file.write(plot::curves(&runs[kept])?.as_bytes()));
-    let report = Report::new(&runs);
-    let printed = if options.json { print(report.to_json()) } else { print(report) };
-    saved.into_iter().chain(plotted).chain([printed]).collect()
+    let report = Report { runs: &runs, task: plan.task };
+    let printed = if options.json { print(report.to_json()) } else { print(&report) };
+    saved.into_iter().chain(plotted).chain([printed]).collect::<Result<()>>()?;
+    report.warning(plan.balance).into_iter().for_each(|warning| note(format_args!("warning: {warning}")));
+    Ok(())
 }
 
 impl Options {
-    fn train(
-        &self,
-        data: Data,
-        preparation: Preparation,
-        device: &Device,
-        send: &dyn Fn(Progress),
-    ) -> Result<(Outcome, Option<SavedModel>)> {
-        let examples = &data.examples(self.model, device)?;
-        let splitting = match (self.folds, data.split) {
-            (Some(folds), _) => Splitting::Folds(folds as usize),
-            (None, Some(split)) => Splitting::Given(split),
-            (None, None) => Splitting::Stratified,
-        };
-        let (settings, &Self { seed: first_seed, runs, epochs, patience, .. }) = (self.settings(examples), self);
-        let experiment = Experiment { examples, settings, splitting, first_seed, runs, epochs, patience };
-        let (outcome, classifier) = experiment.run(send)?;
-        let architecture = settings.architecture(examples);
-        let description = Description { architecture, class_names: data.class_names, preparation };
-        Ok((outcome, self.save.is_some().then(|| SavedModel::new(description, &classifier)).transpose()?))
-    }
-
-    fn settings(&self, examples: &Examples) -> Settings {
-        let published = Settings::published(examples);
-        Settings {
-            hidden: self.hidden.unwrap_or(published.hidden),
-            dropout: self.dropout.unwrap_or(published.dropout),
-            learning_rate: self.learning_rate.unwrap_or(published.learning_rate),
-            batch_size: self.batch_size.unwrap_or(published.batch_size),
+    fn outputs(&self) -> Result<[Option<Output>; 3]> {
+        let [save, plot, checkpoint] =
+            [&self.save, &self.plot, &self.checkpoint].map(|path| path.as_deref().map(Output::check).transpose());
+        let (save, plot, checkpoint) = (save?, plot?, checkpoint?);
+        for (flags, a, b) in [
+            ("--save and --plot", &save, &plot),
+            ("--save and --checkpoint", &save, &checkpoint),
+            ("--plot and --checkpoint", &plot, &checkpoint),
+        ] {
+            ensure!(a.is_none() || a != b, "{flags} name the same file");
         }
+        Ok([save, plot, checkpoint])
     }
 
-    /// indicatif draws on standard error, and only if that is a terminal.
-    fn progress_bar(&self) -> Result<ProgressBar> {
-        let models_in_run = self.folds.map_or(1, |folds| 2 * u64::from(folds));
-        let epochs = (self.epochs.saturating_mul(self.runs).get() as u64).saturating_mul(models_in_run);
-        let style = ProgressStyle::with_template("{bar:40} {pos}/{len} epochs, {eta} left, {msg}")?;
-        Ok(ProgressBar::new(epochs).with_style(style).with_finish(ProgressFinish::AndClear))
+    fn plan(&self) -> Plan {
+        let Self {
+            model,
+            hidden,
+            dropout,
+            learning_rate,
+            batch_size,
+            layers,
+            balance,
+            seed,
+            runs,
+            epochs,
+            patience,
+            ..
+        } = *self;
+        let choices = Choices { hidden, dropout, learning_rate, batch_size, layers };
+        let (task, folds) = (self.task.unwrap_or_default(), self.folds.map(|folds| folds as usize));
+        Plan { model, task, choices, balance, folds, seed, runs, epochs, patience }
     }
+}
+
+/// indicatif draws on standard error, and only if that is a terminal.
+fn progress_bar(plan: &Plan) -> Result<ProgressBar> {
+    let factors = [plan.epochs.get(), plan.runs.get(), plan.folds.unwrap_or(1), plan.models_in_split()];
+    let epochs = factors.into_iter().fold(1, usize::saturating_mul);
+    let style = ProgressStyle::with_template("{bar:40} {pos}/{len} epochs, {eta} left, {msg}")?;
+    Ok(ProgressBar::new(epochs as u64).with_style(style).with_finish(ProgressFinish::AndClear))
 }
 
 fn show(event: Progress, bar: &ProgressBar) {
@@ -167,5 +186,6 @@ fn show(event: Progress, bar: &ProgressBar) {
         Progress::Skipped(epochs) => bar.dec_length(epochs as u64),
         // A closed output must not cost the model. The summary fails in the same way, after saving.
         Progress::Finished(run) => drop(bar.suspend(|| print(report::line(&run)))),
+        Progress::Warning(text) => bar.suspend(|| note(format_args!("warning: {text}"))),
     }
 }

@@ -1,17 +1,21 @@
-//! The classifiers that can be trained.
+//! The networks that can be trained.
 
-mod classifier;
 mod layer;
+mod links;
+mod network;
+mod published;
+mod residual;
 mod weights;
 
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use classifier::Classifier;
 pub(crate) use layer::Graph;
+pub(crate) use links::LinkEnds;
+pub(crate) use network::Network;
 pub use weights::Start;
 
-/// The kind of layer that a classifier is made of.
+/// The kind of layer that a network is made of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -24,9 +28,40 @@ pub enum Model {
     Gat,
     /// The graph isomorphism network
     Gin,
+    /// Attention that depends on both ends together, and on edge features
+    Gatv2,
+    /// A graph transformer, with edge features
+    Transformer,
+    /// GIN with edge features
+    Gine,
+    /// The mean, extremes and deviation of the messages, with edge features
+    Pna,
 }
 
-/// What gets a class.
+impl Model {
+    pub(crate) fn takes_edge_features(self) -> bool {
+        matches!(self, Self::Gatv2 | Self::Transformer | Self::Gine | Self::Pna)
+    }
+
+    pub(crate) fn has_heads(self) -> bool {
+        matches!(self, Self::Gat | Self::Gatv2 | Self::Transformer)
+    }
+}
+
+/// What is predicted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Task {
+    /// A class for each node or graph
+    #[default]
+    Classify,
+    /// A number for each node or graph
+    Regress,
+    /// Whether two nodes have an edge
+    Link,
+}
+
+/// What is described by one row of a network's output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Level {
@@ -34,13 +69,19 @@ pub(crate) enum Level {
     Graphs,
 }
 
-/// All that decides the shapes of a classifier's parameters. It is saved with them.
+/// All that decides the shapes of a network's parameters. It is saved with them.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Architecture {
     pub model: Model,
     pub level: Level,
+    #[serde(default)]
+    pub task: Task,
     pub features: usize,
-    pub classes: usize,
+    #[serde(default)]
+    pub edge_features: Option<usize>,
+    /// The classes, 1 for a number, or the width of a node's embedding for links.
+    #[serde(alias = "classes")]
+    pub outputs: usize,
     /// The number of graph layers.
     pub depth: usize,
     /// The width of each head of a hidden layer.
@@ -49,4 +90,7 @@ pub(crate) struct Architecture {
     pub heads: usize,
     /// Whether the networks of a GIN normalise their hidden layer.
     pub batch_norm: bool,
+    /// Whether the layers are residual blocks; otherwise they are stacked as published.
+    #[serde(default)]
+    pub residual: bool,
 }

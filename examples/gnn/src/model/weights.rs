@@ -1,9 +1,9 @@
-//! A classifier's first weights.
+//! A network's first weights.
 
 use burn::module::{Module, ModuleMapper, ModuleVisitor, Param};
 use burn::tensor::{Device, Tensor, TensorData};
 
-/// Where a classifier's first weights come from.
+/// Where a network's first weights come from.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Start {
@@ -16,14 +16,14 @@ pub enum Start {
 
 impl Start {
     /// Gives a fresh model on `device` its weights.
-    pub fn fill<M: Module>(self, classifier: M, device: &Device) -> M {
+    pub fn fill<M: Module>(self, network: M, device: &Device) -> M {
         match self {
             Self::Seed(seed) => {
                 device.seed(seed);
-                classifier.visit(&mut Draw);
-                classifier
+                network.visit(&mut Draw);
+                network
             }
-            Self::Formula => classifier.map(&mut ByFormula { is_bias: false }),
+            Self::Formula => network.map(&mut ByFormula { is_bias: false }),
         }
     }
 }

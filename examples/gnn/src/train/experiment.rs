@@ -1,49 +1,51 @@
 //! Several runs and folds.
 
 use std::num::NonZeroUsize;
-use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
+use burn::tensor::Device;
 use burn_scatter_data::Split;
+use serde::{Deserialize, Serialize};
 
 use super::evaluate::HeldOut;
-use super::fit::{Fit, Fitted};
-use super::{Epoch, Settings};
-use crate::examples::Examples;
-use crate::model::Classifier;
+use super::fit::{Fit, History, Paused, Recipe};
+use super::{Checkpoint, Choices, Measure, Scores};
+use crate::data::{Data, Trial};
+use crate::model::{Model, Task};
+use crate::saved::{Description, SavedModel};
 
-/// Where the sets for training, validation and testing come from.
-pub enum Splitting {
-    Given(Split),
-    /// Drawn from each run's seed.
-    Stratified,
-    /// Cross-validation, with folds drawn from each run's seed.
-    Folds(usize),
-}
-
-pub struct Experiment<'a> {
-    pub examples: &'a Examples,
-    pub settings: Settings,
-    pub splitting: Splitting,
-    pub first_seed: u64,
+/// With the data, all that decides the outcome.
+#[derive(Clone, Copy, Serialize)]
+pub struct Plan {
+    pub model: Model,
+    pub task: Task,
+    #[serde(flatten)]
+    pub choices: Choices,
+    pub balance: bool,
+    pub folds: Option<usize>,
+    /// That of the first run.
+    pub seed: u64,
     pub runs: NonZeroUsize,
     pub epochs: NonZeroUsize,
     pub patience: NonZeroUsize,
 }
 
 /// The outcome of training one model on one split.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Run {
     pub seed: u64,
     /// From 1.
     pub fold: Option<usize>,
-    /// The epoch, from 1, whose model was tested.
-    pub epoch: usize,
-    pub validation_accuracy: Option<f64>,
-    pub test_accuracy: Option<f64>,
-    pub curve: Vec<Epoch>,
-    pub step_times: Vec<Duration>,
-    /// In cross-validation: each epoch's accuracy on the fold, of a second model that trains on all other folds.
+    /// What chose the epoch.
+    pub measure: Measure,
+    pub history: History,
+    pub test: Option<Scores>,
+    /// The trivial predictor's scores on the test set.
+    pub baseline: Option<Scores>,
+    /// How far luck takes the measure from that predictor's.
+    pub chance: Option<f64>,
+    /// In cross-validation of a classifier: each epoch's accuracy on the fold, of a second model that trains on all
+    /// other folds.
     pub fold_accuracies: Vec<f64>,
 }
 
@@ -51,78 +53,129 @@ pub enum Progress {
     Epoch {
         loss: f64,
     },
-    /// Early stopping left out this many epochs.
+    /// Early stopping left out this many epochs, or an earlier process ran them.
     Skipped(usize),
     Finished(Box<Run>),
+    Warning(String),
 }
 
+/// What the runs so far have come to.
+#[derive(Default, Serialize, Deserialize)]
 pub struct Outcome {
     pub runs: Vec<Run>,
     /// The position of the run with the best validation score, or of the first if there is none.
     pub kept: usize,
+    /// The model of that run, if it is wanted.
+    pub model: Option<SavedModel>,
+}
+
+pub struct Experiment<'a> {
+    pub plan: Plan,
+    pub data: &'a Data,
+    pub device: &'a Device,
+    pub wants_model: bool,
+    pub checkpoint: Option<Checkpoint>,
+    pub report: &'a dyn Fn(Progress),
+}
+
+impl Plan {
+    pub fn models_in_split(&self) -> usize {
+        if self.folds.is_some() && self.task == Task::Classify { 2 } else { 1 }
+    }
 }
 
 impl Experiment<'_> {
-    /// Also returns the classifier of the run that is kept.
-    pub fn run(&self, report: impl Fn(Progress)) -> Result<(Outcome, Classifier)> {
-        let mut runs = Vec::new();
-        let mut kept: Option<(usize, Fitted)> = None;
-        for seed in (0..self.runs.get() as u64).map(|run| self.first_seed.wrapping_add(run)) {
-            for (fold, split) in self.splits(seed)? {
-                let (run, fitted) = self.train(seed, fold, &split, &report)?;
-                let beats =
-                    |best: &Fitted| fitted.validation().zip(best.validation()).is_some_and(|(a, b)| a.beats(&b));
-                if kept.as_ref().is_none_or(|(_, best)| beats(best)) {
-                    kept = Some((runs.len(), fitted));
+    pub fn run(mut self) -> Result<Outcome> {
+        let (mut outcome, mut paused) = self.checkpoint.as_mut().map(Checkpoint::take_saved).unwrap_or_default();
+        let (Plan { folds, seed, runs, epochs, .. }, mut at) = (self.plan, 0);
+        for seed in (0..runs.get() as u64).map(|run| seed.wrapping_add(run)) {
+            for (fold, split) in (1..).zip(self.data.splits(seed, folds)?) {
+                let is_whole = |run: &Run| self.plan.models_in_split() == 1 || !run.fold_accuracies.is_empty();
+                if outcome.runs.get(at).is_some_and(is_whole) {
+                    (self.report)(Progress::Skipped(epochs.get().saturating_mul(self.plan.models_in_split())));
+                } else {
+                    self.train(at, seed, folds.and(Some(fold)), split, &mut outcome, &mut paused)?;
                 }
-                report(Progress::Finished(Box::new(run.clone())));
-                runs.push(run);
+                (self.report)(Progress::Finished(Box::new(outcome.runs[at].clone())));
+                at += 1;
             }
         }
-        let (kept, fitted) = kept.context("there was nothing to train")?;
-        Ok((Outcome { runs, kept }, fitted.classifier))
+        self.checkpoint.iter_mut().for_each(|checkpoint| checkpoint.finish(&outcome, self.report));
+        Ok(outcome)
     }
 
-    fn splits(&self, seed: u64) -> Result<Vec<(Option<usize>, Split)>> {
-        let labels = &self.examples.labels;
-        Ok(match &self.splitting {
-            Splitting::Given(split) => vec![(None, split.clone())],
-            Splitting::Stratified => vec![(None, Split::stratified(labels, seed))],
-            Splitting::Folds(folds) => (1..).map(Some).zip(Split::folds(labels, *folds, seed)?).collect(),
-        })
-    }
-
+    /// Makes the run `at` this position, or what is missing of it.
     fn train(
-        &self,
+        &mut self,
+        at: usize,
         seed: u64,
         fold: Option<usize>,
-        split: &Split,
-        report: &impl Fn(Progress),
-    ) -> Result<(Run, Fitted)> {
-        ensure!(!split.train.is_empty(), "there is nothing with a label to train on");
-        let Self { examples, settings, epochs, patience, .. } = *self;
-        let fit = Fit { examples, settings, seed, epochs, patience };
-        let on_epoch = |loss| report(Progress::Epoch { loss });
-        let fitted = fit.run(&split.train, &split.validation, on_epoch)?;
-        report(Progress::Skipped(epochs.get() - fitted.curve.len()));
+        split: Split,
+        outcome: &mut Outcome,
+        paused: &mut Option<Paused>,
+    ) -> Result<()> {
+        let Plan { model, choices, balance, epochs, patience, .. } = self.plan;
+        let Trial { examples, split, preparation } = &self.data.trial(split, seed, model, balance, self.device)?;
+        let (Split { train, validation, test, .. }, settings) = (split, choices.settings(examples));
+        // Runs are compared, so all have the measure of the first.
+        let measure =
+            outcome.runs.first().map_or_else(|| Measure::suiting(examples, train, balance), |run| run.measure);
+        let (epochs, patience) = (epochs.get(), patience.get());
+        let recipe = Recipe { examples, train, validation, settings, measure, seed, epochs, patience };
 
-        let mut fold_accuracies = Vec::new();
-        if fold.is_some() {
-            // The protocol of the paper on GIN has no validation set, and watches the fold itself.
-            let other_folds = [split.train.as_slice(), &split.validation].concat();
-            let watched = Fit { patience: NonZeroUsize::MAX, ..fit }.run(&other_folds, &split.test, on_epoch)?;
-            fold_accuracies.extend(watched.curve.iter().filter_map(|epoch| Some(epoch.validation?.accuracy)));
+        if at == outcome.runs.len() {
+            let Fit { best, history, .. } = self.fit(recipe, paused.take(), outcome)?;
+            let is_best = |kept: &Run| {
+                history.validation().zip(kept.history.validation()).is_some_and(|(a, b)| measure.prefers(&a, &b))
+            };
+            if outcome.runs.get(outcome.kept).is_none_or(is_best) {
+                let description = Description {
+                    architecture: settings.architecture(examples),
+                    class_names: self.data.class_names().to_vec(),
+                    label_scale: examples.targets.scale(),
+                    preparation: preparation.clone(),
+                };
+                let weights = self.wants_model.then(|| best.weights()).transpose()?;
+                (outcome.kept, outcome.model) = (at, weights.map(|weights| SavedModel { description, weights }));
+            }
+            let held_out = HeldOut::new(examples, test)?;
+            let baseline = held_out.trivial_score(train);
+            let chance = baseline.and_then(|baseline| measure.chance(&baseline, &examples.targets, test));
+            let test = held_out.score(&best)?;
+            outcome.runs.push(Run {
+                seed,
+                fold,
+                measure,
+                history,
+                test,
+                baseline,
+                chance,
+                fold_accuracies: Vec::new(),
+            });
+        } else {
+            (self.report)(Progress::Skipped(epochs));
         }
-        let run = Run {
-            seed,
-            fold,
-            epoch: fitted.best_epoch,
-            validation_accuracy: fitted.validation().map(|score| score.accuracy),
-            test_accuracy: HeldOut::new(examples, &split.test)?.score(&fitted.classifier)?.map(|score| score.accuracy),
-            curve: fitted.curve.clone(),
-            step_times: fitted.step_times.clone(),
-            fold_accuracies,
-        };
-        Ok((run, fitted))
+        if self.plan.models_in_split() == 2 {
+            // The protocol of the paper on GIN has no validation set, and watches the fold itself.
+            let train = &[train.as_slice(), validation].concat();
+            let watched =
+                self.fit(Recipe { train, validation: test, patience: usize::MAX, ..recipe }, paused.take(), outcome)?;
+            outcome.runs[at]
+                .fold_accuracies
+                .extend(watched.history.curve.iter().filter_map(|epoch| epoch.validation?.accuracy));
+        }
+        Ok(())
+    }
+
+    fn fit<'a>(&mut self, recipe: Recipe<'a>, paused: Option<Paused>, outcome: &Outcome) -> Result<Fit<'a>> {
+        let mut fit = paused.into_iter().try_fold(Fit::new(recipe)?, Fit::resume)?;
+        (self.report)(Progress::Skipped(fit.history.curve.len()));
+        while !fit.is_done() {
+            let loss = fit.epoch()?;
+            (self.report)(Progress::Epoch { loss });
+            self.checkpoint.iter_mut().try_for_each(|checkpoint| checkpoint.offer(outcome, &fit, self.report))?;
+        }
+        (self.report)(Progress::Skipped(recipe.epochs - fit.history.curve.len()));
+        Ok(fit)
     }
 }

@@ -1,96 +1,146 @@
 //! The epochs of one model.
 
-use std::num::NonZeroUsize;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::Result;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 use rand::seq::SliceRandom;
+use serde::{Deserialize, Serialize};
 
-use super::evaluate::{HeldOut, Score};
-use super::{Settings, Trainer};
-use crate::examples::Examples;
-use crate::model::{Classifier, Level, Start};
+use super::evaluate::HeldOut;
+use super::{Measure, Scores, Settings, Trainer};
+use crate::examples::{Batch, Examples};
+use crate::model::{Level, Network, Start, Task};
 
-/// A classifier of graphs halves its learning rate after this many steps: the 50 epochs of 50 steps
+/// A model of graphs halves its learning rate after this many steps: the 50 epochs of 50 steps
 /// that GIN was published with.
 const HALVING_STEPS: usize = 2500;
 
 /// How to train one model.
 #[derive(Clone, Copy)]
-pub struct Fit<'a> {
+pub struct Recipe<'a> {
     pub examples: &'a Examples,
+    pub train: &'a [u32],
+    pub validation: &'a [u32],
     pub settings: Settings,
+    pub measure: Measure,
     pub seed: u64,
-    pub epochs: NonZeroUsize,
+    pub epochs: usize,
     /// Stop after this many epochs without a better validation score.
-    pub patience: NonZeroUsize,
+    pub patience: usize,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Epoch {
     /// The mean over the epoch's steps, with dropout.
     pub loss: f64,
-    pub validation: Option<Score>,
+    pub validation: Option<Scores>,
 }
 
-pub struct Fitted {
-    /// As it was at `best_epoch`.
-    pub classifier: Classifier,
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct History {
     /// From 1: that of the best validation score, or the last if there is no validation set.
     pub best_epoch: usize,
     pub curve: Vec<Epoch>,
-    pub step_times: Vec<Duration>,
+    pub step_ms: Vec<f32>,
 }
 
-impl Fitted {
-    pub fn validation(&self) -> Option<Score> {
-        self.curve[self.best_epoch - 1].validation
+/// A model between two epochs.
+#[derive(Serialize, Deserialize)]
+pub struct Paused {
+    history: History,
+    /// The best weights, the latest, and the optimizer's state.
+    #[serde(skip)]
+    pub bytes: [Vec<u8>; 3],
+}
+
+pub struct Fit<'a> {
+    recipe: Recipe<'a>,
+    trainer: Trainer,
+    validation: HeldOut<'a>,
+    /// The one batch of every epoch, where there is such.
+    all_nodes: Option<Batch>,
+    order: Vec<u32>,
+    generator: StdRng,
+    /// As it was at the best epoch.
+    pub best: Network,
+    pub history: History,
+}
+
+impl History {
+    pub fn validation(&self) -> Option<Scores> {
+        self.curve.get(self.best_epoch.checked_sub(1)?)?.validation
     }
 }
 
-impl Fit<'_> {
-    /// `on_epoch` is given each epoch's loss.
-    pub fn run(&self, train: &[u32], validation: &[u32], mut on_epoch: impl FnMut(f64)) -> Result<Fitted> {
-        let Self { examples, settings, seed, .. } = *self;
-        let mut trainer = Trainer::new(examples, &settings, Start::Seed(seed))?;
-        let validation = HeldOut::new(examples, validation)?;
-        let all_nodes = (examples.level() == Level::Nodes).then(|| examples.batch(train)).transpose()?;
-        let (mut order, mut generator) = (train.to_vec(), StdRng::seed_from_u64(seed));
-        let mut fitted = Fitted { classifier: trainer.snapshot(), best_epoch: 1, curve: vec![], step_times: vec![] };
+impl<'a> Fit<'a> {
+    pub fn new(recipe: Recipe<'a>) -> Result<Self> {
+        let Recipe { examples, train, settings, seed, .. } = recipe;
+        let trainer = Trainer::new(examples, &settings, Start::Seed(seed))?;
+        let is_constant = examples.level() == Level::Nodes && examples.task() != Task::Link;
+        Ok(Self {
+            recipe,
+            validation: HeldOut::new(examples, recipe.validation)?,
+            all_nodes: is_constant.then(|| examples.batch(train)).transpose()?,
+            order: train.to_vec(),
+            generator: StdRng::seed_from_u64(seed),
+            best: trainer.snapshot(),
+            trainer,
+            history: History::default(),
+        })
+    }
 
-        for epoch in 1..=self.epochs.get() {
-            let loss = if let Some(batch) = &all_nodes {
-                timed(&mut fitted.step_times, || trainer.step(batch))?
-            } else {
-                trainer.learning_rate =
-                    settings.learning_rate * 0.5f64.powf((fitted.step_times.len() / HALVING_STEPS) as f64);
-                order.shuffle(&mut generator);
+    pub fn pause(&self) -> Result<Paused> {
+        let [weights, state] = self.trainer.pause()?;
+        Ok(Paused { history: self.history.clone(), bytes: [self.best.weights()?, weights, state] })
+    }
+
+    /// Brings a fresh fit to where one of the same recipe was paused.
+    pub fn resume(mut self, Paused { history, bytes: [best, weights, state] }: Paused) -> Result<Self> {
+        if self.recipe.examples.level() == Level::Graphs {
+            history.curve.iter().for_each(|_| self.order.shuffle(&mut self.generator));
+        }
+        let trainer = self.trainer.resume([weights, state], history.step_ms.len(), self.recipe.examples)?;
+        Ok(Self { trainer, best: self.best.with_weights(best)?, history, ..self })
+    }
+
+    pub fn is_done(&self) -> bool {
+        let epochs = self.history.curve.len();
+        epochs >= self.recipe.epochs || epochs - self.history.best_epoch >= self.recipe.patience
+    }
+
+    /// Returns the loss.
+    pub fn epoch(&mut self) -> Result<f64> {
+        let (Recipe { examples, train, settings, measure, seed, .. }, epoch) =
+            (self.recipe, self.history.curve.len() + 1);
+        let (trainer, times) = (&mut self.trainer, &mut self.history.step_ms);
+        let loss = match (&self.all_nodes, examples.level()) {
+            (Some(batch), _) => timed(times, || trainer.step(batch))?,
+            (None, Level::Nodes) => timed(times, || trainer.step(&examples.with_negatives(train, seed, epoch)?))?,
+            (None, Level::Graphs) => {
+                trainer.learning_rate = settings.learning_rate * 0.5f64.powf((times.len() / HALVING_STEPS) as f64);
+                self.order.shuffle(&mut self.generator);
                 let step = |graphs: &[u32]| {
-                    let loss = timed(&mut fitted.step_times, || trainer.step(&examples.batch(graphs)?))?;
+                    let loss = timed(times, || trainer.step(&examples.batch(graphs)?))?;
                     Ok(loss * graphs.len() as f64 / train.len() as f64)
                 };
-                order.chunks(settings.batch_size.get()).map(step).sum::<Result<_>>()?
-            };
-            let classifier = trainer.snapshot();
-            let score = validation.score(&classifier)?;
-            fitted.curve.push(Epoch { loss, validation: score });
-            if epoch == 1 || score.zip(fitted.validation()).is_none_or(|(score, best)| score.beats(&best)) {
-                (fitted.classifier, fitted.best_epoch) = (classifier, epoch);
+                self.order.chunks(settings.batch_size.get()).map(step).sum::<Result<_>>()?
             }
-            on_epoch(loss);
-            if epoch - fitted.best_epoch >= self.patience.get() {
-                break;
-            }
+        };
+        let network = self.trainer.snapshot();
+        let validation = self.validation.score(&network)?;
+        if validation.zip(self.history.validation()).is_none_or(|(scores, best)| measure.prefers(&scores, &best)) {
+            (self.best, self.history.best_epoch) = (network, epoch);
         }
-        Ok(fitted)
+        self.history.curve.push(Epoch { loss, validation });
+        Ok(loss)
     }
 }
 
-fn timed(times: &mut Vec<Duration>, step: impl FnOnce() -> Result<f32>) -> Result<f64> {
+fn timed(milliseconds: &mut Vec<f32>, step: impl FnOnce() -> Result<f32>) -> Result<f64> {
     let start = Instant::now();
     let loss = step()?;
-    times.push(start.elapsed());
+    milliseconds.push(start.elapsed().as_secs_f32() * 1e3);
     Ok(loss.into())
 }

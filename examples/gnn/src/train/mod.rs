@@ -14,17 +14,24 @@
 //! # anyhow::Ok(())
 //! ```
 
+mod checkpoint;
 mod evaluate;
 mod experiment;
 mod fit;
+mod scores;
 mod settings;
 mod trainer;
 
 use anyhow::Result;
 
-pub(crate) use evaluate::{Prediction, predict};
-pub(crate) use experiment::{Experiment, Outcome, Progress, Run, Splitting};
+pub(crate) use checkpoint::{Checkpoint, Interrupted};
+pub(crate) use evaluate::{Probabilities, read_finite};
+pub(crate) use experiment::{Experiment, Outcome, Plan, Progress, Run};
 pub(crate) use fit::Epoch;
+#[cfg(test)]
+pub(crate) use fit::History;
+pub(crate) use scores::{Measure, Scores, mean};
+pub(crate) use settings::Choices;
 pub use settings::Settings;
 pub use trainer::Trainer;
 

@@ -1,0 +1,46 @@
+//! CSV on standard output.
+
+use std::io;
+
+use anyhow::{Context, Result};
+
+/// Prints the rows, which are safe to open in a spreadsheet.
+pub fn print(header: Vec<String>, rows: impl Iterator<Item = Vec<String>>) -> Result<()> {
+    let mut table = csv::Writer::from_writer(io::stdout().lock());
+    let mut rows = [header].into_iter().chain(rows);
+    let written = rows.try_for_each(|row| table.write_record(row.iter().map(|cell| defused(cell))));
+    written.and_then(|()| Ok(table.flush()?)).context("cannot write to standard output")
+}
+
+/// With the digits that a network computes, and with an exponent if it is very small or large.
+pub fn number(value: f64) -> String {
+    format!("{:?}", value as f32)
+}
+
+/// Puts an apostrophe before what a spreadsheet would run as a formula.
+fn defused(cell: &str) -> String {
+    let is_formula = |text: &str| {
+        let is_number = text.trim().parse::<f64>().is_ok_and(f64::is_finite);
+        let start = text.trim_start_matches(|letter: char| letter.is_whitespace() || letter == '"');
+        start.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) && !is_number
+    };
+    // In some locales a spreadsheet starts a new cell after any of these, whatever the quotes say.
+    let pieces = cell.split_inclusive([';', '\t', '\r', '\n']);
+    pieces.flat_map(|piece| [if is_formula(piece) { "'" } else { "" }, piece]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::defused;
+
+    #[test]
+    fn formulas_are_defused_and_numbers_stay() {
+        for formula in ["=1+1", "+A1", "-1+1", "@SUM(A1)", " =1", "-inf", "＝1"] {
+            assert_eq!(defused(formula), format!("'{formula}"));
+        }
+        assert_eq!(defused("a;=1\t@b"), "a;'=1\t'@b");
+        for plain in ["-1", "+2.5", "a=b", "ann@example.org", "a;b", ""] {
+            assert_eq!(defused(plain), plain);
+        }
+    }
+}

@@ -1,0 +1,31 @@
+//! From the embeddings of two nodes to the logit of an edge between them.
+
+use burn::tensor::Tensor;
+
+/// A row for each node as a sender and one as a receiver, whose dot product is the logit.
+pub struct LinkEnds {
+    pub senders: Tensor<2>,
+    pub receivers: Tensor<2>,
+}
+
+impl LinkEnds {
+    /// The logit is `b + b′ − ‖p − p′‖² / 2` for embeddings `[p, b]` and `[p′, b′]`: near nodes link, and so do
+    /// popular ones. For directed edges, one half of an embedding sends and the other receives.
+    pub fn new(embeddings: Tensor<2>, is_directed: bool) -> Self {
+        let width = embeddings.dims()[1] / if is_directed { 2 } else { 1 };
+        let end = |start| {
+            let place = embeddings.clone().narrow(1, start, width - 1);
+            let k: f64 = std::env::var("DIST").map_or(0.5, |it| it.parse().unwrap());
+            let own =
+                embeddings.clone().narrow(1, start + width - 1, 1) - (place.clone() * place.clone()).sum_dim(1) * k;
+            let ones = Tensor::ones(own.shape(), &own.device());
+            (place, own, ones)
+        };
+        let sending = end(0);
+        let ((place, own, ones), receiving) = (sending.clone(), if is_directed { end(width) } else { sending });
+        Self {
+            senders: Tensor::cat(vec![place, own, ones], 1),
+            receivers: Tensor::cat(vec![receiving.0, receiving.2, receiving.1], 1),
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! The file that an experiment resumes from.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+use std::{fmt, mem};
+
+use anyhow::{Context, Result, bail};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
+
+use super::fit::{Fit, Paused};
+use super::{Outcome, Plan, Progress};
+use crate::cli::output::Output;
+use crate::data::Data;
+use crate::envelope::{Envelope, damaged};
+
+const ENVELOPE: Envelope = Envelope { magic: b"burn-scatter gnn checkpoint\n", version: 1, flag: "--checkpoint" };
+
+/// The next write waits this many times as long as the last one took, and at least a second.
+const PAUSE_PER_WRITE: u32 = 50;
+
+/// The bytes after it are the kept model's weights, and then those of the fit.
+#[derive(Serialize, Deserialize)]
+struct Description<O, P> {
+    /// The flags that were given, and the digest of the data.
+    command: Map<String, Value>,
+    outcome: O,
+    fit: Option<P>,
+    lengths: Vec<usize>,
+}
+
+pub struct Checkpoint {
+    path: PathBuf,
+    file: Output,
+    command: Map<String, Value>,
+    saved: (Outcome, Option<Paused>),
+    next_write: Instant,
+    is_interrupted: Arc<AtomicBool>,
+}
+
+/// Training was stopped by a signal, and this file holds all of it.
+#[derive(Debug)]
+pub struct Interrupted(PathBuf);
+
+impl fmt::Display for Interrupted {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "interrupted; the same command resumes from {}", self.0.display())
+    }
+}
+
+impl std::error::Error for Interrupted {}
+
+impl Checkpoint {
+    /// Reads the file if it is there. From now on a first Ctrl-C waits for the epoch, and a second does not.
+    pub fn open(path: &Path, file: Output, plan: &Plan, data: &Data) -> Result<Self> {
+        let mut command: Map<_, _> = serde_json::from_value(serde_json::to_value(plan)?)?;
+        // So a later flag that is not given leaves earlier files good.
+        command.retain(|_, value| !matches!(value, Value::Null | Value::Bool(false)));
+        command.insert("data".into(), data.digest().into());
+        let saved = path.exists().then(|| read(path, &command)).transpose();
+        let saved = saved.with_context(|| format!("cannot resume from {}", path.display()))?.unwrap_or_default();
+
+        let is_interrupted = Arc::<AtomicBool>::default();
+        for signal in [SIGINT, SIGTERM] {
+            flag::register_conditional_default(signal, is_interrupted.clone())?;
+            flag::register(signal, is_interrupted.clone())?;
+        }
+        Ok(Self { path: path.to_owned(), file, command, saved, next_write: Instant::now(), is_interrupted })
+    }
+
+    pub fn resumes(&self) -> bool {
+        !self.saved.0.runs.is_empty() || self.saved.1.is_some()
+    }
+
+    pub(super) fn take_saved(&mut self) -> (Outcome, Option<Paused>) {
+        mem::take(&mut self.saved)
+    }
+
+    /// Writes, if it is time to.
+    pub(super) fn offer(&mut self, outcome: &Outcome, fit: &Fit, report: &dyn Fn(Progress)) -> Result<()> {
+        if self.is_interrupted.load(Ordering::Relaxed) {
+            self.write(outcome, Some(&fit.pause()?))?;
+            bail!(Interrupted(self.path.clone()));
+        }
+        let start = Instant::now();
+        if start >= self.next_write {
+            self.write_or_warn(outcome, Some(&fit.pause()?), report);
+            self.next_write = Instant::now() + (start.elapsed() * PAUSE_PER_WRITE).max(Duration::from_secs(1));
+        }
+        Ok(())
+    }
+
+    pub(super) fn finish(&mut self, outcome: &Outcome, report: &dyn Fn(Progress)) {
+        self.write_or_warn(outcome, None, report);
+    }
+
+    /// A full disk must not end the training that it was to protect.
+    fn write_or_warn(&self, outcome: &Outcome, fit: Option<&Paused>, report: &dyn Fn(Progress)) {
+        if let Err(error) = self.write(outcome, fit) {
+            report(Progress::Warning(format!("{error:#}")));
+        }
+    }
+
+    fn write(&self, outcome: &Outcome, fit: Option<&Paused>) -> Result<()> {
+        let weights = outcome.model.iter().map(|model| &model.weights);
+        let parts: Vec<_> = weights.chain(fit.iter().flat_map(|fit| &fit.bytes)).map(Vec::as_slice).collect();
+        let lengths = parts.iter().map(|part| part.len()).collect();
+        self.file.write(
+            &ENVELOPE.seal(&Description { command: self.command.clone(), outcome, fit, lengths }, &parts.concat())?,
+        )
+    }
+}
+
+fn read(path: &Path, command: &Map<String, Value>) -> Result<(Outcome, Option<Paused>)> {
+    let (mut saved, bytes): (Description<Outcome, Paused>, _) = ENVELOPE.read(path)?;
+    if let Some(key) =
+        command.keys().chain(saved.command.keys()).find(|&key| command.get(key) != saved.command.get(key))
+    {
+        let flag = key.replace('_', "-");
+        let difference = match saved.command.get(key) {
+            _ if key == "data" => "other data".into(),
+            None => format!("no --{flag}"),
+            Some(Value::Bool(_)) => format!("--{flag}"),
+            Some(value) => format!("--{flag} {}", value.to_string().trim_matches('"')),
+        };
+        bail!("it was written with {difference}. To start afresh, remove it or name another file");
+    }
+    let weights = saved.outcome.model.iter_mut().map(|model| &mut model.weights);
+    let mut rest = bytes.as_slice();
+    for (part, &length) in weights.chain(saved.fit.iter_mut().flat_map(|fit| &mut fit.bytes)).zip(&saved.lengths) {
+        *part = rest.split_off(..length).ok_or_else(damaged)?.to_vec();
+    }
+    Ok((saved.outcome, saved.fit))
+}
