@@ -2,29 +2,33 @@
 
 use std::iter::repeat_n;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use burn::tensor::{Device, Tensor};
 use burn_scatter::Edges;
 use burn_scatter_data::{Dataset, Direction, KnownEdges, Split};
 
-use super::{Batch, Examples, Goal, Items, Store, Targets, ids};
+use super::{Batch, Examples, Goal, Items, Store, Targets, ids, whole_graph};
 use crate::model::Model;
 
 /// The shares of the edges that validate and test, as in Kipf and Welling (2016).
 const HELD_OUT: [f64; 2] = [0.05, 0.1];
+/// The share of the training edges that an epoch predicts from the others. A network that is shown the edges that it
+/// is to predict learns to recognise them, and not to find new ones.
+const HIDDEN: f64 = 0.3;
 
 pub struct Links {
     pub pairs: Vec<[u32; 2]>,
-    nodes: usize,
     pub is_directed: bool,
-    /// The edges that train. Training must not know the others, even as what no negative may be.
+    /// With only the edges that train, and no values of features.
+    graph: Dataset,
+    /// Those edges. Training must not know the others, even as what no negative may be.
     known: KnownEdges,
 }
 
 impl Links {
     pub(super) fn items(&self, pairs: impl Iterator<Item = [u32; 2]>, device: &Device) -> Result<Items> {
         let (senders, receivers): (Vec<_>, Vec<_>) = pairs.map(Into::into).unzip();
-        let pairs = Edges::new(ids(&senders, device), ids(&receivers, device), self.nodes)?;
+        let pairs = Edges::new(ids(&senders, device), ids(&receivers, device), self.graph.features.rows)?;
         Ok(Items::Pairs { pairs, is_directed: self.is_directed })
     }
 }
@@ -50,9 +54,7 @@ impl Examples {
             (&edges.test, &mut split.test),
         ];
         for (part, (edges, items)) in (0..).zip(parts) {
-            let ends = edges.iter().map(|&edge| [data.senders[edge as usize], data.receivers[edge as usize]]);
-            let mut positives: Vec<_> = ends.filter(|[sender, receiver]| is_directed || sender < receiver).collect();
-            positives.dedup();
+            let positives = pairs_of(&data, edges, is_directed);
             let (senders, receivers) =
                 all.negatives(if part == 0 { 0 } else { positives.len() }, stream(seed, part))?;
             labels.extend(repeat_n(Some(1), positives.len()).chain(repeat_n(Some(0), senders.len())));
@@ -60,27 +62,33 @@ impl Examples {
             pairs.extend(positives.into_iter().chain(senders.into_iter().zip(receivers).map(<[u32; 2]>::from)));
         }
 
-        keep_rows(&mut data.senders, 1, &edges.train);
-        keep_rows(&mut data.receivers, 1, &edges.train);
-        data.weights.iter_mut().for_each(|weights| keep_rows(weights, 1, &edges.train));
-        data.edge_features.iter_mut().for_each(|rows| keep_rows(&mut rows.values, rows.width, &edges.train));
+        keep_edges(&mut data, &edges.train);
         let known = KnownEdges::new(&data.senders, &data.receivers, nodes, direction)?;
         let mut examples = Self { targets: Targets::classes(2, labels), ..Self::new(&data, model, device)? };
+        (data.features.row_ids, data.features.column_ids, data.features.values) = Default::default();
         if let Store::Nodes { links, .. } = &mut examples.store {
-            *links = Some(Links { pairs, nodes, is_directed, known });
+            *links = Some(Links { pairs, is_directed, graph: data, known });
         }
         Ok((examples, split))
     }
 
-    /// For links, these edges and as many negatives, which are new in each epoch.
-    pub(crate) fn with_negatives(&self, edges: &[u32], seed: u64, epoch: usize) -> Result<Batch> {
-        let Store::Nodes { features, graph, links: Some(links) } = &self.store else { return self.batch(edges) };
-        let (senders, receivers) = links.known.negatives(edges.len(), stream(seed, 2 + epoch as u64))?;
+    /// What an epoch of links trains on: some edges that are hidden from the graph, and as many negatives.
+    pub(crate) fn hidden_links(&self, seed: u64, epoch: usize) -> Result<Batch> {
+        let Store::Nodes { features, links: Some(links), .. } = &self.store else { bail!("these are no links") };
+        let [for_edges, for_negatives] = [1, 2].map(|draw| stream(seed, 2 * epoch as u64 + draw));
+        let edges = Split::edges(&links.graph.senders, &links.graph.receivers, [0.0, HIDDEN], for_edges)?;
+        let positives = pairs_of(&links.graph, &edges.test, links.is_directed);
+        let (senders, receivers) = links.known.negatives(positives.len(), for_negatives)?;
+        let labels: Vec<_> = repeat_n(1, positives.len()).chain(repeat_n(0, senders.len())).collect();
         let negatives = senders.into_iter().zip(receivers).map(Into::into);
-        let items = links.items(edges.iter().map(|&edge| links.pairs[edge as usize]).chain(negatives), &self.device)?;
-        let labels: Vec<_> = repeat_n(1, edges.len()).chain(repeat_n(0, edges.len())).collect();
-        let goal = Goal::Classes { labels: Tensor::from_data(labels.as_slice(), &self.device), log_priors: None };
-        Ok(Batch { features: features.clone(), graph: graph.clone(), items, goal })
+        let mut shown = links.graph.clone();
+        keep_edges(&mut shown, &edges.train);
+        Ok(Batch {
+            features: features.clone(),
+            graph: whole_graph(&shown, self.model, &self.device)?,
+            items: links.items(positives.into_iter().chain(negatives), &self.device)?,
+            goal: Goal::Classes { labels: Tensor::from_data(labels.as_slice(), &self.device), log_priors: None },
+        })
     }
 
     pub(crate) fn has_directed_links(&self) -> bool {
@@ -93,6 +101,20 @@ fn stream(seed: u64, draw: u64) -> u64 {
     seed.wrapping_add(draw << 32)
 }
 
-fn keep_rows<T: Copy>(values: &mut Vec<T>, width: usize, rows: &[u32]) {
-    *values = rows.iter().flat_map(|&row| &values[row as usize * width..][..width]).copied().collect();
+/// The ends of these edges, once for each pair.
+fn pairs_of(data: &Dataset, edges: &[u32], is_directed: bool) -> Vec<[u32; 2]> {
+    let ends = edges.iter().map(|&edge| [data.senders[edge as usize], data.receivers[edge as usize]]);
+    let mut pairs: Vec<_> = ends.filter(|[sender, receiver]| is_directed || sender < receiver).collect();
+    pairs.dedup();
+    pairs
+}
+
+fn keep_edges(data: &mut Dataset, edges: &[u32]) {
+    fn keep<T: Copy>(values: &mut Vec<T>, width: usize, rows: &[u32]) {
+        *values = rows.iter().flat_map(|&row| &values[row as usize * width..][..width]).copied().collect();
+    }
+    keep(&mut data.senders, 1, edges);
+    keep(&mut data.receivers, 1, edges);
+    data.weights.iter_mut().for_each(|weights| keep(weights, 1, edges));
+    data.edge_features.iter_mut().for_each(|rows| keep(&mut rows.values, rows.width, edges));
 }

@@ -74,14 +74,8 @@ impl Examples {
         let store = if let Some(graphs) = data.graphs() {
             Store::Graphs(graphs.map(|[nodes, edges]| OwnedGraph::new(data, nodes, edges)).collect())
         } else {
-            let edges = Edges::new(ids(&data.senders, &device), ids(&data.receivers, &device), data.features.rows)?;
-            let weights = data.weights.as_deref().map(|weights| Tensor::from_data(weights, &device));
-            let rows = data.edge_features.as_ref().map(|rows| matrix(rows.values.clone(), rows.width, &device));
-            Store::Nodes {
-                features: upload(&data.features, &device)?,
-                graph: Graph::new(model, edges, weights, rows)?,
-                links: None,
-            }
+            let (features, graph) = (upload(&data.features, &device)?, whole_graph(data, model, &device)?);
+            Store::Nodes { features, graph, links: None }
         };
         let mut degrees = vec![data.features.rows];
         for degree in data.receivers.chunk_by(u32::eq).map(<[u32]>::len) {
@@ -158,6 +152,13 @@ impl OwnedGraph {
         let graph = HostGraph::new(&self.features, &self.senders, &self.receivers);
         edge_features.map_or(graph, |width| graph.with_edge_features(&self.edge_features, width))
     }
+}
+
+fn whole_graph(data: &Dataset, model: Model, device: &Device) -> Result<Graph> {
+    let edges = Edges::new(ids(&data.senders, device), ids(&data.receivers, device), data.features.rows)?;
+    let weights = data.weights.as_deref().map(|weights| Tensor::from_data(weights, device));
+    let rows = data.edge_features.as_ref().map(|rows| matrix(rows.values.clone(), rows.width, device));
+    Ok(Graph::new(model, edges, weights, rows)?)
 }
 
 fn ids(ids: &[u32], device: &Device) -> Tensor<1, Int> {

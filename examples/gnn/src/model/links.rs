@@ -15,9 +15,8 @@ impl LinkEnds {
         let width = embeddings.dims()[1] / if is_directed { 2 } else { 1 };
         let end = |start| {
             let place = embeddings.clone().narrow(1, start, width - 1);
-            let k: f64 = std::env::var("DIST").map_or(0.5, |it| it.parse().unwrap());
             let own =
-                embeddings.clone().narrow(1, start + width - 1, 1) - (place.clone() * place.clone()).sum_dim(1) * k;
+                embeddings.clone().narrow(1, start + width - 1, 1) - (place.clone() * place.clone()).sum_dim(1) / 2.0;
             let ones = Tensor::ones(own.shape(), &own.device());
             (place, own, ones)
         };

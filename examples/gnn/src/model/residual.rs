@@ -8,7 +8,7 @@ use burn_scatter::dense::{self, Epilogue, activate};
 use burn_scatter_gnn::{Aggregation, Features, GlobalPoolConfig};
 
 use super::layer::Layer;
-use super::{Architecture, Level};
+use super::{Architecture, Level, Task};
 use crate::examples::Batch;
 
 const EPSILON: f64 = 1e-5;
@@ -22,6 +22,8 @@ pub struct Residual {
     /// For graphs: from the sum and the mean of their nodes' rows.
     readout: Option<Linear>,
     output: Linear,
+    /// Whether the outputs are embeddings for links.
+    embeds_nodes: bool,
 }
 
 /// `x + mix(relu(layer(norm(x))))`.
@@ -34,7 +36,7 @@ struct Block {
 
 impl Residual {
     pub fn new(architecture: &Architecture, degrees: &[usize], device: &Device) -> Self {
-        let Architecture { level, features, outputs, depth, hidden, heads, .. } = *architecture;
+        let Architecture { level, task, features, outputs, depth, hidden, heads, .. } = *architecture;
         let width = heads * hidden;
         let linear = |inputs, outputs| LinearConfig::new(inputs, outputs).init(device);
         let norm = || LayerNormConfig::new(width).init(device);
@@ -45,6 +47,7 @@ impl Residual {
             norm: norm(),
             readout: (level == Level::Graphs).then(|| linear(2 * width, width)),
             output: linear(width, outputs),
+            embeds_nodes: task == Task::Link,
         }
     }
 
@@ -69,7 +72,9 @@ impl Residual {
                 linear(Tensor::cat(vec![pool(Aggregation::Sum), pool(Aggregation::Mean)], 1), readout, Epilogue::RELU)?;
         }
         see(&rows);
-        linear(rows, &self.output, Epilogue::NONE)
+        let (width, outputs) = (rows.dims()[1] as f64, linear(rows, &self.output, Epilogue::NONE)?);
+        // Nodes that start far apart would be drawn together by forgetting their features.
+        Ok(if self.embeds_nodes { outputs / width.sqrt() } else { outputs })
     }
 
     pub fn masks(&self) -> usize {

@@ -117,7 +117,7 @@ impl<'a> Fit<'a> {
         let (trainer, times) = (&mut self.trainer, &mut self.history.step_ms);
         let loss = match (&self.all_nodes, examples.level()) {
             (Some(batch), _) => timed(times, || trainer.step(batch))?,
-            (None, Level::Nodes) => timed(times, || trainer.step(&examples.with_negatives(train, seed, epoch)?))?,
+            (None, Level::Nodes) => timed(times, || trainer.step(&examples.hidden_links(seed, epoch)?))?,
             (None, Level::Graphs) => {
                 trainer.learning_rate = settings.learning_rate * 0.5f64.powf((times.len() / HALVING_STEPS) as f64);
                 self.order.shuffle(&mut self.generator);

@@ -38,7 +38,7 @@ impl Choices {
         let layers = self.layers.map_or(usual_depth(examples), NonZeroUsize::get);
         let (hidden, dropout, learning_rate) = match (examples.task(), examples.level(), examples.model) {
             (_, level, model) if is_residual(examples, layers) => {
-                (if model.has_heads() { 16 } else { 64 }, 0.2, if level == Level::Nodes { 0.01 } else { 0.001 })
+                (if model.has_heads() { 16 } else { 64 }, 0.2, if level == Level::Nodes { 0.003 } else { 0.001 })
             }
             (Task::Link, _, model) => (if model.has_heads() { 8 } else { 64 }, 0.0, 0.01),
             (_, Level::Nodes, Model::Gcn | Model::Sage) => (16, 0.5, 0.01),
@@ -102,8 +102,5 @@ fn usual_depth(examples: &Examples) -> usize {
 
 /// The published designs are for their own depth, and drop too much of their input to give a number.
 fn is_residual(examples: &Examples, layers: usize) -> bool {
-    layers != usual_depth(examples)
-        || examples.model.takes_edge_features()
-        || examples.task() == Task::Regress
-        || std::env::var("RES").is_ok()
+    layers != usual_depth(examples) || examples.model.takes_edge_features() || examples.task() == Task::Regress
 }
