@@ -4,22 +4,43 @@ mod csv_errors;
 mod csv_forms;
 mod csv_meaning;
 mod links;
+#[cfg(feature = "npz")]
+mod npz;
+mod ogb;
+mod tables;
 mod tu;
 mod tu_edges;
 
 use std::fmt::Debug;
 use std::fs;
+use std::io::Write;
 
-use burn_scatter_data::{CsvDataset, Direction, Error, FolderKind};
+use burn_scatter_data::{CsvDataset, Direction, Error, FolderKind, LabelKind, ReadOptions};
+use flate2::write::GzEncoder;
 use tempfile::TempDir;
 
 /// A later file replaces an earlier one of the same name.
 fn folder(files: &[(&str, impl AsRef<[u8]>)]) -> TempDir {
     let dir = TempDir::new().unwrap();
     for (name, contents) in files {
-        fs::write(dir.path().join(name), contents).unwrap();
+        let path = dir.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, contents).unwrap();
     }
     dir
+}
+
+fn gzipped(text: &str) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Default::default());
+    encoder.write_all(text.as_bytes()).unwrap();
+    encoder.finish().unwrap()
+}
+
+/// With edge features.
+fn options(labels: Option<LabelKind>) -> ReadOptions {
+    let mut options = ReadOptions::default();
+    (options.labels, options.edge_features) = (labels, true);
+    options
 }
 
 fn csv_folder(nodes: impl AsRef<[u8]>, edges: impl AsRef<[u8]>) -> TempDir {

@@ -2,11 +2,15 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use anyhow::{Result, anyhow, ensure};
 use burn::tensor::Device;
 use clap::{Parser, value_parser};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
 
 use super::output::Output;
 use super::report::{self, Report};
@@ -111,7 +115,7 @@ pub fn run(options: Options) -> Result<()> {
             "{flag} is for a collection of graphs, and this data is one graph"
         );
     }
-    let open = |(path, file)| Checkpoint::open(path, file, &plan, &data);
+    let open = |(path, file)| Checkpoint::open(path, file, &plan, &data, catch_interrupt()?);
     let checkpoint = options.checkpoint.as_deref().zip(checkpoint).map(open).transpose()?;
     remarks.add("note", checkpoint.as_ref().filter(|it| it.resumes()).map(|_| "training resumes from the checkpoint"));
     remarks.show();
@@ -167,6 +171,16 @@ impl Options {
         let (task, folds) = (self.task.unwrap_or_default(), self.folds.map(|folds| folds as usize));
         Plan { model, task, choices, balance, folds, seed, runs, epochs, patience }
     }
+}
+
+/// A first Ctrl-C or `kill` sets the flag, and a second ends the process.
+fn catch_interrupt() -> Result<Arc<AtomicBool>> {
+    let is_interrupted = Arc::<AtomicBool>::default();
+    for signal in [SIGINT, SIGTERM] {
+        flag::register_conditional_default(signal, is_interrupted.clone())?;
+        flag::register(signal, is_interrupted.clone())?;
+    }
+    Ok(is_interrupted)
 }
 
 /// indicatif draws on standard error, and only if that is a terminal.

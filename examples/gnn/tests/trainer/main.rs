@@ -1,12 +1,17 @@
 //! The trainer as its users run it. One test binary, since linking Burn is slow.
 
+#[cfg(unix)]
+mod checkpoints;
 mod files;
 mod folders;
 mod graphs;
 mod library;
+mod links;
 mod local;
 mod predict;
 mod process;
 #[cfg(feature = "remote")]
 mod remote;
+mod tables;
+mod tasks;
 mod tile;

@@ -1,9 +1,11 @@
-//! `gnn predict`. The files in fixtures/models are of format 1, and every later version must read them.
+//! `gnn predict`. Every later version must read the files in fixtures/models. Those in its folder 2 are of that format.
 
 use std::fs;
 use std::process::Command;
 
-use crate::process::{MODELS, assert_fails, clubs_with_columns, edited, fixture, predict, stderr, stdout, train_on};
+use crate::process::{
+    MODELS, assert_fails, clubs_with_columns, edited, fixture, predict, stderr, stdout, table, train_on,
+};
 
 const GCN: &str = "models/clubs-gcn.model";
 
@@ -27,6 +29,53 @@ fn models_of_format_1_predict_what_they_did() {
         let name = format!("models/{data}-{model}");
         assert_predicts(&mut predict(fixture(&format!("{name}.model")), fixture(data)), &format!("{name}.csv"));
     }
+}
+
+#[test]
+fn models_of_format_2_predict_what_they_did() {
+    for (name, data, flags) in [
+        ("shop-gatv2", "shop", "--probabilities"),
+        ("shop-transformer", "shop", "--embeddings"),
+        ("shop-pna", "shop", "--top 1"),
+        ("chains-gine", "chains", ""),
+        ("ring-sage", "ring.npz", ""),
+    ] {
+        let path = |extension| fixture(&format!("models/2/{name}.{extension}"));
+        let actual = table(predict(path("model"), fixture(data)).args(flags.split_whitespace()));
+        let expected = fs::read_to_string(path("csv")).unwrap();
+        let expected: Vec<_> = expected.lines().flat_map(|line| line.split(',')).collect();
+        assert_eq!(actual.concat().len(), expected.len(), "{name}");
+        for (actual, expected) in actual.concat().iter().zip(expected) {
+            let numbers = actual.parse::<f64>().ok().zip(expected.parse::<f64>().ok());
+            let agree = numbers.map_or(actual == expected, |(a, b)| (a - b).abs() < 1.5e-4);
+            assert!(agree, "{name}: {actual} for {expected}");
+        }
+    }
+}
+
+#[test]
+fn probabilities_and_embeddings_are_further_columns() {
+    let rows = table(predict(fixture(GCN), fixture("clubs")).args(["--probabilities", "--embeddings"]));
+    assert_eq!(
+        rows[0][2..7],
+        ["confidence", "probability_chess", "probability_choir", "probability_rowing", "embedding_1"]
+    );
+    for row in &rows[1..] {
+        let numbers: Vec<f64> = row[2..].iter().map(|cell| cell.parse().unwrap()).collect();
+        let column = rows[0].iter().position(|name| *name == format!("probability_{}", row[1])).unwrap();
+        assert!(
+            (numbers[1..4].iter().sum::<f64>() - 1.0).abs() < 1e-6 && (numbers[column - 2] - numbers[0]).abs() < 1e-4
+        );
+        assert!(row.len() == rows[0].len() && numbers[4..].iter().any(|&value| value > 0.0), "{row:?}");
+    }
+    assert_fails(predict(fixture(GCN), fixture("clubs")).args(["--top", "3"]), "are for a model of links");
+}
+
+#[test]
+fn a_new_category_is_noted() {
+    let moved = edited("shop", |_, text| Some(text.replace("Oslo", "Lima")));
+    let notes = stderr(&mut predict(fixture("models/2/shop-gatv2.model"), &moved));
+    assert!(notes.contains("a new category, such as \"Lima\" in column \"town\""), "{notes}");
 }
 
 #[cfg(feature = "wgpu")]
@@ -96,7 +145,7 @@ fn damaged_foreign_and_newer_files_are_refused() {
     for (bytes, message) in [
         (Vec::new(), "not a file that `gnn train --save` wrote"),
         (fs::read(fixture("clubs/nodes.csv")).unwrap(), "not a file that `gnn train --save` wrote"),
-        (changed(after_magic), "format version 3, and this program reads up to 1"),
+        (changed(after_magic), "format version 3, and this program reads up to 2"),
         (changed(good.len() - 1), "damaged"),
         (good[..good.len() - 1].to_vec(), "damaged"),
         (good[..after_magic + 2].to_vec(), "damaged"),

@@ -39,6 +39,28 @@ pub fn train_on(folder: impl AsRef<Path>, flags: &str) -> Command {
     command
 }
 
+/// `gnn` in one of the folders of tables.
+pub fn in_tables(folder: &str, arguments: &str) -> Command {
+    let mut command = gnn(arguments);
+    command.current_dir(fixture("tables").join(folder));
+    command
+}
+
+/// The header and the rows that a `gnn predict` prints.
+#[track_caller]
+pub fn table(command: &mut Command) -> Vec<Vec<String>> {
+    stdout(command).lines().map(|line| line.split(',').map(String::from).collect()).collect()
+}
+
+/// The summary and the standard error of a `gnn train`.
+#[track_caller]
+pub fn summary_and_notes(command: &mut Command) -> (Value, String) {
+    let output = command.arg("--json").output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    (serde_json::from_str(stdout.lines().last().unwrap()).unwrap(), stderr)
+}
+
 pub fn predict(model: impl AsRef<Path>, folder: impl AsRef<Path>) -> Command {
     let mut command = gnn("predict --model");
     command.arg(model.as_ref()).arg("--data").arg(folder.as_ref());
@@ -78,7 +100,7 @@ pub fn stdout(command: &mut Command) -> String {
 
 #[track_caller]
 pub fn summary(command: &mut Command) -> Value {
-    serde_json::from_str(stdout(command.arg("--json")).lines().last().unwrap()).unwrap()
+    summary_and_notes(command).0
 }
 
 #[track_caller]

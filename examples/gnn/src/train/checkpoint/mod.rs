@@ -1,5 +1,8 @@
 //! The file that an experiment resumes from.
 
+#[cfg(test)]
+mod tests;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -9,8 +12,6 @@ use std::{fmt, mem};
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use signal_hook::consts::{SIGINT, SIGTERM};
-use signal_hook::flag;
 
 use super::fit::{Fit, Paused};
 use super::{Outcome, Plan, Progress};
@@ -55,20 +56,14 @@ impl fmt::Display for Interrupted {
 impl std::error::Error for Interrupted {}
 
 impl Checkpoint {
-    /// Reads the file if it is there. From now on a first Ctrl-C waits for the epoch, and a second does not.
-    pub fn open(path: &Path, file: Output, plan: &Plan, data: &Data) -> Result<Self> {
+    /// Reads the file if it is there. Training stops at the end of the epoch in which `is_interrupted` is set.
+    pub fn open(path: &Path, file: Output, plan: &Plan, data: &Data, is_interrupted: Arc<AtomicBool>) -> Result<Self> {
         let mut command: Map<_, _> = serde_json::from_value(serde_json::to_value(plan)?)?;
         // So a later flag that is not given leaves earlier files good.
         command.retain(|_, value| !matches!(value, Value::Null | Value::Bool(false)));
         command.insert("data".into(), data.digest().into());
         let saved = path.exists().then(|| read(path, &command)).transpose();
         let saved = saved.with_context(|| format!("cannot resume from {}", path.display()))?.unwrap_or_default();
-
-        let is_interrupted = Arc::<AtomicBool>::default();
-        for signal in [SIGINT, SIGTERM] {
-            flag::register_conditional_default(signal, is_interrupted.clone())?;
-            flag::register(signal, is_interrupted.clone())?;
-        }
         Ok(Self { path: path.to_owned(), file, command, saved, next_write: Instant::now(), is_interrupted })
     }
 

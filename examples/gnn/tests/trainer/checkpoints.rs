@@ -1,0 +1,56 @@
+//! `--checkpoint`. That a resumed run has the same bits is tested beside its code.
+
+use std::process::{Command, Stdio};
+use std::time::Duration;
+use std::{fs, thread};
+
+use crate::process::{assert_fails, edited, fixture, gnn, summary, summary_and_notes, train_on};
+
+#[test]
+fn ctrl_c_ends_the_epoch_and_names_the_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("checkpoint");
+    let mut endless = gnn("train --epochs 1000000000 --checkpoint");
+    let mut child = endless.arg(&path).stderr(Stdio::piped()).spawn().unwrap();
+    while !path.exists() && child.try_wait().unwrap().is_none() {
+        thread::sleep(Duration::from_millis(5));
+    }
+    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
+    let output = child.wait_with_output().unwrap();
+    assert_eq!(output.status.code(), Some(130), "{output:?}");
+    assert!(String::from_utf8_lossy(&output.stderr).contains("the same command resumes from"), "{output:?}");
+    assert_fails(gnn("train --checkpoint").arg(&path), "it was written with --epochs 1000000000");
+}
+
+#[test]
+fn a_checkpoint_of_format_1_resumes_with_its_own_command_only() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("checkpoint");
+    fs::copy(fixture("models/clubs.checkpoint"), &path).unwrap();
+    let flags = "--hidden 4 --runs 2 --epochs 20";
+    let resume = |data, more| {
+        let mut command = train_on(data, &format!("{flags} {more} --checkpoint"));
+        command.arg(&path);
+        command
+    };
+    let changed = edited("clubs", |_, text| Some(text.replace("1958", "1959")));
+    assert_fails(&mut resume(changed.path().into(), ""), "it was written with other data");
+    assert_fails(&mut resume(fixture("clubs"), "--balance"), "it was written with no --balance");
+
+    let unbroken = summary(&mut train_on(fixture("clubs"), flags));
+    // The second time, all is done already.
+    for _ in 0..2 {
+        let (resumed, notes) = summary_and_notes(&mut resume(fixture("clubs"), ""));
+        assert!(notes.contains("resumes from the checkpoint"), "{notes}");
+        for key in ["test_accuracies", "best_epochs", "epochs_run"] {
+            assert_eq!(resumed[key], unbroken[key]);
+        }
+    }
+}
+
+#[test]
+fn another_file_is_not_overwritten() {
+    let copy = edited("clubs", |_, text| Some(text));
+    let mut command = train_on(&copy, "--checkpoint");
+    assert_fails(command.arg(copy.path().join("edges.csv")), "not a file that `gnn train --checkpoint` wrote");
+}
