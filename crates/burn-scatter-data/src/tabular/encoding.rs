@@ -1,9 +1,9 @@
 //! What the features stand for.
 
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::SparseMatrix;
-use crate::text::composed;
 
 /// What R, pandas, spreadsheets and databases write for a missing value.
 const MISSING: [&str; 8] = ["", "na", "n/a", "#n/a", "nan", "null", "\\n", "?"];
@@ -109,7 +109,8 @@ pub(super) fn truth(cell: &str) -> Option<bool> {
     [("false", false), ("true", true)].into_iter().find(|(word, _)| cell.eq_ignore_ascii_case(word)).map(|it| it.1)
 }
 
-/// The form that categories are compared in.
+/// The same for texts that differ in case, width, spacing or a final full stop.
 pub(super) fn category(cell: &str) -> String {
-    composed(cell).to_lowercase()
+    let text: String = if cell.is_ascii() { cell.into() } else { cell.nfkc().collect() };
+    text.trim_end_matches('.').split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
 }
