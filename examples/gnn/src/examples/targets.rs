@@ -29,6 +29,7 @@ pub struct LabelScale {
 }
 
 /// The labels of a batch, on the device.
+#[expect(clippy::large_enum_variant, reason = "there is one for a batch")]
 pub enum Goal {
     Classes {
         labels: Tensor<1, Int>,
