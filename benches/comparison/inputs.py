@@ -9,6 +9,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 EDGES, NODES, FEATURES = 1_000_000, 100_000, 64
+ARXIV_NODES, ARXIV_PAIRS = 169_343, 1_157_799
 STATE_VALUES = 1 << 22
 # A round of the batches of ids visits 800 MB of the table and its moments, so no cache holds a row until its next turn.
 ID_BATCHES, IDS = 128, 8192
@@ -72,10 +73,24 @@ def github_graph(rng: Generator, data: Path) -> Inputs:
 
 
 def arxiv_sized(rng: Generator, _data: Path) -> Inputs:
-    """Uniform edges in both directions, with no loop or repeat. A row of `layers` has inputs, outputs and heads."""
-    nodes, pairs, training_nodes, features, classes = 169_343, 1_157_799, 90_941, 128, 40
-    ends = np.unique(np.sort(rng.integers(nodes, size=(pairs + 10_000, 2), dtype=np.int32)), axis=0)
-    ends = rng.permutation(ends[ends[:, 0] != ends[:, 1]])[:pairs]
+    """With uniform edges."""
+    return citations(rng, rng.integers(ARXIV_NODES, size=(ARXIV_PAIRS + 10_000, 2), dtype=np.int32))
+
+
+def arxiv_sized_with_hubs(rng: Generator, _data: Path) -> Inputs:
+    """The degrees follow a power law with an exponent of 2.5. `train` is 50 batches of seeds."""
+    weights = rng.permutation(np.arange(1, ARXIV_NODES + 1) ** (-2 / 3))
+    graph = citations(rng, rng.choice(ARXIV_NODES, (ARXIV_PAIRS + 50_000, 2), p=weights / weights.sum()))
+    seeds = rng.permutation(ARXIV_NODES).astype(np.int32)
+    fanouts = np.array([15, 10, 5], np.int32)
+    return {**graph, "train": seeds[: 50 * 1024], "checked": seeds[-4:], "batch": 1024, "fanouts": fanouts}
+
+
+def citations(rng: Generator, ends: NDArray[Any]) -> Inputs:
+    """Edges in both directions, with no loop or repeat. A row of `layers` has inputs, outputs and heads."""
+    nodes, training_nodes, features, classes = ARXIV_NODES, 90_941, 128, 40
+    ends = np.unique(np.sort(ends.astype(np.int32)), axis=0)
+    ends = rng.permutation(ends[ends[:, 0] != ends[:, 1]])[:ARXIV_PAIRS]
     senders, receivers = np.concatenate([ends, ends[:, ::-1]]).T
     graph: Inputs = {"nodes": nodes, "senders": senders, "receivers": receivers}
     return {

@@ -16,17 +16,20 @@ PYPI_PEERS = ["torch_geometric", "pykdtree", "vesin"]
 OLDER_PEERS = ["pytorch_scatter", "pytorch_cluster", "faiss-cpu"]
 # It needs a PyTorch that is older still, and the data pipes that torchdata has since dropped.
 DGL = ["dgl", "torchdata<0.10"]
+# PyG's sampler, which needs an older PyTorch too.
+PYG_LIB = ["pyg-lib", "pytorch_geometric"]
 
 
 def interpreters() -> list[str]:
-    """The interpreter with the current PyTorch, then those with the older ones that torch_scatter and DGL need."""
+    """The interpreter with the current PyTorch, then those with the older ones that some peers need."""
     build_kiddo()
     current = environment(ROOT / "pytorch", conda=[*CPU_PYTORCH, "scipy", "pip"], pip=PYPI_PEERS)
     if current is None:
         # PyPI is the second choice, because its PyTorch for Linux brings gigabytes of CUDA libraries.
         say("micromamba is not on the PATH, so PyTorch comes from PyPI")
         current = environment(ROOT / "pytorch-pypi", conda=[], pip=["torch", "scipy", "faiss-cpu", *PYPI_PEERS])
-    return [python for python in (current, optional("torch_scatter", OLDER_PEERS), optional("dgl", DGL)) if python]
+    older = [optional("torch_scatter", OLDER_PEERS), optional("dgl", DGL), optional("pyg_lib", PYG_LIB)]
+    return [python for python in [current, *older] if python]
 
 
 def optional(folder: str, packages: list[str]) -> str | None:

@@ -6,7 +6,21 @@ from functools import partial
 
 from . import datasets, inputs
 from .agreement import Check
-from .peers import embedding, gat, gcn, gin, layers, nearest, periodic, propagate, real_size, scatter, softmax, updates
+from .peers import (
+    embedding,
+    gat,
+    gcn,
+    gin,
+    layers,
+    nearest,
+    periodic,
+    propagate,
+    real_size,
+    sampling,
+    scatter,
+    softmax,
+    updates,
+)
 from .peers.form import Case, Forms
 
 
@@ -21,6 +35,8 @@ class Row:
     only_when_named: bool = False
     # Whether a call takes seconds. Such a row's forms take fewer turns, and have their peak memory measured.
     is_large: bool = False
+    # Whether a call takes most of a minute, so that its forms take one turn.
+    is_slow: bool = False
 
 
 # A whole round of the ids also touches every page that a timed step will.
@@ -28,6 +44,8 @@ SPARSE_STEPS = Check(calls=inputs.ID_BATCHES)
 # A step changes the loss by under 1% on Cora, and by tens of percent on PROTEINS.
 CORA_LOSSES, PROTEINS_LOSSES = Check(tolerance=1e-4, cancels=False), Check(tolerance=2e-3, cancels=False)
 ARXIV_LOSSES = Check(tolerance=1e-4, cancels=False)
+# The mean size of 50 random batches moves by about a thousandth.
+MEAN_SIZES = Check(tolerance=5e-3, cancels=False)
 KINKED = Check(kinks=1e-3)
 PLAIN_GRAPH = partial(inputs.layer_graph, 0)
 
@@ -74,6 +92,8 @@ ROWS = {
         Row("rgcn_train", PLAIN_GRAPH, layers.rgcn, 2),
         Row("edgeconv_train", inputs.clouds, layers.edgeconv, 4, KINKED),
         Row("radius_periodic", inputs.crystal, periodic.radius_periodic, 1.2),
+        Row("sample_batch", inputs.arxiv_sized_with_hubs, sampling.sample_batch, 2, MEAN_SIZES),
+        Row("sage_sampled", inputs.arxiv_sized_with_hubs, sampling.sage_sampled, 2, ARXIV_LOSSES, is_slow=True),
     ]
 }
 

@@ -15,7 +15,7 @@ from .rows import ROWS, Row
 from .workers import Failed, Message, Worker
 
 SEARCHERS = ["torch_cluster", "pykdtree", "faiss", "kiddo", "vesin"]
-LIBRARIES = ["torch", "torch_geometric", "scipy", "torch_scatter", "dgl", *SEARCHERS]
+LIBRARIES = ["torch", "torch_geometric", "scipy", "torch_scatter", "dgl", "pyg_lib", *SEARCHERS]
 
 
 class Run(NamedTuple):
@@ -114,7 +114,8 @@ def run_rows(
             if chosen.sweep:
                 measure.take_turns(measure.promising(entries), chosen.repeats or 1, measure.SWEEP_TURN_SECONDS)
             else:
-                measure.take_turns(entries, chosen.repeats or (2 if row.is_large else 5), measure.TURN_SECONDS)
+                turns = 1 if row.is_slow else 2 if row.is_large else 5
+                measure.take_turns(entries, chosen.repeats or turns, measure.TURN_SECONDS)
         except MissingData as error:
             print(f"  skipped: {error}")
         except Failed as error:

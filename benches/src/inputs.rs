@@ -54,9 +54,12 @@ impl Inputs {
 
     /// The rows of a matrix, on the host.
     pub fn rows<E: Element>(&self, name: &str) -> Result<Vec<Vec<E>>> {
-        let data = self.array(name)?;
-        let elements: Vec<E> = data.iter().collect();
-        Ok(elements.chunks(data.shape()[1]).map(<[E]>::to_vec).collect())
+        Ok(self.list(name)?.chunks(self.array(name)?.shape()[1]).map(<[E]>::to_vec).collect())
+    }
+
+    /// All elements of an array, on the host.
+    pub fn list<E: Element>(&self, name: &str) -> Result<Vec<E>> {
+        Ok(self.array(name)?.iter().collect())
     }
 
     /// A count.

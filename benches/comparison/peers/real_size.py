@@ -74,13 +74,7 @@ def network(
     layers = torch.nn.ModuleList(layer(*each) for each in sizes)
     norms = torch.nn.ModuleList(torch.nn.BatchNorm1d(width) for width, *_ in sizes[1:])
     modules = torch.nn.ModuleList([layers, norms]).to(x.device)
-    for parameter in layers.parameters():
-        if parameter.dim() == 1:
-            parameter.data.zero_()
-        elif parameter.dim() == 2:
-            parameter.data.copy_(matrix(case, parameter.shape[1], parameter.shape[0]).data.T)
-        else:
-            parameter.data.copy_(matrix(case, *parameter.shape[1:]).data)
+    start_by_formula(case, layers)
 
     def forward() -> Tensor:
         rows: Tensor = layers[0](x, graph)
@@ -91,6 +85,16 @@ def network(
     # All rows share a process and PyG's functions. Past the default limit of 8 versions, these would run uncompiled.
     torch._dynamo.config.recompile_limit = 256
     return torch.compile(forward) if is_compiled else forward, modules
+
+
+def start_by_formula(case: Case, layers: torch.nn.Module) -> None:
+    for parameter in layers.parameters():
+        if parameter.dim() == 1:
+            parameter.data.zero_()
+        elif parameter.dim() == 2:
+            parameter.data.copy_(matrix(case, parameter.shape[1], parameter.shape[0]).data.T)
+        else:
+            parameter.data.copy_(matrix(case, *parameter.shape[1:]).data)
 
 
 def trained(case: Case, builds: Iterator[tuple[str, Build]]) -> Forms:

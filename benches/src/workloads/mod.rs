@@ -5,6 +5,7 @@ mod embedding;
 mod nearest;
 mod propagate;
 mod real_size;
+mod sampling;
 mod scatter;
 mod stock;
 mod stock_gcn;
@@ -17,6 +18,7 @@ pub use embedding::*;
 pub use nearest::*;
 pub use propagate::*;
 pub use real_size::*;
+pub use sampling::*;
 pub use scatter::*;
 pub use training::*;
 pub use updates::*;
@@ -57,6 +59,8 @@ pub fn for_row(name: &str) -> Option<Workload> {
         "rgcn_train" => rgcn_train,
         "edgeconv_train" => edgeconv_train,
         "radius_periodic" => radius_periodic,
+        "sample_batch" => sample_batch,
+        "sage_sampled" => sage_sampled,
         _ => return None,
     })
 }

@@ -1,19 +1,15 @@
 //! The values that readers return.
 
 use std::ops::Range;
-use std::path::Path;
 
-use crate::{Direction, Error, LabelKind, Labels, SparseMatrix, Split};
-
-/// Edge features are dense, so this many take 4 GiB.
-const MAX_EDGE_VALUES: usize = 1 << 30;
+use crate::{DenseMatrix, Direction, LabelKind, Labels, Matrix, SparseMatrix, Split};
 
 /// One graph, or a collection of graphs, for any task.
 #[non_exhaustive]
 #[derive(Debug, Clone, PartialEq)]
 pub struct Dataset {
     /// One row per node, not normalised.
-    pub features: SparseMatrix,
+    pub features: Matrix,
     /// The node that each directed edge leaves, `[edges]`.
     ///
     /// There are no self-loops, and edges are sorted by receiver and then by sender. Only
@@ -24,7 +20,7 @@ pub struct Dataset {
     /// The weight of each directed edge, `[edges]`, if the files give any. Finite and not negative.
     pub weights: Option<Vec<f32>>,
     /// If they were asked for, and the files give any.
-    pub edge_features: Option<EdgeFeatures>,
+    pub edge_features: Option<DenseMatrix>,
     /// In a collection, where each graph's nodes start and the last one's end, `[graphs + 1]`.
     pub node_offsets: Option<Vec<usize>>,
     /// Of each node, or in a collection of each graph.
@@ -33,16 +29,6 @@ pub struct Dataset {
     pub splits: Vec<Split>,
     /// What was skipped, merged or assumed, as messages to show to the user.
     pub notes: Vec<String>,
-}
-
-/// A row of numbers for each edge.
-#[non_exhaustive]
-#[derive(Debug, Clone, PartialEq)]
-pub struct EdgeFeatures {
-    /// The length of a row, at least 1.
-    pub width: usize,
-    /// Row by row, `[edges, width]`.
-    pub values: Vec<f32>,
 }
 
 /// What to read of a [`Dataset`]. The default is undirected edges, and neither labels nor edge features.
@@ -67,8 +53,12 @@ impl Dataset {
     }
 
     /// A graph with nothing but features and edges.
-    pub(crate) fn new(features: SparseMatrix, (senders, receivers): (Vec<u32>, Vec<u32>), notes: Vec<String>) -> Self {
-        let (labels, splits) = (Labels::None, Vec::new());
+    pub(crate) fn new(
+        features: impl Into<Matrix>,
+        (senders, receivers): (Vec<u32>, Vec<u32>),
+        notes: Vec<String>,
+    ) -> Self {
+        let (features, labels, splits) = (features.into(), Labels::None, Vec::new());
         Self {
             features,
             senders,
@@ -80,21 +70,6 @@ impl Dataset {
             splits,
             notes,
         }
-    }
-}
-
-impl EdgeFeatures {
-    pub(crate) fn new(matrix: &SparseMatrix, path: &Path) -> Result<Self, Error> {
-        Self::check_size(matrix.rows, matrix.columns, path)?;
-        Ok(Self { width: matrix.columns, values: matrix.to_dense() })
-    }
-
-    pub(crate) fn check_size(edges: usize, width: usize, path: &Path) -> Result<(), Error> {
-        if edges.saturating_mul(width) <= MAX_EDGE_VALUES {
-            return Ok(());
-        }
-        let cause = format!("{edges} edges with {width} features each are past the limit of {MAX_EDGE_VALUES} values");
-        Err(Error::Invalid { path: path.to_owned(), cause })
     }
 }
 

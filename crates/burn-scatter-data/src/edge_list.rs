@@ -31,13 +31,24 @@ pub enum Repeats {
     Keep,
 }
 
+const REVERSE: u32 = 1 << 31;
+
 /// The order of the fields is the order that listings sort in.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Listing {
     edge: Edge,
-    /// Whether the row lists the edge's reverse.
-    is_reverse: bool,
-    row: u32,
+    /// The row, which is below 2³¹, and above that whether it lists the edge's reverse.
+    origin: u32,
+}
+
+impl Listing {
+    fn row(&self) -> usize {
+        (self.origin & !REVERSE) as usize
+    }
+
+    fn is_reverse(&self) -> bool {
+        self.origin >= REVERSE
+    }
 }
 
 /// Edges without self-loops, sorted by receiver and then by sender, and the rows that list each.
@@ -60,8 +71,7 @@ impl EdgeList {
         let ways = if direction == Direction::Undirected { 2 } else { 1 };
         let (mut listings, mut loops) = (Vec::with_capacity(ways * listed.len()), Vec::new());
         for (row, edge) in (0..).zip(listed) {
-            let both =
-                [(edge, false), (edge.reversed(), true)].map(|(edge, is_reverse)| Listing { edge, is_reverse, row });
+            let both = [Listing { edge, origin: row }, Listing { edge: edge.reversed(), origin: row | REVERSE }];
             if edge.sender == edge.receiver { loops.push(row as usize) } else { listings.extend(&both[..ways]) }
         }
         listings.sort_unstable();
@@ -74,12 +84,14 @@ impl EdgeList {
 
     /// The senders and the receivers.
     pub fn ends(&self) -> (Vec<u32>, Vec<u32>) {
-        self.edges().map(|rows| (rows[0].edge.sender, rows[0].edge.receiver)).unzip()
+        let mut ends = (Vec::with_capacity(self.listings.len()), Vec::with_capacity(self.listings.len()));
+        ends.extend(self.edges().map(|rows| (rows[0].edge.sender, rows[0].edge.receiver)));
+        ends
     }
 
     /// For each edge, the first row that lists it, or else its reverse.
     pub fn origins(&self) -> impl Iterator<Item = usize> {
-        self.edges().map(|rows| rows[0].row as usize)
+        self.edges().map(|rows| rows[0].row())
     }
 
     /// The rows that gave no edge of their own, with what to say of them.
@@ -106,7 +118,7 @@ impl EdgeList {
     /// From `width` values for each row to as many for each edge. A column that `has_no_sum` gets its mean instead.
     pub fn merge(&self, values: &[f32], width: usize, has_no_sum: impl Fn(usize) -> bool) -> Vec<f32> {
         let merged = |rows: &[Listing], column| {
-            let values = rows.iter().map(|listing| f64::from(values[listing.row as usize * width + column]));
+            let values = rows.iter().map(|listing| f64::from(values[listing.row() * width + column]));
             let value = match self.repeats {
                 Some(Repeats::Sum) if !has_no_sum(column) => values.sum(),
                 Some(Repeats::Sum | Repeats::Mean) => values.sum::<f64>() / rows.len() as f64,
@@ -124,11 +136,7 @@ impl EdgeList {
 
     fn repeated(&self, are_opposite: bool) -> impl Iterator<Item = Conflict> {
         let pairs = self.listings.array_windows();
-        let pairs = pairs.filter(move |[a, b]| a.edge == b.edge && !a.is_reverse && b.is_reverse == are_opposite);
-        pairs.map(|[a, b]| Conflict {
-            edge: a.edge,
-            first: a.row.min(b.row) as usize,
-            again: a.row.max(b.row) as usize,
-        })
+        let pairs = pairs.filter(move |[a, b]| a.edge == b.edge && !a.is_reverse() && b.is_reverse() == are_opposite);
+        pairs.map(|[a, b]| Conflict { edge: a.edge, first: a.row().min(b.row()), again: a.row().max(b.row()) })
     }
 }

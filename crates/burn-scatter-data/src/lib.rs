@@ -26,6 +26,7 @@ mod grid;
 mod karate;
 mod labels;
 mod links;
+mod matrix;
 #[cfg(feature = "npz")]
 mod npz;
 mod ogb;
@@ -38,7 +39,7 @@ mod tabular;
 mod text;
 mod tu;
 
-pub use dataset::{Dataset, EdgeFeatures, NodeDataset, ReadOptions};
+pub use dataset::{Dataset, NodeDataset, ReadOptions};
 pub use download::cache_dir;
 pub use edge_list::{Direction, Repeats};
 pub use error::Error;
@@ -46,6 +47,7 @@ pub use folder::FolderKind;
 pub use karate::karate_club;
 pub use labels::{LabelKind, Labels};
 pub use links::{KnownEdges, auc};
+pub use matrix::{DenseMatrix, Matrix};
 pub use planetoid::Planetoid;
 pub use sparse::SparseMatrix;
 pub use split::Split;

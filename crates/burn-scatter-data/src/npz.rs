@@ -11,9 +11,9 @@ use zip::ZipArchive;
 use crate::dataset::Edge;
 use crate::edge_list::EdgeList;
 use crate::error::listed;
-use crate::{Dataset, Error, LabelKind, Labels, ReadOptions, SparseMatrix, Split};
+use crate::{Dataset, DenseMatrix, Error, LabelKind, Labels, Matrix, ReadOptions, Split};
 
-/// An array is held as `f64`, so this many take 8 GiB.
+/// As features, this many take 4 GiB.
 const MAX_VALUES: u64 = 1 << 30;
 
 /// Its error is the cause of an [`Error::Invalid`].
@@ -38,12 +38,14 @@ struct Archive(ZipArchive<File>);
 
 impl Archive {
     fn dataset(&mut self, path: &Path, options: ReadOptions) -> Checked<Dataset> {
-        let features = self.features()?;
-        let nodes = features.rows;
+        // Sorting the edges takes most memory, so it is over before the features are read.
+        let nodes = self.open("node_features")?.1[0];
         let edges = EdgeList::new(self.edges(nodes)?, options.direction, None);
         let left_out = edges.left_out().into_iter().filter(|(rows, _)| !rows.is_empty());
         let notes = left_out.map(|(rows, remark)| format!("{}, {} of `edges`: {remark}", path.display(), rows.len()));
-        let mut data = Dataset::new(features, edges.ends(), notes.collect());
+        let (notes, ends) = (notes.collect(), edges.ends());
+        drop(edges);
+        let mut data = Dataset::new(self.features()?, ends, notes);
         if let Some(kind) = options.labels {
             data.labels = self.labels(nodes, kind)?;
             data.splits = self.splits(&data.labels.strata())?;
@@ -51,35 +53,27 @@ impl Archive {
         Ok(data)
     }
 
-    fn features(&mut self) -> Checked<SparseMatrix> {
-        let array = self.array("node_features")?;
+    fn features(&mut self) -> Checked<Matrix> {
+        let mut array = self
+            .array("node_features", "finite 32-bit numbers", |value| Some(value as f32).filter(|it| it.is_finite()))?;
         array.expect(!array.shape.contains(&0), "[nodes, features]")?;
-        let mut matrix = SparseMatrix::with_columns(array.shape[1]);
-        for node in 0..array.shape[0] {
-            for (column, value) in (0..).zip(array.row(node)).filter(|&(_, value)| value != 0.0) {
-                matrix.push(column, array.finite(value)?);
-            }
-            matrix.rows += 1;
+        if array.strides[1] != 1 {
+            array.values = (0..array.shape[0]).flat_map(|node| array.row(node)).collect();
         }
-        Ok(matrix)
+        Ok(Matrix::Dense(DenseMatrix { width: array.shape[1], values: array.values }))
     }
 
     fn edges(&mut self, nodes: usize) -> Checked<Vec<Edge>> {
-        let array = self.array("edges")?.with_columns(2, "[edges, 2]")?;
-        let node = |id: f64| match id.fract() == 0.0 && (0.0..nodes as f64).contains(&id) {
-            true => Ok(id as u32),
-            false => Err(format!("`edges` holds {id}, but the nodes are 0 to {}", nodes - 1)),
-        };
-        (0..array.shape[0])
-            .map(|row| Ok(Edge { sender: node(array.at(row, 0))?, receiver: node(array.at(row, 1))? }))
-            .collect()
+        let node = |id: f64| (f64::from(id as u32) == id && id < nodes as f64).then_some(id as u32);
+        let array = self.array("edges", &format!("nodes in 0..{nodes}"), node)?.with_columns(2, "[edges, 2]")?;
+        Ok((0..array.shape[0]).map(|row| Edge { sender: array.at(row, 0), receiver: array.at(row, 1) }).collect())
     }
 
     /// NaN is no label, and nor is a class of -1 beside classes from 0.
     fn labels(&mut self, nodes: usize, kind: LabelKind) -> Checked<Labels> {
-        let array = self.array("node_labels")?;
+        let array = self
+            .array("node_labels", "finite 32-bit numbers", |value| (!(value as f32).is_infinite()).then_some(value))?;
         array.expect(array.shape == [nodes, 1], &format!("[{nodes}]"))?;
-        array.values.iter().filter(|value| !value.is_nan()).try_for_each(|&value| array.finite(value).map(drop))?;
         let marks_missing = kind == LabelKind::Classes && array.values.contains(&0.0);
         let label = |&value: &f64| (!(value.is_nan() || (marks_missing && value == -1.0))).then_some(value);
         Ok(Labels::of_numbers(array.values.iter().map(label), kind))
@@ -89,21 +83,22 @@ impl Archive {
         if !self.0.file_names().any(|name| name.contains("mask")) {
             return Ok(Vec::new());
         }
+        let truth = |value| (value == 0.0 || value == 1.0).then_some(value == 1.0);
         let shape = format!("[splits, {}]", labels.len());
-        let [train, validation, test] =
-            ["train_masks", "val_masks", "test_masks"].map(|name| self.array(name)?.with_columns(labels.len(), &shape));
+        let [train, validation, test] = ["train_masks", "val_masks", "test_masks"]
+            .map(|name| self.array(name, "0 and 1", truth)?.with_columns(labels.len(), &shape));
         let masks = [train?, validation?, test?];
         for mask in &masks {
             mask.expect(mask.shape == masks[0].shape, "that of `train_masks`")?;
         }
-        let set = |mask: &Array, at| {
-            (0..).zip(mask.row(at)).filter(|&(_, is_set)| is_set != 0.0).map(|(node, _)| node).collect()
+        let set = |mask: &Array<bool>, at| {
+            (0..).zip(mask.row(at)).filter(|&(_, is_set)| is_set).map(|(node, _)| node).collect()
         };
         (0..masks[0].shape[0]).map(|at| Ok(Split::given(masks.each_ref().map(|mask| set(mask, at)), labels)?)).collect()
     }
 
-    /// A vector becomes one column.
-    fn array(&mut self, name: &'static str) -> Checked<Array> {
+    /// With its shape, in which a vector is one column.
+    fn open(&mut self, name: &str) -> Checked<(NpyFile<impl Read>, [usize; 2])> {
         let Some(index) = self.0.index_for_name(&format!("{name}.npy")) else {
             let names = self.0.file_names().map(|name| name.trim_end_matches(".npy"));
             return Err(format!("it has no array `{name}`, but {}", listed(names, 20)).into());
@@ -122,18 +117,30 @@ impl Archive {
                 .into());
             }
         };
+        Ok((file, shape))
+    }
+
+    /// `convert` gives `None` for a value that is not as `expected`.
+    fn array<T>(
+        &mut self,
+        name: &'static str,
+        expected: &str,
+        convert: impl Fn(f64) -> Option<T>,
+    ) -> Checked<Array<T>> {
+        let (file, shape) = self.open(name)?;
         let strides = if file.order() == Order::C { [shape[1], 1] } else { [1, shape[0]] };
-        let values = widened(file, |value: f64| value)
-            .or_else(|file| widened(*file, |value: f32| value.into()))
-            .or_else(|file| widened(*file, |value: i64| value as f64))
-            .or_else(|file| widened(*file, |value: i32| value.into()))
-            .or_else(|file| widened(*file, |value: i16| value.into()))
-            .or_else(|file| widened(*file, |value: i8| value.into()))
-            .or_else(|file| widened(*file, |value: u64| value as f64))
-            .or_else(|file| widened(*file, |value: u32| value.into()))
-            .or_else(|file| widened(*file, |value: u16| value.into()))
-            .or_else(|file| widened(*file, |value: u8| value.into()))
-            .or_else(|file| widened(*file, |value: bool| value.into()))
+        let convert = &|value| convert(value).ok_or_else(|| format!("it holds {value}; expected {expected}").into());
+        let values = converted(file, convert, |value: f64| value)
+            .or_else(|file| converted(*file, convert, |value: f32| value.into()))
+            .or_else(|file| converted(*file, convert, |value: i64| value as f64))
+            .or_else(|file| converted(*file, convert, |value: i32| value.into()))
+            .or_else(|file| converted(*file, convert, |value: i16| value.into()))
+            .or_else(|file| converted(*file, convert, |value: i8| value.into()))
+            .or_else(|file| converted(*file, convert, |value: u64| value as f64))
+            .or_else(|file| converted(*file, convert, |value: u32| value.into()))
+            .or_else(|file| converted(*file, convert, |value: u16| value.into()))
+            .or_else(|file| converted(*file, convert, |value: u8| value.into()))
+            .or_else(|file| converted(*file, convert, |value: bool| value.into()))
             .map_err(|file| {
                 format!("`{name}` is of type {}, not of integers or 32- or 64-bit floats", file.dtype().descr())
             })?;
@@ -141,27 +148,30 @@ impl Archive {
     }
 }
 
-/// The values, or the file if it holds another type.
-fn widened<T: Deserialize, R: Read>(
+/// The values, or the file if it holds another type than `S`.
+fn converted<S: Deserialize, T, R: Read>(
     file: NpyFile<R>,
-    widen: fn(T) -> f64,
-) -> Result<Checked<Vec<f64>>, Box<NpyFile<R>>> {
-    Ok(file.try_data()?.map(|value| Ok(widen(value?))).collect())
+    convert: &impl Fn(f64) -> Checked<T>,
+    widen: impl Fn(S) -> f64,
+) -> Result<Checked<Vec<T>>, Box<NpyFile<R>>> {
+    let mut stored = file.try_data()?;
+    let mut values = Vec::with_capacity(stored.len() as usize);
+    Ok(stored.try_for_each(|value| convert(widen(value?)).map(|value| values.push(value))).map(|()| values))
 }
 
-struct Array {
+struct Array<T> {
     name: &'static str,
     shape: [usize; 2],
     strides: [usize; 2],
-    values: Vec<f64>,
+    values: Vec<T>,
 }
 
-impl Array {
-    fn at(&self, row: usize, column: usize) -> f64 {
+impl<T: Copy> Array<T> {
+    fn at(&self, row: usize, column: usize) -> T {
         self.values[row * self.strides[0] + column * self.strides[1]]
     }
 
-    fn row(&self, row: usize) -> impl Iterator<Item = f64> {
+    fn row(&self, row: usize) -> impl Iterator<Item = T> {
         (0..self.shape[1]).map(move |column| self.at(row, column))
     }
 
@@ -181,10 +191,5 @@ impl Array {
         } else {
             Err(format!("`{}` has the shape {:?}; expected {expected}", self.name, self.shape).into())
         }
-    }
-
-    fn finite(&self, value: f64) -> Checked<f32> {
-        let cause = || format!("`{}` holds {value}, which is not a finite 32-bit number", self.name).into();
-        Some(value as f32).filter(|value| value.is_finite()).ok_or_else(cause)
     }
 }

@@ -10,7 +10,7 @@ use crate::grid::Grid;
 use crate::text::TextFile;
 use crate::tu::table::Table;
 use crate::tu::{edge_features, features};
-use crate::{Dataset, EdgeFeatures, Error, Labels, ReadOptions, Split, TuEncoding};
+use crate::{Dataset, DenseMatrix, Error, Labels, ReadOptions, Split, TuEncoding};
 
 pub(crate) const EDGES: &str = "edge.csv.gz";
 const NODE_COUNTS: &str = "num-node-list.csv.gz";
@@ -59,7 +59,7 @@ impl Dataset {
             let table = raw.table(EDGE_FEATURES, (rows, "edges", EDGES), is_collection, widths)?;
             let (own, matrix) = edge_features::encode(&table, &edges, encoding.edges.as_ref(), &mut notes)?;
             (encoding.edges, edge_features) =
-                (Some(own), Some(EdgeFeatures::new(&matrix, &raw.0.join(EDGE_FEATURES))?));
+                (Some(own), Some(DenseMatrix::of_edges(&matrix, &raw.0.join(EDGE_FEATURES))?));
         } else if raw.has(EDGE_FEATURES) {
             notes.push(format!("{}: this file is not used", raw.0.join(EDGE_FEATURES).display()));
         }

@@ -24,6 +24,7 @@
 //! | input features that are sparse, or the same in every step | [`SparseFeatures`], [`Aggregated`] |
 //! | degrees, self-loops, undirected and repeated edges | [`EdgeList`] |
 //! | many graphs at once | [`GraphBatch`], [`GlobalPool`] |
+//! | a graph too large for one step | [`burn_scatter_sample`], [`SampledBatch`], [`infer_layer`] |
 //! | weights trained with PyTorch Geometric | [`load_pyg_weights`] |
 
 mod aggregation;
@@ -32,6 +33,7 @@ mod conv;
 mod dense;
 mod features;
 mod graphs;
+mod loaders;
 mod pool;
 mod pyg;
 
@@ -39,7 +41,8 @@ pub use aggregation::Aggregation;
 pub use conv::*;
 pub use dense::{FirstLinear, Mlp, MlpConfig, Network, Nonlinearity, elu, leaky_relu};
 pub use features::{Aggregated, Features, SparseFeatures};
-pub use graphs::{EdgeList, GatGraph, GcnGraph, GraphBatch, HostGraph};
+pub use graphs::{EdgeList, FromBlock, GatGraph, GcnGraph, GraphBatch, HostGraph, OwnedGraph};
+pub use loaders::*;
 pub use pool::{GlobalPool, GlobalPoolConfig};
 pub use pyg::load_pyg_weights;
 
@@ -50,3 +53,7 @@ struct Manual;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/own-layers.md")]
 struct OwnLayers;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/large-graphs.md")]
+struct LargeGraphs;

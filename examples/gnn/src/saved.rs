@@ -24,6 +24,9 @@ pub struct Description {
     pub class_names: Vec<String>,
     #[serde(default)]
     pub label_scale: LabelScale,
+    /// Whether it was trained on samples, and so is meant for graphs that are too large for one step.
+    #[serde(default)]
+    pub sampled: bool,
     pub preparation: Preparation,
 }
 

@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use burn_scatter_data::{EdgeFeatures, SparseMatrix};
+use burn_scatter_data::{DenseMatrix, Matrix, SparseMatrix};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -67,11 +67,11 @@ impl ColumnScale {
         (0..).zip(columns).filter_map(scale).collect()
     }
 
-    pub fn of_edges(EdgeFeatures { width, values, .. }: &EdgeFeatures) -> Vec<Self> {
+    pub fn of_dense(DenseMatrix { width, values, .. }: &DenseMatrix) -> Vec<Self> {
         Self::of_entries([values.len() / width, *width], (0..*width as u32).cycle().zip(values.iter().copied()))
     }
 
-    pub fn apply_to_edges(scales: &[Self], features: &mut EdgeFeatures) {
+    pub fn apply_to_dense(scales: &[Self], features: &mut DenseMatrix) {
         for row in features.values.chunks_mut(features.width) {
             scales.iter().for_each(|scale| row[scale.column as usize] = scale.apply(row[scale.column as usize]));
         }
@@ -83,15 +83,26 @@ impl ColumnScale {
 }
 
 impl Scaling {
-    pub fn of_columns(features: &SparseMatrix) -> Self {
-        let entries = features.column_ids.iter().copied().zip(features.values.iter().copied());
-        Self::Columns(ColumnScale::of_entries([features.rows, features.columns], entries))
+    pub fn of_columns(features: &Matrix) -> Self {
+        Self::Columns(match features {
+            Matrix::Dense(dense) => ColumnScale::of_dense(dense),
+            Matrix::Sparse(sparse) => {
+                let entries = sparse.column_ids.iter().copied().zip(sparse.values.iter().copied());
+                ColumnScale::of_entries([sparse.rows, sparse.columns], entries)
+            }
+        })
     }
 
-    pub fn apply(&self, features: &mut SparseMatrix) {
-        let Self::Columns(scales) = self else {
-            return features.normalize_rows();
-        };
+    pub fn apply(&self, features: &mut Matrix) {
+        match (self, features) {
+            (Self::Columns(scales), Matrix::Dense(dense)) => ColumnScale::apply_to_dense(scales, dense),
+            (Self::Columns(scales), Matrix::Sparse(sparse)) => Self::apply_to_sparse(scales, sparse),
+            (Self::RowSums, Matrix::Sparse(sparse)) => sparse.normalize_rows(),
+            (Self::RowSums, Matrix::Dense(_)) => unreachable!("the data sets with names are sparse"),
+        }
+    }
+
+    fn apply_to_sparse(scales: &[ColumnScale], features: &mut SparseMatrix) {
         let mut by_column = vec![None; features.columns];
         scales.iter().for_each(|scale| by_column[scale.column as usize] = Some(scale));
         // Centring moves the zeros too.
@@ -119,12 +130,12 @@ impl Scaling {
 mod tests {
     use super::*;
 
-    fn matrix<const COLUMNS: usize>(rows: &[[f32; COLUMNS]]) -> SparseMatrix {
+    fn matrix<const COLUMNS: usize>(rows: &[[f32; COLUMNS]]) -> Matrix {
         let mut matrix = burn_scatter_data::karate_club().features;
         (matrix.rows, matrix.columns) = (rows.len(), COLUMNS);
         let cells = (0..).zip(rows).flat_map(|(row, values)| (0..).zip(*values).map(move |(at, it)| ((row, at), it)));
         ((matrix.row_ids, matrix.column_ids), matrix.values) = cells.filter(|cell| cell.1 != 0.0).unzip();
-        matrix
+        matrix.into()
     }
 
     #[test]

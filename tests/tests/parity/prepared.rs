@@ -15,6 +15,7 @@ pub fn add(suite: &mut Suite) {
         suite,
         give_their_index_and_counts,
         offsets_make_segments,
+        offsets_make_edges,
         concatenated_edges_equal_edges_made_whole,
         move_between_devices_and_threads,
         only_the_portable_target_takes_the_portable_path,
@@ -31,6 +32,25 @@ fn give_their_index_and_counts(_: Target, device: &Device) -> Result<()> {
     }
     assert!(!segments.reduce(Tensor::<1>::ones([3], device), 0, Reduce::Sum)?.is_autodiff());
     assert_eq!(Segments::new(ids(&[], device), 0)?.counts().dims(), [0]);
+    Ok(())
+}
+
+fn offsets_make_edges(_: Target, device: &Device) -> Result<()> {
+    let edges = Edges::from_offsets(&[0, 3, 3, 4], &[3, 0, 3, 1], 5, device)?;
+    let x = Tensor::<2>::from_data([[1.0], [2.0], [4.0], [8.0], [16.0]], &device.clone().autodiff()).require_grad();
+    let sums =
+        edges.propagate_weighted(x.clone(), Tensor::<1>::from_data([1.0, 2.0, 3.0, 5.0], device), Reduce::Sum)?;
+    assert_eq!(read(x.grad(&sums.clone().sum().backward()).unwrap()), [2.0, 5.0, 0.0, 4.0, 0.0]);
+    assert_eq!((read(sums), read(edges.receivers().index())), (vec![34.0, 0.0, 10.0], vec![0.0, 0.0, 0.0, 2.0]));
+    assert_eq!(read(Edges::from_offsets(&[0, 0], &[], 5, device)?.propagate(x, Reduce::Max)?), [0.0]);
+    for (offsets, senders, expected) in [
+        (&[1, 1][..], &[0][..], "`offsets` is a list that starts [1]"),
+        (&[0, 2], &[0], "`senders` has shape [1]"),
+        (&[0, 2], &[0, 5], "`senders` holds 5 at position 1"),
+    ] {
+        let message = Edges::from_offsets(offsets, senders, 5, device).unwrap_err().to_string();
+        assert!(message.starts_with(&format!("Edges::from_offsets: {expected}")), "{message}");
+    }
     Ok(())
 }
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::encoding::{Field, Kind, NodeEncoding};
 use super::{TableDataset, TableEncoding, Tables};
-use crate::{Direction, Error, LabelKind, Labels, NodeDataset, ReadOptions, Split};
+use crate::{Direction, Error, LabelKind, Labels, Matrix, NodeDataset, ReadOptions, Split};
 
 /// What the feature columns of a [`CsvDataset`](crate::CsvDataset) stand for.
 ///
@@ -109,8 +109,10 @@ impl CsvDataset {
         let options = ReadOptions { direction, labels: Some(LabelKind::Classes), ..ReadOptions::default() };
         let read = tables.read(options, trained.cloned().map(Into::into).as_ref());
         let TableDataset { mut data, ids, encoding, .. } = read.map_err(Error::without_remedy)?;
-        let Labels::Classes { names: class_names, classes: labels } = data.labels else {
-            unreachable!("classes were asked for")
+        let (Labels::Classes { names: class_names, classes: labels }, Matrix::Sparse(features)) =
+            (data.labels, data.features)
+        else {
+            unreachable!("classes were asked for, and tables are sparse")
         };
         let encoding = match encoding.nodes {
             NodeEncoding::Fields(fields) => CsvEncoding::Columns(fields.into_iter().map(|field| field.name).collect()),
@@ -121,7 +123,7 @@ impl CsvDataset {
         let graph = NodeDataset {
             nodes: ids.len(),
             classes: class_names.len(),
-            features: data.features,
+            features,
             senders: data.senders,
             receivers: data.receivers,
             weights: data.weights,

@@ -9,7 +9,7 @@ use crate::edge_list::{Conflict, EdgeList};
 use crate::error::quoted;
 use crate::table::{Numbers, Table};
 use crate::text::TextFile;
-use crate::{EdgeFeatures, Error, Repeats};
+use crate::{DenseMatrix, Error, Repeats};
 
 pub(super) struct EdgeTable<'a> {
     pub table: Table<'a>,
@@ -23,7 +23,7 @@ pub(super) struct Edges {
     pub ends: (Vec<u32>, Vec<u32>),
     pub weights: Option<Vec<f32>>,
     pub fields: Vec<Field>,
-    pub features: Option<EdgeFeatures>,
+    pub features: Option<DenseMatrix>,
 }
 
 impl<'a> EdgeTable<'a> {
@@ -76,14 +76,14 @@ impl<'a> EdgeTable<'a> {
         let mut read = Edges { ends: edges.ends(), weights: None, fields, features: None };
         if !read.fields.is_empty() {
             let too_large = |error: Error| error.or_set("Leave a column out with", &["ignore"]);
-            EdgeFeatures::check_size(read.ends.0.len(), rows.columns, &file.path).map_err(too_large)?;
-            let EdgeFeatures { width, values } = EdgeFeatures::new(&rows, &file.path).map_err(too_large)?;
+            DenseMatrix::check_edges(read.ends.0.len(), rows.columns, &file.path).map_err(too_large)?;
+            let DenseMatrix { width, values } = DenseMatrix::of_edges(&rows, &file.path).map_err(too_large)?;
             drop(rows);
             let fields: Vec<_> = owners(&read.fields).into_iter().map(|at| &read.fields[at]).collect();
             let contrast =
                 |column: usize, _, _| format!("another value in column {} here than", quoted(&fields[column].name));
             let values = merging.merge(&values, width, contrast, |column| fields[column].kind == Kind::Date)?;
-            read.features = Some(EdgeFeatures { width, values });
+            read.features = Some(DenseMatrix { width, values });
         } else if self.weight.is_some() || repeats == Some(Repeats::Sum) {
             weights.resize(lines.len(), 1.0);
             let contrast = |_, here, there| format!("weight {here} here but {there}");

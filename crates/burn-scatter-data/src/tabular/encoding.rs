@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::SparseMatrix;
+use crate::{Matrix, SparseMatrix};
 
 /// What R, pandas, spreadsheets and databases write for a missing value.
 const MISSING: [&str; 8] = ["", "na", "n/a", "#n/a", "nan", "null", "\\n", "?"];
@@ -55,7 +55,8 @@ impl TableEncoding {
     /// # Panics
     ///
     /// If `features` were not read for training with this encoding, or a row is out of range.
-    pub fn fill_from(&mut self, features: &mut SparseMatrix, rows: &[u32]) {
+    pub fn fill_from(&mut self, features: &mut Matrix, rows: &[u32]) {
+        let Matrix::Sparse(features) = features else { panic!("the features of tables are sparse") };
         if let NodeEncoding::Fields(fields) = &mut self.nodes {
             let mut counts = vec![false; features.rows];
             rows.iter().for_each(|&row| counts[row as usize] = true);

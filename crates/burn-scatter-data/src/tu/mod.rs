@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use crate::dataset::edges_into;
 use crate::download::Source;
 use crate::folder::unwrapped;
-use crate::{Dataset, Direction, EdgeFeatures, Error, LabelKind, Labels, ReadOptions, SparseMatrix};
+use crate::{Dataset, DenseMatrix, Direction, Error, LabelKind, Labels, ReadOptions, SparseMatrix};
 pub use features::{TuEdgeEncoding, TuEncoding};
 use files::Files;
 pub(crate) use files::{EDGES, GRAPH_INDICATOR};
@@ -243,7 +243,7 @@ impl Dataset {
         let with_edge_features = trained.map_or(has_any, |trained| trained.edges.is_some());
         let counted = suffix.zip(grid.map(|grid| grid.lines.len()));
         let data = TuDataset::read_unlabelled(&files, options.direction, trained, with_edge_features, counted)?;
-        let edge_features = data.edge_features.as_ref().map(|rows| EdgeFeatures::new(rows, &files.path(EDGES)));
+        let edge_features = data.edge_features.as_ref().map(|rows| DenseMatrix::of_edges(rows, &files.path(EDGES)));
         let (edge_features, encoding) = (edge_features.transpose()?, data.encoding.clone());
         Ok((Self { edge_features, labels, ..data.into() }, encoding))
     }

@@ -51,14 +51,14 @@ fn arrays_of_any_type_and_order_are_read() {
 #[test]
 fn wrong_arrays_are_refused() {
     let cases: [(Array, &str); _] = [
-        (("edges", "|u1", false, "1, 2", &[0, 3]), "`edges` holds 3, but the nodes are 0 to 2"),
+        (("edges", "|u1", false, "1, 2", &[0, 3]), "`edges`: it holds 3; expected nodes in 0..3"),
         (("edges", "|u1", false, "3, 3", &[0; 9]), "expected [edges, 2]"),
         (("edges", "|u1", false, "100000, 2", &[0, 1]), "`edges`: "),
         (("edges", "|u1", false, "4000000000, 2", &[]), "the limits are"),
         (("edges", "|u1", false, "4000000000000, 4000000000000", &[]), "the limits are"),
         (("node_labels", "|O", false, "3,", &[]), "is of type"),
         (("node_labels", "|u1", false, "2,", &[0, 1]), "expected [3]"),
-        (("node_features", "<f4", false, "1, 1", &f32::NAN.to_le_bytes()), "holds NaN"),
+        (("node_features", "<f4", false, "3, 1", &[255; 12]), "holds NaN"),
         (("val_masks", "|b1", false, "2, 3", &[1; 6]), "in two sets"),
         (("val_masks", "|b1", false, "3,", &[0; 3]), "that of `train_masks`"),
     ];

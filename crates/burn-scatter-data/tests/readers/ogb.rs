@@ -58,7 +58,7 @@ fn one_graph_has_labels_for_its_nodes() {
         ("raw/node-label", "10\n9"),
     ];
     let (data, _) = read(&files, options(Some(LabelKind::Classes)), None).unwrap();
-    assert_eq!((data.node_offsets, data.features.values), (None, vec![3.0, 4.0]));
+    assert_eq!((data.node_offsets, data.features.to_dense()), (None, vec![3.0, 4.0]));
     assert_eq!(data.labels, Labels::Classes { names: vec!["9".into(), "10".into()], classes: vec![Some(1), Some(0)] });
 }
 

@@ -56,6 +56,24 @@ impl Features {
         self.project(Argument { operation: "Features::matmul", name: "self" }, nodes, weight)
     }
 
+    /// The first `count` rows: in a sampled block, those of the receivers.
+    ///
+    /// # Errors
+    ///
+    /// A `count` past the number of rows.
+    pub fn first_rows(&self, count: usize) -> Result<Self> {
+        let [rows, width] = self.dims();
+        let argument = Argument { operation: "Features::first_rows", name: "count" };
+        Ok(match self {
+            _ if count > rows => return Err(argument.value_error(count.to_string(), format!("at most {rows}"))),
+            _ if count == rows => self.clone(),
+            // Burn cannot narrow to nothing.
+            Self::Dense(dense) if count == 0 => Tensor::<2>::zeros([0, width], (&dense.device(), dense.dtype())).into(),
+            Self::Dense(dense) => dense.clone().narrow(0, 0, count).into(),
+            Self::Sparse(sparse) => sparse.select_rows(&Vec::from_iter(0..count as u32))?.into(),
+        })
+    }
+
     /// Multiplies the features of `nodes` nodes by a layer's weight.
     pub(crate) fn project(self, argument: Argument, nodes: usize, weight: Tensor<2>) -> Result<Tensor<2>> {
         self.check(argument, [nodes, weight.dims()[0]], &weight)?;

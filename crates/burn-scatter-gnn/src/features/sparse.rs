@@ -1,9 +1,14 @@
 //! Node features that are mostly zero.
 
+use std::sync::{Arc, OnceLock};
+
 use burn::tensor::{DType, Device, Int, Shape, Tensor};
 use burn_scatter::{Edges, Error, Reduce, Result, scatter_reduce};
 
 use crate::arguments::{Argument, plain_unless_tracked};
+use crate::graphs::{picking, read_pairs};
+
+const SELECT_ROWS: &str = "SparseFeatures::select_rows";
 
 /// A sparse matrix with a row for each node, such as bags of words.
 ///
@@ -27,6 +32,17 @@ pub struct SparseFeatures {
     /// From each entry's column to its row.
     entries: Edges,
     values: Tensor<1>,
+    /// It is read back on first use, unless the matrix was made from it.
+    pattern: Arc<OnceLock<Result<Pattern>>>,
+}
+
+/// The entries in main memory, sorted by row.
+#[derive(Debug)]
+struct Pattern {
+    offsets: Vec<usize>,
+    columns: Vec<u32>,
+    /// The position of each among the values.
+    positions: Vec<u32>,
 }
 
 impl SparseFeatures {
@@ -57,7 +73,7 @@ impl SparseFeatures {
             }
             error
         })?;
-        Ok(Self { entries, values: plain_unless_tracked(values) })
+        Ok(Self { entries, values: plain_unless_tracked(values), pattern: Arc::default() })
     }
 
     /// `[rows, columns]`.
@@ -71,7 +87,53 @@ impl SparseFeatures {
     ///
     /// A size past that device's limits.
     pub fn to_device(&self, device: &Device) -> Result<Self> {
-        Ok(Self { entries: self.entries.to_device(device)?, values: self.values.clone().to_device(device) })
+        let (entries, values) = (self.entries.to_device(device)?, self.values.clone().to_device(device));
+        Ok(Self { entries, values, pattern: self.pattern.clone() })
+    }
+
+    /// The matrix of these rows, which may repeat. Gradients reach the values.
+    ///
+    /// The first call reads the entries' positions back, unless a loader made the matrix.
+    ///
+    /// # Errors
+    ///
+    /// A row out of range, or a device that fails.
+    pub fn select_rows(&self, rows: &[u32]) -> Result<Self> {
+        let [height, width] = self.dims();
+        if let Some(position) = rows.iter().position(|&row| row as usize >= height) {
+            let (value, range) = (rows[position].into(), 0..height as i64);
+            return Err(Error::Index { operation: SELECT_ROWS, argument: "rows", value, position, range });
+        }
+        let all = self.pattern.get_or_init(|| self.read_pattern()).as_ref().map_err(Clone::clone)?;
+        let (mut offsets, mut columns, mut positions) = (vec![0], Vec::new(), Vec::new());
+        for entries in rows.iter().map(|&row| all.offsets[row as usize]..all.offsets[row as usize + 1]) {
+            columns.extend_from_slice(&all.columns[entries.clone()]);
+            positions.extend_from_slice(&all.positions[entries]);
+            offsets.push(columns.len());
+        }
+        let values = picking(&positions, self.values.dims()[0], &self.device())?.select(self.values.clone(), 0)?;
+        Self::from_offsets(offsets, columns, values, width)
+    }
+
+    /// From entries that are sorted by row.
+    pub(crate) fn from_offsets(
+        offsets: Vec<usize>,
+        columns: Vec<u32>,
+        values: Tensor<1>,
+        width: usize,
+    ) -> Result<Self> {
+        let entries = Edges::from_offsets(&offsets, &columns, width, &values.device())?;
+        let pattern = Pattern { offsets, positions: (0..columns.len() as u32).collect(), columns };
+        Ok(Self { entries, values, pattern: Arc::new(Ok(pattern).into()) })
+    }
+
+    fn read_pattern(&self) -> Result<Pattern> {
+        let entries = read_pairs(SELECT_ROWS, &self.entries)?;
+        let mut positions = Vec::from_iter(0..entries.len() as u32);
+        positions.sort_by_key(|&at| entries[at as usize][1]);
+        let start = |row| positions.partition_point(|&at| (entries[at as usize][1] as usize) < row);
+        let columns = positions.iter().map(|&at| entries[at as usize][0] as u32).collect();
+        Ok(Pattern { offsets: (0..=self.dims()[0]).map(start).collect(), columns, positions })
     }
 
     /// This matrix times `weight`, which is `[columns, F]`. The result is `[rows, F]`.

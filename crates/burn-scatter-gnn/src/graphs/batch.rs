@@ -43,6 +43,29 @@ pub struct HostGraph<'a> {
     edge_features: Option<(&'a [f32], usize)>,
 }
 
+/// A [`HostGraph`] that owns its lists, as an item of a data set must.
+#[derive(Clone, Debug, PartialEq)]
+pub struct OwnedGraph {
+    features: Vec<f32>,
+    senders: Vec<u32>,
+    receivers: Vec<u32>,
+    edge_features: Option<(Vec<f32>, usize)>,
+}
+
+impl From<HostGraph<'_>> for OwnedGraph {
+    fn from(HostGraph { features, senders, receivers, edge_features }: HostGraph) -> Self {
+        let edge_features = edge_features.map(|(values, width)| (values.to_vec(), width));
+        Self { features: features.to_vec(), senders: senders.to_vec(), receivers: receivers.to_vec(), edge_features }
+    }
+}
+
+impl<'a> From<&'a OwnedGraph> for HostGraph<'a> {
+    fn from(OwnedGraph { features, senders, receivers, edge_features }: &'a OwnedGraph) -> Self {
+        let edge_features = edge_features.as_ref().map(|(values, width)| (values.as_slice(), *width));
+        Self { features, senders, receivers, edge_features }
+    }
+}
+
 impl<'a> HostGraph<'a> {
     /// The graph with these features, node after node, and with edges from `senders[e]` to
     /// `receivers[e]`. Its nodes are numbered from 0.

@@ -28,12 +28,20 @@ type Check = Option<Argument>;
 pub struct GcnGraph {
     /// The given edges, then a self-loop for each node unless they are bipartite.
     edges: Edges,
-    is_bipartite: bool,
+    form: Form,
     /// The entries of `Â`, in f32 or f64.
     weights: Tensor<1>,
     coefficients: Tensor<1>,
     /// For f64 features on an f32 graph. They are made on first use, since not every device has f64.
     wide_coefficients: Arc<OnceLock<Result<Tensor<1>>>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Form {
+    Square,
+    Bipartite,
+    /// The weights are the coefficients already.
+    Normalized,
 }
 
 impl GcnGraph {
@@ -69,7 +77,11 @@ impl GcnGraph {
         let argument = Argument { operation: "GcnGraph::bipartite", name: "weights" };
         let checked = weights.is_some().then_some(argument);
         let weights = weights.map_or_else(|| Ok(ones(edges)), |weights| admit(argument, weights, edges))?;
-        Self::normalized(edges.clone(), weights, true, checked)
+        Self::normalized(edges.clone(), weights, Form::Bipartite, checked)
+    }
+
+    pub(crate) fn with_coefficients(edges: Edges, coefficients: Tensor<1>) -> Result<Self> {
+        Self::normalized(edges, coefficients, Form::Normalized, None)
     }
 
     pub(crate) fn num_senders(&self) -> usize {
@@ -94,7 +106,7 @@ impl GcnGraph {
     pub fn to_device(&self, device: &Device) -> Result<Self> {
         Ok(Self {
             edges: self.edges.to_device(device)?,
-            is_bipartite: self.is_bipartite,
+            form: self.form,
             weights: self.weights.clone().to_device(device),
             coefficients: self.coefficients.clone().to_device(device),
             wide_coefficients: Arc::default(),
@@ -106,8 +118,7 @@ impl GcnGraph {
         let coefficients = match x.dtype() {
             dtype if dtype == self.coefficients.dtype() => self.coefficients.clone(),
             DType::F64 => {
-                let widen =
-                    || normalize(&self.edges, self.weights.clone().cast(DType::F64), self.is_bipartite, Some(WEIGHTS));
+                let widen = || normalize(&self.edges, self.weights.clone().cast(DType::F64), self.form, Some(WEIGHTS));
                 self.wide_coefficients.get_or_init(widen).clone()?
             }
             narrower => self.coefficients.clone().cast(narrower),
@@ -126,12 +137,12 @@ impl GcnGraph {
         let loop_weights = Tensor::ones([nodes], (&weights.device(), weights.dtype()));
         // Surplus loops are zeroed, since removing them would mean reading their number back.
         let weights = Tensor::cat(vec![weights, loop_weights], 0).mask_fill(surplus_loops(&edges, given.len())?, 0.0);
-        Self::normalized(edges, weights, false, check)
+        Self::normalized(edges, weights, Form::Square, check)
     }
 
-    fn normalized(edges: Edges, weights: Tensor<1>, is_bipartite: bool, check: Check) -> Result<Self> {
-        let coefficients = normalize(&edges, weights.clone(), is_bipartite, check)?;
-        Ok(Self { edges, is_bipartite, weights, coefficients, wide_coefficients: Arc::default() })
+    fn normalized(edges: Edges, weights: Tensor<1>, form: Form, check: Check) -> Result<Self> {
+        let coefficients = normalize(&edges, weights.clone(), form, check)?;
+        Ok(Self { edges, form, weights, coefficients, wide_coefficients: Arc::default() })
     }
 }
 
@@ -181,7 +192,11 @@ fn check_degrees(argument: Argument, degrees: &Tensor<1>, node_of: impl Fn(usize
     Err(argument.value_error(found, format!("every degree to be {advice}")))
 }
 
-fn normalize(edges: &Edges, weights: Tensor<1>, is_bipartite: bool, check: Check) -> Result<Tensor<1>> {
+fn normalize(edges: &Edges, weights: Tensor<1>, form: Form, check: Check) -> Result<Tensor<1>> {
+    if form == Form::Normalized {
+        return Ok(weights);
+    }
+    let is_bipartite = form == Form::Bipartite;
     let scales = |ends: &Segments, role: &str| {
         let degrees = ends.reduce(weights.clone(), 0, Reduce::Sum)?;
         let node_of = |node, degree| match is_bipartite {

@@ -11,6 +11,7 @@ mod gcn;
 mod modes;
 mod pyg;
 mod refusals;
+mod sampled;
 mod stored;
 
 use burn::tensor::{DType, Device, Int, Tensor, TensorData, Tolerance};

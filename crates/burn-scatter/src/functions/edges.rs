@@ -7,7 +7,7 @@ use burn::tensor::{Device, Int, Tensor};
 
 use super::call::{Call, resized};
 use super::concat::concat;
-use super::segments::Segments;
+use super::segments::{Segments, Sorted, upload};
 use crate::ops::{EdgeLists, Grouping, ScatterOps, Values};
 use crate::{Error, Reduce, Result};
 
@@ -75,6 +75,34 @@ impl Edges {
         num_receivers: usize,
     ) -> Result<Self> {
         Self::checked("Edges::bipartite", senders, receivers, [num_senders, num_receivers])
+    }
+
+    /// Edges in main memory that are sorted by receiver: those at `offsets[r]..offsets[r + 1]` in `senders` reach `r`.
+    ///
+    /// All is prepared on the host, so the device sorts nothing and nothing is read back, also in a backward pass.
+    ///
+    /// # Errors
+    ///
+    /// Offsets that do not ascend from 0 to the number of senders, a sender outside `0..num_senders`, or a size past
+    /// the device's limits.
+    pub fn from_offsets(offsets: &[usize], senders: &[u32], num_senders: usize, device: &Device) -> Result<Self> {
+        const OPERATION: &str = "Edges::from_offsets";
+        let call = Call::new(OPERATION, device)?;
+        let receivers = Segments::checked_offsets(&call, offsets)?;
+        call.check_shape("senders", &[senders.len()], &[receivers.len()], "the last offset")?;
+        call.check_positions(&"the set of senders", &[num_senders])?;
+        if let Some(position) = senders.iter().position(|&sender| sender as usize >= num_senders) {
+            let (value, range) = (senders[position].into(), 0..num_senders as i64);
+            return Err(Error::Index { operation: OPERATION, argument: "senders", value, position, range });
+        }
+        let (order, starts) = burn_scatter_cpu::sort(senders, num_senders);
+        let [slots, order, offsets] =
+            [senders, &order, &starts].map(|list| upload(list.iter().map(|&at| at as usize), &call.site));
+        let senders =
+            Segments::from_parts(call.site.clone(), slots.clone(), num_senders, Some(Sorted { order, offsets }));
+        let mut edges = Self::from_ends(senders, receivers);
+        edges.receivers.neighbors = Arc::new(slots.into());
+        Ok(edges)
     }
 
     /// Several graphs as one, with each part's nodes and edges numbered after the earlier parts'.

@@ -72,22 +72,7 @@ impl Segments {
     ///
     /// Offsets that do not start with 0, or are not sorted.
     pub fn from_offsets(offsets: &[usize], device: &Device) -> Result<Self> {
-        let call = Call::new("Segments::from_offsets", device)?;
-        let (Some(0), Some(&rows)) = (offsets.first(), offsets.last()) else {
-            let start = &offsets[..offsets.len().min(1)];
-            return Err(call.value_error(
-                "offsets",
-                format_args!("a list that starts {start:?}"),
-                "a first entry of 0",
-            ));
-        };
-        if let Some(at) = offsets.windows(2).position(|pair| pair[0] > pair[1]) {
-            let found = format_args!("{} at position {}, after {}", offsets[at + 1], at + 1, offsets[at]);
-            return Err(call.value_error("offsets", found, "a sorted list"));
-        }
-        call.check_positions(&"the last offset", &[rows])?;
-        call.check_positions(&"`offsets`", &[offsets.len()])?;
-        Ok(Self::in_order(offsets, call.site))
+        Self::checked_offsets(&Call::new("Segments::from_offsets", device)?, offsets)
     }
 
     /// The number of rows.
@@ -226,6 +211,24 @@ impl Segments {
     pub(super) fn checked(call: &Call, argument: &'static str, index: Tensor<1, Int>, count: usize) -> Result<Self> {
         let slots = call.list(argument, index, count, Negatives::Refused)?;
         Ok(Self::from_parts(call.site.clone(), slots, count, None))
+    }
+
+    pub(super) fn checked_offsets(call: &Call, offsets: &[usize]) -> Result<Self> {
+        let (Some(0), Some(&rows)) = (offsets.first(), offsets.last()) else {
+            let start = &offsets[..offsets.len().min(1)];
+            return Err(call.value_error(
+                "offsets",
+                format_args!("a list that starts {start:?}"),
+                "a first entry of 0",
+            ));
+        };
+        if let Some(at) = offsets.windows(2).position(|pair| pair[0] > pair[1]) {
+            let found = format_args!("{} at position {}, after {}", offsets[at + 1], at + 1, offsets[at]);
+            return Err(call.value_error("offsets", found, "a sorted list"));
+        }
+        call.check_positions(&"the last offset", &[rows])?;
+        call.check_positions(&"`offsets`", &[offsets.len()])?;
+        Ok(Self::in_order(offsets, call.site.clone()))
     }
 
     pub(super) fn from_parts(site: Site, slots: Tensor<1, Int>, count: usize, sorted: Option<Sorted>) -> Self {

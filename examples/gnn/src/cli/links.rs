@@ -7,10 +7,10 @@ use burn_scatter::dense::{Epilogue, linear};
 use burn_scatter_data::Dataset;
 
 use super::supervise::supervise;
-use super::table;
-use crate::examples::Examples;
+use super::{rows, table};
+use crate::examples::matrix;
 use crate::model::LinkEnds;
-use crate::saved::SavedModel;
+use crate::saved::{Description, SavedModel};
 use crate::session::BackendFlags;
 use crate::train::read_finite;
 
@@ -51,13 +51,15 @@ pub fn predict(
     backend: &BackendFlags,
 ) -> Result<()> {
     let work = move |device: &Device, send: &dyn Fn(Vec<Link>)| {
-        let (model, is_directed) = (saved.description.architecture.model, saved.description.preparation.directed);
-        let whole = Examples::new(&set, model, device)?.batch(&[0])?;
-        let ends = LinkEnds::new(saved.network(device)?.rows(&whole, 0.0, false)?.outputs, is_directed);
+        let edges = set.senders.iter().copied().zip(set.receivers.iter().copied());
+        let known = if let Request::Top(_) = request { edges.collect() } else { Vec::new() };
+        let [_, embeddings] = rows::all(&saved, set, false, device, &|| send(Vec::new()))?;
+        let Description { architecture, preparation, .. } = saved.description;
+        let ends = LinkEnds::new(matrix(embeddings, architecture.outputs, device), preparation.directed);
         match request {
             Request::Pairs(pairs) if pairs.is_empty() => Ok(()),
             Request::Pairs(pairs) => score(ends, pairs, device).map(send),
-            Request::Top(count) => top(ends, &set, count, send),
+            Request::Top(count) => top(ends, known, count, send),
         }
     };
     let mut links = Vec::new();
@@ -78,9 +80,8 @@ fn score(ends: LinkEnds, pairs: Vec<[u32; 2]>, device: &Device) -> Result<Vec<Li
 }
 
 /// For each sender, the best receivers that it has no edge to. A tie goes to the earlier node.
-fn top(ends: LinkEnds, set: &Dataset, count: usize, send: &dyn Fn(Vec<Link>)) -> Result<()> {
-    let (nodes, receivers) = (set.features.rows, ends.receivers.transpose());
-    let mut known: Vec<_> = set.senders.iter().copied().zip(set.receivers.iter().copied()).collect();
+fn top(ends: LinkEnds, mut known: Vec<(u32, u32)>, count: usize, send: &dyn Fn(Vec<Link>)) -> Result<()> {
+    let (nodes, receivers) = (ends.senders.dims()[0], ends.receivers.transpose());
     known.sort_unstable();
     let (mut known, step) = (known.into_iter().peekable(), SCORES_AT_ONCE.div_ceil(nodes));
     for first in (0..nodes).step_by(step) {

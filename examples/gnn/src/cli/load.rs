@@ -3,9 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
-use burn_scatter_data::{
-    Dataset, Direction, LabelKind, Labels, ReadOptions, SparseMatrix, TableDataset, TableFormat, Tables,
-};
+use burn_scatter_data::{Dataset, Direction, LabelKind, Labels, ReadOptions, TableDataset, TableFormat, Tables};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::source::{DataFlags, Found};
@@ -83,7 +81,7 @@ pub fn for_prediction(flags: &DataFlags, trained: &Description) -> Result<(Unlab
     let mut remarks = Remarks::default();
     let Read { mut set, encoding, mut ids, .. } =
         read(flags, options(*directed), Some((encoding, architecture.task)), &mut remarks)?;
-    let (found, needed) = (set.features.columns, architecture.features);
+    let (found, needed) = (set.features.columns(), architecture.features);
     ensure!(found == needed, "the data has {found} features, but the model takes {needed}");
     ensure!(
         set.graphs().is_some() == (architecture.level == Level::Graphs),
@@ -99,8 +97,10 @@ pub fn for_prediction(flags: &DataFlags, trained: &Description) -> Result<(Unlab
         );
     }
     if ids.is_empty() {
-        let (first, count) =
-            (usize::from(matches!(encoding, Encoding::Tu(_))), set.graphs().map_or(set.features.rows, |all| all.len()));
+        let (first, count) = (
+            usize::from(matches!(encoding, Encoding::Tu(_))),
+            set.graphs().map_or(set.features.rows(), |all| all.len()),
+        );
         ids = (first..first + count).map(|number| number.to_string()).collect();
     }
     let format = if let Encoding::Tables(_, format) = encoding { format } else { TableFormat::default() };
@@ -172,7 +172,7 @@ fn read(
             }
         }
     };
-    let SparseMatrix { rows, columns, .. } = set.features;
+    let (rows, columns) = (set.features.rows(), set.features.columns());
     ensure!(
         set.graphs().is_none() || rows.saturating_mul(columns) <= MAX_GRAPH_FEATURES,
         "{rows} nodes with {columns} features each are past the limit of {MAX_GRAPH_FEATURES} for a collection of graphs"

@@ -7,6 +7,7 @@ pub(crate) mod output;
 mod plot;
 mod predict;
 mod report;
+mod rows;
 mod serve;
 mod source;
 mod supervise;

@@ -11,12 +11,11 @@ use clap::Args;
 use super::load::{self, Unlabelled};
 use super::source::DataFlags;
 use super::supervise::supervise;
-use super::{links, table};
-use crate::examples::Examples;
+use super::{links, rows, table};
 use crate::model::Task;
 use crate::saved::{Description, SavedModel};
 use crate::session::BackendFlags;
-use crate::train::{Probabilities, read_finite};
+use crate::train::Probabilities;
 
 #[derive(Args)]
 pub struct Options {
@@ -44,6 +43,7 @@ pub struct Options {
 /// Nothing is printed until all is known, so that a failure leaves no table that looks whole.
 pub fn run(options: Options) -> Result<()> {
     ensure!(options.data.names_any(), "name the data to predict on, with --data or with --nodes and --edges");
+    ensure!(!options.device.has_team(), "several servers can train, but prediction takes one backend");
     let saved = SavedModel::read(&options.model)?;
     let task = saved.description.architecture.task;
     match (task, options.pairs.is_some() || options.top.is_some()) {
@@ -64,18 +64,9 @@ pub fn run(options: Options) -> Result<()> {
         return links::predict(saved, set, &ids, request, &options.device);
     }
 
-    let (description, items, embeds) =
-        (saved.description.clone(), Vec::from_iter(0..ids.len() as u32), options.embeddings);
-    let work = move |device: &Device, send: &dyn Fn([Vec<f32>; 2])| {
-        let (network, model) = (saved.network(device)?, saved.description.architecture.model);
-        for batch in Examples::new(&set, model, device)?.batches(&items) {
-            let rows = network.rows(&batch?, 0.0, embeds && task != Task::Link)?;
-            send([read_finite(rows.outputs)?, rows.embeddings.map(read_finite).transpose()?.unwrap_or_default()]);
-        }
-        Ok(())
-    };
-    let (mut outputs, mut embeddings) = (Vec::new(), Vec::new());
-    supervise(&options.device, "batch", work, |[a, b]| (outputs.extend(a), embeddings.extend(b)).0)?;
+    let (description, embeds) = (saved.description.clone(), options.embeddings && task != Task::Link);
+    let work = move |device: &Device, send: &dyn Fn(())| rows::all(&saved, set, embeds, device, &|| send(()));
+    let [embeddings, outputs] = supervise(&options.device, "batch", work, drop)?;
     print(&ids, &outputs, if task == Task::Link { &outputs } else { &embeddings }, &description, options.probabilities)
 }
 

@@ -20,14 +20,14 @@ pub fn supervise<E: Send + 'static, T: Send + 'static>(
     mut on_event: impl FnMut(E),
 ) -> Result<T> {
     let session = flags.open()?;
-    let (device, backend) = (session.device(), flags.backend.clone());
+    let (device, backend) = (session.device(), flags.backend());
     let (sender, events) = mpsc::channel();
     // Sending fails only when the process is about to exit.
     let worker = thread::spawn(move || match (work(&device, &|event| sender.send(event).unwrap_or(())), backend) {
         (Err(_), Backend::Remote(url)) if device.sync().is_err() => bail!("lost the connection to {url}"),
         (outcome, _) => outcome,
     });
-    let (backend, patience) = (&flags.backend, flags.patience());
+    let (backend, patience) = (flags.backend(), flags.patience());
     let watch = || loop {
         match events.recv_timeout(patience) {
             Ok(event) => on_event(event),

@@ -7,7 +7,8 @@ use std::sync::atomic::AtomicBool;
 
 use anyhow::{Result, anyhow, ensure};
 use burn::tensor::Device;
-use clap::{Parser, value_parser};
+use burn_scatter_sample::Sampler;
+use clap::{ArgAction, Parser, value_parser};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
@@ -19,7 +20,9 @@ use super::supervise::supervise;
 use super::{load, note, plot, print};
 use crate::model::{Model, Task};
 use crate::session::BackendFlags;
-use crate::train::{Checkpoint, Choices, Experiment, Outcome, Plan, Progress};
+use crate::train::{Checkpoint, Choices, Experiment, Outcome, Plan, Progress, Workers};
+
+const MAX_LAYERS: usize = 256;
 
 #[derive(Clone, Parser)]
 pub struct Options {
@@ -62,7 +65,10 @@ pub struct Options {
     /// Adam's learning rate [default: by model]
     #[arg(long, value_name = "RATE", value_parser = rate)]
     learning_rate: Option<f64>,
-    /// The number of graphs in a step [default: 32]
+    /// Sample so many neighbours of each seed, then of each of those, and so on: a number or `all` for each layer
+    #[arg(long, value_name = "N,N,...", value_delimiter = ',', value_parser = fanout, action = ArgAction::Set, allow_hyphen_values = true)]
+    fanout: Option<Vec<usize>>,
+    /// The number of graphs in a batch, or with --fanout of seeds [default: 32, or 512 seeds]
     #[arg(long, value_name = "N", value_parser = positive)]
     batch_size: Option<NonZeroUsize>,
     /// Save the model with the best validation score, for `gnn predict`
@@ -93,7 +99,20 @@ fn width(text: &str) -> Result<NonZeroUsize> {
 }
 
 fn depth(text: &str) -> Result<NonZeroUsize> {
-    positive(text).ok().filter(|depth| depth.get() <= 256).ok_or(anyhow!("expected a whole number from 1 to 256"))
+    positive(text)
+        .ok()
+        .filter(|depth| depth.get() <= MAX_LAYERS)
+        .ok_or(anyhow!("expected a whole number from 1 to {MAX_LAYERS}"))
+}
+
+/// PyTorch Geometric writes -1 for all.
+fn fanout(text: &str) -> Result<usize> {
+    match text.trim() {
+        "all" | "-1" => Ok(Sampler::ALL),
+        text => {
+            positive(text).map(NonZeroUsize::get).map_err(|_| anyhow!("expected `all` or a whole number of at least 1"))
+        }
+    }
 }
 
 fn probability(text: &str) -> Result<f64> {
@@ -109,20 +128,20 @@ pub fn run(options: Options) -> Result<()> {
     let (plan, wants_model) = (options.plan(), save.is_some() || checkpoint.is_some());
     ensure!(!plan.balance || plan.task == Task::Classify, "--balance is for classes");
     let (data, mut remarks) = load::for_training(&options.data, options.model, options.task, options.directed)?;
-    for (flag, is_given) in [("--folds", options.folds.is_some()), ("--batch-size", options.batch_size.is_some())] {
-        ensure!(
-            !is_given || data.set.graphs().is_some(),
-            "{flag} is for a collection of graphs, and this data is one graph"
-        );
+    options.check_batching(data.set.graphs().is_some())?;
+    if plan.model.counts_edges() && plan.fanout.iter().flatten().any(|&fanout| fanout != Sampler::ALL) {
+        let text = "this model counts a node's edges, of which training sees some and prediction all. Prefer one that takes their mean";
+        remarks.add("warning", [text]);
     }
+    let team = options.device.team()?;
     let open = |(path, file)| Checkpoint::open(path, file, &plan, &data, catch_interrupt()?);
     let checkpoint = options.checkpoint.as_deref().zip(checkpoint).map(open).transpose()?;
     remarks.add("note", checkpoint.as_ref().filter(|it| it.resumes()).map(|_| "training resumes from the checkpoint"));
     remarks.show();
 
-    let bar = progress_bar(&plan)?;
+    let (bar, task, balance) = (progress_bar(&plan)?, plan.task, plan.balance);
     let work = move |device: &Device, report: &dyn Fn(Progress)| {
-        Experiment { plan, data: &data, device, wants_model, checkpoint, report }.run()
+        Experiment { plan, data, workers: &Workers { device, team, report }, wants_model, checkpoint }.run()
     };
     let Outcome { runs, kept, model } = supervise(&options.device, "epoch", work, |event| show(event, &bar))?;
     drop(bar);
@@ -130,10 +149,10 @@ pub fn run(options: Options) -> Result<()> {
     // One output that fails must not cost the others.
     let saved = save.zip(model).map(|(file, model)| file.write(&model.to_bytes()?));
     let plotted = plot.map(|file| file.write(plot::curves(&runs[kept])?.as_bytes()));
-    let report = Report { runs: &runs, task: plan.task };
+    let report = Report { runs: &runs, task };
     let printed = if options.json { print(report.to_json()) } else { print(&report) };
     saved.into_iter().chain(plotted).chain([printed]).collect::<Result<()>>()?;
-    report.warning(plan.balance).into_iter().for_each(|warning| note(format_args!("warning: {warning}")));
+    report.warning(balance).into_iter().for_each(|warning| note(format_args!("warning: {warning}")));
     Ok(())
 }
 
@@ -150,6 +169,28 @@ impl Options {
             ensure!(a.is_none() || a != b, "{flags} name the same file");
         }
         Ok([save, plot, checkpoint])
+    }
+
+    fn check_batching(&self, has_graphs: bool) -> Result<()> {
+        ensure!(
+            has_graphs || self.folds.is_none(),
+            "--folds is for a collection of graphs, and this data is one graph"
+        );
+        let Some(hops) = self.fanout.as_ref().map(Vec::len) else {
+            for (flag, is_given) in
+                [("--batch-size", self.batch_size.is_some()), ("a team of servers", self.device.has_team())]
+            {
+                ensure!(
+                    has_graphs || !is_given,
+                    "{flag} is for a collection of graphs, or needs --fanout: one graph is otherwise one batch"
+                );
+            }
+            return Ok(());
+        };
+        ensure!(!has_graphs, "--fanout is for one graph, and this data is a collection of graphs");
+        let layers = self.layers.map_or(hops.min(MAX_LAYERS), NonZeroUsize::get);
+        ensure!(layers == hops, "--fanout has {hops} numbers, and needs one for each of {layers} layers");
+        Ok(())
     }
 
     fn plan(&self) -> Plan {
@@ -169,7 +210,7 @@ impl Options {
         } = *self;
         let choices = Choices { hidden, dropout, learning_rate, batch_size, layers };
         let (task, folds) = (self.task.unwrap_or_default(), self.folds.map(|folds| folds as usize));
-        Plan { model, task, choices, balance, folds, seed, runs, epochs, patience }
+        Plan { model, task, choices, fanout: self.fanout.clone(), balance, folds, seed, runs, epochs, patience }
     }
 }
 
@@ -187,12 +228,14 @@ fn catch_interrupt() -> Result<Arc<AtomicBool>> {
 fn progress_bar(plan: &Plan) -> Result<ProgressBar> {
     let factors = [plan.epochs.get(), plan.runs.get(), plan.folds.unwrap_or(1), plan.models_in_split()];
     let epochs = factors.into_iter().fold(1, usize::saturating_mul);
-    let style = ProgressStyle::with_template("{bar:40} {pos}/{len} epochs, {eta} left, {msg}")?;
+    let style = ProgressStyle::with_template("{bar:40} {pos}/{len} epochs, {eta} left, {prefix}{msg}")?;
     Ok(ProgressBar::new(epochs as u64).with_style(style).with_finish(ProgressFinish::AndClear))
 }
 
 fn show(event: Progress, bar: &ProgressBar) {
     match event {
+        Progress::Batch { of: 1, .. } => {}
+        Progress::Batch { done, of } => bar.set_prefix(format!("batch {done}/{of} ")),
         Progress::Epoch { loss } => {
             bar.set_message(format!("loss {loss:.4}"));
             bar.inc(1);

@@ -3,11 +3,11 @@
 use std::iter::repeat_n;
 
 use anyhow::{Result, bail, ensure};
-use burn::tensor::{Device, Tensor};
+use burn::tensor::Device;
 use burn_scatter::Edges;
 use burn_scatter_data::{Dataset, Direction, KnownEdges, Split};
 
-use super::{Batch, Examples, Goal, Items, Store, Targets, ids, whole_graph};
+use super::{Batch, Examples, Items, Store, Targets, ids, whole_graph};
 use crate::model::Model;
 
 /// The shares of the edges that validate and test, as in Kipf and Welling (2016).
@@ -17,18 +17,21 @@ const HELD_OUT: [f64; 2] = [0.05, 0.1];
 const HIDDEN: f64 = 0.3;
 
 pub struct Links {
-    pub pairs: Vec<[u32; 2]>,
+    pairs: Vec<[u32; 2]>,
     pub is_directed: bool,
-    /// With only the edges that train, and no values of features.
-    graph: Dataset,
-    /// Those edges. Training must not know the others, even as what no negative may be.
-    known: KnownEdges,
+    /// Unless the graph is sampled: the edges that train, without features of nodes, and as what no negative may be.
+    /// Training must not know the others, even for that.
+    training: Option<(Dataset, KnownEdges)>,
 }
 
 impl Links {
-    pub(super) fn items(&self, pairs: impl Iterator<Item = [u32; 2]>, device: &Device) -> Result<Items> {
+    pub fn pairs_of(&self, items: &[u32]) -> impl Iterator<Item = [u32; 2]> {
+        items.iter().map(|&item| self.pairs[item as usize])
+    }
+
+    pub(super) fn items(&self, pairs: impl Iterator<Item = [u32; 2]>, nodes: usize, device: &Device) -> Result<Items> {
         let (senders, receivers): (Vec<_>, Vec<_>) = pairs.map(Into::into).unzip();
-        let pairs = Edges::new(ids(&senders, device), ids(&receivers, device), self.graph.features.rows)?;
+        let pairs = Edges::new(ids(&senders, device), ids(&receivers, device), nodes)?;
         Ok(Items::Pairs { pairs, is_directed: self.is_directed })
     }
 }
@@ -40,9 +43,10 @@ impl Examples {
         direction: Direction,
         seed: u64,
         model: Model,
+        fanouts: Option<&[usize]>,
         device: &Device,
     ) -> Result<(Self, Split)> {
-        let (nodes, is_directed) = (data.features.rows, direction == Direction::Directed);
+        let (nodes, is_directed) = (data.features.rows(), direction == Direction::Directed);
         let edges = Split::edges(&data.senders, &data.receivers, HELD_OUT, seed)?;
         ensure!(!edges.validation.is_empty() && !edges.test.is_empty(), "there are too few edges to hold some out");
         let all = KnownEdges::new(&data.senders, &data.receivers, nodes, direction)?;
@@ -62,37 +66,41 @@ impl Examples {
             pairs.extend(positives.into_iter().chain(senders.into_iter().zip(receivers).map(<[u32; 2]>::from)));
         }
 
+        drop(all);
         keep_edges(&mut data, &edges.train);
-        let known = KnownEdges::new(&data.senders, &data.receivers, nodes, direction)?;
-        let mut examples = Self { targets: Targets::classes(2, labels), ..Self::new(&data, model, device)? };
-        (data.features.row_ids, data.features.column_ids, data.features.values) = Default::default();
-        if let Store::Nodes { links, .. } = &mut examples.store {
-            *links = Some(Links { pairs, is_directed, graph: data, known });
+        let (features, mut training) = (data.features.take(), None);
+        if fanouts.is_none() {
+            training = Some((data.clone(), KnownEdges::new(&data.senders, &data.receivers, nodes, direction)?));
         }
-        Ok((examples, split))
+        data.features = features;
+        let (targets, links) = (Targets::classes(2, labels), Some(Links { pairs, is_directed, training }));
+        Ok((Self { targets, links, ..Self::new(data, model, fanouts, device)? }, split))
     }
 
     /// What an epoch of links trains on: some edges that are hidden from the graph, and as many negatives.
     pub(crate) fn hidden_links(&self, seed: u64, epoch: usize) -> Result<Batch> {
-        let Store::Nodes { features, links: Some(links), .. } = &self.store else { bail!("these are no links") };
+        let (Store::Nodes { features, .. }, Some(links @ Links { training: Some((graph, known)), .. })) =
+            (&self.store, &self.links)
+        else {
+            bail!("these are no links of a whole graph")
+        };
         let [for_edges, for_negatives] = [1, 2].map(|draw| stream(seed, 2 * epoch as u64 + draw));
-        let edges = Split::edges(&links.graph.senders, &links.graph.receivers, [0.0, HIDDEN], for_edges)?;
-        let positives = pairs_of(&links.graph, &edges.test, links.is_directed);
-        let (senders, receivers) = links.known.negatives(positives.len(), for_negatives)?;
-        let labels: Vec<_> = repeat_n(1, positives.len()).chain(repeat_n(0, senders.len())).collect();
+        let edges = Split::edges(&graph.senders, &graph.receivers, [0.0, HIDDEN], for_edges)?;
+        let positives = pairs_of(graph, &edges.test, links.is_directed);
+        let (senders, receivers) = known.negatives(positives.len(), for_negatives)?;
         let negatives = senders.into_iter().zip(receivers).map(Into::into);
-        let mut shown = links.graph.clone();
+        let mut shown = graph.clone();
         keep_edges(&mut shown, &edges.train);
         Ok(Batch {
             features: features.clone(),
-            graph: whole_graph(&shown, self.model, &self.device)?,
-            items: links.items(positives.into_iter().chain(negatives), &self.device)?,
-            goal: Goal::Classes { labels: Tensor::from_data(labels.as_slice(), &self.device), log_priors: None },
+            layers: vec![whole_graph(&shown, self.model, &self.device)?],
+            goal: Some(Targets::of_pairs(positives.len()).goal(&self.device)),
+            items: links.items(positives.into_iter().chain(negatives), features.dims()[0], &self.device)?,
         })
     }
 
     pub(crate) fn has_directed_links(&self) -> bool {
-        matches!(&self.store, Store::Nodes { links: Some(links), .. } if links.is_directed)
+        self.links.as_ref().is_some_and(|links| links.is_directed)
     }
 }
 

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::matrix;
 
+#[derive(Clone)]
 pub enum Targets {
     Classes {
         count: usize,
@@ -56,12 +57,32 @@ impl Targets {
         match &data.labels {
             Labels::Classes { names, classes } => Self::classes(names.len(), classes.clone()),
             Labels::Numbers(labels) => Self::Numbers { labels: labels.clone(), scale: LabelScale::default() },
-            _ => Self::classes(0, vec![None; data.graphs().map_or(data.features.rows, |graphs| graphs.len())]),
+            _ => Self::classes(0, vec![None; data.graphs().map_or(data.features.rows(), |graphs| graphs.len())]),
         }
     }
 
     pub(super) fn classes(count: usize, labels: Vec<Option<u32>>) -> Self {
         Self::Classes { count, labels, log_priors: None }
+    }
+
+    /// For so many edges, and then as many negatives.
+    pub(super) fn of_pairs(edges: usize) -> Self {
+        Self::classes(2, [vec![Some(1); edges], vec![Some(0); edges]].concat())
+    }
+
+    /// Those of the examples at these positions.
+    pub(super) fn of(&self, items: impl Iterator<Item = u32>) -> Self {
+        let items = items.map(|item| item as usize);
+        match self {
+            Self::Classes { count, labels, log_priors } => Self::Classes {
+                count: *count,
+                labels: items.map(|item| labels[item]).collect(),
+                log_priors: log_priors.clone(),
+            },
+            Self::Numbers { labels, scale } => {
+                Self::Numbers { labels: items.map(|item| labels[item]).collect(), scale: *scale }
+            }
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -108,17 +129,20 @@ impl Targets {
         if let Self::Numbers { scale, .. } = self { *scale } else { LabelScale::default() }
     }
 
-    pub(super) fn goal(&self, items: &[u32], device: &Device) -> Goal {
-        let items = items.iter().map(|&item| item as usize);
+    pub(super) fn goal(self, device: &Device) -> Goal {
         match self {
             Self::Classes { count, labels, log_priors } => {
-                let labels: Vec<_> = items.map(|item| labels[item].map_or(MASKED_LABEL, i64::from)).collect();
-                let log_priors = log_priors.clone().map(|priors| matrix(priors, *count, device));
+                let labels: Vec<_> = labels.into_iter().map(|label| label.map_or(MASKED_LABEL, i64::from)).collect();
+                let log_priors = log_priors.map(|priors| matrix(priors, count, device));
                 Goal::Classes { labels: Tensor::from_data(labels.as_slice(), device), log_priors }
             }
             Self::Numbers { labels, scale } => {
                 let standard = |number: f32| ((f64::from(number) - scale.mean) / scale.deviation) as f32;
-                Goal::Numbers(matrix(items.map(|item| labels[item].map_or(f32::NAN, standard)).collect(), 1, device))
+                Goal::Numbers(matrix(
+                    labels.into_iter().map(|label| label.map_or(f32::NAN, standard)).collect(),
+                    1,
+                    device,
+                ))
             }
         }
     }

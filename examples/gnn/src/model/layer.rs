@@ -3,19 +3,22 @@
 use burn::module::Module;
 use burn::tensor::{Device, Tensor};
 use burn_scatter::dense::Epilogue;
-use burn_scatter::{Edges, Result};
+use burn_scatter::{Edges, Result, Segments};
 use burn_scatter_gnn::{
-    Features, GatConv, GatConvConfig, GatGraph, Gatv2Conv, Gatv2ConvConfig, GcnConv, GcnConvConfig, GcnGraph, GinConv,
-    GinConvConfig, GineConv, GineConvConfig, Mlp, MlpConfig, PnaConv, PnaConvConfig, SageConv, SageConvConfig,
-    TransformerConv, TransformerConvConfig,
+    Features, FromBlock, GatConv, GatConvConfig, GatGraph, Gatv2Conv, Gatv2ConvConfig, GcnConv, GcnConvConfig,
+    GcnGraph, GinConv, GinConvConfig, GineConv, GineConvConfig, Mlp, MlpConfig, PnaConv, PnaConvConfig, SageConv,
+    SageConvConfig, SampledBatch, SampledBlock, TransformerConv, TransformerConvConfig,
 };
+use burn_scatter_sample::HostBatch;
 
-use super::{Architecture, Model};
+use super::{ANOTHER_MODEL, Architecture, Model};
 
 #[derive(Clone)]
 pub struct Graph {
     edges: Prepared,
     edge_features: Option<Tensor<2>>,
+    /// In a sampled block, how many of the first senders are the receivers.
+    receivers: Option<usize>,
 }
 
 #[derive(Clone)]
@@ -40,7 +43,35 @@ impl Graph {
             (Model::Gat | Model::Gatv2, _) => Prepared::Gat(GatGraph::new(&edges)?),
             _ => Prepared::Plain(edges),
         };
-        Ok(Self { edges, edge_features })
+        Ok(Self { edges, edge_features, receivers: None })
+    }
+
+    /// The features of a sampled batch, a graph for each layer, and what picks the seeds.
+    pub fn sampled(model: Model, batch: HostBatch, device: &Device) -> Result<(Features, Vec<Self>, Segments)> {
+        match model {
+            Model::Gcn => Self::blocks(batch, Prepared::Gcn, device),
+            Model::Gat | Model::Gatv2 => Self::blocks(batch, Prepared::Gat, device),
+            _ => Self::blocks(batch, Prepared::Plain, device),
+        }
+    }
+
+    fn blocks<G: FromBlock>(
+        batch: HostBatch,
+        kind: fn(G) -> Prepared,
+        device: &Device,
+    ) -> Result<(Features, Vec<Self>, Segments)> {
+        let SampledBatch { features, blocks, seeds, .. } = SampledBatch::new(batch, device)?;
+        let graph = |block: SampledBlock<G>| Self {
+            edges: kind(block.graph),
+            edge_features: block.edge_features,
+            receivers: Some(block.num_receivers),
+        };
+        Ok((features, blocks.into_iter().map(graph).collect(), seeds))
+    }
+
+    /// From a row for each sender to one for each receiver.
+    pub fn of_receivers(&self, rows: Tensor<2>) -> Tensor<2> {
+        self.receivers.into_iter().fold(rows, |rows, count| rows.narrow(0, 0, count))
     }
 }
 
@@ -94,17 +125,47 @@ impl Layer {
         }
     }
 
-    pub fn forward(&self, features: Features, graph: &Graph) -> Tensor<2> {
-        match (self, &graph.edges, graph.edge_features.clone()) {
-            (Self::Gcn(layer), Prepared::Gcn(graph), None) => layer.forward(features, graph),
-            (Self::Sage(layer), Prepared::Plain(edges), None) => layer.forward(features, edges),
-            (Self::Gat(layer), Prepared::Gat(graph), None) => layer.forward(features, graph),
-            (Self::Gin(layer), Prepared::Plain(edges), None) => layer.forward(features, edges),
-            (Self::Gatv2(layer), Prepared::Gat(graph), rows) => layer.forward(features, graph, rows),
-            (Self::Transformer(layer), Prepared::Plain(edges), rows) => layer.forward(features, edges, rows),
-            (Self::Gine(layer), Prepared::Plain(edges), Some(rows)) => layer.forward(features, edges, rows),
-            (Self::Pna(layer), Prepared::Plain(edges), rows) => layer.forward(features, edges, rows),
-            _ => panic!("the batch was prepared for another kind of model"),
+    pub fn forward(&self, features: Features, graph: &Graph) -> Result<Tensor<2>> {
+        // A GCN has the receivers' own features from their self-loops.
+        let own = graph
+            .receivers
+            .filter(|_| !matches!(self, Self::Gcn(_)))
+            .map(|count| features.first_rows(count))
+            .transpose()?;
+        Ok(match (self, &graph.edges, graph.edge_features.clone(), own) {
+            (Self::Gcn(layer), Prepared::Gcn(graph), None, _) => layer.forward(features, graph),
+            (Self::Sage(layer), Prepared::Plain(edges), None, None) => layer.forward(features, edges),
+            (Self::Gat(layer), Prepared::Gat(graph), None, None) => layer.forward(features, graph),
+            (Self::Gin(layer), Prepared::Plain(edges), None, None) => layer.forward(features, edges),
+            (Self::Gatv2(layer), Prepared::Gat(graph), rows, None) => layer.forward(features, graph, rows),
+            (Self::Transformer(layer), Prepared::Plain(edges), rows, None) => layer.forward(features, edges, rows),
+            (Self::Gine(layer), Prepared::Plain(edges), Some(rows), None) => layer.forward(features, edges, rows),
+            (Self::Pna(layer), Prepared::Plain(edges), rows, None) => layer.forward(features, edges, rows),
+            (_, edges, rows, Some(own)) => self.forward_bipartite(features, own, edges, rows),
+            _ => panic!("{ANOTHER_MODEL}"),
+        })
+    }
+
+    fn forward_bipartite(
+        &self,
+        senders: Features,
+        own: Features,
+        edges: &Prepared,
+        rows: Option<Tensor<2>>,
+    ) -> Tensor<2> {
+        match (self, edges, rows) {
+            (Self::Sage(layer), Prepared::Plain(edges), None) => layer.forward_bipartite(senders, own, edges),
+            (Self::Gat(layer), Prepared::Gat(graph), None) => layer.forward_bipartite(senders, own, graph).0,
+            (Self::Gin(layer), Prepared::Plain(edges), None) => layer.forward_bipartite(senders, own, edges),
+            (Self::Gatv2(layer), Prepared::Gat(graph), rows) => layer.forward_bipartite(senders, own, graph, rows),
+            (Self::Transformer(layer), Prepared::Plain(edges), rows) => {
+                layer.forward_bipartite(senders, own, edges, rows)
+            }
+            (Self::Gine(layer), Prepared::Plain(edges), Some(rows)) => {
+                layer.forward_bipartite(senders, own, edges, rows)
+            }
+            (Self::Pna(layer), Prepared::Plain(edges), rows) => layer.forward_bipartite(senders, own, edges, rows),
+            _ => panic!("{ANOTHER_MODEL}"),
         }
     }
 

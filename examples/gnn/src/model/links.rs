@@ -9,6 +9,12 @@ pub struct LinkEnds {
 }
 
 impl LinkEnds {
+    /// From the embeddings of the senders of some pairs, and below them those of their receivers, to a column of logits.
+    pub fn logits(embeddings: Tensor<2>, is_directed: bool) -> Tensor<2> {
+        let (pairs, Self { senders, receivers }) = (embeddings.dims()[0] / 2, Self::new(embeddings, is_directed));
+        (senders.narrow(0, 0, pairs) * receivers.narrow(0, pairs, pairs)).sum_dim(1)
+    }
+
     /// The logit is `b + b′ − ‖p − p′‖² / 2` for embeddings `[p, b]` and `[p′, b′]`: near nodes link, and so do
     /// popular ones. For directed edges, one half of an embedding sends and the other receives.
     pub fn new(embeddings: Tensor<2>, is_directed: bool) -> Self {

@@ -12,8 +12,10 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use layer::Graph;
 pub(crate) use links::LinkEnds;
-pub(crate) use network::Network;
+pub(crate) use network::{Network, Stage};
 pub use weights::Start;
+
+const ANOTHER_MODEL: &str = "the batch was prepared for another kind of model";
 
 /// The kind of layer that a network is made of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
@@ -41,6 +43,11 @@ pub enum Model {
 impl Model {
     pub(crate) fn takes_edge_features(self) -> bool {
         matches!(self, Self::Gatv2 | Self::Transformer | Self::Gine | Self::Pna)
+    }
+
+    /// Whether a node's result grows with its number of edges, and so is another if only some are drawn.
+    pub(crate) fn counts_edges(self) -> bool {
+        matches!(self, Self::Gin | Self::Gine | Self::Pna)
     }
 
     pub(crate) fn has_heads(self) -> bool {

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result};
 use burn::module::Module;
 use burn::tensor::{Device, Tensor};
+use burn_scatter_gnn::Features;
 use burn_store::{ModuleSnapshot, SafetensorsStore};
 
 use super::Architecture;
@@ -19,9 +20,19 @@ pub enum Network {
 
 /// What a network makes of each node of a batch's graph, or of each of its graphs.
 pub struct Rows {
-    /// What the last step is given, if that was asked for.
+    /// What the last stage is given, if that was asked for.
     pub embeddings: Option<Tensor<2>>,
     pub outputs: Tensor<2>,
+}
+
+/// A part of a network, whose output is the next one's input.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stage {
+    Input,
+    /// In a network of nodes, only these look at edges.
+    Layer(usize),
+    Head,
+    Output,
 }
 
 impl Default for Network {
@@ -41,13 +52,34 @@ impl Network {
 
     /// To hold on to the embeddings costs a copy of them.
     pub fn rows(&self, batch: &Batch, dropout: f64, keeps_embeddings: bool) -> burn_scatter::Result<Rows> {
-        let mut embeddings = None;
-        let keep = |rows: &Tensor<2>| embeddings = keeps_embeddings.then(|| rows.clone());
-        let outputs = match self {
-            Self::Published(network) => network.forward(batch, dropout, keep),
-            Self::Residual(network) => network.forward(batch, dropout, keep),
-        }?;
-        Ok(Rows { embeddings, outputs })
+        let mut stages = self.stages();
+        let last = stages.pop().expect("a network has stages");
+        let step = |features, stage| self.run(stage, features, batch, dropout).map(Features::Dense);
+        let features = stages.into_iter().try_fold(batch.features.clone(), step)?;
+        let embeddings =
+            if let (true, Features::Dense(rows)) = (keeps_embeddings, &features) { Some(rows.clone()) } else { None };
+        Ok(Rows { embeddings, outputs: self.run(last, features, batch, dropout)? })
+    }
+
+    pub fn stages(&self) -> Vec<Stage> {
+        match self {
+            Self::Published(network) => network.stages(),
+            Self::Residual(network) => network.stages(),
+        }
+    }
+
+    /// The `features` stand in place of the batch's own.
+    pub fn run(
+        &self,
+        stage: Stage,
+        features: Features,
+        batch: &Batch,
+        dropout: f64,
+    ) -> burn_scatter::Result<Tensor<2>> {
+        match self {
+            Self::Published(network) => network.run(stage, features, batch, dropout),
+            Self::Residual(network) => network.run(stage, features, batch, dropout),
+        }
     }
 
     /// A row for each of the batch's examples: logits, or a standardised number.

@@ -8,7 +8,7 @@ use burn_scatter::{Result, Segments, dropout};
 use burn_scatter_gnn::{Aggregation, Features, GlobalPoolConfig};
 
 use super::layer::Layer;
-use super::{Architecture, Graph, Level, Model};
+use super::{ANOTHER_MODEL, Architecture, Graph, Level, Model, Stage};
 use crate::examples::Batch;
 
 /// The names of the fields are part of the format of saved models.
@@ -46,16 +46,21 @@ impl Published {
         }
     }
 
-    /// `see` is shown what the last layer is given.
-    pub fn forward(&self, batch: &Batch, dropout: f64, mut see: impl FnMut(&Tensor<2>)) -> Result<Tensor<2>> {
-        match (batch.features.clone(), batch.graphs(), &self.readout) {
-            (features, None, None) => self.describe_nodes(features, &batch.graph, dropout, see),
-            (Features::Dense(features), Some(graphs), Some(readout)) => {
-                let sums = self.describe_graphs(features, &batch.graph, graphs, dropout)?;
-                see(&sums);
-                Ok(readout.forward(sums))
+    pub fn stages(&self) -> Vec<Stage> {
+        match self.readout {
+            Some(_) => vec![Stage::Head, Stage::Output],
+            None => (0..self.layers.len()).map(Stage::Layer).collect(),
+        }
+    }
+
+    pub fn run(&self, stage: Stage, features: Features, batch: &Batch, dropout: f64) -> Result<Tensor<2>> {
+        match (stage, features, batch.graphs(), &self.readout) {
+            (Stage::Layer(at), features, None, None) => self.convolve(at, features, batch.graph(at), dropout),
+            (Stage::Head, Features::Dense(features), Some(graphs), _) => {
+                self.describe_graphs(features, batch.graph(0), graphs, dropout)
             }
-            _ => panic!("the batch was prepared for another kind of model"),
+            (Stage::Output, Features::Dense(sums), _, Some(readout)) => Ok(readout.forward(sums)),
+            _ => panic!("{ANOTHER_MODEL}"),
         }
     }
 
@@ -64,24 +69,16 @@ impl Published {
         if self.readout.is_some() { 1 } else { self.layers.iter().map(of_layer).sum() }
     }
 
-    fn describe_nodes(
-        &self,
-        features: Features,
-        graph: &Graph,
-        probability: f64,
-        mut see: impl FnMut(&Tensor<2>),
-    ) -> Result<Tensor<2>> {
-        let mut features = features.dropout(probability)?;
-        if let Some(embedding) = &self.embedding {
-            features = features.matmul(embedding.weight.val())?.into();
+    fn convolve(&self, at: usize, mut features: Features, graph: &Graph, probability: f64) -> Result<Tensor<2>> {
+        if at == 0 {
+            features = features.dropout(probability)?;
+            if let Some(embedding) = &self.embedding {
+                features = features.matmul(embedding.weight.val())?.into();
+            }
         }
-        let (last, hidden) = self.layers.split_last().expect("a network has at least one layer");
-        for layer in hidden {
-            let rows = activate(layer.forward(features, graph), layer.epilogue().with_dropout(probability))?;
-            see(&rows);
-            features = rows.into();
-        }
-        Ok(last.forward(features, graph))
+        let (layer, is_last) = (&self.layers[at], at + 1 == self.layers.len());
+        let rows = layer.forward(features, graph)?;
+        if is_last { Ok(rows) } else { activate(rows, layer.epilogue().with_dropout(probability)) }
     }
 
     fn describe_graphs(
@@ -94,7 +91,7 @@ impl Published {
         let pool = GlobalPoolConfig::new(Aggregation::Sum).init();
         let mut sums = vec![pool.forward(features.clone(), graphs)];
         for layer in &self.layers {
-            features = activate(layer.forward(features.into(), graph), layer.epilogue())?;
+            features = activate(layer.forward(features.into(), graph)?, layer.epilogue())?;
             sums.push(pool.forward(features.clone(), graphs));
         }
         dropout(Tensor::cat(sums, 1), probability)

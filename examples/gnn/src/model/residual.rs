@@ -8,7 +8,7 @@ use burn_scatter::dense::{self, Epilogue, activate};
 use burn_scatter_gnn::{Aggregation, Features, GlobalPoolConfig};
 
 use super::layer::Layer;
-use super::{Architecture, Level, Task};
+use super::{Architecture, Level, Stage, Task};
 use crate::examples::Batch;
 
 const EPSILON: f64 = 1e-5;
@@ -51,30 +51,39 @@ impl Residual {
         }
     }
 
-    /// `see` is shown what the last linear map is given.
-    pub fn forward(&self, batch: &Batch, dropout: f64, mut see: impl FnMut(&Tensor<2>)) -> Result<Tensor<2>> {
-        let epilogue = Epilogue::RELU.with_dropout(dropout);
-        let mut rows = match batch.features.clone() {
-            Features::Dense(features) => linear(features, &self.input, Epilogue::NONE)?,
-            sparse => {
-                let biases = self.input.bias.iter().map(|bias| bias.val().unsqueeze());
-                biases.fold(sparse.matmul(self.input.weight.val())?, Tensor::add)
-            }
+    pub fn stages(&self) -> Vec<Stage> {
+        [Stage::Input]
+            .into_iter()
+            .chain((0..self.blocks.len()).map(Stage::Layer))
+            .chain([Stage::Head, Stage::Output])
+            .collect()
+    }
+
+    pub fn run(&self, stage: Stage, features: Features, batch: &Batch, dropout: f64) -> Result<Tensor<2>> {
+        let Features::Dense(rows) = features else {
+            let biases = self.input.bias.iter().map(|bias| bias.val().unsqueeze());
+            return Ok(biases.fold(features.matmul(self.input.weight.val())?, Tensor::add));
         };
-        for Block { norm, layer, mix } in &self.blocks {
-            let messages = layer.forward(normalised(rows.clone(), norm)?.into(), &batch.graph);
-            rows = rows + linear(activate(messages, epilogue)?, mix, Epilogue::NONE)?;
+        match stage {
+            Stage::Input => linear(rows, &self.input, Epilogue::NONE),
+            Stage::Layer(at) => {
+                let (Block { norm, layer, mix }, graph) = (&self.blocks[at], batch.graph(at));
+                let messages = layer.forward(normalised(rows.clone(), norm)?.into(), graph)?;
+                let change = linear(activate(messages, Epilogue::RELU.with_dropout(dropout))?, mix, Epilogue::NONE)?;
+                Ok(graph.of_receivers(rows) + change)
+            }
+            Stage::Head => {
+                let rows = normalised(rows, &self.norm)?;
+                let Some((readout, graphs)) = self.readout.as_ref().zip(batch.graphs()) else { return Ok(rows) };
+                let pool = |aggregation| GlobalPoolConfig::new(aggregation).init().forward(rows.clone(), graphs);
+                linear(Tensor::cat(vec![pool(Aggregation::Sum), pool(Aggregation::Mean)], 1), readout, Epilogue::RELU)
+            }
+            Stage::Output => {
+                let (width, outputs) = (rows.dims()[1] as f64, linear(rows, &self.output, Epilogue::NONE)?);
+                // Nodes that start far apart would be drawn together by forgetting their features.
+                Ok(if self.embeds_nodes { outputs / width.sqrt() } else { outputs })
+            }
         }
-        rows = normalised(rows, &self.norm)?;
-        if let Some((readout, graphs)) = self.readout.as_ref().zip(batch.graphs()) {
-            let pool = |aggregation| GlobalPoolConfig::new(aggregation).init().forward(rows.clone(), graphs);
-            rows =
-                linear(Tensor::cat(vec![pool(Aggregation::Sum), pool(Aggregation::Mean)], 1), readout, Epilogue::RELU)?;
-        }
-        see(&rows);
-        let (width, outputs) = (rows.dims()[1] as f64, linear(rows, &self.output, Epilogue::NONE)?);
-        // Nodes that start far apart would be drawn together by forgetting their features.
-        Ok(if self.embeds_nodes { outputs / width.sqrt() } else { outputs })
     }
 
     pub fn masks(&self) -> usize {

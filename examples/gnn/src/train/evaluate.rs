@@ -3,9 +3,12 @@
 use anyhow::{Result, ensure};
 use burn::tensor::Tensor;
 
-use super::Scores;
+use super::{Scores, Workers, infer};
 use crate::examples::{Batch, Examples};
-use crate::model::Network;
+use crate::model::{Architecture, Network};
+
+/// How many examples of a sampled graph are scored at once.
+const SCORED_AT_ONCE: usize = 1 << 16;
 
 /// The log-probability of each class, for one example.
 pub struct Probabilities(pub Vec<f64>);
@@ -47,13 +50,23 @@ pub struct HeldOut<'a> {
 
 impl<'a> HeldOut<'a> {
     pub fn new(examples: &'a Examples, items: &'a [u32]) -> Result<Self> {
-        Ok(Self { examples, items, batches: examples.batches(items).collect::<Result<_>>()? })
+        let batches =
+            if examples.sampled().is_some() { Vec::new() } else { examples.batches(items).collect::<Result<_>>()? };
+        Ok(Self { examples, items, batches })
     }
 
     /// `None` if there are no examples.
-    pub fn score(&self, network: &Network) -> Result<Option<Scores>> {
-        let outputs = self.batches.iter().map(|batch| read_finite(network.forward(batch, 0.0)?));
-        let outputs = outputs.collect::<Result<Vec<_>>>()?.concat();
+    pub fn score(&self, network: &Network, architecture: Architecture, workers: &Workers) -> Result<Option<Scores>> {
+        let mut outputs = Vec::new();
+        for batch in &self.batches {
+            outputs.extend(read_finite(network.forward(batch, 0.0)?)?);
+        }
+        if let Some(graph) = self.examples.sampled().filter(|_| !self.items.is_empty()) {
+            let [_, all] = infer(network, architecture, graph, workers)?;
+            for items in self.items.chunks(SCORED_AT_ONCE) {
+                outputs.extend(read_finite(self.examples.choose(&all, items)?)?);
+            }
+        }
         let width = outputs.len().checked_div(self.items.len()).unwrap_or(1);
         Ok(Scores::new(
             self.examples.task(),

@@ -3,24 +3,24 @@
 use std::num::NonZeroUsize;
 
 use anyhow::Result;
-use burn::tensor::Device;
 use burn_scatter_data::Split;
 use serde::{Deserialize, Serialize};
 
 use super::evaluate::HeldOut;
 use super::fit::{Fit, History, Paused, Recipe};
-use super::{Checkpoint, Choices, Measure, Scores};
+use super::{Checkpoint, Choices, Measure, Scores, Workers};
 use crate::data::{Data, Trial};
 use crate::model::{Model, Task};
 use crate::saved::{Description, SavedModel};
 
 /// With the data, all that decides the outcome.
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Plan {
     pub model: Model,
     pub task: Task,
     #[serde(flatten)]
     pub choices: Choices,
+    pub fanout: Option<Vec<usize>>,
     pub balance: bool,
     pub folds: Option<usize>,
     /// That of the first run.
@@ -50,6 +50,11 @@ pub struct Run {
 }
 
 pub enum Progress {
+    /// Of an epoch, or of a pass of inference.
+    Batch {
+        done: usize,
+        of: usize,
+    },
     Epoch {
         loss: f64,
     },
@@ -71,11 +76,10 @@ pub struct Outcome {
 
 pub struct Experiment<'a> {
     pub plan: Plan,
-    pub data: &'a Data,
-    pub device: &'a Device,
+    pub data: Data,
+    pub workers: &'a Workers<'a>,
     pub wants_model: bool,
     pub checkpoint: Option<Checkpoint>,
-    pub report: &'a dyn Fn(Progress),
 }
 
 impl Plan {
@@ -87,20 +91,24 @@ impl Plan {
 impl Experiment<'_> {
     pub fn run(mut self) -> Result<Outcome> {
         let (mut outcome, mut paused) = self.checkpoint.as_mut().map(Checkpoint::take_saved).unwrap_or_default();
-        let (Plan { folds, seed, runs, epochs, .. }, mut at) = (self.plan, 0);
+        let Plan { folds, seed, runs, epochs, .. } = self.plan;
+        let Workers { device, report, .. } = *self.workers;
+        let (mut at, mut trial) = (0, None);
         for seed in (0..runs.get() as u64).map(|run| seed.wrapping_add(run)) {
             for (fold, split) in (1..).zip(self.data.splits(seed, folds)?) {
                 let is_whole = |run: &Run| self.plan.models_in_split() == 1 || !run.fold_accuracies.is_empty();
                 if outcome.runs.get(at).is_some_and(is_whole) {
-                    (self.report)(Progress::Skipped(epochs.get().saturating_mul(self.plan.models_in_split())));
+                    report(Progress::Skipped(epochs.get().saturating_mul(self.plan.models_in_split())));
                 } else {
-                    self.train(at, seed, folds.and(Some(fold)), split, &mut outcome, &mut paused)?;
+                    let is_last = at + 1 == runs.get().saturating_mul(folds.unwrap_or(1));
+                    let next = self.data.trial(trial.take(), is_last, (split, seed), &self.plan, device)?;
+                    self.train(at, seed, folds.and(Some(fold)), trial.insert(next), &mut outcome, &mut paused)?;
                 }
-                (self.report)(Progress::Finished(Box::new(outcome.runs[at].clone())));
+                report(Progress::Finished(Box::new(outcome.runs[at].clone())));
                 at += 1;
             }
         }
-        self.checkpoint.iter_mut().for_each(|checkpoint| checkpoint.finish(&outcome, self.report));
+        self.checkpoint.iter().for_each(|checkpoint| checkpoint.write_or_warn(&outcome, None, report));
         Ok(outcome)
     }
 
@@ -110,18 +118,18 @@ impl Experiment<'_> {
         at: usize,
         seed: u64,
         fold: Option<usize>,
-        split: Split,
+        Trial { examples, split, preparation }: &Trial,
         outcome: &mut Outcome,
         paused: &mut Option<Paused>,
     ) -> Result<()> {
-        let Plan { model, choices, balance, epochs, patience, .. } = self.plan;
-        let Trial { examples, split, preparation } = &self.data.trial(split, seed, model, balance, self.device)?;
+        let Plan { choices, balance, epochs, patience, .. } = self.plan;
         let (Split { train, validation, test, .. }, settings) = (split, choices.settings(examples));
         // Runs are compared, so all have the measure of the first.
         let measure =
             outcome.runs.first().map_or_else(|| Measure::suiting(examples, train, balance), |run| run.measure);
-        let (epochs, patience) = (epochs.get(), patience.get());
-        let recipe = Recipe { examples, train, validation, settings, measure, seed, epochs, patience };
+        let (epochs, patience, workers, architecture) =
+            (epochs.get(), patience.get(), self.workers, settings.architecture(examples));
+        let recipe = Recipe { examples, workers, train, validation, settings, measure, seed, epochs, patience };
 
         if at == outcome.runs.len() {
             let Fit { best, history, .. } = self.fit(recipe, paused.take(), outcome)?;
@@ -130,7 +138,8 @@ impl Experiment<'_> {
             };
             if outcome.runs.get(outcome.kept).is_none_or(is_best) {
                 let description = Description {
-                    architecture: settings.architecture(examples),
+                    architecture,
+                    sampled: examples.sampled().is_some(),
                     class_names: self.data.class_names().to_vec(),
                     label_scale: examples.targets.scale(),
                     preparation: preparation.clone(),
@@ -141,7 +150,7 @@ impl Experiment<'_> {
             let held_out = HeldOut::new(examples, test)?;
             let baseline = held_out.trivial_score(train);
             let chance = baseline.and_then(|baseline| measure.chance(&baseline, &examples.targets, test));
-            let test = held_out.score(&best)?;
+            let test = held_out.score(&best, architecture, workers)?;
             outcome.runs.push(Run {
                 seed,
                 fold,
@@ -153,7 +162,7 @@ impl Experiment<'_> {
                 fold_accuracies: Vec::new(),
             });
         } else {
-            (self.report)(Progress::Skipped(epochs));
+            (workers.report)(Progress::Skipped(epochs));
         }
         if self.plan.models_in_split() == 2 {
             // The protocol of the paper on GIN has no validation set, and watches the fold itself.
@@ -169,13 +178,18 @@ impl Experiment<'_> {
 
     fn fit<'a>(&mut self, recipe: Recipe<'a>, paused: Option<Paused>, outcome: &Outcome) -> Result<Fit<'a>> {
         let mut fit = paused.into_iter().try_fold(Fit::new(recipe)?, Fit::resume)?;
-        (self.report)(Progress::Skipped(fit.history.curve.len()));
+        let Workers { team, report, .. } = recipe.workers;
+        report(Progress::Skipped(fit.history.curve.len()));
         while !fit.is_done() {
-            let loss = fit.epoch()?;
-            (self.report)(Progress::Epoch { loss });
-            self.checkpoint.iter_mut().try_for_each(|checkpoint| checkpoint.offer(outcome, &fit, self.report))?;
+            let progress = fit.advance();
+            // A team's network is in this process, and so outlives the servers.
+            if let (Err(_), Some(_), Some(checkpoint)) = (&progress, team, &self.checkpoint) {
+                checkpoint.write_or_warn(outcome, Some(&fit.pause()?), report);
+            }
+            report(progress?);
+            self.checkpoint.iter_mut().try_for_each(|checkpoint| checkpoint.offer(outcome, &fit, report))?;
         }
-        (self.report)(Progress::Skipped(recipe.epochs - fit.history.curve.len()));
+        report(Progress::Skipped(recipe.epochs - fit.history.curve.len()));
         Ok(fit)
     }
 }

@@ -18,9 +18,15 @@ mod checkpoint;
 mod evaluate;
 mod experiment;
 mod fit;
+mod gradients;
+mod inference;
 mod scores;
 mod settings;
+mod team;
+#[cfg(test)]
+mod tests;
 mod trainer;
+mod workers;
 
 use anyhow::Result;
 
@@ -30,10 +36,13 @@ pub(crate) use experiment::{Experiment, Outcome, Plan, Progress, Run};
 pub(crate) use fit::Epoch;
 #[cfg(test)]
 pub(crate) use fit::History;
+pub(crate) use inference::infer;
 pub(crate) use scores::{Measure, Scores, mean};
 pub(crate) use settings::Choices;
 pub use settings::Settings;
+pub(crate) use team::Team;
 pub use trainer::Trainer;
+pub(crate) use workers::Workers;
 
 use crate::examples::Examples;
 use crate::model::Start;

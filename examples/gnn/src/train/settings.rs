@@ -17,7 +17,7 @@ pub struct Settings {
     pub dropout: f64,
     /// Adam's first learning rate.
     pub learning_rate: f64,
-    /// The number of graphs in a step. Nodes are trained all at once.
+    /// The number of graphs in a step, or of seeds if one graph is sampled. Otherwise its nodes are trained all at once.
     pub batch_size: NonZeroUsize,
     /// The number of graph layers. With another than the published one, they become residual blocks.
     pub layers: NonZeroUsize,
@@ -35,7 +35,8 @@ pub(crate) struct Choices {
 
 impl Choices {
     pub fn settings(&self, examples: &Examples) -> Settings {
-        let layers = self.layers.map_or(usual_depth(examples), NonZeroUsize::get);
+        let hops = examples.sampled().map(|graph| graph.fanouts.len());
+        let layers = hops.or(self.layers.map(NonZeroUsize::get)).unwrap_or(usual_depth(examples));
         let (hidden, dropout, learning_rate) = match (examples.task(), examples.level(), examples.model) {
             (_, level, model) if is_residual(examples, layers) => {
                 (if model.has_heads() { 16 } else { 64 }, 0.2, if level == Level::Nodes { 0.003 } else { 0.001 })
@@ -51,7 +52,7 @@ impl Choices {
             hidden: self.hidden.unwrap_or(positive(hidden)),
             dropout: self.dropout.unwrap_or(dropout),
             learning_rate: self.learning_rate.unwrap_or(learning_rate),
-            batch_size: self.batch_size.unwrap_or(positive(32)),
+            batch_size: self.batch_size.unwrap_or(positive(if hops.is_some() { 512 } else { 32 })),
             layers: positive(layers),
         }
     }

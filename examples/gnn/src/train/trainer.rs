@@ -7,15 +7,17 @@ use burn::tensor::{Bytes, Device, Tensor};
 use burn_scatter::dropout;
 use burn_scatter::optim::{AdamConfig, restore_ids};
 
-use super::Settings;
-use crate::examples::{Batch, Examples};
-use crate::model::{Level, Model, Network, Start, Task};
+use super::gradients::HostGradients;
+use super::{Settings, Workers};
+use crate::examples::{Batch, Examples, Parcel};
+use crate::model::{Architecture, Level, Model, Network, Start, Task};
 
 const L2_PENALTY: f64 = 5e-4;
 
 /// A network in training.
 pub struct Trainer {
     network: Network,
+    pub(super) architecture: Architecture,
     optimizer: ModuleOptimizer,
     device: Device,
     pub(super) learning_rate: f64,
@@ -37,9 +39,10 @@ impl Trainer {
             "the learning rate is {learning_rate}; expected a finite number above 0"
         );
         let device = examples.device.clone().autodiff();
-        let network = Network::new(&settings.architecture(examples), &examples.degrees, dropout, &device);
-        let network = start.fill(network, &device);
-        Ok(Self { optimizer: optimizer(&network, examples)?, network, device, learning_rate, dropout, steps: 0 })
+        let architecture = settings.architecture(examples);
+        let network = start.fill(Network::new(&architecture, &examples.degrees, dropout, &device), &device);
+        let optimizer = optimizer(&network, examples)?;
+        Ok(Self { network, architecture, optimizer, device, learning_rate, dropout, steps: 0 })
     }
 
     /// Takes one step of Adam, waits for the device, and returns the loss before the step.
@@ -52,16 +55,35 @@ impl Trainer {
     ///
     /// If `batch` comes from examples for another model, device or number of features.
     pub fn step(&mut self, batch: &Batch) -> Result<f32> {
-        let loss = batch.goal.loss(self.network.forward(batch, self.dropout)?)?;
+        let loss = batch.loss(self.network.forward(batch, self.dropout)?)?;
         let gradients = GradientsParams::from_grads(loss.backward(), &self.network);
+        self.descend(gradients);
+        let loss = loss.try_into_scalar()?;
+        self.device.sync()?;
+        check_loss(loss, self.steps)
+    }
+
+    /// One step on a parcel for each worker, each with the seed of its dropout. With a team, a step that fails changes nothing.
+    pub(super) fn step_on(&mut self, mut parcels: Vec<(Parcel, u64)>, workers: &Workers) -> Result<f32> {
+        if workers.team.is_none()
+            && let Some((parcel, seed)) = parcels.pop()
+        {
+            self.device.seed(seed);
+            return self.step(&parcel.upload(workers.device)?);
+        }
+        let replica = workers.replica(&self.network, self.architecture, self.dropout)?;
+        let summed = HostGradients::of(parcels, replica, self.dropout, workers)?;
+        let loss = check_loss(summed.loss, self.steps + 1)?;
+        let (network, gradients) = summed.apply(std::mem::take(&mut self.network));
+        self.network = network;
+        self.descend(gradients);
+        Ok(loss)
+    }
+
+    fn descend(&mut self, gradients: GradientsParams) {
         // A clone would keep the parameters from being updated in place.
         self.network = self.optimizer.step(self.learning_rate, std::mem::take(&mut self.network), gradients);
         self.steps += 1;
-
-        let loss: f32 = loss.try_into_scalar()?;
-        self.device.sync()?;
-        ensure!(loss.is_finite(), "training diverged: the loss is {loss} in step {}", self.steps);
-        Ok(loss)
     }
 
     /// The network as it is now, without autodiff.
@@ -80,13 +102,20 @@ impl Trainer {
         let network = restore_ids(self.network.with_weights(weights)?, state.clone())?;
         drop(self.optimizer);
         let optimizer = optimizer(&network, examples)?.from_bytes(state)?;
-        // Burn cannot save a generator. A mask takes the same few numbers from it whatever its size.
-        let one = Tensor::<1>::ones([1], &examples.device);
-        for _ in 0..steps * network.masks() {
-            dropout(one.clone(), self.dropout)?;
-        }
         Ok(Self { network, optimizer, steps, ..self })
     }
+
+    /// Moves a freshly seeded generator on to where it is after the steps so far, since Burn cannot save one.
+    pub(super) fn redraw_masks(&self) -> Result<()> {
+        // A mask takes the same few numbers whatever its size.
+        let one = Tensor::<1>::ones([1], &self.device.clone().without_autodiff());
+        (0..self.steps * self.network.masks()).try_for_each(|_| Ok(dropout(one.clone(), self.dropout).map(drop)?))
+    }
+}
+
+fn check_loss(loss: f32, step: usize) -> Result<f32> {
+    ensure!(loss.is_finite(), "training diverged: the loss is {loss} in step {step}");
+    Ok(loss)
 }
 
 fn optimizer(network: &Network, examples: &Examples) -> Result<ModuleOptimizer> {

@@ -7,7 +7,7 @@ use std::{fs, thread};
 use crate::process::{assert_fails, edited, fixture, gnn, summary, summary_and_notes, train_on};
 
 #[test]
-fn ctrl_c_ends_the_epoch_and_names_the_file() {
+fn ctrl_c_ends_the_step_and_names_the_file() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("checkpoint");
     let mut endless = gnn("train --epochs 1000000000 --checkpoint");

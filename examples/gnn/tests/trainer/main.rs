@@ -12,6 +12,7 @@ mod predict;
 mod process;
 #[cfg(feature = "remote")]
 mod remote;
+mod sampling;
 mod tables;
 mod tasks;
 mod tile;

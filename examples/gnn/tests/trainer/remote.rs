@@ -4,7 +4,7 @@ use std::process::{Child, Command, Output, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::process::{assert_failed, assert_fails, gnn, summary};
+use crate::process::{assert_failed, assert_fails, fixture, gnn, saved, summary};
 
 const TOKEN: &str = "open sesame";
 
@@ -113,4 +113,72 @@ fn a_frozen_server_ends_the_run() {
 fn a_peer_that_never_answers_is_given_up_on() {
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
     assert_fails(&mut train(&format!("ws://{}", silent.local_addr().unwrap()), ""), "no answer within");
+}
+
+const TEAM_FLAGS: &str = "--fanout 3,3 --batch-size 1 --hidden 4 --epochs 2 --runs 6";
+
+fn team() -> ([Running; 2], [String; 2]) {
+    let ((first, a), (second, b)) = (serve("flex"), serve("flex"));
+    ([first, second], [a, b])
+}
+
+/// The trainer is stopped while the server is harmed, so that it cannot finish first.
+#[cfg(unix)]
+fn harm(trainer: &Running, signal: &str, servers: &[&Running]) {
+    let servers: Vec<_> = servers.iter().map(|server| server.child.id().to_string()).collect();
+    let script =
+        format!("kill -STOP {0} && kill -{signal} {1} && kill -CONT {0}", trainer.child.id(), servers.join(" "));
+    assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_run_outlives_one_of_two_servers_and_has_the_same_bits() {
+    let folder = tempfile::tempdir().unwrap();
+    let model = folder.path().join("model");
+    let unbroken = {
+        let (_servers, urls) = team();
+        saved(&mut train(&urls.join(","), TEAM_FLAGS))
+    };
+    for (signal, victim, flags, loss) in
+        [("KILL", 0, "", "lost the connection to"), ("STOP", 1, "--timeout 8", "finished no batch in 8s")]
+    {
+        let (servers, urls) = team();
+        let mut trainer = Running::start(train(&urls.join(","), &format!("{TEAM_FLAGS} {flags} --save")).arg(&model));
+        harm(&trainer, signal, &[&servers[victim]]);
+        let output = trainer.output_within(Duration::from_secs(300));
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.success() && !stderr.contains("panicked"), "{stderr}");
+        assert!(
+            [loss, &urls[victim], "goes on with 1 of 2 servers"].iter().all(|part| stderr.contains(part)),
+            "{stderr}"
+        );
+        assert!(std::fs::read(&model).unwrap() == unbroken, "{signal}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn the_checkpoint_outlives_all_servers() {
+    let folder = tempfile::tempdir().unwrap();
+    let flags = format!("{TEAM_FLAGS} --checkpoint {}", folder.path().join("checkpoint").display());
+    let (servers, urls) = team();
+    let mut trainer = Running::start(&mut train(&urls.join(","), &flags));
+    harm(&trainer, "KILL", &servers.each_ref());
+    let output = trainer.output_within(Duration::from_secs(60));
+    assert!(
+        output.status.code() == Some(1) && String::from_utf8_lossy(&output.stderr).contains("all 2 servers are lost"),
+        "{output:?}"
+    );
+    let (_servers, urls) = team();
+    assert!(saved(&mut train(&urls.join(","), &flags)) == saved(&mut train(&urls.join(","), TEAM_FLAGS)));
+}
+
+#[test]
+fn two_servers_train_on_graphs_but_on_no_whole_graph() {
+    let (_servers, urls) = team();
+    let mut graphs = train(&urls.join(","), "--model gin --epochs 12 --batch-size 3 --hidden 8 --data");
+    assert_eq!(summary(graphs.arg(fixture("shapes")))["test_accuracy"], 1.0);
+    assert_fails(&mut train(&urls.join(","), ""), "needs --fanout");
+    assert_fails(&mut train(&format!("{0},{0}/", urls[0]), "--fanout 2"), "twice");
 }

@@ -75,20 +75,44 @@ impl PnaConv {
     /// if the features, the edges and the layer are not on one device.
     #[track_caller]
     pub fn forward(&self, features: impl Into<Features>, edges: &Edges, edge_features: Option<Tensor<2>>) -> Tensor<2> {
-        or_panic(self.try_forward(features.into(), edges, edge_features))
+        let argument = Argument { operation: "PnaConv::forward", name: "edges" };
+        or_panic(argument.one_node_set(edges));
+        or_panic(self.try_forward(argument.operation, ("features", features.into()), None, edges, edge_features))
     }
 
+    /// Maps `[senders, d_input]` and `[receivers, d_input]` to `[receivers, d_output]`.
+    ///
+    /// # Panics
+    ///
+    /// As [`forward`](Self::forward) does, but for the edges, which may be bipartite.
+    #[track_caller]
+    pub fn forward_bipartite(
+        &self,
+        senders: impl Into<Features>,
+        receivers: impl Into<Features>,
+        edges: &Edges,
+        edge_features: Option<Tensor<2>>,
+    ) -> Tensor<2> {
+        let (receivers, senders) = (("receivers", receivers.into()), Some(senders.into()));
+        or_panic(self.try_forward("PnaConv::forward_bipartite", receivers, senders, edges, edge_features))
+    }
+
+    /// Without `senders`, they have the receivers' `features`.
     fn try_forward(
         &self,
-        features: Features,
+        operation: &'static str,
+        (name, features): (&'static str, Features),
+        senders: Option<Features>,
         edges: &Edges,
         edge_features: Option<Tensor<2>>,
     ) -> burn_scatter::Result<Tensor<2>> {
-        let (argument, like) = (|name| Argument { operation: "PnaConv::forward", name }, self.lin.weight.val());
-        let (nodes, width) = (argument("edges").one_node_set(edges)?, self.pre_nns[0].lins[0].weight.dims()[1]);
+        let (argument, like) = (|name| Argument { operation, name }, self.lin.weight.val());
+        let (nodes, width) = (edges.receivers().num_slots(), self.pre_nns[0].lins[0].weight.dims()[1]);
         argument("edges").check_device(&edges.device(), &like.device(), "the layer")?;
         let parts = if self.divide_input { self.pre_nns.len() } else { 1 };
-        features.check(argument("features"), [nodes, parts * width], &like)?;
+        features.check(argument(name), [nodes, parts * width], &like)?;
+        let of_senders = [edges.senders().num_slots(), parts * width];
+        senders.iter().try_for_each(|senders| senders.check(argument("senders"), of_senders, &like))?;
         let weight = self.edge_encoder.as_ref().map(|layer| &layer.weight);
         let mapped = argument("edge_features").edge_features(edge_features, edges.len(), weight)?;
         if nodes == 0 {
@@ -97,8 +121,10 @@ impl PnaConv {
         let encoded =
             mapped.zip(self.edge_encoder.as_ref()).map(|((features, _), layer)| Network::forward(layer, features));
         let (x, shared) = (features.into_dense()?, self.neighborhoods(edges, encoded, like.dtype()));
+        let senders = senders.map_or_else(|| Ok(x.clone()), Features::into_dense)?;
         let towers = self.pre_nns.iter().zip(&self.post_nns).enumerate().map(|(at, networks)| {
-            self.tower(if parts > 1 { x.clone().narrow(1, at * width, width) } else { x.clone() }, networks, &shared)
+            let part = |x: &Tensor<2>| if parts > 1 { x.clone().narrow(1, at * width, width) } else { x.clone() };
+            self.tower([&senders, &x].map(part), networks, &shared)
         });
         let mut towers = towers.collect::<burn_scatter::Result<Vec<_>>>()?;
         Ok(Network::forward(&self.lin, if towers.len() == 1 { towers.remove(0) } else { Tensor::cat(towers, 1) }))
@@ -118,13 +144,13 @@ impl PnaConv {
 
     fn tower(
         &self,
-        x: Tensor<2>,
+        [senders, x]: [Tensor<2>; 2],
         (pre, post): (&Mlp, &Mlp),
         shared: &Neighborhoods,
     ) -> burn_scatter::Result<Tensor<2>> {
         let (pre, post, edges, [nodes, width]) = (pre.split(), post.split(), shared.edges, x.dims());
         let own = linear(x.clone(), pre.block(0, width), pre.bias(), Epilogue::NONE)?;
-        let sent = linear(x.clone(), pre.block(1, width), None, Epilogue::NONE)?;
+        let sent = linear(senders, pre.block(1, width), None, Epilogue::NONE)?;
         // The scalers are factors of whole rows, so they can follow the product with each one's part of the weight.
         let (count, scalers) = (self.aggregators.len(), self.scalers.len());
         let weight =

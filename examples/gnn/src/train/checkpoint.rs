@@ -1,8 +1,5 @@
 //! The file that an experiment resumes from.
 
-#[cfg(test)]
-mod tests;
-
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -56,7 +53,7 @@ impl fmt::Display for Interrupted {
 impl std::error::Error for Interrupted {}
 
 impl Checkpoint {
-    /// Reads the file if it is there. Training stops at the end of the epoch in which `is_interrupted` is set.
+    /// Reads the file if it is there. Training stops at the end of the step in which `is_interrupted` is set.
     pub fn open(path: &Path, file: Output, plan: &Plan, data: &Data, is_interrupted: Arc<AtomicBool>) -> Result<Self> {
         let mut command: Map<_, _> = serde_json::from_value(serde_json::to_value(plan)?)?;
         // So a later flag that is not given leaves earlier files good.
@@ -89,12 +86,8 @@ impl Checkpoint {
         Ok(())
     }
 
-    pub(super) fn finish(&mut self, outcome: &Outcome, report: &dyn Fn(Progress)) {
-        self.write_or_warn(outcome, None, report);
-    }
-
     /// A full disk must not end the training that it was to protect.
-    fn write_or_warn(&self, outcome: &Outcome, fit: Option<&Paused>, report: &dyn Fn(Progress)) {
+    pub(super) fn write_or_warn(&self, outcome: &Outcome, fit: Option<&Paused>, report: &dyn Fn(Progress)) {
         if let Err(error) = self.write(outcome, fit) {
             report(Progress::Warning(format!("{error:#}")));
         }
@@ -120,7 +113,10 @@ fn read(path: &Path, command: &Map<String, Value>) -> Result<(Outcome, Option<Pa
             _ if key == "data" => "other data".into(),
             None => format!("no --{flag}"),
             Some(Value::Bool(_)) => format!("--{flag}"),
-            Some(value) => format!("--{flag} {}", value.to_string().trim_matches('"')),
+            Some(value) => format!(
+                "--{flag} {}",
+                value.to_string().trim_matches(['"', '[', ']']).replace(&usize::MAX.to_string(), "all")
+            ),
         };
         bail!("it was written with {difference}. To start afresh, remove it or name another file");
     }

@@ -1,0 +1,97 @@
+"""PyG's `NeighborLoader` on pyg-lib, with and without worker processes. A call is an epoch."""
+
+import importlib
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy, dropout
+
+from .form import Case, Form, Forms
+from .real_size import start_by_formula
+from .training import Step, training_form
+
+# Applies the layers to a batch, with a function between each two.
+Forward = Callable[[Any, Any, Callable[[Tensor], Tensor]], Tensor]
+
+
+def sample_batch(case: Case) -> Forms:
+    def epoch(batches: Any) -> Tensor:
+        return torch.tensor([[len(batch.x), batch.num_edges] for batch in batches]).double().mean(0)
+
+    if case.library("pyg_lib"):
+        for workers in range(3):
+            yield Form("pyg_lib", f"NeighborLoader, {workers} workers", partial(epoch, loader(case, True, workers)))
+
+
+def sage_sampled(case: Case) -> Forms:
+    def start(forward: Forward, workers: int, probability: float) -> Step:
+        sizes = case.tensors["layers"].tolist()
+        layers = torch.nn.ModuleList(pyg().nn.SAGEConv(inputs, outputs) for inputs, outputs, _ in sizes)
+        start_by_formula(case, layers)
+        optimizer = torch.optim.Adam(layers.parameters(), case.numbers["rate"], fused=True)
+        batches = loader(case, probability > 0, workers)
+
+        def epoch() -> float:
+            for batch in batches:
+                optimizer.zero_grad()
+                logits = forward(layers, batch, lambda rows: dropout(rows.relu_(), probability))
+                loss = cross_entropy(logits[: batch.batch_size], batch.y[: batch.batch_size])
+                torch.autograd.backward(loss)
+                optimizer.step()
+            return float(loss.detach())
+
+        return epoch
+
+    if case.library("pyg_lib"):
+        forms = [("CSR blocks", by_blocks, 0), ("CSR blocks", by_blocks, 1), ("trim_to_layer", trimmed, 1)]
+        for name, forward, workers in forms:
+            begin = partial(start, forward, workers)
+            yield training_form(case, "pyg_lib", f"{name}, {workers} workers", case.numbers["dropout"], begin)
+
+
+def trimmed(layers: Any, batch: Any, between: Callable[[Tensor], Tensor]) -> Tensor:
+    """As PyG's own examples have it."""
+    rows, index = batch.x, batch.edge_index
+    for at, layer in enumerate(layers):
+        rows, index, _ = pyg().utils.trim_to_layer(at, batch.num_sampled_nodes, batch.num_sampled_edges, rows, index)
+        rows = layer(between(rows) if at else rows, index)
+    logits: Tensor = rows
+    return logits
+
+
+def by_blocks(layers: Any, batch: Any, between: Callable[[Tensor], Tensor]) -> Tensor:
+    """Each layer computes only its receivers, with a sparse product. The sampler's edges are sorted by receiver."""
+    rows: Tensor = batch.x
+    senders, receivers = batch.edge_index
+    offsets = torch.searchsorted(receivers, torch.arange(sum(batch.num_sampled_nodes[:-1]) + 1))
+    for at, layer in enumerate(layers):
+        count = sum(batch.num_sampled_nodes[: len(layers) - at])
+        columns = senders[: int(offsets[count])]
+        block = torch.sparse_csr_tensor(offsets[: count + 1], columns, torch.ones(len(columns)), (count, len(rows)))
+        rows = between(rows) if at else rows
+        rows = layer((rows, rows[:count]), block)
+    return rows
+
+
+def loader(case: Case, is_timed: bool, workers: int) -> Any:
+    """One that is not timed has a few seeds with all of their neighbours."""
+    tensors = case.tensors
+    index = torch.stack([tensors["senders"], tensors["receivers"]])
+    fanouts = [fanout if is_timed else -1 for fanout in tensors["fanouts"].tolist()]
+    return pyg().loader.NeighborLoader(
+        pyg().data.Data(x=tensors["x"], y=tensors["labels"], edge_index=index),
+        fanouts,
+        input_nodes=tensors["train" if is_timed else "checked"],
+        batch_size=case.sizes["batch"],
+        shuffle=True,
+        num_workers=workers,
+        persistent_workers=workers > 0,
+    )
+
+
+def pyg() -> Any:
+    """That of the interpreter which has pyg-lib."""
+    return importlib.import_module("torch_geometric")

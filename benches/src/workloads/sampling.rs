@@ -1,0 +1,83 @@
+//! Neighbour sampling. A call is an epoch, so that no batch is prepared while the clock stands.
+
+use std::rc::Rc;
+
+use anyhow::{Context, Result};
+use burn::optim::GradientsParams;
+use burn::tensor::{Device, Int, Tensor};
+use burn_scatter::dense::{Epilogue, activate};
+use burn_scatter::optim::AdamConfig;
+use burn_scatter::sparse_cross_entropy;
+use burn_scatter_gnn::{Features, SageConv, SageConvConfig, SampledBatch};
+use burn_scatter_sample::{Graph, Loader, Sampler, Table};
+use gnn::model::Start;
+
+use super::training::{Step, training};
+use crate::Library::Ours;
+use crate::{Form, Inputs};
+
+/// Samples and gathers. No two libraries draw alike, so it gives the mean numbers of nodes and edges in a batch.
+pub fn sample_batch(inputs: Inputs) -> Result<Vec<Form>> {
+    let (loader, mut epoch) = (loader(&inputs, &fanouts(&inputs)?, inputs.list("train")?)?.shuffled(), 0);
+    Ok(vec![Form::new(Ours, "Loader::epoch", move || {
+        epoch += 1;
+        let sizes = loader.epoch(epoch).map(|batch| [batch.features.rows(), batch.sample.edges().len()]);
+        let sums = sizes.fold([0, 0], |sum, size| [sum[0] + size[0], sum[1] + size[1]]);
+        Ok(vec![Box::new(Tensor::<1>::from_data(
+            sums.map(|sum| sum as f32 / loader.num_batches() as f32),
+            &inputs.device,
+        ))])
+    })])
+}
+
+/// Trains GraphSAGE for an epoch. The losses that are compared are those of a few seeds with all of their neighbours.
+pub fn sage_sampled(inputs: Inputs) -> Result<Vec<Form>> {
+    let (fanouts, rate, device) = (fanouts(&inputs)?, inputs.number("rate")?, inputs.device.clone().autodiff());
+    let timed = loader(&inputs, &fanouts, inputs.list("train")?)?.shuffled();
+    let checked = loader(&inputs, &vec![Sampler::ALL; fanouts.len()], inputs.list("checked")?)?;
+    let (sizes, labels) = (inputs.rows::<u32>("layers")?, Rc::new(inputs.list::<i32>("labels")?));
+    let start = move |dropout: f64| -> Result<Step> {
+        let (loader, labels, device) =
+            (if dropout > 0.0 { &timed } else { &checked }.clone(), labels.clone(), device.clone());
+        let layers = sizes.iter().map(|sizes| SageConvConfig::new(sizes[0] as usize, sizes[1] as usize).init(&device));
+        let mut model = Some(Start::Formula.fill(layers.collect::<Vec<_>>(), &device));
+        let (mut optimizer, mut epoch) = (AdamConfig::new().init()?, 0);
+        Ok(Box::new(move || {
+            epoch += 1;
+            loader.epoch(epoch).try_fold(0.0, |_, batch| {
+                let layers = model.take().context("an earlier step failed")?;
+                let seeds = &batch.sample.nodes()[..batch.items.len()];
+                let classes: Vec<_> = seeds.iter().map(|&node| labels[node as usize]).collect();
+                let loss = loss(&layers, SampledBatch::new(batch, &device)?, &classes, dropout, &device)?;
+                let gradients = GradientsParams::from_grads(loss.backward(), &layers);
+                model = Some(optimizer.step(rate, layers, gradients));
+                Ok(loss.try_into_scalar()?)
+            })
+        }))
+    };
+    Ok(vec![training(Ours, "Loader::epoch and SampledBatch", &inputs, inputs.number("dropout")?, start)?])
+}
+
+fn loss(layers: &[SageConv], batch: SampledBatch, classes: &[i32], dropout: f64, device: &Device) -> Result<Tensor<1>> {
+    let apply = |at: usize, senders: Features| {
+        let own = senders.first_rows(batch.blocks[at].num_receivers)?;
+        anyhow::Ok(layers[at].forward_bipartite(senders, own, &batch.blocks[at].graph))
+    };
+    let mut rows = apply(0, batch.features)?;
+    for at in 1..layers.len() {
+        rows = apply(at, activate(rows, Epilogue::RELU.with_dropout(dropout))?.into())?;
+    }
+    Ok(sparse_cross_entropy(rows, Tensor::<1, Int>::from_data(classes, device))?)
+}
+
+fn fanouts(inputs: &Inputs) -> Result<Vec<usize>> {
+    Ok(inputs.list::<u32>("fanouts")?.into_iter().map(|fanout| fanout as usize).collect())
+}
+
+fn loader(inputs: &Inputs, fanouts: &[usize], seeds: Vec<u32>) -> Result<Loader> {
+    let (nodes, values) = (inputs.size("nodes")?, inputs.list::<f32>("x")?);
+    let graph = Graph::new(inputs.list("senders")?, &inputs.list("receivers")?, nodes)?;
+    let width = values.len() / nodes;
+    Ok(Loader::nodes(Sampler::new(graph, fanouts), Table::dense(values, width)?, seeds)?
+        .with_batch_size(inputs.size("batch")?)?)
+}

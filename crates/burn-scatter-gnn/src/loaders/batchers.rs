@@ -1,0 +1,58 @@
+//! Batchers for Burn's data loaders. An item is a pair, whose second part, such as a label, is passed on.
+
+use std::marker::PhantomData;
+
+use burn::data::dataloader::batcher::Batcher;
+use burn::tensor::Device;
+use burn_scatter::Edges;
+use burn_scatter_sample::Loader;
+
+use crate::arguments::or_panic;
+use crate::{FromBlock, GraphBatch, OwnedGraph, SampledBatch};
+
+/// Joins [`OwnedGraph`]s into a [`GraphBatch`]. It needs the cargo feature `dataset`.
+///
+/// Burn's batchers cannot return an error, so it panics where [`GraphBatch::from_host`] would.
+#[derive(Clone, Copy, Debug)]
+pub struct GraphBatcher {
+    width: usize,
+}
+
+impl GraphBatcher {
+    /// For graphs with `width` features a node.
+    pub fn new(width: usize) -> Self {
+        Self { width }
+    }
+}
+
+impl<L> Batcher<(OwnedGraph, L), (GraphBatch, Vec<L>)> for GraphBatcher {
+    fn batch(&self, items: Vec<(OwnedGraph, L)>, device: &Device) -> (GraphBatch, Vec<L>) {
+        let batch = or_panic(GraphBatch::from_host(items.iter().map(|(graph, _)| graph.into()), self.width, device));
+        (batch, items.into_iter().map(|(_, label)| label).collect())
+    }
+}
+
+/// Makes a [`SampledBatch`] of positions in a [`Loader`]'s list. It needs the cargo feature `dataset`.
+///
+/// Burn's loader decides the batches and their order. The neighbours that are drawn follow from a batch's items, so
+/// they differ between epochs if that loader shuffles. It panics on a position out of range.
+#[derive(Clone, Debug)]
+pub struct SampleBatcher<G = Edges> {
+    loader: Loader,
+    graphs: PhantomData<fn() -> G>,
+}
+
+impl<G> SampleBatcher<G> {
+    /// For the items of this loader.
+    pub fn new(loader: Loader) -> Self {
+        Self { loader, graphs: PhantomData }
+    }
+}
+
+impl<G: FromBlock, L> Batcher<(u32, L), (SampledBatch<G>, Vec<L>)> for SampleBatcher<G> {
+    fn batch(&self, items: Vec<(u32, L)>, device: &Device) -> (SampledBatch<G>, Vec<L>) {
+        let (items, labels) = items.into_iter().unzip();
+        let batch = self.loader.batch_of(items).unwrap_or_else(|error| panic!("{error}"));
+        (or_panic(SampledBatch::new(batch, device)), labels)
+    }
+}

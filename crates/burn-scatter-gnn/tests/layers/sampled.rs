@@ -1,0 +1,118 @@
+//! Sampled blocks against the whole graph.
+
+use std::sync::Arc;
+
+use burn::tensor::{DType, Tensor, TensorData};
+use burn_scatter::Edges;
+use burn_scatter_gnn::*;
+use burn_scatter_sample::{Graph, Loader, Sampler, Table};
+
+use crate::{assert_close, assert_refused, device, edges, ids, varied};
+
+/// Unsorted, with a repeat, two self-loops at one node, and a node that no edge reaches.
+const PAIRS: [(usize, usize); 9] = [(1, 0), (3, 2), (2, 2), (0, 1), (4, 2), (2, 2), (3, 2), (2, 3), (1, 2)];
+
+fn graph() -> Graph {
+    Graph::new(PAIRS.map(|pair| pair.0 as u32).into(), &PAIRS.map(|pair| pair.1 as u32), 5).unwrap()
+}
+
+fn table(rows: Tensor<2>) -> Table {
+    Table::dense(rows.try_to_vec_as().unwrap(), rows.dims()[1]).unwrap()
+}
+
+/// The output for all nodes, from batches of a node or two.
+fn swept<G: FromBlock>(graph: Graph, layer: impl Fn(Features, Features, &SampledBlock<G>) -> Tensor<2>) -> Tensor<2> {
+    let loader = Loader::sweep(Sampler::new(graph, &[Sampler::ALL]), table(varied([5, 3], DType::F32)), 4).unwrap();
+    let loader = loader.with_edge_features(table(varied([9, 2], DType::F32))).unwrap();
+    let apply = |batch: SampledBatch<G>| {
+        let own = batch.features.first_rows(batch.blocks[0].num_receivers)?;
+        Ok(layer(batch.features, own, &batch.blocks[0]))
+    };
+    let rows = infer_layer(&loader, &device(), apply).unwrap();
+    let shape = [rows.rows(), rows.width()];
+    Tensor::from_data(TensorData::new(rows.into_dense(), shape), &device())
+}
+
+#[test]
+fn inference_by_blocks_equals_that_on_the_whole_graph() {
+    let (x, rows, whole) = (varied([5, 3], DType::F32), varied([9, 2], DType::F32), edges(&PAIRS, 5));
+    let (gcn, weights) = (GcnConvConfig::new(3, 4).init(&device()), varied([9], DType::F32));
+    let weighted = graph().with_weights(weights.try_to_vec_as().unwrap()).unwrap();
+    for (sampled, whole) in [(graph(), GcnGraph::new(&whole)), (weighted, GcnGraph::weighted(&whole, weights))] {
+        assert_close(
+            swept(sampled, |x, _, block| gcn.forward(x, &block.graph)),
+            gcn.forward(x.clone(), &whole.unwrap()),
+            1e-5,
+        );
+    }
+    let gat = Gatv2ConvConfig::new(3, 2).with_heads(2).with_d_edge(Some(2)).init(&device());
+    let actual =
+        swept(graph(), |x, own, block| gat.forward_bipartite(x, own, &block.graph, block.edge_features.clone()));
+    assert_close(actual, gat.forward(x.clone(), &GatGraph::new(&whole).unwrap(), Some(rows.clone())), 1e-5);
+    for d_edge in [None, Some(2)] {
+        let pna = PnaConvConfig::new(3, 3, vec![1, 3, 1])
+            .with_d_edge(d_edge)
+            .with_towers(3)
+            .with_divide_input(true)
+            .init(&device());
+        let actual = swept(graph(), |x, own, block| {
+            pna.forward_bipartite(x, own, &block.graph, d_edge.and(block.edge_features.clone()))
+        });
+        assert_close(actual, pna.forward(x.clone(), &whole, d_edge.map(|_| rows.clone())), 1e-5);
+    }
+}
+
+#[test]
+fn a_sampled_gcn_has_the_whole_graphs_sums_on_average() {
+    let (gcn, x) = (GcnConvConfig::new(3, 2).init(&device()), varied([5, 3], DType::F32));
+    let simple = [(1, 0), (2, 0), (3, 0), (4, 0), (0, 1), (2, 1)];
+    let graph = Graph::new(simple.map(|pair| pair.0 as u32).into(), &simple.map(|pair| pair.1 as u32), 5).unwrap();
+    let loader = Loader::nodes(Sampler::new(graph, &[1]), table(x.clone()), vec![0]).unwrap();
+    // One batch for each neighbour.
+    let of =
+        |sender| (0..).map(|epoch| loader.batch(epoch, 0).unwrap()).find(|batch| batch.sample.nodes()[1] == sender);
+    let outputs = (1..5).map(|sender| {
+        let batch = SampledBatch::<GcnGraph>::new(of(sender).unwrap(), &device()).unwrap();
+        gcn.forward(batch.features, &batch.blocks[0].graph)
+    });
+    let whole = gcn.forward(x, &GcnGraph::new(&edges(&simple, 5)).unwrap());
+    assert_close(Tensor::cat(outputs.collect(), 0).mean_dim(0), whole.narrow(0, 0, 1), 1e-5);
+}
+
+#[test]
+fn sparse_rows_are_selected_with_their_gradients() {
+    let values = Tensor::<1>::from_data([1.0, 2.0, 4.0], &device()).require_grad();
+    let sparse = SparseFeatures::new(ids([2, 0, 2]), ids([1, 1, 0]), values.clone(), [3, 2]).unwrap();
+    let weight = || Tensor::<2>::from_data([[1.0], [10.0]], &device());
+    let product = sparse.select_rows(&[2, 1, 2, 0]).unwrap().select_rows(&[0, 1, 2]).unwrap().matmul(weight()).unwrap();
+    assert_eq!(product.try_to_vec_as::<f32>().unwrap(), [14.0, 0.0, 14.0]);
+    assert_eq!(values.grad(&product.sum().backward()).unwrap().try_into_vec_as::<f32>().unwrap(), [20.0, 0.0, 2.0]);
+    assert_eq!(sparse.select_rows(&[1]).unwrap().matmul(weight()).unwrap().try_into_vec_as::<f32>().unwrap(), [0.0]);
+    assert_refused(sparse.select_rows(&[3]), "SparseFeatures::select_rows: `rows` holds 3");
+    assert_refused(Features::from(sparse).first_rows(4), "Features::first_rows: `count` is 4");
+}
+
+#[test]
+fn a_layer_that_gives_other_rows_is_refused() {
+    let loader = Loader::sweep(Sampler::new(Arc::new(graph()), &[1]), table(varied([5, 3], DType::F32)), 100).unwrap();
+    let outcome = infer_layer::<Edges>(&loader, &device(), |_| Ok(varied([4, 2], DType::F32)));
+    assert_refused(outcome, "infer_layer: `layer` has shape [4, 2]");
+}
+
+#[cfg(feature = "dataset")]
+#[test]
+fn graphs_come_through_burns_loader_with_their_labels() {
+    use burn::data::dataloader::DataLoaderBuilder;
+    use burn::data::dataset::InMemDataset;
+
+    let item = |nodes: usize| (OwnedGraph::from(HostGraph::new(&vec![1.0; nodes], &[0], &[1])), nodes as f32);
+    let builder = DataLoaderBuilder::new(GraphBatcher::new(1)).batch_size(3).shuffle(1).num_workers(2);
+    let loader = builder.set_device(device()).build(InMemDataset::new((2..10).map(item).collect()));
+    let mut graphs = 0;
+    for (batch, labels) in loader.iter().map(Result::unwrap) {
+        let sums = GlobalPoolConfig::new(Aggregation::Sum).init().forward(batch.features, &batch.graphs);
+        assert_eq!((batch.edges.len(), sums.try_into_vec_as::<f32>().unwrap()), (labels.len(), labels.clone()));
+        graphs += labels.len();
+    }
+    assert_eq!(graphs, 8);
+}

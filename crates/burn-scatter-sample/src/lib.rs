@@ -1,0 +1,42 @@
+//! Neighbour sampling for graphs that are too large for one step, with no tensor library attached.
+//!
+//! The [`Graph`] and the [`Table`]s of its features stay in main memory. A [`Sampler`] draws a [`Block`] for each layer
+//! around some seeds, and a [`Loader`] does so for batch after batch. `burn-scatter-gnn` moves those to a device.
+//!
+//! ```
+//! use burn_scatter_sample::{Graph, Loader, Sampler, Table};
+//!
+//! // A ring of 100 nodes, with two features each.
+//! let receivers: Vec<_> = (0..100).map(|node| (node + 1) % 100).collect();
+//! let graph = Graph::new((0..100).collect(), &receivers, 100)?;
+//! let features = Table::dense(vec![1.0; 200], 2)?;
+//!
+//! let loader = Loader::nodes(Sampler::new(graph, &[15, 10]), features, (0..60).collect())?.with_batch_size(32)?;
+//! for batch in loader.shuffled().epoch(0) {
+//!     assert_eq!(batch.features.rows(), batch.sample.nodes().len());
+//!     assert_eq!(batch.sample.blocks().last().unwrap().num_receivers(), batch.items.len());
+//! }
+//! # Ok::<(), burn_scatter_sample::Error>(())
+//! ```
+
+mod draw;
+mod error;
+mod graph;
+mod loader;
+#[cfg(feature = "npy")]
+mod mapped;
+mod prefetch;
+mod random;
+mod sample;
+mod sampler;
+mod subgraph;
+mod table;
+
+pub use error::Error;
+pub use graph::{Degree, Graph};
+pub use loader::{HostBatch, Loader};
+pub use prefetch::Batches;
+pub use sample::{Block, Sample};
+pub use sampler::{Sampler, Seeds};
+pub use subgraph::Subgraph;
+pub use table::{SparseRows, Table};

@@ -1,0 +1,67 @@
+//! Features that stay in a file.
+
+use std::fs::File;
+use std::io::Seek;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use memmap2::Mmap;
+use npyz::{NpyHeader, Order};
+
+use crate::error::Operation;
+use crate::table::Values;
+use crate::{Error, Table};
+
+const NATIVE_F32: &str = if cfg!(target_endian = "little") { "'<f4'" } else { "'>f4'" };
+
+#[derive(Debug, Clone)]
+pub(crate) struct Mapped {
+    file: Arc<Mmap>,
+    /// They are aligned for `f32`.
+    bytes: Range<usize>,
+}
+
+impl Mapped {
+    pub fn values(&self) -> &[f32] {
+        bytemuck::cast_slice(&self.file[self.bytes.clone()])
+    }
+}
+
+impl Table {
+    /// Maps a `.npy` file that holds a matrix of `float32`, so that only the rows that are gathered are read. The
+    /// system keeps as many of its pages as it has room for. It needs the cargo feature `npy`.
+    ///
+    /// # Errors
+    ///
+    /// A file that cannot be read, is cut short, or holds another type, shape or order.
+    ///
+    /// # Safety
+    ///
+    /// Nothing may write to the file or shorten it while this table or a clone of it lives.
+    #[expect(unsafe_code, reason = "no program can keep others from changing a file")]
+    pub unsafe fn map_npy(path: &Path) -> Result<Self, Error> {
+        let map = || -> Result<Self, Box<dyn std::error::Error>> {
+            let mut file = File::open(path)?;
+            let header = NpyHeader::from_reader(&mut file)?;
+            let (dtype, shape, start) = (header.dtype().descr(), header.shape(), file.stream_position()?);
+            let (&[rows, width @ (1..)], NATIVE_F32, Order::C) = (shape, dtype.as_str(), header.order()) else {
+                let advice = "Save numpy.ascontiguousarray(x, numpy.float32), of two axes";
+                return Err(
+                    format!("it holds {dtype} of shape {shape:?} in {:?} order. {advice}", header.order()).into()
+                );
+            };
+            // SAFETY: the caller promises that the file does not change.
+            let file = unsafe { Mmap::map(&file)? };
+            let end = rows.saturating_mul(width).saturating_mul(4).saturating_add(start);
+            if end > file.len() as u64 || !start.is_multiple_of(4) {
+                return Err("it is cut short, or its header is not padded".into());
+            }
+            Ok(Self {
+                width: width as usize,
+                values: Values::Mapped(Mapped { file: file.into(), bytes: start as usize..end as usize }),
+            })
+        };
+        map().map_err(|cause| Operation("Table::map_npy").error(format!("cannot use {}: {cause}", path.display())))
+    }
+}

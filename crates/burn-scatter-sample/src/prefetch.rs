@@ -1,0 +1,63 @@
+//! Prepares batches ahead of their use.
+
+use std::panic::resume_unwind;
+use std::sync::mpsc::{self, Receiver};
+use std::thread::{self, JoinHandle};
+
+use crate::{HostBatch, Loader};
+
+/// The batches of an epoch, from [`Loader::epoch`]. From the first call of `next`, a thread prepares them ahead.
+#[derive(Debug)]
+pub struct Batches {
+    loader: Loader,
+    epoch: u64,
+    /// The number of the next batch.
+    number: usize,
+    ahead: usize,
+    /// The thread ends when it finds the receiver gone.
+    running: Option<(Receiver<HostBatch>, JoinHandle<()>)>,
+}
+
+impl Batches {
+    pub(crate) fn new(loader: Loader, epoch: u64) -> Self {
+        Self { loader, epoch, number: 0, ahead: 1, running: None }
+    }
+
+    /// Goes on from the batch of this number, without preparing those before it.
+    pub fn starting_at(self, number: usize) -> Self {
+        Self { number, running: None, ..self }
+    }
+
+    /// Keeps so many batches ready, and at least the default of one.
+    pub fn ahead(self, batches: usize) -> Self {
+        Self { ahead: batches.max(1), running: None, ..self }
+    }
+}
+
+impl Iterator for Batches {
+    type Item = HostBatch;
+
+    fn next(&mut self) -> Option<HostBatch> {
+        if self.len() == 0 {
+            return None;
+        }
+        let (batches, _) = self.running.get_or_insert_with(|| {
+            let (loader, epoch, first) = (self.loader.clone(), self.epoch, self.number);
+            let (sender, receiver) = mpsc::sync_channel(self.ahead.min(loader.num_batches()) - 1);
+            let prepare = move || {
+                (first..).map_while(|number| loader.batch(epoch, number)).try_for_each(|batch| sender.send(batch).ok())
+            };
+            (receiver, thread::spawn(move || prepare().unwrap_or(())))
+        });
+        self.number += 1;
+        // A panic there must not look like the end of the epoch.
+        batches.recv().ok().or_else(|| resume_unwind(self.running.take()?.1.join().err()?))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let left = self.loader.num_batches().saturating_sub(self.number);
+        (left, Some(left))
+    }
+}
+
+impl ExactSizeIterator for Batches {}

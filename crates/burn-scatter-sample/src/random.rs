@@ -1,0 +1,49 @@
+//! Random numbers that follow from a key, and so from no thread or order of work.
+
+/// SplitMix64 (Steele, Lea and Flood 2014).
+pub(crate) struct Random(u64);
+
+/// The key of one part of the work that has this key.
+pub(crate) fn part(key: u64, part: u64) -> u64 {
+    Random(Random(key).next() ^ part).next()
+}
+
+impl Random {
+    pub fn new(key: u64) -> Self {
+        Self(key)
+    }
+
+    pub fn next(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+        mixed ^ (mixed >> 31)
+    }
+
+    /// With a bias of less than 2⁻³² for a count below 2³².
+    pub fn below(&mut self, count: usize) -> usize {
+        ((u128::from(self.next()) * count as u128) >> 64) as usize
+    }
+
+    /// Above 0, with a mean of 1.
+    pub fn exponential(&mut self) -> f64 {
+        -(((self.next() >> 12) as f64 + 0.5) / (1u64 << 52) as f64).ln()
+    }
+}
+
+/// Where a random permutation of `0..count` sends `position`, at a cost that does not follow `count`.
+///
+/// It is a Feistel network on the next even power of two, repeated until the result is in range.
+pub(crate) fn permuted(mut position: usize, count: usize, key: u64) -> usize {
+    // With halves of a bit or two, a few rounds reach few of the permutations.
+    let half = count.next_power_of_two().ilog2().div_ceil(2).max(4);
+    let mask = (1 << half) - 1;
+    loop {
+        let round = |(left, right): (u64, u64), round: u64| (right, left ^ (part(key, right << 8 | round) & mask));
+        let (left, right) = (0..6).fold((position as u64 >> half, position as u64 & mask), round);
+        position = (left << half | right) as usize;
+        if position < count {
+            return position;
+        }
+    }
+}

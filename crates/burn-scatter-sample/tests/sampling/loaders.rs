@@ -1,0 +1,103 @@
+//! Batches.
+
+use burn_scatter_sample::{Graph, HostBatch, Loader, Sampler, Table};
+
+use crate::{assert_error, edges, graph, listed};
+
+/// Each row holds its own number.
+fn numbered(rows: u32) -> Table {
+    Table::dense((0..rows).flat_map(|row| [row as f32, 0.5]).collect(), 2).unwrap()
+}
+
+fn contents(batch: HostBatch) -> [Vec<u32>; 4] {
+    let senders = batch.sample.blocks().next().unwrap().senders.to_vec();
+    [batch.items, batch.sample.nodes().to_vec(), batch.sample.edges().to_vec(), senders]
+}
+
+#[test]
+fn an_epoch_has_each_item_once_with_its_features() {
+    let loader =
+        Loader::nodes(Sampler::new(graph(500, 4000), &[3, 2]), numbered(500), (100..400).rev().collect()).unwrap();
+    let loader = loader.with_edge_features(numbered(4000)).unwrap().with_batch_size(64).unwrap().shuffled();
+    let mut items = Vec::new();
+    for HostBatch { items: own, sample, features, edge_features, .. } in loader.epoch(3) {
+        assert!(own.iter().zip(sample.nodes()).all(|(item, node)| item + node == 399));
+        for (table, ids) in [(features, sample.nodes()), (edge_features.unwrap(), sample.edges())] {
+            assert_eq!(table.into_dense(), Vec::from_iter(ids.iter().flat_map(|&id| [id as f32, 0.5])));
+        }
+        items.extend(own);
+    }
+    assert!(!items.is_sorted() && loader.num_batches() == 5 && loader.batch(3, 5).is_none());
+    items.sort_unstable();
+    assert_eq!(items, Vec::from_iter(0..300));
+}
+
+#[test]
+fn a_batch_follows_from_the_seed_the_epoch_and_its_number_with_any_number_of_threads() {
+    let weighted =
+        || graph(20_000, 200_000).with_weights((0..200_000).map(|edge| (edge % 7) as f32).collect()).unwrap();
+    let pairs = (0..3000).map(|node| [node, node + 1]).collect();
+    let of_nodes = Loader::nodes(Sampler::new(weighted(), &[5, 5]), numbered(20_000), (0..3000).collect());
+    let of_edges = Loader::edges(Sampler::new(weighted(), &[5, 5]).by_weight().unwrap(), numbered(20_000), pairs, 1);
+    for loader in [of_nodes, of_edges].map(|loader| loader.unwrap().shuffled().with_seed(9)) {
+        let prefetched: Vec<_> = loader.epoch(1).ahead(2).map(contents).collect();
+        for threads in [1, 2, 7] {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            assert!(
+                pool.install(|| (0..3).all(|number| contents(loader.batch(1, number).unwrap()) == prefetched[number]))
+            );
+        }
+        assert!(loader.epoch(1).starting_at(2).map(contents).eq(prefetched[2..].iter().cloned()));
+        assert!(contents(loader.batch(2, 0).unwrap()) != prefetched[0]);
+        assert!(contents(loader.with_seed(8).batch(1, 0).unwrap()) != prefetched[0]);
+    }
+}
+
+#[test]
+fn the_edges_to_be_predicted_are_hidden_in_both_directions_and_no_others() {
+    let (senders, receivers) = edges(30, 400);
+    let pairs: Vec<_> = (0..20).map(|edge| [senders[edge], receivers[edge]]).collect();
+    let loader =
+        Loader::edges(Sampler::new(graph(30, 400), &[Sampler::ALL; 4]), numbered(30), pairs.clone(), 2).unwrap();
+    let sample = loader.batch(0, 0).unwrap().sample;
+    let ends: Vec<_> = sample.seeds().iter().map(|&at| sample.nodes()[at as usize]).collect();
+    assert!(ends.len() == 120 && pairs.iter().enumerate().all(|(at, pair)| *pair == [ends[at], ends[60 + at]]));
+    let mut drawn: Vec<_> = listed(&sample.blocks().next().unwrap()).into_iter().map(|[.., edge]| edge).collect();
+    drawn.sort_unstable();
+    let is_shown = |&edge: &usize| {
+        !pairs.contains(&[senders[edge], receivers[edge]]) && !pairs.contains(&[receivers[edge], senders[edge]])
+    };
+    assert_eq!(drawn, Vec::from_iter((0..400).filter(is_shown)));
+}
+
+#[test]
+fn an_edge_and_its_negatives_see_only_its_past() {
+    let graph = graph(30, 400).with_times(&Vec::from_iter(0..400)).unwrap();
+    let loader = Loader::edges(Sampler::new(graph, &[Sampler::ALL]), numbered(30), vec![[1, 2], [3, 1]], 3).unwrap();
+    let sample = loader.with_times(&[0, 200]).unwrap().batch(0, 0).unwrap().sample;
+    let offsets = sample.blocks().next().unwrap().offsets;
+    assert!(sample.seeds().iter().step_by(2).all(|&seed| offsets[seed as usize] == offsets[seed as usize + 1]));
+    assert!(!sample.edges().is_empty() && sample.edges().iter().all(|&edge| edge < 200));
+}
+
+#[test]
+fn a_sweep_has_every_node_in_batches_of_a_bounded_size() {
+    let loader = Loader::sweep(Sampler::new(graph(200, 1000), &[Sampler::ALL]), numbered(200), 50).unwrap();
+    let batches: Vec<_> = loader.epoch(0).collect();
+    assert!(batches.iter().flat_map(|batch| &batch.items).copied().eq(0..200) && batches.len() < 30);
+    assert!(batches.iter().all(|batch| batch.items.len() + batch.sample.edges().len() <= 50 || batch.items == [1]));
+    assert_eq!(batches.iter().map(|batch| batch.sample.edges().len()).sum::<usize>(), 1000);
+}
+
+#[test]
+fn what_does_not_fit_the_graph_is_refused_at_once() {
+    let sampler = || Sampler::new(Graph::new(vec![0, 1, 1], &[1, 0, 0], 2).unwrap(), &[1]);
+    assert_error(Loader::nodes(sampler(), numbered(3), vec![]), "`features` has 3 entries; expected 2");
+    assert_error(Loader::nodes(sampler(), numbered(2), vec![2]), "`nodes` holds 2");
+    assert_error(Loader::edges(sampler(), numbered(2), vec![[0, 1]], 1), "there are no negatives");
+    let loader = Loader::nodes(sampler(), numbered(2), vec![]).unwrap();
+    assert_eq!(loader.epoch(0).count(), 0);
+    assert_error(loader.batch_of(vec![0]), "`items` holds 0");
+    assert_error(loader.clone().with_edge_features(numbered(2)), "one for each edge");
+    assert_error(loader.with_batch_size(0), "`size` is 0");
+}
