@@ -13,9 +13,6 @@ from .form import Case, Form, Forms
 from .real_size import start_by_formula
 from .training import Step, training_form
 
-# Applies the layers to a batch, with a function between each two.
-Forward = Callable[[Any, Any, Callable[[Tensor], Tensor]], Tensor]
-
 
 def sample_batch(case: Case) -> Forms:
     def epoch(batches: Any) -> Tensor:
@@ -27,17 +24,17 @@ def sample_batch(case: Case) -> Forms:
 
 
 def sage_sampled(case: Case) -> Forms:
-    def start(forward: Forward, workers: int, probability: float) -> Step:
+    def start(workers: int, probability: float) -> Step:
         sizes = case.tensors["layers"].tolist()
         layers = torch.nn.ModuleList(pyg().nn.SAGEConv(inputs, outputs) for inputs, outputs, _ in sizes)
         start_by_formula(case, layers)
         optimizer = torch.optim.Adam(layers.parameters(), case.numbers["rate"], fused=True)
-        batches = loader(case, probability > 0, workers)
+        batches = loader(case, True, workers) if probability > 0 else loader(case, False, 0)
 
         def epoch() -> float:
             for batch in batches:
                 optimizer.zero_grad()
-                logits = forward(layers, batch, lambda rows: dropout(rows.relu_(), probability))
+                logits = by_blocks(layers, batch, lambda rows: dropout(rows.relu_(), probability))
                 loss = cross_entropy(logits[: batch.batch_size], batch.y[: batch.batch_size])
                 torch.autograd.backward(loss)
                 optimizer.step()
@@ -46,24 +43,16 @@ def sage_sampled(case: Case) -> Forms:
         return epoch
 
     if case.library("pyg_lib"):
-        forms = [("CSR blocks", by_blocks, 0), ("CSR blocks", by_blocks, 1), ("trim_to_layer", trimmed, 1)]
-        for name, forward, workers in forms:
-            begin = partial(start, forward, workers)
-            yield training_form(case, "pyg_lib", f"{name}, {workers} workers", case.numbers["dropout"], begin)
-
-
-def trimmed(layers: Any, batch: Any, between: Callable[[Tensor], Tensor]) -> Tensor:
-    """As PyG's own examples have it."""
-    rows, index = batch.x, batch.edge_index
-    for at, layer in enumerate(layers):
-        rows, index, _ = pyg().utils.trim_to_layer(at, batch.num_sampled_nodes, batch.num_sampled_edges, rows, index)
-        rows = layer(between(rows) if at else rows, index)
-    logits: Tensor = rows
-    return logits
+        for workers in range(2):
+            name = f"CSR blocks, {workers} workers"
+            yield training_form(case, "pyg_lib", name, case.numbers["dropout"], partial(start, workers))
 
 
 def by_blocks(layers: Any, batch: Any, between: Callable[[Tensor], Tensor]) -> Tensor:
-    """Each layer computes only its receivers, with a sparse product. The sampler's edges are sorted by receiver."""
+    """Each layer computes only its receivers, with a sparse product. The sampler's edges are sorted by receiver.
+
+    PyG's own `trim_to_layer` takes over twice as long.
+    """
     rows: Tensor = batch.x
     senders, receivers = batch.edge_index
     offsets = torch.searchsorted(receivers, torch.arange(sum(batch.num_sampled_nodes[:-1]) + 1))

@@ -4,11 +4,11 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use burn::optim::GradientsParams;
-use burn::tensor::{Device, Int, Tensor};
+use burn::tensor::{Int, Tensor};
 use burn_scatter::dense::{Epilogue, activate};
 use burn_scatter::optim::AdamConfig;
 use burn_scatter::sparse_cross_entropy;
-use burn_scatter_gnn::{Features, SageConv, SageConvConfig, SampledBatch};
+use burn_scatter_gnn::{Features, SageConv, SageConvConfig, SampledBatch, SampledBlock};
 use burn_scatter_sample::{Graph, Loader, Sampler, Table};
 use gnn::model::Start;
 
@@ -48,7 +48,7 @@ pub fn sage_sampled(inputs: Inputs) -> Result<Vec<Form>> {
                 let layers = model.take().context("an earlier step failed")?;
                 let seeds = &batch.sample.nodes()[..batch.items.len()];
                 let classes: Vec<_> = seeds.iter().map(|&node| labels[node as usize]).collect();
-                let loss = loss(&layers, SampledBatch::new(batch, &device)?, &classes, dropout, &device)?;
+                let loss = sage_loss(&layers, SampledBatch::new(batch, &device)?, &classes, dropout)?;
                 let gradients = GradientsParams::from_grads(loss.backward(), &layers);
                 model = Some(optimizer.step(rate, layers, gradients));
                 Ok(loss.try_into_scalar()?)
@@ -58,16 +58,27 @@ pub fn sage_sampled(inputs: Inputs) -> Result<Vec<Form>> {
     Ok(vec![training(Ours, "Loader::epoch and SampledBatch", &inputs, inputs.number("dropout")?, start)?])
 }
 
-fn loss(layers: &[SageConv], batch: SampledBatch, classes: &[i32], dropout: f64, device: &Device) -> Result<Tensor<1>> {
-    let apply = |at: usize, senders: Features| {
-        let own = senders.first_rows(batch.blocks[at].num_receivers)?;
-        anyhow::Ok(layers[at].forward_bipartite(senders, own, &batch.blocks[at].graph))
-    };
-    let mut rows = apply(0, batch.features)?;
+/// The loss of GraphSAGE on a batch whose seeds have these classes.
+pub fn sage_loss(layers: &[SageConv], batch: SampledBatch, classes: &[i32], dropout: f64) -> Result<Tensor<1>> {
+    let mut rows = sage_layer(layers, 0, batch.features, &batch.blocks[0], dropout)?;
     for at in 1..layers.len() {
-        rows = apply(at, activate(rows, Epilogue::RELU.with_dropout(dropout))?.into())?;
+        rows = sage_layer(layers, at, rows.into(), &batch.blocks[at], dropout)?;
     }
-    Ok(sparse_cross_entropy(rows, Tensor::<1, Int>::from_data(classes, device))?)
+    let classes = Tensor::<1, Int>::from_data(classes, &rows.device());
+    Ok(sparse_cross_entropy(rows, classes)?)
+}
+
+/// One of its layers, with the ReLU and the dropout after all but the last.
+pub fn sage_layer(
+    layers: &[SageConv],
+    at: usize,
+    senders: Features,
+    block: &SampledBlock,
+    dropout: f64,
+) -> burn_scatter::Result<Tensor<2>> {
+    let own = senders.first_rows(block.num_receivers)?;
+    let rows = layers[at].forward_bipartite(senders, own, &block.graph);
+    if at + 1 < layers.len() { activate(rows, Epilogue::RELU.with_dropout(dropout)) } else { Ok(rows) }
 }
 
 fn fanouts(inputs: &Inputs) -> Result<Vec<usize>> {

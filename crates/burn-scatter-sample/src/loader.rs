@@ -171,13 +171,18 @@ impl Loader {
         }
     }
 
-    /// The batches of an epoch. Another thread prepares the next while this one works.
+    /// The batches of an epoch. Other threads prepare the next while this one works.
     pub fn epoch(&self, epoch: u64) -> Batches {
         Batches::new(self.clone(), epoch)
     }
 
     /// One batch of an epoch, or `None` past the last.
     pub fn batch(&self, epoch: u64, number: usize) -> Option<HostBatch> {
+        self.sample(epoch, number).map(|drawn| self.gather(drawn))
+    }
+
+    /// A batch's items and its sample.
+    pub(crate) fn sample(&self, epoch: u64, number: usize) -> Option<(Vec<u32>, Sample)> {
         let (count, key) = (self.num_items(), part(self.seed, epoch));
         let places = (number < self.num_batches()).then(|| match &self.cuts {
             Cuts::Every(size) => number * size..(number + 1).saturating_mul(*size).min(count),
@@ -196,7 +201,7 @@ impl Loader {
     pub fn batch_of(&self, items: Vec<u32>) -> Result<HostBatch, Error> {
         Operation("Loader::batch_of").check_ids("items", &items, self.num_items())?;
         let key = items.iter().fold(self.seed, |key, &item| part(key, item.into()));
-        Ok(self.draw(items, key))
+        Ok(self.gather(self.draw(items, key)))
     }
 
     fn new(operation: Operation, sampler: Sampler, features: Arc<Table>, items: Items) -> Result<Self, Error> {
@@ -209,7 +214,7 @@ impl Loader {
         Ok(loader)
     }
 
-    fn draw(&self, items: Vec<u32>, key: u64) -> HostBatch {
+    fn draw(&self, items: Vec<u32>, key: u64) -> (Vec<u32>, Sample) {
         let mut hidden = Vec::new();
         let nodes = match &*self.items {
             Items::AllNodes => items.clone(),
@@ -229,6 +234,10 @@ impl Loader {
             .map(|times| Vec::from_iter(items.iter().cycle().take(nodes.len()).map(|&item| times[item as usize])));
         let seeds = Seeds::new(&nodes, key).hiding(&hidden);
         let sample = self.sampler.sample_checked(times.as_ref().map_or(seeds, |times| seeds.before(times)));
+        (items, sample)
+    }
+
+    pub(crate) fn gather(&self, (items, sample): (Vec<u32>, Sample)) -> HostBatch {
         let edge_features = self.edge_features.as_ref().map(|features| features.gather_checked(sample.edges()));
         HostBatch { items, features: self.features.gather_checked(sample.nodes()), edge_features, sample }
     }

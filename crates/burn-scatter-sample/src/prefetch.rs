@@ -1,12 +1,12 @@
 //! Prepares batches ahead of their use.
 
 use std::panic::resume_unwind;
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread::{self, JoinHandle};
 
 use crate::{HostBatch, Loader};
 
-/// The batches of an epoch, from [`Loader::epoch`]. From the first call of `next`, a thread prepares them ahead.
+/// The batches of an epoch, from [`Loader::epoch`]. From the first call of `next`, threads prepare them ahead.
 #[derive(Debug)]
 pub struct Batches {
     loader: Loader,
@@ -44,10 +44,7 @@ impl Iterator for Batches {
         let (batches, _) = self.running.get_or_insert_with(|| {
             let (loader, epoch, first) = (self.loader.clone(), self.epoch, self.number);
             let (sender, receiver) = mpsc::sync_channel(self.ahead.min(loader.num_batches()) - 1);
-            let prepare = move || {
-                (first..).map_while(|number| loader.batch(epoch, number)).try_for_each(|batch| sender.send(batch).ok())
-            };
-            (receiver, thread::spawn(move || prepare().unwrap_or(())))
+            (receiver, thread::spawn(move || prepare(&loader, epoch, first, &sender)))
         });
         self.number += 1;
         // A panic there must not look like the end of the epoch.
@@ -61,3 +58,14 @@ impl Iterator for Batches {
 }
 
 impl ExactSizeIterator for Batches {}
+
+/// Part of sampling takes one core, so the next batch is sampled while this one's features are gathered.
+fn prepare(loader: &Loader, epoch: u64, first: usize, batches: &SyncSender<HostBatch>) {
+    let (sender, samples) = mpsc::sync_channel(0);
+    thread::scope(|scope| {
+        scope.spawn(move || {
+            (first..).map_while(|number| loader.sample(epoch, number)).all(|drawn| sender.send(drawn).is_ok())
+        });
+        samples.into_iter().all(|drawn| batches.send(loader.gather(drawn)).is_ok());
+    });
+}

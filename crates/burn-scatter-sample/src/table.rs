@@ -113,7 +113,7 @@ impl Table {
         let width = self.width;
         let values = match self.stored() {
             Ok(dense) => {
-                let mut values = vec![0.0; rows.len() * width];
+                let mut values = burn_scatter_cpu::zeros(0.0, rows.len() * width);
                 values.par_chunks_mut(CHUNK * width).zip(rows.par_chunks(CHUNK)).for_each(|(values, rows)| {
                     for (values, &row) in values.chunks_exact_mut(width).zip(rows) {
                         values.copy_from_slice(&dense[row as usize * width..][..width]);

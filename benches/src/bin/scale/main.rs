@@ -4,6 +4,7 @@ mod huge_scatter;
 mod memory;
 mod propagate;
 mod random;
+mod sampled;
 
 use std::env;
 use std::process::Command;
@@ -34,6 +35,11 @@ enum Case {
     PropagateMax10x,
     /// One sum of more than 2³¹ elements in f16, which needs 5 GB
     HugeScatter,
+    /// Sampled training and whole inference on 240,000 nodes and 6,200,000 edges, with 100 features
+    Sampled,
+    /// The same with ten times the edges and nodes
+    #[value(name = "sampled_10x")]
+    Sampled10x,
 }
 
 impl Case {
@@ -49,6 +55,8 @@ impl Case {
             Self::PropagateMax => propagate::measure(Reduce::Max, 1),
             Self::PropagateMax10x => propagate::measure(Reduce::Max, 10),
             Self::HugeScatter => huge_scatter::measure(),
+            Self::Sampled => sampled::measure(1),
+            Self::Sampled10x => sampled::measure(10),
         }
     }
 

@@ -82,7 +82,7 @@ impl GcnConv {
         let argument = |name| Argument { operation: "GcnConv::forward", name };
         let (weight, nodes) = (self.weight.val(), graph.num_senders());
         argument("graph").check_device(&graph.device(), &weight.device(), "the layer")?;
-        if features.is_mapped_first(&weight) {
+        if features.is_mapped_first(&weight, graph.edges()) {
             let sums = graph.propagate(features.project(argument("features"), nodes, weight)?)?;
             return add_linear(sums, None, self.bias.as_ref().map(Param::val));
         }

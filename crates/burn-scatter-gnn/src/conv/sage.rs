@@ -146,7 +146,7 @@ impl SageConv {
         argument("edges").check_device(&edges.device(), &weight.device(), "the layer")?;
         let (num_senders, reduce) = (edges.senders().num_slots(), self.aggregation.into());
         // A sum or mean commutes with the weight.
-        let (neighbors, weight) = if self.aggregation != Aggregation::Max && senders.is_mapped_first(&weight) {
+        let (neighbors, weight) = if self.aggregation != Aggregation::Max && senders.is_mapped_first(&weight, edges) {
             (edges.propagate(senders.project(argument(names[0]), num_senders, weight)?, reduce)?, None)
         } else {
             senders.check(argument(names[0]), [num_senders, weight.dims()[0]], &weight)?;

@@ -6,9 +6,9 @@ mod sparse;
 use burn::module::Param;
 use burn::nn::Linear;
 use burn::tensor::Tensor;
-use burn_scatter::Result;
 use burn_scatter::dense::{Epilogue, linear};
 use burn_scatter::internal::add_linear;
+use burn_scatter::{Edges, Result};
 
 use crate::arguments::Argument;
 pub use aggregated::Aggregated;
@@ -97,9 +97,15 @@ impl Features {
     ///
     /// The narrower rows are summed. At equal widths, mapping first spares keeping the sums for a backward
     /// pass, and summing first spares that pass for features that need no gradient.
-    pub(crate) fn is_mapped_first(&self, weight: &Tensor<2>) -> bool {
+    /// A sampled block has far fewer receivers than senders, and mapping only those may outweigh wider sums.
+    pub(crate) fn is_mapped_first(&self, weight: &Tensor<2>, edges: &Edges) -> bool {
+        /// How many terms of a matrix product take as long as one of a sum along edges.
+        const SUM_COST: f64 = 8.0;
         let [d_input, d_output] = weight.dims();
+        let spared_rows = edges.senders().num_slots().saturating_sub(edges.receivers().num_slots());
+        let spared = spared_rows as f64 * d_input as f64 * d_output as f64;
         match self {
+            Self::Dense(_) if spared > SUM_COST * edges.len() as f64 * d_input.saturating_sub(d_output) as f64 => false,
             Self::Dense(dense) => d_output < d_input || (d_output == d_input && dense.is_tracked()),
             Self::Sparse(_) => true,
         }

@@ -84,6 +84,10 @@ impl GcnGraph {
         Self::normalized(edges, coefficients, Form::Normalized, None)
     }
 
+    pub(crate) fn edges(&self) -> &Edges {
+        &self.edges
+    }
+
     pub(crate) fn num_senders(&self) -> usize {
         self.edges.senders().num_slots()
     }

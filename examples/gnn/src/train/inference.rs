@@ -17,6 +17,8 @@ pub fn infer(
     workers: &Workers,
 ) -> Result<[Arc<Table>; 2]> {
     let (replica, nodes) = (workers.replica(network, architecture, 0.0)?, graph.features.rows());
+    // What training left there would lie idle beside the tables.
+    burn_scatter::memory::empty_pool();
     let mut tables = [graph.features.clone(), graph.features.clone()];
     for stage in network.stages() {
         tables[0] = tables[1].clone();
