@@ -47,7 +47,7 @@ fn cells(line: &str, may_be_empty: bool) -> impl Iterator<Item = &str> {
     line.split(separator.unwrap_or(' ')).filter(counts).map(|cell| cell.trim().trim_matches('"').trim())
 }
 
-impl Grid<Option<f64>> {
+impl<T: Copy + Into<Option<f64>>> Grid<T> {
     /// The labels in the only column, or in that with this number.
     pub fn labels(&self, kind: LabelKind, column: Option<usize>) -> Result<Labels, Error> {
         let column = column.or((self.width == 1).then_some(1)).filter(|column| (1..=self.width).contains(column));
@@ -55,7 +55,7 @@ impl Grid<Option<f64>> {
             let error = self.file.invalid(format!("it has labels in columns 1 to {}", self.width));
             error.or_set("Give the number of one with", &["label"])
         })?;
-        Ok(Labels::of_numbers(self.rows().map(|(_, row)| row[column - 1]), kind))
+        Ok(Labels::of_numbers(self.rows().map(|(_, row)| row[column - 1].into()), kind))
     }
 }
 
@@ -101,12 +101,20 @@ impl Number for f32 {
     }
 }
 
-/// A label, which may be missing.
+/// A label. As a class it needs all the digits of a large whole number.
+impl Number for f64 {
+    const KIND: &str = f32::KIND;
+
+    fn parse(cell: &str) -> Option<Self> {
+        cell.parse().ok().filter(|&value: &f64| (value as f32).is_finite())
+    }
+}
+
+/// A label that may be missing.
 impl Number for Option<f64> {
     const KIND: &str = f32::KIND;
 
     fn parse(cell: &str) -> Option<Self> {
-        let value = if cell.is_empty() { f64::NAN } else { cell.parse().ok()? };
-        (!(value as f32).is_infinite()).then_some(Some(value).filter(|value| !value.is_nan()))
+        if cell.is_empty() || cell.eq_ignore_ascii_case("nan") { Some(None) } else { f64::parse(cell).map(Some) }
     }
 }

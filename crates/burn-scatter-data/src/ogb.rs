@@ -72,8 +72,9 @@ impl Dataset {
             } else {
                 ("node-label.csv.gz", nodes, "nodes")
             };
-            data.labels =
-                Grid::new(raw.text(file)?, None)?.of_length(items, noun, NODE_COUNTS)?.labels(kind, options.label)?;
+            data.labels = Grid::<Option<f64>>::new(raw.text(file)?, None)?
+                .of_length(items, noun, NODE_COUNTS)?
+                .labels(kind, options.label)?;
             data.splits.extend(raw.split(&data.labels)?);
         }
         Ok((data, encoding))

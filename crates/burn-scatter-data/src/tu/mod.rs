@@ -235,7 +235,7 @@ impl Dataset {
         if suffix.is_none() && options.labels.is_some() {
             return Err(files.lacks(candidates[0], "training"));
         }
-        let grid = suffix.map(|suffix| files.read::<Option<f64>>(suffix, None)).transpose()?;
+        let grid = suffix.map(|suffix| files.read::<f64>(suffix, None)).transpose()?;
         let labels = grid.as_ref().zip(options.labels).map(|(grid, kind)| grid.labels(kind, options.label));
         let labels = labels.transpose()?.unwrap_or(Labels::None);
 

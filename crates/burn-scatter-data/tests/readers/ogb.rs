@@ -97,7 +97,7 @@ fn a_tu_set_has_classes_and_numbers_and_may_lie_in_raw() {
     let files = [
         ("raw/T_A.txt", "1, 2"),
         ("raw/T_graph_indicator.txt", "1\n1\n2"),
-        ("raw/T_graph_labels.txt", "1\n-1"),
+        ("raw/T_graph_labels.txt", "1;;\n;;\n-1.0e+00;;"),
         ("raw/T_graph_attributes.txt", "0.5\n7"),
     ];
     let dir = folder(&files);

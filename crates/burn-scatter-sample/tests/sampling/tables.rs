@@ -15,6 +15,16 @@ fn sparse_rows_are_gathered_and_stay_sparse() {
     assert_error(Table::dense(vec![1.0; 3], 2), "no whole number of rows");
 }
 
+#[test]
+fn dense_rows_of_any_width_are_gathered() {
+    for width in [1, 3, 4, 17, 100] {
+        let table = Table::dense((0..5 * width).map(|at| at as f32).collect(), width).unwrap();
+        let expected = [4, 0, 4].into_iter().flat_map(|row| (row * width..(row + 1) * width).map(|at| at as f32));
+        assert_eq!(table.gather(&[4, 0, 4]).unwrap().into_dense(), Vec::from_iter(expected));
+        assert_eq!(table.gather(&[]).unwrap().rows(), 0);
+    }
+}
+
 #[cfg(feature = "npy")]
 #[test]
 #[expect(unsafe_code)]

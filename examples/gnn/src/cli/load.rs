@@ -56,7 +56,7 @@ pub fn for_training(flags: &DataFlags, model: Model, task: Option<Task>, directe
         Task::Regress => Some(LabelKind::Numbers),
         Task::Link => None,
     };
-    let Read { mut set, encoding, header, .. } = read(flags, options, None, &mut remarks)?;
+    let Read { mut set, encoding, header, .. } = read(flags, options, task, None, &mut remarks)?;
     if let Encoding::Named(name) = &encoding {
         ensure!(!directed, "{name} is undirected; --directed is for the files in a folder");
         ensure!(task != Task::Regress, "{name} has classes, and no numbers to regress");
@@ -80,7 +80,7 @@ pub fn for_prediction(flags: &DataFlags, trained: &Description) -> Result<(Unlab
         (&trained.preparation, trained.architecture);
     let mut remarks = Remarks::default();
     let Read { mut set, encoding, mut ids, .. } =
-        read(flags, options(*directed), Some((encoding, architecture.task)), &mut remarks)?;
+        read(flags, options(*directed), architecture.task, Some(encoding), &mut remarks)?;
     let (found, needed) = (set.features.columns(), architecture.features);
     ensure!(found == needed, "the data has {found} features, but the model takes {needed}");
     ensure!(
@@ -116,13 +116,14 @@ fn options(directed: bool) -> ReadOptions {
 fn read(
     flags: &DataFlags,
     mut options: ReadOptions,
-    trained: Option<(&Encoding, Task)>,
+    task: Task,
+    trained: Option<&Encoding>,
     remarks: &mut Remarks,
 ) -> Result<Read> {
-    let found = flags.find()?;
+    let found = flags.find(task == Task::Link)?;
     options.label = flags.label_column(&found)?;
     let (mut ids, mut header) = (Vec::new(), Vec::new());
-    let (mut set, encoding) = match (found, trained.map(|(encoding, _)| encoding)) {
+    let (mut set, encoding) = match (found, trained) {
         (Found::Named { name, data }, known) if known.is_none_or(|known| *known == Encoding::Named(name.into())) => {
             (data.into(), Encoding::Named(name.into()))
         }
@@ -160,7 +161,7 @@ fn read(
         }
         (Found::Npz(file), None | Some(Encoding::Npz)) => (Dataset::read_npz(&file, options)?, Encoding::Npz),
         (_, known) => {
-            let verb = if let Some((_, Task::Classify)) = trained { "classifies" } else { "is one of" };
+            let verb = if task == Task::Classify { "classifies" } else { "is one of" };
             match known {
                 Some(Encoding::Named(name)) => bail!("the model knows only the unnamed features of --data {name}"),
                 Some(Encoding::Tu(_)) => bail!("the model {verb} graphs, and needs a folder in the TU format"),

@@ -140,7 +140,8 @@ impl DataFlags {
         number.context("this data has no header, so --label takes a column's number, from 1")
     }
 
-    pub fn find(&self) -> Result<Found> {
+    /// A folder may lack its table of nodes if the task is `for_links`.
+    pub fn find(&self, for_links: bool) -> Result<Found> {
         if let Some(edges) = &self.edges {
             return Ok(Found::Tables(Tables::new(self.nodes.clone(), edges.clone())));
         }
@@ -167,7 +168,7 @@ impl DataFlags {
                 }
                 Ok(Found::Tu(TuDataset::download_missing(name, &parent)?))
             }
-            Source::Path(path) if path.is_dir() => in_folder(path),
+            Source::Path(path) if path.is_dir() => in_folder(path, for_links),
             Source::Path(path) => Ok(Found::Npz(path.clone())),
         }
     }
@@ -177,9 +178,13 @@ fn planetoid(dataset: Planetoid, folder: &Path) -> Result<Found> {
     Ok(Found::Named { name: dataset.name(), data: dataset.read(folder)? })
 }
 
-fn in_folder(path: &Path) -> Result<Found> {
+fn in_folder(path: &Path, for_links: bool) -> Result<Found> {
     match FolderKind::of(path) {
-        Ok(FolderKind::Csv) => Ok(Found::Tables(Tables::in_folder(path))),
+        Ok(FolderKind::Csv) => {
+            let mut tables = Tables::in_folder(path);
+            tables.nodes.take_if(|nodes| for_links && nodes.symlink_metadata().is_err());
+            Ok(Found::Tables(tables))
+        }
         Ok(FolderKind::Tu) => Ok(Found::Tu(path.into())),
         Ok(FolderKind::Ogb) => Ok(Found::Ogb(path.into())),
         Ok(other) => bail!("{} holds {other:?} data, which the trainer does not read", path.display()),

@@ -26,6 +26,13 @@ fn a_random_graph_has_no_links_to_find() {
 }
 
 #[test]
+fn a_folder_of_links_needs_no_nodes() {
+    let folder = edited("clubs", |name, text| (name == "edges.csv").then_some(text));
+    assert!(summary_and_notes(&mut train_on(&folder, "--task link --epochs 1")).0["test_auc"].is_number());
+    assert_fails(&mut train_on(&folder, ""), "nodes.csv");
+}
+
+#[test]
 fn directed_links_have_a_direction() {
     let edges: String = (0..400).map(|at| format!("a{},b{}\n", at / 20, at % 20)).collect();
     let folder = edited("clubs", |name, _| {
