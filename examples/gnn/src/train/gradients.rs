@@ -1,6 +1,6 @@
 //! Gradients in main memory, where those of several servers are summed.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use burn::module::{Module, ModuleMapper, ModuleVisitor, Param};
 use burn::optim::GradientsParams;
 use burn::tensor::{Gradients, Tensor, TensorData};
@@ -43,11 +43,16 @@ impl HostGradients {
 
     pub fn of_batch(network: &Network, batch: &Batch, share: f64, dropout: f64) -> Result<Self> {
         let loss = batch.loss(network.forward(batch, dropout)?)? * share;
-        let mut reader = Reader { gradients: loss.backward(), parts: Vec::new() };
+        let mut reader =
+            Reader { gradients: loss.backward(), tensors: vec![loss.without_autodiff()], parts: Vec::new() };
         // This makes the running statistics take their updates.
         network.valid();
         network.visit(&mut reader);
-        Ok(Self { loss: loss.try_into_scalar()?, parts: reader.parts.into_iter().collect::<Result<_>>()? })
+        // Each read is a round trip to the server, so there is one.
+        let mut values = Tensor::cat(reader.tensors, 0).try_into_vec_as::<f32>()?.into_iter();
+        let loss = values.next().context("the loss was not read")?;
+        let parts = reader.parts.into_iter().map(|(part, len)| part(values.by_ref().take(len).collect()));
+        Ok(Self { loss, parts: parts.collect() })
     }
 
     /// Sets the network's state, and gives the gradients on its device.
@@ -71,21 +76,27 @@ impl HostGradients {
     }
 }
 
+type MakePart = fn(Vec<f32>) -> Part;
+
 struct Reader {
     gradients: Gradients,
-    parts: Vec<Result<Part>>,
+    /// Flattened, and still on the device.
+    tensors: Vec<Tensor<1>>,
+    /// With the number of values that each takes.
+    parts: Vec<(MakePart, usize)>,
 }
 
 impl ModuleVisitor for Reader {
     fn visit_float<const D: usize>(&mut self, parameter: &Param<Tensor<D>>) {
         let value = parameter.val();
-        let part = match value.is_require_grad() {
-            true => value
-                .grad_remove(&mut self.gradients)
-                .map_or(Ok(Part::Unused), |it| it.try_into_vec_as().map(Part::Gradient)),
-            false => value.try_into_vec_as().map(Part::State),
+        let (part, tensor): (MakePart, _) = match value.is_require_grad() {
+            true => (Part::Gradient, value.grad_remove(&mut self.gradients)),
+            false => (Part::State, Some(value)),
         };
-        self.parts.push(part.map_err(Into::into));
+        let Some(tensor) = tensor else { return self.parts.push((|_| Part::Unused, 0)) };
+        let len = tensor.shape().num_elements();
+        self.tensors.push(tensor.without_autodiff().reshape([len]));
+        self.parts.push((part, len));
     }
 }
 

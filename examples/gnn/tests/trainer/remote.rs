@@ -115,7 +115,7 @@ fn a_peer_that_never_answers_is_given_up_on() {
     assert_fails(&mut train(&format!("ws://{}", silent.local_addr().unwrap()), ""), "no answer within");
 }
 
-const TEAM_FLAGS: &str = "--fanout 3,3 --batch-size 1 --hidden 4 --epochs 2 --runs 6";
+const TEAM_FLAGS: &str = "--fanout 3,3 --batch-size 1 --hidden 4 --epochs 2 --runs 16";
 
 fn team() -> ([Running; 2], [String; 2]) {
     let ((first, a), (second, b)) = (serve("flex"), serve("flex"));
