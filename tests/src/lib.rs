@@ -2,15 +2,20 @@
 
 pub mod case;
 mod compare;
+pub mod gpu;
 mod messages;
 mod operations;
 pub mod reference;
 mod runner;
 mod searches;
 mod statistics;
+mod tally;
+#[cfg(feature = "targets")]
 mod target;
 mod tensors;
 mod updates;
 
 pub use runner::{Outcome, check, run_case};
+pub use tally::Tally;
+#[cfg(feature = "targets")]
 pub use target::{SERVERS, Target, check_stayed_on_tiles};

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Result, anyhow, ensure};
 use burn::tensor::Device;
+use burn::tensor::wgpu::wgpu;
 use burn_scatter::internal::{force_portable, portable_calls};
 use burn_scatter_tile::{MachineSpec, Report, TileServer};
 use gnn::backend::Backend;
@@ -12,6 +13,9 @@ use gnn::serve::Server;
 
 /// The server listens on loopback only, and for as long as the tests run.
 const TOKEN: &str = "burn-scatter-tests";
+
+/// When set, the wgpu target has only the limits that WebGPU guarantees.
+const WEBGPU_LIMITS: &str = "BURN_SCATTER_WEBGPU_LIMITS";
 
 /// How many remote servers there can be.
 pub const SERVERS: usize = 6;
@@ -52,7 +56,7 @@ impl Target {
             Self::Flex => return Backend::Flex.device(None),
             Self::Ndarray => return Backend::NdArray.device(None),
             Self::Tile => return Ok(tiles()?.device()),
-            Self::Wgpu => WGPU.get_or_init(|| Backend::Wgpu.device(None)).as_ref(),
+            Self::Wgpu => WGPU.get_or_init(open_wgpu).as_ref(),
             Self::Remote | Self::Portable => {
                 REMOTES[own_server()].get_or_init(connect).as_ref().map(|(_, device)| device)
             }
@@ -80,6 +84,13 @@ impl Target {
         let result = test(device)?;
         ensure!(self == Self::Portable || portable_calls() == before, "{} took the portable path", self.name());
         Ok(result)
+    }
+}
+
+fn open_wgpu() -> Result<Device> {
+    match std::env::var_os(WEBGPU_LIMITS) {
+        Some(_) => crate::gpu::limited(wgpu::Limits::default()),
+        None => Backend::Wgpu.device(None),
     }
 }
 

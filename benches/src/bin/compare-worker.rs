@@ -14,7 +14,7 @@ use serde_json::{Value, from_value, json};
 /// Runs workloads for `benches/compare`, which starts this program itself.
 #[derive(Parser)]
 struct Arguments {
-    /// flex, ndarray, wgpu, cuda or ws://HOST:PORT. A server's token is read from GNN_TOKEN.
+    /// flex, ndarray, wgpu, vulkan, cuda or ws://HOST:PORT. A server's token is read from GNN_TOKEN.
     #[arg(long, default_value = "flex")]
     backend: String,
 }
@@ -35,8 +35,10 @@ fn device(backend: &str) -> Result<Device> {
     match backend {
         #[cfg(feature = "cuda")]
         "cuda" => Ok(Device::cuda(0)),
-        #[cfg(not(feature = "cuda"))]
-        "cuda" => bail!("this program was built without the feature `cuda`"),
+        #[cfg(feature = "vulkan")]
+        "vulkan" => Ok(Device::vulkan(burn::tensor::DeviceKind::DefaultDevice)),
+        #[allow(unreachable_patterns)]
+        "cuda" | "vulkan" => bail!("this program was built without the feature `{backend}`"),
         _ => {
             let backend: Backend = backend.parse()?;
             backend.device(env::var("GNN_TOKEN").ok().as_deref())

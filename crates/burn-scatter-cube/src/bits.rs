@@ -14,3 +14,18 @@ pub fn magnitude<A: Numeric, N: Size>(value: Vector<A, N>) -> Vector<u32, N> {
 pub fn is_nan<A: Numeric, N: Size>(value: Vector<A, N>) -> Vector<bool, N> {
     magnitude(value).greater_than(&Vector::new(INFINITY_BITS))
 }
+
+/// Has the bits of an f32 ∞ only for ±∞, and higher ones only for NaN.
+#[cube]
+pub fn finite_magnitude<A: Numeric, N: Size>(value: Vector<A, N>) -> Vector<u32, N> {
+    let mut scaled = value;
+    let bytes = A::size().comptime();
+    if comptime!(bytes == size_of::<f64>()) {
+        // Brings every finite f64 within the range of f32, in steps that a shader can write.
+        #[unroll]
+        for _ in 0..9 {
+            scaled *= Vector::cast_from(1e-30f32);
+        }
+    }
+    magnitude(scaled)
+}

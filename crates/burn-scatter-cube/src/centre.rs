@@ -1,54 +1,56 @@
 //! Measures each row from the centre of its slot: the step that softmax and variance share.
 
-use burn::backend::DType;
 use burn_cubecl::tensor::CubeTensor;
 use burn_scatter_core::{Centring, Curve, Geometry};
 use cubecl::prelude::*;
 
-use crate::bits::is_nan;
-use crate::elementary::exp;
-use crate::launch::{buffer, cube_count, cube_dim, element, len, optional, vector_size};
+use crate::bits::{INFINITY_BITS, finite_magnitude};
+use crate::elementary::exponential;
+use crate::input::{Input, input, optional_input};
+use crate::launch::{buffer, cube_count, cube_dim, element, len, vector_size};
 
 /// What a shader must know of a [`Centring`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Measure {
     curve: Curve,
     is_shifted: bool,
-    is_f64: bool,
 }
 
 impl Measure {
-    pub fn of(Centring { curve, centres, shifts }: Centring<&CubeTensor>) -> Self {
-        Self { curve, is_shifted: shifts.is_some(), is_f64: centres.dtype == DType::F64 }
+    pub fn of(Centring { curve, shifts, .. }: Centring<&CubeTensor>) -> Self {
+        Self { curve, is_shifted: shifts.is_some() }
     }
+}
+
+/// `x − centre`, where equal infinities give 0 for +∞ and −∞ for −∞.
+#[cube]
+pub fn difference<T: Numeric, N: Size>(x: Vector<T, N>, centre: Vector<T, N>) -> Vector<T, N> {
+    let zero = Vector::<T, N>::cast_from(0u32);
+    // With fast math, the difference of equal values is 0 and never NaN, so it cannot tell.
+    let is_infinite = finite_magnitude(x).equal(&Vector::new(INFINITY_BITS));
+    select_many(is_infinite.vec_and(x.equal(&centre)), select_many(x.less_than(&zero), x, zero), x - centre)
 }
 
 /// `at` is the place of `x`'s slot and columns in the tables.
 #[cube]
 pub fn centred<T: Numeric, N: Size>(
     x: Vector<T, N>,
-    centres: &[Vector<T, N>],
-    shifts: &[Vector<T, N>],
+    centres: &Input<Vector<T, N>>,
+    shifts: &Input<Vector<T, N>>,
     at: usize,
     #[comptime] measure: Measure,
 ) -> Vector<T, N> {
-    let (centre, zero) = (centres[at], Vector::<T, N>::cast_from(0u32));
-    let mut value = x - centre;
-    // Equal values leave NaN only if they are infinite.
-    let at_infinity = select_many(x.less_than(&zero), x, zero);
-    value = select_many(x.equal(&centre).vec_and(is_nan(value)), at_infinity, value);
+    let mut value = difference(x, centres.at(at));
     if comptime!(measure.is_shifted) {
-        value -= shifts[at];
+        value -= shifts.at(at);
     }
     if comptime!(measure.curve == Curve::Square) {
         value *= value;
-    } else if comptime!(measure.curve == Curve::Exp && measure.is_f64) {
+    } else if comptime!(measure.curve == Curve::Exp) {
         #[unroll]
         for lane in 0..value.vector_size() {
-            value.insert(lane, T::cast_from(exp(f64::cast_from(value.extract(lane)))));
+            value.insert(lane, exponential::<T>(value.extract(lane)));
         }
-    } else if comptime!(measure.curve == Curve::Exp) {
-        value = Vector::cast_from(Vector::<f32, N>::cast_from(value).exp());
     }
     value
 }
@@ -68,11 +70,11 @@ pub fn centre(
         cube_count(out, len(out) / vector),
         cube_dim(),
         vector,
-        buffer(src),
+        input(src, vector),
         buffer(slots),
-        buffer(centring.centres),
-        optional(centring.shifts, out),
-        optional(factors, out),
+        input(centring.centres, vector),
+        optional_input(centring.shifts, out, vector),
+        optional_input(factors, out, vector),
         buffer(out),
         geometry.planes,
         geometry.rows,
@@ -86,11 +88,11 @@ pub fn centre(
 
 #[cube(launch)]
 fn kernel<T: Numeric, N: Size>(
-    src: &[Vector<T, N>],
+    src: &Input<Vector<T, N>>,
     slots: &[u32],
-    centres: &[Vector<T, N>],
-    shifts: &[Vector<T, N>],
-    factors: &[Vector<T, N>],
+    centres: &Input<Vector<T, N>>,
+    shifts: &Input<Vector<T, N>>,
+    factors: &Input<Vector<T, N>>,
     out: &mut [Vector<T, N>],
     planes: usize,
     rows: usize,
@@ -103,9 +105,9 @@ fn kernel<T: Numeric, N: Size>(
     let plane = ABSOLUTE_POS / width / rows;
     if plane < planes {
         let at = (plane * table_rows + slots[ABSOLUTE_POS / width % rows] as usize) * width + ABSOLUTE_POS % width;
-        let mut value = centred(src[ABSOLUTE_POS], centres, shifts, at, measure);
+        let mut value = centred(src.at(ABSOLUTE_POS), centres, shifts, at, measure);
         if has_factors == 1 {
-            value *= factors[at];
+            value *= factors.at(at);
         }
         out[ABSOLUTE_POS] = value;
     }

@@ -12,7 +12,7 @@ use crate::sort::{offsets_of, sort_keys};
 pub fn compact(slots: &CubeTensor, count: usize) -> [CubeTensor; 4] {
     let (client, rows) = (&slots.client, len(slots));
     let room = rows.min(count);
-    let (keys, order) = sort_keys(slots, count);
+    let (keys, order) = sort_keys(slots, count, None);
     let [sorted_ranks, ranks, touched] = [rows, rows, room].map(|len| positions(slots, len));
     if rows == 0 {
         return [ranks, order, offsets_of(&keys, 0), touched];

@@ -3,6 +3,7 @@
 use burn_cubecl::tensor::CubeTensor;
 use cubecl::prelude::*;
 
+use crate::input::{Input, input, optional_input};
 use crate::launch::{UNITS, buffer, cube_count, cube_dim, element_and_number, len, optional, vector_size};
 
 /// The vectors that a thread takes in one turn of its loop. Only rows too wide for a whole
@@ -27,12 +28,12 @@ pub fn edge_dot(
         cube_count(out, len(out) * lanes),
         cube_dim(),
         vector,
-        buffer(x),
-        buffer(y),
+        input(x, vector),
+        input(y, vector),
         buffer(senders),
         buffer(receivers),
         optional(gate.map(|[weights, _]| weights), out),
-        optional(gate.map(|[_, extrema]| extrema), out),
+        optional_input(gate.map(|[_, extrema]| extrema), out, vector),
         buffer(out),
         len(out),
         heads,
@@ -45,12 +46,12 @@ pub fn edge_dot(
 
 #[cube(launch)]
 fn dot_kernel<T: Numeric, A: Numeric, N: Size>(
-    x: &[Vector<T, N>],
-    y: &[Vector<T, N>],
+    x: &Input<Vector<T, N>>,
+    y: &Input<Vector<T, N>>,
     senders: &[u32],
     receivers: &[u32],
     weights: &[T],
-    extrema: &[Vector<T, N>],
+    extrema: &Input<Vector<T, N>>,
     out: &mut [T],
     products: usize,
     heads: usize,
@@ -74,11 +75,11 @@ fn dot_kernel<T: Numeric, A: Numeric, N: Size>(
             for step in 0..RUN {
                 let column = first + step * lanes;
                 if column < width {
-                    let sent = Vector::<A, N>::cast_from(x[x_start + column]);
-                    let mut term = sent * Vector::cast_from(y[y_start + column]);
+                    let sent = Vector::<A, N>::cast_from(x.at(x_start + column));
+                    let mut term = sent * Vector::cast_from(y.at(y_start + column));
                     if gated {
                         let message = sent * Vector::cast_from(weights[product]);
-                        term = select_many(message.equal(&Vector::cast_from(extrema[y_start + column])), term, zero);
+                        term = select_many(message.equal(&Vector::cast_from(extrema.at(y_start + column))), term, zero);
                     }
                     run += term;
                 }

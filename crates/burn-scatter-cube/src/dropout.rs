@@ -4,6 +4,7 @@ use burn_cubecl::tensor::CubeTensor;
 use burn_scatter_core::{DROPOUT_MULTIPLIERS, dropout_threshold};
 use cubecl::prelude::*;
 
+use crate::input::{Input, input};
 use crate::launch::{buffer, cube_count, cube_dim, element_and_number, factor, len, vector_size};
 
 const FIRST_MULTIPLIER: u32 = DROPOUT_MULTIPLIERS[0];
@@ -18,7 +19,7 @@ pub fn dropout(x: &CubeTensor, key: &CubeTensor, probability: f64, out: &CubeTen
         cube_count(out, threads),
         cube_dim(),
         vector,
-        buffer(x),
+        input(x, vector),
         buffer(key),
         buffer(out),
         threads,
@@ -30,7 +31,7 @@ pub fn dropout(x: &CubeTensor, key: &CubeTensor, probability: f64, out: &CubeTen
 
 #[cube(launch)]
 fn dropout_kernel<T: Numeric, A: Numeric, N: Size>(
-    x: &[Vector<T, N>],
+    x: &Input<Vector<T, N>>,
     key: &[u32],
     out: &mut [Vector<T, N>],
     threads: usize,
@@ -39,7 +40,7 @@ fn dropout_kernel<T: Numeric, A: Numeric, N: Size>(
     #[define(T, A)] _types: [ElemType; 2],
 ) {
     if ABSOLUTE_POS < threads {
-        let mut kept = Vector::<A, N>::cast_from(x[ABSOLUTE_POS]) * Vector::new(scale.get::<A>());
+        let mut kept = Vector::<A, N>::cast_from(x.at(ABSOLUTE_POS)) * Vector::new(scale.get::<A>());
         let first = ABSOLUTE_POS * kept.vector_size();
         #[unroll]
         for lane in 0..kept.vector_size() {

@@ -28,9 +28,19 @@ fn kernel(x: &[f64], out: &mut [f64], threads: usize) {
     }
 }
 
+#[cube]
+pub fn exponential<T: Numeric>(x: T) -> T {
+    let bytes = T::size().comptime();
+    if comptime!(bytes == size_of::<f64>()) {
+        T::cast_from(exp(f64::cast_from(x)))
+    } else {
+        T::cast_from(f32::cast_from(x).exp())
+    }
+}
+
 /// `2^k · e^r` with `r` near 0, where the Taylor series is short.
 #[cube]
-pub fn exp(x: f64) -> f64 {
+fn exp(x: f64) -> f64 {
     let bounded = select(x < -LARGEST_EXPONENT, -LARGEST_EXPONENT, select(x > LARGEST_EXPONENT, LARGEST_EXPONENT, x));
     let k = i32::cast_from(bounded / LN_2_HIGH);
     let r = bounded - f64::cast_from(k) * LN_2_HIGH - f64::cast_from(k) * LN_2_LOW;

@@ -5,6 +5,7 @@ use burn_scatter_core::{INVALID_LABEL, MASKED_LABEL};
 use cubecl::prelude::*;
 
 use crate::index::bounds;
+use crate::input::{Input, input};
 use crate::launch::{buffer, cube_count, cube_dim, element, element_and_number, len, optional};
 
 /// WGSL refuses a constant NaN, so its bits are an argument.
@@ -101,7 +102,7 @@ pub fn select_from_rows(x: &CubeTensor, labels: &CubeTensor, out: &CubeTensor) {
         &out.client,
         cube_count(out, rows),
         cube_dim(),
-        buffer(x),
+        input(x, 1),
         buffer(labels),
         buffer(out),
         rows,
@@ -113,7 +114,7 @@ pub fn select_from_rows(x: &CubeTensor, labels: &CubeTensor, out: &CubeTensor) {
 
 #[cube(launch)]
 fn select_kernel<T: Numeric>(
-    x: &[T],
+    x: &Input<T>,
     labels: &[i32],
     out: &mut [T],
     rows: usize,
@@ -124,7 +125,7 @@ fn select_kernel<T: Numeric>(
     if ABSOLUTE_POS < rows {
         let label = labels[ABSOLUTE_POS];
         if label >= 0 {
-            out[ABSOLUTE_POS] = x[ABSOLUTE_POS * classes + label as usize];
+            out[ABSOLUTE_POS] = x.at(ABSOLUTE_POS * classes + label as usize);
         } else {
             out[ABSOLUTE_POS] = T::cast_from(f32::reinterpret(select(label == MASKED_LABEL, 0u32, nan_bits)));
         }

@@ -11,9 +11,6 @@ use cubecl::prelude::*;
 /// The most elements of a tensor: kernels address them with 32 bits.
 pub const MAX_ELEMENTS: usize = i32::MAX as usize;
 
-/// The most buffers that a kernel binds.
-pub const MAX_BINDINGS: u32 = 12;
-
 /// The threads of a workgroup.
 pub const UNITS: usize = 256;
 
@@ -22,11 +19,6 @@ const VECTOR: usize = 4;
 /// An uninitialised row-major tensor on the device of `like`.
 pub fn allocate(like: &CubeTensor, shape: impl Into<Shape>, dtype: DType) -> CubeTensor {
     empty_device_contiguous_dtype(like.client.clone(), like.device.clone(), shape.into(), dtype)
-}
-
-/// A row-major tensor itself if nothing else holds it, and otherwise a copy.
-pub fn writable(tensor: CubeTensor) -> CubeTensor {
-    if tensor.handle.can_mut() || len(&tensor) == 0 { tensor } else { into_contiguous(tensor.copy()) }
 }
 
 pub fn positions(like: &CubeTensor, len: usize) -> CubeTensor {
@@ -42,23 +34,29 @@ pub fn len(tensor: &CubeTensor) -> usize {
     tensor.meta.num_elements()
 }
 
+/// A tensor that is written, which must be row-major, or a small one that is read. Others are an
+/// [`Input`](crate::input::Input).
 pub fn buffer(tensor: &CubeTensor) -> BufferArg {
     optional(Some(tensor), tensor)
 }
 
-/// An absent or empty tensor cannot be bound, so a few unused bytes stand in for it.
 pub fn optional(tensor: Option<&CubeTensor>, like: &CubeTensor) -> BufferArg {
     match tensor {
-        Some(tensor) if len(tensor) > 0 => tensor.clone().into_buffer_arg(),
-        _ => allocate(like, [VECTOR], DType::I64).into_buffer_arg(),
+        Some(tensor) if len(tensor) > 0 => into_contiguous(tensor.clone()).into_buffer_arg(),
+        _ => stand_in(like).into_buffer_arg(),
     }
+}
+
+/// An absent or empty tensor cannot be bound, so a few unused bytes stand in for it.
+pub fn stand_in(like: &CubeTensor) -> CubeTensor {
+    allocate(like, [VECTOR], DType::I64)
 }
 
 pub fn element(tensor: &CubeTensor) -> ElemType {
     dtype_to_storage_type(tensor.dtype)
 }
 
-fn number_dtype(tensor: &CubeTensor) -> DType {
+pub fn number_dtype(tensor: &CubeTensor) -> DType {
     if matches!(tensor.dtype, DType::F16 | DType::BF16) { DType::F32 } else { tensor.dtype }
 }
 

@@ -4,7 +4,7 @@
 //! `burn-scatter`.
 //!
 //! The kernels mirror those of `burn-scatter-cpu`, and take the same descriptions of the work. Their
-//! tensors are row-major, with at most [`MAX_ELEMENTS`] elements. Every launch is checked, no float
+//! tensors have at most [`MAX_ELEMENTS`] elements, and those that they write are row-major. Every launch is checked, no float
 //! goes through an atomic, and no thread's loop grows with the length of a slot.
 
 // CubeCL has no such methods in kernels, and passes every buffer as an argument.
@@ -18,26 +18,32 @@ mod dropout;
 mod edges;
 mod elementary;
 mod index;
+mod input;
 mod labels;
 mod launch;
 mod neighbors;
 mod reduce;
 mod scan;
+mod softmax;
 mod sort;
 mod spread;
+mod tree;
 mod update;
 
 pub use centre::centre;
 pub use compact::compact;
 pub use dot::edge_dot;
 pub use dropout::dropout;
-pub use edges::{Csr, WIDEST_ATTENDED, WIDEST_SUMMED, attend, list_terms, reduce_terms, sum_heads};
+pub use edges::{WIDEST_ATTENDED, WIDEST_SUMMED, attend, list_terms, reduce_terms, sum_heads};
 pub use elementary::logarithm;
 pub use index::{first_bad_index, index_to_slots};
+pub use input::{MAX_BINDINGS, MAX_PACKED, packs, writable};
 pub use labels::{normalize_labels, place_in_rows, select_from_rows, update_in_rows};
-pub use launch::{MAX_BINDINGS, MAX_ELEMENTS, allocate, writable};
+pub use launch::{MAX_ELEMENTS, allocate};
 pub use neighbors::{MAX_WIDTH, farthest_points, find_runs, first_non_finite, knn};
 pub use reduce::{CsrSource, Shaping, product_gradient, reduce};
+pub use softmax::softmax;
 pub use sort::sort;
 pub use spread::{share, spread};
+pub use tree::Csr;
 pub use update::{accumulate, descend};

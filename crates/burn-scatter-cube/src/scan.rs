@@ -30,18 +30,10 @@ pub fn exclusive_scan(values: &CubeTensor) {
     }
 }
 
-#[cube(launch)]
-fn scan_tiles(values: &mut [u32], totals: &mut [u32], len: usize, tiles: usize) {
+/// The sum of `own` over the workgroup's earlier threads. All must call it.
+#[cube]
+pub fn sum_before(own: u32) -> u32 {
     let unit = UNIT_POS as usize;
-    let start = CUBE_POS * TILE + unit * RUN;
-    let mut own = 0u32;
-    #[unroll]
-    for offset in 0..RUN {
-        if start + offset < len {
-            own += values[start + offset];
-        }
-    }
-
     let mut sums = Shared::<[u32]>::new_slice(UNITS);
     let mut through_own = own;
     #[unroll]
@@ -54,11 +46,25 @@ fn scan_tiles(values: &mut [u32], totals: &mut [u32], len: usize, tiles: usize) 
         }
         sync_cube();
     }
+    through_own - own
+}
 
-    if unit == UNITS - 1 && CUBE_POS < tiles {
-        totals[CUBE_POS] = through_own;
+#[cube(launch)]
+fn scan_tiles(values: &mut [u32], totals: &mut [u32], len: usize, tiles: usize) {
+    let unit = UNIT_POS as usize;
+    let start = CUBE_POS * TILE + unit * RUN;
+    let mut own = 0u32;
+    #[unroll]
+    for offset in 0..RUN {
+        if start + offset < len {
+            own += values[start + offset];
+        }
     }
-    let mut before = through_own - own;
+
+    let mut before = sum_before(own);
+    if unit == UNITS - 1 && CUBE_POS < tiles {
+        totals[CUBE_POS] = before + own;
+    }
     #[unroll]
     for offset in 0..RUN {
         if start + offset < len {

@@ -1,54 +1,60 @@
-//! A stable radix sort of rows by slot, one byte in each pass.
+//! A stable radix sort of rows by slot, in three launches for every nine bits.
 
 use burn_cubecl::tensor::CubeTensor;
 use cubecl::prelude::*;
 
 use crate::index::count_below;
 use crate::launch::{UNITS, buffer, cube_count, cube_dim, len, optional, positions};
-use crate::scan::exclusive_scan;
+use crate::scan::sum_before;
 
-/// A workgroup has one thread for each digit.
-const DIGITS: usize = UNITS;
+/// A workgroup has one thread for every two digits.
+const DIGITS: usize = 2 * UNITS;
 
 /// A workgroup takes its tile in this many rounds of one key for each thread.
-const ROUNDS: usize = 4;
+const ROUNDS: usize = 8;
 
 const TILE: usize = UNITS * ROUNDS;
 
 /// The words of a mask with one bit for each thread.
 const WORDS: usize = UNITS / 32;
 
+/// A digit has two halves, each with a mask for up to this many values. A mask for each digit would pass the 16 KiB
+/// of shared memory that WebGPU guarantees.
+const HALF: usize = 32;
+
 /// Returns the rows in the order of their slots, and where each of the `count` slots starts in
 /// that order, with the number of rows as a last entry.
 pub fn sort(slots: &CubeTensor, count: usize) -> (CubeTensor, CubeTensor) {
-    let (keys, order) = sort_keys(slots, count);
+    let (keys, order) = sort_keys(slots, count, None);
     (order, offsets_of(&keys, count))
 }
 
-/// The slots in ascending order, and the row that each came from.
-pub(crate) fn sort_keys(slots: &CubeTensor, count: usize) -> (CubeTensor, CubeTensor) {
+/// The slots in ascending order, and the row that each came from: its position, or the entry of `order` there.
+pub(crate) fn sort_keys(slots: &CubeTensor, count: usize, mut order: Option<CubeTensor>) -> (CubeTensor, CubeTensor) {
     let (client, rows) = (&slots.client, len(slots));
     let tiles = rows.div_ceil(TILE);
     let bits = if rows == 0 { 0 } else { count.next_power_of_two().ilog2().max(1) };
-    let (mut keys, mut order) = (slots.clone(), None);
+    let mut keys = slots.clone();
     for shift in (0..bits).step_by(DIGITS.ilog2() as usize) {
-        let grid = || cube_count(slots, tiles * UNITS);
-        let starts = positions(slots, DIGITS * tiles);
-        count_digits::launch(client, grid(), cube_dim(), buffer(&keys), buffer(&starts), rows, tiles, shift);
-        exclusive_scan(&starts);
+        let grid = |workgroups| cube_count(slots, workgroups * UNITS);
+        let (starts, totals) = (positions(slots, DIGITS * tiles), positions(slots, DIGITS));
+        count_digits::launch(client, grid(tiles), cube_dim(), buffer(&keys), buffer(&starts), rows, tiles, shift);
+        scan_counts::launch(client, grid(DIGITS), cube_dim(), buffer(&starts), buffer(&totals), tiles);
         let (new_keys, new_order) = (positions(slots, rows), positions(slots, rows));
         move_keys::launch(
             client,
-            grid(),
+            grid(tiles),
             cube_dim(),
             buffer(&keys),
             optional(order.as_ref(), slots),
             buffer(&starts),
+            buffer(&totals),
             buffer(&new_keys),
             buffer(&new_order),
             rows,
             tiles,
             shift,
+            order.is_some().into(),
         );
         (keys, order) = (new_keys, Some(new_order));
     }
@@ -67,14 +73,14 @@ fn digit_of(key: u32, shift: u32) -> usize {
     (key >> shift) as usize % DIGITS
 }
 
-/// Writes `counts[digit, tile]`, whose prefix sums are where each tile's keys of a digit go.
+/// Writes `counts[digit, tile]`.
 #[cube(launch)]
 fn count_digits(keys: &[u32], counts: &mut [u32], rows: usize, tiles: usize, shift: u32) {
     let unit = UNIT_POS as usize;
     let histogram = Shared::<[Atomic<u32>]>::new_slice(DIGITS);
     histogram[unit].store(0);
+    histogram[UNITS + unit].store(0);
     sync_cube();
-    #[unroll]
     for round in 0..ROUNDS {
         let row = CUBE_POS * TILE + round * UNITS + unit;
         if row < rows {
@@ -84,57 +90,91 @@ fn count_digits(keys: &[u32], counts: &mut [u32], rows: usize, tiles: usize, shi
     sync_cube();
     if CUBE_POS < tiles {
         counts[unit * tiles + CUBE_POS] = histogram[unit].load();
+        counts[(UNITS + unit) * tiles + CUBE_POS] = histogram[UNITS + unit].load();
     }
 }
 
-/// Threads flag themselves in their digit's mask, so the bits below a thread's own are its rank.
+/// A workgroup replaces each count of its digit by the sum of those of earlier tiles.
+#[cube(launch)]
+fn scan_counts(counts: &mut [u32], totals: &mut [u32], tiles: usize) {
+    let run = (tiles - 1) / UNITS + 1;
+    let from = UNIT_POS as usize * run;
+    let to = select(CUBE_POS < DIGITS, select(from + run < tiles, from + run, tiles), 0usize);
+    let mut own = 0u32;
+    for tile in from..to {
+        own += counts[CUBE_POS * tiles + tile];
+    }
+    let mut before = sum_before(own);
+    for tile in from..to {
+        let count = counts[CUBE_POS * tiles + tile];
+        counts[CUBE_POS * tiles + tile] = before;
+        before += count;
+    }
+    if UNIT_POS as usize == UNITS - 1 && CUBE_POS < DIGITS {
+        totals[CUBE_POS] = before;
+    }
+}
+
+/// Threads flag themselves in the masks of their digit's halves. Those flagged in both share the digit, and the ones
+/// below a thread's own bit are its rank.
 #[cube(launch)]
 fn move_keys(
     keys: &[u32],
     order: &[u32],
     starts: &[u32],
+    totals: &[u32],
     new_keys: &mut [u32],
     new_order: &mut [u32],
     rows: usize,
     tiles: usize,
     shift: u32,
+    has_order: u32,
 ) {
     let unit = UNIT_POS as usize;
-    let masks = Shared::<[Atomic<u32>]>::new_slice(DIGITS * WORDS);
+    let masks = Shared::<[Atomic<u32>]>::new_slice(2 * HALF * WORDS);
     let mut cursors = Shared::<[u32]>::new_slice(DIGITS);
     let own_bit = 1u32 << (UNIT_POS % 32);
-    cursors[unit] = starts[unit * tiles + CUBE_POS % tiles];
+    let lower_digits = sum_before(totals[2 * unit] + totals[2 * unit + 1]);
+    cursors[2 * unit] = lower_digits + starts[2 * unit * tiles + CUBE_POS % tiles];
+    cursors[2 * unit + 1] = lower_digits + totals[2 * unit] + starts[(2 * unit + 1) * tiles + CUBE_POS % tiles];
     for round in 0..ROUNDS {
-        for word in 0..WORDS {
-            masks[word * DIGITS + unit].store(0);
-        }
+        masks[unit].store(0);
+        masks[UNITS + unit].store(0);
         sync_cube();
 
         let row = CUBE_POS * TILE + round * UNITS + unit;
-        let mut key = 0u32;
+        let key = keys[row % rows];
+        let digit = digit_of(key, shift);
+        let low = digit % HALF;
+        let high = HALF * WORDS + digit / HALF;
         if row < rows {
-            key = keys[row];
-            masks[unit / 32 * DIGITS + digit_of(key, shift)].fetch_or(own_bit);
+            masks[unit / 32 * HALF + low].fetch_or(own_bit);
+            masks[unit / 32 * HALF + high].fetch_or(own_bit);
         }
         sync_cube();
 
-        if row < rows {
-            let digit = digit_of(key, shift);
-            let mut target = cursors[digit] + (masks[unit / 32 * DIGITS + digit].load() & (own_bit - 1)).count_ones();
-            for word in 0..unit / 32 {
-                target += masks[word * DIGITS + digit].load().count_ones();
+        let mut rank = 0u32;
+        let mut sharing = 0u32;
+        for word in 0..WORDS {
+            let bits = masks[word * HALF + low].load() & masks[word * HALF + high].load();
+            if word == unit / 32 {
+                rank = sharing + (bits & (own_bit - 1)).count_ones();
             }
+            sharing += bits.count_ones();
+        }
+        let target = cursors[digit] + rank;
+        sync_cube();
+
+        if row < rows {
             let mut source = row as u32;
-            if shift > 0 {
+            if has_order == 1 {
                 source = order[row];
             }
             new_keys[target as usize] = key;
             new_order[target as usize] = source;
-        }
-        sync_cube();
-
-        for word in 0..WORDS {
-            cursors[unit] += masks[word * DIGITS + unit].load().count_ones();
+            if rank + 1 == sharing {
+                cursors[digit] = target + 1;
+            }
         }
     }
 }

@@ -4,6 +4,7 @@ use burn_cubecl::tensor::CubeTensor;
 use burn_scatter_core::{Axis, Gate, Geometry};
 use cubecl::prelude::*;
 
+use crate::input::{Input, input, optional_input};
 use crate::launch::{buffer, cube_count, cube_dim, element, element_and_number, factor, len, optional, vector_size};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -44,10 +45,10 @@ pub fn spread(
         cube_count(out, len(out) / vector),
         cube_dim(),
         vector,
-        buffer(table),
+        input(table, vector),
         buffer(slots),
-        optional(equal.map(|[src, _]| src), out),
-        optional(equal.map(|[_, extrema]| extrema), out),
+        optional_input(equal.map(|[src, _]| src), out, vector),
+        optional_input(equal.map(|[_, extrema]| extrema), out, vector),
         optional(winners, out),
         buffer(out),
         geometry.planes,
@@ -64,10 +65,10 @@ pub fn spread(
 
 #[cube(launch)]
 fn spread_kernel<T: Numeric, A: Numeric, N: Size>(
-    table: &[Vector<T, N>],
+    table: &Input<Vector<T, N>>,
     slots: &[u32],
-    src: &[Vector<T, N>],
-    extrema: &[Vector<T, N>],
+    src: &Input<Vector<T, N>>,
+    extrema: &Input<Vector<T, N>>,
     winners: &[Vector<u32, N>],
     out: &mut [Vector<T, N>],
     planes: usize,
@@ -84,12 +85,12 @@ fn spread_kernel<T: Numeric, A: Numeric, N: Size>(
     let plane = ABSOLUTE_POS / width / rows;
     if plane < planes {
         let at = (plane * table_rows + slots[row] as usize) * width + ABSOLUTE_POS % width;
-        let mut value = table[at];
+        let mut value = table.at(at);
         let zero = Vector::<T, N>::cast_from(0u32);
         if comptime!(mode == Mode::Scaled) {
             value = Vector::cast_from(Vector::<A, N>::cast_from(value) * Vector::new(scale.get::<A>()));
         } else if comptime!(mode == Mode::Equal) {
-            value = select_many(src[ABSOLUTE_POS].equal(&extrema[at]), value, zero);
+            value = select_many(src.at(ABSOLUTE_POS).equal(&extrema.at(at)), value, zero);
         } else if comptime!(mode == Mode::Winner) {
             let position = Vector::<u32, N>::new(row as u32 / axis_stride % axis_len);
             value = select_many(winners[at].equal(&position), value, zero);
@@ -107,7 +108,7 @@ pub fn share(gradient: &CubeTensor, counts: &CubeTensor, out: &CubeTensor) {
         cube_count(out, threads),
         cube_dim(),
         vector,
-        buffer(gradient),
+        input(gradient, vector),
         buffer(counts),
         buffer(out),
         threads,
@@ -117,7 +118,7 @@ pub fn share(gradient: &CubeTensor, counts: &CubeTensor, out: &CubeTensor) {
 
 #[cube(launch)]
 fn share_kernel<T: Numeric, N: Size>(
-    gradient: &[Vector<T, N>],
+    gradient: &Input<Vector<T, N>>,
     counts: &[Vector<u32, N>],
     out: &mut [Vector<T, N>],
     threads: usize,
@@ -126,6 +127,7 @@ fn share_kernel<T: Numeric, N: Size>(
     if ABSOLUTE_POS < threads {
         let one = Vector::<u32, N>::new(1u32);
         let count = counts[ABSOLUTE_POS];
-        out[ABSOLUTE_POS] = gradient[ABSOLUTE_POS] / Vector::cast_from(select_many(count.less_than(&one), one, count));
+        out[ABSOLUTE_POS] =
+            gradient.at(ABSOLUTE_POS) / Vector::cast_from(select_many(count.less_than(&one), one, count));
     }
 }

@@ -82,8 +82,10 @@ struct Readme;
 /// For this project's other crates and its tests. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::backends::portable::{force_portable, portable_calls};
+    pub use crate::backends::portable::{force_portable, is_gpu, portable_calls};
+    pub use crate::functions::attention::gat;
     pub use crate::functions::dense::linear::add_linear;
+    pub use crate::functions::loops::with_self_loops;
     pub use crate::functions::messages::neighbor_variance;
     pub use crate::functions::root::inverse_sqrt;
 

@@ -1,13 +1,11 @@
 //! Runs case files on one backend.
 
 use std::collections::BTreeSet;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, anyhow};
-use burn_scatter_tests::case::Case;
-use burn_scatter_tests::{Outcome, Target, run_case};
+use anyhow::Result;
+use burn_scatter_tests::{Tally, Target, run_case};
 use clap::Parser;
 
 /// Runs conformance cases, and counts each case once for each of its dtypes.
@@ -23,22 +21,7 @@ struct Arguments {
 fn main() -> Result<ExitCode> {
     let Arguments { backend, files } = Arguments::parse();
     backend.device()?;
-    let (mut passed, mut failed, mut skipped) = (0, 0, 0);
-    for file in &files {
-        for case in Case::read_all(file)? {
-            for dtype in &case.dtypes {
-                let run = || backend.run(|device| run_case(&case, dtype, device));
-                match catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| Err(anyhow!("panicked"))) {
-                    Ok(Outcome::Passed) => passed += 1,
-                    Ok(Outcome::Skipped) => skipped += 1,
-                    Err(error) => {
-                        failed += 1;
-                        println!("FAILED {} {} {dtype}: {error:#}", file.display(), case.name);
-                    }
-                }
-            }
-        }
-    }
+    let tally = Tally::of(&files, |case, dtype| backend.run(|device| run_case(case, dtype, device)))?;
     if let Some(report) = backend.tile_report()? {
         for (place, modelled) in [("on the tiles", true), ("on the host, beside Burn's own operations", false)] {
             let there = report.operations.iter().filter(|operation| operation.modelled == modelled);
@@ -47,6 +30,5 @@ fn main() -> Result<ExitCode> {
             println!("{place}: {}", Vec::from_iter(names).join(", "));
         }
     }
-    println!("{passed} passed, {failed} failed, {skipped} skipped");
-    Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(tally.finish())
 }

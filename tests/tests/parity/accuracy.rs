@@ -137,6 +137,9 @@ fn statistics_of_extreme_slots(_: Target, device: &Device) -> Result<()> {
         assert_eq!(text(slots.softmax(src.clone(), 0)?), "[1.0, 0.0, 0.0, 1.0, NaN, NaN]");
         assert_eq!(text(slots.logsumexp(src, 0)?), "[inf, 2.0, NaN, -inf]");
 
+        let lowest = floats(vec![if dtype == DType::F64 { -1e300 } else { -3e38 }; 6], [6], dtype, device);
+        assert_eq!(read(slots.softmax(lowest, 0)?), [0.5; 6]);
+
         let equal = floats(vec![2.0; 6], [6], dtype, &device.clone().autodiff()).require_grad();
         let gradients = slots.var(equal.clone(), 0, 0)?.mul(floats(vec![INF; 4], [4], dtype, device)).backward();
         assert_eq!(equal.grad(&gradients).map(read), Some(vec![0.0; 6]));

@@ -10,11 +10,18 @@ use burn_scatter_tests::Target;
 use burn_scatter_tests::reference::Random;
 use gnn::model::Start;
 
-use crate::support::{floats, ids, read, refuses};
+use crate::support::{floats, ids, lock_generators, read, refuses};
 use crate::{Suite, tests};
 
 pub fn add(suite: &mut Suite) {
-    tests!(suite, activations_are_exact_in_f64, roots_are_exact_in_f64, a_negative_degree_is_refused);
+    tests!(
+        suite,
+        activations_are_exact_in_f64,
+        roots_are_exact_in_f64,
+        a_negative_degree_is_refused,
+        gat_is_the_same_without_its_attention,
+        gat_graphs_have_one_loop_for_each_node
+    );
     for layer in ["gine", "gatv2", "transformer", "pna", "rgcn", "schnet", "edge"] {
         suite.test(format!("layers::{layer}_follows_flex"), move |_, device| {
             assert_abs_diff_eq!(run_layer(layer, device)?[..], run_layer(layer, &Device::flex())?[..], epsilon = 1e-5);
@@ -113,5 +120,45 @@ fn a_negative_degree_is_refused(_: Target, device: &Device) -> Result<()> {
     refuses(graph([1.0, f64::NAN]), "gives node 2 the degree NaN");
     refuses(graph([f64::INFINITY, 1.0]), "gives node 1 the degree inf");
     assert_eq!(graph([-1.0, -0.5])?.num_nodes(), 3);
+    Ok(())
+}
+
+/// A GPU takes other kernels where the attention is not asked for.
+fn gat_is_the_same_without_its_attention(_: Target, device: &Device) -> Result<()> {
+    let (on, mut random, _generators) = (&device.clone().autodiff(), Random(1), lock_generators());
+    let edges = Edges::new(ids(&random.slots(14, 6, 0), device), ids(&random.slots(14, 5, 0), device), 6)?;
+    let graph = GatGraph::new(&edges)?;
+    let mut draw = |shape: [usize; 2]| floats(random.multiples(shape[0] * shape[1], 1000, 1e-3), shape, DType::F32, on);
+    let (x, upstream) = (draw([6, 4]).require_grad(), draw([6, 8]));
+    for d_receiver in [None, Some(4)] {
+        let config = GatConvConfig::new(4, 4).with_heads(2).with_d_receiver(d_receiver).with_dropout(0.25);
+        let layer = Start::Formula.fill(config.init(on), on);
+        let run = |forward: &dyn Fn() -> Tensor<2>| {
+            on.seed(1);
+            let out = forward();
+            let gradients = (out.clone() * upstream.clone()).backward();
+            let inputs = [x.clone(), layer.weight.val(), layer.sender_attention.val(), layer.receiver_attention.val()];
+            [read(out), inputs.map(|input| read(input.grad(&gradients).unwrap())).concat()].concat()
+        };
+        let expected = run(&|| layer.forward_with_attention(x.clone(), &graph).0);
+        assert_abs_diff_eq!(run(&|| layer.forward(x.clone(), &graph))[..], expected[..], epsilon = 1e-5);
+    }
+    Ok(())
+}
+
+fn gat_graphs_have_one_loop_for_each_node(_: Target, device: &Device) -> Result<()> {
+    let listed = |senders: &[usize], receivers: &[usize]| Edges::new(ids(senders, device), ids(receivers, device), 2);
+    let (mixed, sorted) = (listed(&[1, 1, 0], &[1, 0, 1])?, Edges::from_offsets(&[0, 3, 3], &[0, 1, 0], 2, device)?);
+    for (edges, expected) in [
+        (listed(&[], &[])?, vec![[0, 0], [1, 1]]),
+        (listed(&[1, 1], &[1, 1])?, vec![[0, 0], [1, 1]]),
+        (listed(&[1], &[0])?, vec![[1, 0], [0, 0], [1, 1]]),
+        (GatGraph::new(&mixed)?.edges().to_device(device)?, vec![[1, 0], [0, 1], [0, 0], [1, 1]]),
+        (Edges::concat([&mixed, &sorted])?, vec![[1, 0], [0, 1], [3, 2], [0, 0], [1, 1], [2, 2], [3, 3]]),
+    ] {
+        let graph = GatGraph::new(&edges)?;
+        let [senders, receivers] = [graph.edges().senders(), graph.edges().receivers()].map(|end| read(end.index()));
+        assert_eq!(Vec::from_iter(senders.iter().zip(receivers).map(|(&from, to)| [from as i32, to as i32])), expected);
+    }
     Ok(())
 }

@@ -2,11 +2,13 @@
 
 mod accumulators;
 mod accuracy;
+mod adapters;
 mod dense;
 mod determinism;
 mod dropout;
 mod embeddings;
 mod gradients;
+mod launches;
 mod layers;
 mod messages;
 mod misuse;
@@ -141,6 +143,10 @@ fn main() -> Result<()> {
         let on_each = Target::value_variants().iter().map(|&target| trial(target, name, body.clone()));
         on_each.chain(name.starts_with("cases::").then(|| tiles::scrambled(name, body.clone())))
     });
+    let mut of_gpu = Suite::default();
+    adapters::add(&mut of_gpu);
+    launches::add(&mut of_gpu);
+    let trials = trials.chain(of_gpu.0.into_iter().map(|(name, body)| trial(Target::Wgpu, &name, body)));
     let others = trials![
         release::a_program_of_the_last_release,
         servers::with_i64_as_default,

@@ -36,7 +36,10 @@ impl log::Log for Warnings {
     }
 
     fn log(&self, record: &log::Record) {
-        WARNINGS.with_borrow_mut(|warnings| warnings.push(record.args().to_string()));
+        match record.level() <= log::Level::Warn {
+            true => WARNINGS.with_borrow_mut(|warnings| warnings.push(record.args().to_string())),
+            false => crate::launches::trace(record),
+        }
     }
 
     fn flush(&self) {}

@@ -23,6 +23,13 @@ pub fn add(suite: &mut Suite) {
     suite.case("neighbors::many_picks", move || grid(vec![[1, 700]], 24, 2).farthest_points(600));
     suite.case("neighbors::many_clouds", move || grid(vec![[2, 5]; 1_500], 2, 2).knn(3, Some(1.0)));
     suite.case("neighbors::tree", move || grid(vec![[600, 1_500], [300, 40]], 3, 6).knn(4, None));
+    let mixed = move |width| grid(vec![[40, 2_100], [3, 5], [20, 2_500]], width, 12);
+    suite.case("neighbors::large_clouds_in_rounds", move || mixed(3).knn(70, Some(2.5)));
+    suite.case("neighbors::large_clouds_in_a_plane", move || {
+        Grid { dtype: "f64", centre: 1e5, ..mixed(2) }.knn(5, None)
+    });
+    suite.case("neighbors::large_cloud_of_one_point", move || grid(vec![[3, 12_000]], 3, 0).knn(5, None));
+    suite.case("neighbors::graph_of_a_large_cloud", move || grid(vec![[2_100, 2_100]], 3, 9).knn_graph(5));
     suite
         .case("neighbors::many_dimensions", move || Grid { centre: 1e4, ..grid(vec![[150, 600]], 40, 2) }.knn(3, None));
     suite.case("neighbors::wider_than_a_tile", move || grid(vec![[5, 70]], 300, 1).nearest());

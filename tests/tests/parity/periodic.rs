@@ -45,6 +45,7 @@ fn points_out_of_reach_have_no_edges(_: Target, device: &Device) -> Result<()> {
         let (x, cell) = (Tensor::<2>::zeros([points, 3], device), cubes([4.0], device).squeeze_dim::<2>(0));
         let graph = periodic_radius_graph((x.clone(), vec![7; points]), cell.clone(), 1.0)?;
         assert_eq!([graph.shifts().dims(), graph.displacements(x, cell)?.dims()], [[0, 3]; 2]);
+        assert_eq!(read(Tensor::<2>::full([1, 3], 7.0, device)), [7.0; 3]);
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
-//! Time and peak memory on Flex, at sizes past those of `benches/compare`.
+//! Time and peak memory, at sizes past those of `benches/compare`.
 
 mod huge_scatter;
+mod knn;
 mod memory;
 mod propagate;
 mod random;
@@ -16,7 +17,7 @@ use clap::{Parser, ValueEnum};
 /// Measures time and peak memory at large sizes, with a fresh process for each case. Memory is known only on Linux.
 #[derive(Parser)]
 struct Arguments {
-    /// The cases to run [default: all]
+    /// The cases to run [default: all that run on Flex]
     cases: Vec<Case>,
 }
 
@@ -40,6 +41,11 @@ enum Case {
     /// The same with ten times the edges and nodes
     #[value(name = "sampled_10x")]
     Sampled10x,
+    /// The 16 nearest of 100,000 uniform points in 3-D for as many queries, which needs the feature wgpu
+    KnnWgpu,
+    /// The same with ten times the points and queries
+    #[value(name = "knn_wgpu_10x")]
+    KnnWgpu10x,
 }
 
 impl Case {
@@ -57,6 +63,8 @@ impl Case {
             Self::HugeScatter => huge_scatter::measure(),
             Self::Sampled => sampled::measure(1),
             Self::Sampled10x => sampled::measure(10),
+            Self::KnnWgpu => knn::measure(1),
+            Self::KnnWgpu10x => knn::measure(10),
         }
     }
 
@@ -71,7 +79,10 @@ impl Case {
 fn main() -> Result<()> {
     match Arguments::parse().cases.as_slice() {
         [case] => case.run_here(),
-        [] => Case::value_variants().iter().try_for_each(|case| case.run_apart()),
+        [] => Case::value_variants()
+            .iter()
+            .filter(|case| !matches!(case, Case::KnnWgpu | Case::KnnWgpu10x))
+            .try_for_each(|case| case.run_apart()),
         cases => cases.iter().try_for_each(|case| case.run_apart()),
     }
 }

@@ -1,9 +1,7 @@
 //! Terms along edges, and attention, in f32 or f64. No tensor may be empty.
 
 mod attention;
-mod passes;
 mod terms;
 
 pub use attention::{WIDEST_ATTENDED, attend};
-pub use passes::Csr;
 pub use terms::{WIDEST_SUMMED, list_terms, reduce_terms, sum_heads};

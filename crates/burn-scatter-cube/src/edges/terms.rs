@@ -5,10 +5,10 @@ use burn_cubecl::tensor::CubeTensor;
 use burn_scatter_core::{Part, Reduction, Terms};
 use cubecl::prelude::*;
 
-use super::passes::{Csr, Pass};
 use crate::bits::is_nan;
-use crate::launch::{buffer, cube_count, cube_dim, element, factor, len, numbers, optional, vector_size};
-use crate::reduce::tree::longest_run;
+use crate::input::{Input, View};
+use crate::launch::{buffer, cube_count, cube_dim, element, factor, len, vector_size};
+use crate::tree::{Csr, Pass, Tree};
 
 /// The widest head that [`sum_heads`] may get, since one thread sums it.
 pub const WIDEST_SUMMED: usize = 1024;
@@ -35,7 +35,7 @@ const MAX: u32 = Reduction::Max as u32;
 /// Writes each edge's term, times its weight for each head.
 pub fn list_terms(terms: Terms<&CubeTensor>, weights: Option<&CubeTensor>, ends: [&CubeTensor; 2], out: &CubeTensor) {
     let (vector, [senders, receivers]) = (vector_size(terms.rule.width), ends.map(buffer));
-    let (threads, operands) = (len(out) / vector, operands(terms, weights));
+    let (threads, operands) = (len(out) / vector, operands(terms, weights, 0)());
     let (count, slope) = (cube_count(out, threads), factor(out, terms.rule.slope));
     list::launch(
         &out.client,
@@ -55,7 +55,7 @@ pub fn list_terms(terms: Terms<&CubeTensor>, weights: Option<&CubeTensor>, ends:
 /// Writes the sum over each head of each edge's term.
 pub fn sum_heads(terms: Terms<&CubeTensor>, ends: [&CubeTensor; 2], out: &CubeTensor) {
     let (vector, [senders, receivers]) = (vector_size(terms.rule.width), ends.map(buffer));
-    let (threads, operands) = (len(out), operands(terms, None));
+    let (threads, operands) = (len(out), operands(terms, None, 0)());
     let (count, slope) = (cube_count(out, threads), factor(out, terms.rule.slope));
     heads::launch(
         &out.client,
@@ -80,16 +80,17 @@ pub fn reduce_terms(
     reduction: Reduction,
     out: &CubeTensor,
 ) {
-    let (vector, row) = (vector_size(terms.rule.width), terms.rule.row());
-    let nodes = numbers(out, edges.nodes() * row);
-    for (pass, count) in edges.passes() {
+    let vector = vector_size(terms.rule.width);
+    let tree = Tree::new(edges, terms.rule.row() / vector, vector * out.dtype.size());
+    let (nodes, operands) = (tree.scratch(vector, out.dtype), operands(terms, weights, 1));
+    tree.run(tree.slots, |pass, grid, _| {
         reduce::launch(
             &out.client,
-            cube_count(out, count * row / vector),
+            grid,
             cube_dim(),
             vector,
-            operands(terms, weights),
             pass,
+            operands(),
             buffer(&nodes),
             buffer(out),
             by_sender.into(),
@@ -97,37 +98,37 @@ pub fn reduce_terms(
             factor(out, terms.rule.slope),
             element(out),
         );
-    }
+    });
 }
 
-fn operands<T: Numeric, N: Size>(terms: Terms<&CubeTensor>, weights: Option<&CubeTensor>) -> OperandsLaunch<T, N> {
-    let (rule, bind) = (terms.rule, |tensor| optional(tensor, terms.any()));
+/// Makes the operands for each launch. Packed, they are the kernel's buffer number `position`.
+fn operands<T: Numeric, N: Size>(
+    terms: Terms<&CubeTensor>,
+    weights: Option<&CubeTensor>,
+    position: usize,
+) -> impl Fn() -> OperandsLaunch<T, N> {
+    let (rule, vector) = (terms.rule, vector_size(terms.rule.width));
     assert!(terms.received.is_none() || terms.extrema.is_none(), "`received` and `extrema` share a binding");
     let flags = terms.operands().map(|operand| operand.is_some());
     let flags = flags.into_iter().chain([weights.is_some(), rule.shares_edge, rule.multiplies]);
-    OperandsLaunch::new(
-        bind(terms.sent),
-        bind(terms.edge),
-        bind(terms.received.or(terms.extrema)),
-        bind(terms.vector),
-        bind(terms.factor),
-        bind(weights),
-        rule.heads,
-        rule.width / vector_size(rule.width),
-        flags.enumerate().map(|(bit, is_set)| u32::from(is_set) << bit).sum(),
-        rule.part as u32,
-    )
+    let flags = flags.enumerate().map(|(bit, is_set)| u32::from(is_set) << bit).sum();
+    let rows = [terms.sent, terms.edge, terms.received.or(terms.extrema), terms.vector, terms.factor];
+    let (rows, weights) = (View::group(rows, terms.any(), vector, position), View::optional(weights, terms.any(), 1));
+    move || {
+        let [a, b, c, d, e] = rows.each_ref().map(View::input);
+        OperandsLaunch::new(a, b, c, d, e, weights.input(), rule.heads, rule.width / vector, flags, rule.part as u32)
+    }
 }
 
 /// The width counts vectors.
 #[derive(CubeLaunch, CubeType)]
 struct Operands<T: Numeric, N: Size> {
-    sent: Box<[Vector<T, N>]>,
-    edge: Box<[Vector<T, N>]>,
-    received_or_extrema: Box<[Vector<T, N>]>,
-    vector: Box<[Vector<T, N>]>,
-    factor: Box<[Vector<T, N>]>,
-    weights: Box<[T]>,
+    sent: Input<Vector<T, N>>,
+    edge: Input<Vector<T, N>>,
+    received_or_extrema: Input<Vector<T, N>>,
+    vector: Input<Vector<T, N>>,
+    factor: Input<Vector<T, N>>,
+    weights: Input<T>,
     heads: usize,
     width: usize,
     flags: u32,
@@ -141,34 +142,37 @@ impl<T: Numeric, N: Size> Operands<T, N> {
         let zero = Vector::<T, N>::cast_from(0u32);
         let mut sent = zero;
         if self.flags & SENT != 0 {
-            sent = self.sent[sender * row + column];
+            sent = self.sent.at(sender * row + column);
         }
         let mut own = zero;
         if self.flags & EDGE != 0 {
-            own = self.edge
-                [select(self.flags & SHARES_EDGE != 0, edge * self.width + column % self.width, edge * row + column)];
+            own = self.edge.at(select(
+                self.flags & SHARES_EDGE != 0,
+                edge * self.width + column % self.width,
+                edge * row + column,
+            ));
         }
         let mut z = select(self.flags & MULTIPLIES != 0, sent * own, sent + own);
         if self.flags & RECEIVED != 0 {
-            z += self.received_or_extrema[receiver * row + column];
+            z += self.received_or_extrema.at(receiver * row + column);
         }
 
         let mut term = select(self.part == HALF_SQUARE, z * Vector::cast_from(0.5f32) * z, z);
         term = select(self.part == ONE, Vector::cast_from(1u32), term);
         term = select(self.part == OF_SENT, sent, select(self.part == OF_EDGE, own, term));
         if self.flags & VECTOR != 0 {
-            term *= self.vector[column];
+            term *= self.vector.at(column);
         }
         if self.flags & FACTOR != 0 {
-            term *= self.factor[receiver * row + column];
+            term *= self.factor.at(receiver * row + column);
         }
         term = leak::<T, N>(term, z, slope);
         if self.flags & EXTREMA != 0 {
-            let won = leak::<T, N>(z, z, slope).equal(&self.received_or_extrema[receiver * row + column]);
+            let won = leak::<T, N>(z, z, slope).equal(&self.received_or_extrema.at(receiver * row + column));
             term = select_many(won, term, zero);
         }
         if self.flags & WEIGHTS != 0 {
-            term *= Vector::new(self.weights[edge * self.heads + column / self.width]);
+            term *= Vector::new(self.weights.at(edge * self.heads + column / self.width));
         }
         term
     }
@@ -232,8 +236,8 @@ pub fn lane_sum<T: Numeric, N: Size>(lanes: Vector<T, N>) -> T {
 
 #[cube(launch)]
 fn reduce<T: Numeric, N: Size>(
-    operands: &Operands<T, N>,
     pass: &Pass,
+    operands: &Operands<T, N>,
     nodes: &mut [Vector<T, N>],
     out: &mut [Vector<T, N>],
     by_sender: u32,
@@ -241,36 +245,37 @@ fn reduce<T: Numeric, N: Size>(
     slope: InputScalar,
     #[define(T)] _type: ElemType,
 ) {
-    let row = operands.heads * operands.width;
-    let column = ABSOLUTE_POS % row;
-    if ABSOLUTE_POS / row >= pass.count {
-        terminate!();
-    }
-    let (slot, from, to) = pass.share(ABSOLUTE_POS / row);
-    let mut value = Vector::<T, N>::cast_from(0u32);
-    let mut position = from;
-    while position < to {
-        let (bits, node) = longest_run(position, to, pass.levels, pass.positions);
-        let next = if bits == 0 {
-            let other = pass.neighbors[position] as usize;
-            let sender = select(by_sender == 1, slot, other);
-            let receiver = select(by_sender == 1, other, slot);
-            operands.term(sender, receiver, pass.order[position] as usize, column, slope.get::<T>())
-        } else {
-            nodes[node * row + column]
-        };
-        let least = select_many(next.less_than(&value).or(is_nan(next)), next, value);
-        let most = select_many(next.greater_than(&value).or(is_nan(next)), next, value);
-        let extremum = select_many(is_nan(value), value, select(reduction == MIN, least, most));
-        value = select(position == from, next, select(reduction == MIN || reduction == MAX, extremum, value + next));
-        position += 1usize << bits;
-    }
-    if pass.is_last == 0 {
-        nodes[pass.first * row + ABSOLUTE_POS] = value;
-    } else {
-        if reduction == MEAN && from < to {
-            value /= Vector::cast_from(to - from);
+    for stage in 0..pass.stages() {
+        let task = pass.task(stage);
+        let mut value = Vector::<T, N>::cast_from(0u32);
+        let mut position = task.from;
+        while position < task.to {
+            let (len, node) = pass.longest_run(&task, position, task.to);
+            let next = if len == 1 {
+                let other = pass.neighbors.at(position) as usize;
+                let sender = select(by_sender == 1, task.slot, other);
+                let receiver = select(by_sender == 1, other, task.slot);
+                operands.term(sender, receiver, pass.order.at(position) as usize, task.column, slope.get::<T>())
+            } else {
+                nodes[node]
+            };
+            let least = select_many(next.less_than(&value).or(is_nan(next)), next, value);
+            let most = select_many(next.greater_than(&value).or(is_nan(next)), next, value);
+            let extremum = select_many(is_nan(value), value, select(reduction == MIN, least, most));
+            let combined = select(reduction == MIN || reduction == MAX, extremum, value + next);
+            value = select(position == task.from, next, combined);
+            position += len;
         }
-        out[ABSOLUTE_POS] = value;
+        if comptime!(pass.builds) {
+            if task.is_live {
+                nodes[task.node] = value;
+            }
+            sync_storage();
+        } else if task.is_live {
+            if reduction == MEAN && task.from < task.to {
+                value /= Vector::cast_from(task.to - task.from);
+            }
+            out[task.slot * operands.heads * operands.width + task.column] = value;
+        }
     }
 }

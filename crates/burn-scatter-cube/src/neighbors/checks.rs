@@ -3,15 +3,14 @@
 use burn_cubecl::tensor::CubeTensor;
 use cubecl::prelude::*;
 
-use crate::bits::INFINITY_BITS;
-use crate::launch::{buffer, cube_count, cube_dim, element, element_and_number, len, positions, upload};
+use crate::bits::{INFINITY_BITS, finite_magnitude};
+use crate::launch::{buffer, cube_count, cube_dim, element, len, positions, upload};
 use crate::scan::exclusive_scan;
 
 /// The position of the first NaN or infinity, or −1.
 pub fn first_non_finite(values: &CubeTensor) -> CubeTensor {
     let (first, threads) = (upload(values, &[u32::MAX]), len(values));
     if threads > 0 {
-        let is_f64 = values.dtype.size() == size_of::<f64>();
         non_finite_kernel::launch(
             &values.client,
             cube_count(values, threads),
@@ -19,32 +18,22 @@ pub fn first_non_finite(values: &CubeTensor) -> CubeTensor {
             buffer(values),
             buffer(&first),
             threads,
-            is_f64,
-            element_and_number(values),
+            element(values),
         );
     }
     first
 }
 
 #[cube(launch)]
-fn non_finite_kernel<T: Numeric, A: Numeric>(
+fn non_finite_kernel<T: Numeric>(
     values: &[T],
     first: &mut [Atomic<u32>],
     threads: usize,
-    #[comptime] is_f64: bool,
-    #[define(T, A)] _types: [ElemType; 2],
+    #[define(T)] _type: ElemType,
 ) {
     if ABSOLUTE_POS < threads {
-        let mut value = A::cast_from(values[ABSOLUTE_POS]);
-        if is_f64 {
-            // Brings every finite f64 within the range of f32, in steps that a shader can write.
-            #[unroll]
-            for _ in 0..9 {
-                value *= A::cast_from(1e-30f32);
-            }
-        }
-        // Shader compilers may assume that every float compares as finite.
-        if u32::reinterpret(f32::cast_from(value)) & 0x7fff_ffffu32 >= INFINITY_BITS {
+        let value = Vector::<T, Const<1>>::new(values[ABSOLUTE_POS]);
+        if finite_magnitude(value).extract(0usize) >= INFINITY_BITS {
             first[0].fetch_min(ABSOLUTE_POS as u32);
         }
     }

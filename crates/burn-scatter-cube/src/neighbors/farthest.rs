@@ -1,10 +1,11 @@
 //! Farthest-point sampling. A workgroup owns one piece of a cloud. Where every cloud is one piece,
 //! a launch makes many picks; otherwise it makes one, and the next compares the pieces' candidates.
 
+use burn_cubecl::kernel::into_contiguous;
 use burn_cubecl::tensor::CubeTensor;
 use cubecl::prelude::*;
 
-use super::{MAX_WIDTH, TURNS};
+use super::{MAX_WIDTH, TURNS, longest};
 use crate::launch::{UNITS, buffer, cube_count, cube_dim, element, numbers, positions, upload};
 
 /// The most points of a piece for each thread.
@@ -29,7 +30,6 @@ pub fn farthest_points(x: &CubeTensor, offsets: &[u32], starts: &[u32], picks: &
             table.extend([first, end, first_piece, end_piece, picks[cloud], picks[cloud + 1], starts[cloud]]);
         }
     }
-    let longest = |offsets: &[u32]| offsets.windows(2).map(|bounds| bounds[1] - bounds[0]).max().unwrap_or(0) as usize;
     let steps = match longest(offsets).div_ceil(UNITS) {
         points if points > run => 1,
         points => (TURNS / (points * (width + 2) + 2)).max(1),
@@ -37,27 +37,27 @@ pub fn farthest_points(x: &CubeTensor, offsets: &[u32], starts: &[u32], picks: &
 
     let pieces = table.len() / WORDS;
     let (table, gaps, total) = (upload(out, &table), numbers(x, rows), longest(picks));
-    let [mut before, mut after] = [(); 2].map(|()| (numbers(x, pieces), positions(x, pieces)));
-    for first_step in (0..total).step_by(steps) {
+    // Launches write a piece's two entries in turn, and read the other.
+    let (piece_gaps, piece_rows) = (numbers(x, 2 * pieces), positions(x, 2 * pieces));
+    let x = &into_contiguous(x.clone());
+    for (launch, first_step) in (0..total).step_by(steps).enumerate() {
         farthest_kernel::launch(
             &out.client,
             cube_count(out, pieces * UNITS),
             cube_dim(),
             buffer(x),
             buffer(&table),
-            buffer(&before.0),
-            buffer(&before.1),
-            buffer(&after.0),
-            buffer(&after.1),
+            buffer(&piece_gaps),
+            buffer(&piece_rows),
             buffer(&gaps),
             buffer(out),
             pieces,
+            launch % 2,
             width,
             first_step,
             total.min(first_step + steps),
             element(x),
         );
-        std::mem::swap(&mut before, &mut after);
     }
 }
 
@@ -101,13 +101,12 @@ impl<F: Numeric> Candidate<F> {
 fn farthest_kernel<F: Numeric>(
     x: &[F],
     table: &[u32],
-    earlier_gaps: &[F],
-    earlier_rows: &[u32],
     piece_gaps: &mut [F],
     piece_rows: &mut [u32],
     gaps: &mut [F],
     out: &mut [u32],
     pieces: usize,
+    half: usize,
     width: usize,
     first_step: usize,
     end_step: usize,
@@ -125,7 +124,7 @@ fn farthest_kernel<F: Numeric>(
     let mut best = Candidate::<F> { gap: F::from_int(-2), row: table[words + 6] };
     if first_step > 0 {
         for piece in range_stepped(first_piece + unit, table[words + 3] as usize, UNITS) {
-            best.offer(earlier_gaps[piece], earlier_rows[piece]);
+            best.offer(piece_gaps[2 * piece + 1 - half], piece_rows[2 * piece + 1 - half]);
         }
     }
     best.agree(&mut shared_gaps, &mut shared_rows);
@@ -155,7 +154,7 @@ fn farthest_kernel<F: Numeric>(
         best.agree(&mut shared_gaps, &mut shared_rows);
     }
     if CUBE_POS < pieces && unit == 0 {
-        piece_gaps[CUBE_POS] = best.gap;
-        piece_rows[CUBE_POS] = best.row;
+        piece_gaps[2 * CUBE_POS + half] = best.gap;
+        piece_rows[2 * CUBE_POS + half] = best.row;
     }
 }

@@ -1,12 +1,18 @@
-//! Exact neighbour search, by brute force through shared memory.
+//! Exact neighbour search: through a tree of boxes for large clouds of few dimensions, and otherwise by brute force.
 
+mod best;
+mod boxes;
+mod brute_force;
 mod checks;
 mod farthest;
-mod knn;
+mod morton;
+
+use burn_cubecl::kernel::into_contiguous;
+use burn_cubecl::tensor::CubeTensor;
+use burn_scatter_core::Search;
 
 pub use checks::{find_runs, first_non_finite};
 pub use farthest::farthest_points;
-pub use knn::knn;
 
 /// The most coordinates of a point: one thread sums a distance.
 pub const MAX_WIDTH: usize = 1 << 15;
@@ -14,3 +20,21 @@ pub const MAX_WIDTH: usize = 1 << 15;
 /// The turns of its loops that a thread may take in one launch. Longer work is cut into several
 /// launches, since drivers end kernels that run long, Mesa's software adapter after 65,535 turns.
 const TURNS: usize = 40_000;
+
+/// Clouds up to this size do not repay the launches that build a tree.
+const LARGEST_WITHOUT_TREE: usize = 2048;
+
+/// For each row of `x`, the closest rows in the same cloud of `y`, closest first and padded with
+/// −1. `offsets` say where the clouds of `x` and of `y` start, and where the last ends.
+pub fn knn(search: Search, points: [&CubeTensor; 2], offsets: [&[u32]; 2], out: &CubeTensor) {
+    assert!(search.width <= MAX_WIDTH, "points have at most {MAX_WIDTH} coordinates on a GPU");
+    let [x, y] = points.map(|points| if search.width == 0 { points.clone() } else { into_contiguous(points.clone()) });
+    match (1..=morton::AXES).contains(&search.width) && longest(offsets[1]) > LARGEST_WITHOUT_TREE {
+        true => boxes::knn(search, [&x, &y], offsets, out),
+        false => brute_force::knn(search, [&x, &y], offsets, out),
+    }
+}
+
+fn longest(offsets: &[u32]) -> usize {
+    offsets.windows(2).map(|bounds| bounds[1] - bounds[0]).max().unwrap_or(0) as usize
+}

@@ -1,32 +1,29 @@
 //! Reductions of sorted rows into slots: the scatter family and message passing.
 
 mod kernels;
-pub(crate) mod reducer;
-pub(crate) mod tree;
+mod reducer;
+pub(crate) mod terms;
 
+use burn::backend::DType;
 use burn_cubecl::tensor::CubeTensor;
 use burn_scatter_core::{Aux, Axis, Base, Centring, Geometry, Reduction, Spec};
 use cubecl::prelude::*;
 
 use crate::centre::Measure;
-use crate::launch::{
-    buffer, cube_count, cube_dim, element, element_and_number, factor, len, numbers, optional, positions, vector_size,
-};
-use kernels::{FinishLaunch, product_of_others, reduce_slots};
+use crate::input::{View, input};
+use crate::launch::{buffer, cube_dim, element, element_and_number, factor, number_dtype, optional, vector_size};
+use crate::tree::{Csr, PassLaunch, Tree};
+use kernels::{FinishLaunch, build_nodes, product_of_others, reduce_slots};
 use reducer::Reducer;
-use tree::{TermsLaunch, build_level, level_lens};
+use terms::TermsLaunch;
 
 /// The rows of a source, sorted by slot.
 #[derive(Clone, Copy, Debug)]
 pub struct CsrSource<'a> {
     /// The source.
     pub src: &'a CubeTensor,
-    /// The rows or edges, by slot.
-    pub order: &'a CubeTensor,
-    /// Where each slot starts in `order`, and where the last ends.
-    pub offsets: &'a CubeTensor,
-    /// The row of `src` that each entry of `order` reads.
-    pub neighbors: &'a CubeTensor,
+    /// Which of its rows each slot reads.
+    pub csr: Csr<'a>,
     /// `[edges]` or `[edges, heads]`, in the edges' unsorted order.
     pub weights: Option<&'a CubeTensor>,
     /// What is done to each element before it is reduced.
@@ -45,13 +42,6 @@ pub enum Shaping<'a> {
     Centred(Centring<&'a CubeTensor>),
 }
 
-impl<'a> CsrSource<'a> {
-    /// Every row of `src` once, as it is.
-    pub fn plain(src: &'a CubeTensor, order: &'a CubeTensor, offsets: &'a CubeTensor) -> Self {
-        Self { src, order, offsets, neighbors: order, weights: None, shaping: Shaping::None }
-    }
-}
-
 /// Reduces the rows into `out`, which holds the base if there is one, and is not empty.
 pub fn reduce(spec: Spec, rows: CsrSource, out: &CubeTensor, aux_values: Option<&CubeTensor>) {
     let is_float = out.dtype.is_float();
@@ -64,121 +54,126 @@ pub fn reduce(spec: Spec, rows: CsrSource, out: &CubeTensor, aux_values: Option<
         Reduction::Max => extremum(true),
         Reduction::Assign => Reducer::Last,
     };
-    let tree = Tree::build(rows, spec.geometry, reducer, spec.base == Base::Included);
+    let plan = Plan::new(rows, spec.geometry, reducer, spec.base == Base::Included);
     let axis = match spec.aux {
         Aux::Arg(axis) => axis,
         _ => Axis { len: 1, stride: 1 },
     };
-    let finish = FinishLaunch::new(
-        (spec.base != Base::None).into(),
-        (spec.reduction == Reduction::Mean && is_float).into(),
-        aux_values.is_some().into(),
-        axis.len,
-        axis.stride,
-    );
-    reduce_slots::launch(
-        &out.client,
-        cube_count(out, len(out) / tree.vector),
-        cube_dim(),
-        tree.vector,
-        tree.terms(),
-        buffer(&tree.nodes),
-        buffer(&tree.node_aux),
-        buffer(out),
-        optional(aux_values, out),
-        tree.level_lens.len(),
-        finish,
-        factor(out, spec.scale),
-        element_and_number(out),
-    );
+    plan.run(spec.geometry.slots, |pass, grid| {
+        let finish = FinishLaunch::new(
+            (spec.base != Base::None).into(),
+            (spec.reduction == Reduction::Mean && is_float).into(),
+            aux_values.is_some().into(),
+            axis.len,
+            axis.stride,
+        );
+        reduce_slots::launch(
+            &out.client,
+            grid,
+            cube_dim(),
+            plan.vector,
+            pass,
+            plan.terms(),
+            buffer(&plan.nodes),
+            buffer(&plan.node_aux),
+            buffer(out),
+            optional(aux_values, out),
+            finish,
+            factor(out, spec.scale),
+            element_and_number(out),
+        );
+    });
 }
 
 /// Gives each element of the source its slot's `upstream` times the other elements of the slot.
 pub fn product_gradient(geometry: Geometry, rows: CsrSource, upstream: &CubeTensor, out: &CubeTensor) {
-    let tree = Tree::build(rows, geometry, Reducer::Prod, false);
-    product_of_others::launch(
-        &out.client,
-        cube_count(out, len(out) / tree.vector),
-        cube_dim(),
-        tree.vector,
-        tree.terms(),
-        buffer(&tree.nodes),
-        buffer(&tree.node_aux),
-        buffer(upstream),
-        buffer(out),
-        tree.level_lens.len(),
-        element(out),
-    );
+    let plan = Plan::new(rows, geometry, Reducer::Prod, false);
+    plan.run(geometry.rows, |pass, grid| {
+        product_of_others::launch(
+            &out.client,
+            grid,
+            cube_dim(),
+            plan.vector,
+            pass,
+            plan.terms(),
+            buffer(&plan.nodes),
+            buffer(&plan.node_aux),
+            input(upstream, plan.vector),
+            buffer(out),
+            element(out),
+        );
+    });
 }
 
-/// The partial results of long slots; see [`tree`].
-struct Tree<'a> {
+/// What the launches of one reduction share.
+struct Plan<'a> {
     rows: CsrSource<'a>,
     geometry: Geometry,
     reducer: Reducer,
     includes_base: bool,
     heads: usize,
     vector: usize,
-    level_lens: Vec<usize>,
+    tree: Tree,
+    src_and_tables: [View; 3],
+    weights: View,
     nodes: CubeTensor,
     node_aux: CubeTensor,
 }
 
-impl<'a> Tree<'a> {
-    fn build(rows: CsrSource<'a>, geometry: Geometry, reducer: Reducer, includes_base: bool) -> Self {
-        let src = rows.src;
+impl<'a> Plan<'a> {
+    fn new(rows: CsrSource<'a>, geometry: Geometry, reducer: Reducer, includes_base: bool) -> Self {
+        let (src, number) = (rows.src, number_dtype(rows.src));
         let heads = rows.weights.map_or(0, |weights| weights.meta.shape()[1..].iter().product());
         let vector = vector_size(geometry.width / heads.max(1));
-        let level_lens = level_lens(len(rows.order));
-        let node_len = geometry.planes * geometry.width;
-        let elements = level_lens.iter().sum::<usize>() * node_len;
-        let (nodes, node_aux) =
-            (numbers(src, elements), positions(src, if reducer.keeps_aux() { elements } else { 0 }));
-        let tree = Self { rows, geometry, reducer, includes_base, heads, vector, level_lens, nodes, node_aux };
-
-        let mut level_start = 0;
-        for (level, level_len) in (1..).zip(&tree.level_lens) {
-            build_level::launch(
-                &src.client,
-                cube_count(src, level_len * node_len / vector),
-                cube_dim(),
-                vector,
-                tree.terms(),
-                buffer(&tree.nodes),
-                buffer(&tree.node_aux),
-                level,
-                level_start,
-                element_and_number(src),
-            );
-            level_start += level_len;
+        let tree = Tree::new(rows.csr, geometry.planes * geometry.width / vector, vector * number.size());
+        let [first, second] = match rows.shaping {
+            Shaping::None => [None, None],
+            Shaping::Gated(tables) => tables.map(Some),
+            Shaping::Centred(centring) => [Some(centring.centres), centring.shifts],
+        };
+        Self {
+            src_and_tables: View::group([Some(src), first, second], src, vector, 1),
+            weights: View::optional(rows.weights, src, 1),
+            nodes: tree.scratch(vector, number),
+            node_aux: tree.scratch(if reducer.keeps_aux() { vector } else { 0 }, DType::I32),
+            rows,
+            geometry,
+            reducer,
+            includes_base,
+            heads,
+            vector,
+            tree,
         }
-        tree
+    }
+
+    /// Builds the tree, and then calls `finish`, whose grid has `count` threads for each column.
+    fn run(&self, count: usize, finish: impl Fn(PassLaunch, CubeCount)) {
+        let src = self.rows.src;
+        self.tree.run(count, |pass, grid, builds| {
+            if !builds {
+                return finish(pass, grid);
+            }
+            let ([nodes, node_aux], types) = ([&self.nodes, &self.node_aux].map(buffer), element_and_number(src));
+            build_nodes::launch(&src.client, grid, cube_dim(), self.vector, pass, self.terms(), nodes, node_aux, types);
+        });
     }
 
     fn terms<T: Numeric, N: Size>(&self) -> TermsLaunch<T, N> {
-        let CsrSource { src, order, offsets, neighbors, weights, shaping } = self.rows;
-        let (tables, measure) = match shaping {
-            Shaping::None => ([None, None], None),
-            Shaping::Gated(tables) => (tables.map(Some), None),
-            Shaping::Centred(centring) => ([Some(centring.centres), centring.shifts], Some(Measure::of(centring))),
+        let [src, first_table, second_table] = self.src_and_tables.each_ref().map(View::input);
+        let measure = match self.rows.shaping {
+            Shaping::Centred(centring) => Some(Measure::of(centring)),
+            _ => None,
         };
         TermsLaunch::new(
-            buffer(src),
-            buffer(neighbors),
-            buffer(order),
-            buffer(offsets),
-            optional(weights, src),
-            optional(tables[0], src),
-            optional(tables[1], src),
-            self.geometry.planes,
+            src,
+            first_table,
+            second_table,
+            self.weights.input(),
             self.geometry.rows,
-            self.geometry.slots,
             self.geometry.width / self.vector,
-            len(order),
-            self.level_lens.iter().sum(),
             self.heads,
             self.includes_base.into(),
-            matches!(shaping, Shaping::Gated(_)),
+            matches!(self.rows.shaping, Shaping::Gated(_)),
             measure,
             self.reducer,
         )

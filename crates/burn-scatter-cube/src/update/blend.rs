@@ -6,6 +6,7 @@ use cubecl::prelude::*;
 
 use super::{Targets, targets};
 use crate::bits::is_nan;
+use crate::input::{Input, optional_input};
 use crate::launch::{self, buffer, cube_count, cube_dim, element, element_and_number, optional};
 
 /// Blends `update` into `state`: all of it, or the touched rows. The one element of `factor`
@@ -34,7 +35,7 @@ pub fn accumulate(
         vector,
         targets,
         buffer(state),
-        optional(update, state),
+        optional_input(update, state, vector),
         optional(factor, state),
         old.0,
         old.1,
@@ -54,7 +55,7 @@ fn weight<F: Numeric, A: Numeric, N: Size>(base: A, slope: i32, factor: &[F]) ->
 fn kernel<T: Numeric, U: Numeric, F: Numeric, A: Numeric, N: Size>(
     targets: &Targets,
     state: &mut [Vector<T, N>],
-    update: &[Vector<U, N>],
+    update: &Input<Vector<U, N>>,
     factor: &[F],
     old: InputScalar,
     old_slope: i32,
@@ -69,7 +70,7 @@ fn kernel<T: Numeric, U: Numeric, F: Numeric, A: Numeric, N: Size>(
         let b = weight::<F, A, N>(new.get::<A>(), new_slope, factor);
         let zero = Vector::<A, N>::cast_from(0u32);
         let kept = a * Vector::<A, N>::cast_from(state[at]);
-        let x = Vector::<A, N>::cast_from(update[ABSOLUTE_POS]);
+        let x = Vector::<A, N>::cast_from(update.at(ABSOLUTE_POS));
         #[comptime]
         let value = match form {
             Form::Sum => kept + b * x,

@@ -5,6 +5,7 @@ use burn_scatter_core::{Descent, Moments, Touched};
 use cubecl::prelude::*;
 
 use super::{Targets, targets};
+use crate::input::{Input, input};
 use crate::launch::{buffer, cube_count, cube_dim, element, element_and_number, factor, optional};
 
 /// The fields of [`Descent`], which has the formulas.
@@ -42,7 +43,7 @@ pub fn descend(
         vector,
         targets,
         buffer(parameter),
-        buffer(gradient),
+        input(gradient, vector),
         buffer(moments.second),
         optional(moments.first, parameter),
         optional(moments.peak, parameter),
@@ -57,7 +58,7 @@ pub fn descend(
 fn kernel<T: Float, U: Float, A: Float, N: Size>(
     targets: &Targets,
     parameter: &mut [Vector<T, N>],
-    gradient: &[Vector<U, N>],
+    gradient: &Input<Vector<U, N>>,
     second: &mut [Vector<A, N>],
     first: &mut [Vector<A, N>],
     peak: &mut [Vector<A, N>],
@@ -70,7 +71,7 @@ fn kernel<T: Float, U: Float, A: Float, N: Size>(
     if is_live {
         let zero = Vector::<A, N>::cast_from(0u32);
         let p = Vector::<A, N>::cast_from(parameter[at]);
-        let mut g = Vector::<A, N>::cast_from(gradient[ABSOLUTE_POS]);
+        let mut g = Vector::<A, N>::cast_from(gradient.at(ABSOLUTE_POS));
         if by.penalty.get::<A>() != A::from_int(0) {
             g += Vector::new(by.penalty.get::<A>()) * p;
         }

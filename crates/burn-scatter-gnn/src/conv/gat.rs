@@ -5,8 +5,8 @@ use burn::module::{Initializer, Module, Param};
 use burn::nn::{Dropout, DropoutConfig};
 use burn::tensor::{Device, Tensor, TensorData};
 use burn_scatter::dense::{Epilogue, linear};
-use burn_scatter::internal::add_linear;
-use burn_scatter::{Reduce, Result};
+use burn_scatter::internal::{add_linear, gat, is_gpu};
+use burn_scatter::{Edges, Reduce, Result};
 
 use super::heads::{check_heads, join_heads, probability, split_heads};
 use super::parameters::matrix;
@@ -124,7 +124,7 @@ impl GatConv {
     /// the graph and the layer are not on one device.
     #[track_caller]
     pub fn forward(&self, features: impl Into<Features>, graph: &GatGraph) -> Tensor<2> {
-        self.forward_with_attention(features, graph).0
+        or_panic(self.output(features.into(), graph))
     }
 
     /// [`forward`](Self::forward), and the attention before dropout: `[edges, heads]`, in the order
@@ -187,15 +187,29 @@ impl GatConv {
         or_panic(self.try_forward(operation, senders.into(), Some(receivers.into()), graph, Some(edge_features)))
     }
 
-    fn try_forward(
+    /// On a GPU, one primitive that keeps no attention takes far fewer launches.
+    fn output(&self, features: Features, graph: &GatGraph) -> Result<Tensor<2>> {
+        let (operation, edges) = ("GatConv::forward", graph.edges());
+        if !is_gpu(&edges.device()) || edges.is_empty() || self.edge_weight.is_some() {
+            return Ok(self.try_forward(operation, features, None, graph, None)?.0);
+        }
+        let heads = self.sender_attention.dims()[0];
+        let [sent, received] = self.project(operation, features, None, edges)?.map(|rows| split_heads(rows, heads));
+        // Burn fuses only operations that share a tensor, and two views of one do not.
+        let rows = [sent.clone(), if self.receiver_weight.is_some() { received } else { sent }];
+        let vectors = [self.sender_attention.val(), self.receiver_attention.val()];
+        self.join(gat(edges, rows, vectors, self.negative_slope, probability(&self.dropout))?)
+    }
+
+    /// The senders' and the receivers' rows of `h`.
+    fn project(
         &self,
         operation: &'static str,
         senders: Features,
         receivers: Option<Features>,
-        graph: &GatGraph,
-        edge_features: Option<Tensor<2>>,
-    ) -> Result<(Tensor<2>, Tensor<2>)> {
-        let (argument, edges) = (|name| Argument { operation, name }, graph.edges());
+        edges: &Edges,
+    ) -> Result<[Tensor<2>; 2]> {
+        let argument = |name| Argument { operation, name };
         argument("graph").check_device(&edges.device(), &self.weight.val().device(), "the layer")?;
         let (num_senders, num_receivers) = (edges.senders().num_slots(), edges.receivers().num_slots());
         let names = if receivers.is_some() { ["senders", "receivers"] } else { ["features"; 2] };
@@ -208,7 +222,23 @@ impl GatConv {
             let weight = self.receiver_weight.as_ref().unwrap_or(&self.weight).val();
             receivers.unwrap_or(senders).project(argument(names[1]), num_receivers, weight)?
         };
+        Ok([sent, received])
+    }
 
+    fn join(&self, by_head: Tensor<3>) -> Result<Tensor<2>> {
+        add_linear(join_heads(by_head, self.concat), None, self.bias.as_ref().map(Param::val))
+    }
+
+    fn try_forward(
+        &self,
+        operation: &'static str,
+        senders: Features,
+        receivers: Option<Features>,
+        graph: &GatGraph,
+        edge_features: Option<Tensor<2>>,
+    ) -> Result<(Tensor<2>, Tensor<2>)> {
+        let (argument, edges) = (|name| Argument { operation, name }, graph.edges());
+        let [sent, received] = self.project(operation, senders, receivers, edges)?;
         let mut scores = edges.senders().select(scores_by_head(sent.clone(), self.sender_attention.val())?, 0)?
             + edges.receivers().select(scores_by_head(received, self.receiver_attention.val())?, 0)?;
         let mapped =
@@ -223,7 +253,7 @@ impl GatConv {
 
         let by_head =
             edges.propagate_weighted(split_heads(sent, self.sender_attention.dims()[0]), kept, Reduce::Sum)?;
-        Ok((add_linear(join_heads(by_head, self.concat), None, self.bias.as_ref().map(Param::val))?, attention))
+        Ok((self.join(by_head)?, attention))
     }
 }
 

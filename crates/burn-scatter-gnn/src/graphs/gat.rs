@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use burn::tensor::{Device, Tensor};
+use burn_scatter::internal::with_self_loops;
 use burn_scatter::{Edges, Reduce, Result};
 
 use super::edits::{Edit, read_one_node_set};
@@ -22,15 +23,21 @@ pub struct GatGraph {
 
 impl GatGraph {
     /// Lets each node attend to itself too: the given edges without their self-loops, and then one
-    /// loop for each node. This reads the edges back from the device. As in PyTorch Geometric, a loop's
-    /// features are the mean of those of the other edges that reach its node.
+    /// loop for each node. As in PyTorch Geometric, a loop's features are the mean of those of the other edges that
+    /// reach its node.
+    ///
+    /// On a GPU it reads nothing back, unless the edges come from a neighbour search. Edge features read them once.
     ///
     /// # Errors
     ///
     /// Edges between sets of different sizes, or a size past the device's limits.
     pub fn new(edges: &Edges) -> Result<Self> {
-        let looped = Edit::with_self_loops(&read_one_node_set(OPERATION, edges)?, edges.senders().num_slots());
-        Ok(Self { given: Some(edges.clone()), ..Self::as_given(&looped.edges(edges)?) })
+        let looped = match with_self_loops(OPERATION, edges)? {
+            Some(looped) => looped,
+            None => Edit::with_self_loops(&read_one_node_set(OPERATION, edges)?, edges.senders().num_slots())
+                .edges(edges)?,
+        };
+        Ok(Self { given: Some(edges.clone()), ..Self::as_given(&looped) })
     }
 
     /// Exactly these edges, which may be bipartite. A node that none reaches gets only the bias.

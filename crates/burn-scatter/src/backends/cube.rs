@@ -1,13 +1,13 @@
 //! Runs the primitives with the CubeCL kernels.
 
 use burn::backend::TensorMetadata;
-use burn_cubecl::kernel::{cast, into_contiguous};
+use burn_cubecl::kernel::cast;
 use burn_cubecl::tensor::CubeTensor;
 use burn_cubecl::{CubeBackend, CubeDevice};
 use burn_scatter_cube::{self as cube, CsrSource, Shaping};
 
 use super::describe::*;
-use super::{cube_edges, on_one_type};
+use super::{cube_overrides, on_one_type};
 use crate::Reduce;
 use crate::arguments::Values;
 use crate::primitives::compact::Compacted;
@@ -20,24 +20,26 @@ type Tensors = All<CubeTensor>;
 
 impl Kernels for CubeBackend {
     fn overrides(op: &Composite<Shapes>) -> bool {
-        cube_edges::has_kernel(op)
+        cube_overrides::has_kernel(op)
     }
 
     fn launch(op: Op<Self>, outputs: &[Meta]) -> Vec<Values<Self>> {
-        let row_major = &mut |tensor, _| if is_empty(&tensor) { tensor } else { into_contiguous(tensor) };
-        on_one_type(op, outputs, |op| match op.map::<Tensors>(row_major) {
+        on_one_type(op, outputs, |op| match op {
             Op::Basic(op) => launch(op, outputs),
-            Op::Composite(op) => cube_edges::launch(op, outputs),
+            Op::Composite(op) => cube_overrides::launch(op, outputs),
         })
     }
 }
 
 /// The adapter's or the kernels' limit, in words, that a tensor of this size would pass.
-pub fn passed_limit(device: &CubeDevice, elements: usize, bytes: usize) -> Option<String> {
+pub fn passed_limit(device: &CubeDevice, elements: usize, bytes: usize, is_packed: bool) -> Option<String> {
     let client = device.client();
     let (buffer, bindings) = (client.properties().memory.max_page_size, client.properties().hardware.max_bindings);
+    let share = buffer / cube::MAX_PACKED as u64;
     if bytes as u64 > buffer {
         Some(format!("{buffer} bytes in one buffer on this adapter, with {bytes} bytes"))
+    } else if is_packed && cube::packs(&client) && bytes as u64 > share {
+        Some(format!("{share} bytes on this adapter, which binds so few buffers that inputs share one, with {bytes}"))
     } else if elements > cube::MAX_ELEMENTS {
         Some(format!("{} elements in one tensor on a GPU", cube::MAX_ELEMENTS))
     } else if bindings < cube::MAX_BINDINGS {
@@ -67,12 +69,20 @@ fn fill(
     tensors
 }
 
-fn in_order<'a>(src: &'a CubeTensor, sorted: &'a Sorted<Tensors>) -> CsrSource<'a> {
-    CsrSource::plain(src, &sorted.order, &sorted.offsets)
+pub fn in_order(sorted: &Sorted<Tensors>) -> cube::Csr<'_> {
+    cube::Csr { order: &sorted.order, offsets: &sorted.offsets, neighbors: &sorted.order }
 }
 
-fn along<'a>(src: &'a CubeTensor, edges: &'a Csr<Tensors>, weights: Option<&'a CubeTensor>) -> CsrSource<'a> {
-    CsrSource { neighbors: &edges.neighbors, weights, ..in_order(src, &edges.sorted) }
+pub fn along(edges: &Csr<Tensors>) -> cube::Csr<'_> {
+    cube::Csr { neighbors: &edges.neighbors, ..in_order(&edges.sorted) }
+}
+
+fn rows<'a>(src: &'a CubeTensor, sorted: &'a Sorted<Tensors>) -> CsrSource<'a> {
+    CsrSource { src, csr: in_order(sorted), weights: None, shaping: Shaping::None }
+}
+
+fn messages<'a>(src: &'a CubeTensor, edges: &'a Csr<Tensors>, weights: Option<&'a CubeTensor>) -> CsrSource<'a> {
+    CsrSource { src, csr: along(edges), weights, shaping: Shaping::None }
 }
 
 fn sort(slots: &CubeTensor, count: usize) -> Sorted<Tensors> {
@@ -93,16 +103,16 @@ fn launch(op: Basic<Tensors>, outputs: &[Meta]) -> Vec<CubeTensor> {
             let spec = kernel_spec(scatter, aux, base.is_some(), &src.shape(), shape);
             fill(&src, base, outputs, |out, aux| {
                 let sorted = groups.sorted.unwrap_or_else(|| sort(&groups.slots, spec.geometry.slots));
-                cube::reduce(spec, in_order(&src, &sorted), out, aux)
+                cube::reduce(spec, rows(&src, &sorted), out, aux)
             })
         }
         Basic::Propagate(Propagate { reduce, aux, x, incoming, weight }) => {
             let spec = message_spec(reduce, aux, &x.shape(), shape);
-            fill(&x, None, outputs, |out, aux| cube::reduce(spec, along(&x, &incoming, weight.as_ref()), out, aux))
+            fill(&x, None, outputs, |out, aux| cube::reduce(spec, messages(&x, &incoming, weight.as_ref()), out, aux))
         }
         Basic::ExtremumGradient(ExtremumGradient { x, extrema, shares, outgoing, weight }) => {
             let source =
-                CsrSource { shaping: Shaping::Gated([&x, &extrema]), ..along(&shares, &outgoing, weight.as_ref()) };
+                CsrSource { shaping: Shaping::Gated([&x, &extrema]), ..messages(&shares, &outgoing, weight.as_ref()) };
             fresh(&x, &|out| {
                 cube::reduce(message_spec(Reduce::Sum, Aux::None, &shares.shape(), shape), source, out, None)
             })
@@ -114,7 +124,7 @@ fn launch(op: Basic<Tensors>, outputs: &[Meta]) -> Vec<CubeTensor> {
         Basic::Share(Share { gradient, counts }) => fresh(&gradient, &|out| cube::share(&gradient, &counts, out)),
         Basic::ProductGradient(ProductGradient { span, src, upstream, sorted }) => {
             let geometry = span.geometry(shape, &upstream.shape());
-            fresh(&src, &|out| cube::product_gradient(geometry, in_order(&src, &sorted), &upstream, out))
+            fresh(&src, &|out| cube::product_gradient(geometry, rows(&src, &sorted), &upstream, out))
         }
         Basic::EdgeDot(EdgeDot { per_head, x, y, senders, receivers, won }) => {
             let (heads, gate) = (dot_shape(&x.shape(), per_head), won.as_ref().map(|won| [&won.weight, &won.extrema]));
@@ -156,7 +166,7 @@ fn launch(op: Basic<Tensors>, outputs: &[Meta]) -> Vec<CubeTensor> {
             let spec = kernel_spec(scatter, aux, false, &src.shape(), shape);
             let shaping = Shaping::Centred(kernel_centring(curve, &centres, |x| x));
             fill(&src, None, outputs, |out, aux| {
-                cube::reduce(spec, CsrSource { shaping, ..in_order(&src, &sorted) }, out, aux)
+                cube::reduce(spec, CsrSource { shaping, ..rows(&src, &sorted) }, out, aux)
             })
         }
         Basic::Compact(Compact { count, slots }) => {

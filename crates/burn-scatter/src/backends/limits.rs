@@ -5,8 +5,10 @@ use burn::tensor::Device;
 /// Smaller requests are not worth asking the allocator about.
 const PROBED_BYTES: usize = 1 << 30;
 
-/// The limit, in words, that a tensor of this shape would pass.
-pub fn passed_limit(device: &Device, shape: &[usize], element_bytes: usize) -> Option<String> {
+/// The limit, in words, that a tensor of this shape would pass. It `is_packed` if a GPU kernel may need it in one
+/// buffer with other inputs.
+#[cfg_attr(not(feature = "_cube"), allow(unused_variables))]
+pub fn passed_limit(device: &Device, shape: &[usize], element_bytes: usize, is_packed: bool) -> Option<String> {
     // Strides are computed for empty tensors too, so their other dims must not overflow either.
     let span = shape.iter().try_fold(element_bytes, |bytes, &len| bytes.checked_mul(len.max(1)));
     let bytes = match span.filter(|&bytes| isize::try_from(bytes).is_ok()) {
@@ -16,7 +18,9 @@ pub fn passed_limit(device: &Device, shape: &[usize], element_bytes: usize) -> O
     };
     match device.as_dispatch() {
         #[cfg(feature = "_cube")]
-        burn::backend::DispatchDevice::Cube(device) => super::cube::passed_limit(device, bytes / element_bytes, bytes),
+        burn::backend::DispatchDevice::Cube(device) => {
+            super::cube::passed_limit(device, bytes / element_bytes, bytes, is_packed)
+        }
         // Only the server knows its memory.
         #[cfg(feature = "remote")]
         burn::backend::DispatchDevice::Remote(_) => None,

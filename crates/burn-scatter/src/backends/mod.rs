@@ -4,7 +4,7 @@ mod buffer;
 #[cfg(feature = "_cube")]
 mod cube;
 #[cfg(feature = "_cube")]
-mod cube_edges;
+mod cube_overrides;
 pub mod describe;
 pub mod dispatch;
 mod flex;

@@ -77,6 +77,15 @@ impl Site {
     }
 }
 
+/// Whether the device is one on which launches and read-backs are what small work costs.
+pub fn is_gpu(device: &Device) -> bool {
+    match device.clone().without_autodiff().as_dispatch() {
+        #[cfg(feature = "_cube")]
+        DispatchDevice::Cube(_) => !FORCED.get(),
+        _ => false,
+    }
+}
+
 fn has_kernels(device: &DispatchDevice) -> bool {
     match device {
         DispatchDevice::Flex(_) => true,

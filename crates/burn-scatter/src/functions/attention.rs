@@ -7,7 +7,7 @@ use burn_scatter_core::{self as core, DROPOUT_KEY_PARTS, Score};
 use super::call::{Call, reshaped};
 use super::dropout::check_probability;
 use super::messages::check_finite;
-use crate::primitives::{self, Linear};
+use crate::primitives::{self, Gat, Linear};
 use crate::{Edges, Result};
 
 /// The scores of [`Edges::attend`], and its options.
@@ -120,11 +120,38 @@ impl Edges {
         let edge_map = edge.map(|edge| edge.admit(&mut call, self.len(), &mut attention)).transpose()?.flatten();
         call.check_wide_output_fits(&[receivers, heads, value_width.max(attention.widths[2])])?;
         call.check_fits(&"the set of weights", &[self.len(), heads], attention.query.dtype().size())?;
-        let key = (dropout > 0.0 && call.has_autodiff())
-            .then(|| call.site.enter(call.random_parts(DROPOUT_KEY_PARTS)).into_dispatch());
-        let graph = self.lists(call.has_autodiff(), true).into();
+        let (key, graph) = (dropout_key(&call, dropout), self.lists(call.has_autodiff(), true).into());
         Ok(call.narrowed(primitives::Attention::<Dispatch> { attention, edge_map, key, graph }.run()))
     }
+}
+
+/// [`Attention::gat`] of the first `rows`, with keys from them and queries from the second: each head's dot product
+/// with one of the `vectors`. No tensor may be empty.
+pub fn gat(
+    edges: &Edges,
+    rows: [Tensor<3>; 2],
+    vectors: [Tensor<2>; 2],
+    slope: f64,
+    dropout: f64,
+) -> Result<Tensor<3>> {
+    let (mut call, [sent, received]) = (edges.senders().call("GatConv::forward"), rows);
+    let [_, heads, width] = sent.dims();
+    check_finite(&call, "negative_slope", slope)?;
+    check_probability(&call, "dropout", dropout)?;
+    let sent = call.rows("features", sent, [edges.senders().num_slots(), heads, width], "sender")?;
+    let received = call.rows("features", received, [edges.receivers().num_slots(), heads, width], "receiver")?;
+    let [sender_vector, receiver_vector] =
+        vectors.map(|vector| call.rows("attention", vector.unsqueeze(), [1, heads, width], "head"));
+    let (sender_vector, receiver_vector) = (sender_vector?, receiver_vector?);
+    call.check_fits(&"the set of weights", &[edges.len(), heads], sent.dtype().size())?;
+    let (key, graph) = (dropout_key(&call, dropout), edges.lists(call.has_autodiff(), true).into());
+    Ok(call
+        .narrowed(Gat::<Dispatch> { slope, dropout, sent, received, sender_vector, receiver_vector, key, graph }.run()))
+}
+
+fn dropout_key(call: &Call, dropout: f64) -> Option<DispatchTensor> {
+    (dropout > 0.0 && call.has_autodiff())
+        .then(|| call.site.enter(call.random_parts(DROPOUT_KEY_PARTS)).into_dispatch())
 }
 
 impl EdgeRows {

@@ -25,6 +25,7 @@ pub struct Call {
     /// That of the values admitted so far.
     dtype: Option<DType>,
     strategy: Option<GradientCheckpointingStrategy>,
+    packs_values: bool,
 }
 
 impl Call {
@@ -33,7 +34,12 @@ impl Call {
     }
 
     pub fn at(operation: &'static str, site: Site) -> Self {
-        Self { operation, site, dtype: None, strategy: None }
+        Self { operation, site, dtype: None, strategy: None, packs_values: false }
+    }
+
+    /// For a call whose GPU kernels read several tensors of values beside a sorted index.
+    pub fn packing(self) -> Self {
+        Self { packs_values: true, ..self }
     }
 
     /// Admits values, which must all have one dtype.
@@ -206,7 +212,11 @@ impl Call {
     }
 
     pub fn check_fits(&self, subject: &dyn Display, shape: &[usize], element_bytes: usize) -> Result<()> {
-        match passed_limit(&self.site.worker, shape, element_bytes) {
+        self.check_limit(subject, shape, element_bytes, self.packs_values)
+    }
+
+    fn check_limit(&self, subject: &dyn Display, shape: &[usize], element_bytes: usize, is_packed: bool) -> Result<()> {
+        match passed_limit(&self.site.worker, shape, element_bytes, is_packed) {
             None => Ok(()),
             Some(limit) => Err(self.limit_error(subject, shape, limit)),
         }
@@ -218,7 +228,7 @@ impl Call {
         let Some(count) = count.filter(|&count| count <= MAX_POSITIONS) else {
             return Err(self.limit_error(subject, shape, format!("{MAX_POSITIONS} positions")));
         };
-        self.check_fits(subject, &[count + 1], DType::I32.size())?;
+        self.check_limit(subject, &[count + 1], DType::I32.size(), true)?;
         Ok(count)
     }
 

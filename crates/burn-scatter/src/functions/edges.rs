@@ -7,7 +7,9 @@ use burn::tensor::{Device, Int, Tensor};
 
 use super::call::{Call, resized};
 use super::concat::concat;
+use super::loops;
 use super::segments::{Segments, Sorted, upload};
+use crate::backends::portable::is_gpu;
 use crate::ops::{EdgeLists, Grouping, ScatterOps, Values};
 use crate::{Error, Reduce, Result};
 
@@ -33,6 +35,8 @@ use crate::{Error, Reduce, Result};
 pub struct Edges {
     senders: End,
     receivers: End,
+    /// The number of self-loops, where [`loops`] needs it and it is known.
+    pub(super) loops: Option<usize>,
 }
 
 /// The edges in CSR form, by one of their ends.
@@ -95,12 +99,18 @@ impl Edges {
             let (value, range) = (senders[position].into(), 0..num_senders as i64);
             return Err(Error::Index { operation: OPERATION, argument: "senders", value, position, range });
         }
+        let loops = (is_gpu(device) && num_senders == receivers.num_slots()).then(|| {
+            let own = |(bounds, node): (&[usize], u32)| {
+                senders[bounds[0]..bounds[1]].iter().filter(|&&sender| sender == node).count()
+            };
+            offsets.windows(2).zip(0..).map(own).sum()
+        });
         let (order, starts) = burn_scatter_cpu::sort(senders, num_senders);
         let [slots, order, offsets] =
             [senders, &order, &starts].map(|list| upload(list.iter().map(|&at| at as usize), &call.site));
         let senders =
             Segments::from_parts(call.site.clone(), slots.clone(), num_senders, Some(Sorted { order, offsets }));
-        let mut edges = Self::from_ends(senders, receivers);
+        let mut edges = Self::from_ends(senders, receivers).with_loops(loops);
         edges.receivers.neighbors = Arc::new(slots.into());
         Ok(edges)
     }
@@ -115,8 +125,9 @@ impl Edges {
     /// No parts, or parts on different devices.
     pub fn concat<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Result<Self> {
         const OPERATION: &str = "Edges::concat";
+        let parts = Vec::from_iter(parts);
         let (senders, receivers): (Vec<_>, Vec<_>) =
-            parts.into_iter().map(|part| (part.senders(), part.receivers())).unzip();
+            parts.iter().map(|part| (part.senders(), part.receivers())).unzip();
         let call = senders.first().map(|first| first.call(OPERATION)).ok_or_else(|| Error::Value {
             operation: OPERATION,
             argument: "parts",
@@ -124,7 +135,8 @@ impl Edges {
             expected: "at least one part".into(),
         })?;
         senders.iter().try_for_each(|part| call.check_device("parts", &part.device()))?;
-        Ok(Self::from_ends(concat(&call, &senders)?, concat(&call, &receivers)?))
+        let loops = parts.iter().map(|part| part.loops).sum();
+        Ok(Self::from_ends(concat(&call, &senders)?, concat(&call, &receivers)?).with_loops(loops))
     }
 
     /// The number of edges.
@@ -164,7 +176,9 @@ impl Edges {
     /// A size past that device's limits.
     pub fn to_device(&self, device: &Device) -> Result<Self> {
         let call = Call::new("Edges::to_device", device)?;
-        Ok(Self::from_ends(self.senders().moved(&call)?, self.receivers().moved(&call)?))
+        let edges = Self::from_ends(self.senders().moved(&call)?, self.receivers().moved(&call)?);
+        let loops = self.loops.map_or_else(|| loops::count(&call, &edges), |loops| Ok(Some(loops)))?;
+        Ok(edges.with_loops(loops))
     }
 
     /// `out[r] = reduce(x[senders[e]])` over the edges that reach `r`, or 0 if there are none.
@@ -274,13 +288,18 @@ impl Edges {
             Segments::checked(&call, "senders", senders, num_senders)?,
             Segments::checked(&call, "receivers", receivers, num_receivers)?,
         );
+        let loops = loops::count(&call, &edges)?;
         edges.receivers.sorted(&edges.senders);
-        Ok(edges)
+        Ok(edges.with_loops(loops))
     }
 
     pub(super) fn from_ends(senders: Segments, receivers: Segments) -> Self {
         let end = |segments| End { segments, neighbors: Arc::default() };
-        Self { senders: end(senders), receivers: end(receivers) }
+        Self { senders: end(senders), receivers: end(receivers), loops: None }
+    }
+
+    pub(super) fn with_loops(self, loops: Option<usize>) -> Self {
+        Self { loops, ..self }
     }
 }
 

@@ -67,7 +67,7 @@ pub fn sparse_cross_entropy(logits: Tensor<2>, labels: Tensor<1, Int>) -> Result
 
 /// Starts a call, and normalises the labels.
 fn admit(operation: &'static str, x: &Tensor<2>, labels: Tensor<1, Int>) -> Result<(Call, DispatchTensor)> {
-    let call = Call::new(operation, &x.device())?;
+    let call = Call::new(operation, &x.device())?.packing();
     let [rows, classes] = x.dims();
     call.check_shape("labels", &labels.dims(), &[rows], "with one label for each row")?;
     call.check_positions(&"the set of classes", &[classes])?;

@@ -1,7 +1,7 @@
 //! The public API. It checks arguments once and dispatches; it computes nothing.
 
 mod accumulate;
-mod attention;
+pub(crate) mod attention;
 pub(crate) mod call;
 mod concat;
 pub mod dense;
@@ -10,6 +10,7 @@ mod edges;
 mod factor;
 mod index;
 mod labels;
+pub(crate) mod loops;
 pub(crate) mod messages;
 mod neighbors;
 mod relations;

@@ -271,7 +271,7 @@ impl Segments {
     }
 
     pub(super) fn call(&self, operation: &'static str) -> Call {
-        Call::at(operation, self.0.site.clone())
+        Call::at(operation, self.0.site.clone()).packing()
     }
 
     pub(super) fn site(&self) -> &Site {

@@ -148,7 +148,7 @@ fn one_call<const D: usize, const I: usize>(
     size: usize,
     statistic: Statistic,
 ) -> Result<Tensor<D>> {
-    let call = Call::new(operation, &src.device())?;
+    let call = Call::new(operation, &src.device())?.packing();
     let (span, grouping) = call.group(&src.dims(), call.dim(dim, D)?, index, size)?;
     compute(call, src, grouping, span, size, statistic)
 }

@@ -1,11 +1,10 @@
-use burn_scatter_core::{Attention, Curve};
+use burn_scatter_core::Attention;
 
-use super::Graph;
 use super::attend::{Attended, drop_out, head_sums, receivers, scaled, weights};
-use super::centre::Centres;
 use super::define::prelude::*;
 use super::dense::{sum_dim, zeros};
 use super::edge_terms::Sink;
+use super::{Graph, SoftmaxGradient};
 use crate::Reduce;
 
 primitive! {
@@ -40,20 +39,20 @@ impl Steps for AttendGradient {
     fn steps<B: Execute>(op: AttendGradient<B>) -> AttendGradients<B> {
         let AttendGradient { of_edge, attention, key, upstream, graph } = op;
         let plan = attention.backward([upstream.values].into_iter().chain(upstream.shared_edge));
-        let (slots, weights) = (receivers::<B>(&attention, &graph), weights::<B>(&attention, &graph));
+        let (size, weights) = (attention.query.shape()[0], weights::<B>(&attention, &graph));
         let slopes = match weights.shape().num_elements() {
             0 => weights.clone(),
             _ => {
                 let products = drop_out::<B>(head_sums::<B>(plan.products, &graph), &attention, &key);
-                let means = slots.reduce(B::float_mul(products.clone(), weights.clone()), Reduce::Sum, None);
-                let centred = slots.centre(products, Centres::at(means), Curve::Identity, None);
-                scaled::<B>(B::float_mul(centred, weights.clone()), &attention)
+                scaled::<B>(
+                    SoftmaxGradient::of(weights.clone(), products, receivers::<B>(&attention, &graph)),
+                    &attention,
+                )
             }
         };
         let kept = drop_out::<B>(weights, &attention, &key);
         let weigh = |sink: Sink, terms, weights: &FloatTensor<B>| sink.of::<B>(terms, Some(weights.clone()), &graph);
-        let (by_receiver, by_sender) =
-            (Sink::Receivers(slots.size, Reduce::Sum), Sink::Senders(attention.key.shape()[0]));
+        let (by_receiver, by_sender) = (Sink::Receivers(size, Reduce::Sum), Sink::Senders(attention.key.shape()[0]));
         let edge = attention.edge.as_ref().filter(|_| of_edge).map(|edge| {
             if edge.shape().num_elements() * attention.heads == 0 {
                 return zeros::<B, 3>(edge.shape().dims(), edge);
@@ -66,7 +65,7 @@ impl Steps for AttendGradient {
             query: weigh(by_receiver, plan.query, &slopes),
             table: match plan.table {
                 Some(terms) => weigh(by_receiver, terms, &slopes),
-                None => zeros::<B, 3>([slots.size, attention.heads, 0], &attention.query),
+                None => zeros::<B, 3>([size, attention.heads, 0], &attention.query),
             },
             key: weigh(by_sender, plan.key, &slopes),
             value: weigh(by_sender, plan.value, &kept),

@@ -37,6 +37,7 @@ pub mod farthest_points;
 pub mod find_runs;
 pub mod first_bad_index;
 pub mod first_non_finite;
+pub mod gat;
 pub mod greeting;
 pub mod index_select;
 pub mod index_to_slots;
@@ -57,6 +58,7 @@ pub mod select_from_rows;
 pub mod share;
 pub mod slot_statistic;
 pub mod softmax;
+pub mod softmax_gradient;
 pub mod sort;
 pub mod sparse_accumulate;
 pub mod spread;
@@ -121,6 +123,7 @@ define::list! {
         divide_by_degree::DivideByDegree,
         edge_scores::EdgeScores,
         edge_terms::EdgeTerms,
+        gat::Gat,
         greeting::Greeting,
         index_select::IndexSelect,
         linear::Linear,
@@ -131,6 +134,7 @@ define::list! {
         relational_messages::RelationalMessages,
         slot_statistic::SlotStatistic,
         softmax::Softmax,
+        softmax_gradient::SoftmaxGradient,
         sparse_accumulate::SparseAccumulate,
         squared_distances::SquaredDistances,
         weight_gradient::WeightGradient,

@@ -3,7 +3,7 @@ use burn_scatter_core::Curve;
 use super::centre::Centres;
 use super::define::prelude::*;
 use super::dense::{narrow, widen};
-use super::{Slots, Sorted};
+use super::{Slots, SoftmaxGradient, Sorted};
 use crate::Reduce;
 use crate::arguments::Span;
 
@@ -34,10 +34,8 @@ impl Primitive for Softmax {
         let src = node.parent(&op.src, false);
         let op = op.inner();
         let (slots, out) = (op.slots(), op.run());
-        let tracked = node.finish(out.clone(), move |upstream, pass| {
-            let expected = slots.reduce(B::float_mul(upstream.clone(), out.clone()), Reduce::Sum, None);
-            pass.give(src, || B::float_mul(slots.centre(upstream, Centres::at(expected), Curve::Identity, None), out))
-        });
+        let tracked = node
+            .finish(out.clone(), move |upstream, pass| pass.give(src, || SoftmaxGradient::of(out, upstream, slots)));
         narrow::<Autodiff<B, C>>(tracked, dtype)
     }
 }

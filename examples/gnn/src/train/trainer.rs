@@ -45,6 +45,12 @@ impl Trainer {
         Ok(Self { network, architecture, optimizer, device, learning_rate, dropout, steps: 0 })
     }
 
+    /// Replaces the optimizer, for tests.
+    #[doc(hidden)]
+    pub fn with_optimizer(self, optimizer: ModuleOptimizer) -> Self {
+        Self { optimizer, ..self }
+    }
+
     /// Takes one step of Adam, waits for the device, and returns the loss before the step.
     ///
     /// # Errors

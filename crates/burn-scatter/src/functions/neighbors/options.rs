@@ -131,7 +131,7 @@ impl NeighborSearch {
     }
 
     fn start(self, operation: &'static str, x: &Points) -> Result<Call> {
-        let call = Call::new(operation, &x.coordinates.device())?;
+        let call = Call::new(operation, &x.coordinates.device())?.packing();
         match self.r {
             None | Some(0.0..) => Ok(call),
             Some(r) => Err(call.value_error("r", r, "a distance of at least 0")),

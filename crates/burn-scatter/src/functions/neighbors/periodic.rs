@@ -176,9 +176,14 @@ impl PeriodicGraph {
         let x = call.rows("x", x, [senders.num_slots(), 3], "point")?;
         let cells = call.rows("cells", cells, [count, 3, 3], "cell")?;
         let (x, cells) = (Tensor::<2>::from_dispatch(x), Tensor::<3>::from_dispatch(cells));
-        let mut ways = senders.on_worker().select(x.clone(), 0)? - receivers.on_worker().select(x, 0)?;
+        let sent = senders.on_worker().select(x.clone(), 0)?;
+        // Burn would fuse a difference of no rows with a later operation on one row, and then compute neither.
+        if self.edges.is_empty() {
+            return Ok(call.narrowed(sent.into_dispatch()));
+        }
+        let mut ways = sent - receivers.on_worker().select(x, 0)?;
         let cell_of_edge = Segments::in_order(&self.cell_offsets, call.site.clone()).on_worker();
-        for axis in (0..3).filter(|_| !self.edges.is_empty()) {
+        for axis in 0..3 {
             let vectors = cell_of_edge.select(cells.clone().narrow(1, axis, 1).reshape(Shape::new([count, 3])), 0)?;
             ways = ways + vectors * self.shifts.clone().narrow(1, axis, 1).cast(FloatDType::from(cells.dtype()));
         }

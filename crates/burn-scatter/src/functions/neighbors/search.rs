@@ -93,7 +93,7 @@ pub fn radius_graph(x: impl Into<Points>, r: f64, k: usize, loops: SelfLoops) ->
 /// Those of [`nearest`], and an empty `x`.
 pub fn chamfer_loss(x: impl Into<Points>, y: impl Into<Points>) -> Result<Tensor<1>> {
     let x = x.into();
-    let mut call = Call::new("chamfer_loss", &x.coordinates.device())?;
+    let mut call = Call::new("chamfer_loss", &x.coordinates.device())?.packing();
     let (x, y) = call.cloud_pair(x, y.into(), false)?;
     call.check_not_empty("x", &x)?;
     let cloud_means = |from: &Clouds, to: &Clouds| -> Result<Tensor<2>> {

@@ -1,10 +1,13 @@
-//! The GPU kernels of terms along edges, and of attention, whose gradient takes its steps.
+//! The GPU kernels that stand in for steps: the softmax, terms along edges, and attention.
 
+use burn::backend::TensorMetadata;
 use burn_cubecl::tensor::CubeTensor;
 use burn_scatter_core::Reduction;
 use burn_scatter_cube as cube;
 
+use super::cube::{along, in_order};
 use super::describe::kernel_reduction;
+use crate::arguments::{Span, wide_dtype};
 use crate::primitives::edge_terms::Sink;
 use crate::primitives::*;
 
@@ -16,6 +19,10 @@ pub fn has_kernel(op: &Composite<Shapes>) -> bool {
         Composite::Attend(Attend { attention, graph, .. }) => {
             !attend::is_empty(attention, graph) && attention.widths[0] + attention.widths[2] <= cube::WIDEST_ATTENDED
         }
+        Composite::Softmax(Softmax { src: rows, .. })
+        | Composite::SoftmaxGradient(SoftmaxGradient { out: rows, .. }) => {
+            rows.len() > 0 && rows.dtype == wide_dtype(rows.dtype)
+        }
         _ => false,
     }
 }
@@ -23,7 +30,15 @@ pub fn has_kernel(op: &Composite<Shapes>) -> bool {
 pub fn launch(op: Composite<All<CubeTensor>>, outputs: &[Meta]) -> Vec<CubeTensor> {
     let allocate =
         |like| Vec::from_iter(outputs.iter().map(|meta| cube::allocate(like, meta.shape.clone(), meta.dtype)));
+    let softmax = |span: Span, size, src, upstream, sorted| {
+        let (outs, mut slots) = (allocate(src), src.shape());
+        slots[span.dim] = size;
+        cube::softmax(span.geometry(&src.shape(), &slots), src, upstream, in_order(sorted), &outs[0]);
+        outs
+    };
     match &op {
+        Composite::Softmax(op) => softmax(op.span, op.size, &op.src, None, &op.sorted),
+        Composite::SoftmaxGradient(op) => softmax(op.span, op.size, &op.out, Some(&op.upstream), &op.sorted),
         Composite::EdgeTerms(EdgeTerms { sink, terms, weight, graph }) => {
             let (outs, ends) = (allocate(terms.any()), [&graph.senders.nodes, &graph.receivers.nodes]);
             let (terms, weights, out) = (terms.as_ref(), weight.as_ref(), &outs[0]);
@@ -49,7 +64,5 @@ pub fn launch(op: Composite<All<CubeTensor>>, outputs: &[Meta]) -> Vec<CubeTenso
 }
 
 fn sorted(end: &End<All<CubeTensor>>) -> cube::Csr<'_> {
-    let Csr { sorted: Sorted { order, offsets }, neighbors } =
-        end.csr.as_ref().expect("the graph is sorted by this end");
-    cube::Csr { order, offsets, neighbors }
+    along(end.csr.as_ref().expect("the graph is sorted by this end"))
 }

@@ -1,14 +1,14 @@
 //! The k nearest neighbours. A thread owns one query, and its workgroup streams the points of
 //! their clouds through shared memory.
 
-use burn::backend::DType;
 use burn_cubecl::tensor::CubeTensor;
 use burn_scatter_core::Search;
 use cubecl::prelude::*;
 
-use super::{MAX_WIDTH, TURNS};
+use super::TURNS;
+use super::best::{Best, Round, capacity, round};
 use crate::index::count_below;
-use crate::launch::{UNITS, buffer, cube_count, cube_dim, element, factor, len, numbers, upload};
+use crate::launch::{UNITS, buffer, cube_count, cube_dim, element, len, numbers, upload};
 
 /// The values in a tile of shared memory.
 const TILE: usize = 1024;
@@ -16,25 +16,18 @@ const TILE: usize = 1024;
 /// The points whose distances a thread sums side by side.
 const GROUP: usize = 8;
 
-/// The most neighbours that a thread keeps. A larger `k` takes several rounds, each of which
-/// looks for those after the last that was found.
-const ROUND: usize = 32;
-
-/// For each row of `x`, the closest rows in the same cloud of `y`, closest first and padded with
-/// −1. `offsets` say where the clouds of `x` and of `y` start, and where the last ends.
 pub fn knn(search: Search, [x, y]: [&CubeTensor; 2], offsets: [&[u32]; 2], out: &CubeTensor) {
     let Search { width, k, .. } = search;
-    assert!(width <= MAX_WIDTH, "points have at most {MAX_WIDTH} coordinates on a GPU");
     let queries = len(out) / k;
     let cloud_of = |query: usize| offsets[0].partition_point(|&start| start as usize <= query) - 1;
     let reach = |first: usize| offsets[1][cloud_of((first + UNITS).min(queries) - 1) + 1] - offsets[1][cloud_of(first)];
     let longest_reach = (0..queries).step_by(UNITS).map(reach).max().unwrap_or(0) as usize;
 
-    let capacity = k.next_power_of_two().min(ROUND);
+    let capacity = capacity(search);
     let tile_width = width.clamp(1, TILE / GROUP);
     // A group takes a turn for each coordinate, some to load them, and at worst one for each
     // neighbour that one of its points pushes back.
-    let groups = (TURNS / (width + width / 16 + 8 + GROUP * (capacity + 1))).max(1);
+    let groups = (TURNS / (width + width / 16 + 8 + GROUP * (capacity + 2))).max(1);
     let tile_points = (TILE / GROUP / tile_width).min(groups) * GROUP;
     let pass_points = groups * GROUP / tile_points * tile_points;
 
@@ -44,18 +37,9 @@ pub fn knn(search: Search, [x, y]: [&CubeTensor; 2], offsets: [&[u32]; 2], out: 
         // Past the largest cloud, one pass over nothing writes the padding.
         let points = if first_column < longest_reach { longest_reach } else { 1 };
         for first_point in (0..points).step_by(pass_points) {
-            let pass = PassLaunch::new(
-                queries,
-                offsets[0].len() - 1,
-                width,
-                k,
-                first_column,
-                first_point,
-                pass_points,
-                tile_points,
-                tile_width,
-                search.skips_self.into(),
-            );
+            let groups = pass_points.min(points - first_point).div_ceil(GROUP);
+            let pass =
+                PassLaunch::new(queries, offsets[0].len() - 1, width, first_point, groups, tile_points, tile_width);
             knn_kernel::launch(
                 &out.client,
                 cube_count(out, queries),
@@ -67,38 +51,24 @@ pub fn knn(search: Search, [x, y]: [&CubeTensor; 2], offsets: [&[u32]; 2], out: 
                 buffer(&distances),
                 buffer(out),
                 pass,
-                factor(x, rounded_down(search.max_squared_distance, x.dtype)),
-                capacity,
+                round(search, x, first_column, first_point > 0),
                 element(x),
             );
         }
     }
 }
 
-/// The greatest value of the type that is at most `limit`.
-fn rounded_down(limit: f64, dtype: DType) -> f64 {
-    let nearest = limit as f32;
-    match dtype {
-        DType::F32 if f64::from(nearest) > limit => nearest.next_down().into(),
-        _ => limit,
-    }
-}
-
-/// One launch: `points` points from `first_point` on, counted from each workgroup's first cloud,
-/// for the neighbours from `first_column` on.
+/// One launch: `groups` groups of points from `first_point` on, counted from each workgroup's first cloud.
 #[derive(CubeLaunch, CubeType)]
 struct Pass {
     queries: usize,
     clouds: usize,
     width: usize,
-    k: usize,
-    first_column: usize,
     first_point: usize,
-    points: usize,
+    groups: usize,
     /// A tile holds either whole points or parts of one group.
     tile_points: usize,
     tile_width: usize,
-    skips_self: u32,
 }
 
 #[cube]
@@ -115,8 +85,7 @@ fn knn_kernel<F: Numeric>(
     distances: &mut [F],
     out: &mut [i32],
     pass: &Pass,
-    limit: InputScalar,
-    #[comptime] capacity: usize,
+    round: &Round,
     #[define(F)] _type: ElemType,
 ) {
     // Threads past the last query repeat it, since all must reach the barriers.
@@ -127,36 +96,15 @@ fn knn_kernel<F: Numeric>(
     let own_start = y_offsets[cloud] as usize;
     let own_end = y_offsets[cloud + 1] as usize;
     let start = y_offsets[count_below(x_offsets, pass.clouds, first_query + 1) - 1] as usize + pass.first_point;
-    let end = least(y_offsets[count_below(x_offsets, pass.clouds, last_query + 1)] as usize, start + pass.points);
+    let end = y_offsets[count_below(x_offsets, pass.clouds, last_query + 1)] as usize;
 
-    let row = query * pass.k + pass.first_column;
-    let wanted = least(capacity, pass.k - pass.first_column);
-    let mut best = Array::<F>::new(capacity);
-    let mut best_rows = Array::<i32>::new(capacity);
-    let mut found = 0usize;
-    let mut worst = F::from_int(0);
-    if pass.first_point > 0 {
-        for place in 0..wanted {
-            if out[row + place] >= 0 {
-                worst = distances[row + place];
-                best[place] = worst;
-                best_rows[place] = out[row + place];
-                found += 1;
-            }
-        }
-    }
-    let mut floor = F::from_int(-1);
-    let mut floor_row = 0i32;
-    if pass.first_column > 0 {
-        floor = distances[row - 1];
-        floor_row = out[row - 1];
-    }
-
+    let mut best = Best::<F>::load(round, query, &*distances, &*out);
     let mut tile = Shared::<[F]>::new_slice(TILE);
     let mut sums = Array::<F>::new(GROUP);
-    let mut first = start;
-    while first < end {
-        let in_tile = (first - start) % pass.tile_points;
+    // DirectX's older compiler refuses a barrier unless the arguments alone decide whether it is reached.
+    for group in 0..pass.groups {
+        let first = start + group * GROUP;
+        let in_tile = group * GROUP % pass.tile_points;
         #[unroll]
         for member in 0..GROUP {
             sums[member] = F::from_int(0);
@@ -187,39 +135,16 @@ fn knn_kernel<F: Numeric>(
             first_coordinate += pass.tile_width;
         }
 
-        // Points come in ascending order, so one that ties with an earlier one stays behind it.
         #[unroll]
         for member in 0..GROUP {
             let point = first + member;
-            let distance = sums[member];
-            if found < wanted || distance < worst {
-                let is_searched =
-                    point >= own_start && point < least(own_end, end) && (pass.skips_self == 0 || point != query);
-                let is_new = floor_row >= 0 && (distance > floor || (distance == floor && point as i32 > floor_row));
-                if is_searched && is_new && distance <= limit.get::<F>() {
-                    found = least(found + 1, wanted);
-                    let mut place = found - 1;
-                    while place > 0 {
-                        if best[place - 1] <= distance {
-                            break;
-                        }
-                        best[place] = best[place - 1];
-                        best_rows[place] = best_rows[place - 1];
-                        place -= 1;
-                    }
-                    best[place] = distance;
-                    best_rows[place] = point as i32;
-                    worst = best[found - 1];
-                }
+            if sums[member] <= best.bound && point >= own_start && point < own_end {
+                best.offer(sums[member], point as i32);
             }
         }
-        first += GROUP;
     }
 
     if ABSOLUTE_POS < pass.queries {
-        for place in 0..wanted {
-            distances[row + place] = best[place];
-            out[row + place] = select(place < found, best_rows[place], -1i32);
-        }
+        best.store(distances, out);
     }
 }

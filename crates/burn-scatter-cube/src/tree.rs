@@ -1,0 +1,222 @@
+//! Reduces any slot in a bounded number of steps, and in a fixed order.
+//!
+//! Level `l` of the tree has a node for every aligned run of `64^l` sorted positions. Only the nodes that lie within
+//! one slot are computed, so a long slot is shared among workgroups and a short one costs nothing. A slot is then at
+//! most 126 nodes or rows of each level and those of the top level, taken from left to right.
+//!
+//! A kernel that reduces is launched once for each [`Pass`]. A workgroup that builds makes two levels, with a barrier
+//! between them, and the last pass has a thread for each slot and column.
+
+use burn::backend::DType;
+use burn_cubecl::tensor::CubeTensor;
+use cubecl::prelude::*;
+
+use crate::index::count_below;
+use crate::input::{Input, View};
+use crate::launch::{UNITS, allocate, cube_count, len};
+
+const FANOUT_BITS: usize = 6;
+const FANOUT: usize = 1 << FANOUT_BITS;
+
+/// The neighbouring columns that a workgroup builds, so that it reads rows in whole sectors.
+const BUILT_COLUMNS: usize = UNITS / FANOUT;
+
+/// Up to this many positions need no tree.
+const LONGEST_FLAT: usize = 256;
+
+/// The most nodes of the top level.
+const LONGEST_TOP: usize = 1024;
+
+/// The most bytes of a tree's nodes. Rows that need more are reduced some columns at a time.
+const LARGEST_SCRATCH: u64 = 256 << 20;
+
+/// Rows or edges, sorted by slot.
+#[derive(Clone, Copy, Debug)]
+pub struct Csr<'a> {
+    /// The rows or edges, by slot.
+    pub order: &'a CubeTensor,
+    /// Where each slot starts in `order`, and where the last ends.
+    pub offsets: &'a CubeTensor,
+    /// The row of the source that each entry of `order` reads.
+    pub neighbors: &'a CubeTensor,
+}
+
+/// The launches of one reduction. A column is a vector, and those of all planes are numbered together.
+pub struct Tree {
+    lists: [View; 3],
+    like: CubeTensor,
+    pub slots: usize,
+    positions: usize,
+    levels: usize,
+    columns: usize,
+    /// The columns that are reduced at a time.
+    block: usize,
+}
+
+impl Tree {
+    /// A node's column takes up to `node_bytes` of one scratch buffer. The [`Pass`] must be a kernel's first argument.
+    pub fn new(Csr { order, offsets, neighbors }: Csr, columns: usize, node_bytes: usize) -> Self {
+        let (slots, positions) = (len(offsets) - 1, len(order));
+        let levels = match positions {
+            ..=LONGEST_FLAT => 0,
+            _ if positions >> (2 * FANOUT_BITS) <= LONGEST_TOP => 2,
+            _ => 4,
+        };
+        let room = LARGEST_SCRATCH.min(offsets.client.properties().memory.max_page_size) as usize;
+        let block = (room / (nodes_below(levels, positions) * node_bytes).max(1)).clamp(1, columns);
+        let lists = View::group([order, offsets, neighbors].map(Some), offsets, 1, 0);
+        Self { lists, like: offsets.clone(), slots, positions, levels, columns, block }
+    }
+
+    /// Memory for this many elements in each column of each node.
+    pub fn scratch(&self, elements: usize, dtype: DType) -> CubeTensor {
+        allocate(&self.like, [nodes_below(self.levels, self.positions) * self.block * elements], dtype)
+    }
+
+    /// Calls `launch` with each pass, its grid, and whether it builds. The last has `count` threads for each column.
+    pub fn run(&self, count: usize, mut launch: impl FnMut(PassLaunch, CubeCount, bool)) {
+        let Self { slots, positions, .. } = *self;
+        for first_column in (0..self.columns).step_by(self.block) {
+            let columns = self.block.min(self.columns - first_column);
+            for levels in (0..=self.levels).step_by(2) {
+                let builds = levels < self.levels;
+                let count =
+                    if builds { (positions >> ((levels + 1) * FANOUT_BITS)).next_multiple_of(FANOUT) } else { count };
+                let [order, offsets, neighbors] = self.lists.each_ref().map(View::input);
+                let first_node = nodes_below(levels, positions);
+                let pass = PassLaunch::new(
+                    order,
+                    offsets,
+                    neighbors,
+                    slots,
+                    positions,
+                    levels,
+                    first_node,
+                    first_column,
+                    columns,
+                    count,
+                    builds,
+                );
+                launch(pass, cube_count(&self.like, count * columns), builds);
+            }
+        }
+    }
+}
+
+fn nodes_below(levels: usize, positions: usize) -> usize {
+    (1..=levels).map(|level| positions >> (level * FANOUT_BITS)).sum()
+}
+
+#[derive(CubeLaunch, CubeType)]
+pub struct Pass {
+    pub order: Input<u32>,
+    pub offsets: Input<u32>,
+    pub neighbors: Input<u32>,
+    pub slots: usize,
+    pub positions: usize,
+    /// The levels that earlier passes built, and their nodes.
+    levels: usize,
+    first_node: usize,
+    first_column: usize,
+    columns: usize,
+    count: usize,
+    #[cube(comptime)]
+    pub builds: bool,
+}
+
+/// One column of the positions `from..to`, which lie in one slot. A thread that is not live has none.
+#[derive(CubeType)]
+pub struct Task {
+    pub is_live: bool,
+    pub slot: usize,
+    pub column: usize,
+    pub from: usize,
+    pub to: usize,
+    /// Where in the scratch a node goes.
+    pub node: usize,
+    /// The levels that may be read.
+    levels: usize,
+}
+
+#[cube]
+impl Pass {
+    /// How many tasks a thread takes. If it builds, all of the workgroup must call `sync_storage` after each.
+    pub fn stages(&self) -> usize {
+        comptime!(1 + usize::from(self.builds)).runtime()
+    }
+
+    pub fn task(&self, stage: usize) -> Task {
+        if comptime!(self.builds) { self.node_task(stage) } else { self.slot_task(self.number()) }
+    }
+
+    /// Which of the last pass's threads for its column this is.
+    pub fn number(&self) -> usize {
+        ABSOLUTE_POS / self.columns
+    }
+
+    pub fn slot_at(&self, position: usize) -> usize {
+        count_below(self.offsets.list(), self.slots, position + 1) - 1
+    }
+
+    pub fn first(&self, slot: usize) -> usize {
+        self.offsets.at(slot) as usize
+    }
+
+    pub fn slot_task(&self, slot: usize) -> Task {
+        let is_live = self.number() < self.count;
+        let slot = select(is_live, slot, 0usize);
+        let from = self.first(slot);
+        let to = select(is_live, self.first(slot + 1), from);
+        let column = self.first_column + ABSOLUTE_POS % self.columns;
+        Task { is_live, slot, column, from, to, node: 0usize, levels: self.levels }
+    }
+
+    /// Each thread builds a child in the first stage, and the first child's builds the parent in the second.
+    fn node_task(&self, stage: usize) -> Task {
+        let item = CUBE_POS * BUILT_COLUMNS + UNIT_POS as usize % BUILT_COLUMNS;
+        let child = UNIT_POS as usize / BUILT_COLUMNS;
+        let parent = item / self.columns;
+        let number = select(stage == 0, parent * FANOUT + child, parent);
+        let child_bits = (self.levels + 1) * FANOUT_BITS;
+        let bits = child_bits + stage * FANOUT_BITS;
+        let from = number << bits;
+        let end = from + (1usize << bits);
+        let mut slot = 0usize;
+        let mut is_live = (stage == 0 || child == 0) && number < self.positions >> bits;
+        if is_live {
+            slot = self.slot_at(from);
+            is_live = end <= self.first(slot + 1);
+        }
+        let node = self.first_node + stage * (self.positions >> child_bits) + number;
+        Task {
+            is_live,
+            slot,
+            column: self.first_column + item % self.columns,
+            from,
+            to: select(is_live, end, from),
+            node: node * self.columns + item % self.columns,
+            levels: self.levels + stage,
+        }
+    }
+
+    /// The length of the longest run from `position` that ends by `to` and has a node, and where that is in the
+    /// scratch. A run of 1 has none.
+    pub fn longest_run(&self, task: &Task, position: usize, to: usize) -> (usize, usize) {
+        let mut bits = 0usize;
+        let mut level_start = 0usize;
+        let mut level_end = 0usize;
+        while bits < task.levels * FANOUT_BITS && fits(position, to, bits + FANOUT_BITS) {
+            bits += FANOUT_BITS;
+            level_start = level_end;
+            level_end += self.positions >> bits;
+        }
+        (1usize << bits, (level_start + (position >> bits)) * self.columns + task.column - self.first_column)
+    }
+}
+
+/// Whether an aligned run of `2^bits` positions starts at `position` and ends by `to`.
+#[cube]
+fn fits(position: usize, to: usize, bits: usize) -> bool {
+    let len = 1usize << bits;
+    position & (len - 1) == 0 && position + len <= to
+}

@@ -1,0 +1,46 @@
+//! Gives every node one self-loop without reading from a GPU, whose queue that would stall.
+
+use burn::backend::Dispatch;
+use burn::tensor::{Int, Tensor};
+
+use super::call::Call;
+use super::segments::{Segments, upload};
+use crate::backends::portable::is_gpu;
+use crate::ops::{Grouping, ScatterOps, Values};
+use crate::{Edges, Result};
+
+/// The number of self-loops, if the edges are on a GPU and among one set of nodes. It is read back.
+pub(super) fn count(call: &Call, edges: &Edges) -> Result<Option<usize>> {
+    if !is_gpu(&call.site.worker) || edges.senders().num_slots() != edges.receivers().num_slots() {
+        return Ok(None);
+    }
+    let others = if edges.is_empty() { 0 } else { call.read_integers(loops_last(edges).1)?[1] as usize };
+    Ok(Some(edges.len() - others))
+}
+
+/// The edges that are no self-loops and then a loop for each node, if it is known how many there are of the first.
+pub fn with_self_loops(operation: &'static str, edges: &Edges) -> Result<Option<Edges>> {
+    let (call, nodes) = (edges.senders().call(operation), edges.senders().num_slots());
+    let Some(loops) = edges.loops.filter(|_| nodes > 0) else { return Ok(None) };
+    let kept = edges.len() - loops;
+    call.check_positions(&"the list of edges", &[kept + nodes])?;
+    let places = (loops > 0 && kept > 0).then(|| loops_last(edges).0.narrow(0, 0, kept));
+    let own = upload(0..nodes, &call.site);
+    let end = |given: &Segments| {
+        let others = places.iter().fold(given.slots().clone(), |ends, places| {
+            let places = Grouping::unsorted(places.clone().into_dispatch());
+            Tensor::from_dispatch(Dispatch::index_select(Values::Int(ends.into_dispatch()), places, 0).int())
+        });
+        let slots = if kept == 0 { own.clone() } else { Tensor::cat(vec![others, own.clone()], 0) };
+        Segments::from_parts(call.site.clone(), slots, nodes, None)
+    };
+    Ok(Some(Edges::from_ends(end(edges.senders()), end(edges.receivers())).with_loops(Some(nodes))))
+}
+
+/// The order and the offsets of a stable sort by whether an edge is a self-loop.
+fn loops_last(edges: &Edges) -> (Tensor<1, Int>, Tensor<1, Int>) {
+    let distances = edges.senders().slots().clone() - edges.receivers().slots().clone();
+    let is_loop = distances.abs().clamp_max(1).neg() + 1;
+    let (order, offsets) = Dispatch::sort_slots(is_loop.into_dispatch(), 2);
+    (Tensor::from_dispatch(order), Tensor::from_dispatch(offsets))
+}

@@ -1,0 +1,79 @@
+//! The limits of a GPU adapter: few bindings, small buffers, and loops that it ends in silence.
+
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use approx::assert_abs_diff_eq;
+use burn::tensor::wgpu::wgpu::Limits;
+use burn::tensor::{DType, Device, Int, Tensor};
+use burn_scatter::prelude::*;
+use burn_scatter_tests::reference::{Graph, Grid, Random};
+use burn_scatter_tests::{Target, check, gpu};
+use gnn::backend::Backend;
+
+use crate::support::{floats, ids, read, refuses};
+use crate::{Suite, tests};
+
+const BUFFER: u64 = 1 << 20;
+
+/// WebGPU's guarantees, but for a smaller buffer.
+static SMALL: LazyLock<Device> = LazyLock::new(|| {
+    gpu::limited(Limits { max_storage_buffer_binding_size: BUFFER, ..Limits::default() }).expect("there is an adapter")
+});
+
+pub fn add(suite: &mut Suite) {
+    tests!(
+        suite,
+        the_kernels_with_most_inputs_fit_eight_bindings,
+        a_tree_larger_than_a_buffer_is_built_in_parts,
+        inputs_that_cannot_share_a_buffer_are_refused,
+        a_slot_of_four_levels,
+    );
+}
+
+fn the_kernels_with_most_inputs_fit_eight_bindings(_: Target, _: &Device) -> Result<()> {
+    let graph = Graph { dtype: "f32", nodes: [50, 40], edges: 600, features: vec![2, 4], hub_percent: 50, seed: 2 };
+    let grid = Grid { dtype: "f32", clouds: vec![[9, 2_100]], width: 3, steps: 9, centre: 0.0, seed: 1 };
+    for case in [graph.propagate("max", 2), grid.knn(3, None), grid.farthest_points(3)] {
+        check(&case, &SMALL)?;
+    }
+    let attend = |device: &Device| -> Result<Vec<f64>> {
+        let [senders, receivers] = [1, 2].map(|seed| ids(&Random(seed).slots(200, 9, 0), device));
+        let (on, mut random) = (device.clone().autodiff(), Random(3));
+        let mut draw = |rows| floats(random.multiples(rows * 8, 100, 0.01), [rows, 2, 4], DType::F32, &on);
+        let (x, options) = (draw(9).require_grad(), Attention::additive(draw(1).squeeze_dim(0), 0.2));
+        let edges = Edges::new(senders, receivers, 9)?;
+        let out = edges.attend(draw(9), x.clone(), draw(9), options.with_edge_rows(draw(200)))?;
+        Ok([read(x.grad(&out.clone().backward()).unwrap()), read(out)].concat())
+    };
+    assert_abs_diff_eq!(attend(&SMALL)?[..], attend(&Device::flex())?[..], epsilon = 1e-5);
+    Ok(())
+}
+
+/// The tree's 475 nodes of 1,000 columns are nearly two buffers.
+fn a_tree_larger_than_a_buffer_is_built_in_parts(_: Target, _: &Device) -> Result<()> {
+    let sums = |device: &Device| -> Result<Vec<f64>> {
+        let [senders, receivers] = [1, 2].map(|seed| ids(&Random(seed).slots(30_000, 20, 50), device));
+        let x = floats(Random(3).multiples(20_000, 9, 1.0), [20, 1_000], DType::F32, device);
+        Ok(read(Edges::new(senders, receivers, 20)?.propagate(x, Reduce::Sum)?))
+    };
+    assert!(sums(&SMALL)? == sums(&Device::flex())?);
+    Ok(())
+}
+
+fn inputs_that_cannot_share_a_buffer_are_refused(_: Target, _: &Device) -> Result<()> {
+    let edges = Edges::new(ids(&[0], &SMALL), ids(&[0], &SMALL), 1)?;
+    let x = Tensor::<2>::zeros([1, BUFFER as usize / 8], &*SMALL);
+    refuses(edges.propagate(x, Reduce::Sum), "binds so few buffers");
+    Ok(())
+}
+
+fn a_slot_of_four_levels(_: Target, _: &Device) -> Result<()> {
+    let (device, rows) = (Backend::Wgpu.device(None)?, (1 << 24) + (1 << 18) + 4_200);
+    let segments = Segments::from_offsets(&[0, rows - 3, rows], &device)?;
+    assert_eq!(
+        read(segments.reduce(Tensor::<1, Int>::ones([rows], &device), 0, Reduce::Sum)?),
+        [rows as f64 - 3.0, 3.0]
+    );
+    Ok(())
+}

@@ -1,0 +1,168 @@
+//! What a call costs on a GPU in launches and read-backs, which on small graphs are its time.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+
+use anyhow::Result;
+use burn::optim::GradientsParams;
+use burn::tensor::{DType, Device, Tensor};
+use burn_scatter::optim::AdamConfig;
+use burn_scatter::prelude::*;
+use burn_scatter_gnn::{GatConvConfig, GatGraph};
+use burn_scatter_tests::Target;
+use burn_scatter_tests::reference::Random;
+use cubecl::logging::{LaunchObservation, LaunchObserver};
+use gnn::backend::Backend;
+use gnn::model::Start;
+
+use crate::support::{floats, ids, read, uneven};
+use crate::{Suite, tests};
+
+const NODES: usize = 2_000;
+const EDGES: usize = 20_000;
+
+pub fn add(suite: &mut Suite) {
+    tests!(
+        suite,
+        read_backs_are_seen,
+        propagate,
+        one_call_scatter,
+        softmax,
+        gat_layer,
+        a_training_step_reads_nothing,
+        knn_does_not_grow_with_the_cloud,
+        farthest_points_of_a_batch,
+        padded_rows_are_not_copied,
+    );
+}
+
+static READS: AtomicUsize = AtomicUsize::new(0);
+
+/// wgpu logs each buffer that it maps, so Burn's own read-backs are counted too.
+pub fn trace(record: &log::Record) {
+    if record.target() == "wgpu_core::device::global" && record.args().to_string().starts_with("Buffer::map_async") {
+        READS.fetch_add(1, Ordering::Relaxed);
+    }
+}
+
+#[derive(Default)]
+struct Kernels(Mutex<Vec<&'static str>>);
+
+impl LaunchObserver for Kernels {
+    fn launched(&self, kernel: &'static str) {
+        self.0.lock().unwrap().push(kernel);
+    }
+}
+
+/// The adapter with its own limits. Under WebGPU's, packing the inputs takes more launches.
+fn gpu() -> Result<Device> {
+    Backend::Wgpu.device(None)
+}
+
+/// Both counts are the process's, in which one test at a time has the adapter.
+#[track_caller]
+fn within<T>(launches: usize, reads: usize, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let (device, kernels) = (gpu()?, Arc::new(Kernels::default()));
+    device.sync()?;
+    READS.store(0, Ordering::Relaxed);
+    let _observation = LaunchObservation::new(kernels.clone());
+    log::set_max_level(log::LevelFilter::Trace);
+    let result = work();
+    device.sync()?;
+    log::set_max_level(log::LevelFilter::Warn);
+    let kernels = kernels.0.lock().unwrap().clone();
+    assert!(kernels.len() <= launches, "{} launches, and not {launches}: {kernels:#?}", kernels.len());
+    assert_eq!(READS.load(Ordering::Relaxed), reads, "read-backs");
+    result
+}
+
+fn edges(len: usize, device: &Device) -> Result<Edges> {
+    let [senders, receivers] = [1, 2].map(|seed| ids(&Random(seed).slots(len, NODES, 50), device));
+    Ok(Edges::new(senders, receivers, NODES)?)
+}
+
+fn rows(shape: [usize; 2], device: &Device) -> Tensor<2> {
+    floats(uneven(&mut Random(3), shape[0] * shape[1]), shape, DType::F32, device)
+}
+
+fn read_backs_are_seen(_: Target, _: &Device) -> Result<()> {
+    let x = rows([2, 2], &gpu()?);
+    within(0, 1, || Ok(read(x))).map(drop)
+}
+
+fn propagate(_: Target, _: &Device) -> Result<()> {
+    for (len, launches) in [(256, 1), (EDGES, 2)] {
+        let (edges, x) = (edges(len, &gpu()?)?, rows([NODES, 8], &gpu()?));
+        within(launches, 0, || Ok(edges.propagate(x, Reduce::Sum)?))?;
+    }
+    Ok(())
+}
+
+fn one_call_scatter(_: Target, _: &Device) -> Result<()> {
+    let (index, x) = (ids(&Random(1).slots(300_000, 100_000, 0), &gpu()?), rows([300_000, 1], &gpu()?));
+    within(10, 1, || Ok(scatter_reduce(x, 0, index, 100_000, Reduce::Sum)?)).map(drop)
+}
+
+fn softmax(_: Target, _: &Device) -> Result<()> {
+    let device = gpu()?.autodiff();
+    let (edges, scores) = (edges(EDGES, &device)?, rows([EDGES, 4], &device).require_grad());
+    let weights = within(2, 0, || Ok(edges.receivers().softmax(scores.clone(), 0)?))?;
+    // One more fills the gradient that the pass starts from.
+    within(2 + 1, 0, || Ok(weights.backward())).map(drop)
+}
+
+fn gat_layer(_: Target, _: &Device) -> Result<()> {
+    let device = gpu()?.autodiff();
+    let (graph, x) = (GatGraph::new(&edges(EDGES, &device)?)?, rows([NODES, 16], &device).require_grad());
+    let layer = Start::Formula.fill(GatConvConfig::new(16, 8).with_heads(4).init(&device), &device);
+    let pass = || Ok(layer.forward(x.clone(), &graph).backward());
+    // The first pass sorts the edges.
+    pass()?;
+    // One more fills the gradient that the backward pass starts from.
+    within(25 + 1, 0, pass).map(drop)
+}
+
+fn a_training_step_reads_nothing(_: Target, _: &Device) -> Result<()> {
+    let device = gpu()?.autodiff();
+    let parts = [edges(EDGES, &device)?, Edges::from_offsets(&[0, 2, 3], &[0, 1, 0], 2, &device)?];
+    let (x, labels) = (rows([NODES + 2, 16], &device), ids(&Random(4).slots(NODES + 2, 32, 0), &device));
+    let layer = GatConvConfig::new(16, 8).with_heads(4).with_dropout(0.5).init(&device);
+    let mut optimizer = AdamConfig::new().init()?;
+    let stepped = within(usize::MAX, 0, || {
+        let logits = layer.forward(x, &GatGraph::new(&Edges::concat(&parts)?)?);
+        let gradients = GradientsParams::from_grads(sparse_cross_entropy(logits, labels)?.backward(), &layer);
+        Ok(optimizer.step(0.01, layer.clone(), gradients))
+    })?;
+    assert_ne!(read(stepped.weight.val()), read(layer.weight.val()));
+    Ok(())
+}
+
+/// Each set of points is checked, and the walk through the tree tells that it has ended.
+fn knn_does_not_grow_with_the_cloud(_: Target, _: &Device) -> Result<()> {
+    let (queries, points) = (rows([1_000, 3], &gpu()?), rows([100_000, 3], &gpu()?));
+    within(40, 3, || Ok(knn(queries, points, 8)?)).map(drop)
+}
+
+fn farthest_points_of_a_batch(_: Target, _: &Device) -> Result<()> {
+    let (points, batch) = (rows([4 * 1_024, 3], &gpu()?), Vec::from_iter((0..4 * 1_024).map(|row| row / 1_024)));
+    within(2, 1, || Ok(farthest_points((points, batch), 512, burn_scatter::Start::First)?)).map(drop)
+}
+
+/// The first columns of a matrix lie as CUDA's padded rows do.
+fn padded_rows_are_not_copied(_: Target, _: &Device) -> Result<()> {
+    let device = gpu()?;
+    let (edges, wide) = (edges(256, &device)?, rows([NODES, 72], &device));
+    let padded = within(0, 0, || Ok(wide.narrow(1, 0, 8)))?;
+    let dense = Tensor::<2>::from_data(padded.to_data(), &device);
+    let calls: [&dyn Fn(Tensor<2>) -> burn_scatter::Result<Tensor<2>>; 5] = [
+        &|x| edges.propagate(x, Reduce::Max),
+        &|x| edges.senders().select(x, 0),
+        &|x| edges.edge_dot::<2, 1>(x.clone(), x).map(Tensor::unsqueeze),
+        &|x| Segments::from_offsets(&[0, 8], &device)?.softmax(x, 1),
+        &|x| Segments::from_offsets(&[0, 3, 8], &device)?.reduce(x, 1, Reduce::Sum),
+    ];
+    for call in calls {
+        assert_eq!(read(within(1, 0, || Ok(call(padded.clone())?))?), read(call(dense.clone())?));
+    }
+    Ok(())
+}
