@@ -6,7 +6,8 @@ from pathlib import Path
 
 BENCHES = Path(__file__).resolve().parent.parent
 CHECKOUT = BENCHES.parent
-GPU_BACKENDS = ("wgpu", "cuda")
+GPU_BACKENDS = ("wgpu", "vulkan", "cuda")
+BACKENDS = "flex, ndarray, wgpu, vulkan, cuda or ws://HOST:PORT"
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
@@ -23,7 +24,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         "target/sweep.json; a NAME is then a cell such as scatter_max/sorted/16, or some parts of one, such as f16",
     )
     add("--data", type=Path, default=CHECKOUT.parent / "shared/data", metavar="DIR", help="default: ../shared/data")
-    add("--backend", type=backend, default="flex", help="flex (default), ndarray, wgpu, cuda or ws://HOST:PORT")
+    add("--backend", type=backend, default="flex", help=f"{BACKENDS} (default: flex)")
     add("--repeats", type=positive, metavar="N", help="each form's turns (default: 5, 2 at real size, 1 in a sweep)")
     add("--runs", type=positive, default=1, metavar="N", help="report each row's median of N runs (default: 1)")
     add("--threads", type=positive, default=usable_cpus(), metavar="N", help="for every side (default: all CPUs)")
@@ -40,7 +41,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
 
 def backend(text: str) -> str:
     if text not in ("flex", "ndarray", *GPU_BACKENDS) and not text.startswith("ws://"):
-        raise argparse.ArgumentTypeError(f"got {text}, expected flex, ndarray, wgpu, cuda or ws://HOST:PORT")
+        raise argparse.ArgumentTypeError(f"got {text}, expected {BACKENDS}")
     return text
 
 

@@ -102,6 +102,12 @@ SIZE_LIMITS = [("sparse_adam_10x", "sparse_adam", 2)]
 # The share of the peer's peak memory that a large row may take.
 MEMORY_LIMIT = 0.5
 # On a GPU: a row, the start of the names of the PyTorch forms that it is held to, and the ratio to reach.
-GPU_REACH = [("segments_sum", "index_add_", 1.5), ("scatter_sum", "index_add_", 1), ("propagate_sum", "CSR @", 1)]
+GPU_REACH = [
+    ("segments_sum", "index_add_", 1.5),
+    ("scatter_sum", "index_add_", 1),
+    ("propagate_sum", "CSR @", 1),
+    ("gatv2_train", "gathers", 3),
+    ("sage_arxiv", "CSR", 1),
+]
 # On a GPU: a row with a hub, its uniform twin, and how many times slower the hub may be.
 GPU_HUB_LIMITS = [("segments_sum_one_hub", "segments_sum", 2), ("propagate_sum_one_hub", "propagate_sum", 2)]

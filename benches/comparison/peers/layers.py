@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from . import plain
 from .form import Case, Form, Forms
 from .training import matrix
 
@@ -37,6 +38,9 @@ def gatv2(case: Case) -> Forms:
 
     index, _ = sorted_edges(case)
     yield from forms(case, layer, lambda _: (index,))
+    if case.library("torch"):
+        plain_layer = filled(case, plain.Gatv2(case.tensors["x"].shape[1], HEADS))
+        yield replace(trained(case, "torch", plain_layer, lambda x: plain_layer(x, index)), name="gathers and scatters")
     if dgl := case.library("dgl"):
         width, graph = case.tensors["x"].shape[1], dgl_graph(case, index)
         theirs = filled(case, dgl.nn.GATv2Conv(width, width // HEADS, HEADS, allow_zero_in_degree=True))

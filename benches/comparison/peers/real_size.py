@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import dropout
 
+from . import plain
 from .adjacency import Adjacency
 from .form import Case, Form, Forms
 from .training import Step, adam_step, matrix, training_form
@@ -31,7 +32,12 @@ def gat_layer(nn: Any, inputs: int, outputs: int, heads: int) -> Any:
 
 
 def sage(case: Case) -> Forms:
-    return trained(case, networks(case, sage_layer, adjacency(case, loops=False).csr(torch.int64), "CSR"))
+    graph = adjacency(case, loops=False)
+    yield from trained(case, networks(case, sage_layer, graph.csr(torch.int64), "CSR"))
+    if case.library("torch"):
+        means = graph.csr(torch.int64)
+        means.values().div_(graph.offsets.diff()[graph.rows])
+        yield from trained(case, iter([("CSR", partial(network, case, plain.Sage, means, False))]), "torch")
 
 
 def sage_infer(case: Case) -> Forms:
@@ -97,7 +103,7 @@ def start_by_formula(case: Case, layers: torch.nn.Module) -> None:
             parameter.data.copy_(matrix(case, *parameter.shape[1:]).data)
 
 
-def trained(case: Case, builds: Iterator[tuple[str, Build]]) -> Forms:
+def trained(case: Case, builds: Iterator[tuple[str, Build]], library: str = "torch_geometric") -> Forms:
     train = case.tensors["train"]
     labels = case.tensors["labels"][train]
 
@@ -106,4 +112,4 @@ def trained(case: Case, builds: Iterator[tuple[str, Build]]) -> Forms:
         return adam_step([{"params": modules.parameters()}], case.numbers["rate"], lambda: (forward()[train], labels))
 
     for name, build in builds:
-        yield training_form(case, "torch_geometric", name, case.numbers["dropout"], partial(start, build))
+        yield training_form(case, library, name, case.numbers["dropout"], partial(start, build))

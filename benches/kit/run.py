@@ -1,0 +1,139 @@
+#!/usr/bin/env python3
+"""Tests burn-scatter's GPU kernels, times them beside PyTorch, and writes one report. It needs no network."""
+
+import argparse
+import contextlib
+import os
+import platform
+import signal
+import subprocess
+import sys
+import tarfile
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+KIT = Path(__file__).resolve().parent
+BACKENDS = ["cuda", "vulkan"]
+# Rows that are compared with each other run together. A crash costs only its group.
+GROUPS = [
+    ["segments_sum", "segments_sum_one_hub", "scatter_sum", "propagate_sum", "propagate_sum_one_hub"],
+    ["gatv2_train"],
+    ["sage_arxiv"],
+]
+# The share of the time after which cases are stopped, so that a hang leaves some for the benchmarks.
+CASES_SHARE = 0.6
+
+
+@dataclass
+class Part:
+    name: str
+    outcome: str
+    output: str = ""
+
+    @property
+    def is_fault(self) -> bool:
+        return self.outcome.startswith("FAILED")
+
+
+def run(name: str, command: list[str | Path], deadline: float) -> Part:
+    """The command gets a process group, so that its workers end with it."""
+    start = time.monotonic()
+    if start >= deadline:
+        return Part(name, "FAILED: no time was left; see --minutes")
+    with tempfile.TemporaryFile("w+", errors="replace") as output:
+        variables = {**os.environ, "PYTHONUNBUFFERED": "1", "RUST_LIB_BACKTRACE": "0"}
+        try:
+            process = subprocess.Popen(command, stdout=output, stderr=output, env=variables, start_new_session=True)
+        except OSError as error:
+            return Part(name, f"FAILED: {error}")
+        try:
+            status = process.wait(deadline - start)
+            outcome = f"FAILED with status {status}" if status else "passed"
+        except subprocess.TimeoutExpired:
+            outcome = "FAILED: its time ran out; see --minutes"
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+        output.seek(0)
+        return Part(name, f"{outcome} ({time.monotonic() - start:.0f} s)", output.read())
+
+
+class Report:
+    """It is written again after each part, so it outlives a crash."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.parts: list[Part] = []
+        self.write()
+
+    def add(self, part: Part) -> None:
+        print(f"{part.name}: {part.outcome}", flush=True)
+        self.parts.append(part)
+        self.write()
+
+    def write(self) -> None:
+        version = (KIT / "VERSION").read_text().strip()
+        lines = [f"burn-scatter {version} on {platform.platform()}, {os.cpu_count()} CPUs", ""]
+        lines += [f"{part.name}: {part.outcome}" for part in self.parts]
+        lines += [f"\n== {part.name}\n{part.output.rstrip()}" for part in self.parts if part.output]
+        self.path.write_text("\n".join(lines) + "\n")
+
+
+def check(binaries: Path, python: str, seconds: float, report: Report) -> None:
+    start, adapters = time.monotonic(), {}
+    for backend in BACKENDS:
+        part = run(f"opening {backend}", [binaries / "gpu-cases", "--backend", backend], time.monotonic() + 30)
+        if part.is_fault:
+            part.outcome = "not there"
+        else:
+            adapters[backend] = part.output
+        report.add(part)
+    if not adapters:
+        report.add(Part("cases", "FAILED: neither CUDA nor Vulkan could be opened"))
+
+    def run_cases(backend: str, file: Path) -> Part:
+        command: list[str | Path] = [binaries / "gpu-cases", "--backend", backend, file]
+        return run(f"{backend} cases of {file.stem}", command, start + CASES_SHARE * seconds)
+
+    # Most of the time goes to compiling kernels, which a process does on one core.
+    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
+        files = sorted((KIT / "cases").iterdir(), key=lambda file: -file.stat().st_size)
+        for job in [pool.submit(run_cases, backend, file) for backend in adapters for file in files]:
+            report.add(job.result())
+
+    has_peer = not run("PyTorch", [python, "-c", "import torch, numpy"], start + seconds).is_fault
+    for backend, adapter in adapters.items():
+        if not has_peer:
+            report.add(Part(f"{backend} benchmarks", f"FAILED: {python} has no PyTorch or NumPy; see --python"))
+            continue
+        # A software adapter's times say nothing of a GPU's, and its buffers cannot hold these rows.
+        is_software = "(Cpu)" in adapter
+        for rows in [["scatter_small"]] if is_software else GROUPS:
+            options = [f"--backend={backend}", f"--python={python}", f"--binary={binaries / 'compare-worker'}"]
+            name = f"{backend} {'rehearsal, on no GPU,' if is_software else 'benchmark'} of {', '.join(rows)}"
+            report.add(run(name, [python, KIT / "benches/compare", *options, "--repeats=3", *rows], start + seconds))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--report", type=Path, default=Path("report.txt"), help="default: report.txt")
+    parser.add_argument("--python", default=sys.executable, help="one with PyTorch and NumPy (default: this one)")
+    parser.add_argument("--minutes", type=float, default=9, help="when to stop (default: 9)")
+    chosen = parser.parse_args()
+    try:
+        report = Report(chosen.report)
+        with tempfile.TemporaryDirectory(prefix="burn-scatter-kit-") as folder:
+            with tarfile.open(KIT / "binaries.tar.xz") as archive:
+                archive.extractall(folder, filter="data")
+            check(Path(folder), chosen.python, 60 * chosen.minutes, report)
+    except (OSError, tarfile.TarError) as error:
+        sys.exit(f"run: {error}")
+    print(f"The report is {chosen.report}.")
+    sys.exit(any(part.is_fault for part in report.parts))
+
+
+if __name__ == "__main__":
+    main()
