@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use burn::tensor::{Bool, DType, Device, Int, Tensor};
 use burn_scatter::internal::inverse_sqrt;
-use burn_scatter::{Edges, Error, Reduce, Result, Segments};
+use burn_scatter::{Edges, Error, Reduce, Result, Segments, index_select};
 
 use crate::arguments::{Argument, plain_unless_tracked};
 
@@ -179,11 +179,15 @@ fn check_degrees(argument: Argument, degrees: &Tensor<1>, node_of: impl Fn(usize
     if degrees.dims() == [0] {
         return Ok(());
     }
+    // The check of an index reads back one number, and passes on tiles that only plan.
+    let plain = degrees.clone().without_autodiff();
+    let is_usable = plain.clone().greater_equal_elem(0.0).bool_and(plain.clone().lower_elem(f64::INFINITY));
+    let Err(refusal) = index_select(plain.narrow(0, 0, 1), 0, is_usable.bool_not().int()) else { return Ok(()) };
     let unread = |cause: &dyn ToString| Error::Execution { operation: argument.operation, cause: cause.to_string() };
     let degrees = degrees.clone().try_into_data().map_err(|cause| unread(&cause))?;
     let mut numbered = degrees.iter::<f64>().enumerate();
     let Some((node, degree)) = numbered.find(|(_, degree)| !(0.0..f64::INFINITY).contains(degree)) else {
-        return Ok(());
+        return Err(refusal);
     };
     let advice = match degree.is_finite() {
         true => {
