@@ -107,10 +107,10 @@ fn tiles() -> Result<&'static TileServer> {
     started.as_ref().map_err(|error| anyhow!("{error:#}"))
 }
 
-/// Fails if the host did anything for the tiles but sorting and Burn's own operations.
+/// Fails if the host did anything for the tiles but those of Burn's own operations that have no tile program.
 pub fn check_stayed_on_tiles(report: &Report) -> Result<()> {
     for name in report.operations.iter().filter(|operation| !operation.modelled).map(|operation| &operation.name) {
-        ensure!(name.starts_with("burn::") || name == "Sort" || name == "Compact", "{name} left the tiles");
+        ensure!(name.starts_with("burn::"), "{name} left the tiles");
     }
     Ok(())
 }

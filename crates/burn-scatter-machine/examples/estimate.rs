@@ -1,5 +1,6 @@
 //! Prints a table of `op,inputs,features,outputs` with the cycles that each row should take on a Bow.
 
+mod lookups;
 mod table;
 
 use std::io::{self, Write};
@@ -12,9 +13,10 @@ use table::Row;
 
 const COLUMNS: [&str; 3] = ["inputs", "features", "outputs"];
 
-fn predicted(rows: Vec<Row<3>>) -> Result<String> {
+fn predicted(rows: Vec<Row<1, 3>>) -> Result<String> {
     let mut text = format!("op,{},cycles\n", COLUMNS.join(","));
-    for Row { line, operation: (name, lookup), numbers } in rows {
+    for Row { line, words: [name], numbers } in rows {
+        let lookup = lookups::named(&name, line)?;
         let cycles = estimate(&MachineSpec::BOW, lookup, numbers).with_context(|| format!("line {line}"))?.cycles;
         let [inputs, features, outputs] = numbers;
         text += &format!("{name},{inputs},{features},{outputs},{}\n", cycles.total());
@@ -25,7 +27,7 @@ fn predicted(rows: Vec<Row<3>>) -> Result<String> {
 fn run() -> Result<()> {
     let arguments: Vec<_> = std::env::args_os().skip(1).map(PathBuf::from).collect();
     let [path] = &arguments[..] else { bail!("usage: estimate FILE.csv, with the columns op,{}", COLUMNS.join(",")) };
-    let text = predicted(table::read(path, COLUMNS)?).with_context(|| path.display().to_string())?;
+    let text = predicted(table::read(path, ["op"], COLUMNS)?).with_context(|| path.display().to_string())?;
     io::stdout().write_all(text.as_bytes()).context("cannot write to standard output")
 }
 
@@ -42,7 +44,7 @@ mod tests {
     use super::*;
 
     fn output(text: &str) -> Result<String, String> {
-        table::parse(text, COLUMNS).and_then(predicted).map_err(|error| format!("{error:#}"))
+        table::parse(text, ["op"], COLUMNS).and_then(predicted).map_err(|error| format!("{error:#}"))
     }
 
     #[test]
@@ -69,6 +71,7 @@ mod tests {
             let error = output(&format!("op,inputs,features,outputs\n{row}")).unwrap_err();
             assert!(error.contains(message), "{error}");
         }
+        assert!(output("op,inputs,features,outputs,Inputs\n").unwrap_err().contains("inputs twice"));
         assert!(output("op,inputs\n").unwrap_err().contains("no header"));
     }
 }

@@ -60,6 +60,10 @@ pub fn is_half(dtype: Dtype) -> bool {
     matches!(dtype, Dtype::F16 | Dtype::Bf16)
 }
 
+pub fn is_float(dtype: Dtype) -> bool {
+    is_half(dtype) || matches!(dtype, Dtype::F32 | Dtype::F64)
+}
+
 /// The type of partial results, which must not be rounded to a half type.
 pub fn working_dtype(dtype: Dtype) -> Dtype {
     if is_half(dtype) { Dtype::F32 } else { dtype }

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use burn_scatter_core::Dtype;
 
 use crate::buffer::size_of_element;
-use crate::{Error, Holding, MachineSpec, Mapping, Overflow, Result};
+use crate::{Advice, Error, Holding, MachineSpec, Mapping, Overflow, Result};
 
 /// How many tensors an overflow or a report names.
 const NAMED: usize = 5;
@@ -27,6 +27,10 @@ impl Resident {
         let size = size_of_element(self.dtype);
         self.mapping.loads().iter().map(move |&(tile, elements)| (tile, elements * size))
     }
+
+    fn bytes_on(&self, tile: usize) -> usize {
+        self.mapping.load_on(tile) * size_of_element(self.dtype)
+    }
 }
 
 impl fmt::Display for Resident {
@@ -44,11 +48,24 @@ pub struct Peaks {
     pub largest: Vec<Holding>,
     /// The first one.
     pub overflow: Option<Overflow>,
+    /// For the fullest tile at its peak, if that is over the limit.
+    pub advice: Option<Advice>,
+}
+
+/// The bytes in use at one moment.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Level {
+    pub fullest: usize,
+    pub mean: usize,
 }
 
 #[derive(Debug)]
 struct Account {
     capacity: usize,
+    /// Whether an overflow is only noted.
+    overcommits: bool,
+    /// The highest since it was last asked for.
+    level: Level,
     used: Vec<usize>,
     residents: BTreeMap<u64, Resident>,
     next_id: u64,
@@ -66,16 +83,17 @@ pub struct Lease {
 }
 
 impl Ledger {
-    pub fn new(machine: &MachineSpec) -> Self {
+    pub fn new(machine: &MachineSpec, overcommits: bool) -> Self {
         let used = vec![0; machine.tiles()];
         let peaks = Peaks { bytes: used.clone(), ..Peaks::default() };
-        let account = Account { capacity: machine.tile_bytes(), used, residents: BTreeMap::new(), next_id: 0, peaks };
+        let (capacity, level, residents) = (machine.tile_bytes(), Level::default(), BTreeMap::new());
+        let account = Account { capacity, overcommits, level, used, residents, next_id: 0, peaks };
         Self(Arc::new(Mutex::new(account)))
     }
 
     pub fn admit(&self, resident: Resident) -> Result<Lease> {
         let mut account = self.lock();
-        account.check(&resident, resident.bytes())?;
+        account.check(&resident, Some(&resident), resident.bytes())?;
         resident.bytes().for_each(|(tile, bytes)| account.used[tile] += bytes);
         let id = account.next_id;
         account.next_id += 1;
@@ -85,13 +103,25 @@ impl Ledger {
 
     /// Accounts for memory, by tile, that is needed during one step only.
     pub fn borrow(&self, request: impl fmt::Display, bytes: &[usize]) -> Result<()> {
-        self.lock().check(&request, bytes.iter().copied().enumerate().filter(|&(_, bytes)| bytes > 0))
+        self.lock().check(&request, None, bytes.iter().copied().enumerate().filter(|&(_, bytes)| bytes > 0))
     }
 
-    /// The bytes that are free on the fullest tile.
+    /// The bytes that are free on the fullest tile. Once a plan has failed, it goes on as if there were room.
     pub fn least_free(&self) -> usize {
         let account = self.lock();
-        account.capacity - account.used.iter().max().unwrap_or(&0)
+        let has_failed = account.overcommits && account.peaks.overflow.is_some();
+        account.capacity - if has_failed { 0 } else { account.resting().fullest }
+    }
+
+    pub fn has_overflowed(&self) -> bool {
+        self.lock().peaks.overflow.is_some()
+    }
+
+    /// The highest level since the last call.
+    pub fn take_level(&self) -> Level {
+        let mut account = self.lock();
+        let (level, resting) = (std::mem::take(&mut account.level), account.resting());
+        if level.fullest > 0 { level } else { resting }
     }
 
     pub fn peaks(&self) -> Peaks {
@@ -108,25 +138,40 @@ impl Ledger {
 }
 
 impl Account {
-    /// Raises the peaks by a request, and refuses it if it does not fit.
-    fn check(&mut self, request: &dyn fmt::Display, bytes: impl Iterator<Item = (usize, usize)>) -> Result<()> {
+    fn resting(&self) -> Level {
+        let mean = self.used.iter().map(|&bytes| bytes as u128).sum::<u128>() / self.used.len() as u128;
+        Level { fullest: self.used.iter().copied().max().unwrap_or(0), mean: mean as usize }
+    }
+
+    /// Raises the peaks by a request, which may be for a `new` tensor, and refuses it if it does not fit.
+    fn check(
+        &mut self,
+        request: &dyn fmt::Display,
+        new: Option<&Resident>,
+        bytes: impl Iterator<Item = (usize, usize)>,
+    ) -> Result<()> {
         let highest = self.peaks.bytes[self.peaks.fullest_tile];
-        let (mut tile, mut total) = (0, 0);
+        let (mut tile, mut total, mut asked) = (0, 0, 0usize);
         for (at, bytes) in bytes {
             let sum = self.used[at].saturating_add(bytes);
             self.peaks.bytes[at] = self.peaks.bytes[at].max(sum);
+            asked = asked.saturating_add(bytes);
             if sum > total {
                 (tile, total) = (at, sum);
             }
         }
+        let Level { fullest, mean } = self.resting();
+        self.level.fullest = self.level.fullest.max(fullest).max(total);
+        self.level.mean = self.level.mean.max(mean.saturating_add(asked / self.used.len()));
         if total > highest {
             let mut largest = self.largest_on(tile);
             largest.push(Holding { tensor: request.to_string(), bytes: total - self.used[tile] });
             largest.sort_by_key(|holding| Reverse(holding.bytes));
             largest.truncate(NAMED);
             (self.peaks.fullest_tile, self.peaks.largest) = (tile, largest);
+            self.peaks.advice = (total > self.capacity).then(|| self.advice(tile, new)).flatten();
         }
-        if total <= self.capacity {
+        if total <= self.capacity || (self.overcommits && self.peaks.overflow.is_some()) {
             return Ok(());
         }
         let overflow = Overflow {
@@ -138,15 +183,25 @@ impl Account {
             largest: self.largest_on(tile),
         };
         self.peaks.overflow.get_or_insert_with(|| overflow.clone());
-        Err(Error::Overflow(overflow))
+        if self.overcommits { Ok(()) } else { Err(Error::Overflow(overflow)) }
     }
 
     fn largest_on(&self, tile: usize) -> Vec<Holding> {
-        let bytes = |resident: &Resident| resident.mapping.load_on(tile) * size_of_element(resident.dtype);
-        let mut held: Vec<_> = self.residents.values().map(|resident| (bytes(resident), resident)).collect();
+        let mut held: Vec<_> = self.residents.values().map(|resident| (resident.bytes_on(tile), resident)).collect();
         held.sort_by_key(|&(bytes, _)| Reverse(bytes));
         let named = held.into_iter().take(NAMED).filter(|&(bytes, _)| bytes > 0);
         named.map(|(bytes, resident)| Holding { tensor: resident.to_string(), bytes }).collect()
+    }
+
+    /// Tensors of one size shrink together, as a layer's activations and gradients do, so their sum counts.
+    fn advice(&self, tile: usize, new: Option<&Resident>) -> Option<Advice> {
+        let mut by_size = BTreeMap::<_, (&Resident, usize, usize)>::new();
+        for resident in self.residents.values().chain(new) {
+            let (_, count, bytes) = by_size.entry(resident.mapping.elements()).or_insert((resident, 0, 0));
+            (*count, *bytes) = (*count + 1, bytes.saturating_add(resident.bytes_on(tile)));
+        }
+        let (first, count, bytes) = by_size.into_values().max_by_key(|&(_, _, bytes)| bytes)?;
+        Some(Advice { shrink: first.to_string(), count, bytes, tiles: None })
     }
 }
 

@@ -21,16 +21,19 @@
 //! To run Burn models on it, use `burn-scatter-tile`.
 
 mod buffer;
+mod dense;
 mod error;
 mod ledger;
 mod machine;
 mod mapped;
 mod mapping;
+mod matmul;
 mod planned;
 mod program;
 mod region;
 mod report;
 mod search;
+mod sort;
 mod spec;
 mod tensor;
 
@@ -40,13 +43,18 @@ pub use machine::Machine;
 pub use mapping::Mapping;
 pub use planned::estimate::{Estimate, Lookup, estimate};
 pub use program::Program;
-pub use report::{Cycles, Operation, Report};
+pub use report::{Advice, Cycles, KindTotal, Moment, Operation, OperationKind, Report, Step};
 pub use spec::MachineSpec;
 pub use tensor::Tensor;
 
-/// For this project's tests and its calibration. Any release may change it.
+/// For this project's backend, tests and calibration. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::dense::elementwise::{Class, Function, Operand};
+    pub use crate::dense::fold::Fold;
+    pub use crate::dense::layout::Strided;
+    pub use crate::matmul::Factor;
+    pub use crate::matmul::plan::{PRODUCT_RATES, PRODUCT_TERMS, priced_blockings};
     pub use crate::planned::cost::Terms;
     pub use crate::planned::estimate::{priced_splits, rates};
     pub use crate::planned::task::{Axes, Split};

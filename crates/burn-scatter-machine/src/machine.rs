@@ -6,8 +6,10 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use burn_scatter_core::Dtype;
 use bytemuck::Pod;
 
+use crate::buffer::is_float;
 use crate::ledger::{Ledger, Resident};
-use crate::planned::planner::Planner;
+use crate::matmul::plan::{Blocking, ProductTask};
+use crate::planned::planner::{Planner, Plans};
 use crate::planned::task::Split;
 use crate::report::Journal;
 use crate::tensor::checked_len;
@@ -19,9 +21,11 @@ type Mapper = Box<dyn Fn(usize, Dtype) -> Mapping + Send + Sync>;
 pub struct Machine {
     spec: MachineSpec,
     mapper: Mapper,
+    is_planning: bool,
     journal: Mutex<Journal>,
     pub(crate) ledger: Ledger,
     pub(crate) planner: Planner,
+    pub(crate) products: Plans<ProductTask, Blocking>,
     pub(crate) forced_split: Option<Split>,
 }
 
@@ -31,9 +35,11 @@ impl Machine {
         Self {
             spec,
             mapper: Box::new(move |len, dtype| Mapping::linear(len, dtype, &spec)),
+            is_planning: false,
             journal: Mutex::default(),
-            ledger: Ledger::new(&spec),
+            ledger: Ledger::new(&spec, false),
             planner: Planner::new(spec),
+            products: Plans::default(),
             forced_split: None,
         }
     }
@@ -42,6 +48,15 @@ impl Machine {
     #[must_use]
     pub fn with_mapper(self, mapper: impl Fn(usize, Dtype) -> Mapping + Send + Sync + 'static) -> Self {
         Self { mapper: Box::new(mapper), ..self }
+    }
+
+    /// Runs the same programs on shapes alone, for the report of a model that is too large to simulate.
+    ///
+    /// Floats have no values, and nor has anything that is made from them or by sorting. Other integers
+    /// keep theirs, since they can decide shapes. An overflow is reported, but stops nothing.
+    #[must_use]
+    pub fn planning(self) -> Self {
+        Self { is_planning: true, ledger: Ledger::new(&self.spec, true), ..self }
     }
 
     /// Overrules the planner, so that tests reach every kind of split.
@@ -62,10 +77,28 @@ impl Machine {
     ///
     /// An overflow, or a mapping for another length or a larger machine.
     pub fn zeros(&self, name: &str, shape: &[usize], dtype: Dtype, mapping: Option<&Mapping>) -> Result<Tensor> {
+        self.allocate(name, shape, dtype, mapping, !(self.is_planning && is_float(dtype)))
+    }
+
+    /// A tensor that takes memory on the tiles, and has no values.
+    #[doc(hidden)]
+    pub fn placeholder(&self, name: &str, shape: &[usize], dtype: Dtype) -> Result<Tensor> {
+        self.allocate(name, shape, dtype, None, false)
+    }
+
+    fn allocate(
+        &self,
+        name: &str,
+        shape: &[usize],
+        dtype: Dtype,
+        mapping: Option<&Mapping>,
+        has_values: bool,
+    ) -> Result<Tensor> {
         let len = checked_len(shape, dtype)?;
         let mapping = mapping.cloned().unwrap_or_else(|| (self.mapper)(len, dtype));
         mapping.check_suits(len, &self.spec)?;
-        Tensor::zeros(&self.ledger, Resident { name: name.to_owned(), shape: shape.to_vec(), dtype, mapping })
+        let resident = Resident { name: name.to_owned(), shape: shape.to_vec(), dtype, mapping };
+        Tensor::zeros(&self.ledger, resident, has_values)
     }
 
     /// Copies row-major values from the host into a tensor with the default mapping.
@@ -82,17 +115,38 @@ impl Machine {
     /// Starts a program. Once it is dropped, the report lists it under `name` and the shapes of `inputs`.
     pub fn start(&self, name: &str, inputs: &[&Tensor]) -> Program<'_> {
         let inputs: Vec<_> = inputs.iter().map(|input| format!("{input:?}")).collect();
-        Program::new(self, Operation::new(name, inputs.join(", "), true))
+        Program::new(self, Operation::new(name, inputs.join(", ")))
     }
 
     /// Lists work that the host did in the tiles' place, as not modelled.
     pub fn record_host_work(&self, name: &str) {
-        self.journal().add(&Operation::new(name, String::new(), false));
+        self.start(name, &[]).leave_to_host();
+    }
+
+    /// Starts anew what the report shows as its [`Step`](crate::Step).
+    pub fn begin_step(&self) {
+        self.ledger.take_level();
+        self.journal().begin_step();
+    }
+
+    /// Ends that step. Later operations count only in the rest of the report.
+    pub fn end_step(&self) {
+        self.journal().end_step();
     }
 
     /// What the machine has done so far.
     pub fn report(&self) -> Report {
-        Report::new(self.spec, self.ledger.peaks(), self.journal().operations())
+        Report::new(self.spec, self.ledger.peaks(), &self.journal())
+    }
+
+    /// Whether any request did not fit.
+    #[doc(hidden)]
+    pub fn has_overflowed(&self) -> bool {
+        self.ledger.has_overflowed()
+    }
+
+    pub(crate) fn is_planning(&self) -> bool {
+        self.is_planning
     }
 
     pub(crate) fn journal(&self) -> MutexGuard<'_, Journal> {

@@ -87,7 +87,7 @@ impl Mapping {
         let refuse = |reason| Err(Error::Mapping(reason));
         let mut intervals: Vec<_> = intervals.into_iter().collect();
         intervals.sort_by_key(|(interval, _)| interval.start);
-        let (mut runs, mut covered) = (Vec::<(usize, usize)>::new(), 0);
+        let (mut runs, mut covered) = (Vec::new(), 0);
         for (interval, tile) in intervals {
             check_tile(tile, machine)?;
             if interval.start > interval.end || interval.end > len {
@@ -100,12 +100,9 @@ impl Mapping {
                 return refuse(format!("a gap at elements {:?}", covered..interval.start));
             }
             covered = interval.end;
-            match runs.last_mut() {
-                Some((last, run)) if *last == tile => *run += interval.len(),
-                _ => runs.push((tile, interval.len())),
-            }
+            runs.push((tile, interval.len()));
         }
-        if covered < len { refuse(format!("a gap at elements {:?}", covered..len)) } else { Ok(Self::of_runs(runs)) }
+        if covered < len { refuse(format!("a gap at elements {:?}", covered..len)) } else { Ok(Self::joined(runs)) }
     }
 
     /// One piece, which may be empty, for each tile and length in turn.
@@ -138,6 +135,27 @@ impl Mapping {
     /// A piece of `len(piece)` elements beside each piece of this one.
     pub(crate) fn beside(&self, len: impl Fn(&Piece) -> usize) -> Self {
         Self::of_runs(self.pieces().iter().map(|piece| (piece.tile, len(piece))))
+    }
+
+    /// As [`of_runs`](Self::of_runs), but with no empty pieces and no neighbours on one tile.
+    pub(crate) fn joined(runs: impl IntoIterator<Item = (usize, usize)>) -> Self {
+        let runs: Vec<_> = runs.into_iter().filter(|&(_, len)| len > 0).collect();
+        Self::of_runs(runs.chunk_by(|a, b| a.0 == b.0).map(|runs| (runs[0].0, runs.iter().map(|run| run.1).sum())))
+    }
+
+    /// The tile and the length of each piece.
+    pub(crate) fn runs(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.pieces().iter().map(|piece| (piece.tile, piece.len))
+    }
+
+    /// The same tiles, with each border between pieces where `moved` puts it. That must keep their order.
+    pub(crate) fn with_borders(&self, moved: impl Fn(usize) -> usize) -> Self {
+        Self::joined(self.pieces().iter().map(|piece| (piece.tile, moved(piece.end()) - moved(piece.start))))
+    }
+
+    /// `len` elements on the same tiles, in the same proportions. This must have elements.
+    pub(crate) fn scaled(&self, len: usize) -> Self {
+        self.with_borders(|border| (border as u128 * len as u128).div_ceil(self.elements() as u128) as usize)
     }
 
     /// The number of elements.

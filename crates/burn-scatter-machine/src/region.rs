@@ -136,9 +136,30 @@ impl<'a> Spans<'a> {
         self.done += len;
         if self.done == run {
             self.done = 0;
-            self.run = if self.run[0] + 1 == counts[0] { [0, self.run[1] + 1] } else { [self.run[0] + 1, self.run[1]] };
+            self.advance(1);
         }
         Some(Span { tile: piece.tile, offset: piece.offset + element - piece.start, len })
+    }
+
+    /// The next tile, and how many elements in a row it holds. It skips whole runs, so counting costs less than copying.
+    pub fn next_owner(&mut self) -> Option<(usize, usize)> {
+        let Span { tile, mut len, .. } = self.next()?;
+        let Region { start, run, counts, strides } = self.region;
+        let next = start + self.run[0] * strides[0] + self.run[1] * strides[1];
+        let piece = self.pieces[self.piece];
+        if self.done == 0 && self.run[0] > 0 && next >= piece.start && next + run <= piece.end() {
+            let further = (piece.end() - next - run).checked_div(strides[0]).unwrap_or(counts[0]);
+            let runs = (further + 1).min(counts[0] - self.run[0]);
+            len += runs * run;
+            self.advance(runs);
+        }
+        Some((tile, len))
+    }
+
+    #[inline]
+    fn advance(&mut self, runs: usize) {
+        let [inner, outer] = self.run;
+        self.run = if inner + runs == self.region.counts[0] { [0, outer + 1] } else { [inner + runs, outer] };
     }
 
     /// Most mappings are nearly even, so a guess spares the search.

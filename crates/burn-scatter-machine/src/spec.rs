@@ -20,13 +20,17 @@ pub struct MachineSpec {
     tiles: usize,
     tile_bytes: usize,
     gigahertz: f64,
+    /// Of f32, that a tile does in a cycle.
+    #[serde(skip)]
+    multiply_adds: usize,
 }
 
 impl MachineSpec {
     /// Graphcore's first generation: 1,216 tiles of 256 KiB at 1.6 GHz.
-    pub const GC2: Self = Self { name: "GC2", tiles: 1216, tile_bytes: 256 * KIB, gigahertz: 1.6 };
+    pub const GC2: Self = Self { name: "GC2", tiles: 1216, tile_bytes: 256 * KIB, gigahertz: 1.6, multiply_adds: 8 };
     /// The second generation: 1,472 tiles of 624 KiB at 1.325 GHz.
-    pub const GC200: Self = Self { name: "GC200", tiles: 1472, tile_bytes: 624 * KIB, gigahertz: 1.325 };
+    pub const GC200: Self =
+        Self { name: "GC200", tiles: 1472, tile_bytes: 624 * KIB, gigahertz: 1.325, multiply_adds: 16 };
     /// A GC200 at 1.85 GHz.
     pub const BOW: Self = Self { name: "Bow", gigahertz: 1.85, ..Self::GC200 };
 
@@ -57,6 +61,25 @@ impl MachineSpec {
     /// The clock, which turns cycles into time.
     pub fn gigahertz(&self) -> f64 {
         self.gigahertz
+    }
+
+    /// The same kind of tile, `tiles` times.
+    ///
+    /// # Errors
+    ///
+    /// Unless there are 1 to 65,536 tiles.
+    pub fn with_tiles(self, tiles: usize) -> Result<Self> {
+        let Self { name, .. } = Self::custom(tiles, self.tile_bytes / KIB)?;
+        Ok(Self { name, tiles, ..self })
+    }
+
+    /// What a tile's matrix unit does in a cycle, with partial sums in f32. It has no f64, which counts as half of f32.
+    pub(crate) fn multiply_adds(&self, element_bytes: usize) -> usize {
+        if element_bytes == 2 { 32 } else { self.multiply_adds * 4 / element_bytes }
+    }
+
+    pub(crate) fn milliseconds(&self, cycles: u64) -> f64 {
+        cycles as f64 / self.gigahertz / 1e6
     }
 }
 

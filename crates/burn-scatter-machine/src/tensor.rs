@@ -24,6 +24,8 @@ struct Storage {
     mapping: Mapping,
     /// The elements on tile 0, then those on tile 1, and so on.
     tiles: Buffer,
+    /// If not, `tiles` is empty.
+    has_values: bool,
     lease: Lease,
 }
 
@@ -38,11 +40,11 @@ pub(crate) fn checked_len(shape: &[usize], dtype: Dtype) -> Result<usize> {
 
 impl Tensor {
     /// The tiles are asked first, so a tensor that they cannot hold costs the host nothing.
-    pub(crate) fn zeros(ledger: &Ledger, resident: Resident) -> Result<Self> {
+    pub(crate) fn zeros(ledger: &Ledger, resident: Resident, has_values: bool) -> Result<Self> {
         let (shape, dtype, mapping) = (resident.shape.clone(), resident.dtype, resident.mapping.clone());
         let lease = ledger.admit(resident)?;
-        let tiles = Buffer::try_zeros(dtype, mapping.elements())?;
-        Ok(Self { shape, storage: Arc::new(Storage { mapping, tiles, lease }) })
+        let tiles = Buffer::try_zeros(dtype, if has_values { mapping.elements() } else { 0 })?;
+        Ok(Self { shape, storage: Arc::new(Storage { mapping, tiles, has_values, lease }) })
     }
 
     /// The lengths of the dims.
@@ -60,6 +62,17 @@ impl Tensor {
         &self.storage.mapping
     }
 
+    /// False for most tensors of a machine that is [planning](crate::Machine::planning).
+    pub fn has_values(&self) -> bool {
+        self.storage.has_values
+    }
+
+    /// Equal for tensors that share their storage.
+    #[doc(hidden)]
+    pub fn storage_id(&self) -> u64 {
+        self.lease().id
+    }
+
     /// The same storage and mapping under another shape.
     ///
     /// # Errors
@@ -74,15 +87,16 @@ impl Tensor {
     ///
     /// # Panics
     ///
-    /// If `T` has not the size of an element.
+    /// If `T` has not the size of an element, or the tensor has no values.
     pub fn read<T: Pod>(&self) -> Vec<T> {
+        assert!(self.has_values(), "{self:?} was only planned");
         assert_eq!(size_of::<T>(), self.element_bytes(), "the tensor holds {:?}", self.dtype());
         let mut values = bytemuck::zeroed_vec(self.len());
         self.copy_out(self.whole(), bytemuck::cast_slice_mut(&mut values));
         values
     }
 
-    /// Copies all elements from the host, in row-major order.
+    /// Copies all elements from the host, in row-major order. A tensor without values stays so.
     ///
     /// # Errors
     ///
@@ -91,6 +105,9 @@ impl Tensor {
         let (bytes, size) = (bytemuck::cast_slice::<T, u8>(values), self.element_bytes());
         require!(bytes.len() == self.len() * size, "{self:?} cannot be filled with {} bytes", bytes.len());
         require!(self.is_unique(), "{self:?} is shared, so it cannot be written");
+        if !self.has_values() {
+            return Ok(());
+        }
         let (mapping, stored) = self.stored_mut();
         for piece in mapping.pieces() {
             let len = piece.len * size;
@@ -124,18 +141,52 @@ impl Tensor {
     }
 
     pub(crate) fn stored_mut(&mut self) -> (&Mapping, ValuesMut<'_>) {
-        let storage = Arc::get_mut(&mut self.storage).expect("only a tensor that is not shared is written");
+        let storage = self.storage_mut();
         (&storage.mapping, storage.tiles.values_mut())
+    }
+
+    fn storage_mut(&mut self) -> &mut Storage {
+        Arc::get_mut(&mut self.storage).expect("only a tensor that is not shared is written")
+    }
+
+    /// For the output of a step that was only planned.
+    pub(crate) fn forget_values(&mut self) {
+        let (dtype, storage) = (self.dtype(), self.storage_mut());
+        (storage.tiles, storage.has_values) = (Buffer::zeros(dtype, 0), false);
+    }
+
+    /// Joins neighbouring pieces on one tile, which moves no element.
+    pub(crate) fn join_pieces(&mut self) {
+        let storage = self.storage_mut();
+        storage.mapping = Mapping::joined(storage.mapping.runs());
     }
 
     /// The elements of a region, if they are stored one after another.
     pub(crate) fn view(&self, region: Region) -> Option<Values<'_>> {
+        Some(slice(self.stored(), self.offset_of(region)?, region.len()))
+    }
+
+    /// Where those elements start in the storage.
+    pub(crate) fn offset_of(&self, region: Region) -> Option<usize> {
         let interval = region.as_interval()?;
-        let offset = match self.mapping().is_stored_in_order() {
-            true => interval.start,
-            false => Spans::new(self.mapping(), region).next().filter(|span| span.len == interval.len)?.offset,
-        };
-        Some(slice(self.stored(), offset, interval.len))
+        match self.mapping().is_stored_in_order() {
+            true => Some(interval.start),
+            false => Some(Spans::new(self.mapping(), region).next().filter(|span| span.len == interval.len)?.offset),
+        }
+    }
+
+    /// Copies a region of `from` to an equally long one of this.
+    pub(crate) fn copy_in(&mut self, region: Region, from: &Self, source_region: Region) {
+        let (size, source, (mapping, target)) = (from.element_bytes(), from.stored().bytes, self.stored_mut());
+        let mut sources = Spans::new(from.mapping(), source_region);
+        for mut room in Spans::new(mapping, region) {
+            while room.len > 0 {
+                let span = sources.next_up_to(room.len).expect("the regions are equally long");
+                let bytes = span.len * size;
+                target.bytes[room.offset * size..][..bytes].copy_from_slice(&source[span.offset * size..][..bytes]);
+                (room.offset, room.len) = (room.offset + span.len, room.len - span.len);
+            }
+        }
     }
 
     pub(crate) fn copy_out(&self, region: Region, mut out: &mut [u8]) {

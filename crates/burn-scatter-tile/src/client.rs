@@ -1,4 +1,4 @@
-//! Keeps a machine's tensors by their ids, and sends each operation to the tiles or to the host.
+//! Keeps a machine's tensors by their ids.
 //!
 //! An operation cannot return an error, and a panic would end a server's session without a word. So a
 //! failure takes the place of the outputs, and waits for the next sync or read.
@@ -11,14 +11,12 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use burn::backend::flex::FlexDevice;
 use burn::backend::{Backend, DType, DTypeUsageSet, ExecutionError, Flex, Shape, TensorData};
-use burn_ir::BaseOperationIr::Reshape;
 use burn_ir::{GraphBindings, GraphId, OperationIr, TensorId, TensorIr, TensorStatus};
 use burn_router::{Graph, RouterClient, RouterTensor};
-use burn_scatter::internal::backend::{Bare, Basic, Composite, FIRST_ID, ID, Op, decode};
-use burn_scatter::ops::Values;
 use burn_scatter_machine::{Machine, Mapping, Tensor};
 
-use crate::{Error, Result, TileBackend, TileDevice, TileTensor, host, names, programs, transfer};
+use crate::trace::{Event, Outermost, Trace};
+use crate::{Error, Result, TileDevice, TileTensor, dispatch, names, transfer};
 
 #[derive(Clone)]
 pub struct TileClient {
@@ -33,6 +31,7 @@ struct State {
     graphs: HashMap<GraphId, Graph>,
     /// The first failure that no sync or read has returned yet.
     unreported: Option<Error>,
+    trace: Option<Trace>,
 }
 
 fn stopped() -> Error {
@@ -55,20 +54,29 @@ impl TileClient {
 
     pub(crate) fn upload(&self, data: Result<TensorData>, shape: Shape, dtype: DType) -> TileTensor {
         let id = self.create_empty_handle();
-        self.produce(&[id], data, |machine, data| {
-            machine.record_host_work(names::FROM_DATA);
-            let mut tensor = transfer::reserve(machine, names::FROM_DATA, &shape, dtype)?;
-            transfer::write(&mut tensor, data, dtype)?;
-            Ok(vec![tensor])
+        self.traced(Event::made(id, &shape, dtype), || {
+            self.produce(&[id], data, |machine, data| Ok(vec![transfer::upload(machine, data, &shape, dtype)?]));
         });
         RouterTensor::new(id, shape, dtype, self.clone())
     }
 
     pub(crate) fn read(&self, tensor: &TensorIr) -> Result<TensorData> {
-        let stored = self.fetch(tensor);
+        let stored = self.get(tensor.id);
+        if tensor.status == TensorStatus::ReadWrite {
+            self.register_op(OperationIr::Drop(tensor.clone()));
+        }
         self.check()?;
-        self.machine()?.record_host_work(names::INTO_DATA);
-        Ok(transfer::read(&stored?, tensor))
+        transfer::download(&*self.machine()?, &stored?, tensor)
+    }
+
+    /// Gives a tensor an id.
+    pub(crate) fn keep(&self, id: TensorId, tensor: Tensor) {
+        self.state().tensors.insert(id, Ok(tensor));
+    }
+
+    /// What was asked since the first overflow.
+    pub(crate) fn trace(&self) -> Option<Trace> {
+        self.state().trace.clone()
     }
 
     pub(crate) fn mapping(&self, id: TensorId) -> Result<Mapping> {
@@ -78,7 +86,7 @@ impl TileClient {
     pub(crate) fn remap(&self, id: TensorId, mapping: &Mapping) -> Result<()> {
         let tensor = self.get(id)?;
         let moved = self.machine()?.start(names::REMAP, &[&tensor]).remap(&tensor, mapping)?;
-        self.state().tensors.insert(id, Ok(moved));
+        self.keep(id, moved);
         Ok(())
     }
 
@@ -91,7 +99,10 @@ impl TileClient {
     }
 
     fn check(&self) -> Result<()> {
-        self.take_failure().map_or_else(|| self.machine().map(drop), Err)
+        let Some(failure) = self.take_failure() else { return self.machine().map(drop) };
+        // What follows is the caller's answer to the failure, and no longer the work that did not fit.
+        self.state().trace.iter_mut().for_each(Trace::close);
+        Err(failure)
     }
 
     fn machine(&self) -> Result<Arc<Machine>> {
@@ -104,8 +115,8 @@ impl TileClient {
     }
 
     /// A tensor's last use takes it, so that it can be updated in place.
-    fn fetch(&self, tensor: &TensorIr) -> Result<Tensor> {
-        let stored = self.get(tensor.id);
+    pub(crate) fn fetch(&self, tensor: &TensorIr) -> Result<Tensor> {
+        let stored = self.get(tensor.id).and_then(|stored| Ok(stored.reshape(&tensor.shape)?));
         if tensor.status == TensorStatus::ReadWrite {
             self.state().tensors.remove(&tensor.id);
         }
@@ -135,36 +146,27 @@ impl TileClient {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn execute(&self, machine: &Machine, operation: OperationIr, mut inputs: Vec<Tensor>) -> Result<Vec<Tensor>> {
-        let name = match &operation {
-            OperationIr::BaseFloat(Reshape(reshape))
-            | OperationIr::BaseInt(Reshape(reshape))
-            | OperationIr::BaseBool(Reshape(reshape)) => {
-                return Ok(vec![inputs.remove(0).reshape(&reshape.out.shape)?]);
-            }
-            OperationIr::Custom(custom) if [ID, FIRST_ID].contains(&custom.id.as_str()) => match decode(custom) {
-                Op::Basic(sort @ (Basic::Sort(_) | Basic::Compact(_))) => names::of_primitive(&sort),
-                Op::Basic(op) => return programs::run(machine, op, inputs, &custom.outputs),
-                Op::Composite(op) => return self.take_steps(op, inputs, &custom.inputs),
-            },
-            _ => names::of_burn(&operation),
-        };
-        host::run(machine, &name, operation, &inputs)
+    fn run(&self, operation: OperationIr) {
+        // All are fetched even if one has failed, so that the last uses of the others free them.
+        let inputs: Vec<_> = operation.inputs().map(|input| self.fetch(input)).collect();
+        let outputs: Vec<_> = operation.outputs().map(|output| output.id).collect();
+        self.produce(&outputs, inputs.into_iter().collect(), |machine, inputs| {
+            dispatch::execute(self, machine, operation, inputs)
+        });
     }
 
-    /// The tiles fuse nothing. Each step comes back to this client as an operation of its own.
-    fn take_steps(&self, op: Composite<Bare>, inputs: Vec<Tensor>, described: &[TensorIr]) -> Result<Vec<Tensor>> {
-        let mut inputs = inputs.into_iter().zip(described);
-        let op = op.map::<TileBackend>(&mut |_, _| {
-            let ((tensor, input), id) = (inputs.next().expect("an input is missing"), self.create_empty_handle());
-            self.state().tensors.insert(id, Ok(tensor));
-            let tensor = RouterTensor::new(id, input.shape.clone(), input.dtype, self.clone());
-            if input.dtype.is_float() { Values::Float(tensor) } else { Values::Int(tensor) }
-        });
-        op.steps()
-            .into_iter()
-            .map(|(Values::Float(output) | Values::Int(output))| self.fetch(&output.into_ir()))
-            .collect()
+    /// Does `work`, and keeps its `event` from the first overflow on.
+    fn traced(&self, event: Event, work: impl FnOnce()) {
+        let Some(_outermost) = Outermost::enter() else { return work() };
+        let has_overflowed = || self.machine().is_ok_and(|machine| machine.has_overflowed());
+        let had_overflowed = has_overflowed();
+        work();
+        let (is_first, state) = (!had_overflowed && has_overflowed(), &mut *self.state());
+        match &mut state.trace {
+            Some(trace) => trace.push(event),
+            None if is_first => state.trace = Some(Trace::new(&state.tensors, event)),
+            None => {}
+        }
     }
 }
 
@@ -172,18 +174,11 @@ impl RouterClient for TileClient {
     type Device = TileDevice;
 
     fn register_op(&self, operation: OperationIr) {
-        match operation {
+        self.traced(Event::Operation(operation.clone()), || match operation {
             OperationIr::Init(_) => {}
             OperationIr::Drop(tensor) => drop(self.state().tensors.remove(&tensor.id)),
-            _ => {
-                // All are fetched even if one has failed, so that the last uses of the others free them.
-                let inputs: Vec<_> = operation.inputs().map(|input| self.fetch(input)).collect();
-                let outputs: Vec<_> = operation.outputs().map(|output| output.id).collect();
-                self.produce(&outputs, inputs.into_iter().collect(), |machine, inputs| {
-                    self.execute(machine, operation, inputs)
-                });
-            }
-        }
+            _ => self.run(operation),
+        });
     }
 
     fn read_tensor_async(
@@ -238,6 +233,8 @@ impl RouterClient for TileClient {
     }
 
     fn register_alias(&self, alias: TensorId, original: TensorId) {
-        self.produce(&[alias], self.get(original), |_, tensor| Ok(vec![tensor]));
+        self.traced(Event::Alias { alias, original }, || {
+            self.produce(&[alias], self.get(original), |_, tensor| Ok(vec![tensor]));
+        });
     }
 }

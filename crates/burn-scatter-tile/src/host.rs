@@ -1,29 +1,28 @@
 //! Has Flex compute what the tiles have no program for, and maps the results back.
 
-use std::sync::LazyLock;
-
 use burn::backend::flex::FlexDevice;
 use burn::backend::{Flex, TensorData, read_sync};
-use burn_ir::{BaseOperationIr, OperationIr, TensorIr, TensorStatus};
-use burn_router::{CustomOpRegistry, TensorInterpreter};
-use burn_scatter::internal::backend::register_remote_ops;
+use burn_ir::{OperationIr, TensorIr, TensorStatus};
+use burn_router::TensorInterpreter;
 use burn_scatter_machine::{Machine, Tensor};
 
 use crate::{Error, Result, transfer};
 
-pub fn run(machine: &Machine, name: &str, operation: OperationIr, inputs: &[Tensor]) -> Result<Vec<Tensor>> {
-    machine.record_host_work(name);
+/// The outputs have the default mapping. They have no values if an input has none.
+pub fn run(machine: &Machine, name: &str, operation: &OperationIr, inputs: &[Tensor]) -> Result<Vec<Tensor>> {
+    let (described, has_inputs): (Vec<_>, _) =
+        (operation.outputs().cloned().collect(), inputs.iter().all(Tensor::has_values));
     // First, so that the host never computes a result that the tiles cannot hold.
-    let described: Vec<_> = operation.outputs().cloned().collect();
-    let outputs = described.iter().map(|output| transfer::reserve(machine, name, &output.shape, output.dtype));
-    let mut outputs = outputs.collect::<Result<Vec<_>>>()?;
-
-    let inputs = inputs.iter().zip(operation.inputs()).map(|(tensor, input)| transfer::read(tensor, input)).collect();
-    let results = match operation {
-        // Burn's interpreter panics on this. Writing converts.
-        OperationIr::BaseInt(BaseOperationIr::Cast(_)) => inputs,
-        _ => interpret(operation, inputs, &described)?,
+    let reserve = |TensorIr { shape, dtype, .. }: &TensorIr| -> Result<_> {
+        let dtype = transfer::stored_dtype(*dtype)?;
+        Ok(if has_inputs { machine.zeros(name, shape, dtype, None) } else { machine.placeholder(name, shape, dtype) }?)
     };
+    let mut outputs = described.iter().map(reserve).collect::<Result<Vec<_>>>()?;
+    if !outputs.iter().any(Tensor::has_values) {
+        return Ok(outputs);
+    }
+    let inputs = inputs.iter().zip(operation.inputs()).map(|(tensor, input)| transfer::read(tensor, input)).collect();
+    let results = interpret(operation.clone(), inputs, &described)?;
     for ((tensor, data), output) in outputs.iter_mut().zip(results).zip(&described) {
         transfer::write(tensor, data, output.dtype)?;
     }
@@ -31,12 +30,7 @@ pub fn run(machine: &Machine, name: &str, operation: OperationIr, inputs: &[Tens
 }
 
 fn interpret(operation: OperationIr, inputs: Vec<TensorData>, outputs: &[TensorIr]) -> Result<Vec<TensorData>> {
-    static PRIMITIVES: LazyLock<CustomOpRegistry<Flex>> = LazyLock::new(|| {
-        let mut registry = CustomOpRegistry::new();
-        register_remote_ops(&mut registry);
-        registry
-    });
-    let mut flex = TensorInterpreter::<Flex>::with_custom_ops(FlexDevice, PRIMITIVES.clone());
+    let mut flex = TensorInterpreter::<Flex>::new(FlexDevice);
     operation.inputs().zip(inputs).for_each(|(input, data)| flex.register_tensor_data_id(input.id, data));
     flex.register_op(operation);
     let read = |output: &TensorIr| {

@@ -1,6 +1,7 @@
 //! Runs burn-scatter's primitives as tile programs.
 
 use burn_ir::TensorIr;
+use burn_scatter::internal::backend::compact::Compacted;
 use burn_scatter::internal::backend::descend::State;
 use burn_scatter::internal::backend::find_runs::Runs;
 use burn_scatter::internal::backend::segment_reduce::Reduced;
@@ -31,7 +32,13 @@ fn parts(csr: &Csr<Tensors>) -> [&Tensor; 3] {
 /// `shape` is that of the first output.
 fn dispatch(tiles: &mut Program, op: Basic<Tensors>, shape: &[usize]) -> machine::Result<Vec<Tensor>> {
     let only = match op {
-        Basic::Sort(_) | Basic::Compact(_) => unreachable!("the host sorts"),
+        Basic::Sort(Sort { count, slots }) => {
+            return tiles.sort(&slots, count).map(|[order, offsets]| Sorted::<Tensors> { order, offsets }.into());
+        }
+        Basic::Compact(Compact { count, slots }) => {
+            let [ranks, order, offsets, touched] = tiles.compact(&slots, count)?;
+            return Ok(Compacted::<Tensors> { ranks, sorted: Sorted { order, offsets }, touched }.into());
+        }
         Basic::FirstBadIndex(FirstBadIndex { size, wraps, index }) => tiles.first_bad_index(&index, size, wraps),
         Basic::IndexToSlots(IndexToSlots { layout, index }) => tiles.index_to_slots(&index, kernel_layout(&layout)),
         Basic::SegmentReduce(SegmentReduce { scatter, aux, src, groups, base }) => {

@@ -62,7 +62,7 @@ fn unserved(cause: impl Display) -> Error {
 }
 
 impl TileServer {
-    /// Takes a [`MachineSpec`], or a [`Machine`] that has a mapper of its own.
+    /// Takes a [`MachineSpec`], or a [`Machine`] that is planning or has a mapper of its own.
     ///
     /// # Errors
     ///
@@ -107,10 +107,24 @@ impl TileServer {
     /// What the machine has done, once it has caught up with this thread. A failure that is waiting for
     /// a sync or a read goes on waiting.
     pub fn report(&self) -> Report {
+        self.caught_up().report()
+    }
+
+    /// Starts anew what the report shows as its [`Step`](crate::Step), after what this thread has asked so far.
+    pub fn begin_step(&self) {
+        self.caught_up().begin_step();
+    }
+
+    /// Ends that step, likewise.
+    pub fn end_step(&self) {
+        self.caught_up().end_step();
+    }
+
+    fn caught_up(&self) -> &Tiles {
         if let Err(failure) = self.catch_up() {
             self.tiles.client.fail(failure);
         }
-        self.tiles.report()
+        &self.tiles
     }
 
     /// Where a tensor's elements live. This counts as a sync.

@@ -26,13 +26,13 @@ use crate::{Result, TileDevice, TileTensor};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Tiles {
-    machine: Arc<Machine>,
+    pub(crate) machine: Arc<Machine>,
     pub(crate) client: TileClient,
     _registration: RouterClientRegistration<TileChannel>,
 }
 
 impl Tiles {
-    /// Takes a [`MachineSpec`], or a [`Machine`] that has a mapper of its own.
+    /// Takes a [`MachineSpec`], or a [`Machine`] that is planning or has a mapper of its own.
     pub fn new(machine: impl Into<Machine>) -> Self {
         static NEXT: AtomicU32 = AtomicU32::new(1);
         let (machine, device) = (Arc::new(machine.into()), TileDevice(NEXT.fetch_add(1, Ordering::Relaxed)));
@@ -51,9 +51,23 @@ impl Tiles {
         self.machine.spec()
     }
 
-    /// What the machine has done so far.
+    /// Starts anew what the report shows as its [`Step`](crate::Step).
+    pub fn begin_step(&self) {
+        self.machine.begin_step();
+    }
+
+    /// Ends that step.
+    pub fn end_step(&self) {
+        self.machine.end_step();
+    }
+
+    /// What the machine has done so far. After an overflow, it plans the work again to find enough tiles.
     pub fn report(&self) -> Report {
-        self.machine.report()
+        let mut report = self.machine.report();
+        if let (Some(advice), Some(trace)) = (&mut report.advice, self.client.trace()) {
+            advice.tiles = trace.enough_tiles(self.spec());
+        }
+        report
     }
 
     /// Where a tensor's elements live.

@@ -5,18 +5,30 @@ use burn_ir::TensorIr;
 use burn_scatter::internal::backend::kernel_dtype;
 use burn_scatter_machine::{Dtype, Machine, Tensor};
 
-use crate::{Error, Result};
+use crate::{Error, Result, names};
 
-/// Memory on the tiles, with the default mapping.
-pub fn reserve(machine: &Machine, name: &str, shape: &[usize], dtype: DType) -> Result<Tensor> {
-    let stored = match dtype {
+pub fn stored_dtype(dtype: DType) -> Result<Dtype> {
+    Ok(match dtype {
         DType::QFloat(_) => return Err(Error::Execution("the tiles take no quantized tensors".to_owned())),
         DType::Bool(_) if dtype.size() == 1 => Dtype::U8,
         DType::Bool(_) => Dtype::U32,
         DType::Flex32 => Dtype::F32,
         _ => kernel_dtype(dtype),
-    };
-    Ok(machine.zeros(name, shape, stored, None)?)
+    })
+}
+
+/// A tensor with the default mapping.
+pub fn upload(machine: &Machine, data: TensorData, shape: &[usize], dtype: DType) -> Result<Tensor> {
+    let mut tensor = machine.zeros(names::FROM_DATA, shape, stored_dtype(dtype)?, None)?;
+    write(&mut tensor, data, dtype)?;
+    machine.start(names::FROM_DATA, &[&tensor]).transfer(&tensor);
+    Ok(tensor)
+}
+
+pub fn download(machine: &Machine, tensor: &Tensor, described: &TensorIr) -> Result<TensorData> {
+    machine.start(names::INTO_DATA, &[tensor]).transfer(tensor);
+    let unknown = || Error::Execution(format!("{tensor:?} has no values to read, since the machine only plans"));
+    tensor.has_values().then(|| read(tensor, described)).ok_or_else(unknown)
 }
 
 pub fn write(tensor: &mut Tensor, data: TensorData, dtype: DType) -> Result<()> {

@@ -29,6 +29,9 @@ pub struct BackendFlags {
     /// Write where that machine's memory and cycles went to this .html or .json file, even if the run fails
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
+    /// Whether that machine computes nothing.
+    #[arg(skip)]
+    pub(crate) only_plans: bool,
 }
 
 impl BackendFlags {
@@ -55,11 +58,11 @@ impl BackendFlags {
     }
 
     pub fn open(&self) -> Result<Session> {
-        let asks_for_tiles = self.tiles.is_some() || self.report.is_some();
-        ensure!(self.backend() == Backend::Tile || !asks_for_tiles, "--tiles and --report need --backend tile");
+        let asks_for_tiles = self.tiles.is_some() || self.report.is_some() || self.only_plans;
+        ensure!(self.backend() == Backend::Tile || !asks_for_tiles, "--plan, --tiles and --report need --backend tile");
         #[cfg(feature = "tile")]
         if self.backend() == Backend::Tile {
-            let tiles = crate::tile::Tiles::start(self.tiles.as_deref(), self.report.as_deref())?;
+            let tiles = crate::tile::Tiles::start(self.tiles.as_deref(), self.report.as_deref(), self.only_plans)?;
             return Ok(Session { device: tiles.device(), tiles: Some(tiles) });
         }
         Ok(Session {
@@ -78,6 +81,13 @@ impl BackendFlags {
     }
 }
 
+/// A border of the step that a report of the tiles shows.
+#[derive(Clone, Copy)]
+pub(crate) enum Mark {
+    BeginStep,
+    EndStep,
+}
+
 /// An open backend. Its device works until [`finish`](Self::finish).
 #[must_use = "a session must be finished"]
 pub struct Session {
@@ -90,6 +100,15 @@ impl Session {
     /// The device, without autodiff.
     pub fn device(&self) -> Device {
         self.device.clone()
+    }
+
+    /// It must be called on the thread that does the work.
+    pub(crate) fn marker(&self) -> Box<dyn Fn(Mark) + Send> {
+        #[cfg(feature = "tile")]
+        if let Some(tiles) = &self.tiles {
+            return Box::new(tiles.marker());
+        }
+        Box::new(drop)
     }
 
     /// Closes the backend and passes on the `outcome` of the work on it, whether that succeeded or not.

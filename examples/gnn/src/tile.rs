@@ -1,28 +1,40 @@
 //! Runs a command on a simulated machine of tiles, and writes its report.
 
 use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use anyhow::{Context, Result, anyhow, bail};
 use burn::tensor::Device;
-use burn_scatter_tile::{MachineSpec, Report, TileServer};
+use burn_scatter_tile::{Machine, MachineSpec, Report, TileServer};
 
 use crate::cli::output::Output;
+use crate::cli::print;
+use crate::session::Mark;
 
 type Render = fn(&Report) -> String;
 
 /// A running machine, and where its report goes.
 pub struct Tiles {
-    server: TileServer,
+    server: Arc<TileServer>,
+    only_plans: bool,
     report: Option<(Output, Render)>,
 }
 
 impl Tiles {
     /// Checks both flags first, so that no run is wasted on a mistyped one.
-    pub fn start(machine: Option<&str>, report: Option<&Path>) -> Result<Self> {
+    pub fn start(machine: Option<&str>, report: Option<&Path>, only_plans: bool) -> Result<Self> {
         let spec = machine.map_or(Ok(MachineSpec::GC200), str::parse).context("--tiles")?;
         let report = report.map(|path| format_of(path).and_then(|render| Ok((Output::check(path)?, render))));
-        Ok(Self { report: report.transpose()?, server: TileServer::start(spec)? })
+        let machine = if only_plans { Machine::new(spec).planning() } else { Machine::new(spec) };
+        Ok(Self { report: report.transpose()?, server: Arc::new(TileServer::start(machine)?), only_plans })
+    }
+
+    pub fn marker(&self) -> impl Fn(Mark) + Send + use<> {
+        let server = self.server.clone();
+        move |mark| match mark {
+            Mark::BeginStep => server.begin_step(),
+            Mark::EndStep => server.end_step(),
+        }
     }
 
     pub fn device(&self) -> Device {
@@ -33,7 +45,16 @@ impl Tiles {
     pub fn finish<T>(self, outcome: Result<T>) -> Result<T> {
         let report = self.server.report();
         let written = self.report.map_or(Ok(()), |(file, render)| file.write(render(&report).as_bytes()));
-        let outcome = report.overflow.map_or(outcome, |overflow| Err(anyhow!("{overflow}")));
+        let outcome =
+            outcome.and_then(|value| if self.only_plans { print(&report).map(|()| value) } else { Ok(value) });
+        let outcome = match (&report.overflow, &report.advice) {
+            (Some(overflow), Some(advice)) if self.only_plans => Err(anyhow!("{overflow}. To make it fit, {advice}")),
+            (Some(overflow), Some(advice)) => {
+                Err(anyhow!("{overflow}. To get further, {advice}; `gnn train --plan` looks at the whole step"))
+            }
+            (Some(overflow), None) => Err(anyhow!("{overflow}")),
+            (None, _) => outcome,
+        };
         match (outcome, written) {
             (Err(error), Err(unwritten)) => bail!("{error:#}; also, {unwritten:#}"),
             (outcome, written) => written.and(outcome),

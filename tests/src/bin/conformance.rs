@@ -23,12 +23,9 @@ fn main() -> Result<ExitCode> {
     backend.device()?;
     let tally = Tally::of(&files, |case, dtype| backend.run(|device| run_case(case, dtype, device)))?;
     if let Some(report) = backend.tile_report()? {
-        for (place, modelled) in [("on the tiles", true), ("on the host, beside Burn's own operations", false)] {
-            let there = report.operations.iter().filter(|operation| operation.modelled == modelled);
-            let names: BTreeSet<_> =
-                there.map(|operation| &*operation.name).filter(|name| !name.starts_with("burn::")).collect();
-            println!("{place}: {}", Vec::from_iter(names).join(", "));
-        }
+        let names = report.operations.iter().map(|operation| &*operation.name);
+        let names: BTreeSet<_> = names.filter(|name| !name.starts_with("burn::")).collect();
+        println!("on the tiles: {}", Vec::from_iter(names).join(", "));
     }
     Ok(tally.finish())
 }

@@ -1,27 +1,33 @@
-//! Reads a table of operations.
+//! Reads a table of shapes.
 
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use burn_scatter_machine::Lookup;
 use csv::{ReaderBuilder, StringRecord, Trim};
 
-pub const OPERATIONS: [(&str, Lookup); 2] = [("gather", Lookup::Gather), ("scatter_add", Lookup::ScatterAdd)];
-
-pub struct Row<const N: usize> {
+pub struct Row<const W: usize, const N: usize> {
     pub line: u64,
-    pub operation: (&'static str, Lookup),
+    /// In lower case.
+    pub words: [String; W],
     pub numbers: [usize; N],
 }
 
-/// The column `op`, and these columns of whole numbers. Any others are ignored.
-pub fn read<const N: usize>(path: &Path, columns: [&str; N]) -> Result<Vec<Row<N>>> {
+/// These columns of words, and these of whole numbers. Any others are ignored.
+pub fn read<const W: usize, const N: usize>(
+    path: &Path,
+    words: [&str; W],
+    numbers: [&str; N],
+) -> Result<Vec<Row<W, N>>> {
     let bytes = std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    parse(&encoding_rs::UTF_8.decode(&bytes).0, columns).with_context(|| path.display().to_string())
+    parse(&encoding_rs::UTF_8.decode(&bytes).0, words, numbers).with_context(|| path.display().to_string())
 }
 
-pub fn parse<const N: usize>(text: &str, columns: [&str; N]) -> Result<Vec<Row<N>>> {
-    let names = || ["op"].into_iter().chain(columns);
+pub fn parse<const W: usize, const N: usize>(
+    text: &str,
+    words: [&str; W],
+    numbers: [&str; N],
+) -> Result<Vec<Row<W, N>>> {
+    let names = || words.into_iter().chain(numbers);
     let find = |record: &StringRecord, name: &str| record.iter().position(|field| field.eq_ignore_ascii_case(name));
     for delimiter in [b',', b';', b'\t', b'|'] {
         let mut builder = ReaderBuilder::new();
@@ -29,6 +35,10 @@ pub fn parse<const N: usize>(text: &str, columns: [&str; N]) -> Result<Vec<Row<N
         let records = builder.from_reader(text.as_bytes()).into_records().collect::<Result<Vec<_>, _>>()?;
         let mut records = records.iter().filter(|record| record.iter().any(|field| !field.is_empty()));
         let Some(header) = records.find(|record| names().all(|name| find(record, name).is_some())) else { continue };
+        let count = |name: &str| header.iter().filter(|field| field.eq_ignore_ascii_case(name)).count();
+        if let Some(name) = names().find(|name| count(name) > 1) {
+            bail!("the header has the column {name} twice");
+        }
         let places: Vec<_> = names().filter_map(|name| Some((name, find(header, name)?))).collect();
         let row = |record: &StringRecord| {
             let line = record.position().map_or(0, csv::Position::line);
@@ -41,18 +51,20 @@ pub fn parse<const N: usize>(text: &str, columns: [&str; N]) -> Result<Vec<Row<N
     bail!("no header with the columns {}", names().collect::<Vec<_>>().join(","))
 }
 
-fn parse_row<const N: usize>(record: &StringRecord, line: u64, places: &[(&str, usize)]) -> Result<Row<N>> {
+fn parse_row<const W: usize, const N: usize>(
+    record: &StringRecord,
+    line: u64,
+    places: &[(&str, usize)],
+) -> Result<Row<W, N>> {
     let field = |place| record.get(place).unwrap_or_default();
-    let name = field(places[0].1);
-    let operation = OPERATIONS.into_iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
-    let operation = operation.with_context(|| format!("op is `{name}`, not gather or scatter_add"))?;
+    let words = std::array::from_fn(|at| field(places[at].1).to_lowercase());
     let mut numbers = [0; N];
-    for (number, &(name, place)) in numbers.iter_mut().zip(&places[1..]) {
+    for (number, &(name, place)) in numbers.iter_mut().zip(&places[W..]) {
         let text = field(place);
         *number =
             whole_number(text).with_context(|| format!("{name} is `{text}`; write a whole number, in digits only"))?;
     }
-    Ok(Row { line, operation, numbers })
+    Ok(Row { line, words, numbers })
 }
 
 /// Data frames write 16.0 and spreadsheets 1.6E+01, but 16.000 may be sixteen thousand.

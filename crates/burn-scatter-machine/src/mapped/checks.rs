@@ -32,9 +32,11 @@ impl Program<'_> {
             found.cast()[0] = find(x).map_or(NOWHERE, |at| (piece.start + at) as u32);
         })?;
         let first = self.output(&[1], Dtype::I32, Some(&on_first_tile(1)))?;
-        self.map_in_place(first, [Whole(&found)], |_, [found], [first]| {
+        let first = self.map_in_place(first, [Whole(&found)], |_, [found], [first]| {
             first.cast()[0] = found.cast::<u32>().iter().copied().fold(NOWHERE, u32::min);
-        })
+        })?;
+        // What was only planned passes.
+        if first.has_values() { Ok(first) } else { self.constant(&[NOWHERE], Some(first.mapping())) }
     }
 
     /// The number of runs of equal values with the first descent or −1, and then the runs' starts, in a

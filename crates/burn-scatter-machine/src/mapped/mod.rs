@@ -13,7 +13,7 @@ use burn_scatter_core::Dtype;
 use crate::planned::cost::map_cycles;
 use crate::program::{Kernel, Vertex};
 use crate::region::{Interval, Region};
-use crate::{Mapping, Program, Result, Tensor};
+use crate::{Mapping, OperationKind, Program, Result, Tensor};
 
 /// What the vertex of a piece reads of a tensor.
 #[derive(Clone, Copy)]
@@ -72,7 +72,7 @@ impl Program<'_> {
                 _ => {}
             }
         }
-        self.describe("map");
+        self.describe(OperationKind::Elementwise, "map");
         let written = outputs.iter().flatten().count();
         let vertices = domain.pieces().iter().enumerate().map(|(number, piece)| {
             let place = Interval { start: piece.start, len: piece.len };

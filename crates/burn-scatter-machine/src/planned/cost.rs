@@ -113,3 +113,8 @@ pub fn map_cycles(elements: usize) -> f64 {
 pub fn search_cycles(distances: usize, width: usize, candidates: usize) -> f64 {
     VERTEX_LAUNCH + COMPARED_COORDINATE * distances as f64 * (width + 1) as f64 + RANKED_CANDIDATE * candidates as f64
 }
+
+/// A vertex that compares and moves this many keys.
+pub fn comparison_cycles(comparisons: usize) -> f64 {
+    search_cycles(0, 0, comparisons)
+}

@@ -4,8 +4,8 @@ use burn_scatter_core::Dtype;
 use burn_scatter_cpu::Values;
 
 use super::cost::Terms;
-use super::merge::{Rule, merge};
-use super::task::{AXES, Axes, Axis, Form, Kind, Split, Task, Usage, merged_share};
+use super::merge::{Rule, merge, merged_slices};
+use super::task::{AXES, Axes, Axis, Form, Kind, Split, Task, Usage};
 use crate::buffer::{Buffer, size_of_element};
 use crate::program::{Kernel, Vertex};
 use crate::region::{Interval, Region};
@@ -165,7 +165,7 @@ impl Program<'_> {
             Some(split) => split.trimmed(&task.extent),
             None => self.machine.planner.plan(&task, self.machine.ledger.least_free()).split,
         };
-        self.describe(&format!("{}: {split}", format!("{:?}", grid.kind).to_lowercase()));
+        self.describe(grid.kind.reported(), &format!("{}: {split}", format!("{:?}", grid.kind).to_lowercase()));
         Ok((task, split))
     }
 
@@ -182,27 +182,18 @@ impl Program<'_> {
         partials: usize,
         carried: Option<WithAux>,
     ) -> Result<WithAux> {
-        let mut slices = Vec::new();
-        for holders in partial.values.mapping().pieces().chunks(partials) {
-            let first = Interval { start: holders[0].start, len: holders[0].len };
-            let share = merged_share(first.len, partials);
-            let cut = holders.iter().enumerate().map(|(at, holder)| (holder.tile, first.part(at, share), first.len));
-            slices.extend(cut.take_while(|(_, slice, _)| slice.len > 0));
-        }
-        let mapping = || Mapping::of_runs(slices.iter().map(|&(tile, slice, _)| (tile, slice.len)));
+        let slices = merged_slices(partial.values.mapping(), partials);
+        let mapping = || Mapping::of_runs(slices.iter().map(|&(tile, region)| (tile, region.len() / partials)));
         let mut merged = carried.map_or_else(|| self.noted_temporary(grid, &mapping()), Ok)?;
-        let vertices = slices.iter().map(|&(tile, slice, stride)| {
-            let region = Region::of(slice).repeated(partials, stride);
-            Vertex {
-                tile,
-                place: grid.rule,
-                inputs: [
-                    Some((&partial.values, region)),
-                    partial.aux_values.as_ref().map(|aux_values| (aux_values, region)),
-                ],
-                workspace: 0,
-                cycles: Terms::of_merge(region.len()).priced(Terms::rates(grid.kind)),
-            }
+        let vertices = slices.iter().map(|&(tile, region)| Vertex {
+            tile,
+            place: grid.rule,
+            inputs: [
+                Some((&partial.values, region)),
+                partial.aux_values.as_ref().map(|aux_values| (aux_values, region)),
+            ],
+            workspace: 0,
+            cycles: Terms::of_merge(region.len()).priced(Terms::rates(grid.kind)),
         });
         self.step(vertices, merged.as_outputs(), merge)?;
         Ok(merged)

@@ -1,6 +1,7 @@
 //! Chooses the split with the fewest cycles whose temporaries fit.
 
 use std::collections::HashMap;
+use std::hash::Hash;
 use std::sync::{Mutex, PoisonError};
 
 use super::cost::Terms;
@@ -9,7 +10,7 @@ use crate::MachineSpec;
 use crate::program::{EXCHANGE_BYTES_PER_CYCLE, SYNC_CYCLES};
 
 /// More passes than this save little memory, and the host would take too long over them.
-const MOST_PASSES: usize = 256;
+pub const MOST_PASSES: usize = 256;
 
 /// Mini-batches bring new shapes for ever.
 const MOST_REMEMBERED: usize = 4096;
@@ -31,6 +32,55 @@ pub fn part_counts(len: usize, tiles: usize) -> Vec<usize> {
         ladder.chain([most]).map(|parts| len.div_ceil(len.div_ceil(parts).max(1)).max(1)).collect();
     counts.dedup();
     counts
+}
+
+/// The ways to cut axes of these lengths into at most `tiles` blocks.
+pub fn cuts<const N: usize>(lens: [usize; N], tiles: usize) -> Vec<[usize; N]> {
+    let mut known = HashMap::new();
+    let mut cuts = vec![([1; N], tiles)];
+    for (axis, len) in lens.into_iter().enumerate() {
+        let mut finer = Vec::new();
+        for (mut parts, room) in cuts {
+            for &count in known.entry((len, room)).or_insert_with(|| part_counts(len, room)).iter() {
+                parts[axis] = count;
+                finer.push((parts, room / count));
+            }
+        }
+        cuts = finer;
+    }
+    cuts.into_iter().map(|(parts, _)| parts).collect()
+}
+
+/// The best plans so far, by task and budget, each with the bytes of its temporaries.
+#[derive(Debug)]
+pub struct Plans<T, P>(Mutex<HashMap<(T, usize), (P, usize)>>);
+
+impl<T, P> Default for Plans<T, P> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+impl<T: Clone + Eq + Hash, P: Copy> Plans<T, P> {
+    /// A plan for tiles that have at least `free` bytes. It depends on that only where memory is short.
+    pub fn fitting(
+        &self,
+        machine: &MachineSpec,
+        task: &T,
+        free: usize,
+        best_within: impl Fn(usize) -> (P, usize),
+    ) -> P {
+        let within = |budget| {
+            let mut remembered = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+            if remembered.len() == MOST_REMEMBERED {
+                remembered.clear();
+            }
+            *remembered.entry((task.clone(), budget)).or_insert_with(|| best_within(budget))
+        };
+        // The coarse budgets come first, since their plans are likely to be remembered.
+        let budgets = [budget(machine, usize::MAX), budget(machine, free)];
+        budgets.into_iter().map(within).find(|&(_, bytes)| bytes <= free).unwrap_or_else(|| within(free)).0
+    }
 }
 
 /// A split, and what it would cost on the busiest tile.
@@ -83,30 +133,19 @@ impl Plan {
 #[derive(Debug)]
 pub struct Planner {
     machine: MachineSpec,
-    remembered: Mutex<HashMap<(Task, usize), Plan>>,
+    remembered: Plans<Task, Plan>,
 }
 
 impl Planner {
     pub fn new(machine: MachineSpec) -> Self {
-        Self { machine, remembered: Mutex::default() }
+        Self { machine, remembered: Plans::default() }
     }
 
-    /// A plan for tiles that have at least `free` bytes. It depends on that only where memory is short.
     pub fn plan(&self, task: &Task, free: usize) -> Plan {
-        // The coarse budgets come first, since their plans can be remembered.
-        let budgets = [budget(&self.machine, usize::MAX), budget(&self.machine, free)];
-        let fitting = budgets.into_iter().map(|budget| self.within(task, budget)).find(|plan| plan.bytes <= free);
-        fitting.unwrap_or_else(|| self.within(task, free))
-    }
-
-    fn within(&self, task: &Task, budget: usize) -> Plan {
-        let mut remembered = self.remembered.lock().unwrap_or_else(PoisonError::into_inner);
-        if remembered.len() == MOST_REMEMBERED {
-            remembered.clear();
-        }
-        *remembered.entry((task.clone(), budget)).or_insert_with(|| {
+        self.remembered.fitting(&self.machine, task, free, |budget| {
             let priced = self.candidates(task, budget).into_iter().map(|plan| (plan.cycles(task.kind), plan));
-            priced.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there is always a split").1
+            let best = priced.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there is always a split").1;
+            (best, best.bytes)
         })
     }
 
@@ -128,29 +167,10 @@ impl Planner {
     }
 
     fn cuts(&self, task: &Task) -> Vec<Axes<usize>> {
-        let (extent, tiles) = (task.extent, self.machine.tiles());
-        let divisible_lookups = if task.kind == Kind::Assign { 1 } else { extent.lookups };
-        let mut known = HashMap::new();
-        let mut cuts = vec![([1; 5], tiles)];
-        for (axis, len) in
-            [extent.groups, extent.columns, extent.sources, extent.targets, divisible_lookups].into_iter().enumerate()
-        {
-            let mut finer = Vec::new();
-            for (mut parts, room) in cuts {
-                for &count in known.entry((len, room)).or_insert_with(|| part_counts(len, room)).iter() {
-                    parts[axis] = count;
-                    finer.push((parts, room / count));
-                }
-            }
-            cuts = finer;
-        }
-        let named = |[groups, columns, sources, targets, lookups]: [usize; 5]| Axes {
-            groups,
-            lookups,
-            sources,
-            targets,
-            columns,
-        };
-        cuts.into_iter().map(|(parts, _)| named(parts)).collect()
+        let Axes { groups, lookups, sources, targets, columns } = task.extent;
+        let lookups = if task.kind == Kind::Assign { 1 } else { lookups };
+        let cuts = cuts([groups, columns, sources, targets, lookups], self.machine.tiles()).into_iter();
+        cuts.map(|[groups, columns, sources, targets, lookups]| Axes { groups, lookups, sources, targets, columns })
+            .collect()
     }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use burn_scatter_core::{Dtype, Geometry};
 
+use crate::OperationKind;
 use crate::buffer::{is_half, size_of_element};
 
 /// A value for each way in which work can be cut.
@@ -93,6 +94,14 @@ pub enum Kind {
 }
 
 impl Kind {
+    pub fn reported(self) -> OperationKind {
+        match self {
+            Self::Gather => OperationKind::Gather,
+            Self::Scatter | Self::Assign => OperationKind::Scatter,
+            Self::Propagate | Self::Dot => OperationKind::Edges,
+        }
+    }
+
     /// The output's rows, and its form.
     pub fn output(self) -> (Axis, Form) {
         match self {

@@ -23,11 +23,21 @@ impl Traffic {
         Self { sent: vec![0; machine.tiles()], received: vec![0; machine.tiles()] }
     }
 
-    #[inline]
-    pub fn send(&mut self, from: usize, to: usize, bytes: usize) {
-        if from != to {
-            self.sent[from] += bytes;
-            self.received[to] += bytes;
+    /// Counts a copy between two equally long regions, of elements with this size.
+    pub fn add_copy(&mut self, mut sources: Spans, mut targets: Spans, size: usize) {
+        let (mut from, mut left) = (0, 0);
+        while let Some((to, mut room)) = targets.next_owner() {
+            while room > 0 {
+                if left == 0 {
+                    (from, left) = sources.next_owner().expect("the regions are equally long");
+                }
+                let len = room.min(left);
+                if from != to {
+                    self.sent[from] += len * size;
+                    self.received[to] += len * size;
+                }
+                (room, left) = (room - len, left - len);
+            }
         }
     }
 
@@ -58,6 +68,10 @@ impl Parcel<'_> {
             None if self.readers > 1 => self.shared.get_or_init(collect).values(),
             None => room.insert(collect()).values(),
         }
+    }
+
+    pub fn has_values(&self) -> bool {
+        self.tensor.has_values()
     }
 
     pub fn bytes(&self) -> usize {
@@ -99,13 +113,14 @@ impl<'a> Exchange<'a> {
             let (number, first_tile) = deliveries[0];
             let parcel = &self.parcels[number];
             let size = parcel.tensor.element_bytes();
-            for span in Spans::new(parcel.tensor.mapping(), parcel.region) {
-                if held[span.tile] == 0 {
-                    owners.push(span.tile);
+            let mut spans = Spans::new(parcel.tensor.mapping(), parcel.region);
+            while let Some((tile, len)) = spans.next_owner() {
+                if held[tile] == 0 {
+                    owners.push(tile);
                 }
-                held[span.tile] += span.len * size;
+                held[tile] += len * size;
             }
-            let is_collected = parcel.tensor.view(parcel.region).is_none();
+            let is_collected = parcel.tensor.offset_of(parcel.region).is_none();
             for &(_, tile) in deliveries {
                 buffers[tile] += if is_collected { held[tile] } else { 0 };
                 traffic.received[tile] += parcel.bytes() - held[tile];

@@ -7,7 +7,7 @@ use burn_scatter_core::Dtype;
 
 use crate::error::require;
 use crate::region::{Region, Spans};
-use crate::{Machine, Mapping, Operation, Result, Tensor};
+use crate::{Machine, Mapping, Operation, OperationKind, Result, Tensor};
 use exchange::Traffic;
 pub(crate) use step::{Kernel, Vertex};
 
@@ -25,12 +25,28 @@ pub(crate) const EXCHANGE_BYTES_PER_CYCLE: f64 = 4.0;
 #[derive(Debug)]
 pub struct Program<'m> {
     pub(crate) machine: &'m Machine,
+    /// Cleared where a machine that is planning should not compute integers either.
+    pub(crate) computes: bool,
     record: Operation,
 }
 
 impl<'m> Program<'m> {
     pub(crate) fn new(machine: &'m Machine, record: Operation) -> Self {
-        Self { machine, record }
+        Self { machine, computes: true, record }
+    }
+
+    /// The tiles' side of a copy from or to the host: a step in which each moves its part. The link is not timed.
+    pub fn transfer(&mut self, tensor: &Tensor) {
+        let mut traffic = Traffic::new(self.machine.spec());
+        tensor.mapping().loads().iter().for_each(|&(tile, len)| traffic.received[tile] = len * tensor.element_bytes());
+        self.record.kind = OperationKind::Transfer;
+        self.count_step(&traffic, 0.0);
+    }
+
+    /// Lists the operation as not modelled, and takes back any steps.
+    pub fn leave_to_host(&mut self) {
+        let fresh = Operation::new(&self.record.name, String::new());
+        self.record = Operation { modelled: false, kind: OperationKind::NotModelled, ..fresh };
     }
 
     /// The same elements under another mapping.
@@ -70,27 +86,31 @@ impl<'m> Program<'m> {
         to: &mut Tensor,
         regions: impl IntoIterator<Item = (Region, Region)>,
     ) -> Result<()> {
-        self.check_is_here(from)?;
+        self.copy_all(to, regions.into_iter().map(|(source, target)| (from, source, target)))
+    }
+
+    /// The same from several tensors.
+    pub(crate) fn copy_all<'a>(
+        &mut self,
+        to: &mut Tensor,
+        regions: impl IntoIterator<Item = (&'a Tensor, Region, Region)>,
+    ) -> Result<()> {
         let mut traffic = Traffic::new(self.machine.spec());
-        let (size, source, (mapping, target)) = (from.element_bytes(), from.stored().bytes, to.stored_mut());
-        for (source_region, target_region) in regions {
-            let mut sources = Spans::new(from.mapping(), source_region);
-            for mut room in Spans::new(mapping, target_region) {
-                while room.len > 0 {
-                    let span = sources.next_up_to(room.len).expect("the regions are equally long");
-                    let bytes = span.len * size;
-                    target.bytes[room.offset * size..][..bytes].copy_from_slice(&source[span.offset * size..][..bytes]);
-                    traffic.send(span.tile, room.tile, bytes);
-                    (room.offset, room.len) = (room.offset + span.len, room.len - span.len);
-                }
+        for (from, source, target) in regions {
+            self.check_is_here(from)?;
+            traffic.add_copy(Spans::new(from.mapping(), source), Spans::new(to.mapping(), target), to.element_bytes());
+            match self.computes && from.has_values() && to.has_values() {
+                true => to.copy_in(target, from, source),
+                false => to.forget_values(),
             }
         }
         self.count_step(&traffic, 0.0);
         Ok(())
     }
 
-    /// Adds to the plan that the report shows.
-    pub(crate) fn describe(&mut self, stage: &str) {
+    /// Adds to the plan that the report shows. An operation is of the last kind, in their order, among its stages.
+    pub(crate) fn describe(&mut self, kind: OperationKind, stage: &str) {
+        self.record.kind = self.record.kind.max(kind);
         let plan = &mut self.record.plan;
         if plan.is_empty() {
             plan.push_str(stage);
@@ -122,6 +142,7 @@ impl<'m> Program<'m> {
 
 impl Drop for Program<'_> {
     fn drop(&mut self) {
-        self.machine.journal().add(&self.record);
+        let level = self.machine.ledger.take_level();
+        self.machine.journal().add(&self.record, level);
     }
 }

@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 use std::fmt::{self, Display, Formatter, Write};
 
-use super::{Cycles, Operation, Report};
+use super::text::{Bytes, Grouped};
+use super::{Cycles, KindTotal, Moment, Operation, Report};
 
 /// Tiles in a row of the heat map.
 const COLUMNS: usize = 64;
@@ -21,12 +22,96 @@ impl Display for Page<'_> {
         writeln!(out, "<style>\n{}</style>\n<h1>{title}</h1>", include_str!("page.css"))?;
         writeln!(out, "<p class=quiet>Simulated machine: {}, {} GHz</p>", report.machine, report.machine.gigahertz())?;
         if let Some(overflow) = &report.overflow {
-            writeln!(out, "<p class=overflow><b>It does not fit:</b> {}.</p>", Escaped(&overflow.to_string()))?;
+            writeln!(out, "<p class=overflow><b>It does not fit:</b> {}.", Escaped(&overflow.to_string()))?;
+            if let Some(advice) = &report.advice {
+                writeln!(out, "<br><b>To make it fit,</b> {}.", Escaped(&advice.to_string()))?;
+            }
         }
+        step(report, out)?;
+        alive(report, out)?;
         memory(report, out)?;
         operations(report, out)?;
         host_work(report, out)
     }
+}
+
+fn step(report: &Report, out: &mut Formatter) -> fmt::Result {
+    let (step, total) = (&report.step, report.step.cycles.total());
+    writeln!(out, "<h2>One step</h2>")?;
+    write!(out, "<p>An estimated <b>{} cycles, or {:.3} ms</b>. ", Grouped(total), step.milliseconds)?;
+    match step.not_modelled > 0.0 {
+        true => writeln!(
+            out,
+            "<b>{:.1}% of its operations are not modelled</b>, and count no cycles.</p>",
+            100.0 * step.not_modelled
+        )?,
+        false => writeln!(out, "Every operation is modelled.</p>")?,
+    }
+    write!(out, "<div class=scroll><table><tr><th>Kind")?;
+    for heading in ["Calls", "Exchanged", "Cycles", "ms", "Share"] {
+        write!(out, "<th class=number>{heading}")?;
+    }
+    writeln!(
+        out,
+        "<th><i class='key sync'></i>Sync<i class='key exchange'></i>Exchange<i class='key compute'></i>Compute"
+    )?;
+    let longest = step.kinds.first().map_or(0, |first| first.cycles.total());
+    for &KindTotal { kind, calls, exchanged_bytes, cycles, milliseconds } in &step.kinds {
+        write!(out, "<tr><td>{kind}<td class=number>{}<td class=number>{}", Grouped(calls), Bytes(exchanged_bytes))?;
+        write!(out, "<td class=number>{}<td class=number>{milliseconds:.3}", Grouped(cycles.total()))?;
+        write!(out, "<td class=number>{:.1}%", 100.0 * cycles.total() as f64 / total.max(1) as f64)?;
+        bar(cycles, longest, out)?;
+    }
+    writeln!(out, "</table></div>")
+}
+
+/// A bar for each operation, as wide as its cycles.
+fn alive(report: &Report, out: &mut Formatter) -> fmt::Result {
+    let (moments, limit) = (&report.step.alive, report.machine.tile_bytes());
+    let Some(peak) = moments.iter().max_by_key(|moment| moment.fullest_bytes) else { return Ok(()) };
+    let (top, width) = (peak.fullest_bytes.max(1) as f64, report.step.cycles.total().max(1));
+    writeln!(out, "<h2>Memory alive over the step</h2>")?;
+    writeln!(
+        out,
+        "<p>It peaks at <b>{}</b> on a tile, during {}.</p>",
+        Bytes(peak.fullest_bytes as u64),
+        Escaped(&peak.operation)
+    )?;
+    writeln!(out, "<svg class=alive viewBox='0 0 1000 100' preserveAspectRatio=none shape-rendering=crispEdges>")?;
+    let mut start = 0;
+    for Moment { operation, end, fullest_bytes, mean_bytes } in moments {
+        let [x, span] = [start, end - start].map(|cycles| 1000.0 * cycles as f64 / width as f64);
+        write!(out, "<g><title>{}: {}</title>", Escaped(operation), Bytes(*fullest_bytes as u64))?;
+        for (class, bytes) in
+            [(if *fullest_bytes > limit { "over" } else { "fullest" }, fullest_bytes), ("mean", mean_bytes)]
+        {
+            let height = 100.0 * *bytes as f64 / top;
+            write!(
+                out,
+                "<rect class={class} x='{x:.2}' y='{:.1}' width='{span:.2}' height='{height:.1}'/>",
+                100.0 - height
+            )?;
+        }
+        writeln!(out, "</g>")?;
+        start = *end;
+    }
+    if peak.fullest_bytes > limit {
+        writeln!(out, "<path d='M0 {:.1}H1000'/>", 100.0 - 100.0 * limit as f64 / top)?;
+    }
+    writeln!(
+        out,
+        "</svg><p class=quiet>From 0 to {:.3} ms<i class='key fullest'></i>fullest tile",
+        report.step.milliseconds
+    )?;
+    writeln!(out, "<i class='key mean'></i>mean tile<i class='key over'></i>over the limit</p>")
+}
+
+fn bar(Cycles { sync, exchange, compute }: Cycles, longest: u64, out: &mut Formatter) -> fmt::Result {
+    write!(out, "<td><div class=bar>")?;
+    for (class, cycles) in [("sync", sync), ("exchange", exchange), ("compute", compute)] {
+        write!(out, "<i class={class} style='width:{:.1}%'></i>", 100.0 * cycles as f64 / longest.max(1) as f64)?;
+    }
+    writeln!(out, "</div>")
 }
 
 fn memory(report: &Report, out: &mut Formatter) -> fmt::Result {
@@ -69,8 +154,8 @@ fn operations(report: &Report, out: &mut Formatter) -> fmt::Result {
     let mut operations: Vec<_> = report.operations.iter().filter(|operation| operation.modelled).collect();
     operations.sort_by_key(|operation| Reverse(operation.cycles.total()));
     let (total, longest) = (report.cycles.total(), operations.first().map_or(0, |first| first.cycles.total()));
-    let milliseconds = total as f64 / report.machine.gigahertz() / 1e6;
-    writeln!(out, "<h2>Operations on the tiles</h2>")?;
+    let milliseconds = report.machine.milliseconds(total);
+    writeln!(out, "<h2>Operations of the whole run</h2>")?;
     writeln!(out, "<p>An estimated <b>{} cycles</b>, or {milliseconds:.3} ms, in all.", Grouped(total))?;
     writeln!(out, "The columns are means for one call, and the bar is for all calls.</p>")?;
     writeln!(
@@ -88,11 +173,7 @@ fn operations(report: &Report, out: &mut Formatter) -> fmt::Result {
         for cycles in [sync, exchange, compute] {
             write!(out, "<td class=number>{}", Grouped(cycles / calls))?;
         }
-        write!(out, "<td><div class=bar>")?;
-        for (class, cycles) in [("sync", sync), ("exchange", exchange), ("compute", compute)] {
-            write!(out, "<i class={class} style='width:{:.1}%'></i>", 100.0 * cycles as f64 / longest.max(1) as f64)?;
-        }
-        writeln!(out, "</div>")?;
+        bar(*cycles, longest, out)?;
     }
     writeln!(out, "</table></div>")
 }
@@ -119,29 +200,5 @@ impl Display for Escaped<'_> {
             '&' | '<' | '>' | '"' | '\'' => write!(out, "&#{};", u32::from(character)),
             _ => out.write_char(character),
         })
-    }
-}
-
-/// With commas between the thousands.
-struct Grouped(u64);
-
-impl Display for Grouped {
-    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        match self.0 {
-            ..1000 => write!(out, "{}", self.0),
-            _ => write!(out, "{},{:03}", Self(self.0 / 1000), self.0 % 1000),
-        }
-    }
-}
-
-struct Bytes(u64);
-
-impl Display for Bytes {
-    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        let units = [(30, "GiB"), (20, "MiB"), (10, "KiB")];
-        match units.into_iter().find(|(shift, _)| self.0 >> shift > 0) {
-            Some((shift, unit)) => write!(out, "{:.1} {unit}", self.0 as f64 / (1u64 << shift) as f64),
-            None => write!(out, "{} B", self.0),
-        }
     }
 }

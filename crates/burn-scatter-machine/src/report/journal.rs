@@ -2,7 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::Operation;
+use super::step::Tally;
+use super::{Operation, Step};
+use crate::MachineSpec;
+use crate::dense::elementwise::Class;
+use crate::ledger::Level;
 
 /// The kinds of call that an operation has rows for. Mini-batches would bring new ones for ever.
 const MOST_ROWS: usize = 16;
@@ -12,10 +16,15 @@ const OTHERS: &str = "other shapes";
 pub struct Journal {
     rows: Vec<Operation>,
     rows_by_name: HashMap<String, Vec<usize>>,
+    step: Tally,
+    has_step_ended: bool,
 }
 
 impl Journal {
-    pub fn add(&mut self, call: &Operation) {
+    pub fn add(&mut self, call: &Operation, level: Level) {
+        if !self.has_step_ended {
+            self.step.add(call, level);
+        }
         let rows = self.rows_by_name.entry(call.name.clone()).or_default();
         let is_full = rows.iter().filter(|&&row| self.rows[row].modelled).count() >= MOST_ROWS;
         let find = |inputs: &str, plan: &str| {
@@ -37,6 +46,24 @@ impl Journal {
         row.steps += call.steps;
         row.exchanged_bytes += call.exchanged_bytes;
         row.cycles += call.cycles;
+    }
+
+    pub fn add_elementwise(&mut self, class: Class, work: f64) {
+        if !self.has_step_ended {
+            self.step.elementwise_work[class as usize] += work;
+        }
+    }
+
+    pub fn begin_step(&mut self) {
+        (self.step, self.has_step_ended) = (Tally::default(), false);
+    }
+
+    pub fn end_step(&mut self) {
+        self.has_step_ended = true;
+    }
+
+    pub fn step(&self, machine: &MachineSpec) -> Step {
+        self.step.summary(machine)
     }
 
     pub fn operations(&self) -> Vec<Operation> {

@@ -13,7 +13,7 @@ use crate::planned::cost::search_cycles;
 use crate::planned::planner::{budget, part_counts};
 use crate::program::{EXCHANGE_BYTES_PER_CYCLE, SYNC_CYCLES, Vertex};
 use crate::region::{Interval, Region};
-use crate::{Mapping, Program, Result, Tensor};
+use crate::{Mapping, OperationKind, Program, Result, Tensor};
 
 /// A gap, and the row that has it.
 type Offer = [u64; 2];
@@ -59,7 +59,7 @@ impl Program<'_> {
         let mut out = self.output(&[picks[starts.len()] as usize], Dtype::I32, None)?;
         let Some(largest) = clouds.iter().map(|cloud| cloud.rows.len).max() else { return Ok(out) };
         let parts = self.plan_sampling(&clouds, largest, width, x.element_bytes());
-        self.describe(&format!("sampling: clouds {} × points {parts}", clouds.len()));
+        self.describe(OperationKind::Search, &format!("sampling: clouds {} × points {parts}", clouds.len()));
         let picked = match parts {
             1 => self.sample_whole(width, x, &clouds)?,
             _ => self.sample_in_rounds(width, x, &shards(&clouds, largest.div_ceil(parts)))?,

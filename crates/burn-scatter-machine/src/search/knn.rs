@@ -9,7 +9,7 @@ use crate::planned::cost::search_cycles;
 use crate::planned::planner::{budget, part_counts};
 use crate::program::{EXCHANGE_BYTES_PER_CYCLE, SYNC_CYCLES, Vertex};
 use crate::region::{Interval, Region};
-use crate::{Mapping, Program, Result, Tensor};
+use crate::{Mapping, OperationKind, Program, Result, Tensor};
 
 /// Fewer points in a step would leave the host mostly with bookkeeping.
 const SHORTEST_CHUNK: usize = 16;
@@ -138,7 +138,7 @@ impl Program<'_> {
             }
         };
         let (groups, shards, passes) = (stream.groups.len(), stream.shards, stream.passes());
-        self.describe(&format!("search: queries {groups} × points {shards} × passes {passes}"));
+        self.describe(OperationKind::Search, &format!("search: queries {groups} × points {shards} × passes {passes}"));
         stream
     }
 

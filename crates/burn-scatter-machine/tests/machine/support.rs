@@ -150,7 +150,7 @@ impl Host {
         host
     }
 
-    fn to_f64(&self) -> Vec<f64> {
+    pub fn to_f64(&self) -> Vec<f64> {
         let (size, bytes) = (self.size(), self.values().bytes);
         bytes.chunks(size).map(|bytes| burn_scatter_cpu::first_as_f64(Values { dtype: self.dtype, bytes })).collect()
     }
@@ -174,6 +174,10 @@ impl Host {
 }
 
 impl Both {
+    pub fn shaped(&self, shape: &[usize]) -> Tensor {
+        self.tiles.clone().reshape(shape).unwrap()
+    }
+
     pub fn values(&self) -> Values<'_> {
         self.host.values()
     }

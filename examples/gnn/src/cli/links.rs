@@ -63,7 +63,7 @@ pub fn predict(
         }
     };
     let mut links = Vec::new();
-    supervise(backend, "batch", work, |batch| links.extend(batch))?;
+    supervise(backend, "batch", work, |_| None, |batch| links.extend(batch))?;
     let row = |([sender, receiver], logit): Link| {
         let probability = 1.0 / (1.0 + (-f64::from(logit)).exp());
         vec![ids[sender as usize].clone(), ids[receiver as usize].clone(), table::number(probability)]

@@ -72,7 +72,7 @@ pub fn main() -> ExitCode {
 }
 
 /// Writes a line to standard output. `println!` would panic if that is closed.
-fn print(line: impl Display) -> Result<()> {
+pub(crate) fn print(line: impl Display) -> Result<()> {
     writeln!(io::stdout(), "{line}").context("cannot write to standard output")
 }
 

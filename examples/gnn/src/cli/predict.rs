@@ -66,7 +66,7 @@ pub fn run(options: Options) -> Result<()> {
 
     let (description, embeds) = (saved.description.clone(), options.embeddings && task != Task::Link);
     let work = move |device: &Device, send: &dyn Fn(())| rows::all(&saved, set, embeds, device, &|| send(()));
-    let [embeddings, outputs] = supervise(&options.device, "batch", work, drop)?;
+    let [embeddings, outputs] = supervise(&options.device, "batch", work, |_| None, drop)?;
     print(&ids, &outputs, if task == Task::Link { &outputs } else { &embeddings }, &description, options.probabilities)
 }
 

@@ -8,22 +8,28 @@ use anyhow::{Result, anyhow, bail};
 use burn::tensor::Device;
 
 use crate::backend::Backend;
-use crate::session::BackendFlags;
+use crate::session::{BackendFlags, Mark};
 
 /// Opens the backend, runs `work` on its device, and closes it.
 ///
-/// `work` must send an event after each `unit` of work, and `on_event` gets those on this thread.
+/// `work` must send an event after each `unit` of work, and `on_event` gets those on this thread. `mark_of`
+/// tells which of them begin and end a step.
 pub fn supervise<E: Send + 'static, T: Send + 'static>(
     flags: &BackendFlags,
     unit: &str,
     work: impl FnOnce(&Device, &dyn Fn(E)) -> Result<T> + Send + 'static,
+    mark_of: fn(&E) -> Option<Mark>,
     mut on_event: impl FnMut(E),
 ) -> Result<T> {
     let session = flags.open()?;
-    let (device, backend) = (session.device(), flags.backend());
+    let (device, backend, marker) = (session.device(), flags.backend(), session.marker());
     let (sender, events) = mpsc::channel();
     // Sending fails only when the process is about to exit.
-    let worker = thread::spawn(move || match (work(&device, &|event| sender.send(event).unwrap_or(())), backend) {
+    let send = move |event| match mark_of(&event) {
+        Some(mark) => marker(mark),
+        None => sender.send(event).unwrap_or(()),
+    };
+    let worker = thread::spawn(move || match (work(&device, &send), backend) {
         (Err(_), Backend::Remote(url)) if device.sync().is_err() => bail!("lost the connection to {url}"),
         (outcome, _) => outcome,
     });

@@ -83,6 +83,9 @@ pub struct Options {
     /// Print the summary as one line of JSON
     #[arg(long)]
     json: bool,
+    /// With `--backend tile`, compute nothing, and tell whether a step fits and how long it takes
+    #[arg(long = "plan", conflicts_with_all = ["save", "checkpoint", "plot", "json"])]
+    only_plans: bool,
     #[command(flatten)]
     device: BackendFlags,
     #[command(flatten)]
@@ -123,7 +126,8 @@ fn rate(text: &str) -> Result<f64> {
     text.parse().ok().filter(|&rate: &f64| rate > 0.0 && rate.is_finite()).ok_or(anyhow!("expected a number above 0"))
 }
 
-pub fn run(options: Options) -> Result<()> {
+pub fn run(mut options: Options) -> Result<()> {
+    options.device.only_plans = options.only_plans;
     let [save, plot, checkpoint] = options.outputs()?;
     let (plan, wants_model) = (options.plan(), save.is_some() || checkpoint.is_some());
     ensure!(!plan.balance || plan.task == Task::Classify, "--balance is for classes");
@@ -139,11 +143,18 @@ pub fn run(options: Options) -> Result<()> {
     remarks.add("note", checkpoint.as_ref().filter(|it| it.resumes()).map(|_| "training resumes from the checkpoint"));
     remarks.show();
 
+    let mark_of = |event: &Progress| if let Progress::Mark(mark) = event { Some(*mark) } else { None };
+    if options.only_plans {
+        let work = move |device: &Device, report: &dyn Fn(Progress)| {
+            Experiment { plan, data, workers: &Workers { device, team, report }, wants_model, checkpoint }.rehearse()
+        };
+        return supervise(&options.device, "step", work, mark_of, drop);
+    }
     let (bar, task, balance) = (progress_bar(&plan)?, plan.task, plan.balance);
     let work = move |device: &Device, report: &dyn Fn(Progress)| {
         Experiment { plan, data, workers: &Workers { device, team, report }, wants_model, checkpoint }.run()
     };
-    let Outcome { runs, kept, model } = supervise(&options.device, "epoch", work, |event| show(event, &bar))?;
+    let Outcome { runs, kept, model } = supervise(&options.device, "epoch", work, mark_of, |event| show(event, &bar))?;
     drop(bar);
 
     // One output that fails must not cost the others.
@@ -234,7 +245,7 @@ fn progress_bar(plan: &Plan) -> Result<ProgressBar> {
 
 fn show(event: Progress, bar: &ProgressBar) {
     match event {
-        Progress::Batch { of: 1, .. } => {}
+        Progress::Batch { of: 1, .. } | Progress::Mark(_) => {}
         Progress::Batch { done, of } => bar.set_prefix(format!("batch {done}/{of} ")),
         Progress::Epoch { loss } => {
             bar.set_message(format!("loss {loss:.4}"));

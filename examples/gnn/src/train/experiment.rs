@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use burn_scatter_data::Split;
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +12,7 @@ use super::{Checkpoint, Choices, Measure, Scores, Workers};
 use crate::data::{Data, Trial};
 use crate::model::{Model, Task};
 use crate::saved::{Description, SavedModel};
+use crate::session::Mark;
 
 /// With the data, all that decides the outcome.
 #[derive(Clone, Serialize)]
@@ -62,6 +63,7 @@ pub enum Progress {
     Skipped(usize),
     Finished(Box<Run>),
     Warning(String),
+    Mark(Mark),
 }
 
 /// What the runs so far have come to.
@@ -110,6 +112,18 @@ impl Experiment<'_> {
         }
         self.checkpoint.iter().for_each(|checkpoint| checkpoint.write_or_warn(&outcome, None, report));
         Ok(outcome)
+    }
+
+    /// Takes the first steps of the first run and reads no result, as a machine that only plans needs.
+    pub fn rehearse(mut self) -> Result<()> {
+        let Plan { folds, seed, choices, balance, .. } = self.plan;
+        let split = self.data.splits(seed, folds)?.into_iter().next().context("there is no split")?;
+        let Trial { examples, split, .. } =
+            &self.data.trial(None, true, (split, seed), &self.plan, self.workers.device)?;
+        let (Split { train, validation, .. }, settings) = (split, choices.settings(examples));
+        let (measure, workers) = (Measure::suiting(examples, train, balance), self.workers);
+        Fit::new(Recipe { examples, workers, train, validation, settings, measure, seed, epochs: 1, patience: 1 })?
+            .rehearse()
     }
 
     /// Makes the run `at` this position, or what is missing of it.

@@ -14,6 +14,7 @@ use super::evaluate::HeldOut;
 use super::{Measure, Progress, Scores, Settings, Trainer, Workers};
 use crate::examples::{Batch, Examples};
 use crate::model::{Level, Network, Start, Task};
+use crate::session::Mark;
 
 /// A model of graphs halves its learning rate after this many steps: the 50 epochs of 50 steps
 /// that GIN was published with.
@@ -148,9 +149,7 @@ impl<'a> Fit<'a> {
 
     /// Takes the next step, or after an epoch's last validates. With a team, a failure leaves it fit to be paused.
     pub fn advance(&mut self) -> Result<Progress> {
-        let Recipe { train, settings, workers, measure, .. } = self.recipe;
-        let size =
-            if let Source::Nodes(_) | Source::Links = self.source { train.len() } else { settings.batch_size.get() };
+        let (Recipe { train, workers, measure, .. }, size) = (self.recipe, self.batch_size());
         let (first, of) = (self.underway.batches, train.len().div_ceil(size));
         if first < of {
             let (start, done) = (Instant::now(), of.min(first + workers.size()));
@@ -171,8 +170,27 @@ impl<'a> Fit<'a> {
         Ok(Progress::Epoch { loss })
     }
 
+    /// Takes the first step twice, since only then does it hold the optimizer's state, and reads no loss.
+    pub fn rehearse(mut self) -> Result<()> {
+        self.trainer.reads_loss = false;
+        let items = self.batch_size().min(self.recipe.train.len());
+        (0..2).try_for_each(|_| self.step(0..1, 0..items).map(drop))
+    }
+
+    fn batch_size(&self) -> usize {
+        let Recipe { train, settings, .. } = self.recipe;
+        if let Source::Nodes(_) | Source::Links = self.source { train.len() } else { settings.batch_size.get() }
+    }
+
     /// On the batches with these `numbers`, which hold these `items` of the epoch's order.
     fn step(&mut self, numbers: Range<usize>, items: Range<usize>) -> Result<f32> {
+        (self.recipe.workers.report)(Progress::Mark(Mark::BeginStep));
+        let loss = self.unmarked_step(numbers, items);
+        (self.recipe.workers.report)(Progress::Mark(Mark::EndStep));
+        loss
+    }
+
+    fn unmarked_step(&mut self, numbers: Range<usize>, items: Range<usize>) -> Result<f32> {
         let (Recipe { examples, train, settings, workers, seed, .. }, epoch) =
             (self.recipe, self.history.curve.len() + 1);
         let parcels: Vec<_> = match &mut self.source {

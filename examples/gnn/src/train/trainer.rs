@@ -23,6 +23,8 @@ pub struct Trainer {
     pub(super) learning_rate: f64,
     dropout: f64,
     steps: usize,
+    /// If not, a step gives 0.
+    pub(super) reads_loss: bool,
 }
 
 impl Trainer {
@@ -42,7 +44,7 @@ impl Trainer {
         let architecture = settings.architecture(examples);
         let network = start.fill(Network::new(&architecture, &examples.degrees, dropout, &device), &device);
         let optimizer = optimizer(&network, examples)?;
-        Ok(Self { network, architecture, optimizer, device, learning_rate, dropout, steps: 0 })
+        Ok(Self { network, architecture, optimizer, device, learning_rate, dropout, steps: 0, reads_loss: true })
     }
 
     /// Replaces the optimizer, for tests.
@@ -64,7 +66,7 @@ impl Trainer {
         let loss = batch.loss(self.network.forward(batch, self.dropout)?)?;
         let gradients = GradientsParams::from_grads(loss.backward(), &self.network);
         self.descend(gradients);
-        let loss = loss.try_into_scalar()?;
+        let loss = if self.reads_loss { loss.try_into_scalar()? } else { 0.0 };
         self.device.sync()?;
         check_loss(loss, self.steps)
     }

@@ -2,7 +2,7 @@ use crate::process::{assert_fails, gnn};
 
 #[test]
 fn the_flags_of_the_tiles_need_their_backend() {
-    for flag in ["--tiles bow", "--report report.html"] {
+    for flag in ["--tiles bow", "--report report.html", "--plan"] {
         assert_fails(&mut gnn(&format!("train {flag}")), "need --backend tile");
     }
 }
@@ -15,11 +15,12 @@ fn tiles_that_are_not_compiled_in_name_their_build_command() {
 
 #[cfg(feature = "tile")]
 mod compiled_in {
+    use std::collections::BTreeSet;
     use std::fs;
 
     use serde_json::Value;
 
-    use crate::process::{assert_fails, gnn, summary};
+    use crate::process::{assert_failed, assert_fails, fixture, gnn, stdout, summary, train_on};
 
     #[test]
     fn the_karate_club_is_learnt_and_the_report_does_not_grow() {
@@ -46,6 +47,38 @@ mod compiled_in {
         assert_fails(train.arg(&file), "is out of memory: ");
         let page = fs::read_to_string(file).unwrap();
         assert!(page.contains("It does not fit") && page.contains("--tiles 2x4") && !page.contains("swordfish"));
+    }
+
+    #[test]
+    fn a_plan_is_the_step_of_a_run() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("report.json");
+        for model in ["gcn", "gat", "gin", "gine"] {
+            let [planned, ran] = ["--plan", "--epochs 2"].map(|flags| {
+                let mut train = train_on(fixture("clubs"), &format!("--backend tile --model {model} {flags} --report"));
+                let text = stdout(train.arg(&file));
+                assert_eq!(text.starts_with("It fits on GC200"), flags == "--plan", "{text}");
+                serde_json::from_slice::<Value>(&fs::read(&file).unwrap()).unwrap()["step"].take()
+            });
+            // A plan reads no loss, and keeps no best weights that a step would have to copy.
+            let work = |step: &Value| {
+                let kinds = step["kinds"].as_array().unwrap().iter().filter(|total| total["kind"] != "transfer");
+                let work =
+                    kinds.map(|total| format!("{} {} {}", total["kind"], total["calls"], total["cycles"]["compute"]));
+                work.collect::<BTreeSet<_>>()
+            };
+            assert_eq!((work(&planned), &ran["not_modelled"]), (work(&ran), &Value::from(0.0)), "{model}");
+        }
+    }
+
+    #[test]
+    fn a_plan_that_does_not_fit_names_enough_tiles() {
+        let train = |flags: &str| gnn(&format!("train --backend tile --hidden 64 {flags}"));
+        let output = train("--plan --tiles 2x16").output().unwrap();
+        assert_failed(&output, "To make it fit, shrink ");
+        let advice = String::from_utf8(output.stderr).unwrap();
+        let tiles = advice.split_whitespace().nth_back(1).unwrap();
+        stdout(&mut train(&format!("--epochs 2 --tiles {tiles}x16")));
     }
 
     #[test]

@@ -1,4 +1,13 @@
-//! What only the tiles have: explicit mappings, limits of memory, and a handle.
+//! What only the tiles have: explicit mappings, limits of memory, a handle, and programs for Burn's operations.
+
+macro_rules! named {
+    ($($test:ident),*) => {
+        [$(trial(concat!(module_path!(), "::", stringify!($test)).trim_start_matches("parity::"), Box::new($test))),*]
+    };
+}
+
+mod burn_ops;
+mod steps;
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -27,9 +36,6 @@ pub fn scrambled(name: &str, body: Body) -> Trial {
 }
 
 pub fn trials() -> Vec<Trial> {
-    macro_rules! named {
-        ($($test:ident),*) => { [$(trial(concat!("tiles::", stringify!($test)), Box::new($test))),*] };
-    }
     let own = named![
         mappings_are_read_and_set,
         an_overflow_reaches_the_next_sync_or_read,
@@ -38,7 +44,7 @@ pub fn trials() -> Vec<Trial> {
         machines_live_side_by_side_until_dropped,
         the_backend_differentiates_without_a_server
     ];
-    own.into()
+    own.into_iter().chain(burn_ops::trials()).chain(steps::trials()).collect()
 }
 
 /// Seven tiles, where every tensor is cut at random and its pieces lie anywhere.

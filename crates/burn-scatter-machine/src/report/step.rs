@@ -1,0 +1,172 @@
+//! A step of a model as a whole: its time by kind of operation, and the memory that is alive during it.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Serialize;
+
+use super::{Cycles, Operation};
+use crate::MachineSpec;
+use crate::ledger::Level;
+
+/// A longer step has one moment for several operations.
+const MOST_MOMENTS: usize = 1024;
+
+/// A family of operations.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum OperationKind {
+    /// Slices, transposes, concatenation and changes of mapping.
+    Layout,
+    /// Element-wise functions, broadcasts, casts, checks and optimizers' updates.
+    Elementwise,
+    /// Sums, means, extrema and cumulative sums along a dim.
+    Reduction,
+    /// Rows read by an index.
+    Gather,
+    /// Rows reduced by an index.
+    Scatter,
+    /// A gather and a scatter in one, as in `propagate` and `edge_dot`.
+    Edges,
+    /// Neighbour search and sampling of points.
+    Search,
+    /// Sorting an index.
+    Sort,
+    /// Matrix products.
+    Product,
+    /// The tiles' side of copies from and to the host.
+    Transfer,
+    /// What the host did in the tiles' place.
+    NotModelled,
+}
+
+impl fmt::Display for OperationKind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Layout => "slices and transposes",
+            Self::Elementwise => "element-wise",
+            Self::Reduction => "reductions",
+            Self::Gather => "gathers",
+            Self::Scatter => "scatters",
+            Self::Edges => "along edges",
+            Self::Search => "searches",
+            Self::Sort => "sorting",
+            Self::Product => "matrix products",
+            Self::Transfer => "host transfers",
+            Self::NotModelled => "not modelled",
+        })
+    }
+}
+
+/// The operations of one kind in a step.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct KindTotal {
+    /// Which.
+    pub kind: OperationKind,
+    /// How many.
+    pub calls: u64,
+    /// The bytes that they moved.
+    pub exchanged_bytes: u64,
+    /// Their estimated time.
+    pub cycles: Cycles,
+    /// The same at the machine's clock.
+    pub milliseconds: f64,
+}
+
+/// The most memory that was alive during an operation, its temporaries included.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Moment {
+    /// Its name.
+    pub operation: String,
+    /// The cycles from the start of the step to its end.
+    pub end: u64,
+    /// On the fullest tile.
+    pub fullest_bytes: usize,
+    /// On the mean tile.
+    pub mean_bytes: usize,
+}
+
+/// What ran between [`begin_step`](crate::Machine::begin_step) and [`end_step`](crate::Machine::end_step).
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Step {
+    /// The estimated time.
+    pub cycles: Cycles,
+    /// The same at the machine's clock.
+    pub milliseconds: f64,
+    /// The share of the calls, from 0 to 1, that the host did and that count no cycles.
+    pub not_modelled: f64,
+    /// The longest first.
+    pub kinds: Vec<KindTotal>,
+    /// In order. Past 1,024 operations, each stands for several and is the fullest of them.
+    pub alive: Vec<Moment>,
+    /// For the calibration: the work of each class of element-wise function on the busiest tiles.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub elementwise_work: [f64; 3],
+}
+
+#[derive(Debug, Default)]
+pub struct Tally {
+    /// The calls, the exchanged bytes and the cycles.
+    kinds: BTreeMap<OperationKind, (u64, u64, Cycles)>,
+    calls: u64,
+    elapsed: u64,
+    alive: Vec<Moment>,
+    /// A moment stands for 2 to this power of operations.
+    halvings: u32,
+    pub elementwise_work: [f64; 3],
+}
+
+fn fuller(earlier: &Moment, later: &Moment) -> Moment {
+    Moment { end: later.end, ..if earlier.fullest_bytes >= later.fullest_bytes { earlier } else { later }.clone() }
+}
+
+impl Tally {
+    pub fn add(&mut self, call: &Operation, level: Level) {
+        let (calls, bytes, cycles) = self.kinds.entry(call.kind).or_default();
+        (*calls, *bytes) = (*calls + 1, *bytes + call.exchanged_bytes);
+        *cycles += call.cycles;
+        self.elapsed += call.cycles.total();
+        if self.calls == (MOST_MOMENTS as u64) << self.halvings {
+            self.alive = self.alive.chunks_exact(2).map(|pair| fuller(&pair[0], &pair[1])).collect();
+            self.halvings += 1;
+        }
+        let moment = Moment {
+            operation: call.name.clone(),
+            end: self.elapsed,
+            fullest_bytes: level.fullest,
+            mean_bytes: level.mean,
+        };
+        match self.alive.get_mut((self.calls >> self.halvings) as usize) {
+            Some(last) => *last = fuller(last, &moment),
+            None => self.alive.push(moment),
+        }
+        self.calls += 1;
+    }
+
+    pub fn summary(&self, machine: &MachineSpec) -> Step {
+        let total = |(&kind, &(calls, exchanged_bytes, cycles)): (_, &(_, _, Cycles))| KindTotal {
+            kind,
+            calls,
+            exchanged_bytes,
+            cycles,
+            milliseconds: machine.milliseconds(cycles.total()),
+        };
+        let mut kinds: Vec<_> = self.kinds.iter().map(total).collect();
+        kinds.sort_by_key(|kind| Reverse(kind.cycles.total()));
+        let on_host = self.kinds.get(&OperationKind::NotModelled).map_or(0, |&(calls, ..)| calls);
+        Step {
+            cycles: kinds.iter().map(|kind| kind.cycles).sum(),
+            milliseconds: machine.milliseconds(self.elapsed),
+            not_modelled: on_host as f64 / self.calls.max(1) as f64,
+            kinds,
+            alive: self.alive.clone(),
+            elementwise_work: self.elementwise_work,
+        }
+    }
+}
