@@ -77,7 +77,7 @@ impl Machine {
     ///
     /// An overflow, or a mapping for another length or a larger machine.
     pub fn zeros(&self, name: &str, shape: &[usize], dtype: Dtype, mapping: Option<&Mapping>) -> Result<Tensor> {
-        self.allocate(name, shape, dtype, mapping, !(self.is_planning && is_float(dtype)))
+        self.allocate(name, shape, dtype, mapping, true)
     }
 
     /// A tensor that takes memory on the tiles, and has no values.
@@ -86,19 +86,19 @@ impl Machine {
         self.allocate(name, shape, dtype, None, false)
     }
 
-    fn allocate(
+    pub(crate) fn allocate(
         &self,
         name: &str,
         shape: &[usize],
         dtype: Dtype,
         mapping: Option<&Mapping>,
-        has_values: bool,
+        wants_values: bool,
     ) -> Result<Tensor> {
         let len = checked_len(shape, dtype)?;
         let mapping = mapping.cloned().unwrap_or_else(|| (self.mapper)(len, dtype));
         mapping.check_suits(len, &self.spec)?;
         let resident = Resident { name: name.to_owned(), shape: shape.to_vec(), dtype, mapping };
-        Tensor::zeros(&self.ledger, resident, has_values)
+        Tensor::zeros(&self.ledger, resident, wants_values && !(self.is_planning && is_float(dtype)))
     }
 
     /// Copies row-major values from the host into a tensor with the default mapping.
@@ -114,8 +114,9 @@ impl Machine {
 
     /// Starts a program. Once it is dropped, the report lists it under `name` and the shapes of `inputs`.
     pub fn start(&self, name: &str, inputs: &[&Tensor]) -> Program<'_> {
+        let computes = inputs.iter().all(|input| input.has_values());
         let inputs: Vec<_> = inputs.iter().map(|input| format!("{input:?}")).collect();
-        Program::new(self, Operation::new(name, inputs.join(", ")))
+        Program::new(self, Operation::new(name, inputs.join(", ")), computes)
     }
 
     /// Lists work that the host did in the tiles' place, as not modelled.

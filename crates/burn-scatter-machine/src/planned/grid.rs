@@ -110,10 +110,10 @@ impl Program<'_> {
         let (task, split) = self.plan(&grid, &operands, &out)?;
         let (tiles, rates, widens) = (self.machine.spec().tiles(), Terms::rates(grid.kind), grid.kind != Kind::Gather);
         let mut carried = None;
-        for pass in 0..split.passes {
+        self.in_passes(split.passes, |program, pass| {
             let blocks = grid.blocks(&split, pass);
             let results = blocks.iter().enumerate().map(|(at, block)| (at % tiles, task.output_elements(&lens(block))));
-            let mut results = self.noted_temporary(&grid, &Mapping::of_runs(results))?;
+            let mut results = program.noted_temporary(&grid, &Mapping::of_runs(results))?;
             let vertices = blocks.iter().enumerate().map(|(at, block)| Vertex {
                 tile: at % tiles,
                 place: *block,
@@ -122,7 +122,7 @@ impl Program<'_> {
                 workspace: task.workspace(&lens(block)),
                 cycles: Terms::of_block(&task, &split, &lens(block)).priced(rates),
             });
-            self.step(vertices, results.as_outputs(), move |block, inputs: [Values; N], outputs| {
+            program.step(vertices, results.as_outputs(), move |block, inputs: [Values; N], outputs| {
                 if !outputs[0].bytes.is_empty() {
                     let wide = inputs.map(|input| widens.then(|| Buffer::widened(input)).flatten());
                     kernel(
@@ -134,14 +134,15 @@ impl Program<'_> {
             })?;
 
             if task.needs_merging(&split) {
-                results = self.merge_partials(&grid, &results, task.partials(&split), carried.take())?;
+                results = program.merge_partials(&grid, &results, task.partials(&split), carried.take())?;
             }
             if task.carries_over() && pass + 1 < split.passes {
                 carried = Some(results);
             } else {
-                self.store(&grid, blocks.iter().step_by(task.partials(&split)), &results, &mut out)?;
+                program.store(&grid, blocks.iter().step_by(task.partials(&split)), &results, &mut out)?;
             }
-        }
+            Ok(())
+        })?;
         Ok(out)
     }
 

@@ -16,6 +16,9 @@ pub(crate) const SYNC_CYCLES: f64 = 150.0;
 /// What a tile can send in a cycle, and also receive.
 pub(crate) const EXCHANGE_BYTES_PER_CYCLE: f64 = 4.0;
 
+/// The tiles times the passes that a plan follows one by one.
+const SAMPLED_VERTICES: usize = 1 << 13;
+
 /// One operation on a [`Machine`], which counts the steps that it takes.
 ///
 /// Its methods are the tile forms of the kernels in `burn-scatter-cpu`, take the same arguments,
@@ -25,14 +28,14 @@ pub(crate) const EXCHANGE_BYTES_PER_CYCLE: f64 = 4.0;
 #[derive(Debug)]
 pub struct Program<'m> {
     pub(crate) machine: &'m Machine,
-    /// Cleared where a machine that is planning should not compute integers either.
+    /// False where a machine that is planning cannot compute integers either, or should not.
     pub(crate) computes: bool,
     record: Operation,
 }
 
 impl<'m> Program<'m> {
-    pub(crate) fn new(machine: &'m Machine, record: Operation) -> Self {
-        Self { machine, computes: true, record }
+    pub(crate) fn new(machine: &'m Machine, record: Operation, computes: bool) -> Self {
+        Self { machine, computes, record }
     }
 
     /// The tiles' side of a copy from or to the host: a step in which each moves its part. The link is not timed.
@@ -63,12 +66,13 @@ impl<'m> Program<'m> {
     }
 
     pub(crate) fn output(&self, shape: &[usize], dtype: Dtype, mapping: Option<&Mapping>) -> Result<Tensor> {
-        self.machine.zeros(&self.record.name, shape, dtype, mapping)
+        self.machine.allocate(&self.record.name, shape, dtype, mapping, self.computes)
     }
 
     /// A flat tensor that the program drops again.
     pub(crate) fn temporary(&self, dtype: Dtype, mapping: &Mapping) -> Result<Tensor> {
-        self.machine.zeros(&format!("a temporary of {}", self.record.name), &[mapping.elements()], dtype, Some(mapping))
+        let name = format!("a temporary of {}", self.record.name);
+        self.machine.allocate(&name, &[mapping.elements()], dtype, Some(mapping), self.computes)
     }
 
     /// Positions that are known before the program runs, which a compiler would place on the tiles.
@@ -106,6 +110,26 @@ impl<'m> Program<'m> {
         }
         self.count_step(&traffic, 0.0);
         Ok(())
+    }
+
+    /// Runs passes that are alike but for the first and the last. Where nothing is computed, a sample stands for all
+    /// between those, which differ only in where their bytes lie.
+    pub(crate) fn in_passes(
+        &mut self,
+        count: usize,
+        mut run: impl FnMut(&mut Self, usize) -> Result<()>,
+    ) -> Result<()> {
+        let (between, sampled) = (count.saturating_sub(2), SAMPLED_VERTICES.div_ceil(self.machine.spec().tiles()));
+        if self.computes || between <= sampled {
+            return (0..count).try_for_each(|pass| run(self, pass));
+        }
+        run(self, 0)?;
+        let before = self.record.counters().map(|counter| *counter);
+        (0..sampled).try_for_each(|at| run(self, 1 + at * between / sampled))?;
+        for (counter, before) in self.record.counters().into_iter().zip(before) {
+            *counter = before + (*counter - before) * between as u64 / sampled as u64;
+        }
+        run(self, count - 1)
     }
 
     /// Adds to the plan that the report shows. An operation is of the last kind, in their order, among its stages.

@@ -82,21 +82,13 @@ fn alive(report: &Report, out: &mut Formatter) -> fmt::Result {
     for Moment { operation, end, fullest_bytes, mean_bytes } in moments {
         let [x, span] = [start, end - start].map(|cycles| 1000.0 * cycles as f64 / width as f64);
         write!(out, "<g><title>{}: {}</title>", Escaped(operation), Bytes(*fullest_bytes as u64))?;
-        for (class, bytes) in
-            [(if *fullest_bytes > limit { "over" } else { "fullest" }, fullest_bytes), ("mean", mean_bytes)]
-        {
-            let height = 100.0 * *bytes as f64 / top;
-            write!(
-                out,
-                "<rect class={class} x='{x:.2}' y='{:.1}' width='{span:.2}' height='{height:.1}'/>",
-                100.0 - height
-            )?;
+        let bars = [("fullest", 0, *fullest_bytes), ("mean", 0, *mean_bytes), ("over", limit, *fullest_bytes)];
+        for (class, low, high) in bars.into_iter().filter(|(_, low, high)| low < high) {
+            let [y, height] = [top - high as f64, (high - low) as f64].map(|bytes| 100.0 * bytes / top);
+            write!(out, "<rect class={class} x='{x:.2}' y='{y:.1}' width='{span:.2}' height='{height:.1}'/>")?;
         }
         writeln!(out, "</g>")?;
         start = *end;
-    }
-    if peak.fullest_bytes > limit {
-        writeln!(out, "<path d='M0 {:.1}H1000'/>", 100.0 - 100.0 * limit as f64 / top)?;
     }
     writeln!(
         out,

@@ -89,6 +89,12 @@ impl Operation {
             cycles,
         }
     }
+
+    /// What each step adds to.
+    pub(crate) fn counters(&mut self) -> [&mut u64; 5] {
+        let Self { steps, exchanged_bytes, cycles: Cycles { sync, exchange, compute }, .. } = self;
+        [steps, exchanged_bytes, sync, exchange, compute]
+    }
 }
 
 /// What to do about an overflow.

@@ -1,5 +1,5 @@
 use burn_scatter_core::Spec;
-use burn_scatter_machine::internal::{Factor, Fold, Strided};
+use burn_scatter_machine::internal::{Axes, Factor, Fold, Split, Strided};
 use burn_scatter_machine::{Dtype, Geometry, Machine, MachineSpec, Result, Tensor};
 
 use crate::support::machine;
@@ -32,6 +32,31 @@ fn planning_reports_what_computing_does() {
             [true, false]
         );
         assert_eq!(machines[0].report(), machines[1].report());
+    }
+}
+
+#[test]
+fn a_plan_counts_the_passes_that_it_skips() {
+    let geometry = Geometry { planes: 1, rows: 20_000, slots: 400, width: 12 };
+    let [computed, planned] =
+        [Machine::new(MachineSpec::BOW), Machine::new(MachineSpec::BOW).planning()].map(|machine| {
+            let machine = machine.with_split(Split {
+                parts: Axes { groups: 1, lookups: 7, sources: 3, targets: 3, columns: 4 },
+                passes: 45,
+            });
+            let (table, index) = (
+                machine.zeros("x", &[400, 12], Dtype::F32, None).unwrap(),
+                machine.zeros("index", &[20_000], Dtype::I32, None).unwrap(),
+            );
+            let rows = machine.start("gather", &[&table]).gather(geometry, &table, &index).unwrap();
+            machine.start("scatter", &[&rows]).scatter(Spec::sum(geometry), &rows, &index, None).unwrap();
+            machine.report().operations
+        });
+    for (computed, planned) in computed.iter().zip(&planned) {
+        assert!(computed.plan.ends_with("in 45 passes"), "{computed:?}");
+        assert_eq!((planned.steps, planned.cycles.compute), (computed.steps, computed.cycles.compute));
+        let ratio = planned.cycles.total() as f64 / computed.cycles.total() as f64;
+        assert!((0.98..1.02).contains(&ratio), "{planned:?} {computed:?}");
     }
 }
 
