@@ -62,6 +62,7 @@ mod tests {
     fn bad_rows_are_named() {
         for (row, message) in [
             ("sort,1,2,3", "line 2: op is `sort`"),
+            ("# a comment\n#REF!,1,2,3", "line 3: op is `#ref!`"),
             ("gather,1.000,2,3", "line 2: inputs is `1.000`"),
             ("gather,1,024,2,3", "line 2 has 5 fields"),
             ("gather,1,2", "line 2: outputs is ``"),

@@ -66,9 +66,13 @@ fn sizes_past_a_limit(target: Target, device: &Device) -> Result<()> {
     refuses(scatter(2, usize::MAX), &usize::MAX.to_string());
     refuses(scatter(1, 1 << 31), "2147483646 positions");
     refuses(Segments::from_offsets(&[0, 1 << 40], device), "limit");
-    // 256 TiB. A client cannot know its server's memory.
-    if !matches!(target, Target::Remote | Target::Tile) {
-        refuses(scatter(1 << 22, 1 << 24), if target == Target::Wgpu { "bytes in one buffer" } else { "memory" });
+    match target {
+        // A client cannot know its server's memory.
+        Target::Remote | Target::Tile => {}
+        // Under WebGPU's limits, more slots would be refused for their own sake.
+        Target::Wgpu => refuses(scatter(1 << 22, 1 << 22), "bytes in one buffer"),
+        // 256 TiB.
+        _ => refuses(scatter(1 << 22, 1 << 24), "memory"),
     }
     Ok(())
 }

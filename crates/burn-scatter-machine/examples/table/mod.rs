@@ -31,9 +31,10 @@ pub fn parse<const W: usize, const N: usize>(
     let find = |record: &StringRecord, name: &str| record.iter().position(|field| field.eq_ignore_ascii_case(name));
     for delimiter in [b',', b';', b'\t', b'|'] {
         let mut builder = ReaderBuilder::new();
-        builder.delimiter(delimiter).has_headers(false).flexible(true).trim(Trim::All).comment(Some(b'#'));
+        builder.delimiter(delimiter).has_headers(false).flexible(true).trim(Trim::All);
         let records = builder.from_reader(text.as_bytes()).into_records().collect::<Result<Vec<_>, _>>()?;
-        let mut records = records.iter().filter(|record| record.iter().any(|field| !field.is_empty()));
+        let mut records =
+            records.iter().filter(|record| !is_comment(record) && record.iter().any(|field| !field.is_empty()));
         let Some(header) = records.find(|record| names().all(|name| find(record, name).is_some())) else { continue };
         let count = |name: &str| header.iter().filter(|field| field.eq_ignore_ascii_case(name)).count();
         if let Some(name) = names().find(|name| count(name) > 1) {
@@ -49,6 +50,11 @@ pub fn parse<const W: usize, const N: usize>(
         return records.map(row).collect();
     }
     bail!("no header with the columns {}", names().collect::<Vec<_>>().join(","))
+}
+
+/// A spreadsheet's errors, such as #REF!, start with the same sign.
+fn is_comment(record: &StringRecord) -> bool {
+    record[0].strip_prefix('#').is_some_and(|rest| !rest.starts_with(|letter: char| letter.is_ascii_uppercase()))
 }
 
 fn parse_row<const W: usize, const N: usize>(
