@@ -1,13 +1,12 @@
 //! Runs one case in every variant, and judges the results.
 
 use anyhow::{Context, Result, bail, ensure};
-use burn::backend::DispatchDevice;
 use burn::tensor::{DType, Device, TensorData};
 
 use crate::case::{Case, parse_dtype};
 use crate::compare::compare;
 use crate::operations;
-use crate::tensors::{Layout, Run};
+use crate::tensors::{Layout, Run, is_remote};
 
 #[derive(Clone, Copy, Debug)]
 enum Mode {
@@ -61,7 +60,7 @@ pub fn run_case(case: &Case, dtype: &str, device: &Device) -> Result<Outcome> {
 pub fn check(case: &Case, device: &Device) -> Result<Outcome> {
     let dtypes = case.dtypes.iter().filter_map(|dtype| supported(case, dtype, device).transpose());
     let dtypes = dtypes.collect::<Result<Vec<_>>>()?;
-    if !matches!(device.as_dispatch(), DispatchDevice::Remote(_)) {
+    if !is_remote(device) {
         return run_all(case, device, dtypes.into_iter().flat_map(|dtype| VARIANTS.map(|variant| (dtype, variant))));
     }
     let variants = VARIANTS[..4].iter().cycle().take(dtypes.len().max(4)).chain(&VARIANTS[4..]);

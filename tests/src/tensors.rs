@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
-use burn::backend::DispatchDevice;
 use burn::tensor::kind::Numeric;
 use burn::tensor::{DType, Device, Float, Gradients, Int, Tensor, TensorData, s};
 
@@ -129,9 +128,14 @@ impl Run<'_> {
 
 /// burn-fusion 0.22.1 labels a float `flip` as an integer one, which ends a remote connection.
 fn flip<const D: usize, K: Kind>(tensor: Tensor<D, K>) -> Tensor<D, K> {
-    match tensor.device().without_autodiff().as_dispatch() {
-        DispatchDevice::Remote(_) => tensor.slice_dim(0, s![..;-1]),
-        _ => tensor.flip([0]),
+    if is_remote(&tensor.device().without_autodiff()) { tensor.slice_dim(0, s![..;-1]) } else { tensor.flip([0]) }
+}
+
+pub fn is_remote(device: &Device) -> bool {
+    match device.as_dispatch() {
+        #[cfg(feature = "targets")]
+        burn::backend::DispatchDevice::Remote(_) => true,
+        _ => false,
     }
 }
 
