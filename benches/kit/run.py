@@ -25,6 +25,8 @@ GROUPS = [
 ]
 # The share of the time after which cases are stopped, so that a hang leaves some for the benchmarks.
 CASES_SHARE = 0.6
+# A software adapter would take twenty minutes over all cases, so it rehearses with one in this many.
+REHEARSAL_STRIDE = 8
 
 
 @dataclass
@@ -94,9 +96,16 @@ def check(binaries: Path, python: str, seconds: float, report: Report) -> None:
     if not adapters:
         report.add(Part("cases", "FAILED: neither CUDA nor Vulkan could be opened"))
 
+    in_software = {backend for backend, adapter in adapters.items() if "(Cpu)" in adapter}
+
     def run_cases(backend: str, file: Path) -> Part:
+        name = f"{backend} cases of {file.stem}"
+        if backend in in_software:
+            sample = file.read_bytes().splitlines(keepends=True)[::REHEARSAL_STRIDE]
+            name, file = f"{name}, one in {REHEARSAL_STRIDE} as a rehearsal", binaries / file.name
+            file.write_bytes(b"".join(sample))
         command: list[str | Path] = [binaries / "gpu-cases", "--backend", backend, file]
-        return run(f"{backend} cases of {file.stem}", command, start + CASES_SHARE * seconds)
+        return run(name, command, start + CASES_SHARE * seconds)
 
     # Most of the time goes to compiling kernels, which a process does on one core.
     with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
@@ -105,12 +114,12 @@ def check(binaries: Path, python: str, seconds: float, report: Report) -> None:
             report.add(job.result())
 
     has_peer = not run("PyTorch", [python, "-c", "import torch, numpy"], start + seconds).is_fault
-    for backend, adapter in adapters.items():
+    for backend in adapters:
         if not has_peer:
             report.add(Part(f"{backend} benchmarks", f"FAILED: {python} has no PyTorch or NumPy; see --python"))
             continue
         # A software adapter's times say nothing of a GPU's, and its buffers cannot hold these rows.
-        is_software = "(Cpu)" in adapter
+        is_software = backend in in_software
         for rows in [["scatter_small"]] if is_software else GROUPS:
             options = [f"--backend={backend}", f"--python={python}", f"--binary={binaries / 'compare-worker'}"]
             name = f"{backend} {'rehearsal, on no GPU,' if is_software else 'benchmark'} of {', '.join(rows)}"

@@ -23,9 +23,10 @@ pub fn accumulate(
         return;
     }
     // A weight is its value at the constant, or at 0 plus its slope times the tensor's element.
-    let [old, new] = blend.weights.map(|weight| match factor {
-        None => (launch::factor(state, weight.at(constant)), 0),
-        Some(_) => (launch::factor(state, weight.at(0.0)), weight.slope()),
+    // The slope is no i32, since CubeCL 0.11's SPIR-V converts such an argument to a float as if it had no sign.
+    let [[old, old_slope], [new, new_slope]] = blend.weights.map(|weight| {
+        let line = if factor.is_some() { [weight.at(0.0), weight.slope().into()] } else { [weight.at(constant), 0.0] };
+        line.map(|value| launch::factor(state, value))
     });
     let [stored, number] = element_and_number(state);
     kernel::launch(
@@ -37,18 +38,18 @@ pub fn accumulate(
         buffer(state),
         optional_input(update, state, vector),
         optional(factor, state),
-        old.0,
-        old.1,
-        new.0,
-        new.1,
+        old,
+        old_slope,
+        new,
+        new_slope,
         blend.form,
         [stored, element(update.unwrap_or(state)), element(factor.unwrap_or(state)), number],
     );
 }
 
 #[cube]
-fn weight<F: Numeric, A: Numeric, N: Size>(base: A, slope: i32, factor: &[F]) -> Vector<A, N> {
-    Vector::new(select(slope == 0, base, base + A::cast_from(slope) * A::cast_from(factor[0])))
+fn weight<F: Numeric, A: Numeric, N: Size>(base: A, slope: A, factor: &[F]) -> Vector<A, N> {
+    Vector::new(select(slope == A::from_int(0), base, base + slope * A::cast_from(factor[0])))
 }
 
 #[cube(launch)]
@@ -58,16 +59,16 @@ fn kernel<T: Numeric, U: Numeric, F: Numeric, A: Numeric, N: Size>(
     update: &Input<Vector<U, N>>,
     factor: &[F],
     old: InputScalar,
-    old_slope: i32,
+    old_slope: InputScalar,
     new: InputScalar,
-    new_slope: i32,
+    new_slope: InputScalar,
     #[comptime] form: Form,
     #[define(T, U, F, A)] _types: [ElemType; 4],
 ) {
     let (is_live, at) = targets.find();
     if is_live {
-        let a = weight::<F, A, N>(old.get::<A>(), old_slope, factor);
-        let b = weight::<F, A, N>(new.get::<A>(), new_slope, factor);
+        let a = weight::<F, A, N>(old.get::<A>(), old_slope.get::<A>(), factor);
+        let b = weight::<F, A, N>(new.get::<A>(), new_slope.get::<A>(), factor);
         let zero = Vector::<A, N>::cast_from(0u32);
         let kept = a * Vector::<A, N>::cast_from(state[at]);
         let x = Vector::<A, N>::cast_from(update.at(ABSOLUTE_POS));
