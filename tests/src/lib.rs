@@ -14,8 +14,11 @@ mod tally;
 mod target;
 mod tensors;
 mod updates;
+mod variants;
 
-pub use runner::{Outcome, check, run_case};
+pub use compare::Tolerance;
+pub use runner::{Outcome, run_case};
 pub use tally::Tally;
 #[cfg(feature = "targets")]
 pub use target::{SERVERS, Target, check_stayed_on_tiles};
+pub use variants::Variants;

@@ -1,4 +1,4 @@
-//! Runs one case in every variant, and judges the results.
+//! Runs one case, and judges the results.
 
 use anyhow::{Context, Result, bail, ensure};
 use burn::tensor::{DType, Device, TensorData};
@@ -6,82 +6,39 @@ use burn::tensor::{DType, Device, TensorData};
 use crate::case::{Case, parse_dtype};
 use crate::compare::compare;
 use crate::operations;
-use crate::tensors::{Layout, Run, is_remote};
-
-#[derive(Clone, Copy, Debug)]
-enum Mode {
-    Inference,
-    Autodiff,
-    Checkpointed,
-}
-
-#[derive(Clone, Copy, Debug)]
-struct Variant {
-    layout: Layout,
-    index_dtype: DType,
-    prepared: bool,
-    mode: Mode,
-}
-
-/// Both forms meet every layout, every index type and every mode. The first four have gradients.
-const VARIANTS: [Variant; 6] = {
-    const fn variant(layout: Layout, index_dtype: DType, prepared: bool, mode: Mode) -> Variant {
-        Variant { layout, index_dtype, prepared, mode }
-    }
-    [
-        variant(Layout::Contiguous, DType::I32, false, Mode::Autodiff),
-        variant(Layout::Strided, DType::I64, false, Mode::Checkpointed),
-        variant(Layout::Strided, DType::U32, true, Mode::Autodiff),
-        variant(Layout::Offset, DType::I32, true, Mode::Checkpointed),
-        variant(Layout::Offset, DType::U32, false, Mode::Inference),
-        variant(Layout::Contiguous, DType::I64, true, Mode::Inference),
-    ]
-};
+use crate::tensors::Run;
+use crate::variants::{self, Mode, Variant, Variants};
 
 /// How a case went that did not fail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
     /// Every variant gave what the case expects.
     Passed,
-    /// The device lacks a dtype.
-    Skipped,
+    /// The device lacks this dtype.
+    Skipped(DType),
 }
 
 /// Runs a case in one of its dtypes.
-pub fn run_case(case: &Case, dtype: &str, device: &Device) -> Result<Outcome> {
-    let dtype = supported(case, dtype, device)?;
-    run_all(case, device, dtype.into_iter().flat_map(|dtype| VARIANTS.map(|variant| (dtype, variant))))
-}
-
-/// Runs a case in each of its dtypes and each variant. It is skipped only if all dtypes are.
-///
-/// Behind a server, the variants are dealt out among the dtypes, so that each dtype has one with gradients. Its kernels
-/// see no difference between variants, and its messages none between dtypes.
-pub fn check(case: &Case, device: &Device) -> Result<Outcome> {
-    let dtypes = case.dtypes.iter().filter_map(|dtype| supported(case, dtype, device).transpose());
-    let dtypes = dtypes.collect::<Result<Vec<_>>>()?;
-    if !is_remote(device) {
-        return run_all(case, device, dtypes.into_iter().flat_map(|dtype| VARIANTS.map(|variant| (dtype, variant))));
-    }
-    let variants = VARIANTS[..4].iter().cycle().take(dtypes.len().max(4)).chain(&VARIANTS[4..]);
-    run_all(case, device, dtypes.iter().copied().cycle().zip(variants.copied()))
-}
-
-/// The dtype, if the device has it and those that the case fixes.
-fn supported(case: &Case, dtype: &str, device: &Device) -> Result<Option<DType>> {
+pub fn run_case(case: &Case, dtype: &str, variants: Variants, device: &Device) -> Result<Outcome> {
     let dtype = parse_dtype(dtype)?;
     let fixed = case.inputs.values().map(|array| array.fixed_dtype()).collect::<Result<Vec<_>>>()?;
-    Ok(fixed.into_iter().flatten().chain([dtype]).all(|dtype| device.supports_dtype(dtype)).then_some(dtype))
-}
-
-fn run_all(case: &Case, device: &Device, runs: impl Iterator<Item = (DType, Variant)>) -> Result<Outcome> {
-    let mut outcome = Outcome::Skipped;
-    for (dtype, variant) in runs {
+    if let Some(lacking) = fixed.into_iter().flatten().chain([dtype]).find(|&dtype| !device.supports_dtype(dtype)) {
+        return Ok(Outcome::Skipped(lacking));
+    }
+    let variants = match variants {
+        Variants::All => variants::all(),
+        Variants::Dealt => {
+            let mut dtypes = case.dtypes.iter().map(|name| parse_dtype(name)).collect::<Result<Vec<_>>>()?;
+            dtypes.retain(|&dtype| device.supports_dtype(dtype));
+            let position = dtypes.iter().position(|&other| other == dtype).context("the case has no such dtype")?;
+            variants::deal(&case.name, position, dtypes.len())
+        }
+    };
+    for variant in variants {
         run_variant(case, dtype, device, variant)
             .with_context(|| format!("{} in {dtype:?}, {variant:?}", case.name))?;
-        outcome = Outcome::Passed;
     }
-    Ok(outcome)
+    Ok(Outcome::Passed)
 }
 
 fn run_variant(case: &Case, dtype: DType, device: &Device, variant: Variant) -> Result<()> {

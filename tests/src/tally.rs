@@ -26,7 +26,7 @@ impl Tally {
                 for dtype in &case.dtypes {
                     match catch_unwind(AssertUnwindSafe(|| run(&case, dtype))).unwrap_or(Err(anyhow!("panicked"))) {
                         Ok(Outcome::Passed) => tally.passed += 1,
-                        Ok(Outcome::Skipped) => tally.skipped += 1,
+                        Ok(Outcome::Skipped(_)) => tally.skipped += 1,
                         Err(error) => {
                             tally.failed += 1;
                             println!("FAILED {} {} {dtype}: {error:#}", file.display(), case.name);

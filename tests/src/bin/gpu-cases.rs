@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use burn::tensor::Device;
 use burn::tensor::wgpu::wgpu;
-use burn_scatter_tests::{Tally, gpu, run_case};
+use burn_scatter_tests::{Tally, Variants, gpu, run_case};
 use clap::Parser;
 
 /// Runs conformance cases, and counts each case once for each of its dtypes. Without files it only opens the device.
@@ -56,5 +56,5 @@ fn main() -> Result<ExitCode> {
     if files.is_empty() {
         return Ok(ExitCode::SUCCESS);
     }
-    Ok(Tally::of(&files, |case, dtype| run_case(case, dtype, &device))?.finish())
+    Ok(Tally::of(&files, |case, dtype| run_case(case, dtype, Variants::All, &device))?.finish())
 }

@@ -11,6 +11,7 @@ use burn_scatter::prelude::*;
 use burn_scatter_tests::Target;
 use burn_scatter_tests::reference::Random;
 
+use crate::skips::has;
 use crate::support::{floats, ids, read, refuses};
 use crate::{Suite, tests};
 
@@ -59,7 +60,7 @@ fn a_refusal_leaves_the_state(_: Target, device: &Device) -> Result<()> {
     refuses(sparse_accumulate(&mut state, 0, ids(&[0, 2], device), ones(2), 1), "holds 2 at position 1");
     refuses(sparse_accumulate(&mut state, 0, ids(&[0], device), ones(2), 1), "`update` has shape [2]");
     refuses(sparse_accumulate(&mut state, 0, ids(&[0], device), ones(1).unsqueeze::<2>(), 1), "rank 2");
-    if device.supports_dtype(DType::F64) {
+    if has(device, DType::F64) {
         refuses(accumulate(&mut state, ones(2).cast(DType::F64), Accumulation::Add), "dtype f64");
     }
     assert_eq!(read(state), [1.0, 2.0]);
@@ -88,7 +89,7 @@ fn nan_wins_the_infinity_norm(_: Target, device: &Device) -> Result<()> {
 }
 
 fn half_updates_reach_f32_state_unrounded(_: Target, device: &Device) -> Result<()> {
-    for half in [DType::F16, DType::BF16].into_iter().filter(|&half| device.supports_dtype(half)) {
+    for half in [DType::F16, DType::BF16].into_iter().filter(|&half| has(device, half)) {
         let device = device.clone().autodiff();
         let mut state = vector(&[0.0, 0.5], DType::F32, &device);
         let update = vector(&[2048.0, 1.0], half, &device).require_grad();
@@ -153,7 +154,7 @@ fn a_missing_gradient_counts_as_zero(_: Target, device: &Device) -> Result<()> {
 }
 
 fn half_gradients_are_summed_in_f32(_: Target, device: &Device) -> Result<()> {
-    for half in [DType::F16, DType::BF16].into_iter().filter(|&half| device.supports_dtype(half)) {
+    for half in [DType::F16, DType::BF16].into_iter().filter(|&half| has(device, half)) {
         let of = |value| vector(&[value], half, device);
         let (param, mut accumulator) = (Param::from_tensor(of(0.0)), GradientAccumulator::sum());
         for value in [4096.0, 1.0, -4096.0] {

@@ -6,6 +6,7 @@ use burn::tensor::{DType, Device, Int, Tensor, TensorData};
 use burn_scatter::prelude::*;
 use burn_scatter_tests::Target;
 
+use crate::skips::has;
 use crate::support::{REDUCTIONS, floats, ids, read};
 use crate::{Suite, tests};
 
@@ -43,7 +44,7 @@ fn long_sums_keep_their_digits(_: Target, device: &Device) -> Result<()> {
 
 fn integer_means_do_not_overflow(_: Target, device: &Device) -> Result<()> {
     for (dtype, low, high) in [(DType::I32, i32::MIN.into(), i32::MAX.into()), (DType::I64, i64::MIN, i64::MAX)] {
-        if device.supports_dtype(dtype) {
+        if has(device, dtype) {
             let data = TensorData::from([high, high, high - 1, low, low, low + 1]).convert_dtype(dtype);
             let (src, index) = (Tensor::<1, Int>::from_data(data, (device, dtype)), ids(&[0, 0, 0, 1, 1, 1], device));
             let prepared = Segments::new(index.clone(), 2)?.reduce(src.clone(), 0, Reduce::Mean)?;
@@ -119,7 +120,7 @@ fn every_integer_type_indexes(_: Target, device: &Device) -> Result<()> {
         TensorData::from([100u32, 0, u32::MAX]),
         TensorData::from([100u64, 0, u64::MAX]),
     ];
-    for data in indices.into_iter().filter(|data| device.supports_dtype(data.dtype())) {
+    for data in indices.into_iter().filter(|data| has(device, data.dtype())) {
         let dtype = data.dtype();
         let labels = Tensor::<1, Int>::from_data(data, (device, dtype));
         let x = Tensor::<1, Int>::arange(1..901, device).float().reshape([3, 300]);
@@ -130,7 +131,7 @@ fn every_integer_type_indexes(_: Target, device: &Device) -> Result<()> {
 }
 
 fn statistics_of_extreme_slots(_: Target, device: &Device) -> Result<()> {
-    for dtype in [DType::F32, DType::F64].into_iter().filter(|&dtype| device.supports_dtype(dtype)) {
+    for dtype in [DType::F32, DType::F64].into_iter().filter(|&dtype| has(device, dtype)) {
         let slots = Segments::new(ids(&[0, 0, 1, 1, 2, 2], device), 4)?;
         let src = floats(vec![INF, 1.0, -INF, 2.0, NAN, 0.0], [6], dtype, device);
         let text = |tensor| format!("{:?}", read::<1, _>(tensor));

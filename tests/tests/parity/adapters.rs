@@ -8,7 +8,7 @@ use burn::tensor::wgpu::wgpu::Limits;
 use burn::tensor::{DType, Device, Int, Tensor};
 use burn_scatter::prelude::*;
 use burn_scatter_tests::reference::{Graph, Grid, Random};
-use burn_scatter_tests::{Target, check, gpu};
+use burn_scatter_tests::{Outcome, Target, Variants, gpu, run_case};
 use gnn::backend::Backend;
 
 use crate::support::{floats, ids, read, refuses};
@@ -35,7 +35,7 @@ fn the_kernels_with_most_inputs_fit_eight_bindings(_: Target, _: &Device) -> Res
     let graph = Graph { dtype: "f32", nodes: [50, 40], edges: 600, features: vec![2, 4], hub_percent: 50, seed: 2 };
     let grid = Grid { dtype: "f32", clouds: vec![[9, 2_100]], width: 3, steps: 9, centre: 0.0, seed: 1 };
     for case in [graph.propagate("max", 2), grid.knn(3, None), grid.farthest_points(3)] {
-        check(&case, &SMALL)?;
+        assert_eq!(run_case(&case, "f32", Variants::All, &SMALL)?, Outcome::Passed);
     }
     let attend = |device: &Device| -> Result<Vec<f64>> {
         let [senders, receivers] = [1, 2].map(|seed| ids(&Random(seed).slots(200, 9, 0), device));

@@ -10,6 +10,7 @@ use burn_scatter::{dropout, sparse_cross_entropy};
 use burn_scatter_tests::Target;
 use burn_scatter_tests::reference::Random;
 
+use crate::skips::has;
 use crate::support::{float_dtypes, floats, ids, lock_generators, read, refuses};
 use crate::{Suite, tests};
 
@@ -260,7 +261,7 @@ fn misfits_are_refused(_: Target, device: &Device) -> Result<()> {
     refuses(layer_norm(ones(2, 3), vector(ones(1, 1)), None, EPSILON, none), "`gamma`");
     refuses(layer_norm(ones(2, 3), vector(ones(1, 3)), None, 0.0, none), "`epsilon`");
     refuses(activate(ones(2, 3), none.with_dropout(1.5)), "`epilogue`");
-    if device.supports_dtype(DType::F64) {
+    if has(device, DType::F64) {
         refuses(linear(ones(2, 3), ones(3, 5).cast(DType::F64), None, none), "`weight`");
     }
     Ok(())

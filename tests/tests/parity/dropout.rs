@@ -8,7 +8,7 @@ use burn_scatter::dropout;
 use burn_scatter::ops::DropoutOps;
 use burn_scatter_tests::Target;
 
-use crate::support::{lock_generators, read};
+use crate::support::{float_dtypes, lock_generators, read};
 use crate::{Suite, tests};
 
 pub fn add(suite: &mut Suite) {
@@ -50,9 +50,7 @@ fn follows_the_seed(_: Target, device: &Device) -> Result<()> {
 
 fn has_its_mask_as_gradient(_: Target, device: &Device) -> Result<()> {
     let _turn = lock_generators();
-    for dtype in
-        [DType::F16, DType::BF16, DType::F32, DType::F64].into_iter().filter(|&dtype| device.supports_dtype(dtype))
-    {
+    for dtype in float_dtypes(device) {
         let x = Tensor::<2>::ones([9, 12], (&device.clone().autodiff(), dtype)).require_grad();
         let out = dropout(x.clone().transpose(), 0.5)?;
         assert_eq!(out.dtype(), dtype);

@@ -7,6 +7,7 @@ use burn_scatter::prelude::*;
 use burn_scatter_tests::reference::Random;
 
 use crate::Suite;
+use crate::skips::has;
 use crate::support::{MESSAGE_REDUCTIONS, REDUCTIONS, floats, ids, read};
 
 const SHAPE: [usize; 2] = [4, 2];
@@ -78,7 +79,7 @@ pub fn add(suite: &mut Suite) {
 fn check(operation: &Operation, device: &Device) -> Result<()> {
     // Not every adapter has f64.
     let (dtype, step, epsilon) =
-        if device.supports_dtype(DType::F64) { (DType::F64, 1e-6, 1e-7) } else { (DType::F32, 2e-3, 1e-2) };
+        if has(device, DType::F64) { (DType::F64, 1e-6, 1e-7) } else { (DType::F32, 2e-3, 1e-2) };
     // No two values, or products of them, are within a step of a tie.
     let point: Vec<_> = (0..2 * LEN).map(|at| (at * 7 % 16) as f64 * 0.11 - 0.8).collect();
     let inputs =

@@ -23,10 +23,7 @@ pub fn add(suite: &mut Suite) {
         gat_graphs_have_one_loop_for_each_node
     );
     for layer in ["gine", "gatv2", "transformer", "pna", "rgcn", "schnet", "edge"] {
-        suite.test(format!("layers::{layer}_follows_flex"), move |_, device| {
-            assert_abs_diff_eq!(run_layer(layer, device)?[..], run_layer(layer, &Device::flex())?[..], epsilon = 1e-5);
-            Ok(())
-        });
+        suite.follows_flex(format!("layers::{layer}_follows_flex"), 1e-5, move |device| run_layer(layer, device));
     }
 }
 

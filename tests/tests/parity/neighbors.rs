@@ -11,6 +11,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use crate::properties::{dtypes, hold};
+use crate::suite::has_kernels;
 use crate::support::{floats, ids, lock_generators, read};
 use crate::{Suite, tests};
 
@@ -33,12 +34,11 @@ pub fn add(suite: &mut Suite) {
     suite
         .case("neighbors::many_dimensions", move || Grid { centre: 1e4, ..grid(vec![[150, 600]], 40, 2) }.knn(3, None));
     suite.case("neighbors::wider_than_a_tile", move || grid(vec![[5, 70]], 300, 1).nearest());
+    suite.only(has_kernels, |suite| {
+        tests!(suite, nearest_on_grids, knn_and_radius_on_grids, graphs_on_grids, farthest_points_on_grids);
+    });
     tests!(
         suite,
-        nearest_on_grids,
-        knn_and_radius_on_grids,
-        graphs_on_grids,
-        farthest_points_on_grids,
         padding_has_a_mask_no_distance_and_no_edge,
         graphs_take_self_loops_and_any_k,
         samples_by_ratio_and_from_a_seeded_start,
@@ -59,21 +59,21 @@ fn counts() -> impl Strategy<Value = usize> {
     select(&[0, 1, 4, 32, 70][..])
 }
 
-fn nearest_on_grids(_: Target, device: &Device) -> Result<()> {
-    hold(device, 16, grids(device), |grid| grid.nearest())
+fn nearest_on_grids(target: Target, device: &Device) -> Result<()> {
+    hold(target, device, 16, grids(device), |grid| grid.nearest())
 }
 
-fn knn_and_radius_on_grids(_: Target, device: &Device) -> Result<()> {
+fn knn_and_radius_on_grids(target: Target, device: &Device) -> Result<()> {
     let radii = proptest::option::of(select(&[0.0, 1.0, 2.5][..]));
-    hold(device, 32, (grids(device), counts(), radii), |(grid, k, r)| grid.knn(k, r))
+    hold(target, device, 32, (grids(device), counts(), radii), |(grid, k, r)| grid.knn(k, r))
 }
 
-fn graphs_on_grids(_: Target, device: &Device) -> Result<()> {
-    hold(device, 12, (grids(device), counts()), |(grid, k)| grid.knn_graph(k))
+fn graphs_on_grids(target: Target, device: &Device) -> Result<()> {
+    hold(target, device, 12, (grids(device), counts()), |(grid, k)| grid.knn_graph(k))
 }
 
-fn farthest_points_on_grids(_: Target, device: &Device) -> Result<()> {
-    hold(device, 16, (grids(device), counts()), |(grid, count)| grid.farthest_points(count))
+fn farthest_points_on_grids(target: Target, device: &Device) -> Result<()> {
+    hold(target, device, 16, (grids(device), counts()), |(grid, count)| grid.farthest_points(count))
 }
 
 fn line(values: &[f64], device: &Device) -> Tensor<1> {

@@ -14,7 +14,7 @@ use burn_scatter::optim::*;
 use burn_scatter_tests::Target;
 use burn_scatter_tests::reference::Random;
 
-use crate::support::{floats, ids, read, refuses};
+use crate::support::{float_dtypes, floats, ids, read, refuses};
 use crate::{Suite, tests};
 
 const SHAPE: [usize; 2] = [5, 4];
@@ -109,9 +109,7 @@ impl Training {
 }
 
 fn resume(kind: &str, device: &Device) -> Result<()> {
-    for dtype in
-        [DType::F16, DType::BF16, DType::F32, DType::F64].into_iter().filter(|&dtype| device.supports_dtype(dtype))
-    {
+    for dtype in float_dtypes(device) {
         let start = || Training::new(kind, dtype, device);
         let (earlier, unbroken) = (start()?.steps(0..3)?, start()?.steps(0..6)?);
         let resumed = start()?.continuing(&earlier, earlier.state()?)?.steps(3..6)?;

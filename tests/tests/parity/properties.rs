@@ -4,11 +4,13 @@ use anyhow::{Result, anyhow};
 use burn::tensor::Device;
 use burn_scatter_tests::case::{Case, parse_dtype};
 use burn_scatter_tests::reference::{Graph, Labelled, Scatter};
-use burn_scatter_tests::{Outcome, Target, check};
+use burn_scatter_tests::{Outcome, Target, run_case};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngAlgorithm, TestCaseError, TestRng, TestRunner};
 
+use crate::skips::has;
+use crate::suite::variants;
 use crate::{Suite, tests};
 
 pub fn add(suite: &mut Suite) {
@@ -35,6 +37,7 @@ const STATISTICS: &[&str] = &["softmax", "log_softmax", "logsumexp", "var", "std
 const WIDTHS: &[usize] = &[0, 1, 2, 3, 4, 5, 7, 8, 15, 16, 17, 36, 63, 64, 65, 130];
 
 pub fn hold<T: std::fmt::Debug>(
+    target: Target,
     device: &Device,
     cases: u32,
     inputs: impl Strategy<Value = T>,
@@ -43,7 +46,9 @@ pub fn hold<T: std::fmt::Debug>(
     let config = Config { cases, max_shrink_iters: 64, failure_persistence: None, ..Config::default() };
     let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
     let outcome = runner.run(&inputs, |input| {
-        let outcome = check(&case(input), device).map_err(|error| TestCaseError::fail(format!("{error:#}")))?;
+        let case = case(input);
+        let outcome = run_case(&case, &case.dtypes[0], variants(target), device);
+        let outcome = outcome.map_err(|error| TestCaseError::fail(format!("{error:#}")))?;
         prop_assert_eq!(outcome, Outcome::Passed);
         Ok(())
     });
@@ -51,8 +56,7 @@ pub fn hold<T: std::fmt::Debug>(
 }
 
 pub fn dtypes(names: &[&'static str], device: &Device) -> impl Strategy<Value = &'static str> + use<> {
-    let present =
-        names.iter().copied().filter(|name| parse_dtype(name).is_ok_and(|dtype| device.supports_dtype(dtype)));
+    let present = names.iter().copied().filter(|name| parse_dtype(name).is_ok_and(|dtype| has(device, dtype)));
     select(present.collect::<Vec<_>>())
 }
 
@@ -103,42 +107,44 @@ fn graphs(device: &Device) -> impl Strategy<Value = Graph> + use<> {
     )
 }
 
-fn scatter_any_layout(_: Target, device: &Device) -> Result<()> {
-    hold(device, 128, scatters(any_layout(), REDUCTIONS, dtypes(VALUES, device)), |scatter| scatter.case())
+fn scatter_any_layout(target: Target, device: &Device) -> Result<()> {
+    hold(target, device, 128, scatters(any_layout(), REDUCTIONS, dtypes(VALUES, device)), |scatter| scatter.case())
 }
 
-fn scatter_any_width(_: Target, device: &Device) -> Result<()> {
-    hold(device, 96, scatters(row_layout(), REDUCTIONS, dtypes(VALUES, device)), |scatter| scatter.case())
+fn scatter_any_width(target: Target, device: &Device) -> Result<()> {
+    hold(target, device, 96, scatters(row_layout(), REDUCTIONS, dtypes(VALUES, device)), |scatter| scatter.case())
 }
 
-fn index_add(_: Target, device: &Device) -> Result<()> {
-    hold(device, 24, scatters(row_layout(), &["index_add"], dtypes(VALUES, device)), |scatter| scatter.case())
+fn index_add(target: Target, device: &Device) -> Result<()> {
+    hold(target, device, 24, scatters(row_layout(), &["index_add"], dtypes(VALUES, device)), |scatter| scatter.case())
 }
 
-fn index_select(_: Target, device: &Device) -> Result<()> {
-    hold(device, 24, scatters(row_layout(), &["sum"], dtypes(FLOATS, device)), |scatter| scatter.select_case())
+fn index_select(target: Target, device: &Device) -> Result<()> {
+    hold(target, device, 24, scatters(row_layout(), &["sum"], dtypes(FLOATS, device)), |scatter| scatter.select_case())
 }
 
-fn propagate(_: Target, device: &Device) -> Result<()> {
+fn propagate(target: Target, device: &Device) -> Result<()> {
     let inputs = (graphs(device), select(&["sum", "mean", "min", "max"][..]), 0..3usize);
-    hold(device, 64, inputs, |(graph, reduction, rank)| graph.propagate(reduction, rank.min(graph.features.len())))
+    hold(target, device, 64, inputs, |(graph, reduction, rank)| {
+        graph.propagate(reduction, rank.min(graph.features.len()))
+    })
 }
 
-fn edge_dot(_: Target, device: &Device) -> Result<()> {
-    hold(device, 32, graphs(device), |graph| graph.edge_dot())
+fn edge_dot(target: Target, device: &Device) -> Result<()> {
+    hold(target, device, 32, graphs(device), |graph| graph.edge_dot())
 }
 
-fn labels(_: Target, device: &Device) -> Result<()> {
+fn labels(target: Target, device: &Device) -> Result<()> {
     let ops = select(&["update_scalar_in_rows", "select_scalar_from_rows", "sparse_cross_entropy"][..]);
     let inputs = (ops, dtypes(FLOATS, device), [select(WIDTHS), select(WIDTHS)], any::<u64>());
-    hold(device, 48, inputs, |(op, dtype, shape, seed)| Labelled { op, dtype, shape, seed }.case())
+    hold(target, device, 48, inputs, |(op, dtype, shape, seed)| Labelled { op, dtype, shape, seed }.case())
 }
 
-fn statistics(_: Target, device: &Device) -> Result<()> {
+fn statistics(target: Target, device: &Device) -> Result<()> {
     let layouts = prop_oneof![any_layout(), row_layout()];
-    hold(device, 64, scatters(layouts, STATISTICS, dtypes(FLOATS, device)), |scatter| scatter.statistic_case())
+    hold(target, device, 64, scatters(layouts, STATISTICS, dtypes(FLOATS, device)), |scatter| scatter.statistic_case())
 }
 
-fn sparse_accumulate(_: Target, device: &Device) -> Result<()> {
-    hold(device, 24, scatters(row_layout(), &["sum"], dtypes(FLOATS, device)), |scatter| scatter.sparse_case())
+fn sparse_accumulate(target: Target, device: &Device) -> Result<()> {
+    hold(target, device, 24, scatters(row_layout(), &["sum"], dtypes(FLOATS, device)), |scatter| scatter.sparse_case())
 }

@@ -5,6 +5,7 @@ use burn::tensor::{DType, Device, Int, Tensor};
 use burn_scatter::prelude::*;
 use burn_scatter_tests::Target;
 
+use crate::skips::has;
 use crate::support::{ids, refuses};
 use crate::{Suite, tests};
 
@@ -54,7 +55,7 @@ fn wide_indices(_: Target, device: &Device) -> Result<()> {
     let mut long = vec![0; 200_000];
     (long[70_001], long[150_000]) = (3, 4);
     refuses(select(ids(&long, device)), "3 at position 70001");
-    if device.supports_dtype(DType::U64) {
+    if has(device, DType::U64) {
         refuses(select(Tensor::from_data([(1i64 << 32) + 1], (device, DType::I64))), "4294967297");
         refuses(select(Tensor::from_data([u64::MAX], (device, DType::U64))), "18446744073709551615");
     }
@@ -121,7 +122,7 @@ fn searches(target: Target, device: &Device) -> Result<()> {
         farthest_points(Tensor::<1>::from_data([0.0, f32::NEG_INFINITY], device), 1, Start::First),
         "-inf in row 1",
     );
-    if device.supports_dtype(DType::F64) {
+    if has(device, DType::F64) {
         let points = |far: f64| Tensor::<1>::from_data([far, 0.0], (device, DType::F64));
         assert_eq!(nearest(points(1e308), points(1e308))?.try_into_vec_as::<i64>()?, [0, 1]);
         refuses(nearest(points(0.0), points(f64::INFINITY)), "finite");

@@ -9,6 +9,8 @@ use burn::tensor::{DType, Device, Int, Tensor, TensorData};
 use burn_scatter::Reduce;
 use burn_scatter_tests::reference::Random;
 
+use crate::skips::has;
+
 pub const REDUCTIONS: [Reduce; 6] = [Reduce::Sum, Reduce::Mean, Reduce::Prod, Reduce::Min, Reduce::Max, Reduce::Assign];
 
 pub const MESSAGE_REDUCTIONS: [Reduce; 4] = [Reduce::Sum, Reduce::Mean, Reduce::Min, Reduce::Max];
@@ -41,10 +43,7 @@ pub fn read<const D: usize, K: Basic>(tensor: Tensor<D, K>) -> Vec<f64> {
 
 /// The float types that a device has.
 pub fn float_dtypes(device: &Device) -> Vec<DType> {
-    [DType::F16, DType::BF16, DType::F32, DType::F64]
-        .into_iter()
-        .filter(|&dtype| device.supports_dtype(dtype))
-        .collect()
+    [DType::F16, DType::BF16, DType::F32, DType::F64].into_iter().filter(|&dtype| has(device, dtype)).collect()
 }
 
 #[track_caller]

@@ -1,55 +1,118 @@
-//! Every model follows the same loss curve on every backend.
+//! Every model descends the true gradient of its loss on Flex, and follows Flex's loss curve on the other backends.
 
 use std::path::Path;
+use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
-use approx::assert_abs_diff_eq;
-use burn::tensor::Device;
+use approx::assert_relative_eq;
+use burn::optim::{LearningRate, ModuleOptimizer, Optimizer};
+use burn::tensor::{DType, Device, Tensor};
 use burn_scatter::optim::AdamConfig;
 use burn_scatter_data::{Direction, TuDataset, karate_club};
+use burn_scatter_tests::Target;
+use burn_scatter_tests::reference::Random;
 use clap::ValueEnum;
 use gnn::examples::Examples;
 use gnn::model::{Model, Start};
-use gnn::train::{Settings, Trainer, loss_curve};
+use gnn::train::{Settings, Trainer};
 
 use crate::Suite;
-use crate::support::lock_generators;
+use crate::support::{floats, lock_generators, read};
 
 pub fn add(suite: &mut Suite) {
     for &model in Model::value_variants() {
-        let name = format!("training::{model:?}_on_nodes").to_lowercase();
-        suite.test(name, move |_, device| {
-            let data = karate_club();
-            let steps = match model {
-                Model::Gcn => 30,
-                Model::Gat => 20,
-                _ => 10,
-            };
-            let curve = if model == Model::Gatv2 { steady_curve } else { loss_curve };
-            follows_flex(device, |device| curve(&Examples::nodes(&data, model, device)?, &data.train, steps))
-        });
+        add_checks(suite, &format!("{model:?}_on_nodes").to_lowercase(), Training { model, on_graphs: false });
     }
-    suite.test("training::gin_on_graphs", |_, device| {
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples/gnn/tests/fixtures/shapes");
-        let data = TuDataset::read(&folder, Direction::Undirected)?;
-        follows_flex(device, |device| loss_curve(&Examples::graphs(&data, Model::Gin, device), &[0, 1, 2, 3], 10))
-    });
+    add_checks(suite, "gin_on_graphs", Training { model: Model::Gin, on_graphs: true });
 }
 
-/// Where a column of GATv2's scores has one sign at each receiver, the receivers' bias has the gradient 0. Adam divides
-/// what rounding leaves of that by its ε, and with the usual one takes whole steps that no two backends share.
-fn steady_curve(examples: &Examples, items: &[u32], steps: usize) -> Result<Vec<f32>> {
-    let (mut settings, batch) = (Settings::published(examples), examples.batch(items)?);
-    settings.dropout = 0.0;
-    let adam = AdamConfig::new().with_weight_decay(5e-4).with_epsilon(1e-5).init()?;
-    let mut trainer = Trainer::new(examples, &settings, Start::Formula)?.with_optimizer(adam);
-    (0..steps).map(|_| trainer.step(&batch)).collect()
+fn add_checks(suite: &mut Suite, name: &str, training: Training) {
+    suite.follows_flex(format!("training::{name}"), 1e-4, move |device| training.curve(device));
+    let slope = move |_, device: &Device| training.check_slope(device);
+    suite.only(|target| target == Target::Flex, |suite| suite.test(format!("training::{name}"), slope));
 }
 
-fn follows_flex(device: &Device, curve: impl Fn(&Device) -> Result<Vec<f32>>) -> Result<()> {
-    let _turn = lock_generators();
-    let (actual, expected) = (curve(device)?, curve(&Device::flex())?);
-    assert!(expected[expected.len() - 1] < expected[0] / 2.0, "the loss should fall: {expected:?}");
-    assert_abs_diff_eq!(actual[..], expected[..], epsilon = 1e-4);
-    Ok(())
+#[derive(Clone, Copy)]
+struct Training {
+    model: Model,
+    on_graphs: bool,
+}
+
+impl Training {
+    /// The loss before each step, without dropout. The optimizer replaces the trainer's own.
+    fn losses(self, steps: usize, optimizer: Option<ModuleOptimizer>, device: &Device) -> Result<Vec<f64>> {
+        let _turn = lock_generators();
+        let (examples, items) = if self.on_graphs {
+            let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples/gnn/tests/fixtures/shapes");
+            (Examples::graphs(&TuDataset::read(&folder, Direction::Undirected)?, self.model, device), vec![0, 1, 2, 3])
+        } else {
+            let data = karate_club();
+            (Examples::nodes(&data, self.model, device)?, data.train)
+        };
+        let (mut settings, batch) = (Settings::published(&examples), examples.batch(&items)?);
+        settings.dropout = 0.0;
+        let trainer = Trainer::new(&examples, &settings, Start::Formula)?;
+        let mut trainer = optimizer.into_iter().fold(trainer, Trainer::with_optimizer);
+        (0..steps).map(|_| Ok(trainer.step(&batch)?.into())).collect()
+    }
+
+    fn curve(self, device: &Device) -> Result<Vec<f64>> {
+        let steps = match self.model {
+            Model::Gcn => 30,
+            Model::Gat => 20,
+            _ => 10,
+        };
+        // Where a column of GATv2's scores has one sign at each receiver, the receivers' bias has the gradient 0. Adam
+        // divides what rounding leaves of that by its ε, and with the usual one takes whole steps that no two backends
+        // share.
+        let steady = AdamConfig::new().with_weight_decay(5e-4).with_epsilon(1e-5).init()?;
+        let losses = self.losses(steps, (self.model == Model::Gatv2).then_some(steady), device)?;
+        assert!(losses[steps - 1] < losses[0] / 2.0, "the loss should fall: {losses:?}");
+        Ok(losses)
+    }
+
+    /// Moves all parameters a little each way, and compares the change of the loss with what the gradients predict.
+    fn check_slope(self, device: &Device) -> Result<()> {
+        let nudged = |by| -> Result<[f64; 2]> {
+            let nudge = Nudge { by, predicted: Arc::default() };
+            self.losses(1, Some(nudge.clone().into()), device)?;
+            let predicted = *nudge.predicted.lock().unwrap();
+            Ok([predicted, self.losses(2, Some(nudge.into()), device)?[1]])
+        };
+        let [[predicted, above], [_, below]] = [nudged(NUDGE)?, nudged(-NUDGE)?];
+        assert_relative_eq!((above - below) / 2.0, predicted, epsilon = 0.0, max_relative = 1e-2);
+        Ok(())
+    }
+}
+
+/// Small enough to cross few of a ReLU's kinks, and large enough to show in an f32 loss.
+const NUDGE: f64 = 2e-5;
+
+/// Moves each element up its gradient by an uneven amount, and adds up the change of the loss that this should make.
+#[derive(Clone)]
+struct Nudge {
+    by: f64,
+    predicted: Arc<Mutex<f64>>,
+}
+
+impl Optimizer for Nudge {
+    type State<const D: usize> = ();
+
+    fn step<const D: usize>(
+        &self,
+        _: LearningRate,
+        parameter: Tensor<D>,
+        gradient: Tensor<D>,
+        _: Option<()>,
+    ) -> (Tensor<D>, Option<()>) {
+        let slopes = read(gradient);
+        let sizes = Random(1).multiples(slopes.len(), 50, 0.01);
+        let moves = slopes.iter().zip(sizes).map(|(slope, size)| self.by * (1.0 + size) * slope.signum());
+        let moves: Vec<_> = moves.collect();
+        *self.predicted.lock().unwrap() += moves.iter().zip(&slopes).map(|(by, slope)| by * slope).sum::<f64>();
+        let moves = floats(moves, parameter.dims(), DType::F32, &parameter.device());
+        (parameter + moves, None)
+    }
+
+    fn to_device<const D: usize>((): (), _: &Device) {}
 }

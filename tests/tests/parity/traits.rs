@@ -12,6 +12,7 @@ use burn_scatter::ops::{
 use burn_scatter::prelude::*;
 use burn_scatter_tests::Target;
 
+use crate::skips::has;
 use crate::support::{floats, ids, panics, read};
 use crate::{Suite, tests};
 
@@ -115,7 +116,7 @@ fn prepared_indices_serve_the_traits(target: Target, device: &Device) -> Result<
 }
 
 fn halves_are_widened(_: Target, device: &Device) -> Result<()> {
-    let dtype = if device.supports_dtype(DType::F16) { DType::F16 } else { DType::F32 };
+    let dtype = if has(device, DType::F16) { DType::F16 } else { DType::F32 };
     let device = device.clone().autodiff();
     for (name, values, gradient) in EXPECTED.into_iter().filter(|(name, ..)| ["softmax", "nearest"].contains(name)) {
         let x = floats(vec![5.0, 5.0, 1.0], [3, 1], dtype, &device).require_grad();

@@ -18,11 +18,11 @@ use burn::tensor::{Device, Tensor};
 use burn_scatter::ops::{LabelOps, ScatterOps};
 use burn_scatter::prelude::*;
 use burn_scatter_tests::reference::Random;
-use burn_scatter_tests::{Target, check_stayed_on_tiles};
+use burn_scatter_tests::{Outcome, Target, check_stayed_on_tiles};
 use burn_scatter_tile::{Error, Machine, MachineSpec, Mapping, TileBackend, TileServer, Tiles};
 use libtest_mimic::Trial;
 
-use crate::Body;
+use crate::suite::Check;
 use crate::support::{ids, read};
 
 fn trial(name: &str, body: Box<dyn FnOnce() -> Result<()> + Send>) -> Trial {
@@ -30,9 +30,15 @@ fn trial(name: &str, body: Box<dyn FnOnce() -> Result<()> + Send>) -> Trial {
 }
 
 /// A case under random mappings.
-pub fn scrambled(name: &str, body: Body) -> Trial {
-    let run = move || with_random_mappings(|device| body(Target::Tile, device).map(drop));
-    trial(&format!("random_mappings::{name}"), Box::new(run))
+pub fn scrambled(check: &Check) -> Trial {
+    let body = check.body.clone();
+    let run = move || {
+        with_random_mappings(|device| {
+            assert_eq!(body(Target::Tile, device)?, Outcome::Passed, "the tiles have every dtype");
+            Ok(())
+        })
+    };
+    trial(&format!("random_mappings::{}", check.name), Box::new(run))
 }
 
 pub fn trials() -> Vec<Trial> {
