@@ -5,55 +5,38 @@ use burn::tensor::{DType, TensorData};
 
 use crate::case::Array;
 
-/// How far the elements of a tensor may be from their exact values.
-#[derive(Clone, Copy, Debug)]
-pub struct Tolerance {
-    /// Sums cancel, so their error follows the largest element.
-    arithmetic: f64,
-    /// The rounding to a half type, which follows each element's own size.
-    rounding: f64,
-    /// Below this size, a half type has a fixed spacing.
-    smallest: f64,
-}
-
-impl Tolerance {
-    /// For a result that is computed in at least f32, and then rounded to `dtype` once.
-    pub fn new(dtype: DType, expected: impl IntoIterator<Item = f64>) -> Self {
-        let finite = expected.into_iter().filter(|value| value.is_finite());
-        let largest = finite.fold(0.0, |largest, value| value.abs().max(largest));
-        let (rounding, smallest) = match dtype.finfo() {
-            Some(half) if dtype.size() == 2 => (half.epsilon, half.min_positive),
-            _ => (0.0, 0.0),
-        };
-        Self { arithmetic: if dtype == DType::F64 { 1e-12 } else { 1e-5 } * (1.0 + largest), rounding, smallest }
+/// The result is the sum of `parts`, of which there are several for the gradient of an input that is used twice.
+pub fn compare(parts: &[TensorData], expected: &Array, dtype: DType) -> Result<()> {
+    for part in parts {
+        ensure!(part.dtype() == dtype, "dtype {:?}, expected {dtype:?}", part.dtype());
+        ensure!(part.shape()[..] == expected.shape, "shape {:?}, expected {:?}", part.shape(), expected.shape);
+        ensure!(part.num_elements() == expected.data.len(), "the case's data does not fill its shape");
     }
-
-    /// Whether an element is close enough. One that is not finite must match exactly.
-    pub fn allows(&self, actual: f64, expected: f64) -> bool {
-        match expected.is_finite() {
-            true => (actual - expected).abs() <= self.arithmetic + self.rounding * expected.abs().max(self.smallest),
-            false => actual == expected || (actual.is_nan() && expected.is_nan()),
-        }
-    }
-}
-
-pub fn compare(actual: &TensorData, expected: &Array, dtype: DType) -> Result<()> {
-    ensure!(actual.dtype() == dtype, "dtype {:?}, expected {dtype:?}", actual.dtype());
-    ensure!(actual.shape()[..] == expected.shape, "shape {:?}, expected {:?}", actual.shape(), expected.shape);
-    ensure!(actual.num_elements() == expected.data.len(), "the case's data does not fill its shape");
     if expected.data.is_empty() {
         return Ok(());
     }
-    if !dtype.is_float() {
-        for (at, (actual, expected)) in actual.iter::<i64>().zip(&expected.data).enumerate() {
+    let Some(format) = dtype.finfo() else {
+        for (at, (actual, expected)) in parts[0].iter::<i64>().zip(&expected.data).enumerate() {
             ensure!(actual == expected.int(), "element {at} is {actual}, expected {}", expected.int());
         }
         return Ok(());
+    };
+    let mut sums = vec![(0.0, 0.0); expected.data.len()];
+    for part in parts {
+        for ((sum, size), value) in sums.iter_mut().zip(part.iter::<f64>()) {
+            (*sum, *size) = (*sum + value, *size + value.abs().max(format.min_positive));
+        }
     }
     let expected = || expected.data.iter().map(|value| value.float());
-    let tolerance = Tolerance::new(dtype, expected());
-    for (at, (actual, expected)) in actual.iter::<f64>().zip(expected()).enumerate() {
-        ensure!(tolerance.allows(actual, expected), "element {at} is {actual}, expected {expected}");
+    let scale = 1.0 + expected().filter(|value| value.is_finite()).fold(0.0, |most, value| value.abs().max(most));
+    // Sums cancel, so the error of the arithmetic follows the largest element. It is done in at least f32, and a half
+    // type is then rounded once, which follows each element's own size.
+    let arithmetic = scale * if dtype == DType::F64 { 1e-12 } else { 1e-5 };
+    let rounding = if dtype.size() == 2 { format.epsilon } else { 0.0 };
+    for (at, ((actual, size), expected)) in sums.into_iter().zip(expected()).enumerate() {
+        let is_near = (actual - expected).abs() <= arithmetic + rounding * size.min(scale);
+        let agrees = is_near || actual == expected || (actual.is_nan() && expected.is_nan());
+        ensure!(agrees, "element {at} is {actual}, expected {expected}");
     }
     Ok(())
 }

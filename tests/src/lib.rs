@@ -14,9 +14,9 @@ mod tally;
 mod target;
 mod tensors;
 mod updates;
+mod upstream;
 mod variants;
 
-pub use compare::Tolerance;
 pub use runner::{Outcome, run_case};
 pub use tally::Tally;
 #[cfg(feature = "targets")]

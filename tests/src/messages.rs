@@ -33,9 +33,15 @@ pub fn call(run: &mut Run) -> Result<()> {
         let vector = run.values("vector")?;
         return run.out(edges.additive_score(key, query, vector, case.arg("slope")?, edge)?);
     }
-    let (value, options) = match is_dot {
-        true => (run.values("value")?, Attention::dot(case.arg("scale")?)),
-        false => (key.clone(), Attention::additive(run.values("vector")?, case.arg("slope")?)),
+    let value = match is_dot {
+        true => run.values("value")?,
+        // Burn would add the two gradients in the half type, and hide how each was rounded.
+        false if run.dtype.size() == 2 => run.values("left")?,
+        false => key.clone(),
+    };
+    let options = match is_dot {
+        true => Attention::dot(case.arg("scale")?),
+        false => Attention::additive(run.values("vector")?, case.arg("slope")?),
     };
     run.out(edges.attend(query, key, value, edge.into_iter().fold(options, Attention::with_edge_rows))?)
 }

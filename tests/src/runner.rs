@@ -26,12 +26,13 @@ pub fn run_case(case: &Case, dtype: &str, variants: Variants, device: &Device) -
         return Ok(Outcome::Skipped(lacking));
     }
     let variants = match variants {
-        Variants::All => variants::all(),
+        Variants::All => variants::deal(0, 1),
+        Variants::Half => variants::deal(0, 2),
         Variants::Dealt => {
             let mut dtypes = case.dtypes.iter().map(|name| parse_dtype(name)).collect::<Result<Vec<_>>>()?;
             dtypes.retain(|&dtype| device.supports_dtype(dtype));
             let position = dtypes.iter().position(|&other| other == dtype).context("the case has no such dtype")?;
-            variants::deal(&case.name, position, dtypes.len())
+            variants::deal(position, dtypes.len())
         }
     };
     for variant in variants {
@@ -78,14 +79,16 @@ fn check_results(run: &Run) -> Result<()> {
     for (name, expected) in &run.case.outputs {
         let actual = run.outputs.get(name.as_str()).with_context(|| format!("no output `{name}`"))?;
         let default = if expected.is_index() { run.device.settings().int_dtype.into() } else { run.dtype };
-        compare(actual, expected, expected.fixed_dtype()?.unwrap_or(default)).with_context(|| format!("`{name}`"))?;
+        compare(std::slice::from_ref(actual), expected, expected.fixed_dtype()?.unwrap_or(default))
+            .with_context(|| format!("`{name}`"))?;
     }
     let Some(gradients) = &run.gradients else { return Ok(()) };
     for (name, expected) in &run.case.grads {
-        let read = run.leaves.get(name.as_str()).with_context(|| format!("no float input `{name}`"))?;
+        let leaves = run.leaves.get(name.as_str()).with_context(|| format!("no float input `{name}`"))?;
         let dtype = run.case.input(name)?.fixed_dtype()?.unwrap_or(run.dtype);
-        let actual = read(gradients).unwrap_or_else(|| Ok(TensorData::full_dtype(expected.shape.clone(), 0, dtype)))?;
-        compare(&actual, expected, dtype).with_context(|| format!("the gradient of `{name}`"))?;
+        let zeros = || Ok(TensorData::full_dtype(expected.shape.clone(), 0, dtype));
+        let parts = leaves.iter().map(|read| read(gradients).unwrap_or_else(zeros)).collect::<Result<Vec<_>>>()?;
+        compare(&parts, expected, dtype).with_context(|| format!("the gradient of `{name}`"))?;
     }
     Ok(())
 }

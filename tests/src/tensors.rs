@@ -28,7 +28,8 @@ pub struct Run<'a> {
     pub layout: Layout,
     pub prepared: bool,
     pub outputs: BTreeMap<&'static str, TensorData>,
-    pub leaves: BTreeMap<&'static str, ReadGradient>,
+    /// One for each time that an input was made.
+    pub leaves: BTreeMap<&'static str, Vec<ReadGradient>>,
     pub gradients: Option<Gradients>,
 }
 
@@ -52,7 +53,8 @@ impl Kind for Float {
         }
         let tensor = tensor.detach().require_grad();
         let leaf = tensor.clone();
-        run.leaves.insert(name, Box::new(move |grads| Some(leaf.grad(grads)?.try_into_data().map_err(Into::into))));
+        let read: ReadGradient = Box::new(move |grads| Some(leaf.grad(grads)?.try_into_data().map_err(Into::into)));
+        run.leaves.entry(name).or_default().push(read);
         tensor
     }
 
@@ -60,7 +62,7 @@ impl Kind for Float {
         if let Some(upstream) = run.case.upstream.as_ref().filter(|_| run.wants_gradients()) {
             ensure!(out.dims()[..] == upstream.shape, "shape {:?}, expected {:?}", out.dims(), upstream.shape);
             let upstream: Tensor<D> = run.tensor(upstream, out.dtype())?;
-            run.gradients = Some((out.clone() * upstream).sum().backward());
+            run.gradients = Some(crate::upstream::backward(out.clone(), upstream));
         }
         Ok(())
     }
@@ -96,8 +98,9 @@ impl Run<'_> {
 
     /// Records the differentiable output.
     pub fn out<const D: usize, K: Kind>(&mut self, out: Tensor<D, K>) -> Result<()> {
-        K::backward(self, &out)?;
-        self.record("out", out)
+        // As a loss would, this ends the forward pass before the backward one can be fused with it.
+        self.record("out", out.clone())?;
+        K::backward(self, &out)
     }
 
     pub fn record<const D: usize, K: Kind>(&mut self, name: &'static str, output: Tensor<D, K>) -> Result<()> {

@@ -43,21 +43,16 @@ pub enum Variants {
     All,
     /// Its share, when the six are dealt out among those dtypes of the case that the device has.
     Dealt,
+    /// Three of them, for a large case that has one dtype: both forms with gradients, and one without.
+    Half,
 }
 
 /// The share of the dtype at `position` among `count`.
 ///
 /// Every dtype gets a variant with gradients. The first two get those without, since they are the half types, which
-/// autodiff often widens before a kernel sees them. The deal starts at a place that follows from the case's `name`, so
-/// that each dtype meets every variant in some of an operation's cases.
-pub fn deal(name: &str, position: usize, count: usize) -> Vec<Variant> {
-    let start = name.bytes().map(usize::from).sum::<usize>();
-    let share = |variants: &'static [Variant], turns: usize| {
-        (position..turns).step_by(count).map(move |turn| variants[(start + turn) % variants.len()])
-    };
-    share(&TRAINING, TRAINING.len().max(count)).chain(share(&INFERENCE, INFERENCE.len())).collect()
-}
-
-pub fn all() -> Vec<Variant> {
-    [&TRAINING[..], &INFERENCE].concat()
+/// autodiff often widens before a kernel sees them. Every case is dealt alike, because a GPU compiles new shaders for
+/// each pair of a dtype and a layout.
+pub fn deal(position: usize, count: usize) -> Vec<Variant> {
+    let training = TRAINING.into_iter().cycle().take(count.max(TRAINING.len()));
+    training.skip(position).step_by(count).chain(INFERENCE.into_iter().skip(position).step_by(count)).collect()
 }

@@ -2,12 +2,16 @@
 
 #![allow(unsafe_code)]
 
+mod pool;
+
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
+use std::sync::{Mutex, PoisonError};
 
 use burn::module::{Initializer, Param};
 use burn::optim::GradientsParams;
 use burn::tensor::{DType, Device, Int, Tensor, TensorData};
+use burn_scatter::memory::set_pool_limit;
 use burn_scatter::optim::{AdamConfig, SparseAdagradConfig, SparseAdamConfig, SparseEmbeddingConfig};
 use burn_scatter::prelude::*;
 use burn_scatter_gnn::*;
@@ -43,13 +47,24 @@ unsafe impl GlobalAlloc for Watcher {
 #[global_allocator]
 static ALLOCATOR: Watcher = Watcher;
 
-/// Runs `test` for both CPU backends, on a pool of one thread, which then makes every allocation.
+/// Runs `test` while no other does, since the pool of outputs belongs to the whole process. That starts with no room,
+/// since a buffer that is reused would hide its size.
+fn alone<T>(test: impl FnOnce() -> T) -> T {
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    set_pool_limit(0);
+    test()
+}
+
+/// The same on threads of its own, which leaves rayon's global ones unstarted.
+fn on_threads<T: Send>(threads: usize, test: impl FnOnce() -> T + Send) -> T {
+    alone(|| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(test))
+}
+
+/// Runs `test` for both CPU backends, on one thread, which then makes every allocation.
 fn on_the_cpu(test: impl Fn(&Device) + Sync) {
-    // A buffer that is reused would hide its size.
-    burn_scatter::memory::set_pool_limit(0);
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
     for target in [Target::Flex, Target::Ndarray] {
-        pool.install(|| test(&target.device().unwrap()));
+        on_threads(1, || test(&target.device().unwrap()));
     }
 }
 
@@ -158,8 +173,7 @@ fn message_passing_makes_nothing_of_edges_times_features() {
 fn layers_hold_less_than_one_tensor_of_edges_times_width() {
     const NODES: usize = 1_500;
     const EDGES: usize = 20 * NODES;
-    burn_scatter::memory::set_pool_limit(0);
-    rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap().install(|| {
+    on_threads(1, || {
         let on = &Device::flex().autodiff();
         let drawn = |seed, count| {
             Tensor::from_data(
@@ -219,8 +233,10 @@ fn a_radius_graph_takes_memory_for_its_edges_and_not_its_cap() {
 
 #[test]
 fn small_inputs_start_no_thread() {
-    let device = Device::flex().autodiff();
-    let sums = scatter_reduce(ones(256, 32, &device).require_grad(), 0, cycle(256, 64, &device), 64, Reduce::Max);
-    sums.unwrap().backward();
+    alone(|| {
+        let device = Device::flex().autodiff();
+        let sums = scatter_reduce(ones(256, 32, &device).require_grad(), 0, cycle(256, 64, &device), 64, Reduce::Max);
+        sums.unwrap().backward();
+    });
     assert!(rayon::ThreadPoolBuilder::new().build_global().is_ok(), "the global pool exists already");
 }

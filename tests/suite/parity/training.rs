@@ -43,7 +43,7 @@ impl Training {
     fn losses(self, steps: usize, optimizer: Option<ModuleOptimizer>, device: &Device) -> Result<Vec<f64>> {
         let _turn = lock_generators();
         let (examples, items) = if self.on_graphs {
-            let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples/gnn/tests/fixtures/shapes");
+            let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/gnn/tests/fixtures/shapes");
             (Examples::graphs(&TuDataset::read(&folder, Direction::Undirected)?, self.model, device), vec![0, 1, 2, 3])
         } else {
             let data = karate_club();

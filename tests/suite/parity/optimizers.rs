@@ -125,7 +125,7 @@ fn resume(kind: &str, device: &Device) -> Result<()> {
 
 /// Each fixture is the state after three steps. Never write one again: add another beside it.
 fn open_fixture(kind: &str, device: &Device) -> Result<()> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("fixtures/{kind}.v1.bpk"));
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../fixtures/{kind}.v1.bpk"));
     let start = || Training::new(kind, DType::F32, device);
     let resumed = start()?.continuing(&start()?.steps(0..3)?, Bytes::from_bytes_vec(std::fs::read(path)?))?;
     assert_abs_diff_eq!(resumed.steps(3..6)?.weights()[..], start()?.steps(0..6)?.weights()[..], epsilon = 1e-6);

@@ -1,4 +1,4 @@
-//! The limits of a GPU adapter: few bindings, small buffers, and loops that it ends in silence.
+//! The limits of a GPU adapter: few bindings, small buffers, loops that it ends in silence, and fusion.
 
 use std::sync::LazyLock;
 
@@ -7,7 +7,7 @@ use approx::assert_abs_diff_eq;
 use burn::tensor::wgpu::wgpu::Limits;
 use burn::tensor::{DType, Device, Int, Tensor};
 use burn_scatter::prelude::*;
-use burn_scatter_tests::reference::{Graph, Grid, Random};
+use burn_scatter_tests::reference::{Graph, Grid, Random, Scatter};
 use burn_scatter_tests::{Outcome, Target, Variants, gpu, run_case};
 use gnn::backend::Backend;
 
@@ -29,6 +29,17 @@ pub fn add(suite: &mut Suite) {
         inputs_that_cannot_share_a_buffer_are_refused,
         a_slot_of_four_levels,
     );
+    // Burn's fusion misreads a transposed tensor with a dim of one, in a kernel that has two results.
+    for reduction in ["prod", "max", "mean", "softmax", "log_softmax", "logsumexp", "var", "std"] {
+        for dtype in ["f16", "f32"] {
+            let rows = Scatter::rows(reduction, 4, 0, 4);
+            let scatter = Scatter { dtype, shape: vec![1, 4, 4], dim: 1, base: Some(true), ..rows };
+            let is_statistic = !["prod", "max", "mean"].contains(&reduction);
+            suite.case(format!("adapters::transposed_with_a_dim_of_one::{reduction}::{dtype}"), move || {
+                if is_statistic { scatter.statistic_case() } else { scatter.case() }
+            });
+        }
+    }
 }
 
 fn the_kernels_with_most_inputs_fit_eight_bindings(_: Target, _: &Device) -> Result<()> {

@@ -1,4 +1,4 @@
-//! The pool of outputs. It belongs to the whole process, so one test holds every check.
+//! The pool of outputs.
 
 use burn::nn::BatchNormConfig;
 use burn::tensor::{Device, Int, Tensor, TensorData};
@@ -45,7 +45,10 @@ fn results(scale: f32) -> Result<Vec<Vec<u8>>, burn_scatter::Error> {
 
 #[test]
 fn buffers_are_reused_and_leak_no_old_values() -> Result<(), burn_scatter::Error> {
-    set_pool_limit(0);
+    crate::on_threads(2, reuse_buffers)
+}
+
+fn reuse_buffers() -> Result<(), burn_scatter::Error> {
     let fresh = results(1.0)?;
     assert_eq!(pooled_bytes(), 0);
     // In a debug build a buffer starts as NaN, whether it is fresh or not.

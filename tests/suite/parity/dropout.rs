@@ -12,14 +12,8 @@ use crate::support::{float_dtypes, lock_generators, read};
 use crate::{Suite, tests};
 
 pub fn add(suite: &mut Suite) {
-    tests!(
-        suite,
-        drops_independently_at_the_rate,
-        follows_the_seed,
-        has_its_mask_as_gradient,
-        takes_the_extreme_rates,
-        one_key_gives_one_mask
-    );
+    tests!(suite, drops_independently_at_the_rate, follows_the_seed, has_its_mask_as_gradient, takes_the_extreme_rates);
+    suite.follows_flex("dropout::one_key_gives_one_mask", 0.0, mask_of_one_key);
 }
 
 fn drops_independently_at_the_rate(_: Target, device: &Device) -> Result<()> {
@@ -68,14 +62,11 @@ fn takes_the_extreme_rates(_: Target, device: &Device) -> Result<()> {
     Ok(())
 }
 
-fn one_key_gives_one_mask(_: Target, device: &Device) -> Result<()> {
-    for len in [40_000, 40_001] {
-        let mask = |device: &Device| {
-            let key = Tensor::<1, Int>::from_data([65_535, 65_000, 3, 4], (device, DType::I32)).into_dispatch();
-            let ones = Tensor::<1>::ones([len], device).into_dispatch();
-            read(Tensor::<1>::from_dispatch(Dispatch::keyed_dropout(ones, key, 0.5)))
-        };
-        assert!(mask(device) == mask(&Device::flex()));
-    }
-    Ok(())
+fn mask_of_one_key(device: &Device) -> Result<Vec<f64>> {
+    let mask = |len| {
+        let key = Tensor::<1, Int>::from_data([65_535, 65_000, 3, 4], (device, DType::I32)).into_dispatch();
+        let ones = Tensor::<1>::ones([len], device).into_dispatch();
+        read(Tensor::<1>::from_dispatch(Dispatch::keyed_dropout(ones, key, 0.5)))
+    };
+    Ok([40_000, 40_001].map(mask).concat())
 }

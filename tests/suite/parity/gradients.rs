@@ -1,5 +1,7 @@
 //! Gradients against central finite differences, under both checkpointing strategies.
 
+use std::sync::OnceLock;
+
 use anyhow::Result;
 use approx::assert_abs_diff_eq;
 use burn::tensor::{DType, Device, Tensor};
@@ -18,7 +20,10 @@ type Operation = dyn Fn(Tensor<2>, Tensor<2>, &Device) -> Result<Tensor<2>> + Se
 
 pub fn add(suite: &mut Suite) {
     let mut add = |name: String, operation: Box<Operation>| {
-        suite.test(format!("gradients::{}", name.to_lowercase()), move |_, device| check(&*operation, device));
+        let expected = OnceLock::new();
+        suite.test(format!("gradients::{}", name.to_lowercase()), move |_, device| {
+            check(&*operation, expected.get_or_init(|| differentiate(&*operation)), device)
+        });
     };
     let edges = |device: &Device| Edges::new(ids(&[1, 1, 3, 0], device), ids(&INDEX, device), 4);
     for reduce in REDUCTIONS {
@@ -76,39 +81,55 @@ pub fn add(suite: &mut Suite) {
     );
 }
 
-fn check(operation: &Operation, device: &Device) -> Result<()> {
-    // Not every adapter has f64.
-    let (dtype, step, epsilon) =
-        if has(device, DType::F64) { (DType::F64, 1e-6, 1e-7) } else { (DType::F32, 2e-3, 1e-2) };
-    // No two values, or products of them, are within a step of a tie.
-    let point: Vec<_> = (0..2 * LEN).map(|at| (at * 7 % 16) as f64 * 0.11 - 0.8).collect();
-    let inputs =
-        |point: &[f64], device| [0, LEN].map(|start| floats(point[start..][..LEN].to_vec(), SHAPE, dtype, device));
-    // Checkpointing recomputes these cheap steps, where it would keep a leaf.
-    let loss = |[a, b]: [Tensor<2>; 2], device| -> Result<Tensor<1>> {
-        let out = operation(a * 1.25, b + 0.03, device)?;
-        let upstream = Random(5).multiples(out.shape().num_elements(), 8, 0.25).into_iter().map(|value| value + 0.1);
-        Ok((floats(upstream.collect(), out.dims(), dtype, device) * out).sum())
-    };
-    let nudged = |at: usize, by: f64| -> Result<f64> {
-        let mut point = point.clone();
-        point[at] += by;
-        Ok(read(loss(inputs(&point, device), device)?)[0])
-    };
-    let difference = |at| Ok((nudged(at, step)? - nudged(at, -step)?) / (2.0 * step));
-    let expected: Vec<_> = (0..2 * LEN).map(difference).collect::<Result<_>>()?;
-    assert!(expected.iter().any(|slope| slope.abs() > 0.01));
+/// No two values, or products of them, are within a step of a tie.
+fn point() -> Vec<f64> {
+    (0..2 * LEN).map(|at| (at * 7 % 16) as f64 * 0.11 - 0.8).collect()
+}
 
-    let devices = [device.clone().autodiff(), device.clone().autodiff().gradient_checkpointing()];
-    for (device, tracked) in
-        devices.iter().flat_map(|device| [[true, true], [true, false], [false, true]].map(|tracked| (device, tracked)))
-    {
-        let [a, b] = inputs(&point, device);
-        let leaves = [a.set_require_grad(tracked[0]), b.set_require_grad(tracked[1])];
-        let gradients = loss(leaves.clone(), device)?.backward();
-        for at in (0..2).filter(|&at| tracked[at]) {
-            let actual = read(leaves[at].grad(&gradients).expect("a tracked input has a gradient"));
-            assert_abs_diff_eq!(actual[..], expected[at * LEN..][..LEN], epsilon = epsilon);
+fn inputs(point: &[f64], dtype: DType, device: &Device) -> [Tensor<2>; 2] {
+    [0, LEN].map(|start| floats(point[start..][..LEN].to_vec(), SHAPE, dtype, device))
+}
+
+fn loss(operation: &Operation, [a, b]: [Tensor<2>; 2]) -> Result<Tensor<1>> {
+    let device = a.device();
+    // Checkpointing recomputes these cheap steps, where it would keep a leaf.
+    let out = operation(a * 1.25, b + 0.03, &device)?;
+    let upstream = Random(5).multiples(out.shape().num_elements(), 8, 0.25).into_iter().map(|value| value + 0.1);
+    Ok((floats(upstream.collect(), out.dims(), out.dtype(), &device) * out).sum())
+}
+
+/// The loss at the point, and its slope along each element.
+struct Expected {
+    loss: f64,
+    slopes: Vec<f64>,
+}
+
+/// On Flex in f64, once for all targets.
+fn differentiate(operation: &Operation) -> Expected {
+    const STEP: f64 = 1e-6;
+    let nudged = |at: usize, by: f64| {
+        let mut point = point();
+        point[at] += by;
+        read(loss(operation, inputs(&point, DType::F64, &Device::flex())).expect("Flex gives the reference"))[0]
+    };
+    let slopes: Vec<_> = (0..2 * LEN).map(|at| (nudged(at, STEP) - nudged(at, -STEP)) / (2.0 * STEP)).collect();
+    assert!(slopes.iter().any(|slope| slope.abs() > 0.01));
+    Expected { loss: nudged(0, 0.0), slopes }
+}
+
+fn check(operation: &Operation, expected: &Expected, device: &Device) -> Result<()> {
+    let (dtype, epsilon) = if has(device, DType::F64) { (DType::F64, 1e-7) } else { (DType::F32, 1e-4) };
+    let untracked = loss(operation, inputs(&point(), dtype, device))?;
+    assert_abs_diff_eq!(read(untracked)[0], expected.loss, epsilon = epsilon);
+    for device in [device.clone().autodiff(), device.clone().autodiff().gradient_checkpointing()] {
+        for tracked in [[true, true], [true, false], [false, true]] {
+            let [a, b] = inputs(&point(), dtype, &device);
+            let leaves = [a.set_require_grad(tracked[0]), b.set_require_grad(tracked[1])];
+            let gradients = loss(operation, leaves.clone())?.backward();
+            for at in (0..2).filter(|&at| tracked[at]) {
+                let actual = read(leaves[at].grad(&gradients).expect("a tracked input has a gradient"));
+                assert_abs_diff_eq!(actual[..], expected.slopes[at * LEN..][..LEN], epsilon = epsilon);
+            }
         }
     }
     Ok(())

@@ -175,7 +175,8 @@ fn check(step: Step, sizes: [usize; 3], dtype: DType, epilogue: (Option<f64>, f6
     Ok(())
 }
 
-/// The error is measured against the largest element, since sums cancel.
+/// Sums cancel, so the error follows the largest element. That would hide the small ones of a half type, which are held
+/// to their own size and the mean: a dense step rounds its terms too, and those are of about the mean's size.
 #[track_caller]
 fn assert_near(ours: &[Vec<f64>], expected: &[Vec<f64>], dtype: DType, case: &str) {
     let tolerance = match dtype {
@@ -186,8 +187,10 @@ fn assert_near(ours: &[Vec<f64>], expected: &[Vec<f64>], dtype: DType, case: &st
     };
     for (number, (ours, expected)) in ours.iter().zip(expected).enumerate() {
         assert_eq!(ours.len(), expected.len());
-        let bound = tolerance * expected.iter().fold(1.0, |largest, value| value.abs().max(largest));
+        let largest = expected.iter().fold(1.0, |largest, value| value.abs().max(largest));
+        let mean = expected.iter().map(|value| value.abs()).sum::<f64>() / expected.len() as f64;
         for (at, (ours, expected)) in ours.iter().zip(expected).enumerate() {
+            let bound = tolerance * if dtype.size() == 2 { (expected.abs() + mean) / 2.0 } else { largest };
             assert!((ours - expected).abs() <= bound, "{dtype:?}, {case}: {ours}, not {expected}, at {number}[{at}]");
         }
     }

@@ -78,12 +78,11 @@ fn main() -> Result<()> {
         products::add,
         refusals::add,
         searches::add,
-        training::add,
         traits::add,
     ] {
         add(&mut suite);
     }
-    for add in [determinism::add, properties::add, sizes::add] {
+    for add in [determinism::add, properties::add, sizes::add, training::add] {
         suite.only(has_kernels, add);
     }
     for add in [adapters::add, launches::add] {

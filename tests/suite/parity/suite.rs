@@ -25,9 +25,9 @@ pub fn is_full() -> bool {
     *IS_FULL
 }
 
-/// Flex is the default backend and takes seconds, so it never deals.
-pub fn variants(target: Target) -> Variants {
-    if is_full() || target == Target::Flex { Variants::All } else { Variants::Dealt }
+/// The `short` suite's variants, unless the target runs all. Flex does, since it is the default backend and is quick.
+pub fn variants(target: Target, short: Variants) -> Variants {
+    if is_full() || target == Target::Flex { Variants::All } else { short }
 }
 
 /// The targets of a check that varies the sizes or values of calls which other checks make too. The portable path
@@ -111,14 +111,14 @@ impl Suite {
     pub fn case(&mut self, name: impl Into<String>, case: impl Fn() -> Case + Send + Sync + 'static) {
         let run = move |target, device: &Device| {
             let case = case();
-            run_case(&case, &case.dtypes[0], variants(target), device)
+            run_case(&case, &case.dtypes[0], variants(target, Variants::Half), device)
         };
         self.only(has_kernels, |suite| suite.add(name, run));
     }
 
     /// A check for each dtype of each case in `tests/cases`.
     pub fn case_files(&mut self) -> Result<()> {
-        let folder = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("cases"))?;
+        let folder = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../cases"))?;
         let paths: BTreeSet<_> = folder.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
         let mut calls = BTreeSet::new();
         for path in paths {
@@ -127,7 +127,9 @@ impl Suite {
                 let is_new = calls.insert(call(&case));
                 for dtype in case.dtypes.clone() {
                     let (name, case) = (format!("cases::{file}::{}::{dtype}", case.name), case.clone());
-                    let run = move |target, device: &Device| run_case(&case, &dtype, variants(target), device);
+                    let run = move |target, device: &Device| {
+                        run_case(&case, &dtype, variants(target, Variants::Dealt), device)
+                    };
                     self.only(|target| is_new || has_kernels(target), |suite| suite.add(name, run));
                 }
             }

@@ -4,7 +4,7 @@ use anyhow::{Result, anyhow};
 use burn::tensor::Device;
 use burn_scatter_tests::case::{Case, parse_dtype};
 use burn_scatter_tests::reference::{Graph, Labelled, Scatter};
-use burn_scatter_tests::{Outcome, Target, run_case};
+use burn_scatter_tests::{Outcome, Target, Variants, run_case};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngAlgorithm, TestCaseError, TestRng, TestRunner};
@@ -46,8 +46,12 @@ pub fn hold<T: std::fmt::Debug>(
     let config = Config { cases, max_shrink_iters: 64, failure_persistence: None, ..Config::default() };
     let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
     let outcome = runner.run(&inputs, |input| {
-        let case = case(input);
-        let outcome = run_case(&case, &case.dtypes[0], variants(target), device);
+        // The case has drawn one dtype, and runs in that one's share of the variants.
+        let mut case = case(input);
+        let dtype = case.dtypes.remove(0);
+        let kin = if FLOATS.contains(&&*dtype) { FLOATS } else { &VALUES[FLOATS.len()..] };
+        case.dtypes = kin.iter().map(ToString::to_string).collect();
+        let outcome = run_case(&case, &dtype, variants(target, Variants::Dealt), device);
         let outcome = outcome.map_err(|error| TestCaseError::fail(format!("{error:#}")))?;
         prop_assert_eq!(outcome, Outcome::Passed);
         Ok(())
