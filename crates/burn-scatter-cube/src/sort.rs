@@ -1,4 +1,4 @@
-//! A stable radix sort of rows by slot, in three launches for every nine bits.
+//! A stable radix sort of rows by slot, in three launches for every nine bits, or two for one tile of rows.
 
 use burn_cubecl::tensor::CubeTensor;
 use cubecl::prelude::*;
@@ -38,8 +38,12 @@ pub(crate) fn sort_keys(slots: &CubeTensor, count: usize, mut order: Option<Cube
     for shift in (0..bits).step_by(DIGITS.ilog2() as usize) {
         let grid = |workgroups| cube_count(slots, workgroups * UNITS);
         let (starts, totals) = (positions(slots, DIGITS * tiles), positions(slots, DIGITS));
-        count_digits::launch(client, grid(tiles), cube_dim(), buffer(&keys), buffer(&starts), rows, tiles, shift);
-        scan_counts::launch(client, grid(DIGITS), cube_dim(), buffer(&starts), buffer(&totals), tiles);
+        // The counts of a single tile are the totals, and the scan would start a workgroup for each digit in vain.
+        let counts = if tiles == 1 { &totals } else { &starts };
+        count_digits::launch(client, grid(tiles), cube_dim(), buffer(&keys), buffer(counts), rows, tiles, shift);
+        if tiles > 1 {
+            scan_counts::launch(client, grid(DIGITS), cube_dim(), buffer(&starts), buffer(&totals), tiles);
+        }
         let (new_keys, new_order) = (positions(slots, rows), positions(slots, rows));
         move_keys::launch(
             client,
@@ -135,8 +139,10 @@ fn move_keys(
     let mut cursors = Shared::<[u32]>::new_slice(DIGITS);
     let own_bit = 1u32 << (UNIT_POS % 32);
     let lower_digits = sum_before(totals[2 * unit] + totals[2 * unit + 1]);
-    cursors[2 * unit] = lower_digits + starts[2 * unit * tiles + CUBE_POS % tiles];
-    cursors[2 * unit + 1] = lower_digits + totals[2 * unit] + starts[(2 * unit + 1) * tiles + CUBE_POS % tiles];
+    let tile = CUBE_POS % tiles;
+    cursors[2 * unit] = lower_digits + select(tile > 0, starts[2 * unit * tiles + tile], 0u32);
+    cursors[2 * unit + 1] =
+        lower_digits + totals[2 * unit] + select(tile > 0, starts[(2 * unit + 1) * tiles + tile], 0u32);
     for round in 0..ROUNDS {
         masks[unit].store(0);
         masks[UNITS + unit].store(0);

@@ -99,8 +99,11 @@ fn propagate(_: Target, _: &Device) -> Result<()> {
 }
 
 fn one_call_scatter(_: Target, _: &Device) -> Result<()> {
-    let (index, x) = (ids(&Random(1).slots(300_000, 100_000, 0), &gpu()?), rows([300_000, 1], &gpu()?));
-    within(10, 1, || Ok(scatter_reduce(x, 0, index, 100_000, Reduce::Sum)?)).map(drop)
+    for (len, slots, launches) in [(256, 64, 5), (300_000, 100_000, 10)] {
+        let (index, x) = (ids(&Random(1).slots(len, slots, 0), &gpu()?), rows([len, 1], &gpu()?));
+        within(launches, 1, || Ok(scatter_reduce(x, 0, index, slots, Reduce::Sum)?))?;
+    }
+    Ok(())
 }
 
 fn softmax(_: Target, _: &Device) -> Result<()> {
