@@ -138,10 +138,11 @@ impl Suite {
     }
 }
 
-/// What the portable path can tell of a case: the operation, and which tensors go in and come out.
+/// The kind of call that a case makes: the operation, its options, and which tensors go in and come out.
 fn call(case: &Case) -> String {
+    let options = Vec::from_iter(case.args.iter().filter(|(_, value)| value.is_string() || value.is_boolean()));
     let names = [&case.inputs, &case.outputs, &case.grads].map(|arrays| Vec::from_iter(arrays.keys()));
-    format!("{} {names:?} {:?}", case.op, case.dtypes)
+    format!("{} {options:?} {names:?} {:?}", case.op, case.dtypes)
 }
 
 /// Adds functions to a suite under their module's and their own names.
