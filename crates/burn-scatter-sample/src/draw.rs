@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::ops::Range;
 
-use crate::random::Random;
+use burn_scatter_graph::internal::Random;
 
 thread_local! {
     /// 0, 1, 2 and so on between draws, up to the largest degree so far.

@@ -20,23 +20,13 @@
 //! ```
 
 mod draw;
-mod error;
-mod graph;
 mod loader;
-#[cfg(feature = "npy")]
-mod mapped;
 mod prefetch;
-mod random;
 mod sample;
 mod sampler;
-mod subgraph;
-mod table;
 
-pub use error::Error;
-pub use graph::{Degree, Graph};
+pub use burn_scatter_graph::{EdgeSet, Error, Graph, NodeSet, SparseRows, Subgraph, Table};
 pub use loader::{HostBatch, Loader};
 pub use prefetch::Batches;
 pub use sample::{Block, Sample};
 pub use sampler::{Sampler, Seeds};
-pub use subgraph::Subgraph;
-pub use table::{SparseRows, Table};

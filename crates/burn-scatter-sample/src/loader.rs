@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::error::Operation;
-use crate::random::{Random, part, permuted};
-use crate::{Batches, Error, Graph, Sample, Sampler, Seeds, Table};
+use burn_scatter_graph::internal::{Operation, Random, part, permuted};
+
+use crate::{Error, Graph, Sample, Sampler, Seeds, Table};
 
 /// Cuts a list of nodes or edges, its *items*, into batches. It is cheap to clone.
 ///
@@ -13,7 +13,6 @@ use crate::{Batches, Error, Graph, Sample, Sampler, Seeds, Table};
 pub struct Loader {
     sampler: Sampler,
     features: Arc<Table>,
-    edge_features: Option<Arc<Table>>,
     items: Arc<Items>,
     times: Option<Arc<[i64]>>,
     cuts: Cuts,
@@ -46,7 +45,7 @@ pub struct HostBatch {
     pub sample: Sample,
     /// A row for each node of the sample.
     pub features: Table,
-    /// A row for each edge of the sample, if the loader has any.
+    /// A row for each edge of the sample, if the graph has any.
     pub edge_features: Option<Table>,
 }
 
@@ -55,7 +54,7 @@ impl Loader {
     ///
     /// # Errors
     ///
-    /// A node out of range, or features without a row for each node.
+    /// A node out of range, features without a row for each node, or a graph that is not plain.
     pub fn nodes(sampler: Sampler, features: impl Into<Arc<Table>>, nodes: Vec<u32>) -> Result<Self, Error> {
         let operation = Operation("Loader::nodes");
         operation.check_ids("nodes", &nodes, sampler.graph.num_nodes())?;
@@ -77,6 +76,7 @@ impl Loader {
         negatives: usize,
     ) -> Result<Self, Error> {
         let (operation, graph) = (Operation("Loader::edges"), &sampler.graph);
+        graph.plain(operation.0)?;
         operation.check_ids("pairs", pairs.as_flattened(), graph.num_nodes())?;
         operation.ensure(negatives == 0 || has_negatives(graph), || {
             "every pair of nodes is an edge, so there are no negatives".into()
@@ -90,11 +90,12 @@ impl Loader {
     ///
     /// # Errors
     ///
-    /// Features without a row for each node.
+    /// Features without a row for each node, or a graph that is not plain.
     pub fn sweep(sampler: Sampler, features: impl Into<Arc<Table>>, size: usize) -> Result<Self, Error> {
         let (graph, mut starts, mut taken) = (&sampler.graph, Vec::new(), usize::MAX);
+        let (_, edges) = graph.plain("Loader::sweep")?;
         for node in 0..graph.num_nodes() {
-            let own = 1 + graph.neighbors(node as u32).len();
+            let own = 1 + edges.neighbors(node as u32).len();
             taken = taken.saturating_add(own);
             if taken > size || node == 0 {
                 starts.push(node);
@@ -106,22 +107,6 @@ impl Loader {
             cuts: Cuts::At(starts.into()),
             ..Self::new(Operation("Loader::sweep"), sampler, features.into(), Items::AllNodes)?
         })
-    }
-
-    /// Gathers these too, which have a row for each edge by its id.
-    ///
-    /// # Errors
-    ///
-    /// Another number of rows.
-    pub fn with_edge_features(self, features: impl Into<Arc<Table>>) -> Result<Self, Error> {
-        let features = features.into();
-        Operation("Loader::with_edge_features").check_len(
-            "features",
-            features.rows(),
-            self.sampler.graph.num_edges(),
-            "edge",
-        )?;
-        Ok(Self { edge_features: Some(features), ..self })
     }
 
     /// Gives each item a time, and draws only edges [before](Seeds::before) it. A negative has the time of its pair.
@@ -171,11 +156,6 @@ impl Loader {
         }
     }
 
-    /// The batches of an epoch. Other threads prepare the next while this one works.
-    pub fn epoch(&self, epoch: u64) -> Batches {
-        Batches::new(self.clone(), epoch)
-    }
-
     /// One batch of an epoch, or `None` past the last.
     pub fn batch(&self, epoch: u64, number: usize) -> Option<HostBatch> {
         self.sample(epoch, number).map(|drawn| self.gather(drawn))
@@ -205,10 +185,9 @@ impl Loader {
     }
 
     fn new(operation: Operation, sampler: Sampler, features: Arc<Table>, items: Items) -> Result<Self, Error> {
-        operation.check_len("features", features.rows(), sampler.graph.num_nodes(), "node")?;
+        operation.check_len("features", features.rows(), sampler.graph.plain(operation.0)?.0.count(), "node")?;
         let (items, cuts) = (Arc::new(items), Cuts::Every(1024));
-        let loader =
-            Self { sampler, features, edge_features: None, items, times: None, cuts, seed: 0, is_shuffled: false };
+        let loader = Self { sampler, features, items, times: None, cuts, seed: 0, is_shuffled: false };
         let count = loader.num_items();
         operation.ensure(u32::try_from(count).is_ok(), || format!("{count} items are past the limit of 2³² − 1"))?;
         Ok(loader)
@@ -238,14 +217,15 @@ impl Loader {
     }
 
     pub(crate) fn gather(&self, (items, sample): (Vec<u32>, Sample)) -> HostBatch {
-        let edge_features = self.edge_features.as_ref().map(|features| features.gather_checked(sample.edges()));
-        HostBatch { items, features: self.features.gather_checked(sample.nodes()), edge_features, sample }
+        let gather = |table: &Table, rows| table.gather_into(rows, |len| burn_scatter_cpu::zeros(0.0, len));
+        let edge_features = self.sampler.graph.edges().features().map(|features| gather(features, sample.edges()));
+        HostBatch { items, features: gather(&self.features, sample.nodes()), edge_features, sample }
     }
 }
 
 fn has_negatives(graph: &Graph) -> bool {
     (0..graph.num_nodes() as u32).any(|node| {
-        let mut senders = [graph.neighbors(node), &[node]].concat();
+        let mut senders = [graph.edges().neighbors(node), &[node]].concat();
         senders.sort_unstable();
         senders.dedup();
         senders.len() < graph.num_nodes()
@@ -256,7 +236,7 @@ fn has_negatives(graph: &Graph) -> bool {
 fn negative(graph: &Graph, random: &mut Random) -> [u32; 2] {
     loop {
         let [sender, receiver] = [(); 2].map(|()| random.below(graph.num_nodes()) as u32);
-        if sender != receiver && !graph.neighbors(receiver).contains(&sender) {
+        if sender != receiver && !graph.edges().neighbors(receiver).contains(&sender) {
             return [sender, receiver];
         }
     }

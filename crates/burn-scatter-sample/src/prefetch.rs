@@ -18,11 +18,14 @@ pub struct Batches {
     running: Option<(Receiver<HostBatch>, JoinHandle<()>)>,
 }
 
-impl Batches {
-    pub(crate) fn new(loader: Loader, epoch: u64) -> Self {
-        Self { loader, epoch, number: 0, ahead: 1, running: None }
+impl Loader {
+    /// The batches of an epoch. Other threads prepare the next while this one works.
+    pub fn epoch(&self, epoch: u64) -> Batches {
+        Batches { loader: self.clone(), epoch, number: 0, ahead: 1, running: None }
     }
+}
 
+impl Batches {
     /// Goes on from the batch of this number, without preparing those before it.
     pub fn starting_at(self, number: usize) -> Self {
         Self { number, running: None, ..self }

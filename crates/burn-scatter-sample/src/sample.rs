@@ -26,7 +26,7 @@ pub struct Sample {
 #[derive(Debug, Clone, Copy)]
 pub struct Block<'a> {
     /// The graph that it was drawn from.
-    pub graph: &'a Graph,
+    pub graph: &'a Arc<Graph>,
     /// Each sender's id in that graph.
     pub nodes: &'a [u32],
     /// Where each receiver's edges start, and the last one's end.

@@ -2,18 +2,16 @@
 
 use std::sync::Arc;
 
+use burn_scatter_graph::internal::{Operation, Random, part, picked};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::error::Operation;
-use crate::graph::picked;
-use crate::random::{Random, part};
 use crate::{Error, Graph, Sample, draw};
 
 /// How many receivers one task draws for.
 const CHUNK: usize = 512;
 
-/// Draws neighbours without replacement, on all cores. It is cheap to clone.
+/// Draws neighbours in a plain graph, without replacement and on all cores. It is cheap to clone.
 ///
 /// A sample costs what it holds, whatever the size of the graph, and depends only on its [`Seeds`].
 #[derive(Debug, Clone)]
@@ -38,7 +36,8 @@ impl<'a> Seeds<'a> {
         Self { nodes, key, times: None, hidden: &[] }
     }
 
-    /// In every hop, draws only edges that are strictly older than the seed's time. Seeds of different times share no node.
+    /// In every hop, draws only edges and senders that are strictly older than the seed's time. Seeds of different times
+    /// share no node.
     pub fn before(self, times: &'a [i64]) -> Self {
         Self { times: Some(times), ..self }
     }
@@ -64,7 +63,9 @@ impl Sampler {
     ///
     /// A graph without weights.
     pub fn by_weight(self) -> Result<Self, Error> {
-        Operation("Sampler::by_weight").ensure(self.graph.weights.is_some(), || "the graph has no weights".into())?;
+        let operation = Operation("Sampler::by_weight");
+        let has_weights = self.graph.plain(operation.0)?.1.csr().weights.is_some();
+        operation.ensure(has_weights, || "the graph has no weights".into())?;
         Ok(Self { is_weighted: true, ..self })
     }
 
@@ -77,17 +78,19 @@ impl Sampler {
     ///
     /// # Errors
     ///
-    /// A node out of range, times of another number than the seeds, or times for a graph that has none.
+    /// A node out of range, times of another number than the seeds, times for a graph that has none, or a graph that
+    /// is not plain.
     pub fn sample(&self, seeds: Seeds) -> Result<Sample, Error> {
         let operation = Operation("Sampler::sample");
-        operation.check_ids("seeds", seeds.nodes, self.graph.num_nodes())?;
+        operation.check_ids("seeds", seeds.nodes, self.graph.plain(operation.0)?.0.count())?;
         operation.check_ids("hidden", seeds.hidden.as_flattened(), self.graph.num_nodes())?;
         seeds.times.map_or(Ok(()), |times| self.check_times(operation, times, seeds.nodes.len()))?;
         Ok(self.sample_checked(seeds))
     }
 
     pub(crate) fn check_times(&self, operation: Operation, times: &[i64], seeds: usize) -> Result<(), Error> {
-        operation.ensure(self.graph.times.is_some(), || "the seeds have times, but the graph has none".into())?;
+        let has_times = self.graph.edges().csr().times.is_some() || self.graph.nodes().times().is_some();
+        operation.ensure(has_times, || "the seeds have times, but the graph has none".into())?;
         operation.check_len("times", times.len(), seeds, "seed")
     }
 
@@ -127,8 +130,9 @@ impl Sampler {
             }
             reached.push(found.nodes.len());
         }
-        let weights = self.graph.weights.as_ref().map(|weights| picked(weights, &edges));
-        edges.par_iter_mut().with_min_len(1 << 14).for_each(|edge| *edge = self.graph.id(*edge));
+        let csr = self.graph.edges().csr();
+        let weights = csr.weights.as_ref().map(|weights| picked(weights, &edges));
+        edges.par_iter_mut().with_min_len(1 << 14).for_each(|edge| *edge = csr.id(*edge));
         Sample {
             graph: self.graph.clone(),
             nodes: found.nodes,
@@ -143,14 +147,17 @@ impl Sampler {
 
     /// For a chunk of the nodes that were found, from the `first`.
     fn draw(&self, found: &Found, first: usize, fanout: usize, rules: &Rules) -> Drawn {
-        let (graph, mut drawn) = (&*self.graph, Drawn::default());
+        let (graph, births, mut drawn) = (self.graph.edges().csr(), self.graph.nodes().times(), Drawn::default());
         for (&node, &era) in found.nodes[first..].iter().zip(&found.eras[first..]).take(CHUNK) {
-            let mut edges = graph.edges_into(node);
-            if let Some((times, &now)) = graph.times.as_ref().zip(rules.times.get(era as usize)) {
+            let (mut edges, now) = (graph.edges_into(node), rules.times.get(era as usize));
+            if let Some((times, &now)) = graph.times.as_ref().zip(now) {
                 edges.end = edges.start + times[edges.clone()].partition_point(|&time| time < now);
             }
             let hides = rules.hiders.contains(&node);
-            let allowed = |edge: usize| !(hides && rules.hidden.contains(&[graph.senders[edge], node]));
+            let allowed = |edge: usize| {
+                births.zip(now).is_none_or(|(births, &now)| births[graph.senders[edge] as usize] < now)
+                    && !(hides && rules.hidden.contains(&[graph.senders[edge], node]))
+            };
             let random = Random::new(part(rules.key, Found::key(node, era)));
             match graph.weights.as_ref().filter(|_| self.is_weighted) {
                 Some(weights) => draw::by_weight(edges, weights, fanout, allowed, random, &mut drawn.edges),

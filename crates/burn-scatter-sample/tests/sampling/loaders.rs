@@ -2,7 +2,7 @@
 
 use burn_scatter_sample::{Graph, HostBatch, Loader, Sampler, Table};
 
-use crate::{assert_error, edges, graph, listed};
+use crate::{assert_error, edges, graph, listed, typed};
 
 /// Each row holds its own number.
 fn numbered(rows: u32) -> Table {
@@ -16,9 +16,9 @@ fn contents(batch: HostBatch) -> [Vec<u32>; 4] {
 
 #[test]
 fn an_epoch_has_each_item_once_with_its_features() {
-    let loader =
-        Loader::nodes(Sampler::new(graph(500, 4000), &[3, 2]), numbered(500), (100..400).rev().collect()).unwrap();
-    let loader = loader.with_edge_features(numbered(4000)).unwrap().with_batch_size(64).unwrap().shuffled();
+    let graph = graph(500, 4000).with_edge_features(numbered(4000)).unwrap();
+    let loader = Loader::nodes(Sampler::new(graph, &[3, 2]), numbered(500), (100..400).rev().collect()).unwrap();
+    let loader = loader.with_batch_size(64).unwrap().shuffled();
     let mut items = Vec::new();
     for HostBatch { items: own, sample, features, edge_features, .. } in loader.epoch(3) {
         assert!(own.iter().zip(sample.nodes()).all(|(item, node)| item + node == 399));
@@ -98,6 +98,9 @@ fn what_does_not_fit_the_graph_is_refused_at_once() {
     let loader = Loader::nodes(sampler(), numbered(2), vec![]).unwrap();
     assert_eq!(loader.epoch(0).count(), 0);
     assert_error(loader.batch_of(vec![0]), "`items` holds 0");
-    assert_error(loader.clone().with_edge_features(numbered(2)), "one for each edge");
+    let of_typed = || Sampler::new(typed(), &[1]);
+    assert_error(Loader::nodes(of_typed(), numbered(2), vec![0]), "expected one of each");
+    assert_error(Loader::edges(of_typed(), numbered(2), vec![[0, 1]], 1), "expected one of each");
+    assert_error(Loader::sweep(of_typed(), numbered(2), 9), "expected one of each");
     assert_error(loader.with_batch_size(0), "`size` is 0");
 }

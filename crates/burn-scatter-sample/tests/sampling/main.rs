@@ -3,11 +3,10 @@
 mod distributions;
 mod loaders;
 mod samples;
-mod tables;
 
 use std::fmt::Debug;
 
-use burn_scatter_sample::{Block, Error, Graph};
+use burn_scatter_sample::{Block, EdgeSet, Error, Graph, NodeSet};
 
 /// Unsorted, with repeats, self-loops, a hub and nodes that no edge reaches.
 fn edges(nodes: u32, count: u32) -> (Vec<u32>, Vec<u32>) {
@@ -15,6 +14,13 @@ fn edges(nodes: u32, count: u32) -> (Vec<u32>, Vec<u32>) {
     (0..count)
         .map(|at| (scrambled(at) % nodes, if at % 5 == 0 { 1 } else { scrambled(at + count) % (nodes - 2) }))
         .unzip()
+}
+
+/// Users and items, which the sampler does not take.
+fn typed() -> Graph {
+    let (users, items) = (NodeSet::new("user", 1), NodeSet::new("item", 1));
+    let bought = EdgeSet::new("bought", (&users, vec![0]), (&items, &[0])).unwrap();
+    Graph::from_sets(vec![users, items], vec![bought]).unwrap()
 }
 
 fn graph(nodes: u32, count: u32) -> Graph {

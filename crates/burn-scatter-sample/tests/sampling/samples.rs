@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use burn_scatter_sample::{Graph, Sampler, Seeds};
+use burn_scatter_sample::{EdgeSet, Graph, NodeSet, Sampler, Seeds};
 
-use crate::{assert_error, edges, graph, listed};
+use crate::{assert_error, edges, graph, listed, typed};
 
 #[test]
 fn blocks_hold_the_graphs_own_edges_up_to_each_fanout() {
@@ -25,7 +25,7 @@ fn blocks_hold_the_graphs_own_edges_up_to_each_fanout() {
                 assert_eq!(block.weights.unwrap()[at], weights[edge]);
             }
             for receiver in earlier..block.num_receivers() {
-                let degree = block.graph.neighbors(block.nodes[receiver]).len();
+                let degree = block.graph.edges().neighbors(block.nodes[receiver]).len();
                 assert_eq!((block.offsets[receiver + 1] - block.offsets[receiver]) as usize, degree.min(fanout));
             }
             (earlier, expected_receivers) = (block.num_receivers(), block.nodes.len());
@@ -56,34 +56,17 @@ fn no_hop_sees_an_edge_as_new_as_its_seed() {
 }
 
 #[test]
-fn subgraphs_have_every_edge_between_their_nodes() {
-    // A path 4 → 3 → 2 → 1 → 0, and the edge 0 → 2.
-    let graph = Graph::new(vec![4, 3, 2, 1, 0], &[3, 2, 1, 0, 2], 6).unwrap();
-    let induced = graph.induced(&[2, 5, 3, 2]).unwrap();
-    assert_eq!(
-        [induced.nodes, induced.senders, induced.receivers, induced.edges],
-        [vec![2, 5, 3], vec![2], vec![0], vec![1]]
-    );
-    let near = graph.k_hop(&[0], 2).unwrap();
-    assert_eq!([near.nodes, near.senders, near.receivers, near.edges], [[0, 1, 2], [1, 2, 0], [0, 1, 2], [3, 2, 4]]);
-    assert_eq!(graph.k_hop(&[1], usize::MAX).unwrap().nodes, [1, 2, 3, 0, 4]);
-}
-
-#[test]
-fn degrees_sum_the_neighbours_and_keep_the_last_loop() {
-    let graph = Graph::new(vec![0, 1, 0, 1], &[0, 0, 0, 0], 2).unwrap().with_times(&[9, 3, 1, 2]).unwrap();
-    let degrees = graph.with_weights(vec![5.0, 1.0, 7.0, 2.0]).unwrap().degrees().to_vec();
-    assert_eq!(Vec::from_iter(degrees.iter().map(|it| (it.neighbors, it.own))), [(3.0, Some(7.0)), (0.0, None)]);
+fn no_hop_sees_a_node_as_new_as_its_seed() {
+    let nodes = NodeSet::new("nodes", 4).with_times(&[0, 4, 5, 9]).unwrap();
+    let edges = EdgeSet::new("edges", (&nodes, vec![1, 2, 3]), (&nodes, &[0, 0, 1])).unwrap();
+    let sampler = Sampler::new(Graph::from_sets(vec![nodes], vec![edges]).unwrap(), &[Sampler::ALL; 2]);
+    assert_eq!(sampler.sample(Seeds::new(&[0], 0).before(&[5])).unwrap().nodes(), [0, 1]);
+    assert_eq!(sampler.sample(Seeds::new(&[0], 0)).unwrap().nodes(), [0, 1, 2, 3]);
 }
 
 #[test]
 fn arguments_that_do_not_fit_are_refused() {
-    assert_error(Graph::new(vec![0, 3], &[0, 0], 3), "Graph::new: `senders` holds 3 at position 1, outside 0..3");
-    assert_error(Graph::new(vec![0], &[], 3), "`receivers` has 0 entries; expected 1");
-    assert_error(Graph::new(vec![], &[], usize::MAX), "past the limit");
-    assert_error(graph(5, 2).with_weights(vec![1.0, f32::NAN]), "holds NaN at position 1");
-    assert_error(graph(5, 2).with_times(&[1]), "one for each edge");
-    assert_error(graph(5, 2).k_hop(&[5], 1), "`seeds` holds 5");
+    assert_error(Sampler::new(typed(), &[1]).sample(Seeds::new(&[0], 0)), "has 2 sets of nodes and 1 of edges");
     let sampler = Sampler::new(graph(5, 2), &[1]);
     assert_error(sampler.sample(Seeds::new(&[5], 0)), "`seeds` holds 5");
     assert_error(sampler.sample(Seeds::new(&[0], 0).before(&[1])), "the graph has none");

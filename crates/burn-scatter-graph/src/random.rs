@@ -1,19 +1,25 @@
-//! Random numbers that follow from a key, and so from no thread or order of work.
+//! Random numbers that follow from a key, and so from no thread, order of work or version of a library.
 
 /// SplitMix64 (Steele, Lea and Flood 2014).
-pub(crate) struct Random(u64);
+#[derive(Debug)]
+pub struct Random(u64);
 
 /// The key of one part of the work that has this key.
-pub(crate) fn part(key: u64, part: u64) -> u64 {
-    Random(Random(key).next() ^ part).next()
+#[inline]
+pub fn part(key: u64, part: u64) -> u64 {
+    Random(Random(key).draw() ^ part).draw()
 }
 
 impl Random {
+    /// The numbers of this key.
+    #[inline]
     pub fn new(key: u64) -> Self {
         Self(key)
     }
 
-    pub fn next(&mut self) -> u64 {
+    /// 64 bits.
+    #[inline]
+    pub fn draw(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
@@ -21,20 +27,28 @@ impl Random {
     }
 
     /// With a bias of less than 2⁻³² for a count below 2³².
+    #[inline]
     pub fn below(&mut self, count: usize) -> usize {
-        ((u128::from(self.next()) * count as u128) >> 64) as usize
+        ((u128::from(self.draw()) * count as u128) >> 64) as usize
+    }
+
+    /// Fisher–Yates. The splits that users have published depend on each of its choices.
+    pub fn shuffle(&mut self, items: &mut [u32]) {
+        for last in (1..items.len()).rev() {
+            items.swap(last, (self.draw() % (last as u64 + 1)) as usize);
+        }
     }
 
     /// Above 0, with a mean of 1.
     pub fn exponential(&mut self) -> f64 {
-        -(((self.next() >> 12) as f64 + 0.5) / (1u64 << 52) as f64).ln()
+        -(((self.draw() >> 12) as f64 + 0.5) / (1u64 << 52) as f64).ln()
     }
 }
 
 /// Where a random permutation of `0..count` sends `position`, at a cost that does not follow `count`.
 ///
 /// It is a Feistel network on the next even power of two, repeated until the result is in range.
-pub(crate) fn permuted(mut position: usize, count: usize, key: u64) -> usize {
+pub fn permuted(mut position: usize, count: usize, key: u64) -> usize {
     // With halves of a bit or two, a few rounds reach few of the permutations.
     let half = count.next_power_of_two().ilog2().div_ceil(2).max(4);
     let mask = (1 << half) - 1;

@@ -4,27 +4,21 @@ use std::fs::File;
 use std::io::Seek;
 use std::ops::Range;
 use std::path::Path;
-use std::sync::Arc;
 
 use memmap2::Mmap;
 use npyz::{NpyHeader, Order};
 
 use crate::error::Operation;
-use crate::table::Values;
 use crate::{Error, Table};
 
 const NATIVE_F32: &str = if cfg!(target_endian = "little") { "'<f4'" } else { "'>f4'" };
 
-#[derive(Debug, Clone)]
-pub(crate) struct Mapped {
-    file: Arc<Mmap>,
-    /// They are aligned for `f32`.
-    bytes: Range<usize>,
-}
+/// The bytes are aligned for `f32`.
+struct Mapped(Mmap, Range<usize>);
 
-impl Mapped {
-    pub fn values(&self) -> &[f32] {
-        bytemuck::cast_slice(&self.file[self.bytes.clone()])
+impl AsRef<[f32]> for Mapped {
+    fn as_ref(&self) -> &[f32] {
+        bytemuck::cast_slice(&self.0[self.1.clone()])
     }
 }
 
@@ -57,10 +51,7 @@ impl Table {
             if end > file.len() as u64 || !start.is_multiple_of(4) {
                 return Err("it is cut short, or its header is not padded".into());
             }
-            Ok(Self {
-                width: width as usize,
-                values: Values::Mapped(Mapped { file: file.into(), bytes: start as usize..end as usize }),
-            })
+            Ok(Self::shared(Mapped(file, start as usize..end as usize), width as usize))
         };
         map().map_err(|cause| Operation("Table::map_npy").error(format!("cannot use {}: {cause}", path.display())))
     }

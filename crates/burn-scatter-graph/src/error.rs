@@ -13,8 +13,9 @@ pub struct Error {
 
 /// A function that checks its arguments.
 #[derive(Clone, Copy)]
-pub(crate) struct Operation(pub &'static str);
+pub struct Operation(pub &'static str);
 
+#[allow(missing_docs, reason = "only `internal` exports it")]
 impl Operation {
     pub fn ensure(self, holds: bool, cause: impl FnOnce() -> String) -> Result<(), Error> {
         if holds { Ok(()) } else { Err(self.error(cause())) }
@@ -34,5 +35,22 @@ impl Operation {
     /// `each` says what there is to be one for.
     pub fn check_len(self, name: &str, len: usize, expected: usize, each: &str) -> Result<(), Error> {
         self.ensure(len == expected, || format!("`{name}` has {len} entries; expected {expected}, one for each {each}"))
+    }
+
+    pub(crate) fn check_size(self, nodes: usize, edges: usize) -> Result<(), Error> {
+        let too_large = || format!("{nodes} nodes and {edges} edges are past the limit of 2³² − 2 of each");
+        self.ensure(nodes.max(edges) < u32::MAX as usize, too_large)
+    }
+
+    pub fn check_plain(self, node_sets: usize, edge_sets: usize) -> Result<(), Error> {
+        let typed =
+            || format!("the graph has {node_sets} sets of nodes and {edge_sets} of edges; expected one of each");
+        self.ensure((node_sets, edge_sets) == (1, 1), typed)
+    }
+
+    /// The position of a set among its like.
+    pub fn find<'a>(self, name: &str, names: impl Iterator<Item = &'a str> + Clone) -> Result<usize, Error> {
+        let unknown = || self.error(format!("no set is named {name:?}; there are {:?}", Vec::from_iter(names.clone())));
+        names.clone().position(|other| other == name).ok_or_else(unknown)
     }
 }

@@ -1,17 +1,44 @@
 //! Features.
 
-use burn_scatter_sample::Table;
+use burn_scatter_graph::{SparseRows, Table};
 
 use crate::assert_error;
 
+fn sparse(rows: &[&[(u32, f32)]], width: usize) -> Result<Table, burn_scatter_graph::Error> {
+    let mut entries = SparseRows::default();
+    rows.iter().for_each(|row| entries.push(row.iter().copied()));
+    Table::sparse(entries, width)
+}
+
+#[test]
+fn normalized_rows_sum_to_one_unless_they_sum_to_zero() {
+    let table = sparse(&[&[(0, 1.0), (1, 3.0)], &[(0, f32::MAX), (1, f32::MAX)], &[], &[(0, 2.0), (1, -2.0)]], 2);
+    for table in [table.clone().unwrap(), table.unwrap().densified()] {
+        assert_eq!(table.normalize_rows().to_dense(), [0.25, 0.75, 0.5, 0.5, 0.0, 0.0, 2.0, -2.0]);
+    }
+}
+
+#[test]
+fn a_table_is_cheaper_sparse_below_an_eighth() {
+    for (width, is_sparse) in [(8, false), (9, true)] {
+        let table = sparse(&[&[(3, 1.0)]], width).unwrap();
+        for cheaper in [table.clone().in_cheaper_form(), table.clone().densified().in_cheaper_form()] {
+            assert_eq!((cheaper.as_sparse().is_some(), cheaper.to_dense()), (is_sparse, table.to_dense()));
+        }
+    }
+}
+
 #[test]
 fn sparse_rows_are_gathered_and_stay_sparse() {
-    let table = Table::sparse(&[0, 0, 2, 2], vec![1, 0, 1, 1], vec![1.0, 2.0, 3.0, 4.0], [4, 2]).unwrap();
+    let table = sparse(&[&[(1, 1.0), (0, 2.0)], &[], &[(1, 3.0), (1, 4.0)], &[]], 2).unwrap();
     let gathered = table.gather(&[2, 3, 0, 2]).unwrap();
     assert_eq!(gathered.as_sparse().unwrap().offsets, [0, 2, 2, 4, 6]);
     assert_eq!(gathered.into_dense(), [0.0, 7.0, 0.0, 0.0, 2.0, 1.0, 0.0, 7.0]);
     assert_error(table.gather(&[4]), "`rows` holds 4");
-    assert_error(Table::sparse(&[1, 0], vec![0, 0], vec![1.0; 2], [2, 1]), "not sorted");
+    assert_error(sparse(&[&[(1, 1.0)]], 1), "`columns` holds 1");
+    let mut entries = SparseRows::default();
+    entries.offsets.push(1);
+    assert_error(Table::sparse(entries, 1), "does not ascend from 0 to 0");
     assert_error(Table::dense(vec![1.0; 3], 2), "no whole number of rows");
 }
 

@@ -1,0 +1,104 @@
+//! Edges in compressed sparse row (CSR) form.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+/// The lists of an [`EdgeSet`](crate::EdgeSet), sorted by receiver. One receiver's edges are sorted by time, if they
+/// have times, and then by id.
+#[non_exhaustive]
+#[derive(Debug, Clone, PartialEq)]
+pub struct Csr {
+    /// Where each receiver's edges start, and the last one's end.
+    pub offsets: Vec<u32>,
+    /// Each edge's sender.
+    pub senders: Vec<u32>,
+    /// Each edge's id, unless that is its position here.
+    pub ids: Option<Vec<u32>>,
+    /// Each edge's weight.
+    pub weights: Option<Vec<f32>>,
+    /// Each edge's time.
+    pub times: Option<Vec<i64>>,
+}
+
+/// The weight of the edges that reach a node. Without weights, each has 1.
+#[non_exhaustive]
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Degree {
+    /// The sum over those from other nodes.
+    pub neighbors: f32,
+    /// That of its last self-loop, if it has any.
+    pub own: Option<f32>,
+}
+
+impl Csr {
+    /// The positions of the edges that reach a node.
+    ///
+    /// # Panics
+    ///
+    /// If `node` is out of range.
+    #[inline]
+    pub fn edges_into(&self, node: u32) -> Range<usize> {
+        self.offsets[node as usize] as usize..self.offsets[node as usize + 1] as usize
+    }
+
+    /// The id of the edge at this position.
+    #[inline]
+    pub fn id(&self, position: u32) -> u32 {
+        self.ids.as_ref().map_or(position, |ids| ids[position as usize])
+    }
+
+    pub(crate) fn new(mut senders: Vec<u32>, receivers: &[u32], nodes: usize) -> Self {
+        let mut offsets = vec![0; nodes + 1];
+        receivers.iter().for_each(|&receiver| offsets[receiver as usize + 1] += 1);
+        (0..nodes).for_each(|node| offsets[node + 1] += offsets[node]);
+        let ids = (!receivers.is_sorted()).then(|| {
+            let (mut ids, mut next) = (vec![0; receivers.len()], offsets.clone());
+            for (id, &receiver) in (0..).zip(receivers) {
+                ids[next[receiver as usize] as usize] = id;
+                next[receiver as usize] += 1;
+            }
+            senders = picked(&senders, &ids);
+            ids
+        });
+        Self { offsets, senders, ids, weights: None, times: None }
+    }
+
+    /// `times` has one for each edge, by its id.
+    pub(crate) fn with_times(self, times: &[i64]) -> Self {
+        let mut order = Vec::from_iter(0..times.len() as u32);
+        for &[start, end] in self.offsets.array_windows() {
+            order[start as usize..end as usize].sort_unstable_by_key(|&at| (times[self.id(at) as usize], self.id(at)));
+        }
+        let ids: Vec<_> = order.iter().map(|&at| self.id(at)).collect();
+        Self {
+            senders: picked(&self.senders, &order),
+            weights: self.weights.map(|weights| picked(&weights, &order)),
+            times: Some(picked(times, &ids)),
+            ids: Some(ids),
+            offsets: self.offsets,
+        }
+    }
+
+    /// From a value for each position to one for each id.
+    pub(crate) fn by_id<T: Copy>(&self, sorted: Vec<T>) -> Vec<T> {
+        let Some(ids) = &self.ids else { return sorted };
+        let mut values = sorted.clone();
+        ids.iter().zip(sorted).for_each(|(&id, value)| values[id as usize] = value);
+        values
+    }
+
+    /// Between two sets of nodes, no edge is a self-loop.
+    pub(crate) fn degree(&self, node: u32, has_one_set: bool) -> Degree {
+        let weight = |at: usize| self.weights.as_ref().map_or(1.0, |weights| weights[at]);
+        let is_loop = |&at: &usize| has_one_set && self.senders[at] == node;
+        let neighbors: f64 = self.edges_into(node).filter(|at| !is_loop(at)).map(|at| f64::from(weight(at))).sum();
+        let own = self.edges_into(node).filter(is_loop).max_by_key(|&at| self.id(at as u32));
+        Degree { neighbors: neighbors as f32, own: own.map(weight) }
+    }
+}
+
+/// The values at these positions.
+pub fn picked<T: Copy + Send + Sync>(values: &[T], positions: &[u32]) -> Vec<T> {
+    positions.par_iter().with_min_len(1 << 14).map(|&at| values[at as usize]).collect()
+}

@@ -1,0 +1,255 @@
+//! Features in main memory.
+
+use std::fmt;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use crate::Error;
+use crate::error::Operation;
+
+/// How many rows one task copies.
+const CHUNK: usize = 1024;
+
+/// A row of features for each node or edge: dense, sparse, or mapped from a file.
+#[derive(Clone)]
+pub struct Table {
+    rows: usize,
+    width: usize,
+    values: Values,
+}
+
+#[derive(Clone)]
+enum Values {
+    Dense(Vec<f32>),
+    #[cfg_attr(not(feature = "npy"), expect(dead_code))]
+    Shared(Arc<dyn AsRef<[f32]> + Send + Sync>),
+    Sparse(SparseRows),
+}
+
+/// The stored entries of a sparse [`Table`], row by row. The default has no rows.
+#[non_exhaustive]
+#[derive(Debug, Clone, PartialEq)]
+pub struct SparseRows {
+    /// Where each row's entries start, and the last one's end.
+    pub offsets: Vec<usize>,
+    /// Each entry's column.
+    pub columns: Vec<u32>,
+    /// Each entry's value.
+    pub values: Vec<f32>,
+}
+
+impl Default for SparseRows {
+    fn default() -> Self {
+        Self { offsets: vec![0], columns: Vec::new(), values: Vec::new() }
+    }
+}
+
+impl SparseRows {
+    /// Adds a row with these columns and values.
+    pub fn push(&mut self, entries: impl IntoIterator<Item = (u32, f32)>) {
+        for (column, value) in entries {
+            self.columns.push(column);
+            self.values.push(value);
+        }
+        self.offsets.push(self.values.len());
+    }
+
+    /// The columns and values of a row. It panics if that is out of range.
+    pub fn row(&self, row: usize) -> impl Iterator<Item = (u32, f32)> + Clone {
+        let entries = self.offsets[row]..self.offsets[row + 1];
+        self.columns[entries.clone()].iter().copied().zip(self.values[entries].iter().copied())
+    }
+}
+
+impl Table {
+    /// Rows of this width, one after another.
+    ///
+    /// # Errors
+    ///
+    /// A width of 0, or values that fill no whole number of rows.
+    pub fn dense(values: Vec<f32>, width: usize) -> Result<Self, Error> {
+        let unfit = || format!("{} values fill no whole number of rows of {width}", values.len());
+        Operation("Table::dense").ensure(width > 0 && values.len().is_multiple_of(width), unfit)?;
+        Ok(Self { rows: values.len() / width, width, values: Values::Dense(values) })
+    }
+
+    /// Rows of this width that hold only these entries. Entries at one position add up.
+    ///
+    /// # Errors
+    ///
+    /// Offsets that do not ascend from 0 to the number of entries, or a column outside `0..width`.
+    pub fn sparse(entries: SparseRows, width: usize) -> Result<Self, Error> {
+        let (operation, SparseRows { offsets, columns, values }) = (Operation("Table::sparse"), &entries);
+        operation.check_len("columns", columns.len(), values.len(), "value")?;
+        operation.check_ids("columns", columns, width)?;
+        let ascends = offsets.is_sorted() && offsets.first().zip(offsets.last()) == Some((&0, &values.len()));
+        operation.ensure(ascends, || format!("`offsets` does not ascend from 0 to {}", values.len()))?;
+        Ok(Self { rows: offsets.len() - 1, width, values: Values::Sparse(entries) })
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The length of a row.
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// The entries, if it is sparse.
+    pub fn as_sparse(&self) -> Option<&SparseRows> {
+        self.stored().err()
+    }
+
+    /// The values row by row if it is dense, and otherwise the entries.
+    pub fn stored(&self) -> Result<&[f32], &SparseRows> {
+        match &self.values {
+            Values::Dense(values) => Ok(values),
+            Values::Shared(values) => Ok((**values).as_ref()),
+            Values::Sparse(entries) => Err(entries),
+        }
+    }
+
+    /// All values, row by row.
+    pub fn to_dense(&self) -> Vec<f32> {
+        let spread = |entries: &SparseRows| {
+            let mut dense = vec![0.0; self.rows.saturating_mul(self.width)];
+            for (row, values) in dense.chunks_mut(self.width.max(1)).enumerate() {
+                entries.row(row).for_each(|(column, value)| values[column as usize] += value);
+            }
+            dense
+        };
+        self.stored().map_or_else(spread, <[f32]>::to_vec)
+    }
+
+    /// [`to_dense`](Self::to_dense), which costs no copy for a dense table in memory.
+    pub fn into_dense(self) -> Vec<f32> {
+        if let Values::Dense(values) = self.values { values } else { self.to_dense() }
+    }
+
+    /// The same values in a dense table.
+    pub fn densified(self) -> Self {
+        Self { rows: self.rows, width: self.width, values: Values::Dense(self.into_dense()) }
+    }
+
+    /// The same values in the form that costs less in training, where a stored entry costs about eight dense ones.
+    pub fn in_cheaper_form(self) -> Self {
+        let is_sparse = |entries: usize| entries.saturating_mul(8) < self.rows.saturating_mul(self.width);
+        match &self.values {
+            Values::Sparse(entries) if !is_sparse(entries.values.len()) => self.densified(),
+            Values::Dense(values) if is_sparse(values.iter().filter(|&&value| value != 0.0).count()) => {
+                let mut entries = SparseRows::default();
+                for row in values.chunks(self.width) {
+                    entries.push((0..).zip(row.iter().copied()).filter(|&(_, value)| value != 0.0));
+                }
+                Self { values: Values::Sparse(entries), ..self }
+            }
+            _ => self,
+        }
+    }
+
+    /// Lets `change` rewrite each row's number, columns and values: all of a dense row, and a sparse row's entries.
+    pub fn update_rows(mut self, mut change: impl FnMut(usize, &[u32], &mut [f32])) -> Self {
+        if let Values::Sparse(SparseRows { offsets, columns, values }) = &mut self.values {
+            for (row, &[start, end]) in offsets.array_windows().enumerate() {
+                change(row, &columns[start..end], &mut values[start..end]);
+            }
+            return self;
+        }
+        let (rows, width) = (self.rows, self.width);
+        let (columns, mut values) = (Vec::from_iter(0..width as u32), self.into_dense());
+        values.chunks_mut(width.max(1)).enumerate().for_each(|(row, values)| change(row, &columns, values));
+        Self { rows, width, values: Values::Dense(values) }
+    }
+
+    /// Scales each row to sum to 1. A row that sums to 0 stays as it is.
+    pub fn normalize_rows(self) -> Self {
+        self.update_rows(|_, _, values| {
+            // Finite `f32` values can overflow an `f32` sum.
+            let sum: f64 = values.iter().copied().map(f64::from).sum();
+            values.iter_mut().filter(|_| sum != 0.0).for_each(|value| *value = (f64::from(*value) / sum) as f32);
+        })
+    }
+
+    /// These rows, in memory and as dense or sparse as this table. Dense ones are copied on all cores.
+    ///
+    /// # Errors
+    ///
+    /// A row out of range.
+    pub fn gather(&self, rows: &[u32]) -> Result<Self, Error> {
+        Operation("Table::gather").check_ids("rows", rows, self.rows)?;
+        Ok(self.gather_checked(rows))
+    }
+
+    /// [`gather`](Self::gather) for rows that are in range, into a buffer that `zeros` allocates.
+    #[doc(hidden)]
+    pub fn gather_into(&self, rows: &[u32], zeros: impl FnOnce(usize) -> Vec<f32>) -> Self {
+        let width = self.width;
+        let values = match self.stored() {
+            Ok(dense) => {
+                let mut values = zeros(rows.len() * width);
+                values.par_chunks_mut(CHUNK * width.max(1)).zip(rows.par_chunks(CHUNK)).for_each(|(values, rows)| {
+                    for (values, &row) in values.chunks_exact_mut(width).zip(rows) {
+                        values.copy_from_slice(&dense[row as usize * width..][..width]);
+                    }
+                });
+                Values::Dense(values)
+            }
+            Err(all) => {
+                let mut some = SparseRows::default();
+                for entries in rows.iter().map(|&row| all.offsets[row as usize]..all.offsets[row as usize + 1]) {
+                    some.columns.extend_from_slice(&all.columns[entries.clone()]);
+                    some.values.extend_from_slice(&all.values[entries]);
+                    some.offsets.push(some.values.len());
+                }
+                Values::Sparse(some)
+            }
+        };
+        Self { rows: rows.len(), width, values }
+    }
+
+    pub(crate) fn gather_checked(&self, rows: &[u32]) -> Self {
+        self.gather_into(rows, |len| vec![0.0; len])
+    }
+
+    pub(crate) fn without_columns(rows: usize) -> Self {
+        Self { rows, width: 0, values: Values::Dense(Vec::new()) }
+    }
+
+    #[cfg(feature = "npy")]
+    pub(crate) fn shared(values: impl AsRef<[f32]> + Send + Sync + 'static, width: usize) -> Self {
+        Self { rows: values.as_ref().len() / width, width, values: Values::Shared(Arc::new(values)) }
+    }
+
+    /// The rows of tables of one width, which are sparse only if all of them are.
+    pub(crate) fn stack(parts: Vec<&Self>) -> Self {
+        let (rows, width) = (parts.iter().map(|part| part.rows).sum::<usize>(), parts[0].width);
+        let Some(sparse) = parts.iter().map(|part| part.as_sparse()).collect::<Option<Vec<_>>>() else {
+            let mut values = Vec::with_capacity(rows * width);
+            for part in parts {
+                part.stored()
+                    .map(|own| values.extend_from_slice(own))
+                    .unwrap_or_else(|_| values.extend(part.to_dense()));
+            }
+            return Self { rows, width, values: Values::Dense(values) };
+        };
+        let mut entries = SparseRows::default();
+        sparse.into_iter().for_each(|part| (1..part.offsets.len()).for_each(|end| entries.push(part.row(end - 1))));
+        Self { rows, width, values: Values::Sparse(entries) }
+    }
+}
+
+/// Equal tables also have the same form, dense or sparse.
+impl PartialEq for Table {
+    fn eq(&self, other: &Self) -> bool {
+        (self.rows, self.width, self.stored()) == (other.rows, other.width, other.stored())
+    }
+}
+
+impl fmt::Debug for Table {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Table").field(&[self.rows, self.width]).field(&self.stored()).finish()
+    }
+}
