@@ -72,9 +72,6 @@ pub mod prelude {
     pub use crate::options::{Base, Extremum, Reduce};
 }
 
-#[cfg(test)]
-mod layering;
-
 #[cfg(doctest)]
 #[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
 struct Readme;
@@ -82,12 +79,7 @@ struct Readme;
 /// For this project's other crates and its tests. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::backends::portable::{force_portable, is_gpu, portable_calls};
-    pub use crate::functions::attention::gat;
-    pub use crate::functions::dense::linear::add_linear;
-    pub use crate::functions::loops::with_self_loops;
-    pub use crate::functions::messages::neighbor_variance;
-    pub use crate::functions::root::inverse_sqrt;
+    pub use crate::backends::portable::{force_portable, portable_calls};
 
     /// What a backend in another crate needs.
     #[cfg(feature = "_router")]

@@ -8,7 +8,7 @@ use super::call::{Call, reshaped};
 use super::dropout::check_probability;
 use super::messages::check_finite;
 use crate::primitives::{self, Gat, Linear};
-use crate::{Edges, Result};
+use crate::{Edges, Reduce, Result};
 
 /// The scores of [`Edges::attend`], and its options.
 ///
@@ -123,30 +123,39 @@ impl Edges {
         let (key, graph) = (dropout_key(&call, dropout), self.lists(call.has_autodiff(), true).into());
         Ok(call.narrowed(primitives::Attention::<Dispatch> { attention, edge_map, key, graph }.run()))
     }
-}
 
-/// [`Attention::gat`] of the first `rows`, with keys from them and queries from the second: each head's dot product
-/// with one of the `vectors`. No tensor may be empty.
-pub fn gat(
-    edges: &Edges,
-    rows: [Tensor<3>; 2],
-    vectors: [Tensor<2>; 2],
-    slope: f64,
-    dropout: f64,
-) -> Result<Tensor<3>> {
-    let (mut call, [sent, received]) = (edges.senders().call("GatConv::forward"), rows);
-    let [_, heads, width] = sent.dims();
-    check_finite(&call, "negative_slope", slope)?;
-    check_probability(&call, "dropout", dropout)?;
-    let sent = call.rows("features", sent, [edges.senders().num_slots(), heads, width], "sender")?;
-    let received = call.rows("features", received, [edges.receivers().num_slots(), heads, width], "receiver")?;
-    let [sender_vector, receiver_vector] =
-        vectors.map(|vector| call.rows("attention", vector.unsqueeze(), [1, heads, width], "head"));
-    let (sender_vector, receiver_vector) = (sender_vector?, receiver_vector?);
-    call.check_fits(&"the set of weights", &[edges.len(), heads], sent.dtype().size())?;
-    let (key, graph) = (dropout_key(&call, dropout), edges.lists(call.has_autodiff(), true).into());
-    Ok(call
-        .narrowed(Gat::<Dispatch> { slope, dropout, sent, received, sender_vector, receiver_vector, key, graph }.run()))
+    /// [`Attention::gat`] in which `rows` has the senders' `[senders, H, F]` and the receivers' `[receivers, H, F]`. Keys
+    /// and queries are each head's dot product of those with the two `vectors` of `[H, F]`, and the senders' rows are the
+    /// values. On a GPU this takes fewer launches than the products and [`attend`](Self::attend).
+    ///
+    /// # Errors
+    ///
+    /// Those of [`attend`](Self::attend).
+    pub fn attend_gat(
+        &self,
+        rows: [Tensor<3>; 2],
+        vectors: [Tensor<2>; 2],
+        slope: f64,
+        dropout: f64,
+    ) -> Result<Tensor<3>> {
+        let (mut call, [sent, received]) = (self.senders().call("attend_gat"), rows);
+        let [_, heads, width] = sent.dims();
+        check_finite(&call, "negative_slope", slope)?;
+        check_probability(&call, "dropout", dropout)?;
+        if self.is_empty() || heads * width == 0 {
+            return self.propagate(sent, Reduce::Sum);
+        }
+        let sent = call.rows("rows", sent, [self.senders().num_slots(), heads, width], "sender")?;
+        let received = call.rows("rows", received, [self.receivers().num_slots(), heads, width], "receiver")?;
+        let [sender_vector, receiver_vector] =
+            vectors.map(|vector| call.rows("vectors", vector.unsqueeze(), [1, heads, width], "head"));
+        let (sender_vector, receiver_vector) = (sender_vector?, receiver_vector?);
+        call.check_fits(&"the set of weights", &[self.len(), heads], sent.dtype().size())?;
+        let (key, graph) = (dropout_key(&call, dropout), self.lists(call.has_autodiff(), true).into());
+        Ok(call.narrowed(
+            Gat::<Dispatch> { slope, dropout, sent, received, sender_vector, receiver_vector, key, graph }.run(),
+        ))
+    }
 }
 
 fn dropout_key(call: &Call, dropout: f64) -> Option<DispatchTensor> {

@@ -164,6 +164,11 @@ impl Edges {
         self.senders().device()
     }
 
+    /// Whether the device is a GPU, on which a layer does better with few launches than with little work.
+    pub fn is_on_gpu(&self) -> bool {
+        is_gpu(&self.device())
+    }
+
     /// The edges sorted by both ends, for the [extension traits](crate::ops) on `Dispatch`.
     pub fn edge_lists(&self) -> EdgeLists<Dispatch> {
         self.lists(true, true)

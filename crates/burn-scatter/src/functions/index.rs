@@ -1,11 +1,24 @@
 //! Checks an index against its source and its range, and turns it into slots.
 
 use burn::backend::{Dispatch, DispatchTensor};
-use burn::tensor::{DType, Int, Tensor};
+use burn::tensor::{Bool, DType, Int, Tensor};
 
 use super::call::{Call, reshaped, resized};
 use crate::ops::{Grouping, IndexLayout, ScatterOps, Span};
 use crate::{Error, Result};
+
+/// The position of the first element that is true, if there is one.
+///
+/// It reads back one number, so it suits a layer's checks. On tiles that only plan, it finds nothing.
+///
+/// # Errors
+///
+/// A device that fails, or a size past its limits.
+pub fn first_true(mask: Tensor<1, Bool>) -> Result<Option<usize>> {
+    let call = Call::new("first_true", &mask.device())?;
+    call.check_positions(&"`mask`", &mask.dims())?;
+    call.first_bad_index(&call.integers("mask", mask.int())?, 1, false)
+}
 
 /// Whether negative indices count from the end.
 #[derive(Clone, Copy, PartialEq)]

@@ -1,7 +1,7 @@
-//! Gives every node one self-loop without reading from a GPU, whose queue that would stall.
+//! Gives every node one self-loop, if possible without reading from a GPU, whose queue that would stall.
 
 use burn::backend::Dispatch;
-use burn::tensor::{Int, Tensor};
+use burn::tensor::{DType, Int, Tensor};
 
 use super::call::Call;
 use super::segments::{Segments, upload};
@@ -18,10 +18,38 @@ pub(super) fn count(call: &Call, edges: &Edges) -> Result<Option<usize>> {
     Ok(Some(edges.len() - others))
 }
 
-/// The edges that are no self-loops and then a loop for each node, if it is known how many there are of the first.
-pub fn with_self_loops(operation: &'static str, edges: &Edges) -> Result<Option<Edges>> {
-    let (call, nodes) = (edges.senders().call(operation), edges.senders().num_slots());
-    let Some(loops) = edges.loops.filter(|_| nodes > 0) else { return Ok(None) };
+impl Edges {
+    /// The edges that are no self-loops, in their order, and then one loop for each node.
+    ///
+    /// On a GPU it reads nothing back, unless the edges come from a neighbour search.
+    ///
+    /// # Errors
+    ///
+    /// Edges between sets of different sizes, or a size past the device's limits.
+    pub fn with_self_loops(&self) -> Result<Self> {
+        let (call, nodes) = (self.senders().call("Edges::with_self_loops"), self.senders().num_slots());
+        if nodes != self.receivers().num_slots() {
+            let found = format!("from {nodes} nodes to {}", self.receivers().num_slots());
+            return Err(call.value_error("self", found, "edges among one set of nodes"));
+        }
+        if let Some(loops) = self.loops.filter(|_| nodes > 0) {
+            return on_device(&call, self, loops);
+        }
+        let read = |ends: &Segments| match self.is_empty() {
+            true => Result::<Vec<i32>>::Ok(Vec::new()),
+            false => Ok(call.read(ends.slots().clone())?.iter().collect()),
+        };
+        let others = read(self.senders())?.into_iter().zip(read(self.receivers())?).filter(|(from, to)| from != to);
+        let (senders, receivers): (Vec<_>, Vec<_>) = others.chain((0..nodes as i32).map(|node| (node, node))).unzip();
+        let [senders, receivers] =
+            [senders, receivers].map(|ends| Tensor::from_data(ends.as_slice(), (&self.device(), DType::I32)));
+        Self::new(senders, receivers, nodes)
+    }
+}
+
+/// For edges with this number of `loops`.
+fn on_device(call: &Call, edges: &Edges, loops: usize) -> Result<Edges> {
+    let nodes = edges.senders().num_slots();
     let kept = edges.len() - loops;
     call.check_positions(&"the list of edges", &[kept + nodes])?;
     let places = (loops > 0 && kept > 0).then(|| loops_last(edges).0.narrow(0, 0, kept));
@@ -34,7 +62,7 @@ pub fn with_self_loops(operation: &'static str, edges: &Edges) -> Result<Option<
         let slots = if kept == 0 { own.clone() } else { Tensor::cat(vec![others, own.clone()], 0) };
         Segments::from_parts(call.site.clone(), slots, nodes, None)
     };
-    Ok(Some(Edges::from_ends(end(edges.senders()), end(edges.receivers())).with_loops(Some(nodes))))
+    Ok(Edges::from_ends(end(edges.senders()), end(edges.receivers())).with_loops(Some(nodes)))
 }
 
 /// The order and the offsets of a stable sort by whether an edge is a self-loop.

@@ -100,24 +100,33 @@ impl Edges {
         call.check_wide_output_fits(&[self.len(), heads])?;
         Ok(call.narrowed(Sink::Heads.of::<Dispatch>(terms, None, &graph)))
     }
-}
 
-/// The variance of the rows of `x` that reach each receiver, about their `means`, which get no gradient.
-pub fn neighbor_variance(edges: &Edges, x: Tensor<2>, means: Tensor<2>) -> Result<Tensor<2>> {
-    let (mut call, size) = (edges.senders().call("neighbor_variance"), edges.receivers().num_slots());
-    let (senders, width, graph) = (edges.senders().num_slots(), x.dims()[1], edges.lists(x.is_tracked(), true).into());
-    let mut one_head = |argument, rows, count, owner| {
-        let rows = call.rows(argument, rows, [count, width], owner)?;
-        Result::<_>::Ok(Some(Dispatch::float_reshape(rows, Shape::new([count, 1, width]))))
-    };
-    let terms = Terms {
-        sent: one_head("x", x, senders, "sender")?,
-        received: one_head("means", means.without_autodiff().neg(), size, "receiver")?,
-        ..Terms::new(Rule { part: Part::HalfSquare, ..Rule::sum(1, width) })
-    };
-    let halves = Sink::Receivers(size, Reduce::Mean).of::<Dispatch>(terms, None, &graph);
-    Ok(call
-        .narrowed(Dispatch::float_mul_scalar(Dispatch::float_reshape(halves, Shape::new([size, width])), 2.0.into())))
+    /// `out[r] = var(x[senders[e]])` over the edges that reach `r`, with no correction, or 0 if there are none.
+    ///
+    /// # Errors
+    ///
+    /// An `x` without a row for each sender, or on another device.
+    pub fn propagate_var(&self, x: Tensor<2>) -> Result<Tensor<2>> {
+        // The variance does not change with its centre at the mean, so that needs no gradient.
+        let means = self.propagate(x.clone().without_autodiff(), Reduce::Mean)?;
+        let (mut call, size) = (self.senders().call("propagate_var"), self.receivers().num_slots());
+        let (senders, width, graph) =
+            (self.senders().num_slots(), x.dims()[1], self.lists(x.is_tracked(), true).into());
+        let mut one_head = |argument, rows, count, owner| {
+            let rows = call.rows(argument, rows, [count, width], owner)?;
+            Result::<_>::Ok(Some(Dispatch::float_reshape(rows, Shape::new([count, 1, width]))))
+        };
+        let terms = Terms {
+            sent: one_head("x", x, senders, "sender")?,
+            received: one_head("means", means.without_autodiff().neg(), size, "receiver")?,
+            ..Terms::new(Rule { part: Part::HalfSquare, ..Rule::sum(1, width) })
+        };
+        let halves = Sink::Receivers(size, Reduce::Mean).of::<Dispatch>(terms, None, &graph);
+        Ok(call.narrowed(Dispatch::float_mul_scalar(
+            Dispatch::float_reshape(halves, Shape::new([size, width])),
+            2.0.into(),
+        )))
+    }
 }
 
 impl Call {

@@ -1,7 +1,7 @@
 //! The public API. It checks arguments once and dispatches; it computes nothing.
 
 mod accumulate;
-pub(crate) mod attention;
+mod attention;
 pub(crate) mod call;
 mod concat;
 pub mod dense;
@@ -10,11 +10,11 @@ mod edges;
 mod factor;
 mod index;
 mod labels;
-pub(crate) mod loops;
-pub(crate) mod messages;
+mod loops;
+mod messages;
 mod neighbors;
 mod relations;
-pub(crate) mod root;
+mod root;
 mod scatter;
 mod segments;
 mod statistics;
@@ -24,10 +24,12 @@ pub use attention::Attention;
 pub use dropout::dropout;
 pub use edges::Edges;
 pub use factor::Factor;
+pub use index::first_true;
 pub use labels::{MASKED_LABEL, select_scalar_from_rows, sparse_cross_entropy, update_scalar_in_rows};
 pub use messages::Combine;
 pub use neighbors::*;
 pub use relations::Relations;
+pub use root::inverse_sqrt;
 pub use scatter::{index_add, index_select, scatter_arg, scatter_reduce, scatter_reduce_into};
 pub use segments::Segments;
 pub use statistics::{scatter_log_softmax, scatter_logsumexp, scatter_softmax, scatter_std, scatter_var};

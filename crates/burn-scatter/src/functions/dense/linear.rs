@@ -38,13 +38,17 @@ pub fn linear_sum(
     sum.run(None, terms.map(Some), bias)
 }
 
-/// `base + x · weight + bias`.
+/// `base + x · weight + bias`, where `term` is `(x, weight)`. It writes over a `base` that nothing else holds.
+///
+/// # Errors
+///
+/// Those of [`linear`], and a `base` of another shape than the product.
 pub fn add_linear(base: Tensor<2>, term: Option<(Tensor<2>, Tensor<2>)>, bias: Option<Tensor<1>>) -> Result<Tensor<2>> {
     if term.is_none() && bias.is_none() {
         return Ok(base);
     }
-    let mut sum = Sum::new("linear", &base, base.dims()[1], Epilogue::NONE)?;
-    let base = sum.step.values("x", base)?;
+    let mut sum = Sum::new("add_linear", &base, base.dims()[1], Epilogue::NONE)?;
+    let base = sum.step.values("base", base)?;
     let term = term.map(|term| sum.term(["x", "weight"], term)).transpose()?;
     sum.run(Some(base), [term, None], bias)
 }

@@ -22,10 +22,10 @@
 //! The loss is [`sparse_cross_entropy`](crate::sparse_cross_entropy).
 
 mod epilogue;
-pub(crate) mod linear;
+mod linear;
 mod norm;
 mod step;
 
 pub use epilogue::{Epilogue, activate};
-pub use linear::{linear, linear_sum};
+pub use linear::{add_linear, linear, linear_sum};
 pub use norm::{batch_norm, layer_norm};
