@@ -66,6 +66,13 @@ impl Argument {
         }
     }
 
+    /// Admits a number for each edge.
+    pub fn of_edges(self, values: Tensor<1>, edges: &Edges) -> Result<Tensor<1>> {
+        self.check_shape(values.dims(), [edges.len()], "with one for each edge")?;
+        self.check_device(&values.device(), &edges.device(), "`edges`")?;
+        Ok(plain_unless_tracked(values))
+    }
+
     /// The number of nodes, for edges whose senders and receivers are one set.
     pub fn one_node_set(self, edges: &Edges) -> Result<usize> {
         let (senders, receivers) = (edges.senders().num_slots(), edges.receivers().num_slots());

@@ -18,6 +18,8 @@
 //!
 //! | for | use |
 //! |---|---|
+//! | a graph, and its way to a device | [`Graph`], [`DeviceGraph`] |
+//! | any layer, called in one way | [`Conv`], [`EdgeList`] |
 //! | layers | [`GcnConv`], [`SageConv`], [`GinConv`], [`EdgeConv`], [`RgcnConv`] |
 //! | layers that take edge features | [`GineConv`], [`GatConv`], [`Gatv2Conv`], [`TransformerConv`], [`PnaConv`], [`SchNetBlock`] |
 //! | between them | [`burn_scatter::dense`], [`elu`], [`leaky_relu`], [`Mlp`] |
@@ -38,10 +40,11 @@ mod pool;
 mod pyg;
 
 pub use aggregation::Aggregation;
+pub use burn_scatter_sample::{EdgeSet, Graph, NodeSet, SparseRows, Table};
 pub use conv::*;
 pub use dense::{FirstLinear, Mlp, MlpConfig, Network, Nonlinearity, elu, leaky_relu};
 pub use features::{Aggregated, Features, SparseFeatures};
-pub use graphs::{EdgeList, FromBlock, GatGraph, GcnGraph, GraphBatch, HostGraph, OwnedGraph};
+pub use graphs::{EdgeList, GatGraph, GcnGraph};
 pub use loaders::*;
 pub use pool::{GlobalPool, GlobalPoolConfig};
 pub use pyg::load_pyg_weights;

@@ -6,8 +6,9 @@ use burn::tensor::{FloatDType, Tensor};
 use burn_scatter::dense::{Epilogue, linear};
 use burn_scatter::{Edges, Result};
 
-use crate::arguments::{Argument, or_panic};
-use crate::{Aggregation, Features, FirstLinear, Network};
+use super::convolve::{Conv, Nodes, masked};
+use crate::arguments::or_panic;
+use crate::{Aggregation, EdgeList, Features, FirstLinear, Network};
 
 /// The settings of an [`EdgeConv`].
 #[derive(Config, Debug)]
@@ -63,8 +64,7 @@ impl<N: Network> EdgeConv<N> {
     /// If the features have another number of rows, or are on another device than the edges.
     #[track_caller]
     pub fn forward(&self, features: impl Into<Features>, edges: &Edges) -> Tensor<2> {
-        let features = or_panic(features.into().into_dense());
-        or_panic(self.try_forward("EdgeConv::forward", ["features"; 2], [features.clone(), features], edges))
+        or_panic(self.run(Nodes::one("EdgeConv::forward", features), edges, None))
     }
 
     /// Maps `[senders, F]` and `[receivers, F]` to a row for each receiver.
@@ -79,21 +79,15 @@ impl<N: Network> EdgeConv<N> {
         receivers: impl Into<Features>,
         edges: &Edges,
     ) -> Tensor<2> {
-        let features = [or_panic(senders.into().into_dense()), or_panic(receivers.into().into_dense())];
-        or_panic(self.try_forward("EdgeConv::forward_bipartite", ["senders", "receivers"], features, edges))
+        or_panic(self.run(Nodes::two("EdgeConv::forward_bipartite", senders, receivers), edges, None))
     }
 
-    fn try_forward(
-        &self,
-        operation: &'static str,
-        names: [&'static str; 2],
-        [senders, receivers]: [Tensor<2>; 2],
-        edges: &Edges,
-    ) -> Result<Tensor<2>> {
+    fn run(&self, nodes: Nodes, edges: &Edges, mask: Option<Tensor<1>>) -> Result<Tensor<2>> {
+        let [(argument, senders), (of_receivers, receivers)] = nodes.dense()?.ends();
+        let (senders, receivers) = (senders.into_dense()?, receivers.into_dense()?);
         let (width, dtype) = (senders.dims()[1], senders.dtype());
         let ends = [edges.senders(), edges.receivers()];
-        for ((name, nodes), end) in names.into_iter().zip([&senders, &receivers]).zip(ends) {
-            let argument = Argument { operation, name };
+        for ((argument, nodes), end) in [(argument, &senders), (of_receivers, &receivers)].into_iter().zip(ends) {
             argument.check_shape(nodes.dims(), [end.num_slots(), width], "with a row for each node")?;
             argument.check_dtype(nodes.dtype(), dtype, "the senders")?;
             argument.check_device(&nodes.device(), &edges.device(), "`edges`")?;
@@ -102,13 +96,10 @@ impl<N: Network> EdgeConv<N> {
         let is_divisible = |network: &FirstLinear| width > 0 && network.first.weight.val().dtype().is_float();
         let Some(network) = self.nn.first_linear().filter(is_divisible) else {
             let (neighbors, centres) = (ends[0].select(senders, 0)?, ends[1].select(receivers, 0)?);
-            return ends[1].reduce(
-                self.nn.forward(Tensor::cat(vec![centres.clone(), neighbors - centres], 1)),
-                0,
-                reduce,
-            );
+            let messages = self.nn.forward(Tensor::cat(vec![centres.clone(), neighbors - centres], 1));
+            return ends[1].reduce(masked(messages, mask), 0, reduce);
         };
-        let (weight, argument) = (network.first.weight.val(), Argument { operation, name: names[0] });
+        let weight = network.first.weight.val();
         if weight.dims()[0] != 2 * width {
             let expected = format!("half of the network's {} inputs", weight.dims()[0]);
             return Err(argument.value_error(format!("{width} wide"), expected));
@@ -118,11 +109,18 @@ impl<N: Network> EdgeConv<N> {
         // [c, n − c] · [A; B] = c · (A − B) + n · B
         let sent = linear(senders, network.block(1, width), None, Epilogue::NONE)?;
         let own = linear(receivers, network.block(0, width) - network.block(1, width), network.bias(), Epilogue::NONE)?;
-        if network.rest.is_some() {
-            return ends[1].reduce(network.finish(ends[0].select(sent, 0)? + ends[1].select(own, 0)?), 0, reduce);
+        if network.rest.is_some() || mask.is_some() {
+            let messages = network.finish(ends[0].select(sent, 0)? + ends[1].select(own, 0)?);
+            return ends[1].reduce(masked(messages, mask), 0, reduce);
         }
         let most = if self.aggregation == Aggregation::Sum { i32::MAX } else { 1 };
         let copies = ends[1].counts().clamp_max(most).cast(FloatDType::from(dtype));
         Ok(edges.propagate(sent, reduce)? + own * copies.unsqueeze_dim(1))
+    }
+}
+
+impl<N: Network> Conv for EdgeConv<N> {
+    fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
+        self.run(Nodes::of("EdgeConv::convolve", senders, receivers, edges)?, edges.edges(), edges.mask())
     }
 }

@@ -4,14 +4,14 @@ use burn::config::Config;
 use burn::module::{Initializer, Module, Param};
 use burn::nn::{Dropout, DropoutConfig};
 use burn::tensor::{Device, Tensor, TensorData};
-use burn_scatter::dense::{Epilogue, linear};
-use burn_scatter::internal::{add_linear, gat, is_gpu};
+use burn_scatter::dense::{Epilogue, add_linear, linear};
 use burn_scatter::{Edges, Reduce, Result};
 
-use super::heads::{check_heads, join_heads, probability, split_heads};
+use super::convolve::{Conv, Nodes};
+use super::heads::{check_heads, factors, join_heads, probability, split_heads};
 use super::parameters::matrix;
-use crate::arguments::{Argument, or_panic};
-use crate::{Features, GatGraph, leaky_relu};
+use crate::arguments::or_panic;
+use crate::{EdgeList, Features, GatGraph, leaky_relu};
 
 /// The settings of a [`GatConv`].
 #[derive(Config, Debug)]
@@ -124,7 +124,7 @@ impl GatConv {
     /// the graph and the layer are not on one device.
     #[track_caller]
     pub fn forward(&self, features: impl Into<Features>, graph: &GatGraph) -> Tensor<2> {
-        or_panic(self.output(features.into(), graph))
+        or_panic(self.output(Nodes::one("GatConv::forward", features), graph, None, None))
     }
 
     /// [`forward`](Self::forward), and the attention before dropout: `[edges, heads]`, in the order
@@ -135,7 +135,7 @@ impl GatConv {
     /// As [`forward`](Self::forward) does.
     #[track_caller]
     pub fn forward_with_attention(&self, features: impl Into<Features>, graph: &GatGraph) -> (Tensor<2>, Tensor<2>) {
-        or_panic(self.try_forward("GatConv::forward", features.into(), None, graph, None))
+        or_panic(self.run(Nodes::one("GatConv::forward", features), graph, None, None))
     }
 
     /// Maps `[senders, d_input]` and `[receivers, d_receiver]` to `[receivers, d_output]` and the attention.
@@ -150,7 +150,7 @@ impl GatConv {
         receivers: impl Into<Features>,
         graph: &GatGraph,
     ) -> (Tensor<2>, Tensor<2>) {
-        or_panic(self.try_forward("GatConv::forward_bipartite", senders.into(), Some(receivers.into()), graph, None))
+        or_panic(self.run(Nodes::two("GatConv::forward_bipartite", senders, receivers), graph, None, None))
     }
 
     /// [`forward_with_attention`](Self::forward_with_attention) for a layer with a `d_edge`, whose scores have a
@@ -166,8 +166,12 @@ impl GatConv {
         graph: &GatGraph,
         edge_features: Tensor<2>,
     ) -> (Tensor<2>, Tensor<2>) {
-        let operation = "GatConv::forward_with_edge_features";
-        or_panic(self.try_forward(operation, features.into(), None, graph, Some(edge_features)))
+        or_panic(self.run(
+            Nodes::one("GatConv::forward_with_edge_features", features),
+            graph,
+            Some(edge_features),
+            None,
+        ))
     }
 
     /// [`forward_bipartite`](Self::forward_bipartite) for a layer with a `d_edge`.
@@ -183,77 +187,79 @@ impl GatConv {
         graph: &GatGraph,
         edge_features: Tensor<2>,
     ) -> (Tensor<2>, Tensor<2>) {
-        let operation = "GatConv::forward_bipartite_with_edge_features";
-        or_panic(self.try_forward(operation, senders.into(), Some(receivers.into()), graph, Some(edge_features)))
+        let nodes = Nodes::two("GatConv::forward_bipartite_with_edge_features", senders, receivers);
+        or_panic(self.run(nodes, graph, Some(edge_features), None))
     }
 
     /// On a GPU, one primitive that keeps no attention takes far fewer launches.
-    fn output(&self, features: Features, graph: &GatGraph) -> Result<Tensor<2>> {
-        let (operation, edges) = ("GatConv::forward", graph.edges());
-        if !is_gpu(&edges.device()) || edges.is_empty() || self.edge_weight.is_some() {
-            return Ok(self.try_forward(operation, features, None, graph, None)?.0);
+    fn output(
+        &self,
+        nodes: Nodes,
+        graph: &GatGraph,
+        rows: Option<Tensor<2>>,
+        mask: Option<Tensor<1>>,
+    ) -> Result<Tensor<2>> {
+        let edges = graph.edges();
+        if !edges.is_on_gpu() || edges.is_empty() || self.edge_weight.is_some() || mask.is_some() {
+            return Ok(self.run(nodes, graph, rows, mask)?.0);
         }
-        let heads = self.sender_attention.dims()[0];
-        let [sent, received] = self.project(operation, features, None, edges)?.map(|rows| split_heads(rows, heads));
+        let (sent, received) = self.project(nodes, edges)?;
+        let split = |rows| split_heads(rows, self.sender_attention.dims()[0]);
         // Burn fuses only operations that share a tensor, and two views of one do not.
-        let rows = [sent.clone(), if self.receiver_weight.is_some() { received } else { sent }];
+        let sent = split(sent);
+        let rows = [sent.clone(), received.map_or(sent, split)];
         let vectors = [self.sender_attention.val(), self.receiver_attention.val()];
-        self.join(gat(edges, rows, vectors, self.negative_slope, probability(&self.dropout))?)
+        self.join(edges.attend_gat(rows, vectors, self.negative_slope, probability(&self.dropout))?)
     }
 
-    /// The senders' and the receivers' rows of `h`.
-    fn project(
-        &self,
-        operation: &'static str,
-        senders: Features,
-        receivers: Option<Features>,
-        edges: &Edges,
-    ) -> Result<[Tensor<2>; 2]> {
-        let argument = |name| Argument { operation, name };
-        argument("graph").check_device(&edges.device(), &self.weight.val().device(), "the layer")?;
-        let (num_senders, num_receivers) = (edges.senders().num_slots(), edges.receivers().num_slots());
-        let names = if receivers.is_some() { ["senders", "receivers"] } else { ["features"; 2] };
-
-        let sent = senders.clone().project(argument(names[0]), num_senders, self.weight.val())?;
-        let received = if receivers.is_none() && self.receiver_weight.is_none() {
-            argument("graph").one_node_set(edges)?;
-            sent.clone()
-        } else {
-            let weight = self.receiver_weight.as_ref().unwrap_or(&self.weight).val();
-            receivers.unwrap_or(senders).project(argument(names[1]), num_receivers, weight)?
-        };
-        Ok([sent, received])
+    /// The senders' rows of `h`, and the receivers' unless they are the same.
+    fn project(&self, nodes: Nodes, edges: &Edges) -> Result<(Tensor<2>, Option<Tensor<2>>)> {
+        let (of_graph, are_same) =
+            (nodes.argument("graph"), nodes.receivers.is_none() && self.receiver_weight.is_none());
+        of_graph.check_device(&edges.device(), &self.weight.val().device(), "the layer")?;
+        let [(of_senders, senders), (of_receivers, receivers)] = nodes.ends();
+        let sent = senders.project(of_senders, edges.senders().num_slots(), self.weight.val())?;
+        if are_same {
+            return of_graph.one_node_set(edges).map(|_| (sent, None));
+        }
+        let weight = self.receiver_weight.as_ref().unwrap_or(&self.weight).val();
+        Ok((sent, Some(receivers.project(of_receivers, edges.receivers().num_slots(), weight)?)))
     }
 
     fn join(&self, by_head: Tensor<3>) -> Result<Tensor<2>> {
         add_linear(join_heads(by_head, self.concat), None, self.bias.as_ref().map(Param::val))
     }
 
-    fn try_forward(
+    /// The output and the attention.
+    fn run(
         &self,
-        operation: &'static str,
-        senders: Features,
-        receivers: Option<Features>,
+        nodes: Nodes,
         graph: &GatGraph,
-        edge_features: Option<Tensor<2>>,
+        rows: Option<Tensor<2>>,
+        mask: Option<Tensor<1>>,
     ) -> Result<(Tensor<2>, Tensor<2>)> {
-        let (argument, edges) = (|name| Argument { operation, name }, graph.edges());
-        let [sent, received] = self.project(operation, senders, receivers, edges)?;
+        let (of_rows, edges) = (nodes.argument("edge_features"), graph.edges());
+        let (sent, received) = self.project(nodes, edges)?;
+        let received = received.unwrap_or_else(|| sent.clone());
         let mut scores = edges.senders().select(scores_by_head(sent.clone(), self.sender_attention.val())?, 0)?
             + edges.receivers().select(scores_by_head(received, self.receiver_attention.val())?, 0)?;
-        let mapped =
-            argument("edge_features").edge_features(edge_features, graph.given_len(), self.edge_weight.as_ref())?;
+        let mapped = of_rows.edge_features(rows, graph.given_len(), self.edge_weight.as_ref())?;
         if let Some(((features, weight), vector)) = mapped.zip(self.edge_attention.as_ref()) {
             let own = linear(features, scores_by_head(weight, vector.val())?, None, Epilogue::NONE)?;
             scores = scores + graph.edge_rows(own)?;
         }
         let attention = edges.receivers().softmax(leaky_relu(scores, self.negative_slope), 0)?;
-        let dropped = if attention.device().is_autodiff() { probability(&self.dropout) } else { 0.0 };
-        let kept = burn_scatter::dropout(attention.clone(), dropped)?;
-
+        let kept = factors(attention.clone(), &self.dropout, graph.mask(mask)?)?;
         let by_head =
             edges.propagate_weighted(split_heads(sent, self.sender_attention.dims()[0]), kept, Reduce::Sum)?;
         Ok((self.join(by_head)?, attention))
+    }
+}
+
+impl Conv for GatConv {
+    fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
+        let (graph, rows) = (edges.looped_for(receivers.is_some())?, self.edge_weight.as_ref().and(edges.features()));
+        self.output(Nodes::of("GatConv::convolve", senders, receivers, edges)?, &graph, rows, edges.mask())
     }
 }
 

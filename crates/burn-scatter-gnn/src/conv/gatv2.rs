@@ -4,13 +4,14 @@ use burn::config::Config;
 use burn::module::{Initializer, Module, Param};
 use burn::nn::{Dropout, DropoutConfig, Linear, LinearConfig};
 use burn::tensor::{Device, Tensor};
-use burn_scatter::Attention;
-use burn_scatter::internal::add_linear;
+use burn_scatter::dense::{Epilogue, add_linear, linear};
+use burn_scatter::{Attention, Reduce, Result};
 
-use super::heads::{check_heads, join_heads, probability, split_heads};
+use super::convolve::{Conv, Nodes};
+use super::heads::{check_heads, factors, join_heads, probability, split_heads};
 use super::parameters::matrix;
-use crate::arguments::{Argument, or_panic};
-use crate::{Features, GatGraph};
+use crate::arguments::or_panic;
+use crate::{EdgeList, Features, GatGraph};
 
 /// The settings of a [`Gatv2Conv`].
 #[derive(Config, Debug)]
@@ -125,14 +126,7 @@ impl Gatv2Conv {
         graph: &GatGraph,
         edge_features: Option<Tensor<2>>,
     ) -> Tensor<2> {
-        let features = features.into();
-        or_panic(self.try_forward(
-            "Gatv2Conv::forward",
-            ["features"; 2],
-            [features.clone(), features],
-            graph,
-            edge_features,
-        ))
+        or_panic(self.run(Nodes::one("Gatv2Conv::forward", features), graph, edge_features, None))
     }
 
     /// Maps `[senders, d_input]` and `[receivers, d_receiver]` to `[receivers, d_output]`.
@@ -148,31 +142,43 @@ impl Gatv2Conv {
         graph: &GatGraph,
         edge_features: Option<Tensor<2>>,
     ) -> Tensor<2> {
-        let (names, features) = (["senders", "receivers"], [senders.into(), receivers.into()]);
-        or_panic(self.try_forward("Gatv2Conv::forward_bipartite", names, features, graph, edge_features))
+        or_panic(self.run(Nodes::two("Gatv2Conv::forward_bipartite", senders, receivers), graph, edge_features, None))
     }
 
-    fn try_forward(
+    fn run(
         &self,
-        operation: &'static str,
-        names: [&'static str; 2],
-        [senders, receivers]: [Features; 2],
+        nodes: Nodes,
         graph: &GatGraph,
-        edge_features: Option<Tensor<2>>,
-    ) -> burn_scatter::Result<Tensor<2>> {
-        let (argument, edges, vector) = (|name| Argument { operation, name }, graph.edges(), self.attention.val());
-        argument("graph").check_device(&edges.device(), &vector.device(), "the layer")?;
+        rows: Option<Tensor<2>>,
+        mask: Option<Tensor<1>>,
+    ) -> Result<Tensor<2>> {
+        let (of_rows, edges, vector) = (nodes.argument("edge_features"), graph.edges(), self.attention.val());
+        nodes.argument("graph").check_device(&edges.device(), &vector.device(), "the layer")?;
         let (heads, lin_r) = (vector.dims()[0], self.lin_r.as_ref().unwrap_or(&self.lin_l));
-        let left = split_heads(senders.map_by(argument(names[0]), edges.senders().num_slots(), &self.lin_l)?, heads);
-        let right = split_heads(receivers.map_by(argument(names[1]), edges.receivers().num_slots(), lin_r)?, heads);
-        let mut options = Attention::additive(vector, self.negative_slope).with_dropout(probability(&self.dropout));
-        let weight = self.lin_edge.as_ref().map(|layer| &layer.weight);
-        if let Some((features, weight)) =
-            argument("edge_features").edge_features(edge_features, graph.given_len(), weight)?
-        {
-            options = options.with_edge_features(graph.edge_rows(features)?, weight);
-        }
-        let output = join_heads(edges.attend(right, left.clone(), left, options)?, self.concat);
-        add_linear(output, None, self.bias.as_ref().map(Param::val))
+        let [(of_senders, senders), (of_receivers, receivers)] = nodes.ends();
+        let left = split_heads(senders.map_by(of_senders, edges.senders().num_slots(), &self.lin_l)?, heads);
+        let right = split_heads(receivers.map_by(of_receivers, edges.receivers().num_slots(), lin_r)?, heads);
+        let mapped = of_rows.edge_features(rows, graph.given_len(), self.lin_edge.as_ref().map(|it| &it.weight))?;
+        let mapped = mapped.map(|(rows, weight)| graph.edge_rows(rows).map(|rows| (rows, weight))).transpose()?;
+        let by_head = if let Some(mask) = graph.mask(mask)? {
+            // `attend` keeps no weights that a mask could change.
+            let own = mapped.map(|(rows, weight)| linear(rows, weight, None, Epilogue::NONE)).transpose()?;
+            let own = own.map(|rows| split_heads(rows, heads));
+            let scores = edges.additive_score(left.clone(), right, vector, self.negative_slope, own)?;
+            let kept = factors(edges.receivers().softmax(scores, 0)?, &self.dropout, Some(mask))?;
+            edges.propagate_weighted(left, kept, Reduce::Sum)?
+        } else {
+            let options = Attention::additive(vector, self.negative_slope).with_dropout(probability(&self.dropout));
+            let options = mapped.into_iter().fold(options, |it, (rows, weight)| it.with_edge_features(rows, weight));
+            edges.attend(right, left.clone(), left, options)?
+        };
+        add_linear(join_heads(by_head, self.concat), None, self.bias.as_ref().map(Param::val))
+    }
+}
+
+impl Conv for Gatv2Conv {
+    fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
+        let (graph, rows) = (edges.looped_for(receivers.is_some())?, self.lin_edge.as_ref().and(edges.features()));
+        self.run(Nodes::of("Gatv2Conv::convolve", senders, receivers, edges)?, &graph, rows, edges.mask())
     }
 }

@@ -3,13 +3,14 @@
 use burn::config::Config;
 use burn::module::{Initializer, Module, Param};
 use burn::tensor::{Device, Tensor};
-use burn_scatter::dense::{Epilogue, linear};
-use burn_scatter::internal::add_linear;
+use burn_scatter::Result;
+use burn_scatter::dense::{Epilogue, add_linear, linear};
 
+use super::convolve::{Conv, Nodes, check_receivers};
 use super::parameters::matrix;
 use crate::arguments::{Argument, or_panic};
 use crate::features::Origin;
-use crate::{Aggregated, Features, GcnGraph};
+use crate::{Aggregated, EdgeList, Features, GcnGraph};
 
 /// The settings of a [`GcnConv`].
 #[derive(Config, Debug)]
@@ -61,7 +62,7 @@ impl GcnConv {
     /// the graph and the layer are not on one device.
     #[track_caller]
     pub fn forward(&self, features: impl Into<Features>, graph: &GcnGraph) -> Tensor<2> {
-        or_panic(self.try_forward(features.into(), graph))
+        or_panic(self.run(Nodes::one("GcnConv::forward", features), graph, None))
     }
 
     /// [`forward`](Self::forward) for features that were aggregated before.
@@ -78,21 +79,28 @@ impl GcnConv {
         })
     }
 
-    fn try_forward(&self, features: Features, graph: &GcnGraph) -> burn_scatter::Result<Tensor<2>> {
-        let argument = |name| Argument { operation: "GcnConv::forward", name };
-        let (weight, nodes) = (self.weight.val(), graph.num_senders());
-        argument("graph").check_device(&graph.device(), &weight.device(), "the layer")?;
-        if features.is_mapped_first(&weight, graph.edges()) {
-            let sums = graph.propagate(features.project(argument("features"), nodes, weight)?)?;
+    fn run(&self, nodes: Nodes, graph: &GcnGraph, mask: Option<Tensor<1>>) -> Result<Tensor<2>> {
+        let (argument, weight, count) = (nodes.argument("features"), self.weight.val(), graph.num_senders());
+        nodes.argument("graph").check_device(&graph.device(), &weight.device(), "the layer")?;
+        if nodes.senders.is_mapped_first(&weight, graph.edges()) {
+            let sums = graph.propagate(nodes.senders.project(argument, count, weight)?, mask)?;
             return add_linear(sums, None, self.bias.as_ref().map(Param::val));
         }
-        features.check(argument("features"), [nodes, weight.dims()[0]], &weight)?;
-        self.map(argument("features"), graph.propagate(features.into_dense()?)?)
+        nodes.senders.check(argument, [count, weight.dims()[0]], &weight)?;
+        self.map(argument, graph.propagate(nodes.senders.into_dense()?, mask)?)
     }
 
-    fn map(&self, argument: Argument, sums: Tensor<2>) -> burn_scatter::Result<Tensor<2>> {
+    fn map(&self, argument: Argument, sums: Tensor<2>) -> Result<Tensor<2>> {
         let weight = self.weight.val();
         Features::Dense(sums.clone()).check(argument, [sums.dims()[0], weight.dims()[0]], &weight)?;
         linear(sums, weight, self.bias.as_ref().map(Param::val), Epilogue::NONE)
+    }
+}
+
+/// It takes the edges' weights, and of the receivers only whether they are given.
+impl Conv for GcnConv {
+    fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
+        check_receivers("GcnConv::convolve", receivers.is_some(), edges)?;
+        self.run(Nodes::one("GcnConv::convolve", senders), &edges.normalized_for(receivers.is_some())?, edges.mask())
     }
 }

@@ -4,10 +4,11 @@ use burn::config::Config;
 use burn::module::Module;
 use burn::nn::{Linear, LinearConfig};
 use burn::tensor::{Device, Tensor};
-use burn_scatter::Edges;
+use burn_scatter::{Edges, Result};
 
-use crate::arguments::{Argument, or_panic};
-use crate::{Features, GinConv, GinConvConfig, Network};
+use super::convolve::{Conv, Nodes};
+use crate::arguments::or_panic;
+use crate::{EdgeList, Features, GinConv, GinConvConfig, Network};
 
 /// The settings of a [`GineConv`].
 #[derive(Config, Debug)]
@@ -67,8 +68,7 @@ impl<N: Network> GineConv<N> {
     /// layer are not on one device.
     #[track_caller]
     pub fn forward(&self, features: impl Into<Features>, edges: &Edges, edge_features: Tensor<2>) -> Tensor<2> {
-        let features = Features::Dense(or_panic(features.into().into_dense()));
-        self.run("GineConv::forward", ["features"; 2], [features.clone(), features], edges, edge_features)
+        or_panic(self.run(Nodes::one("GineConv::forward", features), edges, edge_features, None))
     }
 
     /// Maps `[senders, d_input]` and `[receivers, d_input]` to the network's output for each receiver.
@@ -84,24 +84,22 @@ impl<N: Network> GineConv<N> {
         edges: &Edges,
         edge_features: Tensor<2>,
     ) -> Tensor<2> {
-        let features = [senders.into(), receivers.into()];
-        self.run("GineConv::forward_bipartite", ["senders", "receivers"], features, edges, edge_features)
+        or_panic(self.run(Nodes::two("GineConv::forward_bipartite", senders, receivers), edges, edge_features, None))
     }
 
-    #[track_caller]
-    fn run(
-        &self,
-        operation: &'static str,
-        names: [&'static str; 2],
-        features: [Features; 2],
-        edges: &Edges,
-        mut rows: Tensor<2>,
-    ) -> Tensor<2> {
+    fn run(&self, nodes: Nodes, edges: &Edges, mut rows: Tensor<2>, mask: Option<Tensor<1>>) -> Result<Tensor<2>> {
         if let Some(layer) = &self.lin {
-            let argument = Argument { operation, name: "edge_features" };
-            or_panic(argument.edge_features(Some(rows.clone()), edges.len(), Some(&layer.weight)));
+            nodes.argument("edge_features").edge_features(Some(rows.clone()), edges.len(), Some(&layer.weight))?;
             rows = Network::forward(layer, rows);
         }
-        or_panic(self.gin.try_forward(operation, names, features, edges, Some(rows)))
+        self.gin.run(nodes, edges, Some(rows), mask)
+    }
+}
+
+impl<N: Network> Conv for GineConv<N> {
+    fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
+        let nodes = Nodes::of("GineConv::convolve", senders, receivers, edges)?;
+        let rows = nodes.needs(edges.features(), "features")?;
+        self.run(nodes, edges.edges(), rows, edges.mask())
     }
 }

@@ -1,5 +1,6 @@
 //! The convolutions.
 
+mod convolve;
 mod edge;
 mod gat;
 mod gatv2;
@@ -14,6 +15,7 @@ mod sage;
 mod schnet;
 mod transformer;
 
+pub use convolve::Conv;
 pub use edge::{EdgeConv, EdgeConvConfig};
 pub use gat::{GatConv, GatConvConfig};
 pub use gatv2::{Gatv2Conv, Gatv2ConvConfig};

@@ -3,13 +3,13 @@
 use burn::config::Config;
 use burn::module::{Initializer, Module, Param};
 use burn::tensor::{Device, Shape, Tensor};
-use burn_scatter::Relations;
-use burn_scatter::dense::{Epilogue, linear};
-use burn_scatter::internal::add_linear;
+use burn_scatter::dense::{Epilogue, add_linear, linear};
+use burn_scatter::{Relations, Result};
 
+use super::convolve::{Conv, Nodes, masked};
 use super::parameters::matrix;
-use crate::arguments::{Argument, or_panic};
-use crate::{Aggregation, Features};
+use crate::arguments::or_panic;
+use crate::{Aggregation, EdgeList, Features};
 
 /// The settings of an [`RgcnConv`].
 #[derive(Config, Debug)]
@@ -101,8 +101,7 @@ impl RgcnConv {
     /// or if the features, the relations and the layer are not on one device.
     #[track_caller]
     pub fn forward(&self, features: impl Into<Features>, relations: &Relations) -> Tensor<2> {
-        let features = Features::Dense(or_panic(features.into().into_dense()));
-        or_panic(self.try_forward("RgcnConv::forward", ["features"; 2], [features.clone(), features], relations))
+        or_panic(self.run(Nodes::one("RgcnConv::forward", features), relations))
     }
 
     /// Maps `[senders, d_input]` and `[receivers, d_receiver]` to `[receivers, d_output]`.
@@ -117,34 +116,41 @@ impl RgcnConv {
         receivers: impl Into<Features>,
         relations: &Relations,
     ) -> Tensor<2> {
-        let features = [senders.into(), receivers.into()];
-        or_panic(self.try_forward("RgcnConv::forward_bipartite", ["senders", "receivers"], features, relations))
+        or_panic(self.run(Nodes::two("RgcnConv::forward_bipartite", senders, receivers), relations))
     }
 
-    fn try_forward(
-        &self,
-        operation: &'static str,
-        names: [&'static str; 2],
-        [senders, receivers]: [Features; 2],
-        relations: &Relations,
-    ) -> burn_scatter::Result<Tensor<2>> {
-        let (argument, weights) = (|name| Argument { operation, name }, self.matrices()?);
+    fn run(&self, nodes: Nodes, relations: &Relations) -> Result<Tensor<2>> {
+        let (argument, weights) = (nodes.argument("relations"), self.matrices()?);
         let ([count, d_input, _], root) = (weights.dims(), self.root.as_ref().map(Param::val));
-        argument("relations").check_device(&relations.device(), &weights.device(), "the layer")?;
-        argument("relations").check_shape([relations.count()], [count], "the layer's number of relations")?;
-        senders.check(argument(names[0]), [relations.num_senders(), d_input], &weights)?;
+        argument.check_device(&relations.device(), &weights.device(), "the layer")?;
+        argument.check_shape([relations.count()], [count], "the layer's number of relations")?;
+        let [(of_senders, senders), (of_receivers, receivers)] = nodes.dense()?.ends();
+        senders.check(of_senders, [relations.num_senders(), d_input], &weights)?;
         let d_receiver = root.as_ref().map_or(receivers.dims()[1], |root| root.dims()[0]);
-        receivers.check(argument(names[1]), [relations.num_receivers(), d_receiver], &weights)?;
+        receivers.check(of_receivers, [relations.num_receivers(), d_receiver], &weights)?;
         let messages = relations.propagate(senders.into_dense()?, weights, self.aggregation.into())?;
         let own = root.map(|root| receivers.into_dense().map(|own| (own, root))).transpose()?;
         add_linear(messages, own, self.bias.as_ref().map(Param::val))
     }
 
     /// `[relations, d_input, d_output]`
-    fn matrices(&self) -> burn_scatter::Result<Tensor<3>> {
+    fn matrices(&self) -> Result<Tensor<3>> {
         let (weight, [bases, d_input, d_output]) = (self.weight.val(), self.weight.dims());
         let Some(comp) = &self.comp else { return Ok(weight) };
         let mixed = linear(comp.val(), weight.reshape(Shape::new([bases, d_input * d_output])), None, Epilogue::NONE)?;
         Ok(mixed.reshape(Shape::new([comp.dims()[0], d_input, d_output])))
+    }
+}
+
+/// It needs edges [with relations](EdgeList::with_relations).
+impl Conv for RgcnConv {
+    fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
+        let mut nodes = Nodes::of("RgcnConv::convolve", senders, receivers, edges)?.dense()?;
+        let relations = nodes.needs(edges.relations(), "relations")??;
+        if let mask @ Some(_) = edges.mask() {
+            let messages = masked(edges.edges().senders().select(nodes.senders.clone().into_dense()?, 0)?, mask);
+            nodes = Nodes::two(nodes.operation, messages, nodes.receivers.unwrap_or(nodes.senders));
+        }
+        self.run(nodes, &relations)
     }
 }

@@ -3,14 +3,14 @@
 use burn::config::Config;
 use burn::module::{Initializer, Module, Param};
 use burn::tensor::{DType, Device, Tensor};
-use burn_scatter::dense::{Epilogue, linear, linear_sum};
-use burn_scatter::internal::{add_linear, inverse_sqrt};
-use burn_scatter::{Edges, Result};
+use burn_scatter::dense::{Epilogue, add_linear, linear, linear_sum};
+use burn_scatter::{Edges, Result, inverse_sqrt};
 
+use super::convolve::{Conv, Nodes, propagate};
 use super::parameters::matrix;
 use crate::arguments::{Argument, or_panic};
 use crate::features::Origin;
-use crate::{Aggregated, Aggregation, Features};
+use crate::{Aggregated, Aggregation, EdgeList, Features};
 
 /// The settings of a [`SageConv`].
 #[derive(Config, Debug)]
@@ -96,8 +96,7 @@ impl SageConv {
     /// the edges and the layer are not on one device.
     #[track_caller]
     pub fn forward(&self, features: impl Into<Features>, edges: &Edges) -> Tensor<2> {
-        let features = features.into();
-        or_panic(self.try_forward("SageConv::forward", ["features"; 2], [features.clone(), features], edges))
+        or_panic(self.run(Nodes::one("SageConv::forward", features), edges, None))
     }
 
     /// Maps `[senders, d_input]` and `[receivers, d_receiver]` to `[receivers, d_output]`.
@@ -112,8 +111,7 @@ impl SageConv {
         receivers: impl Into<Features>,
         edges: &Edges,
     ) -> Tensor<2> {
-        let features = [senders.into(), receivers.into()];
-        or_panic(self.try_forward("SageConv::forward_bipartite", ["senders", "receivers"], features, edges))
+        or_panic(self.run(Nodes::two("SageConv::forward_bipartite", senders, receivers), edges, None))
     }
 
     /// [`forward`](Self::forward) for features that were aggregated before.
@@ -134,25 +132,18 @@ impl SageConv {
         })
     }
 
-    fn try_forward(
-        &self,
-        operation: &'static str,
-        names: [&'static str; 2],
-        [senders, receivers]: [Features; 2],
-        edges: &Edges,
-    ) -> Result<Tensor<2>> {
-        let argument = |name| Argument { operation, name };
+    fn run(&self, nodes: Nodes, edges: &Edges, mask: Option<Tensor<1>>) -> Result<Tensor<2>> {
         let weight = self.neighbor_weight.val();
-        argument("edges").check_device(&edges.device(), &weight.device(), "the layer")?;
-        let (num_senders, reduce) = (edges.senders().num_slots(), self.aggregation.into());
+        nodes.argument("edges").check_device(&edges.device(), &weight.device(), "the layer")?;
+        let ([(of_senders, senders), (of_receivers, receivers)], count) = (nodes.ends(), edges.senders().num_slots());
         // A sum or mean commutes with the weight.
-        let (neighbors, weight) = if self.aggregation != Aggregation::Max && senders.is_mapped_first(&weight, edges) {
-            (edges.propagate(senders.project(argument(names[0]), num_senders, weight)?, reduce)?, None)
+        let (sent, weight) = if self.aggregation != Aggregation::Max && senders.is_mapped_first(&weight, edges) {
+            (senders.project(of_senders, count, weight)?, None)
         } else {
-            senders.check(argument(names[0]), [num_senders, weight.dims()[0]], &weight)?;
-            (edges.propagate(senders.into_dense()?, reduce)?, Some(weight))
+            senders.check(of_senders, [count, weight.dims()[0]], &weight)?;
+            (senders.into_dense()?, Some(weight))
         };
-        self.combine(neighbors, weight, argument(names[1]), receivers)
+        self.combine(propagate(edges, sent, mask, self.aggregation.into())?, weight, of_receivers, receivers)
     }
 
     /// The output, from the aggregated neighbours and the weight that they have yet to be mapped by.
@@ -180,6 +171,12 @@ impl SageConv {
         };
         let output = sparse_root.into_iter().fold(output, Tensor::add);
         Ok(if self.normalize { unit_rows(output) } else { output })
+    }
+}
+
+impl Conv for SageConv {
+    fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
+        self.run(Nodes::of("SageConv::convolve", senders, receivers, edges)?, edges.edges(), edges.mask())
     }
 }
 

@@ -6,11 +6,12 @@ use burn::config::Config;
 use burn::module::{Initializer, Module};
 use burn::nn::{Linear, LinearConfig};
 use burn::tensor::{Device, Tensor};
-use burn_scatter::{Combine, Edges, Reduce};
+use burn_scatter::{Combine, Edges, Reduce, Result};
 
-use crate::arguments::{Argument, or_panic};
+use super::convolve::{Conv, Nodes, check_receivers, masked};
+use crate::arguments::or_panic;
 use crate::dense::linear;
-use crate::{Features, Mlp, MlpConfig, Network, Nonlinearity};
+use crate::{EdgeList, Features, Mlp, MlpConfig, Network, Nonlinearity};
 
 /// The settings of a [`SchNetBlock`].
 #[derive(Config, Debug)]
@@ -86,26 +87,26 @@ impl SchNetBlock {
         distances: Tensor<1>,
         edge_features: Tensor<2>,
     ) -> Tensor<2> {
-        or_panic(self.try_forward(features.into(), edges, distances, edge_features))
+        or_panic(self.run(Nodes::one("SchNetBlock::forward", features), edges, (distances, edge_features), None))
     }
 
-    fn try_forward(
+    fn run(
         &self,
-        features: Features,
+        nodes: Nodes,
         edges: &Edges,
-        distances: Tensor<1>,
-        edge_features: Tensor<2>,
-    ) -> burn_scatter::Result<Tensor<2>> {
-        let (argument, like) = (|name| Argument { operation: "SchNetBlock::forward", name }, self.lin1.weight.val());
-        argument("edges").check_device(&edges.device(), &like.device(), "the layer")?;
-        argument("distances").check_like(&distances, ([edges.len()], "with one for each edge"), &like)?;
-        argument("edge_features").edge_features(
-            Some(edge_features.clone()),
+        (distances, rows): (Tensor<1>, Tensor<2>),
+        mask: Option<Tensor<1>>,
+    ) -> Result<Tensor<2>> {
+        let (argument, like) = (nodes.argument("features"), self.lin1.weight.val());
+        nodes.argument("edges").check_device(&edges.device(), &like.device(), "the layer")?;
+        nodes.argument("distances").check_like(&distances, ([edges.len()], "with one for each edge"), &like)?;
+        nodes.argument("edge_features").edge_features(
+            Some(rows.clone()),
             edges.len(),
             Some(&self.mlp.lins[0].weight),
         )?;
-        let sent = features.map_by(argument("features"), edges.senders().num_slots(), &self.lin1)?;
-        let mut filters = self.mlp.forward(edge_features);
+        let sent = nodes.senders.map_by(argument, edges.senders().num_slots(), &self.lin1)?;
+        let mut filters = masked(self.mlp.forward(rows), mask);
         if !edges.is_empty() {
             filters =
                 filters * ((distances.clamp_max(self.cutoff) * (PI / self.cutoff)).cos() * 0.5 + 0.5).unsqueeze_dim(1);
@@ -113,5 +114,15 @@ impl SchNetBlock {
         let sums = edges.propagate_with(sent, filters, Combine::Mul, Reduce::Sum)?;
         let hidden = Nonlinearity::ShiftedSoftplus.after(|epilogue| linear(&self.lin2, sums, epilogue))?;
         Ok(Network::forward(&self.lin, hidden))
+    }
+}
+
+/// It takes the edges' weights as their distances.
+impl Conv for SchNetBlock {
+    fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
+        check_receivers("SchNetBlock::convolve", receivers.is_some(), edges)?;
+        let nodes = Nodes::one("SchNetBlock::convolve", senders);
+        let carried = (nodes.needs(edges.weights(), "weights")?, nodes.needs(edges.features(), "features")?);
+        self.run(nodes, edges.edges(), carried, edges.mask())
     }
 }

@@ -5,13 +5,13 @@ use burn::module::{Module, Param};
 use burn::nn::{Dropout, DropoutConfig, Linear, LinearConfig};
 use burn::tensor::activation::sigmoid;
 use burn::tensor::{Device, Tensor};
-use burn_scatter::dense::{Epilogue, linear_sum};
-use burn_scatter::internal::add_linear;
-use burn_scatter::{Attention, Edges};
+use burn_scatter::dense::{Epilogue, add_linear, linear, linear_sum};
+use burn_scatter::{Attention, Edges, Reduce, Result};
 
-use super::heads::{check_heads, join_heads, probability, split_heads};
-use crate::Features;
-use crate::arguments::{Argument, or_panic};
+use super::convolve::{Conv, Nodes};
+use super::heads::{check_heads, factors, join_heads, probability, split_heads};
+use crate::arguments::or_panic;
+use crate::{EdgeList, Features};
 
 /// The settings of a [`TransformerConv`].
 #[derive(Config, Debug)]
@@ -121,9 +121,7 @@ impl TransformerConv {
     /// and the layer are not on one device.
     #[track_caller]
     pub fn forward(&self, features: impl Into<Features>, edges: &Edges, edge_features: Option<Tensor<2>>) -> Tensor<2> {
-        let features = features.into();
-        let (names, features) = (["features"; 2], [features.clone(), features]);
-        or_panic(self.try_forward("TransformerConv::forward", names, features, edges, edge_features))
+        or_panic(self.run(Nodes::one("TransformerConv::forward", features), edges, edge_features, None))
     }
 
     /// Maps `[senders, d_input]` and `[receivers, d_receiver]` to `[receivers, d_output]`.
@@ -139,31 +137,20 @@ impl TransformerConv {
         edges: &Edges,
         edge_features: Option<Tensor<2>>,
     ) -> Tensor<2> {
-        let (names, features) = (["senders", "receivers"], [senders.into(), receivers.into()]);
-        or_panic(self.try_forward("TransformerConv::forward_bipartite", names, features, edges, edge_features))
+        let nodes = Nodes::two("TransformerConv::forward_bipartite", senders, receivers);
+        or_panic(self.run(nodes, edges, edge_features, None))
     }
 
-    fn try_forward(
-        &self,
-        operation: &'static str,
-        names: [&'static str; 2],
-        [senders, receivers]: [Features; 2],
-        edges: &Edges,
-        edge_features: Option<Tensor<2>>,
-    ) -> burn_scatter::Result<Tensor<2>> {
-        let argument = |name| Argument { operation, name };
-        argument("edges").check_device(&edges.device(), &self.lin_key.weight.val().device(), "the layer")?;
-        let of_senders = |layer| senders.clone().map_by(argument(names[0]), edges.senders().num_slots(), layer);
-        let of_receivers = |layer| receivers.clone().map_by(argument(names[1]), edges.receivers().num_slots(), layer);
+    fn run(&self, nodes: Nodes, edges: &Edges, rows: Option<Tensor<2>>, mask: Option<Tensor<1>>) -> Result<Tensor<2>> {
+        let (of_rows, like) = (nodes.argument("edge_features"), self.lin_key.weight.val());
+        nodes.argument("edges").check_device(&edges.device(), &like.device(), "the layer")?;
+        let [(first, senders), (second, receivers)] = nodes.ends();
+        let of_senders = |layer| senders.clone().map_by(first, edges.senders().num_slots(), layer);
+        let of_receivers = |layer| receivers.clone().map_by(second, edges.receivers().num_slots(), layer);
         let mapped = [of_receivers(&self.lin_query)?, of_senders(&self.lin_key)?, of_senders(&self.lin_value)?];
-        let [query, key, value] = mapped.map(|rows| split_heads(rows, self.heads));
-
-        let mut options = Attention::dot(1.0 / (key.dims()[2] as f64).sqrt()).with_dropout(probability(&self.dropout));
-        let weight = self.lin_edge.as_ref().map(|layer| &layer.weight);
-        if let Some((features, weight)) = argument("edge_features").edge_features(edge_features, edges.len(), weight)? {
-            options = options.with_edge_features(features, weight);
-        }
-        let messages = join_heads(edges.attend(query, key, value, options)?, self.concat);
+        let carried = of_rows.edge_features(rows, edges.len(), self.lin_edge.as_ref().map(|it| &it.weight))?;
+        let by_head = self.attend(edges, mapped.map(|rows| split_heads(rows, self.heads)), carried, mask)?;
+        let messages = join_heads(by_head, self.concat);
         match (&self.lin_skip, &self.lin_beta, &receivers) {
             (None, ..) => Ok(messages),
             (Some(skip), None, Features::Dense(own)) => {
@@ -173,10 +160,42 @@ impl TransformerConv {
             (Some(skip), Some(gate), _) => gated(messages, of_receivers(skip)?, gate.weight.val()),
         }
     }
+
+    /// `carried` has the edges' features and the weight that maps them.
+    fn attend(
+        &self,
+        edges: &Edges,
+        [query, key, value]: [Tensor<3>; 3],
+        carried: Option<(Tensor<2>, Tensor<2>)>,
+        mask: Option<Tensor<1>>,
+    ) -> Result<Tensor<3>> {
+        let (scale, receivers) = (1.0 / (key.dims()[2] as f64).sqrt(), edges.receivers());
+        if mask.is_none() {
+            let options = Attention::dot(scale).with_dropout(probability(&self.dropout));
+            let options = carried.into_iter().fold(options, |it, (rows, weight)| it.with_edge_features(rows, weight));
+            return edges.attend(query, key, value, options);
+        }
+        // `attend` keeps no weights that a mask could change.
+        let own = carried.map(|(rows, weight)| linear(rows, weight, None, Epilogue::NONE)).transpose()?;
+        let sent = |rows| {
+            let own = own.iter().map(|own| split_heads(own.clone(), self.heads));
+            Result::<_>::Ok(own.fold(edges.senders().select(rows, 0)?, Tensor::add))
+        };
+        let scores = (receivers.select(query, 0)? * sent(key)?).sum_dim(2).squeeze_dim(2) * scale;
+        let kept = factors(receivers.softmax(scores, 0)?, &self.dropout, mask)?;
+        receivers.reduce(sent(value)? * kept.unsqueeze_dim(2), 0, Reduce::Sum)
+    }
+}
+
+impl Conv for TransformerConv {
+    fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
+        let rows = self.lin_edge.as_ref().and(edges.features());
+        self.run(Nodes::of("TransformerConv::convolve", senders, receivers, edges)?, edges.edges(), rows, edges.mask())
+    }
 }
 
 /// Mixes the two by the sigmoid of `[messages, own, messages − own] · weight`.
-fn gated(messages: Tensor<2>, own: Tensor<2>, weight: Tensor<2>) -> burn_scatter::Result<Tensor<2>> {
+fn gated(messages: Tensor<2>, own: Tensor<2>, weight: Tensor<2>) -> Result<Tensor<2>> {
     let width = messages.dims()[1];
     let [a, b, c] = [0, 1, 2].map(|at| weight.clone().narrow(0, at * width, width));
     let share = sigmoid(linear_sum((messages.clone(), a + c.clone()), (own.clone(), b - c), None, Epilogue::NONE)?);

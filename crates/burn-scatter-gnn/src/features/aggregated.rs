@@ -45,7 +45,7 @@ impl Aggregated {
     pub fn gcn(features: Tensor<2>, graph: &GcnGraph) -> Result<Self> {
         const OPERATION: &str = "Aggregated::gcn";
         let features = constant(Argument { operation: OPERATION, name: "features" }, features)?;
-        let neighbors = constant(Argument { operation: OPERATION, name: "graph" }, graph.propagate(features)?)?;
+        let neighbors = constant(Argument { operation: OPERATION, name: "graph" }, graph.propagate(features, None)?)?;
         Ok(Self { neighbors, origin: Origin::Gcn })
     }
 

@@ -1,22 +1,18 @@
-//! Degrees, and changes to a graph's edges.
+//! Edges with all that they carry.
 
-use burn::tensor::{FloatDType, Shape, Tensor};
-use burn_scatter::{Edges, Reduce, Result, Segments};
+use std::sync::{Arc, OnceLock};
 
-use super::edits::{Edit, read, read_one_node_set};
-use crate::Aggregation;
+use burn::tensor::{Int, Tensor};
+use burn_scatter::{Edges, Reduce, Relations, Result, Segments};
+
+use super::{GatGraph, GcnGraph, HostBlock};
 use crate::arguments::{Argument, plain_unless_tracked};
 
-/// Edges, perhaps with a weight and a row of features each, as they are made ready for a layer.
+/// Edges on a device with all that they carry: weights, features, relations and a mask. Every [`Conv`](crate::Conv)
+/// takes one.
 ///
-/// The number of edges that a change leaves depends on their values, so each change reads the
-/// edges back from the device: make it once, before training. Weights and features stay on the device, and
-/// gradients reach them. Every change returns an error if the device cannot be read, or for a size
-/// past its limits.
-///
-/// Each change also has a form that gives its *origin*: [`Edges`] from the position of each old edge to those of the
-/// new edges that came from it. So `origin.propagate(rows, reduce)` carries any rows along, and `origin.senders()`
-/// lists the old positions.
+/// The list makes its normalised form and its form with self-loops when a layer first needs them, and shares them
+/// with its clones. It is cheap to clone, so make it once for all layers and steps.
 ///
 /// ```
 /// # use burn::tensor::{Device, Tensor};
@@ -33,12 +29,42 @@ pub struct EdgeList {
     edges: Edges,
     weights: Option<Tensor<1>>,
     features: Option<Tensor<2>>,
+    mask: Option<Tensor<1>>,
+    relations: Option<Arc<Related>>,
+    ends: Ends,
+    forms: Arc<Forms>,
+}
+
+/// Which nodes the receivers are.
+#[derive(Clone, Debug)]
+pub enum Ends {
+    /// The senders, unless a layer is given others.
+    One,
+    Two,
+    /// The first of the senders.
+    Block(Arc<HostBlock>),
+}
+
+#[derive(Debug, Default)]
+struct Forms {
+    /// Within one set of nodes, and between two.
+    normalized: [OnceLock<Result<GcnGraph>>; 2],
+    looped: OnceLock<Result<GatGraph>>,
+}
+
+#[derive(Debug)]
+struct Related {
+    ids: Tensor<1, Int>,
+    from_nodes: Relations,
+    /// With each edge as a sender of its own.
+    from_edges: OnceLock<Result<Relations>>,
 }
 
 impl EdgeList {
     /// Edges without weights.
     pub fn new(edges: Edges) -> Self {
-        Self { edges, weights: None, features: None }
+        let has_one_set = edges.senders().num_slots() == edges.receivers().num_slots();
+        Self::from_parts(edges, None, None, if has_one_set { Ends::One } else { Ends::Two })
     }
 
     /// Edges of which `e` has weight `weights[e]`.
@@ -47,10 +73,8 @@ impl EdgeList {
     ///
     /// Weights of another length or on another device.
     pub fn weighted(edges: Edges, weights: Tensor<1>) -> Result<Self> {
-        let argument = Argument { operation: "EdgeList::weighted", name: "weights" };
-        argument.check_shape(weights.dims(), [edges.len()], "with one for each edge")?;
-        argument.check_device(&weights.device(), &edges.device(), "`edges`")?;
-        Ok(Self { weights: Some(plain_unless_tracked(weights)), ..Self::new(edges) })
+        let weights = Argument { operation: "EdgeList::weighted", name: "weights" }.of_edges(weights, &edges)?;
+        Ok(Self { weights: Some(weights), ..Self::new(edges) })
     }
 
     /// Gives edge `e` the features `features[e]`, which every change treats as it does a weight.
@@ -63,6 +87,53 @@ impl EdgeList {
         argument.check_shape(features.dims(), [self.edges.len(), features.dims()[1]], "with a row for each edge")?;
         argument.check_device(&features.device(), &self.edges.device(), "the edges")?;
         Ok(Self { features: Some(plain_unless_tracked(features)), ..self })
+    }
+
+    /// Lets every layer multiply the message of edge `e` by `mask[e]`. Gradients reach the mask.
+    ///
+    /// Nothing is normalised anew: a GCN's degrees, a softmax and the count of a mean include masked edges as before.
+    /// A self-loop that a layer adds has the factor of the node's last given loop, or 1.
+    ///
+    /// # Errors
+    ///
+    /// A mask of another length or on another device.
+    pub fn with_mask(self, mask: Tensor<1>) -> Result<Self> {
+        let mask = Argument { operation: "EdgeList::with_mask", name: "mask" }.of_edges(mask, &self.edges)?;
+        // Burn can neither join nor broadcast an empty tensor.
+        Ok(Self { mask: (!self.edges.is_empty()).then_some(mask), ..self })
+    }
+
+    /// Puts edge `e` in relation `relations[e]`, of `count`, for an [`RgcnConv`](crate::RgcnConv).
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Relations::new`].
+    pub fn with_relations(self, relations: Tensor<1, Int>, count: usize) -> Result<Self> {
+        let from_nodes = Relations::new(&self.edges, relations.clone(), count)?;
+        Ok(Self { relations: Some(Related { ids: relations, from_nodes, from_edges: OnceLock::new() }.into()), ..self })
+    }
+
+    /// The mask, `[edges]`, if one was given and there are edges.
+    pub fn mask(&self) -> Option<Tensor<1>> {
+        self.mask.clone()
+    }
+
+    /// The form that a GCN takes. Weights that need a gradient are normalised anew by each call.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`GcnGraph::weighted`], or between two sets of nodes those of [`GcnGraph::bipartite`].
+    pub fn normalized(&self) -> Result<GcnGraph> {
+        self.normalized_for(false)
+    }
+
+    /// The form that GAT and GATv2 take, which has self-loops unless the edges are between two sets of nodes.
+    ///
+    /// # Errors
+    ///
+    /// A size past the device's limits.
+    pub fn looped(&self) -> Result<GatGraph> {
+        self.looped_for(false)
     }
 
     /// The features, `[edges, F]`, if any were given.
@@ -98,65 +169,6 @@ impl EdgeList {
         self.degrees(self.edges.senders())
     }
 
-    /// The edges that are no self-loops, in their order.
-    ///
-    /// # Errors
-    ///
-    /// Edges between sets of different sizes.
-    pub fn without_self_loops(&self) -> Result<Self> {
-        self.edited(&self.loops_removed()?, Aggregation::Sum)
-    }
-
-    /// [`without_self_loops`](Self::without_self_loops), with its origin and its errors.
-    pub fn without_self_loops_with_origin(&self) -> Result<(Self, Edges)> {
-        self.edited_with_origin(&self.loops_removed()?, Aggregation::Sum)
-    }
-
-    /// The edges that are no self-loops, in their order, and then one loop for each node. That has
-    /// the weight of the node's last given loop, or 1.
-    ///
-    /// # Errors
-    ///
-    /// Edges between sets of different sizes.
-    pub fn with_self_loops(&self) -> Result<Self> {
-        self.edited(&self.loops_added()?, Aggregation::Sum)
-    }
-
-    /// [`with_self_loops`](Self::with_self_loops), with its origin and its errors. A new loop comes from no edge.
-    pub fn with_self_loops_with_origin(&self) -> Result<(Self, Edges)> {
-        self.edited_with_origin(&self.loops_added()?, Aggregation::Sum)
-    }
-
-    /// Each pair of a sender and a receiver once, sorted by sender and then by receiver. The
-    /// weights of a pair's edges are combined by `aggregation`.
-    ///
-    /// # Errors
-    ///
-    /// Only those of every change.
-    pub fn merged(&self, aggregation: Aggregation) -> Result<Self> {
-        self.edited(&self.repeats_merged()?, aggregation)
-    }
-
-    /// [`merged`](Self::merged), with its origin and its errors.
-    pub fn merged_with_origin(&self, aggregation: Aggregation) -> Result<(Self, Edges)> {
-        self.edited_with_origin(&self.repeats_merged()?, aggregation)
-    }
-
-    /// Every edge in both directions, [`merged`](Self::merged). A self-loop counts once, where
-    /// PyTorch Geometric counts it twice.
-    ///
-    /// # Errors
-    ///
-    /// Edges between sets of different sizes.
-    pub fn undirected(&self, aggregation: Aggregation) -> Result<Self> {
-        self.edited(&self.reverses_added()?, aggregation)
-    }
-
-    /// [`undirected`](Self::undirected), with its origin and its errors.
-    pub fn undirected_with_origin(&self, aggregation: Aggregation) -> Result<(Self, Edges)> {
-        self.edited_with_origin(&self.reverses_added()?, aggregation)
-    }
-
     fn degrees(&self, ends: &Segments) -> Result<Tensor<1>> {
         match self.weights() {
             Some(weights) => ends.reduce(weights, 0, Reduce::Sum),
@@ -164,44 +176,72 @@ impl EdgeList {
         }
     }
 
-    fn loops_removed(&self) -> Result<Edit> {
-        Ok(Edit::without_self_loops(&read_one_node_set("EdgeList::without_self_loops", &self.edges)?))
+    pub(crate) fn from_parts(
+        edges: Edges,
+        weights: Option<Tensor<1>>,
+        features: Option<Tensor<2>>,
+        ends: Ends,
+    ) -> Self {
+        Self { edges, weights, features, mask: None, relations: None, ends, forms: Arc::default() }
     }
 
-    fn loops_added(&self) -> Result<Edit> {
-        let given = read_one_node_set("EdgeList::with_self_loops", &self.edges)?;
-        Ok(Edit::with_self_loops(&given, self.edges.senders().num_slots()))
+    /// Other edges between the same nodes.
+    pub(super) fn changed(
+        &self,
+        edges: Edges,
+        weights: Option<Tensor<1>>,
+        features: Option<Tensor<2>>,
+    ) -> Result<Self> {
+        if self.mask.is_some() || self.relations.is_some() {
+            let argument = Argument { operation: "EdgeList", name: "self" };
+            return Err(argument.value_error("a list with a mask or relations", "those to be given after the change"));
+        }
+        Ok(Self::from_parts(edges, weights, features, if let Ends::One = self.ends { Ends::One } else { Ends::Two }))
     }
 
-    fn repeats_merged(&self) -> Result<Edit> {
-        Ok(Edit::merged(&read("EdgeList::merged", &self.edges)?, false))
+    pub(crate) fn ends(&self) -> &Ends {
+        &self.ends
     }
 
-    fn reverses_added(&self) -> Result<Edit> {
-        Ok(Edit::merged(&read_one_node_set("EdgeList::undirected", &self.edges)?, true))
-    }
-
-    fn edited(&self, edit: &Edit, aggregation: Aggregation) -> Result<Self> {
-        match (&self.weights, &self.features) {
-            (None, None) => edit.edges(&self.edges).map(Self::new),
-            _ => Ok(self.edited_with_origin(edit, aggregation)?.0),
+    pub(crate) fn normalized_for(&self, has_receivers: bool) -> Result<GcnGraph> {
+        let has_two_sets = self.has_two_sets(has_receivers);
+        let make = || match (&self.ends, self.weights()) {
+            (Ends::Block(block), _) => GcnGraph::of_block(block.clone(), &self.edges.device()),
+            (_, weights) if has_two_sets => GcnGraph::bipartite(&self.edges, weights),
+            (_, Some(weights)) => GcnGraph::weighted(&self.edges, weights),
+            (_, None) => GcnGraph::new(&self.edges),
+        };
+        // A backward pass uses up what Burn recorded of the normalisation.
+        match self.weights.as_ref().is_some_and(Tensor::is_tracked) {
+            true => make(),
+            false => self.forms.normalized[usize::from(has_two_sets)].get_or_init(make).clone(),
         }
     }
 
-    fn edited_with_origin(&self, edit: &Edit, aggregation: Aggregation) -> Result<(Self, Edges)> {
-        let (edges, origin) = (edit.edges(&self.edges)?, edit.origin(&self.edges)?);
-        let carry = |rows: Tensor<2>| {
-            let carried = origin.propagate(rows, aggregation.into())?;
-            // Only new self-loops come from no edge, and then no edge comes from two.
-            if edit.links.len() >= edit.pairs.len() {
-                return Ok(carried);
-            }
-            let is_new = origin.receivers().counts().neg().add_scalar(1).cast(FloatDType::from(carried.dtype()));
-            Result::<_>::Ok(carried + is_new.unsqueeze_dim(1))
+    pub(crate) fn looped_for(&self, has_receivers: bool) -> Result<GatGraph> {
+        let make = || match &self.ends {
+            Ends::Block(block) => GatGraph::of_block(block.clone(), &self.edges.device()),
+            _ => GatGraph::new(&self.edges),
         };
-        let weights =
-            self.weights().map(|weights| carry(weights.reshape(Shape::new([self.edges.len(), 1])))).transpose()?;
-        let weights = weights.map(|column| column.reshape(Shape::new([edges.len()])));
-        Ok((Self { edges, weights, features: self.features().map(carry).transpose()? }, origin))
+        match self.has_two_sets(has_receivers) {
+            true => Ok(GatGraph::as_given(&self.edges)),
+            false => self.forms.looped.get_or_init(make).clone(),
+        }
+    }
+
+    /// The relations, whose senders are the nodes. With a mask they are the edges, since each has a row of its own.
+    pub(crate) fn relations(&self) -> Option<Result<Relations>> {
+        let Related { ids, from_nodes, from_edges } = self.relations.as_deref()?;
+        let make = || {
+            let (len, receivers) = (self.edges.len(), self.edges.receivers());
+            let own = Tensor::arange(0..len as i64, &self.edges.device());
+            let edges = Edges::bipartite(own, receivers.index(), len, receivers.num_slots())?;
+            Relations::new(&edges, ids.clone(), from_nodes.count())
+        };
+        Some(if self.mask.is_some() { from_edges.get_or_init(make).clone() } else { Ok(from_nodes.clone()) })
+    }
+
+    fn has_two_sets(&self, has_receivers: bool) -> bool {
+        matches!((&self.ends, has_receivers), (Ends::Two, _) | (Ends::One, true))
     }
 }

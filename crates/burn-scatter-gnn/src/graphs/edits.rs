@@ -1,6 +1,6 @@
-//! Changes to a list of edges, on the host.
+//! Lists of edges on the host: changes to them, and the ways to and from a device.
 
-use burn::tensor::{DType, Int, Tensor, TensorData};
+use burn::tensor::{DType, Device, Int, Tensor, TensorData};
 use burn_scatter::{Edges, Error, Result, Segments};
 
 use crate::arguments::Argument;
@@ -68,6 +68,16 @@ fn upload(pairs: &[Pair], [senders, receivers]: [usize; 2], beside: &Edges) -> R
         Tensor::<1, Int>::from_data(data, (&beside.device(), DType::I32))
     };
     Edges::bipartite(end(0), end(1), senders, receivers)
+}
+
+/// Edges that are sorted by receiver.
+pub fn from_csr(offsets: &[u32], senders: &[u32], num_senders: usize, device: &Device) -> Result<Edges> {
+    Edges::from_offsets(&Vec::from_iter(offsets.iter().map(|&offset| offset as usize)), senders, num_senders, device)
+}
+
+/// The segments whose `select` picks these of so many rows.
+pub fn picking(rows: &[u32], count: usize, device: &Device) -> Result<Segments> {
+    Ok(Edges::from_offsets(&[0, rows.len()], rows, count, device)?.senders().clone())
 }
 
 pub fn read(operation: &'static str, edges: &Edges) -> Result<Vec<Pair>> {

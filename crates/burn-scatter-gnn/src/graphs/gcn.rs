@@ -3,10 +3,11 @@
 use std::sync::{Arc, OnceLock};
 
 use burn::tensor::{Bool, DType, Device, Int, Tensor};
-use burn_scatter::internal::inverse_sqrt;
-use burn_scatter::{Edges, Error, Reduce, Result, Segments, index_select};
+use burn_scatter::{Edges, Error, Reduce, Result, Segments, first_true, inverse_sqrt};
 
-use crate::arguments::{Argument, plain_unless_tracked};
+use super::block::HostBlock;
+use super::loops::{Given, Loops};
+use crate::arguments::Argument;
 
 const WEIGHTS: Argument = Argument { operation: "GcnGraph::weighted", name: "weights" };
 
@@ -36,12 +37,12 @@ pub struct GcnGraph {
     wide_coefficients: Arc<OnceLock<Result<Tensor<1>>>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 enum Form {
     Square,
     Bipartite,
-    /// The weights are the coefficients already.
-    Normalized,
+    /// A sampled block, whose weights are the coefficients already.
+    Block(Arc<Loops>),
 }
 
 impl GcnGraph {
@@ -80,8 +81,10 @@ impl GcnGraph {
         Self::normalized(edges.clone(), weights, Form::Bipartite, checked)
     }
 
-    pub(crate) fn with_coefficients(edges: Edges, coefficients: Tensor<1>) -> Result<Self> {
-        Self::normalized(edges, coefficients, Form::Normalized, None)
+    pub(crate) fn of_block(block: Arc<HostBlock>, device: &Device) -> Result<Self> {
+        let edges = block.with_self_loops(device)?;
+        let coefficients = Tensor::from_data(block.coefficients().as_slice(), (&edges.device(), DType::F32));
+        Self::normalized(edges, coefficients, Form::Block(Loops::new(Given::Block(block))), None)
     }
 
     pub(crate) fn edges(&self) -> &Edges {
@@ -110,22 +113,35 @@ impl GcnGraph {
     pub fn to_device(&self, device: &Device) -> Result<Self> {
         Ok(Self {
             edges: self.edges.to_device(device)?,
-            form: self.form,
+            form: if let Form::Block(loops) = &self.form {
+                Form::Block(loops.to_device(device)?)
+            } else {
+                self.form.clone()
+            },
             weights: self.weights.clone().to_device(device),
             coefficients: self.coefficients.clone().to_device(device),
             wide_coefficients: Arc::default(),
         })
     }
 
-    /// This matrix times `x`, which is `[nodes, F]`.
-    pub(crate) fn propagate(&self, x: Tensor<2>) -> Result<Tensor<2>> {
+    /// This matrix times `x`, which is `[nodes, F]`. The `mask` has a factor for each given edge.
+    pub(crate) fn propagate(&self, x: Tensor<2>, mask: Option<Tensor<1>>) -> Result<Tensor<2>> {
         let coefficients = match x.dtype() {
             dtype if dtype == self.coefficients.dtype() => self.coefficients.clone(),
             DType::F64 => {
-                let widen = || normalize(&self.edges, self.weights.clone().cast(DType::F64), self.form, Some(WEIGHTS));
+                let widen = || normalize(&self.edges, self.weights.clone().cast(DType::F64), &self.form, Some(WEIGHTS));
                 self.wide_coefficients.get_or_init(widen).clone()?
             }
             narrower => self.coefficients.clone().cast(narrower),
+        };
+        let coefficients = match (mask.map(|mask| mask.cast(x.dtype())), &self.form) {
+            (None, _) => coefficients,
+            (Some(mask), Form::Bipartite) => coefficients * mask,
+            (Some(mask), Form::Block(loops)) => coefficients * loops.mask(mask)?,
+            (Some(mask), Form::Square) => {
+                let added = Tensor::ones([self.num_nodes()], (&mask.device(), x.dtype()));
+                coefficients * Tensor::cat(vec![mask, added], 0)
+            }
         };
         self.edges.propagate_weighted(x, coefficients, Reduce::Sum)
     }
@@ -145,7 +161,7 @@ impl GcnGraph {
     }
 
     fn normalized(edges: Edges, weights: Tensor<1>, form: Form, check: Check) -> Result<Self> {
-        let coefficients = normalize(&edges, weights.clone(), form, check)?;
+        let coefficients = normalize(&edges, weights.clone(), &form, check)?;
         Ok(Self { edges, form, weights, coefficients, wide_coefficients: Arc::default() })
     }
 }
@@ -155,11 +171,9 @@ fn ones(edges: &Edges) -> Tensor<1> {
 }
 
 fn admit(argument: Argument, weights: Tensor<1>, edges: &Edges) -> Result<Tensor<1>> {
-    argument.check_shape(weights.dims(), [edges.len()], "with one for each edge")?;
-    argument.check_device(&weights.device(), &edges.device(), "`edges`")?;
     // The degree of a hub would overflow a half type.
     let dtype = if weights.dtype() == DType::F64 { DType::F64 } else { DType::F32 };
-    Ok(plain_unless_tracked(weights).cast(dtype))
+    Ok(argument.of_edges(weights, edges)?.cast(dtype))
 }
 
 /// Marks all of each node's self-loops but one: the last of the first `given` edges if there is
@@ -179,16 +193,11 @@ fn check_degrees(argument: Argument, degrees: &Tensor<1>, node_of: impl Fn(usize
     if degrees.dims() == [0] {
         return Ok(());
     }
-    // The check of an index reads back one number, and passes on tiles that only plan.
     let plain = degrees.clone().without_autodiff();
     let is_usable = plain.clone().greater_equal_elem(0.0).bool_and(plain.clone().lower_elem(f64::INFINITY));
-    let Err(refusal) = index_select(plain.narrow(0, 0, 1), 0, is_usable.bool_not().int()) else { return Ok(()) };
-    let unread = |cause: &dyn ToString| Error::Execution { operation: argument.operation, cause: cause.to_string() };
-    let degrees = degrees.clone().try_into_data().map_err(|cause| unread(&cause))?;
-    let mut numbered = degrees.iter::<f64>().enumerate();
-    let Some((node, degree)) = numbered.find(|(_, degree)| !(0.0..f64::INFINITY).contains(degree)) else {
-        return Err(refusal);
-    };
+    let Some(node) = first_true(is_usable.bool_not())? else { return Ok(()) };
+    let degree: f64 = (plain.narrow(0, node, 1).try_into_scalar())
+        .map_err(|cause| Error::Execution { operation: argument.operation, cause: cause.to_string() })?;
     let advice = match degree.is_finite() {
         true => {
             "at least 0, since its root is taken. For a signed graph, pass the weights' absolute values, or \
@@ -200,11 +209,11 @@ fn check_degrees(argument: Argument, degrees: &Tensor<1>, node_of: impl Fn(usize
     Err(argument.value_error(found, format!("every degree to be {advice}")))
 }
 
-fn normalize(edges: &Edges, weights: Tensor<1>, form: Form, check: Check) -> Result<Tensor<1>> {
-    if form == Form::Normalized {
+fn normalize(edges: &Edges, weights: Tensor<1>, form: &Form, check: Check) -> Result<Tensor<1>> {
+    if let Form::Block(_) = form {
         return Ok(weights);
     }
-    let is_bipartite = form == Form::Bipartite;
+    let is_bipartite = matches!(form, Form::Bipartite);
     let scales = |ends: &Segments, role: &str| {
         let degrees = ends.reduce(weights.clone(), 0, Reduce::Sum)?;
         let node_of = |node, degree| match is_bipartite {

@@ -1,16 +1,16 @@
-//! Edge lists, batches of graphs, and the forms that convolutions prepare once.
+//! Edges on a device, and the forms of them that convolutions prepare once.
 
-mod batch;
 mod block;
+mod changes;
 mod edge_list;
 mod edits;
 mod gat;
 mod gcn;
+mod loops;
 
-pub use batch::{GraphBatch, HostGraph, OwnedGraph};
-pub use block::FromBlock;
-pub(crate) use block::picking;
+pub(crate) use block::HostBlock;
 pub use edge_list::EdgeList;
-pub(crate) use edits::read as read_pairs;
+pub(crate) use edge_list::Ends;
+pub(crate) use edits::{from_csr, picking, read as read_pairs};
 pub use gat::GatGraph;
 pub use gcn::GcnGraph;

@@ -5,29 +5,20 @@ use std::marker::PhantomData;
 use burn::data::dataloader::batcher::Batcher;
 use burn::tensor::Device;
 use burn_scatter::Edges;
-use burn_scatter_sample::Loader;
+use burn_scatter_sample::{Graph, Loader};
 
 use crate::arguments::or_panic;
-use crate::{FromBlock, GraphBatch, OwnedGraph, SampledBatch};
+use crate::{FromBlock, GraphBatch, SampledBatch};
 
-/// Joins [`OwnedGraph`]s into a [`GraphBatch`]. It needs the cargo feature `dataset`.
+/// Joins [`Graph`]s into a [`GraphBatch`]. It needs the cargo feature `dataset`.
 ///
 /// Burn's batchers cannot return an error, so it panics where [`GraphBatch::from_host`] would.
 #[derive(Clone, Copy, Debug)]
-pub struct GraphBatcher {
-    width: usize,
-}
+pub struct GraphBatcher;
 
-impl GraphBatcher {
-    /// For graphs with `width` features a node.
-    pub fn new(width: usize) -> Self {
-        Self { width }
-    }
-}
-
-impl<L> Batcher<(OwnedGraph, L), (GraphBatch, Vec<L>)> for GraphBatcher {
-    fn batch(&self, items: Vec<(OwnedGraph, L)>, device: &Device) -> (GraphBatch, Vec<L>) {
-        let batch = or_panic(GraphBatch::from_host(items.iter().map(|(graph, _)| graph.into()), self.width, device));
+impl<L> Batcher<(Graph, L), (GraphBatch, Vec<L>)> for GraphBatcher {
+    fn batch(&self, items: Vec<(Graph, L)>, device: &Device) -> (GraphBatch, Vec<L>) {
+        let batch = or_panic(GraphBatch::from_host(items.iter().map(|(graph, _)| graph), device));
         (batch, items.into_iter().map(|(_, label)| label).collect())
     }
 }

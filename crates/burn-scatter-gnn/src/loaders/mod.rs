@@ -1,9 +1,13 @@
-//! From batches in main memory to batches on a device.
+//! From graphs in main memory to graphs on a device.
 
+mod batch;
 #[cfg(feature = "dataset")]
 mod batchers;
+mod graph;
 mod sampled;
 
+pub use batch::GraphBatch;
 #[cfg(feature = "dataset")]
 pub use batchers::{GraphBatcher, SampleBatcher};
-pub use sampled::{SampledBatch, SampledBlock, infer_layer};
+pub use graph::DeviceGraph;
+pub use sampled::{FromBlock, SampledBatch, SampledBlock, infer_layer};

@@ -1,12 +1,54 @@
 //! A sampled batch on a device, and inference layer by layer.
 
-use burn::tensor::{Device, Tensor, TensorData};
+use burn::tensor::{Device, Tensor};
 use burn_scatter::{Edges, Error, Result, Segments};
-use burn_scatter_sample::{Block, HostBatch, Loader, SparseRows, Table};
+use burn_scatter_sample::{Block, HostBatch, Loader, Table};
 
+use super::graph;
 use crate::arguments::Argument;
-use crate::graphs::picking;
-use crate::{Features, FromBlock, SparseFeatures};
+use crate::graphs::{Ends, HostBlock, from_csr, picking};
+use crate::{EdgeList, Features, GatGraph, GcnGraph};
+
+/// The kinds of graph that layers take. With all neighbours, a layer gives a block's receivers what it gives them in
+/// the whole graph.
+pub trait FromBlock: Sized {
+    /// Moves a block to a device, which sorts nothing and is not read from. The `features` of its edges are there
+    /// already.
+    ///
+    /// # Errors
+    ///
+    /// A size past the device's limits.
+    fn from_block(block: &Block, features: Option<Tensor<2>>, device: &Device) -> Result<Self>;
+}
+
+/// For every [`Conv`](crate::Conv).
+impl FromBlock for EdgeList {
+    fn from_block(block: &Block, features: Option<Tensor<2>>, device: &Device) -> Result<Self> {
+        let edges = Edges::from_block(block, None, device)?;
+        let weights = block.weights.map(|weights| Tensor::from_data(weights, &edges.device()));
+        Ok(Self::from_parts(edges, weights, features, Ends::Block(HostBlock::new(block))))
+    }
+}
+
+impl FromBlock for Edges {
+    fn from_block(block: &Block, _: Option<Tensor<2>>, device: &Device) -> Result<Self> {
+        from_csr(block.offsets, block.senders, block.nodes.len(), device)
+    }
+}
+
+/// Each receiver gets a self-loop in place of any that it has.
+impl FromBlock for GatGraph {
+    fn from_block(block: &Block, _: Option<Tensor<2>>, device: &Device) -> Result<Self> {
+        Self::of_block(HostBlock::new(block), device)
+    }
+}
+
+/// It is normalised by the degrees in the whole graph, and scaled up to a receiver's whole weight.
+impl FromBlock for GcnGraph {
+    fn from_block(block: &Block, _: Option<Tensor<2>>, device: &Device) -> Result<Self> {
+        Self::of_block(HostBlock::new(block), device)
+    }
+}
 
 /// A [`Loader`]'s batch on a device, for layers that take graphs of the kind `G`.
 #[derive(Clone, Debug)]
@@ -30,7 +72,7 @@ pub struct SampledBlock<G = Edges> {
     pub graph: G,
     /// The receivers are so many [first rows](Features::first_rows) of the senders.
     pub num_receivers: usize,
-    /// A row for each of that graph's edges, if the loader has any.
+    /// A row for each edge that was drawn, if the edges have features.
     pub edge_features: Option<Tensor<2>>,
 }
 
@@ -42,26 +84,14 @@ impl<G: FromBlock> SampledBatch<G> {
     /// A size past the device's limits.
     pub fn new(HostBatch { items, sample, features, edge_features, .. }: HostBatch, device: &Device) -> Result<Self> {
         let device = &device.clone().without_autodiff();
-        let edge_features = edge_features.map(|table| (table.width(), table.into_dense()));
+        let all = edge_features.map(|table| Features::Dense(graph::matrix(table, device)));
         let block = |block: Block| {
-            let rows = |(width, all): &(usize, Vec<f32>)| {
-                matrix(G::edge_rows(&block, &all[..block.edges.len() * width], *width), *width, device)
-            };
-            let graph = G::from_block(&block, device)?;
-            Ok(SampledBlock {
-                graph,
-                num_receivers: block.num_receivers(),
-                edge_features: edge_features.as_ref().map(rows),
-            })
+            let edge_features = all.as_ref().map(|all| all.first_rows(block.edges.len())?.into_dense()).transpose()?;
+            let graph = G::from_block(&block, edge_features.clone(), device)?;
+            Ok(SampledBlock { graph, num_receivers: block.num_receivers(), edge_features })
         };
-        let (width, blocks) = (features.width(), sample.blocks().map(block).collect::<Result<_>>()?);
-        let features = match features.as_sparse().cloned() {
-            Some(SparseRows { offsets, columns, values, .. }) => {
-                SparseFeatures::from_offsets(offsets, columns, Tensor::from_data(values.as_slice(), device), width)?
-                    .into()
-            }
-            None => matrix(features.into_dense(), width, device).into(),
-        };
+        let (blocks, features) =
+            (sample.blocks().map(block).collect::<Result<_>>()?, graph::features(features, device)?);
         Ok(Self { features, blocks, seeds: picking(sample.seeds(), sample.num_seeds(), device)?, items })
     }
 }
@@ -90,9 +120,4 @@ pub fn infer_layer<G: FromBlock>(
         );
     }
     Table::dense(values, width.unwrap_or(0)).map_err(|_| argument.value_error("a function that gave no values", "some"))
-}
-
-fn matrix(values: Vec<f32>, width: usize, device: &Device) -> Tensor<2> {
-    let shape = [values.len() / width, width];
-    Tensor::from_data(TensorData::new(values, shape), device)
 }

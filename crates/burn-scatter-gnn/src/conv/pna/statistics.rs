@@ -2,7 +2,6 @@
 
 use burn::config::Config;
 use burn::tensor::Tensor;
-use burn_scatter::internal::neighbor_variance;
 use burn_scatter::{Edges, Reduce, Result, Segments};
 
 /// A variance of at most this has no deviation, as in PyTorch Geometric.
@@ -63,11 +62,10 @@ impl PnaAggregator {
 
     /// Of the senders' rows.
     pub(super) fn of_senders(self, rows: Tensor<2>, edges: &Edges) -> Result<Tensor<2>> {
-        let Some(reduce) = self.reduce() else {
-            let means = edges.propagate(rows.clone().without_autodiff(), Reduce::Mean)?;
-            return neighbor_variance(edges, rows, means).map(|variances| self.of_variances(variances));
-        };
-        edges.propagate(rows, reduce)
+        match self.reduce() {
+            Some(reduce) => edges.propagate(rows, reduce),
+            None => edges.propagate_var(rows).map(|variances| self.of_variances(variances)),
+        }
     }
 
     /// The root is written as its tangent. That keeps one tensor, and Burn's own gradient is slow, and wrong in

@@ -1,0 +1,134 @@
+//! The one way to call any layer.
+
+use burn::tensor::Tensor;
+use burn_scatter::{Edges, Reduce, Result};
+
+use crate::arguments::Argument;
+use crate::graphs::Ends;
+use crate::{EdgeList, Features};
+
+/// A graph convolution of any kind, so that a model or an explainer is written once for all of them.
+///
+/// ```
+/// # use burn::tensor::{Device, Tensor};
+/// # use burn_scatter::Edges;
+/// # use burn_scatter_gnn::{Conv, EdgeList, GatConvConfig, GcnConvConfig};
+/// # let device = Device::flex().autodiff();
+/// let edges = Edges::new(Tensor::from_data([0, 1], &device), Tensor::from_data([2, 2], &device), 3)?;
+/// let mask = Tensor::<1>::ones([2], &device).require_grad();
+/// let edges = EdgeList::new(edges).with_mask(mask.clone())?;
+///
+/// let layers: [&dyn Conv; 2] = [&GcnConvConfig::new(5, 4).init(&device), &GatConvConfig::new(4, 2).init(&device)];
+/// let mut rows = Tensor::<2>::ones([3, 5], &device);
+/// for layer in layers {
+///     rows = layer.convolve(rows.into(), None, &edges)?;
+/// }
+/// // How much the output rests on each edge.
+/// assert_eq!(mask.grad(&rows.sum().backward()).unwrap().dims(), [2]);
+/// # Ok::<(), burn_scatter::Error>(())
+/// ```
+pub trait Conv {
+    /// A row for each receiver, from the features of both ends.
+    ///
+    /// Give `receivers` where they are another set of nodes than the senders. No self-loops are added then. Without
+    /// them, the receivers are the senders, or in a sampled block the first of the senders.
+    ///
+    /// Each message is multiplied by its edge's factor in the [mask](EdgeList::with_mask) before it is aggregated. Of
+    /// the edges' weights, features and relations, a layer takes those that it was made for and leaves the others.
+    ///
+    /// # Errors
+    ///
+    /// Features of another shape, dtype or device than the layer and the edges, or edges that lack what the layer
+    /// was made for.
+    fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>>;
+}
+
+/// The features of both ends in one call of a layer, with the names that its errors give them.
+pub struct Nodes {
+    pub operation: &'static str,
+    pub senders: Features,
+    /// `None` if they are the senders.
+    pub receivers: Option<Features>,
+}
+
+impl Nodes {
+    pub fn one(operation: &'static str, features: impl Into<Features>) -> Self {
+        Self { operation, senders: features.into(), receivers: None }
+    }
+
+    pub fn two(operation: &'static str, senders: impl Into<Features>, receivers: impl Into<Features>) -> Self {
+        Self { operation, senders: senders.into(), receivers: Some(receivers.into()) }
+    }
+
+    /// Those of [`Conv::convolve`].
+    pub fn of(
+        operation: &'static str,
+        senders: Features,
+        receivers: Option<Features>,
+        edges: &EdgeList,
+    ) -> Result<Self> {
+        check_receivers(operation, receivers.is_some(), edges)?;
+        let [all, first] = [edges.edges().senders(), edges.edges().receivers()].map(|ends| ends.num_slots());
+        let shape = senders.dims();
+        Argument { operation, name: "senders" }.check_shape(shape, [all, shape[1]], "with a row for each sender")?;
+        let receivers = match (receivers, edges.ends()) {
+            (None, Ends::Block(..)) => Some(senders.first_rows(first)?),
+            (given, _) => given,
+        };
+        Ok(Self { operation, senders, receivers })
+    }
+
+    pub fn argument(&self, name: &'static str) -> Argument {
+        Argument { operation: self.operation, name }
+    }
+
+    /// Something that the edges must carry for this layer.
+    pub fn needs<T>(&self, carried: Option<T>, name: &str) -> Result<T> {
+        carried.ok_or_else(|| self.argument("edges").value_error(format!("a list without {name}"), "one with them"))
+    }
+
+    /// The senders and the receivers.
+    pub fn ends(self) -> [(Argument, Features); 2] {
+        let names = if self.receivers.is_some() { ["senders", "receivers"] } else { ["features"; 2] };
+        let [first, second] = names.map(|name| self.argument(name));
+        [(first, self.senders.clone()), (second, self.receivers.unwrap_or(self.senders))]
+    }
+
+    /// Features that serve both ends are made dense once.
+    pub fn dense(self) -> Result<Self> {
+        let dense = |features: Features| features.into_dense().map(Features::Dense);
+        Ok(Self { senders: dense(self.senders)?, receivers: self.receivers.map(dense).transpose()?, ..self })
+    }
+}
+
+impl EdgeList {
+    /// The features of both ends, from the arguments of [`Conv::convolve`]. It is for a layer of your own.
+    ///
+    /// # Errors
+    ///
+    /// Senders with another number of rows, or no `receivers` for edges between two sets of nodes.
+    pub fn both_ends(&self, senders: Features, receivers: Option<Features>) -> Result<[Features; 2]> {
+        Ok(Nodes::of("EdgeList::both_ends", senders, receivers, self)?.ends().map(|(_, features)| features))
+    }
+}
+
+pub fn check_receivers(operation: &'static str, are_given: bool, edges: &EdgeList) -> Result<()> {
+    match (are_given, edges.ends()) {
+        (false, Ends::Two) => Err(Argument { operation, name: "receivers" }
+            .value_error("missing", "their features, since the edges are between two sets of nodes")),
+        _ => Ok(()),
+    }
+}
+
+/// Each edge's row times its factor.
+pub fn masked(rows: Tensor<2>, mask: Option<Tensor<1>>) -> Tensor<2> {
+    mask.into_iter().fold(rows, |rows, mask| mask.cast(rows.dtype()).unsqueeze_dim(1) * rows)
+}
+
+/// Reduces the senders' rows, each times its edge's factor.
+pub fn propagate(edges: &Edges, rows: Tensor<2>, mask: Option<Tensor<1>>, reduce: Reduce) -> Result<Tensor<2>> {
+    match mask.map(|mask| mask.cast(rows.dtype())) {
+        Some(mask) => edges.propagate_weighted(rows, mask, reduce),
+        None => edges.propagate(rows, reduce),
+    }
+}

@@ -1,0 +1,117 @@
+//! Changes to a graph's edges, which their weights and features follow.
+
+use burn::tensor::{FloatDType, Shape, Tensor};
+use burn_scatter::{Edges, Result};
+
+use super::edits::{Edit, read, read_one_node_set};
+use crate::{Aggregation, EdgeList};
+
+/// The number of edges that a change leaves depends on their values, so each change reads the edges back from the
+/// device: make it once, before training. Weights and features stay on the device, and gradients reach them. Every
+/// change returns an error for a list with a mask or relations, if the device cannot be read, or for a size past its
+/// limits.
+///
+/// Each change also has a form that gives its *origin*: [`Edges`] from the position of each old edge to those of the
+/// new edges that came from it. So `origin.propagate(rows, reduce)` carries any rows along, and `origin.senders()`
+/// lists the old positions.
+impl EdgeList {
+    /// The edges that are no self-loops, in their order.
+    ///
+    /// # Errors
+    ///
+    /// Edges between sets of different sizes.
+    pub fn without_self_loops(&self) -> Result<Self> {
+        self.edited(&self.loops_removed()?, Aggregation::Sum)
+    }
+
+    /// [`without_self_loops`](Self::without_self_loops), with its origin and its errors.
+    pub fn without_self_loops_with_origin(&self) -> Result<(Self, Edges)> {
+        self.edited_with_origin(&self.loops_removed()?, Aggregation::Sum)
+    }
+
+    /// The edges that are no self-loops, in their order, and then one loop for each node. That has
+    /// the weight of the node's last given loop, or 1.
+    ///
+    /// # Errors
+    ///
+    /// Edges between sets of different sizes.
+    pub fn with_self_loops(&self) -> Result<Self> {
+        self.edited(&self.loops_added()?, Aggregation::Sum)
+    }
+
+    /// [`with_self_loops`](Self::with_self_loops), with its origin and its errors. A new loop comes from no edge.
+    pub fn with_self_loops_with_origin(&self) -> Result<(Self, Edges)> {
+        self.edited_with_origin(&self.loops_added()?, Aggregation::Sum)
+    }
+
+    /// Each pair of a sender and a receiver once, sorted by sender and then by receiver. The
+    /// weights of a pair's edges are combined by `aggregation`.
+    ///
+    /// # Errors
+    ///
+    /// Only those of every change.
+    pub fn merged(&self, aggregation: Aggregation) -> Result<Self> {
+        self.edited(&self.repeats_merged()?, aggregation)
+    }
+
+    /// [`merged`](Self::merged), with its origin and its errors.
+    pub fn merged_with_origin(&self, aggregation: Aggregation) -> Result<(Self, Edges)> {
+        self.edited_with_origin(&self.repeats_merged()?, aggregation)
+    }
+
+    /// Every edge in both directions, [`merged`](Self::merged). A self-loop counts once, where
+    /// PyTorch Geometric counts it twice.
+    ///
+    /// # Errors
+    ///
+    /// Edges between sets of different sizes.
+    pub fn undirected(&self, aggregation: Aggregation) -> Result<Self> {
+        self.edited(&self.reverses_added()?, aggregation)
+    }
+
+    /// [`undirected`](Self::undirected), with its origin and its errors.
+    pub fn undirected_with_origin(&self, aggregation: Aggregation) -> Result<(Self, Edges)> {
+        self.edited_with_origin(&self.reverses_added()?, aggregation)
+    }
+
+    fn loops_removed(&self) -> Result<Edit> {
+        Ok(Edit::without_self_loops(&read_one_node_set("EdgeList::without_self_loops", self.edges())?))
+    }
+
+    fn loops_added(&self) -> Result<Edit> {
+        let given = read_one_node_set("EdgeList::with_self_loops", self.edges())?;
+        Ok(Edit::with_self_loops(&given, self.edges().senders().num_slots()))
+    }
+
+    fn repeats_merged(&self) -> Result<Edit> {
+        Ok(Edit::merged(&read("EdgeList::merged", self.edges())?, false))
+    }
+
+    fn reverses_added(&self) -> Result<Edit> {
+        Ok(Edit::merged(&read_one_node_set("EdgeList::undirected", self.edges())?, true))
+    }
+
+    fn edited(&self, edit: &Edit, aggregation: Aggregation) -> Result<Self> {
+        match (self.weights(), self.features()) {
+            (None, None) => self.changed(edit.edges(self.edges())?, None, None),
+            _ => Ok(self.edited_with_origin(edit, aggregation)?.0),
+        }
+    }
+
+    fn edited_with_origin(&self, edit: &Edit, aggregation: Aggregation) -> Result<(Self, Edges)> {
+        let (edges, origin) = (edit.edges(self.edges())?, edit.origin(self.edges())?);
+        let carry = |rows: Tensor<2>| {
+            let carried = origin.propagate(rows, aggregation.into())?;
+            // Only new self-loops come from no edge, and then no edge comes from two.
+            if edit.links.len() >= edit.pairs.len() {
+                return Ok(carried);
+            }
+            let is_new = origin.receivers().counts().neg().add_scalar(1).cast(FloatDType::from(carried.dtype()));
+            Result::<_>::Ok(carried + is_new.unsqueeze_dim(1))
+        };
+        let weights =
+            self.weights().map(|weights| carry(weights.reshape(Shape::new([self.edges().len(), 1])))).transpose()?;
+        let weights = weights.map(|column| column.reshape(Shape::new([edges.len()])));
+        Ok((self.changed(edges, weights, self.features().map(carry).transpose()?)?, origin))
+    }
+}
