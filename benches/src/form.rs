@@ -91,3 +91,6 @@ impl Form {
         Ok(outputs)
     }
 }
+
+/// Trains once, and returns the loss.
+pub type Step = Box<dyn FnMut() -> Result<f32>>;

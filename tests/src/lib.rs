@@ -1,5 +1,6 @@
 //! Runs conformance cases on any backend, through the public API only.
 
+mod arguments;
 pub mod case;
 mod compare;
 pub mod gpu;

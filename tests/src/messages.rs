@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use burn::tensor::Tensor;
 use burn_scatter::prelude::*;
 
-use crate::operations::{edges, reduction};
+use crate::arguments::{edges, reduction};
 use crate::tensors::Run;
 
 pub fn call(run: &mut Run) -> Result<()> {

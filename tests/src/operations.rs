@@ -4,22 +4,8 @@ use anyhow::{Result, bail};
 use burn::tensor::{Float, Int, Tensor};
 use burn_scatter::prelude::*;
 
+use crate::arguments::{edges, reduction, with_rank};
 use crate::tensors::{Kind, Run};
-
-/// Evaluates `$body` with `$D` as a constant.
-macro_rules! with_rank {
-    ($D:ident = $rank:expr => $body:expr) => { with_rank!($D = $rank => $body, 1 2 3 4 5 6) };
-    ($D:ident = $rank:expr => $body:expr, $($value:literal)*) => {
-        match $rank {
-            $($value => {
-                const $D: usize = $value;
-                $body
-            })*
-            other => bail!("the runner has no rank {other} here"),
-        }
-    };
-}
-pub(crate) use with_rank;
 
 pub fn call(run: &mut Run) -> Result<()> {
     match run.case.op.as_str() {
@@ -43,18 +29,6 @@ pub fn call(run: &mut Run) -> Result<()> {
         }
         other => bail!("unknown op `{other}`"),
     }
-}
-
-pub fn reduction(run: &Run) -> Result<Reduce> {
-    Ok(match run.case.arg::<String>("reduce")?.as_str() {
-        "sum" => Reduce::Sum,
-        "mean" => Reduce::Mean,
-        "prod" => Reduce::Prod,
-        "min" => Reduce::Min,
-        "max" => Reduce::Max,
-        "assign" => Reduce::Assign,
-        other => bail!("unknown reduction `{other}`"),
-    })
 }
 
 /// The arguments of the scatter family, but for the index.
@@ -128,10 +102,6 @@ fn extremum(run: &Run) -> Result<Extremum> {
         Reduce::Max => Extremum::Max,
         other => bail!("{other:?} has no winner"),
     })
-}
-
-pub fn edges(run: &Run, senders: usize, receivers: usize) -> Result<Edges> {
-    Ok(Edges::bipartite(run.index("senders")?, run.index("receivers")?, senders, receivers)?)
 }
 
 fn propagate<const D: usize>(run: &mut Run) -> Result<()> {

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use burn::tensor::{Int, Tensor};
 use burn_scatter::prelude::*;
 
-use crate::operations::with_rank;
+use crate::arguments::with_rank;
 use crate::tensors::Run;
 
 pub fn call(run: &mut Run) -> Result<()> {

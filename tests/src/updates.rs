@@ -7,7 +7,7 @@ use burn::tensor::{Float, Int, Tensor};
 use burn_scatter::optim::*;
 use burn_scatter::prelude::*;
 
-use crate::operations::with_rank;
+use crate::arguments::with_rank;
 use crate::tensors::{Kind, Run};
 
 pub fn call(run: &mut Run) -> Result<()> {

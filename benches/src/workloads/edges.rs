@@ -6,7 +6,7 @@ use burn::nn::LinearConfig;
 use burn::tensor::{Device, Tensor};
 use burn_scatter::prelude::*;
 use burn_scatter_gnn::*;
-use gnn::model::Start;
+use burn_scatter_train::internal::Start;
 
 use crate::Library::Ours;
 use crate::{Form, Inputs, Output};

@@ -12,10 +12,11 @@ use burn_scatter::dense::{Epilogue, batch_norm};
 use burn_scatter::optim::AdamConfig;
 use burn_scatter::{Segments, sparse_cross_entropy};
 use burn_scatter_gnn::{GatConvConfig, GatGraph, GcnConvConfig, GcnGraph, SageConv, SageConvConfig};
-use gnn::model::Start;
+use burn_scatter_train::internal::Start;
 
 use super::edges::edges;
-use super::training::{Step, training};
+use super::training::training;
+use crate::form::Step;
 use crate::Library::{Burn, Ours};
 use crate::{Form, Inputs, Library};
 

@@ -10,9 +10,10 @@ use burn_scatter::optim::AdamConfig;
 use burn_scatter::sparse_cross_entropy;
 use burn_scatter_gnn::{Features, SageConv, SageConvConfig, SampledBatch, SampledBlock};
 use burn_scatter_sample::{Graph, Loader, Sampler, Table};
-use gnn::model::Start;
+use burn_scatter_train::internal::Start;
 
-use super::training::{Step, training};
+use super::training::training;
+use crate::form::Step;
 use crate::Library::Ours;
 use crate::{Form, Inputs};
 

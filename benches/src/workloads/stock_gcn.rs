@@ -9,28 +9,30 @@ use burn::optim::decay::WeightDecayConfig;
 use burn::optim::{AdamConfig, GradientsParams};
 use burn::tensor::activation::relu;
 use burn::tensor::{Device, Int, Tensor, TensorData};
-use burn_scatter_data::NodeDataset;
-use gnn::train::Settings;
+use burn_scatter_data::Dataset;
+use burn_scatter_train::internal::Settings;
 
 use super::stock::{Assign, Slots};
-use super::training::Step;
+use crate::form::Step;
 
 const L2_PENALTY: f32 = 5e-4;
 
 /// A fresh model, on a device with autodiff.
-pub fn start(data: &NodeDataset, settings: &Settings, device: &Device) -> Step {
+pub fn start(data: &Dataset, settings: &Settings, device: &Device) -> Step {
     let Settings { hidden, dropout, learning_rate, .. } = *settings;
-    let (graph, stored) = (normalised_graph(data, device), &data.features);
-    let features = Entries::new(&stored.row_ids, &stored.column_ids, &stored.values, data.nodes, device);
-    let labels: Vec<_> = data.train.iter().filter_map(|&node| data.labels[node as usize]).collect();
-    let (train, labels) = (ids(&data.train, device), ids(&labels, device));
+    let (graph, nodes, classes) = (normalised_graph(data, device), data.graph.num_nodes(), data.labels.strata());
+    let stored = data.graph.features().as_sparse().expect("a citation graph's features are sparse");
+    let rows: Vec<_> = (0..nodes).flat_map(|row| stored.row(row).map(move |_| row as u32)).collect();
+    let features = Entries::new(&rows, &stored.columns, &stored.values, nodes, device);
+    let labels: Vec<_> = data.splits[0].train.iter().filter_map(|&node| classes[node as usize]).collect();
+    let (train, labels) = (ids(&data.splits[0].train, device), ids(&labels, device));
     let (dropout, criterion) = (DropoutConfig::new(dropout).init(), CrossEntropyLossConfig::new().init(device));
 
-    let first = Layer::new([stored.columns, hidden.get()], device);
+    let first = Layer::new([data.graph.features().width(), hidden], device);
     let adam = AdamConfig::new().with_epsilon(1e-8);
     let penalised = adam.clone().with_weight_decay(Some(WeightDecayConfig::new(L2_PENALTY))).build();
     let mut optimizer = adam.init().with_group(ParamGroup::ids_from_module(first.clone()), penalised, None);
-    let mut model = Gcn { first, second: Layer::new([hidden.get(), data.classes], device) };
+    let mut model = Gcn { first, second: Layer::new([hidden, data.labels.class_names().len()], device) };
     Box::new(move || {
         let Gcn { first, second } = &model;
         let projected = features.times(dropout.forward(features.values.clone()), first.weight.val());
@@ -92,14 +94,14 @@ impl Entries {
 }
 
 /// With a loop at each node.
-fn normalised_graph(data: &NodeDataset, device: &Device) -> Entries {
-    let with_loops = |ends: &[u32]| ends.iter().copied().chain(0..data.nodes as u32).collect::<Vec<_>>();
-    let (senders, receivers) = (with_loops(&data.senders), with_loops(&data.receivers));
-    let mut degrees = vec![0.0_f32; data.nodes];
+fn normalised_graph(data: &Dataset, device: &Device) -> Entries {
+    let with_loops = |ends: &[u32]| ends.iter().copied().chain(0..data.graph.num_nodes() as u32).collect::<Vec<_>>();
+    let (senders, receivers) = (with_loops(&data.graph.edges().senders()), with_loops(&data.graph.edges().receivers()));
+    let mut degrees = vec![0.0_f32; data.graph.num_nodes()];
     receivers.iter().for_each(|&node| degrees[node as usize] += 1.0);
     let weight = |(&from, &to): (&u32, &u32)| (degrees[from as usize] * degrees[to as usize]).sqrt().recip();
     let weights: Vec<_> = senders.iter().zip(&receivers).map(weight).collect();
-    Entries::new(&receivers, &senders, &weights, data.nodes, device)
+    Entries::new(&receivers, &senders, &weights, data.graph.num_nodes(), device)
 }
 
 fn ids(ids: &[u32], device: &Device) -> Tensor<1, Int> {

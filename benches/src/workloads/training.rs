@@ -3,17 +3,14 @@
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
-use burn_scatter_data::{Direction, NodeDataset, Planetoid, SparseMatrix, TuDataset};
-use gnn::examples::Examples;
-use gnn::model::{Model, Start};
-use gnn::train::{Settings, Trainer};
+use burn_scatter_data::{Dataset, Planetoid, ReadOptions, LabelKind, Table};
+use burn_scatter_train::internal::{Examples, Settings, Start, Trainer};
+use burn_scatter_train::{Config, Model};
 
 use super::stock_gcn;
 use crate::Library::{Burn, Ours};
+use crate::form::Step;
 use crate::{Form, Inputs, Library, Output};
-
-/// Trains once, and returns the loss.
-pub(super) type Step = Box<dyn FnMut() -> Result<f32>>;
 
 /// A GCN on all of Cora.
 pub fn gcn_cora(inputs: Inputs) -> Result<Vec<Form>> {
@@ -30,10 +27,12 @@ pub fn gat_cora(inputs: Inputs) -> Result<Vec<Form>> {
 
 /// A GIN on the graphs in the next row of `batches`, which the step joins and prepares.
 pub fn gin_batch(inputs: Inputs) -> Result<Vec<Form>> {
-    let mut data = TuDataset::read(inputs.path("folder")?, Direction::Undirected)?;
-    shrink_columns(&mut data.features);
-    let examples = Rc::new(Examples::graphs(&data, Model::Gin, &inputs.device));
-    let (settings, batches) = (Settings::published(&examples), inputs.rows::<u32>("batches")?);
+    let mut options = ReadOptions::default();
+    options.labels = Some(LabelKind::Classes);
+    let (mut data, _) = Dataset::read_tu(inputs.path("folder")?, options, None)?;
+    data.graph = data.graph.map_features(shrink_columns)?;
+    let examples = Rc::new(Examples::new(data, None, &inputs.device)?);
+    let (settings, batches) = (published(Model::Gin, &examples), inputs.rows::<u32>("batches")?);
     let start = move |settings: &Settings| -> Result<Step> {
         let (mut trainer, examples) = (Trainer::new(&examples, settings, Start::Formula)?, examples.clone());
         let mut batches = batches.clone().into_iter().cycle();
@@ -42,14 +41,18 @@ pub fn gin_batch(inputs: Inputs) -> Result<Vec<Form>> {
     Ok(vec![with_settings(Ours, "Examples::batch and Trainer::step", &inputs, settings, start)?])
 }
 
-fn on_nodes(inputs: &Inputs, data: &NodeDataset, model: Model) -> Result<(Form, Settings)> {
-    let examples = Examples::nodes(data, model, &inputs.device)?;
-    let (settings, batch) = (Settings::published(&examples), Rc::new(examples.batch(&data.train)?));
+fn on_nodes(inputs: &Inputs, data: &Dataset, model: Model) -> Result<(Form, Settings)> {
+    let examples = Examples::new(data.clone(), None, &inputs.device)?;
+    let (settings, batch) = (published(model, &examples), Rc::new(examples.batch(&data.splits[0].train)?));
     let start = move |settings: &Settings| -> Result<Step> {
         let (mut trainer, batch) = (Trainer::new(&examples, settings, Start::Formula)?, batch.clone());
         Ok(Box::new(move || trainer.step(&batch)))
     };
     Ok((with_settings(Ours, "Trainer::step", inputs, settings, start)?, settings))
+}
+
+fn published(model: Model, examples: &Examples) -> Settings {
+    Settings::new(&Config { model, ..Config::default() }, examples)
 }
 
 fn with_settings(
@@ -59,11 +62,7 @@ fn with_settings(
     settings: Settings,
     start: impl Fn(&Settings) -> Result<Step> + 'static,
 ) -> Result<Form> {
-    training(library, name, inputs, settings.dropout, move |dropout| {
-        let mut settings = settings;
-        settings.dropout = dropout;
-        start(&settings)
-    })
+    training(library, name, inputs, settings.dropout, move |dropout| start(&Settings { dropout, ..settings }))
 }
 
 /// `start` makes a fresh model with a probability of dropout. No two libraries draw the same masks, so what is
@@ -97,19 +96,17 @@ impl Output for Deferred {
     }
 }
 
-fn cora(inputs: &Inputs) -> Result<NodeDataset> {
+fn cora(inputs: &Inputs) -> Result<Dataset> {
     let mut data = Planetoid::Cora.read(inputs.path("folder")?)?;
-    data.features.normalize_rows();
+    data.graph = data.graph.map_features(Table::normalize_rows)?;
     Ok(data)
 }
 
 /// Divides each column by its largest magnitude.
-fn shrink_columns(features: &mut SparseMatrix) {
-    let mut largest = vec![f32::MIN_POSITIVE; features.columns];
-    for (&column, value) in features.column_ids.iter().zip(&features.values) {
-        largest[column as usize] = largest[column as usize].max(value.abs());
-    }
-    for (&column, value) in features.column_ids.iter().zip(&mut features.values) {
-        *value /= largest[column as usize];
-    }
+fn shrink_columns(features: Table) -> Table {
+    let mut largest = vec![f32::MIN_POSITIVE; features.width()];
+    let features = features.update_rows(|_, columns, values| {
+        columns.iter().zip(values).for_each(|(&at, value)| largest[at as usize] = largest[at as usize].max(value.abs()))
+    });
+    features.update_rows(|_, columns, values| columns.iter().zip(values).for_each(|(&at, value)| *value /= largest[at as usize]))
 }

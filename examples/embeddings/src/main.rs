@@ -25,17 +25,17 @@ fn learn() -> Result<f64> {
     device.seed(0);
     let upload = |nodes: &[u32]| Tensor::<1, Int>::from_data(TensorData::from(nodes), &device);
     let draw = |bound: usize| Tensor::<1, Int>::random([BATCH], Distribution::Uniform(0.0, bound as f64), &device);
-    let (senders, receivers) = (upload(&club.senders), upload(&club.receivers));
+    let (senders, receivers) = (upload(&club.graph.edges().senders()), upload(&club.graph.edges().receivers()));
 
     let start = Initializer::Normal { mean: 0.0, std: 0.1 };
-    let mut table = SparseEmbeddingConfig::new(club.nodes, WIDTH).with_initializer(start).init(&device)?;
+    let mut table = SparseEmbeddingConfig::new(club.graph.num_nodes(), WIDTH).with_initializer(start).init(&device)?;
     let mut optimizer = SparseAdamConfig::new().init()?;
     for _ in 0..STEPS {
         // A member should score high with a friend, and low with someone drawn at random.
-        let edges = draw(club.senders.len());
+        let edges = draw(club.graph.num_edges());
         let (members, first) = table.lookup(senders.clone().select(0, edges.clone()))?;
         let (friends, second) = table.lookup(receivers.clone().select(0, edges))?;
-        let (strangers, third) = table.lookup(draw(club.nodes))?;
+        let (strangers, third) = table.lookup(draw(club.graph.num_nodes()))?;
         let score = |others: Tensor<2>| (others * Tensor::clone(&members)).sum_dim(1);
         let loss = -(log_sigmoid(score(friends)) + log_sigmoid(-score(strangers))).mean();
         let all = loss.backward();
@@ -43,8 +43,9 @@ fn learn() -> Result<f64> {
     }
 
     let nearest = knn_graph(table.weight.val(), 1, SelfLoops::Exclude)?.senders().index().try_into_vec_as::<u32>()?;
-    let agreeing = nearest.iter().zip(&club.labels).filter(|&(&other, label)| club.labels[other as usize] == *label);
-    Ok(agreeing.count() as f64 / club.nodes as f64)
+    let factions = club.labels.class_ids();
+    let agreeing = nearest.iter().zip(&factions).filter(|&(&other, own)| factions[other as usize] == *own);
+    Ok(agreeing.count() as f64 / club.graph.num_nodes() as f64)
 }
 
 #[test]

@@ -6,10 +6,10 @@ use anyhow::Result;
 use burn::module::Module;
 use burn::optim::GradientsParams;
 use burn::tensor::activation::relu;
-use burn::tensor::{Device, Int, Tensor, TensorData};
+use burn::tensor::{Device, Int, Tensor};
 use burn_scatter::optim::AdamConfig;
 use burn_scatter::prelude::*;
-use burn_scatter_gnn::{GcnConv, GcnConvConfig, GcnGraph};
+use burn_scatter_gnn::{Conv, DeviceGraph, GcnConv, GcnConvConfig};
 
 #[derive(Module, Debug)]
 struct Gcn {
@@ -18,36 +18,34 @@ struct Gcn {
 }
 
 impl Gcn {
-    fn forward(&self, features: Tensor<2>, graph: &GcnGraph, dropout_rate: f64) -> Result<Tensor<2>> {
-        let hidden = dropout(relu(self.first.forward(features, graph)), dropout_rate)?;
-        Ok(self.second.forward(hidden, graph))
+    fn forward(&self, graph: &DeviceGraph, dropout_rate: f64) -> Result<Tensor<2>> {
+        let hidden = relu(self.first.convolve(graph.features(), None, graph.edges())?);
+        Ok(self.second.convolve(dropout(hidden, dropout_rate)?.into(), None, graph.edges())?)
     }
 }
 
 /// Returns the accuracy on the test nodes.
 fn train() -> Result<f64> {
-    let (data, device) = (burn_scatter_data::karate_club(), Device::flex().autodiff());
+    let device = Device::flex().autodiff();
     device.seed(0);
-    let ids = |values: &[u32]| Tensor::<1, Int>::from_data(TensorData::from(values), &device);
-    let features =
-        Tensor::from_data(TensorData::new(data.features.to_dense(), [data.nodes, data.features.columns]), &device);
-    let labels = ids(&data.labels.iter().map(|label| label.unwrap_or(0)).collect::<Vec<_>>());
-    let (train, test) = (ids(&data.train), ids(&data.test));
+    // Every reader gives such a data set. Its edges are normalised once, for every layer and epoch.
+    let data = burn_scatter_data::karate_club();
+    let graph = DeviceGraph::new(data.graph, &device)?;
+    let [train, test] = [&data.splits[0].train, &data.splits[0].test].map(|nodes| Tensor::from_data(&nodes[..], &device));
+    let labels = Tensor::<1, Int>::from_data(&data.labels.class_ids()[..], &device);
 
-    // The edges are checked, sorted and normalised once, for every layer and epoch.
-    let graph = GcnGraph::new(&Edges::new(ids(&data.senders), ids(&data.receivers), data.nodes)?)?;
-    let first = GcnConvConfig::new(data.features.columns, 16).init(&device);
-    let mut model = Gcn { first, second: GcnConvConfig::new(16, data.classes).init(&device) };
+    let layer = |d_input, d_output| GcnConvConfig::new(d_input, d_output).init(&device);
+    let mut model = Gcn { first: layer(graph.features().dims()[1], 16), second: layer(16, data.labels.class_names().len()) };
     let mut optimizer = AdamConfig::new().with_weight_decay(5e-4).init()?;
 
     for _ in 0..200 {
-        let logits = index_select(model.forward(features.clone(), &graph, 0.5)?, 0, train.clone())?;
+        let logits = index_select(model.forward(&graph, 0.5)?, 0, train.clone())?;
         let loss = sparse_cross_entropy(logits, labels.clone().select(0, train.clone()))?;
         let gradients = GradientsParams::from_grads(loss.backward(), &model);
         model = optimizer.step(0.01, model, gradients);
     }
 
-    let predicted = model.valid().forward(features, &graph, 0.0)?.argmax(1).squeeze_dim(1);
+    let predicted = model.valid().forward(&graph, 0.0)?.argmax(1).squeeze_dim(1);
     Ok(predicted.equal(labels).select(0, test).float().mean().into_scalar())
 }
 

@@ -2,6 +2,8 @@
 
 use std::fmt;
 use std::str::FromStr;
+#[cfg(any(feature = "tile", feature = "wgpu"))]
+use std::sync::LazyLock;
 
 use anyhow::{Error, Result, anyhow, bail};
 use burn::tensor::Device;
@@ -47,9 +49,12 @@ impl Backend {
             #[cfg(feature = "wgpu")]
             Self::Wgpu => wgpu_device(),
             #[cfg(feature = "remote")]
-            Self::Remote(url) => crate::connect::connect(url, token),
+            Self::Remote(url) => match host_and_port(url) {
+ Some(address) => crate::connect::connect(url, address.into(), token),
+ None => bail!("{url} is not of the form ws://HOST:PORT"),
+},
             #[cfg(feature = "tile")]
-            Self::Tile => crate::tile::shared_device(),
+            Self::Tile => tile_device(),
             #[allow(unreachable_patterns)]
             _ => Err(not_compiled_in(format_args!("the backend {self}"), self.feature().as_slice())),
         }
@@ -77,8 +82,6 @@ pub(crate) fn not_compiled_in(subject: impl fmt::Display, needed: &[&str]) -> Er
 /// Unlike `Device::wgpu`, this reports a missing adapter instead of panicking at first use.
 #[cfg(feature = "wgpu")]
 fn wgpu_device() -> Result<Device> {
-    use std::sync::LazyLock;
-
     use burn::tensor::DeviceKind;
     use burn::tensor::wgpu::WgpuInitError;
 
@@ -90,6 +93,15 @@ fn wgpu_device() -> Result<Device> {
     DEVICE
         .clone()
         .map_err(|cause| anyhow!("no usable GPU adapter; install a driver or choose another backend ({cause})"))
+}
+
+#[cfg(feature = "tile")]
+fn tile_device() -> Result<Device> {
+    use burn_scatter_tile::{MachineSpec, TileServer};
+
+    static SERVER: LazyLock<burn_scatter_tile::Result<TileServer>> =
+        LazyLock::new(|| TileServer::start(MachineSpec::GC200));
+    SERVER.as_ref().map(TileServer::device).map_err(|error| anyhow!("{error}"))
 }
 
 impl FromStr for Backend {

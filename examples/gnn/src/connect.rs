@@ -9,14 +9,12 @@ use anyhow::{Context, Result, anyhow};
 use burn::tensor::remote::{ConnectError, RemoteHost};
 use burn::tensor::{Device, DeviceConfig, IntDType};
 
-use crate::backend::host_and_port;
-
 const TIMEOUT: Duration = Duration::from_secs(10);
 
-pub fn connect(url: &str, token: Option<&str>) -> Result<Device> {
+/// `address` is the `HOST:PORT` of the `url`.
+pub fn connect(url: &str, address: String, token: Option<&str>) -> Result<Device> {
     let token = token.filter(|token| !token.is_empty());
     let token = token.with_context(|| format!("{url} needs a token: set GNN_TOKEN or pass --token"))?;
-    let address = host_and_port(url).with_context(|| format!("{url} is not of the form ws://HOST:PORT"))?.to_owned();
     let host = RemoteHost::websocket(url).with_credential(token);
 
     // Burn waits for ever on a peer that accepts the connection and then says nothing.

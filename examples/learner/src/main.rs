@@ -16,8 +16,8 @@ use burn::train::{ClassificationOutput, InferenceStep, Learner, SupervisedTraini
 use burn_scatter::dense::{Epilogue, activate};
 use burn_scatter::optim::AdamConfig;
 use burn_scatter::sparse_cross_entropy;
-use burn_scatter_gnn::{Features, SageConv, SageConvConfig, SampleBatcher, SampledBatch, SampledBlock, infer_layer};
-use burn_scatter_sample::{Graph, Loader, Sampler, Table};
+use burn_scatter_gnn::{Conv, EdgeList, Features, SageConv, SageConvConfig, SampleBatcher, SampledBatch, infer_layer};
+use burn_scatter_sample::{Loader, Sampler};
 
 const EPOCHS: usize = 20;
 
@@ -27,18 +27,17 @@ struct Sage {
 }
 
 /// A batch, and the class of each seed.
-type Input = (SampledBatch, Vec<u32>);
+type Input = (SampledBatch<EdgeList>, Vec<u32>);
 
 impl Sage {
-    fn layer(&self, at: usize, senders: Features, block: &SampledBlock) -> burn_scatter::Result<Tensor<2>> {
-        let receivers = senders.first_rows(block.num_receivers)?;
-        let rows = self.layers[at].forward_bipartite(senders, receivers, &block.graph);
+    fn layer(&self, at: usize, senders: Features, block: &EdgeList) -> burn_scatter::Result<Tensor<2>> {
+        let rows = self.layers[at].convolve(senders, None, block)?;
         if at + 1 < self.layers.len() { activate(rows, Epilogue::RELU.with_dropout(0.2)) } else { Ok(rows) }
     }
 
     fn classify(&self, (batch, classes): Input) -> burn_scatter::Result<ClassificationOutput> {
-        let hidden = self.layer(0, batch.features, &batch.blocks[0])?;
-        let logits = batch.seeds.select(self.layer(1, hidden.into(), &batch.blocks[1])?, 0)?;
+        let hidden = self.layer(0, batch.features, &batch.blocks[0].graph)?;
+        let logits = batch.seeds.select(self.layer(1, hidden.into(), &batch.blocks[1].graph)?, 0)?;
         let classes = Tensor::<1, Int>::from_data(classes.as_slice(), &logits.device());
         Ok(ClassificationOutput::new(sparse_cross_entropy(logits.clone(), classes.clone())?, logits, classes))
     }
@@ -67,14 +66,14 @@ impl TrainStep for Sage {
 fn train(folder: &Path, checkpoint: Option<usize>) -> Result<f64> {
     let (data, device) = (burn_scatter_data::karate_club(), Device::flex().autodiff());
     device.seed(0);
-    let graph = Arc::new(Graph::new(data.senders, &data.receivers, data.nodes)?);
-    let features = Arc::new(Table::dense(data.features.to_dense(), data.features.columns)?);
-    let class = |node: u32| data.labels[node as usize].unwrap_or(0);
-    let third = |remainder: u32| (remainder..data.nodes as u32).step_by(3);
+    let (nodes, classes, labels) = (data.graph.num_nodes(), data.labels.class_names().len(), data.labels.class_ids());
+    let (features, graph) = (data.graph.features().clone(), Arc::new(data.graph));
+    let class = |node: u32| labels[node as usize] as u32;
+    let third = |remainder: u32| (remainder..nodes as u32).step_by(3);
 
     // An item is a position in the loader's list, here of all nodes, with its label.
     let loader =
-        Loader::nodes(Sampler::new(graph.clone(), &[5, 5]), features.clone(), (0..data.nodes as u32).collect())?;
+        Loader::nodes(Sampler::new(graph.clone(), &[5, 5]), features.clone(), (0..nodes as u32).collect())?;
     let [training, validation] = [0, 1].map(|remainder| {
         let items = InMemDataset::new(third(remainder).map(|node| (node, class(node))).collect());
         let batches = DataLoaderBuilder::new(SampleBatcher::new(loader.clone())).batch_size(4).shuffle(0);
@@ -82,7 +81,7 @@ fn train(folder: &Path, checkpoint: Option<usize>) -> Result<f64> {
     });
 
     let layers =
-        [[data.features.columns, 16], [16, data.classes]].map(|[from, to]| SageConvConfig::new(from, to).init(&device));
+        [[features.width(), 16], [16, classes]].map(|[from, to]| SageConvConfig::new(from, to).init(&device));
     let training = SupervisedTraining::new(folder, training, validation)
         .metrics((AccuracyMetric::new(), LossMetric::new()))
         .with_default_checkpointers()
@@ -96,11 +95,11 @@ fn train(folder: &Path, checkpoint: Option<usize>) -> Result<f64> {
     let (model, mut rows) = (result.model.valid(), features);
     for at in 0..model.layers.len() {
         let sweep = Loader::sweep(Sampler::new(graph.clone(), &[Sampler::ALL]), rows, 100_000)?;
-        rows = infer_layer(&sweep, &device, |batch| model.layer(at, batch.features, &batch.blocks[0]))?.into();
+        rows = infer_layer(&sweep, &device, |batch: SampledBatch<EdgeList>| model.layer(at, batch.features, &batch.blocks[0].graph))?.into();
     }
     let logits = Arc::unwrap_or_clone(rows).into_dense();
     let is_right = |&node: &u32| {
-        let logits = &logits[node as usize * data.classes..][..data.classes];
+        let logits = &logits[node as usize * classes..][..classes];
         logits.iter().all(|&logit| logit <= logits[class(node) as usize])
     };
     Ok(third(2).filter(is_right).count() as f64 / third(2).count() as f64)

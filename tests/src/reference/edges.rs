@@ -45,7 +45,7 @@ impl Graph {
 
     /// A `propagate` with weights of the given rank, or none for 0.
     pub fn propagate(&self, reduction: &str, weight_rank: usize) -> Case {
-        let (mut random, width) = (Random(self.seed), self.width());
+        let (mut random, width) = (Random::new(self.seed), self.width());
         let heads = if weight_rank == 2 { self.features[0] } else { 1 };
         let [senders, receivers] = self.ends(&mut random);
         let [x, upstream] = self.nodes.map(|nodes| random.multiples(nodes * width, 8, 0.25));
@@ -92,7 +92,7 @@ impl Graph {
 
     /// An `edge_dot`.
     pub fn edge_dot(&self) -> Case {
-        let (mut random, width, rank) = (Random(self.seed), self.width(), self.features.len());
+        let (mut random, width, rank) = (Random::new(self.seed), self.width(), self.features.len());
         let heads = if rank == 2 { self.features[0] } else { 1 };
         let [senders, receivers] = self.ends(&mut random);
         let [x, y] = self.nodes.map(|nodes| random.multiples(nodes * width, 8, 0.25));

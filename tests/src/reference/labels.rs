@@ -19,7 +19,7 @@ pub struct Labelled {
 impl Labelled {
     /// The case, with its results.
     pub fn case(&self) -> Case {
-        let (mut random, [rows, classes]) = (Random(self.seed), self.shape);
+        let (mut random, [rows, classes]) = (Random::new(self.seed), self.shape);
         let x = random.multiples(rows * classes, 16, 0.25);
         let labels: Vec<_> = (0..rows).map(|_| random.below(classes + 1) as i64 - 1).collect();
         let labelled: Vec<_> =

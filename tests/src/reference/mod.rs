@@ -13,17 +13,19 @@ pub use scatter::Scatter;
 
 use crate::case::{Array, Arrays, Case};
 
-/// Seeded random inputs (SplitMix64).
+/// Seeded random inputs.
 #[derive(Debug)]
-pub struct Random(pub u64);
+pub struct Random(burn_scatter_graph::internal::Random);
 
 impl Random {
+    /// The inputs of this seed.
+    pub fn new(seed: u64) -> Self {
+        Self(burn_scatter_graph::internal::Random::new(seed))
+    }
+
     /// A number in `0..bound`.
     pub fn below(&mut self, bound: usize) -> usize {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let bits = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
-        ((bits ^ bits >> 31) % bound as u64) as usize
+        (self.0.draw() % bound as u64) as usize
     }
 
     /// Multiples of `step` within `steps` of 0. They are few, so that ties and zeros are common.

@@ -65,7 +65,7 @@ impl Grid {
     fn side(&self, side: usize) -> Side {
         let sizes = self.clouds.iter().map(|sizes| sizes[side]).enumerate();
         let clouds: Vec<_> = sizes.flat_map(|(cloud, size)| std::iter::repeat_n(3 * cloud + 1, size)).collect();
-        let offsets = Random(self.seed ^ side as u64).multiples(clouds.len() * self.width, self.steps, 0.5);
+        let offsets = Random::new(self.seed ^ side as u64).multiples(clouds.len() * self.width, self.steps, 0.5);
         Side { coordinates: offsets.iter().map(|offset| self.centre + offset).collect(), clouds, width: self.width }
     }
 
@@ -90,7 +90,7 @@ impl Grid {
         let (x, y, case) = self.pair_case("nearest", json!({}));
         let rows = x.clouds.len();
         let nearest: Vec<_> = (0..rows).map(|row| y.closest(x.row(row), x.clouds[row], 1, |_, _| true)[0]).collect();
-        let upstream = Random(self.seed).multiples(rows, 4, 0.25);
+        let upstream = Random::new(self.seed).multiples(rows, 4, 0.25);
         let (mut x_gradient, mut y_gradient) = (vec![0.0; x.coordinates.len()], vec![0.0; y.coordinates.len()]);
         for (at, gradient) in x_gradient.iter_mut().enumerate() {
             let in_y = nearest[at / self.width] * self.width + at % self.width;

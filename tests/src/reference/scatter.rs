@@ -45,7 +45,7 @@ impl Scatter {
         out_shape[self.dim] = self.size;
         let (len, out_len) = (self.shape.iter().product(), out_shape.iter().product());
 
-        let mut random = Random(self.seed);
+        let mut random = Random::new(self.seed);
         let slots = random.slots(self.index_shape.iter().product(), self.size, self.hub_percent);
         let (src, base) = (self.values(&mut random, len), self.values(&mut random, out_len));
         let upstream = random.multiples(out_len, 8, 0.25);

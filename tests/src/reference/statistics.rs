@@ -14,7 +14,7 @@ impl Scatter {
         let out_shape = if keeps_shape { &self.shape } else { &slots_shape };
         let (len, out_len) = (self.shape.iter().product(), out_shape.iter().product());
 
-        let mut random = Random(self.seed);
+        let mut random = Random::new(self.seed);
         let slots = random.slots(self.index_shape.iter().product(), self.size, self.hub_percent);
         let (src, upstream) = (random.multiples(len, 16, 0.25), random.multiples(out_len, 8, 0.25));
         let mut members = vec![Vec::new(); slots_shape.iter().product()];

@@ -103,7 +103,7 @@ fn half_updates_reach_f32_state_unrounded(_: Target, device: &Device) -> Result<
 
 fn every_thread_gets_its_part(_: Target, device: &Device) -> Result<()> {
     const LEN: usize = 140_001;
-    let [t, x] = [1, 2].map(|seed| Random(seed).multiples(LEN, 16, 0.25));
+    let [t, x] = [1, 2].map(|seed| Random::new(seed).multiples(LEN, 16, 0.25));
     let factor = vector(&[0.75], DType::F32, &device.clone().autodiff()).require_grad();
     let mut state = vector(&t, DType::F32, &factor.device());
     accumulate(&mut state, vector(&x, DType::F32, device), Accumulation::MovingAverageSquare(factor.clone().into()))?;
@@ -116,9 +116,9 @@ fn every_thread_gets_its_part(_: Target, device: &Device) -> Result<()> {
 fn micro_batches_equal_one_batch(_: Target, device: &Device) -> Result<()> {
     let device = device.clone().autodiff();
     let mut model = LinearConfig::new(3, 2).init(&device);
-    model.weight = Param::from_tensor(floats(Random(3).multiples(6, 8, 0.1), [3, 2], DType::F32, &device));
+    model.weight = Param::from_tensor(floats(Random::new(3).multiples(6, 8, 0.1), [3, 2], DType::F32, &device));
     model.bias = Some(Param::from_tensor(vector(&[0.3, -0.2], DType::F32, &device)));
-    let batch = floats(Random(4).multiples(48, 8, 0.1), [16, 3], DType::F32, &device);
+    let batch = floats(Random::new(4).multiples(48, 8, 0.1), [16, 3], DType::F32, &device);
     let gradients = |x| GradientsParams::from_grads(model.forward::<2>(x).square().mean().backward(), &model);
     let flat = |gradients: GradientsParams| {
         let (weight, bias) = (gradients.get::<2>(model.weight.id), gradients.get::<1>(model.bias.as_ref()?.id));

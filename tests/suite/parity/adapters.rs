@@ -49,8 +49,8 @@ fn the_kernels_with_most_inputs_fit_eight_bindings(_: Target, _: &Device) -> Res
         assert_eq!(run_case(&case, "f32", Variants::All, &SMALL)?, Outcome::Passed);
     }
     let attend = |device: &Device| -> Result<Vec<f64>> {
-        let [senders, receivers] = [1, 2].map(|seed| ids(&Random(seed).slots(200, 9, 0), device));
-        let (on, mut random) = (device.clone().autodiff(), Random(3));
+        let [senders, receivers] = [1, 2].map(|seed| ids(&Random::new(seed).slots(200, 9, 0), device));
+        let (on, mut random) = (device.clone().autodiff(), Random::new(3));
         let mut draw = |rows| floats(random.multiples(rows * 8, 100, 0.01), [rows, 2, 4], DType::F32, &on);
         let (x, options) = (draw(9).require_grad(), Attention::additive(draw(1).squeeze_dim(0), 0.2));
         let edges = Edges::new(senders, receivers, 9)?;
@@ -64,8 +64,8 @@ fn the_kernels_with_most_inputs_fit_eight_bindings(_: Target, _: &Device) -> Res
 /// The tree's 475 nodes of 1,000 columns are nearly two buffers.
 fn a_tree_larger_than_a_buffer_is_built_in_parts(_: Target, _: &Device) -> Result<()> {
     let sums = |device: &Device| -> Result<Vec<f64>> {
-        let [senders, receivers] = [1, 2].map(|seed| ids(&Random(seed).slots(30_000, 20, 50), device));
-        let x = floats(Random(3).multiples(20_000, 9, 1.0), [20, 1_000], DType::F32, device);
+        let [senders, receivers] = [1, 2].map(|seed| ids(&Random::new(seed).slots(30_000, 20, 50), device));
+        let x = floats(Random::new(3).multiples(20_000, 9, 1.0), [20, 1_000], DType::F32, device);
         Ok(read(Edges::new(senders, receivers, 20)?.propagate(x, Reduce::Sum)?))
     };
     assert!(sums(&SMALL)? == sums(&Device::flex())?);

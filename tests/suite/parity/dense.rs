@@ -134,7 +134,7 @@ fn normalized(inputs: Vec<Matrix>, dim: usize) -> Matrix {
 
 /// Values that every dtype holds exactly.
 fn sample(seed: usize, shape: [usize; 2], dtype: DType, device: &Device) -> Matrix {
-    floats(Random(seed as u64 + 1).multiples(shape[0] * shape[1], 100, 1.0 / 64.0), shape, dtype, device)
+    floats(Random::new(seed as u64 + 1).multiples(shape[0] * shape[1], 100, 1.0 / 64.0), shape, dtype, device)
 }
 
 /// The output, and the gradient of each input. `run` gets inputs that nothing else holds.
@@ -224,7 +224,7 @@ fn a_large_mean_costs_no_digits(_: Target, device: &Device) -> Result<()> {
 
 fn the_loss_follows_its_formula(_: Target, device: &Device) -> Result<()> {
     for [rows, classes] in [[5, 3], [2_000, 40]] {
-        let labels = Random(4).slots(rows, classes, 1);
+        let labels = Random::new(4).slots(rows, classes, 1);
         let ours = with_gradients(&[[rows, classes]], DType::F32, device, |mut inputs| {
             Ok(sparse_cross_entropy(inputs.remove(0) * 20.0, ids(&labels, device))?.unsqueeze())
         })?;

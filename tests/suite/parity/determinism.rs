@@ -24,7 +24,7 @@ pub fn add(suite: &mut Suite) {
         for [rows, width] in [[300_000, 1], [140_000, 4]] {
             let name = format!("determinism::scatter_{reduce:?}_of_width_{width}").to_lowercase();
             suite.test(name.clone(), move |target, device| {
-                let index = Random(6).slots(rows, 1_000, 10);
+                let index = Random::new(6).slots(rows, 1_000, 10);
                 repeat(&name, target, device, [rows, width], |x, device| {
                     Ok(scatter_reduce(x, 0, ids(&index, device), 1_000, reduce)?)
                 })
@@ -32,7 +32,7 @@ pub fn add(suite: &mut Suite) {
         }
     }
     suite.test("determinism::softmax", |target, device| {
-        let index = Random(6).slots(20_000, 1_000, 10);
+        let index = Random::new(6).slots(20_000, 1_000, 10);
         repeat("determinism::softmax", target, device, [20_000, 8], |x, device| {
             Ok(scatter_softmax(x, 0, ids(&index, device), 1_000)?)
         })
@@ -44,11 +44,11 @@ pub fn add(suite: &mut Suite) {
             let x = linear(x, weight, Some(gamma.clone()), Epilogue::NONE)?;
             let x = batch_norm(x, &BatchNormConfig::new(48).init(&device.clone().autodiff()), Epilogue::RELU)?;
             let x = layer_norm(x, gamma, None, 1e-5, Epilogue::ELU)?;
-            Ok(sparse_cross_entropy(x, ids(&Random(6).slots(rows, 48, 1), device))?.unsqueeze())
+            Ok(sparse_cross_entropy(x, ids(&Random::new(6).slots(rows, 48, 1), device))?.unsqueeze())
         })
     });
     suite.test("determinism::attention", |target, device| {
-        let [senders, receivers] = [7, 8].map(|seed| Random(seed).slots(12_000, 500, 80));
+        let [senders, receivers] = [7, 8].map(|seed| Random::new(seed).slots(12_000, 500, 80));
         repeat("determinism::attention", target, device, [500, 16], |x, device| {
             let (edges, x) = (Edges::new(ids(&senders, device), ids(&receivers, device), 500)?, x.reshape([500, 2, 8]));
             let options = Attention::additive(x.clone().narrow(0, 0, 1).squeeze_dim(0), 0.2);
@@ -58,7 +58,7 @@ pub fn add(suite: &mut Suite) {
     for reduce in MESSAGE_REDUCTIONS {
         let name = format!("determinism::propagate_{reduce:?}").to_lowercase();
         suite.test(name.clone(), move |target, device| {
-            let [senders, receivers] = [7, 8].map(|seed| Random(seed).slots(20_000, 2_000, 40));
+            let [senders, receivers] = [7, 8].map(|seed| Random::new(seed).slots(20_000, 2_000, 40));
             repeat(&name, target, device, [2_000, 24], |x, device| {
                 let edges = Edges::new(ids(&senders, device), ids(&receivers, device), 2_000)?;
                 let weight: Tensor<1> = edges.edge_dot(x.clone(), x.clone())?;
@@ -75,7 +75,7 @@ fn repeat(
     shape: [usize; 2],
     operation: impl Fn(Tensor<2>, &Device) -> Result<Tensor<2>> + Sync,
 ) -> Result<()> {
-    let values = uneven(&mut Random(9), shape[0] * shape[1]);
+    let values = uneven(&mut Random::new(9), shape[0] * shape[1]);
     let bits = |device: &Device| {
         let x = floats(values.clone(), shape, DType::F32, &device.clone().autodiff()).require_grad();
         let out = operation(x.clone(), device)?;

@@ -94,7 +94,7 @@ fn loss(operation: &Operation, [a, b]: [Tensor<2>; 2]) -> Result<Tensor<1>> {
     let device = a.device();
     // Checkpointing recomputes these cheap steps, where it would keep a leaf.
     let out = operation(a * 1.25, b + 0.03, &device)?;
-    let upstream = Random(5).multiples(out.shape().num_elements(), 8, 0.25).into_iter().map(|value| value + 0.1);
+    let upstream = Random::new(5).multiples(out.shape().num_elements(), 8, 0.25).into_iter().map(|value| value + 0.1);
     Ok((floats(upstream.collect(), out.dims(), out.dtype(), &device) * out).sum())
 }
 

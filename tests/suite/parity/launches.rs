@@ -13,7 +13,7 @@ use burn_scatter_tests::Target;
 use burn_scatter_tests::reference::Random;
 use cubecl::logging::{LaunchObservation, LaunchObserver};
 use gnn::backend::Backend;
-use gnn::model::Start;
+use burn_scatter_train::internal::Start;
 
 use crate::support::{floats, ids, read, uneven};
 use crate::{Suite, tests};
@@ -77,12 +77,12 @@ fn within<T>(launches: usize, reads: usize, work: impl FnOnce() -> Result<T>) ->
 }
 
 fn edges(len: usize, device: &Device) -> Result<Edges> {
-    let [senders, receivers] = [1, 2].map(|seed| ids(&Random(seed).slots(len, NODES, 50), device));
+    let [senders, receivers] = [1, 2].map(|seed| ids(&Random::new(seed).slots(len, NODES, 50), device));
     Ok(Edges::new(senders, receivers, NODES)?)
 }
 
 fn rows(shape: [usize; 2], device: &Device) -> Tensor<2> {
-    floats(uneven(&mut Random(3), shape[0] * shape[1]), shape, DType::F32, device)
+    floats(uneven(&mut Random::new(3), shape[0] * shape[1]), shape, DType::F32, device)
 }
 
 fn read_backs_are_seen(_: Target, _: &Device) -> Result<()> {
@@ -100,7 +100,7 @@ fn propagate(_: Target, _: &Device) -> Result<()> {
 
 fn one_call_scatter(_: Target, _: &Device) -> Result<()> {
     for (len, slots, launches) in [(256, 64, 5), (300_000, 100_000, 10)] {
-        let (index, x) = (ids(&Random(1).slots(len, slots, 0), &gpu()?), rows([len, 1], &gpu()?));
+        let (index, x) = (ids(&Random::new(1).slots(len, slots, 0), &gpu()?), rows([len, 1], &gpu()?));
         within(launches, 1, || Ok(scatter_reduce(x, 0, index, slots, Reduce::Sum)?))?;
     }
     Ok(())
@@ -128,7 +128,7 @@ fn gat_layer(_: Target, _: &Device) -> Result<()> {
 fn a_training_step_reads_nothing(_: Target, _: &Device) -> Result<()> {
     let device = gpu()?.autodiff();
     let parts = [edges(EDGES, &device)?, Edges::from_offsets(&[0, 2, 3], &[0, 1, 0], 2, &device)?];
-    let (x, labels) = (rows([NODES + 2, 16], &device), ids(&Random(4).slots(NODES + 2, 32, 0), &device));
+    let (x, labels) = (rows([NODES + 2, 16], &device), ids(&Random::new(4).slots(NODES + 2, 32, 0), &device));
     let layer = GatConvConfig::new(16, 8).with_heads(4).with_dropout(0.5).init(&device);
     let mut optimizer = AdamConfig::new().init()?;
     let stepped = within(usize::MAX, 0, || {

@@ -8,7 +8,7 @@ use burn_scatter::prelude::*;
 use burn_scatter_gnn::*;
 use burn_scatter_tests::Target;
 use burn_scatter_tests::reference::Random;
-use gnn::model::Start;
+use burn_scatter_train::internal::Start;
 
 use crate::support::{floats, ids, lock_generators, read, refuses};
 use crate::{Suite, tests};
@@ -23,46 +23,42 @@ pub fn add(suite: &mut Suite) {
         gat_graphs_have_one_loop_for_each_node
     );
     for layer in ["gine", "gatv2", "transformer", "pna", "rgcn", "schnet", "edge"] {
-        suite.follows_flex(format!("layers::{layer}_follows_flex"), 1e-5, move |device| run_layer(layer, device));
+        suite.follows_flex(format!("layers::{layer}_follows_flex"), 1e-5, move |device| run_layer(layer, false, device));
+    }
+    for layer in ["gcn", "sage", "gat", "gine", "gatv2", "transformer", "pna", "rgcn", "schnet", "edge"] {
+        suite.follows_flex(format!("layers::masked_{layer}_follows_flex"), 1e-5, move |on| run_layer(layer, true, on));
     }
 }
 
-/// The output of a layer, and the gradient of its features. The layers' own tests compare Flex with PyG.
-fn run_layer(name: &str, device: &Device) -> Result<Vec<f64>> {
-    fn filled<M: Module>(layer: M, device: &Device) -> M {
-        Start::Formula.fill(layer, device)
+/// The output of a layer, and the gradients of its features and mask. The layers' own tests compare Flex with PyG.
+fn run_layer(name: &str, is_masked: bool, device: &Device) -> Result<Vec<f64>> {
+    fn filled<M: Module + Conv + 'static>(layer: M, device: &Device) -> Box<dyn Conv> {
+        Box::new(Start::Formula.fill(layer, device))
     }
-    let (on, mut random) = (&device.clone().autodiff(), Random(1));
+    let (on, mut random) = (&device.clone().autodiff(), Random::new(1));
     let edges = Edges::new(ids(&random.slots(14, 6, 0), device), ids(&random.slots(14, 5, 0), device), 6)?;
     let mut draw = |shape: [usize; 2]| floats(random.multiples(shape[0] * shape[1], 1000, 1e-3), shape, DType::F32, on);
     let (x, rows) = (draw([6, 4]).require_grad(), draw([14, 4]));
-    let out = match name {
-        "gine" => filled(GineConvConfig::new(4).init(MlpConfig::new(vec![4, 4]).init(on), on), on).forward(
-            x.clone(),
-            &edges,
-            rows,
-        ),
-        "gatv2" => {
-            let layer = filled(Gatv2ConvConfig::new(4, 4).with_heads(2).with_d_edge(Some(4)).init(on), on);
-            layer.forward(x.clone(), &GatGraph::new(&edges)?, Some(rows))
-        }
-        "transformer" => {
-            let layer = filled(TransformerConvConfig::new(4, 4).with_heads(2).with_d_edge(Some(4)).init(on), on);
-            layer.forward(x.clone(), &edges, Some(rows))
-        }
-        "pna" => filled(PnaConvConfig::new(4, 4, vec![1, 2, 3]).init(on), on).forward(x.clone(), &edges, None),
-        "rgcn" => {
-            let relations = Relations::new(&edges, ids(&Random(2).slots(14, 3, 0), device), 3)?;
-            filled(RgcnConvConfig::new(4, 4, 3).with_bases(Some(2)).init(on), on).forward(x.clone(), &relations)
-        }
-        "schnet" => {
-            let distances = (draw([14, 1]) + 1.0).flatten(0, 1);
-            filled(SchNetBlockConfig::new(4, 4, 4, 1.5).init(on), on).forward(x.clone(), &edges, distances, rows)
-        }
-        _ => filled(EdgeConvConfig::new().init(MlpConfig::new(vec![8, 4]).init(on)), on).forward(x.clone(), &edges),
+    let [weights, mask] = [(); 2].map(|()| (draw([14, 1]) + 1.0).flatten::<1>(0, 1));
+    let (mask, edges) = (mask.detach().require_grad(), EdgeList::weighted(edges, weights)?.with_features(rows)?);
+    let edges = edges.with_relations(ids(&Random::new(2).slots(14, 3, 0), device), 3)?;
+    let edges = if is_masked { edges.with_mask(mask.clone())? } else { edges };
+    let layer = match name {
+        "gcn" => filled(GcnConvConfig::new(4, 4).init(on), on),
+        "sage" => filled(SageConvConfig::new(4, 4).init(on), on),
+        "gat" => filled(GatConvConfig::new(4, 4).with_heads(2).with_d_edge(Some(4)).init(on), on),
+        "gine" => filled(GineConvConfig::new(4).init(MlpConfig::new(vec![4, 4]).init(on), on), on),
+        "gatv2" => filled(Gatv2ConvConfig::new(4, 4).with_heads(2).with_d_edge(Some(4)).init(on), on),
+        "transformer" => filled(TransformerConvConfig::new(4, 4).with_heads(2).with_d_edge(Some(4)).init(on), on),
+        "pna" => filled(PnaConvConfig::new(4, 4, vec![1, 2, 3]).init(on), on),
+        "rgcn" => filled(RgcnConvConfig::new(4, 4, 3).with_bases(Some(2)).init(on), on),
+        "schnet" => filled(SchNetBlockConfig::new(4, 4, 4, 1.5).init(on), on),
+        _ => filled(EdgeConvConfig::new().init(MlpConfig::new(vec![8, 4]).init(on)), on),
     };
-    let gradient = x.grad(&(out.clone() * draw(out.dims())).backward()).expect("x is tracked");
-    Ok([read(out), read(gradient)].concat())
+    let out = layer.convolve(x.clone().into(), None, &edges)?;
+    let gradients = (out.clone() * draw(out.dims())).backward();
+    let of_mask = if is_masked { read(mask.grad(&gradients).expect("the mask is tracked")) } else { Vec::new() };
+    Ok([read(out), read(x.grad(&gradients).expect("x is tracked")), of_mask].concat())
 }
 
 /// The output, and then the gradient of its sum.
@@ -122,7 +118,7 @@ fn a_negative_degree_is_refused(_: Target, device: &Device) -> Result<()> {
 
 /// A GPU takes other kernels where the attention is not asked for.
 fn gat_is_the_same_without_its_attention(_: Target, device: &Device) -> Result<()> {
-    let (on, mut random, _generators) = (&device.clone().autodiff(), Random(1), lock_generators());
+    let (on, mut random, _generators) = (&device.clone().autodiff(), Random::new(1), lock_generators());
     let edges = Edges::new(ids(&random.slots(14, 6, 0), device), ids(&random.slots(14, 5, 0), device), 6)?;
     let graph = GatGraph::new(&edges)?;
     let mut draw = |shape: [usize; 2]| floats(random.multiples(shape[0] * shape[1], 1000, 1e-3), shape, DType::F32, on);

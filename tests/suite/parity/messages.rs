@@ -57,13 +57,13 @@ pub fn add(suite: &mut Suite) {
 
 /// A half of the edges reach one node, and a half leave one. The last receivers have none.
 fn graph(len: usize, device: &Device) -> Result<Edges> {
-    let [senders, receivers] = [Random(1).slots(len, SENDERS, 50), Random(2).slots(len, RECEIVERS - 3, 50)];
+    let [senders, receivers] = [Random::new(1).slots(len, SENDERS, 50), Random::new(2).slots(len, RECEIVERS - 3, 50)];
     Ok(Edges::bipartite(ids(&senders, device), ids(&receivers, device), SENDERS, RECEIVERS)?)
 }
 
 /// The output, and each input's gradient. Sums of the inputs are exact, so every form has the same ties and zeros.
 fn results(edges: usize, shapes: &[[usize; 3]], form: Form, dtype: DType, device: &Device) -> Result<Vec<Vec<f64>>> {
-    let (tracked, mut random) = (device.clone().autodiff(), Random(3));
+    let (tracked, mut random) = (device.clone().autodiff(), Random::new(3));
     let mut draw =
         |shape: [usize; 3]| floats(random.multiples(shape.iter().product(), 16, 0.0625), shape, dtype, &tracked);
     let inputs: Vec<_> = shapes.iter().map(|&shape| draw(shape).require_grad()).collect();
@@ -139,7 +139,7 @@ fn attention(score: &str, [len, heads, width]: [usize; 3], device: &Device) -> R
 
 fn relations_follow_their_formula(_: Target, device: &Device) -> Result<()> {
     // The first relation has no edges.
-    let kinds: Vec<_> = Random(4).slots(300, 3, 0).into_iter().map(|kind| kind + 1).collect();
+    let kinds: Vec<_> = Random::new(4).slots(300, 3, 0).into_iter().map(|kind| kind + 1).collect();
     for reduce in [Reduce::Sum, Reduce::Mean] {
         let ours = |edges: &Edges, inputs: Inputs| {
             let relations = Relations::new(edges, ids(&kinds, &edges.device()), 4)?;

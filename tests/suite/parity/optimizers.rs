@@ -62,7 +62,7 @@ impl Training {
         let device = device.clone().autodiff();
         let mut table = SparseEmbeddingConfig::new(SHAPE[0], SHAPE[1]).init(&device)?;
         table.weight =
-            Param::initialized(ParamId::from(7), floats(Random(1).multiples(20, 8, 0.125), SHAPE, dtype, &device));
+            Param::initialized(ParamId::from(7), floats(Random::new(1).multiples(20, 8, 0.125), SHAPE, dtype, &device));
         Ok(Self { table, stepper })
     }
 
@@ -70,7 +70,7 @@ impl Training {
         let (device, dtype) = (self.table.weight.device().without_autodiff(), self.table.weight.dtype());
         for step in steps {
             // Their squares are below what f16 can hold.
-            let gradient = floats(Random(step).multiples(20, 8, 1e-5 / (step + 1) as f64), SHAPE, dtype, &device);
+            let gradient = floats(Random::new(step).multiples(20, 8, 1e-5 / (step + 1) as f64), SHAPE, dtype, &device);
             match &mut self.stepper {
                 Stepper::Dense(optimizer) => {
                     let mut gradients = GradientsParams::new();
@@ -78,7 +78,7 @@ impl Training {
                     self.table = optimizer.step(LR, self.table, gradients);
                 }
                 Stepper::Sparse(optimizer) => {
-                    let (vectors, lookup) = self.table.lookup::<1, 2>(ids(&Random(step).slots(5, 5, 0), &device))?;
+                    let (vectors, lookup) = self.table.lookup::<1, 2>(ids(&Random::new(step).slots(5, 5, 0), &device))?;
                     optimizer.step(LR, &mut self.table, [lookup.gradient(&(vectors * gradient).sum().backward())?])?;
                 }
             }

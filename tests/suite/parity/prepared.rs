@@ -66,7 +66,7 @@ fn offsets_make_segments(_: Target, device: &Device) -> Result<()> {
 }
 
 fn concatenated_edges_equal_edges_made_whole(_: Target, device: &Device) -> Result<()> {
-    let mut random = Random(10);
+    let mut random = Random::new(10);
     let (mut parts, mut whole, mut nodes) = (Vec::new(), [Vec::new(), Vec::new()], [0, 0]);
     for (counts, edges) in [([3, 4], 9), ([2, 1], 0), ([0, 0], 0), ([5, 2], 7)] {
         let ends = counts.map(|count| random.slots(edges, count, 0));

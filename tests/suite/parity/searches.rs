@@ -43,7 +43,7 @@ fn pairs(edges: &Edges) -> Vec<(usize, usize)> {
 
 /// Whole numbers, many of them repeated, with from 0 to 269 neighbours each in two clouds.
 fn lists_of_any_length_and_their_caps(_: Target, device: &Device) -> Result<()> {
-    let places = [Random(3).slots(270, 3, 0), vec![50, 60, 61], Random(4).slots(90, 8, 0), vec![99]].concat();
+    let places = [Random::new(3).slots(270, 3, 0), vec![50, 60, 61], Random::new(4).slots(90, 8, 0), vec![99]].concat();
     let batch: Vec<usize> = (0..places.len()).map(|row| if row < 273 { 0 } else { 4 }).collect();
     let x = floats(places.iter().map(|&place| place as f64).collect(), [places.len()], DType::F32, device);
     let points = || (x.clone(), batch.clone());

@@ -33,8 +33,8 @@ pub fn with_i64_as_default() -> Result<()> {
 pub fn a_flex_server_runs_the_fused_kernels() -> Result<()> {
     let bits = |target: Target| {
         target.run(|device| {
-            let scores = floats(uneven(&mut Random(1), 400), [100, 4], DType::F32, device);
-            Ok(read(scatter_softmax(scores, 0, ids(&Random(2).slots(100, 7, 0), device), 7)?))
+            let scores = floats(uneven(&mut Random::new(1), 400), [100, 4], DType::F32, device);
+            Ok(read(scatter_softmax(scores, 0, ids(&Random::new(2).slots(100, 7, 0), device), 7)?))
         })
     };
     assert_eq!(bits(Target::Remote)?, bits(Target::Flex)?);

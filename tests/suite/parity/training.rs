@@ -8,19 +8,17 @@ use approx::assert_relative_eq;
 use burn::optim::{LearningRate, ModuleOptimizer, Optimizer};
 use burn::tensor::{DType, Device, Tensor};
 use burn_scatter::optim::AdamConfig;
-use burn_scatter_data::{Direction, TuDataset, karate_club};
+use burn_scatter_data::{Dataset, LabelKind, ReadOptions, karate_club};
 use burn_scatter_tests::Target;
 use burn_scatter_tests::reference::Random;
-use clap::ValueEnum;
-use gnn::examples::Examples;
-use gnn::model::{Model, Start};
-use gnn::train::{Settings, Trainer};
+use burn_scatter_train::internal::{Examples, Settings, Start, Trainer};
+use burn_scatter_train::{Config, Model};
 
 use crate::Suite;
 use crate::support::{floats, lock_generators, read};
 
 pub fn add(suite: &mut Suite) {
-    for &model in Model::value_variants() {
+    for model in Model::ALL {
         add_checks(suite, &format!("{model:?}_on_nodes").to_lowercase(), Training { model, on_graphs: false });
     }
     add_checks(suite, "gin_on_graphs", Training { model: Model::Gin, on_graphs: true });
@@ -33,24 +31,26 @@ fn add_checks(suite: &mut Suite, name: &str, training: Training) {
 }
 
 #[derive(Clone, Copy)]
-struct Training {
-    model: Model,
-    on_graphs: bool,
+pub struct Training {
+    pub model: Model,
+    pub on_graphs: bool,
 }
 
 impl Training {
     /// The loss before each step, without dropout. The optimizer replaces the trainer's own.
-    fn losses(self, steps: usize, optimizer: Option<ModuleOptimizer>, device: &Device) -> Result<Vec<f64>> {
+    pub fn losses(self, steps: usize, optimizer: Option<ModuleOptimizer>, device: &Device) -> Result<Vec<f64>> {
         let _turn = lock_generators();
-        let (examples, items) = if self.on_graphs {
+        let (data, items) = if self.on_graphs {
             let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/gnn/tests/fixtures/shapes");
-            (Examples::graphs(&TuDataset::read(&folder, Direction::Undirected)?, self.model, device), vec![0, 1, 2, 3])
+            let mut options = ReadOptions::default();
+            options.labels = Some(LabelKind::Classes);
+            (Dataset::read_tu(&folder, options, None)?.0, vec![0, 1, 2, 3])
         } else {
-            let data = karate_club();
-            (Examples::nodes(&data, self.model, device)?, data.train)
+            (karate_club(), karate_club().splits.remove(0).train)
         };
-        let (mut settings, batch) = (Settings::published(&examples), examples.batch(&items)?);
-        settings.dropout = 0.0;
+        let examples = Examples::new(data, None, device)?;
+        let config = Config { model: self.model, dropout: Some(0.0), ..Config::default() };
+        let (settings, batch) = (Settings::new(&config, &examples), examples.batch(&items)?);
         let trainer = Trainer::new(&examples, &settings, Start::Formula)?;
         let mut trainer = optimizer.into_iter().fold(trainer, Trainer::with_optimizer);
         (0..steps).map(|_| Ok(trainer.step(&batch)?.into())).collect()
@@ -106,7 +106,7 @@ impl Optimizer for Nudge {
         _: Option<()>,
     ) -> (Tensor<D>, Option<()>) {
         let slopes = read(gradient);
-        let sizes = Random(1).multiples(slopes.len(), 50, 0.01);
+        let sizes = Random::new(1).multiples(slopes.len(), 50, 0.01);
         let moves = slopes.iter().zip(sizes).map(|(slope, size)| self.by * (1.0 + size) * slope.signum());
         let moves: Vec<_> = moves.collect();
         *self.predicted.lock().unwrap() += moves.iter().zip(&slopes).map(|(by, slope)| by * slope).sum::<f64>();

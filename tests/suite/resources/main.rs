@@ -178,7 +178,7 @@ fn layers_hold_less_than_one_tensor_of_edges_times_width() {
         let drawn = |seed, count| {
             Tensor::from_data(
                 TensorData::new(
-                    Vec::from_iter(Random(seed).slots(EDGES, count, 0).into_iter().map(|at| at as i32)),
+                    Vec::from_iter(Random::new(seed).slots(EDGES, count, 0).into_iter().map(|at| at as i32)),
                     [EDGES],
                 ),
                 on,

@@ -9,6 +9,7 @@ use burn_scatter::Relations;
 use burn_scatter_gnn::*;
 use burn_store::{ModuleStore, bridge};
 
+use crate::masks::Case;
 use crate::pyg::parameters;
 use crate::stored::{self, store};
 use crate::{assert_close, device, edges, varied};
@@ -32,7 +33,7 @@ fn matrix(name: &str) -> Tensor<2> {
 }
 
 #[derive(Module, Debug)]
-struct Layers {
+pub struct Layers {
     gine: GineConv<Mlp>,
     gine_bipartite: GineConv<Linear>,
     gat: GatConv,
@@ -122,6 +123,10 @@ impl Layers {
         load_pyg_weights(Self::new(), store(bytes)).unwrap()
     }
 
+    pub fn stored() -> Self {
+        Self::load(WEIGHTS)
+    }
+
     fn forward(&self, case: &str, [x, narrow, features, distances]: [Tensor<2>; 4]) -> Tensor<2> {
         let (edges, pairs) = (&stored::edges("edges", 6), &stored::edges("bipartite", 4));
         let (looped, paired) = (&GatGraph::new(edges).unwrap(), &GatGraph::as_given(pairs));
@@ -184,13 +189,37 @@ fn agrees_with_pyg(case: &str) {
     assert_close(plain, matrix(&format!("{case}.valid_output")), TOLERANCE);
 }
 
+/// The edges carry all that any layer takes.
+fn case<'a>(name: &str, layer: &'a dyn Conv) -> Case<'a> {
+    let is_bipartite = name.ends_with("bipartite") || name == "rgcn_bases";
+    let edges = if is_bipartite { stored::edges("bipartite", 4) } else { stored::edges("edges", 6) };
+    let (count, rows) = (edges.len(), |name| matrix(name).narrow(0, 0, if is_bipartite { 6 } else { 11 }));
+    let edges = EdgeList::weighted(edges, rows("distances").flatten(0, 1)).unwrap().with_features(rows("features"));
+    let relations = Tensor::from_data(data("relations").unwrap(), &device()).narrow(0, 0, count);
+    Case {
+        name: format!("edges.{name}"),
+        layer,
+        senders: matrix("x").narrow(1, 0, if name == "gine_bipartite" { 2 } else { 4 }),
+        receivers: is_bipartite.then(|| matrix("narrow_receivers")),
+        edges: edges.unwrap().with_relations(relations, 4).unwrap(),
+        upstream: matrix(&format!("{name}.upstream")),
+        output: matrix(&format!("{name}.output")),
+    }
+}
+
 macro_rules! cases {
-    ($($case:ident)*) => {$(
-        #[test]
+    ($($case:ident)*) => {
+        $(#[test]
         fn $case() {
             agrees_with_pyg(stringify!($case))
+        })*
+
+        impl Layers {
+            pub fn cases(&self) -> Vec<Case<'_>> {
+                vec![$(case(stringify!($case), &self.$case)),*]
+            }
         }
-    )*};
+    };
 }
 cases! {
     gine gine_bipartite gat gat_bipartite gatv2 gatv2_edges gatv2_bipartite transformer transformer_edges

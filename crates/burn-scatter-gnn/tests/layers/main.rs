@@ -3,11 +3,13 @@
 mod activation;
 mod aggregated;
 mod batch;
+mod device_graph;
 mod edge_features;
 mod edge_list;
 mod features;
 mod fused;
 mod gcn;
+mod masks;
 mod modes;
 mod pyg;
 mod refusals;
@@ -16,6 +18,7 @@ mod stored;
 
 use burn::tensor::{DType, Device, Int, Tensor, TensorData, Tolerance};
 use burn_scatter::Edges;
+use burn_scatter_gnn::{Graph, Table};
 
 fn device() -> Device {
     Device::flex().autodiff()
@@ -29,6 +32,12 @@ fn ids(ids: impl IntoIterator<Item = usize>) -> Tensor<1, Int> {
 /// From `(sender, receiver)` pairs.
 fn edges(pairs: &[(usize, usize)], nodes: usize) -> Edges {
     Edges::new(ids(pairs.iter().map(|pair| pair.0)), ids(pairs.iter().map(|pair| pair.1)), nodes).unwrap()
+}
+
+/// A graph in main memory with one feature a node.
+fn host_graph(features: &[f32], senders: &[u32], receivers: &[u32]) -> Graph {
+    let graph = Graph::new(senders.into(), receivers, features.len()).unwrap();
+    graph.with_features(Table::dense(features.into(), 1).unwrap()).unwrap()
 }
 
 /// Values from 0.5 to 2.5, with no pattern that could hide a mix-up of positions.

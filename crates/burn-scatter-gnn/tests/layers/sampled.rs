@@ -5,7 +5,7 @@ use std::sync::Arc;
 use burn::tensor::{DType, Tensor, TensorData};
 use burn_scatter::Edges;
 use burn_scatter_gnn::*;
-use burn_scatter_sample::{Graph, Loader, Sampler, Table};
+use burn_scatter_sample::{Loader, Sampler};
 
 use crate::{assert_close, assert_refused, device, edges, ids, varied};
 
@@ -22,8 +22,8 @@ fn table(rows: Tensor<2>) -> Table {
 
 /// The output for all nodes, from batches of a node or two.
 fn swept<G: FromBlock>(graph: Graph, layer: impl Fn(Features, Features, &SampledBlock<G>) -> Tensor<2>) -> Tensor<2> {
+    let graph = graph.with_edge_features(table(varied([9, 2], DType::F32))).unwrap();
     let loader = Loader::sweep(Sampler::new(graph, &[Sampler::ALL]), table(varied([5, 3], DType::F32)), 4).unwrap();
-    let loader = loader.with_edge_features(table(varied([9, 2], DType::F32))).unwrap();
     let apply = |batch: SampledBatch<G>| {
         let own = batch.features.first_rows(batch.blocks[0].num_receivers)?;
         Ok(layer(batch.features, own, &batch.blocks[0]))
@@ -59,6 +59,29 @@ fn inference_by_blocks_equals_that_on_the_whole_graph() {
             pna.forward_bipartite(x, own, &block.graph, d_edge.and(block.edge_features.clone()))
         });
         assert_close(actual, pna.forward(x.clone(), &whole, d_edge.map(|_| rows.clone())), 1e-5);
+    }
+}
+
+#[test]
+fn through_the_trait_a_masked_block_gives_what_the_masked_graph_does() {
+    let (x, rows, mask) = (varied([5, 3], DType::F32), varied([9, 2], DType::F32), varied([9], DType::F32));
+    let graph = graph().with_edge_features(table(rows)).unwrap().with_weights((1..10).map(|it| it as f32).collect());
+    let whole = DeviceGraph::new(graph.clone().unwrap(), &device()).unwrap().edges().clone().with_mask(mask.clone());
+    let loader = Loader::nodes(Sampler::new(graph.unwrap(), &[Sampler::ALL]), table(x.clone()), vec![2, 4, 0]).unwrap();
+    let batch = loader.batch(0, 0).unwrap();
+    let drawn = ids(batch.sample.edges().iter().map(|&edge| edge as usize));
+    let batch = SampledBatch::<EdgeList>::new(batch, &device()).unwrap();
+    let (block, whole) = (batch.blocks[0].graph.clone().with_mask(mask.select(0, drawn)).unwrap(), whole.unwrap());
+    let layers: [&dyn Conv; 5] = [
+        &GcnConvConfig::new(3, 4).init(&device()),
+        &SageConvConfig::new(3, 4).init(&device()),
+        &GatConvConfig::new(3, 2).with_heads(2).with_d_edge(Some(2)).init(&device()),
+        &Gatv2ConvConfig::new(3, 2).with_heads(2).with_d_edge(Some(2)).init(&device()),
+        &SchNetBlockConfig::new(3, 2, 4, 20.0).init(&device()),
+    ];
+    for layer in layers {
+        let expected = layer.convolve(x.clone().into(), None, &whole).unwrap().select(0, ids([2, 4, 0]));
+        assert_close(layer.convolve(batch.features.clone(), None, &block).unwrap(), expected, 1e-5);
     }
 }
 
@@ -105,8 +128,8 @@ fn graphs_come_through_burns_loader_with_their_labels() {
     use burn::data::dataloader::DataLoaderBuilder;
     use burn::data::dataset::InMemDataset;
 
-    let item = |nodes: usize| (OwnedGraph::from(HostGraph::new(&vec![1.0; nodes], &[0], &[1])), nodes as f32);
-    let builder = DataLoaderBuilder::new(GraphBatcher::new(1)).batch_size(3).shuffle(1).num_workers(2);
+    let item = |nodes: usize| (crate::host_graph(&vec![1.0; nodes], &[0], &[1]), nodes as f32);
+    let builder = DataLoaderBuilder::new(GraphBatcher).batch_size(3).shuffle(1).num_workers(2);
     let loader = builder.set_device(device()).build(InMemDataset::new((2..10).map(item).collect()));
     let mut graphs = 0;
     for (batch, labels) in loader.iter().map(Result::unwrap) {

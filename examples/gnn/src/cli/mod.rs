@@ -1,27 +1,26 @@
 //! The command line.
 
+mod console;
 mod labels;
-mod links;
 mod load;
-pub(crate) mod output;
 mod plot;
 mod predict;
 mod report;
-mod rows;
 mod serve;
+mod session;
 mod source;
 mod supervise;
 mod table;
+#[cfg(feature = "tile")]
+mod tile;
 mod train;
 
-use std::fmt::Display;
-use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use burn_scatter_train::Interrupted;
 use clap::{Parser, Subcommand};
 
-use crate::train::Interrupted;
+use console::{note, with_flags};
 
 /// What a shell reports after Ctrl-C.
 const INTERRUPTED: u8 = 130;
@@ -64,19 +63,10 @@ pub fn main() -> ExitCode {
         Some(burn_scatter_data::Error::Unsettled { error, remedy, options, .. }) => {
             format!("{error}. {remedy} --{}", options.join(" and --"))
         }
-        _ => format!("{error:#}"),
+        Some(_) => format!("{error:#}"),
+        None => with_flags(&format!("{error:#}")),
     };
     // Burn's errors span several lines.
     note(format_args!("error: {}", message.lines().map(str::trim).collect::<Vec<_>>().join(" ")));
     ExitCode::FAILURE
-}
-
-/// Writes a line to standard output. `println!` would panic if that is closed.
-pub(crate) fn print(line: impl Display) -> Result<()> {
-    writeln!(io::stdout(), "{line}").context("cannot write to standard output")
-}
-
-/// Writes a line to standard error. If that fails, there is nowhere left to say so.
-fn note(line: impl Display) {
-    writeln!(io::stderr(), "{line}").ok();
 }

@@ -1,9 +1,8 @@
 //! A run's curves as SVG.
 
 use anyhow::Result;
+use burn_scatter_train::{Epoch, Run};
 use poloto::build::{markers, plot};
-
-use crate::train::{Epoch, Run};
 
 /// The size of one of poloto's charts.
 const WIDTH: usize = 800;

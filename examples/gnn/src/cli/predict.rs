@@ -6,16 +6,15 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use burn::tensor::Device;
 use burn_scatter_data::Tables;
+use burn_scatter_train::{Encoding, Link, Predictions, Predictor, Query, SavedModel, Task};
 use clap::Args;
 
-use super::load::{self, Unlabelled};
+use super::console::{note, warn};
+use super::load::{self, Loaded};
+use super::session::BackendFlags;
 use super::source::DataFlags;
 use super::supervise::supervise;
-use super::{links, rows, table};
-use crate::model::Task;
-use crate::saved::{Description, SavedModel};
-use crate::session::BackendFlags;
-use crate::train::Probabilities;
+use super::table;
 
 #[derive(Args)]
 pub struct Options {
@@ -44,63 +43,65 @@ pub struct Options {
 pub fn run(options: Options) -> Result<()> {
     ensure!(options.data.names_any(), "name the data to predict on, with --data or with --nodes and --edges");
     ensure!(!options.device.has_team(), "several servers can train, but prediction takes one backend");
-    let saved = SavedModel::read(&options.model)?;
-    let task = saved.description.architecture.task;
-    match (task, options.pairs.is_some() || options.top.is_some()) {
+    let model = SavedModel::load(&options.model)?;
+    let (task, lists_links) = (model.task(), options.pairs.is_some() || options.top.is_some());
+    match (task, lists_links) {
         (Task::Link, false) if !options.embeddings => bail!("a model of links needs --pairs, --top or --embeddings"),
         (Task::Classify | Task::Regress, true) => bail!("--pairs and --top are for a model of links"),
         _ => ensure!(task != Task::Regress || !options.probabilities, "a model of numbers has no probabilities"),
     }
-    let (Unlabelled { set, ids, format }, remarks) = load::for_prediction(&options.data, &saved.description)?;
-    let request = if let Some(path) = &options.pairs {
+    let Loaded { data, ids, remarks, .. } = load::for_prediction(&options.data, &model)?;
+    let top = options.top.map(|count| (count.get(), data.set.graph.edges().clone()));
+    let query = Query::new(&model, data.set)?;
+    let query = if options.embeddings { query.with_embeddings() } else { query };
+    top.iter().try_for_each(|(count, _)| Predictions::check_top(*count, ids.len()))?;
+    let pairs = options.pairs.map(|path| {
         let mut tables = Tables::new(None, path.clone());
-        tables.format = format;
-        Some(links::Request::Pairs(load::with_progress(tables, |tables| Ok(tables.read_pairs(path, &ids)?))?))
-    } else {
-        options.top.map(|count| links::Request::top(count.get(), ids.len())).transpose()?
-    };
-    remarks.show();
-    if let Some(request) = request {
-        return links::predict(saved, set, &ids, request, &options.device);
-    }
+        tables.format = if let Encoding::Tables(_, format) = data.encoding { format } else { tables.format };
+        load::with_progress(tables, |tables| Ok(tables.read_pairs(&path, &ids)?))
+    });
+    let pairs = pairs.transpose()?;
+    remarks.iter().for_each(note);
+    query.warnings.iter().for_each(warn);
 
-    let (description, embeds) = (saved.description.clone(), options.embeddings && task != Task::Link);
-    let work = move |device: &Device, send: &dyn Fn(())| rows::all(&saved, set, embeds, device, &|| send(()));
-    let [embeddings, outputs] = supervise(&options.device, "batch", work, |_| None, drop)?;
-    print(&ids, &outputs, if task == Task::Link { &outputs } else { &embeddings }, &description, options.probabilities)
+    let (classes, mut links) = (model.class_names().to_vec(), Vec::new());
+    let work = move |device: &Device, send: &dyn Fn(Vec<Link>)| {
+        let predictions = Predictor::new(&model, device)?.answer(query, &|| send(Vec::new()))?;
+        pairs.iter().try_for_each(|pairs| predictions.pairs(pairs).map(send))?;
+        top.iter().try_for_each(|(count, known)| predictions.top(*count, known, send))?;
+        Ok(predictions)
+    };
+    let predictions = supervise(&options.device, "batch", work, |_| None, |batch| links.extend(batch))?;
+    if !lists_links {
+        return print(&ids, &predictions, task, if options.probabilities { &classes } else { &[] });
+    }
+    let row = |link: Link| {
+        let [sender, receiver] = link.pair.map(|node| ids[node as usize].clone());
+        vec![sender, receiver, table::number(link.probability())]
+    };
+    table::print(["source", "target", "probability"].map(String::from).into(), links.into_iter().map(row))
 }
 
-fn print(
-    ids: &[String],
-    outputs: &[f32],
-    embeddings: &[f32],
-    model: &Description,
-    has_probabilities: bool,
-) -> Result<()> {
-    let (Description { architecture, class_names, label_scale, .. }, width) = (model, embeddings.len() / ids.len());
-    let shown_classes = if has_probabilities { class_names.len() } else { 0 };
-    let names: &[_] = match architecture.task {
+/// `classes` are those that get a column.
+fn print(ids: &[String], predictions: &Predictions, task: Task, classes: &[String]) -> Result<()> {
+    let names: &[_] = match task {
         Task::Classify => &["id", "label", "confidence"],
         Task::Regress => &["id", "value"],
-        Task::Link => &["id"],
+        _ => &["id"],
     };
     let mut header: Vec<_> = names.iter().map(ToString::to_string).collect();
-    header.extend(class_names[..shown_classes].iter().map(|name| format!("probability_{name}")));
-    header.extend((1..=width).map(|column| format!("embedding_{column}")));
+    header.extend(classes.iter().map(|name| format!("probability_{name}")));
+    header.extend((1..=predictions.embedding(0).map_or(0, <[f32]>::len)).map(|column| format!("embedding_{column}")));
 
-    let row = |(at, (id, output)): (usize, (&String, &[f32]))| {
+    let row = |(at, id): (usize, &String)| {
         let mut row = vec![id.clone()];
-        match architecture.task {
-            Task::Classify => {
-                let probabilities = Probabilities::new(output);
-                row.extend([class_names[probabilities.class()].clone(), format!("{:.4}", probabilities.confidence())]);
-                row.extend(probabilities.0[..shown_classes].iter().map(|logarithm| table::number(logarithm.exp())));
-            }
-            Task::Regress => row.push(table::number(label_scale.number(output[0]))),
-            Task::Link => {}
+        if let Some((class, probabilities)) = predictions.class(at).zip(predictions.probabilities(at)) {
+            row.extend([class.into(), format!("{:.4}", probabilities.iter().copied().fold(0.0, f64::max))]);
+            row.extend(probabilities[..classes.len()].iter().copied().map(table::number));
         }
-        row.extend(embeddings[at * width..][..width].iter().map(|&value| table::number(value.into())));
+        row.extend(predictions.value(at).map(table::number));
+        row.extend(predictions.embedding(at).into_iter().flatten().map(|&value| table::number(value.into())));
         row
     };
-    table::print(header, ids.iter().zip(outputs.chunks(architecture.outputs)).enumerate().map(row))
+    table::print(header, ids.iter().enumerate().map(row))
 }

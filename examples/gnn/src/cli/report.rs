@@ -2,10 +2,9 @@
 
 use std::fmt;
 
+use burn_scatter_train::internal::mean;
+use burn_scatter_train::{Measure, Run, Scores, Task};
 use serde_json::{Map, Value, json};
-
-use crate::model::Task;
-use crate::train::{Measure, Run, Scores, mean};
 
 /// A lead over the trivial predictor counts from this many standard errors.
 const CLEAR_LEAD: f64 = 2.0;
@@ -62,9 +61,9 @@ impl Report<'_> {
         Some(format!(
             "the model is no better than the trivial one, which {}: the {measure} is {} against {}{luck}{advice}",
             match self.task {
-                Task::Classify => "gives the commonest class",
-                Task::Regress => "gives the mean",
+                                Task::Regress => "gives the mean",
                 Task::Link => "scores all pairs alike",
+_ => "gives the commonest class",
             },
             Figure(ours),
             Figure(trivial)
@@ -162,20 +161,18 @@ pub fn line(run: &Run) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::train::History;
 
     fn run(accuracy: f64, step_ms: &[f32], fold_accuracies: &[f64]) -> Run {
-        let scores = |accuracy| Some(Scores { accuracy: Some(accuracy), ..Scores::default() });
-        Run {
-            seed: 0,
-            fold: None,
-            measure: Measure::Accuracy,
-            history: History { step_ms: step_ms.to_vec(), ..History::default() },
-            test: scores(accuracy),
-            baseline: scores(0.25),
-            chance: Some(0.125),
-            fold_accuracies: fold_accuracies.to_vec(),
-        }
+        let run = json!({
+            "seed": 0,
+            "measure": "accuracy",
+            "history": { "best_epoch": 0, "curve": [], "step_ms": step_ms },
+            "test": { "loss": 0, "accuracy": accuracy },
+            "baseline": { "loss": 0, "accuracy": 0.25 },
+            "chance": 0.125,
+            "fold_accuracies": fold_accuracies,
+        });
+        serde_json::from_value(run).unwrap()
     }
 
     fn report(runs: &[Run]) -> Report<'_> {

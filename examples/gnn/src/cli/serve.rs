@@ -27,13 +27,13 @@ pub fn run(options: &Options) -> Result<()> {
     let token = options.token.as_deref().context("a server needs a token: set GNN_TOKEN or pass --token")?;
     let server = crate::serve::Server::start(&options.backend, options.listen, token)?;
     if !options.listen.ip().to_canonical().is_loopback() {
-        super::note(format_args!(
+        super::console::note(format_args!(
             "warning: other machines can reach {}, and the token and all tensors travel unencrypted; \
              use a trusted network, or bind loopback and tunnel",
             server.url()
         ));
     }
-    super::print(server.url())?;
+    super::console::print(server.url())?;
     server.wait()
 }
 

@@ -4,12 +4,11 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use anyhow::{Context, Error, Result, bail};
-use burn_scatter_data::{FolderKind, NodeDataset, Planetoid, Tables, TuDataset, cache_dir, karate_club};
-use burn_scatter_data::{Repeats, TableFormat};
+use burn_scatter_data::{Dataset, FolderKind, Planetoid, Repeats, TableFormat, Tables, cache_dir, download_tu, has_tu, karate_club};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::note;
+use super::console::note;
 
 const PLANETOIDS: [(Planetoid, &str); 2] = [(Planetoid::Cora, "Cora"), (Planetoid::Citeseer, "CiteSeer")];
 const REPEATS: [(&str, Repeats); 4] =
@@ -79,7 +78,7 @@ enum Source {
 
 /// A source, once whatever was missing has been downloaded.
 pub enum Found {
-    Named { name: &'static str, data: NodeDataset },
+    Named { name: &'static str, data: Dataset },
     Tables(Tables<'static>),
     Tu(PathBuf),
     Ogb(PathBuf),
@@ -163,10 +162,10 @@ impl DataFlags {
             }
             Source::Tu(name) => {
                 let parent = folder("tu")?;
-                if !TuDataset::is_present(name, &parent) {
+                if !has_tu(name, &parent) {
                     note(format_args!("downloading {name} to {}", parent.display()));
                 }
-                Ok(Found::Tu(TuDataset::download_missing(name, &parent)?))
+                Ok(Found::Tu(download_tu(name, &parent)?))
             }
             Source::Path(path) if path.is_dir() => in_folder(path, for_links),
             Source::Path(path) => Ok(Found::Npz(path.clone())),

@@ -6,9 +6,10 @@ use std::thread;
 
 use anyhow::{Result, anyhow, bail};
 use burn::tensor::Device;
+use burn_scatter_train::Mark;
 
+use super::session::BackendFlags;
 use crate::backend::Backend;
-use crate::session::{BackendFlags, Mark};
 
 /// Opens the backend, runs `work` on its device, and closes it.
 ///

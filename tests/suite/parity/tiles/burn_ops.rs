@@ -29,7 +29,7 @@ macro_rules! table {
 }
 
 fn positions(shape: [usize; 3], end: usize, like: &Floats) -> Integers {
-    ids(&Random(3).slots(shape.iter().product(), end, 0), &like.device()).reshape(shape)
+    ids(&Random::new(3).slots(shape.iter().product(), end, 0), &like.device()).reshape(shape)
 }
 
 fn some_rows(like: &Floats) -> Tensor<1, Int> {
@@ -127,14 +127,14 @@ fn of_integers() -> Table<Integers> {
 /// Burn's fusion takes these apart before a server sees them, so they are called on the backend.
 fn modules<B: Backend>(device: &B::Device) -> Vec<(&'static str, Vec<f64>)> {
     let tensor = |seed, shape: &[usize]| {
-        let values = Random(seed).multiples(shape.iter().product(), 8, 0.25);
+        let values = Random::new(seed).multiples(shape.iter().product(), 8, 0.25);
         B::float_from_data(TensorData::new(values, shape.to_vec()).convert::<f32>(), device)
     };
     let (x, y, weight) = (|| tensor(1, &SHAPE), || tensor(2, &SHAPE), || tensor(3, &[5, 5]));
     let (row, channels) = (|seed| tensor(seed, &[5]), |seed| tensor(seed, &[70]));
     let words = || {
         B::int_from_data(
-            TensorData::new(Random(4).slots(210, 5, 0).iter().map(|&word| word as i32).collect(), [3, 70]),
+            TensorData::new(Random::new(4).slots(210, 5, 0).iter().map(|&word| word as i32).collect(), [3, 70]),
             device,
         )
     };
@@ -193,7 +193,7 @@ fn activations_and_modules() -> Result<()> {
 /// `results` gives the same on Flex, on a GC200 and under random mappings, where nothing is left to the host.
 fn agrees<F>(table: Vec<(&str, F)>, results: impl Fn(&F, [Floats; 2]) -> Vec<f64>) -> Result<()> {
     let inputs = |device: &Device| {
-        [1, 2].map(|seed| floats(Random(seed).multiples(SHAPE.iter().product(), 8, 0.25), SHAPE, DType::F32, device))
+        [1, 2].map(|seed| floats(Random::new(seed).multiples(SHAPE.iter().product(), 8, 0.25), SHAPE, DType::F32, device))
     };
     for tiles in [TileServer::start(MachineSpec::GC200)?, randomly_mapped()] {
         for (text, function) in &table {

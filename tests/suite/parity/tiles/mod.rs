@@ -57,7 +57,7 @@ pub fn trials() -> Vec<Trial> {
 fn randomly_mapped() -> TileServer {
     let (spec, seeds) = (MachineSpec::custom(7, 624).unwrap(), AtomicU64::new(1));
     let machine = Machine::new(spec).with_mapper(move |len, _| {
-        let mut random = Random(seeds.fetch_add(1, Ordering::Relaxed));
+        let mut random = Random::new(seeds.fetch_add(1, Ordering::Relaxed));
         let mut cuts = [random.slots(9, len + 1, 0), vec![0, len]].concat();
         cuts.sort_unstable();
         Mapping::explicit(len, cuts.windows(2).map(|cut| cut[0]..cut[1]).zip(random.slots(10, 7, 0)), &spec).unwrap()

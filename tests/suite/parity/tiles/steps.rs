@@ -4,22 +4,19 @@ use anyhow::Result;
 use burn::nn::LinearConfig;
 use burn::tensor::{Device, Int, Tensor};
 use burn_scatter::prelude::*;
-use burn_scatter_data::karate_club;
 use burn_scatter_tile::{Machine, MachineSpec, OperationKind, Report, TileServer};
-use clap::ValueEnum;
-use gnn::examples::Examples;
-use gnn::model::Model;
-use gnn::train::loss_curve;
+use burn_scatter_train::Model;
 use libtest_mimic::Trial;
 
 use super::trial;
 use crate::support::lock_generators;
+use crate::training::Training;
 
 fn no_model_leaves_work_to_the_host() -> Result<()> {
-    let (_turn, data, tiles) = (lock_generators(), karate_club(), TileServer::start(MachineSpec::GC200)?);
-    for &model in Model::value_variants() {
+    let tiles = TileServer::start(MachineSpec::GC200)?;
+    for model in Model::ALL {
         tiles.begin_step();
-        loss_curve(&Examples::nodes(&data, model, &tiles.device())?, &data.train, 2)?;
+        Training { model, on_graphs: false }.losses(2, None, &tiles.device())?;
         let report = tiles.report();
         assert_eq!(report.operations.iter().find(|operation| !operation.modelled), None, "{model:?}");
         assert!(report.step.kinds.iter().any(|total| total.kind == OperationKind::Product && total.cycles.compute > 0));

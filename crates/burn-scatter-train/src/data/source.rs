@@ -1,0 +1,65 @@
+//! A data set to train on.
+
+use anyhow::Result;
+use burn_scatter_data::{Dataset, Direction, Labels, Split, Table};
+use sha2::{Digest, Sha256};
+
+use super::{Encoding, is_symmetric};
+
+/// A data set as a reader gave it, and how it was read. The model keeps the last two fields.
+#[derive(Clone, Debug)]
+pub struct Data {
+    /// Its features are not scaled.
+    pub set: Dataset,
+    /// What its feature columns stand for.
+    pub encoding: Encoding,
+    /// Whether its edges are listed both ways.
+    pub direction: Direction,
+}
+
+/// Its columns have no names, and it is undirected if each edge has its reverse.
+impl From<Dataset> for Data {
+    fn from(set: Dataset) -> Self {
+        let direction = if is_symmetric(&set.graph) { Direction::Undirected } else { Direction::Directed };
+        Self { set, encoding: Encoding::Unnamed, direction }
+    }
+}
+
+impl Data {
+    /// One for each fold. The seed chooses among the files' own splits, or draws one. Links are split later.
+    pub(crate) fn splits(&self, seed: u64, folds: Option<usize>) -> Result<Vec<Split>> {
+        Ok(match (folds, self.set.splits.as_slice()) {
+            (Some(folds), _) => Split::folds(&self.set.labels.strata(), folds, seed)?,
+            (None, []) => vec![Split::stratified(&self.set.labels.strata(), seed)],
+            (None, given) => vec![given[(seed % given.len() as u64) as usize].clone()],
+        })
+    }
+
+    /// The SHA-256 of all the numbers that training sees. Checkpoints hold it, so it must not change.
+    pub(crate) fn digest(&self) -> String {
+        let Dataset { graph, node_offsets, labels, splits, .. } = &self.set;
+        let (features, edges, mut hash) = (graph.features(), graph.edges(), Sha256::new());
+        let mut add = |words: &mut dyn Iterator<Item = u32>| {
+            let count = words.map(|word| hash.update(word.to_le_bytes())).count();
+            hash.update((count as u64).to_le_bytes());
+        };
+        let (offsets, columns, values): (&[_], &[_], &[_]) = match features.stored() {
+            Ok(dense) => (&[], &[], dense),
+            Err(sparse) => (&sparse.offsets, &sparse.columns, &sparse.values),
+        };
+        add(&mut (0..).zip(offsets.array_windows()).flat_map(|(row, [start, end])| std::iter::repeat_n(row, end - start)));
+        let parts = splits.iter().flat_map(|split| [&split.train, &split.validation, &split.test]).map(Vec::as_slice);
+        for ids in [columns, &edges.senders(), &edges.receivers()].into_iter().chain(parts) {
+            add(&mut ids.iter().copied());
+        }
+        for values in [Some(values), edges.weights().as_deref(), edges.features().map(|it| Table::to_dense(it)).as_deref()] {
+            add(&mut values.into_iter().flatten().map(|value| value.to_bits()));
+        }
+        add(&mut [features.rows(), features.width()].iter().chain(node_offsets.iter().flatten()).map(|&it| it as u32));
+        add(&mut labels.strata().into_iter().map(|class| class.unwrap_or(u32::MAX)));
+        if let Labels::Numbers(numbers) = labels {
+            add(&mut numbers.iter().flatten().map(|number| number.to_bits()));
+        }
+        format!("{:x}", hash.finalize())
+    }
+}

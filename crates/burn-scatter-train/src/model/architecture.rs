@@ -1,0 +1,94 @@
+//! What decides the shape of a network.
+
+use serde::{Deserialize, Serialize};
+
+/// The kind of layer that a network is made of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Model {
+    /// Graph convolution, the only one that uses edge weights.
+    Gcn,
+    /// GraphSAGE, with the mean of all neighbours.
+    Sage,
+    /// Multi-head graph attention.
+    Gat,
+    /// The graph isomorphism network.
+    Gin,
+    /// Attention that depends on both ends together, and on edge features.
+    Gatv2,
+    /// A graph transformer, with edge features.
+    Transformer,
+    /// GIN with edge features.
+    Gine,
+    /// The mean, extremes and deviation of the messages, with edge features.
+    Pna,
+}
+
+impl Model {
+    /// Every kind.
+    pub const ALL: [Self; 8] =
+        [Self::Gcn, Self::Sage, Self::Gat, Self::Gin, Self::Gatv2, Self::Transformer, Self::Gine, Self::Pna];
+
+    /// Whether it uses the features of edges.
+    pub fn takes_edge_features(self) -> bool {
+        matches!(self, Self::Gatv2 | Self::Transformer | Self::Gine | Self::Pna)
+    }
+
+    /// Whether a node's result grows with its number of edges, and so is another if only some are drawn.
+    pub(crate) fn counts_edges(self) -> bool {
+        matches!(self, Self::Gin | Self::Gine | Self::Pna)
+    }
+
+    pub(crate) fn has_heads(self) -> bool {
+        matches!(self, Self::Gat | Self::Gatv2 | Self::Transformer)
+    }
+}
+
+/// What is predicted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Task {
+    /// A class for each node or graph.
+    #[default]
+    Classify,
+    /// A number for each node or graph.
+    Regress,
+    /// Whether two nodes have an edge.
+    Link,
+}
+
+/// What is described by one row of a network's output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Level {
+    Nodes,
+    Graphs,
+}
+
+/// All that decides the shapes of a network's parameters. It is saved with them.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Architecture {
+    pub model: Model,
+    pub level: Level,
+    #[serde(default)]
+    pub task: Task,
+    pub features: usize,
+    #[serde(default)]
+    pub edge_features: Option<usize>,
+    /// The classes, 1 for a number, or the width of a node's embedding for links.
+    #[serde(alias = "classes")]
+    pub outputs: usize,
+    /// The number of graph layers.
+    pub depth: usize,
+    /// The width of each head of a hidden layer.
+    pub hidden: usize,
+    /// 1 for all but attention.
+    pub heads: usize,
+    /// Whether the networks of a GIN normalise their hidden layer.
+    pub batch_norm: bool,
+    /// Whether the layers are residual blocks; otherwise they are stacked as published.
+    #[serde(default)]
+    pub residual: bool,
+}

@@ -1,0 +1,102 @@
+//! A network of either design.
+
+use anyhow::{Context, Result};
+use burn::module::Module;
+use burn::tensor::{Device, Tensor};
+use burn_scatter_gnn::Features;
+use burn_store::{ModuleSnapshot, SafetensorsStore};
+
+use super::published::Published;
+use super::residual::Residual;
+use super::{Architecture, Input, Stage};
+
+#[derive(Module, Debug)]
+#[expect(clippy::large_enum_variant, reason = "there are a few at a time")]
+pub enum Network {
+    Published(Published),
+    Residual(Residual),
+}
+
+/// What a network makes of each node of an input's graph, or of each of its graphs.
+pub struct Rows {
+    /// What the last stage is given, if that was asked for.
+    pub embeddings: Option<Tensor<2>>,
+    pub outputs: Tensor<2>,
+}
+
+impl Default for Network {
+    fn default() -> Self {
+        Self::Published(Published::default())
+    }
+}
+
+impl Network {
+    /// The parameters are drawn when they are first used. `degrees` is a histogram of the nodes' incoming edges.
+    pub fn new(architecture: &Architecture, degrees: &[usize], dropout: f64, device: &Device) -> Self {
+        match architecture.residual {
+            true => Self::Residual(Residual::new(architecture, degrees, device)),
+            false => Self::Published(Published::new(architecture, dropout, device)),
+        }
+    }
+
+    /// To hold on to the embeddings costs a copy of them.
+    pub fn rows(&self, input: &Input, dropout: f64, keeps_embeddings: bool) -> Result<Rows> {
+        let mut stages = self.stages();
+        let last = stages.pop().expect("a network has stages");
+        let step = |features, stage| self.run(stage, features, input, dropout).map(Features::Dense);
+        let features = stages.into_iter().try_fold(input.features.clone(), step)?;
+        let embeddings =
+            if let (true, Features::Dense(rows)) = (keeps_embeddings, &features) { Some(rows.clone()) } else { None };
+        Ok(Rows { embeddings, outputs: self.run(last, features, input, dropout)? })
+    }
+
+    pub fn stages(&self) -> Vec<Stage> {
+        match self {
+            Self::Published(network) => network.stages(),
+            Self::Residual(network) => network.stages(),
+        }
+    }
+
+    /// The `features` stand in place of the input's own.
+    pub fn run(
+        &self,
+        stage: Stage,
+        features: Features,
+        input: &Input,
+        dropout: f64,
+    ) -> Result<Tensor<2>> {
+        match self {
+            Self::Published(network) => network.run(stage, features, input, dropout),
+            Self::Residual(network) => network.run(stage, features, input, dropout),
+        }
+    }
+
+    /// How many masks a pass with dropout draws.
+    pub fn masks(&self) -> usize {
+        match self {
+            Self::Published(network) => network.masks(),
+            Self::Residual(network) => network.masks(),
+        }
+    }
+
+    /// As safetensors, whose names do not tell the design. They are read from the device.
+    pub fn weights(&self) -> Result<Vec<u8>> {
+        let mut store = SafetensorsStore::from_bytes(None).clear_metadata();
+        let saved = match self {
+            Self::Published(network) => network.save_into(&mut store),
+            Self::Residual(network) => network.save_into(&mut store),
+        };
+        saved.context("cannot read the trained weights")?;
+        Ok(store.get_bytes()?)
+    }
+
+    pub fn with_weights(mut self, weights: Vec<u8>) -> Result<Self> {
+        let mut store = SafetensorsStore::from_bytes(Some(weights));
+        let loaded = match &mut self {
+            Self::Published(network) => network.load_from(&mut store),
+            Self::Residual(network) => network.load_from(&mut store),
+        };
+        loaded.context("the model's weights do not fit its description")?;
+        Ok(self)
+    }
+}

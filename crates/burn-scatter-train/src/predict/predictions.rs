@@ -1,0 +1,59 @@
+//! What a model says of each node or graph.
+
+use std::sync::Arc;
+
+use burn::tensor::Device;
+use burn_scatter_data::Table;
+
+use crate::Task;
+use crate::scores::Probabilities;
+use crate::stored::Description;
+
+/// A model's results for each node, or for each graph of a collection, by its position.
+///
+/// A method gives `None` for a position past the last, and for what the model's task does not predict.
+#[derive(Clone, Debug)]
+pub struct Predictions {
+    /// What was ignored or assumed, as messages to show to the user.
+    pub warnings: Vec<String>,
+    pub(super) model: Arc<Description>,
+    pub(super) device: Device,
+    pub(super) outputs: Arc<Table>,
+    pub(super) embeddings: Option<Arc<Table>>,
+}
+
+impl Predictions {
+    /// The number of nodes or graphs.
+    pub fn count(&self) -> usize {
+        self.outputs.rows()
+    }
+
+    /// The name of the likeliest class, or of the first of several.
+    pub fn class(&self, at: usize) -> Option<&str> {
+        Some(&self.model.class_names[Probabilities::new(self.output(at, Task::Classify)?).class()])
+    }
+
+    /// The probability of each of the model's [classes](crate::SavedModel::class_names). They are not calibrated.
+    pub fn probabilities(&self, at: usize) -> Option<Vec<f64>> {
+        Some(Probabilities::new(self.output(at, Task::Classify)?).0.into_iter().map(f64::exp).collect())
+    }
+
+    /// The predicted number, in the units of the labels.
+    pub fn value(&self, at: usize) -> Option<f64> {
+        Some(self.model.label_scale.number(self.output(at, Task::Regress)?[0]))
+    }
+
+    /// The last hidden layer, if the query [asked for it](crate::Query::with_embeddings). A model of links always
+    /// gives its embeddings.
+    pub fn embedding(&self, at: usize) -> Option<&[f32]> {
+        self.output(at, Task::Link).or_else(|| row(self.embeddings.as_deref()?, at))
+    }
+
+    fn output(&self, at: usize, task: Task) -> Option<&[f32]> {
+        row(&self.outputs, at).filter(|_| self.model.architecture.task == task)
+    }
+}
+
+fn row(table: &Table, at: usize) -> Option<&[f32]> {
+    table.stored().ok()?.chunks(table.width()).nth(at)
+}

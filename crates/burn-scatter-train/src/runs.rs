@@ -1,0 +1,84 @@
+//! What training tells of itself. Checkpoints hold the runs under these names.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Measure, Scores};
+
+/// The outcome of training one model on one split.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Run {
+    /// The seed of its split, its first weights and its dropout.
+    pub seed: u64,
+    /// In cross-validation, its fold, from 1.
+    pub fold: Option<usize>,
+    /// What chose the epoch.
+    pub measure: Measure,
+    /// Its epochs.
+    pub history: History,
+    /// The chosen epoch's scores on the test set, if there is one.
+    pub test: Option<Scores>,
+    /// The trivial predictor's scores on the test set.
+    pub baseline: Option<Scores>,
+    /// How far luck takes the measure from that predictor's: about one standard error.
+    pub chance: Option<f64>,
+    /// In cross-validation of a classifier: each epoch's accuracy on the fold, of a second model that trains on all
+    /// other folds.
+    pub fold_accuracies: Vec<f64>,
+}
+
+/// The epochs of one model.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct History {
+    /// From 1: that of the best validation score, or the last if there is no validation set.
+    pub best_epoch: usize,
+    /// Each epoch that was run.
+    pub curve: Vec<Epoch>,
+    /// The time of each step, in milliseconds.
+    pub step_ms: Vec<f32>,
+}
+
+/// One pass over the training set.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Epoch {
+    /// The mean over the epoch's steps, with dropout.
+    pub loss: f64,
+    /// The scores after it, if there is a validation set.
+    pub validation: Option<Scores>,
+}
+
+impl History {
+    /// The scores of the best epoch.
+    pub fn validation(&self) -> Option<Scores> {
+        self.curve.get(self.best_epoch.checked_sub(1)?)?.validation
+    }
+}
+
+/// An event in training.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Progress {
+    /// Of an epoch, or of a pass of inference: the batches that are done, and their number.
+    Batch(usize, usize),
+    /// An epoch ended with this loss.
+    Epoch(f64),
+    /// Early stopping left out this many epochs, or an earlier process ran them.
+    Skipped(usize),
+    /// A run or a fold ended.
+    Finished(Box<Run>),
+    /// Something went wrong, and training goes on.
+    Warning(String),
+    /// It is sent on the thread that does the work.
+    Mark(Mark),
+}
+
+/// A border of a training step.
+#[derive(Clone, Copy, Debug)]
+pub enum Mark {
+    /// Before its batch is made.
+    BeginStep,
+    /// After its optimizer has run.
+    EndStep,
+}

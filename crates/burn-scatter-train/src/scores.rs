@@ -1,0 +1,219 @@
+//! How right a network is.
+
+use std::fmt;
+
+use burn_scatter_data::auc;
+use serde::{Deserialize, Serialize};
+
+use crate::Task;
+use crate::batches::{Examples, Targets};
+
+/// Where one class has this share, accuracy says little of the others.
+const SKEWED_SHARE: f64 = 0.75;
+
+/// The log-probability of each class, for one example.
+pub struct Probabilities(pub Vec<f64>);
+
+impl Probabilities {
+    pub fn new(logits: &[f32]) -> Self {
+        let largest = f64::from(logits.iter().copied().fold(f32::MIN, f32::max));
+        let shifted = logits.iter().map(|&logit| f64::from(logit) - largest);
+        let log_sum = shifted.clone().map(f64::exp).sum::<f64>().ln();
+        Self(shifted.map(|logit| logit - log_sum).collect())
+    }
+
+    /// The likeliest class, or the first of several.
+    pub fn class(&self) -> usize {
+        (1..self.0.len()).fold(0, |best, class| if self.0[class] > self.0[best] { class } else { best })
+    }
+}
+
+/// One way to score a model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Measure {
+    /// The share of the classes that are right.
+    Accuracy,
+    /// The mean F1 over the classes that occur or are predicted.
+    F1,
+    /// The area under the ROC curve, for two classes and for links.
+    Auc,
+    /// The root of the mean squared error, in the units of the labels.
+    Rmse,
+    /// The mean absolute error.
+    Mae,
+}
+
+/// How well a model does on some examples. A measure that does not apply is `None`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "`Measure` describes them")]
+pub struct Scores {
+    /// The mean cross-entropy, or the mean squared error of standardised labels.
+    pub loss: f64,
+    pub accuracy: Option<f64>,
+    pub f1: Option<f64>,
+    pub auc: Option<f64>,
+    pub rmse: Option<f64>,
+    pub mae: Option<f64>,
+}
+
+impl Measure {
+    /// Every measure.
+    pub const ALL: [Self; 5] = [Self::Accuracy, Self::F1, Self::Auc, Self::Rmse, Self::Mae];
+
+    /// The one to choose a model by, judged by the labels that `train`.
+    pub(crate) fn suiting(examples: &Examples, train: &[u32], balance: bool) -> Self {
+        let sizes = examples.targets.class_sizes(train);
+        let is_skewed = balance || sizes.iter().any(|&size| size as f64 >= SKEWED_SHARE * train.len() as f64);
+        match examples.task() {
+            Task::Regress => Self::Rmse,
+            Task::Link => Self::Auc,
+            Task::Classify if !is_skewed => Self::Accuracy,
+            Task::Classify if sizes.len() == 2 => Self::Auc,
+            Task::Classify => Self::F1,
+        }
+    }
+
+    /// Its value among the scores.
+    pub fn of(self, scores: &Scores) -> Option<f64> {
+        match self {
+            Self::Accuracy => scores.accuracy,
+            Self::F1 => scores.f1,
+            Self::Auc => scores.auc,
+            Self::Rmse => scores.rmse,
+            Self::Mae => scores.mae,
+        }
+    }
+
+    /// How much better one value is than another.
+    pub fn lead(self, value: f64, other: f64) -> f64 {
+        if matches!(self, Self::Rmse | Self::Mae) { other - value } else { value - other }
+    }
+
+    /// The loss decides ties, which are common in a small set.
+    pub(crate) fn prefers(self, scores: &Scores, other: &Scores) -> bool {
+        let lead = self.of(scores).zip(self.of(other)).map_or(0.0, |(value, other)| self.lead(value, other));
+        (lead, other.loss - scores.loss) > (0.0, 0.0)
+    }
+
+    /// About one standard error, for a predictor that knows nothing and has these `trivial` scores on the `test` set.
+    pub(crate) fn chance(self, trivial: &Scores, targets: &Targets, test: &[u32]) -> Option<f64> {
+        let (value, count) = (self.of(trivial)?, test.len() as f64);
+        Some(match self {
+            Self::Accuracy => (value * (1.0 - value) / count).sqrt(),
+            // That of the F1 of each class, were it guessed at its own rate.
+            Self::F1 => count.sqrt().recip() / 2.0,
+            // Mann and Whitney's.
+            Self::Auc => {
+                let pairs: f64 = targets.class_sizes(test).into_iter().map(|size| size as f64).product();
+                ((count + 1.0) / (12.0 * pairs)).sqrt()
+            }
+            Self::Rmse | Self::Mae => value / (2.0 * count).sqrt(),
+        })
+    }
+}
+
+impl fmt::Display for Measure {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Accuracy => "accuracy",
+            Self::F1 => "macro F1",
+            Self::Auc => "AUC",
+            Self::Rmse => "RMSE",
+            Self::Mae => "MAE",
+        })
+    }
+}
+
+impl Scores {
+    /// Of examples with a network's output for each. `None` if none has a label.
+    pub(crate) fn new<'a>(task: Task, targets: &Targets, outputs: impl Iterator<Item = (u32, &'a [f32])>) -> Option<Self> {
+        match targets {
+            Targets::Classes { count, labels, .. } => {
+                let labelled = outputs.filter_map(|(item, logits)| Some((labels[item as usize]? as usize, logits)));
+                let scores = Self::of_classes(*count, labelled)?;
+                // Half of the pairs are edges, which is true of no graph. Only the ranking means anything.
+                Some(if task == Task::Link { Self { accuracy: None, f1: None, ..scores } } else { scores })
+            }
+            Targets::Numbers { labels, scale } => {
+                let error =
+                    |(item, output): (u32, &[f32])| Some(scale.number(output[0]) - f64::from(labels[item as usize]?));
+                let errors: Vec<_> = outputs.filter_map(error).collect();
+                let rmse = mean(errors.iter().map(|error| error * error))?.sqrt();
+                let mae = mean(errors.iter().map(|error| error.abs()));
+                Some(Self { loss: (rmse / scale.deviation).powi(2), rmse: Some(rmse), mae, ..Self::default() })
+            }
+        }
+    }
+
+    fn of_classes<'a>(classes: usize, examples: impl Iterator<Item = (usize, &'a [f32])>) -> Option<Self> {
+        // For each class, how often it is rightly predicted, and how often it is predicted or true.
+        let (mut right, mut named) = (vec![0.0; classes], vec![0.0; classes]);
+        let (mut count, mut loss, mut margins) = (0.0, 0.0, [Vec::new(), Vec::new()]);
+        for (label, logits) in examples {
+            let probabilities = Probabilities::new(logits);
+            let class = probabilities.class();
+            (count, loss) = (count + 1.0, loss - probabilities.0[label]);
+            right[label] += f64::from(class == label);
+            [label, class].into_iter().for_each(|class| named[class] += 1.0);
+            if let [no, yes] = logits {
+                margins[label].push(yes - no);
+            }
+        }
+        let f1 =
+            mean(right.iter().zip(named).filter(|&(_, named)| named > 0.0).map(|(right, named)| 2.0 * right / named))?;
+        let (accuracy, auc) = (Some(right.iter().sum::<f64>() / count), auc(&margins[1], &margins[0]).ok());
+        Some(Self { loss: loss / count, accuracy, f1: Some(f1), auc, ..Self::default() })
+    }
+}
+
+/// `None` if there are no values.
+pub fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let (sum, count) = values.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
+    (count > 0.0).then(|| sum / count)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::batches::LabelScale;
+
+    #[test]
+    fn the_class_is_that_of_the_first_largest_logit() {
+        let prediction = Probabilities::new(&[-1e30, 1e30, 1e30]);
+        assert_eq!((prediction.class(), prediction.0[1].exp()), (1, 0.5));
+    }
+
+    #[test]
+    fn loss_only_decides_ties() {
+        let score = |value, loss| Scores { accuracy: Some(value), rmse: Some(value), loss, ..Scores::default() };
+        let beats = |a, b| Measure::Accuracy.prefers(&a, &b);
+        assert!(beats(score(0.6, 9.0), score(0.5, 1.0)) && beats(score(0.5, 1.0), score(0.5, 2.0)));
+        assert!(!beats(score(0.5, 1.0), score(0.5, 1.0)));
+        assert!(Measure::Rmse.prefers(&score(0.5, 9.0), &score(0.6, 1.0)));
+    }
+
+    #[test]
+    fn two_classes_have_an_accuracy_an_f1_and_an_auc() {
+        let examples = [(0, [0.0, -2.0]), (0, [5.0, 4.0]), (0, [0.0, 2.0]), (1, [0.0, 1.0]), (1, [0.0, 3.0])];
+        let scores = Scores::of_classes(2, examples.iter().map(|(label, logits)| (*label, &logits[..]))).unwrap();
+        assert_eq!([scores.accuracy, scores.f1, scores.auc], [0.8, 0.8, 5.0 / 6.0].map(Some));
+    }
+
+    #[test]
+    fn f1_counts_a_class_that_is_only_predicted_and_no_absent_one() {
+        let examples = [(0, [1.0, 0.0, 0.0]), (0, [0.0, 1.0, 0.0])];
+        let scores = Scores::of_classes(3, examples.iter().map(|(label, logits)| (*label, &logits[..]))).unwrap();
+        assert_eq!((scores.f1, scores.auc), (Some(1.0 / 3.0), None));
+    }
+
+    #[test]
+    fn errors_are_in_the_units_of_the_labels() {
+        let scale = LabelScale { mean: 100.0, deviation: 10.0 };
+        let targets = Targets::Numbers { labels: vec![Some(109.0), None, Some(107.0)], scale };
+        let scores = Scores::new(Task::Regress, &targets, (0..).zip([1.0, 5.0, 0.0].chunks(1))).unwrap();
+        assert_eq!((scores.rmse, scores.mae, scores.loss), (Some(5.0), Some(4.0), 0.25));
+    }
+}

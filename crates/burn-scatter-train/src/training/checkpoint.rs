@@ -1,0 +1,136 @@
+//! The file that an experiment resumes from.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+use std::{fmt, mem};
+
+use anyhow::{Context, Result, bail};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::epochs::{Fit, Paused};
+use crate::stored::{Envelope, Output, damaged};
+use crate::{Config, Data, Progress, Run, SavedModel};
+
+const ENVELOPE: Envelope = Envelope { magic: b"burn-scatter gnn checkpoint\n", version: 1, flag: "--checkpoint" };
+
+/// The next write waits this many times as long as the last one took, and at least a second.
+const PAUSE_PER_WRITE: u32 = 50;
+
+/// What the runs so far have come to.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Outcome {
+    pub runs: Vec<Run>,
+    /// The position of the run with the best validation score, and its model.
+    pub kept: usize,
+    pub model: Option<SavedModel>,
+}
+
+/// The bytes after it are the kept model's weights, and then those of the fit.
+#[derive(Serialize, Deserialize)]
+struct Description<O, P> {
+    /// The settings that were given, and the digest of the data.
+    command: Map<String, Value>,
+    outcome: O,
+    fit: Option<P>,
+    lengths: Vec<usize>,
+}
+
+pub struct Checkpoint {
+    path: PathBuf,
+    file: Output,
+    command: Map<String, Value>,
+    saved: (Outcome, Option<Paused>),
+    next_write: Instant,
+    is_interrupted: Arc<AtomicBool>,
+}
+
+/// The error of training that was told to stop. Its checkpoint holds all of it.
+#[derive(Debug)]
+pub struct Interrupted(PathBuf);
+
+impl fmt::Display for Interrupted {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "interrupted; the same command resumes from {}", self.0.display())
+    }
+}
+
+impl std::error::Error for Interrupted {}
+
+impl Checkpoint {
+    /// Reads the file if it is there. Training stops at the end of the step in which `is_interrupted` is set.
+    pub fn open(path: &Path, config: &Config, data: &Data, is_interrupted: Arc<AtomicBool>) -> Result<Self> {
+        let file = Output::check(path)?;
+        let mut command: Map<_, _> = serde_json::from_value(serde_json::to_value(config)?)?;
+        // So a later setting that is not given leaves earlier files good.
+        command.retain(|_, value| !matches!(value, Value::Null | Value::Bool(false)));
+        command.insert("data".into(), data.digest().into());
+        let saved = path.exists().then(|| read(path, &command)).transpose();
+        let saved = saved.with_context(|| format!("cannot resume from {}", path.display()))?.unwrap_or_default();
+        Ok(Self { path: path.to_owned(), file, command, saved, next_write: Instant::now(), is_interrupted })
+    }
+
+    pub fn resumes(&self) -> bool {
+        !self.saved.0.runs.is_empty() || self.saved.1.is_some()
+    }
+
+    pub(super) fn take_saved(&mut self) -> (Outcome, Option<Paused>) {
+        mem::take(&mut self.saved)
+    }
+
+    /// Writes, if it is time to.
+    pub(super) fn offer(&mut self, outcome: &Outcome, fit: &Fit, report: &dyn Fn(Progress)) -> Result<()> {
+        if self.is_interrupted.load(Ordering::Relaxed) {
+            self.write(outcome, Some(&fit.pause()?))?;
+            bail!(Interrupted(self.path.clone()));
+        }
+        let start = Instant::now();
+        if start >= self.next_write {
+            self.write_or_warn(outcome, Some(&fit.pause()?), report);
+            self.next_write = Instant::now() + (start.elapsed() * PAUSE_PER_WRITE).max(Duration::from_secs(1));
+        }
+        Ok(())
+    }
+
+    /// A full disk must not end the training that it was to protect.
+    pub(super) fn write_or_warn(&self, outcome: &Outcome, fit: Option<&Paused>, report: &dyn Fn(Progress)) {
+        if let Err(error) = self.write(outcome, fit) {
+            report(Progress::Warning(format!("{error:#}")));
+        }
+    }
+
+    fn write(&self, outcome: &Outcome, fit: Option<&Paused>) -> Result<()> {
+        let weights = outcome.model.iter().map(|model| &model.weights);
+        let parts: Vec<_> = weights.chain(fit.iter().flat_map(|fit| &fit.bytes)).map(Vec::as_slice).collect();
+        let lengths = parts.iter().map(|part| part.len()).collect();
+        self.file.write(
+            &ENVELOPE.seal(&Description { command: self.command.clone(), outcome, fit, lengths }, &parts.concat())?,
+        )
+    }
+}
+
+fn read(path: &Path, command: &Map<String, Value>) -> Result<(Outcome, Option<Paused>)> {
+    let (mut saved, bytes): (Description<Outcome, Paused>, _) = ENVELOPE.read(path)?;
+    if let Some(key) =
+        command.keys().chain(saved.command.keys()).find(|&key| command.get(key) != saved.command.get(key))
+    {
+        let difference = match saved.command.get(key) {
+            _ if key == "data" => "other data".into(),
+            None => format!("no `{key}`"),
+            Some(Value::Bool(_)) => format!("`{key}`"),
+            Some(value) => format!(
+                "`{key}` {}",
+                value.to_string().trim_matches(['"', '[', ']']).replace(&usize::MAX.to_string(), "all")
+            ),
+        };
+        bail!("it was written with {difference}. To start afresh, remove it or name another file");
+    }
+    let weights = saved.outcome.model.iter_mut().map(|model| &mut model.weights);
+    let mut rest = bytes.as_slice();
+    for (part, &length) in weights.chain(saved.fit.iter_mut().flat_map(|fit| &mut fit.bytes)).zip(&saved.lengths) {
+        *part = rest.split_off(..length).ok_or_else(damaged)?.to_vec();
+    }
+    Ok((saved.outcome, saved.fit))
+}

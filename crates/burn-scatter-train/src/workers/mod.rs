@@ -1,0 +1,9 @@
+//! Where batches are worked on: one device, or several servers.
+
+mod devices;
+mod inference;
+mod team;
+
+pub use devices::{Replica, Workers};
+pub use inference::{infer, read_finite};
+pub use team::Team;

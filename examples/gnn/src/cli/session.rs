@@ -1,0 +1,115 @@
+//! The flags that choose a backend, and the device that they open.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
+use burn::tensor::Device;
+use burn_scatter_train::{Mark, Team};
+use clap::{ArgAction, Args, value_parser};
+
+use crate::backend::{Backend, host_and_port};
+
+/// For `#[command(flatten)]` in every command that computes.
+#[derive(Args, Clone)]
+pub struct BackendFlags {
+    /// flex, ndarray, wgpu, tile, or the ws://HOST:PORT of a `gnn serve`; to train, also several of those with commas
+    #[arg(long = "backend", value_name = "BACKEND", default_value = "flex", value_delimiter = ',', action = ArgAction::Set)]
+    backends: Vec<Backend>,
+    /// The server's secret; other users can see a flag, so prefer the variable
+    #[arg(long, env = "GNN_TOKEN", hide_env_values = true)]
+    token: Option<String>,
+    /// Give up on a server that takes longer than this over one step
+    #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = value_parser!(u64).range(1..))]
+    timeout: u64,
+    /// The machine of `--backend tile`: gc200, bow, gc2, or COUNTxKIB such as 4x64 [default: gc200]
+    #[arg(long, value_name = "MACHINE")]
+    tiles: Option<String>,
+    /// Write where that machine's memory and cycles went to this .html or .json file, even if the run fails
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+    /// Whether that machine computes nothing.
+    #[arg(skip)]
+    pub only_plans: bool,
+}
+
+impl BackendFlags {
+    /// That which holds the model. Beside several servers, that is this process.
+    pub fn backend(&self) -> Backend {
+        if let [only] = &self.backends[..] { only.clone() } else { Backend::Flex }
+    }
+
+    pub fn has_team(&self) -> bool {
+        self.backends.len() > 1
+    }
+
+    /// Connects to the servers, if there are several.
+    pub fn team(&self) -> Result<Option<Team>> {
+        let (mut servers, mut addresses) = (Vec::new(), HashSet::new());
+        for backend in self.backends.iter().filter(|_| self.has_team()) {
+            let Backend::Remote(url) = backend else {
+                bail!("several backends must all be ws://HOST:PORT, and {backend} is not")
+            };
+            ensure!(addresses.insert(host_and_port(url)), "--backend names {url} twice");
+            servers.push((url.clone(), backend.device(self.token.as_deref())?));
+        }
+        Ok(self.has_team().then(|| Team::new(servers, Duration::from_secs(self.timeout))))
+    }
+
+    pub fn open(&self) -> Result<Session> {
+        let asks_for_tiles = self.tiles.is_some() || self.report.is_some() || self.only_plans;
+        ensure!(self.backend() == Backend::Tile || !asks_for_tiles, "--plan, --tiles and --report need --backend tile");
+        #[cfg(feature = "tile")]
+        if self.backend() == Backend::Tile {
+            let tiles = super::tile::Tiles::start(self.tiles.as_deref(), self.report.as_deref(), self.only_plans)?;
+            return Ok(Session { device: tiles.device(), tiles: Some(tiles) });
+        }
+        Ok(Session {
+            device: self.backend().device(self.token.as_deref())?,
+            #[cfg(feature = "tile")]
+            tiles: None,
+        })
+    }
+
+    /// How long to wait for a step.
+    pub fn patience(&self) -> Duration {
+        match self.backend() {
+            Backend::Remote(_) => Duration::from_secs(self.timeout),
+            _ => Duration::MAX,
+        }
+    }
+}
+
+/// An open backend. Its device works until [`finish`](Self::finish).
+#[must_use = "a session must be finished"]
+pub struct Session {
+    device: Device,
+    #[cfg(feature = "tile")]
+    tiles: Option<super::tile::Tiles>,
+}
+
+impl Session {
+    /// The device, without autodiff.
+    pub fn device(&self) -> Device {
+        self.device.clone()
+    }
+
+    /// It must be called on the thread that does the work.
+    pub fn marker(&self) -> Box<dyn Fn(Mark) + Send> {
+        #[cfg(feature = "tile")]
+        if let Some(tiles) = &self.tiles {
+            return Box::new(tiles.marker());
+        }
+        Box::new(drop)
+    }
+
+    /// Closes the backend and passes on the `outcome` of the work on it, whether that succeeded or not.
+    pub fn finish<T>(self, outcome: Result<T>) -> Result<T> {
+        #[cfg(feature = "tile")]
+        if let Some(tiles) = self.tiles {
+            return tiles.finish(outcome);
+        }
+        outcome
+    }
+}
