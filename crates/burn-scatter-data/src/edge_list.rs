@@ -1,9 +1,15 @@
 //! From edges as a file lists them to edges as a data set holds them.
 
+use std::path::Path;
+
 use serde::{Deserialize, Serialize};
 
-use crate::dataset::Edge;
+use crate::error::GraphError;
 use crate::text::TextFile;
+use crate::{Error, Graph};
+
+/// Edge features are dense, so this many take 4 GiB.
+const MAX_FEATURE_VALUES: usize = 1 << 30;
 
 /// What an edge in a file stands for.
 #[non_exhaustive]
@@ -29,6 +35,19 @@ pub enum Repeats {
     Max,
     /// An edge for each.
     Keep,
+}
+
+/// A directed edge. The order of the fields is the order that edges sort in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Edge {
+    pub receiver: u32,
+    pub sender: u32,
+}
+
+impl Edge {
+    pub fn reversed(self) -> Self {
+        Self { receiver: self.sender, sender: self.receiver }
+    }
 }
 
 const REVERSE: u32 = 1 << 31;
@@ -78,15 +97,16 @@ impl EdgeList {
         Self { listings, loops, repeats }
     }
 
-    pub fn len(&self) -> usize {
-        self.edges().count()
-    }
-
     /// The senders and the receivers.
     pub fn ends(&self) -> (Vec<u32>, Vec<u32>) {
         let mut ends = (Vec::with_capacity(self.listings.len()), Vec::with_capacity(self.listings.len()));
         ends.extend(self.edges().map(|rows| (rows[0].edge.sender, rows[0].edge.receiver)));
         ends
+    }
+
+    pub fn graph(&self, nodes: usize) -> Result<Graph, GraphError> {
+        let (senders, receivers) = self.ends();
+        Graph::new(senders, &receivers, nodes)
     }
 
     /// For each edge, the first row that lists it, or else its reverse.
@@ -139,4 +159,14 @@ impl EdgeList {
         let pairs = pairs.filter(move |[a, b]| a.edge == b.edge && !a.is_reverse() && b.is_reverse() == are_opposite);
         pairs.map(|[a, b]| Conflict { edge: a.edge, first: a.row().min(b.row()), again: a.row().max(b.row()) })
     }
+}
+
+/// Refuses edge features of a size that cannot be held.
+pub(crate) fn check_feature_size(edges: usize, width: usize, path: &Path) -> Result<(), Error> {
+    let cause = match edges.saturating_mul(width) {
+        _ if width == 0 => "it gives the edges no feature columns".into(),
+        ..=MAX_FEATURE_VALUES => return Ok(()),
+        _ => format!("{edges} edges with {width} features each are past the limit of {MAX_FEATURE_VALUES} values"),
+    };
+    Err(Error::Invalid { path: path.to_owned(), cause })
 }

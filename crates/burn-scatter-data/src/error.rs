@@ -1,7 +1,9 @@
 //! What can go wrong.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+pub(crate) use burn_scatter_graph::Error as GraphError;
 
 /// A failure to find, fetch or read a data set. The message includes the cause.
 #[non_exhaustive]
@@ -120,11 +122,11 @@ impl Error {
     pub(crate) fn or_set(self, remedy: &'static str, options: &[&'static str]) -> Self {
         Self::Unsettled { error: Box::new(self), remedy, options: options.to_vec() }
     }
+}
 
-    /// For a reader that takes no options.
-    pub(crate) fn without_remedy(self) -> Self {
-        if let Self::Unsettled { error, .. } = self { *error } else { self }
-    }
+/// For a failure to build a graph or a table from what a file holds.
+pub(crate) fn unfit(path: &Path) -> impl Fn(GraphError) -> Error {
+    |error| Error::Invalid { path: path.to_owned(), cause: error.cause }
 }
 
 fn likewise(names: &[String]) -> String {

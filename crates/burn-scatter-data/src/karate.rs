@@ -1,8 +1,7 @@
 //! Zachary's karate club.
 
-use crate::dataset::Edge;
-use crate::sparse::Entry;
-use crate::{NodeDataset, SparseMatrix};
+use crate::edge_list::{Edge, EdgeList};
+use crate::{Dataset, Direction, Labels, SparseRows, Split, Table};
 
 const MEMBERS: u32 = 34;
 const LEADERS: [u32; 2] = [0, 33];
@@ -48,30 +47,21 @@ const FRIENDS: &[(u32, &[u32])] = &[
 ///
 /// ```
 /// let club = burn_scatter_data::karate_club();
-/// assert_eq!((club.nodes, club.senders.len()), (34, 2 * 78));
+/// assert_eq!((club.graph.num_nodes(), club.graph.num_edges()), (34, 2 * 78));
 /// ```
-pub fn karate_club() -> NodeDataset {
-    let mut edges: Vec<Edge> = FRIENDS
-        .iter()
-        .flat_map(|&(sender, friends)| friends.iter().map(move |&receiver| Edge { receiver, sender }))
-        .flat_map(|edge| [edge, edge.reversed()])
-        .collect();
-    edges.sort_unstable();
+pub fn karate_club() -> Dataset {
+    let friends = FRIENDS.iter().flat_map(|&(sender, all)| all.iter().map(move |&receiver| Edge { receiver, sender }));
+    let mut identity = SparseRows::default();
+    (0..MEMBERS).for_each(|member| identity.push([(member, 1.0)]));
+    let graph = EdgeList::new(friends.collect(), Direction::Undirected, None)
+        .graph(MEMBERS as usize)
+        .and_then(|graph| graph.with_features(Table::sparse(identity, MEMBERS as usize)?))
+        .expect("every id is that of a member");
 
-    let nodes = MEMBERS as usize;
-    let diagonal = (0..MEMBERS).map(|member| Entry { row: member, column: member, value: 1.0 });
-    NodeDataset {
-        nodes,
-        classes: 2,
-        features: SparseMatrix::from_entries(nodes, nodes, diagonal.collect()),
-        senders: edges.iter().map(|edge| edge.sender).collect(),
-        receivers: edges.iter().map(|edge| edge.receiver).collect(),
-        weights: None,
-        labels: (0..MEMBERS).map(|member| Some(u32::from(!INSTRUCTORS_CLUB.contains(&member)))).collect(),
-        train: LEADERS.to_vec(),
-        validation: Vec::new(),
-        test: (0..MEMBERS).filter(|member| !LEADERS.contains(member)).collect(),
-    }
+    let clubs = (0..MEMBERS).map(|member| Some(u32::from(!INSTRUCTORS_CLUB.contains(&member))));
+    let test = (0..MEMBERS).filter(|member| !LEADERS.contains(member)).collect();
+    let split = Split { train: LEADERS.to_vec(), validation: Vec::new(), test };
+    Dataset { labels: Labels::numbered(2, clubs.collect()), splits: vec![split], ..graph.into() }
 }
 
 #[cfg(test)]
@@ -80,11 +70,11 @@ mod tests {
 
     #[test]
     fn edges_are_sorted_and_give_the_published_degrees() {
-        let club = karate_club();
-        let edges: Vec<_> = club.receivers.iter().zip(&club.senders).collect();
+        let club = karate_club().graph;
+        let edges: Vec<_> = club.edges().receivers().into_iter().zip(club.edges().senders()).collect();
         assert!(edges.is_sorted_by(|a, b| a < b));
         assert!(edges.iter().all(|&(a, b)| a != b && edges.contains(&(b, a))));
-        let degrees: Vec<_> = club.receivers.chunk_by(u32::eq).map(<[_]>::len).collect();
+        let degrees: Vec<_> = (0..MEMBERS).map(|member| club.edges().neighbors(member).len()).collect();
         assert_eq!(
             degrees,
             [16, 9, 10, 6, 3, 4, 4, 4, 5, 2, 3, 1, 2, 5, 2, 2, 2, 2, 2, 3, 2, 2, 2, 5, 3, 3, 2, 4, 3, 4, 4, 6, 12, 17]
@@ -94,16 +84,15 @@ mod tests {
     #[test]
     fn the_leaders_train_and_head_clubs_of_equal_size() {
         let club = karate_club();
-        assert_eq!(club.train, [0, 33]);
-        assert!(club.validation.is_empty());
-        assert_eq!(club.test, Vec::from_iter(1..33));
-        assert_eq!((club.labels[0], club.labels[33]), (Some(0), Some(1)));
-        assert_eq!(club.labels.iter().flatten().sum::<u32>(), 17);
+        assert_eq!(club.splits, [Split { train: vec![0, 33], validation: vec![], test: Vec::from_iter(1..33) }]);
+        let classes = club.labels.strata();
+        assert_eq!((classes[0], classes[33]), (Some(0), Some(1)));
+        assert_eq!(classes.iter().flatten().sum::<u32>(), 17);
     }
 
     #[test]
     fn features_are_the_identity() {
         let identity: Vec<_> = (0..34 * 34).map(|at| f32::from(at / 34 == at % 34)).collect();
-        assert_eq!(karate_club().features.to_dense(), identity);
+        assert_eq!(karate_club().graph.features().to_dense(), identity);
     }
 }

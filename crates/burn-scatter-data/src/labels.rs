@@ -49,6 +49,16 @@ impl Labels {
         }
     }
 
+    /// Classes that are named by their numbers, from 0.
+    pub(crate) fn numbered(count: usize, classes: Vec<Option<u32>>) -> Self {
+        Self::Classes { names: (0..count).map(|class| class.to_string()).collect(), classes }
+    }
+
+    /// The name of each class. It is empty unless the labels are classes.
+    pub fn class_names(&self) -> &[String] {
+        if let Self::Classes { names, .. } = self { names } else { &[] }
+    }
+
     /// The class of each item, or 0 for each that has a number: what [`Split`](crate::Split) stratifies by.
     pub fn strata(&self) -> Vec<Option<u32>> {
         match self {

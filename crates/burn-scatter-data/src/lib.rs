@@ -1,45 +1,44 @@
-//! Graph data sets as plain vectors, with no tensor library attached.
+//! Readers for graph data sets, with no tensor library attached.
 //!
+//! Every reader returns a [`Dataset`]: a [`Graph`] with its features, and the labels and splits that go with it.
 //! [`karate_club`] is built in. [`Planetoid`] downloads and reads Cora and Citeseer:
 //!
 //! ```no_run
-//! use burn_scatter_data::{Planetoid, cache_dir};
+//! use burn_scatter_data::{Planetoid, Table, cache_dir};
 //!
 //! let dir = cache_dir()?.join("planetoid");
 //! Planetoid::Cora.download_missing(&dir)?;
-//! let mut cora = Planetoid::Cora.read(&dir)?;
-//! cora.features.normalize_rows();
-//! # Ok::<(), burn_scatter_data::Error>(())
+//! let cora = Planetoid::Cora.read(&dir)?;
+//! let graph = cora.graph.map_features(Table::normalize_rows)?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! A [`Dataset`] holds one graph or many, with edge features, and with classes or numbers as labels. It comes from a
-//! user's own [`Tables`], or from a TU folder, an OGB folder or an `.npz` file. [`CsvDataset`] and [`TuDataset`] are
-//! the plain readers for classification. [`FolderKind`] tells what a folder holds, and [`Split`] draws stratified
-//! splits and folds. For link prediction there are [`Split::edges`], [`KnownEdges`] and [`auc`].
+//! [`Tables`] reads your own CSV files. [`Dataset::read_tu`], [`Dataset::read_ogb`] and `Dataset::read_npz` read the
+//! formats of common benchmarks. [`FolderKind`] tells what a folder holds, and [`Split`] draws stratified splits and
+//! folds. For link prediction there are [`Split::edges`], [`KnownEdges`] and [`auc`].
 
+mod csv;
 mod dataset;
 mod download;
 mod edge_list;
 mod error;
 mod folder;
-mod grid;
 mod karate;
 mod labels;
 mod links;
-mod matrix;
 #[cfg(feature = "npz")]
 mod npz;
+mod number_files;
 mod ogb;
 mod pickle;
 mod planetoid;
-mod sparse;
 mod split;
-mod table;
-mod tabular;
+mod tables;
 mod text;
 mod tu;
 
-pub use dataset::{Dataset, NodeDataset, ReadOptions};
+pub use burn_scatter_graph::{EdgeSet, Graph, NodeSet, SparseRows, Table};
+pub use dataset::{Dataset, ReadOptions};
 pub use download::cache_dir;
 pub use edge_list::{Direction, Repeats};
 pub use error::Error;
@@ -47,12 +46,11 @@ pub use folder::FolderKind;
 pub use karate::karate_club;
 pub use labels::{LabelKind, Labels};
 pub use links::{KnownEdges, auc};
-pub use matrix::{DenseMatrix, Matrix};
+pub use number_files::{TuEdgeEncoding, TuEncoding};
 pub use planetoid::Planetoid;
-pub use sparse::SparseMatrix;
 pub use split::Split;
-pub use tabular::{CsvDataset, CsvEncoding, TableDataset, TableEncoding, TableFormat, Tables};
-pub use tu::{TuDataset, TuEdgeEncoding, TuEncoding};
+pub use tables::{TableDataset, TableEncoding, TableFormat, Tables};
+pub use tu::{download_tu, has_tu};
 
 /// The most that is read from one Planetoid file or response. The largest has 0.6 MB.
 const MAX_FILE_BYTES: u64 = 16 << 20;

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::split::Shuffler;
+use burn_scatter_graph::internal::Random;
+
 use crate::{Direction, Error};
 
 /// The true edges of a graph, which no negative may be and no rank counts against.
@@ -62,7 +63,7 @@ impl KnownEdges {
     ///
     /// [`Error::Argument`] if every pair is known.
     pub fn negatives(&self, count: usize, seed: u64) -> Result<(Vec<u32>, Vec<u32>), Error> {
-        let mut random = Shuffler::new(seed);
+        let mut random = Random::new(seed);
         let draw = |_| match draw_unknown(&self.pairs, 0..self.num_senders * self.num_receivers, &mut random) {
             Some(pair) => Ok(((pair / self.num_receivers) as u32, (pair % self.num_receivers) as u32)),
             None => Err(Error::Argument { operation: "KnownEdges::negatives", cause: "every pair is known".into() }),
@@ -76,7 +77,7 @@ impl KnownEdges {
     ///
     /// [`Error::Argument`] for a sender out of range, or one with an edge to every receiver.
     pub fn negative_receivers(&self, senders: &[u32], seed: u64) -> Result<Vec<u32>, Error> {
-        let (operation, mut random) = ("KnownEdges::negative_receivers", Shuffler::new(seed));
+        let (operation, mut random) = ("KnownEdges::negative_receivers", Random::new(seed));
         let draw = |&sender: &u32| {
             let (known, all) = self.of_sender(operation, sender)?;
             let is_full =
@@ -144,7 +145,7 @@ impl KnownEdges {
 }
 
 /// One of `all` that is not among `known`, which ascend within it.
-fn draw_unknown(known: &[u64], all: Range<u64>, random: &mut Shuffler) -> Option<u64> {
+fn draw_unknown(known: &[u64], all: Range<u64>, random: &mut Random) -> Option<u64> {
     let drawn = all.start + random.draw().checked_rem(all.end - all.start - known.len() as u64)?;
     // Each known one that has at most so many unknown ones before it moves the draw on by one.
     let (mut passed, mut end) = (0, known.len());

@@ -8,10 +8,9 @@ use std::path::Path;
 use npyz::{Deserialize, NpyFile, Order};
 use zip::ZipArchive;
 
-use crate::dataset::Edge;
-use crate::edge_list::EdgeList;
+use crate::edge_list::{Edge, EdgeList};
 use crate::error::listed;
-use crate::{Dataset, DenseMatrix, Error, LabelKind, Labels, Matrix, ReadOptions, Split};
+use crate::{Dataset, Error, Graph, LabelKind, Labels, ReadOptions, Split, Table};
 
 /// As features, this many take 4 GiB.
 const MAX_VALUES: u64 = 1 << 30;
@@ -43,9 +42,12 @@ impl Archive {
         let edges = EdgeList::new(self.edges(nodes)?, options.direction, None);
         let left_out = edges.left_out().into_iter().filter(|(rows, _)| !rows.is_empty());
         let notes = left_out.map(|(rows, remark)| format!("{}, {} of `edges`: {remark}", path.display(), rows.len()));
-        let (notes, ends) = (notes.collect(), edges.ends());
+        let (notes, (senders, receivers)) = (notes.collect(), edges.ends());
         drop(edges);
-        let mut data = Dataset::new(self.features()?, ends, notes);
+        // Until the features are read, the number of nodes is only a claim, which memory must not follow.
+        let features = self.features()?;
+        let mut data = Dataset { notes, ..Graph::new(senders, &receivers, nodes)?.with_features(features)?.into() };
+        drop(receivers);
         if let Some(kind) = options.labels {
             data.labels = self.labels(nodes, kind)?;
             data.splits = self.splits(&data.labels.strata())?;
@@ -53,14 +55,14 @@ impl Archive {
         Ok(data)
     }
 
-    fn features(&mut self) -> Checked<Matrix> {
+    fn features(&mut self) -> Checked<Table> {
         let mut array = self
             .array("node_features", "finite 32-bit numbers", |value| Some(value as f32).filter(|it| it.is_finite()))?;
         array.expect(!array.shape.contains(&0), "[nodes, features]")?;
         if array.strides[1] != 1 {
             array.values = (0..array.shape[0]).flat_map(|node| array.row(node)).collect();
         }
-        Ok(Matrix::Dense(DenseMatrix { width: array.shape[1], values: array.values }))
+        Ok(Table::dense(array.values, array.shape[1])?)
     }
 
     fn edges(&mut self, nodes: usize) -> Checked<Vec<Edge>> {

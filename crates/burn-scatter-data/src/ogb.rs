@@ -3,16 +3,13 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::dataset::Edge;
-use crate::edge_list::EdgeList;
-use crate::folder::unwrapped;
-use crate::grid::Grid;
+use crate::edge_list::{Edge, EdgeList};
+use crate::error::unfit;
+use crate::folder::{OGB_EDGES as EDGES, unwrapped};
+use crate::number_files::{FeatureGrids, Grid};
 use crate::text::TextFile;
-use crate::tu::table::Table;
-use crate::tu::{edge_features, features};
-use crate::{Dataset, DenseMatrix, Error, Labels, ReadOptions, Split, TuEncoding};
+use crate::{Dataset, Error, Labels, ReadOptions, Split, TuEncoding};
 
-pub(crate) const EDGES: &str = "edge.csv.gz";
 const NODE_COUNTS: &str = "num-node-list.csv.gz";
 const EDGE_COUNTS: &str = "num-edge-list.csv.gz";
 const NODE_FEATURES: &str = "node-feat.csv.gz";
@@ -41,31 +38,28 @@ impl Dataset {
         let (graphs, nodes) = (offsets.len() - 1, offsets[offsets.len() - 1]);
         let is_collection = graphs > 1 || raw.has("graph-label.csv.gz");
         let (edges, rows) = raw.edges(&offsets, options, &mut notes)?;
-        let ends = edges.ends();
 
         let widths = trained.map(|it| [it.attributes, it.node_labels.len()]);
-        let table = raw.table(NODE_FEATURES, (nodes, "nodes", NODE_COUNTS), is_collection, widths)?;
-        if table.is_empty() && nodes > 2 * rows + MAX_NODES_BEYOND_ENDS {
+        let grids = raw.features(NODE_FEATURES, (nodes, "nodes", NODE_COUNTS), is_collection, widths)?;
+        if grids.is_empty() && nodes > 2 * rows + MAX_NODES_BEYOND_ENDS {
             return Err(
                 raw.invalid(NODE_COUNTS, format!("{nodes} nodes with no features are too many for {rows} edges"))
             );
         }
         let name = dir.display().to_string();
-        let (mut encoding, features) = features::encode(&table, &name, nodes, &ends.1, trained, &mut notes);
+        let built = edges.graph(nodes).and_then(|graph| grids.add_to_nodes(graph, &name, trained, &mut notes));
+        let (mut graph, mut encoding) = built.map_err(unfit(&raw.0.join(NODE_COUNTS)))?;
 
-        let mut edge_features = None;
+        let path = raw.0.join(EDGE_FEATURES);
         if trained.map_or(options.edge_features && raw.has(EDGE_FEATURES), |it| it.edges.is_some()) {
             let widths = encoding.edges.as_ref().map(|it| [it.attributes, it.labels.len()]);
-            let table = raw.table(EDGE_FEATURES, (rows, "edges", EDGES), is_collection, widths)?;
-            let (own, matrix) = edge_features::encode(&table, &edges, encoding.edges.as_ref(), &mut notes)?;
-            (encoding.edges, edge_features) =
-                (Some(own), Some(DenseMatrix::of_edges(&matrix, &raw.0.join(EDGE_FEATURES))?));
+            let grids = raw.features(EDGE_FEATURES, (rows, "edges", EDGES), is_collection, widths)?;
+            graph = grids.add_to_edges(graph, (&edges, &path), &mut encoding.edges, &mut notes)?;
         } else if raw.has(EDGE_FEATURES) {
-            notes.push(format!("{}: this file is not used", raw.0.join(EDGE_FEATURES).display()));
+            notes.push(format!("{}: this file is not used", path.display()));
         }
 
-        let node_offsets = is_collection.then_some(offsets);
-        let mut data = Self { edge_features, node_offsets, ..Self::new(features, ends, notes) };
+        let mut data = Self { node_offsets: is_collection.then_some(offsets), notes, ..graph.into() };
         if let Some(kind) = options.labels {
             let (file, items, noun) = if is_collection {
                 ("graph-label.csv.gz", graphs, "graphs")
@@ -141,22 +135,24 @@ impl Raw {
     }
 
     /// `trained` has the columns of numbers and of categories that a model needs.
-    fn table(
+    fn features(
         &self,
         file: &str,
         (items, noun, list): (usize, &str, &str),
         may_be_categories: bool,
         trained: Option<[usize; 2]>,
-    ) -> Result<Table, Error> {
+    ) -> Result<FeatureGrids, Error> {
         if !trained.map_or_else(|| self.has(file), |widths| widths != [0, 0]) {
-            return Ok(Table::default());
+            return Ok(FeatureGrids::default());
         }
         let (file, width) = (self.text(file)?, trained.map(|[numbers, categories]| numbers + categories));
         let are_whole = || may_be_categories && !file.text.contains(['.', 'e', 'E']);
-        Ok(match trained.map_or_else(are_whole, |[_, categories]| categories > 0) {
-            true => Table { labels: Some(Grid::new(file, width)?.of_length(items, noun, list)?), attributes: None },
-            false => Table { attributes: Some(Grid::new(file, width)?.of_length(items, noun, list)?), labels: None },
-        })
+        let mut grids = FeatureGrids::default();
+        match trained.map_or_else(are_whole, |[_, categories]| categories > 0) {
+            true => grids.labels = Some(Grid::new(file, width)?.of_length(items, noun, list)?),
+            false => grids.attributes = Some(Grid::new(file, width)?.of_length(items, noun, list)?),
+        }
+        Ok(grids)
     }
 
     /// That in the one folder of `../split`.

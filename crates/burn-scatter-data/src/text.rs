@@ -23,10 +23,11 @@ pub(crate) struct TextFile {
 
 impl TextFile {
     pub fn read(path: PathBuf) -> Result<Self, Error> {
-        Self::decode(path, UTF_8).map_err(Error::without_remedy)
+        Self::decode(path, UTF_8)
     }
 
-    /// A byte-order mark wins over `encoding`. A file whose name ends in `.gz` is unpacked.
+    /// A byte-order mark wins over `encoding`. A file whose name ends in `.gz` is unpacked. Text in another
+    /// encoding is the only [`Error::Line`].
     pub fn decode(path: PathBuf, encoding: &'static Encoding) -> Result<Self, Error> {
         let mut file = Self { path, text: String::new() };
         let bytes = file.bytes()?;
@@ -39,9 +40,7 @@ impl TextFile {
             let line = file.text[..at].matches('\n').count() + 1;
             let name = encoding.name();
             let cause = format!("this is not {name}, nor UTF-16 with a byte-order mark. Save it as UTF-8 text");
-            return Err(file
-                .error(line, cause)
-                .or_set("Or name its encoding, such as windows-1252, with", &["encoding"]));
+            return Err(file.error(line, cause));
         }
         Ok(file)
     }

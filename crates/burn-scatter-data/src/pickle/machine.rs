@@ -1,7 +1,7 @@
 //! The stack machine. Every step consumes input, so time and memory are linear in the file's size.
 
+use super::objects::{Global, Instance, Object, Pickle, Value};
 use super::opcode::*;
-use super::{Global, Instance, Object, Pickle, Value};
 use crate::error::excerpt;
 
 /// Python writes 1,000 items at a time, so a dict of lists needs about 3,000.
@@ -9,30 +9,32 @@ const MAX_STACK: usize = 8192;
 const TRUNCATED: &str = "the file ends too early";
 const STACK_UNDERFLOW: &str = "an opcode lacks its operands";
 
-pub(super) fn run(bytes: &[u8]) -> Result<Pickle<'_>, String> {
-    let input = match bytes {
-        [PROTO, 2, input @ ..] => input,
-        [PROTO, protocol, ..] => return Err(format!("it uses pickle protocol {protocol}, not 2")),
-        [] => return Err("the file is empty".into()),
-        _ => {
-            return Err(format!("it is not a protocol 2 pickle: it starts with `{}`", excerpt(bytes)));
-        }
-    };
-    let mut machine = Machine {
-        input,
-        stack: Vec::new(),
-        marks: Vec::new(),
-        memo: [None; 256],
-        objects: Vec::new(),
-        // One byte can ask for an object many times its size. The densest real content, a node
-        // with no neighbours, takes five.
-        max_objects: 64 + bytes.len() / 5,
-    };
-    loop {
-        let offset = bytes.len() - machine.input.len();
-        let step = machine.step().map_err(|cause| format!("at byte {offset}, {cause}"))?;
-        if let Some(root) = step {
-            return Ok(Pickle { objects: machine.objects, root });
+impl<'a> Pickle<'a> {
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, String> {
+        let input = match bytes {
+            [PROTO, 2, input @ ..] => input,
+            [PROTO, protocol, ..] => return Err(format!("it uses pickle protocol {protocol}, not 2")),
+            [] => return Err("the file is empty".into()),
+            _ => {
+                return Err(format!("it is not a protocol 2 pickle: it starts with `{}`", excerpt(bytes)));
+            }
+        };
+        let mut machine = Machine {
+            input,
+            stack: Vec::new(),
+            marks: Vec::new(),
+            memo: [None; 256],
+            objects: Vec::new(),
+            // One byte can ask for an object many times its size. The densest real content, a node
+            // with no neighbours, takes five.
+            max_objects: 64 + bytes.len() / 5,
+        };
+        loop {
+            let offset = bytes.len() - machine.input.len();
+            let step = machine.step().map_err(|cause| format!("at byte {offset}, {cause}"))?;
+            if let Some(root) = step {
+                return Ok(Self { objects: machine.objects, root });
+            }
         }
     }
 }

@@ -1,9 +1,8 @@
 //! NumPy arrays and SciPy matrices, read from the state that they pickle.
 
-use super::{Global, Pickle, Value};
-use crate::SparseMatrix;
+use super::objects::{Global, Pickle, Value};
+use crate::SparseRows;
 use crate::error::excerpt;
-use crate::sparse::Entry;
 
 /// A row-major array that holds exactly as many values as its shape says.
 pub(crate) struct Array<T, const RANK: usize> {
@@ -48,18 +47,15 @@ impl Pickle<'_> {
         Ok(Array { shape, values })
     }
 
-    pub fn csr_matrix(&self, value: Value) -> Result<SparseMatrix, String> {
+    /// The entries, sorted by column within each row, and the number of columns.
+    pub fn csr_matrix(&self, value: Value) -> Result<(SparseRows, usize), String> {
         let matrix = self.instance(value, Global::CsrMatrix).ok_or("it is not a SciPy CSR matrix")?;
         let [rows, columns] = self.shape(self.attribute(matrix.state, "_shape")?)?;
-        let csr = Csr {
-            rows,
-            columns,
-            indptr: self.vector_attribute(matrix.state, "indptr")?,
-            indices: self.vector_attribute(matrix.state, "indices")?,
-            data: self.vector_attribute(matrix.state, "data")?,
-        };
-        csr.check_layout()?;
-        csr.to_coordinates()
+        let indptr = self.vector_attribute(matrix.state, "indptr")?;
+        let indices = self.vector_attribute(matrix.state, "indices")?;
+        let data = self.vector_attribute(matrix.state, "data")?;
+        check_layout(rows, &indptr, &indices, &data)?;
+        Ok((sorted_rows(columns, &indptr, &indices, &data)?, columns))
     }
 
     fn attribute(&self, state: Value, name: &str) -> Result<Value, String> {
@@ -97,52 +93,34 @@ impl Pickle<'_> {
     }
 }
 
-/// A compressed sparse row matrix as stored, under SciPy's names.
-struct Csr {
-    rows: usize,
-    columns: usize,
-    indptr: Vec<i32>,
-    indices: Vec<i32>,
-    data: Vec<f32>,
+/// Checks that `indptr` cuts `indices` and `data` into `rows` runs. The names are SciPy's.
+fn check_layout(rows: usize, indptr: &[i32], indices: &[i32], data: &[f32]) -> Result<(), String> {
+    if indptr.len() != rows + 1 {
+        return Err(format!("`indptr` has {} items for {rows} rows", indptr.len()));
+    }
+    if indices.len() != data.len() {
+        return Err(format!("`indices` has {} items, but `data` has {}", indices.len(), data.len()));
+    }
+    if indptr[0] != 0 || !indptr.is_sorted() || indptr[rows] as usize != data.len() {
+        return Err(format!("`indptr` does not rise from 0 to {}", data.len()));
+    }
+    Ok(())
 }
 
-impl Csr {
-    /// Checks that `indptr` cuts `indices` and `data` into `rows` runs.
-    fn check_layout(&self) -> Result<(), String> {
-        let Self { rows, indptr, indices, data, .. } = self;
-        if indptr.len() != rows + 1 {
-            return Err(format!("`indptr` has {} items for {rows} rows", indptr.len()));
-        }
-        if indices.len() != data.len() {
-            return Err(format!("`indices` has {} items, but `data` has {}", indices.len(), data.len()));
-        }
-        if indptr[0] != 0 || !indptr.is_sorted() || indptr[*rows] as usize != data.len() {
-            return Err(format!("`indptr` does not rise from 0 to {}", data.len()));
-        }
-        Ok(())
-    }
-
-    fn to_coordinates(&self) -> Result<SparseMatrix, String> {
-        let columns = self.columns;
-        let mut entries = Vec::with_capacity(self.data.len());
-        for (row, bounds) in (0..).zip(self.indptr.windows(2)) {
-            for at in bounds[0] as usize..bounds[1] as usize {
-                let (column, value) = (self.indices[at], self.data[at]);
-                if column < 0 || column as usize >= columns {
-                    return Err(format!("row {row} uses column {column}, but there are {columns} columns"));
-                }
-                if !value.is_finite() {
-                    return Err(format!("row {row}, column {column} is {value}"));
-                }
-                entries.push(Entry { row, column: column as u32, value });
+fn sorted_rows(columns: usize, indptr: &[i32], indices: &[i32], data: &[f32]) -> Result<SparseRows, String> {
+    let (mut sorted, mut repeat) = (SparseRows::default(), None);
+    for (row, &[start, end]) in indptr.array_windows().enumerate() {
+        let entry = |at: usize| match (indices[at], data[at]) {
+            (column, _) if column < 0 || column as usize >= columns => {
+                Err(format!("row {row} uses column {column}, but there are {columns} columns"))
             }
-        }
-        let matrix = SparseMatrix::from_entries(self.rows, columns, entries);
-        let repeat =
-            matrix.entries().zip(matrix.entries().skip(1)).find(|(a, b)| (a.row, a.column) == (b.row, b.column));
-        match repeat {
-            Some((Entry { row, column, .. }, _)) => Err(format!("row {row} has column {column} twice")),
-            None => Ok(matrix),
-        }
+            (column, value) if !value.is_finite() => Err(format!("row {row}, column {column} is {value}")),
+            (column, value) => Ok((column as u32, value)),
+        };
+        let mut entries = (start as usize..end as usize).map(entry).collect::<Result<Vec<_>, _>>()?;
+        entries.sort_unstable_by_key(|&(column, _)| column);
+        repeat = repeat.or(entries.array_windows().find(|[a, b]| a.0 == b.0).map(|[(column, _), _]| (row, *column)));
+        sorted.push(entries);
     }
+    repeat.map_or(Ok(sorted), |(row, column)| Err(format!("row {row} has column {column} twice")))
 }

@@ -1,13 +1,13 @@
 use super::opcode::*;
 use super::writer::{csr, int_array};
 use super::*;
-use crate::SparseMatrix;
+use crate::SparseRows;
 
 fn framed(body: &[u8]) -> Vec<u8> {
     [&[PROTO, 2], body, &[STOP]].concat()
 }
 
-fn read_csr(bytes: &[u8]) -> Result<SparseMatrix, String> {
+fn read_csr(bytes: &[u8]) -> Result<(SparseRows, usize), String> {
     Pickle::parse(bytes).and_then(|pickle| pickle.csr_matrix(pickle.root))
 }
 
@@ -108,9 +108,9 @@ fn other_array_layouts_are_refused() {
 
 #[test]
 fn csr_columns_are_sorted() {
-    let matrix = read_csr(&csr([3, 3], &[0, 2, 2, 3], &[2, 0, 1], &[1.0, 2.0, 3.0])).unwrap();
-    assert_eq!(matrix.row_ids, [0, 0, 2]);
-    assert_eq!(matrix.column_ids, [0, 2, 1]);
+    let (matrix, _) = read_csr(&csr([3, 3], &[0, 2, 2, 3], &[2, 0, 1], &[1.0, 2.0, 3.0])).unwrap();
+    assert_eq!(matrix.offsets, [0, 2, 2, 3]);
+    assert_eq!(matrix.columns, [0, 2, 1]);
     assert_eq!(matrix.values, [2.0, 1.0, 3.0]);
 }
 

@@ -1,20 +1,39 @@
 //! Checks the eight files against each other and joins them into one data set.
 
+use std::path::Path;
+
 use super::files::{Folder, Part};
-use super::labels::Labels;
+use super::labels::OneHot;
 use super::{graph, labels, test_index};
 use crate::pickle::Pickle;
-use crate::sparse::Entry;
-use crate::{Error, NodeDataset, Planetoid, SparseMatrix};
+use crate::{Dataset, Error, Labels, Planetoid, SparseRows, Split, Table};
 
-pub(super) fn read(folder: Folder, validation_nodes: usize) -> Result<NodeDataset, Error> {
+const VALIDATION_NODES: usize = 500;
+
+impl Planetoid {
+    /// Reads the files in `dir` as PyTorch Geometric does, but leaves unlabelled nodes unlabelled.
+    ///
+    /// Repeated edges and self-loops are dropped, and features are returned as stored. The
+    /// pickles are read as data: nothing in them is executed.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Read`] if a file is missing or unreadable. [`Error::Invalid`] if one is malformed,
+    /// exceeds 16 MiB or disagrees with another. Checksums are not compared, so an edit that
+    /// leaves the files consistent is read as it stands.
+    pub fn read(self, dir: &Path) -> Result<Dataset, Error> {
+        read(Folder { dataset: self, dir }, VALIDATION_NODES)
+    }
+}
+
+pub(super) fn read(folder: Folder, validation_nodes: usize) -> Result<Dataset, Error> {
     let train = LabelledNodes::read(folder, Part::X, Part::Y)?;
     let leading = LabelledNodes::read(folder, Part::AllX, Part::AllY)?;
     let test = LabelledNodes::read(folder, Part::Tx, Part::Ty)?;
-    let columns = leading.features.columns;
+    let columns = leading.columns;
     let classes = leading.labels.classes;
     for (rows, x, y) in [(&train, Part::X, Part::Y), (&test, Part::Tx, Part::Ty)] {
-        agree(folder, "columns", (x, rows.features.columns), (Part::AllX, columns))?;
+        agree(folder, "columns", (x, rows.columns), (Part::AllX, columns))?;
         agree(folder, "classes", (y, rows.labels.classes), (Part::AllY, classes))?;
     }
     let validation_end = train.len() + validation_nodes;
@@ -29,52 +48,46 @@ pub(super) fn read(folder: Folder, validation_nodes: usize) -> Result<NodeDatase
     }
 
     let graph = folder.parse(Part::Graph, graph::parse)?;
-    check_node_count(folder, graph.nodes, leading.len() + test.len())?;
-    let mut test_ids = folder.parse(Part::TestIndex, |bytes| test_index::parse(bytes, leading.len()..graph.nodes))?;
+    let nodes = graph.num_nodes();
+    check_node_count(folder, nodes, leading.len() + test.len())?;
+    let mut test_ids = folder.parse(Part::TestIndex, |bytes| test_index::parse(bytes, leading.len()..nodes))?;
     agree(folder, "rows", (Part::TestIndex, test_ids.len()), (Part::Tx, test.len()))?;
 
-    let test_entries = test.features.entries().map(|entry| Entry { row: test_ids[entry.row as usize], ..entry });
-    let entries = leading.features.entries().chain(test_entries).collect();
-    let mut labels: Vec<_> = leading.labels.of_row.into_iter().map(Some).collect();
-    labels.resize(graph.nodes, None);
-    for (&id, &label) in test_ids.iter().zip(&test.labels.of_row) {
-        labels[id as usize] = Some(label);
-    }
-    test_ids.sort_unstable();
+    let mut rows: Vec<_> = (0..leading.len()).map(|row| Some((&leading, row))).collect();
+    rows.resize(nodes, None);
+    test_ids.iter().enumerate().for_each(|(row, &id)| rows[id as usize] = Some((&test, row)));
+    let mut entries = SparseRows::default();
+    rows.iter().for_each(|row| entries.push(row.iter().flat_map(|&(part, row)| part.features.row(row))));
+    let labels = rows.iter().map(|row| row.map(|(part, row)| part.labels.of_row[row])).collect();
+    let graph = Table::sparse(entries, columns).and_then(|features| graph.with_features(features));
+    let graph = graph.map_err(|error| folder.invalid(Part::AllX, error.cause))?;
 
-    Ok(NodeDataset {
-        nodes: graph.nodes,
-        classes,
-        features: SparseMatrix::from_entries(graph.nodes, columns, entries),
-        senders: graph.edges.iter().map(|edge| edge.sender).collect(),
-        receivers: graph.edges.iter().map(|edge| edge.receiver).collect(),
-        weights: None,
-        labels,
-        train: (0..train.len() as u32).collect(),
-        validation: (train.len() as u32..validation_end as u32).collect(),
-        test: test_ids,
-    })
+    test_ids.sort_unstable();
+    let validation = (train.len() as u32..validation_end as u32).collect();
+    let split = Split { train: (0..train.len() as u32).collect(), validation, test: test_ids };
+    Ok(Dataset { labels: Labels::numbered(classes, labels), splits: vec![split], ..graph.into() })
 }
 
 /// The features and labels of the same nodes.
 struct LabelledNodes {
-    features: SparseMatrix,
-    labels: Labels,
+    features: SparseRows,
+    columns: usize,
+    labels: OneHot,
 }
 
 impl LabelledNodes {
     fn read(folder: Folder, x: Part, y: Part) -> Result<Self, Error> {
-        let features = folder.parse(x, |bytes| {
+        let (features, columns) = folder.parse(x, |bytes| {
             let pickle = Pickle::parse(bytes)?;
             pickle.csr_matrix(pickle.root)
         })?;
         let labels = folder.parse(y, labels::parse)?;
-        agree(folder, "rows", (y, labels.of_row.len()), (x, features.rows))?;
-        Ok(Self { features, labels })
+        agree(folder, "rows", (y, labels.of_row.len()), (x, features.offsets.len() - 1))?;
+        Ok(Self { features, columns, labels })
     }
 
     fn len(&self) -> usize {
-        self.features.rows
+        self.labels.of_row.len()
     }
 }
 

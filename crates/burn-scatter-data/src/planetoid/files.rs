@@ -4,7 +4,32 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use crate::download::{RemoteFile, Source};
 use crate::{Error, MAX_FILE_BYTES, Planetoid};
+
+const BASE_URL: &str = "https://github.com/kimiyoung/planetoid/raw/master/data/";
+
+impl Planetoid {
+    /// Whether `dir` holds all eight files. Their contents are not checked.
+    pub fn is_present(self, dir: &Path) -> bool {
+        let folder = Folder { dataset: self, dir };
+        Part::ALL.into_iter().all(|part| folder.path(part).is_file())
+    }
+
+    /// Fetches the files that `dir` lacks from <https://github.com/kimiyoung/planetoid>.
+    ///
+    /// The folder is created if need be. A file appears only when it is complete and its SHA-256
+    /// matches, and never replaces one that is there. The usual proxy variables apply.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Download`] for the first file that cannot be fetched within two minutes, verified
+    /// or saved. The files before it are kept.
+    pub fn download_missing(self, dir: &Path) -> Result<(), Error> {
+        let files = Part::ALL.map(|part| RemoteFile { name: part.file_name(self), sha256: part.sha256(self) });
+        Source::new(BASE_URL).download_missing(&files, dir)
+    }
+}
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Part {

@@ -1,18 +1,14 @@
 //! The `graph` file: a dict from every node to the list of its neighbours.
 
-use crate::dataset::Edge;
+use crate::Graph;
+use crate::edge_list::Edge;
 use crate::pickle::{Pickle, Value};
 
-pub(super) struct Graph {
-    /// The number of keys rather than the largest id, so that the file's size bounds it.
-    pub nodes: usize,
-    /// Sorted, in both directions, with no repeats or self-loops.
-    pub edges: Vec<Edge>,
-}
-
+/// The edges are sorted, in both directions, with no repeats or self-loops.
 pub(super) fn parse(bytes: &[u8]) -> Result<Graph, String> {
     let pickle = Pickle::parse(bytes)?;
     let lists = pickle.dict(pickle.root, "it")?;
+    // The number of keys rather than the largest id, so that the file's size bounds it.
     let nodes = lists.len();
     let node_id = |value: Value| match value.unsigned("a node id")? {
         id if (id as usize) < nodes => Ok(id),
@@ -37,10 +33,9 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Graph, String> {
     edges.dedup();
 
     // The published lists are symmetric, so adding a missing direction would hide damage.
-    match edges.iter().find(|edge| edges.binary_search(&edge.reversed()).is_err()) {
-        Some(Edge { receiver, sender }) => {
-            Err(format!("node {sender} lists node {receiver}, which does not list it back"))
-        }
-        None => Ok(Graph { nodes, edges }),
+    if let Some(Edge { receiver, sender }) = edges.iter().find(|edge| edges.binary_search(&edge.reversed()).is_err()) {
+        return Err(format!("node {sender} lists node {receiver}, which does not list it back"));
     }
+    let (senders, receivers): (_, Vec<_>) = edges.iter().map(|edge| (edge.sender, edge.receiver)).unzip();
+    Graph::new(senders, &receivers, nodes).map_err(|error| error.cause)
 }

@@ -2,12 +2,12 @@
 
 use crate::pickle::{Array, Pickle};
 
-pub(super) struct Labels {
+pub(super) struct OneHot {
     pub classes: usize,
     pub of_row: Vec<u32>,
 }
 
-pub(super) fn parse(bytes: &[u8]) -> Result<Labels, String> {
+pub(super) fn parse(bytes: &[u8]) -> Result<OneHot, String> {
     let pickle = Pickle::parse(bytes)?;
     let Array { shape: [rows, classes], values } = pickle.array::<i32, 2>(pickle.root)?;
     // With one dimension zero, the file's size would not bound the other.
@@ -19,7 +19,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<Labels, String> {
         .enumerate()
         .map(|(row, flags)| hot_column(flags).ok_or_else(|| format!("row {row} is not one-hot")))
         .collect::<Result<_, _>>()?;
-    Ok(Labels { classes, of_row })
+    Ok(OneHot { classes, of_row })
 }
 
 fn hot_column(flags: &[i32]) -> Option<u32> {

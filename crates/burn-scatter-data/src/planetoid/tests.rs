@@ -3,9 +3,10 @@ use std::io::Write;
 
 use tempfile::TempDir;
 
+use super::files::{Folder, Part};
 use super::*;
-use crate::MAX_FILE_BYTES;
 use crate::pickle::writer::{csr, dict_of_lists, int_array};
+use crate::{Dataset, Error, MAX_FILE_BYTES, Split};
 
 /// Six nodes: 0 trains, 1 validates, 2 is in no split, 5 and 3 test, and 4 has no row.
 fn tiny(part: Part) -> Vec<u8> {
@@ -47,11 +48,11 @@ impl Fixture {
         file.set_len(bytes.len() as u64).unwrap();
     }
 
-    fn read(&self) -> Result<NodeDataset, Error> {
+    fn read(&self) -> Result<Dataset, Error> {
         assemble::read(self.folder(), 1)
     }
 
-    fn read_with(&self, part: Part, bytes: &[u8]) -> Result<NodeDataset, Error> {
+    fn read_with(&self, part: Part, bytes: &[u8]) -> Result<Dataset, Error> {
         self.write(part, bytes);
         let result = self.read();
         self.write(part, &tiny(part));
@@ -66,35 +67,33 @@ impl Fixture {
     }
 }
 
-/// Everything that the documentation of `NodeDataset` promises.
-fn assert_well_formed(data: &NodeDataset) {
-    let features = &data.features;
-    assert_eq!((features.rows, data.labels.len()), (data.nodes, data.nodes));
-    assert!(features.entries().map(|entry| (entry.row, entry.column)).is_sorted_by(|a, b| a < b));
+/// Everything that the documentation of `Dataset` promises, and `Graph` does not check.
+fn assert_well_formed(data: &Dataset) {
+    let (features, classes) = (data.graph.features(), data.labels.strata());
+    assert_eq!(classes.len(), data.graph.num_nodes());
+    assert!((0..features.rows()).all(|row| features.as_sparse().unwrap().row(row).is_sorted_by(|a, b| a.0 < b.0)));
     assert!(features.to_dense().iter().all(|value| value.is_finite()));
-    let edges: Vec<_> = data.receivers.iter().zip(&data.senders).collect();
+    let edges: Vec<_> = data.graph.edges().receivers().into_iter().zip(data.graph.edges().senders()).collect();
     assert!(edges.is_sorted_by(|a, b| a < b));
-    for &(a, b) in &edges {
-        assert!(a != b && (*a as usize) < data.nodes && edges.contains(&(b, a)));
-    }
-    let splits = [&data.train[..], &data.validation, &data.test].concat();
+    assert!(edges.iter().all(|&(a, b)| a != b && edges.contains(&(b, a))));
+    let Split { train, validation, test } = &data.splits[0];
+    let splits = [&train[..], validation, test].concat();
     assert!(splits.is_sorted_by(|a, b| a < b));
-    for node in splits {
-        assert!((data.labels[node as usize].unwrap() as usize) < data.classes);
-    }
+    assert!(splits.iter().all(|&node| (classes[node as usize].unwrap() as usize) < data.labels.class_names().len()));
 }
 
 #[test]
 fn test_rows_move_to_their_ids_and_gaps_stay_empty() {
     let data = Fixture::new(Planetoid::Citeseer).read().unwrap();
-    assert_eq!((data.nodes, data.classes, data.features.columns), (6, 2, 3));
-    assert_eq!(data.features.row_ids, [0, 0, 2, 3, 5]);
-    assert_eq!(data.features.column_ids, [0, 2, 1, 2, 0]);
-    assert_eq!(data.features.values, [1.0, 2.0, 3.0, 5.0, 4.0]);
-    assert_eq!(data.labels, [Some(1), Some(0), Some(1), Some(0), None, Some(1)]);
-    assert_eq!(data.receivers, [0, 0, 1, 3, 4, 5]);
-    assert_eq!(data.senders, [1, 5, 0, 4, 3, 0]);
-    assert_eq!((data.train, data.validation, data.test), (vec![0], vec![1], vec![3, 5]));
+    let (features, edges) = (data.graph.features(), data.graph.edges());
+    let entries = features.as_sparse().unwrap();
+    assert_eq!((features.width(), &entries.offsets[..]), (3, &[0, 2, 2, 3, 4, 4, 5][..]));
+    assert_eq!(entries.columns, [0, 2, 1, 2, 0]);
+    assert_eq!(entries.values, [1.0, 2.0, 3.0, 5.0, 4.0]);
+    assert_eq!(data.labels.class_names(), ["0", "1"]);
+    assert_eq!(data.labels.strata(), [Some(1), Some(0), Some(1), Some(0), None, Some(1)]);
+    assert_eq!([edges.senders(), edges.receivers()], [[1, 5, 0, 4, 3, 0], [0, 0, 1, 3, 4, 5]]);
+    assert_eq!(data.splits, [Split { train: vec![0], validation: vec![1], test: vec![3, 5] }]);
 }
 
 #[test]
@@ -113,9 +112,9 @@ fn the_500_nodes_after_the_training_nodes_validate() {
     fixture.write(Part::AllY, &int_array(&[999, 2], &[0, 1].repeat(999)));
     fixture.write(Part::TestIndex, b"1000\n999\n");
     let data = read().unwrap();
-    assert_eq!((data.nodes, data.senders.len()), (1001, 2000));
-    assert_eq!(data.validation, Vec::from_iter(1..501));
-    assert_eq!(data.labels[999..], [Some(0), Some(1)]);
+    assert_eq!((data.graph.num_nodes(), data.graph.num_edges()), (1001, 2000));
+    assert_eq!(data.splits[0].validation, Vec::from_iter(1..501));
+    assert_eq!(data.labels.strata()[999..], [Some(0), Some(1)]);
 }
 
 #[test]

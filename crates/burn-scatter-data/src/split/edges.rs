@@ -1,6 +1,8 @@
 //! Splits of edges, for link prediction.
 
-use super::{Shuffler, Split};
+use burn_scatter_graph::internal::Random;
+
+use super::Split;
 use crate::Error;
 use crate::links::check_ends;
 
@@ -48,7 +50,7 @@ impl Split {
         edges.sort_unstable();
         let pairs: Vec<_> = edges.chunk_by(|a, b| a.0 == b.0).collect();
         let mut order: Vec<_> = (0..pairs.len() as u32).collect();
-        Shuffler::new(seed).shuffle(&mut order);
+        Random::new(seed).shuffle(&mut order);
         let [tested, held] = [test, test + validation].map(|share| (share * pairs.len() as f64).round() as usize);
         let edges_of =
             |chosen: &[u32]| chosen.iter().flat_map(|&at| pairs[at as usize]).map(|&(_, edge)| edge).collect();

@@ -1,14 +1,14 @@
 //! Seeded, stratified splits.
 
 mod edges;
-mod shuffle;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeMap;
 
+use burn_scatter_graph::internal::Random;
+
 use crate::Error;
-pub(crate) use shuffle::Shuffler;
 
 /// Three disjoint sets of labelled nodes or graphs, or of edges, as positions in their list.
 ///
@@ -29,10 +29,10 @@ impl Split {
     ///
     /// A class of one or two items only trains, so `validation` and `test` may be empty.
     pub fn stratified(labels: &[Option<u32>], seed: u64) -> Self {
-        let mut shuffler = Shuffler::new(seed);
+        let mut random = Random::new(seed);
         let mut split = Self::default();
         for mut class in members_by_class(labels) {
-            shuffler.shuffle(&mut class);
+            random.shuffle(&mut class);
             let fifth = (class.len() + 2) / 5;
             split.test.extend(&class[..fifth]);
             split.validation.extend(&class[fifth..2 * fifth]);
@@ -62,16 +62,16 @@ impl Split {
         if !(2..=items).contains(&folds) || items - items.div_ceil(folds) < 2 {
             return Err(Error::Folds { folds, items });
         }
-        let mut shuffler = Shuffler::new(seed);
+        let mut random = Random::new(seed);
         let mut classes = members_by_class(labels);
-        classes.iter_mut().for_each(|class| shuffler.shuffle(class));
+        classes.iter_mut().for_each(|class| random.shuffle(class));
         let dealt = classes.concat();
 
         let split_for = |fold| {
             let mut test: Vec<_> = dealt.iter().copied().skip(fold).step_by(folds).collect();
             test.sort_unstable();
             // Shuffled again, or every fold would validate on nearly the same items.
-            classes.iter_mut().for_each(|class| shuffler.shuffle(class));
+            classes.iter_mut().for_each(|class| random.shuffle(class));
             let rest: Vec<_> = classes.concat().into_iter().filter(|item| test.binary_search(item).is_err()).collect();
             let mut split = Self { test, ..Self::default() };
             // Every tenth of a list in class order, centred so that neither end is favoured.

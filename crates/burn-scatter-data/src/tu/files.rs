@@ -3,23 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use crate::Error;
+pub(super) use crate::folder::{TU_EDGES as EDGES, TU_GRAPH_INDICATOR as GRAPH_INDICATOR};
 use crate::folder::{tu_names, unwrapped};
-use crate::grid::{Grid, Number};
+use crate::number_files::{FeatureGrids, Grid, Number};
 use crate::text::TextFile;
 
-pub(crate) const EDGES: &str = "_A.txt";
-pub(crate) const GRAPH_INDICATOR: &str = "_graph_indicator.txt";
 pub(super) const GRAPH_LABELS: &str = "_graph_labels.txt";
-pub(super) const GRAPH_ATTRIBUTES: &str = "_graph_attributes.txt";
-pub(super) const NODE_LABELS: &str = "_node_labels.txt";
-pub(super) const NODE_ATTRIBUTES: &str = "_node_attributes.txt";
-pub(super) const EDGE_LABELS: &str = "_edge_labels.txt";
-pub(super) const EDGE_ATTRIBUTES: &str = "_edge_attributes.txt";
 
 pub(super) const REQUIRED: [&str; 2] = [EDGES, GRAPH_INDICATOR];
-pub(super) const OF_GRAPHS: [&str; 2] = [GRAPH_LABELS, GRAPH_ATTRIBUTES];
-pub(super) const OF_NODES: [&str; 2] = [NODE_LABELS, NODE_ATTRIBUTES];
-pub(super) const OF_EDGES: [&str; 2] = [EDGE_LABELS, EDGE_ATTRIBUTES];
+pub(super) const OF_GRAPHS: [&str; 2] = [GRAPH_LABELS, "_graph_attributes.txt"];
+pub(super) const OF_NODES: [&str; 2] = ["_node_labels.txt", "_node_attributes.txt"];
+pub(super) const OF_EDGES: [&str; 2] = ["_edge_labels.txt", "_edge_attributes.txt"];
 
 /// One data set's files on disk, each known by the end of its name.
 pub(super) struct Files {
@@ -48,10 +42,6 @@ impl Files {
         self.path(suffix).symlink_metadata().is_ok()
     }
 
-    pub fn require(&self, suffix: &str, user: &str) -> Result<(), Error> {
-        if self.has(suffix) { Ok(()) } else { Err(self.lacks(suffix, user)) }
-    }
-
     pub fn lacks(&self, suffix: &str, user: &str) -> Error {
         let cause = format!("it has no {}, which {user} needs", self.file_name(suffix));
         Error::Folder { path: self.dir.clone(), cause }
@@ -63,6 +53,38 @@ impl Files {
 
     pub fn read<T: Number>(&self, suffix: &str, width: Option<usize>) -> Result<Grid<T>, Error> {
         Grid::new(TextFile::read(self.path(suffix))?, width)
+    }
+
+    /// `listed` has the number of items, what they are called, and the file that lists them. `trained` has the columns
+    /// of attributes and of labels that a model needs. Without it, what is there is read.
+    pub fn features(
+        &self,
+        [labels, attributes]: [&str; 2],
+        listed: (usize, &str, &str),
+        trained: Option<[usize; 2]>,
+        notes: &mut Vec<String>,
+    ) -> Result<FeatureGrids, Error> {
+        Ok(FeatureGrids {
+            attributes: self.read_if_needed(attributes, listed, trained.map(|widths| widths[0]), notes)?,
+            labels: self.read_if_needed(labels, listed, trained.map(|widths| widths[1]), notes)?,
+        })
+    }
+
+    fn read_if_needed<T: Number>(
+        &self,
+        suffix: &str,
+        (items, noun, list): (usize, &str, &str),
+        trained_width: Option<usize>,
+        notes: &mut Vec<String>,
+    ) -> Result<Option<Grid<T>>, Error> {
+        match (trained_width, self.has(suffix)) {
+            (None, false) | (Some(0), _) => {
+                notes.extend(self.note_unused(suffix));
+                Ok(None)
+            }
+            (Some(_), false) => Err(self.lacks(suffix, "the model")),
+            (_, true) => self.read(suffix, trained_width)?.of_length(items, noun, &self.file_name(list)).map(Some),
+        }
     }
 
     pub fn path(&self, suffix: &str) -> PathBuf {

@@ -3,9 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::files::{EDGES, Files, GRAPH_INDICATOR, GRAPH_LABELS};
-use crate::dataset::Edge;
-use crate::edge_list::EdgeList;
-use crate::grid::Grid;
+use crate::edge_list::{Edge, EdgeList};
+use crate::number_files::Grid;
 use crate::{Direction, Error};
 
 /// Without labels only the largest id counts the graphs, and memory must not follow an id.
@@ -14,7 +13,7 @@ const MAX_GRAPHS_BEYOND_NODES: usize = 10_000;
 pub(super) struct Graphs {
     /// The graph of each node, from 0 and ascending.
     of_node: Vec<usize>,
-    pub count: usize,
+    count: usize,
 }
 
 impl Graphs {

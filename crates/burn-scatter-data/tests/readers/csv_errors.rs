@@ -1,8 +1,8 @@
 //! What is wrong or ambiguous is refused with its file, line and cause.
 
-use burn_scatter_data::{CsvDataset, Direction};
+use burn_scatter_data::TableEncoding;
 
-use crate::{assert_error, folder, read_csv};
+use crate::{assert_error, csv_folder, ends, folder, read_csv, read_folder};
 
 const NODES: &str = "id,label,x\na,c,1\nb,c,2\n";
 const NO_EDGES: &str = "source,target\n";
@@ -27,8 +27,6 @@ fn wrong_nodes_are_refused() {
         ("id,label,split\na,c,dev", ", line 2: the split \"dev\" is not"),
         ("id,x,label\na,1", ", line 2: the header has 3 columns, but this row has 2"),
         ("id,label,x\na,c,0,5", ", line 2: the header has 3 columns, but this row has 4"),
-        ("id,label,x\na,c,", ", line 2: column \"x\" is empty"),
-        ("id,label,x\na,c,NaN", ", line 2: \"NaN\" in column \"x\" is not a finite"),
         ("id,label,x\na,c,1e39", ", line 2: \"1e39\" in column \"x\" is not a finite"),
         ("id;label;x\na;c;1.234,5", ", line 2: \"1.234,5\" in column \"x\" is not a number"),
         ("id;label;x\na;c;1.234", ", line 2: \"1.234\" in column \"x\" is ambiguous"),
@@ -39,6 +37,14 @@ fn wrong_nodes_are_refused() {
     ] {
         assert_error(read_csv(nodes, NO_EDGES), &format!("nodes.csv{expected}"));
     }
+}
+
+#[test]
+fn a_model_of_plain_numbers_refuses_a_missing_one() {
+    let encoding = TableEncoding::of_numbers(vec!["x".into()]);
+    let predict = |nodes| read_folder(csv_folder(nodes, NO_EDGES).path(), Some(&encoding));
+    assert_error(predict("id,x\na,"), "nodes.csv, line 2: column \"x\" is empty");
+    assert_error(predict("id,x\na,NaN"), "nodes.csv, line 2: \"NaN\" in column \"x\" is not a finite");
 }
 
 #[test]
@@ -62,9 +68,9 @@ fn other_encodings_and_missing_files_are_refused() {
     assert_error(read_csv(b"id,label\nZo\xeb,c", NO_EDGES), "nodes.csv, line 2: this is not UTF-8");
     assert_error(read_csv(b"i\0d\0", NO_EDGES), "nodes.csv, line 1: this is not UTF-8");
     let dir = folder(&[("nodes.csv", NODES)]);
-    assert_error(CsvDataset::read(dir.path(), Direction::Undirected), "edges.csv: ");
+    assert_error(read_folder(dir.path(), None), "edges.csv: ");
     std::fs::create_dir(dir.path().join("edges.csv")).unwrap();
-    assert_error(CsvDataset::read(dir.path(), Direction::Undirected), "edges.csv: it is not a regular file");
+    assert_error(read_folder(dir.path(), None), "edges.csv: it is not a regular file");
 }
 
 #[test]
@@ -73,7 +79,7 @@ fn any_inserted_character_is_refused_by_file_or_leaves_a_well_formed_graph() {
     for (at, _) in nodes.char_indices() {
         for inserted in ["\"", ";", ",", ".", "\n", "\t", " ", "é", "\u{feff}"] {
             match read_csv([&nodes[..at], inserted, &nodes[at..]].concat(), "source,target\na,b") {
-                Ok(read) => assert_eq!((read.data.features.to_dense().len(), read.data.senders), (2, vec![1, 0])),
+                Ok(read) => assert_eq!((read.data.graph.num_nodes(), ends(&read.data)), (2, [vec![1, 0], vec![0, 1]])),
                 refusal => assert_error(refusal, ".csv"),
             }
         }

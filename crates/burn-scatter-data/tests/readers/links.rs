@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 
 use burn_scatter_data::{Direction, KnownEdges, Split, auc, karate_club};
 
-use crate::assert_error;
+use crate::{assert_error, ends};
 
 #[test]
 fn no_held_out_edge_trains_in_either_direction() {
-    let club = karate_club();
-    let split = |seed| Split::edges(&club.senders, &club.receivers, [0.1, 0.2], seed).unwrap();
+    let [senders, receivers] = ends(&karate_club());
+    let split = |seed| Split::edges(&senders, &receivers, [0.1, 0.2], seed).unwrap();
     let pairs = |edges: &[u32]| {
-        let ends = edges.iter().map(|&edge| [club.senders[edge as usize], club.receivers[edge as usize]]);
-        BTreeSet::from_iter(ends.map(|[a, b]| [a.min(b), a.max(b)]))
+        let pairs = edges.iter().map(|&edge| [senders[edge as usize], receivers[edge as usize]]);
+        BTreeSet::from_iter(pairs.map(|[a, b]| [a.min(b), a.max(b)]))
     };
     let Split { train, validation, test, .. } = split(3);
     assert_eq!(

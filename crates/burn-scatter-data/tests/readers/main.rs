@@ -14,8 +14,11 @@ mod tu_edges;
 use std::fmt::Debug;
 use std::fs;
 use std::io::Write;
+use std::path::Path;
 
-use burn_scatter_data::{CsvDataset, Direction, Error, FolderKind, LabelKind, ReadOptions};
+use burn_scatter_data::{
+    Dataset, Direction, Error, FolderKind, LabelKind, ReadOptions, TableDataset, TableEncoding, Tables,
+};
 use flate2::write::GzEncoder;
 use tempfile::TempDir;
 
@@ -47,8 +50,38 @@ fn csv_folder(nodes: impl AsRef<[u8]>, edges: impl AsRef<[u8]>) -> TempDir {
     folder(&[("nodes.csv", nodes.as_ref()), ("edges.csv", edges.as_ref())])
 }
 
-fn read_csv(nodes: impl AsRef<[u8]>, edges: impl AsRef<[u8]>) -> Result<CsvDataset, Error> {
-    CsvDataset::read(csv_folder(nodes, edges).path(), Direction::Undirected)
+/// Classes, and no edge features.
+fn classes(direction: Direction) -> ReadOptions {
+    let mut options = ReadOptions::default();
+    (options.labels, options.direction) = (Some(LabelKind::Classes), direction);
+    options
+}
+
+fn read_folder(dir: &Path, trained: Option<&TableEncoding>) -> Result<TableDataset, Error> {
+    Tables::in_folder(dir).read(classes(Direction::Undirected), trained)
+}
+
+fn read_csv(nodes: impl AsRef<[u8]>, edges: impl AsRef<[u8]>) -> Result<TableDataset, Error> {
+    read_folder(csv_folder(nodes, edges).path(), None)
+}
+
+/// The senders and the receivers.
+fn ends(data: &Dataset) -> [Vec<u32>; 2] {
+    [data.graph.edges().senders(), data.graph.edges().receivers()]
+}
+
+fn features(data: &Dataset) -> Vec<f32> {
+    data.graph.features().to_dense()
+}
+
+/// They must be dense.
+fn edge_features(data: &Dataset) -> Vec<f32> {
+    data.graph.edges().features().unwrap().stored().unwrap().to_vec()
+}
+
+/// The items that train, validate and test in the first split.
+fn parts(data: &Dataset) -> [&[u32]; 3] {
+    [&data.splits[0].train, &data.splits[0].validation, &data.splits[0].test]
 }
 
 #[track_caller]

@@ -6,7 +6,7 @@ use burn_scatter_data::{Dataset, Error, LabelKind};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-use crate::{assert_error, assert_notes, folder, options};
+use crate::{assert_error, assert_notes, ends, features, folder, options};
 
 /// A name, a type, whether it is in Fortran's order, a shape, and the bytes.
 type Array<'a> = (&'a str, &'a str, bool, &'a str, &'a [u8]);
@@ -37,8 +37,8 @@ fn read(arrays: &[Array]) -> Result<Dataset, Error> {
 #[test]
 fn arrays_of_any_type_and_order_are_read() {
     let data = read(&TOY).unwrap();
-    assert_eq!(data.features.to_dense(), [1.0, 4.0, 2.0, 0.0, 3.0, 6.0]);
-    assert_eq!([data.senders, data.receivers], [[1, 0, 2, 1], [0, 1, 1, 2]]);
+    assert_eq!(features(&data), [1.0, 4.0, 2.0, 0.0, 3.0, 6.0]);
+    assert_eq!(ends(&data), [[1, 0, 2, 1], [0, 1, 1, 2]]);
     assert_eq!(data.labels.strata(), [Some(1), None, Some(0)]);
     assert_eq!(
         Vec::from_iter(data.splits.into_iter().map(|split| [split.train, split.test])),

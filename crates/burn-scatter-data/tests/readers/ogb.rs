@@ -2,7 +2,7 @@
 
 use burn_scatter_data::{Dataset, Error, FolderKind, LabelKind, Labels, ReadOptions, TuEncoding};
 
-use crate::{assert_error, assert_notes, folder, gzipped, options};
+use crate::{assert_error, assert_notes, edge_features, ends, features, folder, gzipped, options, parts};
 
 const TOY: [(&str, &str); 9] = [
     ("raw/num-node-list", "2\n1\n3"),
@@ -34,17 +34,20 @@ fn toy(changes: &[(&str, &str)]) -> Result<(Dataset, TuEncoding), Error> {
 #[test]
 fn graphs_have_categories_numbers_and_their_own_split() {
     let (data, encoding) = toy(&[]).unwrap();
-    assert_eq!(data.graphs().unwrap().collect::<Vec<_>>(), [[0..2, 0..2], [2..3, 2..2], [3..6, 2..4]]);
-    assert_eq!([&data.senders, &data.receivers], [&[1, 0, 5, 3], &[0, 1, 3, 5]]);
-    assert_eq!(data.features.dense_rows(0..2), [1.0, 0.0, 0.0, 1.0]);
-    assert_eq!(data.edge_features.unwrap().values, [0.5, 0.5, 2.0, 2.0]);
+    assert_eq!(data.node_offsets, Some(vec![0, 2, 3, 6]));
+    assert_eq!(ends(&data), [[1, 0, 5, 3], [0, 1, 3, 5]]);
+    assert_eq!(features(&data)[..4], [1.0, 0.0, 0.0, 1.0]);
+    assert_eq!(edge_features(&data), [0.5, 0.5, 2.0, 2.0]);
+    let last = Dataset::from(data.graphs().unwrap().last().unwrap());
+    assert_eq!((ends(&last), edge_features(&last)), ([vec![2, 0], vec![0, 2]], vec![2.0, 2.0]));
+    assert!(last.graphs().is_none() && last.labels == Labels::None && data.labels.class_names().is_empty());
     assert_eq!(data.labels, Labels::Numbers(vec![Some(1.5), None, Some(-2.0)]));
-    let split = &data.splits[0];
-    assert_eq!([&split.train[..], &split.validation, &split.test], [&[2][..], &[], &[0]]);
+    assert_eq!(parts(&data), [&[2][..], &[], &[0]]);
 
     let other = [&TOY[..3], &[("raw/node-feat", "7\n9\n7\n7\n7\n7"), ("raw/edge-feat", "1\n2")]].concat();
     let (new, _) = read(&other, options(None), Some(&encoding)).unwrap();
-    assert_eq!((new.features.dense_rows(0..2), new.edge_features.unwrap().width), (vec![0.0, 1.0, 0.0, 0.0], 1));
+    assert_eq!(features(&new)[..4], [0.0, 1.0, 0.0, 0.0]);
+    assert_eq!(edge_features(&new), [1.0, 1.0, 2.0, 2.0]);
     assert_notes(&new.notes, &["line 2: a label that the model has not seen"]);
 }
 
@@ -58,7 +61,7 @@ fn one_graph_has_labels_for_its_nodes() {
         ("raw/node-label", "10\n9"),
     ];
     let (data, _) = read(&files, options(Some(LabelKind::Classes)), None).unwrap();
-    assert_eq!((data.node_offsets, data.features.to_dense()), (None, vec![3.0, 4.0]));
+    assert_eq!((&data.node_offsets, features(&data)), (&None, vec![3.0, 4.0]));
     assert_eq!(data.labels, Labels::Classes { names: vec!["9".into(), "10".into()], classes: vec![Some(1), Some(0)] });
 }
 

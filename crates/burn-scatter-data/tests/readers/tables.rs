@@ -4,7 +4,7 @@ use burn_scatter_data::{
     Direction, Error, LabelKind, Labels, Repeats, TableDataset, TableEncoding, TableFormat, Tables,
 };
 
-use crate::{assert_error, assert_notes, csv_folder, folder, gzipped, options};
+use crate::{assert_error, assert_notes, csv_folder, edge_features, features, folder, gzipped, options};
 
 const NO_EDGES: &str = "source,target";
 const NODES: &str = "id,x\na,1\nb,2\nc,3";
@@ -30,7 +30,7 @@ fn predict(nodes: &str, edges: &str, encoding: &TableEncoding) -> Result<TableDa
 
 #[test]
 fn each_kind_of_column_has_its_features() {
-    for (cells, features, described) in [
+    for (cells, expected, described) in [
         (&["TRUE", "false"][..], &[1.0, 0.0][..], "true or false"),
         (&["1970-01-02", "1969-12-31T12:00", "1970-01-03 01:00:00+01:00"], &[1.0, -0.5, 2.0], "dates"),
         (&["1970/2/1", "1.2.1970", "1 Feb 1970", "February 1, 1970"], &[31.0; 4], "dates"),
@@ -45,7 +45,7 @@ fn each_kind_of_column_has_its_features() {
         (&["a", "", "a", "n/a"], &[1.0, 0.0, 0.0, 1.0, 1.0, 0.0, 0.0, 1.0], "with a flag"),
     ] {
         let read = column(cells).unwrap();
-        assert_eq!(read.data.features.to_dense(), features, "{cells:?}");
+        assert_eq!(features(&read.data), expected, "{cells:?}");
         assert!(read.columns.iter().any(|line| line.contains(described)), "{:?}", read.columns);
     }
 }
@@ -75,16 +75,16 @@ fn stray_cells_are_shown_and_never_become_categories() {
         assert_error(column(cells), expected);
     }
     let named = read_with(&with_column(&["1", "3+"]), NO_EDGES, |format| format.categorical = vec!["X".into()]);
-    assert_eq!(named.unwrap().data.features.to_dense(), [1.0, 0.0, 0.0, 1.0]);
+    assert_eq!(features(&named.unwrap().data), [1.0, 0.0, 0.0, 1.0]);
 }
 
 #[test]
 fn missing_cells_are_filled_from_the_rows_that_train_and_so_in_prediction() {
     let mut read = read_with("id,x,y\na,2,1\nb,,2\nc,0,6\nd,99,99", NO_EDGES, |_| ()).unwrap();
-    read.encoding.fill_from(&mut read.data.features, &[0, 1, 2]);
-    assert_eq!(read.data.features.dense_rows(1..2), [1.0, 1.0, 2.0]);
+    let graph = read.data.graph.map_features(|features| read.encoding.fill_from(features, &[0, 1, 2])).unwrap();
+    assert_eq!(graph.features().to_dense()[3..6], [1.0, 1.0, 2.0]);
     let new = predict("id,y,x\nz,,NA", NO_EDGES, &read.encoding).unwrap();
-    assert_eq!(new.data.features.to_dense(), [1.0, 1.0, 3.0]);
+    assert_eq!(features(&new.data), [1.0, 1.0, 3.0]);
     assert_notes(&new.data.notes, &["line 2: column \"y\" has a missing value, but had none in training", "no edges"]);
 }
 
@@ -93,17 +93,23 @@ fn a_stored_encoding_keeps_its_meaning() {
     let stored = r#"{"nodes":{"fields":[{"name":"x","kind":{"categories":["a","b"]},"fill":0.0,"has_flag":true}]},
         "edges":[{"name":"on","kind":"date","fill":5.0,"has_flag":false}]}"#;
     let new = predict("id,x\n1,B\n2,c\n3,", "source,target,on\n1,2,", &serde_json::from_str(stored).unwrap()).unwrap();
-    assert_eq!(new.data.features.to_dense(), [0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0]);
-    assert_eq!(new.data.edge_features.unwrap().values, [5.0, 5.0]);
+    assert_eq!(features(&new.data), [0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0]);
+    assert_eq!(edge_features(&new.data), [5.0, 5.0]);
     assert_notes(&new.data.notes, &["line 3: a new category, such as \"c\"", "had none in training"]);
+}
+
+#[test]
+fn a_filled_cell_is_stored_even_as_a_zero_of_either_sign() {
+    let read = read_with("id,x\na,0\nb,\nc,0", "source,target,y\na,b,\nb,c,-1e-45\na,c,0\na,a,0", |_| ()).unwrap();
+    let entries = read.data.graph.features().as_sparse().unwrap();
+    assert_eq!((&entries.offsets[..], &entries.values[..]), (&[0, 0, 2, 2][..], &[0.0, 1.0][..]));
+    assert_eq!(edge_features(&read.data)[0].to_bits(), (-0.0_f32).to_bits());
 }
 
 #[test]
 fn repeats_merge_as_asked() {
     let edges = "id,source,target,amount,on\n1,a,b,1,1970-01-02\n2,b,a,5,1970-01-04\n3,c,c,9,1970-01-01";
-    let values = |repeats| {
-        read_with(NODES, edges, |format| format.repeats = repeats).map(|it| it.data.edge_features.unwrap().values)
-    };
+    let values = |repeats| read_with(NODES, edges, |format| format.repeats = repeats).map(|it| edge_features(&it.data));
     assert_eq!(values(Some(Repeats::Sum)).unwrap(), [6.0, 2.0, 6.0, 2.0]);
     assert_eq!(values(Some(Repeats::Mean)).unwrap(), [3.0, 2.0, 3.0, 2.0]);
     assert_eq!(values(Some(Repeats::Max)).unwrap(), [5.0, 3.0, 5.0, 3.0]);
@@ -111,7 +117,10 @@ fn repeats_merge_as_asked() {
     assert_error(values(None), "line 3: this edge has another value in column \"amount\" here than on line 2");
 
     let sum = |edges| read_with(NODES, edges, |format| format.repeats = Some(Repeats::Sum));
-    assert_eq!(sum("source,target\na,b\na,b\nb,c").unwrap().data.weights.unwrap(), [2.0, 2.0, 1.0, 1.0]);
+    assert_eq!(
+        sum("source,target\na,b\na,b\nb,c").unwrap().data.graph.edges().weights().unwrap(),
+        [2.0, 2.0, 1.0, 1.0]
+    );
     assert_error(sum("source,target,weight\na,b,3e38\na,b,3e38"), "not a finite");
 }
 
@@ -125,8 +134,9 @@ fn names_that_are_given_win_over_the_usual_ones() {
     let mut options = options(Some(LabelKind::Numbers));
     options.direction = Direction::Directed;
     let data = tables.read(options, None).unwrap().data;
-    assert_eq!((data.labels, data.features.to_dense()), (Labels::Numbers(vec![Some(1.5), None]), vec![7.0, 8.0]));
-    assert_eq!((data.senders, data.weights, data.edge_features, data.splits), (vec![1], None, None, vec![]));
+    assert_eq!((&data.labels, features(&data)), (&Labels::Numbers(vec![Some(1.5), None]), vec![7.0, 8.0]));
+    let edges = data.graph.edges();
+    assert_eq!((edges.senders(), edges.weights(), edges.features(), data.splits), (vec![1], None, None, vec![]));
     tables.format.target = Some("FROM".into());
     assert_error(tables.read(options, None), "\"from\" is named for two roles");
 }

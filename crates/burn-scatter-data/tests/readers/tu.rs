@@ -1,8 +1,8 @@
 //! TU data sets.
 
-use burn_scatter_data::{Direction, Error, TuDataset, TuEncoding};
+use burn_scatter_data::{Dataset, Direction, Error, ReadOptions, TuEncoding};
 
-use crate::{assert_error, assert_notes, folder};
+use crate::{assert_error, assert_notes, classes, ends, features, folder};
 
 const EDGES: &str = "T_A.txt";
 const INDICATOR: &str = "T_graph_indicator.txt";
@@ -15,66 +15,72 @@ const TOY: [(&str, &str); 3] =
     [(EDGES, "1, 2\n2, 1\n3, 2\n2, 3\n"), (INDICATOR, "1\n1\n1\n3\n"), (CLASSES, "10\n-1\n2\n10\n")];
 const FEATURES: [(&str, &str); 2] = [(LABELS, "9000000000\n0\n0\n0"), (ATTRIBUTES, " 0.5\n-1\n0\n2e1")];
 
-fn read(changes: &[(&str, &str)]) -> Result<TuDataset, Error> {
-    TuDataset::read(folder(&[&TOY, changes].concat()).path(), Direction::Undirected)
+fn train(changes: &[(&str, &str)], direction: Direction) -> Result<(Dataset, TuEncoding), Error> {
+    Dataset::read_tu(folder(&[&TOY, changes].concat()).path(), classes(direction), None)
 }
 
-fn predict(changes: &[(&str, &str)], encoding: &TuEncoding) -> Result<TuDataset, Error> {
-    TuDataset::read_for_prediction(folder(&[&TOY[..2], changes].concat()).path(), Direction::Undirected, encoding)
+fn read(changes: &[(&str, &str)]) -> Result<Dataset, Error> {
+    train(changes, Direction::Undirected).map(|(data, _)| data)
+}
+
+fn predict(changes: &[(&str, &str)], encoding: &TuEncoding) -> Result<Dataset, Error> {
+    let dir = folder(&[&TOY[..2], changes].concat());
+    Dataset::read_tu(dir.path(), ReadOptions::default(), Some(encoding)).map(|(data, _)| data)
+}
+
+/// The width of the features, and the column of each entry.
+fn columns(data: &Dataset) -> (usize, &[u32]) {
+    (data.graph.features().width(), &data.graph.features().as_sparse().unwrap().columns)
 }
 
 #[test]
 fn graphs_keep_their_order_even_when_empty() {
     let toy = read(&[FEATURES[0], ("T_edge_labels.txt", "")]).unwrap();
-    assert_eq!((toy.name.as_str(), toy.graphs), ("T", 4));
-    assert_eq!([0, 1, 2, 3].map(|graph| toy.node_range(graph)), [0..3, 3..3, 3..4, 4..4]);
-    assert_eq!([0, 1, 2, 3].map(|graph| toy.edge_range(graph)), [0..4, 4..4, 4..4, 4..4]);
-    assert_eq!([toy.senders, toy.receivers], [[1, 0, 2, 1], [0, 1, 1, 2]]);
-    assert_eq!(toy.class_names, ["-1", "2", "10"]);
-    assert_eq!(toy.labels, [2, 0, 1, 2].map(Some));
+    let sizes = toy.graphs().unwrap().map(|graph| [graph.num_nodes(), graph.num_edges()]);
+    assert_eq!(Vec::from_iter(sizes), [[3, 4], [0, 0], [1, 0], [0, 0]]);
+    assert_eq!(ends(&toy), [[1, 0, 2, 1], [0, 1, 1, 2]]);
+    assert_eq!(toy.labels.class_names(), ["-1", "2", "10"]);
+    assert_eq!(toy.labels.strata(), [2, 0, 1, 2].map(Some));
     assert_notes(&toy.notes, &["no nodes are kept: 2 of 4", "T_edge_labels.txt: this file is not used"]);
 }
 
 #[test]
 fn edges_in_any_order_are_grouped_by_graph() {
-    let dir = folder(&[(EDGES, "4, 3\n1, 2"), (INDICATOR, "1\n1\n2\n2"), (CLASSES, "0\n1")]);
     let senders = |direction| {
-        let read = TuDataset::read(dir.path(), direction).unwrap();
-        [0, 1].map(|graph| read.senders[read.edge_range(graph)].to_vec())
+        let (data, _) =
+            train(&[(EDGES, "4, 3\n1, 2"), (INDICATOR, "1\n1\n2\n2"), (CLASSES, "0\n1")], direction).unwrap();
+        Vec::from_iter(data.graphs().unwrap().map(|graph| graph.edges().senders()))
     };
-    assert_eq!(senders(Direction::Directed), [[0], [3]]);
-    assert_eq!(senders(Direction::Undirected), [[1, 0], [3, 2]]);
+    assert_eq!(senders(Direction::Directed), [[0], [1]]);
+    assert_eq!(senders(Direction::Undirected), [[1, 0], [1, 0]]);
 }
 
 #[test]
 fn features_are_attributes_and_then_one_hot_labels() {
-    let toy = read(&FEATURES).unwrap();
-    assert_eq!(toy.features.dense_rows(toy.node_range(0)), [0.5, 0.0, 1.0, -1.0, 1.0, 0.0, 0.0, 1.0, 0.0]);
-    assert_eq!(toy.features.dense_rows(toy.node_range(1)), [0.0; 0]);
-    assert_eq!(toy.features.dense_rows(toy.node_range(2)), [20.0, 1.0, 0.0]);
+    let rows = Vec::from_iter(read(&FEATURES).unwrap().graphs().unwrap().map(|graph| graph.features().to_dense()));
+    assert_eq!(rows, [&[0.5, 0.0, 1.0, -1.0, 1.0, 0.0, 0.0, 1.0, 0.0][..], &[], &[20.0, 1.0, 0.0], &[]]);
     let two_columns = read(&[(LABELS, "0, 5\n1, 0\n0, 0\n0, 0")]).unwrap();
-    assert_eq!(two_columns.features.dense_rows(0..2), [1.0, 0.0, 0.0, 1.0, 0.0, 1.0, 1.0, 0.0]);
+    assert_eq!(features(&two_columns)[..8], [1.0, 0.0, 0.0, 1.0, 0.0, 1.0, 1.0, 0.0]);
 }
 
 #[test]
 fn without_either_the_degree_is_the_feature() {
-    let toy = read(&[]).unwrap();
-    assert_eq!((toy.features.columns, toy.features.column_ids), (3, vec![1, 2, 1, 0]));
-    let narrow = read(&[(EDGES, "1, 2")]).unwrap().encoding;
-    assert_eq!(predict(&FEATURES, &narrow).unwrap().features.column_ids, [1, 1, 1, 0]);
+    assert_eq!(columns(&read(&[]).unwrap()), (3, &[1, 2, 1, 0][..]));
+    let (_, narrow) = train(&[(EDGES, "1, 2")], Direction::Undirected).unwrap();
+    assert_eq!(columns(&predict(&FEATURES, &narrow).unwrap()), (2, &[1, 1, 1, 0][..]));
     let star: String = (2..=300).map(|leaf| format!("1, {leaf}\n")).collect();
-    let hub = read(&[(EDGES, &star), (INDICATOR, &"1\n".repeat(300))]).unwrap().features;
-    assert_eq!((hub.columns, hub.column_ids[0]), (256, 255));
+    let hub = read(&[(EDGES, &star), (INDICATOR, &"1\n".repeat(300))]).unwrap();
+    assert_eq!((columns(&hub).0, columns(&hub).1[0]), (256, 255));
 }
 
 #[test]
 fn prediction_encodes_features_as_training_did() {
     let stored = r#"{"attributes":1,"node_labels":[[0,9000000000]],"max_degree":null}"#;
     let encoding: TuEncoding = serde_json::from_str(stored).unwrap();
-    assert_eq!(encoding, read(&FEATURES).unwrap().encoding);
+    assert_eq!(encoding, train(&FEATURES, Direction::Undirected).unwrap().1);
     let other = predict(&[(LABELS, "9000000000\n4\n4\n4"), FEATURES[1]], &encoding).unwrap();
-    assert_eq!(other.features.dense_rows(0..2), [0.5, 0.0, 1.0, -1.0, 0.0, 0.0]);
-    assert_eq!(other.labels, [None; 3]);
+    assert_eq!(features(&other)[..6], [0.5, 0.0, 1.0, -1.0, 0.0, 0.0]);
+    assert_eq!(other.graphs().unwrap().len(), 3);
     assert_notes(&other.notes, &["no nodes are kept", "line 2 and 2 more: a label that the model has not seen"]);
 
     assert_error(predict(&FEATURES[..1], &encoding), "no T_node_attributes.txt, which the model needs");
@@ -93,7 +99,7 @@ fn other_forms_give_the_same_graphs() {
         "\"1\",\" 2\",\n,,\n2,3",
         "1.000e+00 2.000e+00\n2.0 3.0",
     ] {
-        assert_eq!(read(&[(EDGES, edges)]).unwrap().senders, clean.senders, "{edges:?}");
+        assert_eq!(read(&[(EDGES, edges)]).unwrap().graph, clean.graph, "{edges:?}");
     }
 }
 
@@ -108,7 +114,8 @@ fn wrong_files_are_refused() {
         (INDICATOR, "0", ", line 1: graph ids start at 1"),
         (INDICATOR, "2\n1", ", line 2: graph 1 follows graph 2"),
         (INDICATOR, "5", ", line 1: graph 5 is out of range: T_graph_labels.txt has 4 labels"),
-        (CLASSES, "0.5", ", line 1: \"0.5\" is not a whole number"),
+        (CLASSES, "cat", ", line 1: \"cat\" is not a finite"),
+        (LABELS, "0.5", ", line 1: \"0.5\" is not a whole number"),
         (LABELS, "1\n2", ": it has 2 nodes, but T_graph_indicator.txt has 4"),
         (ATTRIBUTES, "1\nnan", ", line 2: \"nan\" is not a finite"),
         (ATTRIBUTES, "0,5;1,5", ", line 1: \"0,5\" is not a finite"),
@@ -116,7 +123,10 @@ fn wrong_files_are_refused() {
         assert_error(read(&[(file, text)]), &format!("{file}{expected}"));
     }
     assert_error(read(&[("U_A.txt", "")]), "it holds both T and U");
-    assert_error(TuDataset::read(folder(&TOY[..2]).path(), Direction::Undirected), "which training needs");
+    assert_error(
+        Dataset::read_tu(folder(&TOY[..2]).path(), classes(Direction::Undirected), None),
+        "which training needs",
+    );
 }
 
 #[test]

@@ -4,7 +4,7 @@ use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
 use super::*;
-use crate::{Direction, TuDataset, tu};
+use crate::{Dataset, LabelKind, ReadOptions, has_tu, tu};
 
 const TOY: [(&str, &str); 3] =
     [("T/T_A.txt", "1, 2"), ("T/T_graph_indicator.txt", "1\n1"), ("T/T_graph_labels.txt", "7")];
@@ -39,12 +39,13 @@ fn an_archive_is_fetched_once_and_can_be_read() {
     let server = serving(&zipped(&TOY));
     let cache = TempDir::new().unwrap();
     let parent = cache.path().join("tu");
-    assert!(!TuDataset::is_present("T", &parent));
+    assert!(!has_tu("T", &parent));
+    let options = ReadOptions { labels: Some(LabelKind::Classes), ..ReadOptions::default() };
     for _ in 0..2 {
         let dir = tu::download(&direct(&server.base_url), "T", &parent).unwrap();
-        assert_eq!(TuDataset::read(&dir, Direction::Undirected).unwrap().class_names, ["7"]);
+        assert_eq!(Dataset::read_tu(&dir, options, None).unwrap().0.labels.class_names(), ["7"]);
     }
-    assert!(TuDataset::is_present("T", &parent));
+    assert!(has_tu("T", &parent));
     assert_eq!(server.requested_paths(), ["/data/T.zip"]);
     assert_eq!(contents(&parent), ["T="]);
 }

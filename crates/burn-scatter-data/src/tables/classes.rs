@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use unicode_normalization::UnicodeNormalization;
 
 use super::encoding::is_missing;
+use crate::csv::folded;
 use crate::error::quoted;
-use crate::table::folded;
 use crate::text::TextFile;
 
 /// Labels are any text, so those that look like mistakes are only pointed out.

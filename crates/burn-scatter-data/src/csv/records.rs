@@ -2,10 +2,17 @@
 
 use csv::{ReaderBuilder, StringRecord, StringRecordsIntoIter};
 
-use super::header::Start;
 use crate::Error;
 use crate::error::listed;
 use crate::text::TextFile;
+
+/// Where a table begins, and how it is written.
+#[derive(Clone, Copy)]
+pub(super) struct Start {
+    pub byte: usize,
+    pub line: usize,
+    pub delimiter: u8,
+}
 
 pub(crate) struct Row {
     /// The line that the row starts on.

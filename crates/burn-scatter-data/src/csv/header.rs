@@ -1,7 +1,6 @@
 //! Finds the header, and with it the delimiter.
 
-use super::Role;
-use super::records::{Records, Row};
+use super::records::{Records, Row, Start};
 use crate::Error;
 use crate::text::{TextFile, composed};
 
@@ -9,12 +8,18 @@ const DELIMITERS: [u8; 4] = *b",;\t|";
 /// Bounds the search, since a stray quote makes one attempt read the whole file.
 const MAX_TITLE_LINES: usize = 50;
 
-/// Where a table begins, and how it is written.
+/// A column with a meaning, such as the ids.
 #[derive(Clone, Copy)]
-pub(super) struct Start {
-    pub byte: usize,
-    pub line: usize,
-    pub delimiter: u8,
+pub(crate) struct Role<'a> {
+    /// The option that names the column, and the column's name without that option.
+    pub option: &'static str,
+    pub given: Option<&'a str>,
+}
+
+impl Role<'_> {
+    pub fn name(&self) -> &str {
+        self.given.unwrap_or(self.option)
+    }
 }
 
 /// A column's name without what people vary: letter case, spaces and underscores.

@@ -3,8 +3,8 @@
 use encoding_rs::{Encoding, UTF_8};
 use serde::{Deserialize, Serialize};
 
+use crate::csv::{CsvTable, Role, folded};
 use crate::error::quoted;
-use crate::table::{Role, Table, folded};
 use crate::{Error, Repeats};
 
 /// How [`Tables`](crate::Tables) are written. By default, each column has the name of its field here.
@@ -51,7 +51,7 @@ impl TableFormat {
     }
 
     /// A name that is in neither header is probably mistyped.
-    pub(super) fn check_lists(&self, nodes: Option<&Table>, edges: &Table) -> Result<(), Error> {
+    pub(super) fn check_lists(&self, nodes: Option<&CsvTable>, edges: &CsvTable) -> Result<(), Error> {
         for (option, names) in [("ignore", &self.ignore), ("categorical", &self.categorical)] {
             let is_absent =
                 |name: &&String| nodes.into_iter().chain([edges]).all(|table| named(table, name).is_empty());
@@ -70,7 +70,7 @@ impl TableFormat {
     /// A name that was given wins over a usual one, and must be there unless a model `is_trained`.
     pub(super) fn assign<const N: usize>(
         &self,
-        table: &Table,
+        table: &CsvTable,
         taken: &[usize],
         optional: [Role; N],
         is_trained: bool,
@@ -107,12 +107,12 @@ pub(super) fn role<'a>(option: &'static str, given: &'a Option<String>) -> Role<
     Role { option, given: given.as_deref() }
 }
 
-pub(super) fn any_named(table: &Table, names: &[String]) -> Vec<usize> {
+pub(super) fn any_named(table: &CsvTable, names: &[String]) -> Vec<usize> {
     names.iter().flat_map(|name| named(table, name)).collect()
 }
 
 /// The columns that are spelt so, or else those that are in another letter case.
-pub(super) fn named(table: &Table, name: &str) -> Vec<usize> {
+pub(super) fn named(table: &CsvTable, name: &str) -> Vec<usize> {
     let exact: Vec<_> = table.named_columns().filter(|&column| table.name(column) == name).collect();
     let name = folded(name);
     if exact.is_empty() {

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use crate::dataset::Edge;
+use crate::csv::{CsvTable, Row};
+use crate::edge_list::Edge;
 use crate::error::quoted;
-use crate::table::{Row, Table};
 use crate::text::composed;
-use crate::{Error, SparseMatrix};
+use crate::{Error, SparseRows};
 
 #[derive(Default)]
 pub(super) struct Ids {
@@ -45,7 +45,7 @@ impl Ids {
         Ok(node)
     }
 
-    pub fn edge(&mut self, table: &Table, row: &Row, [source, target]: [usize; 2]) -> Result<Edge, Error> {
+    pub fn edge(&mut self, table: &CsvTable, row: &Row, [source, target]: [usize; 2]) -> Result<Edge, Error> {
         let mut node = |id: &str, role| match (self.numbers.get(&*composed(id)), &self.list) {
             (Some(&node), _) => Ok(node),
             _ if id.is_empty() => Err(format!("the {role} is empty")),
@@ -58,15 +58,13 @@ impl Ids {
     }
 
     /// A column for each `known` id, and the lines of the other nodes.
-    pub fn one_hot(&self, known: &[String]) -> (SparseMatrix, Vec<usize>) {
+    pub fn one_hot(&self, known: &[String]) -> (SparseRows, Vec<usize>) {
         let columns: HashMap<_, _> = known.iter().map(|id| composed(id)).zip(0..).collect();
-        let (mut features, mut unknown) = (SparseMatrix::with_columns(known.len()), Vec::new());
+        let (mut features, mut unknown) = (SparseRows::default(), Vec::new());
         for (id, &line) in self.texts.iter().zip(&self.lines) {
-            match columns.get(&composed(id)) {
-                Some(&column) => features.push(column, 1.0),
-                None => unknown.push(line),
-            }
-            features.rows += 1;
+            let column = columns.get(&composed(id));
+            features.push(column.map(|&column| (column, 1.0)));
+            unknown.extend(column.is_none().then_some(line));
         }
         (features, unknown)
     }

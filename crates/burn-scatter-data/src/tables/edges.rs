@@ -1,35 +1,28 @@
 //! The table of edges.
 
-use super::Reading;
 use super::encoder::Encoder;
 use super::encoding::{Field, Kind, owners};
 use super::format::{named, role};
 use super::ids::Ids;
-use crate::edge_list::{Conflict, EdgeList};
-use crate::error::quoted;
-use crate::table::{Numbers, Table};
+use super::reading::Reading;
+use crate::csv::{CsvTable, Numbers};
+use crate::edge_list::{Conflict, EdgeList, check_feature_size};
+use crate::error::{quoted, unfit};
 use crate::text::TextFile;
-use crate::{DenseMatrix, Error, Repeats};
+use crate::{Error, Graph, Repeats, Table};
 
 pub(super) struct EdgeTable<'a> {
-    pub table: Table<'a>,
+    pub table: CsvTable<'a>,
     ends: [usize; 2],
     weight: Option<usize>,
     /// The columns that may become features.
     others: Vec<usize>,
 }
 
-pub(super) struct Edges {
-    pub ends: (Vec<u32>, Vec<u32>),
-    pub weights: Option<Vec<f32>>,
-    pub fields: Vec<Field>,
-    pub features: Option<DenseMatrix>,
-}
-
 impl<'a> EdgeTable<'a> {
     pub fn open(file: &'a TextFile, reading: &mut Reading<'a>) -> Result<Self, Error> {
         let format = reading.format;
-        let (table, ends) = Table::new(file, format.ends(), reading.progress, &mut reading.notes)?;
+        let (table, ends) = CsvTable::new(file, format.ends(), reading.progress, &mut reading.notes)?;
         let ([mut weight], mut others) =
             format.assign(&table, &ends, [role("weight", &format.weight)], reading.trained.is_some())?;
         let unused: Vec<_> =
@@ -48,7 +41,8 @@ impl<'a> EdgeTable<'a> {
         Ok(Self { table, ends, weight, others })
     }
 
-    pub fn read(&self, ids: &mut Ids, reading: &mut Reading) -> Result<Edges, Error> {
+    /// The graph without the nodes' features, and the fields of the edges' features.
+    pub fn read(&self, ids: &mut Ids, reading: &mut Reading) -> Result<(Graph, Vec<Field>), Error> {
         let (table, file, repeats) = (&self.table, self.table.file, reading.format.repeats);
         let mut encoder = Encoder::new(table, &self.others, reading.trained.map(|it| it.edges.as_slice()), reading)?;
         let (mut numbers, mut listed, mut lines, mut weights) =
@@ -70,27 +64,38 @@ impl<'a> EdgeTable<'a> {
         numbers.finish()?;
         let edges = EdgeList::new(listed, reading.options.direction, repeats);
         reading.notes.extend(edges.notes(file, &lines));
-        let (fields, rows) = encoder.finish(&mut reading.notes);
+        let (fields, rows) = encoder.finish(&mut reading.notes)?;
         let merging = Merging { edges: &edges, file, lines: &lines, repeats };
 
-        let mut read = Edges { ends: edges.ends(), weights: None, fields, features: None };
-        if !read.fields.is_empty() {
-            let too_large = |error: Error| error.or_set("Leave a column out with", &["ignore"]);
-            DenseMatrix::check_edges(read.ends.0.len(), rows.columns, &file.path).map_err(too_large)?;
-            let DenseMatrix { width, values } = DenseMatrix::of_edges(&rows, &file.path).map_err(too_large)?;
-            drop(rows);
-            let fields: Vec<_> = owners(&read.fields).into_iter().map(|at| &read.fields[at]).collect();
+        let (mut graph, width) = (edges.graph(ids.texts.len()).map_err(unfit(&file.path))?, rows.width());
+        if !fields.is_empty() {
+            let check = |count| check_feature_size(count, width, &file.path);
+            check(graph.num_edges())
+                .and(check(lines.len()))
+                .map_err(|it| it.or_set("Leave a column out with", &["ignore"]))?;
+            let values = dense(rows);
+            let fields: Vec<_> = owners(&fields).into_iter().map(|at| &fields[at]).collect();
             let contrast =
                 |column: usize, _, _| format!("another value in column {} here than", quoted(&fields[column].name));
             let values = merging.merge(&values, width, contrast, |column| fields[column].kind == Kind::Date)?;
-            read.features = Some(DenseMatrix { width, values });
+            graph =
+                Table::dense(values, width).and_then(|it| graph.with_edge_features(it)).map_err(unfit(&file.path))?;
         } else if self.weight.is_some() || repeats == Some(Repeats::Sum) {
             weights.resize(lines.len(), 1.0);
             let contrast = |_, here, there| format!("weight {here} here but {there}");
-            read.weights = Some(merging.merge(&weights, 1, contrast, |_| false)?);
+            graph = graph.with_weights(merging.merge(&weights, 1, contrast, |_| false)?).map_err(unfit(&file.path))?;
         }
-        Ok(read)
+        Ok((graph, fields))
     }
+}
+
+/// Unlike [`Table::into_dense`], which adds each entry to 0, this keeps the sign of a mean of -0.
+fn dense(rows: Table) -> Vec<f32> {
+    let (width, mut dense) = (rows.width(), vec![0.0; rows.rows() * rows.width()]);
+    rows.update_rows(|row, columns, values| {
+        columns.iter().zip(values).for_each(|(&column, value)| dense[row * width + column as usize] = *value);
+    });
+    dense
 }
 
 struct Merging<'a> {

@@ -3,19 +3,22 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::encoding::{self, Field, Kind, category, is_missing, truth};
-use super::{Reading, survey};
-use crate::error::quoted;
-use crate::table::{Numbers, Row, Table, days, folded};
-use crate::{Error, SparseMatrix};
+use super::reading::Reading;
+use super::survey;
+use crate::csv::{CsvTable, Numbers, Row, days, folded};
+use crate::error::{quoted, unfit};
+use crate::{Error, SparseRows, Table};
 
 /// Makes a row of features of each row of one table.
 pub(super) struct Encoder<'a> {
-    table: &'a Table<'a>,
-    pub fields: Vec<Field>,
+    table: &'a CsvTable<'a>,
+    fields: Vec<Field>,
     /// The table's column for each field.
     columns: Vec<usize>,
     is_trained: bool,
-    features: SparseMatrix,
+    entries: SparseRows,
+    /// The entries of the row that is being encoded.
+    row: Vec<(u32, f32)>,
     /// For each column with cells of a kind that training never saw, and whether those are missing: the first, and
     /// the lines of all.
     unseen: BTreeMap<(usize, bool), (String, Vec<usize>)>,
@@ -24,29 +27,22 @@ pub(super) struct Encoder<'a> {
 impl<'a> Encoder<'a> {
     /// `candidates` are the columns that have no other role, and `trained` the fields of a model that is to predict.
     pub fn new(
-        table: &'a Table,
+        table: &'a CsvTable,
         candidates: &[usize],
         trained: Option<&[Field]>,
         reading: &mut Reading,
     ) -> Result<Self, Error> {
-        let number = |&column: &usize| Field {
-            name: table.name(column).into(),
-            kind: Kind::Number,
-            fill: None,
-            has_flag: false,
-        };
         let mut names = Names::new(table, candidates)?;
         let fields = match trained {
             Some(fields) => fields.to_vec(),
-            None if reading.takes_only_numbers => candidates.iter().map(number).collect(),
             None => survey::fields(table, candidates, reading)?,
         };
         let columns = fields.iter().map(|field| names.take(table, &field.name)).collect::<Result<_, _>>()?;
         if trained.is_some() {
             reading.notes.extend(table.note_columns("unused columns", &Vec::from_iter(names.unused)));
         }
-        let features = SparseMatrix::with_columns(fields.iter().map(Field::width).sum());
-        Ok(Self { table, fields, columns, is_trained: trained.is_some(), features, unseen: BTreeMap::new() })
+        let (is_trained, entries) = (trained.is_some(), SparseRows::default());
+        Ok(Self { table, fields, columns, is_trained, entries, row: Vec::new(), unseen: BTreeMap::new() })
     }
 
     pub fn push(&mut self, row: &Row, numbers: &mut Numbers) -> Result<(), Error> {
@@ -59,12 +55,12 @@ impl<'a> Encoder<'a> {
             match (&field.kind, field.fill.filter(|_| is_missing(cell))) {
                 (kind, Some(fill)) => {
                     if !matches!(kind, Kind::Categories(_)) {
-                        self.features.push(first, fill);
+                        self.row.push((first, fill));
                     }
-                    if field.has_flag { self.features.push(end - 1, 1.0) } else { note_unseen(true) }
+                    if field.has_flag { self.row.push((end - 1, 1.0)) } else { note_unseen(true) }
                 }
                 (Kind::Categories(names), None) => match names.binary_search(&category(cell)) {
-                    Ok(at) => self.features.push(first + at as u32, 1.0),
+                    Ok(at) => self.row.push((first + at as u32, 1.0)),
                     Err(_) => note_unseen(false),
                 },
                 (kind, None) => {
@@ -74,17 +70,20 @@ impl<'a> Encoder<'a> {
                             false => error.or_set("The alternatives are", &["ignore", "categorical"]),
                         })?;
                     if value != 0.0 {
-                        self.features.push(first, value);
+                        self.row.push((first, value));
                     }
                 }
             }
             first = end;
         }
-        self.features.rows += 1;
+        // Most tables of edges have no fields, and their empty rows would only take memory.
+        if !self.fields.is_empty() {
+            self.entries.push(self.row.drain(..));
+        }
         Ok(())
     }
 
-    pub fn finish(mut self, notes: &mut Vec<String>) -> (Vec<Field>, SparseMatrix) {
+    pub fn finish(mut self, notes: &mut Vec<String>) -> Result<(Vec<Field>, Table), Error> {
         for ((column, is_missing), (cell, lines)) in self.unseen {
             let name = quoted(self.table.name(column));
             let remark = match is_missing {
@@ -95,15 +94,14 @@ impl<'a> Encoder<'a> {
             };
             notes.extend(self.table.file.note_lines(lines, &remark));
         }
-        if !self.is_trained {
-            let counts = vec![true; self.features.rows];
-            encoding::fill(&mut self.fields, &mut self.features, &counts);
-        }
-        (self.fields, self.features)
+        let width = self.fields.iter().map(Field::width).sum();
+        let features = Table::sparse(self.entries, width).map_err(unfit(&self.table.file.path))?;
+        let features = if self.is_trained { features } else { encoding::fill(&mut self.fields, features, |_| true) };
+        Ok((self.fields, features))
     }
 }
 
-fn value(kind: &Kind, table: &Table, row: &Row, column: usize, numbers: &mut Numbers) -> Result<f32, Error> {
+fn value(kind: &Kind, table: &CsvTable, row: &Row, column: usize, numbers: &mut Numbers) -> Result<f32, Error> {
     let (cell, wrong) = (row.cell(column), |cause| table.cell_error(row, column, cause));
     match kind {
         Kind::Boolean => truth(cell).map(f32::from).ok_or_else(|| wrong("is not TRUE or FALSE")),
@@ -122,7 +120,7 @@ struct Names<'a> {
 }
 
 impl<'a> Names<'a> {
-    fn new(table: &'a Table, columns: &[usize]) -> Result<Self, Error> {
+    fn new(table: &'a CsvTable, columns: &[usize]) -> Result<Self, Error> {
         let mut names =
             Self { unused: columns.iter().copied().collect(), exact: HashMap::new(), loose: HashMap::new() };
         for &column in columns {
@@ -135,7 +133,7 @@ impl<'a> Names<'a> {
     }
 
     /// Exact names come first, since words such as `US` and `us` can be two features.
-    fn take(&mut self, table: &Table, name: &str) -> Result<usize, Error> {
+    fn take(&mut self, table: &CsvTable, name: &str) -> Result<usize, Error> {
         let only_loose_match = || match self.loose.get(&folded(name))?.as_slice() {
             &[column] => Some(column),
             _ => None,

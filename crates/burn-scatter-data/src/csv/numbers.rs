@@ -1,12 +1,12 @@
 //! Numbers with a decimal point or a decimal comma.
 
-use super::{Row, Table};
+use super::{CsvTable, Row};
 use crate::Error;
 use crate::error::quoted;
 
 /// Reads the numbers of one table. They count only once [`Numbers::finish`] has passed.
 pub(crate) struct Numbers<'a> {
-    table: &'a Table<'a>,
+    table: &'a CsvTable<'a>,
     point: Evidence,
     comma: Evidence,
 }
@@ -21,7 +21,7 @@ struct Evidence {
 }
 
 impl<'a> Numbers<'a> {
-    pub fn new(table: &'a Table<'a>) -> Self {
+    pub fn new(table: &'a CsvTable<'a>) -> Self {
         Self { table, point: Evidence::default(), comma: Evidence::default() }
     }
 

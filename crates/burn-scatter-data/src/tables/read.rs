@@ -1,29 +1,18 @@
-//! A user's own graph, as a table of nodes and one of edges.
-
-mod classes;
-mod csv_folder;
-mod edges;
-mod encoder;
-mod encoding;
-mod format;
-mod ids;
-mod nodes;
-mod survey;
+//! Joins the two tables into a data set.
 
 use std::path::{Path, PathBuf};
 
-use crate::table::{Progress, Table};
+use super::edges::EdgeTable;
+use super::encoding::TableEncoding;
+use super::format::TableFormat;
+use super::ids::Ids;
+use super::nodes::{NodeTable, Nodes};
+use super::reading::Reading;
+use crate::csv::CsvTable;
+use crate::error::unfit;
+use crate::folder::{CSV_EDGES, CSV_NODES, plain_or_gzipped};
 use crate::text::TextFile;
 use crate::{Dataset, Error, ReadOptions};
-pub use csv_folder::{CsvDataset, CsvEncoding};
-use edges::EdgeTable;
-pub use encoding::TableEncoding;
-pub use format::TableFormat;
-use ids::Ids;
-use nodes::{NodeTable, Nodes};
-
-pub(crate) const NODES_FILE: &str = "nodes.csv";
-pub(crate) const EDGES_FILE: &str = "edges.csv";
 
 /// The CSV files of one graph, and how they are written.
 ///
@@ -40,6 +29,7 @@ pub(crate) const EDGES_FILE: &str = "edges.csv";
 /// println!("{}", places.columns.join("\n"));
 /// # Ok::<(), burn_scatter_data::Error>(())
 /// ```
+#[non_exhaustive]
 #[derive(Clone)]
 pub struct Tables<'a> {
     /// Without it, the nodes are those that the edges name, and have no labels.
@@ -50,8 +40,6 @@ pub struct Tables<'a> {
     pub format: TableFormat,
     /// It is told a file, and the share of it that is read. A file takes up to three passes.
     pub progress: &'a dyn Fn(&Path, f64),
-    /// Whether every feature of a node must be a number, and none may be missing.
-    takes_only_numbers: bool,
 }
 
 /// What [`Tables`] hold.
@@ -70,27 +58,15 @@ pub struct TableDataset {
     pub columns: Vec<String>,
 }
 
-/// One reading of the tables.
-struct Reading<'a> {
-    format: &'a TableFormat,
-    options: ReadOptions,
-    /// The encoding of a model that is to predict, or `None` to train one.
-    trained: Option<&'a TableEncoding>,
-    takes_only_numbers: bool,
-    progress: Progress<'a>,
-    notes: Vec<String>,
-    columns: Vec<String>,
-}
-
 impl Tables<'_> {
     /// Files with the default format.
     pub fn new(nodes: Option<PathBuf>, edges: PathBuf) -> Self {
-        Self { nodes, edges, format: TableFormat::default(), progress: &|_, _| (), takes_only_numbers: false }
+        Self { nodes, edges, format: TableFormat::default(), progress: &|_, _| () }
     }
 
     /// `nodes.csv` and `edges.csv` in `dir`, or the same with `.gz`.
     pub fn in_folder(dir: &Path) -> Self {
-        Self::new(Some(plain_or_gzipped(dir, NODES_FILE)), plain_or_gzipped(dir, EDGES_FILE))
+        Self::new(Some(plain_or_gzipped(dir, CSV_NODES)), plain_or_gzipped(dir, CSV_EDGES))
     }
 
     /// Reads the graph. `trained` is the encoding of a model that is to predict: its columns are then found by name,
@@ -105,10 +81,8 @@ impl Tables<'_> {
     pub fn read(&self, options: ReadOptions, trained: Option<&TableEncoding>) -> Result<TableDataset, Error> {
         let nodes_file = self.nodes.as_deref().map(|path| self.text(path)).transpose()?;
         let edges_file = self.text(&self.edges)?;
-        let Self { format, progress, takes_only_numbers, .. } = self;
-        let (notes, columns) = (Vec::new(), Vec::new());
-        let mut reading =
-            Reading { format, options, trained, takes_only_numbers: *takes_only_numbers, progress, notes, columns };
+        let Self { format, progress, .. } = self;
+        let mut reading = Reading { format, options, trained, progress, notes: Vec::new(), columns: Vec::new() };
         let node_table = nodes_file.as_ref().map(|file| NodeTable::open(file, &mut reading)).transpose()?;
         let edge_table = EdgeTable::open(&edges_file, &mut reading)?;
         if trained.is_none() {
@@ -118,7 +92,7 @@ impl Tables<'_> {
             node_table.iter().flat_map(|nodes| nodes.table.named_columns().map(|at| nodes.table.name(at).into()));
         let header = header.collect();
 
-        let (nodes, edges) = if let Some(table) = node_table {
+        let (nodes, (graph, edge_fields)) = if let Some(table) = node_table {
             let mut nodes = table.read(&mut reading)?;
             let edges = edge_table.read(&mut nodes.ids, &mut reading)?;
             (nodes, edges)
@@ -128,14 +102,10 @@ impl Tables<'_> {
             let edges = edge_table.read(&mut ids, &mut reading)?;
             (Nodes::of_ids(ids, &edges_file, &mut reading)?, edges)
         };
-        let data = Dataset {
-            weights: edges.weights,
-            edge_features: edges.features,
-            labels: nodes.labels,
-            splits: Vec::from_iter(nodes.split),
-            ..Dataset::new(nodes.features, edges.ends, reading.notes)
-        };
-        let encoding = TableEncoding { nodes: nodes.encoding, edges: edges.fields };
+        let graph = graph.with_features(nodes.features).map_err(unfit(&self.edges))?;
+        let (labels, splits) = (nodes.labels, Vec::from_iter(nodes.split));
+        let data = Dataset { graph, node_offsets: None, labels, splits, notes: reading.notes };
+        let encoding = TableEncoding { nodes: nodes.encoding, edges: edge_fields };
         Ok(TableDataset { data, ids: nodes.ids.texts, encoding, header, columns: reading.columns })
     }
 
@@ -146,18 +116,16 @@ impl Tables<'_> {
     /// Those of [`read`](Self::read) for a file of edges, such as an id that is not in `ids`.
     pub fn read_pairs(&self, path: &Path, ids: &[String]) -> Result<Vec<[u32; 2]>, Error> {
         let (file, usual) = (self.text(path)?, TableFormat::default());
-        let open = |format: &TableFormat| Table::new(&file, format.ends(), self.progress, &mut Vec::new());
+        let open = |format: &TableFormat| CsvTable::new(&file, format.ends(), self.progress, &mut Vec::new());
         let (table, ends) = open(&self.format).or_else(|error| open(&usual).map_err(|_| error))?;
         let mut ids = Ids::of_graph(ids);
         table.rows().map(|row| ids.edge(&table, &row?, ends).map(|edge| [edge.sender, edge.receiver])).collect()
     }
 
     fn text(&self, path: &Path) -> Result<TextFile, Error> {
-        TextFile::decode(path.to_owned(), self.format.text_encoding()?)
+        TextFile::decode(path.to_owned(), self.format.text_encoding()?).map_err(|error| match error {
+            Error::Line { .. } => error.or_set("Or name its encoding, such as windows-1252, with", &["encoding"]),
+            _ => error,
+        })
     }
-}
-
-pub(crate) fn plain_or_gzipped(dir: &Path, name: &str) -> PathBuf {
-    let (plain, gzipped) = (dir.join(name), dir.join(format!("{name}.gz")));
-    if !plain.exists() && gzipped.exists() { gzipped } else { plain }
 }

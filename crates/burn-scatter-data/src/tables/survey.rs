@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::Reading;
 use super::encoding::{Field, Kind, category, is_missing, truth};
 use super::format::any_named;
+use super::reading::Reading;
 use crate::Error;
+use crate::csv::{CsvTable, looks_like_date, looks_like_number};
 use crate::error::{listed, quoted};
-use crate::table::{Table, looks_like_date, looks_like_number};
 
 const MAX_CATEGORIES: usize = 10_000;
 /// A column with numbers or dates and no more distinct words than this is theirs, however often the words come.
@@ -57,7 +57,7 @@ impl Tally {
 }
 
 /// The fields of those `columns` that make features, with no means to fill with yet.
-pub(super) fn fields(table: &Table, columns: &[usize], reading: &mut Reading) -> Result<Vec<Field>, Error> {
+pub(super) fn fields(table: &CsvTable, columns: &[usize], reading: &mut Reading) -> Result<Vec<Field>, Error> {
     let mut tallies: Vec<_> = columns.iter().map(|&column| (column, Tally::default())).collect();
     visit(table, tallies.iter_mut().collect(), Tally::add)?;
     let categorical = any_named(table, &reading.format.categorical);
@@ -92,7 +92,7 @@ pub(super) fn fields(table: &Table, columns: &[usize], reading: &mut Reading) ->
 }
 
 /// One pass over the rows, if there is any column to pass over.
-fn visit(table: &Table, mut tallies: Vec<&mut (usize, Tally)>, add: impl Fn(&mut Tally, &str)) -> Result<(), Error> {
+fn visit(table: &CsvTable, mut tallies: Vec<&mut (usize, Tally)>, add: impl Fn(&mut Tally, &str)) -> Result<(), Error> {
     if tallies.is_empty() {
         return Ok(());
     }
@@ -101,7 +101,7 @@ fn visit(table: &Table, mut tallies: Vec<&mut (usize, Tally)>, add: impl Fn(&mut
         .try_for_each(|row| row.map(|row| tallies.iter_mut().for_each(|(column, tally)| add(tally, row.cell(*column)))))
 }
 
-fn categories(table: &Table, column: usize, distinct: HashSet<String>) -> Result<Kind, Error> {
+fn categories(table: &CsvTable, column: usize, distinct: HashSet<String>) -> Result<Kind, Error> {
     if distinct.len() > MAX_CATEGORIES {
         let (name, count) = (quoted(table.name(column)), distinct.len());
         let error =

@@ -1,20 +1,12 @@
-//! CSV files as people save them.
-
-mod dates;
-mod header;
-mod numbers;
-mod records;
+//! A header and the rows below it.
 
 use std::path::Path;
 
+use super::header::{self, Role, folded};
+use super::records::{Records, Row, Start};
 use crate::Error;
 use crate::error::{listed, quoted};
 use crate::text::TextFile;
-pub(crate) use dates::{days, looks_like_date};
-pub(crate) use header::folded;
-pub(crate) use numbers::{Numbers, looks_like_number};
-use records::Records;
-pub(crate) use records::Row;
 
 const MAX_COLUMNS: usize = 1_000_000;
 /// Progress is reported after so many rows.
@@ -23,32 +15,17 @@ const REPORTED_ROWS: usize = 1 << 14;
 /// It is told the file, and the share of it that a pass has read.
 pub(crate) type Progress<'a> = &'a dyn Fn(&Path, f64);
 
-/// A column with a meaning, such as the ids.
-#[derive(Clone, Copy)]
-pub(crate) struct Role<'a> {
-    /// The option that names the column, and the column's name without that option.
-    pub option: &'static str,
-    pub given: Option<&'a str>,
-}
-
-impl Role<'_> {
-    pub fn name(&self) -> &str {
-        self.given.unwrap_or(self.option)
-    }
-}
-
-/// A header and the rows below it.
-pub(crate) struct Table<'a> {
+pub(crate) struct CsvTable<'a> {
     pub file: &'a TextFile,
     /// It ends at the last column that has a name.
     pub header: Row,
-    start: header::Start,
+    pub(super) start: Start,
     /// The columns within the header that have no name.
     unnamed: Vec<usize>,
     progress: Progress<'a>,
 }
 
-impl<'a> Table<'a> {
+impl<'a> CsvTable<'a> {
     /// The header is the first row that has all the `required` names. Returns their columns too.
     pub fn new<const N: usize>(
         file: &'a TextFile,

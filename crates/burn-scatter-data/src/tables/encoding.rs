@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::{Matrix, SparseMatrix};
+use crate::Table;
 
 /// What R, pandas, spreadsheets and databases write for a missing value.
 const MISSING: [&str; 8] = ["", "na", "n/a", "#n/a", "nan", "null", "\\n", "?"];
@@ -49,19 +49,28 @@ pub(super) enum Kind {
 }
 
 impl TableEncoding {
+    /// For a model whose features are the numbers in the columns with these names. A missing number is an error.
+    pub fn of_numbers(names: Vec<String>) -> Self {
+        let field = |name| Field { name, kind: Kind::Number, fill: None, has_flag: false };
+        Self { nodes: NodeEncoding::Fields(names.into_iter().map(field).collect()), edges: Vec::new() }
+    }
+
+    /// For a model with a feature for each of these ids, which is 1 for that node alone.
+    pub fn of_ids(ids: Vec<String>) -> Self {
+        Self { nodes: NodeEncoding::Ids(ids), edges: Vec::new() }
+    }
+
     /// Fills the missing cells of the nodes' `features` with the means of these `rows`, such as those that train, and
-    /// keeps the means for prediction.
+    /// keeps the means for prediction. [`Graph::map_features`](crate::Graph::map_features) applies it to a graph.
     ///
     /// # Panics
     ///
     /// If `features` were not read for training with this encoding, or a row is out of range.
-    pub fn fill_from(&mut self, features: &mut Matrix, rows: &[u32]) {
-        let Matrix::Sparse(features) = features else { panic!("the features of tables are sparse") };
-        if let NodeEncoding::Fields(fields) = &mut self.nodes {
-            let mut counts = vec![false; features.rows];
-            rows.iter().for_each(|&row| counts[row as usize] = true);
-            fill(fields, features, &counts);
-        }
+    pub fn fill_from(&mut self, features: Table, rows: &[u32]) -> Table {
+        let NodeEncoding::Fields(fields) = &mut self.nodes else { return features };
+        let mut counts = vec![false; features.rows()];
+        rows.iter().for_each(|&row| counts[row as usize] = true);
+        fill(fields, features, |row| counts[row])
     }
 }
 
@@ -77,29 +86,36 @@ pub(super) fn owners(fields: &[Field]) -> Vec<usize> {
     fields.iter().enumerate().flat_map(|(at, field)| std::iter::repeat_n(at, field.width())).collect()
 }
 
-/// Fills with the means of the rows that count. A missing value is stored, and its flag is the next entry.
-pub(super) fn fill(fields: &mut [Field], features: &mut SparseMatrix, counts: &[bool]) {
-    let (owners, rows) = (owners(fields), counts.iter().filter(|&&counts| counts).count());
-    let SparseMatrix { row_ids, column_ids, values, .. } = features;
-    let owner = |entry: usize| owners[column_ids[entry] as usize];
-    let is_flag_of =
-        |next, entry| next < row_ids.len() && (row_ids[next], owner(next)) == (row_ids[entry], owner(entry));
-    let (mut sums, mut missing, mut entry) = (vec![(0.0, rows); fields.len()], Vec::new(), 0);
-    while entry < values.len() {
-        let (is_missing, (sum, count)) = (is_flag_of(entry + 1, entry), &mut sums[owner(entry)]);
-        match (counts[row_ids[entry] as usize], is_missing) {
-            (true, true) => *count -= 1,
-            (true, false) => *sum += f64::from(values[entry]),
-            (false, _) => {}
+/// Fills with the means of the rows that count.
+pub(super) fn fill(fields: &mut [Field], features: Table, counts: impl Fn(usize) -> bool) -> Table {
+    let (owners, entries) = (owners(fields), features.as_sparse().expect("the features of tables are sparse"));
+    let rows = || (0..features.rows()).filter(|&row| counts(row));
+    let mut sums = vec![(0.0, rows().count()); fields.len()];
+    for row in rows().map(|row| entries.offsets[row]..entries.offsets[row + 1]) {
+        for (field, at, is_missing) in cells(&owners, &entries.columns[row.clone()]) {
+            let (sum, count) = &mut sums[field];
+            if is_missing { *count -= 1 } else { *sum += f64::from(entries.values[row.start + at]) }
         }
-        missing.extend(is_missing.then_some(entry));
-        entry += 1 + usize::from(is_missing);
     }
     let means: Vec<_> = sums.into_iter().map(|(sum, count)| (sum / count.max(1) as f64) as f32).collect();
-    missing.into_iter().for_each(|entry| values[entry] = means[owner(entry)]);
-    for (field, mean) in fields.iter_mut().zip(means).filter(|(field, _)| !matches!(field.kind, Kind::Categories(_))) {
+    for (field, &mean) in fields.iter_mut().zip(&means).filter(|(field, _)| !matches!(field.kind, Kind::Categories(_)))
+    {
         field.fill = field.fill.and(Some(mean));
     }
+    features.update_rows(|_, columns, values| {
+        cells(&owners, columns)
+            .filter(|&(.., is_missing)| is_missing)
+            .for_each(|(field, at, _)| values[at] = means[field]);
+    })
+}
+
+/// For each cell that has entries among a row's `columns`: its field, its first entry, and whether it is missing.
+/// A missing value is stored, and its flag is the next entry.
+fn cells(owners: &[usize], columns: &[u32]) -> impl Iterator<Item = (usize, usize, bool)> {
+    columns.chunk_by(|&a, &b| owners[a as usize] == owners[b as usize]).scan(0, |end, cell| {
+        *end += cell.len();
+        Some((owners[cell[0] as usize], *end - cell.len(), cell.len() > 1))
+    })
 }
 
 pub(super) fn is_missing(cell: &str) -> bool {

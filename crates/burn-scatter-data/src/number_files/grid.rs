@@ -1,4 +1,4 @@
-//! Files of numbers with no header.
+//! One file of numbers.
 
 use crate::error::quoted;
 use crate::text::TextFile;

@@ -1,17 +1,18 @@
 //! The table of nodes.
 
+use super::classes;
 use super::encoder::Encoder;
 use super::encoding::{NodeEncoding, is_missing};
 use super::format::role;
 use super::ids::Ids;
-use super::{Reading, classes};
-use crate::error::quoted;
-use crate::table::{Numbers, Row, Table};
+use super::reading::Reading;
+use crate::csv::{CsvTable, Numbers, Row};
+use crate::error::{quoted, unfit};
 use crate::text::{TextFile, composed};
-use crate::{Error, LabelKind, Labels, SparseMatrix, Split};
+use crate::{Error, LabelKind, Labels, Split, Table};
 
 pub(super) struct NodeTable<'a> {
-    pub table: Table<'a>,
+    pub table: CsvTable<'a>,
     id: usize,
     label: Option<usize>,
     split: Option<usize>,
@@ -23,13 +24,13 @@ pub(super) struct Nodes {
     pub labels: Labels,
     pub split: Option<Split>,
     pub encoding: NodeEncoding,
-    pub features: SparseMatrix,
+    pub features: Table,
 }
 
 impl<'a> NodeTable<'a> {
     pub fn open(file: &'a TextFile, reading: &mut Reading<'a>) -> Result<Self, Error> {
         let (format, is_trained) = (reading.format, reading.trained.is_some());
-        let (table, [id]) = Table::new(file, [role("id", &format.id)], reading.progress, &mut reading.notes)?;
+        let (table, [id]) = CsvTable::new(file, [role("id", &format.id)], reading.progress, &mut reading.notes)?;
         let roles = [role("label", &format.label), role("split", &format.split)];
         let ([mut label, mut split], others) = format.assign(&table, &[id], roles, is_trained)?;
         if reading.options.labels.is_none() {
@@ -78,7 +79,7 @@ impl<'a> NodeTable<'a> {
             Some(LabelKind::Numbers) => Labels::Numbers(values),
         };
         let split = self.check_labels(&labels, parts, &ids, reading)?;
-        let (fields, features) = encoder.finish(&mut reading.notes);
+        let (fields, features) = encoder.finish(&mut reading.notes)?;
         Ok(match fields.is_empty() {
             true => Nodes { labels, split, ..Nodes::of_ids(ids, file, reading)? },
             false => Nodes { ids, labels, split, encoding: NodeEncoding::Fields(fields), features },
@@ -126,9 +127,7 @@ impl<'a> NodeTable<'a> {
             return Err(file.invalid("no labelled node has the split `train`. Mark some, or remove the column"));
         }
         reading.notes.extend(note);
-        if let Labels::Classes { names, .. } = labels {
-            classes::note_doubtful(names, file, &mut reading.notes);
-        }
+        classes::note_doubtful(labels.class_names(), file, &mut reading.notes);
         Ok(split)
     }
 }
@@ -156,7 +155,8 @@ impl Nodes {
             reading.notes.push(file.note("there are no feature columns, so each node's id is its feature"));
             ids.texts.clone()
         };
-        let (features, unknown) = ids.one_hot(&known);
+        let (entries, unknown) = ids.one_hot(&known);
+        let features = Table::sparse(entries, known.len()).map_err(unfit(&file.path))?;
         reading
             .notes
             .extend(file.note_lines(unknown, "the model knows nodes by id, and a new one only by its neighbours"));

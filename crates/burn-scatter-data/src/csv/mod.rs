@@ -1,0 +1,13 @@
+//! The syntax of CSV files as people save them: headers, rows, numbers and dates.
+
+mod dates;
+mod header;
+mod numbers;
+mod records;
+mod table;
+
+pub(crate) use dates::{days, looks_like_date};
+pub(crate) use header::{Role, folded};
+pub(crate) use numbers::{Numbers, looks_like_number};
+pub(crate) use records::Row;
+pub(crate) use table::{CsvTable, Progress};

@@ -1,0 +1,43 @@
+//! What the features stand for.
+
+use serde::{Deserialize, Serialize};
+
+/// What the feature columns of a TU or OGB data set stand for, in the order of the fields.
+///
+/// Later versions will read what this one serialises.
+#[non_exhaustive]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TuEncoding {
+    /// The number of node attributes, which are taken as they are.
+    pub attributes: usize,
+    /// For each column of node labels (usually one), the values that get a one-hot column.
+    pub node_labels: Vec<Vec<i64>>,
+    /// For a set with neither attributes nor labels: one-hot columns for 0 to this many incoming
+    /// edges. The last also stands for any more.
+    pub max_degree: Option<u16>,
+    /// The same for the edge features, if they were read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub edges: Option<TuEdgeEncoding>,
+}
+
+/// What the columns of a TU or OGB data set's edge features stand for, in the order of the fields.
+#[non_exhaustive]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TuEdgeEncoding {
+    /// The number of edge attributes, which are taken as they are.
+    pub attributes: usize,
+    /// For each column of edge labels, the values that get a one-hot column.
+    pub labels: Vec<Vec<i64>>,
+}
+
+impl TuEncoding {
+    /// The number of feature columns.
+    pub fn columns(&self) -> usize {
+        let degrees = self.max_degree.map_or(0, |degree| usize::from(degree) + 1);
+        columns(self.attributes, &self.node_labels).saturating_add(degrees)
+    }
+}
+
+pub(super) fn columns(attributes: usize, labels: &[Vec<i64>]) -> usize {
+    attributes.saturating_add(labels.iter().map(Vec::len).sum())
+}

@@ -1,0 +1,70 @@
+//! Joins the files into a data set.
+
+use std::path::Path;
+
+use super::files::{EDGES, Files, GRAPH_INDICATOR, OF_EDGES, OF_GRAPHS, OF_NODES};
+use super::graphs::Graphs;
+use crate::error::unfit;
+use crate::{Dataset, Error, LabelKind, Labels, ReadOptions, TuEncoding};
+
+impl Dataset {
+    /// Reads the one data set in `dir`, or in its folder `raw`, in the format of TUDataset (Morris et al. 2020).
+    /// `trained` is the encoding of a model that is to predict.
+    ///
+    /// Classes are the graph labels and numbers the graph attributes. Where one file is missing, the other stands in.
+    /// A graph may have no edges, or no nodes. The repository's `docs/data.md` gives the format.
+    ///
+    /// ```no_run
+    /// use burn_scatter_data::{Dataset, ReadOptions, cache_dir, download_tu};
+    ///
+    /// let dir = download_tu("MUTAG", &cache_dir()?.join("tu"))?;
+    /// let (mutag, _encoding) = Dataset::read_tu(&dir, ReadOptions::default(), None)?;
+    /// let molecules: Vec<_> = mutag.graphs().expect("a TU data set is a collection").collect();
+    /// # Ok::<(), burn_scatter_data::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Folder`] if `dir` holds no data set or several, or lacks a file that `options` or `trained` needs.
+    /// [`Error::Read`] if a file is unreadable, [`Error::Line`] for a wrong line, [`Error::Invalid`] if the files
+    /// disagree in length, and [`Error::Unsettled`] for labels in several columns of which none is chosen.
+    pub fn read_tu(
+        dir: &Path,
+        options: ReadOptions,
+        trained: Option<&TuEncoding>,
+    ) -> Result<(Self, TuEncoding), Error> {
+        let files = Files::find(dir)?;
+        let mut candidates = OF_GRAPHS;
+        if options.labels == Some(LabelKind::Numbers) {
+            candidates.reverse();
+        }
+        let suffix = candidates.into_iter().find(|suffix| files.has(suffix));
+        if suffix.is_none() && options.labels.is_some() {
+            return Err(files.lacks(candidates[0], "training"));
+        }
+        let grid = suffix.map(|suffix| files.read::<f64>(suffix, None)).transpose()?;
+        let labels = grid.as_ref().zip(options.labels).map(|(grid, kind)| grid.labels(kind, options.label));
+        let labels = labels.transpose()?.unwrap_or(Labels::None);
+
+        let mut notes = Vec::new();
+        let graphs = Graphs::read(&files, suffix.zip(grid.map(|grid| grid.lines.len())), &mut notes)?;
+        let (edges, rows) = graphs.read_edges(&files, options.direction, &mut notes)?;
+        let (nodes, path) = (graphs.nodes(), files.path(EDGES));
+        let widths = trained.map(|it| [it.attributes, it.node_labels.len()]);
+        let grids = files.features(OF_NODES, (nodes, "nodes", GRAPH_INDICATOR), widths, &mut notes)?;
+        let built = edges.graph(nodes).and_then(|graph| grids.add_to_nodes(graph, &files.name, trained, &mut notes));
+        let (mut graph, mut encoding) = built.map_err(unfit(&path))?;
+
+        let has_any = options.edge_features && OF_EDGES.iter().any(|suffix| files.has(suffix));
+        if trained.map_or(has_any, |trained| trained.edges.is_some()) {
+            let widths = encoding.edges.as_ref().map(|it| [it.attributes, it.labels.len()]);
+            let grids = files.features(OF_EDGES, (rows, "edges", EDGES), widths, &mut notes)?;
+            graph = grids.add_to_edges(graph, (&edges, &path), &mut encoding.edges, &mut notes)?;
+        } else {
+            notes.extend(OF_EDGES.iter().filter_map(|suffix| files.note_unused(suffix)));
+        }
+        let unused = OF_GRAPHS.into_iter().filter(|&other| suffix != Some(other));
+        notes.extend(unused.filter_map(|suffix| files.note_unused(suffix)));
+        Ok((Self { graph, node_offsets: Some(graphs.node_offsets()), labels, splits: Vec::new(), notes }, encoding))
+    }
+}
