@@ -16,8 +16,8 @@ use burn_scatter_train::internal::Start;
 
 use super::edges::edges;
 use super::training::training;
-use crate::form::Step;
 use crate::Library::{Burn, Ours};
+use crate::form::Step;
 use crate::{Form, Inputs, Library};
 
 /// The second is a program that has our layers, dropout, loss and Adam, and none of the dense steps.

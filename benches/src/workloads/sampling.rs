@@ -13,8 +13,8 @@ use burn_scatter_sample::{Graph, Loader, Sampler, Table};
 use burn_scatter_train::internal::Start;
 
 use super::training::training;
-use crate::form::Step;
 use crate::Library::Ours;
+use crate::form::Step;
 use crate::{Form, Inputs};
 
 /// Samples and gathers. No two libraries draw alike, so it gives the mean numbers of nodes and edges in a batch.

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use anyhow::{Context, Result};
-use burn_scatter_data::{Dataset, Planetoid, ReadOptions, LabelKind, Table};
+use burn_scatter_data::{Dataset, LabelKind, Planetoid, ReadOptions, Table};
 use burn_scatter_train::internal::{Examples, Settings, Start, Trainer};
 use burn_scatter_train::{Config, Model};
 
@@ -108,5 +108,7 @@ fn shrink_columns(features: Table) -> Table {
     let features = features.update_rows(|_, columns, values| {
         columns.iter().zip(values).for_each(|(&at, value)| largest[at as usize] = largest[at as usize].max(value.abs()))
     });
-    features.update_rows(|_, columns, values| columns.iter().zip(values).for_each(|(&at, value)| *value /= largest[at as usize]))
+    features.update_rows(|_, columns, values| {
+        columns.iter().zip(values).for_each(|(&at, value)| *value /= largest[at as usize])
+    })
 }

@@ -59,6 +59,13 @@ impl Labels {
         if let Self::Classes { names, .. } = self { names } else { &[] }
     }
 
+    /// The class of each item, or -1 where it has none, which is what `burn_scatter::sparse_cross_entropy` skips.
+    /// There are none unless the labels are classes.
+    pub fn class_ids(&self) -> Vec<i64> {
+        let Self::Classes { classes, .. } = self else { return Vec::new() };
+        classes.iter().map(|class| class.map_or(-1, i64::from)).collect()
+    }
+
     /// The class of each item, or 0 for each that has a number: what [`Split`](crate::Split) stratifies by.
     pub fn strata(&self) -> Vec<Option<u32>> {
         match self {

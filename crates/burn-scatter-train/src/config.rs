@@ -74,7 +74,9 @@ impl Config {
 
     /// The most epochs of all runs and folds together.
     pub fn most_epochs(&self) -> usize {
-        [self.runs, self.folds.unwrap_or(1), self.models_in_split()].into_iter().fold(self.epochs, usize::saturating_mul)
+        [self.runs, self.folds.unwrap_or(1), self.models_in_split()]
+            .into_iter()
+            .fold(self.epochs, usize::saturating_mul)
     }
 
     pub(crate) fn models_in_split(&self) -> usize {

@@ -23,6 +23,8 @@ mod predict;
 mod runs;
 mod scores;
 mod stored;
+#[cfg(test)]
+mod tests;
 mod training;
 mod workers;
 

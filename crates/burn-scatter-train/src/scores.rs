@@ -129,7 +129,11 @@ impl fmt::Display for Measure {
 
 impl Scores {
     /// Of examples with a network's output for each. `None` if none has a label.
-    pub(crate) fn new<'a>(task: Task, targets: &Targets, outputs: impl Iterator<Item = (u32, &'a [f32])>) -> Option<Self> {
+    pub(crate) fn new<'a>(
+        task: Task,
+        targets: &Targets,
+        outputs: impl Iterator<Item = (u32, &'a [f32])>,
+    ) -> Option<Self> {
         match targets {
             Targets::Classes { count, labels, .. } => {
                 let labelled = outputs.filter_map(|(item, logits)| Some((labels[item as usize]? as usize, logits)));

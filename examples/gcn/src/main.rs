@@ -31,11 +31,13 @@ fn train() -> Result<f64> {
     // Every reader gives such a data set. Its edges are normalised once, for every layer and epoch.
     let data = burn_scatter_data::karate_club();
     let graph = DeviceGraph::new(data.graph, &device)?;
-    let [train, test] = [&data.splits[0].train, &data.splits[0].test].map(|nodes| Tensor::from_data(&nodes[..], &device));
+    let [train, test] =
+        [&data.splits[0].train, &data.splits[0].test].map(|nodes| Tensor::from_data(&nodes[..], &device));
     let labels = Tensor::<1, Int>::from_data(&data.labels.class_ids()[..], &device);
 
     let layer = |d_input, d_output| GcnConvConfig::new(d_input, d_output).init(&device);
-    let mut model = Gcn { first: layer(graph.features().dims()[1], 16), second: layer(16, data.labels.class_names().len()) };
+    let mut model =
+        Gcn { first: layer(graph.features().dims()[1], 16), second: layer(16, data.labels.class_names().len()) };
     let mut optimizer = AdamConfig::new().with_weight_decay(5e-4).init()?;
 
     for _ in 0..200 {

@@ -50,9 +50,9 @@ impl Backend {
             Self::Wgpu => wgpu_device(),
             #[cfg(feature = "remote")]
             Self::Remote(url) => match host_and_port(url) {
- Some(address) => crate::connect::connect(url, address.into(), token),
- None => bail!("{url} is not of the form ws://HOST:PORT"),
-},
+                Some(address) => crate::connect::connect(url, address.into(), token),
+                None => bail!("{url} is not of the form ws://HOST:PORT"),
+            },
             #[cfg(feature = "tile")]
             Self::Tile => tile_device(),
             #[allow(unreachable_patterns)]

@@ -72,16 +72,14 @@ fn train(folder: &Path, checkpoint: Option<usize>) -> Result<f64> {
     let third = |remainder: u32| (remainder..nodes as u32).step_by(3);
 
     // An item is a position in the loader's list, here of all nodes, with its label.
-    let loader =
-        Loader::nodes(Sampler::new(graph.clone(), &[5, 5]), features.clone(), (0..nodes as u32).collect())?;
+    let loader = Loader::nodes(Sampler::new(graph.clone(), &[5, 5]), features.clone(), (0..nodes as u32).collect())?;
     let [training, validation] = [0, 1].map(|remainder| {
         let items = InMemDataset::new(third(remainder).map(|node| (node, class(node))).collect());
         let batches = DataLoaderBuilder::new(SampleBatcher::new(loader.clone())).batch_size(4).shuffle(0);
         batches.num_workers(1).set_device(device.clone()).build(items)
     });
 
-    let layers =
-        [[features.width(), 16], [16, classes]].map(|[from, to]| SageConvConfig::new(from, to).init(&device));
+    let layers = [[features.width(), 16], [16, classes]].map(|[from, to]| SageConvConfig::new(from, to).init(&device));
     let training = SupervisedTraining::new(folder, training, validation)
         .metrics((AccuracyMetric::new(), LossMetric::new()))
         .with_default_checkpointers()
@@ -95,7 +93,10 @@ fn train(folder: &Path, checkpoint: Option<usize>) -> Result<f64> {
     let (model, mut rows) = (result.model.valid(), features);
     for at in 0..model.layers.len() {
         let sweep = Loader::sweep(Sampler::new(graph.clone(), &[Sampler::ALL]), rows, 100_000)?;
-        rows = infer_layer(&sweep, &device, |batch: SampledBatch<EdgeList>| model.layer(at, batch.features, &batch.blocks[0].graph))?.into();
+        rows = infer_layer(&sweep, &device, |batch: SampledBatch<EdgeList>| {
+            model.layer(at, batch.features, &batch.blocks[0].graph)
+        })?
+        .into();
     }
     let logits = Arc::unwrap_or_clone(rows).into_dense();
     let is_right = |&node: &u32| {

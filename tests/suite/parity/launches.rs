@@ -11,9 +11,9 @@ use burn_scatter::prelude::*;
 use burn_scatter_gnn::{GatConvConfig, GatGraph};
 use burn_scatter_tests::Target;
 use burn_scatter_tests::reference::Random;
+use burn_scatter_train::internal::Start;
 use cubecl::logging::{LaunchObservation, LaunchObserver};
 use gnn::backend::Backend;
-use burn_scatter_train::internal::Start;
 
 use crate::support::{floats, ids, read, uneven};
 use crate::{Suite, tests};

@@ -23,7 +23,8 @@ pub fn add(suite: &mut Suite) {
         gat_graphs_have_one_loop_for_each_node
     );
     for layer in ["gine", "gatv2", "transformer", "pna", "rgcn", "schnet", "edge"] {
-        suite.follows_flex(format!("layers::{layer}_follows_flex"), 1e-5, move |device| run_layer(layer, false, device));
+        suite
+            .follows_flex(format!("layers::{layer}_follows_flex"), 1e-5, move |device| run_layer(layer, false, device));
     }
     for layer in ["gcn", "sage", "gat", "gine", "gatv2", "transformer", "pna", "rgcn", "schnet", "edge"] {
         suite.follows_flex(format!("layers::masked_{layer}_follows_flex"), 1e-5, move |on| run_layer(layer, true, on));

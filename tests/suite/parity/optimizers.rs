@@ -78,7 +78,8 @@ impl Training {
                     self.table = optimizer.step(LR, self.table, gradients);
                 }
                 Stepper::Sparse(optimizer) => {
-                    let (vectors, lookup) = self.table.lookup::<1, 2>(ids(&Random::new(step).slots(5, 5, 0), &device))?;
+                    let (vectors, lookup) =
+                        self.table.lookup::<1, 2>(ids(&Random::new(step).slots(5, 5, 0), &device))?;
                     optimizer.step(LR, &mut self.table, [lookup.gradient(&(vectors * gradient).sum().backward())?])?;
                 }
             }

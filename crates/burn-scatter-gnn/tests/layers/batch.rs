@@ -38,7 +38,8 @@ fn bad_graphs_are_named() {
 
 #[test]
 fn edge_features_stay_with_their_edges() {
-    let with_rows = |graph: Graph, rows: &[f32]| graph.with_edge_features(Table::dense(rows.into(), 2).unwrap()).unwrap();
+    let with_rows =
+        |graph: Graph, rows: &[f32]| graph.with_edge_features(Table::dense(rows.into(), 2).unwrap()).unwrap();
     let path = &with_rows(host_graph(&[0.0; 3], &[2, 0], &[1, 1]), &[21.0, -21.0, 1.0, -1.0]);
     let single = &with_rows(host_graph(&[0.0], &[], &[]), &[]);
     let batch = |graphs: &[&Graph]| GraphBatch::from_host(graphs.iter().copied(), &device());

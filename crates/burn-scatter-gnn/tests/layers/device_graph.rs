@@ -13,7 +13,8 @@ fn edges_keep_their_order_and_what_they_carry() {
         [vec![(2, 7.0)], vec![]].into_iter().for_each(|row| entries.push(row));
         let graph = Graph::new(vec![1, 0, 1], &receivers, 2).unwrap().with_weights(vec![1.0, 2.0, 3.0]).unwrap();
         let graph = graph.with_edge_features(Table::dense(vec![4.0, 5.0, 6.0], 1).unwrap()).unwrap();
-        let graph = DeviceGraph::new(graph.with_features(Table::sparse(entries, 3).unwrap()).unwrap(), &device()).unwrap();
+        let graph =
+            DeviceGraph::new(graph.with_features(Table::sparse(entries, 3).unwrap()).unwrap(), &device()).unwrap();
 
         let ends = [1, 0, 1].into_iter().zip(receivers.map(|node| node as i32));
         assert_eq!(pairs(graph.edges().edges()), Vec::from_iter(ends));
@@ -28,7 +29,8 @@ fn edges_keep_their_order_and_what_they_carry() {
 #[test]
 fn two_kinds_of_node_are_not_taken_for_one_though_they_are_as_many() {
     let features = |width| Table::dense(varied([2, width], F32).try_into_vec_as().unwrap(), width).unwrap();
-    let [users, items] = [("user", 3), ("item", 5)].map(|(name, width)| NodeSet::new(name, 2).with_features(features(width)).unwrap());
+    let [users, items] =
+        [("user", 3), ("item", 5)].map(|(name, width)| NodeSet::new(name, 2).with_features(features(width)).unwrap());
     let bought = EdgeSet::new("bought", (&users, vec![0]), (&items, &[0])).unwrap();
     let graph = DeviceGraph::new(Graph::from_sets(vec![users, items], vec![bought]).unwrap(), &device()).unwrap();
     let ([users, items], bought) = (["user", "item"].map(|name| graph.node_set(name).unwrap()), graph.edges());

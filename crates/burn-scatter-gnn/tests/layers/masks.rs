@@ -63,7 +63,15 @@ fn for_each_case(check: impl Fn(&Case)) {
             _ => EdgeList::new(edges),
         };
         let [upstream, output] = ["upstream", "output"].map(|part| tensor(&format!("{name}.{part}")));
-        Case { name: name.into(), layer, senders: tensor("x"), receivers: receivers.map(tensor), edges, upstream, output }
+        Case {
+            name: name.into(),
+            layer,
+            senders: tensor("x"),
+            receivers: receivers.map(tensor),
+            edges,
+            upstream,
+            output,
+        }
     };
     for case in layers.map(case).into_iter().chain(with_edges.cases()) {
         println!("{}", case.name);
@@ -96,7 +104,8 @@ fn masked_outputs_and_the_gradients_of_masks_are_those_of_pyg() {
         let replaces_loops = case.receivers.is_none() && ["gcn", "gat"].iter().any(|kind| case.name.contains(kind));
         let compared = pairs(case.edges.edges()).into_iter().enumerate();
         let compared = ids(compared.filter(|(_, (from, to))| !replaces_loops || from != to).map(|(edge, _)| edge));
-        let [actual, expected] = [gradient, of_pyg(case, "gradient").unwrap()].map(|all| all.select(0, compared.clone()));
+        let [actual, expected] =
+            [gradient, of_pyg(case, "gradient").unwrap()].map(|all| all.select(0, compared.clone()));
         assert_close(actual, expected, TOLERANCE);
     });
 }
@@ -116,7 +125,11 @@ fn where_pyg_has_no_masks_each_factor_scales_its_own_message() {
             let message = case.masked(alone) - none.clone();
             let sizes = message.clone().abs().sum_dim(1).try_into_vec_as::<f32>().unwrap();
             assert!((0..).zip(sizes).all(|(node, size)| (size > 0.0) == (node == receiver)), "edge {edge}");
-            assert_close(gradient.clone().narrow(0, edge, 1), (message.clone() * case.upstream.clone()).sum(), TOLERANCE);
+            assert_close(
+                gradient.clone().narrow(0, edge, 1),
+                (message.clone() * case.upstream.clone()).sum(),
+                TOLERANCE,
+            );
             sum = sum + message * mask.clone().narrow(0, edge, 1).unsqueeze();
         }
         assert_close(output, sum, TOLERANCE);
@@ -170,5 +183,8 @@ fn what_does_not_fit_is_an_error_and_no_panic() {
     let gat = GatConvConfig::new(4, 2).with_d_edge(Some(1)).init(&device()).convolve(x(), None, &bare);
     assert_refused(gat, "GatConv::convolve: `edge_features` is missing");
     assert_refused(bare.clone().with_mask(varied([2], F32)), "EdgeList::with_mask: `mask` has shape [2]");
-    assert_refused(bare.with_mask(varied([1], F32)).unwrap().with_self_loops(), "EdgeList: `self` is a list with a mask");
+    assert_refused(
+        bare.with_mask(varied([1], F32)).unwrap().with_self_loops(),
+        "EdgeList: `self` is a list with a mask",
+    );
 }

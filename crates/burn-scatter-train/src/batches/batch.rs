@@ -31,9 +31,14 @@ pub enum Items {
 }
 
 impl Batch {
-    pub(super) fn of_graphs<'a>(graphs: impl Iterator<Item = &'a Graph>, goal: Option<Goal>, device: &Device) -> Result<Self> {
+    pub(super) fn of_graphs<'a>(
+        graphs: impl Iterator<Item = &'a Graph>,
+        goal: Option<Goal>,
+        device: &Device,
+    ) -> Result<Self> {
         let batch = GraphBatch::from_host(graphs, device)?;
-        let input = Input { edges: vec![batch.edge_list()], features: batch.features.into(), graphs: Some(batch.graphs) };
+        let input =
+            Input { edges: vec![batch.edge_list()], features: batch.features.into(), graphs: Some(batch.graphs) };
         Ok(Self { input, items: Items::Graphs, goal })
     }
 

@@ -64,7 +64,13 @@ impl Examples {
     }
 
     /// Pairs of nodes, and their split.
-    pub(crate) fn links(mut data: Dataset, direction: Direction, seed: u64, fanouts: Option<&[usize]>, device: &Device) -> Result<(Self, Split)> {
+    pub(crate) fn links(
+        mut data: Dataset,
+        direction: Direction,
+        seed: u64,
+        fanouts: Option<&[usize]>,
+        device: &Device,
+    ) -> Result<(Self, Split)> {
         let (links, targets, split) = Links::hold_out(&mut data.graph, direction, seed, fanouts.is_some())?;
         Ok((Self { targets, links: Some(links), ..Self::new(data, fanouts, device)? }, split))
     }

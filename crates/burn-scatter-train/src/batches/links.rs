@@ -27,7 +27,12 @@ pub struct Links {
 
 impl Links {
     /// Holds out some edges, each with one negative. Only the others stay in the graph, and they are what trains.
-    pub fn hold_out(graph: &mut Graph, direction: Direction, seed: u64, is_sampled: bool) -> Result<(Self, Targets, Split)> {
+    pub fn hold_out(
+        graph: &mut Graph,
+        direction: Direction,
+        seed: u64,
+        is_sampled: bool,
+    ) -> Result<(Self, Targets, Split)> {
         let (nodes, ends, is_directed) = (graph.num_nodes(), ends(graph), direction == Direction::Directed);
         let edges = Split::edges(&ends[0], &ends[1], HELD_OUT, seed)?;
         ensure!(!edges.validation.is_empty() && !edges.test.is_empty(), "there are too few edges to hold some out");
@@ -37,7 +42,8 @@ impl Links {
         let parts = [&edges.train, &edges.validation, &edges.test];
         for ((part, edges), items) in (0..).zip(parts).zip([&mut split.train, &mut split.validation, &mut split.test]) {
             let positives = pairs_of(&ends, edges, is_directed);
-            let (senders, receivers) = all.negatives(if part == 0 { 0 } else { positives.len() }, stream(seed, part))?;
+            let (senders, receivers) =
+                all.negatives(if part == 0 { 0 } else { positives.len() }, stream(seed, part))?;
             labels.extend(repeat_n(Some(1), positives.len()).chain(repeat_n(Some(0), senders.len())));
             items.extend(pairs.len() as u32..labels.len() as u32);
             pairs.extend(positives.into_iter().chain(senders.into_iter().zip(receivers).map(<[u32; 2]>::from)));
@@ -63,7 +69,8 @@ impl Links {
     /// What an epoch trains on: some edges that are hidden from the graph, and as many negatives.
     pub fn hidden(&self, features: Features, seed: u64, epoch: usize, device: &Device) -> Result<Batch> {
         let (graph, known) = self.training.as_ref().context("these are no links of a whole graph")?;
-        let ([for_edges, for_negatives], ends) = ([1, 2].map(|draw| stream(seed, 2 * epoch as u64 + draw)), ends(graph));
+        let ([for_edges, for_negatives], ends) =
+            ([1, 2].map(|draw| stream(seed, 2 * epoch as u64 + draw)), ends(graph));
         let edges = Split::edges(&ends[0], &ends[1], [0.0, HIDDEN], for_edges)?;
         let mut pairs = pairs_of(&ends, &edges.test, self.is_directed);
         let (senders, receivers) = known.negatives(pairs.len(), for_negatives)?;

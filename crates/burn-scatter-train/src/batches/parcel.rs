@@ -13,7 +13,11 @@ use crate::model::Input;
 #[expect(clippy::large_enum_variant, reason = "there is one for a batch")]
 pub enum Parcel {
     /// For links, with whether they are directed.
-    Sampled { batch: HostBatch, targets: Option<Targets>, links: Option<bool> },
+    Sampled {
+        batch: HostBatch,
+        targets: Option<Targets>,
+        links: Option<bool>,
+    },
     Graphs(Vec<Graph>, Targets),
 }
 

@@ -131,7 +131,8 @@ impl Targets {
         match self {
             Self::Classes { count, labels, log_priors } => {
                 let labels: Vec<_> = labels.into_iter().map(|label| label.map_or(MASKED_LABEL, i64::from)).collect();
-                let log_priors = log_priors.map(|priors| Tensor::<1>::from_data(&priors[..], device).reshape([1, count]));
+                let log_priors =
+                    log_priors.map(|priors| Tensor::<1>::from_data(&priors[..], device).reshape([1, count]));
                 Goal::Classes { labels: Tensor::from_data(labels.as_slice(), device), log_priors }
             }
             Self::Numbers { labels, scale } => {

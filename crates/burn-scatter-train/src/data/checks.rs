@@ -38,8 +38,8 @@ pub fn check_labels(set: &Dataset, warnings: &mut Vec<String>) -> Result<()> {
     ensure!(strata.len() == items, "there are {} labels for {items} {item}s", strata.len());
     for Split { train, validation, test, .. } in &set.splits {
         let mut seen = HashSet::new();
-        let is_fine = |&&at: &&u32| strata.get(at as usize).is_some_and(Option::is_some) && seen.insert(at);
-        if let Some(at) = [train, validation, test].into_iter().flatten().skip_while(is_fine).next() {
+        let mut is_fine = |&&at: &&u32| strata.get(at as usize).is_some_and(Option::is_some) && seen.insert(at);
+        if let Some(at) = [train, validation, test].into_iter().flatten().find(|at| !is_fine(at)) {
             bail!("a split has {item} {at}, which is unlabelled, out of range or there twice");
         }
     }

@@ -83,7 +83,9 @@ impl ColumnScale {
             for row in 0..features.rows() {
                 entries.extend(stored.row(row).chain(centred.iter().copied()));
                 entries.sort_by_key(|&(column, _)| column);
-                filled.push(entries.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, same.iter().map(|it| it.1).sum())));
+                filled.push(
+                    entries.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, same.iter().map(|it| it.1).sum())),
+                );
                 entries.clear();
             }
             features = Table::sparse(filled, features.width()).expect("the columns are the table's");

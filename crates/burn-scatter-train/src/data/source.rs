@@ -47,12 +47,17 @@ impl Data {
             Ok(dense) => (&[], &[], dense),
             Err(sparse) => (&sparse.offsets, &sparse.columns, &sparse.values),
         };
-        add(&mut (0..).zip(offsets.array_windows()).flat_map(|(row, [start, end])| std::iter::repeat_n(row, end - start)));
-        let parts = splits.iter().flat_map(|split| [&split.train, &split.validation, &split.test]).map(Vec::as_slice);
-        for ids in [columns, &edges.senders(), &edges.receivers()].into_iter().chain(parts) {
-            add(&mut ids.iter().copied());
-        }
-        for values in [Some(values), edges.weights().as_deref(), edges.features().map(|it| Table::to_dense(it)).as_deref()] {
+        add(&mut (0..)
+            .zip(offsets.array_windows())
+            .flat_map(|(row, [start, end])| std::iter::repeat_n(row, end - start)));
+        let parts = splits.iter().flat_map(|split| [&split.train, &split.validation, &split.test]);
+        add(&mut columns.iter().copied());
+        add(&mut edges.senders().into_iter());
+        add(&mut edges.receivers().into_iter());
+        parts.for_each(|ids| add(&mut ids.iter().copied()));
+        for values in
+            [Some(values), edges.weights().as_deref(), edges.features().map(|it| Table::to_dense(it)).as_deref()]
+        {
             add(&mut values.into_iter().flatten().map(|value| value.to_bits()));
         }
         add(&mut [features.rows(), features.width()].iter().chain(node_offsets.iter().flatten()).map(|&it| it as u32));

@@ -30,7 +30,8 @@ impl Data {
         let mut trial = match earlier.filter(|_| !varies) {
             Some(earlier) => Trial { split, ..earlier },
             None => {
-                let graph = if varies && !is_last { self.set.graph.clone() } else { std::mem::take(&mut self.set.graph) };
+                let graph =
+                    if varies && !is_last { self.set.graph.clone() } else { std::mem::take(&mut self.set.graph) };
                 let mut set = Dataset::from(graph);
                 (set.node_offsets, set.labels) = (self.set.node_offsets.clone(), self.set.labels.clone());
                 self.prepare(set, split, seed, config, device)?

@@ -58,13 +58,7 @@ impl Network {
     }
 
     /// The `features` stand in place of the input's own.
-    pub fn run(
-        &self,
-        stage: Stage,
-        features: Features,
-        input: &Input,
-        dropout: f64,
-    ) -> Result<Tensor<2>> {
+    pub fn run(&self, stage: Stage, features: Features, input: &Input, dropout: f64) -> Result<Tensor<2>> {
         match self {
             Self::Published(network) => network.run(stage, features, input, dropout),
             Self::Residual(network) => network.run(stage, features, input, dropout),

@@ -78,12 +78,7 @@ impl Published {
         Ok(if is_last { rows } else { activate(rows, layer.epilogue().with_dropout(probability))? })
     }
 
-    fn describe_graphs(
-        &self,
-        mut features: Tensor<2>,
-        input: &Input,
-        probability: f64,
-    ) -> Result<Tensor<2>> {
+    fn describe_graphs(&self, mut features: Tensor<2>, input: &Input, probability: f64) -> Result<Tensor<2>> {
         let (pool, graphs) = (GlobalPoolConfig::new(Aggregation::Sum).init(), input.graphs()?);
         let mut sums = vec![pool.forward(features.clone(), graphs)];
         for layer in &self.layers {

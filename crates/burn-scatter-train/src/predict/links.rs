@@ -54,7 +54,10 @@ impl Predictions {
             nodes <= MAX_RANKED_NODES,
             "{nodes} nodes are past the limit of {MAX_RANKED_NODES} for `top`; list candidates with `pairs`"
         );
-        ensure!(count.min(nodes) * nodes <= MAX_LISTED, "`top` {count} for {nodes} nodes is past the limit of {MAX_LISTED} rows");
+        ensure!(
+            count.min(nodes) * nodes <= MAX_LISTED,
+            "`top` {count} for {nodes} nodes is past the limit of {MAX_LISTED} rows"
+        );
         Ok(())
     }
 
@@ -72,27 +75,27 @@ impl Predictions {
         known.sort_unstable();
         let (mut known, step) = (known.into_iter().peekable(), SCORES_AT_ONCE.div_ceil(nodes));
         let receivers = ends.receivers.transpose();
-    for first in (0..nodes).step_by(step) {
-        let senders = ends.senders.clone().narrow(0, first, step.min(nodes - first));
-        let mut logits = read_finite(linear(senders, receivers.clone(), None, Epilogue::NONE)?)?;
-        let mut links = Vec::new();
-        for (sender, logits) in (first as u32..).zip(logits.chunks_mut(nodes)) {
-            let neighbours = std::iter::from_fn(|| known.next_if(|edge| edge.0 == sender)).map(|edge| edge.1);
-            neighbours.chain([sender]).for_each(|node| logits[node as usize] = f32::NAN);
-            let new = (0..).zip(&*logits).filter(|it| !it.1.is_nan());
- let mut best: Vec<_> = new.map(|(node, &score)| Link { pair: [sender, node], score }).collect();
-            let order = |a: &Link, b: &Link| b.score.total_cmp(&a.score).then(a.pair.cmp(&b.pair));
-            if count < best.len() {
-                best.select_nth_unstable_by(count, order);
-                best.truncate(count);
+        for first in (0..nodes).step_by(step) {
+            let senders = ends.senders.clone().narrow(0, first, step.min(nodes - first));
+            let mut logits = read_finite(linear(senders, receivers.clone(), None, Epilogue::NONE)?)?;
+            let mut links = Vec::new();
+            for (sender, logits) in (first as u32..).zip(logits.chunks_mut(nodes)) {
+                let neighbours = std::iter::from_fn(|| known.next_if(|edge| edge.0 == sender)).map(|edge| edge.1);
+                neighbours.chain([sender]).for_each(|node| logits[node as usize] = f32::NAN);
+                let new = (0..).zip(&*logits).filter(|it| !it.1.is_nan());
+                let mut best: Vec<_> = new.map(|(node, &score)| Link { pair: [sender, node], score }).collect();
+                let order = |a: &Link, b: &Link| b.score.total_cmp(&a.score).then(a.pair.cmp(&b.pair));
+                if count < best.len() {
+                    best.select_nth_unstable_by(count, order);
+                    best.truncate(count);
+                }
+                best.sort_unstable_by(order);
+                links.extend(best);
             }
-            best.sort_unstable_by(order);
-            links.extend(best);
+            send(links);
         }
-        send(links);
+        Ok(())
     }
-    Ok(())
-}
 
     fn link_ends(&self) -> Result<LinkEnds> {
         ensure!(self.model.architecture.task == Task::Link, "the model is not one of links");

@@ -72,7 +72,8 @@ impl Query {
         if !preparation.weighted {
             drop_weights(&mut set.graph, "the model was trained without any", &mut warnings);
         } else if set.graph.edges().csr().weights.is_none() {
-            warnings.push("the model was trained with edge weights, but these edges have none, so each counts as 1".into());
+            warnings
+                .push("the model was trained with edge weights, but these edges have none, so each counts as 1".into());
         }
         Ok(Self { warnings, set, model, wants_embeddings: false })
     }
@@ -109,12 +110,21 @@ impl Predictor {
     /// # Errors
     ///
     /// A query for another model, a device that fails, or an output that is not finite.
-    pub fn answer(&self, Query { warnings, set, model, wants_embeddings }: Query, on_batch: &dyn Fn()) -> Result<Predictions> {
+    pub fn answer(
+        &self,
+        Query { warnings, set, model, wants_embeddings }: Query,
+        on_batch: &dyn Fn(),
+    ) -> Result<Predictions> {
         ensure!(Arc::ptr_eq(&model, &self.model), "the query was prepared for another model");
         let (is_large, device) = (model.sampled || set.graph.num_edges() > WHOLE_EDGES, self.device.clone());
         let examples = Examples::new(set, is_large.then_some(&[]), &device)?;
         let [embeddings, outputs] = if let Some(graph) = examples.sampled() {
-            infer(&self.network, model.architecture, graph, &Workers { device: &device, team: None, report: &|_| on_batch() })?
+            infer(
+                &self.network,
+                model.architecture,
+                graph,
+                &Workers { device: &device, team: None, report: &|_| on_batch() },
+            )?
         } else {
             let (mut embeddings, mut outputs, count) = (Vec::new(), Vec::new(), examples.targets.len());
             for batch in examples.batches(&Vec::from_iter(0..count as u32)) {

@@ -69,7 +69,8 @@ impl Experiment {
             drop_weights(&mut data.set.graph, "only `model` gcn uses them", &mut warnings);
         }
         if data.set.graph.edges().features().is_some() && !model.takes_edge_features() {
-            warnings.push("the edge features are ignored: only `model` gatv2, transformer, gine and pna use them".into());
+            warnings
+                .push("the edge features are ignored: only `model` gatv2, transformer, gine and pna use them".into());
         }
         if model.counts_edges() && config.fanout.iter().flatten().any(|&fanout| fanout != Config::ALL) {
             let text = "this model counts a node's edges, of which training sees some and prediction all";
@@ -115,7 +116,13 @@ impl Experiment {
                 } else {
                     let is_last = at + 1 == runs.saturating_mul(folds.unwrap_or(1));
                     let next = self.data.trial(trial.take(), is_last, (split, seed), &self.config, device)?;
-                    self.train((at, seed, folds.and(Some(fold))), trial.insert(next), workers, &mut outcome, &mut paused)?;
+                    self.train(
+                        (at, seed, folds.and(Some(fold))),
+                        trial.insert(next),
+                        workers,
+                        &mut outcome,
+                        &mut paused,
+                    )?;
                 }
                 report(Progress::Finished(Box::new(outcome.runs[at].clone())));
                 at += 1;

@@ -6,8 +6,8 @@ use burn::optim::GradientsParams;
 use burn::tensor::{Gradients, Tensor, TensorData};
 
 use crate::batches::{Batch, Parcel};
-use crate::workers::{Replica, Workers};
 use crate::model::Network;
+use crate::workers::{Replica, Workers};
 
 /// What a step on some batches comes to.
 #[derive(Debug, PartialEq)]

@@ -46,7 +46,8 @@ impl Settings {
     pub(crate) fn architecture(&self, examples: &Examples) -> Architecture {
         let Self { model, hidden, layers: depth, .. } = *self;
         let (level, task, residual) = (examples.level(), examples.task(), is_residual(examples, model, depth));
-        let (features, edge_features) = (examples.features, examples.edge_features.filter(|_| model.takes_edge_features()));
+        let (features, edge_features) =
+            (examples.features, examples.edge_features.filter(|_| model.takes_edge_features()));
         let heads = match (model.has_heads(), level, residual) {
             (false, ..) => 1,
             (true, Level::Nodes, false) => 8,
@@ -54,7 +55,9 @@ impl Settings {
         };
         let outputs = match examples.targets {
             // With a value for how readily a node links.
-            _ if task == Task::Link => (heads * hidden + 1) * if examples.has_directed_links() == Some(true) { 2 } else { 1 },
+            _ if task == Task::Link => {
+                (heads * hidden + 1) * if examples.has_directed_links() == Some(true) { 2 } else { 1 }
+            }
             Targets::Classes { count, .. } => count,
             Targets::Numbers { .. } => 1,
         };

@@ -2,8 +2,8 @@
 
 use std::cell::Cell;
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use burn::tensor::Device;
@@ -14,20 +14,17 @@ use super::Settings;
 use super::gradients::{HostGradients, Part};
 use crate::batches::{Examples, Parcel};
 use crate::model::{Architecture, Network, Start};
+use crate::tests::generator;
 use crate::workers::{infer, read_finite};
 use crate::{Config, Data, Experiment, Interrupted, Model, Progress, Task, Team, Workers};
 
 const TRAIN: [u32; 7] = [0, 2, 7, 8, 12, 13, 14];
 
-/// Flex has one generator for all threads.
-fn generator() -> MutexGuard<'static, ()> {
-    static GENERATOR: Mutex<()> = Mutex::new(());
-    GENERATOR.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
-}
-
 fn data(folder: &str, task: Task, model: Model) -> Data {
-    let (path, mut options) =
-        (Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/gnn/tests/fixtures").join(folder), ReadOptions::default());
+    let (path, mut options) = (
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/gnn/tests/fixtures").join(folder),
+        ReadOptions::default(),
+    );
     let kinds = [(Task::Classify, LabelKind::Classes), (Task::Regress, LabelKind::Numbers)];
     options.labels = kinds.into_iter().find(|it| it.0 == task).map(|it| it.1);
     options.edge_features = model.takes_edge_features();
@@ -133,7 +130,8 @@ fn outcome(folder: &str, config: &Config, stride: usize) -> (Value, Vec<u8>, usi
     let scratch = tempfile::tempdir().unwrap();
     let path = scratch.path().join("checkpoint");
     for processes in 1.. {
-        let (flag, events, data) = (Arc::<AtomicBool>::default(), Cell::new(0), data(folder, config.task, config.model));
+        let (flag, events, data) =
+            (Arc::<AtomicBool>::default(), Cell::new(0), data(folder, config.task, config.model));
         let experiment = Experiment::new(data, config.clone()).unwrap().with_checkpoint(&path, flag.clone()).unwrap();
         let report = &|event| {
             events.set(events.get() + usize::from(matches!(event, Progress::Batch(..) | Progress::Epoch(_))));

@@ -7,8 +7,8 @@ use burn::tensor::{Bytes, Device, Tensor};
 use burn_scatter::dropout;
 use burn_scatter::optim::{AdamConfig, restore_ids};
 
-use super::gradients::HostGradients;
 use super::Settings;
+use super::gradients::HostGradients;
 use crate::Workers;
 use crate::batches::{Batch, Examples, Parcel};
 use crate::model::{Architecture, Level, Model, Network, Start, Task};

@@ -29,8 +29,11 @@ pub fn infer(
         let loader = sweep(graph, stage, tables[0].clone(), architecture.heads * architecture.hidden)?;
         let (mut batches, mut values) = (loader.epoch(0).ahead(workers.size()), Vec::new());
         while batches.len() > 0 {
-            let parcels =
-                batches.by_ref().take(workers.size()).map(|batch| Parcel::Sampled { batch, targets: None, links: None });
+            let parcels = batches.by_ref().take(workers.size()).map(|batch| Parcel::Sampled {
+                batch,
+                targets: None,
+                links: None,
+            });
             let replica = replica.clone();
             let outputs = workers.map(parcels.collect(), move |parcel, device| {
                 let input = parcel.upload(device)?.input;

@@ -77,7 +77,9 @@ fn read(flags: &DataFlags, mut options: ReadOptions, task: Task, trained: Option
             let saved_text = saved.encoding.clone();
             tables.format = flags.format(saved);
             if let Some(label) = saved_text.filter(|label| tables.format.encoding.as_ref() == Some(label)) {
-                remarks.push(format!("note: the files are read as {label}, as in training, unless --encoding names another"));
+                remarks.push(format!(
+                    "note: the files are read as {label}, as in training, unless --encoding names another"
+                ));
             }
             let read = with_progress(tables.clone(), |tables| Ok(tables.read(options, known)?))?;
             let TableDataset { data, encoding, columns, .. } = read;

@@ -61,9 +61,9 @@ impl Report<'_> {
         Some(format!(
             "the model is no better than the trivial one, which {}: the {measure} is {} against {}{luck}{advice}",
             match self.task {
-                                Task::Regress => "gives the mean",
+                Task::Regress => "gives the mean",
                 Task::Link => "scores all pairs alike",
-_ => "gives the commonest class",
+                _ => "gives the commonest class",
             },
             Figure(ours),
             Figure(trivial)

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use anyhow::{Context, Error, Result, bail};
-use burn_scatter_data::{Dataset, FolderKind, Planetoid, Repeats, TableFormat, Tables, cache_dir, download_tu, has_tu, karate_club};
+use burn_scatter_data::{
+    Dataset, FolderKind, Planetoid, Repeats, TableFormat, Tables, cache_dir, download_tu, has_tu, karate_club,
+};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 

@@ -123,9 +123,7 @@ fn up_to<const MOST: usize>(text: &str) -> Result<usize> {
 fn fanout(text: &str) -> Result<usize> {
     match text.trim() {
         "all" | "-1" => Ok(Config::ALL),
-        text => {
-            positive(text).map_err(|_| anyhow!("expected `all` or a whole number of at least 1"))
-        }
+        text => positive(text).map_err(|_| anyhow!("expected `all` or a whole number of at least 1")),
     }
 }
 
@@ -162,7 +160,8 @@ pub fn run(mut options: Options) -> Result<()> {
     }
     let bar = progress_bar(config.most_epochs())?;
     let work = move |device: &Device, report: &dyn Fn(_)| experiment.run(&Workers { device, team, report });
-    let Fitted { runs, kept, model, .. } = supervise(&options.device, "epoch", work, mark_of, |event| show(event, &bar))?;
+    let Fitted { runs, kept, model, .. } =
+        supervise(&options.device, "epoch", work, mark_of, |event| show(event, &bar))?;
     drop(bar);
 
     // One output that fails must not cost the others.
@@ -194,8 +193,24 @@ impl Options {
     fn config(&self) -> Config {
         let Self { model, layers, hidden, dropout, learning_rate, batch_size, .. } = *self;
         let Self { balance, seed, runs, epochs, patience, .. } = *self;
-        let (task, fanout, folds) = (self.task.unwrap_or_default(), self.fanout.clone(), self.folds.map(|it| it as usize));
-        Config { model, task, layers, hidden, dropout, learning_rate, fanout, batch_size, balance, folds, seed, runs, epochs, patience }
+        let (task, fanout, folds) =
+            (self.task.unwrap_or_default(), self.fanout.clone(), self.folds.map(|it| it as usize));
+        Config {
+            model,
+            task,
+            layers,
+            hidden,
+            dropout,
+            learning_rate,
+            fanout,
+            batch_size,
+            balance,
+            folds,
+            seed,
+            runs,
+            epochs,
+            patience,
+        }
     }
 }
 

@@ -1,45 +1,50 @@
+//! The library on servers in this process.
+
+use std::time::Duration;
+
 use burn::tensor::Device;
-use burn_scatter_data::{NodeDataset, karate_club};
-use gnn::examples::Examples;
-use gnn::model::Model;
+use burn_scatter_data::{LabelKind, ReadOptions, Tables, karate_club};
+use burn_scatter_train::{Config, Experiment, Model, Predictor, Team, Workers, fit};
+use gnn::backend::Backend;
+use gnn::serve::Server;
 
-fn loss_curve(data: &NodeDataset, device: &Device, steps: usize) -> anyhow::Result<Vec<f32>> {
-    gnn::train::loss_curve(&Examples::nodes(data, Model::Gcn, device)?, &data.train, steps)
-}
+use crate::process::fixture;
 
-#[test]
-fn the_loss_curve_falls_and_ignores_the_seed() {
-    let curve = |seed| {
-        Device::flex().seed(seed);
-        loss_curve(&karate_club(), &Device::flex(), 10).unwrap()
-    };
-    let first = curve(1);
-    assert_eq!(first.len(), 10);
-    assert!(first.is_sorted_by(|earlier, later| earlier > later), "{first:?}");
-    assert_eq!(first, curve(2));
-}
-
-#[test]
-fn a_loss_that_is_not_finite_is_an_error() {
-    let mut data = karate_club();
-    data.features.values.fill(f32::NAN);
-    let error = loss_curve(&data, &Device::flex(), 3).unwrap_err();
-    assert_eq!(error.to_string(), "training diverged: the loss is NaN in step 1");
-}
-
-#[cfg(feature = "remote")]
-#[test]
-fn a_server_in_this_process_computes_until_it_is_dropped() {
-    use gnn::backend::Backend;
-    use gnn::serve::Server;
-
+fn serve() -> (Server, Device) {
     let server = Server::start(&Backend::Flex, "127.0.0.1:0".parse().unwrap(), "token").unwrap();
     let device = Backend::Remote(server.url()).device(Some("token")).unwrap();
-    let curve = |device| loss_curve(&karate_club(), device, 3);
-    let flex = Device::flex();
-    for (remote, local) in curve(&device).unwrap().into_iter().zip(curve(&flex).unwrap()) {
-        assert!((remote - local).abs() < 1e-6, "{remote} and {local}");
+    (server, device)
+}
+
+/// They are one test, since Flex has one generator for the whole process.
+#[test]
+fn servers_compute_what_this_process_does() {
+    let servers = [serve(), serve()];
+    for model in [Model::Gcn, Model::Sage, Model::Gatv2, Model::Pna] {
+        let [shared, here] = [servers.each_ref().map(|(_, device)| device.clone()), [Device::flex(), Device::flex()]];
+        for (shared, here) in losses(model, shared).into_iter().zip(losses(model, here)) {
+            assert!((shared - here).abs() < 1e-5, "{model:?}: {shared} and {here}");
+        }
     }
+
+    let [(server, device), _] = servers;
+    let model = fit(karate_club(), &Config { epochs: 3, ..Config::default() }, &Device::flex()).unwrap().model;
+    let first =
+        |device| anyhow::Ok(Predictor::new(&model, device)?.predict(karate_club())?.probabilities(0).unwrap()[0]);
+    let flex = Device::flex();
+    assert!((first(&device).unwrap() - first(&flex).unwrap()).abs() < 1e-6);
     drop(server);
-    assert!(curve(&device).is_err());
+    assert!(first(&device).is_err());
+}
+
+/// Of each epoch of sampled training that a team shares.
+fn losses(model: Model, devices: [Device; 2]) -> Vec<f64> {
+    let mut options = ReadOptions::default();
+    (options.labels, options.edge_features) = (Some(LabelKind::Classes), model.takes_edge_features());
+    let data = Tables::in_folder(&fixture("clubs")).read(options, None).unwrap().data;
+    let sampled = Config { fanout: Some(vec![2, 2]), batch_size: Some(4), ..Config::default() };
+    let config = Config { model, hidden: Some(4), dropout: Some(0.0), epochs: 2, ..sampled };
+    let team = Some(Team::new(devices.map(|device| (String::new(), device)).into(), Duration::from_secs(300)));
+    let fitted = Experiment::new(data, config).unwrap().run(&Workers { device: &Device::flex(), team, report: &drop });
+    fitted.unwrap().runs[0].history.curve.iter().map(|epoch| epoch.loss).collect()
 }

@@ -5,6 +5,7 @@ mod checkpoints;
 mod files;
 mod folders;
 mod graphs;
+#[cfg(feature = "remote")]
 mod library;
 mod links;
 mod local;

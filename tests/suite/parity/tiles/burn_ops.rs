@@ -193,7 +193,8 @@ fn activations_and_modules() -> Result<()> {
 /// `results` gives the same on Flex, on a GC200 and under random mappings, where nothing is left to the host.
 fn agrees<F>(table: Vec<(&str, F)>, results: impl Fn(&F, [Floats; 2]) -> Vec<f64>) -> Result<()> {
     let inputs = |device: &Device| {
-        [1, 2].map(|seed| floats(Random::new(seed).multiples(SHAPE.iter().product(), 8, 0.25), SHAPE, DType::F32, device))
+        [1, 2]
+            .map(|seed| floats(Random::new(seed).multiples(SHAPE.iter().product(), 8, 0.25), SHAPE, DType::F32, device))
     };
     for tiles in [TileServer::start(MachineSpec::GC200)?, randomly_mapped()] {
         for (text, function) in &table {
