@@ -52,5 +52,9 @@ pub use split::Split;
 pub use tables::{TableDataset, TableEncoding, TableFormat, Tables};
 pub use tu::{download_tu, has_tu};
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/data.md")]
+struct Manual;
+
 /// The most that is read from one Planetoid file or response. The largest has 0.6 MB.
 const MAX_FILE_BYTES: u64 = 16 << 20;
