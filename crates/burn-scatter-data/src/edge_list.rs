@@ -73,8 +73,10 @@ impl Listing {
 /// Edges without self-loops, sorted by receiver and then by sender, and the rows that list each.
 pub(crate) struct EdgeList {
     listings: Vec<Listing>,
+    /// The number of rows that were listed.
+    pub rows: usize,
     loops: Vec<usize>,
-    repeats: Option<Repeats>,
+    pub repeats: Option<Repeats>,
 }
 
 /// Two rows that give one edge different values.
@@ -88,13 +90,13 @@ impl EdgeList {
     /// Without `repeats`, an edge counts once.
     pub fn new(listed: Vec<Edge>, direction: Direction, repeats: Option<Repeats>) -> Self {
         let ways = if direction == Direction::Undirected { 2 } else { 1 };
-        let (mut listings, mut loops) = (Vec::with_capacity(ways * listed.len()), Vec::new());
+        let (rows, mut listings, mut loops) = (listed.len(), Vec::with_capacity(ways * listed.len()), Vec::new());
         for (row, edge) in (0..).zip(listed) {
             let both = [Listing { edge, origin: row }, Listing { edge: edge.reversed(), origin: row | REVERSE }];
             if edge.sender == edge.receiver { loops.push(row as usize) } else { listings.extend(&both[..ways]) }
         }
         listings.sort_unstable();
-        Self { listings, loops, repeats }
+        Self { listings, rows, loops, repeats }
     }
 
     /// The senders and the receivers.
@@ -121,13 +123,12 @@ impl EdgeList {
     }
 
     /// `lines` has the line of each row.
-    pub fn notes(&self, file: &TextFile, lines: &[usize]) -> impl Iterator<Item = String> {
+    pub fn notes(&self, file: &TextFile, lines: &[usize]) -> Vec<String> {
+        if self.rows == 0 {
+            return vec![file.note("there are no edges")];
+        }
         let note = |(rows, remark): (Vec<usize>, _)| file.note_lines(rows.iter().map(|&row| lines[row]), remark);
-        lines
-            .is_empty()
-            .then(|| file.note("there are no edges"))
-            .into_iter()
-            .chain(self.left_out().into_iter().filter_map(note))
+        self.left_out().into_iter().filter_map(note).collect()
     }
 
     /// The first two rows of one edge that `differ`: in the same direction, or in opposite ones.

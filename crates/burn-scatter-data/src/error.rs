@@ -124,6 +124,11 @@ impl Error {
     }
 }
 
+/// [`Error::Argument`], unless the condition `holds`.
+pub(crate) fn ensure(operation: &'static str, holds: bool, cause: impl FnOnce() -> String) -> Result<(), Error> {
+    if holds { Ok(()) } else { Err(Error::Argument { operation, cause: cause() }) }
+}
+
 /// For a failure to build a graph or a table from what a file holds.
 pub(crate) fn unfit(path: &Path) -> impl Fn(GraphError) -> Error {
     |error| Error::Invalid { path: path.to_owned(), cause: error.cause }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use burn_scatter_graph::internal::Random;
 
+use crate::error::ensure;
 use crate::{Direction, Error};
 
 /// The true edges of a graph, which no negative may be and no rank counts against.
@@ -98,10 +99,8 @@ impl KnownEdges {
         let operation = "KnownEdges::filtered_rank";
         let (known, all) = self.of_sender(operation, sender)?;
         check_node(operation, "receiver", receiver, self.num_receivers)?;
-        if scores.len() as u64 != self.num_receivers {
-            let cause = format!("there are {} scores for {} receivers", scores.len(), self.num_receivers);
-            return Err(Error::Argument { operation, cause });
-        }
+        let unfit = || format!("there are {} scores for {} receivers", scores.len(), self.num_receivers);
+        ensure(operation, scores.len() as u64 == self.num_receivers, unfit)?;
         check_scores(operation, "scores", scores)?;
         let own = scores[receiver as usize];
         let halves = |score: f32| usize::from(score > own) + usize::from(score >= own);
@@ -130,11 +129,8 @@ impl KnownEdges {
             check_node(operation, "receiver", receiver, num_receivers)?;
             Ok(u64::from(sender) * num_receivers + u64::from(receiver))
         };
-        Ok(Self {
-            num_senders,
-            num_receivers,
-            pairs: senders.iter().zip(receivers).map(pair).collect::<Result<_, _>>()?,
-        })
+        let pairs = senders.iter().zip(receivers).map(pair).collect::<Result<_, _>>()?;
+        Ok(Self { num_senders, num_receivers, pairs })
     }
 
     fn sorted(mut self) -> Self {
@@ -172,28 +168,17 @@ pub fn auc(positives: &[f32], negatives: &[f32]) -> Result<f64, Error> {
 }
 
 fn check_scores(operation: &'static str, name: &str, scores: &[f32]) -> Result<(), Error> {
-    let cause = match scores.iter().position(|score| score.is_nan()) {
-        Some(at) => format!("`{name}` holds NaN at position {at}"),
-        None if scores.is_empty() => format!("`{name}` is empty"),
-        None => return Ok(()),
-    };
-    Err(Error::Argument { operation, cause })
+    ensure(operation, !scores.is_empty(), || format!("`{name}` is empty"))?;
+    let Some(at) = scores.iter().position(|score| score.is_nan()) else { return Ok(()) };
+    Err(Error::Argument { operation, cause: format!("`{name}` holds NaN at position {at}") })
 }
 
 fn check_node(operation: &'static str, role: &str, node: u32, count: u64) -> Result<(), Error> {
-    match u64::from(node) < count {
-        true => Ok(()),
-        false => Err(Error::Argument { operation, cause: format!("{role} {node} is outside 0..{count}") }),
-    }
+    ensure(operation, u64::from(node) < count, || format!("{role} {node} is outside 0..{count}"))
 }
 
 pub(crate) fn check_ends(operation: &'static str, senders: &[u32], receivers: &[u32]) -> Result<(), Error> {
-    let cause = match (senders.len(), receivers.len()) {
-        (senders, receivers) if senders != receivers => {
-            format!("there are {senders} senders but {receivers} receivers")
-        }
-        (edges, _) if u32::try_from(edges).is_err() => format!("{edges} edges are past the limit of 2³² − 1"),
-        _ => return Ok(()),
-    };
-    Err(Error::Argument { operation, cause })
+    let (edges, receivers) = (senders.len(), receivers.len());
+    ensure(operation, edges == receivers, || format!("there are {edges} senders but {receivers} receivers"))?;
+    ensure(operation, u32::try_from(edges).is_ok(), || format!("{edges} edges are past the limit of 2³² − 1"))
 }

@@ -37,14 +37,13 @@ impl Dataset {
         let offsets = raw.offsets(NODE_COUNTS)?;
         let (graphs, nodes) = (offsets.len() - 1, offsets[offsets.len() - 1]);
         let is_collection = graphs > 1 || raw.has("graph-label.csv.gz");
-        let (edges, rows) = raw.edges(&offsets, options, &mut notes)?;
+        let edges = raw.edges(&offsets, options, &mut notes)?;
 
         let widths = trained.map(|it| [it.attributes, it.node_labels.len()]);
         let grids = raw.features(NODE_FEATURES, (nodes, "nodes", NODE_COUNTS), is_collection, widths)?;
-        if grids.is_empty() && nodes > 2 * rows + MAX_NODES_BEYOND_ENDS {
-            return Err(
-                raw.invalid(NODE_COUNTS, format!("{nodes} nodes with no features are too many for {rows} edges"))
-            );
+        if grids.is_empty() && nodes > 2 * edges.rows + MAX_NODES_BEYOND_ENDS {
+            let cause = format!("{nodes} nodes with no features are too many for {} edges", edges.rows);
+            return Err(raw.invalid(NODE_COUNTS, cause));
         }
         let name = dir.display().to_string();
         let built = edges.graph(nodes).and_then(|graph| grids.add_to_nodes(graph, &name, trained, &mut notes));
@@ -53,7 +52,7 @@ impl Dataset {
         let path = raw.0.join(EDGE_FEATURES);
         if trained.map_or(options.edge_features && raw.has(EDGE_FEATURES), |it| it.edges.is_some()) {
             let widths = encoding.edges.as_ref().map(|it| [it.attributes, it.labels.len()]);
-            let grids = raw.features(EDGE_FEATURES, (rows, "edges", EDGES), is_collection, widths)?;
+            let grids = raw.features(EDGE_FEATURES, (edges.rows, "edges", EDGES), is_collection, widths)?;
             graph = grids.add_to_edges(graph, (&edges, &path), &mut encoding.edges, &mut notes)?;
         } else if raw.has(EDGE_FEATURES) {
             notes.push(format!("{}: this file is not used", path.display()));
@@ -61,14 +60,9 @@ impl Dataset {
 
         let mut data = Self { node_offsets: is_collection.then_some(offsets), notes, ..graph.into() };
         if let Some(kind) = options.labels {
-            let (file, items, noun) = if is_collection {
-                ("graph-label.csv.gz", graphs, "graphs")
-            } else {
-                ("node-label.csv.gz", nodes, "nodes")
-            };
-            data.labels = Grid::<Option<f64>>::new(raw.text(file)?, None)?
-                .of_length(items, noun, NODE_COUNTS)?
-                .labels(kind, options.label)?;
+            let (item, items) = if is_collection { ("graph", graphs) } else { ("node", nodes) };
+            let grid = Grid::<Option<f64>>::new(raw.text(&format!("{item}-label.csv.gz"))?, None)?;
+            data.labels = grid.of_length(items, &format!("{item}s"), NODE_COUNTS)?.labels(kind, options.label)?;
             data.splits.extend(raw.split(&data.labels)?);
         }
         Ok((data, encoding))
@@ -103,13 +97,7 @@ impl Raw {
         if counts.lines.is_empty() { Err(counts.file.invalid("it lists no graphs")) } else { Ok(offsets) }
     }
 
-    /// Also the number of rows that list them.
-    fn edges(
-        &self,
-        nodes: &[usize],
-        options: ReadOptions,
-        notes: &mut Vec<String>,
-    ) -> Result<(EdgeList, usize), Error> {
+    fn edges(&self, nodes: &[usize], options: ReadOptions, notes: &mut Vec<String>) -> Result<EdgeList, Error> {
         let rows = self.offsets(EDGE_COUNTS)?;
         if rows.len() != nodes.len() {
             let cause = format!("it has {} graphs, but {NODE_COUNTS} has {}", rows.len() - 1, nodes.len() - 1);
@@ -131,7 +119,7 @@ impl Raw {
         }
         let edges = EdgeList::new(listed, options.direction, None);
         notes.extend(edges.notes(&grid.file, &grid.lines));
-        Ok((edges, grid.lines.len()))
+        Ok(edges)
     }
 
     /// `trained` has the columns of numbers and of categories that a model needs.

@@ -54,14 +54,25 @@ impl<'a> CsvTable<'a> {
 
     /// The column with the role's name, in any letter case. One that is spelt as it was given wins.
     pub fn column(&self, role: Role) -> Result<Option<usize>, Error> {
-        let is_exact = |column| Some(self.name(column)) == role.given;
-        let (has_exact, name) = (self.named_columns().any(is_exact), folded(role.name()));
-        let fits = |&column: &usize| if has_exact { is_exact(column) } else { folded(self.name(column)) == name };
-        let mut matches = self.named_columns().filter(fits);
-        match (matches.next(), matches.next()) {
-            (Some(first), Some(second)) => Err(self.repeated_name(first, second)),
-            (column, _) => Ok(column),
+        match role.given.map_or_else(|| self.named_loosely(role.option), |given| self.named(given))[..] {
+            [first, second, ..] => Err(self.repeated_name(first, second)),
+            ref columns => Ok(columns.first().copied()),
         }
+    }
+
+    /// The columns that are spelt so, or else those that are in another letter case.
+    pub fn named(&self, name: &str) -> Vec<usize> {
+        let exact: Vec<_> = self.named_columns().filter(|&column| self.name(column) == name).collect();
+        if exact.is_empty() { self.named_loosely(name) } else { exact }
+    }
+
+    pub fn any_named(&self, names: &[String]) -> Vec<usize> {
+        names.iter().flat_map(|name| self.named(name)).collect()
+    }
+
+    fn named_loosely(&self, name: &str) -> Vec<usize> {
+        let name = folded(name);
+        self.named_columns().filter(|&column| folded(self.name(column)) == name).collect()
     }
 
     pub fn lacks(&self, role: Role) -> Error {

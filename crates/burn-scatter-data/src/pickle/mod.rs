@@ -15,5 +15,5 @@ mod tests;
 #[cfg(test)]
 pub(crate) mod writer;
 
-pub(crate) use numpy::Array;
+pub(crate) use numpy::I32;
 pub(crate) use objects::{Pickle, Value};

@@ -4,38 +4,23 @@ use super::objects::{Global, Pickle, Value};
 use crate::SparseRows;
 use crate::error::excerpt;
 
-/// A row-major array that holds exactly as many values as its shape says.
-pub(crate) struct Array<T, const RANK: usize> {
-    pub shape: [usize; RANK],
-    pub values: Vec<T>,
-}
+/// NumPy's name for a type, and how to decode its little-endian bytes.
+type Dtype<T> = (&'static str, fn([u8; 4]) -> T);
 
-pub(crate) trait Element {
-    /// NumPy's name for the type.
-    const DTYPE: &str;
-    fn decode(little_endian: [u8; 4]) -> Self;
-}
-
-impl Element for i32 {
-    const DTYPE: &str = "i4";
-    fn decode(little_endian: [u8; 4]) -> Self {
-        Self::from_le_bytes(little_endian)
-    }
-}
-
-impl Element for f32 {
-    const DTYPE: &str = "f4";
-    fn decode(little_endian: [u8; 4]) -> Self {
-        Self::from_le_bytes(little_endian)
-    }
-}
+pub(crate) const I32: Dtype<i32> = ("i4", i32::from_le_bytes);
+const F32: Dtype<f32> = ("f4", f32::from_le_bytes);
 
 impl Pickle<'_> {
-    pub fn array<T: Element, const RANK: usize>(&self, value: Value) -> Result<Array<T, RANK>, String> {
+    /// The values, row by row, and a shape that they fill exactly.
+    pub fn array<T, const RANK: usize>(
+        &self,
+        value: Value,
+        (name, decode): Dtype<T>,
+    ) -> Result<(Vec<T>, [usize; RANK]), String> {
         let array = self.instance(value, Global::Reconstruct).ok_or("it is not a NumPy array")?;
         let [_version, shape, dtype, column_major, data] = self.tuple(array.state, "the array's state")?;
         let shape = self.shape(shape)?;
-        self.check_dtype(dtype, T::DTYPE)?;
+        self.check_dtype(dtype, name)?;
         if column_major != Value::Bool(false) {
             return Err("the array is not row-major".into());
         }
@@ -43,17 +28,16 @@ impl Pickle<'_> {
         if shape.into_iter().try_fold(size_of::<T>(), usize::checked_mul) != Some(data.len()) {
             return Err(format!("the shape {shape:?} does not match {} bytes of data", data.len()));
         }
-        let values = data.as_chunks().0.iter().copied().map(T::decode).collect();
-        Ok(Array { shape, values })
+        Ok((data.as_chunks().0.iter().copied().map(decode).collect(), shape))
     }
 
     /// The entries, sorted by column within each row, and the number of columns.
     pub fn csr_matrix(&self, value: Value) -> Result<(SparseRows, usize), String> {
         let matrix = self.instance(value, Global::CsrMatrix).ok_or("it is not a SciPy CSR matrix")?;
         let [rows, columns] = self.shape(self.attribute(matrix.state, "_shape")?)?;
-        let indptr = self.vector_attribute(matrix.state, "indptr")?;
-        let indices = self.vector_attribute(matrix.state, "indices")?;
-        let data = self.vector_attribute(matrix.state, "data")?;
+        let indptr = self.vector_attribute(matrix.state, "indptr", I32)?;
+        let indices = self.vector_attribute(matrix.state, "indices", I32)?;
+        let data = self.vector_attribute(matrix.state, "data", F32)?;
         check_layout(rows, &indptr, &indices, &data)?;
         Ok((sorted_rows(columns, &indptr, &indices, &data)?, columns))
     }
@@ -66,10 +50,9 @@ impl Pickle<'_> {
             .ok_or_else(|| format!("the matrix has no `{name}`"))
     }
 
-    fn vector_attribute<T: Element>(&self, state: Value, name: &str) -> Result<Vec<T>, String> {
-        self.array::<T, 1>(self.attribute(state, name)?)
-            .map(|array| array.values)
-            .map_err(|cause| format!("in `{name}`, {cause}"))
+    fn vector_attribute<T>(&self, state: Value, name: &str, dtype: Dtype<T>) -> Result<Vec<T>, String> {
+        let array = self.array(self.attribute(state, name)?, dtype);
+        array.map(|(values, [_])| values).map_err(|cause| format!("in `{name}`, {cause}"))
     }
 
     fn shape<const RANK: usize>(&self, value: Value) -> Result<[usize; RANK], String> {

@@ -11,8 +11,8 @@ fn read_csr(bytes: &[u8]) -> Result<(SparseRows, usize), String> {
     Pickle::parse(bytes).and_then(|pickle| pickle.csr_matrix(pickle.root))
 }
 
-fn read_table(bytes: &[u8]) -> Result<Array<i32, 2>, String> {
-    Pickle::parse(bytes).and_then(|pickle| pickle.array(pickle.root))
+fn read_table(bytes: &[u8]) -> Result<(Vec<i32>, [usize; 2]), String> {
+    Pickle::parse(bytes).and_then(|pickle| pickle.array(pickle.root, I32))
 }
 
 #[track_caller]
@@ -88,7 +88,7 @@ fn an_array_that_is_its_own_state_is_refused() {
 #[test]
 fn arrays_must_match_their_shape() {
     let array = read_table(&int_array(&[1, 2], &[-3, 70_000])).unwrap();
-    assert_eq!((array.shape, array.values), ([1, 2], vec![-3, 70_000]));
+    assert_eq!(array, (vec![-3, 70_000], [1, 2]));
     assert_refused(read_table(&int_array(&[i32::MAX; 2], &[1])), "match 4 bytes");
     assert_refused(read_table(&int_array(&[-1, 1], &[1])), "negative (-1)");
     assert_refused(read_table(&int_array(&[1, 1, 1], &[1])), "3 items, not 2");

@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use super::files::{Folder, Part};
-use super::labels::OneHot;
 use super::{graph, labels, test_index};
 use crate::pickle::Pickle;
 use crate::{Dataset, Error, Labels, Planetoid, SparseRows, Split, Table};
@@ -31,10 +30,10 @@ pub(super) fn read(folder: Folder, validation_nodes: usize) -> Result<Dataset, E
     let leading = LabelledNodes::read(folder, Part::AllX, Part::AllY)?;
     let test = LabelledNodes::read(folder, Part::Tx, Part::Ty)?;
     let columns = leading.columns;
-    let classes = leading.labels.classes;
+    let classes = leading.classes;
     for (rows, x, y) in [(&train, Part::X, Part::Y), (&test, Part::Tx, Part::Ty)] {
         agree(folder, "columns", (x, rows.columns), (Part::AllX, columns))?;
-        agree(folder, "classes", (y, rows.labels.classes), (Part::AllY, classes))?;
+        agree(folder, "classes", (y, rows.classes), (Part::AllY, classes))?;
     }
     let validation_end = train.len() + validation_nodes;
     if leading.len() < validation_end {
@@ -48,8 +47,12 @@ pub(super) fn read(folder: Folder, validation_nodes: usize) -> Result<Dataset, E
     }
 
     let graph = folder.parse(Part::Graph, graph::parse)?;
-    let nodes = graph.num_nodes();
-    check_node_count(folder, nodes, leading.len() + test.len())?;
+    let (nodes, rows) = (graph.num_nodes(), leading.len() + test.len());
+    // Some ids among Citeseer's test nodes have no row.
+    if nodes < rows || (nodes > rows && folder.dataset != Planetoid::Citeseer) {
+        let [allx, tx] = [Part::AllX, Part::Tx].map(|part| part.file_name(folder.dataset));
+        return Err(folder.invalid(Part::Graph, format!("it has {nodes} nodes, but {allx} and {tx} have {rows} rows")));
+    }
     let mut test_ids = folder.parse(Part::TestIndex, |bytes| test_index::parse(bytes, leading.len()..nodes))?;
     agree(folder, "rows", (Part::TestIndex, test_ids.len()), (Part::Tx, test.len()))?;
 
@@ -58,7 +61,7 @@ pub(super) fn read(folder: Folder, validation_nodes: usize) -> Result<Dataset, E
     test_ids.iter().enumerate().for_each(|(row, &id)| rows[id as usize] = Some((&test, row)));
     let mut entries = SparseRows::default();
     rows.iter().for_each(|row| entries.push(row.iter().flat_map(|&(part, row)| part.features.row(row))));
-    let labels = rows.iter().map(|row| row.map(|(part, row)| part.labels.of_row[row])).collect();
+    let labels = rows.iter().map(|row| row.map(|(part, row)| part.labels[row])).collect();
     let graph = Table::sparse(entries, columns).and_then(|features| graph.with_features(features));
     let graph = graph.map_err(|error| folder.invalid(Part::AllX, error.cause))?;
 
@@ -72,7 +75,8 @@ pub(super) fn read(folder: Folder, validation_nodes: usize) -> Result<Dataset, E
 struct LabelledNodes {
     features: SparseRows,
     columns: usize,
-    labels: OneHot,
+    labels: Vec<u32>,
+    classes: usize,
 }
 
 impl LabelledNodes {
@@ -81,13 +85,13 @@ impl LabelledNodes {
             let pickle = Pickle::parse(bytes)?;
             pickle.csr_matrix(pickle.root)
         })?;
-        let labels = folder.parse(y, labels::parse)?;
-        agree(folder, "rows", (y, labels.of_row.len()), (x, features.offsets.len() - 1))?;
-        Ok(Self { features, columns, labels })
+        let (labels, classes) = folder.parse(y, labels::parse)?;
+        agree(folder, "rows", (y, labels.len()), (x, features.offsets.len() - 1))?;
+        Ok(Self { features, columns, labels, classes })
     }
 
     fn len(&self) -> usize {
-        self.labels.of_row.len()
+        self.labels.len()
     }
 }
 
@@ -103,17 +107,4 @@ fn agree(
     }
     let other = other.file_name(folder.dataset);
     Err(folder.invalid(part, format!("it has {count} {unit}, but {other} has {expected}")))
-}
-
-fn check_node_count(folder: Folder, nodes: usize, rows: usize) -> Result<(), Error> {
-    let consistent = match folder.dataset {
-        Planetoid::Cora => nodes == rows,
-        // Some ids among its test nodes have no row.
-        Planetoid::Citeseer => nodes >= rows,
-    };
-    if consistent {
-        return Ok(());
-    }
-    let [allx, tx] = [Part::AllX, Part::Tx].map(|part| part.file_name(folder.dataset));
-    Err(folder.invalid(Part::Graph, format!("it has {nodes} nodes, but {allx} and {tx} have {rows} rows")))
 }

@@ -1,15 +1,11 @@
 //! The `y`, `ally` and `ty` files: one one-hot row per node.
 
-use crate::pickle::{Array, Pickle};
+use crate::pickle::{I32, Pickle};
 
-pub(super) struct OneHot {
-    pub classes: usize,
-    pub of_row: Vec<u32>,
-}
-
-pub(super) fn parse(bytes: &[u8]) -> Result<OneHot, String> {
+/// The class of each row, and the number of classes.
+pub(super) fn parse(bytes: &[u8]) -> Result<(Vec<u32>, usize), String> {
     let pickle = Pickle::parse(bytes)?;
-    let Array { shape: [rows, classes], values } = pickle.array::<i32, 2>(pickle.root)?;
+    let (values, [rows, classes]) = pickle.array(pickle.root, I32)?;
     // With one dimension zero, the file's size would not bound the other.
     if values.is_empty() {
         return Err(format!("it holds no labels: its shape is [{rows}, {classes}]"));
@@ -19,7 +15,7 @@ pub(super) fn parse(bytes: &[u8]) -> Result<OneHot, String> {
         .enumerate()
         .map(|(row, flags)| hot_column(flags).ok_or_else(|| format!("row {row} is not one-hot")))
         .collect::<Result<_, _>>()?;
-    Ok(OneHot { classes, of_row })
+    Ok((of_row, classes))
 }
 
 fn hot_column(flags: &[i32]) -> Option<u32> {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::encoding::is_missing;
+use super::cells::is_missing;
 use crate::csv::folded;
 use crate::error::quoted;
 use crate::text::TextFile;

@@ -2,7 +2,7 @@
 
 use super::encoder::Encoder;
 use super::encoding::{Field, Kind, owners};
-use super::format::{named, role};
+use super::format::role;
 use super::ids::Ids;
 use super::reading::Reading;
 use crate::csv::{CsvTable, Numbers};
@@ -29,7 +29,7 @@ impl<'a> EdgeTable<'a> {
             if reading.trained.map_or(reading.options.edge_features, |trained| !trained.edges.is_empty()) {
                 others.extend(weight.take());
                 others.sort_unstable();
-                let own_ids = [named(&table, "id"), named(&table, role("id", &format.id).name())].concat();
+                let own_ids = [table.named("id"), table.named(role("id", &format.id).name())].concat();
                 others.extract_if(.., |column| own_ids.contains(column)).collect()
             } else {
                 std::mem::take(&mut others)
@@ -65,14 +65,13 @@ impl<'a> EdgeTable<'a> {
         let edges = EdgeList::new(listed, reading.options.direction, repeats);
         reading.notes.extend(edges.notes(file, &lines));
         let (fields, rows) = encoder.finish(&mut reading.notes)?;
-        let merging = Merging { edges: &edges, file, lines: &lines, repeats };
+        let merging = Merging { edges: &edges, file, lines: &lines };
 
         let (mut graph, width) = (edges.graph(ids.texts.len()).map_err(unfit(&file.path))?, rows.width());
         if !fields.is_empty() {
-            let check = |count| check_feature_size(count, width, &file.path);
-            check(graph.num_edges())
-                .and(check(lines.len()))
-                .map_err(|it| it.or_set("Leave a column out with", &["ignore"]))?;
+            let too_large = |error: Error| error.or_set("Leave a column out with", &["ignore"]);
+            check_feature_size(graph.num_edges(), width, &file.path).map_err(too_large)?;
+            check_feature_size(edges.rows, width, &file.path).map_err(too_large)?;
             let values = dense(rows);
             let fields: Vec<_> = owners(&fields).into_iter().map(|at| &fields[at]).collect();
             let contrast =
@@ -103,7 +102,6 @@ struct Merging<'a> {
     file: &'a TextFile,
     /// That of each row.
     lines: &'a [usize],
-    repeats: Option<Repeats>,
 }
 
 impl Merging<'_> {
@@ -117,17 +115,15 @@ impl Merging<'_> {
     ) -> Result<Vec<f32>, Error> {
         let difference = |a, b| (0..width).find(|column| values[a * width + column] != values[b * width + column]);
         let remedies = [(false, "remove one"), (true, "make them equal, or read the edges as directed")];
-        for (are_opposite, remedy) in remedies.into_iter().filter(|_| self.repeats.is_none()) {
+        for (are_opposite, remedy) in remedies.into_iter().filter(|_| self.edges.repeats.is_none()) {
             if let Some(Conflict { first, again, .. }) =
                 self.edges.conflict(are_opposite, |a, b| difference(a, b).is_some())
                 && let Some(column) = difference(first, again)
             {
                 let contrast = contrast(column, values[again * width + column], values[first * width + column]);
                 let cause = format!("this edge has {contrast} on line {}: {remedy}", self.lines[first]);
-                return Err(self
-                    .file
-                    .error(self.lines[again], cause)
-                    .or_set("Or choose sum, mean, max or keep with", &["repeats"]));
+                let error = self.file.error(self.lines[again], cause);
+                return Err(error.or_set("Or choose sum, mean, max or keep with", &["repeats"]));
             }
         }
         let merged = self.edges.merge(values, width, has_no_sum);

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::encoding::{self, Field, Kind, category, is_missing, truth};
+use super::cells::{category, is_missing, truth};
+use super::encoding::{self, Field, Kind};
 use super::reading::Reading;
 use super::survey;
 use crate::csv::{CsvTable, Numbers, Row, days, folded};

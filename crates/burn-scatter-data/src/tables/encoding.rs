@@ -1,12 +1,8 @@
 //! What the features stand for.
 
 use serde::{Deserialize, Serialize};
-use unicode_normalization::UnicodeNormalization;
 
 use crate::Table;
-
-/// What R, pandas, spreadsheets and databases write for a missing value.
-const MISSING: [&str; 8] = ["", "na", "n/a", "#n/a", "nan", "null", "\\n", "?"];
 
 /// What the features of a [`TableDataset`](crate::TableDataset) stand for.
 ///
@@ -44,7 +40,7 @@ pub(super) enum Kind {
     Boolean,
     /// The days since 1970.
     Date,
-    /// In the form of [`category`], ascending.
+    /// In the form of [`category`](super::cells::category), ascending.
     Categories(Vec<String>),
 }
 
@@ -92,7 +88,7 @@ pub(super) fn fill(fields: &mut [Field], features: Table, counts: impl Fn(usize)
     let rows = || (0..features.rows()).filter(|&row| counts(row));
     let mut sums = vec![(0.0, rows().count()); fields.len()];
     for row in rows().map(|row| entries.offsets[row]..entries.offsets[row + 1]) {
-        for (field, at, is_missing) in cells(&owners, &entries.columns[row.clone()]) {
+        for (field, at, is_missing) in stored_cells(&owners, &entries.columns[row.clone()]) {
             let (sum, count) = &mut sums[field];
             if is_missing { *count -= 1 } else { *sum += f64::from(entries.values[row.start + at]) }
         }
@@ -103,7 +99,7 @@ pub(super) fn fill(fields: &mut [Field], features: Table, counts: impl Fn(usize)
         field.fill = field.fill.and(Some(mean));
     }
     features.update_rows(|_, columns, values| {
-        cells(&owners, columns)
+        stored_cells(&owners, columns)
             .filter(|&(.., is_missing)| is_missing)
             .for_each(|(field, at, _)| values[at] = means[field]);
     })
@@ -111,23 +107,9 @@ pub(super) fn fill(fields: &mut [Field], features: Table, counts: impl Fn(usize)
 
 /// For each cell that has entries among a row's `columns`: its field, its first entry, and whether it is missing.
 /// A missing value is stored, and its flag is the next entry.
-fn cells(owners: &[usize], columns: &[u32]) -> impl Iterator<Item = (usize, usize, bool)> {
+fn stored_cells(owners: &[usize], columns: &[u32]) -> impl Iterator<Item = (usize, usize, bool)> {
     columns.chunk_by(|&a, &b| owners[a as usize] == owners[b as usize]).scan(0, |end, cell| {
         *end += cell.len();
         Some((owners[cell[0] as usize], *end - cell.len(), cell.len() > 1))
     })
-}
-
-pub(super) fn is_missing(cell: &str) -> bool {
-    MISSING.iter().any(|missing| cell.eq_ignore_ascii_case(missing))
-}
-
-pub(super) fn truth(cell: &str) -> Option<bool> {
-    [("false", false), ("true", true)].into_iter().find(|(word, _)| cell.eq_ignore_ascii_case(word)).map(|it| it.1)
-}
-
-/// The same for texts that differ in case, width, spacing or a final full stop.
-pub(super) fn category(cell: &str) -> String {
-    let text: String = if cell.is_ascii() { cell.into() } else { cell.nfkc().collect() };
-    text.trim_end_matches('.').split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
 }

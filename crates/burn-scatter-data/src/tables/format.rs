@@ -3,7 +3,7 @@
 use encoding_rs::{Encoding, UTF_8};
 use serde::{Deserialize, Serialize};
 
-use crate::csv::{CsvTable, Role, folded};
+use crate::csv::{CsvTable, Role};
 use crate::error::quoted;
 use crate::{Error, Repeats};
 
@@ -53,8 +53,7 @@ impl TableFormat {
     /// A name that is in neither header is probably mistyped.
     pub(super) fn check_lists(&self, nodes: Option<&CsvTable>, edges: &CsvTable) -> Result<(), Error> {
         for (option, names) in [("ignore", &self.ignore), ("categorical", &self.categorical)] {
-            let is_absent =
-                |name: &&String| nodes.into_iter().chain([edges]).all(|table| named(table, name).is_empty());
+            let is_absent = |name: &&String| nodes.into_iter().chain([edges]).all(|table| table.named(name).is_empty());
             if let Some(name) = names.iter().find(is_absent) {
                 let of_nodes =
                     nodes.map_or_else(String::new, |nodes| format!("The nodes have {}. ", nodes.header.listed()));
@@ -76,7 +75,7 @@ impl TableFormat {
         is_trained: bool,
     ) -> Result<([Option<usize>; N], Vec<usize>), Error> {
         let (mut taken, mut columns) = (taken.to_vec(), [None; N]);
-        let ignored = any_named(table, &self.ignore);
+        let ignored = table.any_named(&self.ignore);
         for is_given in [true, false] {
             for (column, &role) in
                 columns.iter_mut().zip(&optional).filter(|(_, role)| role.given.is_some() == is_given)
@@ -105,19 +104,4 @@ impl TableFormat {
 
 pub(super) fn role<'a>(option: &'static str, given: &'a Option<String>) -> Role<'a> {
     Role { option, given: given.as_deref() }
-}
-
-pub(super) fn any_named(table: &CsvTable, names: &[String]) -> Vec<usize> {
-    names.iter().flat_map(|name| named(table, name)).collect()
-}
-
-/// The columns that are spelt so, or else those that are in another letter case.
-pub(super) fn named(table: &CsvTable, name: &str) -> Vec<usize> {
-    let exact: Vec<_> = table.named_columns().filter(|&column| table.name(column) == name).collect();
-    let name = folded(name);
-    if exact.is_empty() {
-        table.named_columns().filter(|&column| folded(table.name(column)) == name).collect()
-    } else {
-        exact
-    }
 }

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
+use crate::Error;
 use crate::csv::{CsvTable, Row};
 use crate::edge_list::Edge;
 use crate::error::quoted;
 use crate::text::composed;
-use crate::{Error, SparseRows};
 
 #[derive(Default)]
 pub(super) struct Ids {
@@ -55,17 +55,5 @@ impl Ids {
         let mut edge =
             || Ok(Edge { sender: node(row.cell(source), "source")?, receiver: node(row.cell(target), "target")? });
         edge().map_err(|cause: String| table.file.error(row.line, cause))
-    }
-
-    /// A column for each `known` id, and the lines of the other nodes.
-    pub fn one_hot(&self, known: &[String]) -> (SparseRows, Vec<usize>) {
-        let columns: HashMap<_, _> = known.iter().map(|id| composed(id)).zip(0..).collect();
-        let (mut features, mut unknown) = (SparseRows::default(), Vec::new());
-        for (id, &line) in self.texts.iter().zip(&self.lines) {
-            let column = columns.get(&composed(id));
-            features.push(column.map(|&column| (column, 1.0)));
-            unknown.extend(column.is_none().then_some(line));
-        }
-        (features, unknown)
     }
 }

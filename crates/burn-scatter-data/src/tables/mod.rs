@@ -1,5 +1,6 @@
 //! A user's own graph, as a table of nodes and one of edges.
 
+mod cells;
 mod classes;
 mod edges;
 mod encoder;

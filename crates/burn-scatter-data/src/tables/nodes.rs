@@ -1,15 +1,18 @@
 //! The table of nodes.
 
+use std::collections::HashMap;
+
+use super::cells::is_missing;
 use super::classes;
 use super::encoder::Encoder;
-use super::encoding::{NodeEncoding, is_missing};
+use super::encoding::NodeEncoding;
 use super::format::role;
 use super::ids::Ids;
 use super::reading::Reading;
 use crate::csv::{CsvTable, Numbers, Row};
 use crate::error::{quoted, unfit};
 use crate::text::{TextFile, composed};
-use crate::{Error, LabelKind, Labels, Split, Table};
+use crate::{Error, LabelKind, Labels, SparseRows, Split, Table};
 
 pub(super) struct NodeTable<'a> {
     pub table: CsvTable<'a>,
@@ -88,16 +91,13 @@ impl<'a> NodeTable<'a> {
 
     /// 0 to train, 1 to validate and 2 to test.
     fn part(&self, row: &Row) -> Result<Option<usize>, Error> {
-        let cell = self.split.map_or("", |column| row.cell(column));
+        let (file, cell) = (self.table.file, self.split.map_or("", |column| row.cell(column)));
         match cell.to_lowercase().as_str() {
             "train" | "training" => Ok(Some(0)),
             "val" | "valid" | "validation" => Ok(Some(1)),
             "test" | "testing" => Ok(Some(2)),
             _ if is_missing(cell) => Ok(None),
-            _ => Err(self
-                .table
-                .file
-                .error(row.line, format!("the split {} is not train, val, test or empty", quoted(cell)))),
+            _ => Err(file.error(row.line, format!("the split {} is not train, val, test or empty", quoted(cell)))),
         }
     }
 
@@ -155,11 +155,12 @@ impl Nodes {
             reading.notes.push(file.note("there are no feature columns, so each node's id is its feature"));
             ids.texts.clone()
         };
-        let (entries, unknown) = ids.one_hot(&known);
+        let columns: HashMap<_, _> = known.iter().map(|id| composed(id)).zip(0..).collect();
+        let mut entries = SparseRows::default();
+        ids.texts.iter().for_each(|id| entries.push(columns.get(&composed(id)).map(|&column| (column, 1.0))));
+        let new = (0..ids.lines.len()).filter(|&node| entries.row(node).next().is_none()).map(|node| ids.lines[node]);
+        reading.notes.extend(file.note_lines(new, "the model knows nodes by id, and a new one only by its neighbours"));
         let features = Table::sparse(entries, known.len()).map_err(unfit(&file.path))?;
-        reading
-            .notes
-            .extend(file.note_lines(unknown, "the model knows nodes by id, and a new one only by its neighbours"));
         Ok(Self { ids, labels: Labels::None, split: None, encoding: NodeEncoding::Ids(known), features })
     }
 }

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::encoding::{Field, Kind, category, is_missing, truth};
-use super::format::any_named;
+use super::cells::{category, is_missing, truth};
+use super::encoding::{Field, Kind};
 use super::reading::Reading;
 use crate::Error;
 use crate::csv::{CsvTable, looks_like_date, looks_like_number};
@@ -60,7 +60,7 @@ impl Tally {
 pub(super) fn fields(table: &CsvTable, columns: &[usize], reading: &mut Reading) -> Result<Vec<Field>, Error> {
     let mut tallies: Vec<_> = columns.iter().map(|&column| (column, Tally::default())).collect();
     visit(table, tallies.iter_mut().collect(), Tally::add)?;
-    let categorical = any_named(table, &reading.format.categorical);
+    let categorical = table.any_named(&reading.format.categorical);
     let kind = |column, tally: &Tally| tally.kind().filter(|_| !categorical.contains(&column));
     let kinds: Vec<_> = tallies.iter().map(|(column, tally)| kind(*column, tally)).collect();
     let texts = tallies.iter_mut().zip(&kinds).filter(|(_, kind)| kind.is_none()).map(|(tally, _)| tally);

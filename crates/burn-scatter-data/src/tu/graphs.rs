@@ -51,13 +51,7 @@ impl Graphs {
         (0..=self.count).map(|graph| self.of_node.partition_point(|&other| other < graph)).collect()
     }
 
-    /// Also the number of rows that list them.
-    pub fn read_edges(
-        &self,
-        files: &Files,
-        direction: Direction,
-        notes: &mut Vec<String>,
-    ) -> Result<(EdgeList, usize), Error> {
+    pub fn read_edges(&self, files: &Files, direction: Direction, notes: &mut Vec<String>) -> Result<EdgeList, Error> {
         let grid = files.read::<i64>(EDGES, Some(2))?;
         let mut listed = Vec::with_capacity(grid.lines.len());
         for (line, ids) in grid.rows() {
@@ -85,7 +79,7 @@ impl Graphs {
         }
         let edges = EdgeList::new(listed, direction, None);
         notes.extend(edges.notes(&grid.file, &grid.lines));
-        Ok((edges, grid.lines.len()))
+        Ok(edges)
     }
 
     /// Says so if no id is above the size of the largest graph, which leaves most graphs without edges.

@@ -48,7 +48,7 @@ impl Dataset {
 
         let mut notes = Vec::new();
         let graphs = Graphs::read(&files, suffix.zip(grid.map(|grid| grid.lines.len())), &mut notes)?;
-        let (edges, rows) = graphs.read_edges(&files, options.direction, &mut notes)?;
+        let edges = graphs.read_edges(&files, options.direction, &mut notes)?;
         let (nodes, path) = (graphs.nodes(), files.path(EDGES));
         let widths = trained.map(|it| [it.attributes, it.node_labels.len()]);
         let grids = files.features(OF_NODES, (nodes, "nodes", GRAPH_INDICATOR), widths, &mut notes)?;
@@ -58,7 +58,7 @@ impl Dataset {
         let has_any = options.edge_features && OF_EDGES.iter().any(|suffix| files.has(suffix));
         if trained.map_or(has_any, |trained| trained.edges.is_some()) {
             let widths = encoding.edges.as_ref().map(|it| [it.attributes, it.labels.len()]);
-            let grids = files.features(OF_EDGES, (rows, "edges", EDGES), widths, &mut notes)?;
+            let grids = files.features(OF_EDGES, (edges.rows, "edges", EDGES), widths, &mut notes)?;
             graph = grids.add_to_edges(graph, (&edges, &path), &mut encoding.edges, &mut notes)?;
         } else {
             notes.extend(OF_EDGES.iter().filter_map(|suffix| files.note_unused(suffix)));

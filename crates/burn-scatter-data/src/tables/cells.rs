@@ -1,0 +1,20 @@
+//! What the text of one cell means.
+
+use unicode_normalization::UnicodeNormalization;
+
+/// What R, pandas, spreadsheets and databases write for a missing value.
+const MISSING: [&str; 8] = ["", "na", "n/a", "#n/a", "nan", "null", "\\n", "?"];
+
+pub(super) fn is_missing(cell: &str) -> bool {
+    MISSING.iter().any(|missing| cell.eq_ignore_ascii_case(missing))
+}
+
+pub(super) fn truth(cell: &str) -> Option<bool> {
+    [("false", false), ("true", true)].into_iter().find(|(word, _)| cell.eq_ignore_ascii_case(word)).map(|it| it.1)
+}
+
+/// The same for texts that differ in case, width, spacing or a final full stop.
+pub(super) fn category(cell: &str) -> String {
+    let text: String = if cell.is_ascii() { cell.into() } else { cell.nfkc().collect() };
+    text.trim_end_matches('.').split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
+}
