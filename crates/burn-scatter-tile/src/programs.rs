@@ -1,10 +1,6 @@
 //! Runs burn-scatter's primitives as tile programs.
 
 use burn_ir::TensorIr;
-use burn_scatter::internal::backend::compact::Compacted;
-use burn_scatter::internal::backend::descend::State;
-use burn_scatter::internal::backend::find_runs::Runs;
-use burn_scatter::internal::backend::segment_reduce::Reduced;
 use burn_scatter::internal::backend::*;
 use burn_scatter::ops::Span;
 use burn_scatter_machine::{self as machine, Machine, Program, Tensor};

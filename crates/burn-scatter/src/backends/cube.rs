@@ -10,10 +10,6 @@ use super::describe::*;
 use super::{cube_overrides, on_one_type};
 use crate::Reduce;
 use crate::arguments::Values;
-use crate::primitives::compact::Compacted;
-use crate::primitives::descend::State;
-use crate::primitives::find_runs::Runs;
-use crate::primitives::segment_reduce::Aux;
 use crate::primitives::*;
 
 type Tensors = All<CubeTensor>;

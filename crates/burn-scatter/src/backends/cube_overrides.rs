@@ -8,7 +8,6 @@ use burn_scatter_cube as cube;
 use super::cube::{along, in_order};
 use super::describe::kernel_reduction;
 use crate::arguments::{Span, wide_dtype};
-use crate::primitives::edge_terms::Sink;
 use crate::primitives::*;
 
 pub fn has_kernel(op: &Composite<Shapes>) -> bool {
@@ -17,7 +16,7 @@ pub fn has_kernel(op: &Composite<Shapes>) -> bool {
             !op.is_empty() && (op.sink != Sink::Heads || op.terms.rule.width <= cube::WIDEST_SUMMED)
         }
         Composite::Attend(Attend { attention, graph, .. }) => {
-            !attend::is_empty(attention, graph) && attention.widths[0] + attention.widths[2] <= cube::WIDEST_ATTENDED
+            !is_attention_empty(attention, graph) && attention.widths[0] + attention.widths[2] <= cube::WIDEST_ATTENDED
         }
         Composite::Softmax(Softmax { src: rows, .. })
         | Composite::SoftmaxGradient(SoftmaxGradient { out: rows, .. }) => {

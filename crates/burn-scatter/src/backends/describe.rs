@@ -4,9 +4,7 @@ use burn::backend::DType;
 use burn_scatter_core as core;
 
 use crate::arguments::{IndexLayout, Scatter, Search, Span};
-use crate::primitives::centre::Centres;
-use crate::primitives::segment_reduce::Aux;
-use crate::primitives::{All, Spread};
+use crate::primitives::{All, Aux, Centres, Spread};
 use crate::{Base, Reduce};
 
 pub fn kernel_reduction(reduce: Reduce) -> core::Reduction {

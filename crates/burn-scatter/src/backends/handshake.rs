@@ -5,8 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use burn::backend::{Dispatch, DispatchDevice};
 use burn::tensor::{DType, Device, Int, Tensor};
 
-use crate::primitives::Greeting;
-use crate::primitives::greeting::{PRIMITIVES, VERSION};
+use crate::primitives::{Greeting, PRIMITIVES, VERSION};
 use crate::{Error, Result};
 
 /// `device` has no autodiff.

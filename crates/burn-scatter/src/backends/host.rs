@@ -7,8 +7,6 @@ use super::buffer::{Buffer, Buffers, HostTensor, fresh, from_positions, or_minus
 use super::describe::*;
 use super::host_overrides;
 use crate::arguments::Span;
-use crate::primitives::compact::Compacted;
-use crate::primitives::find_runs::Runs;
 use crate::primitives::*;
 
 pub fn launch<T: HostTensor>(op: Op<All<T>>, outputs: &[Meta]) -> Vec<T> {

@@ -5,9 +5,6 @@ use burn_scatter_core::Epilogue;
 use burn_scatter_cpu::dense::{self, Holds, InOut};
 
 use super::buffer::{Buffer, Buffers, HostTensor, fresh};
-use crate::primitives::linear::Term;
-use crate::primitives::normalize::{Norm, Statistics, Tables};
-use crate::primitives::normalize_gradient::NormalizeGradients;
 use crate::primitives::*;
 
 /// With fewer rows than this and a weight of more elements than that, Burn's product shares the work out better.

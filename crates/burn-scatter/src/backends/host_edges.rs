@@ -5,14 +5,13 @@ use burn_scatter_cpu::{self as cpu, OutBuffer, edges};
 
 use super::buffer::{Buffer, Buffers, HostTensor, fresh};
 use super::describe::kernel_reduction;
-use crate::primitives::edge_terms::Sink;
 use crate::primitives::*;
 
 pub fn has_kernel(op: &Composite<Shapes>) -> bool {
     match op {
         Composite::EdgeTerms(op) => !op.is_empty(),
         Composite::Attend(Attend { attention, graph, .. })
-        | Composite::AttendGradient(AttendGradient { attention, graph, .. }) => !attend::is_empty(attention, graph),
+        | Composite::AttendGradient(AttendGradient { attention, graph, .. }) => !is_attention_empty(attention, graph),
         _ => false,
     }
 }

@@ -3,8 +3,7 @@
 use burn_ir::{BackendIr, CustomOpIr, HandleContainer, ScalarIr, TensorId, TensorIr};
 
 use crate::arguments::Values;
-use crate::primitives::greeting::VERSION;
-use crate::primitives::{Bare, Composite, Execute, Gap, Greeting, Meta, Op};
+use crate::primitives::{Bare, Composite, Execute, Gap, Greeting, Meta, Op, VERSION};
 
 /// The number is [`VERSION`], so that a server of another version never misreads an operation.
 pub const ID: &str = "burn_scatter::v2";

@@ -7,7 +7,7 @@ use burn_scatter_core::{Part, Rule, Terms};
 
 use super::call::{Call, resized};
 use super::edges::check_reduce;
-use crate::primitives::edge_terms::Sink;
+use crate::primitives::Sink;
 use crate::{Edges, Reduce, Result};
 
 /// How a sender's row and an edge's become a message, element by element.

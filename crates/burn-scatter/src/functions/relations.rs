@@ -7,8 +7,7 @@ use super::call::Call;
 use super::index::Negatives;
 use super::segments::upload;
 use crate::backends::portable::Site;
-use crate::primitives::RelationalMessages;
-use crate::primitives::relational_messages::ByRelation;
+use crate::primitives::{ByRelation, RelationalMessages};
 use crate::{Edges, Reduce, Result};
 
 /// The most relations. Each takes a few calls of kernels.

@@ -3,8 +3,9 @@ use burn::backend::{Backend, DType, Shape, TensorMetadata};
 
 use super::sealed::Sealed;
 use super::{Sampling, Search};
-use crate::primitives::find_runs::Runs;
-use crate::primitives::{Execute, FarthestPoints, FindRuns, FirstNonFinite, Knn, SquaredDistances, narrow, widen};
+use crate::primitives::{
+    Execute, FarthestPoints, FindRuns, FirstNonFinite, Knn, Runs, SquaredDistances, narrow, widen,
+};
 
 /// Exact neighbour search. Points are `[rows, width]`. Half types are measured in f32.
 pub trait NeighborOps: Backend + Sealed {

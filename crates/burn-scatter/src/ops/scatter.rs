@@ -4,10 +4,9 @@ use burn::backend::tensor::{FloatTensor, IntTensor};
 use super::sealed::Sealed;
 use super::{Adjacency, EdgeLists, Grouping, IndexLayout, MaybeValues, Scatter, Span, Values};
 use crate::Reduce;
-use crate::primitives::segment_reduce::{Aux, Reduced};
 use crate::primitives::{
-    Csr, EdgeScores, Execute, FirstBadIndex, Graph, Groups, IndexSelect, IndexToSlots, MessagePassing, SegmentReduce,
-    Sort, Sorted,
+    Aux, Csr, EdgeScores, Execute, FirstBadIndex, Graph, Groups, IndexSelect, IndexToSlots, MessagePassing, Reduced,
+    SegmentReduce, Sort, Sorted,
 };
 
 /// The scatter family and message passing.

@@ -3,8 +3,7 @@ use burn::backend::{Backend, TensorMetadata};
 
 use super::sealed::Sealed;
 use super::{Grouping, Span};
-use crate::primitives::slot_statistic::Kind;
-use crate::primitives::{Execute, SlotStatistic, Slots, Softmax};
+use crate::primitives::{Execute, Kind, SlotStatistic, Slots, Softmax};
 
 /// What is computed from the elements of each slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

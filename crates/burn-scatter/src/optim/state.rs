@@ -11,8 +11,7 @@ use super::embedding::appended;
 use super::loads::Load;
 use crate::arguments::{Values, wide_dtype};
 use crate::functions::call::{Call, resized};
-use crate::primitives::descend::State;
-use crate::primitives::{Descend, DescendRows, widen};
+use crate::primitives::{Descend, DescendRows, State, widen};
 use crate::{Error, Result};
 
 /// The names are those of Burn's Adam, so that either can continue a run of the other.

@@ -6,8 +6,7 @@ use burn::tensor::Tensor;
 use super::Epilogue;
 use super::step::Step;
 use crate::Result;
-use crate::primitives::Linear;
-use crate::primitives::linear::Term;
+use crate::primitives::{Linear, Term};
 
 /// `epilogue(x · weight + bias)`, for an `x` of `[rows, inputs]` and a `weight` of `[inputs, outputs]`.
 ///

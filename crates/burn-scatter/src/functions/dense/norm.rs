@@ -8,8 +8,7 @@ use super::Epilogue;
 use super::step::Step;
 use crate::Result;
 use crate::arguments::wide_dtype;
-use crate::primitives::normalize::{Norm, Statistics, Tables};
-use crate::primitives::{ColumnMoments, Normalize};
+use crate::primitives::{ColumnMoments, Norm, Normalize, Statistics, Tables};
 
 /// `epilogue(norm.forward(x))` for an `x` of `[rows, features]`, which keeps only `x` for the backward pass.
 ///

@@ -1,0 +1,15 @@
+//! Indices, and the reductions and gathers by them. Every other family builds on this one.
+
+mod index;
+mod index_select;
+mod reduce;
+mod sort;
+mod spread;
+mod sums;
+
+pub use index::*;
+pub use index_select::*;
+pub use reduce::*;
+pub use sort::*;
+pub use spread::*;
+pub use sums::*;
