@@ -2,7 +2,7 @@
 
 use burn_ir::{OperationIr, TensorIr};
 use burn_router::{RouterClient, RouterTensor};
-use burn_scatter::internal::backend::{Bare, Composite, FIRST_ID, ID, Op, decode};
+use burn_scatter::internal::backend::{Bare, Composite, GREETING_ID, ID, Op, decode};
 use burn_scatter::ops::Values;
 use burn_scatter_machine::{Machine, Tensor};
 
@@ -16,7 +16,7 @@ pub fn execute(
     inputs: Vec<Tensor>,
 ) -> Result<Vec<Tensor>> {
     match &operation {
-        OperationIr::Custom(custom) if [ID, FIRST_ID].contains(&custom.id.as_str()) => match decode(custom) {
+        OperationIr::Custom(custom) if [ID, GREETING_ID].contains(&custom.id.as_str()) => match decode(custom) {
             Op::Basic(op) => programs::run(machine, op, inputs, &custom.outputs),
             // Its steps would copy the transpose of an input.
             Op::Composite(op @ Composite::WeightGradient(_)) => {

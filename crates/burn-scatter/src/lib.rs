@@ -85,7 +85,7 @@ pub mod internal {
     #[cfg(feature = "_router")]
     pub mod backend {
         pub use crate::backends::describe::*;
-        pub use crate::backends::wire::{FIRST_ID, ID, decode, encode};
+        pub use crate::backends::wire::{GREETING_ID, ID, decode, encode};
         pub use crate::primitives::*;
         pub use crate::server::register_remote_ops;
     }

@@ -16,7 +16,7 @@ use crate::ops::ScatterBackend;
 /// burn_scatter::register_remote_ops(&mut registry);
 /// ```
 pub fn register_remote_ops<B: BackendIr + ScatterBackend>(registry: &mut CustomOpRegistry<B>) {
-    for id in [wire::ID, wire::FIRST_ID] {
+    for id in [wire::ID, wire::GREETING_ID] {
         registry.register(id, |handles, custom, _| wire::execute::<B>(handles, custom));
     }
 }

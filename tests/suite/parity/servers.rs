@@ -7,7 +7,6 @@ use burn::backend::ops::IntTensorOps;
 use burn::backend::{Flex, TensorData};
 use burn::tensor::remote::RemoteHost;
 use burn::tensor::{DType, Device, Tensor};
-use burn_ir::ScalarIr;
 use burn_remote::server::{BackendServer, TokenAuthorizer, WebSocketTransport};
 use burn_router::CustomOpRegistry;
 use burn_scatter::prelude::*;
@@ -43,25 +42,12 @@ pub fn a_flex_server_runs_the_fused_kernels() -> Result<()> {
 }
 
 pub fn another_encoding_is_named() -> Result<()> {
-    /// As much of version 1 as a greeting meets.
-    #[derive(serde::Deserialize)]
-    enum FirstOp {
-        FirstBadIndex { size: usize, wraps: bool },
-    }
-
     for (answer, mention) in [
-        (-1, "the server speaks version 1 of burn-scatter's encoding, and this program version 2"),
-        (3 << 16 | 99, "the server speaks version 3"),
+        (3 << 16 | 99, "the server speaks version 3 of burn-scatter's encoding, and this program version 2"),
         (2 << 16 | 5, "the server knows 5 of burn-scatter's primitives"),
     ] {
         let mut registry = CustomOpRegistry::<Flex>::new();
-        registry.register("burn_scatter::v1", move |handles, custom, device| {
-            let word =
-                |scalar: &ScalarIr| if let ScalarIr::UInt(word) = scalar { word.to_le_bytes() } else { panic!() };
-            let bytes: Vec<_> = custom.scalars.iter().flat_map(word).collect();
-            let (FirstOp::FirstBadIndex { size, wraps }, present): (_, Vec<bool>) =
-                rmp_serde::from_slice(&bytes).unwrap();
-            assert_eq!((size, wraps, present), (1, false, vec![true]));
+        registry.register("burn_scatter::greeting", move |handles, custom, device| {
             handles.get_int_tensor::<Flex>(&custom.inputs[0]);
             let answer = Flex::int_from_data(TensorData::from([answer]), device);
             handles.register_int_tensor::<Flex>(&custom.outputs[0].id, answer);

@@ -21,10 +21,8 @@ pub fn check_server(operation: &'static str, device: &Device) -> Result<()> {
     let zero = Tensor::<1, Int>::zeros([1], (device, DType::I32)).into_dispatch();
     let answer = Tensor::<1, Int>::from_dispatch(Greeting::<Dispatch> { zero }.run()).try_into_data();
     let answer = answer.map_err(|cause| failure(format!("{cause}; does the server call `register_remote_ops`?")))?;
-    let (version, primitives) = match answer.iter::<i32>().next() {
-        Some(answer @ 0..) => (answer >> 16, answer & 0xffff),
-        _ => (1, 0),
-    };
+    let answer = answer.iter::<i32>().next().unwrap_or(0);
+    let (version, primitives) = (answer >> 16, answer & 0xffff);
     let difference = match (version == VERSION, primitives >= PRIMITIVES) {
         (true, true) => {
             agreed().push(device.clone());

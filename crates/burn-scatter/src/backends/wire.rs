@@ -3,17 +3,13 @@
 use burn_ir::{BackendIr, CustomOpIr, HandleContainer, ScalarIr, TensorId, TensorIr};
 
 use crate::arguments::Values;
-use crate::primitives::{Bare, Composite, Execute, Gap, Greeting, Meta, Op, VERSION};
+use crate::primitives::{Bare, Composite, Execute, Gap, Greeting, Meta, Op};
 
-/// The number is [`VERSION`], so that a server of another version never misreads an operation.
+/// The number is [`VERSION`](crate::primitives::VERSION), so that a server of another version never misreads an operation.
 pub const ID: &str = "burn_scatter::v2";
 
-/// The id that servers of every version know, and so that of a greeting.
-pub const FIRST_ID: &str = "burn_scatter::v1";
-
-/// A greeting, in every version. A server of version 1 reads `FirstBadIndex` with a size of 1,
-/// ignores the rest, and answers −1.
-const GREETING: &[u8; 32] = b"\x92\x81\xadFirstBadIndex\x92\x01\xc2\x91\xc3\0\0\0greeting";
+/// The id of a [`Greeting`]. It has no version, so that a server of any version answers.
+pub const GREETING_ID: &str = "burn_scatter::greeting";
 
 /// The scalars hold the primitive as MessagePack, with gaps for its tensors.
 pub fn encode(
@@ -25,7 +21,7 @@ pub fn encode(
     let outputs: Vec<_> =
         outputs.iter().map(|meta| TensorIr::uninit(new_id(), meta.shape.clone(), meta.dtype)).collect();
     let (id, mut bytes) = match op {
-        Op::Composite(Composite::Greeting(_)) => (FIRST_ID, GREETING.to_vec()),
+        Op::Composite(Composite::Greeting(_)) => (GREETING_ID, Vec::new()),
         _ => (ID, rmp_serde::to_vec(op).expect("a primitive can be serialised")),
     };
     bytes.resize(bytes.len().next_multiple_of(8), 0);
@@ -37,19 +33,14 @@ pub fn encode(
 ///
 /// Burn gives a server no way to answer with an error, so what it cannot read ends the session with a panic.
 pub fn decode(custom: &CustomOpIr) -> Op<Bare> {
+    if custom.id == GREETING_ID {
+        return Greeting { zero: Gap {} }.into();
+    }
     let words = custom.scalars.iter().map(|scalar| match scalar {
         ScalarIr::UInt(word) => word.to_le_bytes(),
         other => panic!("{ID} takes no scalar {other:?}"),
     });
     let bytes: Vec<_> = words.flatten().collect();
-    if custom.id == FIRST_ID {
-        assert!(
-            bytes == GREETING,
-            "a client speaks version 1 of burn-scatter's encoding, and this server version {VERSION}; \
-             build both with one release of burn-scatter"
-        );
-        return Greeting { zero: Gap {} }.into();
-    }
     rmp_serde::from_slice(&bytes).unwrap_or_else(|error| panic!("{ID}: unknown primitive: {error}"))
 }
 
