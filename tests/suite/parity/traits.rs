@@ -6,8 +6,7 @@ use burn::backend::Dispatch;
 use burn::backend::tensor::{FloatTensor, IntTensor};
 use burn::tensor::{DType, Device, Int, Tensor, TensorData};
 use burn_scatter::ops::{
-    AccumulateOps, EdgeLists, Formula, Grouping, LabelOps, MaybeValues, Scatter, ScatterBackend, ScatterOps, Span,
-    Statistic, Values,
+    AccumulateOps, EdgeLists, Formula, Grouping, LabelOps, Scatter, ScatterBackend, ScatterOps, Span, Statistic, Values,
 };
 use burn_scatter::prelude::*;
 use burn_scatter_tests::Target;
@@ -50,24 +49,20 @@ fn call<B: ScatterBackend>(name: &str, x: FloatTensor<B>, index: IntTensor<B>) -
     let loops = EdgeLists { senders: rows.clone(), receivers: rows.clone() };
     let doubled = B::float_mul_scalar(x.clone(), 2.0.into());
     match name {
-        "sum" => B::scatter_reduce(src, rows, MaybeValues::None, into_two(Reduce::Sum)).float(),
-        "sorted_max" => {
-            B::scatter_reduce(src, B::group_rows(index, 2), MaybeValues::None, into_two(Reduce::Max)).float()
-        }
+        "sum" => B::scatter_reduce(src, rows, None, into_two(Reduce::Sum)).float(),
+        "sorted_max" => B::scatter_reduce(src, B::group_rows(index, 2), None, into_two(Reduce::Max)).float(),
         "arg" => B::scatter_arg(src, rows, into_two(Reduce::Max)).0.float(),
         "index_add" => B::index_add(src.clone(), 0, index, src, 2.0).float(),
         "index_select" => B::index_select(src, rows, 0).float(),
-        "propagate" => B::propagate(x, MaybeValues::None, loops, 3, Reduce::Sum),
-        "sorted_propagate" => {
-            B::propagate(x, MaybeValues::None, B::group_edges(index.clone(), index, 3, 3), 3, Reduce::Mean)
-        }
+        "propagate" => B::propagate(x, None, loops, 3, Reduce::Sum),
+        "sorted_propagate" => B::propagate(x, None, B::group_edges(index.clone(), index, 3, 3), 3, Reduce::Mean),
         "edge_dot" => B::edge_dot(x.clone(), x, loops),
         "softmax" => B::scatter_statistic(x, rows, Span::along(0), 2, Statistic::Softmax),
         "nearest" => B::nearest(x, B::float_detach(doubled), None).1,
         "squared_distances" => B::squared_distances(x.clone(), x, B::int_reshape(index, [3, 1].into())),
         "select_label" => B::select_scalar_from_rows(B::float_cat(vec![x, doubled], 1), index),
         "update_label" => B::update_scalar_in_rows(B::float_cat(vec![x, doubled], 1), index),
-        "sparse_accumulate" => B::sparse_accumulate(src.clone(), src, MaybeValues::None, 2.0, index, 0).float(),
+        "sparse_accumulate" => B::sparse_accumulate(src.clone(), src, None, 2.0, index, 0).float(),
         _ => unreachable!(),
     }
 }
@@ -107,10 +102,9 @@ fn prepared_indices_serve_the_traits(target: Target, device: &Device) -> Result<
     let x = floats(vec![5.0, 5.0, 1.0], [3, 1], DType::F32, &worker).into_dispatch();
     let edges = Edges::new(ids(&[2, 1, 0], device), ids(&[0, 0, 1], device), 3)?;
     let scatter = Scatter::new(Span::along(0), 3, Reduce::Sum);
-    let sums =
-        Dispatch::scatter_reduce(Values::Float(x.clone()), edges.receivers().grouping(), MaybeValues::None, scatter);
+    let sums = Dispatch::scatter_reduce(Values::Float(x.clone()), edges.receivers().grouping(), None, scatter);
     assert_eq!(read(Tensor::<2>::from_dispatch(sums.float())), [10.0, 1.0, 0.0]);
-    let sums = Dispatch::propagate(x, MaybeValues::None, edges.edge_lists(), 3, Reduce::Sum);
+    let sums = Dispatch::propagate(x, None, edges.edge_lists(), 3, Reduce::Sum);
     assert_eq!(read(Tensor::<2>::from_dispatch(sums)), [6.0, 5.0, 0.0]);
     Ok(())
 }
@@ -137,11 +131,11 @@ pub fn values_of_two_dtypes_are_refused() -> Result<()> {
     let mention = "got values of both f32 and f64";
     panics(|| Dispatch::index_add(ones(DType::F64), 0, index(), ones(DType::F32), 1.0), mention);
     panics(|| Dispatch::edge_dot(ones(DType::F32).float(), ones(DType::F64).float(), loops()), mention);
-    let weight = MaybeValues::Some(Values::Float(Tensor::<1>::ones([2], (&device, DType::F64)).into_dispatch()));
+    let weight = Some(Tensor::<1>::ones([2], (&device, DType::F64)).into_dispatch());
     panics(|| Dispatch::propagate(ones(DType::F32).float(), weight, loops(), 2, Reduce::Sum), mention);
 
     let integers = |dtype| Values::Int(Tensor::<1, Int>::ones([2], (&device, dtype)).into_dispatch());
-    let update = MaybeValues::Some(integers(DType::I64));
-    panics(|| Dispatch::accumulate(integers(DType::I32), update, MaybeValues::None, 1.0, Formula::Add), "i32 and i64");
+    let update = Some(integers(DType::I64));
+    panics(|| Dispatch::accumulate(integers(DType::I32), update, None, 1.0, Formula::Add), "i32 and i64");
     Ok(())
 }

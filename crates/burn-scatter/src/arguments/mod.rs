@@ -9,4 +9,4 @@ pub use formula::Formula;
 pub use layout::{IndexLayout, Scatter, Span};
 pub use search::{Sampling, Search};
 pub(crate) use tensors::wide_dtype;
-pub use tensors::{Adjacency, EdgeLists, Grouping, MaybeValues, Values};
+pub use tensors::{Adjacency, EdgeLists, Grouping, Values};

@@ -12,15 +12,6 @@ pub enum Values<B: Backend> {
     Int(IntTensor<B>),
 }
 
-/// Optional [`Values`]. Burn's dispatch cannot route an `Option`.
-#[derive(Clone, Debug, ExtensionType)]
-pub enum MaybeValues<B: Backend> {
-    /// No tensor.
-    None,
-    /// A tensor.
-    Some(#[extension_type] Values<B>),
-}
-
 /// The slot of every row.
 #[derive(Clone, Debug, ExtensionType)]
 pub struct Grouping<B: Backend> {
@@ -28,16 +19,15 @@ pub struct Grouping<B: Backend> {
     pub slots: IntTensor<B>,
     /// The rows by slot, where that is known already.
     #[extension_type]
-    pub adjacency: Adjacency<B>,
+    pub(crate) adjacency: Adjacency<B>,
 }
 
-/// Rows or edges in compressed sparse row (CSR) form: in the order of their slots, as [`sort_slots`](crate::ops::ScatterOps::sort_slots)
-/// returns them.
+/// Rows or edges in the order of their slots. It is no `Option` because Burn's dispatch cannot route one.
 #[derive(Clone, Debug, ExtensionType)]
 pub enum Adjacency<B: Backend> {
     /// To be sorted by whichever pass needs it.
     Unsorted,
-    /// Sorted.
+    /// In compressed sparse row (CSR) form.
     Sorted {
         /// The rows or edges, by slot.
         order: IntTensor<B>,
@@ -110,21 +100,6 @@ impl<B: Backend> Values<B> {
             Self::Float(tensor) => tensor.dtype(),
             Self::Int(tensor) => tensor.dtype(),
         }
-    }
-}
-
-impl<B: Backend> MaybeValues<B> {
-    pub(crate) fn into_option(self) -> Option<Values<B>> {
-        match self {
-            Self::None => None,
-            Self::Some(values) => Some(values),
-        }
-    }
-}
-
-impl<B: Backend> From<Option<Values<B>>> for MaybeValues<B> {
-    fn from(values: Option<Values<B>>) -> Self {
-        values.map_or(Self::None, Self::Some)
     }
 }
 

@@ -168,9 +168,7 @@ fn apply<const D: usize, K: Numeric>(
 ) -> Result<()> {
     let argument = if formula == Formula::Mean { "step" } else { "factor" };
     let (factor, constant) = factor.admit(&mut call, argument, &state.dims())?;
-    state.inplace(|state| {
-        call.output(Dispatch::accumulate(call.enter(state), update.into(), factor, constant, formula))
-    });
+    state.inplace(|state| call.output(Dispatch::accumulate(call.enter(state), update, factor, constant, formula)));
     Ok(())
 }
 

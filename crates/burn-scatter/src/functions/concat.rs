@@ -3,7 +3,8 @@
 use burn::tensor::{Int, Tensor};
 
 use super::call::Call;
-use super::segments::{Segments, Sorted, upload};
+use super::positions::{Sorted, upload};
+use super::segments::Segments;
 use crate::Result;
 
 /// Numbers each part's rows and slots after those of the parts before it.

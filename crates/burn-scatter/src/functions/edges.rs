@@ -8,7 +8,8 @@ use burn::tensor::{Device, Int, Tensor};
 use super::call::{Call, resized};
 use super::concat::concat;
 use super::loops;
-use super::segments::{Segments, Sorted, upload};
+use super::positions::{Sorted, gather, upload};
+use super::segments::Segments;
 use crate::backends::portable::is_gpu;
 use crate::ops::{EdgeLists, Grouping, ScatterOps, Values};
 use crate::{Error, Reduce, Result};
@@ -49,11 +50,8 @@ struct End {
 
 impl End {
     fn sorted(&self, other: &Self) -> Grouping<Dispatch> {
-        self.segments.grouping_with(self.neighbors.get_or_init(|| {
-            let ends = Values::Int(other.segments.slots().clone().into_dispatch());
-            let order = Grouping::unsorted(self.segments.sorted().order.clone().into_dispatch());
-            Tensor::from_dispatch(Dispatch::index_select(ends, order, 0).int())
-        }))
+        let neighbors = || gather(other.segments.slots().clone(), self.segments.sorted().order.clone());
+        self.segments.grouping_with(self.neighbors.get_or_init(neighbors))
     }
 }
 
@@ -261,9 +259,9 @@ impl Edges {
         }
         let edges = self.lists(x.is_tracked(), true);
         let x = call.values("x", x)?.float();
-        let weight = weight.map(|weight| call.values("weight", weight)).transpose()?;
+        let weight = weight.map(|weight| call.values("weight", weight)).transpose()?.map(Values::float);
         call.check_output_fits(&resized(&shape, 0, size))?;
-        Ok(call.output(Values::Float(Dispatch::propagate(x, weight.into(), edges, size, reduce))))
+        Ok(call.output(Values::Float(Dispatch::propagate(x, weight, edges, size, reduce))))
     }
 
     pub(super) fn check_senders(&self, call: &Call, x: &[usize]) -> Result<()> {

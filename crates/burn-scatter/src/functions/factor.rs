@@ -5,7 +5,7 @@ use burn::tensor::{Int, Tensor};
 
 use super::call::Call;
 use crate::Result;
-use crate::ops::{MaybeValues, Values};
+use crate::ops::Values;
 
 /// A constant, or a tensor of one element and any dtype.
 ///
@@ -64,9 +64,9 @@ impl Factor {
         call: &mut Call,
         argument: &'static str,
         state: &[usize],
-    ) -> Result<(MaybeValues<Dispatch>, f64)> {
+    ) -> Result<(Option<Values<Dispatch>>, f64)> {
         let values = match self.0 {
-            Source::Constant(value) if value.is_finite() => return Ok((MaybeValues::None, value)),
+            Source::Constant(value) if value.is_finite() => return Ok((None, value)),
             Source::Constant(value) => return Err(call.value_error(argument, value, "a finite number")),
             Source::Misshapen(shape) => return Err(call.shape_error(argument, &shape, "a single element".into())),
             Source::Float(tensor) => {
@@ -81,6 +81,6 @@ impl Factor {
             }
             Source::Int(tensor) => Values::Int(call.integers(argument, tensor)?.into_dispatch()),
         };
-        Ok((MaybeValues::Some(values), 0.0))
+        Ok((Some(values), 0.0))
     }
 }

@@ -4,7 +4,8 @@ use burn::backend::{Dispatch, DispatchTensor};
 use burn::tensor::{Bool, DType, Int, Tensor};
 
 use super::call::{Call, reshaped, resized};
-use crate::ops::{Grouping, IndexLayout, ScatterOps, Span};
+use crate::arguments::{Grouping, IndexLayout, Span};
+use crate::primitives::{FirstBadIndex, IndexToSlots};
 use crate::{Error, Result};
 
 /// The position of the first element that is true, if there is one.
@@ -117,12 +118,12 @@ impl Call {
         let is_slots = layout.rows.len() == 1 && index.dtype() == DType::I32 && !wraps;
         Ok(match is_slots {
             true => index.into_dispatch(),
-            false => Dispatch::index_to_slots(index.into_dispatch(), layout),
+            false => IndexToSlots::<Dispatch> { layout, index: index.into_dispatch() }.run(),
         })
     }
 
     /// Reads one number back from the device.
-    fn first_bad_index<const I: usize>(
+    pub fn first_bad_index<const I: usize>(
         &self,
         index: &Tensor<I, Int>,
         size: usize,
@@ -131,7 +132,7 @@ impl Call {
         if index.shape().num_elements() == 0 {
             return Ok(None);
         }
-        let position = Dispatch::first_bad_index(index.clone().into_dispatch(), size, wraps);
+        let position = FirstBadIndex::<Dispatch> { size, wraps, index: index.clone().into_dispatch() }.run();
         Ok(self.read_integers(Tensor::from_dispatch(position))?[0].try_into().ok())
     }
 }

@@ -6,7 +6,7 @@ use burn::tensor::{Int, Tensor};
 use super::call::Call;
 use crate::Result;
 use crate::ops::{LabelOps, Values};
-use crate::primitives::CrossEntropy;
+use crate::primitives::NormalizeLabels;
 
 /// The label of a row that is to be left out. In an unsigned type it is all bits set.
 pub const MASKED_LABEL: i64 = -1;
@@ -62,7 +62,7 @@ pub fn sparse_cross_entropy(logits: Tensor<2>, labels: Tensor<1, Int>) -> Result
     let (mut call, labels) = admit("sparse_cross_entropy", &logits, labels)?;
     call.check_fits_widened("logits", &logits)?;
     let logits = call.values("logits", logits)?.float();
-    Ok(call.output(Values::Float(CrossEntropy::<Dispatch> { logits, labels }.run())))
+    Ok(call.output(Values::Float(Dispatch::sparse_cross_entropy(logits, labels))))
 }
 
 /// Starts a call, and normalises the labels.
@@ -71,6 +71,6 @@ fn admit(operation: &'static str, x: &Tensor<2>, labels: Tensor<1, Int>) -> Resu
     let [rows, classes] = x.dims();
     call.check_shape("labels", &labels.dims(), &[rows], "with one label for each row")?;
     call.check_positions(&"the set of classes", &[classes])?;
-    let labels = Dispatch::normalize_labels(call.integers("labels", labels)?.into_dispatch(), classes);
-    Ok((call, labels))
+    let labels = call.integers("labels", labels)?.into_dispatch();
+    Ok((call, NormalizeLabels::<Dispatch> { classes, labels }.run()))
 }

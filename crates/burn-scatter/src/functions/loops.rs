@@ -1,12 +1,11 @@
 //! Gives every node one self-loop, if possible without reading from a GPU, whose queue that would stall.
 
-use burn::backend::Dispatch;
-use burn::tensor::{DType, Int, Tensor};
+use burn::tensor::{DType, Tensor};
 
 use super::call::Call;
-use super::segments::{Segments, upload};
+use super::positions::{Sorted, gather, sort, upload};
+use super::segments::Segments;
 use crate::backends::portable::is_gpu;
-use crate::ops::{Grouping, ScatterOps, Values};
 use crate::{Edges, Result};
 
 /// The number of self-loops, if the edges are on a GPU and among one set of nodes. It is read back.
@@ -14,7 +13,7 @@ pub(super) fn count(call: &Call, edges: &Edges) -> Result<Option<usize>> {
     if !is_gpu(&call.site.worker) || edges.senders().num_slots() != edges.receivers().num_slots() {
         return Ok(None);
     }
-    let others = if edges.is_empty() { 0 } else { call.read_integers(loops_last(edges).1)?[1] as usize };
+    let others = if edges.is_empty() { 0 } else { call.read_integers(loops_last(edges).offsets)?[1] as usize };
     Ok(Some(edges.len() - others))
 }
 
@@ -52,13 +51,10 @@ fn on_device(call: &Call, edges: &Edges, loops: usize) -> Result<Edges> {
     let nodes = edges.senders().num_slots();
     let kept = edges.len() - loops;
     call.check_positions(&"the list of edges", &[kept + nodes])?;
-    let places = (loops > 0 && kept > 0).then(|| loops_last(edges).0.narrow(0, 0, kept));
+    let places = (loops > 0 && kept > 0).then(|| loops_last(edges).order.narrow(0, 0, kept));
     let own = upload(0..nodes, &call.site);
     let end = |given: &Segments| {
-        let others = places.iter().fold(given.slots().clone(), |ends, places| {
-            let places = Grouping::unsorted(places.clone().into_dispatch());
-            Tensor::from_dispatch(Dispatch::index_select(Values::Int(ends.into_dispatch()), places, 0).int())
-        });
+        let others = places.iter().cloned().fold(given.slots().clone(), gather);
         let slots = if kept == 0 { own.clone() } else { Tensor::cat(vec![others, own.clone()], 0) };
         Segments::from_parts(call.site.clone(), slots, nodes, None)
     };
@@ -66,9 +62,8 @@ fn on_device(call: &Call, edges: &Edges, loops: usize) -> Result<Edges> {
 }
 
 /// The order and the offsets of a stable sort by whether an edge is a self-loop.
-fn loops_last(edges: &Edges) -> (Tensor<1, Int>, Tensor<1, Int>) {
+fn loops_last(edges: &Edges) -> Sorted {
     let distances = edges.senders().slots().clone() - edges.receivers().slots().clone();
     let is_loop = distances.abs().clamp_max(1).neg() + 1;
-    let (order, offsets) = Dispatch::sort_slots(is_loop.into_dispatch(), 2);
-    (Tensor::from_dispatch(order), Tensor::from_dispatch(offsets))
+    sort(is_loop, 2)
 }

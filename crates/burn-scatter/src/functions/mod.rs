@@ -13,6 +13,7 @@ mod labels;
 mod loops;
 mod messages;
 mod neighbors;
+mod positions;
 mod relations;
 mod root;
 mod scatter;

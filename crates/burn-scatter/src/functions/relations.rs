@@ -5,7 +5,7 @@ use burn::tensor::{Device, Int, Tensor};
 
 use super::call::Call;
 use super::index::Negatives;
-use super::segments::upload;
+use super::positions::upload;
 use crate::backends::portable::Site;
 use crate::primitives::{ByRelation, RelationalMessages};
 use crate::{Edges, Reduce, Result};

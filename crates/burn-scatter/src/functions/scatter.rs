@@ -8,7 +8,7 @@ use burn::tensor::{AsIndex, Int, Tensor};
 
 use super::call::{Call, resized};
 use super::index::Negatives;
-use crate::ops::{Grouping, MaybeValues, Scatter, ScatterOps, Span, Values};
+use crate::ops::{Grouping, Scatter, ScatterOps, Span, Values};
 use crate::{Base, Extremum, Reduce, Result};
 
 /// Reduces `src` along `dim` into `size` new slots: `out[.., index[i], ..] = reduce(src[.., i, ..])`.
@@ -175,7 +175,7 @@ impl Call {
         if !src.dtype().is_float() && !is_whole {
             return Err(self.value_error("alpha", alpha, "a whole number within i64, since the values are integers"));
         }
-        Ok(Dispatch::scatter_reduce(src, grouping, MaybeValues::from(base), scatter))
+        Ok(Dispatch::scatter_reduce(src, grouping, base, scatter))
     }
 
     pub(super) fn arg<const D: usize, K: Numeric>(

@@ -8,8 +8,10 @@ use burn::tensor::{AsIndex, DType, Device, Int, Tensor, TensorData};
 
 use super::call::{Call, resized};
 use super::index::Negatives;
+use super::positions::{Sorted, sort, upload};
+use crate::arguments::Adjacency;
 use crate::backends::portable::Site;
-use crate::ops::{Adjacency, Grouping, Scatter, ScatterOps, Span, Values};
+use crate::ops::{Grouping, Scatter, ScatterOps, Span, Values};
 use crate::{Base, Extremum, Reduce, Result};
 
 /// A rank-1 index that is checked and sorted once, to serve many calls.
@@ -45,12 +47,6 @@ struct Inner {
     slots: Tensor<1, Int>,
     count: usize,
     sorted: OnceLock<Sorted>,
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Sorted {
-    pub order: Tensor<1, Int>,
-    pub offsets: Tensor<1, Int>,
 }
 
 impl Segments {
@@ -283,10 +279,7 @@ impl Segments {
     }
 
     pub(super) fn sorted(&self) -> &Sorted {
-        self.0.sorted.get_or_init(|| {
-            let (order, offsets) = Dispatch::sort_slots(self.0.slots.clone().into_dispatch(), self.0.count);
-            Sorted { order: Tensor::from_dispatch(order), offsets: Tensor::from_dispatch(offsets) }
-        })
+        self.0.sorted.get_or_init(|| sort(self.0.slots.clone(), self.0.count))
     }
 
     pub(super) fn unsorted(&self) -> Grouping<Dispatch> {
@@ -302,11 +295,4 @@ impl Segments {
         };
         Grouping { adjacency, ..self.unsorted() }
     }
-}
-
-/// Positions that are known to fit, as an i32 tensor on the site's worker.
-pub(super) fn upload(positions: impl Iterator<Item = usize>, site: &Site) -> Tensor<1, Int> {
-    let positions: Vec<_> = positions.map(|position| position as i32).collect();
-    let len = positions.len();
-    Tensor::from_data(TensorData::new(positions, [len]), (&site.worker, DType::I32))
 }

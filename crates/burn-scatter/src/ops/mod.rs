@@ -30,7 +30,7 @@
 //! Indices, slots and labels may have any integer type, and i32 spares a conversion. Values of
 //! different dtypes in one call panic. The methods check nothing else: other arguments that the
 //! [functions](crate#functions) would refuse give a panic or a meaningless result, though never
-//! undefined behaviour. The traits are sealed, so that they can grow.
+//! undefined behaviour. No other crate can implement the traits, so they can grow.
 
 mod accumulate;
 mod dropout;
@@ -46,21 +46,10 @@ pub use neighbors::NeighborOps;
 pub use scatter::ScatterOps;
 pub use statistics::{Statistic, StatisticOps};
 
-pub use crate::arguments::{
-    Adjacency, EdgeLists, Formula, Grouping, IndexLayout, MaybeValues, Sampling, Scatter, Search, Span, Values,
-};
+pub use crate::arguments::{EdgeLists, Formula, Grouping, Sampling, Scatter, Search, Span, Values};
 use crate::primitives::Execute;
 
 /// A backend that has all of this crate's operations. If `B` is one, so is `Autodiff<B>`.
-pub trait ScatterBackend:
-    Execute + ScatterOps + StatisticOps + NeighborOps + LabelOps + DropoutOps + AccumulateOps
-{
-}
+pub trait ScatterBackend: ScatterOps + StatisticOps + NeighborOps + LabelOps + DropoutOps + AccumulateOps {}
 
 impl<B: Execute> ScatterBackend for B {}
-
-mod sealed {
-    pub trait Sealed {}
-
-    impl<B: super::Execute> Sealed for B {}
-}

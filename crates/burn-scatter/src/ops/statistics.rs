@@ -1,7 +1,6 @@
+use burn::backend::TensorMetadata;
 use burn::backend::tensor::FloatTensor;
-use burn::backend::{Backend, TensorMetadata};
 
-use super::sealed::Sealed;
 use super::{Grouping, Span};
 use crate::primitives::{Execute, Kind, SlotStatistic, Slots, Softmax};
 
@@ -22,7 +21,7 @@ pub enum Statistic {
 }
 
 /// Statistics over slots.
-pub trait StatisticOps: Backend + Sealed {
+pub trait StatisticOps: Execute {
     /// A statistic of the rows of `src` in `size` slots along the span's dim.
     fn scatter_statistic(
         src: FloatTensor<Self>,
@@ -30,27 +29,19 @@ pub trait StatisticOps: Backend + Sealed {
         span: Span,
         size: usize,
         statistic: Statistic,
-    ) -> FloatTensor<Self>;
-}
-
-impl<B: Execute> StatisticOps for B {
-    fn scatter_statistic(
-        src: FloatTensor<B>,
-        grouping: Grouping<B>,
-        span: Span,
-        size: usize,
-        statistic: Statistic,
-    ) -> FloatTensor<B> {
+    ) -> FloatTensor<Self> {
         let kind = match statistic {
             Statistic::Softmax => {
                 let Slots { slots, sorted, .. } = Slots::new(&src.shape(), grouping.into(), span, size);
-                return Softmax::<B> { span, size, src, slots, sorted }.run();
+                return Softmax::<Self> { span, size, src, slots, sorted }.run();
             }
             Statistic::LogSoftmax => Kind::LogSoftmax,
             Statistic::LogSumExp => Kind::LogSumExp,
             Statistic::Variance(correction) => Kind::Variance(correction),
             Statistic::StandardDeviation(correction) => Kind::StandardDeviation(correction),
         };
-        SlotStatistic::<B> { kind, span, size, src, groups: grouping.into() }.run()
+        SlotStatistic::<Self> { kind, span, size, src, groups: grouping.into() }.run()
     }
 }
+
+impl<B: Execute> StatisticOps for B {}

@@ -6,7 +6,7 @@ use burn::tensor::{DType, Int, Tensor};
 use super::points::{Batch, Points, Runs, Source};
 use crate::backends::limits::passed_width_limit;
 use crate::functions::call::Call;
-use crate::ops::NeighborOps;
+use crate::primitives::{FindRuns, FirstNonFinite};
 use crate::{Error, Result};
 
 /// Checked points, in f32 or f64, on the device that computes.
@@ -88,7 +88,7 @@ impl Call {
     }
 
     fn check_finite(&self, argument: &'static str, coordinates: &Tensor<2>) -> Result<()> {
-        let first = Dispatch::first_non_finite(coordinates.clone().into_dispatch());
+        let first = FirstNonFinite::<Dispatch> { points: coordinates.clone().into_dispatch() }.run();
         let Ok(position) = usize::try_from(self.read_integers(Tensor::from_dispatch(first))?[0]) else {
             return Ok(());
         };
@@ -111,13 +111,13 @@ impl Call {
 
     fn read_runs(&self, batch: Tensor<1, Int>) -> Result<Runs> {
         let [len] = batch.dims();
-        let (summary, starts) = Dispatch::find_runs(batch.clone().into_dispatch());
-        let summary = self.read_integers(Tensor::from_dispatch(summary))?;
+        let found = FindRuns::<Dispatch> { batch: batch.clone().into_dispatch() }.run();
+        let summary = self.read_integers(Tensor::from_dispatch(found.summary))?;
         let (count, descent) = (summary[0] as usize, usize::try_from(summary[1]).ok());
         if count == 0 || descent.is_some() {
             return Ok(Runs { len, descent, ..Runs::default() });
         }
-        let starts = Tensor::<1, Int>::from_dispatch(starts).narrow(0, 0, count);
+        let starts = Tensor::<1, Int>::from_dispatch(found.starts).narrow(0, 0, count);
         let clouds = self.read_integers(batch.select(0, starts.clone()))?;
         let starts = self.read_integers(starts)?.into_iter().map(|start| start as usize).collect();
         Ok(Runs { clouds, starts, len, descent })

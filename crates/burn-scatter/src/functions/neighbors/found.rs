@@ -6,9 +6,9 @@ use burn::tensor::{Bool, DType, Int, Shape, Tensor};
 use super::clouds::Clouds;
 use crate::backends::portable::Site;
 use crate::functions::call::Call;
-use crate::functions::segments::{Segments, upload};
-use crate::ops::{Grouping, NeighborOps, ScatterOps, Search, Values};
-use crate::{Edges, Result};
+use crate::functions::positions::{Sorted, gather, sort, upload};
+use crate::ops::{NeighborOps, Search};
+use crate::{Edges, Result, Segments};
 
 /// Up to `k` neighbours for each of `N` queries, closest first. Equal distances go to the lowest row.
 #[derive(Clone, Debug)]
@@ -87,14 +87,11 @@ impl Neighbors {
         if queries * k > 0 {
             // A stable sort by "is padding" puts the places of the neighbours first, in order.
             let index: Tensor<1, Int> = self.index.clone().reshape(Shape::new([queries * k]));
-            let (places, offsets) = Dispatch::sort_slots(index.clone().clamp_max(0).neg().into_dispatch(), 2);
-            let count = call.read_integers(Tensor::from_dispatch(offsets))?[1] as usize;
+            let Sorted { order, offsets } = sort(index.clone().clamp_max(0).neg(), 2);
+            let count = call.read_integers(offsets)?[1] as usize;
             if count > 0 {
-                let places = Tensor::<1, Int>::from_dispatch(places).narrow(0, 0, count);
-                let grouping = Grouping::unsorted(places.clone().into_dispatch());
-                senders = Tensor::from_dispatch(
-                    Dispatch::index_select(Values::Int(index.into_dispatch()), grouping, 0).int(),
-                );
+                let places = order.narrow(0, 0, count);
+                senders = gather(index, places.clone());
                 receivers = places.div_scalar(k as i32);
             }
         }

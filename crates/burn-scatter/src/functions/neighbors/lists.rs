@@ -1,14 +1,11 @@
 //! Lists each query's neighbours within a radius, in memory that follows what is found.
 
-use burn::backend::Dispatch;
-use burn::tensor::Tensor;
-
 use super::clouds::Clouds;
 use super::found::search_rows;
 use crate::functions::call::Call;
-use crate::functions::segments::{Segments, upload};
-use crate::ops::{Grouping, ScatterOps, Search, Values};
-use crate::{Edges, Result};
+use crate::functions::positions::{gather, upload};
+use crate::ops::Search;
+use crate::{Edges, Result, Segments};
 
 /// How many neighbours the first round looks for.
 pub const FIRST_ROUND: usize = 64;
@@ -24,11 +21,10 @@ pub fn list_edges(call: &Call, x: &Clouds, y: &Clouds, search: &Search) -> Resul
     let (mut lists, mut pending, mut k) = (vec![Vec::new(); x.len()], Vec::from_iter(0..x.len()), FIRST_ROUND);
     while !pending.is_empty() {
         k = k.min(most);
-        let rows = Grouping::unsorted(upload(pending.iter().copied(), &call.site).into_dispatch());
-        let asking = Dispatch::index_select(Values::Float(queries.clone().into_dispatch()), rows, 0).float();
+        let asking = gather(queries.clone(), upload(pending.iter().copied(), &call.site));
         let x_offsets = x.offsets.iter().map(|&start| pending.partition_point(|&query| query < start as usize) as u32);
         let round = Search { x_offsets: x_offsets.collect(), k, skips_self: false, ..search.clone() };
-        let found = call.read(search_rows(call, &Tensor::from_dispatch(asking), &points, round)?)?;
+        let found = call.read(search_rows(call, &asking, &points, round)?)?;
         let found: &[i32] = bytemuck::cast_slice(found.as_bytes());
 
         let mut unfinished = Vec::new();

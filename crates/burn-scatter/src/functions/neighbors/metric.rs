@@ -1,13 +1,11 @@
 //! How far apart points are, and where a radius ends.
 
-use burn::backend::Dispatch;
-use burn::tensor::{DType, IntDType, Tensor, bf16, f16};
+use burn::tensor::{DType, IntDType, bf16, f16};
 
 use super::clouds::Clouds;
 use crate::Result;
 use crate::functions::call::Call;
 use crate::functions::root::inverse_sqrt;
-use crate::ops::ScatterOps;
 
 /// The distance that a [`NeighborSearch`](crate::NeighborSearch) ranks by.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -37,10 +35,8 @@ impl Metric {
         // Divided by these, no square overflows or underflows.
         let largest = points.coordinates.clone().without_autodiff().abs().max_dim(1);
         let is_zero = largest.clone().equal_scalar(0.0).cast(IntDType::I32);
-        let first_zero =
-            call.read_integers(Tensor::from_dispatch(Dispatch::first_bad_index(is_zero.into_dispatch(), 1, false)))?[0];
-        if first_zero >= 0 {
-            return Err(zero_vector(first_zero));
+        if let Some(row) = call.first_bad_index(&is_zero, 1, false)? {
+            return Err(zero_vector(row));
         }
         let scaled = points.coordinates.clone() / largest;
         let coordinates = scaled.clone() * inverse_sqrt((scaled.clone() * scaled).sum_dim(1));

@@ -7,8 +7,8 @@ use burn::tensor::{Int, Shape, Tensor};
 use super::clouds::Clouds;
 use super::{NeighborSearch, Neighbors, Points, SelfLoops};
 use crate::functions::call::Call;
-use crate::functions::segments::upload;
-use crate::ops::{Grouping, MaybeValues, Scatter, ScatterOps, Search, Span, Values};
+use crate::functions::positions::upload;
+use crate::ops::{Grouping, Scatter, ScatterOps, Search, Span, Values};
 use crate::primitives::total;
 use crate::{Edges, Reduce, Result};
 
@@ -102,8 +102,7 @@ pub fn chamfer_loss(x: impl Into<Points>, y: impl Into<Points>) -> Result<Tensor
         let clouds = from.sizes().enumerate().flat_map(|(cloud, size)| std::iter::repeat_n(cloud, size));
         let grouping = Grouping::unsorted(upload(clouds, &call.site).into_dispatch());
         let scatter = Scatter::new(Span::along(0), from.offsets.len() - 1, Reduce::Mean);
-        let means =
-            Dispatch::scatter_reduce(Values::Float(distances.into_dispatch()), grouping, MaybeValues::None, scatter);
+        let means = Dispatch::scatter_reduce(Values::Float(distances.into_dispatch()), grouping, None, scatter);
         Ok(Tensor::from_dispatch(means.float()))
     };
     // In f64, the gradient of Burn's mean has only the digits of an f32.
