@@ -9,7 +9,8 @@ use burn_scatter_core::{Gate, Geometry, Search};
 use cubecl::prelude::*;
 
 use super::best::{Best, Round, capacity, round};
-use super::{TURNS, longest, morton};
+use super::limits::{TURNS, longest};
+use super::morton;
 use crate::index::count_below;
 use crate::input::{Input, View};
 use crate::launch::{buffer, cube_count, cube_dim, element, len, numbers, positions, upload};

@@ -5,8 +5,8 @@ use burn_cubecl::tensor::CubeTensor;
 use burn_scatter_core::Search;
 use cubecl::prelude::*;
 
-use super::TURNS;
 use super::best::{Best, Round, capacity, round};
+use super::limits::TURNS;
 use crate::index::count_below;
 use crate::launch::{UNITS, buffer, cube_count, cube_dim, element, len, numbers, upload};
 

@@ -5,7 +5,7 @@ use burn_cubecl::kernel::into_contiguous;
 use burn_cubecl::tensor::CubeTensor;
 use cubecl::prelude::*;
 
-use super::{MAX_WIDTH, TURNS, longest};
+use super::limits::{MAX_WIDTH, TURNS, longest};
 use crate::launch::{UNITS, buffer, cube_count, cube_dim, element, numbers, positions, upload};
 
 /// The most points of a piece for each thread.

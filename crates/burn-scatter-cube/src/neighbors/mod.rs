@@ -5,6 +5,7 @@ mod boxes;
 mod brute_force;
 mod checks;
 mod farthest;
+mod limits;
 mod morton;
 
 use burn_cubecl::kernel::into_contiguous;
@@ -13,13 +14,8 @@ use burn_scatter_core::Search;
 
 pub use checks::{find_runs, first_non_finite};
 pub use farthest::farthest_points;
-
-/// The most coordinates of a point: one thread sums a distance.
-pub const MAX_WIDTH: usize = 1 << 15;
-
-/// The turns of its loops that a thread may take in one launch. Longer work is cut into several
-/// launches, since drivers end kernels that run long, Mesa's software adapter after 65,535 turns.
-const TURNS: usize = 40_000;
+pub use limits::MAX_WIDTH;
+use limits::longest;
 
 /// Clouds up to this size do not repay the launches that build a tree.
 const LARGEST_WITHOUT_TREE: usize = 2048;
@@ -33,8 +29,4 @@ pub fn knn(search: Search, points: [&CubeTensor; 2], offsets: [&[u32]; 2], out: 
         true => boxes::knn(search, [&x, &y], offsets, out),
         false => brute_force::knn(search, [&x, &y], offsets, out),
     }
-}
-
-fn longest(offsets: &[u32]) -> usize {
-    offsets.windows(2).map(|bounds| bounds[1] - bounds[0]).max().unwrap_or(0) as usize
 }

@@ -6,13 +6,12 @@ use burn_cubecl::tensor::CubeTensor;
 use burn_cubecl::{CubeBackend, CubeDevice};
 use burn_scatter_cube::{self as cube, CsrSource, Shaping};
 
+use super::cube_inputs::{Tensors, messages, rows};
 use super::describe::*;
 use super::{cube_overrides, on_one_type};
 use crate::Reduce;
 use crate::arguments::Values;
 use crate::primitives::*;
-
-type Tensors = All<CubeTensor>;
 
 impl Kernels for CubeBackend {
     fn overrides(op: &Composite<Shapes>) -> bool {
@@ -63,22 +62,6 @@ fn fill(
         kernel(&tensors[0], tensors.get(1));
     }
     tensors
-}
-
-pub fn in_order(sorted: &Sorted<Tensors>) -> cube::Csr<'_> {
-    cube::Csr { order: &sorted.order, offsets: &sorted.offsets, neighbors: &sorted.order }
-}
-
-pub fn along(edges: &Csr<Tensors>) -> cube::Csr<'_> {
-    cube::Csr { neighbors: &edges.neighbors, ..in_order(&edges.sorted) }
-}
-
-fn rows<'a>(src: &'a CubeTensor, sorted: &'a Sorted<Tensors>) -> CsrSource<'a> {
-    CsrSource { src, csr: in_order(sorted), weights: None, shaping: Shaping::None }
-}
-
-fn messages<'a>(src: &'a CubeTensor, edges: &'a Csr<Tensors>, weights: Option<&'a CubeTensor>) -> CsrSource<'a> {
-    CsrSource { src, csr: along(edges), weights, shaping: Shaping::None }
 }
 
 fn sort(slots: &CubeTensor, count: usize) -> Sorted<Tensors> {

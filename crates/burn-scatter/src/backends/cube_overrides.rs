@@ -5,7 +5,7 @@ use burn_cubecl::tensor::CubeTensor;
 use burn_scatter_core::Reduction;
 use burn_scatter_cube as cube;
 
-use super::cube::{along, in_order};
+use super::cube_inputs::{Tensors, along, in_order};
 use super::describe::kernel_reduction;
 use crate::arguments::{Span, wide_dtype};
 use crate::primitives::*;
@@ -26,7 +26,7 @@ pub fn has_kernel(op: &Composite<Shapes>) -> bool {
     }
 }
 
-pub fn launch(op: Composite<All<CubeTensor>>, outputs: &[Meta]) -> Vec<CubeTensor> {
+pub fn launch(op: Composite<Tensors>, outputs: &[Meta]) -> Vec<CubeTensor> {
     let allocate =
         |like| Vec::from_iter(outputs.iter().map(|meta| cube::allocate(like, meta.shape.clone(), meta.dtype)));
     let softmax = |span: Span, size, src, upstream, sorted| {
@@ -62,6 +62,6 @@ pub fn launch(op: Composite<All<CubeTensor>>, outputs: &[Meta]) -> Vec<CubeTenso
     }
 }
 
-fn sorted(end: &End<All<CubeTensor>>) -> cube::Csr<'_> {
+fn sorted(end: &End<Tensors>) -> cube::Csr<'_> {
     along(end.csr.as_ref().expect("the graph is sorted by this end"))
 }

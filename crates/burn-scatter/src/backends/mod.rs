@@ -4,6 +4,8 @@ mod buffer;
 #[cfg(feature = "_cube")]
 mod cube;
 #[cfg(feature = "_cube")]
+mod cube_inputs;
+#[cfg(feature = "_cube")]
 mod cube_overrides;
 pub mod describe;
 pub mod dispatch;

@@ -1,18 +1,17 @@
-//! Message passing along prepared edges.
+//! Edges that are checked and sorted once.
 
 use std::sync::{Arc, OnceLock};
 
 use burn::backend::Dispatch;
 use burn::tensor::{Device, Int, Tensor};
 
-use super::call::{Call, resized};
+use super::call::Call;
 use super::concat::concat;
-use super::loops;
-use super::positions::{Sorted, gather, upload};
+use super::positions::{Sorted, gather, sort, upload};
 use super::segments::Segments;
 use crate::backends::portable::is_gpu;
-use crate::ops::{EdgeLists, Grouping, ScatterOps, Values};
-use crate::{Error, Reduce, Result};
+use crate::ops::{EdgeLists, Grouping};
+use crate::{Error, Result};
 
 /// Directed edges that are checked and sorted once, to serve many calls.
 ///
@@ -36,7 +35,7 @@ use crate::{Error, Reduce, Result};
 pub struct Edges {
     senders: End,
     receivers: End,
-    /// The number of self-loops, where [`loops`] needs it and it is known.
+    /// The number of self-loops, where [`Self::with_self_loops`] needs it and it is known.
     pub(super) loops: Option<usize>,
 }
 
@@ -180,95 +179,8 @@ impl Edges {
     pub fn to_device(&self, device: &Device) -> Result<Self> {
         let call = Call::new("Edges::to_device", device)?;
         let edges = Self::from_ends(self.senders().moved(&call)?, self.receivers().moved(&call)?);
-        let loops = self.loops.map_or_else(|| loops::count(&call, &edges), |loops| Ok(Some(loops)))?;
+        let loops = self.loops.map_or_else(|| edges.count_loops(&call), |loops| Ok(Some(loops)))?;
         Ok(edges.with_loops(loops))
-    }
-
-    /// `out[r] = reduce(x[senders[e]])` over the edges that reach `r`, or 0 if there are none.
-    ///
-    /// `x` is `[senders, F]` or `[senders, H, F]`.
-    ///
-    /// # Errors
-    ///
-    /// An `x` of another shape or on another device, or a reduction other than sum, mean, min and max.
-    pub fn propagate<const D: usize>(&self, x: Tensor<D>, reduce: Reduce) -> Result<Tensor<D>> {
-        self.pass_messages::<D, 1>("propagate", x, None, reduce)
-    }
-
-    /// [`propagate`](Self::propagate) with each message multiplied by its edge's weight.
-    ///
-    /// `weight` is `[E]`, or `[E, H]` for an `x` of `[senders, H, F]`, in the order in which the
-    /// edges were given. A mean divides by the number of edges, not by their weights.
-    ///
-    /// # Errors
-    ///
-    /// Those of [`propagate`](Self::propagate), and weights of another shape, dtype or device.
-    pub fn propagate_weighted<const D: usize, const W: usize>(
-        &self,
-        x: Tensor<D>,
-        weight: Tensor<W>,
-        reduce: Reduce,
-    ) -> Result<Tensor<D>> {
-        self.pass_messages("propagate_weighted", x, Some(weight), reduce)
-    }
-
-    /// `out[e] = ⟨x[senders[e]], y[receivers[e]]⟩`, over the last dim.
-    ///
-    /// `[senders, F]` and `[receivers, F]` give `[E]`; `[senders, H, F]` and `[receivers, H, F]`
-    /// give `[E, H]`.
-    ///
-    /// # Errors
-    ///
-    /// Other shapes, an output rank other than `D - 1`, or different dtypes or devices.
-    pub fn edge_dot<const D: usize, const O: usize>(&self, x: Tensor<D>, y: Tensor<D>) -> Result<Tensor<O>> {
-        let mut call = self.senders().call("edge_dot");
-        let shape = x.dims();
-        self.check_senders(&call, &shape)?;
-        if O != D - 1 {
-            return Err(call.rank_error("output", O, format_args!("{}, one less than that of `x`", D - 1)));
-        }
-        let expected = resized(&shape, 0, self.receivers().num_slots());
-        call.check_shape("y", &y.dims(), &expected, "that of `x` with a row for each receiver")?;
-        let edges = self.lists(x.is_tracked(), y.is_tracked());
-        let (x, y) = (call.values("x", x)?.float(), call.values("y", y)?.float());
-        call.check_output_fits(&resized(&shape[..O], 0, self.len()))?;
-        Ok(call.output(Values::Float(Dispatch::edge_dot(x, y, edges))))
-    }
-
-    fn pass_messages<const D: usize, const W: usize>(
-        &self,
-        operation: &'static str,
-        x: Tensor<D>,
-        weight: Option<Tensor<W>>,
-        reduce: Reduce,
-    ) -> Result<Tensor<D>> {
-        let mut call = self.senders().call(operation);
-        check_reduce(&call, reduce)?;
-        let (shape, size) = (x.dims(), self.receivers().num_slots());
-        self.check_senders(&call, &shape)?;
-        if let Some(weight) = &weight {
-            if W >= D {
-                return Err(call.rank_error("weight", W, format_args!("less than {D}, that of `x`")));
-            }
-            call.check_shape(
-                "weight",
-                &weight.dims(),
-                &resized(&shape[..W], 0, self.len()),
-                "with a row for each edge",
-            )?;
-        }
-        let edges = self.lists(x.is_tracked(), true);
-        let x = call.values("x", x)?.float();
-        let weight = weight.map(|weight| call.values("weight", weight)).transpose()?.map(Values::float);
-        call.check_output_fits(&resized(&shape, 0, size))?;
-        Ok(call.output(Values::Float(Dispatch::propagate(x, weight, edges, size, reduce))))
-    }
-
-    pub(super) fn check_senders(&self, call: &Call, x: &[usize]) -> Result<()> {
-        if !(2..=3).contains(&x.len()) {
-            return Err(call.rank_error("x", x.len(), "2 or 3"));
-        }
-        call.check_shape("x", x, &resized(x, 0, self.senders().num_slots()), "with a row for each sender")
     }
 
     pub(super) fn lists(&self, by_sender: bool, by_receiver: bool) -> EdgeLists<Dispatch> {
@@ -291,9 +203,24 @@ impl Edges {
             Segments::checked(&call, "senders", senders, num_senders)?,
             Segments::checked(&call, "receivers", receivers, num_receivers)?,
         );
-        let loops = loops::count(&call, &edges)?;
+        let loops = edges.count_loops(&call)?;
         edges.receivers.sorted(&edges.senders);
         Ok(edges.with_loops(loops))
+    }
+
+    /// The number of self-loops, if the edges are on a GPU and among one set of nodes. It is read back.
+    fn count_loops(&self, call: &Call) -> Result<Option<usize>> {
+        if !is_gpu(&call.site.worker) || self.senders().num_slots() != self.receivers().num_slots() {
+            return Ok(None);
+        }
+        let others = if self.is_empty() { 0 } else { call.read_integers(self.loops_last().offsets)?[1] as usize };
+        Ok(Some(self.len() - others))
+    }
+
+    /// A stable sort by whether an edge is a self-loop.
+    pub(super) fn loops_last(&self) -> Sorted {
+        let distances = self.senders().slots().clone() - self.receivers().slots().clone();
+        sort(distances.abs().clamp_max(1).neg() + 1, 2)
     }
 
     pub(super) fn from_ends(senders: Segments, receivers: Segments) -> Self {
@@ -303,14 +230,5 @@ impl Edges {
 
     pub(super) fn with_loops(self, loops: Option<usize>) -> Self {
         Self { loops, ..self }
-    }
-}
-
-pub(super) fn check_reduce(call: &Call, reduce: Reduce) -> Result<()> {
-    match reduce {
-        Reduce::Prod | Reduce::Assign => {
-            Err(call.value_error("reduce", format_args!("{reduce:?}"), "Sum, Mean, Min or Max"))
-        }
-        _ => Ok(()),
     }
 }

@@ -3,19 +3,9 @@
 use burn::tensor::{DType, Tensor};
 
 use super::call::Call;
-use super::positions::{Sorted, gather, sort, upload};
+use super::positions::{gather, upload};
 use super::segments::Segments;
-use crate::backends::portable::is_gpu;
 use crate::{Edges, Result};
-
-/// The number of self-loops, if the edges are on a GPU and among one set of nodes. It is read back.
-pub(super) fn count(call: &Call, edges: &Edges) -> Result<Option<usize>> {
-    if !is_gpu(&call.site.worker) || edges.senders().num_slots() != edges.receivers().num_slots() {
-        return Ok(None);
-    }
-    let others = if edges.is_empty() { 0 } else { call.read_integers(loops_last(edges).offsets)?[1] as usize };
-    Ok(Some(edges.len() - others))
-}
 
 impl Edges {
     /// The edges that are no self-loops, in their order, and then one loop for each node.
@@ -51,7 +41,7 @@ fn on_device(call: &Call, edges: &Edges, loops: usize) -> Result<Edges> {
     let nodes = edges.senders().num_slots();
     let kept = edges.len() - loops;
     call.check_positions(&"the list of edges", &[kept + nodes])?;
-    let places = (loops > 0 && kept > 0).then(|| loops_last(edges).order.narrow(0, 0, kept));
+    let places = (loops > 0 && kept > 0).then(|| edges.loops_last().order.narrow(0, 0, kept));
     let own = upload(0..nodes, &call.site);
     let end = |given: &Segments| {
         let others = places.iter().cloned().fold(given.slots().clone(), gather);
@@ -59,11 +49,4 @@ fn on_device(call: &Call, edges: &Edges, loops: usize) -> Result<Edges> {
         Segments::from_parts(call.site.clone(), slots, nodes, None)
     };
     Ok(Edges::from_ends(end(edges.senders()), end(edges.receivers())).with_loops(Some(nodes)))
-}
-
-/// The order and the offsets of a stable sort by whether an edge is a self-loop.
-fn loops_last(edges: &Edges) -> Sorted {
-    let distances = edges.senders().slots().clone() - edges.receivers().slots().clone();
-    let is_loop = distances.abs().clamp_max(1).neg() + 1;
-    sort(is_loop, 2)
 }

@@ -6,7 +6,7 @@ use burn::tensor::{Shape, Tensor};
 use burn_scatter_core::{Part, Rule, Terms};
 
 use super::call::{Call, resized};
-use super::edges::check_reduce;
+use super::propagate::check_reduce;
 use crate::primitives::Sink;
 use crate::{Edges, Reduce, Result};
 

@@ -14,6 +14,7 @@ mod loops;
 mod messages;
 mod neighbors;
 mod positions;
+mod propagate;
 mod relations;
 mod root;
 mod scatter;

@@ -3,16 +3,15 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use burn::module::ParamId;
+use burn::module::{Param, ParamId};
 use burn::tensor::{Gradients, Int, Tensor};
 
-use super::SparseEmbedding;
 use super::misuse::Fate;
 use crate::backends::portable::Site;
 use crate::functions::call::Call;
 use crate::{Error, Result};
 
-/// The ticket of one lookup in a [`SparseEmbedding`].
+/// The ticket of one lookup in a [`SparseEmbedding`](super::SparseEmbedding).
 #[derive(Debug)]
 pub struct Lookup {
     pub(super) rows: TableIds,
@@ -67,11 +66,11 @@ impl Lookup {
 
 impl SparseGradient {
     /// The ids and their gradients, which must be those of `table` as it is now.
-    pub(super) fn check(self, call: &Call, table: &SparseEmbedding) -> Result<(Tensor<1, Int>, Tensor<2>)> {
-        if self.rows.table != table.weight.id {
+    pub(super) fn check(self, call: &Call, table: &Param<Tensor<2>>) -> Result<(Tensor<1, Int>, Tensor<2>)> {
+        if self.rows.table != table.id {
             return Err(call.value_error("gradients", "from another table", "those of lookups in `table`"));
         }
-        call.check_shape("table", &table.weight.lazy_shape(), &self.rows.table_shape, "as when it was looked up")?;
+        call.check_shape("table", &table.lazy_shape(), &self.rows.table_shape, "as when it was looked up")?;
         call.check_device("gradients", &self.values.device())?;
         Ok((self.rows.slots, self.values))
     }

@@ -110,7 +110,7 @@ impl SparseOptimizer {
         const OPERATION: &str = "SparseOptimizer::step";
         let (call, id) = (Call::new(OPERATION, &table.weight.lazy_device())?, table.weight.id.val());
         Ranges(OPERATION).not_negative("lr", lr)?;
-        let found = gradients.into_iter().map(|gradient| gradient.check(&call, table));
+        let found = gradients.into_iter().map(|gradient| gradient.check(&call, &table.weight));
         let (mut slots, mut rows): (Vec<_>, Vec<_>) = found.collect::<crate::Result<_>>()?;
         let len = slots.iter().map(|slots| slots.dims()[0]).sum();
         call.check_positions(&"`gradients`", &[len])?;

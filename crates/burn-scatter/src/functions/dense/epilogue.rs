@@ -1,11 +1,6 @@
 //! Activations and dropout.
 
-use burn::tensor::Tensor;
 use burn_scatter_core::{self as core, Activation};
-
-use super::step::Step;
-use crate::Result;
-use crate::primitives::Activate;
 
 /// What follows a dense step: an activation, and then dropout.
 ///
@@ -36,15 +31,4 @@ impl Epilogue {
     const fn of(activation: Activation) -> Self {
         Self(core::Epilogue { activation, dropout: 0.0 })
     }
-}
-
-/// Applies the epilogue to each element.
-///
-/// # Errors
-///
-/// A probability of dropout outside `0..=1`.
-pub fn activate<const D: usize>(x: Tensor<D>, epilogue: Epilogue) -> Result<Tensor<D>> {
-    let mut step = Step::new("activate", &x, epilogue)?;
-    let x = step.values("x", x)?;
-    step.run::<Activate, D>(|epilogue, key| Activate { epilogue, x, key })
 }

@@ -26,6 +26,7 @@ mod linear;
 mod norm;
 mod step;
 
-pub use epilogue::{Epilogue, activate};
+pub use epilogue::Epilogue;
 pub use linear::{add_linear, linear, linear_sum};
 pub use norm::{batch_norm, layer_norm};
+pub use step::activate;

@@ -12,6 +12,17 @@ use crate::functions::call::Call;
 use crate::functions::dropout::{check_probability, dropout};
 use crate::primitives::{Activate, Execute, Float, Steps};
 
+/// Applies the epilogue to each element.
+///
+/// # Errors
+///
+/// A probability of dropout outside `0..=1`.
+pub fn activate<const D: usize>(x: Tensor<D>, epilogue: Epilogue) -> Result<Tensor<D>> {
+    let mut step = Step::new("activate", &x, epilogue)?;
+    let x = step.values("x", x)?;
+    step.run::<Activate, D>(|epilogue, key| Activate { epilogue, x, key })
+}
+
 /// One call of a dense step.
 pub struct Step {
     pub call: Call,
