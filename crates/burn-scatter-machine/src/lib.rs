@@ -58,4 +58,5 @@ pub mod internal {
     pub use crate::planned::cost::Terms;
     pub use crate::planned::estimate::{priced_splits, rates};
     pub use crate::planned::task::{Axes, Split};
+    pub use crate::spec::MOST_TILES;
 }

@@ -8,7 +8,8 @@ use serde::Serialize;
 use crate::{Error, Result};
 
 const KIB: usize = 1024;
-const MOST_TILES: usize = 1 << 16;
+/// The most tiles that a machine may have.
+pub const MOST_TILES: usize = 1 << 16;
 const MOST_KIB: usize = 1 << 20;
 
 /// How many tiles a machine has, and how large they are.

@@ -7,25 +7,24 @@
 //! With the feature `server`, `TileServer` gives an ordinary `Device` for unchanged models. Without it,
 //! [`Tiles`] gives the device of [`TileBackend`], for code that works on Burn's tensor primitives.
 
+mod backend;
 mod burn_ops;
-mod channel;
-mod client;
-mod dispatch;
 mod error;
 mod host;
 mod names;
 mod programs;
 #[cfg(feature = "server")]
 mod server;
+mod store;
 mod tiles;
 mod trace;
 mod transfer;
 
+pub use backend::{TileBackend, TileDevice, TileTensor};
 pub use burn_scatter_machine::{
     Advice, Cycles, Dtype, Error as MachineError, Holding, KindTotal, Machine, MachineSpec, Mapping, Moment, Operation,
     OperationKind, Overflow, Report, Step,
 };
-pub use channel::{TileBackend, TileDevice, TileTensor};
 pub use error::{Error, Result};
 #[cfg(feature = "server")]
 pub use server::TileServer;

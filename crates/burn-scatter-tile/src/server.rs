@@ -122,7 +122,7 @@ impl TileServer {
 
     fn caught_up(&self) -> &Tiles {
         if let Err(failure) = self.catch_up() {
-            self.tiles.client.fail(failure);
+            self.tiles.client.store.fail(failure);
         }
         &self.tiles
     }

@@ -7,8 +7,9 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use burn_router::{RouterClient, RouterClientRegistration, register_scoped_client};
 use burn_scatter_machine::{Machine, MachineSpec, Mapping, Report};
 
-use crate::channel::TileChannel;
-use crate::client::TileClient;
+use crate::backend::{TileChannel, TileClient};
+use crate::store::Store;
+use crate::trace::Event;
 use crate::{Result, TileDevice, TileTensor};
 
 /// A machine that [`TileBackend`](crate::TileBackend) computes on, until this is dropped.
@@ -26,7 +27,7 @@ use crate::{Result, TileDevice, TileTensor};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Tiles {
-    pub(crate) machine: Arc<Machine>,
+    machine: Arc<Machine>,
     pub(crate) client: TileClient,
     _registration: RouterClientRegistration<TileChannel>,
 }
@@ -36,7 +37,7 @@ impl Tiles {
     pub fn new(machine: impl Into<Machine>) -> Self {
         static NEXT: AtomicU32 = AtomicU32::new(1);
         let (machine, device) = (Arc::new(machine.into()), TileDevice(NEXT.fetch_add(1, Ordering::Relaxed)));
-        let client = TileClient::new(device, Some(machine.clone()));
+        let client = TileClient { device, store: Store::new(machine.clone()) };
         let registration = register_scoped_client(&device, client.clone()).expect("no device has this id yet");
         Self { machine, client, _registration: registration }
     }
@@ -64,8 +65,8 @@ impl Tiles {
     /// What the machine has done so far. After an overflow, it plans the work again to find enough tiles.
     pub fn report(&self) -> Report {
         let mut report = self.machine.report();
-        if let (Some(advice), Some(trace)) = (&mut report.advice, self.client.trace()) {
-            advice.tiles = trace.enough_tiles(self.spec());
+        if let (Some(advice), Some(trace)) = (&mut report.advice, self.client.store.trace()) {
+            advice.tiles = trace.enough_tiles(self.spec(), fits);
         }
         report
     }
@@ -76,7 +77,7 @@ impl Tiles {
     ///
     /// A tensor of another machine, or the failure of the operation that should have made it.
     pub fn mapping(&self, tensor: &TileTensor) -> Result<Mapping> {
-        self.client.mapping(tensor.id())
+        self.client.store.mapping(tensor.id())
     }
 
     /// Moves a tensor, and so its clones, to other tiles. The report lists the exchange as `Remap`.
@@ -86,13 +87,29 @@ impl Tiles {
     /// Those of [`mapping`](Self::mapping), a mapping that does not suit the tensor, or an overflow. The
     /// tensor then stays where it was.
     pub fn set_mapping(&self, tensor: &TileTensor, mapping: &Mapping) -> Result<()> {
-        self.client.remap(tensor.id(), mapping)
+        self.client.store.remap(tensor.id(), mapping)
     }
+}
+
+/// Plans the events again, on a machine of this size.
+fn fits(events: &[Event], spec: MachineSpec) -> bool {
+    let Tiles { machine, client, .. } = &Tiles::new(Machine::new(spec).planning());
+    events.iter().cloned().all(|event| {
+        match event {
+            Event::Made { id, shape, dtype } => match machine.placeholder("", &shape, dtype) {
+                Ok(tensor) => client.store.keep(id, tensor),
+                Err(error) => client.store.fail(error.into()),
+            },
+            Event::Alias { alias, original } => client.register_alias(alias, original),
+            Event::Operation(operation) => client.register_op(operation),
+        }
+        !machine.has_overflowed() && client.store.take_failure().is_none()
+    })
 }
 
 impl Drop for Tiles {
     fn drop(&mut self) {
-        self.client.stop();
+        self.client.store.stop();
     }
 }
 

@@ -6,14 +6,13 @@ use std::sync::{Arc, OnceLock};
 
 use burn::backend::DType;
 use burn_ir::{OperationIr, TensorId};
-use burn_router::RouterClient;
-use burn_scatter_machine::{Dtype, Machine, MachineSpec, Tensor};
+use burn_scatter_machine::internal::MOST_TILES;
+use burn_scatter_machine::{Dtype, MachineSpec, Tensor};
 
-use crate::{Result, Tiles, burn_ops, transfer};
+use crate::{Result, burn_ops, transfer};
 
 /// Many steps of a large model.
 const MOST_EVENTS: usize = 20_000;
-const MOST_TILES: usize = 1 << 16;
 
 #[derive(Clone)]
 #[expect(clippy::large_enum_variant, reason = "nearly all are operations")]
@@ -82,28 +81,13 @@ impl Trace {
         self.is_closed = true;
     }
 
-    /// The first count on which it fits, of those that grow by a quarter each from this machine's.
-    pub fn enough_tiles(&self, spec: &MachineSpec) -> Option<usize> {
+    /// The first count on which it `fits`, of those that grow by a quarter each from this machine's.
+    pub fn enough_tiles(&self, spec: &MachineSpec, fits: fn(&[Event], MachineSpec) -> bool) -> Option<usize> {
         let more = |&tiles: &usize| (tiles < MOST_TILES).then(|| (tiles + tiles.div_ceil(4)).min(MOST_TILES));
         let mut counts = std::iter::successors(Some(spec.tiles()), more).skip(1);
         *self
             .enough_tiles
-            .get_or_init(|| counts.find(|&tiles| spec.with_tiles(tiles).is_ok_and(|spec| self.fits(spec))))
-    }
-
-    fn fits(&self, spec: MachineSpec) -> bool {
-        let Tiles { machine, client, .. } = &Tiles::new(Machine::new(spec).planning());
-        self.events.iter().cloned().all(|event| {
-            match event {
-                Event::Made { id, shape, dtype } => match machine.placeholder("", &shape, dtype) {
-                    Ok(tensor) => client.keep(id, tensor),
-                    Err(error) => client.fail(error.into()),
-                },
-                Event::Alias { alias, original } => client.register_alias(alias, original),
-                Event::Operation(operation) => client.register_op(operation),
-            }
-            !machine.has_overflowed() && client.take_failure().is_none()
-        })
+            .get_or_init(|| counts.find(|&tiles| spec.with_tiles(tiles).is_ok_and(|spec| fits(&self.events, spec))))
     }
 }
 

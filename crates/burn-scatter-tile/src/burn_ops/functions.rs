@@ -14,7 +14,7 @@ use burn_ir::{
 use burn_scatter_machine::internal::Class::{self, Arithmetic, Routine, Scalar};
 use burn_scatter_machine::internal::{Function, Operand};
 
-use super::{Call, Lowered, only};
+use super::call::{Call, Lowered, only};
 
 /// A function that is written alike for floats and integers.
 macro_rules! both {

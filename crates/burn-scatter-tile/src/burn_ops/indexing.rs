@@ -8,7 +8,7 @@ use burn_ir::{ScatterOpIr, SelectAssignOpIr};
 use burn_scatter_core::{Base, IndexLayout, Spec};
 use burn_scatter_machine::{Dtype, Error, Geometry, Result, Tensor};
 
-use super::{Call, Lowered, only};
+use super::call::{Call, Lowered, only};
 
 /// The slots that an index along `dim` of `table` names, with the shape of the work.
 fn slots(

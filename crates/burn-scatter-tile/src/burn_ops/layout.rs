@@ -5,7 +5,7 @@ use burn_ir::BaseOperationIr::*;
 use burn_ir::OperationIr::{BaseBool, BaseFloat, BaseInt};
 use burn_scatter_machine::internal::{Function, Strided};
 
-use super::{Call, Lowered, only};
+use super::call::{Call, Lowered, only};
 
 /// A negative step runs from the end of the range.
 fn slice(view: &mut Strided, slices: &[Slice]) {

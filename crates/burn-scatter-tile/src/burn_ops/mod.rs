@@ -1,5 +1,6 @@
 //! The table of Burn's own operations: which tile program runs each. Flex computes those that it does not list.
 
+mod call;
 mod functions;
 mod indexing;
 mod layout;
@@ -9,25 +10,11 @@ mod reductions;
 use burn_ir::BaseOperationIr::Reshape;
 use burn_ir::OperationIr::{BaseBool, BaseFloat, BaseInt, Float, NumericInt};
 use burn_ir::{FloatOperationIr, NumericOperationIr, OperationIr, TensorIr};
-use burn_scatter_machine::internal::{Function, Operand};
-use burn_scatter_machine::{self as machine, Dtype, Machine, Program, Tensor};
+use burn_scatter_machine::{self as machine, Dtype, Machine, Tensor};
+use call::{Call, Lowered};
 pub use products::weight_gradient;
 
 use crate::{Result, host, names, transfer};
-
-/// An operation on its way through the tiles.
-struct Call<'a> {
-    program: Program<'a>,
-    operation: &'a OperationIr,
-    /// In the order of [`OperationIr::inputs`].
-    inputs: Vec<Tensor>,
-    /// Of the first output.
-    shape: &'a [usize],
-    dtype: Dtype,
-}
-
-/// The outputs, in any shape, or `None` for an operation that is not in this part of the table.
-type Lowered = machine::Result<Option<Vec<Tensor>>>;
 
 const TABLE: [fn(&mut Call) -> Lowered; 5] =
     [functions::lower, layout::lower, reductions::lower, products::lower, indexing::lower];
@@ -61,25 +48,4 @@ pub fn drawn(operation: &OperationIr) -> Option<&TensorIr> {
         Float(_, FloatOperationIr::Random(op)) | NumericInt(_, NumericOperationIr::IntRandom(op)) => Some(&op.out),
         _ => None,
     }
-}
-
-impl Call<'_> {
-    fn map<const N: usize>(
-        &mut self,
-        function: Function,
-        tensors: [&Tensor; N],
-        shape: &[usize],
-        dtype: Dtype,
-    ) -> machine::Result<Tensor> {
-        self.program.elementwise(function, &tensors.map(|tensor| Operand::Tensor(tensor.clone())), shape, dtype)
-    }
-
-    /// The type that results are kept in between the stages of one operation.
-    fn wide_dtype(&self) -> Dtype {
-        if matches!(self.dtype, Dtype::F16 | Dtype::Bf16) { Dtype::F32 } else { self.dtype }
-    }
-}
-
-fn only(output: machine::Result<Tensor>) -> Lowered {
-    output.map(|output| Some(vec![output]))
 }

@@ -6,8 +6,8 @@ use burn_ir::OperationIr::{Float, Module};
 use burn_scatter_machine::internal::{Factor, Function};
 use burn_scatter_machine::{Program, Result, Tensor};
 
+use super::call::{Call, Lowered, only};
 use super::functions::ADD;
-use super::{Call, Lowered, only};
 
 fn factor(tensor: &Tensor, is_transposed: bool) -> Factor<'_> {
     Factor { tensor, is_transposed }

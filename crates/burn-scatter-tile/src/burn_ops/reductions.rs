@@ -10,8 +10,8 @@ use burn_scatter_machine::internal::Class::{Arithmetic, Scalar};
 use burn_scatter_machine::internal::{Fold, Function, Operand};
 use burn_scatter_machine::{Dtype, Result, Tensor};
 
+use super::call::{Call, Lowered, only};
 use super::functions::{ABS, IS_NOT_ZERO, number, of_floats};
-use super::{Call, Lowered, only};
 use crate::transfer;
 
 const LEAST: Fold = Fold::Extremum(Less);
