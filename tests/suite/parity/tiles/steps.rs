@@ -3,6 +3,7 @@
 use anyhow::Result;
 use burn::nn::LinearConfig;
 use burn::tensor::{Device, Int, Tensor};
+use burn_scatter::internal::force_portable;
 use burn_scatter::prelude::*;
 use burn_scatter_data::karate_club;
 use burn_scatter_tile::{Machine, MachineSpec, OperationKind, Report, TileServer};
@@ -15,8 +16,14 @@ use libtest_mimic::Trial;
 use super::trial;
 use crate::support::lock_generators;
 
+/// The thread's last test may have forced the portable path, which reads floats, and so fails on a machine that plans.
+fn start(machine: impl Into<Machine>) -> Result<TileServer> {
+    force_portable(false);
+    Ok(TileServer::start(machine)?)
+}
+
 fn no_model_leaves_work_to_the_host() -> Result<()> {
-    let (_turn, data, tiles) = (lock_generators(), karate_club(), TileServer::start(MachineSpec::GC200)?);
+    let (_turn, data, tiles) = (lock_generators(), karate_club(), start(MachineSpec::GC200)?);
     for &model in Model::value_variants() {
         tiles.begin_step();
         loss_curve(&Examples::nodes(&data, model, &tiles.device())?, &data.train, 2)?;
@@ -37,21 +44,23 @@ fn step(device: &Device, [nodes, width, edges]: [usize; 3]) -> Result<()> {
 }
 
 fn reported(machine: Machine, shape: [usize; 3]) -> Result<(Report, Result<()>)> {
-    let tiles = TileServer::start(machine)?;
+    let tiles = start(machine)?;
     let outcome = step(&tiles.device(), shape);
     Ok((tiles.report(), outcome))
 }
 
 fn a_plan_reports_what_computing_does() -> Result<()> {
-    let (planned, _) = reported(Machine::new(MachineSpec::BOW).planning(), [500, 16, 4000])?;
+    let (planned, outcome) = reported(Machine::new(MachineSpec::BOW).planning(), [500, 16, 4000])?;
+    outcome?;
     let (computed, outcome) = reported(Machine::new(MachineSpec::BOW), [500, 16, 4000])?;
+    outcome?;
     assert_eq!((planned.cycles, planned.operations), (computed.cycles, computed.operations));
     assert_eq!(planned.peak_bytes, computed.peak_bytes);
-    outcome
+    Ok(())
 }
 
 fn a_plan_has_no_floats_to_read() -> Result<()> {
-    let tiles = TileServer::start(Machine::new(MachineSpec::BOW).planning())?;
+    let tiles = start(Machine::new(MachineSpec::BOW).planning())?;
     let x = Tensor::<1>::ones([3], &tiles.device());
     for error in [x.clone().cumprod(0).try_into_data().unwrap_err(), x.argmax(0).try_into_data().unwrap_err()] {
         assert!(error.to_string().contains("the machine only plans"), "{error}");
