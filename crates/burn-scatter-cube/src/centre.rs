@@ -1,13 +1,10 @@
 //! Measures each row from the centre of its slot: the step that softmax and variance share.
 
-use burn_cubecl::tensor::CubeTensor;
 use burn_scatter_core::{Centring, Curve, Geometry};
-use cubecl::prelude::*;
 
 use crate::bits::{INFINITY_BITS, finite_magnitude};
 use crate::elementary::exponential;
-use crate::input::{Input, input, optional_input};
-use crate::launch::{buffer, cube_count, cube_dim, element, len, vector_size};
+use crate::prelude::*;
 
 /// What a shader must know of a [`Centring`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

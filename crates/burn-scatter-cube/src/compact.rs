@@ -1,10 +1,8 @@
 //! A sort that lists only the slots that have rows.
 
-use burn_cubecl::tensor::CubeTensor;
 use burn_scatter_core::NO_SLOT;
-use cubecl::prelude::*;
 
-use crate::launch::{buffer, cube_count, cube_dim, len, positions};
+use crate::prelude::*;
 use crate::scan::exclusive_scan;
 use crate::sort::{offsets_of, sort_keys};
 

@@ -1,10 +1,6 @@
 //! A dot product for every edge. Neighbouring threads share one, so their loads are coalesced.
 
-use burn_cubecl::tensor::CubeTensor;
-use cubecl::prelude::*;
-
-use crate::input::{Input, input, optional_input};
-use crate::launch::{UNITS, buffer, cube_count, cube_dim, element_and_number, len, optional, vector_size};
+use crate::prelude::*;
 
 /// The vectors that a thread takes in one turn of its loop. Only rows too wide for a whole
 /// workgroup need a second turn.

@@ -1,11 +1,8 @@
 //! Dropout with the mask of the CPU kernel.
 
-use burn_cubecl::tensor::CubeTensor;
 use burn_scatter_core::{DROPOUT_MULTIPLIERS, dropout_threshold};
-use cubecl::prelude::*;
 
-use crate::input::{Input, input};
-use crate::launch::{buffer, cube_count, cube_dim, element_and_number, factor, len, vector_size};
+use crate::prelude::*;
 
 const FIRST_MULTIPLIER: u32 = DROPOUT_MULTIPLIERS[0];
 const SECOND_MULTIPLIER: u32 = DROPOUT_MULTIPLIERS[1];

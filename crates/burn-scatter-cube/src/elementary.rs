@@ -1,9 +1,6 @@
 //! The exponential and the logarithm in f64, which shading languages have for f32 only.
 
-use burn_cubecl::tensor::CubeTensor;
-use cubecl::prelude::*;
-
-use crate::launch::{buffer, cube_count, cube_dim, len};
+use crate::prelude::*;
 
 /// ln 2 in two parts, the first so short that its multiples are exact.
 const LN_2_HIGH: f64 = 0.693_145_751_953_125;

@@ -1,10 +1,8 @@
 //! Checks an index of any integer type, and turns it into flat slots.
 
-use burn_cubecl::tensor::CubeTensor;
 use burn_scatter_core::IndexLayout;
-use cubecl::prelude::*;
 
-use crate::launch::{buffer, cube_count, cube_dim, element, len, upload};
+use crate::prelude::*;
 
 /// The least and the greatest value of `lowest..size` that the type of `index` holds.
 pub fn bounds(index: &CubeTensor, lowest: i64, size: usize) -> [InputScalar; 2] {

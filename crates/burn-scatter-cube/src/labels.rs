@@ -1,12 +1,9 @@
 //! Operations on one labelled element in each row.
 
-use burn_cubecl::tensor::CubeTensor;
 use burn_scatter_core::{INVALID_LABEL, MASKED_LABEL};
-use cubecl::prelude::*;
 
 use crate::index::bounds;
-use crate::input::{Input, input};
-use crate::launch::{buffer, cube_count, cube_dim, element, element_and_number, len, optional};
+use crate::prelude::*;
 
 /// WGSL refuses a constant NaN, so its bits are an argument.
 const NAN_BITS: u32 = f32::NAN.to_bits();

@@ -22,6 +22,7 @@ mod input;
 mod labels;
 mod launch;
 mod neighbors;
+mod prelude;
 mod reduce;
 mod scan;
 mod softmax;

@@ -1,9 +1,6 @@
 //! An exclusive prefix sum.
 
-use burn_cubecl::tensor::CubeTensor;
-use cubecl::prelude::*;
-
-use crate::launch::{UNITS, buffer, cube_count, cube_dim, len, positions};
+use crate::prelude::*;
 
 /// The values that one thread sums.
 const RUN: usize = 4;

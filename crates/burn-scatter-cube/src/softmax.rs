@@ -3,14 +3,11 @@
 //! The [tree](crate::tree) gives a slot's largest element and its sum of powers together, by the online softmax of
 //! Milakov and Gimelshein (2018). A thread then writes at most [`PIECE`] rows of the slot.
 
-use burn_cubecl::tensor::CubeTensor;
 use burn_scatter_core::Geometry;
-use cubecl::prelude::*;
 
 use crate::centre::difference;
 use crate::elementary::exponential;
-use crate::input::{Input, View};
-use crate::launch::{buffer, cube_dim, element, len};
+use crate::prelude::*;
 use crate::reduce::terms::place;
 use crate::tree::{Csr, Pass, Tree};
 

@@ -1,10 +1,7 @@
 //! A stable radix sort of rows by slot, in three launches for every nine bits, or two for one tile of rows.
 
-use burn_cubecl::tensor::CubeTensor;
-use cubecl::prelude::*;
-
 use crate::index::count_below;
-use crate::launch::{UNITS, buffer, cube_count, cube_dim, len, optional, positions};
+use crate::prelude::*;
 use crate::scan::sum_before;
 
 /// A workgroup has one thread for every two digits.

@@ -1,11 +1,8 @@
 //! Copies slots out to rows: `index_select`, and the gradients of the reductions.
 
-use burn_cubecl::tensor::CubeTensor;
 use burn_scatter_core::{Axis, Gate, Geometry};
-use cubecl::prelude::*;
 
-use crate::input::{Input, input, optional_input};
-use crate::launch::{buffer, cube_count, cube_dim, element, element_and_number, factor, len, optional, vector_size};
+use crate::prelude::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Mode {

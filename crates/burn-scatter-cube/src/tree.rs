@@ -7,13 +7,8 @@
 //! A kernel that reduces is launched once for each [`Pass`]. A workgroup that builds makes two levels, with a barrier
 //! between them, and the last pass has a thread for each slot and column.
 
-use burn::backend::DType;
-use burn_cubecl::tensor::CubeTensor;
-use cubecl::prelude::*;
-
 use crate::index::count_below;
-use crate::input::{Input, View};
-use crate::launch::{UNITS, allocate, cube_count, len};
+use crate::prelude::*;
 
 const FANOUT_BITS: usize = 6;
 const FANOUT: usize = 1 << FANOUT_BITS;

@@ -3,14 +3,11 @@
 //! A thread has one vector of an output. It keeps the largest score so far, and the sums of the weights and of the
 //! weighted messages, both relative to that score.
 
-use burn_cubecl::tensor::CubeTensor;
 use burn_scatter_core::{Attention, Score, dropout_threshold};
-use cubecl::prelude::*;
 
 use super::terms::{lane_sum, leak};
 use crate::dropout::is_kept;
-use crate::input::{Input, View};
-use crate::launch::{buffer, cube_dim, element, factor, optional, vector_size};
+use crate::prelude::*;
 use crate::softmax::power;
 use crate::tree::{Csr, Pass, Tree};
 

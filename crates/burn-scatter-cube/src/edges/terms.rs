@@ -1,13 +1,10 @@
 //! Lists, sums and reduces [`Terms`]. Which operands there are is known at run time, since each combination that is
 //! fixed at compile time would be a shader of its own.
 
-use burn_cubecl::tensor::CubeTensor;
 use burn_scatter_core::{Part, Reduction, Terms};
-use cubecl::prelude::*;
 
 use crate::bits::is_nan;
-use crate::input::{Input, View};
-use crate::launch::{buffer, cube_count, cube_dim, element, factor, len, vector_size};
+use crate::prelude::*;
 use crate::tree::{Csr, Pass, Tree};
 
 /// The widest head that [`sum_heads`] may get, since one thread sums it.

@@ -1,11 +1,8 @@
 //! The closest points that one query has met.
 
-use burn::backend::DType;
-use burn_cubecl::tensor::CubeTensor;
 use burn_scatter_core::Search;
-use cubecl::prelude::*;
 
-use crate::launch::factor;
+use crate::prelude::*;
 
 /// The most neighbours that a thread keeps. A larger `k` takes several rounds, each of which
 /// looks for those after the last that was found.

@@ -4,16 +4,13 @@
 //! of them. A thread walks its cloud once round, from just before its query's place, and skips every box that is
 //! further than its worst neighbour. So it needs no stack, and one number says how far it has come.
 
-use burn_cubecl::tensor::CubeTensor;
 use burn_scatter_core::{Gate, Geometry, Search};
-use cubecl::prelude::*;
 
 use super::best::{Best, Round, capacity, round};
 use super::limits::{TURNS, longest};
 use super::morton;
 use crate::index::count_below;
-use crate::input::{Input, View};
-use crate::launch::{buffer, cube_count, cube_dim, element, len, numbers, positions, upload};
+use crate::prelude::*;
 use crate::sort::sort_keys;
 use crate::spread::spread;
 

@@ -1,14 +1,12 @@
 //! The k nearest neighbours. A thread owns one query, and its workgroup streams the points of
 //! their clouds through shared memory.
 
-use burn_cubecl::tensor::CubeTensor;
 use burn_scatter_core::Search;
-use cubecl::prelude::*;
 
 use super::best::{Best, Round, capacity, round};
 use super::limits::TURNS;
 use crate::index::count_below;
-use crate::launch::{UNITS, buffer, cube_count, cube_dim, element, len, numbers, upload};
+use crate::prelude::*;
 
 /// The values in a tile of shared memory.
 const TILE: usize = 1024;

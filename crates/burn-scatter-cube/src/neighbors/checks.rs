@@ -1,10 +1,7 @@
 //! Looks through point clouds and their batch vectors.
 
-use burn_cubecl::tensor::CubeTensor;
-use cubecl::prelude::*;
-
 use crate::bits::{INFINITY_BITS, finite_magnitude};
-use crate::launch::{buffer, cube_count, cube_dim, element, len, positions, upload};
+use crate::prelude::*;
 use crate::scan::exclusive_scan;
 
 /// The position of the first NaN or infinity, or −1.

@@ -1,12 +1,8 @@
 //! Farthest-point sampling. A workgroup owns one piece of a cloud. Where every cloud is one piece,
 //! a launch makes many picks; otherwise it makes one, and the next compares the pieces' candidates.
 
-use burn_cubecl::kernel::into_contiguous;
-use burn_cubecl::tensor::CubeTensor;
-use cubecl::prelude::*;
-
 use super::limits::{MAX_WIDTH, TURNS, longest};
-use crate::launch::{UNITS, buffer, cube_count, cube_dim, element, numbers, positions, upload};
+use crate::prelude::*;
 
 /// The most points of a piece for each thread.
 const RUN: usize = 32;

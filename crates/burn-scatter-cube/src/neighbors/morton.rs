@@ -2,11 +2,8 @@
 //!
 //! The order only decides how fast a search is, so its arithmetic is f32 and may overflow.
 
-use burn_cubecl::tensor::CubeTensor;
-use cubecl::prelude::*;
-
 use crate::index::count_below;
-use crate::launch::{buffer, cube_count, cube_dim, element, len, optional, positions, upload};
+use crate::prelude::*;
 use crate::sort::sort_keys;
 
 /// The most coordinates of a point.

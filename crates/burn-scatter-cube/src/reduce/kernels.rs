@@ -1,10 +1,8 @@
 //! The kernels of the reductions.
 
-use cubecl::prelude::*;
-
 use super::reducer::{NO_ROW, Reducer, combine, start};
 use super::terms::{Terms, fold, place};
-use crate::input::Input;
+use crate::prelude::*;
 use crate::tree::Pass;
 
 /// What becomes of a reduced slot. These are run-time flags, 0 or 1, since each combination

@@ -4,14 +4,10 @@ mod kernels;
 mod reducer;
 pub(crate) mod terms;
 
-use burn::backend::DType;
-use burn_cubecl::tensor::CubeTensor;
 use burn_scatter_core::{Aux, Axis, Base, Centring, Geometry, Reduction, Spec};
-use cubecl::prelude::*;
 
 use crate::centre::Measure;
-use crate::input::{View, input};
-use crate::launch::{buffer, cube_dim, element, element_and_number, factor, number_dtype, optional, vector_size};
+use crate::prelude::*;
 use crate::tree::{Csr, PassLaunch, Tree};
 use kernels::{FinishLaunch, build_nodes, product_of_others, reduce_slots};
 use reducer::Reducer;

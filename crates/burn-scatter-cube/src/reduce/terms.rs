@@ -1,10 +1,8 @@
 //! The elements that are reduced, and the walk over them and the tree's nodes.
 
-use cubecl::prelude::*;
-
 use super::reducer::{Reducer, combine, start};
 use crate::centre::{Measure, centred};
-use crate::input::Input;
+use crate::prelude::*;
 use crate::tree::{Pass, Task};
 
 /// The width counts vectors.

@@ -1,13 +1,11 @@
 //! The accumulators.
 
-use burn_cubecl::tensor::CubeTensor;
 use burn_scatter_core::{Blend, Form, Touched};
-use cubecl::prelude::*;
 
 use super::{Targets, targets};
 use crate::bits::is_nan;
-use crate::input::{Input, optional_input};
-use crate::launch::{self, buffer, cube_count, cube_dim, element, element_and_number, optional};
+use crate::launch;
+use crate::prelude::*;
 
 /// Blends `update` into `state`: all of it, or the touched rows. The one element of `factor`
 /// stands for `constant` if there is one.

@@ -1,12 +1,9 @@
 //! One step of Adam and its relatives.
 
-use burn_cubecl::tensor::CubeTensor;
 use burn_scatter_core::{Descent, Moments, Touched};
-use cubecl::prelude::*;
 
 use super::{Targets, targets};
-use crate::input::{Input, input};
-use crate::launch::{buffer, cube_count, cube_dim, element, element_and_number, factor, optional};
+use crate::prelude::*;
 
 /// The fields of [`Descent`], which has the formulas.
 #[derive(CubeLaunch, CubeType)]

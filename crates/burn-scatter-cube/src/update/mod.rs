@@ -3,11 +3,9 @@
 mod blend;
 mod descent;
 
-use burn_cubecl::tensor::CubeTensor;
 use burn_scatter_core::{Geometry, Touched};
-use cubecl::prelude::*;
 
-use crate::launch::{len, optional, vector_size};
+use crate::prelude::*;
 pub use blend::accumulate;
 pub use descent::descend;
 
