@@ -2,7 +2,7 @@
 
 use burn::backend::{Dispatch, DispatchTensor, TensorMetadata};
 use burn::tensor::{Tensor, TensorData};
-use burn_scatter_core::{self as core, DROPOUT_KEY_PARTS, Score};
+use burn_scatter_core::{self as core, Score};
 
 use super::call::{Call, reshaped};
 use super::dropout::check_probability;
@@ -159,8 +159,7 @@ impl Edges {
 }
 
 fn dropout_key(call: &Call, dropout: f64) -> Option<DispatchTensor> {
-    (dropout > 0.0 && call.has_autodiff())
-        .then(|| call.site.enter(call.random_parts(DROPOUT_KEY_PARTS)).into_dispatch())
+    (dropout > 0.0 && call.has_autodiff()).then(|| call.dropout_key())
 }
 
 impl EdgeRows {
@@ -188,11 +187,8 @@ impl EdgeRows {
         }
         let (edge, shape, map) = if matches!(attention.score, Score::Dot(_)) && columns > 0 {
             if is_tracked {
-                call.check_fits(
-                    &"each head's gradient of `features`",
-                    &[edges, heads, columns],
-                    weight.dtype().size(),
-                )?;
+                let subject = "each head's gradient of `features`";
+                call.check_fits(&subject, &[edges, heads, columns], weight.dtype().size())?;
             }
             attention.widths[2] = columns;
             (features, [edges, 1, columns], Some(block_diagonal(Tensor::from_dispatch(weight), heads).into_dispatch()))

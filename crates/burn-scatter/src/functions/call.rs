@@ -8,6 +8,7 @@ use burn::tensor::kind::{Basic, Numeric};
 use burn::tensor::{
     AsIndex, DType, Device, Distribution, GradientCheckpointingStrategy, Int, Shape, Tensor, TensorData,
 };
+use burn_scatter_core::DROPOUT_KEY_PARTS;
 
 use crate::arguments::{Values, wide_dtype};
 use crate::backends::limits::passed_limit;
@@ -146,6 +147,11 @@ impl Call {
         Tensor::random([count], Distribution::Uniform(0.0, 65536.0), (&self.site.home, DType::I32))
     }
 
+    /// A new key for a mask of dropout, on the device that computes.
+    pub fn dropout_key(&self) -> DispatchTensor {
+        self.site.enter(self.random_parts(DROPOUT_KEY_PARTS)).into_dispatch()
+    }
+
     pub fn read<const D: usize, K: Basic>(&self, tensor: Tensor<D, K>) -> Result<TensorData> {
         tensor.try_into_data().map_err(|cause| Error::Execution { operation: self.operation, cause: cause.to_string() })
     }
@@ -156,6 +162,11 @@ impl Call {
             DType::U64 => data.iter::<u64>().map(i128::from).collect(),
             _ => data.iter::<i64>().map(i128::from).collect(),
         })
+    }
+
+    /// Reads a list of i32, and nothing from the device if it is empty.
+    pub fn read_positions(&self, list: &Tensor<1, Int>) -> Result<Vec<i32>> {
+        Ok(if list.dims() == [0] { Vec::new() } else { self.read(list.clone())?.iter().collect() })
     }
 
     pub fn dim(&self, dim: impl AsIndex, rank: usize) -> Result<usize> {

@@ -2,7 +2,6 @@
 
 use burn::backend::Dispatch;
 use burn::tensor::Tensor;
-use burn_scatter_core::DROPOUT_KEY_PARTS;
 
 use super::call::Call;
 use crate::Result;
@@ -24,8 +23,7 @@ pub fn dropout<const D: usize>(x: Tensor<D>, probability: f64) -> Result<Tensor<
         return Ok(x);
     }
     let x = call.values("x", x)?.float();
-    let key = call.site.enter(call.random_parts(DROPOUT_KEY_PARTS)).into_dispatch();
-    Ok(call.output(Values::Float(Dispatch::keyed_dropout(x, key, probability))))
+    Ok(call.output(Values::Float(Dispatch::keyed_dropout(x, call.dropout_key(), probability))))
 }
 
 pub(super) fn check_probability(call: &Call, argument: &'static str, probability: f64) -> Result<()> {

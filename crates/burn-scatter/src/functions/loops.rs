@@ -24,10 +24,7 @@ impl Edges {
         if let Some(loops) = self.loops.filter(|_| nodes > 0) {
             return on_device(&call, self, loops);
         }
-        let read = |ends: &Segments| match self.is_empty() {
-            true => Result::<Vec<i32>>::Ok(Vec::new()),
-            false => Ok(call.read(ends.slots().clone())?.iter().collect()),
-        };
+        let read = |ends: &Segments| call.read_positions(ends.slots());
         let others = read(self.senders())?.into_iter().zip(read(self.receivers())?).filter(|(from, to)| from != to);
         let (senders, receivers): (Vec<_>, Vec<_>) = others.chain((0..nodes as i32).map(|node| (node, node))).unzip();
         let [senders, receivers] =

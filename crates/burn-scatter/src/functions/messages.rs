@@ -53,12 +53,8 @@ impl Edges {
         let (mut call, shape, size) = (self.senders().call("propagate_with"), x.dims(), self.receivers().num_slots());
         check_reduce(&call, reduce)?;
         self.check_senders(&call, &shape)?;
-        call.check_shape(
-            "edge",
-            &edge.dims(),
-            &resized(&shape, 0, self.len()),
-            "that of `x` with a row for each edge",
-        )?;
+        let expected = resized(&shape, 0, self.len());
+        call.check_shape("edge", &edge.dims(), &expected, "that of `x` with a row for each edge")?;
         let (graph, width) = (self.lists(x.is_tracked(), true).into(), shape[1..].iter().product());
         let sent = Dispatch::float_reshape(call.wide("x", x)?, Shape::new([shape[0], 1, width]));
         let edge = Dispatch::float_reshape(call.wide("edge", edge)?, Shape::new([self.len(), 1, width]));
@@ -122,10 +118,8 @@ impl Edges {
             ..Terms::new(Rule { part: Part::HalfSquare, ..Rule::sum(1, width) })
         };
         let halves = Sink::Receivers(size, Reduce::Mean).of::<Dispatch>(terms, None, &graph);
-        Ok(call.narrowed(Dispatch::float_mul_scalar(
-            Dispatch::float_reshape(halves, Shape::new([size, width])),
-            2.0.into(),
-        )))
+        let halves = Dispatch::float_reshape(halves, Shape::new([size, width]));
+        Ok(call.narrowed(Dispatch::float_mul_scalar(halves, 2.0.into())))
     }
 }
 

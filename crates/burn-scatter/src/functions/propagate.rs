@@ -74,12 +74,8 @@ impl Edges {
             if W >= D {
                 return Err(call.rank_error("weight", W, format_args!("less than {D}, that of `x`")));
             }
-            call.check_shape(
-                "weight",
-                &weight.dims(),
-                &resized(&shape[..W], 0, self.len()),
-                "with a row for each edge",
-            )?;
+            let expected = resized(&shape[..W], 0, self.len());
+            call.check_shape("weight", &weight.dims(), &expected, "with a row for each edge")?;
         }
         let edges = self.lists(x.is_tracked(), true);
         let x = call.values("x", x)?.float();

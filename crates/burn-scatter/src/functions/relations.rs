@@ -51,13 +51,7 @@ impl Relations {
             return Err(call.limit_error(&"the set of relations", &[count], format!("{MAX_RELATIONS} relations")));
         }
         call.check_positions(&"the list of offsets", &[edges.len() + count])?;
-        let read = |list: &Tensor<1, Int>| {
-            Result::<Vec<i32>>::Ok(if edges.is_empty() {
-                Vec::new()
-            } else {
-                call.read(list.clone())?.iter().collect()
-            })
-        };
+        let read = |list: &Tensor<1, Int>| call.read_positions(list);
         let relations = read(&call.list("relations", relations, count, Negatives::Refused)?)?;
         let (senders, receivers) = (read(edges.senders().slots())?, read(edges.receivers().slots())?);
         let (incoming, outgoing) =

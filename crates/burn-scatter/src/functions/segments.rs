@@ -211,12 +211,8 @@ impl Segments {
 
     pub(super) fn checked_offsets(call: &Call, offsets: &[usize]) -> Result<Self> {
         let (Some(0), Some(&rows)) = (offsets.first(), offsets.last()) else {
-            let start = &offsets[..offsets.len().min(1)];
-            return Err(call.value_error(
-                "offsets",
-                format_args!("a list that starts {start:?}"),
-                "a first entry of 0",
-            ));
+            let found = format!("a list that starts {:?}", &offsets[..offsets.len().min(1)]);
+            return Err(call.value_error("offsets", found, "a first entry of 0"));
         };
         if let Some(at) = offsets.windows(2).position(|pair| pair[0] > pair[1]) {
             let found = format_args!("{} at position {}, after {}", offsets[at + 1], at + 1, offsets[at]);
@@ -246,15 +242,11 @@ impl Segments {
 
     /// The same segments, for tensors that are on the device that computes already.
     pub(super) fn on_worker(&self) -> Self {
-        match self.site() {
-            Site { home, worker } if home == worker => self.clone(),
-            site => Self::from_parts(
-                Site::home(&site.worker),
-                self.0.slots.clone(),
-                self.0.count,
-                Some(self.sorted().clone()),
-            ),
+        let Inner { site, slots, count, .. } = &*self.0;
+        if site.home == site.worker {
+            return self.clone();
         }
+        Self::from_parts(Site::home(&site.worker), slots.clone(), *count, Some(self.sorted().clone()))
     }
 
     pub(super) fn moved(&self, call: &Call) -> Result<Self> {

@@ -15,12 +15,8 @@ impl Ranges {
 
     /// An epsilon that is 0 in f32 would turn a gradient of 0 into NaN.
     pub fn epsilon(&self, value: f64) -> Result<f64> {
-        self.check(
-            "epsilon",
-            value,
-            value > 0.0 && (value as f32).is_normal(),
-            "a number above 0, within the range of f32",
-        )
+        let is_valid = value > 0.0 && (value as f32).is_normal();
+        self.check("epsilon", value, is_valid, "a number above 0, within the range of f32")
     }
 
     pub fn not_negative(&self, argument: &'static str, value: f64) -> Result<f64> {

@@ -162,11 +162,8 @@ impl<const D: usize> OptimizerState<D> {
                 Some(Moment::Loaded(data)) => Ok(data.clone()),
                 Some(Moment::Live(tensor)) => tensor.clone().try_into_data(),
             };
-            out.push_tensor(
-                prefix,
-                name,
-                data.map_err(|cause| Error::Execution { operation, cause: cause.to_string() })?,
-            );
+            let data = data.map_err(|cause| Error::Execution { operation, cause: cause.to_string() })?;
+            out.push_tensor(prefix, name, data);
         }
         Ok(())
     }
@@ -174,11 +171,8 @@ impl<const D: usize> OptimizerState<D> {
     pub(super) fn read(prefix: &str, src: &mut StateSource) -> Option<Self> {
         let steps = src.take_scalar(prefix, STEPS)?.try_into().ok()?;
         let Moments { second, first, peak } = NAMES.map(|name| src.take_tensor(prefix, name).map(Moment::Loaded));
-        Some(Self {
-            steps,
-            moments: Moments { second: second?, first: first.flatten(), peak: peak.flatten() },
-            load: None,
-        })
+        let moments = Moments { second: second?, first: first.flatten(), peak: peak.flatten() };
+        Some(Self { steps, moments, load: None })
     }
 }
 

@@ -3,7 +3,7 @@
 use super::define::prelude::*;
 use super::*;
 
-/// Makes an enum of each list of primitives, and [`Op`] of both.
+/// Makes an enum of each list of primitives. [`Op`] holds either.
 macro_rules! list {
     ($(#[$basic_doc:meta])* Basic $basic:tt $(#[$composite_doc:meta])* Composite $composite:tt) => {
         list! { @enum $(#[$basic_doc])* Basic $basic }
@@ -12,7 +12,7 @@ macro_rules! list {
     };
     (@enum $(#[$doc:meta])* $list:ident { $($name:ident,)* }) => {
         $(#[$doc])*
-        #[derive(Clone, serde::Serialize, serde::Deserialize)]
+        #[derive(Clone, Serialize, Deserialize)]
         #[serde(bound = "K: Kinds<Float = Gap, Int = Gap, Any = Gap>")]
         pub enum $list<K: Kinds> {
             $($name($name<K>),)*

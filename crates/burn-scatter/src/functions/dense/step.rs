@@ -3,7 +3,7 @@
 use burn::backend::ops::FloatTensorOps;
 use burn::backend::{Dispatch, DispatchTensor};
 use burn::tensor::{DType, Tensor};
-use burn_scatter_core::{self as core, Activation, DROPOUT_KEY_PARTS};
+use burn_scatter_core::{self as core, Activation};
 
 use super::Epilogue;
 use crate::Result;
@@ -58,7 +58,7 @@ impl Step {
     ) -> Result<Tensor<D>> {
         let probability = if self.call.has_autodiff() { self.epilogue.dropout } else { 0.0 };
         if self.has_kernels {
-            let key = (probability > 0.0).then(|| self.call.random_parts(DROPOUT_KEY_PARTS).into_dispatch());
+            let key = (probability > 0.0).then(|| self.call.dropout_key());
             return Ok(self.compute::<P, D>(op(self.epilogue, key)));
         }
         let x = self.activate_without_kernels(self.compute::<P, D>(op(core::Epilogue::NONE, None)));

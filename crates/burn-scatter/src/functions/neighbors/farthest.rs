@@ -84,10 +84,6 @@ fn first_picks(call: &Call, x: &Clouds, start: Start) -> Result<Vec<u32>> {
     }
     let parts = call.read_integers(call.random_parts(PARTS * firsts.len()))?;
     let draws = parts.chunks(PARTS).map(|parts| parts.iter().fold(0, |draw, part| draw << 16 | part));
-    Ok(firsts
-        .iter()
-        .zip(x.sizes())
-        .zip(draws)
-        .map(|((first, size), draw)| first + (draw % size as i128) as u32)
-        .collect())
+    let pick = |((first, size), draw): ((&u32, usize), i128)| first + (draw % size as i128) as u32;
+    Ok(firsts.iter().zip(x.sizes()).zip(draws).map(pick).collect())
 }

@@ -39,7 +39,7 @@ macro_rules! declare {
         { $($(#[$field_doc:meta])* $field:ident: $field_type:ty),* }
     ) => {
         $(#[$doc])*
-        #[derive(Clone, serde::Serialize, serde::Deserialize)]
+        #[derive(Clone, Serialize, Deserialize)]
         #[serde(bound = "K: Kinds<Float = Gap, Int = Gap, Any = Gap>")]
         pub struct $name<K: Kinds = Bare> {
             $($(#[$setting_doc])* pub $setting: $setting_type,)*

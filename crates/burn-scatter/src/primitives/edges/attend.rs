@@ -116,10 +116,8 @@ impl Steps for AttendGradient {
             0 => weights.clone(),
             _ => {
                 let products = drop_out::<B>(head_sums::<B>(plan.products, &graph), &attention, &key);
-                scaled::<B>(
-                    SoftmaxGradient::of(weights.clone(), products, receivers::<B>(&attention, &graph)),
-                    &attention,
-                )
+                let slots = receivers::<B>(&attention, &graph);
+                scaled::<B>(SoftmaxGradient::of(weights.clone(), products, slots), &attention)
             }
         };
         let kept = drop_out::<B>(weights, &attention, &key);

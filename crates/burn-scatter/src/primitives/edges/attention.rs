@@ -88,10 +88,8 @@ fn flat<B: Execute>(heads: FloatTensor<B>) -> FloatTensor<B> {
 /// `base + narrow · map`.
 fn add_mapped<B: Execute>(base: FloatTensor<B>, (narrow, map): (FloatTensor<B>, FloatTensor<B>)) -> FloatTensor<B> {
     let shape = base.shape();
-    B::float_reshape(
-        Linear { base: Some(flat::<B>(base)), ..Linear::<B>::product(flat::<B>(narrow), map) }.run(),
-        shape,
-    )
+    let sum = Linear { base: Some(flat::<B>(base)), ..Linear::<B>::product(flat::<B>(narrow), map) }.run();
+    B::float_reshape(sum, shape)
 }
 
 /// `wide · mapᵀ`, whose heads have this width.

@@ -44,10 +44,8 @@ pub fn exponential<B: Execute>(x: FloatTensor<B>) -> FloatTensor<B> {
     let (shape, slots) = (x.shape(), B::int_zeros(Shape::new([1]), &x.device(), IntDType::I32));
     let src = B::float_reshape(x, Shape::new([1, shape.num_elements()]));
     let centres = Centres::<B>::at(zeros_like::<B>(&src));
-    B::float_reshape(
-        Centre { span: Span::along(0), curve: Curve::Exp, src, slots, centres, factors: None }.run(),
-        shape,
-    )
+    let row = Centre { span: Span::along(0), curve: Curve::Exp, src, slots, centres, factors: None }.run();
+    B::float_reshape(row, shape)
 }
 
 primitive! {
