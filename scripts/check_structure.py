@@ -13,13 +13,19 @@ from dataclasses import dataclass
 from pathlib import Path
 
 MOST_FILES = 25
+# A primitive runs others through the enum of them all. Only a second file for each, with its declaration, would avoid it.
+PRIMITIVES = Path("crates/burn-scatter/src/primitives")
+ALLOWED = {(PRIMITIVES / "define/execute.rs", PRIMITIVES / "list.rs")}
 
 Name = tuple[str, ...]
 
 TEXT = re.compile(r"""//[^\n]*|\br(#*)".*?"\1|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'""", re.DOTALL)
 INLINE_MODULE = re.compile(r"^(?:pub(?:\(\w+\))? )?mod \w+ \{$.*?^\}$", re.DOTALL | re.MULTILINE)
 USE = re.compile(r"\buse ([^;]+);")
-ITEM = re.compile(r"^(?:pub )?(?:struct|enum|trait|type|fn|const|static|macro_rules!) (\w+)", re.MULTILINE)
+# Types that are indented are those which a macro declares.
+ITEM = re.compile(
+    r"^(?:(?:pub )?(?:struct|enum|trait|type|fn|const|static|macro_rules!)| +pub (?:struct|enum)) (\w+)", re.MULTILINE
+)
 
 
 @dataclass
@@ -61,7 +67,10 @@ def owner(crate: dict[Name, Module], at: Name, path: Name, depth: int = 0) -> Na
     special = {"crate": (), "super": at[:-1], "self": at}
     if first in special or at + (first,) in crate:
         target = special.get(first, at + (first,))
-        return owner(crate, target, rest, depth)
+        found = owner(crate, target, rest, depth)
+        # A name that is asked for by its path, and that the module neither imports nor defines, comes from a macro.
+        is_from_macro = found is None and depth < 4 and rest[0] not in crate[target].imports
+        return target if is_from_macro and re.search(rf"\b{rest[0]}\b", crate[target].body) else found
     module = crate[at]
     if first in module.imports:
         return owner(crate, at, module.imports[first] + rest, depth + 1)
@@ -79,7 +88,7 @@ def circles(crate: dict[Name, Module]) -> Iterator[str]:
             path = tuple(text.split("::"))
             # A lone word that is also a module's name is a variable or a field.
             target = owner(crate, at, module.imports.get(text, path)) if at + path not in crate else None
-            if target is not None and target != at:
+            if target is not None and target != at and (module.file, crate[target].file) not in ALLOWED:
                 common = sum(at[: end + 1] == target[: end + 1] for end in range(len(at)))
                 edges |= {(at, target), (at[: common + 1], target[: common + 1])}
     while True:

@@ -80,10 +80,20 @@ impl Target {
     /// The same, with a device that another thread opened.
     pub fn run_on<T>(self, device: &Device, test: impl FnOnce(&Device) -> Result<T>) -> Result<T> {
         force_portable(self == Self::Portable);
+        let _reset = ResetPortable;
         let before = portable_calls();
         let result = test(device)?;
         ensure!(self == Self::Portable || portable_calls() == before, "{} took the portable path", self.name());
         Ok(result)
+    }
+}
+
+/// The thread's next test may choose its own devices, even after this one has panicked.
+struct ResetPortable;
+
+impl Drop for ResetPortable {
+    fn drop(&mut self) {
+        force_portable(false);
     }
 }
 

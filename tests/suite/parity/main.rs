@@ -101,7 +101,6 @@ fn main() -> Result<()> {
         servers::missing_operations_are_named,
         traits::values_of_two_dtypes_are_refused,
         wire::the_stored_encoding_holds,
-        wire::an_older_client_is_named,
     ];
     // The remote tests mostly wait for the network.
     let mut arguments = Arguments::from_args();

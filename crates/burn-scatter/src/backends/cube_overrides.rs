@@ -5,10 +5,9 @@ use burn_cubecl::tensor::CubeTensor;
 use burn_scatter_core::Reduction;
 use burn_scatter_cube as cube;
 
-use super::cube::{along, in_order};
+use super::cube_inputs::{Tensors, along, in_order};
 use super::describe::kernel_reduction;
 use crate::arguments::{Span, wide_dtype};
-use crate::primitives::edge_terms::Sink;
 use crate::primitives::*;
 
 pub fn has_kernel(op: &Composite<Shapes>) -> bool {
@@ -17,7 +16,7 @@ pub fn has_kernel(op: &Composite<Shapes>) -> bool {
             !op.is_empty() && (op.sink != Sink::Heads || op.terms.rule.width <= cube::WIDEST_SUMMED)
         }
         Composite::Attend(Attend { attention, graph, .. }) => {
-            !attend::is_empty(attention, graph) && attention.widths[0] + attention.widths[2] <= cube::WIDEST_ATTENDED
+            !is_attention_empty(attention, graph) && attention.widths[0] + attention.widths[2] <= cube::WIDEST_ATTENDED
         }
         Composite::Softmax(Softmax { src: rows, .. })
         | Composite::SoftmaxGradient(SoftmaxGradient { out: rows, .. }) => {
@@ -27,7 +26,7 @@ pub fn has_kernel(op: &Composite<Shapes>) -> bool {
     }
 }
 
-pub fn launch(op: Composite<All<CubeTensor>>, outputs: &[Meta]) -> Vec<CubeTensor> {
+pub fn launch(op: Composite<Tensors>, outputs: &[Meta]) -> Vec<CubeTensor> {
     let allocate =
         |like| Vec::from_iter(outputs.iter().map(|meta| cube::allocate(like, meta.shape.clone(), meta.dtype)));
     let softmax = |span: Span, size, src, upstream, sorted| {
@@ -63,6 +62,6 @@ pub fn launch(op: Composite<All<CubeTensor>>, outputs: &[Meta]) -> Vec<CubeTenso
     }
 }
 
-fn sorted(end: &End<All<CubeTensor>>) -> cube::Csr<'_> {
+fn sorted(end: &End<Tensors>) -> cube::Csr<'_> {
     along(end.csr.as_ref().expect("the graph is sorted by this end"))
 }

@@ -1,22 +1,11 @@
 //! Gives every node one self-loop, if possible without reading from a GPU, whose queue that would stall.
 
-use burn::backend::Dispatch;
-use burn::tensor::{DType, Int, Tensor};
+use burn::tensor::{DType, Tensor};
 
 use super::call::Call;
-use super::segments::{Segments, upload};
-use crate::backends::portable::is_gpu;
-use crate::ops::{Grouping, ScatterOps, Values};
+use super::positions::{gather, upload};
+use super::segments::Segments;
 use crate::{Edges, Result};
-
-/// The number of self-loops, if the edges are on a GPU and among one set of nodes. It is read back.
-pub(super) fn count(call: &Call, edges: &Edges) -> Result<Option<usize>> {
-    if !is_gpu(&call.site.worker) || edges.senders().num_slots() != edges.receivers().num_slots() {
-        return Ok(None);
-    }
-    let others = if edges.is_empty() { 0 } else { call.read_integers(loops_last(edges).1)?[1] as usize };
-    Ok(Some(edges.len() - others))
-}
 
 impl Edges {
     /// The edges that are no self-loops, in their order, and then one loop for each node.
@@ -35,10 +24,7 @@ impl Edges {
         if let Some(loops) = self.loops.filter(|_| nodes > 0) {
             return on_device(&call, self, loops);
         }
-        let read = |ends: &Segments| match self.is_empty() {
-            true => Result::<Vec<i32>>::Ok(Vec::new()),
-            false => Ok(call.read(ends.slots().clone())?.iter().collect()),
-        };
+        let read = |ends: &Segments| call.read_positions(ends.slots());
         let others = read(self.senders())?.into_iter().zip(read(self.receivers())?).filter(|(from, to)| from != to);
         let (senders, receivers): (Vec<_>, Vec<_>) = others.chain((0..nodes as i32).map(|node| (node, node))).unzip();
         let [senders, receivers] =
@@ -52,23 +38,12 @@ fn on_device(call: &Call, edges: &Edges, loops: usize) -> Result<Edges> {
     let nodes = edges.senders().num_slots();
     let kept = edges.len() - loops;
     call.check_positions(&"the list of edges", &[kept + nodes])?;
-    let places = (loops > 0 && kept > 0).then(|| loops_last(edges).0.narrow(0, 0, kept));
+    let places = (loops > 0 && kept > 0).then(|| edges.loops_last().order.narrow(0, 0, kept));
     let own = upload(0..nodes, &call.site);
     let end = |given: &Segments| {
-        let others = places.iter().fold(given.slots().clone(), |ends, places| {
-            let places = Grouping::unsorted(places.clone().into_dispatch());
-            Tensor::from_dispatch(Dispatch::index_select(Values::Int(ends.into_dispatch()), places, 0).int())
-        });
+        let others = places.iter().cloned().fold(given.slots().clone(), gather);
         let slots = if kept == 0 { own.clone() } else { Tensor::cat(vec![others, own.clone()], 0) };
         Segments::from_parts(call.site.clone(), slots, nodes, None)
     };
     Ok(Edges::from_ends(end(edges.senders()), end(edges.receivers())).with_loops(Some(nodes)))
-}
-
-/// The order and the offsets of a stable sort by whether an edge is a self-loop.
-fn loops_last(edges: &Edges) -> (Tensor<1, Int>, Tensor<1, Int>) {
-    let distances = edges.senders().slots().clone() - edges.receivers().slots().clone();
-    let is_loop = distances.abs().clamp_max(1).neg() + 1;
-    let (order, offsets) = Dispatch::sort_slots(is_loop.into_dispatch(), 2);
-    (Tensor::from_dispatch(order), Tensor::from_dispatch(offsets))
 }

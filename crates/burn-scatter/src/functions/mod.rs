@@ -13,6 +13,8 @@ mod labels;
 mod loops;
 mod messages;
 mod neighbors;
+mod positions;
+mod propagate;
 mod relations;
 mod root;
 mod scatter;

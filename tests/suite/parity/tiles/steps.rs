@@ -40,7 +40,8 @@ fn reported(machine: Machine, shape: [usize; 3]) -> Result<(Report, Result<()>)>
 }
 
 fn a_plan_reports_what_computing_does() -> Result<()> {
-    let (planned, _) = reported(Machine::new(MachineSpec::BOW).planning(), [500, 16, 4000])?;
+    let (planned, outcome) = reported(Machine::new(MachineSpec::BOW).planning(), [500, 16, 4000])?;
+    outcome?;
     let (computed, outcome) = reported(Machine::new(MachineSpec::BOW), [500, 16, 4000])?;
     assert_eq!((planned.cycles, planned.operations), (computed.cycles, computed.operations));
     assert_eq!(planned.peak_bytes, computed.peak_bytes);

@@ -3,7 +3,7 @@
 use burn::backend::ops::FloatTensorOps;
 use burn::backend::{Dispatch, DispatchTensor};
 use burn::tensor::{DType, Tensor};
-use burn_scatter_core::{self as core, Activation, DROPOUT_KEY_PARTS};
+use burn_scatter_core::{self as core, Activation};
 
 use super::Epilogue;
 use crate::Result;
@@ -11,6 +11,17 @@ use crate::backends::portable::Site;
 use crate::functions::call::Call;
 use crate::functions::dropout::{check_probability, dropout};
 use crate::primitives::{Activate, Execute, Float, Steps};
+
+/// Applies the epilogue to each element.
+///
+/// # Errors
+///
+/// A probability of dropout outside `0..=1`.
+pub fn activate<const D: usize>(x: Tensor<D>, epilogue: Epilogue) -> Result<Tensor<D>> {
+    let mut step = Step::new("activate", &x, epilogue)?;
+    let x = step.values("x", x)?;
+    step.run::<Activate, D>(|epilogue, key| Activate { epilogue, x, key })
+}
 
 /// One call of a dense step.
 pub struct Step {
@@ -47,7 +58,7 @@ impl Step {
     ) -> Result<Tensor<D>> {
         let probability = if self.call.has_autodiff() { self.epilogue.dropout } else { 0.0 };
         if self.has_kernels {
-            let key = (probability > 0.0).then(|| self.call.random_parts(DROPOUT_KEY_PARTS).into_dispatch());
+            let key = (probability > 0.0).then(|| self.call.dropout_key());
             return Ok(self.compute::<P, D>(op(self.epilogue, key)));
         }
         let x = self.activate_without_kernels(self.compute::<P, D>(op(core::Epilogue::NONE, None)));
