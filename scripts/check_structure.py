@@ -7,6 +7,7 @@ import graphlib
 import re
 import subprocess
 import sys
+import textwrap
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,7 +21,7 @@ ALLOWED = {(PRIMITIVES / "define/execute.rs", PRIMITIVES / "list.rs")}
 Name = tuple[str, ...]
 
 TEXT = re.compile(r"""//[^\n]*|\br(#*)".*?"\1|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'""", re.DOTALL)
-INLINE_MODULE = re.compile(r"^(?:pub(?:\(\w+\))? )?mod \w+ \{$.*?^\}$", re.DOTALL | re.MULTILINE)
+INLINE_MODULE = re.compile(r"^(?:pub(?:\(\w+\))? )?mod (\w+) \{$(.*?)^\}$", re.DOTALL | re.MULTILINE)
 USE = re.compile(r"\buse ([^;]+);")
 # Types that are indented are those which a macro declares.
 ITEM = re.compile(
@@ -51,12 +52,16 @@ def leaves(tree: str) -> Iterator[tuple[str, Name]]:
             prefixes.pop()
 
 
-def read(file: Path) -> Module:
-    code = INLINE_MODULE.sub("", TEXT.sub("", file.read_text()))
+def read(file: Path, at: Name, text: str) -> Iterator[tuple[Name, Module]]:
+    """A module, and those that are written out inside it, but for tests."""
+    for name, inner in INLINE_MODULE.findall(text):
+        if name != "tests":
+            yield from read(file, at + (name,), textwrap.dedent(inner))
+    code = INLINE_MODULE.sub("", text)
     imports = [leaf for tree in USE.findall(code) for leaf in leaves(tree)]
     globs = [path[:-1] for name, path in imports if name == "*"]
     body = re.sub(r"\bmod \w+;|(?<=pub)\(\w+\)", "", USE.sub("", code))
-    return Module(file, dict(imports), globs, body, set(ITEM.findall(body)))
+    yield at, Module(file, dict(imports), globs, body, set(ITEM.findall(body)))
 
 
 def owner(crate: dict[Name, Module], at: Name, path: Name, depth: int = 0) -> Name | None:
@@ -118,7 +123,7 @@ def main() -> None:
                 parts = file.relative_to(root).with_suffix("").parts
                 name = parts[:-1] if parts[-1] in ("mod", "lib", "main") else parts
                 if "bin" not in parts and "tests" not in parts and (file.name == "lib.rs" or name not in crate):
-                    crate[name] = read(file)
+                    crate.update(read(file, name, TEXT.sub("", file.read_text())))
         faults += [f"a circle of imports: {circle}" for circle in circles(crate)]
     sys.exit("\n".join(faults) or None)
 

@@ -1,26 +1,21 @@
 //! Every case and every check, as a named test for each backend.
 
-mod accumulators;
 mod accuracy;
 mod adapters;
 mod dense;
 mod determinism;
 mod dropout;
-mod embeddings;
 mod gradients;
 mod launches;
 mod layers;
 mod messages;
-mod misuse;
-mod neighbors;
-mod optimizers;
-mod periodic;
+mod methods;
+mod optim;
+mod points;
 mod prepared;
 mod products;
 mod properties;
 mod refusals;
-mod release;
-mod searches;
 mod servers;
 mod sizes;
 mod skips;
@@ -35,6 +30,8 @@ use anyhow::Result;
 use burn_scatter_tests::{SERVERS, Target};
 use libtest_mimic::{Arguments, Trial};
 
+use crate::optim::{accumulators, embeddings, misuse, optimizers};
+use crate::points::{neighbors, periodic, searches};
 use crate::suite::{FULL, Suite, has_kernels, is_full};
 
 /// Tests that choose their own backends.
@@ -94,7 +91,7 @@ fn main() -> Result<()> {
         on_each.chain(check.name.starts_with("cases::").then(|| tiles::scrambled(check)))
     });
     let others = trials![
-        release::a_program_of_the_last_release,
+        methods::every_method_runs_on_each_kind_of_backend,
         servers::with_i64_as_default,
         servers::a_flex_server_runs_the_fused_kernels,
         servers::another_encoding_is_named,

@@ -12,7 +12,8 @@ use burn_scatter_tests::{Outcome, Target, Variants, run_case};
 use clap::ValueEnum;
 use libtest_mimic::{Completion, Trial};
 
-use crate::{misuse, skips};
+use crate::optim::misuse;
+use crate::skips;
 
 /// When set, a missing adapter fails the wgpu tests; otherwise they are ignored.
 const REQUIRE_GPU: &str = "BURN_SCATTER_REQUIRE_GPU";
@@ -148,7 +149,8 @@ fn call(case: &Case) -> String {
 /// Adds functions to a suite under their module's and their own names.
 #[macro_export]
 macro_rules! tests {
-    ($suite:expr, $($function:ident),* $(,)?) => {
-        $($suite.test(concat!(module_path!(), "::", stringify!($function)).trim_start_matches("parity::"), $function);)*
-    };
+    ($suite:expr, $($function:ident),* $(,)?) => {{
+        let module = module_path!().rsplit("::").next().unwrap_or_default();
+        $($suite.test(format!("{module}::{}", stringify!($function)), $function);)*
+    }};
 }

@@ -60,7 +60,7 @@ where
     Ok(out)
 }
 
-pub fn a_program_of_the_last_release() -> Result<()> {
+pub fn every_method_runs_on_each_kind_of_backend() -> Result<()> {
     type Tracked = Autodiff<Flex>;
     let (x, index) = (TensorData::from([[5f32], [5.0], [1.0]]), TensorData::from([0, 0, 1]));
 

@@ -1,0 +1,6 @@
+//! Accumulators and optimizers.
+
+pub mod accumulators;
+pub mod embeddings;
+pub mod misuse;
+pub mod optimizers;

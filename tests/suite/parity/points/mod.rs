@@ -1,0 +1,5 @@
+//! Searches among points.
+
+pub mod neighbors;
+pub mod periodic;
+pub mod searches;
