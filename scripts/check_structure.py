@@ -19,7 +19,7 @@ Name = tuple[str, ...]
 TEXT = re.compile(r"""//[^\n]*|\br(#*)".*?"\1|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'""", re.DOTALL)
 INLINE_MODULE = re.compile(r"^(?:pub(?:\(\w+\))? )?mod \w+ \{$.*?^\}$", re.DOTALL | re.MULTILINE)
 USE = re.compile(r"\buse ([^;]+);")
-ITEM = re.compile(r"^\w*(?:\(\w+\))? ?(?:struct|enum|trait|type|fn|const|static|macro_rules!) (\w+)", re.MULTILINE)
+ITEM = re.compile(r"^(?:pub )?(?:struct|enum|trait|type|fn|const|static|macro_rules!) (\w+)", re.MULTILINE)
 
 
 @dataclass
@@ -49,7 +49,7 @@ def read(file: Path) -> Module:
     code = INLINE_MODULE.sub("", TEXT.sub("", file.read_text()))
     imports = [leaf for tree in USE.findall(code) for leaf in leaves(tree)]
     globs = [path[:-1] for name, path in imports if name == "*"]
-    body = re.sub(r"\bmod \w+;", "", USE.sub("", code))
+    body = re.sub(r"\bmod \w+;|(?<=pub)\(\w+\)", "", USE.sub("", code))
     return Module(file, dict(imports), globs, body, set(ITEM.findall(body)))
 
 

@@ -2,9 +2,9 @@
 
 use burn_scatter_core::{Attention, AttentionBackward, Reduction, Terms};
 
-use super::reduce::{BATCH, Scratch};
+use super::links::{BATCH, End, Ids, Links, for_slots};
+use super::reduce::Scratch;
 use super::softmax::{self, STATISTICS};
-use super::{End, Ids, Links, for_slots};
 use crate::dropout::Mask;
 use crate::elementary::Real;
 use crate::number::Element;

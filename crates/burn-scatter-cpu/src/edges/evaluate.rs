@@ -2,7 +2,7 @@
 
 use burn_scatter_core::{Part, Rule, Terms};
 
-use super::{Ids, Links};
+use super::links::{Ids, Links};
 use crate::blocks::{block, block_starts, with_block};
 use crate::elementary::Real;
 use crate::simd::{LOOKAHEAD, dispatch_wide, has_wide_vectors, is_distant, prefetch, vectorized};

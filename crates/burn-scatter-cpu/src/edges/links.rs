@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
-use super::reduce::BATCH;
 use crate::Csr;
 use crate::parallel::{self, NARROWEST_WORK, TASK_WORK};
+
+/// The most edges whose terms exist at once.
+pub const BATCH: usize = 64;
 
 /// One end of the edges.
 #[allow(missing_docs)]

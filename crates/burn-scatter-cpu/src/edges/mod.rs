@@ -16,7 +16,7 @@ use crate::values::{Values, ValuesMut, with_type};
 use crate::{Csr, parallel};
 pub use attention::{AttentionGradients, attend, attend_backward};
 pub use links::End;
-use links::{Ids, Links, for_slots};
+use links::{Links, for_slots};
 use reduce::Scratch;
 
 /// Writes each edge's term, times its weight for each head.

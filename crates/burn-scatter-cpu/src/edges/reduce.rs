@@ -2,16 +2,13 @@
 
 use burn_scatter_core::{Reduction, Rule, Terms};
 
-use super::Links;
 use super::evaluate::{evaluate, zip};
+use super::links::{BATCH, Links};
 use crate::blocks::{block, block_starts, with_block};
 use crate::dot::dot;
 use crate::elementary::Real;
 use crate::parallel;
 use crate::simd::vectorized;
-
-/// The most edges whose terms exist at once.
-pub const BATCH: usize = 64;
 
 /// The pairs of neighbours that are added at once.
 const PAIRS: usize = 16;

@@ -4,8 +4,8 @@ use crate::blocks::{block, block_starts, with_block};
 use crate::elementary::Real;
 use crate::simd::vectorized;
 
-use super::Ids;
 use super::evaluate::zip;
+use super::links::Ids;
 
 /// What the backward pass notes of each receiver and head: its largest score, the inverse of its total, and the
 /// weighted mean of its weights' gradients.

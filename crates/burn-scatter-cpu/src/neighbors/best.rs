@@ -2,10 +2,9 @@
 
 use pulp::Simd;
 
-use super::PADDING;
 use super::coordinate::Coordinate;
 use super::lanes::{Cursor, Lanes};
-use super::search::Problem;
+use super::problem::{PADDING, Problem};
 
 /// Up to this many neighbours are kept sorted. More are gathered in any order and cut back now and
 /// then, which takes constant time for each.

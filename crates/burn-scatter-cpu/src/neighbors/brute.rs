@@ -6,7 +6,7 @@ use super::best::Best;
 use super::blocks::Blocks;
 use super::coordinate::Coordinate;
 use super::points::squared_distance;
-use super::search::{Problem, Searcher};
+use super::problem::{Problem, Searcher};
 
 /// Fewer queries do not repay transposing the points.
 const MIN_QUERIES_FOR_BLOCKS: usize = 4;

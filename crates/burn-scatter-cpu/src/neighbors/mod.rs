@@ -13,6 +13,7 @@ mod lanes;
 mod order;
 mod oriented;
 mod points;
+mod problem;
 mod ranks;
 mod scores;
 mod search;
@@ -30,11 +31,9 @@ use crate::parallel;
 use crate::values::{Values, with_type};
 use coordinate::Coordinate;
 use points::Points;
+use problem::Problem;
 pub use ranks::distance_ranks;
-use search::{Method, Problem};
-
-/// Fills the places for which there is no neighbour.
-const PADDING: i32 = -1;
+use search::Method;
 
 /// Rows of points, divided into clouds.
 #[derive(Clone, Copy, Debug)]

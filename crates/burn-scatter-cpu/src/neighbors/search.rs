@@ -1,24 +1,16 @@
 //! The search in one pair of clouds: which method runs, and what happens when distances overflow.
 
 use burn_scatter_core::Search;
-use pulp::{Arch, Simd, WithSimd};
+use pulp::{Simd, WithSimd};
 
 use super::brute::Brute;
 use super::coordinate::Coordinate;
+use super::frame;
 use super::lanes::LANES;
-use super::points::Points;
+use super::problem::{PADDING, Problem, Searcher};
 use super::shortlist::Shortlist;
 use super::tree::Tree;
-use super::{PADDING, frame};
 use crate::parallel;
-
-#[derive(Clone, Copy)]
-pub struct Problem<'a, T> {
-    pub search: Search,
-    pub arch: Arch,
-    pub x: Points<'a, T>,
-    pub y: Points<'a, T>,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
@@ -26,13 +18,6 @@ pub enum Method {
     /// For narrow points only.
     Tree,
     Shortlist,
-}
-
-/// A method, prepared for one problem.
-pub trait Searcher: Sync {
-    /// Fills `out` for the queries from `first` on. Must be `#[inline(always)]`, as must all that it
-    /// passes `simd` to.
-    fn answer<S: Simd>(&self, simd: S, first: usize, out: &mut [i32]);
 }
 
 struct Run<'a, M> {
@@ -87,18 +72,6 @@ impl Method {
 }
 
 impl<T: Coordinate> Problem<'_, T> {
-    /// The most neighbours that any query can have.
-    pub fn k(&self) -> usize {
-        self.search.k.min(self.y.len)
-    }
-
-    /// The row of `y` that `query` must not find.
-    #[inline(always)]
-    pub fn skipped_row(&self, query: usize) -> Option<u32> {
-        let row = (self.x.first_row + query as u32).checked_sub(self.y.first_row)?;
-        (self.search.skips_self && (row as usize) < self.y.len).then_some(row)
-    }
-
     /// Answers all queries, in runs. Methods that share work among queries want long runs, so they
     /// are only as short as keeps every thread busy.
     fn answer(&self, method: Method, searcher: &impl Searcher, out: &mut [i32]) {

@@ -7,8 +7,8 @@ use super::best::Best;
 use super::coordinate::Coordinate;
 use super::frame::Frame;
 use super::points::{Points, squared_distance};
+use super::problem::{Problem, Searcher};
 use super::scores::{self, PANEL, PanelRow, TILE};
-use super::search::{Problem, Searcher};
 use crate::parallel;
 
 /// Queries that share one pass through the points.

@@ -9,7 +9,7 @@ use super::coordinate::Coordinate;
 use super::lanes::{Cursor, LANES, Lanes};
 use super::order;
 use super::oriented::Oriented;
-use super::search::{Problem, Searcher};
+use super::problem::{Problem, Searcher};
 use crate::parallel;
 use crate::simd::{LOOKAHEAD, prefetch};
 

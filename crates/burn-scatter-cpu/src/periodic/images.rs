@@ -1,7 +1,7 @@
 //! The copies of the points that lie in one cell, or within reach of it.
 
+use super::cloud::{Cloud, MAX_IMAGES, MAX_SHIFT, Refusal, Vector};
 use super::lattice::{Axis, dot, step};
-use super::{Cloud, MAX_IMAGES, MAX_SHIFT, Refusal, Vector};
 
 /// Which point an image is a copy of, and by how many cells it is moved.
 #[derive(Clone, Copy)]

@@ -1,6 +1,6 @@
 //! The translations of a periodic cell.
 
-use super::{Refusal, Vector};
+use super::cloud::{Cloud, Refusal, Vector};
 
 #[inline(always)]
 pub fn dot(a: Vector, b: Vector) -> f64 {
@@ -66,4 +66,10 @@ fn shorten(axes: &mut [Axis], at: usize) -> bool {
     let moved = moves.iter().map(|by| own.plus(-(dot(own.vector, by.vector) / squared(by)).round(), *by));
     let shorter = moved.filter(|moved| squared(moved) < 0.999 * squared(&own));
     shorter.min_by(|a, b| squared(a).total_cmp(&squared(b))).map(|shortest| axes[at] = shortest).is_some()
+}
+
+impl Cloud<'_> {
+    pub(super) fn shifted(&self, place: Vector, shift: [i32; 3]) -> Vector {
+        (0..3).fold(place, |place, axis| step(place, shift[axis].into(), self.cell[axis]))
+    }
 }

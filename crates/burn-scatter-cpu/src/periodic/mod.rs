@@ -1,5 +1,6 @@
 //! Pairs of points within a radius, in cells that repeat.
 
+mod cloud;
 mod grid;
 mod images;
 mod lattice;
@@ -10,44 +11,8 @@ mod tests;
 use crate::memory;
 use crate::parallel::{self, TASK_WORK};
 use crate::simd::vectorized;
-use lattice::step;
+pub use cloud::{Cloud, MAX_CANDIDATES, MAX_IMAGES, MAX_SHIFT, Refusal, Vector};
 use search::{Run, Search};
-
-/// A place, or a way from one to another.
-pub type Vector = [f64; 3];
-
-/// The most copies of points within reach of their cells.
-pub const MAX_IMAGES: usize = 1 << 26;
-
-/// The most pairs that are measured. About a sixth of them become edges.
-pub const MAX_CANDIDATES: usize = i32::MAX as usize - 1;
-
-/// The most cells from a point to the origin. The difference of two such counts is exact in f32.
-pub const MAX_SHIFT: i32 = 1 << 23;
-
-/// Points in a cell.
-#[derive(Clone, Copy, Debug)]
-pub struct Cloud<'a> {
-    /// They may lie outside it.
-    pub points: &'a [Vector],
-    /// Its three vectors.
-    pub cell: [Vector; 3],
-    /// Along which of those it repeats.
-    pub periodic: [bool; 3],
-}
-
-/// Why a cloud cannot be searched.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Refusal {
-    /// Its periodic vectors are not independent.
-    Flat,
-    /// It passes [`MAX_SHIFT`].
-    Far,
-    /// With the clouds before it, it passes [`MAX_IMAGES`].
-    Images,
-    /// With the clouds before it, it passes [`MAX_CANDIDATES`].
-    Candidates,
-}
 
 /// Edges, by receiver.
 #[derive(Clone, Debug)]
@@ -96,10 +61,4 @@ pub fn periodic_pairs(clouds: &[Cloud], r: f64) -> Result<Pairs, (usize, Refusal
     });
     parallel::for_each(tasks, 4 * len, &|(run, senders, shifts)| run.write(senders, shifts));
     Ok(Pairs { offsets, senders, shifts })
-}
-
-impl Cloud<'_> {
-    fn shifted(&self, place: Vector, shift: [i32; 3]) -> Vector {
-        (0..3).fold(place, |place, axis| step(place, shift[axis].into(), self.cell[axis]))
-    }
 }

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
+use super::cloud::{Cloud, Refusal, Vector};
 use super::grid::{Grid, LANES};
 use super::images::{Tag, images};
 use super::lattice::{self, dot, step};
-use super::{Cloud, Refusal, Vector};
 use crate::blocks::block;
 
 /// The blocks that have a bit for each lane in one word.

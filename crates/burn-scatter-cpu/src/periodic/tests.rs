@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use super::lattice::dot;
+use super::lattice::{dot, step};
 use super::*;
 
 type Edge = (u32, u32, [i32; 3]);

@@ -2,7 +2,7 @@
 
 use burn_scatter_core::{Aux, Base, Geometry, NO_SLOT, Reduction, Spec};
 
-use super::Sorted;
+use super::{Sorted, route};
 use crate::number::{Element, Holds, Number};
 use crate::simd::vectorized;
 use crate::values::{Values, with_type};
@@ -65,6 +65,9 @@ fn reduce_in_a_copy(spec: Spec, src: Values, slots: &[u32], rows: &[u32], base: 
     let mut compacted = compact(&rows.iter().map(|&row| slots[row as usize]).collect::<Vec<_>>(), count);
     compacted.order.iter_mut().for_each(|row| *row = rows[*row as usize]);
     let touched = &compacted.touched[..compacted.touched.partition_point(|&slot| slot != NO_SLOT)];
+    if touched.is_empty() {
+        return;
+    }
     let row_bytes = base.len() / planes / count;
     let starts =
         (0..planes).flat_map(|plane| touched.iter().map(move |&slot| (plane * count + slot as usize) * row_bytes));
@@ -78,7 +81,7 @@ fn reduce_in_a_copy(spec: Spec, src: Values, slots: &[u32], rows: &[u32], base: 
     }
     let spec = Spec { geometry: Geometry { slots: touched.len(), ..spec.geometry }, ..spec };
     let sorted = Sorted { order: &compacted.order, offsets: &compacted.offsets[..=touched.len()] };
-    super::reduce(spec, src, &[], Some(sorted), OutBuffer::from(&mut *copy), OutBuffer::none());
+    route::reduce(spec, src, &[], Some(sorted), OutBuffer::from(&mut *copy), OutBuffer::none());
     for (row, start) in copy.chunks_exact(row_bytes).zip(starts) {
         base[start..start + row_bytes].copy_from_slice(row);
     }
