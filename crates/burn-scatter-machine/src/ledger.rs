@@ -6,9 +6,10 @@ use std::fmt;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use burn_scatter_core::Dtype;
+use serde::Serialize;
 
 use crate::buffer::size_of_element;
-use crate::{Advice, Error, Holding, MachineSpec, Mapping, Overflow, Result};
+use crate::{Error, Holding, MachineSpec, Mapping, Overflow, Result};
 
 /// How many tensors an overflow or a report names.
 const NAMED: usize = 5;
@@ -37,6 +38,22 @@ impl fmt::Display for Resident {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{} {}{:?}", self.name, format!("{:?}", self.dtype).to_lowercase(), self.shape)
     }
+}
+
+/// What to do about an overflow.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Advice {
+    /// The oldest of the tensors of one size that together took most of the fullest tile at its peak.
+    pub shrink: String,
+    /// How many those were.
+    pub count: usize,
+    /// Their bytes on that tile.
+    pub bytes: usize,
+    /// A number of such tiles on which the work was planned again, with linear mappings, and fitted.
+    ///
+    /// Only `burn-scatter-tile` finds it. It has none past 65,536.
+    pub tiles: Option<usize>,
 }
 
 /// The most that was asked of the tiles, requests that were refused included.

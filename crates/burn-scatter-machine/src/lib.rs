@@ -29,7 +29,9 @@ mod mapped;
 mod mapping;
 mod matmul;
 mod planned;
+mod planner;
 mod program;
+mod rates;
 mod region;
 mod report;
 mod search;
@@ -39,23 +41,25 @@ mod tensor;
 
 pub use burn_scatter_core::{Dtype, Geometry};
 pub use error::{Error, Holding, Overflow, Result};
+pub use ledger::Advice;
 pub use machine::Machine;
 pub use mapping::Mapping;
-pub use planned::estimate::{Estimate, Lookup, estimate};
+pub use planner::estimate::{Estimate, Lookup, estimate};
 pub use program::Program;
-pub use report::{Advice, Cycles, KindTotal, Moment, Operation, OperationKind, Report, Step};
+pub use report::{Cycles, KindTotal, Moment, Operation, OperationKind, Report, Step};
 pub use spec::MachineSpec;
 pub use tensor::Tensor;
 
 /// For this project's backend, tests and calibration. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::dense::elementwise::{Class, Function, Operand};
+    pub use crate::dense::elementwise::{Function, Operand};
     pub use crate::dense::fold::Fold;
     pub use crate::dense::layout::Strided;
     pub use crate::matmul::Factor;
-    pub use crate::matmul::plan::{PRODUCT_RATES, PRODUCT_TERMS, priced_blockings};
-    pub use crate::planned::cost::Terms;
-    pub use crate::planned::estimate::{priced_splits, rates};
-    pub use crate::planned::task::{Axes, Split};
+    pub use crate::planner::cost::Terms;
+    pub use crate::planner::estimate::{priced_splits, rates};
+    pub use crate::planner::product::{PRODUCT_RATES, PRODUCT_TERMS, priced_blockings};
+    pub use crate::planner::task::{Axes, Split};
+    pub use crate::rates::Class;
 }

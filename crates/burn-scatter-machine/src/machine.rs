@@ -8,12 +8,12 @@ use bytemuck::Pod;
 
 use crate::buffer::is_float;
 use crate::ledger::{Ledger, Resident};
-use crate::matmul::plan::{Blocking, ProductTask};
-use crate::planned::planner::{Planner, Plans};
-use crate::planned::task::Split;
+use crate::planner::product::{Blocking, ProductTask};
+use crate::planner::task::Split;
+use crate::planner::{Planner, Plans};
 use crate::report::Journal;
 use crate::tensor::checked_len;
-use crate::{MachineSpec, Mapping, Operation, Program, Report, Result, Tensor};
+use crate::{MachineSpec, Mapping, Report, Result, Tensor};
 
 type Mapper = Box<dyn Fn(usize, Dtype) -> Mapping + Send + Sync>;
 
@@ -110,18 +110,6 @@ impl Machine {
         let mut tensor = self.zeros(name, shape, dtype, None)?;
         tensor.write(values)?;
         Ok(tensor)
-    }
-
-    /// Starts a program. Once it is dropped, the report lists it under `name` and the shapes of `inputs`.
-    pub fn start(&self, name: &str, inputs: &[&Tensor]) -> Program<'_> {
-        let computes = inputs.iter().all(|input| input.has_values());
-        let inputs: Vec<_> = inputs.iter().map(|input| format!("{input:?}")).collect();
-        Program::new(self, Operation::new(name, inputs.join(", ")), computes)
-    }
-
-    /// Lists work that the host did in the tiles' place, as not modelled.
-    pub fn record_host_work(&self, name: &str) {
-        self.start(name, &[]).leave_to_host();
     }
 
     /// Starts anew what the report shows as its [`Step`](crate::Step).

@@ -2,9 +2,9 @@
 
 use burn_scatter_core::{Dtype, Geometry, NO_SLOT, Spec};
 
-use crate::mapped::Read::{Aligned, Listed, Shifted};
-use crate::planned::cost::comparison_cycles;
+use crate::program::Read::{Aligned, Listed, Shifted};
 use crate::program::Vertex;
+use crate::rates::comparison_cycles;
 use crate::region::{Interval, Region};
 use crate::{Mapping, OperationKind, Program, Result, Tensor};
 

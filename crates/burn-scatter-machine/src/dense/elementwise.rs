@@ -10,49 +10,9 @@ use super::domain::Domain;
 use crate::buffer::{is_float, size_of_element};
 use crate::error::require;
 use crate::program::Vertex;
+use crate::rates::Class;
 use crate::region::{Interval, Region};
 use crate::{Mapping, OperationKind, Program, Result, Tensor};
-
-/// The cycles that it takes to start a vertex of a function, a fold or a product. No measurement isolates them.
-pub const LAUNCH: f64 = 300.0;
-
-/// Functions that take equally long.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Class {
-    /// One vector instruction: sums, products, comparisons, choices and casts.
-    Arithmetic,
-    /// A few scalar instructions: division, roots, exponentials, logarithms and random numbers.
-    Scalar,
-    /// A library routine: the trigonometric functions and `erf`.
-    Routine,
-}
-
-impl Class {
-    /// The cycles for an element of four bytes. A vector holds two, and the `schnet_block` example fits the other rates.
-    pub fn rate(self) -> f64 {
-        match self {
-            Self::Arithmetic => 0.5,
-            Self::Scalar => 15.37,
-            Self::Routine => 2857.0,
-        }
-    }
-
-    /// What the report's plans call it.
-    fn name(self) -> &'static str {
-        ["map: arithmetic", "map: scalar function", "map: routine"][self as usize]
-    }
-
-    /// Only vector instructions gain from narrow types.
-    fn work(self, len: usize, element_bytes: usize) -> f64 {
-        let words = element_bytes as f64 / 4.0;
-        len as f64 * if self == Self::Arithmetic { words } else { words.max(1.0) }
-    }
-
-    /// Of a vertex.
-    pub(crate) fn cycles(self, len: usize, element_bytes: usize) -> f64 {
-        LAUNCH + self.rate() * self.work(len, element_bytes)
-    }
-}
 
 /// It is computed in f64 if the result or any tensor has floats, and otherwise in i128. Absent operands are 0.
 #[derive(Clone, Copy)]

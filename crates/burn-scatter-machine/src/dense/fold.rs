@@ -6,11 +6,12 @@ use burn_scatter_core::Dtype;
 use burn_scatter_cpu::{Values, ValuesMut};
 
 use super::domain::Domain;
-use super::elementwise::{Class, Function, Operand};
+use super::elementwise::{Function, Operand};
 use super::runs::{Runs, partial_dtype};
 use crate::buffer::is_float;
 use crate::error::require;
 use crate::program::Vertex;
+use crate::rates::Class;
 use crate::region::Interval;
 use crate::{OperationKind, Program, Result, Tensor};
 

@@ -5,12 +5,12 @@ use std::ops::Range;
 use burn_scatter_cpu::{Values, ValuesMut};
 
 use super::domain::Domain;
-use super::elementwise::Class;
 use super::fold::{Fold, Stage};
 use super::runs::{Runs, partial_dtype};
 use crate::buffer::is_float;
 use crate::error::require;
 use crate::program::Vertex;
+use crate::rates::Class;
 use crate::region::Interval;
 use crate::{OperationKind, Program, Result, Tensor};
 

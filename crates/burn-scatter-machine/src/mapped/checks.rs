@@ -3,8 +3,8 @@
 use burn_scatter_core::{Dtype, Geometry, Spec};
 use burn_scatter_cpu::{self as cpu, Values};
 
-use super::Read::{Aligned, Listed, Shifted, Whole};
 use crate::buffer::{count, slice};
+use crate::program::Read::{Aligned, Listed, Shifted, Whole};
 use crate::region::{Interval, Region};
 use crate::{Mapping, Program, Result, Tensor};
 

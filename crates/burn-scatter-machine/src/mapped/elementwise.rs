@@ -3,7 +3,7 @@
 use burn_scatter_core::{DROPOUT_KEY_PARTS, Dtype};
 use burn_scatter_cpu::{self as cpu, with_type};
 
-use super::Read::{Aligned, Whole};
+use crate::program::Read::{Aligned, Whole};
 use crate::{Program, Result, Tensor};
 
 impl Program<'_> {

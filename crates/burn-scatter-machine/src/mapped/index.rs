@@ -3,7 +3,7 @@
 use burn_scatter_core::{Dtype, IndexLayout};
 use burn_scatter_cpu as cpu;
 
-use super::Read::Aligned;
+use crate::program::Read::Aligned;
 use crate::region::Region;
 use crate::{Program, Result, Tensor};
 

@@ -3,10 +3,10 @@
 use burn_scatter_core::{Dtype, MASKED_LABEL};
 use burn_scatter_cpu as cpu;
 
-use super::Read::{Aligned, Listed, PerRow};
-use super::rows_of;
 use crate::buffer::{size_of_element, slice, slice_mut};
 use crate::planned::merge::overlay;
+use crate::program::Read::{Aligned, Listed, PerRow};
+use crate::program::rows_of;
 use crate::region::{Interval, Region};
 use crate::{Program, Result, Tensor};
 

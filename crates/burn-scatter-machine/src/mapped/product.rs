@@ -4,8 +4,8 @@ use burn_scatter_core::{Geometry, Spec};
 use burn_scatter_cpu::number::Number;
 use burn_scatter_cpu::with_type;
 
-use super::Read::{Aligned, Shifted};
 use crate::planned::gather::Member;
+use crate::program::Read::{Aligned, Shifted};
 use crate::{Program, Result, Tensor};
 
 impl Program<'_> {

@@ -3,8 +3,8 @@
 use burn_scatter_core::{Axis, Centring, Gate, Geometry};
 use burn_scatter_cpu::{self as cpu, ValuesMut};
 
-use super::Read::{self, Aligned};
 use crate::buffer::size_of_element;
+use crate::program::Read::{self, Aligned};
 use crate::region::Interval;
 use crate::{Program, Result, Tensor};
 

@@ -3,11 +3,10 @@
 use burn_scatter_core::{Blend, Descent, Geometry, Moments, Touched};
 use burn_scatter_cpu::{self as cpu, Values, ValuesMut};
 
-use super::Read::{self, Listed, Whole};
-use super::rows_of;
 use crate::buffer::{slice, slice_mut};
-use crate::planned::planner::budget;
-use crate::program::Kernel;
+use crate::planner::budget;
+use crate::program::Read::{self, Listed, Whole};
+use crate::program::{Kernel, rows_of};
 use crate::region::{Interval, Region};
 use crate::{Mapping, Program, Result, Tensor};
 

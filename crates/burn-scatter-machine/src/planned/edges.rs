@@ -7,10 +7,10 @@ use burn_scatter_cpu::{self as cpu, Csr, EdgeGate, OutBuffer, Sorted, Values, Va
 use super::grid::{Block, Grid, Operand};
 use super::merge::Rule;
 use super::scatter::partial_spec;
-use super::task::Axis::{Lookups, Sources, Targets};
-use super::task::{Axes, Form, Kind};
 use crate::buffer::{part, slice, slice_mut, working_dtype};
 use crate::error::require;
+use crate::planner::task::Axis::{Lookups, Sources, Targets};
+use crate::planner::task::{Axes, Form, Kind};
 use crate::region::Interval;
 use crate::{Program, Result, Tensor};
 
@@ -70,7 +70,7 @@ impl LocalEdges {
     }
 }
 
-fn rows(tensor: &Tensor, axis: super::task::Axis) -> Operand<'_> {
+fn rows(tensor: &Tensor, axis: crate::planner::task::Axis) -> Operand<'_> {
     Some((tensor, axis, Form::Rows))
 }
 

@@ -6,7 +6,7 @@ use burn_scatter_cpu::{Values, ValuesMut, with_type};
 
 use super::grid::WithAux;
 use super::merge::Rule;
-use crate::mapped::Read;
+use crate::program::Read;
 use crate::{Program, Result, Tensor};
 
 impl Program<'_> {

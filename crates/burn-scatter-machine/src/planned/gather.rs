@@ -5,8 +5,8 @@ use burn_scatter_cpu::{self as cpu, Values, ValuesMut};
 
 use super::grid::{Block, Grid};
 use super::merge::Rule;
-use super::task::{Axis, Form, Kind, Task};
 use crate::buffer::{part, part_mut, size_of_element};
+use crate::planner::task::{Axis, Form, Kind, Task};
 use crate::{Program, Result, Tensor};
 
 /// Where a position of a sorted index stands.

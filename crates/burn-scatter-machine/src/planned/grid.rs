@@ -3,10 +3,10 @@
 use burn_scatter_core::Dtype;
 use burn_scatter_cpu::Values;
 
-use super::cost::Terms;
 use super::merge::{Rule, merge, merged_slices};
-use super::task::{AXES, Axes, Axis, Form, Kind, Split, Task, Usage};
 use crate::buffer::{Buffer, size_of_element};
+use crate::planner::cost::Terms;
+use crate::planner::task::{AXES, Axes, Axis, Form, Kind, Split, Task, Usage};
 use crate::program::{Kernel, Vertex};
 use crate::region::{Interval, Region};
 use crate::{Mapping, Program, Result, Tensor};

@@ -6,8 +6,8 @@ use burn_scatter_core::{Aux, Base, Reduction, Spec};
 use burn_scatter_cpu::number::{Element, Holds, Number};
 use burn_scatter_cpu::{Values, ValuesMut, with_type};
 
-use super::task::merged_share;
 use crate::Mapping;
+use crate::planner::task::merged_share;
 use crate::region::{Interval, Region};
 
 /// How two partial results become one. An aux of 0 marks one that no element went into.

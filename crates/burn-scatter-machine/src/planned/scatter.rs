@@ -5,10 +5,10 @@ use burn_scatter_cpu::{self as cpu, Sorted, Values, ValuesMut, with_type};
 
 use super::grid::{Block, Grid, WithAux};
 use super::merge::Rule;
-use super::task::{Axis, Form, Kind, Task};
 use crate::buffer::working_dtype;
 use crate::error::require;
-use crate::mapped::Read;
+use crate::planner::task::{Axis, Form, Kind, Task};
+use crate::program::Read;
 use crate::{Mapping, Program, Result, Tensor};
 
 /// What a tile asks of the kernel for a partial result of `rule`: no base, no division and no scale.

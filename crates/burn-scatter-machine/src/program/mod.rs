@@ -1,20 +1,18 @@
 //! Execution, in steps of sync, exchange and compute.
 
 mod exchange;
+mod map;
 mod step;
 
 use burn_scatter_core::Dtype;
 
 use crate::error::require;
+use crate::rates::{EXCHANGE_BYTES_PER_CYCLE, SYNC_CYCLES};
 use crate::region::{Region, Spans};
 use crate::{Machine, Mapping, Operation, OperationKind, Result, Tensor};
 use exchange::Traffic;
+pub(crate) use map::{Read, rows_of};
 pub(crate) use step::{Kernel, Vertex};
-
-pub(crate) const SYNC_CYCLES: f64 = 150.0;
-
-/// What a tile can send in a cycle, and also receive.
-pub(crate) const EXCHANGE_BYTES_PER_CYCLE: f64 = 4.0;
 
 /// The tiles times the passes that a plan follows one by one.
 const SAMPLED_VERTICES: usize = 1 << 13;
@@ -33,11 +31,21 @@ pub struct Program<'m> {
     record: Operation,
 }
 
-impl<'m> Program<'m> {
-    pub(crate) fn new(machine: &'m Machine, record: Operation, computes: bool) -> Self {
-        Self { machine, computes, record }
+impl Machine {
+    /// Starts a program. Once it is dropped, the report lists it under `name` and the shapes of `inputs`.
+    pub fn start(&self, name: &str, inputs: &[&Tensor]) -> Program<'_> {
+        let computes = inputs.iter().all(|input| input.has_values());
+        let inputs: Vec<_> = inputs.iter().map(|input| format!("{input:?}")).collect();
+        Program { machine: self, computes, record: Operation::new(name, inputs.join(", ")) }
     }
 
+    /// Lists work that the host did in the tiles' place, as not modelled.
+    pub fn record_host_work(&self, name: &str) {
+        self.start(name, &[]).leave_to_host();
+    }
+}
+
+impl Program<'_> {
     /// The tiles' side of a copy from or to the host: a step in which each moves its part. The link is not timed.
     pub fn transfer(&mut self, tensor: &Tensor) {
         let mut traffic = Traffic::new(self.machine.spec());

@@ -9,9 +9,16 @@ use super::{Cycles, KindTotal, Moment, Operation, Report};
 /// Tiles in a row of the heat map.
 const COLUMNS: usize = 64;
 
-pub struct Page<'a> {
-    pub report: &'a Report,
-    pub title: &'a str,
+impl Report {
+    /// A page that needs no other file and has no script.
+    pub fn to_html(&self, title: &str) -> String {
+        Page { report: self, title }.to_string()
+    }
+}
+
+struct Page<'a> {
+    report: &'a Report,
+    title: &'a str,
 }
 
 impl Display for Page<'_> {

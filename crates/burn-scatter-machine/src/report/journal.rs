@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::step::Tally;
-use super::{Operation, Step};
+use super::operation::Operation;
+use super::step::{Step, Tally};
 use crate::MachineSpec;
-use crate::dense::elementwise::Class;
 use crate::ledger::Level;
+use crate::rates::Class;
 
 /// The kinds of call that an operation has rows for. Mini-batches would bring new ones for ever.
 const MOST_ROWS: usize = 16;

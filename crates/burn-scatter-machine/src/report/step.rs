@@ -2,63 +2,15 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::fmt;
 
 use serde::Serialize;
 
-use super::{Cycles, Operation};
+use super::operation::{Cycles, Operation, OperationKind};
 use crate::MachineSpec;
 use crate::ledger::Level;
 
 /// A longer step has one moment for several operations.
 const MOST_MOMENTS: usize = 1024;
-
-/// A family of operations.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum OperationKind {
-    /// Slices, transposes, concatenation and changes of mapping.
-    Layout,
-    /// Element-wise functions, broadcasts, casts, checks and optimizers' updates.
-    Elementwise,
-    /// Sums, means, extrema and cumulative sums along a dim.
-    Reduction,
-    /// Rows read by an index.
-    Gather,
-    /// Rows reduced by an index.
-    Scatter,
-    /// A gather and a scatter in one, as in `propagate` and `edge_dot`.
-    Edges,
-    /// Neighbour search and sampling of points.
-    Search,
-    /// Sorting an index.
-    Sort,
-    /// Matrix products.
-    Product,
-    /// The tiles' side of copies from and to the host.
-    Transfer,
-    /// What the host did in the tiles' place.
-    NotModelled,
-}
-
-impl fmt::Display for OperationKind {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(match self {
-            Self::Layout => "slices and transposes",
-            Self::Elementwise => "element-wise",
-            Self::Reduction => "reductions",
-            Self::Gather => "gathers",
-            Self::Scatter => "scatters",
-            Self::Edges => "along edges",
-            Self::Search => "searches",
-            Self::Sort => "sorting",
-            Self::Product => "matrix products",
-            Self::Transfer => "host transfers",
-            Self::NotModelled => "not modelled",
-        })
-    }
-}
 
 /// The operations of one kind in a step.
 #[derive(Clone, Debug, PartialEq, Serialize)]

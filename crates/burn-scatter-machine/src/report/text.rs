@@ -2,7 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Advice, KindTotal, Report};
+use super::{KindTotal, Report};
+use crate::Advice;
 
 /// Whether it fits, and the time of the step by kind of operation.
 impl Display for Report {

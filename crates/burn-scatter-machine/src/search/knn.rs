@@ -5,9 +5,9 @@ use burn_scatter_core::{Dtype, Search};
 use super::shortlist::{ENTRY_BYTES, Meeting, consider, pick};
 use super::{checked_rows, cloud, coordinates};
 use crate::error::require;
-use crate::planned::cost::search_cycles;
-use crate::planned::planner::{budget, part_counts};
-use crate::program::{EXCHANGE_BYTES_PER_CYCLE, SYNC_CYCLES, Vertex};
+use crate::planner::{budget, part_counts};
+use crate::program::Vertex;
+use crate::rates::{EXCHANGE_BYTES_PER_CYCLE, SYNC_CYCLES, search_cycles};
 use crate::region::{Interval, Region};
 use crate::{Mapping, OperationKind, Program, Result, Tensor};
 

@@ -3,8 +3,8 @@
 use burn_scatter_core::{Dtype, Geometry};
 
 use super::cost::Terms;
-use super::planner::{Planner, budget};
 use super::task::{Axis, Form, Kind, Task, Usage};
+use super::{Planner, budget};
 use crate::error::require;
 use crate::tensor::checked_len;
 use crate::{Cycles, MachineSpec, Mapping, Result};

@@ -1,7 +1,5 @@
 //! The matrix product: each tile multiplies a pair of blocks, and those that share an output sum their results.
 
-pub mod plan;
-
 use std::array;
 
 use burn_scatter_cpu::number::Number;
@@ -9,13 +7,13 @@ use burn_scatter_cpu::{Values, ValuesMut, with_type};
 
 use crate::buffer::{Buffer, is_float, working_dtype};
 use crate::dense::domain::Domain;
-use crate::dense::elementwise::LAUNCH;
 use crate::error::require;
 use crate::planned::merge::merged_slices;
+use crate::planner::product::{Blocking, Dims, INNER, ProductTask, priced};
 use crate::program::Vertex;
+use crate::rates::LAUNCH;
 use crate::region::{Interval, Region};
 use crate::{Mapping, OperationKind, Program, Result, Tensor};
-use plan::{Blocking, Dims, INNER, ProductTask, priced};
 
 /// One side of a product.
 #[derive(Clone, Copy)]

@@ -4,12 +4,11 @@ use std::{array, fmt};
 
 use burn_scatter_core::Dtype;
 
+use super::task::merged_share;
+use super::{MOST_PASSES, budget, cuts};
 use crate::buffer::{is_half, size_of_element, working_dtype};
-use crate::dense::elementwise::LAUNCH;
 use crate::error::require;
-use crate::planned::planner::{MOST_PASSES, budget, cuts};
-use crate::planned::task::merged_share;
-use crate::program::{EXCHANGE_BYTES_PER_CYCLE, SYNC_CYCLES};
+use crate::rates::{EXCHANGE_BYTES_PER_CYCLE, LAUNCH, SYNC_CYCLES};
 use crate::tensor::checked_len;
 use crate::{MachineSpec, Mapping, Result};
 

@@ -1,13 +1,18 @@
 //! Chooses the split with the fewest cycles whose temporaries fit.
 
+pub mod cost;
+pub mod estimate;
+pub mod product;
+pub mod task;
+
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::{Mutex, PoisonError};
 
-use super::cost::Terms;
-use super::task::{Axes, Kind, Split, Task, merged_share};
 use crate::MachineSpec;
-use crate::program::{EXCHANGE_BYTES_PER_CYCLE, SYNC_CYCLES};
+use crate::rates::{EXCHANGE_BYTES_PER_CYCLE, SYNC_CYCLES};
+use cost::Terms;
+use task::{Axes, Kind, Split, Task, merged_share};
 
 /// More passes than this save little memory, and the host would take too long over them.
 pub const MOST_PASSES: usize = 256;

@@ -1,4 +1,4 @@
-//! The cycles of compute phases. A sync and an exchange cost what the hardware's figures say.
+//! The cycles of a gather's or a scatter's compute phases. A sync and an exchange cost what the hardware's figures say.
 
 use super::task::{Axes, Kind, Split, Task};
 
@@ -44,12 +44,6 @@ const SCATTER: Terms = Terms {
     merge_launch: 380.0,
     merged_element: 0.1,
 };
-
-// These have no measurements behind them.
-const VERTEX_LAUNCH: f64 = 100.0;
-const MAPPED_ELEMENT: f64 = 1.0;
-const COMPARED_COORDINATE: f64 = 2.0;
-const RANKED_CANDIDATE: f64 = 8.0;
 
 impl Terms {
     /// The fields, in order.
@@ -102,19 +96,4 @@ impl Terms {
     pub(crate) fn of_merge(elements: usize) -> Self {
         Self { merge_launch: 1.0, merged_element: elements as f64, ..Self::default() }
     }
-}
-
-/// A vertex that reads and writes this many elements, and does little with each.
-pub fn map_cycles(elements: usize) -> f64 {
-    VERTEX_LAUNCH + MAPPED_ELEMENT * elements as f64
-}
-
-/// A vertex that measures distances between points of this width, and ranks some candidates.
-pub fn search_cycles(distances: usize, width: usize, candidates: usize) -> f64 {
-    VERTEX_LAUNCH + COMPARED_COORDINATE * distances as f64 * (width + 1) as f64 + RANKED_CANDIDATE * candidates as f64
-}
-
-/// A vertex that compares and moves this many keys.
-pub fn comparison_cycles(comparisons: usize) -> f64 {
-    search_cycles(0, 0, comparisons)
 }
