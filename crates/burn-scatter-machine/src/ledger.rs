@@ -24,9 +24,13 @@ pub struct Resident {
 }
 
 impl Resident {
-    fn bytes(&self) -> impl Iterator<Item = (usize, usize)> + Clone {
+    fn bytes(&self) -> impl Iterator<Item = (usize, usize)> {
         let size = size_of_element(self.dtype);
         self.mapping.loads().iter().map(move |&(tile, elements)| (tile, elements * size))
+    }
+
+    fn all_bytes(&self) -> u128 {
+        (self.mapping.elements() * size_of_element(self.dtype)) as u128
     }
 
     fn bytes_on(&self, tile: usize) -> usize {
@@ -79,11 +83,13 @@ pub struct Level {
 #[derive(Debug)]
 struct Account {
     capacity: usize,
-    /// Whether an overflow is only noted.
-    overcommits: bool,
+    /// Whether the machine only plans. An overflow is then only noted.
+    is_planning: bool,
     /// The highest since it was last asked for.
     level: Level,
     used: Vec<usize>,
+    /// The sum of `used`.
+    all_used: u128,
     residents: BTreeMap<u64, Resident>,
     next_id: u64,
     peaks: Peaks,
@@ -100,11 +106,11 @@ pub struct Lease {
 }
 
 impl Ledger {
-    pub fn new(machine: &MachineSpec, overcommits: bool) -> Self {
+    pub fn new(machine: &MachineSpec, is_planning: bool) -> Self {
         let used = vec![0; machine.tiles()];
         let peaks = Peaks { bytes: used.clone(), ..Peaks::default() };
         let (capacity, level, residents) = (machine.tile_bytes(), Level::default(), BTreeMap::new());
-        let account = Account { capacity, overcommits, level, used, residents, next_id: 0, peaks };
+        let account = Account { capacity, is_planning, level, used, all_used: 0, residents, next_id: 0, peaks };
         Self(Arc::new(Mutex::new(account)))
     }
 
@@ -112,6 +118,7 @@ impl Ledger {
         let mut account = self.lock();
         account.check(&resident, Some(&resident), resident.bytes())?;
         resident.bytes().for_each(|(tile, bytes)| account.used[tile] += bytes);
+        account.all_used += resident.all_bytes();
         let id = account.next_id;
         account.next_id += 1;
         account.residents.insert(id, resident);
@@ -126,8 +133,12 @@ impl Ledger {
     /// The bytes that are free on the fullest tile. Once a plan has failed, it goes on as if there were room.
     pub fn least_free(&self) -> usize {
         let account = self.lock();
-        let has_failed = account.overcommits && account.peaks.overflow.is_some();
-        account.capacity - if has_failed { 0 } else { account.resting().fullest }
+        let has_failed = account.is_planning && account.peaks.overflow.is_some();
+        account.capacity - if has_failed { 0 } else { account.fullest() }
+    }
+
+    pub fn is_planning(&self) -> bool {
+        self.lock().is_planning
     }
 
     pub fn has_overflowed(&self) -> bool {
@@ -137,8 +148,8 @@ impl Ledger {
     /// The highest level since the last call.
     pub fn take_level(&self) -> Level {
         let mut account = self.lock();
-        let (level, resting) = (std::mem::take(&mut account.level), account.resting());
-        if level.fullest > 0 { level } else { resting }
+        let level = std::mem::take(&mut account.level);
+        if level.fullest > 0 { level } else { Level { fullest: account.fullest(), mean: account.mean() } }
     }
 
     pub fn peaks(&self) -> Peaks {
@@ -155,9 +166,12 @@ impl Ledger {
 }
 
 impl Account {
-    fn resting(&self) -> Level {
-        let mean = self.used.iter().map(|&bytes| bytes as u128).sum::<u128>() / self.used.len() as u128;
-        Level { fullest: self.used.iter().copied().max().unwrap_or(0), mean: mean as usize }
+    fn fullest(&self) -> usize {
+        self.used.iter().copied().max().unwrap_or(0)
+    }
+
+    fn mean(&self) -> usize {
+        (self.all_used / self.used.len() as u128) as usize
     }
 
     /// Raises the peaks by a request, which may be for a `new` tensor, and refuses it if it does not fit.
@@ -177,9 +191,10 @@ impl Account {
                 (tile, total) = (at, sum);
             }
         }
-        let Level { fullest, mean } = self.resting();
-        self.level.fullest = self.level.fullest.max(fullest).max(total);
-        self.level.mean = self.level.mean.max(mean.saturating_add(asked / self.used.len()));
+        // Tiles fill only through requests, so only the first since the level was taken has to look at them all.
+        let fullest = if self.level.fullest == 0 { self.fullest() } else { self.level.fullest };
+        self.level.fullest = fullest.max(total);
+        self.level.mean = self.level.mean.max(self.mean().saturating_add(asked / self.used.len()));
         if total > highest {
             let mut largest = self.largest_on(tile);
             largest.push(Holding { tensor: request.to_string(), bytes: total - self.used[tile] });
@@ -188,7 +203,7 @@ impl Account {
             (self.peaks.fullest_tile, self.peaks.largest) = (tile, largest);
             self.peaks.advice = (total > self.capacity).then(|| self.advice(tile, new)).flatten();
         }
-        if total <= self.capacity || (self.overcommits && self.peaks.overflow.is_some()) {
+        if total <= self.capacity || (self.is_planning && self.peaks.overflow.is_some()) {
             return Ok(());
         }
         let overflow = Overflow {
@@ -200,7 +215,7 @@ impl Account {
             largest: self.largest_on(tile),
         };
         self.peaks.overflow.get_or_insert_with(|| overflow.clone());
-        if self.overcommits { Ok(()) } else { Err(Error::Overflow(overflow)) }
+        if self.is_planning { Ok(()) } else { Err(Error::Overflow(overflow)) }
     }
 
     fn largest_on(&self, tile: usize) -> Vec<Holding> {
@@ -227,6 +242,7 @@ impl Drop for Lease {
         let mut account = self.ledger.lock();
         if let Some(resident) = account.residents.remove(&self.id) {
             resident.bytes().for_each(|(tile, bytes)| account.used[tile] -= bytes);
+            account.all_used -= resident.all_bytes();
         }
     }
 }

@@ -21,7 +21,6 @@ type Mapper = Box<dyn Fn(usize, Dtype) -> Mapping + Send + Sync>;
 pub struct Machine {
     spec: MachineSpec,
     mapper: Mapper,
-    is_planning: bool,
     journal: Mutex<Journal>,
     pub(crate) ledger: Ledger,
     pub(crate) planner: Planner,
@@ -35,7 +34,6 @@ impl Machine {
         Self {
             spec,
             mapper: Box::new(move |len, dtype| Mapping::linear(len, dtype, &spec)),
-            is_planning: false,
             journal: Mutex::default(),
             ledger: Ledger::new(&spec, false),
             planner: Planner::new(spec),
@@ -56,7 +54,7 @@ impl Machine {
     /// keep theirs, since they can decide shapes. An overflow is reported, but stops nothing.
     #[must_use]
     pub fn planning(self) -> Self {
-        Self { is_planning: true, ledger: Ledger::new(&self.spec, true), ..self }
+        Self { ledger: Ledger::new(&self.spec, true), ..self }
     }
 
     /// Overrules the planner, so that tests reach every kind of split.
@@ -98,7 +96,7 @@ impl Machine {
         let mapping = mapping.cloned().unwrap_or_else(|| (self.mapper)(len, dtype));
         mapping.check_suits(len, &self.spec)?;
         let resident = Resident { name: name.to_owned(), shape: shape.to_vec(), dtype, mapping };
-        Tensor::zeros(&self.ledger, resident, wants_values && !(self.is_planning && is_float(dtype)))
+        Tensor::zeros(&self.ledger, resident, wants_values && !(is_float(dtype) && self.ledger.is_planning()))
     }
 
     /// Copies row-major values from the host into a tensor with the default mapping.
@@ -132,10 +130,6 @@ impl Machine {
     #[doc(hidden)]
     pub fn has_overflowed(&self) -> bool {
         self.ledger.has_overflowed()
-    }
-
-    pub(crate) fn is_planning(&self) -> bool {
-        self.is_planning
     }
 
     pub(crate) fn journal(&self) -> MutexGuard<'_, Journal> {

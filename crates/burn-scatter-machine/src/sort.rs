@@ -51,7 +51,7 @@ impl Program<'_> {
 
     /// Each row's slot above its number, ascending.
     fn sorted_keys(&mut self, slots: &Tensor) -> Result<Tensor> {
-        self.computes = !self.machine.is_planning();
+        self.computes = !self.machine.ledger.is_planning();
         let all = Interval::from(0..slots.len());
         let len = all.len.div_ceil(self.machine.spec().tiles()).max(SHORTEST_BLOCK);
         let blocks = all.len.div_ceil(len);

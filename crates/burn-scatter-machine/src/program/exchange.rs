@@ -91,7 +91,7 @@ pub struct Exchange<'a> {
 impl<'a> Exchange<'a> {
     /// Returns the number of the parcel.
     pub fn request(&mut self, tile: usize, tensor: &'a Tensor, region: Region) -> usize {
-        let number = *self.numbers.entry((tensor.lease().id, region)).or_insert_with(|| {
+        let number = *self.numbers.entry((tensor.storage_id(), region)).or_insert_with(|| {
             self.parcels.push(Parcel { tensor, region, readers: 0, shared: OnceLock::new() });
             self.parcels.len() - 1
         });
