@@ -175,8 +175,15 @@ impl Tensor {
         }
     }
 
-    /// Copies a region of `from` to an equally long one of this.
-    pub(crate) fn copy_in(&mut self, region: Region, from: &Self, source_region: Region) {
+    /// Copies a region of `from` to an equally long one of this. `count` is told the source tile, the target tile and
+    /// the bytes of each part.
+    pub(crate) fn copy_in(
+        &mut self,
+        region: Region,
+        from: &Self,
+        source_region: Region,
+        mut count: impl FnMut(usize, usize, usize),
+    ) {
         let (size, source, (mapping, target)) = (from.element_bytes(), from.stored().bytes, self.stored_mut());
         let mut sources = Spans::new(from.mapping(), source_region);
         for mut room in Spans::new(mapping, region) {
@@ -184,6 +191,7 @@ impl Tensor {
                 let span = sources.next_up_to(room.len).expect("the regions are equally long");
                 let bytes = span.len * size;
                 target.bytes[room.offset * size..][..bytes].copy_from_slice(&source[span.offset * size..][..bytes]);
+                count(span.tile, room.tile, bytes);
                 (room.offset, room.len) = (room.offset + span.len, room.len - span.len);
             }
         }

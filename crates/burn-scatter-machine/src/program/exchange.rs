@@ -23,7 +23,15 @@ impl Traffic {
         Self { sent: vec![0; machine.tiles()], received: vec![0; machine.tiles()] }
     }
 
-    /// Counts a copy between two equally long regions, of elements with this size.
+    #[inline]
+    pub fn add(&mut self, from: usize, to: usize, bytes: usize) {
+        if from != to {
+            self.sent[from] += bytes;
+            self.received[to] += bytes;
+        }
+    }
+
+    /// Counts a copy that is only planned, between two equally long regions of elements with this size.
     pub fn add_copy(&mut self, mut sources: Spans, mut targets: Spans, size: usize) {
         let (mut from, mut left) = (0, 0);
         while let Some((to, mut room)) = targets.next_owner() {
@@ -32,10 +40,7 @@ impl Traffic {
                     (from, left) = sources.next_owner().expect("the regions are equally long");
                 }
                 let len = room.min(left);
-                if from != to {
-                    self.sent[from] += len * size;
-                    self.received[to] += len * size;
-                }
+                self.add(from, to, len * size);
                 (room, left) = (room - len, left - len);
             }
         }

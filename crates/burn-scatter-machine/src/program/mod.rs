@@ -110,10 +110,15 @@ impl Program<'_> {
         let mut traffic = Traffic::new(self.machine.spec());
         for (from, source, target) in regions {
             self.check_is_here(from)?;
-            traffic.add_copy(Spans::new(from.mapping(), source), Spans::new(to.mapping(), target), to.element_bytes());
-            match self.computes && from.has_values() && to.has_values() {
-                true => to.copy_in(target, from, source),
-                false => to.forget_values(),
+            if self.computes && from.has_values() && to.has_values() {
+                to.copy_in(target, from, source, |sender, receiver, bytes| traffic.add(sender, receiver, bytes));
+            } else {
+                traffic.add_copy(
+                    Spans::new(from.mapping(), source),
+                    Spans::new(to.mapping(), target),
+                    to.element_bytes(),
+                );
+                to.forget_values();
             }
         }
         self.count_step(&traffic, 0.0);
