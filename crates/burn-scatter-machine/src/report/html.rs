@@ -1,7 +1,9 @@
 //! The report as a page.
 
 use std::cmp::Reverse;
-use std::fmt::{self, Display, Formatter, Write};
+use std::fmt::{self, Display, Formatter};
+
+use askama_escape::{Html, escape};
 
 use super::text::{Bytes, Grouped};
 use super::{Cycles, KindTotal, Moment, Operation, Report};
@@ -23,15 +25,15 @@ struct Page<'a> {
 
 impl Display for Page<'_> {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        let (report, title) = (self.report, Escaped(self.title));
+        let (report, title) = (self.report, escape(self.title, Html));
         writeln!(out, "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>")?;
         writeln!(out, "<meta name=viewport content='width=device-width'>\n<title>{title}</title>")?;
         writeln!(out, "<style>\n{}</style>\n<h1>{title}</h1>", include_str!("page.css"))?;
         writeln!(out, "<p class=quiet>Simulated machine: {}, {} GHz</p>", report.machine, report.machine.gigahertz())?;
         if let Some(overflow) = &report.overflow {
-            writeln!(out, "<p class=overflow><b>It does not fit:</b> {}.", Escaped(&overflow.to_string()))?;
+            writeln!(out, "<p class=overflow><b>It does not fit:</b> {}.", escape(&overflow.to_string(), Html))?;
             if let Some(advice) = &report.advice {
-                writeln!(out, "<br><b>To make it fit,</b> {}.", Escaped(&advice.to_string()))?;
+                writeln!(out, "<br><b>To make it fit,</b> {}.", escape(&advice.to_string(), Html))?;
             }
         }
         step(report, out)?;
@@ -82,13 +84,13 @@ fn alive(report: &Report, out: &mut Formatter) -> fmt::Result {
         out,
         "<p>It peaks at <b>{}</b> on a tile, during {}.</p>",
         Bytes(peak.fullest_bytes as u64),
-        Escaped(&peak.operation)
+        escape(&peak.operation, Html)
     )?;
     writeln!(out, "<svg class=alive viewBox='0 0 1000 100' preserveAspectRatio=none shape-rendering=crispEdges>")?;
     let mut start = 0;
     for Moment { operation, end, fullest_bytes, mean_bytes } in moments {
         let [x, span] = [start, end - start].map(|cycles| 1000.0 * cycles as f64 / width as f64);
-        write!(out, "<g><title>{}: {}</title>", Escaped(operation), Bytes(*fullest_bytes as u64))?;
+        write!(out, "<g><title>{}: {}</title>", escape(operation, Html), Bytes(*fullest_bytes as u64))?;
         let bars = [("fullest", 0, *fullest_bytes), ("mean", 0, *mean_bytes), ("over", limit, *fullest_bytes)];
         for (class, low, high) in bars.into_iter().filter(|(_, low, high)| low < high) {
             let [y, height] = [top - high as f64, (high - low) as f64].map(|bytes| 100.0 * bytes / top);
@@ -144,7 +146,7 @@ fn memory(report: &Report, out: &mut Formatter) -> fmt::Result {
     writeln!(out, "<i class='key over'></i>over the limit</p></div>")?;
     writeln!(out, "<table><tr><th>Largest on tile {fullest} at its peak<th class=number>Size")?;
     for holding in &report.largest {
-        writeln!(out, "<tr><td>{}<td class=number>{}", Escaped(&holding.tensor), Bytes(holding.bytes as u64))?;
+        writeln!(out, "<tr><td>{}<td class=number>{}", escape(&holding.tensor, Html), Bytes(holding.bytes as u64))?;
     }
     writeln!(out, "</table></div>")
 }
@@ -167,7 +169,7 @@ fn operations(report: &Report, out: &mut Formatter) -> fmt::Result {
     writeln!(out, "<th>Cycles")?;
     for Operation { name, inputs, plan, calls, exchanged_bytes, cycles, .. } in operations {
         let (Cycles { sync, exchange, compute }, calls) = (*cycles, *calls.max(&1));
-        write!(out, "<tr><td>{}<small>{}</small><td>{}", Escaped(name), Escaped(inputs), Escaped(plan))?;
+        write!(out, "<tr><td>{}<small>{}</small><td>{}", escape(name, Html), escape(inputs, Html), escape(plan, Html))?;
         write!(out, "<td class=number>{}<td class=number>{}", Grouped(calls), Bytes(exchanged_bytes / calls))?;
         for cycles in [sync, exchange, compute] {
             write!(out, "<td class=number>{}", Grouped(cycles / calls))?;
@@ -179,7 +181,7 @@ fn operations(report: &Report, out: &mut Formatter) -> fmt::Result {
 
 fn host_work(report: &Report, out: &mut Formatter) -> fmt::Result {
     let on_host = report.operations.iter().filter(|operation| !operation.modelled);
-    let named: Vec<_> = on_host.map(|work| format!("{} ({})", Escaped(&work.name), Grouped(work.calls))).collect();
+    let named: Vec<_> = on_host.map(|work| format!("{} ({})", escape(&work.name, Html), Grouped(work.calls))).collect();
     if named.is_empty() {
         return Ok(());
     }
@@ -189,15 +191,4 @@ fn host_work(report: &Report, out: &mut Formatter) -> fmt::Result {
         "<p>The host did these, this many times. Their results take tile memory, but no cycles are counted.</p>"
     )?;
     writeln!(out, "<p class=quiet>{}</p>", named.join(", "))
-}
-
-struct Escaped<'a>(&'a str);
-
-impl Display for Escaped<'_> {
-    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        self.0.chars().try_for_each(|character| match character {
-            '&' | '<' | '>' | '"' | '\'' => write!(out, "&#{};", u32::from(character)),
-            _ => out.write_char(character),
-        })
-    }
 }
