@@ -60,3 +60,11 @@ struct OwnLayers;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/large-graphs.md")]
 struct LargeGraphs;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/graphs.md")]
+struct Graphs;
+
+#[cfg(doctest)]
+#[doc = include_str!("../tests/released.md")]
+struct LastRelease;
