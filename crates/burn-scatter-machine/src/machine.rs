@@ -9,8 +9,8 @@ use bytemuck::Pod;
 use crate::buffer::is_float;
 use crate::ledger::{Ledger, Resident};
 use crate::planner::product::{Blocking, ProductTask};
-use crate::planner::task::Split;
-use crate::planner::{Planner, Plans};
+use crate::planner::task::{Split, Task};
+use crate::planner::{Plan, Plans};
 use crate::report::Journal;
 use crate::tensor::checked_len;
 use crate::{MachineSpec, Mapping, Report, Result, Tensor};
@@ -23,7 +23,7 @@ pub struct Machine {
     mapper: Mapper,
     journal: Mutex<Journal>,
     pub(crate) ledger: Ledger,
-    pub(crate) planner: Planner,
+    pub(crate) lookups: Plans<Task, Plan>,
     pub(crate) products: Plans<ProductTask, Blocking>,
     pub(crate) forced_split: Option<Split>,
 }
@@ -36,7 +36,7 @@ impl Machine {
             mapper: Box::new(move |len, dtype| Mapping::linear(len, dtype, &spec)),
             journal: Mutex::default(),
             ledger: Ledger::new(&spec, false),
-            planner: Planner::new(spec),
+            lookups: Plans::default(),
             products: Plans::default(),
             forced_split: None,
         }

@@ -118,7 +118,7 @@ impl Program<'_> {
                 let parts = [split.parts.groups, split.parts.targets, split.parts.lookups, split.parts.columns];
                 Blocking { parts, passes: [split.parts.sources, 1, split.passes, split.parts.sources] }
             }
-            None => self.machine.products.fitting(spec, task, free, |budget| task.best_within(spec.tiles(), budget)),
+            None => self.machine.products.fitting(spec, task, free, ProductTask::best_within),
         };
         self.describe(OperationKind::Product, &format!("product: {blocking}"));
         blocking

@@ -162,9 +162,10 @@ impl Program<'_> {
             // Not that of the real mapping, or the plan, and so the rounding, would depend on that.
             output_share: Mapping::linear_share(out.values.len(), grid.dtype, self.machine.spec()),
         };
+        let (spec, free) = (self.machine.spec(), self.machine.ledger.least_free());
         let split = match self.machine.forced_split {
             Some(split) => split.trimmed(&task.extent),
-            None => self.machine.planner.plan(&task, self.machine.ledger.least_free()).split,
+            None => self.machine.lookups.fitting(spec, &task, free, Task::best_within).split,
         };
         self.describe(grid.kind.reported(), &format!("{}: {split}", format!("{:?}", grid.kind).to_lowercase()));
         Ok((task, split))

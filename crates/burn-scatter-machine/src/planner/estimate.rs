@@ -4,7 +4,7 @@ use burn_scatter_core::{Dtype, Geometry};
 
 use super::cost::Terms;
 use super::task::{Axis, Form, Kind, Task, Usage};
-use super::{Planner, budget};
+use super::{Plans, budget};
 use crate::error::require;
 use crate::tensor::checked_len;
 use crate::{Cycles, MachineSpec, Mapping, Result};
@@ -45,7 +45,7 @@ pub struct Estimate {
 /// A length of 0, or an operation that does not fit on the machine.
 pub fn estimate(machine: &MachineSpec, lookup: Lookup, shape: [usize; 3]) -> Result<Estimate> {
     let (task, free) = task(machine, lookup, shape)?;
-    let plan = Planner::new(*machine).plan(&task, free);
+    let plan = Plans::default().fitting(machine, &task, free, Task::best_within);
     require!(plan.bytes <= free, "it needs {} bytes of temporaries on a tile, and {free} are free", plan.bytes);
     let [sync, exchange] = plan.fabric_cycles().map(|cycles| cycles.ceil() as u64);
     let compute = plan.work.priced(rates(lookup)).ceil() as u64;
@@ -55,7 +55,7 @@ pub fn estimate(machine: &MachineSpec, lookup: Lookup, shape: [usize; 3]) -> Res
 /// For every split that the planner chooses from, the cycles of sync and exchange, and the work.
 pub fn priced_splits(machine: &MachineSpec, lookup: Lookup, shape: [usize; 3]) -> Result<Vec<(f64, Terms)>> {
     let (task, free) = task(machine, lookup, shape)?;
-    let plans = Planner::new(*machine).candidates(&task, budget(machine, free));
+    let plans = task.candidates(machine.tiles(), budget(machine, free));
     Ok(plans.iter().map(|plan| (plan.fabric_cycles().iter().sum(), plan.work)).collect())
 }
 

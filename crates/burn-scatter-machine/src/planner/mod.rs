@@ -56,8 +56,16 @@ pub fn cuts<const N: usize>(lens: [usize; N], tiles: usize) -> Vec<[usize; N]> {
     cuts.into_iter().map(|(parts, _)| parts).collect()
 }
 
+/// The first of the plans with the fewest cycles.
+fn fastest<P>(plans: Vec<P>, cycles: impl Fn(&P) -> f64) -> P {
+    let priced = plans.into_iter().map(|plan| (cycles(&plan), plan));
+    priced.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there is always a plan").1
+}
+
+/// Finds a task's best plan for some tiles and a budget, and the bytes of its temporaries.
+type Search<T, P> = fn(&T, usize, usize) -> (P, usize);
+
 /// The best plans so far, by task and budget, each with the bytes of its temporaries.
-#[derive(Debug)]
 pub struct Plans<T, P>(Mutex<HashMap<(T, usize), (P, usize)>>);
 
 impl<T, P> Default for Plans<T, P> {
@@ -68,19 +76,13 @@ impl<T, P> Default for Plans<T, P> {
 
 impl<T: Clone + Eq + Hash, P: Copy> Plans<T, P> {
     /// A plan for tiles that have at least `free` bytes. It depends on that only where memory is short.
-    pub fn fitting(
-        &self,
-        machine: &MachineSpec,
-        task: &T,
-        free: usize,
-        best_within: impl Fn(usize) -> (P, usize),
-    ) -> P {
+    pub fn fitting(&self, machine: &MachineSpec, task: &T, free: usize, best_within: Search<T, P>) -> P {
         let within = |budget| {
             let mut remembered = self.0.lock().unwrap_or_else(PoisonError::into_inner);
             if remembered.len() == MOST_REMEMBERED {
                 remembered.clear();
             }
-            *remembered.entry((task.clone(), budget)).or_insert_with(|| best_within(budget))
+            *remembered.entry((task.clone(), budget)).or_insert_with(|| best_within(task, machine.tiles(), budget))
         };
         // The coarse budgets come first, since their plans are likely to be remembered.
         let budgets = [budget(machine, usize::MAX), budget(machine, free)];
@@ -135,30 +137,18 @@ impl Plan {
     }
 }
 
-#[derive(Debug)]
-pub struct Planner {
-    machine: MachineSpec,
-    remembered: Plans<Task, Plan>,
-}
-
-impl Planner {
-    pub fn new(machine: MachineSpec) -> Self {
-        Self { machine, remembered: Plans::default() }
-    }
-
-    pub fn plan(&self, task: &Task, free: usize) -> Plan {
-        self.remembered.fitting(&self.machine, task, free, |budget| {
-            let priced = self.candidates(task, budget).into_iter().map(|plan| (plan.cycles(task.kind), plan));
-            let best = priced.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there is always a split").1;
-            (best, best.bytes)
-        })
+impl Task {
+    /// The fastest of the candidates, and its bytes.
+    pub fn best_within(&self, tiles: usize, budget: usize) -> (Plan, usize) {
+        let best = fastest(self.candidates(tiles, budget), |plan| plan.cycles(self.kind));
+        (best, best.bytes)
     }
 
     /// The plans that fit in one pass, or else in several. If none does, those that come closest may
     /// still find room, and otherwise their overflow says what is missing.
-    pub fn candidates(&self, task: &Task, budget: usize) -> Vec<Plan> {
-        let cuts = self.cuts(task);
-        let plan = |parts, passes| Plan::new(task, Split { parts, passes }.trimmed(&task.extent));
+    pub fn candidates(&self, tiles: usize, budget: usize) -> Vec<Plan> {
+        let cuts = self.cuts(tiles);
+        let plan = |parts, passes| Plan::new(self, Split { parts, passes }.trimmed(&self.extent));
         let in_one_pass = cuts.iter().map(|&parts| plan(parts, 1)).filter(|plan| plan.bytes <= budget);
         let in_one_pass: Vec<_> = in_one_pass.collect();
         if !in_one_pass.is_empty() {
@@ -166,15 +156,15 @@ impl Planner {
         }
         let least = cuts.iter().map(|&parts| plan(parts, MOST_PASSES).bytes).min().unwrap_or(0);
         let budget = if least <= budget { budget } else { least + least / 16 };
-        let passes = part_counts(task.extent.lookups, MOST_PASSES).into_iter().chain([MOST_PASSES]);
+        let passes = part_counts(self.extent.lookups, MOST_PASSES).into_iter().chain([MOST_PASSES]);
         let fitting = |&parts| passes.clone().map(|passes| plan(parts, passes)).find(|plan| plan.bytes <= budget);
         cuts.iter().filter_map(fitting).collect()
     }
 
-    fn cuts(&self, task: &Task) -> Vec<Axes<usize>> {
-        let Axes { groups, lookups, sources, targets, columns } = task.extent;
-        let lookups = if task.kind == Kind::Assign { 1 } else { lookups };
-        let cuts = cuts([groups, columns, sources, targets, lookups], self.machine.tiles()).into_iter();
+    fn cuts(&self, tiles: usize) -> Vec<Axes<usize>> {
+        let Axes { groups, lookups, sources, targets, columns } = self.extent;
+        let lookups = if self.kind == Kind::Assign { 1 } else { lookups };
+        let cuts = cuts([groups, columns, sources, targets, lookups], tiles).into_iter();
         cuts.map(|[groups, columns, sources, targets, lookups]| Axes { groups, lookups, sources, targets, columns })
             .collect()
     }

@@ -5,7 +5,7 @@ use std::{array, fmt};
 use burn_scatter_core::Dtype;
 
 use super::task::merged_share;
-use super::{MOST_PASSES, budget, cuts};
+use super::{MOST_PASSES, budget, cuts, fastest};
 use crate::buffer::{is_half, size_of_element, working_dtype};
 use crate::error::require;
 use crate::rates::{EXCHANGE_BYTES_PER_CYCLE, LAUNCH, SYNC_CYCLES};
@@ -165,12 +165,10 @@ impl ProductTask {
 
     /// The fastest of them, and its bytes.
     pub fn best_within(&self, tiles: usize, budget: usize) -> (Blocking, usize) {
-        let cycles = |blocking| {
-            let (fabric, work) = self.cost(&blocking);
-            (fabric + priced(work), blocking)
-        };
-        let priced = self.candidates(tiles, budget).into_iter().map(cycles);
-        let best = priced.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there is always a cut").1;
+        let best = fastest(self.candidates(tiles, budget), |blocking| {
+            let (fabric, work) = self.cost(blocking);
+            fabric + priced(work)
+        });
         (best, self.bytes(&best))
     }
 }
