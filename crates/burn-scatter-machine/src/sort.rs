@@ -111,7 +111,8 @@ impl Program<'_> {
         Ok(self.scatter(Spec::sum(geometry), values, index, None)?.0)
     }
 
-    /// Replaces each count by the sum of those before it.
+    /// Replaces each count by the sum of those before it. Unlike [`scan`](Self::scan) it works in place, and is not
+    /// charged for a pass that takes the counts off again.
     fn prefix_sums(&mut self, counts: Tensor) -> Result<Tensor> {
         let pieces = counts.mapping().pieces().len();
         let mut totals = self.temporary(Dtype::I32, &counts.mapping().beside(|_| 1))?;

@@ -38,11 +38,6 @@ impl Machine {
         let inputs: Vec<_> = inputs.iter().map(|input| format!("{input:?}")).collect();
         Program { machine: self, computes, record: Operation::new(name, inputs.join(", ")) }
     }
-
-    /// Lists work that the host did in the tiles' place, as not modelled.
-    pub fn record_host_work(&self, name: &str) {
-        self.start(name, &[]).leave_to_host();
-    }
 }
 
 impl Program<'_> {

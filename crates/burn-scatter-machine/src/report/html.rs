@@ -1,7 +1,7 @@
 //! The report as a page.
 
 use std::cmp::Reverse;
-use std::fmt::{self, Display, Formatter};
+use std::fmt::{self, Formatter};
 
 use askama_escape::{Html, escape};
 
@@ -14,34 +14,27 @@ const COLUMNS: usize = 64;
 impl Report {
     /// A page that needs no other file and has no script.
     pub fn to_html(&self, title: &str) -> String {
-        Page { report: self, title }.to_string()
+        fmt::from_fn(|out| page(self, title, out)).to_string()
     }
 }
 
-struct Page<'a> {
-    report: &'a Report,
-    title: &'a str,
-}
-
-impl Display for Page<'_> {
-    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        let (report, title) = (self.report, escape(self.title, Html));
-        writeln!(out, "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>")?;
-        writeln!(out, "<meta name=viewport content='width=device-width'>\n<title>{title}</title>")?;
-        writeln!(out, "<style>\n{}</style>\n<h1>{title}</h1>", include_str!("page.css"))?;
-        writeln!(out, "<p class=quiet>Simulated machine: {}, {} GHz</p>", report.machine, report.machine.gigahertz())?;
-        if let Some(overflow) = &report.overflow {
-            writeln!(out, "<p class=overflow><b>It does not fit:</b> {}.", escape(&overflow.to_string(), Html))?;
-            if let Some(advice) = &report.advice {
-                writeln!(out, "<br><b>To make it fit,</b> {}.", escape(&advice.to_string(), Html))?;
-            }
+fn page(report: &Report, title: &str, out: &mut Formatter) -> fmt::Result {
+    let title = escape(title, Html);
+    writeln!(out, "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>")?;
+    writeln!(out, "<meta name=viewport content='width=device-width'>\n<title>{title}</title>")?;
+    writeln!(out, "<style>\n{}</style>\n<h1>{title}</h1>", include_str!("page.css"))?;
+    writeln!(out, "<p class=quiet>Simulated machine: {}, {} GHz</p>", report.machine, report.machine.gigahertz())?;
+    if let Some(overflow) = &report.overflow {
+        writeln!(out, "<p class=overflow><b>It does not fit:</b> {}.", escape(&overflow.to_string(), Html))?;
+        if let Some(advice) = &report.advice {
+            writeln!(out, "<br><b>To make it fit,</b> {}.", escape(&advice.to_string(), Html))?;
         }
-        step(report, out)?;
-        alive(report, out)?;
-        memory(report, out)?;
-        operations(report, out)?;
-        host_work(report, out)
     }
+    step(report, out)?;
+    alive(report, out)?;
+    memory(report, out)?;
+    operations(report, out)?;
+    host_work(report, out)
 }
 
 fn step(report: &Report, out: &mut Formatter) -> fmt::Result {

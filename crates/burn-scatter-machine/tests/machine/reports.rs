@@ -15,7 +15,7 @@ fn repeated_steps_are_merged() {
     let once = machine.report().cycles.total();
     for _ in 1..100 {
         logarithm(&machine, "log", 8);
-        machine.record_host_work("sort");
+        machine.start("sort", &[]).leave_to_host();
     }
     let report = machine.report();
     let rows: Vec<_> =
@@ -40,7 +40,7 @@ fn a_step_holds_what_ran_between_its_marks() {
     for len in [10, 100, 20] {
         logarithm(&machine, "within", len);
     }
-    machine.record_host_work("host");
+    machine.start("host", &[]).leave_to_host();
     machine.end_step();
     logarithm(&machine, "after", 1000);
 
@@ -77,7 +77,7 @@ fn json_has_the_figures() {
 fn the_page_escapes_all_text_and_draws_every_tile() {
     let (machine, text) = (machine(7, 1), "<script>'\"&");
     logarithm(&machine, text, 8);
-    machine.record_host_work(text);
+    machine.start(text, &[]).leave_to_host();
     machine.zeros(text, &[1 << 20], Dtype::F32, None).unwrap_err();
     let page = machine.report().to_html(text);
     assert!(!page.contains("<script") && !page.contains("http"));
