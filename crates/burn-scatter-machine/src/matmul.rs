@@ -10,6 +10,7 @@ use crate::dense::domain::Domain;
 use crate::error::require;
 use crate::planned::merge::merged_slices;
 use crate::planner::product::{Blocking, Dims, INNER, ProductTask, priced};
+use crate::planner::task::merged_share;
 use crate::program::Vertex;
 use crate::rates::LAUNCH;
 use crate::region::{Interval, Region};
@@ -126,7 +127,7 @@ impl Program<'_> {
 
     /// The sums of each `holders` partial results in a row, in the type of `like`.
     fn sum_partials(&mut self, task: &ProductTask, partials: &Tensor, holders: usize, like: &Tensor) -> Result<Tensor> {
-        let slices = merged_slices(partials.mapping(), holders);
+        let slices = merged_slices(partials.mapping(), holders, merged_share);
         let mapping = Mapping::of_runs(slices.iter().map(|&(tile, region)| (tile, region.len() / holders)));
         let mut sums = self.temporary(like.dtype(), &mapping)?;
         let vertices = slices.iter().map(|&(tile, region)| {

@@ -6,7 +6,7 @@ use burn_scatter_cpu::Values;
 use super::merge::{Rule, merge, merged_slices};
 use crate::buffer::{Buffer, size_of_element};
 use crate::planner::cost::Terms;
-use crate::planner::task::{AXES, Axes, Axis, Form, Kind, Split, Task, Usage};
+use crate::planner::task::{AXES, Axes, Axis, Form, Kind, Split, Task, Usage, merged_share};
 use crate::program::{Kernel, Vertex};
 use crate::region::{Interval, Region};
 use crate::{Mapping, Program, Result, Tensor};
@@ -184,7 +184,7 @@ impl Program<'_> {
         partials: usize,
         carried: Option<WithAux>,
     ) -> Result<WithAux> {
-        let slices = merged_slices(partial.values.mapping(), partials);
+        let slices = merged_slices(partial.values.mapping(), partials, merged_share);
         let mapping = || Mapping::of_runs(slices.iter().map(|&(tile, region)| (tile, region.len() / partials)));
         let mut merged = carried.map_or_else(|| self.noted_temporary(grid, &mapping()), Ok)?;
         let vertices = slices.iter().map(|&(tile, region)| Vertex {

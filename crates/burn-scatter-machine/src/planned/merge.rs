@@ -7,7 +7,6 @@ use burn_scatter_cpu::number::{Element, Holds, Number};
 use burn_scatter_cpu::{Values, ValuesMut, with_type};
 
 use crate::Mapping;
-use crate::planner::task::merged_share;
 use crate::region::{Interval, Region};
 
 /// How two partial results become one. An aux of 0 marks one that no element went into.
@@ -78,11 +77,16 @@ impl Rule {
 }
 
 /// Each of the `partials` pieces in a row that belong to one block merges a slice of them all: its tile, and that region.
-pub fn merged_slices(mapping: &Mapping, partials: usize) -> Vec<(usize, Region)> {
+/// `share` gives a slice's length from that of the block and from `partials`.
+pub fn merged_slices(
+    mapping: &Mapping,
+    partials: usize,
+    share: impl Fn(usize, usize) -> usize,
+) -> Vec<(usize, Region)> {
     let mut slices = Vec::new();
     for holders in mapping.pieces().chunks(partials) {
         let first = Interval { start: holders[0].start, len: holders[0].len };
-        let share = merged_share(first.len, partials);
+        let share = share(first.len, partials);
         let cut = holders.iter().enumerate().map(|(at, holder)| (holder.tile, first.part(at, share)));
         let cut = cut.take_while(|(_, slice)| slice.len > 0);
         slices.extend(cut.map(|(tile, slice)| (tile, Region::of(slice).repeated(partials, first.len))));

@@ -5,6 +5,7 @@ use burn_scatter_core::{Dtype, Search};
 use super::shortlist::{ENTRY_BYTES, Meeting, consider, pick};
 use super::{checked_rows, cloud, coordinates};
 use crate::error::require;
+use crate::planned::merge::merged_slices;
 use crate::planner::{budget, part_counts};
 use crate::program::Vertex;
 use crate::rates::{EXCHANGE_BYTES_PER_CYCLE, SYNC_CYCLES, search_cycles};
@@ -183,22 +184,14 @@ impl Program<'_> {
 
     /// The tiles that have lists for the same queries each pick for some of them.
     fn pick_best(&mut self, k: usize, shards: usize, [ranks, rows]: &[Tensor; 2]) -> Result<Tensor> {
-        let mut vertices = Vec::new();
-        for holders in rows.mapping().pieces().chunks(shards) {
-            let first = Interval { start: holders[0].start, len: holders[0].len };
-            let share = (first.len / k).div_ceil(shards) * k;
-            for (at, holder) in holders.iter().enumerate().take(first.len.div_ceil(share)) {
-                let region = Region::of(first.part(at, share)).repeated(shards, first.len);
-                let (inputs, cycles) =
-                    ([Some((ranks, region)), Some((rows, region))], search_cycles(0, 0, region.len()));
-                let vertex =
-                    Vertex { tile: holder.tile, place: k, inputs, workspace: shards * k * ENTRY_BYTES, cycles };
-                vertices.push((vertex, region.len() / shards));
-            }
-        }
-        let mapping = Mapping::of_runs(vertices.iter().map(|(vertex, len)| (vertex.tile, *len)));
+        let slices = merged_slices(rows.mapping(), shards, |len, shards| (len / k).div_ceil(shards) * k);
+        let mapping = Mapping::of_runs(slices.iter().map(|&(tile, region)| (tile, region.len() / shards)));
         let mut best = self.temporary(Dtype::I32, &mapping)?;
-        self.step(vertices.into_iter().map(|(vertex, _)| vertex), [Some(&mut best)], pick)?;
+        let vertices = slices.iter().map(|&(tile, region)| {
+            let (inputs, cycles) = ([Some((ranks, region)), Some((rows, region))], search_cycles(0, 0, region.len()));
+            Vertex { tile, place: k, inputs, workspace: shards * k * ENTRY_BYTES, cycles }
+        });
+        self.step(vertices, [Some(&mut best)], pick)?;
         Ok(best)
     }
 }
