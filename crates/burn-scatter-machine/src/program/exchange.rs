@@ -53,7 +53,7 @@ impl Traffic {
 
 /// A region that one or more tiles ask for.
 pub struct Parcel<'a> {
-    tensor: &'a Tensor,
+    pub tensor: &'a Tensor,
     region: Region,
     readers: usize,
     /// Every reader is charged for a copy. They only read, so the host makes just one.
@@ -73,10 +73,6 @@ impl Parcel<'_> {
             None if self.readers > 1 => self.shared.get_or_init(collect).values(),
             None => room.insert(collect()).values(),
         }
-    }
-
-    pub fn has_values(&self) -> bool {
-        self.tensor.has_values()
     }
 
     pub fn bytes(&self) -> usize {

@@ -7,7 +7,7 @@ use burn_scatter_cpu::{Values, ValuesMut};
 use rayon::prelude::*;
 
 use super::Program;
-use super::exchange::{Exchange, Input, Parcel};
+use super::exchange::{Exchange, Input};
 use crate::{Result, Tensor};
 
 /// Bytes of inputs and outputs below which waking the host's other threads costs more than it saves.
@@ -53,7 +53,7 @@ impl Program<'_> {
             places.push(place);
         }
         self.synchronise_and_exchange(&mut schedule)?;
-        let has_inputs = schedule.exchange.parcels.iter().all(Parcel::has_values);
+        let has_inputs = schedule.exchange.parcels.iter().all(|parcel| parcel.tensor.has_values());
         if !(self.computes && has_inputs && outputs.iter().flatten().all(|output| output.has_values())) {
             outputs.iter_mut().flatten().for_each(|output| output.forget_values());
             return Ok(());

@@ -3,8 +3,7 @@
 use std::collections::HashMap;
 
 use super::operation::Operation;
-use super::step::{Step, Tally};
-use crate::MachineSpec;
+use super::step::Tally;
 use crate::ledger::Level;
 use crate::rates::Class;
 
@@ -14,9 +13,9 @@ const OTHERS: &str = "other shapes";
 
 #[derive(Debug, Default)]
 pub struct Journal {
-    rows: Vec<Operation>,
+    pub(super) rows: Vec<Operation>,
     rows_by_name: HashMap<String, Vec<usize>>,
-    step: Tally,
+    pub(super) step: Tally,
     has_step_ended: bool,
 }
 
@@ -60,13 +59,5 @@ impl Journal {
 
     pub fn end_step(&mut self) {
         self.has_step_ended = true;
-    }
-
-    pub fn step(&self, machine: &MachineSpec) -> Step {
-        self.step.summary(machine)
-    }
-
-    pub fn operations(&self) -> Vec<Operation> {
-        self.rows.clone()
     }
 }

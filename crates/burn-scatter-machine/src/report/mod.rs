@@ -43,7 +43,7 @@ pub struct Report {
 impl Report {
     pub(crate) fn new(machine: MachineSpec, peaks: Peaks, journal: &Journal) -> Self {
         let Peaks { bytes: peak_bytes, fullest_tile, largest, overflow, advice } = peaks;
-        let (operations, step) = (journal.operations(), journal.step(&machine));
+        let (operations, step) = (journal.rows.clone(), journal.step.summary(&machine));
         let mean = peak_bytes.iter().map(|&bytes| bytes as f64).sum::<f64>() / peak_bytes.len() as f64;
         let imbalance = if mean > 0.0 { peak_bytes[fullest_tile] as f64 / mean } else { 1.0 };
         let cycles = operations.iter().map(|operation| operation.cycles).sum();
