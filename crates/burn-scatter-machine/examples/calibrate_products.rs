@@ -12,8 +12,8 @@ use fitting::{Rates, Sample, calibrate};
 
 fn sample([target, dtype]: &[String; 2], [groups, m, k, n, measured]: [usize; 5]) -> Result<Sample<5>> {
     let machine = match &**target {
-        "ipumodel1" => MachineSpec::GC2,
-        "ipumodel2" => MachineSpec::GC200,
+        "IpuModel1" => MachineSpec::GC2,
+        "IpuModel2" => MachineSpec::GC200,
         other => other.parse()?,
     };
     let dtype = match &**dtype {

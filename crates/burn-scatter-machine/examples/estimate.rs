@@ -44,7 +44,7 @@ mod tests {
     use super::*;
 
     fn output(text: &str) -> Result<String, String> {
-        table::parse(text, ["op"], COLUMNS).and_then(predicted).map_err(|error| format!("{error:#}"))
+        table::parse(text.as_bytes(), ["op"], COLUMNS).and_then(predicted).map_err(|error| format!("{error:#}"))
     }
 
     #[test]
@@ -52,7 +52,7 @@ mod tests {
         let cycles = estimate(&MachineSpec::BOW, Lookup::Gather, [10, 20, 30]).unwrap().cycles.total();
         for text in [
             "op,inputs,features,outputs,cycles\ngather,10,20,30,1\n",
-            "My shapes\r\n\r\nOutputs; Features; Inputs; Op\r\n3E+01;20.0;10;\"Gather\"\r\n;;;\r\n",
+            "\u{feff}outputs,features,inputs,op\r\n30,20,10,\"gather\"\r\n\r\n",
         ] {
             assert_eq!(output(text).unwrap(), format!("op,inputs,features,outputs,cycles\ngather,10,20,30,{cycles}\n"));
         }
@@ -62,17 +62,19 @@ mod tests {
     fn bad_rows_are_named() {
         for (row, message) in [
             ("sort,1,2,3", "line 2: op is `sort`"),
-            ("# a comment\n#REF!,1,2,3", "line 3: op is `#ref!`"),
+            ("gather,1,2,3\n#REF!,1,2,3", "line 3: op is `#REF!`"),
             ("gather,1.000,2,3", "line 2: inputs is `1.000`"),
-            ("gather,1,024,2,3", "line 2 has 5 fields"),
-            ("gather,1,2", "line 2: outputs is ``"),
+            ("gather,1,024,2,3", "found record with 5 fields"),
+            ("gather,1,2", "(line: 2, byte: 27): found record with 3 fields"),
+            ("gather,1,2,", "line 2: outputs is ``"),
+            ("gather,1,2,\"3\ngather,1,2,3", "line 2: a quote is not closed"),
             ("gather,0,2,3", "at least 1"),
             ("scatter_add,1000000,1000,3", "bytes on a tile"),
         ] {
             let error = output(&format!("op,inputs,features,outputs\n{row}")).unwrap_err();
             assert!(error.contains(message), "{error}");
         }
-        assert!(output("op,inputs,features,outputs,Inputs\n").unwrap_err().contains("inputs twice"));
-        assert!(output("op,inputs\n").unwrap_err().contains("no header"));
+        assert!(output("op,inputs,features,outputs,inputs\n").unwrap_err().contains("the column inputs once"));
+        assert!(output("op,inputs\n").unwrap_err().contains("the column features once"));
     }
 }
