@@ -132,6 +132,11 @@ impl Mapping {
         Self(Arc::new(Layout { pieces, stored, loads, is_stored_in_order }))
     }
 
+    /// A piece of each length, dealt to the first `tiles` tiles in turn.
+    pub(crate) fn dealt(tiles: usize, lens: impl IntoIterator<Item = usize>) -> Self {
+        Self::of_runs((0..tiles).cycle().zip(lens))
+    }
+
     /// A piece of `len(piece)` elements beside each piece of this one.
     pub(crate) fn beside(&self, len: impl Fn(&Piece) -> usize) -> Self {
         Self::of_runs(self.pieces().iter().map(|piece| (piece.tile, len(piece))))

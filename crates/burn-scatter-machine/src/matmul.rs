@@ -76,8 +76,7 @@ impl Program<'_> {
         let transposed = factors.map(|factor| factor.is_transposed);
         for first in (0..blocking.passes.iter().product()).step_by(blocking.passes[INNER]) {
             let outputs = blocks(extent, &blocking, first);
-            let mapping =
-                Mapping::of_runs(outputs.iter().enumerate().map(|(at, block)| (at % tiles, output_len(block))));
+            let mapping = Mapping::dealt(tiles, outputs.iter().map(output_len));
             let mut results = self.temporary(working_dtype(dtype), &mapping)?;
             for pass in first..first + blocking.passes[INNER] {
                 let vertices = blocks(extent, &blocking, pass).into_iter().enumerate().map(|(at, block)| {

@@ -112,8 +112,8 @@ impl Program<'_> {
         let mut carried = None;
         self.in_passes(split.passes, |program, pass| {
             let blocks = grid.blocks(&split, pass);
-            let results = blocks.iter().enumerate().map(|(at, block)| (at % tiles, task.output_elements(&lens(block))));
-            let mut results = program.noted_temporary(&grid, &Mapping::of_runs(results))?;
+            let mapping = Mapping::dealt(tiles, blocks.iter().map(|block| task.output_elements(&lens(block))));
+            let mut results = program.noted_temporary(&grid, &mapping)?;
             let vertices = blocks.iter().enumerate().map(|(at, block)| Vertex {
                 tile: at % tiles,
                 place: *block,

@@ -131,16 +131,13 @@ impl Plan {
     pub fn fabric_cycles(&self) -> [f64; 2] {
         [self.steps as f64 * SYNC_CYCLES, self.exchanged_bytes as f64 / EXCHANGE_BYTES_PER_CYCLE]
     }
-
-    fn cycles(&self, kind: Kind) -> f64 {
-        self.fabric_cycles().iter().sum::<f64>() + self.work.priced(Terms::rates(kind))
-    }
 }
 
 impl Task {
     /// The fastest of the candidates, and its bytes.
     pub fn best_within(&self, tiles: usize, budget: usize) -> (Plan, usize) {
-        let best = fastest(self.candidates(tiles, budget), |plan| plan.cycles(self.kind));
+        let cycles = |plan: &Plan| plan.fabric_cycles().iter().sum::<f64>() + plan.work.priced(Terms::rates(self.kind));
+        let best = fastest(self.candidates(tiles, budget), cycles);
         (best, best.bytes)
     }
 

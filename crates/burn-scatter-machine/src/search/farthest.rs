@@ -88,7 +88,7 @@ impl Program<'_> {
 
     fn sample_whole(&mut self, width: usize, x: &Tensor, clouds: &[Cloud]) -> Result<Tensor> {
         let tiles = self.machine.spec().tiles();
-        let mapping = Mapping::of_runs(clouds.iter().enumerate().map(|(at, cloud)| (at % tiles, cloud.picks.len)));
+        let mapping = Mapping::dealt(tiles, clouds.iter().map(|cloud| cloud.picks.len));
         let mut picked = self.temporary(Dtype::I32, &mapping)?;
         let vertices = clouds.iter().enumerate().map(|(at, &cloud)| Vertex {
             tile: at % tiles,
@@ -108,10 +108,7 @@ impl Program<'_> {
     fn sample_in_rounds(&mut self, width: usize, x: &Tensor, shards: &[Shard]) -> Result<Tensor> {
         let tiles = self.machine.spec().tiles();
         let per_shard = |program: &Self, dtype, len: &dyn Fn(&Shard) -> usize| {
-            program.temporary(
-                dtype,
-                &Mapping::of_runs(shards.iter().enumerate().map(|(at, shard)| (at % tiles, len(shard)))),
-            )
+            program.temporary(dtype, &Mapping::dealt(tiles, shards.iter().map(len)))
         };
         let mut points = per_shard(self, x.dtype(), &|shard| shard.rows.len * width)?;
         let own = points.mapping().pieces().iter().map(|piece| Region::of(piece.start..piece.end()));

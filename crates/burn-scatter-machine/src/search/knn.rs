@@ -148,9 +148,7 @@ impl Program<'_> {
         let (search, tiles) = (problem.search, self.machine.spec().tiles());
         let places = stream.groups.iter().flat_map(|group| (0..stream.shards).map(move |shard| (group, shard)));
         let places: Vec<_> = places.collect();
-        let per_query = |len| {
-            Mapping::of_runs(places.iter().enumerate().map(|(at, (group, _))| (at % tiles, group.queries.len * len)))
-        };
+        let per_query = |len| Mapping::dealt(tiles, places.iter().map(|(group, _)| group.queries.len * len));
         let kept_mapping = per_query(search.width);
         let kept_region = |at: usize| Region::of(kept_mapping.pieces()[at].start..kept_mapping.pieces()[at].end());
         let mut kept = self.temporary(x.dtype(), &kept_mapping)?;
