@@ -10,6 +10,7 @@ use crate::dense::domain::Domain;
 use crate::error::require;
 use crate::planned::merge::merged_slices;
 use crate::planner::product::{Blocking, Dims, INNER, ProductTask, priced};
+use crate::planner::task::merged_share;
 use crate::program::Vertex;
 use crate::rates::LAUNCH;
 use crate::region::{Interval, Region};
@@ -75,8 +76,7 @@ impl Program<'_> {
         let transposed = factors.map(|factor| factor.is_transposed);
         for first in (0..blocking.passes.iter().product()).step_by(blocking.passes[INNER]) {
             let outputs = blocks(extent, &blocking, first);
-            let mapping =
-                Mapping::of_runs(outputs.iter().enumerate().map(|(at, block)| (at % tiles, output_len(block))));
+            let mapping = Mapping::dealt(tiles, outputs.iter().map(output_len));
             let mut results = self.temporary(working_dtype(dtype), &mapping)?;
             for pass in first..first + blocking.passes[INNER] {
                 let vertices = blocks(extent, &blocking, pass).into_iter().enumerate().map(|(at, block)| {
@@ -118,7 +118,7 @@ impl Program<'_> {
                 let parts = [split.parts.groups, split.parts.targets, split.parts.lookups, split.parts.columns];
                 Blocking { parts, passes: [split.parts.sources, 1, split.passes, split.parts.sources] }
             }
-            None => self.machine.products.fitting(spec, task, free, |budget| task.best_within(spec.tiles(), budget)),
+            None => self.machine.products.fitting(spec, task, free, ProductTask::best_within),
         };
         self.describe(OperationKind::Product, &format!("product: {blocking}"));
         blocking
@@ -126,7 +126,7 @@ impl Program<'_> {
 
     /// The sums of each `holders` partial results in a row, in the type of `like`.
     fn sum_partials(&mut self, task: &ProductTask, partials: &Tensor, holders: usize, like: &Tensor) -> Result<Tensor> {
-        let slices = merged_slices(partials.mapping(), holders);
+        let slices = merged_slices(partials.mapping(), holders, merged_share);
         let mapping = Mapping::of_runs(slices.iter().map(|&(tile, region)| (tile, region.len() / holders)));
         let mut sums = self.temporary(like.dtype(), &mapping)?;
         let vertices = slices.iter().map(|&(tile, region)| {

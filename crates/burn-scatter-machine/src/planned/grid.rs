@@ -6,7 +6,7 @@ use burn_scatter_cpu::Values;
 use super::merge::{Rule, merge, merged_slices};
 use crate::buffer::{Buffer, size_of_element};
 use crate::planner::cost::Terms;
-use crate::planner::task::{AXES, Axes, Axis, Form, Kind, Split, Task, Usage};
+use crate::planner::task::{AXES, Axes, Axis, Form, Kind, Split, Task, Usage, merged_share};
 use crate::program::{Kernel, Vertex};
 use crate::region::{Interval, Region};
 use crate::{Mapping, Program, Result, Tensor};
@@ -112,8 +112,8 @@ impl Program<'_> {
         let mut carried = None;
         self.in_passes(split.passes, |program, pass| {
             let blocks = grid.blocks(&split, pass);
-            let results = blocks.iter().enumerate().map(|(at, block)| (at % tiles, task.output_elements(&lens(block))));
-            let mut results = program.noted_temporary(&grid, &Mapping::of_runs(results))?;
+            let mapping = Mapping::dealt(tiles, blocks.iter().map(|block| task.output_elements(&lens(block))));
+            let mut results = program.noted_temporary(&grid, &mapping)?;
             let vertices = blocks.iter().enumerate().map(|(at, block)| Vertex {
                 tile: at % tiles,
                 place: *block,
@@ -162,9 +162,10 @@ impl Program<'_> {
             // Not that of the real mapping, or the plan, and so the rounding, would depend on that.
             output_share: Mapping::linear_share(out.values.len(), grid.dtype, self.machine.spec()),
         };
+        let (spec, free) = (self.machine.spec(), self.machine.ledger.least_free());
         let split = match self.machine.forced_split {
             Some(split) => split.trimmed(&task.extent),
-            None => self.machine.planner.plan(&task, self.machine.ledger.least_free()).split,
+            None => self.machine.lookups.fitting(spec, &task, free, Task::best_within).split,
         };
         self.describe(grid.kind.reported(), &format!("{}: {split}", format!("{:?}", grid.kind).to_lowercase()));
         Ok((task, split))
@@ -183,7 +184,7 @@ impl Program<'_> {
         partials: usize,
         carried: Option<WithAux>,
     ) -> Result<WithAux> {
-        let slices = merged_slices(partial.values.mapping(), partials);
+        let slices = merged_slices(partial.values.mapping(), partials, merged_share);
         let mapping = || Mapping::of_runs(slices.iter().map(|&(tile, region)| (tile, region.len() / partials)));
         let mut merged = carried.map_or_else(|| self.noted_temporary(grid, &mapping()), Ok)?;
         let vertices = slices.iter().map(|&(tile, region)| Vertex {
