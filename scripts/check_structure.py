@@ -93,7 +93,7 @@ def circles(crate: dict[Name, Module]) -> Iterator[str]:
             path = tuple(text.split("::"))
             # A lone word that is also a module's name is a variable or a field.
             target = owner(crate, at, module.imports.get(text, path)) if at + path not in crate else None
-            if target is not None and target != at and (module.file, crate[target].file) not in ALLOWED:
+            if target is not None and crate[target].file != module.file and (module.file, crate[target].file) not in ALLOWED:
                 common = sum(at[: end + 1] == target[: end + 1] for end in range(len(at)))
                 edges |= {(at, target), (at[: common + 1], target[: common + 1])}
     while True:

@@ -29,6 +29,40 @@ impl Loader for Plain {
     }
 }
 
+/// Widens as many values as `out` holds.
+#[inline(never)]
+pub fn load_all<T: Element, A: Holds<T>>(values: &[T], mut out: &mut [A]) {
+    let mut values = &values[..out.len()];
+    #[cfg(target_arch = "x86_64")]
+    if const { T::IS_F16 && size_of::<A>() == size_of::<f32>() }
+        && let Some(f16c) = F16c::try_new()
+    {
+        let whole = ..out.len() / 8 * 8;
+        let (values, out) = (values.split_off(whole).unwrap_or_default(), out.split_off_mut(whole).unwrap_or_default());
+        f16c.widen(bytemuck::cast_slice(values), bytemuck::cast_slice_mut(out));
+    }
+    crate::simd::vectorized!(for (out, &value) in out.iter_mut().zip(values) {
+        *out = A::load(value);
+    })
+}
+
+/// Rounds each number to the type that is stored.
+#[inline(never)]
+pub fn store_all<T: Element, A: Holds<T>>(mut numbers: &[A], mut out: &mut [T]) {
+    #[cfg(target_arch = "x86_64")]
+    if const { T::IS_F16 && size_of::<A>() == size_of::<f32>() }
+        && let Some(f16c) = F16c::try_new()
+    {
+        let whole = ..numbers.len().min(out.len()) / 8 * 8;
+        let (numbers, out) =
+            (numbers.split_off(whole).unwrap_or_default(), out.split_off_mut(whole).unwrap_or_default());
+        f16c.narrow(bytemuck::cast_slice(numbers), bytemuck::cast_slice_mut(out));
+    }
+    crate::simd::vectorized!(for (out, number) in out.iter_mut().zip(numbers) {
+        *out = number.store();
+    })
+}
+
 #[cfg(target_arch = "x86_64")]
 pub use x86::{F16c, WideF16c};
 

@@ -57,9 +57,10 @@ pub mod internal {
     pub use crate::dense::fold::Fold;
     pub use crate::dense::layout::Strided;
     pub use crate::matmul::Factor;
-    pub use crate::matmul::plan::{PRODUCT_RATES, PRODUCT_TERMS, priced_blockings};
-    pub use crate::planned::cost::Terms;
-    pub use crate::planned::estimate::{priced_splits, rates};
-    pub use crate::planned::task::{Axes, Split};
+    pub use crate::planner::cost::Terms;
+    pub use crate::planner::estimate::{priced_splits, rates};
+    pub use crate::planner::product::{PRODUCT_RATES, PRODUCT_TERMS, priced_blockings};
+    pub use crate::planner::task::{Axes, Split};
+    pub use crate::rates::Class;
     pub use crate::spec::MOST_TILES;
 }

@@ -23,8 +23,6 @@ mod predict;
 mod runs;
 mod scores;
 mod stored;
-#[cfg(test)]
-mod tests;
 mod training;
 mod workers;
 

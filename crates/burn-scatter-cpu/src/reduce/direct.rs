@@ -6,7 +6,8 @@ use burn_scatter_core::{Aux, Base, Geometry, Reduction};
 
 use super::finish::{Counts, Output};
 use super::reducer::{Partial, Reducer};
-use crate::number::{Element, Holds, load_all};
+use crate::loader::load_all;
+use crate::number::{Element, Holds};
 use crate::parallel::{self, TASK_WORK};
 
 const WIDEST_ROW: usize = 3;

@@ -7,7 +7,8 @@ use burn_scatter_core::{Aux, Base, Reduction, Spec};
 
 use super::reducer::{NO_ROW, Partial, Reducer};
 use crate::OutBuffer;
-use crate::number::{Element, Holds, Number, store_all};
+use crate::loader::store_all;
+use crate::number::{Element, Holds, Number};
 use crate::parallel::slot_runs;
 use crate::simd::vectorized;
 

@@ -2,8 +2,8 @@
 
 use std::cell::Cell;
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use burn::tensor::Device;
@@ -14,11 +14,16 @@ use super::Settings;
 use super::gradients::{HostGradients, Part};
 use crate::batches::{Examples, Parcel};
 use crate::model::{Architecture, Network, Start};
-use crate::tests::generator;
 use crate::workers::{infer, read_finite};
 use crate::{Config, Data, Experiment, Interrupted, Model, Progress, Task, Team, Workers};
 
 const TRAIN: [u32; 7] = [0, 2, 7, 8, 12, 13, 14];
+
+/// Flex has one generator for all threads.
+fn generator() -> MutexGuard<'static, ()> {
+    static GENERATOR: Mutex<()> = Mutex::new(());
+    GENERATOR.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
+}
 
 fn data(folder: &str, task: Task, model: Model) -> Data {
     let (path, mut options) = (

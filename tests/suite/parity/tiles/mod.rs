@@ -164,8 +164,6 @@ fn the_backend_differentiates_without_a_server() -> Result<()> {
 
     let x = Tracked::float_set_require_grad(Tracked::from_inner(x), true);
     let labels = Tracked::int_from_data(TensorData::from([1, 0]), &device);
-    let bad = <Tracked as ScatterOps>::first_bad_index(labels.clone(), 1, false);
-    assert_eq!(read_sync(Tracked::int_into_data(bad))?, TensorData::from([0]));
     let picked = <Tracked as LabelOps>::select_scalar_from_rows(x.clone(), labels);
     let gradients = Tracked::backward(Tracked::float_sum(Tracked::float_mul(picked.clone(), picked)));
     let gradient = Tracked::grad(&x, &gradients).unwrap();

@@ -1,15 +1,14 @@
-//! The library as another program uses it. These are unit tests, since each test program links Burn.
+//! The library as another program uses it.
 
 use std::sync::{Mutex, MutexGuard};
 
 use burn::tensor::Device;
 use burn_scatter_data::{Dataset, EdgeSet, Graph, Labels, NodeSet, Split, Table, karate_club};
-
-use crate::internal::{Examples, Settings, Start, Trainer};
-use crate::*;
+use burn_scatter_train::internal::{Examples, Settings, Start, Trainer};
+use burn_scatter_train::*;
 
 /// Flex has one generator for all threads.
-pub fn generator() -> MutexGuard<'static, ()> {
+fn generator() -> MutexGuard<'static, ()> {
     static GENERATOR: Mutex<()> = Mutex::new(());
     GENERATOR.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
 }
