@@ -15,7 +15,7 @@ use anyhow::Result;
 use burn::backend::ops::{FloatTensorOps, IntTensorOps};
 use burn::backend::{Autodiff, AutodiffBackend, Backend, TensorData, read_sync};
 use burn::tensor::{Device, Tensor};
-use burn_scatter::ops::{LabelOps, ScatterOps};
+use burn_scatter::ops::LabelOps;
 use burn_scatter::prelude::*;
 use burn_scatter_tests::reference::Random;
 use burn_scatter_tests::{Outcome, Target, check_stayed_on_tiles};
