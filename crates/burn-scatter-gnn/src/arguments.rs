@@ -1,6 +1,5 @@
 //! Checks that name this crate's arguments, where burn-scatter would name its own or Burn would panic.
 
-use burn::module::Param;
 use burn::tensor::{DType, Device, Tensor};
 use burn_scatter::{Edges, Error, Result};
 
@@ -46,24 +45,6 @@ impl Argument {
         self.check_shape(tensor.dims(), shape, reason)?;
         self.check_dtype(tensor.dtype(), like.dtype(), "the layer")?;
         self.check_device(&tensor.device(), &like.device(), "the layer")
-    }
-
-    /// Pairs edge features with the weight that maps them. A layer that has one needs them, and no other takes any.
-    pub fn edge_features(
-        self,
-        features: Option<Tensor<2>>,
-        edges: usize,
-        weight: Option<&Param<Tensor<2>>>,
-    ) -> Result<Option<(Tensor<2>, Tensor<2>)>> {
-        match (features, weight.map(Param::val)) {
-            (None, None) => Ok(None),
-            (Some(_), None) => Err(self.value_error("given", "none, since the layer was made without `d_edge`")),
-            (None, Some(_)) => Err(self.value_error("missing", "a row for each edge, since the layer has a `d_edge`")),
-            (Some(features), Some(weight)) => {
-                self.check_like(&features, ([edges, weight.dims()[0]], "the edges by the layer's `d_edge`"), &weight)?;
-                Ok(Some((features, weight)))
-            }
-        }
     }
 
     /// Admits a number for each edge.

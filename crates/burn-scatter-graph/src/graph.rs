@@ -55,11 +55,6 @@ impl Graph {
         Ok(Self { nodes, edges })
     }
 
-    /// Takes the graph apart, to change its sets.
-    pub fn into_sets(self) -> (Vec<NodeSet>, Vec<EdgeSet>) {
-        (self.nodes, self.edges)
-    }
-
     /// All sets of nodes.
     pub fn node_sets(&self) -> &[NodeSet] {
         &self.nodes

@@ -33,7 +33,7 @@ enum Values {
 pub struct SparseRows {
     /// Where each row's entries start, and the last one's end.
     pub offsets: Vec<usize>,
-    /// Each entry's column.
+    /// Each entry's column. They ascend within a row.
     pub columns: Vec<u32>,
     /// Each entry's value.
     pub values: Vec<f32>,
@@ -46,11 +46,13 @@ impl Default for SparseRows {
 }
 
 impl SparseRows {
-    /// Adds a row with these columns and values.
+    /// Adds a row with these columns and values, in any order. Values of one column add up.
     pub fn push(&mut self, entries: impl IntoIterator<Item = (u32, f32)>) {
-        for (column, value) in entries {
-            self.columns.push(column);
-            self.values.push(value);
+        let mut entries = Vec::from_iter(entries);
+        entries.sort_by_key(|&(column, _)| column);
+        for same in entries.chunk_by(|a, b| a.0 == b.0) {
+            self.columns.push(same[0].0);
+            self.values.push(same.iter().map(|&(_, value)| value).sum());
         }
         self.offsets.push(self.values.len());
     }
@@ -74,17 +76,20 @@ impl Table {
         Ok(Self { rows: values.len() / width, width, values: Values::Dense(values) })
     }
 
-    /// Rows of this width that hold only these entries. Entries at one position add up.
+    /// Rows of this width that hold only these entries.
     ///
     /// # Errors
     ///
-    /// Offsets that do not ascend from 0 to the number of entries, or a column outside `0..width`.
+    /// Offsets that do not ascend from 0 to the number of entries, or columns that do not ascend within a row
+    /// or lie outside `0..width`.
     pub fn sparse(entries: SparseRows, width: usize) -> Result<Self, Error> {
         let (operation, SparseRows { offsets, columns, values }) = (Operation("Table::sparse"), &entries);
         operation.check_len("columns", columns.len(), values.len(), "value")?;
         operation.check_ids("columns", columns, width)?;
         let ascends = offsets.is_sorted() && offsets.first().zip(offsets.last()) == Some((&0, &values.len()));
         operation.ensure(ascends, || format!("`offsets` does not ascend from 0 to {}", values.len()))?;
+        let is_sorted = |&[start, end]: &[usize; 2]| columns[start..end].is_sorted_by(|a, b| a < b);
+        operation.ensure(offsets.array_windows().all(is_sorted), || "a row's `columns` do not ascend".into())?;
         Ok(Self { rows: offsets.len() - 1, width, values: Values::Sparse(entries) })
     }
 
@@ -117,7 +122,7 @@ impl Table {
         let spread = |entries: &SparseRows| {
             let mut dense = vec![0.0; self.rows.saturating_mul(self.width)];
             for (row, values) in dense.chunks_mut(self.width.max(1)).enumerate() {
-                entries.row(row).for_each(|(column, value)| values[column as usize] += value);
+                entries.row(row).for_each(|(column, value)| values[column as usize] = value);
             }
             dense
         };

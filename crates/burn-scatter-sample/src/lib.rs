@@ -25,7 +25,7 @@ mod prefetch;
 mod sample;
 mod sampler;
 
-pub use burn_scatter_graph::{EdgeSet, Error, Graph, NodeSet, SparseRows, Subgraph, Table};
+pub use burn_scatter_graph::{Csr, Degree, EdgeSet, Error, Graph, NodeSet, SparseRows, Subgraph, Table};
 pub use loader::{HostBatch, Loader};
 pub use prefetch::Batches;
 pub use sample::{Block, Sample};

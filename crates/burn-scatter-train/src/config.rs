@@ -97,6 +97,7 @@ impl Config {
         let (dropout, rate) = (dropout.unwrap_or(0.0), learning_rate.unwrap_or(1.0));
         ensure!((0.0..1.0).contains(&dropout), "`dropout` is {dropout}; expected a number from 0 to below 1");
         ensure!(rate > 0.0 && rate.is_finite(), "`learning_rate` is {rate}; expected a finite number above 0");
+        ensure!(folds.is_none_or(|folds| folds > 1), "`folds` is below 2");
         ensure!(!self.balance || self.task == Task::Classify, "`balance` is for classes");
 
         const ONE: &str = "is for one graph, and this data is a collection of graphs";

@@ -35,7 +35,7 @@ pub use runs::{Epoch, History, Mark, Progress, Run};
 pub use scores::{Measure, Scores};
 pub use stored::SavedModel;
 pub use training::{Experiment, Fitted, Interrupted, fit};
-pub use workers::{Team, Workers};
+pub use workers::Team;
 
 /// For this project's trainer, tests and benchmarks. Any release may change it.
 #[doc(hidden)]

@@ -3,7 +3,7 @@
 use std::sync::{Mutex, MutexGuard};
 
 use burn::tensor::Device;
-use burn_scatter_data::{Dataset, EdgeSet, Graph, Labels, NodeSet, Split, Table, karate_club};
+use burn_scatter_data::{Dataset, EdgeSet, Graph, Labels, NodeSet, Split, Table, TableEncoding, karate_club};
 use burn_scatter_train::internal::{Examples, Settings, Start, Trainer};
 use burn_scatter_train::*;
 
@@ -68,10 +68,18 @@ fn a_saved_model_scales_a_new_graph_as_in_training_on_any_thread() {
 }
 
 #[test]
+fn dense_features_may_have_the_names_of_columns() {
+    let encoding = Encoding::Tables(TableEncoding::of_numbers(vec!["size".into()]), Default::default());
+    let (data, _generator) = (Data { encoding: encoding.clone(), ..halves().into() }, generator());
+    let fitted = fit(data, &Config { epochs: 2, ..Config::default() }, &Device::flex()).unwrap();
+    assert_eq!(*fitted.model.encoding(), encoding);
+}
+
+#[test]
 fn numbers_come_in_the_units_of_the_labels() {
     let data = labelled(Labels::Numbers(sizes().into_iter().map(|size| Some(size * 3.0)).collect()));
-    let (fitted, predictor) = trained(data, Config { task: Task::Regress, ..Config::default() });
-    let query = Query::new(&fitted.model, ring(&[2030.0; 3])).unwrap().with_embeddings();
+    let (_, predictor) = trained(data, Config { task: Task::Regress, ..Config::default() });
+    let query = predictor.query(ring(&[2030.0; 3])).unwrap().with_embeddings();
     let predictions = predictor.answer(query, &|| ()).unwrap();
     assert!((predictions.value(0).unwrap() - 6090.0).abs() < 300.0, "{predictions:?}");
     assert_eq!((predictions.class(0), predictions.embedding(2).unwrap().len()), (None, 64));
@@ -94,10 +102,10 @@ fn the_top_links_are_the_best_pairs_that_are_no_edges() {
 fn a_graph_that_is_not_like_those_of_training_is_refused() {
     let ((_, predictor), (other, _)) = (trained(halves(), Config::default()), trained(halves(), Config::default()));
     let one_way = Graph::new(vec![0], &[1], 2).unwrap().with_features(Table::dense(vec![1.0; 2], 1).unwrap());
-    assert_refused(predictor.predict(one_way.unwrap()), "each edge must be listed both ways");
+    assert_refused(predictor.predict(one_way.unwrap()), "each edge must be listed as often as its reverse");
     assert_refused(predictor.predict(karate_club()), "the data has 34 features, but the model takes 1");
     assert_refused(predictor.predict(Graph::default()), "no nodes");
-    assert_refused(predictor.predict(ring(&[f32::NAN; 3])), "not finite");
+    assert_refused(predictor.predict(ring(&[f32::NAN; 3])), "a feature of some node is not finite");
     assert_refused(predictor.answer(Query::new(&other.model, ring(&[1.0; 3])).unwrap(), &|| ()), "another model");
     let weighted = predictor.predict(ring(&[1.0; 3]).with_weights(vec![2.0; 6]).unwrap()).unwrap();
     assert!(weighted.warnings[0].contains("weights are ignored"));
@@ -117,6 +125,15 @@ fn data_that_does_not_hang_together_is_refused() {
     assert_refused(changed(&|data| data.node_offsets = Some(vec![0, 41])), "do not ascend");
     assert_refused(changed(&|data| data.node_offsets = Some(vec![0, 20, 40])), "graph 0 has an edge from another");
     assert_refused(changed(&|data| data.graph = Graph::new(vec![], &[], 40).unwrap()), "no features");
+    let numbers = labelled(Labels::Numbers((0..40).map(|node| Some(1.0 / node as f32)).collect()));
+    assert_refused(
+        Experiment::new(numbers, Config { task: Task::Regress, ..Config::default() }),
+        "label is not finite",
+    );
+    let mut one_way = Data::from(halves());
+    one_way.set.graph = one_way.set.graph.select_edges(&[0]).unwrap();
+    assert_refused(Experiment::new(one_way, Config::default()), "said to be undirected");
+    assert_refused(changed(&|_| ()).unwrap().with_team(Team::new(Vec::new(), Default::default())), "no servers");
     let mut split = Split::default();
     (split.train, split.test) = (vec![0, 39], vec![39]);
     assert_refused(changed(&|data| data.splits = vec![split.clone()]), "a split has node 39");
@@ -141,6 +158,7 @@ fn a_config_reads_from_json_and_is_checked() {
         (r#"{"dropout": 1}"#, "`dropout` is 1"),
         (r#"{"learning_rate": 0}"#, "`learning_rate` is 0"),
         (r#"{"folds": 2}"#, "`folds` is for a collection"),
+        (r#"{"folds": 1}"#, "`folds` is below 2"),
         (r#"{"task": "regress"}"#, "needs numbers as labels"),
     ] {
         assert_refused(Experiment::new(halves(), read(json).unwrap()), expected);

@@ -84,7 +84,9 @@ pub(super) fn owners(fields: &[Field]) -> Vec<usize> {
 
 /// Fills with the means of the rows that count.
 pub(super) fn fill(fields: &mut [Field], features: Table, counts: impl Fn(usize) -> bool) -> Table {
-    let (owners, entries) = (owners(fields), features.as_sparse().expect("the features of tables are sparse"));
+    let owners = owners(fields);
+    // Features that these fields did not make have no cells that are known to be missing.
+    let Some(entries) = features.as_sparse().filter(|_| features.width() == owners.len()) else { return features };
     let rows = || (0..features.rows()).filter(|&row| counts(row));
     let mut sums = vec![(0.0, rows().count()); fields.len()];
     for row in rows().map(|row| entries.offsets[row]..entries.offsets[row + 1]) {

@@ -1,5 +1,6 @@
 //! The one way to call any layer.
 
+use burn::module::Param;
 use burn::tensor::Tensor;
 use burn_scatter::{Edges, Reduce, Result};
 
@@ -31,7 +32,7 @@ pub trait Conv {
     /// A row for each receiver, from the features of both ends.
     ///
     /// Give `receivers` where they are another set of nodes than the senders. No self-loops are added then. Without
-    /// them, the receivers are the senders, or in a sampled block the first of the senders.
+    /// them, the receivers are the senders. A sampled block needs none, since its receivers are its first senders.
     ///
     /// Each message is multiplied by its edge's factor in the [mask](EdgeList::with_mask) before it is aggregated. Of
     /// the edges' weights, features and relations, a layer takes those that it was made for and leaves the others.
@@ -43,39 +44,44 @@ pub trait Conv {
     fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>>;
 }
 
-/// The features of both ends in one call of a layer, with the names that its errors give them.
-pub struct Nodes {
+/// What one call of a layer was given beside its edges, with the name that its errors have.
+pub struct Call {
     pub operation: &'static str,
     pub senders: Features,
     /// `None` if they are the senders.
     pub receivers: Option<Features>,
+    /// The edges' features.
+    pub rows: Option<Tensor<2>>,
+    pub mask: Option<Tensor<1>>,
 }
 
-impl Nodes {
+impl Call {
     pub fn one(operation: &'static str, features: impl Into<Features>) -> Self {
-        Self { operation, senders: features.into(), receivers: None }
+        Self { operation, senders: features.into(), receivers: None, rows: None, mask: None }
     }
 
     pub fn two(operation: &'static str, senders: impl Into<Features>, receivers: impl Into<Features>) -> Self {
-        Self { operation, senders: senders.into(), receivers: Some(receivers.into()) }
+        Self { receivers: Some(receivers.into()), ..Self::one(operation, senders) }
     }
 
-    /// Those of [`Conv::convolve`].
-    pub fn of(
-        operation: &'static str,
-        senders: Features,
-        receivers: Option<Features>,
-        edges: &EdgeList,
-    ) -> Result<Self> {
-        check_receivers(operation, receivers.is_some(), edges)?;
-        let [all, first] = [edges.edges().senders(), edges.edges().receivers()].map(|ends| ends.num_slots());
-        let shape = senders.dims();
-        Argument { operation, name: "senders" }.check_shape(shape, [all, shape[1]], "with a row for each sender")?;
-        let receivers = match (receivers, edges.ends()) {
-            (None, Ends::Block(..)) => Some(senders.first_rows(first)?),
+    /// A call of [`Conv::convolve`].
+    pub fn of(operation: &'static str, senders: Features, given: Option<Features>, edges: &EdgeList) -> Result<Self> {
+        let (call, ends) = (Self::one(operation, senders), edges.edges());
+        let (shape, count) = (call.senders.dims(), ends.senders().num_slots());
+        call.argument("senders").check_shape(shape, [count, shape[1]], "with a row for each sender")?;
+        let receivers = match (given, edges.ends()) {
+            (None, Ends::Block(..)) => Some(call.senders.first_rows(ends.receivers().num_slots())?),
+            (None, Ends::Two) => {
+                let expected = "their features, since the edges are between two sets of nodes";
+                return Err(call.argument("receivers").value_error("missing", expected));
+            }
             (given, _) => given,
         };
-        Ok(Self { operation, senders, receivers })
+        Ok(Self { receivers, mask: edges.mask(), ..call })
+    }
+
+    pub fn with_rows(self, rows: impl Into<Option<Tensor<2>>>) -> Self {
+        Self { rows: rows.into(), ..self }
     }
 
     pub fn argument(&self, name: &'static str) -> Argument {
@@ -85,6 +91,24 @@ impl Nodes {
     /// Something that the edges must carry for this layer.
     pub fn needs<T>(&self, carried: Option<T>, name: &str) -> Result<T> {
         carried.ok_or_else(|| self.argument("edges").value_error(format!("a list without {name}"), "one with them"))
+    }
+
+    /// The edges' features with the weight that maps them. A layer that has one needs them, and no other takes any.
+    pub fn mapped_rows(&mut self, edges: usize, weight: Option<&Param<Tensor<2>>>) -> Result<Option<[Tensor<2>; 2]>> {
+        let argument = self.argument("edge_features");
+        match (self.rows.take(), weight.map(Param::val)) {
+            (None, None) => Ok(None),
+            (Some(_), None) => Err(argument.value_error("given", "none, since the layer was made without `d_edge`")),
+            (None, _) => Err(argument.value_error("missing", "a row for each edge, since the layer has a `d_edge`")),
+            (Some(rows), Some(weight)) => {
+                argument.check_like(
+                    &rows,
+                    ([edges, weight.dims()[0]], "the edges by the layer's `d_edge`"),
+                    &weight,
+                )?;
+                Ok(Some([rows, weight]))
+            }
+        }
     }
 
     /// The senders and the receivers.
@@ -108,15 +132,7 @@ impl EdgeList {
     ///
     /// Senders with another number of rows, or no `receivers` for edges between two sets of nodes.
     pub fn both_ends(&self, senders: Features, receivers: Option<Features>) -> Result<[Features; 2]> {
-        Ok(Nodes::of("EdgeList::both_ends", senders, receivers, self)?.ends().map(|(_, features)| features))
-    }
-}
-
-pub fn check_receivers(operation: &'static str, are_given: bool, edges: &EdgeList) -> Result<()> {
-    match (are_given, edges.ends()) {
-        (false, Ends::Two) => Err(Argument { operation, name: "receivers" }
-            .value_error("missing", "their features, since the edges are between two sets of nodes")),
-        _ => Ok(()),
+        Ok(Call::of("EdgeList::both_ends", senders, receivers, self)?.ends().map(|(_, features)| features))
     }
 }
 

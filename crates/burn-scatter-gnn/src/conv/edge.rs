@@ -6,7 +6,7 @@ use burn::tensor::{FloatDType, Tensor};
 use burn_scatter::dense::{Epilogue, linear};
 use burn_scatter::{Edges, Result};
 
-use super::convolve::{Conv, Nodes, masked};
+use super::convolve::{Call, Conv, masked};
 use crate::arguments::or_panic;
 use crate::{Aggregation, EdgeList, Features, FirstLinear, Network};
 
@@ -64,7 +64,7 @@ impl<N: Network> EdgeConv<N> {
     /// If the features have another number of rows, or are on another device than the edges.
     #[track_caller]
     pub fn forward(&self, features: impl Into<Features>, edges: &Edges) -> Tensor<2> {
-        or_panic(self.run(Nodes::one("EdgeConv::forward", features), edges, None))
+        or_panic(self.run(Call::one("EdgeConv::forward", features), edges))
     }
 
     /// Maps `[senders, F]` and `[receivers, F]` to a row for each receiver.
@@ -79,11 +79,12 @@ impl<N: Network> EdgeConv<N> {
         receivers: impl Into<Features>,
         edges: &Edges,
     ) -> Tensor<2> {
-        or_panic(self.run(Nodes::two("EdgeConv::forward_bipartite", senders, receivers), edges, None))
+        or_panic(self.run(Call::two("EdgeConv::forward_bipartite", senders, receivers), edges))
     }
 
-    fn run(&self, nodes: Nodes, edges: &Edges, mask: Option<Tensor<1>>) -> Result<Tensor<2>> {
-        let [(argument, senders), (of_receivers, receivers)] = nodes.dense()?.ends();
+    fn run(&self, mut call: Call, edges: &Edges) -> Result<Tensor<2>> {
+        let mask = call.mask.take();
+        let [(argument, senders), (of_receivers, receivers)] = call.dense()?.ends();
         let (senders, receivers) = (senders.into_dense()?, receivers.into_dense()?);
         let (width, dtype) = (senders.dims()[1], senders.dtype());
         let ends = [edges.senders(), edges.receivers()];
@@ -121,6 +122,6 @@ impl<N: Network> EdgeConv<N> {
 
 impl<N: Network> Conv for EdgeConv<N> {
     fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
-        self.run(Nodes::of("EdgeConv::convolve", senders, receivers, edges)?, edges.edges(), edges.mask())
+        self.run(Call::of("EdgeConv::convolve", senders, receivers, edges)?, edges.edges())
     }
 }

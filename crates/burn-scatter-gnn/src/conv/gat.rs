@@ -7,7 +7,7 @@ use burn::tensor::{Device, Tensor, TensorData};
 use burn_scatter::dense::{Epilogue, add_linear, linear};
 use burn_scatter::{Edges, Reduce, Result};
 
-use super::convolve::{Conv, Nodes};
+use super::convolve::{Call, Conv};
 use super::heads::{check_heads, factors, join_heads, probability, split_heads};
 use super::parameters::matrix;
 use crate::arguments::or_panic;
@@ -124,7 +124,7 @@ impl GatConv {
     /// the graph and the layer are not on one device.
     #[track_caller]
     pub fn forward(&self, features: impl Into<Features>, graph: &GatGraph) -> Tensor<2> {
-        or_panic(self.output(Nodes::one("GatConv::forward", features), graph, None, None))
+        or_panic(self.output(Call::one("GatConv::forward", features), graph))
     }
 
     /// [`forward`](Self::forward), and the attention before dropout: `[edges, heads]`, in the order
@@ -135,7 +135,7 @@ impl GatConv {
     /// As [`forward`](Self::forward) does.
     #[track_caller]
     pub fn forward_with_attention(&self, features: impl Into<Features>, graph: &GatGraph) -> (Tensor<2>, Tensor<2>) {
-        or_panic(self.run(Nodes::one("GatConv::forward", features), graph, None, None))
+        or_panic(self.run(Call::one("GatConv::forward", features), graph))
     }
 
     /// Maps `[senders, d_input]` and `[receivers, d_receiver]` to `[receivers, d_output]` and the attention.
@@ -150,7 +150,7 @@ impl GatConv {
         receivers: impl Into<Features>,
         graph: &GatGraph,
     ) -> (Tensor<2>, Tensor<2>) {
-        or_panic(self.run(Nodes::two("GatConv::forward_bipartite", senders, receivers), graph, None, None))
+        or_panic(self.run(Call::two("GatConv::forward_bipartite", senders, receivers), graph))
     }
 
     /// [`forward_with_attention`](Self::forward_with_attention) for a layer with a `d_edge`, whose scores have a
@@ -166,44 +166,16 @@ impl GatConv {
         graph: &GatGraph,
         edge_features: Tensor<2>,
     ) -> (Tensor<2>, Tensor<2>) {
-        or_panic(self.run(
-            Nodes::one("GatConv::forward_with_edge_features", features),
-            graph,
-            Some(edge_features),
-            None,
-        ))
-    }
-
-    /// [`forward_bipartite`](Self::forward_bipartite) for a layer with a `d_edge`.
-    ///
-    /// # Panics
-    ///
-    /// As [`forward_with_edge_features`](Self::forward_with_edge_features) does.
-    #[track_caller]
-    pub fn forward_bipartite_with_edge_features(
-        &self,
-        senders: impl Into<Features>,
-        receivers: impl Into<Features>,
-        graph: &GatGraph,
-        edge_features: Tensor<2>,
-    ) -> (Tensor<2>, Tensor<2>) {
-        let nodes = Nodes::two("GatConv::forward_bipartite_with_edge_features", senders, receivers);
-        or_panic(self.run(nodes, graph, Some(edge_features), None))
+        or_panic(self.run(Call::one("GatConv::forward_with_edge_features", features).with_rows(edge_features), graph))
     }
 
     /// On a GPU, one primitive that keeps no attention takes far fewer launches.
-    fn output(
-        &self,
-        nodes: Nodes,
-        graph: &GatGraph,
-        rows: Option<Tensor<2>>,
-        mask: Option<Tensor<1>>,
-    ) -> Result<Tensor<2>> {
+    fn output(&self, call: Call, graph: &GatGraph) -> Result<Tensor<2>> {
         let edges = graph.edges();
-        if !edges.is_on_gpu() || edges.is_empty() || self.edge_weight.is_some() || mask.is_some() {
-            return Ok(self.run(nodes, graph, rows, mask)?.0);
+        if !edges.is_on_gpu() || edges.is_empty() || self.edge_weight.is_some() || call.mask.is_some() {
+            return Ok(self.run(call, graph)?.0);
         }
-        let (sent, received) = self.project(nodes, edges)?;
+        let (sent, received) = self.project(call, edges)?;
         let split = |rows| split_heads(rows, self.sender_attention.dims()[0]);
         // Burn fuses only operations that share a tensor, and two views of one do not.
         let sent = split(sent);
@@ -213,11 +185,10 @@ impl GatConv {
     }
 
     /// The senders' rows of `h`, and the receivers' unless they are the same.
-    fn project(&self, nodes: Nodes, edges: &Edges) -> Result<(Tensor<2>, Option<Tensor<2>>)> {
-        let (of_graph, are_same) =
-            (nodes.argument("graph"), nodes.receivers.is_none() && self.receiver_weight.is_none());
+    fn project(&self, call: Call, edges: &Edges) -> Result<(Tensor<2>, Option<Tensor<2>>)> {
+        let (of_graph, are_same) = (call.argument("graph"), call.receivers.is_none() && self.receiver_weight.is_none());
         of_graph.check_device(&edges.device(), &self.weight.val().device(), "the layer")?;
-        let [(of_senders, senders), (of_receivers, receivers)] = nodes.ends();
+        let [(of_senders, senders), (of_receivers, receivers)] = call.ends();
         let sent = senders.project(of_senders, edges.senders().num_slots(), self.weight.val())?;
         if are_same {
             return of_graph.one_node_set(edges).map(|_| (sent, None));
@@ -231,20 +202,14 @@ impl GatConv {
     }
 
     /// The output and the attention.
-    fn run(
-        &self,
-        nodes: Nodes,
-        graph: &GatGraph,
-        rows: Option<Tensor<2>>,
-        mask: Option<Tensor<1>>,
-    ) -> Result<(Tensor<2>, Tensor<2>)> {
-        let (of_rows, edges) = (nodes.argument("edge_features"), graph.edges());
-        let (sent, received) = self.project(nodes, edges)?;
+    fn run(&self, mut call: Call, graph: &GatGraph) -> Result<(Tensor<2>, Tensor<2>)> {
+        let (mapped, mask) = (call.mapped_rows(graph.given_len(), self.edge_weight.as_ref())?, call.mask.take());
+        let edges = graph.edges();
+        let (sent, received) = self.project(call, edges)?;
         let received = received.unwrap_or_else(|| sent.clone());
         let mut scores = edges.senders().select(scores_by_head(sent.clone(), self.sender_attention.val())?, 0)?
             + edges.receivers().select(scores_by_head(received, self.receiver_attention.val())?, 0)?;
-        let mapped = of_rows.edge_features(rows, graph.given_len(), self.edge_weight.as_ref())?;
-        if let Some(((features, weight), vector)) = mapped.zip(self.edge_attention.as_ref()) {
+        if let Some(([features, weight], vector)) = mapped.zip(self.edge_attention.as_ref()) {
             let own = linear(features, scores_by_head(weight, vector.val())?, None, Epilogue::NONE)?;
             scores = scores + graph.edge_rows(own)?;
         }
@@ -259,7 +224,7 @@ impl GatConv {
 impl Conv for GatConv {
     fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
         let (graph, rows) = (edges.looped_for(receivers.is_some())?, self.edge_weight.as_ref().and(edges.features()));
-        self.output(Nodes::of("GatConv::convolve", senders, receivers, edges)?, &graph, rows, edges.mask())
+        self.output(Call::of("GatConv::convolve", senders, receivers, edges)?.with_rows(rows), &graph)
     }
 }
 

@@ -7,7 +7,7 @@ use burn::tensor::{Device, Tensor};
 use burn_scatter::dense::{Epilogue, add_linear, linear};
 use burn_scatter::{Attention, Reduce, Result};
 
-use super::convolve::{Conv, Nodes};
+use super::convolve::{Call, Conv};
 use super::heads::{check_heads, factors, join_heads, probability, split_heads};
 use super::parameters::matrix;
 use crate::arguments::or_panic;
@@ -126,7 +126,7 @@ impl Gatv2Conv {
         graph: &GatGraph,
         edge_features: Option<Tensor<2>>,
     ) -> Tensor<2> {
-        or_panic(self.run(Nodes::one("Gatv2Conv::forward", features), graph, edge_features, None))
+        or_panic(self.run(Call::one("Gatv2Conv::forward", features).with_rows(edge_features), graph))
     }
 
     /// Maps `[senders, d_input]` and `[receivers, d_receiver]` to `[receivers, d_output]`.
@@ -142,24 +142,20 @@ impl Gatv2Conv {
         graph: &GatGraph,
         edge_features: Option<Tensor<2>>,
     ) -> Tensor<2> {
-        or_panic(self.run(Nodes::two("Gatv2Conv::forward_bipartite", senders, receivers), graph, edge_features, None))
+        or_panic(
+            self.run(Call::two("Gatv2Conv::forward_bipartite", senders, receivers).with_rows(edge_features), graph),
+        )
     }
 
-    fn run(
-        &self,
-        nodes: Nodes,
-        graph: &GatGraph,
-        rows: Option<Tensor<2>>,
-        mask: Option<Tensor<1>>,
-    ) -> Result<Tensor<2>> {
-        let (of_rows, edges, vector) = (nodes.argument("edge_features"), graph.edges(), self.attention.val());
-        nodes.argument("graph").check_device(&edges.device(), &vector.device(), "the layer")?;
+    fn run(&self, mut call: Call, graph: &GatGraph) -> Result<Tensor<2>> {
+        let (edges, vector, mask) = (graph.edges(), self.attention.val(), call.mask.take());
+        call.argument("graph").check_device(&edges.device(), &vector.device(), "the layer")?;
         let (heads, lin_r) = (vector.dims()[0], self.lin_r.as_ref().unwrap_or(&self.lin_l));
-        let [(of_senders, senders), (of_receivers, receivers)] = nodes.ends();
+        let mapped = call.mapped_rows(graph.given_len(), self.lin_edge.as_ref().map(|it| &it.weight))?;
+        let [(of_senders, senders), (of_receivers, receivers)] = call.ends();
         let left = split_heads(senders.map_by(of_senders, edges.senders().num_slots(), &self.lin_l)?, heads);
         let right = split_heads(receivers.map_by(of_receivers, edges.receivers().num_slots(), lin_r)?, heads);
-        let mapped = of_rows.edge_features(rows, graph.given_len(), self.lin_edge.as_ref().map(|it| &it.weight))?;
-        let mapped = mapped.map(|(rows, weight)| graph.edge_rows(rows).map(|rows| (rows, weight))).transpose()?;
+        let mapped = mapped.map(|[rows, weight]| graph.edge_rows(rows).map(|rows| (rows, weight))).transpose()?;
         let by_head = if let Some(mask) = graph.mask(mask)? {
             // `attend` keeps no weights that a mask could change.
             let own = mapped.map(|(rows, weight)| linear(rows, weight, None, Epilogue::NONE)).transpose()?;
@@ -179,6 +175,6 @@ impl Gatv2Conv {
 impl Conv for Gatv2Conv {
     fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
         let (graph, rows) = (edges.looped_for(receivers.is_some())?, self.lin_edge.as_ref().and(edges.features()));
-        self.run(Nodes::of("Gatv2Conv::convolve", senders, receivers, edges)?, &graph, rows, edges.mask())
+        self.run(Call::of("Gatv2Conv::convolve", senders, receivers, edges)?.with_rows(rows), &graph)
     }
 }

@@ -6,10 +6,11 @@ use burn::tensor::{Device, Tensor};
 use burn_scatter::Result;
 use burn_scatter::dense::{Epilogue, add_linear, linear};
 
-use super::convolve::{Conv, Nodes, check_receivers};
+use super::convolve::{Call, Conv};
 use super::parameters::matrix;
 use crate::arguments::{Argument, or_panic};
 use crate::features::Origin;
+use crate::graphs::Ends;
 use crate::{Aggregated, EdgeList, Features, GcnGraph};
 
 /// The settings of a [`GcnConv`].
@@ -62,7 +63,7 @@ impl GcnConv {
     /// the graph and the layer are not on one device.
     #[track_caller]
     pub fn forward(&self, features: impl Into<Features>, graph: &GcnGraph) -> Tensor<2> {
-        or_panic(self.run(Nodes::one("GcnConv::forward", features), graph, None))
+        or_panic(self.run(Call::one("GcnConv::forward", features), graph))
     }
 
     /// [`forward`](Self::forward) for features that were aggregated before.
@@ -79,15 +80,15 @@ impl GcnConv {
         })
     }
 
-    fn run(&self, nodes: Nodes, graph: &GcnGraph, mask: Option<Tensor<1>>) -> Result<Tensor<2>> {
-        let (argument, weight, count) = (nodes.argument("features"), self.weight.val(), graph.num_senders());
-        nodes.argument("graph").check_device(&graph.device(), &weight.device(), "the layer")?;
-        if nodes.senders.is_mapped_first(&weight, graph.edges()) {
-            let sums = graph.propagate(nodes.senders.project(argument, count, weight)?, mask)?;
+    fn run(&self, call: Call, graph: &GcnGraph) -> Result<Tensor<2>> {
+        let (argument, weight, count) = (call.argument("features"), self.weight.val(), graph.num_senders());
+        call.argument("graph").check_device(&graph.device(), &weight.device(), "the layer")?;
+        if call.senders.is_mapped_first(&weight, graph.edges()) {
+            let sums = graph.propagate(call.senders.project(argument, count, weight)?, call.mask)?;
             return add_linear(sums, None, self.bias.as_ref().map(Param::val));
         }
-        nodes.senders.check(argument, [count, weight.dims()[0]], &weight)?;
-        self.map(argument, graph.propagate(nodes.senders.into_dense()?, mask)?)
+        call.senders.check(argument, [count, weight.dims()[0]], &weight)?;
+        self.map(argument, graph.propagate(call.senders.into_dense()?, call.mask)?)
     }
 
     fn map(&self, argument: Argument, sums: Tensor<2>) -> Result<Tensor<2>> {
@@ -100,7 +101,9 @@ impl GcnConv {
 /// It takes the edges' weights, and of the receivers only whether they are given.
 impl Conv for GcnConv {
     fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
-        check_receivers("GcnConv::convolve", receivers.is_some(), edges)?;
-        self.run(Nodes::one("GcnConv::convolve", senders), &edges.normalized_for(receivers.is_some())?, edges.mask())
+        let has_receivers = receivers.is_some();
+        // A block's receivers are not worth picking out, since their own features come along the self-loops.
+        let receivers = receivers.or_else(|| matches!(edges.ends(), Ends::Block(_)).then(|| senders.clone()));
+        self.run(Call::of("GcnConv::convolve", senders, receivers, edges)?, &edges.normalized_for(has_receivers)?)
     }
 }

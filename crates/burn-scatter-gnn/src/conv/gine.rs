@@ -6,7 +6,7 @@ use burn::nn::{Linear, LinearConfig};
 use burn::tensor::{Device, Tensor};
 use burn_scatter::{Edges, Result};
 
-use super::convolve::{Conv, Nodes};
+use super::convolve::{Call, Conv};
 use crate::arguments::or_panic;
 use crate::{EdgeList, Features, GinConv, GinConvConfig, Network};
 
@@ -68,7 +68,7 @@ impl<N: Network> GineConv<N> {
     /// layer are not on one device.
     #[track_caller]
     pub fn forward(&self, features: impl Into<Features>, edges: &Edges, edge_features: Tensor<2>) -> Tensor<2> {
-        or_panic(self.run(Nodes::one("GineConv::forward", features), edges, edge_features, None))
+        or_panic(self.run(Call::one("GineConv::forward", features).with_rows(edge_features), edges))
     }
 
     /// Maps `[senders, d_input]` and `[receivers, d_input]` to the network's output for each receiver.
@@ -84,22 +84,22 @@ impl<N: Network> GineConv<N> {
         edges: &Edges,
         edge_features: Tensor<2>,
     ) -> Tensor<2> {
-        or_panic(self.run(Nodes::two("GineConv::forward_bipartite", senders, receivers), edges, edge_features, None))
+        or_panic(self.run(Call::two("GineConv::forward_bipartite", senders, receivers).with_rows(edge_features), edges))
     }
 
-    fn run(&self, nodes: Nodes, edges: &Edges, mut rows: Tensor<2>, mask: Option<Tensor<1>>) -> Result<Tensor<2>> {
+    fn run(&self, mut call: Call, edges: &Edges) -> Result<Tensor<2>> {
         if let Some(layer) = &self.lin {
-            nodes.argument("edge_features").edge_features(Some(rows.clone()), edges.len(), Some(&layer.weight))?;
-            rows = Network::forward(layer, rows);
+            call.rows =
+                call.mapped_rows(edges.len(), Some(&layer.weight))?.map(|[rows, _]| Network::forward(layer, rows));
         }
-        self.gin.run(nodes, edges, Some(rows), mask)
+        self.gin.run(call, edges)
     }
 }
 
 impl<N: Network> Conv for GineConv<N> {
     fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
-        let nodes = Nodes::of("GineConv::convolve", senders, receivers, edges)?;
-        let rows = nodes.needs(edges.features(), "features")?;
-        self.run(nodes, edges.edges(), rows, edges.mask())
+        let call = Call::of("GineConv::convolve", senders, receivers, edges)?;
+        let rows = call.needs(edges.features(), "features")?;
+        self.run(call.with_rows(rows), edges.edges())
     }
 }

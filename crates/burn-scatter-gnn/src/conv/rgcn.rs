@@ -6,7 +6,7 @@ use burn::tensor::{Device, Shape, Tensor};
 use burn_scatter::dense::{Epilogue, add_linear, linear};
 use burn_scatter::{Relations, Result};
 
-use super::convolve::{Conv, Nodes, masked};
+use super::convolve::{Call, Conv, masked};
 use super::parameters::matrix;
 use crate::arguments::or_panic;
 use crate::{Aggregation, EdgeList, Features};
@@ -101,7 +101,7 @@ impl RgcnConv {
     /// or if the features, the relations and the layer are not on one device.
     #[track_caller]
     pub fn forward(&self, features: impl Into<Features>, relations: &Relations) -> Tensor<2> {
-        or_panic(self.run(Nodes::one("RgcnConv::forward", features), relations))
+        or_panic(self.run(Call::one("RgcnConv::forward", features), relations))
     }
 
     /// Maps `[senders, d_input]` and `[receivers, d_receiver]` to `[receivers, d_output]`.
@@ -116,15 +116,15 @@ impl RgcnConv {
         receivers: impl Into<Features>,
         relations: &Relations,
     ) -> Tensor<2> {
-        or_panic(self.run(Nodes::two("RgcnConv::forward_bipartite", senders, receivers), relations))
+        or_panic(self.run(Call::two("RgcnConv::forward_bipartite", senders, receivers), relations))
     }
 
-    fn run(&self, nodes: Nodes, relations: &Relations) -> Result<Tensor<2>> {
-        let (argument, weights) = (nodes.argument("relations"), self.matrices()?);
+    fn run(&self, call: Call, relations: &Relations) -> Result<Tensor<2>> {
+        let (argument, weights) = (call.argument("relations"), self.matrices()?);
         let ([count, d_input, _], root) = (weights.dims(), self.root.as_ref().map(Param::val));
         argument.check_device(&relations.device(), &weights.device(), "the layer")?;
         argument.check_shape([relations.count()], [count], "the layer's number of relations")?;
-        let [(of_senders, senders), (of_receivers, receivers)] = nodes.dense()?.ends();
+        let [(of_senders, senders), (of_receivers, receivers)] = call.dense()?.ends();
         senders.check(of_senders, [relations.num_senders(), d_input], &weights)?;
         let d_receiver = root.as_ref().map_or(receivers.dims()[1], |root| root.dims()[0]);
         receivers.check(of_receivers, [relations.num_receivers(), d_receiver], &weights)?;
@@ -145,12 +145,12 @@ impl RgcnConv {
 /// It needs edges [with relations](EdgeList::with_relations).
 impl Conv for RgcnConv {
     fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
-        let mut nodes = Nodes::of("RgcnConv::convolve", senders, receivers, edges)?.dense()?;
-        let relations = nodes.needs(edges.relations(), "relations")??;
-        if let mask @ Some(_) = edges.mask() {
-            let messages = masked(edges.edges().senders().select(nodes.senders.clone().into_dense()?, 0)?, mask);
-            nodes = Nodes::two(nodes.operation, messages, nodes.receivers.unwrap_or(nodes.senders));
+        let mut call = Call::of("RgcnConv::convolve", senders, receivers, edges)?.dense()?;
+        let relations = call.needs(edges.relations(), "relations")??;
+        if let mask @ Some(_) = call.mask.take() {
+            let messages = masked(edges.edges().senders().select(call.senders.clone().into_dense()?, 0)?, mask);
+            call = Call::two(call.operation, messages, call.receivers.unwrap_or(call.senders));
         }
-        self.run(nodes, &relations)
+        self.run(call, &relations)
     }
 }

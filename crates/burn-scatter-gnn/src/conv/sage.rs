@@ -6,7 +6,7 @@ use burn::tensor::{DType, Device, Tensor};
 use burn_scatter::dense::{Epilogue, add_linear, linear, linear_sum};
 use burn_scatter::{Edges, Result, inverse_sqrt};
 
-use super::convolve::{Conv, Nodes, propagate};
+use super::convolve::{Call, Conv, propagate};
 use super::parameters::matrix;
 use crate::arguments::{Argument, or_panic};
 use crate::features::Origin;
@@ -96,7 +96,7 @@ impl SageConv {
     /// the edges and the layer are not on one device.
     #[track_caller]
     pub fn forward(&self, features: impl Into<Features>, edges: &Edges) -> Tensor<2> {
-        or_panic(self.run(Nodes::one("SageConv::forward", features), edges, None))
+        or_panic(self.run(Call::one("SageConv::forward", features), edges))
     }
 
     /// Maps `[senders, d_input]` and `[receivers, d_receiver]` to `[receivers, d_output]`.
@@ -111,7 +111,7 @@ impl SageConv {
         receivers: impl Into<Features>,
         edges: &Edges,
     ) -> Tensor<2> {
-        or_panic(self.run(Nodes::two("SageConv::forward_bipartite", senders, receivers), edges, None))
+        or_panic(self.run(Call::two("SageConv::forward_bipartite", senders, receivers), edges))
     }
 
     /// [`forward`](Self::forward) for features that were aggregated before.
@@ -132,10 +132,10 @@ impl SageConv {
         })
     }
 
-    fn run(&self, nodes: Nodes, edges: &Edges, mask: Option<Tensor<1>>) -> Result<Tensor<2>> {
-        let weight = self.neighbor_weight.val();
-        nodes.argument("edges").check_device(&edges.device(), &weight.device(), "the layer")?;
-        let ([(of_senders, senders), (of_receivers, receivers)], count) = (nodes.ends(), edges.senders().num_slots());
+    fn run(&self, mut call: Call, edges: &Edges) -> Result<Tensor<2>> {
+        let (weight, mask) = (self.neighbor_weight.val(), call.mask.take());
+        call.argument("edges").check_device(&edges.device(), &weight.device(), "the layer")?;
+        let ([(of_senders, senders), (of_receivers, receivers)], count) = (call.ends(), edges.senders().num_slots());
         // A sum or mean commutes with the weight.
         let (sent, weight) = if self.aggregation != Aggregation::Max && senders.is_mapped_first(&weight, edges) {
             (senders.project(of_senders, count, weight)?, None)
@@ -176,7 +176,7 @@ impl SageConv {
 
 impl Conv for SageConv {
     fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
-        self.run(Nodes::of("SageConv::convolve", senders, receivers, edges)?, edges.edges(), edges.mask())
+        self.run(Call::of("SageConv::convolve", senders, receivers, edges)?, edges.edges())
     }
 }
 

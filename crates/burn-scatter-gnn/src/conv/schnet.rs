@@ -8,7 +8,7 @@ use burn::nn::{Linear, LinearConfig};
 use burn::tensor::{Device, Tensor};
 use burn_scatter::{Combine, Edges, Reduce, Result};
 
-use super::convolve::{Conv, Nodes, check_receivers, masked};
+use super::convolve::{Call, Conv, masked};
 use crate::arguments::or_panic;
 use crate::dense::linear;
 use crate::{EdgeList, Features, Mlp, MlpConfig, Network, Nonlinearity};
@@ -87,26 +87,17 @@ impl SchNetBlock {
         distances: Tensor<1>,
         edge_features: Tensor<2>,
     ) -> Tensor<2> {
-        or_panic(self.run(Nodes::one("SchNetBlock::forward", features), edges, (distances, edge_features), None))
+        or_panic(self.run(Call::one("SchNetBlock::forward", features).with_rows(edge_features), edges, distances))
     }
 
-    fn run(
-        &self,
-        nodes: Nodes,
-        edges: &Edges,
-        (distances, rows): (Tensor<1>, Tensor<2>),
-        mask: Option<Tensor<1>>,
-    ) -> Result<Tensor<2>> {
-        let (argument, like) = (nodes.argument("features"), self.lin1.weight.val());
-        nodes.argument("edges").check_device(&edges.device(), &like.device(), "the layer")?;
-        nodes.argument("distances").check_like(&distances, ([edges.len()], "with one for each edge"), &like)?;
-        nodes.argument("edge_features").edge_features(
-            Some(rows.clone()),
-            edges.len(),
-            Some(&self.mlp.lins[0].weight),
-        )?;
-        let sent = nodes.senders.map_by(argument, edges.senders().num_slots(), &self.lin1)?;
-        let mut filters = masked(self.mlp.forward(rows), mask);
+    fn run(&self, mut call: Call, edges: &Edges, distances: Tensor<1>) -> Result<Tensor<2>> {
+        let (argument, like) = (call.argument("features"), self.lin1.weight.val());
+        call.argument("edges").check_device(&edges.device(), &like.device(), "the layer")?;
+        call.argument("distances").check_like(&distances, ([edges.len()], "with one for each edge"), &like)?;
+        let rows = call.mapped_rows(edges.len(), Some(&self.mlp.lins[0].weight))?;
+        let [rows, _] = call.needs(rows, "features")?;
+        let sent = call.senders.map_by(argument, edges.senders().num_slots(), &self.lin1)?;
+        let mut filters = masked(self.mlp.forward(rows), call.mask);
         if !edges.is_empty() {
             filters =
                 filters * ((distances.clamp_max(self.cutoff) * (PI / self.cutoff)).cos() * 0.5 + 0.5).unsqueeze_dim(1);
@@ -120,9 +111,8 @@ impl SchNetBlock {
 /// It takes the edges' weights as their distances.
 impl Conv for SchNetBlock {
     fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
-        check_receivers("SchNetBlock::convolve", receivers.is_some(), edges)?;
-        let nodes = Nodes::one("SchNetBlock::convolve", senders);
-        let carried = (nodes.needs(edges.weights(), "weights")?, nodes.needs(edges.features(), "features")?);
-        self.run(nodes, edges.edges(), carried, edges.mask())
+        let call = Call::of("SchNetBlock::convolve", senders, receivers, edges)?.with_rows(edges.features());
+        let distances = call.needs(edges.weights(), "weights")?;
+        self.run(call, edges.edges(), distances)
     }
 }

@@ -8,7 +8,7 @@ use burn::tensor::{Device, Tensor};
 use burn_scatter::dense::{Epilogue, add_linear, linear, linear_sum};
 use burn_scatter::{Attention, Edges, Reduce, Result};
 
-use super::convolve::{Conv, Nodes};
+use super::convolve::{Call, Conv};
 use super::heads::{check_heads, factors, join_heads, probability, split_heads};
 use crate::arguments::or_panic;
 use crate::{EdgeList, Features};
@@ -121,7 +121,7 @@ impl TransformerConv {
     /// and the layer are not on one device.
     #[track_caller]
     pub fn forward(&self, features: impl Into<Features>, edges: &Edges, edge_features: Option<Tensor<2>>) -> Tensor<2> {
-        or_panic(self.run(Nodes::one("TransformerConv::forward", features), edges, edge_features, None))
+        or_panic(self.run(Call::one("TransformerConv::forward", features).with_rows(edge_features), edges))
     }
 
     /// Maps `[senders, d_input]` and `[receivers, d_receiver]` to `[receivers, d_output]`.
@@ -137,18 +137,22 @@ impl TransformerConv {
         edges: &Edges,
         edge_features: Option<Tensor<2>>,
     ) -> Tensor<2> {
-        let nodes = Nodes::two("TransformerConv::forward_bipartite", senders, receivers);
-        or_panic(self.run(nodes, edges, edge_features, None))
+        or_panic(
+            self.run(
+                Call::two("TransformerConv::forward_bipartite", senders, receivers).with_rows(edge_features),
+                edges,
+            ),
+        )
     }
 
-    fn run(&self, nodes: Nodes, edges: &Edges, rows: Option<Tensor<2>>, mask: Option<Tensor<1>>) -> Result<Tensor<2>> {
-        let (of_rows, like) = (nodes.argument("edge_features"), self.lin_key.weight.val());
-        nodes.argument("edges").check_device(&edges.device(), &like.device(), "the layer")?;
-        let [(first, senders), (second, receivers)] = nodes.ends();
+    fn run(&self, mut call: Call, edges: &Edges) -> Result<Tensor<2>> {
+        let (like, mask) = (self.lin_key.weight.val(), call.mask.take());
+        call.argument("edges").check_device(&edges.device(), &like.device(), "the layer")?;
+        let carried = call.mapped_rows(edges.len(), self.lin_edge.as_ref().map(|it| &it.weight))?;
+        let [(first, senders), (second, receivers)] = call.ends();
         let of_senders = |layer| senders.clone().map_by(first, edges.senders().num_slots(), layer);
         let of_receivers = |layer| receivers.clone().map_by(second, edges.receivers().num_slots(), layer);
         let mapped = [of_receivers(&self.lin_query)?, of_senders(&self.lin_key)?, of_senders(&self.lin_value)?];
-        let carried = of_rows.edge_features(rows, edges.len(), self.lin_edge.as_ref().map(|it| &it.weight))?;
         let by_head = self.attend(edges, mapped.map(|rows| split_heads(rows, self.heads)), carried, mask)?;
         let messages = join_heads(by_head, self.concat);
         match (&self.lin_skip, &self.lin_beta, &receivers) {
@@ -166,17 +170,17 @@ impl TransformerConv {
         &self,
         edges: &Edges,
         [query, key, value]: [Tensor<3>; 3],
-        carried: Option<(Tensor<2>, Tensor<2>)>,
+        carried: Option<[Tensor<2>; 2]>,
         mask: Option<Tensor<1>>,
     ) -> Result<Tensor<3>> {
         let (scale, receivers) = (1.0 / (key.dims()[2] as f64).sqrt(), edges.receivers());
         if mask.is_none() {
             let options = Attention::dot(scale).with_dropout(probability(&self.dropout));
-            let options = carried.into_iter().fold(options, |it, (rows, weight)| it.with_edge_features(rows, weight));
+            let options = carried.into_iter().fold(options, |it, [rows, weight]| it.with_edge_features(rows, weight));
             return edges.attend(query, key, value, options);
         }
         // `attend` keeps no weights that a mask could change.
-        let own = carried.map(|(rows, weight)| linear(rows, weight, None, Epilogue::NONE)).transpose()?;
+        let own = carried.map(|[rows, weight]| linear(rows, weight, None, Epilogue::NONE)).transpose()?;
         let sent = |rows| {
             let own = own.iter().map(|own| split_heads(own.clone(), self.heads));
             Result::<_>::Ok(own.fold(edges.senders().select(rows, 0)?, Tensor::add))
@@ -190,7 +194,7 @@ impl TransformerConv {
 impl Conv for TransformerConv {
     fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
         let rows = self.lin_edge.as_ref().and(edges.features());
-        self.run(Nodes::of("TransformerConv::convolve", senders, receivers, edges)?, edges.edges(), rows, edges.mask())
+        self.run(Call::of("TransformerConv::convolve", senders, receivers, edges)?.with_rows(rows), edges.edges())
     }
 }
 

@@ -3,7 +3,9 @@
 use burn::tensor::{FloatDType, Shape, Tensor};
 use burn_scatter::{Edges, Result};
 
-use super::edits::{Edit, read, read_one_node_set};
+use super::Ends;
+use super::edits::{Edit, Pair, read};
+use crate::arguments::Argument;
 use crate::{Aggregation, EdgeList};
 
 /// The number of edges that a change leaves depends on their values, so each change reads the edges back from the
@@ -19,7 +21,7 @@ impl EdgeList {
     ///
     /// # Errors
     ///
-    /// Edges between sets of different sizes.
+    /// Edges between two sets of nodes.
     pub fn without_self_loops(&self) -> Result<Self> {
         self.edited(&self.loops_removed()?, Aggregation::Sum)
     }
@@ -34,7 +36,7 @@ impl EdgeList {
     ///
     /// # Errors
     ///
-    /// Edges between sets of different sizes.
+    /// Edges between two sets of nodes.
     pub fn with_self_loops(&self) -> Result<Self> {
         self.edited(&self.loops_added()?, Aggregation::Sum)
     }
@@ -64,7 +66,7 @@ impl EdgeList {
     ///
     /// # Errors
     ///
-    /// Edges between sets of different sizes.
+    /// Edges between two sets of nodes.
     pub fn undirected(&self, aggregation: Aggregation) -> Result<Self> {
         self.edited(&self.reverses_added()?, aggregation)
     }
@@ -74,13 +76,22 @@ impl EdgeList {
         self.edited_with_origin(&self.reverses_added()?, aggregation)
     }
 
+    /// Two sets of nodes may be equally large, so the edges alone cannot tell.
+    fn read_one_set(&self, operation: &'static str) -> Result<Vec<Pair>> {
+        let argument = Argument { operation, name: "edges" };
+        argument.one_node_set(self.edges())?;
+        match self.ends() {
+            Ends::Two => Err(argument.value_error("between two sets of nodes", "edges among one set of nodes")),
+            _ => read(operation, self.edges()),
+        }
+    }
+
     fn loops_removed(&self) -> Result<Edit> {
-        Ok(Edit::without_self_loops(&read_one_node_set("EdgeList::without_self_loops", self.edges())?))
+        Ok(Edit::without_self_loops(&self.read_one_set("EdgeList::without_self_loops")?))
     }
 
     fn loops_added(&self) -> Result<Edit> {
-        let given = read_one_node_set("EdgeList::with_self_loops", self.edges())?;
-        Ok(Edit::with_self_loops(&given, self.edges().senders().num_slots()))
+        Ok(Edit::with_self_loops(&self.read_one_set("EdgeList::with_self_loops")?, self.edges().senders().num_slots()))
     }
 
     fn repeats_merged(&self) -> Result<Edit> {
@@ -88,7 +99,7 @@ impl EdgeList {
     }
 
     fn reverses_added(&self) -> Result<Edit> {
-        Ok(Edit::merged(&read_one_node_set("EdgeList::undirected", self.edges())?, true))
+        Ok(Edit::merged(&self.read_one_set("EdgeList::undirected")?, true))
     }
 
     fn edited(&self, edit: &Edit, aggregation: Aggregation) -> Result<Self> {

@@ -3,8 +3,6 @@
 use burn::tensor::{DType, Device, Int, Tensor, TensorData};
 use burn_scatter::{Edges, Error, Result, Segments};
 
-use crate::arguments::Argument;
-
 /// A sender and a receiver.
 pub type Pair = [i32; 2];
 
@@ -86,10 +84,4 @@ pub fn read(operation: &'static str, edges: &Edges) -> Result<Vec<Pair>> {
         ends.index().try_into_vec_as::<i32>().map_err(|cause| failure(cause.to_string()))
     };
     Ok(read(edges.senders())?.into_iter().zip(read(edges.receivers())?).map(Into::into).collect())
-}
-
-/// The same for edges that must be among one set of nodes.
-pub fn read_one_node_set(operation: &'static str, edges: &Edges) -> Result<Vec<Pair>> {
-    Argument { operation, name: "edges" }.one_node_set(edges)?;
-    read(operation, edges)
 }

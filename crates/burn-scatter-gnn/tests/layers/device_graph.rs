@@ -39,5 +39,6 @@ fn two_kinds_of_node_are_not_taken_for_one_though_they_are_as_many() {
     let expected = layer.forward_bipartite(users.clone(), items.clone(), &GatGraph::as_given(bought.edges())).0;
     assert_close(layer.convolve(users.clone(), Some(items), bought).unwrap(), expected, 0.0);
     assert_refused(layer.convolve(users, None, bought), "GatConv::convolve: `receivers` is missing");
+    assert_refused(bought.with_self_loops(), "EdgeList::with_self_loops: `edges` is between two sets");
     assert_refused(graph.edge_set("sold"), r#"DeviceGraph::edge_set: `name` is "sold"; expected one of ["bought"]"#);
 }

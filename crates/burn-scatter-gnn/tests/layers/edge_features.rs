@@ -139,7 +139,10 @@ impl Layers {
             "gine" => self.gine.forward(x, edges, features),
             "gine_bipartite" => self.gine_bipartite.forward_bipartite(x.narrow(1, 0, 2), narrow, pairs, few),
             "gat" => self.gat.forward_with_edge_features(x, looped, features).0,
-            "gat_bipartite" => self.gat_bipartite.forward_bipartite_with_edge_features(x, narrow, paired, few).0,
+            "gat_bipartite" => {
+                let edges = EdgeList::new(pairs.clone()).with_features(few).unwrap();
+                self.gat_bipartite.convolve(x.into(), Some(narrow.into()), &edges).unwrap()
+            }
             "gatv2" => self.gatv2.forward(x, looped, None),
             "gatv2_edges" => self.gatv2_edges.forward(x, looped, Some(features)),
             "gatv2_bipartite" => self.gatv2_bipartite.forward_bipartite(x, narrow, paired, Some(few)),

@@ -94,7 +94,7 @@ fn what_does_not_fit_is_refused() {
     assert_error(pair().map_features(|_| column([1])), "expected 2");
     assert_error(pair().k_hop(&[5], 1), "`seeds` holds 5");
     assert_error(pair().select_edges(&[2]), "`ids` holds 2");
-    let (nodes, edges) = pair().into_sets();
+    let (nodes, edges) = (pair().node_sets().to_vec(), pair().edge_sets().to_vec());
     assert_error(Graph::from_sets(vec![NodeSet::new("nodes", 3)], edges), "need a set of 2 nodes named `nodes`");
     assert_error(Graph::from_sets([nodes.clone(), nodes].concat(), Vec::new()), "two sets are named `nodes`");
 }

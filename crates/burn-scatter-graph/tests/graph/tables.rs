@@ -32,13 +32,15 @@ fn a_table_is_cheaper_sparse_below_an_eighth() {
 fn sparse_rows_are_gathered_and_stay_sparse() {
     let table = sparse(&[&[(1, 1.0), (0, 2.0)], &[], &[(1, 3.0), (1, 4.0)], &[]], 2).unwrap();
     let gathered = table.gather(&[2, 3, 0, 2]).unwrap();
-    assert_eq!(gathered.as_sparse().unwrap().offsets, [0, 2, 2, 4, 6]);
+    assert_eq!(gathered.as_sparse().unwrap().offsets, [0, 1, 1, 3, 4]);
     assert_eq!(gathered.into_dense(), [0.0, 7.0, 0.0, 0.0, 2.0, 1.0, 0.0, 7.0]);
     assert_error(table.gather(&[4]), "`rows` holds 4");
     assert_error(sparse(&[&[(1, 1.0)]], 1), "`columns` holds 1");
     let mut entries = SparseRows::default();
     entries.offsets.push(1);
-    assert_error(Table::sparse(entries, 1), "does not ascend from 0 to 0");
+    assert_error(Table::sparse(entries.clone(), 1), "does not ascend from 0 to 0");
+    (entries.offsets[1], entries.columns, entries.values) = (2, vec![0, 0], vec![1.0; 2]);
+    assert_error(Table::sparse(entries, 1), "do not ascend");
     assert_error(Table::dense(vec![1.0; 3], 2), "no whole number of rows");
 }
 

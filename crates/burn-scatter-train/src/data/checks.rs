@@ -15,6 +15,10 @@ pub fn check_graph(set: &Dataset, warnings: &mut Vec<String>) -> Result<()> {
     let (rows, columns) = (nodes.count(), nodes.features().width());
     ensure!(rows > 0 || set.node_offsets.is_some(), "the graph has no nodes");
     ensure!(columns > 0, "the nodes have no features");
+    for (name, table) in [("node", Some(nodes.features())), ("edge", edges.features())] {
+        let values = table.map_or(&[][..], |table| table.stored().unwrap_or_else(|sparse| &sparse.values));
+        ensure!(values.iter().all(|value| value.is_finite()), "a feature of some {name} is not finite");
+    }
     if nodes.times().is_some() || edges.csr().times.is_some() {
         warnings.push("the graph's times are ignored, so every example sees all of it".into());
     }
@@ -45,6 +49,7 @@ pub fn check_labels(set: &Dataset, warnings: &mut Vec<String>) -> Result<()> {
     }
     if let Labels::Numbers(numbers) = &set.labels {
         let mut numbers = numbers.iter().flatten();
+        ensure!(numbers.clone().all(|number| number.is_finite()), "a label is not finite; use `None` for no label");
         let first = numbers.next();
         ensure!(numbers.any(|number| Some(number) != first), "every label is the same, so there is nothing to regress");
         return Ok(());
@@ -73,7 +78,7 @@ pub fn drop_weights(graph: &mut Graph, reason: &str, warnings: &mut Vec<String>)
     }
 }
 
-/// Whether each edge has its reverse. Sums of hashes tell that in one pass, and with no memory.
+/// Whether each edge is listed as often as its reverse. Sums of hashes tell that in one pass, and with no memory.
 pub fn is_symmetric(graph: &Graph) -> bool {
     graph.edge_sets().iter().all(|edges| {
         let into = |to: u32| edges.neighbors(to).iter().map(move |&from| (u64::from(from), u64::from(to)));

@@ -79,15 +79,8 @@ impl ColumnScale {
         if let Some(stored) = features.as_sparse() {
             // Centring moves the zeros too.
             let centred: Vec<_> = scales.iter().filter(|it| it.centre != 0.0).map(|it| (it.column, 0.0)).collect();
-            let (mut filled, mut entries) = (SparseRows::default(), Vec::new());
-            for row in 0..features.rows() {
-                entries.extend(stored.row(row).chain(centred.iter().copied()));
-                entries.sort_by_key(|&(column, _)| column);
-                filled.push(
-                    entries.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, same.iter().map(|it| it.1).sum())),
-                );
-                entries.clear();
-            }
+            let mut filled = SparseRows::default();
+            (0..features.rows()).for_each(|row| filled.push(stored.row(row).chain(centred.iter().copied())));
             features = Table::sparse(filled, features.width()).expect("the columns are the table's");
         }
         features.update_rows(|_, columns, values| {

@@ -17,7 +17,7 @@ pub struct Data {
     pub direction: Direction,
 }
 
-/// Its columns have no names, and it is undirected if each edge has its reverse.
+/// Its columns have no names, and it is undirected if each edge is listed as often as its reverse.
 impl From<Dataset> for Data {
     fn from(set: Dataset) -> Self {
         let direction = if is_symmetric(&set.graph) { Direction::Undirected } else { Direction::Directed };

@@ -12,8 +12,8 @@ use crate::batches::Examples;
 use crate::data::{check_graph, drop_weights, is_symmetric};
 use crate::model::{Level, Network};
 use crate::stored::Description;
-use crate::workers::{infer, read_finite};
-use crate::{SavedModel, Task, Workers};
+use crate::workers::{Workers, infer, read_finite};
+use crate::{SavedModel, Task};
 
 /// A graph with more edges is taken layer by layer, however its model was trained.
 const WHOLE_EDGES: usize = 1 << 24;
@@ -66,7 +66,7 @@ impl Query {
         );
         ensure!(
             preparation.directed || is_symmetric(&set.graph),
-            "the model was trained on undirected edges, so each edge must be listed both ways"
+            "the model was trained on undirected edges, so each edge must be listed as often as its reverse"
         );
         set.graph = preparation.scale(set.graph)?;
         if !preparation.weighted {
@@ -102,14 +102,19 @@ impl Predictor {
     ///
     /// Those of [`Query::new`], a device that fails, or an output that is not finite.
     pub fn predict(&self, data: impl Into<Dataset>) -> Result<Predictions> {
-        self.answer(Query::checked(self.model.clone(), data.into())?, &|| ())
+        self.answer(self.query(data)?, &|| ())
+    }
+
+    /// [`Query::new`] for this model, with its errors.
+    pub fn query(&self, data: impl Into<Dataset>) -> Result<Query> {
+        Query::checked(self.model.clone(), data.into())
     }
 
     /// [`predict`](Self::predict) for a prepared query. It calls `on_batch` after each batch.
     ///
     /// # Errors
     ///
-    /// A query for another model, a device that fails, or an output that is not finite.
+    /// A query that neither this predictor nor its `SavedModel` made, a device that fails, or an output that is not finite.
     pub fn answer(
         &self,
         Query { warnings, set, model, wants_embeddings }: Query,

@@ -32,10 +32,9 @@ pub struct Description {
 }
 
 /// A trained model in main memory: its weights, and how data becomes its input.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct SavedModel {
     pub(crate) description: Arc<Description>,
-    #[serde(skip)]
     pub(crate) weights: Vec<u8>,
 }
 
@@ -62,7 +61,7 @@ impl SavedModel {
     ///
     /// A place that cannot be written to.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        Output::check(path.as_ref())?.write(&ENVELOPE.seal(&self.description, &self.weights)?)
+        Output::check(path.as_ref())?.write(&ENVELOPE.seal(&*self.description, &self.weights)?)
     }
 
     /// What it predicts.

@@ -4,15 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
-use std::{fmt, mem};
 
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::epochs::{Fit, Paused};
-use crate::stored::{Envelope, Output, damaged};
-use crate::{Config, Data, Progress, Run, SavedModel};
+use crate::stored::{self, Envelope, Output, damaged};
+use crate::{Config, Data, Progress, Run};
 
 const ENVELOPE: Envelope = Envelope { magic: b"burn-scatter gnn checkpoint\n", version: 1, flag: "--checkpoint" };
 
@@ -25,7 +24,14 @@ pub struct Outcome {
     pub runs: Vec<Run>,
     /// The position of the run with the best validation score, and its model.
     pub kept: usize,
-    pub model: Option<SavedModel>,
+    pub model: Option<Kept>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Kept {
+    pub description: stored::Description,
+    #[serde(skip)]
+    pub weights: Vec<u8>,
 }
 
 /// The bytes after it are the kept model's weights, and then those of the fit.
@@ -38,30 +44,25 @@ struct Description<O, P> {
     lengths: Vec<usize>,
 }
 
+/// The runs that are done, and the one that was not.
+pub type Saved = (Outcome, Option<Paused>);
+
 pub struct Checkpoint {
     path: PathBuf,
     file: Output,
     command: Map<String, Value>,
-    saved: (Outcome, Option<Paused>),
     next_write: Instant,
     is_interrupted: Arc<AtomicBool>,
 }
 
 /// The error of training that was told to stop. Its checkpoint holds all of it.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("interrupted; the same command resumes from {}", .0.display())]
 pub struct Interrupted(PathBuf);
-
-impl fmt::Display for Interrupted {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "interrupted; the same command resumes from {}", self.0.display())
-    }
-}
-
-impl std::error::Error for Interrupted {}
 
 impl Checkpoint {
     /// Reads the file if it is there. Training stops at the end of the step in which `is_interrupted` is set.
-    pub fn open(path: &Path, config: &Config, data: &Data, is_interrupted: Arc<AtomicBool>) -> Result<Self> {
+    pub fn open(path: &Path, config: &Config, data: &Data, is_interrupted: Arc<AtomicBool>) -> Result<(Self, Saved)> {
         let file = Output::check(path)?;
         let mut command: Map<_, _> = serde_json::from_value(serde_json::to_value(config)?)?;
         // So a later setting that is not given leaves earlier files good.
@@ -69,15 +70,7 @@ impl Checkpoint {
         command.insert("data".into(), data.digest().into());
         let saved = path.exists().then(|| read(path, &command)).transpose();
         let saved = saved.with_context(|| format!("cannot resume from {}", path.display()))?.unwrap_or_default();
-        Ok(Self { path: path.to_owned(), file, command, saved, next_write: Instant::now(), is_interrupted })
-    }
-
-    pub fn resumes(&self) -> bool {
-        !self.saved.0.runs.is_empty() || self.saved.1.is_some()
-    }
-
-    pub(super) fn take_saved(&mut self) -> (Outcome, Option<Paused>) {
-        mem::take(&mut self.saved)
+        Ok((Self { path: path.to_owned(), file, command, next_write: Instant::now(), is_interrupted }, saved))
     }
 
     /// Writes, if it is time to.
@@ -111,7 +104,7 @@ impl Checkpoint {
     }
 }
 
-fn read(path: &Path, command: &Map<String, Value>) -> Result<(Outcome, Option<Paused>)> {
+fn read(path: &Path, command: &Map<String, Value>) -> Result<Saved> {
     let (mut saved, bytes): (Description<Outcome, Paused>, _) = ENVELOPE.read(path)?;
     if let Some(key) =
         command.keys().chain(saved.command.keys()).find(|&key| command.get(key) != saved.command.get(key))

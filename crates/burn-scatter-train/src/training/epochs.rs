@@ -14,7 +14,8 @@ use super::evaluate::HeldOut;
 use super::{Settings, Trainer};
 use crate::batches::{Batch, Examples};
 use crate::model::{Level, Network, Start};
-use crate::{Epoch, History, Mark, Measure, Progress, Task, Workers};
+use crate::workers::Workers;
+use crate::{Epoch, History, Mark, Measure, Progress, Task};
 
 /// A model of graphs halves its learning rate after this many steps: the 50 epochs of 50 steps
 /// that GIN was published with.

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
+use crate::Scores;
 use crate::batches::{Batch, Examples};
 use crate::model::{Architecture, Network};
-use crate::workers::{infer, read_finite};
-use crate::{Scores, Workers};
+use crate::workers::{Workers, infer, read_finite};
 
 /// How many examples of a sampled graph are scored at once.
 const SCORED_AT_ONCE: usize = 1 << 16;

@@ -14,8 +14,8 @@ use super::Settings;
 use super::gradients::{HostGradients, Part};
 use crate::batches::{Examples, Parcel};
 use crate::model::{Architecture, Network, Start};
-use crate::workers::{infer, read_finite};
-use crate::{Config, Data, Experiment, Interrupted, Model, Progress, Task, Team, Workers};
+use crate::workers::{Workers, infer, read_finite};
+use crate::{Config, Data, Experiment, Interrupted, Model, Progress, Task, Team};
 
 const TRAIN: [u32; 7] = [0, 2, 7, 8, 12, 13, 14];
 
@@ -142,11 +142,14 @@ fn outcome(folder: &str, config: &Config, stride: usize) -> (Value, Vec<u8>, usi
             events.set(events.get() + usize::from(matches!(event, Progress::Batch(..) | Progress::Epoch(_))));
             flag.store(events.get() >= stride, Ordering::Relaxed);
         };
-        let workers = &Workers { device: &Device::flex(), team: None, report };
-        match experiment.run(workers) {
+        match experiment.run(&Device::flex(), report) {
             Ok(mut fitted) => {
                 fitted.runs.iter_mut().for_each(|run| run.history.step_ms.clear());
-                return (serde_json::json!([fitted.runs, fitted.kept, fitted.model]), fitted.model.weights, processes);
+                return (
+                    serde_json::json!([fitted.runs, fitted.kept, *fitted.model.description]),
+                    fitted.model.weights,
+                    processes,
+                );
             }
             Err(error) => assert!(error.is::<Interrupted>(), "{error:#}"),
         }

@@ -9,9 +9,9 @@ use burn_scatter::optim::{AdamConfig, restore_ids};
 
 use super::Settings;
 use super::gradients::HostGradients;
-use crate::Workers;
 use crate::batches::{Batch, Examples, Parcel};
 use crate::model::{Architecture, Level, Model, Network, Start, Task};
+use crate::workers::Workers;
 
 const L2_PENALTY: f64 = 5e-4;
 

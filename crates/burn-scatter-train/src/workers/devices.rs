@@ -12,23 +12,20 @@ use crate::model::{Architecture, Network};
 /// Gives a network on the device that is to work.
 pub type Replica = Arc<dyn Fn(&Device) -> Result<Network> + Send + Sync>;
 
-/// Where an [`Experiment`](crate::Experiment) runs, and whom it tells.
 pub struct Workers<'a> {
     /// It holds the network and its optimizer. Without a team it does the work too.
     pub device: &'a Device,
-    /// Servers that each take a batch of a step. One graph without `fanout` is one batch, which `device` takes.
     pub team: Option<Team>,
-    /// It is called with each event.
     pub report: &'a dyn Fn(Progress),
 }
 
 impl Workers<'_> {
     /// How many batches make a step. It stays when a server is lost, and so does the result.
-    pub(crate) fn size(&self) -> usize {
+    pub fn size(&self) -> usize {
         self.team.as_ref().map_or(1, Team::size)
     }
 
-    pub(crate) fn replica(&self, network: &Network, architecture: Architecture, dropout: f64) -> Result<Replica> {
+    pub fn replica(&self, network: &Network, architecture: Architecture, dropout: f64) -> Result<Replica> {
         if self.team.is_none() {
             let network = network.clone();
             return Ok(Arc::new(move |_| Ok(network.clone())));
@@ -38,7 +35,7 @@ impl Workers<'_> {
     }
 
     /// The results, in the order of the inputs.
-    pub(crate) fn map<I: Clone + Send + Sync + 'static, T: Send + 'static>(
+    pub fn map<I: Clone + Send + Sync + 'static, T: Send + 'static>(
         &self,
         inputs: Vec<I>,
         work: impl Fn(I, &Device) -> Result<T> + Send + Sync + 'static,

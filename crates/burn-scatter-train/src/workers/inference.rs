@@ -6,9 +6,10 @@ use anyhow::{Result, ensure};
 use burn::tensor::Tensor;
 use burn_scatter_sample::{Graph, Loader, Sampler, Table};
 
+use crate::Progress;
 use crate::batches::Parcel;
 use crate::model::{Architecture, Network, Stage};
-use crate::{Progress, Workers};
+use crate::workers::Workers;
 
 /// About how many values a batch gathers: 32 MiB of them.
 const SWEPT_VALUES: usize = 1 << 23;

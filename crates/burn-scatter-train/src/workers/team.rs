@@ -37,7 +37,7 @@ impl Team {
         Self { size: servers.len(), members: RefCell::new(servers.into_iter().map(member).collect()), timeout }
     }
 
-    pub(super) fn size(&self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         self.size
     }
 

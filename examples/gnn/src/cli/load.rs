@@ -64,6 +64,7 @@ fn read(flags: &DataFlags, mut options: ReadOptions, task: Task, trained: Option
     let found = flags.find(task == Task::Link)?;
     options.label = flags.label_column(&found)?;
     let (mut ids, mut header, mut remarks) = (Vec::new(), Vec::new(), Vec::new());
+    let of_numbers = if let Some(Encoding::Tu(known) | Encoding::Ogb(known)) = trained { Some(known) } else { None };
     let (set, encoding) = match (found, trained) {
         (Found::Named { name, data }, known) if known.is_none_or(|known| *known == Encoding::Named(name.into())) => {
             (data, Encoding::Named(name.into()))
@@ -87,17 +88,11 @@ fn read(flags: &DataFlags, mut options: ReadOptions, task: Task, trained: Option
             remarks.extend(columns.iter().filter(|_| known.is_none()).map(|column| format!("read: {column}")));
             (data, Encoding::Tables(encoding, tables.format))
         }
-        (Found::Tu(folder), None) => {
-            Dataset::read_tu(&folder, options, None).map(|(set, it)| (set, Encoding::Tu(it)))?
+        (Found::Tu(folder), None | Some(Encoding::Tu(_))) => {
+            Dataset::read_tu(&folder, options, of_numbers).map(|(set, it)| (set, Encoding::Tu(it)))?
         }
-        (Found::Ogb(folder), None) => {
-            Dataset::read_ogb(&folder, options, None).map(|(set, it)| (set, Encoding::Ogb(it)))?
-        }
-        (Found::Tu(folder), Some(same @ Encoding::Tu(known))) => {
-            (Dataset::read_tu(&folder, options, Some(known))?.0, same.clone())
-        }
-        (Found::Ogb(folder), Some(same @ Encoding::Ogb(known))) => {
-            (Dataset::read_ogb(&folder, options, Some(known))?.0, same.clone())
+        (Found::Ogb(folder), None | Some(Encoding::Ogb(_))) => {
+            Dataset::read_ogb(&folder, options, of_numbers).map(|(set, it)| (set, Encoding::Ogb(it)))?
         }
         (Found::Npz(file), None | Some(Encoding::Unnamed)) => (Dataset::read_npz(&file, options)?, Encoding::Unnamed),
         (_, known) => {

@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicBool;
 use anyhow::{Result, anyhow, ensure};
 use burn::tensor::Device;
 use burn_scatter_train::internal::Output;
-use burn_scatter_train::{Config, Experiment, Fitted, Model, Progress, Task, Workers};
+use burn_scatter_train::{Config, Experiment, Fitted, Model, Progress, Task};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, Parser, value_parser};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -139,11 +139,8 @@ pub fn run(mut options: Options) -> Result<()> {
     options.device.only_plans = options.only_plans;
     let (plot, config) = (options.check_outputs()?, options.config());
     let Loaded { data, remarks, .. } = load::for_training(&options.data, config.model, options.task, options.directed)?;
-    ensure!(
-        !options.device.has_team() || data.set.node_offsets.is_some() || config.fanout.is_some(),
-        "a team of servers is for a collection of graphs, or needs --fanout: one graph is otherwise one batch"
-    );
-    let (mut experiment, team) = (Experiment::new(data, config.clone())?, options.device.team()?);
+    let experiment = Experiment::new(data, config.clone())?;
+    let mut experiment = options.device.team()?.into_iter().try_fold(experiment, Experiment::with_team)?;
     if let Some(path) = &options.checkpoint {
         experiment = experiment.with_checkpoint(path, catch_interrupt()?)?;
     }
@@ -155,11 +152,11 @@ pub fn run(mut options: Options) -> Result<()> {
 
     let mark_of = |event: &Progress| if let Progress::Mark(mark) = event { Some(*mark) } else { None };
     if options.only_plans {
-        let work = move |device: &Device, report: &dyn Fn(_)| experiment.rehearse(&Workers { device, team, report });
+        let work = move |device: &Device, report: &dyn Fn(_)| experiment.rehearse(device, report);
         return supervise(&options.device, "step", work, mark_of, drop);
     }
     let bar = progress_bar(config.most_epochs())?;
-    let work = move |device: &Device, report: &dyn Fn(_)| experiment.run(&Workers { device, team, report });
+    let work = move |device: &Device, report: &dyn Fn(_)| experiment.run(device, report);
     let Fitted { runs, kept, model, .. } =
         supervise(&options.device, "epoch", work, mark_of, |event| show(event, &bar))?;
     drop(bar);

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use burn::tensor::Device;
 use burn_scatter_data::{LabelKind, ReadOptions, Tables, karate_club};
-use burn_scatter_train::{Config, Experiment, Model, Predictor, Team, Workers, fit};
+use burn_scatter_train::{Config, Experiment, Model, Predictor, Team, fit};
 use gnn::backend::Backend;
 use gnn::serve::Server;
 
@@ -44,7 +44,7 @@ fn losses(model: Model, devices: [Device; 2]) -> Vec<f64> {
     let data = Tables::in_folder(&fixture("clubs")).read(options, None).unwrap().data;
     let sampled = Config { fanout: Some(vec![2, 2]), batch_size: Some(4), ..Config::default() };
     let config = Config { model, hidden: Some(4), dropout: Some(0.0), epochs: 2, ..sampled };
-    let team = Some(Team::new(devices.map(|device| (String::new(), device)).into(), Duration::from_secs(300)));
-    let fitted = Experiment::new(data, config).unwrap().run(&Workers { device: &Device::flex(), team, report: &drop });
+    let team = Team::new(devices.map(|device| (String::new(), device)).into(), Duration::from_secs(300));
+    let fitted = Experiment::new(data, config).unwrap().with_team(team).unwrap().run(&Device::flex(), &drop);
     fitted.unwrap().runs[0].history.curve.iter().map(|epoch| epoch.loss).collect()
 }

@@ -7,7 +7,7 @@ use burn_scatter::dense::{Epilogue, activate};
 use burn_scatter::{Accumulation, Combine, Edges, Reduce, Result, accumulate};
 
 use crate::arguments::or_panic;
-use crate::conv::convolve::{Conv, Nodes, masked, propagate};
+use crate::conv::convolve::{Call, Conv, masked, propagate};
 use crate::{EdgeList, Features, Network};
 
 /// The settings of a [`GinConv`].
@@ -64,7 +64,7 @@ impl<N: Network> GinConv<N> {
     /// features, the edges and the layer are not on one device.
     #[track_caller]
     pub fn forward(&self, features: impl Into<Features>, edges: &Edges) -> Tensor<2> {
-        or_panic(self.run(Nodes::one("GinConv::forward", features), edges, None, None))
+        or_panic(self.run(Call::one("GinConv::forward", features), edges))
     }
 
     /// Maps `[senders, F]` and `[receivers, F]` to the network's output for each receiver.
@@ -79,20 +79,16 @@ impl<N: Network> GinConv<N> {
         receivers: impl Into<Features>,
         edges: &Edges,
     ) -> Tensor<2> {
-        or_panic(self.run(Nodes::two("GinConv::forward_bipartite", senders, receivers), edges, None, None))
+        or_panic(self.run(Call::two("GinConv::forward_bipartite", senders, receivers), edges))
     }
 
-    /// With `rows` for the edges, the messages are those of GINE.
-    pub(crate) fn run(
-        &self,
-        nodes: Nodes,
-        edges: &Edges,
-        rows: Option<Tensor<2>>,
-        mask: Option<Tensor<1>>,
-    ) -> Result<Tensor<2>> {
-        let (of_rows, eps, width) = (nodes.argument("edge_features"), self.eps.val(), nodes.senders.dims()[1]);
-        nodes.argument("edges").check_device(&edges.device(), &eps.device(), "the layer")?;
-        let [(of_senders, senders), (of_receivers, receivers)] = nodes.dense()?.ends();
+    /// If the edges have features, the messages are those of GINE.
+    pub(crate) fn run(&self, mut call: Call, edges: &Edges) -> Result<Tensor<2>> {
+        let width = self.nn.first_linear().map_or(call.senders.dims()[1], |network| network.first.weight.dims()[0]);
+        let (of_rows, eps) = (call.argument("edge_features"), self.eps.val());
+        call.argument("edges").check_device(&edges.device(), &eps.device(), "the layer")?;
+        let (rows, mask) = (call.rows.take(), call.mask.take());
+        let [(of_senders, senders), (of_receivers, receivers)] = call.dense()?.ends();
         senders.check(of_senders, [edges.senders().num_slots(), width], &eps)?;
         receivers.check(of_receivers, [edges.receivers().num_slots(), width], &eps)?;
         let (senders, shape) = (senders.into_dense()?, ([edges.len(), width], "as wide as the nodes' features"));
@@ -112,6 +108,6 @@ impl<N: Network> GinConv<N> {
 
 impl<N: Network> Conv for GinConv<N> {
     fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
-        self.run(Nodes::of("GinConv::convolve", senders, receivers, edges)?, edges.edges(), None, edges.mask())
+        self.run(Call::of("GinConv::convolve", senders, receivers, edges)?, edges.edges())
     }
 }

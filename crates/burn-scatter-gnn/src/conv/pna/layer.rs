@@ -8,7 +8,7 @@ use burn_scatter::{Edges, Reduce, Result};
 
 use super::{PnaAggregator, PnaScaler};
 use crate::arguments::or_panic;
-use crate::conv::convolve::{Conv, Nodes, masked};
+use crate::conv::convolve::{Call, Conv, masked};
 use crate::{EdgeList, Features, Mlp, Network};
 
 /// A PNA layer: `out[i] = lin(post([x[i], scalers × aggregators of pre([x[i], x[j], e[j → i]])]))`, over the edges
@@ -72,9 +72,9 @@ impl PnaConv {
     /// if the features, the edges and the layer are not on one device.
     #[track_caller]
     pub fn forward(&self, features: impl Into<Features>, edges: &Edges, edge_features: Option<Tensor<2>>) -> Tensor<2> {
-        let nodes = Nodes::one("PnaConv::forward", features);
-        or_panic(nodes.argument("edges").one_node_set(edges));
-        or_panic(self.run(nodes, edges, edge_features, None))
+        let call = Call::one("PnaConv::forward", features);
+        or_panic(call.argument("edges").one_node_set(edges));
+        or_panic(self.run(call.with_rows(edge_features), edges))
     }
 
     /// Maps `[senders, d_input]` and `[receivers, d_input]` to `[receivers, d_output]`.
@@ -90,22 +90,22 @@ impl PnaConv {
         edges: &Edges,
         edge_features: Option<Tensor<2>>,
     ) -> Tensor<2> {
-        or_panic(self.run(Nodes::two("PnaConv::forward_bipartite", senders, receivers), edges, edge_features, None))
+        or_panic(self.run(Call::two("PnaConv::forward_bipartite", senders, receivers).with_rows(edge_features), edges))
     }
 
-    fn run(&self, nodes: Nodes, edges: &Edges, rows: Option<Tensor<2>>, mask: Option<Tensor<1>>) -> Result<Tensor<2>> {
-        let (of_rows, like) = (nodes.argument("edge_features"), self.lin.weight.val());
+    fn run(&self, mut call: Call, edges: &Edges) -> Result<Tensor<2>> {
+        let (like, mask) = (self.lin.weight.val(), call.mask.take());
         let (count, width) = (edges.receivers().num_slots(), self.pre_nns[0].lins[0].weight.dims()[1]);
-        nodes.argument("edges").check_device(&edges.device(), &like.device(), "the layer")?;
+        call.argument("edges").check_device(&edges.device(), &like.device(), "the layer")?;
         let parts = if self.divide_input { self.pre_nns.len() } else { 1 };
-        let [(of_senders, senders), (of_receivers, receivers)] = nodes.dense()?.ends();
+        let mapped = call.mapped_rows(edges.len(), self.edge_encoder.as_ref().map(|it| &it.weight))?;
+        let [(of_senders, senders), (of_receivers, receivers)] = call.dense()?.ends();
         receivers.check(of_receivers, [count, parts * width], &like)?;
         senders.check(of_senders, [edges.senders().num_slots(), parts * width], &like)?;
-        let mapped = of_rows.edge_features(rows, edges.len(), self.edge_encoder.as_ref().map(|it| &it.weight))?;
         if count == 0 {
             return Ok(Tensor::zeros([0, like.dims()[1]], (&like.device(), like.dtype())));
         }
-        let encoded = mapped.zip(self.edge_encoder.as_ref()).map(|((rows, _), layer)| Network::forward(layer, rows));
+        let encoded = mapped.zip(self.edge_encoder.as_ref()).map(|([rows, _], layer)| Network::forward(layer, rows));
         let shared = Neighborhoods { encoded, mask, ..self.neighborhoods(edges, like.dtype()) };
         let (senders, x) = (senders.into_dense()?, receivers.into_dense()?);
         let towers = self.pre_nns.iter().zip(&self.post_nns).enumerate().map(|(at, networks)| {
@@ -175,6 +175,6 @@ impl PnaConv {
 impl Conv for PnaConv {
     fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
         let rows = self.edge_encoder.as_ref().and(edges.features());
-        self.run(Nodes::of("PnaConv::convolve", senders, receivers, edges)?, edges.edges(), rows, edges.mask())
+        self.run(Call::of("PnaConv::convolve", senders, receivers, edges)?.with_rows(rows), edges.edges())
     }
 }
