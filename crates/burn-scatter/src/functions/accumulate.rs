@@ -140,9 +140,8 @@ pub fn sparse_accumulate<const D: usize, const I: usize, const U: usize, K: Nume
     let (mut call, factor) = (Call::new("sparse_accumulate", &state.device())?, factor.into());
     let (dim, shape) = (call.dim(dim, D)?, state.dims());
     let expected = [&shape[..dim], &index.dims(), &shape[dim + 1..]].concat();
-    if U != expected.len() {
-        return Err(call.rank_error("update", U, format_args!("{}, for the shape {expected:?}", expected.len())));
-    }
+    let rank = expected.len();
+    call.require_rank(U == rank, "update", U, format_args!("{rank}, for the shape {expected:?}"))?;
     call.check_shape("update", &update.dims(), &expected, "that of `state` with the index's shape for the dim")?;
     call.check_update(state, &update)?;
     call.check_fits(&"`update`", &expected, wide_dtype(update.dtype()).size())?;

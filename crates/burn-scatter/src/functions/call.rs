@@ -262,8 +262,14 @@ impl Call {
         Error::Dtype { operation: self.operation, argument, dtype, expected: expected.to_string() }
     }
 
-    pub fn rank_error(&self, argument: &'static str, rank: usize, expected: impl Display) -> Error {
-        Error::Rank { operation: self.operation, argument, rank, expected: expected.to_string() }
+    pub fn require_rank(&self, holds: bool, argument: &'static str, rank: usize, expected: impl Display) -> Result<()> {
+        let error = || Error::Rank { operation: self.operation, argument, rank, expected: expected.to_string() };
+        if holds { Ok(()) } else { Err(error()) }
+    }
+
+    /// Refuses a plain argument unless a condition on it `holds`.
+    pub fn require(&self, holds: bool, argument: &'static str, value: impl Display, expected: &str) -> Result<()> {
+        if holds { Ok(()) } else { Err(self.value_error(argument, value, expected)) }
     }
 
     pub fn value_error(&self, argument: &'static str, value: impl Display, expected: impl Display) -> Error {

@@ -27,8 +27,5 @@ pub fn dropout<const D: usize>(x: Tensor<D>, probability: f64) -> Result<Tensor<
 }
 
 pub(super) fn check_probability(call: &Call, argument: &'static str, probability: f64) -> Result<()> {
-    match (0.0..=1.0).contains(&probability) {
-        true => Ok(()),
-        false => Err(call.value_error(argument, probability, "a number from 0 to 1")),
-    }
+    call.require((0.0..=1.0).contains(&probability), argument, probability, "a number from 0 to 1")
 }

@@ -67,15 +67,14 @@ impl Call {
     }
 
     fn line_up(&self, src: &[usize], dim: usize, index: &[usize], size: usize) -> Result<(Span, IndexLayout)> {
-        if index.len() > src.len() {
-            return Err(self.rank_error("index", index.len(), format_args!("at most {}, that of `src`", src.len())));
-        }
-        let mut aligned = vec![1; src.len()];
+        let rank = src.len();
+        self.require_rank(index.len() <= rank, "index", index.len(), format_args!("at most {rank}, that of `src`"))?;
+        let mut aligned = vec![1; rank];
         match *index {
             [len] => aligned[dim] = len,
             _ => aligned[..index.len()].copy_from_slice(index),
         }
-        if (0..src.len()).any(|at| aligned[at] != src[at] && (at == dim || aligned[at] != 1)) {
+        if (0..rank).any(|at| aligned[at] != src[at] && (at == dim || aligned[at] != 1)) {
             let expected = match index {
                 [_] => format!("[{}], the length of `src` {src:?} along dim {dim}", src[dim]),
                 _ => format!("the leading dims of `src` {src:?}, or 1 in any but dim {dim}"),
@@ -83,7 +82,7 @@ impl Call {
             return Err(self.shape_error("index", index, expected));
         }
         let first = (0..dim).find(|&at| aligned[at] != 1).unwrap_or(dim);
-        let last = (dim..src.len()).rfind(|&at| aligned[at] != 1).unwrap_or(dim);
+        let last = (dim..rank).rfind(|&at| aligned[at] != 1).unwrap_or(dim);
         let layout = IndexLayout {
             rows: src[first..=last].to_vec(),
             index: aligned[first..=last].to_vec(),

@@ -138,5 +138,5 @@ impl Call {
 }
 
 pub(super) fn check_finite(call: &Call, argument: &'static str, value: f64) -> Result<()> {
-    if value.is_finite() { Ok(()) } else { Err(call.value_error(argument, value, "a finite number")) }
+    call.require(value.is_finite(), argument, value, "a finite number")
 }

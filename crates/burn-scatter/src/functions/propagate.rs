@@ -48,9 +48,7 @@ impl Edges {
         let mut call = self.senders().call("edge_dot");
         let shape = x.dims();
         self.check_senders(&call, &shape)?;
-        if O != D - 1 {
-            return Err(call.rank_error("output", O, format_args!("{}, one less than that of `x`", D - 1)));
-        }
+        call.require_rank(O == D - 1, "output", O, format_args!("{}, one less than that of `x`", D - 1))?;
         let expected = resized(&shape, 0, self.receivers().num_slots());
         call.check_shape("y", &y.dims(), &expected, "that of `x` with a row for each receiver")?;
         let edges = self.lists(x.is_tracked(), y.is_tracked());
@@ -71,9 +69,7 @@ impl Edges {
         let (shape, size) = (x.dims(), self.receivers().num_slots());
         self.check_senders(&call, &shape)?;
         if let Some(weight) = &weight {
-            if W >= D {
-                return Err(call.rank_error("weight", W, format_args!("less than {D}, that of `x`")));
-            }
+            call.require_rank(W < D, "weight", W, format_args!("less than {D}, that of `x`"))?;
             let expected = resized(&shape[..W], 0, self.len());
             call.check_shape("weight", &weight.dims(), &expected, "with a row for each edge")?;
         }
@@ -85,18 +81,12 @@ impl Edges {
     }
 
     pub(super) fn check_senders(&self, call: &Call, x: &[usize]) -> Result<()> {
-        if !(2..=3).contains(&x.len()) {
-            return Err(call.rank_error("x", x.len(), "2 or 3"));
-        }
+        call.require_rank((2..=3).contains(&x.len()), "x", x.len(), "2 or 3")?;
         call.check_shape("x", x, &resized(x, 0, self.senders().num_slots()), "with a row for each sender")
     }
 }
 
 pub(super) fn check_reduce(call: &Call, reduce: Reduce) -> Result<()> {
-    match reduce {
-        Reduce::Prod | Reduce::Assign => {
-            Err(call.value_error("reduce", format_args!("{reduce:?}"), "Sum, Mean, Min or Max"))
-        }
-        _ => Ok(()),
-    }
+    let is_taken = !matches!(reduce, Reduce::Prod | Reduce::Assign);
+    call.require(is_taken, "reduce", format_args!("{reduce:?}"), "Sum, Mean, Min or Max")
 }

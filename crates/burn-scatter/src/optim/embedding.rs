@@ -104,9 +104,7 @@ impl SparseEmbedding {
     /// that has a LoRA adapter, or a new table whose last gradient reached no optimizer.
     pub fn lookup<const I: usize, const O: usize>(&self, ids: Tensor<I, Int>) -> crate::Result<(Tensor<O>, Lookup)> {
         let call = Call::new("SparseEmbedding::lookup", &self.weight.lazy_device())?;
-        if O != I + 1 {
-            return Err(call.rank_error("output", O, format_args!("{}, one more than that of `ids`", I + 1)));
-        }
+        call.require_rank(O == I + 1, "output", O, format_args!("{}, one more than that of `ids`", I + 1))?;
         let shape = ids.dims();
         let (vectors, lookup) = self.gather(call, ids)?;
         Ok((reshaped(vectors, &[&shape[..], &lookup.rows.table_shape[1..]].concat()), lookup))
@@ -120,9 +118,12 @@ impl SparseEmbedding {
     /// Those of [`lookup`](Self::lookup), bags of another length, or another reduction.
     pub fn bags(&self, ids: Tensor<1, Int>, bags: &Segments, reduce: Reduce) -> crate::Result<(Tensor<2>, Lookup)> {
         let call = Call::new("SparseEmbedding::bags", &self.weight.lazy_device())?;
-        if !matches!(reduce, Reduce::Sum | Reduce::Mean) {
-            return Err(call.value_error("reduce", format_args!("{reduce:?}"), "Sum or Mean"));
-        }
+        call.require(
+            matches!(reduce, Reduce::Sum | Reduce::Mean),
+            "reduce",
+            format_args!("{reduce:?}"),
+            "Sum or Mean",
+        )?;
         call.check_shape("ids", &ids.dims(), &[bags.len()], "with one id for each row of `bags`")?;
         call.check_device("bags", &bags.device())?;
         let site = call.site.clone();
@@ -186,12 +187,9 @@ impl SparseEmbedding {
     }
 
     fn plain_table(&self, call: &Call) -> crate::Result<Tensor<2>> {
-        match self.weight.adapter() {
-            None => Ok(self.weight.val()),
-            Some(_) => {
-                Err(call.value_error("weight", "adapted by LoRA", "a plain table; leave it out of LoRA's targets"))
-            }
-        }
+        let expected = "a plain table; leave it out of LoRA's targets";
+        call.require(self.weight.adapter().is_none(), "weight", "adapted by LoRA", expected)?;
+        Ok(self.weight.val())
     }
 
     /// [`Self::replace`] by an optimizer.

@@ -56,9 +56,7 @@ pub fn layer_norm(
 ) -> Result<Tensor<2>> {
     let beta = beta.unwrap_or_else(|| gamma.zeros_like());
     let admitted = Admitted::new("layer_norm", x, [("gamma", gamma), ("beta", beta)], epilogue)?;
-    if !(epsilon > 0.0 && epsilon.is_finite()) {
-        return Err(admitted.step.call.value_error("epsilon", epsilon, "a finite number above 0"));
-    }
+    admitted.step.call.require(epsilon > 0.0 && epsilon.is_finite(), "epsilon", epsilon, "a finite number above 0")?;
     admitted.run(Statistics::Layer, None, epsilon)
 }
 

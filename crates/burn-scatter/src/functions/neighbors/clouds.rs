@@ -59,10 +59,7 @@ impl Call {
     }
 
     pub(super) fn check_not_empty(&self, argument: &'static str, points: &Clouds) -> Result<()> {
-        match points.len() {
-            0 => Err(self.value_error(argument, "empty", "at least one point to search")),
-            _ => Ok(()),
-        }
+        self.require(points.len() > 0, argument, "empty", "at least one point to search")
     }
 
     fn checked_clouds(

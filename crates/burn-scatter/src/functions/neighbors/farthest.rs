@@ -63,10 +63,8 @@ pub enum Start {
 pub fn farthest_points(x: impl Into<Points>, sample: impl Into<Sample>, start: Start) -> Result<Tensor<1, Int>> {
     let (x, sample) = (x.into(), sample.into());
     let mut call = Call::new("farthest_points", &x.coordinates.device())?;
-    if let Sample::Ratio(ratio) = sample
-        && !(0.0..=1.0).contains(&ratio)
-    {
-        return Err(call.value_error("sample", ratio, "a ratio from 0 to 1"));
+    if let Sample::Ratio(ratio) = sample {
+        call.require((0.0..=1.0).contains(&ratio), "sample", ratio, "a ratio from 0 to 1")?;
     }
     let x = call.clouds(x)?;
     let mut picks = vec![0];

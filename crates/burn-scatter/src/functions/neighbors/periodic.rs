@@ -84,9 +84,7 @@ pub struct PeriodicGraph {
 pub fn periodic_radius_graph(x: impl Into<Points>, cells: impl Into<Cells>, r: f64) -> Result<PeriodicGraph> {
     let (x, cells) = (x.into(), cells.into());
     let mut call = Call::new("periodic_radius_graph", &x.coordinates.device())?;
-    if !(0.0..f64::INFINITY).contains(&r) {
-        return Err(call.value_error("r", r, "a finite distance of at least 0"));
-    }
+    call.require((0.0..f64::INFINITY).contains(&r), "r", r, "a finite distance of at least 0")?;
     let ([points, _], [count, ..]) = (x.coordinates.dims(), cells.vectors.dims());
     call.check_shape("x", &x.coordinates.dims(), &[points, 3], "with three coordinates")?;
     call.check_shape("cells", &cells.vectors.dims(), &[count, 3, 3], "with three vectors for each cell")?;
