@@ -44,8 +44,7 @@ pub fn scatter_reduce<const D: usize, const I: usize, K: Numeric>(
     let dim = call.dim(dim, D)?;
     let src = call.values("src", src)?;
     let (span, grouping) = call.group(&src.shape(), dim, index, size)?;
-    let out = call.reduce(src, grouping, None, Scatter::new(span, size, reduce))?;
-    Ok(call.output(out))
+    call.reduce(src, grouping, None, Scatter::new(span, size, reduce))
 }
 
 /// [`scatter_reduce`] into the slots of `base`, which has the shape of `src` but along `dim`.
@@ -68,9 +67,7 @@ pub fn scatter_reduce_into<const D: usize, const I: usize, K: Numeric>(
     let size = base.dims()[dim];
     let (base, src) = (call.values("base", base)?, call.values("src", src)?);
     let (span, grouping) = call.group(&src.shape(), dim, index, size)?;
-    let scatter = Scatter { base: role, ..Scatter::new(span, size, reduce) };
-    let out = call.reduce(src, grouping, Some(base), scatter)?;
-    Ok(call.output(out))
+    call.reduce(src, grouping, Some(base), Scatter { base: role, ..Scatter::new(span, size, reduce) })
 }
 
 /// The minimum or maximum of each slot, as in [`scatter_reduce`], and where it came from.
@@ -131,8 +128,7 @@ pub fn index_add<const D: usize, K: Numeric>(
     let (base, src) = (call.values("base", base)?, call.values("src", src)?);
     let slots = call.list("index", index, size, Negatives::Wrap)?;
     let scatter = Scatter { scale: alpha, ..Scatter::new(Span::along(dim), size, Reduce::Sum) };
-    let out = call.reduce(src, Grouping::unsorted(slots.into_dispatch()), Some(base), scatter)?;
-    Ok(call.output(out))
+    call.reduce(src, Grouping::unsorted(slots.into_dispatch()), Some(base), scatter)
 }
 
 /// Burn's `select`, with a checked index and a fast gradient: `out[.., i, ..] = src[.., index[i], ..]`.
@@ -156,13 +152,13 @@ pub fn index_select<const D: usize, K: Numeric>(
 
 impl Call {
     /// Reduces a source whose rows are grouped already.
-    pub(super) fn reduce(
+    pub(super) fn reduce<const D: usize, K: Numeric>(
         &self,
         src: Values<Dispatch>,
         grouping: Grouping<Dispatch>,
         base: Option<Values<Dispatch>>,
         scatter: Scatter,
-    ) -> Result<Values<Dispatch>> {
+    ) -> Result<Tensor<D, K>> {
         let shape = resized(&src.shape(), scatter.span.dim, scatter.size);
         match &base {
             Some(base) => {
@@ -175,7 +171,7 @@ impl Call {
         if !src.dtype().is_float() && !is_whole {
             return Err(self.value_error("alpha", alpha, "a whole number within i64, since the values are integers"));
         }
-        Ok(Dispatch::scatter_reduce(src, grouping, base, scatter))
+        Ok(self.output(Dispatch::scatter_reduce(src, grouping, base, scatter)))
     }
 
     pub(super) fn arg<const D: usize, K: Numeric>(

@@ -100,7 +100,7 @@ impl Segments {
     pub fn counts(&self) -> Tensor<1, Int> {
         let offsets = &self.sorted().offsets;
         self.call("Segments::counts").positions(match self.0.count {
-            0 => upload(0..0, self.site()),
+            0 => upload(0..0, &self.0.site),
             count => offsets.clone().narrow(0, 1, count) - offsets.clone().narrow(0, 0, count),
         })
     }
@@ -128,7 +128,7 @@ impl Segments {
     ) -> Result<Tensor<D, K>> {
         let mut call = self.call("Segments::reduce");
         let (src, scatter) = self.rows(&mut call, src, dim, reduce)?;
-        Ok(call.output(call.reduce(src, self.grouping(), None, scatter)?))
+        call.reduce(src, self.grouping(), None, scatter)
     }
 
     /// [`scatter_reduce_into`](crate::scatter_reduce_into) with this index.
@@ -143,7 +143,7 @@ impl Segments {
         let mut call = self.call("Segments::reduce_into");
         let base = call.values("base", base)?;
         let (src, scatter) = self.rows(&mut call, src, dim, reduce)?;
-        Ok(call.output(call.reduce(src, self.grouping(), Some(base), Scatter { base: role, ..scatter })?))
+        call.reduce(src, self.grouping(), Some(base), Scatter { base: role, ..scatter })
     }
 
     /// [`scatter_arg`](crate::scatter_arg) with this index.
@@ -169,7 +169,7 @@ impl Segments {
         let mut call = self.call("Segments::add");
         let base = call.values("base", base)?;
         let (src, scatter) = self.rows(&mut call, src, dim, Reduce::Sum)?;
-        Ok(call.output(call.reduce(src, self.grouping(), Some(base), Scatter { scale: alpha, ..scatter })?))
+        call.reduce(src, self.grouping(), Some(base), Scatter { scale: alpha, ..scatter })
     }
 
     /// [`index_select`](crate::index_select) with this index: gives each row its slot of `src`,
@@ -260,10 +260,6 @@ impl Segments {
 
     pub(super) fn call(&self, operation: &'static str) -> Call {
         Call::at(operation, self.0.site.clone()).packing()
-    }
-
-    pub(super) fn site(&self) -> &Site {
-        &self.0.site
     }
 
     pub(super) fn slots(&self) -> &Tensor<1, Int> {

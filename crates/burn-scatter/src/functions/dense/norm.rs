@@ -77,11 +77,11 @@ impl Admitted {
         epilogue: Epilogue,
     ) -> Result<Self> {
         let (mut step, shape, dtype) = (Step::new(operation, &x, epilogue)?, x.dims(), x.dtype());
-        let x = step.call.widened("x", x)?.into_dispatch();
+        let x = step.call.wide("x", x)?;
         let mut admitted = Self { step, shape, dtype, x, tables: Vec::new() };
         for (argument, table) in tables {
             admitted.check_width(argument, &table)?;
-            admitted.tables.push(admitted.step.call.widened(argument, table)?.into_dispatch());
+            admitted.tables.push(admitted.step.call.wide(argument, table)?);
         }
         Ok(admitted)
     }
