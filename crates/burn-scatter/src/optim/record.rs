@@ -1,6 +1,6 @@
 //! The saved form of a sparse optimizer's state; `docs/optimizers.md` has the format.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::path::Path;
 
@@ -8,6 +8,7 @@ use burn::optim::{StateSink, StateSource};
 use burn::tensor::{Bytes, TensorData};
 use burn_pack::{Reader, Writer};
 
+use super::sparse::{SparseOptimizer, States};
 use super::state::OptimizerState;
 use crate::{Error, Result};
 
@@ -15,48 +16,68 @@ const KIND_KEY: &str = "burn_scatter.optimizer";
 const VERSION_KEY: &str = "burn_scatter.version";
 const VERSION: &str = "1";
 
-/// The state of each table, by its parameter's id.
-pub type States = BTreeMap<u64, OptimizerState<2>>;
-
-/// One reading or writing.
-pub struct Record {
-    pub operation: &'static str,
-    pub is_adam: bool,
-}
-
-impl Record {
-    pub fn encode(&self, states: &States) -> Result<Bytes> {
-        self.writer(states)?.into_bytes().map_err(|cause| self.error(cause))
+impl SparseOptimizer {
+    /// The state, in Burn's burnpack format. The settings are no part of it.
+    ///
+    /// # Errors
+    ///
+    /// A device that cannot be read.
+    pub fn to_bytes(&self) -> Result<Bytes> {
+        let operation = "SparseOptimizer::to_bytes";
+        self.writer(operation)?.into_bytes().map_err(|cause| Error::Record { operation, cause: cause.to_string() })
     }
 
-    pub fn save(&self, states: &States, path: &Path) -> Result<()> {
-        let written = self.writer(states)?.auto_extension(false).overwrite(true).write_to_file(path);
-        written.map_err(|cause| self.error(format_args!("cannot write {}: {cause}", path.display())))
+    /// Writes [`to_bytes`](Self::to_bytes) to a file, atomically.
+    ///
+    /// # Errors
+    ///
+    /// A device that cannot be read, or a file that cannot be written. An earlier file is then whole.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let (operation, path) = ("SparseOptimizer::save", path.as_ref());
+        let written = self.writer(operation)?.auto_extension(false).overwrite(true).write_to_file(path);
+        written.map_err(|cause| Error::Record { operation, cause: format!("cannot write {}: {cause}", path.display()) })
     }
 
-    pub fn decode(&self, bytes: Bytes) -> Result<States> {
-        self.states(bytes).map_err(|cause| self.error(format_args!("cannot read the saved state: {cause}")))
+    /// Replaces the state by one from [`to_bytes`](Self::to_bytes).
+    ///
+    /// # Errors
+    ///
+    /// Bytes that are damaged, or from another kind of optimizer or a later version. The state is
+    /// then as it was.
+    pub fn load_bytes(&mut self, bytes: Bytes) -> Result<()> {
+        self.replace_states("SparseOptimizer::load_bytes", "the saved state", bytes)
     }
 
-    /// Reads the whole file at once. burnpack's own reading is lazy, and would see later changes.
-    pub fn load(&self, path: &Path) -> Result<States> {
+    /// Replaces the state by one from [`save`](Self::save).
+    ///
+    /// # Errors
+    ///
+    /// Those of [`load_bytes`](Self::load_bytes), and a file that cannot be read.
+    pub fn load(&mut self, path: impl AsRef<Path>) -> Result<()> {
+        let (operation, path) = ("SparseOptimizer::load", path.as_ref());
+        // The whole file at once: burnpack's own reading is lazy, and would see later changes.
         let bytes = std::fs::read(path).map_err(|cause| Error::Io {
-            operation: self.operation,
+            operation,
             path: path.into(),
             kind: cause.kind(),
             cause: cause.to_string(),
         })?;
-        let states = self.states(Bytes::from_bytes_vec(bytes));
-        states.map_err(|cause| self.error(format_args!("cannot read {}: {cause}", path.display())))
+        self.replace_states(operation, path.display(), Bytes::from_bytes_vec(bytes))
+    }
+
+    fn replace_states(&mut self, operation: &'static str, source: impl Display, bytes: Bytes) -> Result<()> {
+        let error = |cause| Error::Record { operation, cause: format!("cannot read {source}: {cause}") };
+        self.states = self.decode(bytes).map_err(error)?;
+        Ok(())
     }
 
     fn kind(&self) -> &'static str {
-        if self.is_adam { "sparse Adam" } else { "sparse Adagrad" }
+        if self.is_adam() { "sparse Adam" } else { "sparse Adagrad" }
     }
 
-    fn writer(&self, states: &States) -> Result<Writer> {
+    fn writer(&self, operation: &'static str) -> Result<Writer> {
         let mut sink = StateSink::default();
-        states.iter().try_for_each(|(id, state)| state.write(self.operation, &id.to_string(), &mut sink))?;
+        self.states.iter().try_for_each(|(id, state)| state.write(operation, &id.to_string(), &mut sink))?;
         let tensors = sink.tensors.into_iter().map(|(name, data)| {
             let (bytes, shape, dtype) = data.into_parts();
             burn_pack::Tensor::new(name, dtype, shape, None, bytes)
@@ -66,7 +87,7 @@ impl Record {
         Ok(sink.scalars.into_iter().fold(writer, |writer, (name, value)| writer.with_scalar(&name, value)))
     }
 
-    fn states(&self, bytes: Bytes) -> Result<States, Box<dyn std::error::Error>> {
+    fn decode(&self, bytes: Bytes) -> Result<States, Box<dyn std::error::Error>> {
         let reader = Reader::from_bytes(bytes)?;
         match [KIND_KEY, VERSION_KEY].map(|key| reader.metadata().get(key)) {
             [None, _] | [_, None] => return Err("it is not that of a sparse optimizer".into()),
@@ -90,13 +111,10 @@ impl Record {
             source.insert_tensor(name, TensorData::from_bytes(bytes, shape, dtype));
         }
         let state = |id: String| {
-            let state = OptimizerState::read(&id, &mut source).filter(|state| state.has_first_moment() == self.is_adam);
+            let state =
+                OptimizerState::read(&id, &mut source).filter(|state| state.has_first_moment() == self.is_adam());
             Ok(id.parse().ok().zip(state).ok_or_else(|| format!("the state of table {id} is incomplete"))?)
         };
         ids.into_iter().map(state).collect()
-    }
-
-    fn error(&self, cause: impl Display) -> Error {
-        Error::Record { operation: self.operation, cause: cause.to_string() }
     }
 }

@@ -1,23 +1,24 @@
 //! Optimizers that step only the rows that were looked up.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use burn::config::Config;
 use burn::optim::LearningRate;
-use burn::tensor::{Bytes, Tensor};
+use burn::tensor::Tensor;
 use burn_scatter_core::{Descent, Moments};
 
 use super::embedding::SparseEmbedding;
 use super::lookup::SparseGradient;
 use super::misuse::warn;
-use super::record::{Record, States};
 use super::resume::REMEDY;
 use super::settings::{Ranges, adagrad, adam};
 use super::state::{OptimizerState, Step};
 use crate::Error;
 use crate::arguments::wide_dtype;
 use crate::functions::call::Call;
+
+/// The state of each table, by its parameter's id.
+pub type States = BTreeMap<u64, OptimizerState<2>>;
 
 /// The settings of PyTorch's `SparseAdam`: a row's moments move only when it is looked up, and
 /// steps are counted once for the whole table.
@@ -81,7 +82,7 @@ impl SparseAdagradConfig {
 pub struct SparseOptimizer {
     method: Method,
     epsilon: f64,
-    states: States,
+    pub(super) states: States,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -176,51 +177,8 @@ impl SparseOptimizer {
         }
     }
 
-    /// The state, in Burn's burnpack format. The settings are no part of it.
-    ///
-    /// # Errors
-    ///
-    /// A device that cannot be read.
-    pub fn to_bytes(&self) -> crate::Result<Bytes> {
-        self.record("SparseOptimizer::to_bytes").encode(&self.states)
-    }
-
-    /// Writes [`to_bytes`](Self::to_bytes) to a file, atomically.
-    ///
-    /// # Errors
-    ///
-    /// A device that cannot be read, or a file that cannot be written. An earlier file is then whole.
-    pub fn save(&self, path: impl AsRef<Path>) -> crate::Result<()> {
-        self.record("SparseOptimizer::save").save(&self.states, path.as_ref())
-    }
-
-    /// Replaces the state by one from [`to_bytes`](Self::to_bytes).
-    ///
-    /// # Errors
-    ///
-    /// Bytes that are damaged, or from another kind of optimizer or a later version. The state is
-    /// then as it was.
-    pub fn load_bytes(&mut self, bytes: Bytes) -> crate::Result<()> {
-        self.states = self.record("SparseOptimizer::load_bytes").decode(bytes)?;
-        Ok(())
-    }
-
-    /// Replaces the state by one from [`save`](Self::save).
-    ///
-    /// # Errors
-    ///
-    /// Those of [`load_bytes`](Self::load_bytes), and a file that cannot be read.
-    pub fn load(&mut self, path: impl AsRef<Path>) -> crate::Result<()> {
-        self.states = self.record("SparseOptimizer::load").load(path.as_ref())?;
-        Ok(())
-    }
-
-    fn is_adam(&self) -> bool {
+    pub(super) fn is_adam(&self) -> bool {
         matches!(self.method, Method::Adam { .. })
-    }
-
-    fn record(&self, operation: &'static str) -> Record {
-        Record { operation, is_adam: self.is_adam() }
     }
 
     fn descent(&self, lr: f64, step: u64) -> Descent {
