@@ -111,13 +111,16 @@ pub fn zeroed<T: HostTensor>(meta: &Meta, kernel: impl FnOnce(cpu::ValuesMut)) -
     vec![out.0]
 }
 
-/// Fills an output, which starts as `base` if there is one, and its aux if `outputs` has them.
-pub fn with_aux<T: HostTensor>(
+/// Fills the outputs, of which the first starts as `base` if there is one. The kernel writes the others whole, and
+/// those that it expects beyond them are empty.
+pub fn fill<T: HostTensor, const N: usize>(
     outputs: &[Meta],
     base: Option<Buffer<T>>,
-    kernel: impl FnOnce(cpu::OutBuffer, cpu::OutBuffer),
+    kernel: impl FnOnce([cpu::OutBuffer; N]),
 ) -> Vec<T> {
-    let (mut out, mut aux) = (base.unwrap_or_else(|| Buffer::stale(&outputs[0])), outputs.get(1).map(Buffer::stale));
-    kernel(out.write().into(), aux.as_mut().map_or(cpu::OutBuffer::none(), |aux| aux.write().into()));
-    [out].into_iter().chain(aux).map(|buffer| buffer.0).collect()
+    let mut buffers = Vec::from_iter(base);
+    buffers.extend(outputs[buffers.len()..].iter().map(Buffer::stale));
+    let mut outs = buffers.iter_mut().map(|buffer| buffer.write().into());
+    kernel(std::array::from_fn(|_| outs.next().unwrap_or_else(cpu::OutBuffer::none)));
+    buffers.into_iter().map(|buffer| buffer.0).collect()
 }

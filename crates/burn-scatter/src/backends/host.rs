@@ -3,7 +3,7 @@
 use burn::backend::TensorData;
 use burn_scatter_cpu as cpu;
 
-use super::buffer::{Buffer, Buffers, HostTensor, fresh, from_positions, or_minus_one, with_aux, zeroed};
+use super::buffer::{Buffer, Buffers, HostTensor, fill, fresh, from_positions, or_minus_one, zeroed};
 use super::describe::*;
 use super::host_overrides;
 use crate::arguments::Span;
@@ -32,12 +32,12 @@ fn launch_basic<T: HostTensor>(op: Basic<Buffers<T>>, outputs: &[Meta]) -> Vec<T
         Basic::SegmentReduce(SegmentReduce { scatter, aux, src, groups, base }) => {
             let spec = kernel_spec(scatter, aux, base.is_some(), &src.shape(), &output.shape);
             let (slots, sorted) = (groups.slots.positions(), groups.sorted.as_ref().map(Sorted::read));
-            with_aux(outputs, base, |out, aux| cpu::reduce(spec, src.read(), slots, sorted, out, aux))
+            fill(outputs, base, |[out, aux]| cpu::reduce(spec, src.read(), slots, sorted, out, aux))
         }
         Basic::Propagate(Propagate { reduce, aux, x, incoming, weight }) => {
             let (spec, weights) =
                 (message_spec(reduce, aux, &x.shape(), &output.shape), weight.as_ref().map(Buffer::weights));
-            with_aux(outputs, None, |out, aux| cpu::propagate(spec, x.read(), incoming.read(), weights, out, aux))
+            fill(outputs, None, |[out, aux]| cpu::propagate(spec, x.read(), incoming.read(), weights, out, aux))
         }
         Basic::ExtremumGradient(ExtremumGradient { x, extrema, shares, outgoing, weight }) => {
             let geometry = Span::along(0).geometry(&extrema.shape(), &output.shape);
@@ -114,7 +114,7 @@ fn launch_basic<T: HostTensor>(op: Basic<Buffers<T>>, outputs: &[Meta]) -> Vec<T
         Basic::CentredSum(CentredSum { scatter, curve, aux, src, sorted, centres, .. }) => {
             let spec = kernel_spec(scatter, aux, false, &src.shape(), &output.shape);
             let centring = kernel_centring(curve, &centres, Buffer::read);
-            with_aux(outputs, None, |out, aux| cpu::centred_reduce(spec, src.read(), centring, sorted.read(), out, aux))
+            fill(outputs, None, |[out, aux]| cpu::centred_reduce(spec, src.read(), centring, sorted.read(), out, aux))
         }
         Basic::Compact(Compact { count, slots }) => {
             let cpu::Compacted { ranks, order, offsets, touched } = cpu::compact(slots.positions(), count);

@@ -1,9 +1,9 @@
 //! The CPU kernels of terms along edges, and of attention.
 
 use burn_scatter_core::Reduction;
-use burn_scatter_cpu::{self as cpu, OutBuffer, edges};
+use burn_scatter_cpu::{self as cpu, edges};
 
-use super::buffer::{Buffer, Buffers, HostTensor, fresh};
+use super::buffer::{Buffer, Buffers, HostTensor, fill, fresh};
 use super::describe::kernel_reduction;
 use crate::primitives::*;
 
@@ -34,7 +34,7 @@ pub fn edge_terms<T: HostTensor>(op: EdgeTerms<Buffers<T>>, output: &Meta) -> Ve
 
 pub fn attend<T: HostTensor>(op: Attend<Buffers<T>>, outputs: &[Meta]) -> Vec<T> {
     let (attention, key) = (op.attention.as_ref().map(Buffer::read), op.key.as_ref().map(Buffer::positions));
-    fresh_all(outputs, |outs| edges::attend(attention, key, sorted(&op.graph.receivers), outs))
+    fill(outputs, None, |outs| edges::attend(attention, key, sorted(&op.graph.receivers), outs))
 }
 
 pub fn attend_gradient<T: HostTensor>(op: AttendGradient<Buffers<T>>, outputs: &[Meta]) -> Vec<T> {
@@ -42,18 +42,10 @@ pub fn attend_gradient<T: HostTensor>(op: AttendGradient<Buffers<T>>, outputs: &
     let upstream: Vec<_> =
         [&op.upstream.values].into_iter().chain(&op.upstream.shared_edge).map(Buffer::read).collect();
     let graph = (sorted(&op.graph.receivers), sorted(&op.graph.senders), ends(&op.graph));
-    fresh_all(outputs, |[query, table, keys, value, edge]| {
+    fill(outputs, None, |[query, table, keys, value, edge]| {
         let out = edges::AttentionGradients { query, table, key: keys, value, edge };
         edges::attend_backward(attention, key, &upstream, graph, out)
     })
-}
-
-/// Makes outputs that the kernel writes whole. Those that it expects beyond them are empty.
-fn fresh_all<T: HostTensor, const N: usize>(outputs: &[Meta], kernel: impl FnOnce([OutBuffer; N])) -> Vec<T> {
-    let mut buffers: Vec<_> = outputs.iter().map(Buffer::<T>::stale).collect();
-    let mut outs = buffers.iter_mut().map(|buffer| buffer.write().into());
-    kernel(std::array::from_fn(|_| outs.next().unwrap_or_else(OutBuffer::none)));
-    buffers.into_iter().map(|buffer| buffer.0).collect()
 }
 
 fn ends<T: HostTensor>(graph: &Graph<Buffers<T>>) -> [&[u32]; 2] {
