@@ -9,10 +9,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use burn_ir::{GraphId, TensorId, TensorIr, TensorStatus};
 use burn_router::Graph;
-use burn_scatter_machine::{Machine, Mapping, Tensor};
+use burn_scatter_machine::{Machine, Tensor};
 
 use crate::trace::{Event, Outermost, Trace};
-use crate::{Error, Result, names};
+use crate::{Error, Result};
 
 /// The default one has no machine.
 #[derive(Clone, Default)]
@@ -58,17 +58,6 @@ impl Store {
     /// What was asked since the first overflow.
     pub fn trace(&self) -> Option<Trace> {
         self.state().trace.clone()
-    }
-
-    pub fn mapping(&self, id: TensorId) -> Result<Mapping> {
-        Ok(self.get(id)?.mapping().clone())
-    }
-
-    pub fn remap(&self, id: TensorId, mapping: &Mapping) -> Result<()> {
-        let tensor = self.get(id)?;
-        let moved = self.machine()?.start(names::REMAP, &[&tensor]).remap(&tensor, mapping)?;
-        self.keep(id, moved);
-        Ok(())
     }
 
     pub fn take_failure(&self) -> Option<Error> {

@@ -10,7 +10,7 @@ use burn_scatter_machine::{Machine, MachineSpec, Mapping, Report};
 use crate::backend::{TileChannel, TileClient};
 use crate::store::Store;
 use crate::trace::Event;
-use crate::{Result, TileDevice, TileTensor};
+use crate::{Result, TileDevice, TileTensor, names};
 
 /// A machine that [`TileBackend`](crate::TileBackend) computes on, until this is dropped.
 ///
@@ -77,7 +77,7 @@ impl Tiles {
     ///
     /// A tensor of another machine, or the failure of the operation that should have made it.
     pub fn mapping(&self, tensor: &TileTensor) -> Result<Mapping> {
-        self.client.store.mapping(tensor.id())
+        Ok(self.client.store.get(tensor.id())?.mapping().clone())
     }
 
     /// Moves a tensor, and so its clones, to other tiles. The report lists the exchange as `Remap`.
@@ -87,7 +87,10 @@ impl Tiles {
     /// Those of [`mapping`](Self::mapping), a mapping that does not suit the tensor, or an overflow. The
     /// tensor then stays where it was.
     pub fn set_mapping(&self, tensor: &TileTensor, mapping: &Mapping) -> Result<()> {
-        self.client.store.remap(tensor.id(), mapping)
+        let stored = self.client.store.get(tensor.id())?;
+        let moved = self.machine.start(names::REMAP, &[&stored]).remap(&stored, mapping)?;
+        self.client.store.keep(tensor.id(), moved);
+        Ok(())
     }
 }
 
