@@ -40,6 +40,16 @@ pub fn edge_dot(
     );
 }
 
+#[cube]
+pub fn lane_sum<T: Numeric, N: Size>(lanes: Vector<T, N>) -> T {
+    let mut sum = lanes.extract(0usize);
+    #[unroll]
+    for lane in 1..lanes.vector_size() {
+        sum += lanes.extract(lane);
+    }
+    sum
+}
+
 #[cube(launch)]
 fn dot_kernel<T: Numeric, A: Numeric, N: Size>(
     x: &Input<Vector<T, N>>,
@@ -85,11 +95,7 @@ fn dot_kernel<T: Numeric, A: Numeric, N: Size>(
         }
     }
 
-    let mut sum = sums.extract(0usize);
-    #[unroll]
-    for component in 1..sums.vector_size() {
-        sum += sums.extract(component);
-    }
+    let mut sum = lane_sum::<A, N>(sums);
     if comptime!(lanes > 1) {
         let mut shared = Shared::<[A]>::new_slice(UNITS);
         #[unroll]

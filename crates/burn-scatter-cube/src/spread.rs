@@ -20,21 +20,12 @@ pub fn spread(
     gate: Gate<&CubeTensor, &CubeTensor>,
     out: &CubeTensor,
 ) {
-    let (mut scale, mut equal, mut winners, mut axis) = (1.0, None, None, Axis { len: 1, stride: 1 });
-    let mode = match gate {
-        Gate::Scaled(1.0) => Mode::Copy,
-        Gate::Scaled(factor) => {
-            scale = factor;
-            Mode::Scaled
-        }
-        Gate::Equal { src, extrema } => {
-            equal = Some([src, extrema]);
-            Mode::Equal
-        }
-        Gate::Winner(tensor, along) => {
-            (winners, axis) = (Some(tensor), along);
-            Mode::Winner
-        }
+    let any_axis = Axis { len: 1, stride: 1 };
+    let (mode, scale, [src, extrema], winners, axis) = match gate {
+        Gate::Scaled(1.0) => (Mode::Copy, 1.0, [None, None], None, any_axis),
+        Gate::Scaled(scale) => (Mode::Scaled, scale, [None, None], None, any_axis),
+        Gate::Equal { src, extrema } => (Mode::Equal, 1.0, [Some(src), Some(extrema)], None, any_axis),
+        Gate::Winner(winners, axis) => (Mode::Winner, 1.0, [None, None], Some(winners), axis),
     };
     let vector = vector_size(geometry.width);
     spread_kernel::launch(
@@ -44,8 +35,8 @@ pub fn spread(
         vector,
         input(table, vector),
         buffer(slots),
-        optional_input(equal.map(|[src, _]| src), out, vector),
-        optional_input(equal.map(|[_, extrema]| extrema), out, vector),
+        optional_input(src, out, vector),
+        optional_input(extrema, out, vector),
         optional(winners, out),
         buffer(out),
         geometry.planes,

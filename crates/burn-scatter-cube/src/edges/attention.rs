@@ -5,7 +5,8 @@
 
 use burn_scatter_core::{Attention, Score, dropout_threshold};
 
-use super::terms::{lane_sum, leak};
+use super::terms::leak;
+use crate::dot::lane_sum;
 use crate::dropout::is_kept;
 use crate::prelude::*;
 use crate::softmax::power;

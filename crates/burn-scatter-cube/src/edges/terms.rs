@@ -4,6 +4,7 @@
 use burn_scatter_core::{Part, Reduction, Terms};
 
 use crate::bits::is_nan;
+use crate::dot::lane_sum;
 use crate::prelude::*;
 use crate::tree::{Csr, Pass, Tree};
 
@@ -219,16 +220,6 @@ fn heads<T: Numeric, N: Size>(
         }
         out[ABSOLUTE_POS] = lane_sum::<T, N>(sums);
     }
-}
-
-#[cube]
-pub fn lane_sum<T: Numeric, N: Size>(lanes: Vector<T, N>) -> T {
-    let mut sum = lanes.extract(0usize);
-    #[unroll]
-    for lane in 1..lanes.vector_size() {
-        sum += lanes.extract(lane);
-    }
-    sum
 }
 
 #[cube(launch)]
