@@ -56,9 +56,3 @@ pub fn as_row<B: Backend>(vector: FloatTensor<B>) -> FloatTensor<B> {
     let len = vector.shape()[0];
     B::float_reshape(vector, Shape::new([1, len]))
 }
-
-/// A matrix of one row as a vector.
-pub fn as_vector<B: Backend>(row: FloatTensor<B>) -> FloatTensor<B> {
-    let len = row.shape()[1];
-    B::float_reshape(row, Shape::new([len]))
-}

@@ -147,28 +147,22 @@ macro_rules! tensor_fields {
             type Of<K: Kinds> = K::$kind;
 
             fn map<K: Kinds, L: Kinds>(tensor: K::$kind, convert: Convert<K, L>) -> L::$kind {
-                Self::unwrap::<L>(convert($wrap(tensor), Role::$role))
+                $unwrap(convert($wrap(tensor), Role::$role))
             }
 
-            fn take<K: Kinds>(tensors: &mut IntoIter<K::Any>) -> K::$kind {
-                Self::unwrap::<K>(tensors.next().expect("a tensor is missing"))
-            }
-        }
-
-        impl $name {
-            fn unwrap<K: Kinds>(tensor: K::Any) -> K::$kind {
-                $unwrap(tensor)
+            fn take<L: Kinds>(tensors: &mut IntoIter<L::Any>) -> L::$kind {
+                $unwrap(tensors.next().expect("a tensor is missing"))
             }
         }
     )*};
 }
 tensor_fields! {
     /// Floats, in the dtype of the other values.
-    Float: Float, Value, K::from_float, K::into_float;
+    Float: Float, Value, K::from_float, L::into_float;
     /// Floats or integers, in the dtype of the other values.
     Number: Any, Value, std::convert::identity, std::convert::identity;
     /// Positions or counts. Those of another integer type are converted to i32.
-    Index: Int, Index, K::from_int, K::into_int;
+    Index: Int, Index, K::from_int, L::into_int;
 }
 
 /// Tensors whose dtype the kernel looks at, and which may differ from the others'.

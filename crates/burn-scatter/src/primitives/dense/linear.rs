@@ -127,6 +127,7 @@ impl Primitive for ColumnSums {
 
 impl Steps for ColumnSums {
     fn steps<B: Execute>(op: ColumnSums<B>) -> FloatTensor<B> {
-        as_vector::<B>(B::float_sum_dim(op.x, 0))
+        let columns = op.x.shape()[1];
+        reshape::<B, 1>(B::float_sum_dim(op.x, 0), [columns])
     }
 }
