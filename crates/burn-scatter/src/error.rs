@@ -1,5 +1,7 @@
 //! Why an operation refused its arguments.
 
+use std::fmt::Display;
+
 use burn::tensor::DType;
 
 /// The result of an operation.
@@ -68,4 +70,10 @@ pub enum Error {
     /// The device could not be read, as when a connection is lost.
     #[error("{operation}: the device failed: {cause}")]
     Execution { operation: &'static str, cause: String },
+}
+
+impl Error {
+    pub(crate) fn value(operation: &'static str, argument: &'static str, value: impl Display, expected: &str) -> Self {
+        Self::Value { operation, argument, value: value.to_string(), expected: expected.into() }
+    }
 }

@@ -273,7 +273,7 @@ impl Call {
     }
 
     pub fn value_error(&self, argument: &'static str, value: impl Display, expected: impl Display) -> Error {
-        Error::Value { operation: self.operation, argument, value: value.to_string(), expected: expected.to_string() }
+        Error::value(self.operation, argument, value, &expected.to_string())
     }
 }
 

@@ -125,12 +125,8 @@ impl Edges {
         let parts = Vec::from_iter(parts);
         let (senders, receivers): (Vec<_>, Vec<_>) =
             parts.iter().map(|part| (part.senders(), part.receivers())).unzip();
-        let call = senders.first().map(|first| first.call(OPERATION)).ok_or_else(|| Error::Value {
-            operation: OPERATION,
-            argument: "parts",
-            value: "empty".into(),
-            expected: "at least one part".into(),
-        })?;
+        let empty = || Error::value(OPERATION, "parts", "empty", "at least one part");
+        let call = senders.first().ok_or_else(empty)?.call(OPERATION);
         senders.iter().try_for_each(|part| call.check_device("parts", &part.device()))?;
         let loops = parts.iter().map(|part| part.loops).sum();
         Ok(Self::from_ends(concat(&call, &senders)?, concat(&call, &receivers)?).with_loops(loops))

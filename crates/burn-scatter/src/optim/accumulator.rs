@@ -108,12 +108,9 @@ impl GradientAccumulator {
         module.visit(&mut outgoing);
         let gradients = outgoing.gradients;
         if gradients.len() != self.entries.len() {
-            return Err(Error::Value {
-                operation: "GradientAccumulator::take",
-                argument: "module",
-                value: format!("one with {} of the {} parameters added", gradients.len(), self.entries.len()),
-                expected: "the module whose gradients were added".into(),
-            });
+            let found = format!("one with {} of the {} parameters added", gradients.len(), self.entries.len());
+            let expected = "the module whose gradients were added";
+            return Err(Error::value("GradientAccumulator::take", "module", found, expected));
         }
         (self.batches, self.entries) = Default::default();
         Ok(gradients)

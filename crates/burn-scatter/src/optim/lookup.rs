@@ -44,12 +44,7 @@ impl Lookup {
     ///
     /// A lookup that was made without autodiff, or that the loss of `gradients` does not depend on.
     pub fn gradient(self, gradients: &Gradients) -> Result<SparseGradient> {
-        let refusal = |argument, value: &str, expected: &str| Error::Value {
-            operation: "Lookup::gradient",
-            argument,
-            value: value.into(),
-            expected: expected.into(),
-        };
+        let refusal = |argument, value, expected| Error::value("Lookup::gradient", argument, value, expected);
         self.fate.was_claimed.store(true, Ordering::Relaxed);
         if !self.leaf.is_autodiff() {
             return Err(refusal("self", "a lookup without autodiff", "one in a table on an autodiff device"));

@@ -24,9 +24,7 @@ impl Ranges {
     }
 
     fn check(&self, argument: &'static str, value: f64, is_valid: bool, expected: &str) -> Result<f64> {
-        let error =
-            || Error::Value { operation: self.0, argument, value: value.to_string(), expected: expected.into() };
-        is_valid.then_some(value).ok_or_else(error)
+        is_valid.then_some(value).ok_or_else(|| Error::value(self.0, argument, value, expected))
     }
 }
 
