@@ -20,7 +20,7 @@ const PIECE: usize = 256;
 pub fn softmax(geometry: Geometry, src: &CubeTensor, upstream: Option<&CubeTensor>, rows: Csr, out: &CubeTensor) {
     let tree = Tree::new(rows, geometry.planes * geometry.width, 2 * out.dtype.size());
     let (nodes, views) = (tree.scratch(2, out.dtype), View::group([Some(src), upstream], out, 1, 1));
-    tree.run(tree.slots + len(rows.order).div_ceil(PIECE), |pass, grid, _| {
+    tree.run(tree.slots + len(rows.order).div_ceil(PIECE), |pass, grid| {
         let [src_in, upstream_in] = views.each_ref().map(View::input);
         kernel::launch(
             &out.client,

@@ -68,8 +68,8 @@ impl Tree {
         allocate(&self.like, [nodes_below(self.levels, self.positions) * self.block * elements], dtype)
     }
 
-    /// Calls `launch` with each pass, its grid, and whether it builds. The last has `count` threads for each column.
-    pub fn run(&self, count: usize, mut launch: impl FnMut(PassLaunch, CubeCount, bool)) {
+    /// Calls `launch` with each pass and its grid. The last has `count` threads for each column.
+    pub fn run(&self, count: usize, mut launch: impl FnMut(PassLaunch, CubeCount)) {
         let Self { slots, positions, .. } = *self;
         for first_column in (0..self.columns).step_by(self.block) {
             let columns = self.block.min(self.columns - first_column);
@@ -92,7 +92,7 @@ impl Tree {
                     count,
                     builds,
                 );
-                launch(pass, cube_count(&self.like, count * columns), builds);
+                launch(pass, cube_count(&self.like, count * columns));
             }
         }
     }

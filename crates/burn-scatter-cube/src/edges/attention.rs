@@ -38,7 +38,7 @@ pub fn attend(
     let (Score::Dot(scale_or_slope) | Score::Additive(scale_or_slope)) = score;
     let flags =
         [matches!(score, Score::Dot(_)), edge.is_some() && edge_query.is_none(), vector.is_some(), key.is_some()];
-    tree.run(tree.slots, |pass, grid, _| {
+    tree.run(tree.slots, |pass, grid| {
         let [queries, keys, values, vector_or_edge_query, edge] = rows.each_ref().map(View::input);
         let inputs = InputsLaunch::new(
             queries,

@@ -81,7 +81,7 @@ pub fn reduce_terms(
     let vector = vector_size(terms.rule.width);
     let tree = Tree::new(edges, terms.rule.row() / vector, vector * out.dtype.size());
     let (nodes, operands) = (tree.scratch(vector, out.dtype), operands(terms, weights, 1));
-    tree.run(tree.slots, |pass, grid, _| {
+    tree.run(tree.slots, |pass, grid| {
         reduce::launch(
             &out.client,
             grid,

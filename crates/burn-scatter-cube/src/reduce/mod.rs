@@ -145,8 +145,8 @@ impl<'a> Plan<'a> {
     /// Builds the tree, and then calls `finish`, whose grid has `count` threads for each column.
     fn run(&self, count: usize, finish: impl Fn(PassLaunch, CubeCount)) {
         let src = self.rows.src;
-        self.tree.run(count, |pass, grid, builds| {
-            if !builds {
+        self.tree.run(count, |pass, grid| {
+            if !pass.builds {
                 return finish(pass, grid);
             }
             let ([nodes, node_aux], types) = ([&self.nodes, &self.node_aux].map(buffer), element_and_number(src));
