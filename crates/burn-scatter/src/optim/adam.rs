@@ -132,7 +132,11 @@ macro_rules! constructors {
             pub fn init(&self) -> crate::Result<ModuleOptimizer> {
                 let adam = self.build()?;
                 adam.watch.expect_load();
-                clipped(Ranges($name), adam.into(), self.grad_clipping.as_ref())
+                let optimizer = ModuleOptimizer::from(adam);
+                let Some(clipping) = &self.grad_clipping else { return Ok(optimizer) };
+                let (GradientClippingConfig::Value(threshold) | GradientClippingConfig::Norm(threshold)) = *clipping;
+                Ranges($name).not_negative("grad_clipping", threshold.into())?;
+                Ok(optimizer.with_grad_clipping(clipping.init()))
             }
         }
     };
@@ -143,17 +147,6 @@ constructors!(AdamWConfig, "AdamW", |config| if config.cautious_weight_decay {
 } else {
     Decay::Decoupled
 });
-
-fn clipped(
-    ranges: Ranges,
-    optimizer: ModuleOptimizer,
-    clipping: Option<&GradientClippingConfig>,
-) -> crate::Result<ModuleOptimizer> {
-    let Some(clipping) = clipping else { return Ok(optimizer) };
-    let (GradientClippingConfig::Value(threshold) | GradientClippingConfig::Norm(threshold)) = *clipping;
-    ranges.not_negative("grad_clipping", threshold.into())?;
-    Ok(optimizer.with_grad_clipping(clipping.init()))
-}
 
 impl Adam {
     fn descent(&self, lr: f64, step: u64) -> Descent {
