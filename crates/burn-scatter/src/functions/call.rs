@@ -14,7 +14,7 @@ use crate::arguments::{Values, wide_dtype};
 use crate::backends::limits::passed_limit;
 use crate::backends::portable::Site;
 use crate::primitives::{CastPositions, narrow};
-use crate::{Error, Result};
+use crate::{Error, Reduce, Result};
 
 /// The most rows, slots or classes: kernels hold positions as i32, and one past the last too.
 pub const MAX_POSITIONS: usize = i32::MAX as usize - 1;
@@ -270,6 +270,10 @@ impl Call {
     /// Refuses a plain argument unless a condition on it `holds`.
     pub fn require(&self, holds: bool, argument: &'static str, value: impl Display, expected: &str) -> Result<()> {
         if holds { Ok(()) } else { Err(self.value_error(argument, value, expected)) }
+    }
+
+    pub fn check_sum_or_mean(&self, reduce: Reduce) -> Result<()> {
+        self.require(matches!(reduce, Reduce::Sum | Reduce::Mean), "reduce", format_args!("{reduce:?}"), "Sum or Mean")
     }
 
     pub fn value_error(&self, argument: &'static str, value: impl Display, expected: impl Display) -> Error {

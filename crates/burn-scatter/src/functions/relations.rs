@@ -103,12 +103,7 @@ impl Relations {
     /// Other shapes, different dtypes or devices, or a reduction other than sum and mean.
     pub fn propagate(&self, x: Tensor<2>, weights: Tensor<3>, reduce: Reduce) -> Result<Tensor<2>> {
         let (mut call, size) = (Call::at("Relations::propagate", self.site.clone()), self.num_receivers);
-        call.require(
-            matches!(reduce, Reduce::Sum | Reduce::Mean),
-            "reduce",
-            format_args!("{reduce:?}"),
-            "Sum or Mean",
-        )?;
+        call.check_sum_or_mean(reduce)?;
         let (inputs, outputs) = (x.dims()[1], weights.dims()[2]);
         let x = call.rows("x", x, [self.num_senders, inputs], "sender")?;
         let weights = call.rows("weights", weights, [self.count(), inputs, outputs], "relation")?;

@@ -118,12 +118,7 @@ impl SparseEmbedding {
     /// Those of [`lookup`](Self::lookup), bags of another length, or another reduction.
     pub fn bags(&self, ids: Tensor<1, Int>, bags: &Segments, reduce: Reduce) -> crate::Result<(Tensor<2>, Lookup)> {
         let call = Call::new("SparseEmbedding::bags", &self.weight.lazy_device())?;
-        call.require(
-            matches!(reduce, Reduce::Sum | Reduce::Mean),
-            "reduce",
-            format_args!("{reduce:?}"),
-            "Sum or Mean",
-        )?;
+        call.check_sum_or_mean(reduce)?;
         call.check_shape("ids", &ids.dims(), &[bags.len()], "with one id for each row of `bags`")?;
         call.check_device("bags", &bags.device())?;
         let site = call.site.clone();
