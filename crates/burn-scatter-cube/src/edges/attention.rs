@@ -5,7 +5,8 @@
 
 use burn_scatter_core::{Attention, Score, dropout_threshold};
 
-use super::terms::{lane_sum, leak};
+use super::terms::leak;
+use crate::dot::lane_sum;
 use crate::dropout::is_kept;
 use crate::prelude::*;
 use crate::softmax::power;
@@ -37,7 +38,7 @@ pub fn attend(
     let (Score::Dot(scale_or_slope) | Score::Additive(scale_or_slope)) = score;
     let flags =
         [matches!(score, Score::Dot(_)), edge.is_some() && edge_query.is_none(), vector.is_some(), key.is_some()];
-    tree.run(tree.slots, |pass, grid, _| {
+    tree.run(tree.slots, |pass, grid| {
         let [queries, keys, values, vector_or_edge_query, edge] = rows.each_ref().map(View::input);
         let inputs = InputsLaunch::new(
             queries,

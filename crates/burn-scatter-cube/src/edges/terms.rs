@@ -4,6 +4,7 @@
 use burn_scatter_core::{Part, Reduction, Terms};
 
 use crate::bits::is_nan;
+use crate::dot::lane_sum;
 use crate::prelude::*;
 use crate::tree::{Csr, Pass, Tree};
 
@@ -80,7 +81,7 @@ pub fn reduce_terms(
     let vector = vector_size(terms.rule.width);
     let tree = Tree::new(edges, terms.rule.row() / vector, vector * out.dtype.size());
     let (nodes, operands) = (tree.scratch(vector, out.dtype), operands(terms, weights, 1));
-    tree.run(tree.slots, |pass, grid, _| {
+    tree.run(tree.slots, |pass, grid| {
         reduce::launch(
             &out.client,
             grid,
@@ -219,16 +220,6 @@ fn heads<T: Numeric, N: Size>(
         }
         out[ABSOLUTE_POS] = lane_sum::<T, N>(sums);
     }
-}
-
-#[cube]
-pub fn lane_sum<T: Numeric, N: Size>(lanes: Vector<T, N>) -> T {
-    let mut sum = lanes.extract(0usize);
-    #[unroll]
-    for lane in 1..lanes.vector_size() {
-        sum += lanes.extract(lane);
-    }
-    sum
 }
 
 #[cube(launch)]

@@ -14,7 +14,7 @@ use crate::arguments::{Values, wide_dtype};
 use crate::backends::limits::passed_limit;
 use crate::backends::portable::Site;
 use crate::primitives::{CastPositions, narrow};
-use crate::{Error, Result};
+use crate::{Error, Reduce, Result};
 
 /// The most rows, slots or classes: kernels hold positions as i32, and one past the last too.
 pub const MAX_POSITIONS: usize = i32::MAX as usize - 1;
@@ -262,12 +262,22 @@ impl Call {
         Error::Dtype { operation: self.operation, argument, dtype, expected: expected.to_string() }
     }
 
-    pub fn rank_error(&self, argument: &'static str, rank: usize, expected: impl Display) -> Error {
-        Error::Rank { operation: self.operation, argument, rank, expected: expected.to_string() }
+    pub fn require_rank(&self, holds: bool, argument: &'static str, rank: usize, expected: impl Display) -> Result<()> {
+        let error = || Error::Rank { operation: self.operation, argument, rank, expected: expected.to_string() };
+        if holds { Ok(()) } else { Err(error()) }
+    }
+
+    /// Refuses a plain argument unless a condition on it `holds`.
+    pub fn require(&self, holds: bool, argument: &'static str, value: impl Display, expected: &str) -> Result<()> {
+        if holds { Ok(()) } else { Err(self.value_error(argument, value, expected)) }
+    }
+
+    pub fn check_sum_or_mean(&self, reduce: Reduce) -> Result<()> {
+        self.require(matches!(reduce, Reduce::Sum | Reduce::Mean), "reduce", format_args!("{reduce:?}"), "Sum or Mean")
     }
 
     pub fn value_error(&self, argument: &'static str, value: impl Display, expected: impl Display) -> Error {
-        Error::Value { operation: self.operation, argument, value: value.to_string(), expected: expected.to_string() }
+        Error::value(self.operation, argument, value, &expected.to_string())
     }
 }
 

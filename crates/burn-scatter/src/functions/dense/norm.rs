@@ -56,9 +56,7 @@ pub fn layer_norm(
 ) -> Result<Tensor<2>> {
     let beta = beta.unwrap_or_else(|| gamma.zeros_like());
     let admitted = Admitted::new("layer_norm", x, [("gamma", gamma), ("beta", beta)], epilogue)?;
-    if !(epsilon > 0.0 && epsilon.is_finite()) {
-        return Err(admitted.step.call.value_error("epsilon", epsilon, "a finite number above 0"));
-    }
+    admitted.step.call.require(epsilon > 0.0 && epsilon.is_finite(), "epsilon", epsilon, "a finite number above 0")?;
     admitted.run(Statistics::Layer, None, epsilon)
 }
 
@@ -79,11 +77,11 @@ impl Admitted {
         epilogue: Epilogue,
     ) -> Result<Self> {
         let (mut step, shape, dtype) = (Step::new(operation, &x, epilogue)?, x.dims(), x.dtype());
-        let x = step.call.widened("x", x)?.into_dispatch();
+        let x = step.call.wide("x", x)?;
         let mut admitted = Self { step, shape, dtype, x, tables: Vec::new() };
         for (argument, table) in tables {
             admitted.check_width(argument, &table)?;
-            admitted.tables.push(admitted.step.call.widened(argument, table)?.into_dispatch());
+            admitted.tables.push(admitted.step.call.wide(argument, table)?);
         }
         Ok(admitted)
     }
