@@ -107,6 +107,7 @@ fn a_graph_that_is_not_like_those_of_training_is_refused() {
     assert_refused(predictor.predict(Graph::default()), "no nodes");
     assert_refused(predictor.predict(ring(&[f32::NAN; 3])), "a feature of some node is not finite");
     assert_refused(predictor.answer(Query::new(&other.model, ring(&[1.0; 3])).unwrap(), &|| ()), "another model");
+    assert_eq!(predictor.predict(labelled(Labels::Numbers(vec![None]))).unwrap().count(), 40);
     let weighted = predictor.predict(ring(&[1.0; 3]).with_weights(vec![2.0; 6]).unwrap()).unwrap();
     assert!(weighted.warnings[0].contains("weights are ignored"));
 }

@@ -61,7 +61,10 @@ impl Encoding {
 
 impl Preparation {
     pub fn scale(&self, graph: Graph) -> Result<Graph> {
-        let graph = graph.map_features(|features| self.scaling.apply(features))?;
+        let graph = graph.map_features(|features| match &self.scaling {
+            Scaling::Columns(scales) => ColumnScale::apply(scales, features),
+            Scaling::RowSums => features.normalize_rows(),
+        })?;
         Ok(graph.map_edge_features(|features| ColumnScale::apply(&self.edge_scales, features))?)
     }
 }

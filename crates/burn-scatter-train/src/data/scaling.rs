@@ -93,15 +93,6 @@ impl ColumnScale {
     }
 }
 
-impl Scaling {
-    pub fn apply(&self, features: Table) -> Table {
-        match self {
-            Self::Columns(scales) => ColumnScale::apply(scales, features),
-            Self::RowSums => features.normalize_rows(),
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -121,17 +112,17 @@ mod tests {
             [1999.0, 1.0, 0.0, 0.0, 7.0],
             [2001.0, 0.0, -2.0, 0.0, 7.0],
         ]);
-        let scaling = Scaling::Columns(ColumnScale::of(&trained));
+        let scales = ColumnScale::of(&trained);
         let expected = [
             [-1.0, 1.0, 0.0, 0.5, 1.0],
             [1.0, 1.0, 1.0, 0.0, 1.0],
             [-1.0, 1.0, 0.0, 0.0, 1.0],
             [1.0, 0.0, -0.25, 0.0, 1.0],
         ];
-        assert_eq!(scaling.apply(trained.clone().densified()), matrix(&expected).densified());
-        assert_eq!(scaling.apply(trained), matrix(&expected));
+        assert_eq!(ColumnScale::apply(&scales, trained.clone().densified()), matrix(&expected).densified());
+        assert_eq!(ColumnScale::apply(&scales, trained), matrix(&expected));
 
-        let unseen = scaling.apply(matrix(&[[0.0, 0.0, 16.0, 3.0, 0.0]]));
+        let unseen = ColumnScale::apply(&scales, matrix(&[[0.0, 0.0, 16.0, 3.0, 0.0]]));
         assert_eq!(unseen, matrix(&[[-2000.0, 0.0, 2.0, 3.0, 0.0]]));
     }
 }

@@ -29,21 +29,16 @@ impl Data {
         let varies = config.task == Task::Link || matches!(self.encoding, Encoding::Tables(..));
         let mut trial = match earlier.filter(|_| !varies) {
             Some(earlier) => Trial { split, ..earlier },
-            None => {
-                let graph =
-                    if varies && !is_last { self.set.graph.clone() } else { std::mem::take(&mut self.set.graph) };
-                let mut set = Dataset::from(graph);
-                (set.node_offsets, set.labels) = (self.set.node_offsets.clone(), self.set.labels.clone());
-                self.prepare(set, split, seed, config, device)?
-            }
+            None => self.prepare(is_last || !varies, split, seed, config, device)?,
         };
         ensure!(!trial.split.train.is_empty(), "there is nothing with a label to train on");
         trial.examples.targets.adapt(&trial.split.train, config.balance);
         Ok(trial)
     }
 
-    fn prepare(&self, mut set: Dataset, split: Split, seed: u64, config: &Config, device: &Device) -> Result<Trial> {
-        let (mut encoding, mut graph) = (self.encoding.clone(), std::mem::take(&mut set.graph));
+    fn prepare(&mut self, is_last: bool, split: Split, seed: u64, config: &Config, device: &Device) -> Result<Trial> {
+        let mut graph = if is_last { std::mem::take(&mut self.set.graph) } else { self.set.graph.clone() };
+        let mut encoding = self.encoding.clone();
         if let Encoding::Tables(columns, _) = &mut encoding
             && config.task != Task::Link
         {
@@ -57,7 +52,8 @@ impl Data {
         let edge_scales = edge_features.map(|features| ColumnScale::of(features)).unwrap_or_default();
         let (directed, weighted) = (self.direction == Direction::Directed, graph.edges().csr().weights.is_some());
         let preparation = Preparation { encoding, scaling, edge_scales, directed, weighted };
-        set.graph = preparation.scale(graph)?;
+        let mut set = Dataset::from(preparation.scale(graph)?);
+        (set.node_offsets, set.labels) = (self.set.node_offsets.clone(), self.set.labels.clone());
 
         let (examples, split) = match config.task {
             Task::Link => Examples::links(set, self.direction, seed, config.fanout.as_deref(), device)?,

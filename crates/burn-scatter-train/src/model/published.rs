@@ -30,13 +30,9 @@ impl Published {
             .then(|| LinearConfig::new(features, width).with_bias(false).init(device));
         let layer = |at| {
             let d_input = if at == 0 && embedding.is_none() { features } else { width };
-            match level {
-                Level::Nodes if at + 1 == depth => {
-                    Layer::new(architecture, [d_input, 1, outputs], &[], dropout, device)
-                }
-                Level::Nodes => Layer::new(architecture, [d_input, heads, hidden], &[], dropout, device),
-                Level::Graphs => Layer::new(architecture, [d_input, heads, hidden], &[], 0.0, device),
-            }
+            let is_output = level == Level::Nodes && at + 1 == depth;
+            let sizes = if is_output { [d_input, 1, outputs] } else { [d_input, heads, hidden] };
+            Layer::new(architecture, sizes, &[], if level == Level::Nodes { dropout } else { 0.0 }, device)
         };
         Self {
             layers: (0..depth).map(layer).collect(),

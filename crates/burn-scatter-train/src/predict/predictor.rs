@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use burn::tensor::Device;
-use burn_scatter_data::{Dataset, Table};
+use burn_scatter_data::{Dataset, Labels, Table};
 
 use super::Predictions;
 use crate::batches::Examples;
@@ -68,7 +68,7 @@ impl Query {
             preparation.directed || is_symmetric(&set.graph),
             "the model was trained on undirected edges, so each edge must be listed as often as its reverse"
         );
-        set.graph = preparation.scale(set.graph)?;
+        (set.graph, set.labels) = (preparation.scale(set.graph)?, Labels::None);
         if !preparation.weighted {
             drop_weights(&mut set.graph, "the model was trained without any", &mut warnings);
         } else if set.graph.edges().csr().weights.is_none() {
@@ -114,22 +114,15 @@ impl Predictor {
     ///
     /// # Errors
     ///
-    /// A query that neither this predictor nor its `SavedModel` made, a device that fails, or an output that is not finite.
-    pub fn answer(
-        &self,
-        Query { warnings, set, model, wants_embeddings }: Query,
-        on_batch: &dyn Fn(),
-    ) -> Result<Predictions> {
+    /// A query of another predictor or `SavedModel`, a device that fails, or an output that is not finite.
+    pub fn answer(&self, query: Query, on_batch: &dyn Fn()) -> Result<Predictions> {
+        let Query { warnings, set, model, wants_embeddings } = query;
         ensure!(Arc::ptr_eq(&model, &self.model), "the query was prepared for another model");
         let (is_large, device) = (model.sampled || set.graph.num_edges() > WHOLE_EDGES, self.device.clone());
         let examples = Examples::new(set, is_large.then_some(&[]), &device)?;
         let [embeddings, outputs] = if let Some(graph) = examples.sampled() {
-            infer(
-                &self.network,
-                model.architecture,
-                graph,
-                &Workers { device: &device, team: None, report: &|_| on_batch() },
-            )?
+            let workers = Workers { device: &device, team: None, report: &|_| on_batch() };
+            infer(&self.network, model.architecture, graph, &workers)?
         } else {
             let (mut embeddings, mut outputs, count) = (Vec::new(), Vec::new(), examples.targets.len());
             for batch in examples.batches(&Vec::from_iter(0..count as u32)) {

@@ -37,20 +37,15 @@ impl<'a> HeldOut<'a> {
             }
         }
         let width = outputs.len().checked_div(self.items.len()).unwrap_or(1);
-        Ok(Scores::new(
-            self.examples.task(),
-            &self.examples.targets,
-            self.items.iter().copied().zip(outputs.chunks(width)),
-        ))
+        Ok(self.scores(outputs.chunks(width)))
     }
 
     /// The scores of one answer for all: the shares of the classes that `train`, or their mean.
     pub fn trivial_score(&self, train: &[u32]) -> Option<Scores> {
-        let output = self.examples.targets.trivial_output(train);
-        Scores::new(
-            self.examples.task(),
-            &self.examples.targets,
-            self.items.iter().map(|&item| (item, output.as_slice())),
-        )
+        self.scores(std::iter::repeat(&self.examples.targets.trivial_output(train)[..]))
+    }
+
+    fn scores<'b>(&self, outputs: impl Iterator<Item = &'b [f32]>) -> Option<Scores> {
+        Scores::new(self.examples.task(), &self.examples.targets, self.items.iter().copied().zip(outputs))
     }
 }

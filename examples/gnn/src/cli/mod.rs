@@ -1,5 +1,6 @@
 //! The command line.
 
+mod backends;
 mod console;
 mod labels;
 mod load;
@@ -7,7 +8,6 @@ mod plot;
 mod predict;
 mod report;
 mod serve;
-mod session;
 mod source;
 mod supervise;
 mod table;

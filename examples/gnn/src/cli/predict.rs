@@ -9,9 +9,9 @@ use burn_scatter_data::Tables;
 use burn_scatter_train::{Encoding, Link, Predictions, Predictor, Query, SavedModel, Task};
 use clap::Args;
 
+use super::backends::BackendFlags;
 use super::console::{note, warn};
 use super::load::{self, Loaded};
-use super::session::BackendFlags;
 use super::source::DataFlags;
 use super::supervise::supervise;
 use super::table;

@@ -13,8 +13,6 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use super::console::note;
 
 const PLANETOIDS: [(Planetoid, &str); 2] = [(Planetoid::Cora, "Cora"), (Planetoid::Citeseer, "CiteSeer")];
-const REPEATS: [(&str, Repeats); 4] =
-    [("sum", Repeats::Sum), ("mean", Repeats::Mean), ("max", Repeats::Max), ("keep", Repeats::Keep)];
 
 /// For `#[command(flatten)]` in every command that reads data.
 #[derive(Args, Clone)]
@@ -61,12 +59,8 @@ pub struct DataFlags {
     #[arg(long, value_name = "LABEL")]
     encoding: Option<String>,
     /// How the rows of a repeated edge merge [default: it counts once, and they must not differ]
-    #[arg(long, value_name = "HOW", value_parser = PossibleValuesParser::new(REPEATS.map(|(name, _)| name)).try_map(repeats))]
+    #[arg(long, value_name = "HOW", value_parser = PossibleValuesParser::new(["sum", "mean", "max", "keep"]).try_map(|name| serde_json::from_value::<Repeats>(name.into())))]
     repeats: Option<Repeats>,
-}
-
-fn repeats(name: String) -> Result<Repeats> {
-    REPEATS.into_iter().find(|(known, _)| *known == name).map(|(_, repeats)| repeats).context("unknown")
 }
 
 #[derive(Clone)]

@@ -8,7 +8,7 @@ use anyhow::{Result, anyhow, bail};
 use burn::tensor::Device;
 use burn_scatter_train::Mark;
 
-use super::session::BackendFlags;
+use super::backends::BackendFlags;
 use crate::backend::Backend;
 
 /// Opens the backend, runs `work` on its device, and closes it.
@@ -22,29 +22,29 @@ pub fn supervise<E: Send + 'static, T: Send + 'static>(
     mark_of: fn(&E) -> Option<Mark>,
     mut on_event: impl FnMut(E),
 ) -> Result<T> {
-    let session = flags.open()?;
-    let (device, backend, marker) = (session.device(), flags.backend(), session.marker());
-    let (sender, events) = mpsc::channel();
-    // Sending fails only when the process is about to exit.
-    let send = move |event| match mark_of(&event) {
-        Some(mark) => marker(mark),
-        None => sender.send(event).unwrap_or(()),
-    };
-    let worker = thread::spawn(move || match (work(&device, &send), backend) {
-        (Err(_), Backend::Remote(url)) if device.sync().is_err() => bail!("lost the connection to {url}"),
-        (outcome, _) => outcome,
-    });
-    let (backend, patience) = (flags.backend(), flags.patience());
-    let watch = || loop {
-        match events.recv_timeout(patience) {
-            Ok(event) => on_event(event),
-            Err(RecvTimeoutError::Timeout) => {
-                bail!("{backend} finished no {unit} in {patience:?}; if it is merely slow, raise --timeout")
-            }
-            Err(RecvTimeoutError::Disconnected) => {
-                return worker.join().map_err(|_| anyhow!("the work on {backend} panicked"))?;
+    flags.open(|device, marker| {
+        let (sender, events) = mpsc::channel();
+        // Sending fails only when the process is about to exit.
+        let send = move |event| match mark_of(&event) {
+            Some(mark) => marker(mark),
+            None => sender.send(event).unwrap_or(()),
+        };
+        let backend = flags.backend();
+        let worker = thread::spawn(move || match (work(&device, &send), backend) {
+            (Err(_), Backend::Remote(url)) if device.sync().is_err() => bail!("lost the connection to {url}"),
+            (outcome, _) => outcome,
+        });
+        let (backend, patience) = (flags.backend(), flags.patience());
+        loop {
+            match events.recv_timeout(patience) {
+                Ok(event) => on_event(event),
+                Err(RecvTimeoutError::Timeout) => {
+                    bail!("{backend} finished no {unit} in {patience:?}; if it is merely slow, raise --timeout")
+                }
+                Err(RecvTimeoutError::Disconnected) => {
+                    return worker.join().map_err(|_| anyhow!("the work on {backend} panicked"))?;
+                }
             }
         }
-    };
-    session.finish(watch())
+    })
 }

@@ -14,11 +14,11 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 
+use super::backends::BackendFlags;
 use super::console::{note, print, warn};
 use super::load::{self, Loaded};
 use super::plot;
 use super::report::{self, Report};
-use super::session::BackendFlags;
 use super::source::DataFlags;
 use super::supervise::supervise;
 

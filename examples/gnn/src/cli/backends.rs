@@ -57,19 +57,18 @@ impl BackendFlags {
         Ok(self.has_team().then(|| Team::new(servers, Duration::from_secs(self.timeout))))
     }
 
-    pub fn open(&self) -> Result<Session> {
+    /// Opens the backend, does the `work` on its device, and closes it. The work is also given what marks a step, which
+    /// must be called on the thread that takes the step.
+    pub fn open<T>(&self, work: impl FnOnce(Device, Box<dyn Fn(Mark) + Send>) -> Result<T>) -> Result<T> {
         let asks_for_tiles = self.tiles.is_some() || self.report.is_some() || self.only_plans;
         ensure!(self.backend() == Backend::Tile || !asks_for_tiles, "--plan, --tiles and --report need --backend tile");
         #[cfg(feature = "tile")]
         if self.backend() == Backend::Tile {
             let tiles = super::tile::Tiles::start(self.tiles.as_deref(), self.report.as_deref(), self.only_plans)?;
-            return Ok(Session { device: tiles.device(), tiles: Some(tiles) });
+            let outcome = work(tiles.device(), Box::new(tiles.marker()));
+            return tiles.finish(outcome);
         }
-        Ok(Session {
-            device: self.backend().device(self.token.as_deref())?,
-            #[cfg(feature = "tile")]
-            tiles: None,
-        })
+        work(self.backend().device(self.token.as_deref())?, Box::new(drop))
     }
 
     /// How long to wait for a step.
@@ -78,38 +77,5 @@ impl BackendFlags {
             Backend::Remote(_) => Duration::from_secs(self.timeout),
             _ => Duration::MAX,
         }
-    }
-}
-
-/// An open backend. Its device works until [`finish`](Self::finish).
-#[must_use = "a session must be finished"]
-pub struct Session {
-    device: Device,
-    #[cfg(feature = "tile")]
-    tiles: Option<super::tile::Tiles>,
-}
-
-impl Session {
-    /// The device, without autodiff.
-    pub fn device(&self) -> Device {
-        self.device.clone()
-    }
-
-    /// It must be called on the thread that does the work.
-    pub fn marker(&self) -> Box<dyn Fn(Mark) + Send> {
-        #[cfg(feature = "tile")]
-        if let Some(tiles) = &self.tiles {
-            return Box::new(tiles.marker());
-        }
-        Box::new(drop)
-    }
-
-    /// Closes the backend and passes on the `outcome` of the work on it, whether that succeeded or not.
-    pub fn finish<T>(self, outcome: Result<T>) -> Result<T> {
-        #[cfg(feature = "tile")]
-        if let Some(tiles) = self.tiles {
-            return tiles.finish(outcome);
-        }
-        outcome
     }
 }
