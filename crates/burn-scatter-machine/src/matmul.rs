@@ -79,22 +79,18 @@ impl Program<'_> {
             let mapping = Mapping::dealt(tiles, outputs.iter().map(output_len));
             let mut results = self.temporary(working_dtype(dtype), &mapping)?;
             for pass in first..first + blocking.passes[INNER] {
-                let vertices = blocks(extent, &blocking, pass).into_iter().enumerate().map(|(at, block)| {
+                let blocks = blocks(extent, &blocking, pass);
+                let vertex = |at: usize, _| {
+                    let block = blocks[at];
                     let input = |Factor { tensor, is_transposed }, [a, b]: [usize; 2]| {
                         let dims = if is_transposed { [b, a] } else { [a, b] };
                         (block[INNER].len > 0).then(|| (tensor, region(extent, &block, dims)))
                     };
                     let (place, inputs) =
                         (block.map(|dim| dim.len), [input(factors[0], [1, 2]), input(factors[1], [2, 3])]);
-                    Vertex {
-                        tile: at % tiles,
-                        place,
-                        inputs,
-                        workspace: 0,
-                        cycles: LAUNCH + priced(task.block_work(place)),
-                    }
-                });
-                self.step(vertices, [Some(&mut results)], move |lens, inputs, [sums]| {
+                    Vertex { place, inputs, workspace: 0, cycles: LAUNCH + priced(task.block_work(place)) }
+                };
+                self.step(vertex, [Some(&mut results)], move |lens, inputs, [sums]| {
                     multiply_add(lens, transposed, inputs, sums)
                 })?;
             }
@@ -126,14 +122,13 @@ impl Program<'_> {
 
     /// The sums of each `holders` partial results in a row, in the type of `like`.
     fn sum_partials(&mut self, task: &ProductTask, partials: &Tensor, holders: usize, like: &Tensor) -> Result<Tensor> {
-        let slices = merged_slices(partials.mapping(), holders, merged_share);
-        let mapping = Mapping::of_runs(slices.iter().map(|&(tile, region)| (tile, region.len() / holders)));
+        let (mapping, regions) = merged_slices(partials.mapping(), holders, merged_share);
         let mut sums = self.temporary(like.dtype(), &mapping)?;
-        let vertices = slices.iter().map(|&(tile, region)| {
-            let cycles = LAUNCH + priced(task.summing_work(region.len()));
-            Vertex { tile, place: region.len() / holders, inputs: [Some((partials, region))], workspace: 0, cycles }
-        });
-        self.step(vertices, [Some(&mut sums)], |len, [partials], [out]| {
+        let vertex = |at: usize, piece: Interval| {
+            let cycles = LAUNCH + priced(task.summing_work(regions[at].len()));
+            Vertex { place: piece.len, inputs: [Some((partials, regions[at]))], workspace: 0, cycles }
+        };
+        self.step(vertex, [Some(&mut sums)], |len, [partials], [out]| {
             let mut sums = vec![0.0; len];
             for partial in f64::load(partials).chunks_exact(len) {
                 sums.iter_mut().zip(partial).for_each(|(sum, term)| *sum += term);

@@ -43,6 +43,12 @@ impl From<Range<usize>> for Interval {
     }
 }
 
+impl From<&Piece> for Interval {
+    fn from(piece: &Piece) -> Self {
+        Self { start: piece.start, len: piece.len }
+    }
+}
+
 /// Equally long runs of elements, at two levels of strides. It follows from shapes alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Region {

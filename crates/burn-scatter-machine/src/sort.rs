@@ -58,11 +58,11 @@ impl Program<'_> {
         self.describe(OperationKind::Sort, &format!("sort: blocks {blocks}"));
         let mapping = Mapping::of_runs((0..blocks).map(|tile| (tile, all.part(tile, len).len)));
         let (mut keys, block) = (self.temporary(Dtype::U64, &mapping)?, |tile| Region::of(all.part(tile, len)));
-        let vertices = (0..blocks).map(|tile| {
-            let cycles = comparison_cycles(block(tile).len() * block(tile).len().ilog2() as usize);
-            Vertex { tile, place: tile * len, inputs: [Some((slots, block(tile)))], workspace: 0, cycles }
-        });
-        self.step(vertices, [Some(&mut keys)], |first, [slots], [keys]| {
+        let vertex = |_, own: Interval| {
+            let cycles = comparison_cycles(own.len * own.len.ilog2() as usize);
+            Vertex { place: own.start, inputs: [Some((slots, Region::of(own)))], workspace: 0, cycles }
+        };
+        self.step(vertex, [Some(&mut keys)], |first, [slots], [keys]| {
             let (keys, rows) = (keys.cast::<u64>(), (first as u64..).zip(slots.cast::<u32>()));
             keys.iter_mut().zip(rows).for_each(|(key, (row, &slot))| *key = u64::from(slot) << 32 | row);
             keys.sort_unstable();
@@ -72,12 +72,12 @@ impl Program<'_> {
         for level in 0..blocks.next_power_of_two().ilog2() {
             for distance in [(2 << level) - 1].into_iter().chain((0..level).rev().map(|bit| 1 << bit)) {
                 let mut merged = self.temporary(Dtype::U64, &mapping)?;
-                let vertices = (0..blocks).map(|tile| {
+                let vertex = |tile: usize, _| {
                     let partner = tile ^ distance;
                     let inputs = [Some((&keys, block(tile))), (partner < blocks).then(|| (&keys, block(partner)))];
-                    Vertex { tile, place: tile < partner, inputs, workspace: 0, cycles: comparison_cycles(len) }
-                });
-                self.step(vertices, [Some(&mut merged)], |is_lower, [own, other], [out]| {
+                    Vertex { place: tile < partner, inputs, workspace: 0, cycles: comparison_cycles(len) }
+                };
+                self.step(vertex, [Some(&mut merged)], |is_lower, [own, other], [out]| {
                     let (own, other, out) =
                         (own.cast::<u64>().iter(), other.cast::<u64>().iter(), out.cast::<u64>().iter_mut());
                     if is_lower {

@@ -12,7 +12,7 @@ use crate::error::require;
 use crate::program::Vertex;
 use crate::rates::Class;
 use crate::region::{Interval, Region};
-use crate::{Mapping, OperationKind, Program, Result, Tensor};
+use crate::{OperationKind, Program, Result, Tensor};
 
 /// It is computed in f64 if the result or any tensor has floats, and otherwise in i128. Absent operands are 0.
 #[derive(Clone, Copy)]
@@ -60,31 +60,26 @@ impl Program<'_> {
         if out.len() == 0 {
             return Ok(out);
         }
-        let (mapping, mut broadcasts) = (out.mapping().clone(), [None; 3]);
+        let mut broadcasts = [None; 3];
         for (tensor, broadcast) in tensors.iter_mut().zip(&mut broadcasts) {
             *broadcast = tensor.as_mut().map(|tensor| self.within_reach(tensor, &out)).transpose()?;
         }
         let dtypes = || tensors.iter().flatten().map(Tensor::dtype).chain([dtype]);
         let (has_floats, widest) = (dtypes().any(is_float), dtypes().map(size_of_element).fold(0, usize::max));
-        let vertices = pieces(&mapping).map(|(tile, place)| {
+        let vertex = |_, place: Interval| {
             let input = |at: usize| Some((tensors[at].as_ref()?, Region::of(broadcasts[at].as_ref()?.hull(place))));
-            Vertex {
-                tile,
-                place,
-                inputs: array::from_fn(input),
-                workspace: 0,
-                cycles: function.class.cycles(place.len, widest),
-            }
-        });
+            let cycles = function.class.cycles(place.len, widest);
+            Vertex { place, inputs: array::from_fn(input), workspace: 0, cycles }
+        };
         let numbers: [_; 3] = array::from_fn(|at| match operands.get(at) {
             Some(&Operand::Number(float, integer)) => (float, integer),
             _ => (0.0, 0),
         });
-        self.step(vertices, [Some(&mut out)], move |piece, inputs, [out]| match has_floats {
+        self.step(vertex, [Some(&mut out)], move |piece, inputs, [out]| match has_floats {
             true => apply(function.float, piece, &broadcasts, inputs, numbers.map(|number| number.0), out),
             false => apply(function.integer, piece, &broadcasts, inputs, numbers.map(|number| number.1), out),
         })?;
-        let longest = mapping.runs().map(|(_, len)| len).fold(0, usize::max);
+        let longest = out.mapping().runs().map(|(_, len)| len).fold(0, usize::max);
         self.machine.journal().add_elementwise(function.class, function.class.work(longest, widest));
         Ok(out)
     }
@@ -92,15 +87,14 @@ impl Program<'_> {
     /// Counts the drawing of random numbers where `tensor` lies. The caller writes them.
     pub fn draw(&mut self, tensor: &mut Tensor) -> Result<()> {
         self.describe(OperationKind::Elementwise, Class::Scalar.name());
-        let (mapping, size) = (tensor.mapping().clone(), tensor.element_bytes());
-        let vertex = |(tile, piece): (_, Interval)| Vertex {
-            tile,
+        let size = tensor.element_bytes();
+        let vertex = |_, piece: Interval| Vertex {
             place: (),
             inputs: [],
             workspace: 0,
             cycles: Class::Scalar.cycles(piece.len, size),
         };
-        self.step(pieces(&mapping).map(vertex), [Some(tensor)], |(), [], _| {})
+        self.step(vertex, [Some(tensor)], |(), [], _| {})
     }
 
     /// A tile is sent one interval of an operand, which many can share. If that would be much more than it
@@ -108,7 +102,7 @@ impl Program<'_> {
     fn within_reach(&mut self, operand: &mut Tensor, out: &Tensor) -> Result<Broadcast> {
         let (broadcast, slack) =
             (Broadcast::new(operand.shape(), out.shape())?, self.machine.spec().tile_bytes() / 256);
-        if pieces(out.mapping()).all(|(_, piece)| broadcast.hull(piece).len <= 2 * piece.len + slack) {
+        if out.mapping().pieces().iter().all(|piece| broadcast.hull(piece.into()).len <= 2 * piece.len + slack) {
             return Ok(broadcast);
         }
         let mut expanded = self.temporary(operand.dtype(), out.mapping())?;
@@ -117,10 +111,6 @@ impl Program<'_> {
         *operand = expanded;
         Broadcast::new(out.shape(), out.shape())
     }
-}
-
-fn pieces(mapping: &Mapping) -> impl Iterator<Item = (usize, Interval)> {
-    mapping.intervals().map(|(elements, tile)| (tile, elements.into()))
 }
 
 fn apply<N: Domain>(

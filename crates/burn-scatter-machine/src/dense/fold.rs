@@ -93,15 +93,14 @@ impl Program<'_> {
     }
 
     pub(super) fn fold_stage(&mut self, stage: Stage, x: &Tensor, mut out: Tensor) -> Result<Tensor> {
-        let mapping = out.mapping().clone();
-        let vertices = mapping.intervals().map(|(elements, tile)| {
-            let (place, runs) = (elements.into(), stage.runs);
+        let runs = stage.runs;
+        let vertex = |_, place| {
             let (own, _) = runs.rows(place);
             let region = runs.region(place, runs.first_row(own.start)..runs.first_row(own.end));
             let cycles = Class::Arithmetic.cycles(region.len(), x.element_bytes());
-            Vertex { tile, place, inputs: [Some((x, region))], workspace: 0, cycles }
-        });
-        self.step(vertices, [Some(&mut out)], move |piece, [x], [out]| match is_float(x.dtype) {
+            Vertex { place, inputs: [Some((x, region))], workspace: 0, cycles }
+        };
+        self.step(vertex, [Some(&mut out)], move |piece, [x], [out]| match is_float(x.dtype) {
             true => stage.apply::<f64>(piece, x, out),
             false => stage.apply::<i128>(piece, x, out),
         })?;

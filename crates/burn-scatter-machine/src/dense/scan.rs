@@ -34,16 +34,14 @@ impl Program<'_> {
             let sums = self.fold_stage(Stage { fold: Fold::Sum, runs, divisor: 1 }, x, sums)?;
             carries = Some(self.scan_rows(&sums, runs.count(), inner)?);
         }
-        let mapping = runs.cut(x.mapping());
-        let mut out = self.output(x.shape(), x.dtype(), Some(&mapping))?;
-        let vertices = mapping.intervals().map(|(elements, tile)| {
-            let place = elements.into();
+        let mut out = self.output(x.shape(), x.dtype(), Some(&runs.cut(x.mapping())))?;
+        let vertex = |_, place| {
             let [terms, carried] = rows_read(runs, place).map(|rows| runs.region(place, rows));
             let inputs = [Some((x, terms)), carries.as_ref().filter(|_| carried.len() > 0).map(|sums| (sums, carried))];
             // Each sum needs the one before it, so no two share a vector.
-            Vertex { tile, place, inputs, workspace: 0, cycles: Class::Arithmetic.cycles(terms.len(), 8) }
-        });
-        self.step(vertices, [Some(&mut out)], move |piece, inputs, [out]| match is_float(out.dtype) {
+            Vertex { place, inputs, workspace: 0, cycles: Class::Arithmetic.cycles(terms.len(), 8) }
+        };
+        self.step(vertex, [Some(&mut out)], move |piece, inputs, [out]| match is_float(out.dtype) {
             true => add_up::<f64>(runs, piece, inputs, out),
             false => add_up::<i128>(runs, piece, inputs, out),
         })?;

@@ -65,8 +65,7 @@ impl Program<'_> {
                 cpu::select_from_rows(cpu::Values { dtype: out.dtype, bytes: &[] }, labels.cast(), out);
             });
         }
-        let rows = |start, len| rows_of(Interval { start, len }, classes);
-        let mut offers = self.temporary(x.dtype(), &x.mapping().beside(|piece| rows(piece.start, piece.len).len))?;
+        let mut offers = self.temporary(x.dtype(), &x.mapping().beside(|piece| rows_of(piece.into(), classes).len))?;
         let inputs = [Aligned(x), PerRow(labels, classes)];
         self.map(x.mapping(), inputs, [Some(&mut offers)], move |piece, [x, labels], [mut offers]| {
             for (row, Fragment { elements, label }) in fragments(piece, classes, labels.cast()).enumerate() {
@@ -75,11 +74,11 @@ impl Program<'_> {
         })?;
 
         let mut counts = vec![0u32; labels.len()];
-        for rows in x.mapping().pieces().iter().map(|piece| rows(piece.start, piece.len)) {
+        for rows in x.mapping().pieces().iter().map(|piece| rows_of(piece.into(), classes)) {
             counts[rows.start..rows.end()].iter_mut().for_each(|count| *count += 1);
         }
         let offered = out.mapping().beside(|piece| counts[piece.start..piece.end()].iter().sum::<u32>() as usize);
-        let offered: Vec<_> = offered.pieces().iter().map(|piece| Region::of(piece.start..piece.end())).collect();
+        let offered: Vec<_> = offered.pieces().iter().map(Region::of).collect();
         let counts = self.constant(&counts, Some(out.mapping()))?;
         self.map_in_place(out, [Listed(&offers, &offered), Aligned(&counts)], |_, [offers, counts], [out]| {
             let size = size_of_element(out.dtype);

@@ -83,8 +83,7 @@ impl Program<'_> {
         self.check_len(update, planes * rows * width)?;
 
         // The rows go to every owner, which skips those of the others. So the state needs no second copy.
-        let pieces = mapping.pieces().iter();
-        let reaches: Vec<_> = pieces.map(|piece| reach((piece.start..piece.end()).into(), geometry)).collect();
+        let reaches: Vec<_> = mapping.pieces().iter().map(|piece| reach(piece.into(), geometry)).collect();
         let mut row_bytes = vec![size_of::<u32>(); self.machine.spec().tiles()];
         for (piece, [planes, columns]) in mapping.pieces().iter().zip(&reaches) {
             row_bytes[piece.tile] += planes.len * columns.len * update.element_bytes();

@@ -114,15 +114,14 @@ impl Program<'_> {
             let blocks = grid.blocks(&split, pass);
             let mapping = Mapping::dealt(tiles, blocks.iter().map(|block| task.output_elements(&lens(block))));
             let mut results = program.noted_temporary(&grid, &mapping)?;
-            let vertices = blocks.iter().enumerate().map(|(at, block)| Vertex {
-                tile: at % tiles,
-                place: *block,
-                inputs: operands
-                    .map(|input| input.map(|(tensor, axis, form)| (tensor, grid.region(axis, form, block)))),
-                workspace: task.workspace(&lens(block)),
-                cycles: Terms::of_block(&task, &split, &lens(block)).priced(rates),
-            });
-            program.step(vertices, results.as_outputs(), move |block, inputs: [Values; N], outputs| {
+            let vertex = |at: usize, _| {
+                let (place, lens) = (blocks[at], lens(&blocks[at]));
+                let inputs =
+                    operands.map(|input| input.map(|(tensor, axis, form)| (tensor, grid.region(axis, form, &place))));
+                let cycles = Terms::of_block(&task, &split, &lens).priced(rates);
+                Vertex { place, inputs, workspace: task.workspace(&lens), cycles }
+            };
+            program.step(vertex, results.as_outputs(), move |block, inputs: [Values; N], outputs| {
                 if !outputs[0].bytes.is_empty() {
                     let wide = inputs.map(|input| widens.then(|| Buffer::widened(input)).flatten());
                     kernel(
@@ -184,20 +183,14 @@ impl Program<'_> {
         partials: usize,
         carried: Option<WithAux>,
     ) -> Result<WithAux> {
-        let slices = merged_slices(partial.values.mapping(), partials, merged_share);
-        let mapping = || Mapping::of_runs(slices.iter().map(|&(tile, region)| (tile, region.len() / partials)));
-        let mut merged = carried.map_or_else(|| self.noted_temporary(grid, &mapping()), Ok)?;
-        let vertices = slices.iter().map(|&(tile, region)| Vertex {
-            tile,
-            place: grid.rule,
-            inputs: [
-                Some((&partial.values, region)),
-                partial.aux_values.as_ref().map(|aux_values| (aux_values, region)),
-            ],
-            workspace: 0,
-            cycles: Terms::of_merge(region.len()).priced(Terms::rates(grid.kind)),
-        });
-        self.step(vertices, merged.as_outputs(), merge)?;
+        let (mapping, regions) = merged_slices(partial.values.mapping(), partials, merged_share);
+        let mut merged = carried.map_or_else(|| self.noted_temporary(grid, &mapping), Ok)?;
+        let vertex = |at: usize, _| {
+            let inputs = [Some(&partial.values), partial.aux_values.as_ref()].map(|input| input.zip(Some(regions[at])));
+            let cycles = Terms::of_merge(regions[at].len()).priced(Terms::rates(grid.kind));
+            Vertex { place: grid.rule, inputs, workspace: 0, cycles }
+        };
+        self.step(vertex, merged.as_outputs(), merge)?;
         Ok(merged)
     }
 

@@ -76,22 +76,25 @@ impl Rule {
     }
 }
 
-/// Each of the `partials` pieces in a row that belong to one block merges a slice of them all: its tile, and that region.
-/// `share` gives a slice's length from that of the block and from `partials`.
+/// Each of the `partials` pieces in a row that belong to one block merges a slice of them all. Returns the mapping of
+/// the results, and the region that each of its pieces reads. `share` gives a slice's length from that of the block and
+/// from `partials`.
 pub fn merged_slices(
     mapping: &Mapping,
     partials: usize,
     share: impl Fn(usize, usize) -> usize,
-) -> Vec<(usize, Region)> {
-    let mut slices = Vec::new();
+) -> (Mapping, Vec<Region>) {
+    let (mut runs, mut regions) = (Vec::new(), Vec::new());
     for holders in mapping.pieces().chunks(partials) {
-        let first = Interval { start: holders[0].start, len: holders[0].len };
+        let first = Interval::from(&holders[0]);
         let share = share(first.len, partials);
         let cut = holders.iter().enumerate().map(|(at, holder)| (holder.tile, first.part(at, share)));
-        let cut = cut.take_while(|(_, slice)| slice.len > 0);
-        slices.extend(cut.map(|(tile, slice)| (tile, Region::of(slice).repeated(partials, first.len))));
+        for (tile, slice) in cut.take_while(|(_, slice)| slice.len > 0) {
+            runs.push((tile, slice.len));
+            regions.push(Region::of(slice).repeated(partials, first.len));
+        }
     }
-    slices
+    (Mapping::of_runs(runs), regions)
 }
 
 /// Sets the bits of `offer` in `bytes`.

@@ -67,13 +67,13 @@ impl Program<'_> {
         }
         self.describe(OperationKind::Elementwise, "map");
         let written = outputs.iter().flatten().count();
-        let vertices = domain.pieces().iter().enumerate().map(|(number, piece)| {
-            let place = Interval { start: piece.start, len: piece.len };
+        let vertex = |number: usize, _| {
+            let place = Interval::from(&domain.pieces()[number]);
             let inputs = inputs.map(|input| input.of_piece(number, place));
             let read: usize = inputs.iter().flatten().map(|(_, region)| region.len()).sum();
-            Vertex { tile: piece.tile, place, inputs, workspace: 0, cycles: map_cycles(read + written * piece.len) }
-        });
-        self.step(vertices, outputs, kernel)
+            Vertex { place, inputs, workspace: 0, cycles: map_cycles(read + written * place.len) }
+        };
+        self.step(vertex, outputs, kernel)
     }
 
     /// A map with one new output, which has the shape and the mapping of `like`.

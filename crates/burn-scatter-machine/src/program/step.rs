@@ -8,14 +8,14 @@ use rayon::prelude::*;
 
 use super::Program;
 use super::exchange::{Exchange, Input};
+use crate::region::Interval;
 use crate::{Result, Tensor};
 
 /// Bytes of inputs and outputs below which waking the host's other threads costs more than it saves.
 const PARALLEL_BYTES: usize = 1 << 18;
 
-/// Work for one tile.
+/// Work for the tile that holds one piece of a step's outputs.
 pub struct Vertex<'a, P, const N: usize> {
-    pub tile: usize,
     /// What the kernel is told about its place in the whole.
     pub place: P,
     pub inputs: [Input<'a>; N],
@@ -40,16 +40,19 @@ impl<P, const N: usize, const M: usize, F> Kernel<P, N, M> for F where
 }
 
 impl Program<'_> {
-    /// Runs a step. Each output has one piece for each vertex, on that vertex's tile.
+    /// Runs a step with a vertex on each piece of the outputs, whose pieces lie on the same tiles. `vertex` is given the
+    /// number and the elements of a piece of the first output.
     pub(crate) fn step<'a, P: Copy + Sync + 'static, const N: usize, const M: usize>(
         &mut self,
-        vertices: impl IntoIterator<Item = Vertex<'a, P, N>>,
+        vertex: impl Fn(usize, Interval) -> Vertex<'a, P, N>,
         mut outputs: [Option<&mut Tensor>; M],
         kernel: impl Kernel<P, N, M>,
     ) -> Result<()> {
         let (mut schedule, mut places) = (Schedule::new(self.machine.spec().tiles()), Vec::new());
-        for Vertex { tile, place, inputs, workspace, cycles } in vertices {
-            schedule.add(self, tile, &inputs, workspace, cycles)?;
+        let first = outputs.iter().flatten().next().expect("a step has an output");
+        for (number, piece) in first.mapping().pieces().iter().enumerate() {
+            let Vertex { place, inputs, workspace, cycles } = vertex(number, piece.into());
+            schedule.add(self, piece.tile, &inputs, workspace, cycles)?;
             places.push(place);
         }
         self.synchronise_and_exchange(&mut schedule)?;

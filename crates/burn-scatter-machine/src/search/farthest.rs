@@ -87,17 +87,15 @@ impl Program<'_> {
     }
 
     fn sample_whole(&mut self, width: usize, x: &Tensor, clouds: &[Cloud]) -> Result<Tensor> {
-        let tiles = self.machine.spec().tiles();
-        let mapping = Mapping::dealt(tiles, clouds.iter().map(|cloud| cloud.picks.len));
+        let mapping = Mapping::dealt(self.machine.spec().tiles(), clouds.iter().map(|cloud| cloud.picks.len));
         let mut picked = self.temporary(Dtype::I32, &mapping)?;
-        let vertices = clouds.iter().enumerate().map(|(at, &cloud)| Vertex {
-            tile: at % tiles,
-            place: cloud,
-            inputs: [Some((x, coordinates(cloud.rows, width)))],
-            workspace: cloud.rows.len * (width + 1) * x.element_bytes(),
-            cycles: search_cycles(cloud.rows.len * cloud.picks.len, width, cloud.picks.len),
-        });
-        self.step(vertices, [Some(&mut picked)], move |Cloud { rows, start, picks }, [points], [picked]| {
+        let vertex = |at: usize, _| {
+            let place @ Cloud { rows, picks, .. } = clouds[at];
+            let workspace = rows.len * (width + 1) * x.element_bytes();
+            let cycles = search_cycles(rows.len * picks.len, width, picks.len);
+            Vertex { place, inputs: [Some((x, coordinates(rows, width)))], workspace, cycles }
+        };
+        self.step(vertex, [Some(&mut picked)], move |Cloud { rows, start, picks }, [points], [picked]| {
             let (picked, cloud) = (picked.cast::<i32>(), Clouds { points, offsets: &[0, rows.len as u32] });
             cpu::farthest_points(width, cloud, &[start - rows.start as u32], &[0, picks.len as u32], picked);
             picked.iter_mut().for_each(|row| *row += rows.start as i32);
@@ -121,23 +119,21 @@ impl Program<'_> {
             || -> Result<_> { Ok([per_shard(self, Dtype::U64, &|_| 2)?, per_shard(self, x.dtype(), &|_| width)?]) };
         let (mut heard, mut made) = (offers()?, offers()?);
         for round in 0..=shards.iter().map(|shard| shard.cloud.picks.len).max().unwrap_or(0) {
-            let vertices = shards.iter().enumerate().map(|(at, shard)| {
+            let vertex = |at: usize, _| {
+                let shard = shards[at];
                 let is_active = round <= shard.cloud.picks.len;
                 let hear =
                     |offers, len| (is_active && round > 0).then_some((offers, coordinates(shard.neighbors, len)));
                 Vertex {
-                    tile: at % tiles,
-                    place: *shard,
+                    place: shard,
                     inputs: [is_active.then_some((&points, own[at])), hear(&heard[0], 2), hear(&heard[1], width)],
                     workspace: shard.rows.len * (BYTES_BESIDE_A_POINT - size_of::<u64>()),
                     cycles: if is_active { search_cycles(shard.rows.len, width, shard.neighbors.len) } else { 0.0 },
                 }
-            });
+            };
             let [offer, offered_point] = made.each_mut();
             let outputs = [&mut gaps, &mut picked, offer, offered_point].map(Some);
-            self.step(vertices, outputs, move |shard, inputs, outputs| {
-                take_turn(shard, round, width, inputs, outputs)
-            })?;
+            self.step(vertex, outputs, move |shard, inputs, outputs| take_turn(shard, round, width, inputs, outputs))?;
             std::mem::swap(&mut heard, &mut made);
         }
         Ok(picked)

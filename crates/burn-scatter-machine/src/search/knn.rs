@@ -160,20 +160,20 @@ impl Program<'_> {
         let lists = per_query(search.k);
         let (mut ranks, mut rows) = (self.temporary(Dtype::U64, &lists)?, self.temporary(Dtype::I32, &lists)?);
         for pass in 0..stream.passes() {
-            let vertices = places.iter().enumerate().map(|(at, &(&Group { queries, clouds, points }, shard))| {
+            let vertex = |at: usize, _| {
+                let (&Group { queries, clouds, points }, shard) = places[at];
                 let points = points.part(pass * stream.shards + shard, stream.chunk);
                 let bounds = Region::of(clouds.start..clouds.end() + 1);
                 let passing = coordinates(points, search.width);
                 Vertex {
-                    tile: at % tiles,
                     place: Meeting { queries, points },
                     inputs: [(&kept, kept_region(at)), (y, passing), (&x_offsets, bounds), (&y_offsets, bounds)]
                         .map(Some),
                     workspace: problem.workspace(queries.len, points.len) + 8 * bounds.len(),
                     cycles: problem.cycles(queries.len, points.len),
                 }
-            });
-            self.step(vertices, [Some(&mut ranks), Some(&mut rows)], move |meeting, inputs, lists| {
+            };
+            self.step(vertex, [Some(&mut ranks), Some(&mut rows)], move |meeting, inputs, lists| {
                 consider(search, meeting, inputs, lists);
             })?;
         }
@@ -182,14 +182,18 @@ impl Program<'_> {
 
     /// The tiles that have lists for the same queries each pick for some of them.
     fn pick_best(&mut self, k: usize, shards: usize, [ranks, rows]: &[Tensor; 2]) -> Result<Tensor> {
-        let slices = merged_slices(rows.mapping(), shards, |len, shards| (len / k).div_ceil(shards) * k);
-        let mapping = Mapping::of_runs(slices.iter().map(|&(tile, region)| (tile, region.len() / shards)));
+        let (mapping, regions) = merged_slices(rows.mapping(), shards, |len, shards| (len / k).div_ceil(shards) * k);
         let mut best = self.temporary(Dtype::I32, &mapping)?;
-        let vertices = slices.iter().map(|&(tile, region)| {
-            let (inputs, cycles) = ([Some((ranks, region)), Some((rows, region))], search_cycles(0, 0, region.len()));
-            Vertex { tile, place: k, inputs, workspace: shards * k * ENTRY_BYTES, cycles }
-        });
-        self.step(vertices, [Some(&mut best)], pick)?;
+        let vertex = |at: usize, _| {
+            let inputs = [Some((ranks, regions[at])), Some((rows, regions[at]))];
+            Vertex {
+                place: k,
+                inputs,
+                workspace: shards * k * ENTRY_BYTES,
+                cycles: search_cycles(0, 0, regions[at].len()),
+            }
+        };
+        self.step(vertex, [Some(&mut best)], pick)?;
         Ok(best)
     }
 }
