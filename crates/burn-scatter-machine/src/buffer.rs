@@ -89,8 +89,3 @@ pub fn part(values: Values, at: usize, parts: usize) -> Values {
     let len = count(values) / parts;
     slice(values, at * len, len)
 }
-
-pub fn part_mut<'a>(values: &'a mut ValuesMut, at: usize, parts: usize) -> ValuesMut<'a> {
-    let len = values.bytes.len() / parts;
-    ValuesMut { dtype: values.dtype, bytes: &mut values.bytes[at * len..][..len] }
-}

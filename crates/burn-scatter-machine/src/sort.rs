@@ -106,7 +106,7 @@ impl Program<'_> {
         self.prefix_sums(counts)
     }
 
-    fn sum_by(&mut self, values: &Tensor, index: &Tensor, slots: usize) -> Result<Tensor> {
+    pub(crate) fn sum_by(&mut self, values: &Tensor, index: &Tensor, slots: usize) -> Result<Tensor> {
         let geometry = Geometry { planes: 1, rows: values.len(), slots, width: 1 };
         Ok(self.scatter(Spec::sum(geometry), values, index, None)?.0)
     }

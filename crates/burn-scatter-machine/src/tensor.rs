@@ -7,7 +7,7 @@ use burn_scatter_core::Dtype;
 use burn_scatter_cpu::{Values, ValuesMut};
 use bytemuck::Pod;
 
-use crate::buffer::{Buffer, size_of_element, slice};
+use crate::buffer::{Buffer, size_of_element};
 use crate::error::require;
 use crate::ledger::{Lease, Ledger, Resident};
 use crate::region::{Region, Spans};
@@ -161,12 +161,7 @@ impl Tensor {
         storage.mapping = Mapping::joined(storage.mapping.runs());
     }
 
-    /// The elements of a region, if they are stored one after another.
-    pub(crate) fn view(&self, region: Region) -> Option<Values<'_>> {
-        Some(slice(self.stored(), self.offset_of(region)?, region.len()))
-    }
-
-    /// Where those elements start in the storage.
+    /// Where the elements of a region start in the storage, if they are stored one after another.
     pub(crate) fn offset_of(&self, region: Region) -> Option<usize> {
         let interval = region.as_interval()?;
         match self.mapping().is_stored_in_order() {

@@ -1,6 +1,6 @@
 //! Looks through a tensor where it lies, and sums the findings up on one tile.
 
-use burn_scatter_core::{Dtype, Geometry, Spec};
+use burn_scatter_core::Dtype;
 use burn_scatter_cpu::{self as cpu, Values};
 
 use crate::buffer::{count, slice};
@@ -67,8 +67,7 @@ impl Program<'_> {
         let places = self.map_like(&starts, Dtype::I32, [Listed(&earlier, &own)], |_, [earlier], [places]| {
             places.cast::<u32>().iter_mut().zip(earlier.cast::<u32>()[0]..).for_each(|(place, at)| *place = at);
         })?;
-        let geometry = Geometry { planes: 1, rows: len, slots: len, width: 1 };
-        Ok([summary, self.scatter(Spec::sum(geometry), &starts, &places, None)?.0])
+        Ok([summary, self.sum_by(&starts, &places, len)?])
     }
 }
 

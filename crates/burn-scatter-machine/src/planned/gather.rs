@@ -5,7 +5,7 @@ use burn_scatter_cpu::{self as cpu, Values, ValuesMut};
 
 use super::grid::{Block, Grid};
 use super::merge::Rule;
-use crate::buffer::{part, part_mut, size_of_element};
+use crate::buffer::{part, size_of_element};
 use crate::planner::task::{Axis, Form, Kind, Task};
 use crate::{Program, Result, Tensor};
 
@@ -62,15 +62,15 @@ impl Program<'_> {
     }
 }
 
-fn offer_rows(block: Block, table: Values, slots: &[u32], mut out: ValuesMut) {
+fn offer_rows(block: Block, table: Values, slots: &[u32], out: ValuesMut) {
     let Block { groups, sources, columns, .. } = block;
     if let Some(local) = slots.iter().map(|&slot| sources.find(slot)).collect::<Option<Vec<_>>>() {
         let geometry = Geometry { planes: groups.len, rows: local.len(), slots: sources.len, width: columns.len };
         return cpu::spread(geometry, table, &local, Gate::Scaled(1.0), out.into());
     }
     let row = columns.len * size_of_element(table.dtype);
-    for plane in 0..groups.len {
-        let (table, out) = (part(table, plane, groups.len).bytes, part_mut(&mut out, plane, groups.len).bytes);
+    for (plane, out) in out.bytes.chunks_exact_mut(slots.len() * row).enumerate() {
+        let table = part(table, plane, groups.len).bytes;
         for (at, &slot) in slots.iter().enumerate() {
             if let Some(local) = sources.find(slot) {
                 out[at * row..][..row].copy_from_slice(&table[local as usize * row..][..row]);

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use burn_scatter_cpu::Values;
 use rustc_hash::FxHashMap;
 
-use crate::buffer::Buffer;
+use crate::buffer::{Buffer, slice};
 use crate::region::{Region, Spans};
 use crate::{MachineSpec, Tensor};
 
@@ -68,8 +68,8 @@ impl Parcel<'_> {
             self.tensor.copy_out(self.region, buffer.values_mut().bytes);
             buffer
         };
-        match self.tensor.view(self.region) {
-            Some(values) => values,
+        match self.tensor.offset_of(self.region) {
+            Some(offset) => slice(self.tensor.stored(), offset, self.region.len()),
             None if self.readers > 1 => self.shared.get_or_init(collect).values(),
             None => room.insert(collect()).values(),
         }

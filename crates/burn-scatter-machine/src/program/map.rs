@@ -84,9 +84,7 @@ impl Program<'_> {
         inputs: [Read; N],
         kernel: impl Kernel<Interval, N, 1>,
     ) -> Result<Tensor> {
-        let mut out = self.output(like.shape(), dtype, Some(like.mapping()))?;
-        self.map(like.mapping(), inputs, [Some(&mut out)], kernel)?;
-        Ok(out)
+        self.map_in_place(self.output(like.shape(), dtype, Some(like.mapping()))?, inputs, kernel)
     }
 
     /// A map that updates a tensor where it is, unless someone else holds it.

@@ -109,8 +109,7 @@ impl Program<'_> {
             program.temporary(dtype, &Mapping::dealt(tiles, shards.iter().map(len)))
         };
         let mut points = per_shard(self, x.dtype(), &|shard| shard.rows.len * width)?;
-        let own = points.mapping().pieces().iter().map(|piece| Region::of(piece.start..piece.end()));
-        let own: Vec<_> = own.collect();
+        let own: Vec<_> = points.mapping().pieces().iter().map(Region::of).collect();
         self.copy(x, &mut points, shards.iter().map(|shard| coordinates(shard.rows, width)).zip(own.iter().copied()))?;
 
         let mut gaps = per_shard(self, Dtype::U64, &|shard| shard.rows.len)?;

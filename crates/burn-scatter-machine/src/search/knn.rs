@@ -150,7 +150,7 @@ impl Program<'_> {
         let places: Vec<_> = places.collect();
         let per_query = |len| Mapping::dealt(tiles, places.iter().map(|(group, _)| group.queries.len * len));
         let kept_mapping = per_query(search.width);
-        let kept_region = |at: usize| Region::of(kept_mapping.pieces()[at].start..kept_mapping.pieces()[at].end());
+        let kept_region = |at: usize| Region::of(&kept_mapping.pieces()[at]);
         let mut kept = self.temporary(x.dtype(), &kept_mapping)?;
         let regions = places.iter().map(|(group, _)| coordinates(group.queries, search.width));
         self.copy(x, &mut kept, regions.zip((0..places.len()).map(kept_region)))?;
