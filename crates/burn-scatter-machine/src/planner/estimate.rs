@@ -4,9 +4,8 @@ use burn_scatter_core::{Dtype, Geometry};
 
 use super::cost::Terms;
 use super::task::{Axis, Form, Kind, Task, Usage};
-use super::{Plans, budget};
+use super::{Plans, budget, free_beside};
 use crate::error::require;
-use crate::tensor::checked_len;
 use crate::{Cycles, MachineSpec, Mapping, Result};
 
 /// An operation whose cost is calibrated, on rows of f32.
@@ -76,12 +75,7 @@ fn task(machine: &MachineSpec, lookup: Lookup, shape: [usize; 3]) -> Result<(Tas
         Lookup::Gather => (outputs, inputs, Axis::Sources),
         Lookup::ScatterAdd => (inputs, outputs, Axis::Lookups),
     };
-    let share =
-        |shape: &[usize]| checked_len(shape, Dtype::F32).map(|len| Mapping::linear_share(len, Dtype::F32, machine));
-    let output_share = share(&[outputs, width])?;
-    let (held, capacity) =
-        ((share(&[inputs, width])? + share(&[rows])? + output_share).saturating_mul(4), machine.tile_bytes());
-    require!(held <= capacity, "its tensors need {held} bytes on a tile, which has {capacity}");
+    let free = free_beside(machine, [&[outputs, width], &[inputs, width], &[rows]], Dtype::F32)?;
     let task = Task {
         kind: kind(lookup),
         extent: Task::extent_of(kind(lookup), Geometry { planes: 1, rows, slots, width }),
@@ -90,7 +84,7 @@ fn task(machine: &MachineSpec, lookup: Lookup, shape: [usize; 3]) -> Result<(Tas
             Usage::new(Axis::Lookups, Form::Index, Dtype::I32),
         ],
         partial_bytes: 4,
-        output_share,
+        output_share: Mapping::linear_share(outputs * width, Dtype::F32, machine),
     };
-    Ok((task, capacity - held))
+    Ok((task, free))
 }

@@ -9,8 +9,13 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::{Mutex, PoisonError};
 
-use crate::MachineSpec;
+use burn_scatter_core::Dtype;
+
+use crate::buffer::size_of_element;
+use crate::error::require;
 use crate::rates::{EXCHANGE_BYTES_PER_CYCLE, SYNC_CYCLES};
+use crate::tensor::checked_len;
+use crate::{MachineSpec, Mapping, Result};
 use cost::Terms;
 use task::{Axes, Kind, Split, Task, merged_share};
 
@@ -27,6 +32,17 @@ pub fn budget(machine: &MachineSpec, free: usize) -> usize {
         budget /= 2;
     }
     budget
+}
+
+/// The bytes that linearly mapped tensors of these shapes leave free on the fullest tile.
+fn free_beside(machine: &MachineSpec, shapes: [&[usize]; 3], dtype: Dtype) -> Result<usize> {
+    let (mut held, capacity) = (0usize, machine.tile_bytes());
+    for shape in shapes {
+        let share = Mapping::linear_share(checked_len(shape, dtype)?, dtype, machine);
+        held = held.saturating_add(share * size_of_element(dtype));
+    }
+    require!(held <= capacity, "its tensors need {held} bytes on a tile, which has {capacity}");
+    Ok(capacity - held)
 }
 
 /// The counts of parts that are tried for an axis: about two for each doubling, and the most.

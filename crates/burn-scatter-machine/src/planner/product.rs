@@ -4,12 +4,11 @@ use std::{array, fmt};
 
 use burn_scatter_core::Dtype;
 
-use super::task::merged_share;
-use super::{MOST_PASSES, budget, cuts, fastest};
-use crate::buffer::{is_half, size_of_element, working_dtype};
+use super::task::{merged_share, write_cuts};
+use super::{MOST_PASSES, budget, cuts, fastest, free_beside};
+use crate::buffer::{size_of_element, working_dtype};
 use crate::error::require;
 use crate::rates::{EXCHANGE_BYTES_PER_CYCLE, LAUNCH, SYNC_CYCLES};
-use crate::tensor::checked_len;
 use crate::{MachineSpec, Mapping, Result};
 
 /// A value for the groups, the rows, the inner dim and the columns of a product.
@@ -38,8 +37,6 @@ pub struct ProductTask {
     pub extent: Dims<usize>,
     element_bytes: usize,
     partial_bytes: usize,
-    /// Whether results are rounded to a narrower type than that of the partial sums.
-    narrows: bool,
     multiply_adds: usize,
     output_share: usize,
 }
@@ -62,11 +59,7 @@ impl Blocking {
 
 impl fmt::Display for Blocking {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let cut = ["groups", "rows", "inner", "columns"].into_iter().zip(self.parts).filter(|&(_, parts)| parts > 1);
-        let cuts: Vec<_> = cut.map(|(name, parts)| format!("{name} {parts}")).collect();
-        formatter.write_str(&if cuts.is_empty() { "one tile".to_owned() } else { cuts.join(" × ") })?;
-        let passes: usize = self.passes.iter().product();
-        if passes > 1 { write!(formatter, ", in {passes} passes") } else { Ok(()) }
+        write_cuts(formatter, &["groups", "rows", "inner", "columns"], &self.parts, self.passes.iter().product())
     }
 }
 
@@ -77,15 +70,14 @@ impl ProductTask {
             extent,
             element_bytes,
             partial_bytes: size_of_element(working_dtype(dtype)),
-            narrows: is_half(dtype),
             multiply_adds: machine.multiply_adds(element_bytes),
             output_share: Mapping::linear_share(groups * rows * columns, dtype, machine),
         }
     }
 
-    /// Whether a second step sums the partial results, or rounds them.
+    /// Whether a second step sums the partial results, or rounds them to a narrower type.
     pub fn finishes(&self, blocking: &Blocking) -> bool {
-        blocking.parts[INNER] > 1 || self.narrows
+        blocking.parts[INNER] > 1 || self.element_bytes < self.partial_bytes
     }
 
     /// The work of one pass on a block.
@@ -176,17 +168,10 @@ impl ProductTask {
 /// For every way to cut a product on an otherwise empty machine, the cycles that no rate changes, and the work.
 pub fn priced_blockings(machine: &MachineSpec, extent: Dims<usize>, dtype: Dtype) -> Result<Vec<(f64, Work)>> {
     require!(!extent.contains(&0), "the lengths of a product must be at least 1, not {extent:?}");
-    let ([groups, rows, inner, columns], mut held) = (extent, 0usize);
-    for shape in [[groups, rows, inner], [groups, inner, columns], [groups, rows, columns]] {
-        let share = Mapping::linear_share(checked_len(&shape, dtype)?, dtype, machine);
-        held = held.saturating_add(share * size_of_element(dtype));
-    }
-    require!(
-        held <= machine.tile_bytes(),
-        "its tensors need {held} bytes on a tile, which has {}",
-        machine.tile_bytes()
-    );
+    let [groups, rows, inner, columns] = extent;
+    let free =
+        free_beside(machine, [&[groups, rows, inner], &[groups, inner, columns], &[groups, rows, columns]], dtype)?;
     let task = ProductTask::new(machine, extent, dtype);
-    let budget = budget(machine, usize::MAX).min(machine.tile_bytes() - held);
+    let budget = budget(machine, usize::MAX).min(free);
     Ok(task.candidates(machine.tiles(), budget).iter().map(|blocking| task.cost(blocking)).collect())
 }

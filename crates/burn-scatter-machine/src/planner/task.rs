@@ -72,11 +72,16 @@ impl Split {
 impl fmt::Display for Split {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let names = ["groups", "lookups", "source rows", "target rows", "columns"];
-        let cut = names.into_iter().zip(AXES.map(|axis| self.parts.get(axis))).filter(|&(_, parts)| parts > 1);
-        let cuts: Vec<_> = cut.map(|(name, parts)| format!("{name} {parts}")).collect();
-        formatter.write_str(&if cuts.is_empty() { "one tile".to_owned() } else { cuts.join(" × ") })?;
-        if self.passes > 1 { write!(formatter, ", in {} passes", self.passes) } else { Ok(()) }
+        write_cuts(formatter, &names, &AXES.map(|axis| self.parts.get(axis)), self.passes)
     }
+}
+
+/// A plan as a report shows it.
+pub fn write_cuts(out: &mut fmt::Formatter, names: &[&str], parts: &[usize], passes: usize) -> fmt::Result {
+    let cut = names.iter().zip(parts).filter(|&(_, &parts)| parts > 1);
+    let cuts: Vec<_> = cut.map(|(name, parts)| format!("{name} {parts}")).collect();
+    out.write_str(&if cuts.is_empty() { "one tile".to_owned() } else { cuts.join(" × ") })?;
+    if passes > 1 { write!(out, ", in {passes} passes") } else { Ok(()) }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
