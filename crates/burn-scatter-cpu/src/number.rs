@@ -4,7 +4,7 @@ use bytemuck::Pod;
 use half::{bf16, f16};
 
 /// A type that arithmetic is done in. Integers wrap.
-pub trait Number: Pod + PartialOrd + Send + Sync {
+pub trait Number: Pod + Default + PartialOrd + Send + Sync {
     const IS_FLOAT: bool;
     const ZERO: Self;
     const ONE: Self;

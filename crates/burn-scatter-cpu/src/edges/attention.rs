@@ -64,7 +64,7 @@ struct Visit<A> {
     slopes: Vec<A>,
 }
 
-impl<'a, A: Real + Element + Default> Kernel<'a, A> {
+impl<'a, A: Real + Element> Kernel<'a, A> {
     fn new(attention: Attention<Values<'a>>, key: Option<&[u32]>) -> Self {
         let (attention, mask) = (attention.map(Values::cast), key.map(|key| Mask::new(key, attention.dropout)));
         let work = attention.heads * attention.widths.iter().sum::<usize>();

@@ -62,15 +62,9 @@ pub struct Links<'a> {
 
 impl<'a> Links<'a> {
     /// Edges in their own order.
-    pub fn listed([senders, receivers]: [&'a [u32]; 2], first: usize, len: usize) -> Self {
-        let all = Self {
-            senders: Ids::Listed(senders),
-            receivers: Ids::Listed(receivers),
-            edges: Ids::From(0),
-            len,
-            is_cached: false,
-        };
-        all.part(first..first + len)
+    pub fn listed(ends: [&'a [u32]; 2], first: usize, len: usize) -> Self {
+        let [senders, receivers] = ends.map(|rows| Ids::Listed(&rows[first..]));
+        Self { senders, receivers, edges: Ids::From(first), len, is_cached: false }
     }
 
     pub fn part(self, range: Range<usize>) -> Self {

@@ -14,13 +14,8 @@ use crate::simd::vectorized;
 const PAIRS: usize = 16;
 
 /// Room for a batch of terms, and for a last block of pairs.
+#[derive(Default)]
 pub struct Scratch<A>(Vec<A>);
-
-impl<A> Default for Scratch<A> {
-    fn default() -> Self {
-        Self(Vec::new())
-    }
-}
 
 impl<A: Real> Scratch<A> {
     pub fn evaluate(&mut self, terms: &Terms<&[A]>, links: Links) -> &[A] {

@@ -47,19 +47,15 @@ pub fn propagate(
     if out.len() == 0 {
         return;
     }
-    let output = |out, aux_values| Output::<f32>::new(spec, out, aux_values);
     // Attention is mostly this.
-    if let (Some(weights), Dtype::F32, Reduction::Sum) =
-        (weights.filter(|weights| weights.heads > 1), x.dtype, spec.reduction)
+    if let (Some(weights @ Weights { heads: 2.., .. }), Dtype::F32, Reduction::Sum) = (weights, x.dtype, spec.reduction)
+        && let width @ (8 | 16) = spec.geometry.width / weights.heads
     {
-        let (x, typed) = (x.cast::<f32>(), Weighted::<f32>::new(weights, incoming));
-        match spec.geometry.width / weights.heads {
-            8 => return run_sorted::<f32, f32, Sum>(x, incoming, NarrowHeads::<_, 8>(typed), output(out, aux_values)),
-            16 => {
-                return run_sorted::<f32, f32, Sum>(x, incoming, NarrowHeads::<_, 16>(typed), output(out, aux_values));
-            }
-            _ => {}
-        }
+        let (typed, output) = (Weighted::<f32>::new(weights, incoming), Output::new(spec, out, aux_values));
+        return match width {
+            8 => run_sorted::<f32, f32, Sum>(x.cast(), incoming, NarrowHeads::<_, 8>(typed), output),
+            _ => run_sorted::<f32, f32, Sum>(x.cast(), incoming, NarrowHeads::<_, 16>(typed), output),
+        };
     }
     let rows = Route::Sorted(incoming, weights);
     with_type!(float T = x.dtype => choose::<T>(x.cast(), rows, Output::new(spec, out, aux_values)))

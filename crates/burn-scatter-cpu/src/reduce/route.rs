@@ -13,15 +13,8 @@ use crate::values::{OutBuffer, Values, with_type};
 
 /// Visits every slot of `out`, which is not empty.
 pub fn reduce(spec: Spec, src: Values, slots: &[u32], sorted: Option<Sorted>, out: OutBuffer, aux_values: OutBuffer) {
-    let built;
-    let sorted = match sorted {
-        None if !direct::suits(spec.geometry) => {
-            built = crate::sort(slots, spec.geometry.slots);
-            Some(Sorted { order: &built.0, offsets: &built.1 })
-        }
-        given => given,
-    };
-    let rows = match sorted {
+    let built = (sorted.is_none() && !direct::suits(spec.geometry)).then(|| crate::sort(slots, spec.geometry.slots));
+    let rows = match sorted.or(built.as_ref().map(|(order, offsets)| Sorted { order, offsets })) {
         None => Route::Direct(slots),
         Some(sorted) => Route::Sorted(Csr { sorted, neighbors: sorted.order }, None),
     };

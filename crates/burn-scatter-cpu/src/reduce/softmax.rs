@@ -22,18 +22,21 @@ pub fn softmax(geometry: Geometry, src: Values, slots: &[u32], sorted: Sorted, o
     if out.len() == 0 {
         return;
     }
-    let declined = match src.dtype {
-        _ if !uncentred::suits(geometry) => Some(out),
+    let out = out.take::<u8>();
+    let is_done = match src.dtype {
+        _ if !uncentred::suits(geometry) => false,
         Dtype::F32 => uncentred::softmax::<f32>(geometry, src.cast(), slots, out),
         Dtype::F16 => uncentred::softmax::<f16>(geometry, src.cast(), slots, out),
         Dtype::Bf16 => uncentred::softmax::<bf16>(geometry, src.cast(), slots, out),
-        _ => Some(out),
+        _ => false,
     };
-    let Some(out) = declined else { return };
+    if is_done {
+        return;
+    }
     with_type!(float T = src.dtype => {
         let [centres, factors] = summarize::<T, <T as Element>::Number>(geometry, src.cast(), sorted);
         let tables = Tables { curve: Curve::Exp, centres: &centres, shifts: None };
-        centre_as::<T, _>(Walk { geometry, slots }, src.cast(), tables, Some(&factors), out)
+        centre_as::<T, _>(Walk { geometry, slots }, src.cast(), tables, Some(&factors), out.into())
     })
 }
 

@@ -31,12 +31,6 @@ pub struct Batch<'a> {
 /// Reduces the slots of a batch that have up to [`PIECE`] rows, into values and aux values.
 type Fold<'a, A> = &'a (dyn Fn(Batch, &mut [A], &mut [u32]) + Sync);
 
-impl Batch<'_> {
-    pub fn count(&self, slot: usize) -> u32 {
-        self.offsets[slot + 1] - self.offsets[slot]
-    }
-}
-
 /// The [`Fold`] of these terms.
 ///
 /// Each block width is another copy of the loop for each instruction set, and those copies are most of
@@ -96,7 +90,7 @@ pub fn fold_batch<A: Number, R: Reducer>(fold: Fold<A>, batch: Batch, values: &m
     if longest_slot(offsets) <= PIECE {
         return;
     }
-    for slot in (0..offsets.len() - 1).filter(|&slot| batch.count(slot) as usize > PIECE) {
+    for slot in (0..offsets.len() - 1).filter(|&slot| (offsets[slot + 1] - offsets[slot]) as usize > PIECE) {
         let hub = Batch { first_slot: batch.first_slot + slot, offsets: &offsets[slot..slot + 2], ..batch };
         let partial = fold_hub::<A, R>(fold, hub);
         values[slot * width..][..width].copy_from_slice(&partial.values);

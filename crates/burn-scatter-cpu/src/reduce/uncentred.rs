@@ -24,22 +24,15 @@ pub fn suits(geometry: Geometry) -> bool {
     geometry.planes == 1 && geometry.width <= WIDEST_ROW && geometry.slots <= geometry.rows
 }
 
-/// Fills `out`, or gives it back untouched if a value other than −∞ is out of [`BOUNDS`].
-pub fn softmax<'a, T: Element>(
-    geometry: Geometry,
-    src: &[T],
-    slots: &[u32],
-    out: OutBuffer<'a>,
-) -> Option<OutBuffer<'a>>
+/// Fills `out` and returns true, or leaves it untouched if a value other than −∞ is out of [`BOUNDS`].
+pub fn softmax<T: Element>(geometry: Geometry, src: &[T], slots: &[u32], out: &mut [u8]) -> bool
 where
     f32: Holds<T>,
 {
     let rows = Logits { geometry, src, slots };
-    with_cover!(N = geometry.width => match rows.totals::<N>() {
-        Some(totals) => rows.divide::<N>(&totals, out),
-        None => return Some(out),
-    }, 9 16, 5 8, 2 4, 0 1);
-    None
+    with_cover!(N = geometry.width => {
+        rows.totals::<N>().map(|totals| rows.divide::<N>(&totals, out.into())).is_some()
+    }, 9 16, 5 8, 2 4, 0 1)
 }
 
 /// Tables have `N` columns for each slot. Those past the width mean nothing.

@@ -19,11 +19,7 @@ pub fn descend(
     moments: Moments<ValuesMut>,
     touched: Option<Touched<&[u32]>>,
 ) {
-    let gradient_rows = match touched {
-        Some(touched) => Gradient::Touched(touched, None),
-        None => Gradient::Whole,
-    };
-    descend_by(descent, parameter, gradient, moments, gradient_rows)
+    descend_by(descent, parameter, gradient, moments, touched.map(|touched| (touched, None)))
 }
 
 /// Steps row `slots[r]` of a parameter by row `r` of `gradient`. Rows that share a slot are summed
@@ -40,17 +36,13 @@ pub fn descend_rows(
     }
     let repeats = Repeats::new(geometry, gradient, slots);
     let touched = Touched { geometry, slots: repeats.touched.as_slice() };
-    descend_by(descent, parameter, gradient, moments, Gradient::Touched(touched, Some(&repeats)))
+    descend_by(descent, parameter, gradient, moments, Some((touched, Some(&repeats))))
 }
 
-/// Which elements a gradient is for.
-enum Gradient<'a> {
-    Whole,
-    /// Its rows are in the order of the touched slots, unless the repeats say where they are.
-    Touched(Touched<&'a [u32]>, Option<&'a Repeats>),
-}
+/// The slots that a sparse gradient is for. Its rows are in their order, unless the repeats say where they are.
+type Sparse<'a> = Option<(Touched<&'a [u32]>, Option<&'a Repeats>)>;
 
-fn descend_by(descent: Descent, parameter: ValuesMut, gradient: Values, moments: Moments<ValuesMut>, kind: Gradient) {
+fn descend_by(descent: Descent, parameter: ValuesMut, gradient: Values, moments: Moments<ValuesMut>, sparse: Sparse) {
     with_pair!(T, U = (parameter.dtype, gradient.dtype) => {
         type A = <T as Element>::Number;
         let run = match (&moments.first, &moments.peak) {
@@ -61,11 +53,11 @@ fn descend_by(descent: Descent, parameter: ValuesMut, gradient: Values, moments:
         let Moments { second, first, peak } = moments.map(ValuesMut::cast::<A>);
         let moments = [second, first.unwrap_or_default(), peak.unwrap_or_default()];
         let mut state = State { target: parameter.cast::<T>(), moments };
-        if descent.is_first && matches!(kind, Gradient::Touched(..)) {
+        if descent.is_first && sparse.is_some() {
             move_to_huge_pages(state.target);
             state.moments.iter_mut().for_each(|moment| move_to_huge_pages(moment));
         }
-        run(descent.coefficients().map(|value| value as A), state, gradient.cast::<U>(), kind)
+        run(descent.coefficients().map(|value| value as A), state, gradient.cast::<U>(), sparse)
     })
 }
 
@@ -73,9 +65,9 @@ fn run<T: Element, U: Element, A: Real + Holds<T> + Holds<U>, const FIRST: bool,
     coefficients: [A; 9],
     state: State<T, A>,
     gradient: &[U],
-    kind: Gradient,
+    sparse: Sparse,
 ) {
-    let Gradient::Touched(touched, repeats) = kind else {
+    let Some((touched, repeats)) = sparse else {
         return walk(state, None, &|State { target, moments: [second, first, peak] }, start| {
             vectorized!(step::<T, U, A, FIRST, PEAK>(coefficients, target, second, first, peak, &gradient[start..]))
         });
