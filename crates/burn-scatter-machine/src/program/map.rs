@@ -67,13 +67,13 @@ impl Program<'_> {
         }
         self.describe(OperationKind::Elementwise, "map");
         let written = outputs.iter().flatten().count();
-        let vertices = domain.pieces().iter().enumerate().map(|(number, piece)| {
-            let place = Interval { start: piece.start, len: piece.len };
+        let vertex = |number: usize, _| {
+            let place = Interval::from(&domain.pieces()[number]);
             let inputs = inputs.map(|input| input.of_piece(number, place));
             let read: usize = inputs.iter().flatten().map(|(_, region)| region.len()).sum();
-            Vertex { tile: piece.tile, place, inputs, workspace: 0, cycles: map_cycles(read + written * piece.len) }
-        });
-        self.step(vertices, outputs, kernel)
+            Vertex { place, inputs, workspace: 0, cycles: map_cycles(read + written * place.len) }
+        };
+        self.step(vertex, outputs, kernel)
     }
 
     /// A map with one new output, which has the shape and the mapping of `like`.
@@ -84,9 +84,7 @@ impl Program<'_> {
         inputs: [Read; N],
         kernel: impl Kernel<Interval, N, 1>,
     ) -> Result<Tensor> {
-        let mut out = self.output(like.shape(), dtype, Some(like.mapping()))?;
-        self.map(like.mapping(), inputs, [Some(&mut out)], kernel)?;
-        Ok(out)
+        self.map_in_place(self.output(like.shape(), dtype, Some(like.mapping()))?, inputs, kernel)
     }
 
     /// A map that updates a tensor where it is, unless someone else holds it.
