@@ -40,7 +40,7 @@ pub trait Conv {
     /// # Errors
     ///
     /// Features of another shape, dtype or device than the layer and the edges, or edges that lack what the layer
-    /// was made for.
+    /// was made for. A [`Network`](crate::Network) of your own that names no first linear step checks its own width.
     fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>>;
 }
 
