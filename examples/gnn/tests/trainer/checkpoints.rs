@@ -48,6 +48,29 @@ fn a_checkpoint_of_format_1_resumes_with_its_own_command_only() {
     }
 }
 
+/// A checkpoint holds a digest of its data, which must come out the same for every kind of data in every release.
+#[test]
+fn released_checkpoints_of_every_kind_of_data_resume() {
+    let cases = [
+        ("shop", "sampled", "--repeats sum --fanout 3,3 --batch-size 8", "test_accuracy"),
+        ("shop", "gine", "--repeats sum --model gine", "test_accuracy"),
+        ("clubs", "link", "--task link", "test_auc"),
+        ("shapes", "gin", "--model gin --layers 2", "test_accuracy"),
+        ("chains", "gine", "--model gine --task regress --layers 2", "test_rmse"),
+    ];
+    for (data, name, flags, key) in cases {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("checkpoint");
+        fs::copy(fixture(&format!("models/{data}-{name}.checkpoint")), &path).unwrap();
+        let command = || train_on(fixture(data), &format!("{flags} --hidden 4 --epochs 20"));
+        let (resumed, notes) = summary_and_notes(command().arg("--checkpoint").arg(&path));
+        assert!(notes.contains("resumes from the checkpoint"), "{notes}");
+        // Its first steps were taken on one kind of processor, which decides their last bits.
+        let [resumed, unbroken] = [resumed, summary(&mut command())].map(|scores| scores[key].as_f64().unwrap());
+        assert!((resumed - unbroken).abs() < 1e-3, "{data}-{name}: {resumed} and {unbroken}");
+    }
+}
+
 #[test]
 fn another_file_is_not_overwritten() {
     let copy = edited("clubs", |_, text| Some(text));
