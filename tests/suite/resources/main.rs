@@ -15,6 +15,7 @@ use burn_scatter::memory::set_pool_limit;
 use burn_scatter::optim::{AdamConfig, SparseAdagradConfig, SparseAdamConfig, SparseEmbeddingConfig};
 use burn_scatter::prelude::*;
 use burn_scatter_gnn::*;
+use burn_scatter_sample::{Sampler, Seeds};
 use burn_scatter_tests::Target;
 use burn_scatter_tests::reference::Random;
 
@@ -216,6 +217,25 @@ fn layers_hold_less_than_one_tensor_of_edges_times_width() {
         check("SchNet's message", 0.5, 64, &|x| {
             edges.propagate_with(x, rows.clone(), Combine::Mul, Reduce::Sum).unwrap()
         });
+    });
+}
+
+#[test]
+fn a_sampled_block_is_on_the_device_only_in_the_form_that_its_layer_takes() {
+    const EDGES: usize = 100_000;
+    on_the_cpu(|device| {
+        let ends = |step: usize| Vec::from_iter((0..EDGES).map(|edge| (edge / step % 100) as u32));
+        let sampler = Sampler::new(Graph::new(ends(1), &ends(100), 100).unwrap(), &[Sampler::ALL]);
+        let sample = sampler.sample(Seeds::new(&Vec::from_iter(0..100), 0)).unwrap();
+        let (gcn, gat) = (GcnConvConfig::new(1, 1).init(device), GatConvConfig::new(1, 1).init(device));
+        for layer in [&gcn as &dyn Conv, &gat] {
+            let list = EdgeList::from_block(&sample.blocks().next().unwrap(), None, device).unwrap();
+            layer.convolve(ones(100, 1, device).into(), None, &list).unwrap();
+            // Edges that were there already would take no more room.
+            let before = HELD.get();
+            assert_eq!(list.edges().len(), EDGES);
+            assert!(HELD.get() - before >= (EDGES * size_of::<u32>()) as isize);
+        }
     });
 }
 

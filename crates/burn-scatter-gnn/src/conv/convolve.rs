@@ -66,12 +66,15 @@ impl Call {
 
     /// A call of [`Conv::convolve`].
     pub fn of(operation: &'static str, senders: Features, given: Option<Features>, edges: &EdgeList) -> Result<Self> {
-        let (call, ends) = (Self::one(operation, senders), edges.edges());
-        let (shape, count) = (call.senders.dims(), ends.senders().num_slots());
+        let (shape, call) = (senders.dims(), Self::one(operation, senders));
+        let count = match edges.ends() {
+            Ends::One(edges) | Ends::Two(edges) => edges.senders().num_slots(),
+            Ends::Block(block, _) => block.num_senders(),
+        };
         call.argument("senders").check_shape(shape, [count, shape[1]], "with a row for each sender")?;
         let receivers = match (given, edges.ends()) {
-            (None, Ends::Block(..)) => Some(call.senders.first_rows(ends.receivers().num_slots())?),
-            (None, Ends::Two) => {
+            (None, Ends::Block(block, _)) => Some(call.senders.first_rows(block.num_receivers())?),
+            (None, Ends::Two(_)) => {
                 let expected = "their features, since the edges are between two sets of nodes";
                 return Err(call.argument("receivers").value_error("missing", expected));
             }

@@ -122,6 +122,6 @@ impl<N: Network> EdgeConv<N> {
 
 impl<N: Network> Conv for EdgeConv<N> {
     fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
-        self.run(Call::of("EdgeConv::convolve", senders, receivers, edges)?, edges.edges())
+        self.run(Call::of("EdgeConv::convolve", senders, receivers, edges)?, edges.plain()?)
     }
 }

@@ -103,7 +103,7 @@ impl Conv for GcnConv {
     fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
         let has_receivers = receivers.is_some();
         // A block's receivers are not worth picking out, since their own features come along the self-loops.
-        let receivers = receivers.or_else(|| matches!(edges.ends(), Ends::Block(_)).then(|| senders.clone()));
+        let receivers = receivers.or_else(|| matches!(edges.ends(), Ends::Block(..)).then(|| senders.clone()));
         self.run(Call::of("GcnConv::convolve", senders, receivers, edges)?, &edges.normalized_for(has_receivers)?)
     }
 }

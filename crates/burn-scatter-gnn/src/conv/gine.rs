@@ -100,6 +100,6 @@ impl<N: Network> Conv for GineConv<N> {
     fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
         let call = Call::of("GineConv::convolve", senders, receivers, edges)?;
         let rows = call.needs(edges.features(), "features")?;
-        self.run(call.with_rows(rows), edges.edges())
+        self.run(call.with_rows(rows), edges.plain()?)
     }
 }

@@ -148,7 +148,7 @@ impl Conv for RgcnConv {
         let mut call = Call::of("RgcnConv::convolve", senders, receivers, edges)?.dense()?;
         let relations = call.needs(edges.relations(), "relations")??;
         if let mask @ Some(_) = call.mask.take() {
-            let messages = masked(edges.edges().senders().select(call.senders.clone().into_dense()?, 0)?, mask);
+            let messages = masked(edges.plain()?.senders().select(call.senders.clone().into_dense()?, 0)?, mask);
             call = Call::two(call.operation, messages, call.receivers.unwrap_or(call.senders));
         }
         self.run(call, &relations)

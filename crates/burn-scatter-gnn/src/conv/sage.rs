@@ -176,7 +176,7 @@ impl SageConv {
 
 impl Conv for SageConv {
     fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
-        self.run(Call::of("SageConv::convolve", senders, receivers, edges)?, edges.edges())
+        self.run(Call::of("SageConv::convolve", senders, receivers, edges)?, edges.plain()?)
     }
 }
 

@@ -113,6 +113,6 @@ impl Conv for SchNetBlock {
     fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
         let call = Call::of("SchNetBlock::convolve", senders, receivers, edges)?.with_rows(edges.features());
         let distances = call.needs(edges.weights(), "weights")?;
-        self.run(call, edges.edges(), distances)
+        self.run(call, edges.plain()?, distances)
     }
 }

@@ -194,7 +194,7 @@ impl TransformerConv {
 impl Conv for TransformerConv {
     fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
         let rows = self.lin_edge.as_ref().and(edges.features());
-        self.run(Call::of("TransformerConv::convolve", senders, receivers, edges)?.with_rows(rows), edges.edges())
+        self.run(Call::of("TransformerConv::convolve", senders, receivers, edges)?.with_rows(rows), edges.plain()?)
     }
 }
 

@@ -6,7 +6,7 @@ use burn::tensor::Device;
 use burn_scatter::{Edges, Result};
 use burn_scatter_sample::{Block, Graph};
 
-use super::edits::Pair;
+use super::edits::{Pair, from_csr};
 
 /// What the forms need of a [`Block`].
 #[derive(Debug)]
@@ -28,6 +28,10 @@ impl HostBlock {
         self.senders.len()
     }
 
+    pub fn num_senders(&self) -> usize {
+        self.nodes.len()
+    }
+
     pub fn num_receivers(&self) -> usize {
         self.offsets.len() - 1
     }
@@ -35,6 +39,10 @@ impl HostBlock {
     pub fn pairs(&self) -> Vec<Pair> {
         let into = |receiver| self.edges_into(receiver).map(move |edge| [self.senders[edge] as i32, receiver as i32]);
         (0..self.num_receivers()).flat_map(into).collect()
+    }
+
+    pub fn plain(&self, device: &Device) -> Result<Edges> {
+        from_csr(&self.offsets, &self.senders, self.nodes.len(), device)
     }
 
     /// Each receiver's edges from others, and then its loop.

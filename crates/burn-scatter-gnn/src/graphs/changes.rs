@@ -79,10 +79,10 @@ impl EdgeList {
     /// Two sets of nodes may be equally large, so the edges alone cannot tell.
     fn read_one_set(&self, operation: &'static str) -> Result<Vec<Pair>> {
         let argument = Argument { operation, name: "edges" };
-        argument.one_node_set(self.edges())?;
+        argument.one_node_set(self.plain()?)?;
         match self.ends() {
-            Ends::Two => Err(argument.value_error("between two sets of nodes", "edges among one set of nodes")),
-            _ => read(operation, self.edges()),
+            Ends::Two(_) => Err(argument.value_error("between two sets of nodes", "edges among one set of nodes")),
+            _ => read(operation, self.plain()?),
         }
     }
 
@@ -91,11 +91,11 @@ impl EdgeList {
     }
 
     fn loops_added(&self) -> Result<Edit> {
-        Ok(Edit::with_self_loops(&self.read_one_set("EdgeList::with_self_loops")?, self.edges().senders().num_slots()))
+        Ok(Edit::with_self_loops(&self.read_one_set("EdgeList::with_self_loops")?, self.plain()?.senders().num_slots()))
     }
 
     fn repeats_merged(&self) -> Result<Edit> {
-        Ok(Edit::merged(&read("EdgeList::merged", self.edges())?, false))
+        Ok(Edit::merged(&read("EdgeList::merged", self.plain()?)?, false))
     }
 
     fn reverses_added(&self) -> Result<Edit> {
@@ -104,13 +104,13 @@ impl EdgeList {
 
     fn edited(&self, edit: &Edit, aggregation: Aggregation) -> Result<Self> {
         match (self.weights(), self.features()) {
-            (None, None) => self.changed(edit.edges(self.edges())?, None, None),
+            (None, None) => self.changed(edit.edges(self.plain()?)?, None, None),
             _ => Ok(self.edited_with_origin(edit, aggregation)?.0),
         }
     }
 
     fn edited_with_origin(&self, edit: &Edit, aggregation: Aggregation) -> Result<(Self, Edges)> {
-        let (edges, origin) = (edit.edges(self.edges())?, edit.origin(self.edges())?);
+        let (edges, origin) = (edit.edges(self.plain()?)?, edit.origin(self.plain()?)?);
         let carry = |rows: Tensor<2>| {
             let carried = origin.propagate(rows, aggregation.into())?;
             // Only new self-loops come from no edge, and then no edge comes from two.
@@ -120,8 +120,10 @@ impl EdgeList {
             let is_new = origin.receivers().counts().neg().add_scalar(1).cast(FloatDType::from(carried.dtype()));
             Result::<_>::Ok(carried + is_new.unsqueeze_dim(1))
         };
-        let weights =
-            self.weights().map(|weights| carry(weights.reshape(Shape::new([self.edges().len(), 1])))).transpose()?;
+        let weights = self
+            .weights()
+            .map(|weights| carry(weights.reshape(Shape::new([origin.senders().num_slots(), 1]))))
+            .transpose()?;
         let weights = weights.map(|column| column.reshape(Shape::new([edges.len()])));
         Ok((self.changed(edges, weights, self.features().map(carry).transpose()?)?, origin))
     }

@@ -2,11 +2,11 @@
 
 use std::sync::{Arc, OnceLock};
 
-use burn::tensor::{Int, Tensor};
+use burn::tensor::{Device, Int, Tensor};
 use burn_scatter::{Edges, Reduce, Relations, Result, Segments};
 
 use super::{GatGraph, GcnGraph, HostBlock};
-use crate::arguments::{Argument, plain_unless_tracked};
+use crate::arguments::{Argument, or_panic, plain_unless_tracked};
 
 /// Edges on a device with all that they carry: weights, features, relations and a mask. Every [`Conv`](crate::Conv)
 /// takes one.
@@ -26,27 +26,28 @@ use crate::arguments::{Argument, plain_unless_tracked};
 /// ```
 #[derive(Clone, Debug)]
 pub struct EdgeList {
-    edges: Edges,
+    ends: Ends,
     weights: Option<Tensor<1>>,
     features: Option<Tensor<2>>,
     mask: Option<Tensor<1>>,
     relations: Option<Arc<Related>>,
-    ends: Ends,
     forms: Arc<Forms>,
 }
 
-/// Which nodes the receivers are.
+/// The edges, by which nodes their receivers are.
 #[derive(Clone, Debug)]
 pub enum Ends {
     /// The senders, unless a layer is given others.
-    One,
-    Two,
+    One(Edges),
+    Two(Edges),
     /// The first of the senders.
-    Block(Arc<HostBlock>),
+    Block(Arc<HostBlock>, Device),
 }
 
 #[derive(Debug, Default)]
 struct Forms {
+    /// A block as it was drawn, which a GCN and a GAT never need on the device.
+    plain: OnceLock<Result<Edges>>,
     /// Within one set of nodes, and between two.
     normalized: [OnceLock<Result<GcnGraph>>; 2],
     looped: OnceLock<Result<GatGraph>>,
@@ -64,7 +65,7 @@ impl EdgeList {
     /// Edges without weights.
     pub fn new(edges: Edges) -> Self {
         let has_one_set = edges.senders().num_slots() == edges.receivers().num_slots();
-        Self::from_parts(edges, None, None, if has_one_set { Ends::One } else { Ends::Two })
+        Self::from_parts(if has_one_set { Ends::One(edges) } else { Ends::Two(edges) }, None, None)
     }
 
     /// Edges of which `e` has weight `weights[e]`.
@@ -84,8 +85,9 @@ impl EdgeList {
     /// Features with another number of rows, or on another device.
     pub fn with_features(self, features: Tensor<2>) -> Result<Self> {
         let argument = Argument { operation: "EdgeList::with_features", name: "features" };
-        argument.check_shape(features.dims(), [self.edges.len(), features.dims()[1]], "with a row for each edge")?;
-        argument.check_device(&features.device(), &self.edges.device(), "the edges")?;
+        let edges = self.plain()?;
+        argument.check_shape(features.dims(), [edges.len(), features.dims()[1]], "with a row for each edge")?;
+        argument.check_device(&features.device(), &edges.device(), "the edges")?;
         Ok(Self { features: Some(plain_unless_tracked(features)), ..self })
     }
 
@@ -98,9 +100,9 @@ impl EdgeList {
     ///
     /// A mask of another length or on another device.
     pub fn with_mask(self, mask: Tensor<1>) -> Result<Self> {
-        let mask = Argument { operation: "EdgeList::with_mask", name: "mask" }.of_edges(mask, &self.edges)?;
+        let mask = Argument { operation: "EdgeList::with_mask", name: "mask" }.of_edges(mask, self.plain()?)?;
         // Burn can neither join nor broadcast an empty tensor.
-        Ok(Self { mask: (!self.edges.is_empty()).then_some(mask), ..self })
+        Ok(Self { mask: (mask.dims() != [0]).then_some(mask), ..self })
     }
 
     /// Puts edge `e` in relation `relations[e]`, of `count`, for an [`RgcnConv`](crate::RgcnConv).
@@ -109,7 +111,7 @@ impl EdgeList {
     ///
     /// Those of [`Relations::new`].
     pub fn with_relations(self, relations: Tensor<1, Int>, count: usize) -> Result<Self> {
-        let from_nodes = Relations::new(&self.edges, relations.clone(), count)?;
+        let from_nodes = Relations::new(self.plain()?, relations.clone(), count)?;
         Ok(Self { relations: Some(Related { ids: relations, from_nodes, from_edges: OnceLock::new() }.into()), ..self })
     }
 
@@ -142,8 +144,12 @@ impl EdgeList {
     }
 
     /// The edges.
+    ///
+    /// # Panics
+    ///
+    /// If they are a sampled block past the device's limits, since a block goes to its device on first use.
     pub fn edges(&self) -> &Edges {
-        &self.edges
+        or_panic(self.plain())
     }
 
     /// The weights, `[edges]`, if any were given.
@@ -157,7 +163,7 @@ impl EdgeList {
     ///
     /// A size past the device's limits.
     pub fn in_degrees(&self) -> Result<Tensor<1>> {
-        self.degrees(self.edges.receivers())
+        self.degrees(self.plain()?.receivers())
     }
 
     /// The summed weight, or the number, of the edges that leave each node, `[senders]`.
@@ -166,7 +172,7 @@ impl EdgeList {
     ///
     /// A size past the device's limits.
     pub fn out_degrees(&self) -> Result<Tensor<1>> {
-        self.degrees(self.edges.senders())
+        self.degrees(self.plain()?.senders())
     }
 
     fn degrees(&self, ends: &Segments) -> Result<Tensor<1>> {
@@ -176,13 +182,17 @@ impl EdgeList {
         }
     }
 
-    pub(crate) fn from_parts(
-        edges: Edges,
-        weights: Option<Tensor<1>>,
-        features: Option<Tensor<2>>,
-        ends: Ends,
-    ) -> Self {
-        Self { edges, weights, features, mask: None, relations: None, ends, forms: Arc::default() }
+    pub(crate) fn from_parts(ends: Ends, weights: Option<Tensor<1>>, features: Option<Tensor<2>>) -> Self {
+        Self { ends, weights, features, mask: None, relations: None, forms: Arc::default() }
+    }
+
+    pub(crate) fn plain(&self) -> Result<&Edges> {
+        match &self.ends {
+            Ends::One(edges) | Ends::Two(edges) => Ok(edges),
+            Ends::Block(block, device) => {
+                self.forms.plain.get_or_init(|| block.plain(device)).as_ref().map_err(Clone::clone)
+            }
+        }
     }
 
     /// Other edges between the same nodes.
@@ -196,7 +206,8 @@ impl EdgeList {
             let argument = Argument { operation: "EdgeList", name: "self" };
             return Err(argument.value_error("a list with a mask or relations", "those to be given after the change"));
         }
-        Ok(Self::from_parts(edges, weights, features, if let Ends::One = self.ends { Ends::One } else { Ends::Two }))
+        let ends = if let Ends::One(_) = self.ends { Ends::One(edges) } else { Ends::Two(edges) };
+        Ok(Self::from_parts(ends, weights, features))
     }
 
     pub(crate) fn ends(&self) -> &Ends {
@@ -206,10 +217,10 @@ impl EdgeList {
     pub(crate) fn normalized_for(&self, has_receivers: bool) -> Result<GcnGraph> {
         let has_two_sets = self.has_two_sets(has_receivers);
         let make = || match (&self.ends, self.weights()) {
-            (Ends::Block(block), _) => GcnGraph::of_block(block.clone(), &self.edges.device()),
-            (_, weights) if has_two_sets => GcnGraph::bipartite(&self.edges, weights),
-            (_, Some(weights)) => GcnGraph::weighted(&self.edges, weights),
-            (_, None) => GcnGraph::new(&self.edges),
+            (Ends::Block(block, device), _) => GcnGraph::of_block(block.clone(), device),
+            (_, weights) if has_two_sets => GcnGraph::bipartite(self.plain()?, weights),
+            (_, Some(weights)) => GcnGraph::weighted(self.plain()?, weights),
+            (_, None) => GcnGraph::new(self.plain()?),
         };
         // A backward pass uses up what Burn recorded of the normalisation.
         match self.weights.as_ref().is_some_and(Tensor::is_tracked) {
@@ -220,11 +231,11 @@ impl EdgeList {
 
     pub(crate) fn looped_for(&self, has_receivers: bool) -> Result<GatGraph> {
         let make = || match &self.ends {
-            Ends::Block(block) => GatGraph::of_block(block.clone(), &self.edges.device()),
-            _ => GatGraph::new(&self.edges),
+            Ends::Block(block, device) => GatGraph::of_block(block.clone(), device),
+            _ => GatGraph::new(self.plain()?),
         };
         match self.has_two_sets(has_receivers) {
-            true => Ok(GatGraph::as_given(&self.edges)),
+            true => Ok(GatGraph::as_given(self.plain()?)),
             false => self.forms.looped.get_or_init(make).clone(),
         }
     }
@@ -233,8 +244,8 @@ impl EdgeList {
     pub(crate) fn relations(&self) -> Option<Result<Relations>> {
         let Related { ids, from_nodes, from_edges } = self.relations.as_deref()?;
         let make = || {
-            let (len, receivers) = (self.edges.len(), self.edges.receivers());
-            let own = Tensor::arange(0..len as i64, &self.edges.device());
+            let receivers = self.plain()?.receivers();
+            let (len, own) = (receivers.len(), Tensor::arange(0..receivers.len() as i64, &receivers.device()));
             let edges = Edges::bipartite(own, receivers.index(), len, receivers.num_slots())?;
             Relations::new(&edges, ids.clone(), from_nodes.count())
         };
@@ -242,6 +253,6 @@ impl EdgeList {
     }
 
     fn has_two_sets(&self, has_receivers: bool) -> bool {
-        matches!((&self.ends, has_receivers), (Ends::Two, _) | (Ends::One, true))
+        matches!((&self.ends, has_receivers), (Ends::Two(_), _) | (Ends::One(_), true))
     }
 }

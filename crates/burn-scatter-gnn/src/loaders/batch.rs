@@ -113,7 +113,7 @@ impl GraphBatch {
     /// The edges with their weights and features, for a [`Conv`](crate::Conv). Make it once for all layers.
     pub fn edge_list(&self) -> EdgeList {
         let features = self.edge_features.clone().map(plain_unless_tracked);
-        EdgeList::from_parts(self.edges.clone(), self.weights.clone(), features, Ends::One)
+        EdgeList::from_parts(Ends::One(self.edges.clone()), self.weights.clone(), features)
     }
 }
 

@@ -89,7 +89,7 @@ fn edge_list(graph: &Graph, set: &EdgeSet, device: &Device) -> Result<EdgeList> 
     };
     let weights = set.weights().map(|weights| Tensor::from_data(weights.as_slice(), device));
     let features = set.features().map(|table| matrix(Table::clone(table), device));
-    Ok(EdgeList::from_parts(edges, weights, features, if from == to { Ends::One } else { Ends::Two }))
+    Ok(EdgeList::from_parts(if from == to { Ends::One(edges) } else { Ends::Two(edges) }, weights, features))
 }
 
 pub fn features(table: Table, device: &Device) -> Result<Features> {

@@ -21,12 +21,12 @@ pub trait FromBlock: Sized {
     fn from_block(block: &Block, features: Option<Tensor<2>>, device: &Device) -> Result<Self>;
 }
 
-/// For every [`Conv`](crate::Conv).
+/// For every [`Conv`](crate::Conv). Each form of the edges goes to the device when a layer first needs it.
 impl FromBlock for EdgeList {
     fn from_block(block: &Block, features: Option<Tensor<2>>, device: &Device) -> Result<Self> {
-        let edges = Edges::from_block(block, None, device)?;
-        let weights = block.weights.map(|weights| Tensor::from_data(weights, &edges.device()));
-        Ok(Self::from_parts(edges, weights, features, Ends::Block(HostBlock::new(block))))
+        let device = device.clone().without_autodiff();
+        let weights = block.weights.map(|weights| Tensor::from_data(weights, &device));
+        Ok(Self::from_parts(Ends::Block(HostBlock::new(block), device), weights, features))
     }
 }
 

@@ -108,6 +108,6 @@ impl<N: Network> GinConv<N> {
 
 impl<N: Network> Conv for GinConv<N> {
     fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
-        self.run(Call::of("GinConv::convolve", senders, receivers, edges)?, edges.edges())
+        self.run(Call::of("GinConv::convolve", senders, receivers, edges)?, edges.plain()?)
     }
 }

@@ -175,6 +175,6 @@ impl PnaConv {
 impl Conv for PnaConv {
     fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
         let rows = self.edge_encoder.as_ref().and(edges.features());
-        self.run(Call::of("PnaConv::convolve", senders, receivers, edges)?.with_rows(rows), edges.edges())
+        self.run(Call::of("PnaConv::convolve", senders, receivers, edges)?.with_rows(rows), edges.plain()?)
     }
 }
