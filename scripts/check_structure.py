@@ -81,8 +81,8 @@ def owner(crate: dict[Name, Module], at: Name, path: Name, depth: int = 0) -> Na
         return owner(crate, at, module.imports[first] + rest, depth + 1)
     if first in module.items:
         return at
-    found = (owner(crate, at, glob + path, depth + 4) for glob in module.globs if glob[0] != first)
-    return next((name for name in found if name is not None), None)
+    owners = (owner(crate, at, glob + path, depth + 4) for glob in module.globs if glob[0] != first)
+    return next((name for name in owners if name is not None), None)
 
 
 def circles(crate: dict[Name, Module]) -> Iterator[str]:

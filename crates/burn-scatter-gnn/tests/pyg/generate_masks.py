@@ -33,7 +33,7 @@ def masked(model: ModuleDict, name: str, forward: Callable[[], Tensor], upstream
 
 def main() -> None:
     torch.manual_seed(0)
-    tensors = {}
+    tensors: dict[str, Tensor] = {}
     for script, prefix in [(generate, ""), (generate_edges, "edges.")]:
         model = script.layers().double()
         model.load_state_dict(load_file(FOLDER / f"{prefix}weights.safetensors"))
