@@ -72,7 +72,7 @@ impl<'a> EdgeTable<'a> {
             let too_large = |error: Error| error.or_set("Leave a column out with", &["ignore"]);
             check_feature_size(graph.num_edges(), width, &file.path).map_err(too_large)?;
             check_feature_size(edges.rows, width, &file.path).map_err(too_large)?;
-            let values = dense(rows);
+            let values = rows.into_dense();
             let fields: Vec<_> = owners(&fields).into_iter().map(|at| &fields[at]).collect();
             let contrast =
                 |column: usize, _, _| format!("another value in column {} here than", quoted(&fields[column].name));
@@ -86,15 +86,6 @@ impl<'a> EdgeTable<'a> {
         }
         Ok((graph, fields))
     }
-}
-
-/// Unlike [`Table::into_dense`], which adds each entry to 0, this keeps the sign of a mean of -0.
-fn dense(rows: Table) -> Vec<f32> {
-    let (width, mut dense) = (rows.width(), vec![0.0; rows.rows() * rows.width()]);
-    rows.update_rows(|row, columns, values| {
-        columns.iter().zip(values).for_each(|(&column, value)| dense[row * width + column as usize] = *value);
-    });
-    dense
 }
 
 struct Merging<'a> {
