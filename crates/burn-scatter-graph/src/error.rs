@@ -42,14 +42,8 @@ impl Operation {
         self.ensure(nodes.max(edges) < u32::MAX as usize, too_large)
     }
 
-    pub fn check_plain(self, node_sets: usize, edge_sets: usize) -> Result<(), Error> {
-        let typed =
-            || format!("the graph has {node_sets} sets of nodes and {edge_sets} of edges; expected one of each");
-        self.ensure((node_sets, edge_sets) == (1, 1), typed)
-    }
-
     /// The position of a set among its like.
-    pub fn find<'a>(self, name: &str, names: impl Iterator<Item = &'a str> + Clone) -> Result<usize, Error> {
+    pub(crate) fn find<'a>(self, name: &str, names: impl Iterator<Item = &'a str> + Clone) -> Result<usize, Error> {
         let unknown = || self.error(format!("no set is named {name:?}; there are {:?}", Vec::from_iter(names.clone())));
         names.clone().position(|other| other == name).ok_or_else(unknown)
     }

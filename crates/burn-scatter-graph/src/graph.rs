@@ -87,7 +87,12 @@ impl Graph {
 
     /// The nodes and the edges, or an error that names `operation` if the graph is not plain.
     pub fn plain(&self, operation: &'static str) -> Result<(&NodeSet, &EdgeSet), Error> {
-        Operation(operation).check_plain(self.nodes.len(), self.edges.len()).map(|()| (&self.nodes[0], &self.edges[0]))
+        if let ([nodes], [edges]) = (&self.nodes[..], &self.edges[..]) {
+            return Ok((nodes, edges));
+        }
+        let (nodes, edges) = (self.nodes.len(), self.edges.len());
+        let cause = format!("the graph has {nodes} sets of nodes and {edges} of edges; expected one of each");
+        Err(Operation(operation).error(cause))
     }
 
     /// The nodes. It panics unless the graph is plain.

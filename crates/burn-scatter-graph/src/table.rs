@@ -62,6 +62,15 @@ impl SparseRows {
         let entries = self.offsets[row]..self.offsets[row + 1];
         self.columns[entries.clone()].iter().copied().zip(self.values[entries].iter().copied())
     }
+
+    /// Adds a row of another table, which is sorted already.
+    #[inline]
+    fn copy_row(&mut self, other: &Self, row: usize) {
+        let entries = other.offsets[row]..other.offsets[row + 1];
+        self.columns.extend_from_slice(&other.columns[entries.clone()]);
+        self.values.extend_from_slice(&other.values[entries]);
+        self.offsets.push(self.values.len());
+    }
 }
 
 impl Table {
@@ -204,11 +213,7 @@ impl Table {
             }
             Err(all) => {
                 let mut some = SparseRows::default();
-                for entries in rows.iter().map(|&row| all.offsets[row as usize]..all.offsets[row as usize + 1]) {
-                    some.columns.extend_from_slice(&all.columns[entries.clone()]);
-                    some.values.extend_from_slice(&all.values[entries]);
-                    some.offsets.push(some.values.len());
-                }
+                rows.iter().for_each(|&row| some.copy_row(all, row as usize));
                 Values::Sparse(some)
             }
         };
@@ -234,14 +239,15 @@ impl Table {
         let Some(sparse) = parts.iter().map(|part| part.as_sparse()).collect::<Option<Vec<_>>>() else {
             let mut values = Vec::with_capacity(rows * width);
             for part in parts {
-                part.stored()
-                    .map(|own| values.extend_from_slice(own))
-                    .unwrap_or_else(|_| values.extend(part.to_dense()));
+                match part.stored() {
+                    Ok(own) => values.extend_from_slice(own),
+                    Err(_) => values.extend(part.to_dense()),
+                }
             }
             return Self { rows, width, values: Values::Dense(values) };
         };
         let mut entries = SparseRows::default();
-        sparse.into_iter().for_each(|part| (1..part.offsets.len()).for_each(|end| entries.push(part.row(end - 1))));
+        sparse.into_iter().for_each(|part| (0..part.offsets.len() - 1).for_each(|row| entries.copy_row(part, row)));
         Self { rows, width, values: Values::Sparse(entries) }
     }
 }
