@@ -66,20 +66,30 @@ impl Call {
 
     /// A call of [`Conv::convolve`].
     pub fn of(operation: &'static str, senders: Features, given: Option<Features>, edges: &EdgeList) -> Result<Self> {
+        let mut call = Self::as_given(operation, senders, given, edges)?;
+        if let (None, Ends::Block(block, _)) = (&call.receivers, edges.ends()) {
+            call.receivers = Some(call.senders.first_rows(block.num_receivers())?);
+        }
+        Ok(call)
+    }
+
+    /// The same for a layer that reads no features of receivers, so that a block's are not picked out.
+    pub fn as_given(
+        operation: &'static str,
+        senders: Features,
+        receivers: Option<Features>,
+        edges: &EdgeList,
+    ) -> Result<Self> {
         let (shape, call) = (senders.dims(), Self::one(operation, senders));
         let count = match edges.ends() {
             Ends::One(edges) | Ends::Two(edges) => edges.senders().num_slots(),
             Ends::Block(block, _) => block.num_senders(),
         };
         call.argument("senders").check_shape(shape, [count, shape[1]], "with a row for each sender")?;
-        let receivers = match (given, edges.ends()) {
-            (None, Ends::Block(block, _)) => Some(call.senders.first_rows(block.num_receivers())?),
-            (None, Ends::Two(_)) => {
-                let expected = "their features, since the edges are between two sets of nodes";
-                return Err(call.argument("receivers").value_error("missing", expected));
-            }
-            (given, _) => given,
-        };
+        if let (None, Ends::Two(_)) = (&receivers, edges.ends()) {
+            let expected = "their features, since the edges are between two sets of nodes";
+            return Err(call.argument("receivers").value_error("missing", expected));
+        }
         Ok(Self { receivers, mask: edges.mask(), ..call })
     }
 

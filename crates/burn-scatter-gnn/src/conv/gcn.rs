@@ -10,7 +10,6 @@ use super::convolve::{Call, Conv};
 use super::parameters::matrix;
 use crate::arguments::{Argument, or_panic};
 use crate::features::Origin;
-use crate::graphs::Ends;
 use crate::{Aggregated, EdgeList, Features, GcnGraph};
 
 /// The settings of a [`GcnConv`].
@@ -101,9 +100,8 @@ impl GcnConv {
 /// It takes the edges' weights, and of the receivers only whether they are given.
 impl Conv for GcnConv {
     fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
-        let has_receivers = receivers.is_some();
-        // A block's receivers are not worth picking out, since their own features come along the self-loops.
-        let receivers = receivers.or_else(|| matches!(edges.ends(), Ends::Block(..)).then(|| senders.clone()));
-        self.run(Call::of("GcnConv::convolve", senders, receivers, edges)?, &edges.normalized_for(has_receivers)?)
+        let call = Call::as_given("GcnConv::convolve", senders, receivers, edges)?;
+        let graph = edges.normalized_for(call.receivers.is_some())?;
+        self.run(call, &graph)
     }
 }

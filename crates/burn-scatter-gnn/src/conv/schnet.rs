@@ -111,7 +111,7 @@ impl SchNetBlock {
 /// It takes the edges' weights as their distances.
 impl Conv for SchNetBlock {
     fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
-        let call = Call::of("SchNetBlock::convolve", senders, receivers, edges)?.with_rows(edges.features());
+        let call = Call::as_given("SchNetBlock::convolve", senders, receivers, edges)?.with_rows(edges.features());
         let distances = call.needs(edges.weights(), "weights")?;
         self.run(call, edges.plain()?, distances)
     }
