@@ -50,19 +50,19 @@ pub struct Options {
     #[arg(long, default_value = "gcn", value_parser = one_of(&MODELS).try_map(|name| serde_json::from_value::<Model>(name.into())))]
     model: Model,
     /// The most passes over the training set
-    #[arg(long, value_name = "N", default_value = "200", value_parser = positive)]
+    #[arg(long, value_name = "N", default_value_t = Config::default().epochs, value_parser = positive)]
     epochs: usize,
     /// Stop after this many epochs without a better validation score
-    #[arg(long, value_name = "N", default_value = "100", value_parser = positive)]
+    #[arg(long, value_name = "N", default_value_t = Config::default().patience, value_parser = positive)]
     patience: usize,
     /// Cross-validate a model of graphs on this many stratified folds
     #[arg(long, value_name = "K", value_parser = value_parser!(u32).range(2..))]
     folds: Option<u32>,
     /// The seed of the first run; each later run takes the next
-    #[arg(long, value_name = "S", default_value_t = 0)]
+    #[arg(long, value_name = "S", default_value_t = Config::default().seed)]
     seed: u64,
     /// How many times to train and average over
-    #[arg(long, value_name = "R", default_value = "1", value_parser = positive)]
+    #[arg(long, value_name = "R", default_value_t = Config::default().runs, value_parser = positive)]
     runs: usize,
     /// The number of graph layers [default: 2 for nodes, 4 for graphs]
     #[arg(long, value_name = "N", value_parser = up_to::<{ Config::MAX_LAYERS }>)]
