@@ -65,7 +65,7 @@ impl KnownEdges {
     /// [`Error::Argument`] if every pair is known.
     pub fn negatives(&self, count: usize, seed: u64) -> Result<(Vec<u32>, Vec<u32>), Error> {
         let mut random = Random::new(seed);
-        let draw = |_| match draw_unknown(&self.pairs, 0..self.num_senders * self.num_receivers, &mut random) {
+        let draw = |_| match random.unknown(&self.pairs, 0..self.num_senders * self.num_receivers) {
             Some(pair) => Ok(((pair / self.num_receivers) as u32, (pair % self.num_receivers) as u32)),
             None => Err(Error::Argument { operation: "KnownEdges::negatives", cause: "every pair is known".into() }),
         };
@@ -83,7 +83,7 @@ impl KnownEdges {
             let (known, all) = self.of_sender(operation, sender)?;
             let is_full =
                 || Error::Argument { operation, cause: format!("sender {sender} has an edge to every receiver") };
-            Ok((draw_unknown(known, all.clone(), &mut random).ok_or_else(is_full)? - all.start) as u32)
+            Ok((random.unknown(known, all.clone()).ok_or_else(is_full)? - all.start) as u32)
         };
         senders.iter().map(draw).collect()
     }
@@ -138,18 +138,6 @@ impl KnownEdges {
         self.pairs.dedup();
         self
     }
-}
-
-/// One of `all` that is not among `known`, which ascend within it.
-fn draw_unknown(known: &[u64], all: Range<u64>, random: &mut Random) -> Option<u64> {
-    let drawn = all.start + random.draw().checked_rem(all.end - all.start - known.len() as u64)?;
-    // Each known one that has at most so many unknown ones before it moves the draw on by one.
-    let (mut passed, mut end) = (0, known.len());
-    while passed < end {
-        let middle = passed.midpoint(end);
-        if known[middle] - middle as u64 <= drawn { passed = middle + 1 } else { end = middle }
-    }
-    Some(drawn + passed as u64)
 }
 
 /// The area under the ROC curve: the chance that a positive's score is above a negative's, where a tie counts as half.

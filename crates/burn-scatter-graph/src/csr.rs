@@ -23,7 +23,7 @@ pub struct Csr {
 
 /// The weight of the edges that reach a node. Without weights, each has 1.
 #[non_exhaustive]
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Degree {
     /// The sum over those from other nodes.
     pub neighbors: f32,
@@ -88,13 +88,32 @@ impl Csr {
         values
     }
 
-    /// Between two sets of nodes, no edge is a self-loop.
-    pub(crate) fn degree(&self, node: u32, has_one_set: bool) -> Degree {
+    /// The same edges, each with the later of its own time and that of its sender.
+    #[doc(hidden)]
+    pub fn no_older_than_senders(&self, of_senders: &[i64]) -> Self {
+        let own = |at: usize| self.times.as_ref().map_or(i64::MIN, |times| times[at]);
+        let times = self.senders.iter().enumerate().map(|(at, &sender)| own(at).max(of_senders[sender as usize]));
+        self.clone().with_times(&self.by_id(times.collect()))
+    }
+
+    /// The degree of `node` once it has each of these of its edges. Between two sets of nodes, none is a self-loop.
+    #[doc(hidden)]
+    pub fn running_degrees(
+        &self,
+        node: u32,
+        has_one_set: bool,
+        edges: impl Iterator<Item = usize>,
+    ) -> impl Iterator<Item = Degree> {
         let weight = |at: usize| self.weights.as_ref().map_or(1.0, |weights| weights[at]);
-        let is_loop = |&at: &usize| has_one_set && self.senders[at] == node;
-        let neighbors: f64 = self.edges_into(node).filter(|at| !is_loop(at)).map(|at| f64::from(weight(at))).sum();
-        let own = self.edges_into(node).filter(is_loop).max_by_key(|&at| self.id(at as u32));
-        Degree { neighbors: neighbors as f32, own: own.map(weight) }
+        let (mut neighbors, mut own) = (0.0, None::<usize>);
+        edges.map(move |at| {
+            if !has_one_set || self.senders[at] != node {
+                neighbors += f64::from(weight(at));
+            } else if own.is_none_or(|own| self.id(own as u32) < self.id(at as u32)) {
+                own = Some(at);
+            }
+            Degree { neighbors: neighbors as f32, own: own.map(weight) }
+        })
     }
 }
 

@@ -157,8 +157,9 @@ impl EdgeSet {
     /// That of each receiver. They are worked out on first use.
     pub fn degrees(&self) -> &[Degree] {
         let has_one_set = self.ends[0] == self.ends[1];
+        let degree = |node| self.csr.running_degrees(node, has_one_set, self.csr.edges_into(node)).last();
         // Not in parallel: a thread that waited for its helpers here could take up work that waits for these degrees.
-        self.degrees.get_or_init(|| (0..self.ends[1].1 as u32).map(|node| self.csr.degree(node, has_one_set)).collect())
+        self.degrees.get_or_init(|| (0..self.ends[1].1 as u32).map(|node| degree(node).unwrap_or_default()).collect())
     }
 
     /// The edges at these positions in sorted order, with all that they carry, between other `ends`.

@@ -47,6 +47,9 @@ impl Table {
             };
             // SAFETY: the caller promises that the file does not change.
             let file = unsafe { Mmap::map(&file)? };
+            // Otherwise the system reads ahead, for each row a hundred times its size.
+            #[cfg(unix)]
+            file.advise(memmap2::Advice::Random)?;
             let end = rows.saturating_mul(width).saturating_mul(4).saturating_add(start);
             if end > file.len() as u64 || !start.is_multiple_of(4) {
                 return Err("it is cut short, or its header is not padded".into());

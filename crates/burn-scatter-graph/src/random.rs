@@ -1,5 +1,7 @@
 //! Random numbers that follow from a key, and so from no thread, order of work or version of a library.
 
+use std::ops::Range;
+
 /// SplitMix64 (Steele, Lea and Flood 2014).
 #[derive(Debug)]
 pub struct Random(u64);
@@ -37,6 +39,18 @@ impl Random {
         for last in (1..items.len()).rev() {
             items.swap(last, (self.draw() % (last as u64 + 1)) as usize);
         }
+    }
+
+    /// One of `all` that is not among `known`, which ascend within it. It costs a binary search, however few are left.
+    pub fn unknown(&mut self, known: &[u64], all: Range<u64>) -> Option<u64> {
+        let drawn = all.start + self.draw().checked_rem(all.end - all.start - known.len() as u64)?;
+        // Each known one that has at most so many unknown ones before it moves the draw on by one.
+        let (mut passed, mut end) = (0, known.len());
+        while passed < end {
+            let middle = passed.midpoint(end);
+            if known[middle] - middle as u64 <= drawn { passed = middle + 1 } else { end = middle }
+        }
+        Some(drawn + passed as u64)
     }
 
     /// Above 0, with a mean of 1.

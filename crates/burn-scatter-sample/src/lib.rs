@@ -21,12 +21,15 @@
 
 mod draw;
 mod loader;
+mod negatives;
 mod prefetch;
 mod sample;
 mod sampler;
+mod view;
 
 pub use burn_scatter_graph::{Csr, Degree, EdgeSet, Error, Graph, NodeSet, SparseRows, Subgraph, Table};
 pub use loader::{HostBatch, Loader};
 pub use prefetch::Batches;
 pub use sample::{Block, Sample};
 pub use sampler::{Sampler, Seeds};
+pub use view::Degrees;

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use burn_scatter_graph::internal::{Operation, Random, part, permuted};
 
-use crate::{Error, Graph, Sample, Sampler, Seeds, Table};
+use crate::negatives::Negatives;
+use crate::{Error, Sample, Sampler, Seeds, Table};
 
 /// Cuts a list of nodes or edges, its *items*, into batches. It is cheap to clone.
 ///
@@ -23,7 +24,8 @@ pub struct Loader {
 #[derive(Debug)]
 enum Items {
     Nodes(Vec<u32>),
-    Edges { pairs: Vec<[u32; 2]>, negatives: usize },
+    /// With the number of negatives for each pair, if there are any.
+    Edges { pairs: Vec<[u32; 2]>, negatives: Option<(usize, Negatives)> },
     AllNodes,
 }
 
@@ -62,13 +64,15 @@ impl Loader {
     }
 
     /// Batches of these pairs of a sender and a receiver, to be predicted. A batch's sample has no edge between the two
-    /// nodes of any of its pairs, in either direction.
+    /// nodes of any of its pairs, in either direction. If both the pairs and the edges have [times](Self::with_times),
+    /// those alone decide, and a pair sees the earlier edges between its nodes.
     ///
-    /// Each pair comes with so many `negatives`: pairs of two nodes, drawn evenly from those that the graph has no edge for.
+    /// Each pair comes with so many `negatives`: pairs of two nodes, drawn evenly from those that are neither an edge
+    /// nor among `pairs`. The reverse of a pair that the graph lacks is none either. They take 8 bytes for each edge.
     ///
     /// # Errors
     ///
-    /// Those of [`Loader::nodes`], and negatives for a graph that has every edge.
+    /// Those of [`Loader::nodes`], and negatives where no pair of nodes is left.
     pub fn edges(
         sampler: Sampler,
         features: impl Into<Arc<Table>>,
@@ -78,9 +82,9 @@ impl Loader {
         let (operation, graph) = (Operation("Loader::edges"), &sampler.graph);
         graph.plain(operation.0)?;
         operation.check_ids("pairs", pairs.as_flattened(), graph.num_nodes())?;
-        operation.ensure(negatives == 0 || has_negatives(graph), || {
-            "every pair of nodes is an edge, so there are no negatives".into()
-        })?;
+        let none_left = || operation.error("every pair of nodes is an edge, so there are no negatives".into());
+        let prepare = || Ok((negatives, Negatives::new(graph, &pairs).ok_or_else(none_left)?));
+        let negatives = (negatives > 0).then(prepare).transpose()?;
         Self::new(operation, sampler, features.into(), Items::Edges { pairs, negatives })
     }
 
@@ -199,11 +203,16 @@ impl Loader {
             Items::AllNodes => items.clone(),
             Items::Nodes(nodes) => items.iter().map(|&item| nodes[item as usize]).collect(),
             Items::Edges { pairs, negatives } => {
-                hidden.extend(items.iter().map(|&item| pairs[item as usize]));
-                let mut random = Random::new(!key);
-                let negatives = (0..items.len() * negatives).map(|_| negative(&self.sampler.graph, &mut random));
-                let (senders, receivers): (Vec<_>, Vec<_>) =
-                    hidden.iter().copied().chain(negatives).map(Into::into).unzip();
+                let mut all = Vec::from_iter(items.iter().map(|&item| pairs[item as usize]));
+                // By its own time, an edge is too late for its prediction.
+                if self.times.is_none() || self.sampler.graph.edges().csr().times.is_none() {
+                    hidden.clone_from(&all);
+                }
+                if let Some((count, negatives)) = negatives {
+                    let mut random = Random::new(!key);
+                    all.extend((0..items.len() * count).map(|_| negatives.draw(&mut random)));
+                }
+                let (senders, receivers): (Vec<_>, Vec<_>) = all.into_iter().map(Into::into).unzip();
                 [senders, receivers].concat()
             }
         };
@@ -220,24 +229,5 @@ impl Loader {
         let gather = |table: &Table, rows| table.gather_into(rows, |len| burn_scatter_cpu::zeros(0.0, len));
         let edge_features = self.sampler.graph.edges().features().map(|features| gather(features, sample.edges()));
         HostBatch { items, features: gather(&self.features, sample.nodes()), edge_features, sample }
-    }
-}
-
-fn has_negatives(graph: &Graph) -> bool {
-    (0..graph.num_nodes() as u32).any(|node| {
-        let mut senders = [graph.edges().neighbors(node), &[node]].concat();
-        senders.sort_unstable();
-        senders.dedup();
-        senders.len() < graph.num_nodes()
-    })
-}
-
-/// A try costs the degree of a node that is drawn evenly, which is the mean degree.
-fn negative(graph: &Graph, random: &mut Random) -> [u32; 2] {
-    loop {
-        let [sender, receiver] = [(); 2].map(|()| random.below(graph.num_nodes()) as u32);
-        if sender != receiver && !graph.edges().neighbors(receiver).contains(&sender) {
-            return [sender, receiver];
-        }
     }
 }

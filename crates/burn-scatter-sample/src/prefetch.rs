@@ -19,7 +19,7 @@ pub struct Batches {
 }
 
 impl Loader {
-    /// The batches of an epoch. Other threads prepare the next while this one works.
+    /// The batches of an epoch. Other threads prepare the next while this one works, unless it is a thread of rayon's.
     pub fn epoch(&self, epoch: u64) -> Batches {
         Batches { loader: self.clone(), epoch, number: 0, ahead: 1, running: None }
     }
@@ -43,6 +43,11 @@ impl Iterator for Batches {
     fn next(&mut self) -> Option<HostBatch> {
         if self.len() == 0 {
             return None;
+        }
+        // Such a thread must not sleep until the batch is ready: the work may be waiting for that very thread.
+        if rayon::current_thread_index().is_some() {
+            (self.running, self.number) = (None, self.number + 1);
+            return self.loader.batch(self.epoch, self.number - 1);
         }
         let (batches, _) = self.running.get_or_insert_with(|| {
             let (loader, epoch, first) = (self.loader.clone(), self.epoch, self.number);

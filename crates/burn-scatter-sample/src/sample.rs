@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::Graph;
+use crate::{Degrees, Graph};
 
 /// The nodes and edges that were drawn around some seeds.
 ///
@@ -11,7 +11,8 @@ use crate::Graph;
 #[derive(Debug, Clone)]
 pub struct Sample {
     pub(crate) graph: Arc<Graph>,
-    pub(crate) nodes: Vec<u32>,
+    /// It has the nodes too.
+    pub(crate) degrees: Arc<Degrees>,
     pub(crate) seeds: Vec<u32>,
     /// The number of nodes after 0, 1 and more hops.
     pub(crate) reached: Vec<usize>,
@@ -19,6 +20,7 @@ pub struct Sample {
     pub(crate) senders: Vec<u32>,
     pub(crate) edges: Vec<u32>,
     pub(crate) weights: Option<Vec<f32>>,
+    pub(crate) sampling_weights: Option<Vec<f32>>,
 }
 
 /// The bipartite graph of one layer, sorted by receiver. Its receivers are the first of its senders.
@@ -37,12 +39,17 @@ pub struct Block<'a> {
     pub edges: &'a [u32],
     /// Each edge's weight, if the graph has any.
     pub weights: Option<&'a [f32]>,
+    /// The inverse of each edge's chance to be drawn, unless all that may be seen were. With these as its factors, a
+    /// sum over the drawn edges is on average the sum over all.
+    pub sampling_weights: Option<&'a [f32]>,
+    /// The senders' degrees.
+    pub degrees: &'a Arc<Degrees>,
 }
 
 impl Sample {
     /// The graph's id of each node. A node comes once, or with times once for each time of a seed that reaches it.
     pub fn nodes(&self) -> &[u32] {
-        &self.nodes
+        &self.degrees.nodes
     }
 
     /// The graph's id of each edge.
@@ -66,11 +73,13 @@ impl Sample {
             let edges = ..self.offsets[receivers] as usize;
             Block {
                 graph: &self.graph,
-                nodes: &self.nodes[..senders],
+                nodes: &self.nodes()[..senders],
                 offsets: &self.offsets[..=receivers],
                 senders: &self.senders[edges],
                 edges: &self.edges[edges],
                 weights: self.weights.as_ref().map(|weights| &weights[edges]),
+                sampling_weights: self.sampling_weights.as_ref().map(|weights| &weights[edges]),
+                degrees: &self.degrees,
             }
         })
     }

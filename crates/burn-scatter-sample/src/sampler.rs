@@ -4,19 +4,23 @@ use std::sync::Arc;
 
 use burn_scatter_graph::internal::{Operation, Random, part, picked};
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use crate::{Error, Graph, Sample, draw};
+use crate::draw::Drawn;
+use crate::view::{Timeline, View};
+use crate::{Csr, Degrees, Error, Graph, Sample};
 
 /// How many receivers one task draws for.
 const CHUNK: usize = 512;
 
 /// Draws neighbours in a plain graph, without replacement and on all cores. It is cheap to clone.
 ///
-/// A sample costs what it holds, whatever the size of the graph, and depends only on its [`Seeds`].
+/// A sample costs what it holds, whatever the size of the graph, and depends only on its [`Seeds`]. It is
+/// the same as from a graph without the edges that are hidden from them or too late for them.
 #[derive(Debug, Clone)]
 pub struct Sampler {
     pub(crate) graph: Arc<Graph>,
+    timeline: Arc<Timeline>,
     fanouts: Arc<[usize]>,
     is_weighted: bool,
 }
@@ -54,7 +58,8 @@ impl Sampler {
 
     /// A seed gets up to `fanouts[0]` neighbours, each new one of those up to `fanouts[1]`, and so on, all evenly.
     pub fn new(graph: impl Into<Arc<Graph>>, fanouts: &[usize]) -> Self {
-        Self { graph: graph.into(), fanouts: fanouts.into(), is_weighted: false }
+        let graph = graph.into();
+        Self { timeline: Timeline::new(graph.clone()).into(), graph, fanouts: fanouts.into(), is_weighted: false }
     }
 
     /// Draws each next edge with a probability that follows its weight. A node then costs its degree.
@@ -95,26 +100,16 @@ impl Sampler {
     }
 
     pub(crate) fn sample_checked(&self, seeds: Seeds) -> Sample {
-        let mut times = seeds.times.unwrap_or_default().to_vec();
-        times.sort_unstable();
-        times.dedup();
-        let mut found = Found::default();
-        let era = |seed: usize| seeds.times.map_or(0, |own| times.partition_point(|&time| time < own[seed]) as u32);
+        let (view, mut found) = (View::new(self.timeline.clone(), seeds.times, seeds.hidden), Found::default());
+        let era = |seed: usize| seeds.times.map_or(0, |times| view.era(times[seed]));
         let positions = seeds.nodes.iter().enumerate().map(|(seed, &node)| found.position(node, era(seed))).collect();
-        let hidden = seeds.hidden.iter().flat_map(|&[a, b]| [[a, b], [b, a]]);
-        let rules = Rules {
-            key: seeds.key,
-            times: &times,
-            hiders: seeds.hidden.iter().flatten().copied().collect(),
-            hidden: hidden.collect(),
-        };
-
+        let (csr, mut sampling_weights, mut is_partial) = (view.csr(), Vec::new(), false);
         let (mut reached, mut offsets, mut senders, mut edges) =
             (vec![found.nodes.len()], vec![0], Vec::new(), Vec::new());
         for &fanout in self.fanouts.iter() {
             let receivers = (offsets.len() - 1..found.nodes.len()).into_par_iter().step_by(CHUNK);
-            let chunks: Vec<_> = receivers.map(|first| self.draw(&found, first, fanout, &rules)).collect();
-            let drawn = chunks.iter().map(|chunk| chunk.edges.len()).sum::<usize>();
+            let chunks: Vec<_> = receivers.map(|first| self.draw(&found, first, fanout, (&view, csr), seeds.key)).collect();
+            let drawn = chunks.iter().map(|chunk| chunk.senders.len()).sum::<usize>();
             found.positions.reserve(drawn.min(self.graph.num_nodes()));
             senders.reserve(drawn);
             // One thread numbers the new nodes, so that their order is always the same.
@@ -126,65 +121,47 @@ impl Sampler {
                     offsets.push(u32::try_from(senders.len()).expect("a sample has fewer than 2³² edges"));
                     start = end;
                 }
-                edges.extend(chunk.edges);
+                edges.extend(chunk.drawn.edges);
+                sampling_weights.extend(chunk.drawn.sampling_weights);
+                is_partial |= chunk.drawn.is_partial;
             }
             reached.push(found.nodes.len());
         }
-        let csr = self.graph.edges().csr();
         let weights = csr.weights.as_ref().map(|weights| picked(weights, &edges));
         edges.par_iter_mut().with_min_len(1 << 14).for_each(|edge| *edge = csr.id(*edge));
         Sample {
             graph: self.graph.clone(),
-            nodes: found.nodes,
+            degrees: Degrees::new(view, found.nodes, found.eras).into(),
             seeds: positions,
             reached,
             offsets,
             senders,
             edges,
             weights,
+            sampling_weights: is_partial.then_some(sampling_weights),
         }
     }
 
     /// For a chunk of the nodes that were found, from the `first`.
-    fn draw(&self, found: &Found, first: usize, fanout: usize, rules: &Rules) -> Drawn {
-        let (graph, births, mut drawn) = (self.graph.edges().csr(), self.graph.nodes().times(), Drawn::default());
+    fn draw(&self, found: &Found, first: usize, fanout: usize, (view, csr): (&View, &Csr), key: u64) -> Chunk {
+        let (mut drawn, mut ends) = (Drawn::default(), Vec::new());
         for (&node, &era) in found.nodes[first..].iter().zip(&found.eras[first..]).take(CHUNK) {
-            let (mut edges, now) = (graph.edges_into(node), rules.times.get(era as usize));
-            if let Some((times, &now)) = graph.times.as_ref().zip(now) {
-                edges.end = edges.start + times[edges.clone()].partition_point(|&time| time < now);
+            // By the time itself, since its era depends on the other seeds.
+            let key = view.time(era).into_iter().fold(part(key, node.into()), |key, time| part(key, time as u64));
+            let (edges, random) = (view.edges_into(csr, node, era), Random::new(key));
+            match csr.weights.as_ref().filter(|_| self.is_weighted) {
+                Some(weights) => drawn.by_weight(&edges, weights, fanout, random),
+                None => drawn.evenly(&edges, fanout, random),
             }
-            let hides = rules.hiders.contains(&node);
-            let allowed = |edge: usize| {
-                births.zip(now).is_none_or(|(births, &now)| births[graph.senders[edge] as usize] < now)
-                    && !(hides && rules.hidden.contains(&[graph.senders[edge], node]))
-            };
-            let random = Random::new(part(rules.key, Found::key(node, era)));
-            match graph.weights.as_ref().filter(|_| self.is_weighted) {
-                Some(weights) => draw::by_weight(edges, weights, fanout, allowed, random, &mut drawn.edges),
-                None => draw::evenly(edges, fanout, allowed, random, &mut drawn.edges),
-            }
-            drawn.ends.push(drawn.edges.len());
+            ends.push(drawn.edges.len());
         }
         // In a loop of their own, the reads that miss the cache overlap.
-        drawn.senders = drawn.edges.iter().map(|&edge| graph.senders[edge as usize]).collect();
-        drawn
+        Chunk { senders: drawn.edges.iter().map(|&edge| csr.senders[edge as usize]).collect(), drawn, ends }
     }
 }
 
-/// What decides the edges that may be drawn.
-struct Rules<'a> {
-    key: u64,
-    /// The seeds' distinct times, ascending. An era is a position in them, or 0 if there are none.
-    times: &'a [i64],
-    hidden: FxHashSet<[u32; 2]>,
-    /// The nodes in those pairs.
-    hiders: FxHashSet<u32>,
-}
-
-#[derive(Default)]
-struct Drawn {
-    /// Positions in the graph's sorted order.
-    edges: Vec<u32>,
+struct Chunk {
+    drawn: Drawn,
     senders: Vec<u32>,
     /// Where each receiver's edges end.
     ends: Vec<usize>,
@@ -199,10 +176,6 @@ struct Found {
 }
 
 impl Found {
-    fn key(node: u32, era: u32) -> u64 {
-        u64::from(era) << 32 | u64::from(node)
-    }
-
     fn position(&mut self, node: u32, era: u32) -> u32 {
         *self.positions.entry((node, era)).or_insert_with(|| {
             self.nodes.push(node);

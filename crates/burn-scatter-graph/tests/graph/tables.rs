@@ -72,6 +72,13 @@ fn a_matrix_of_f32_is_mapped_and_other_files_are_refused() {
     };
     let table = map("a", "<f4", "False", "3, 2").unwrap();
     assert_eq!((table.rows(), table.gather(&[2, 0]).unwrap().into_dense()), (3, vec![5.0, 6.0, 1.0, 2.0]));
+    #[cfg(target_os = "linux")]
+    {
+        let mappings = std::fs::read_to_string("/proc/self/smaps").unwrap();
+        let mut own = mappings.lines().skip_while(|line| !line.ends_with(folder.path().join("a").to_str().unwrap()));
+        let flags = own.find(|line| line.starts_with("VmFlags")).unwrap();
+        assert!(flags.contains(" rr"), "the system is not told that reads are random: {flags}");
+    }
     assert_error(map("b", "<f8", "False", "3, 1"), "it holds '<f8'");
     assert_error(map("c", "<f4", "True", "3, 2"), "Fortran order");
     assert_error(map("d", "<f4", "False", "6,"), "of two axes");

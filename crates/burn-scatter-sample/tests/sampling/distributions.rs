@@ -84,3 +84,23 @@ fn negatives_are_drawn_evenly_from_the_pairs_that_are_no_edges() {
     };
     assert_distribution(negative, |pair| f64::from(pair[0] != pair[1] && !(pair[0] >= 2 && pair[1] < 2)) / 44.0);
 }
+
+#[test]
+fn with_its_sampling_weight_each_edge_counts_once_on_average() {
+    let weights = [0.5, 9.0, 1.0, 1.0, 3.0, 2.0].repeat(2);
+    let evenly = Sampler::new(stars().with_weights(weights).unwrap(), &[3]);
+    for sampler in [evenly.clone(), evenly.by_weight().unwrap()] {
+        let mut means = [0.0; 6];
+        for key in 0..DRAWS {
+            let sample = sampler.sample(Seeds::new(&[0], key).hiding(&[[0, 4]])).unwrap();
+            let block = sample.blocks().next().unwrap();
+            for (&edge, weight) in block.edges.iter().zip(block.sampling_weights.unwrap()) {
+                means[edge as usize] += weight / DRAWS as f32;
+            }
+        }
+        let expected = [1.0, 1.0, 0.0, 1.0, 1.0, 1.0];
+        assert!(means.iter().zip(expected).all(|(mean, expected)| (mean - expected).abs() < 0.05), "{means:?}");
+    }
+    let whole = Sampler::new(stars(), &[6]).sample(Seeds::new(&[0], 0)).unwrap();
+    assert_eq!(whole.blocks().next().unwrap().sampling_weights, None);
+}

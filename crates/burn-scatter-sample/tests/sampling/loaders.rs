@@ -1,6 +1,10 @@
 //! Batches.
 
-use burn_scatter_sample::{Graph, HostBatch, Loader, Sampler, Table};
+use std::collections::BTreeSet;
+use std::sync::{Barrier, mpsc};
+use std::time::Duration;
+
+use burn_scatter_sample::{EdgeSet, Graph, HostBatch, Loader, NodeSet, Sampler, Table};
 
 use crate::{assert_error, edges, graph, listed, typed};
 
@@ -103,4 +107,55 @@ fn what_does_not_fit_the_graph_is_refused_at_once() {
     assert_error(Loader::edges(of_typed(), numbered(2), vec![[0, 1]], 1), "expected one of each");
     assert_error(Loader::sweep(of_typed(), numbered(2), 9), "expected one of each");
     assert_error(loader.with_batch_size(0), "`size` is 0");
+}
+
+/// The senders and receivers of a batch's pairs, and then of its negatives.
+fn pairs(batch: &HostBatch) -> Vec<[u32; 2]> {
+    let ends: Vec<_> = batch.sample.seeds().iter().map(|&at| batch.sample.nodes()[at as usize]).collect();
+    let (senders, receivers) = ends.split_at(ends.len() / 2);
+    senders.iter().zip(receivers).map(|(&sender, &receiver)| [sender, receiver]).collect()
+}
+
+#[test]
+fn a_pair_with_a_time_sees_the_earlier_edges_between_its_nodes() {
+    let drawn = |graph: Graph| {
+        let loader = Loader::edges(Sampler::new(graph, &[Sampler::ALL]), numbered(2), vec![[0, 1]], 0).unwrap();
+        loader.with_times(&[5]).unwrap().batch(0, 0).unwrap().sample.edges().to_vec()
+    };
+    assert_eq!(drawn(Graph::new(vec![0, 0], &[1, 1], 2).unwrap().with_times(&[1, 5]).unwrap()), [0]);
+    // Where only the nodes have times, nothing tells the edge that is to be predicted from an earlier one.
+    let nodes = NodeSet::new("nodes", 2).with_times(&[0, 0]).unwrap();
+    let edges = EdgeSet::new("edges", (&nodes, vec![0]), (&nodes, &[1])).unwrap();
+    assert_eq!(drawn(Graph::from_sets(vec![nodes], vec![edges]).unwrap()), []);
+}
+
+#[test]
+fn no_negative_is_a_positive_that_is_held_out() {
+    let sampler = Sampler::new(Graph::new(vec![0, 1], &[1, 0], 3).unwrap(), &[1]);
+    let batch = Loader::edges(sampler, numbered(3), vec![[1, 2]], 100).unwrap().batch(0, 0).unwrap();
+    assert_eq!(BTreeSet::from_iter(&pairs(&batch)[1..]), [&[0, 2], &[2, 0]].into());
+}
+
+/// Drawing until a pair is no edge would take 10¹³ steps.
+#[test]
+fn the_one_pair_that_is_no_edge_is_found_at_once() {
+    let all = (0..1_000_000).map(|pair| (pair / 1000, pair % 1000));
+    let (senders, receivers): (Vec<_>, Vec<_>) = all.filter(|&pair| pair != (7, 9)).unzip();
+    let sampler = Sampler::new(Graph::new(senders, &receivers, 1000).unwrap(), &[1]);
+    let batch = Loader::edges(sampler, numbered(1000), vec![[9, 7]], 10_000).unwrap().batch(0, 0).unwrap();
+    assert_eq!(pairs(&batch)[1..], [[7, 9]; 10_000]);
+}
+
+#[test]
+fn every_thread_of_the_global_pool_can_run_an_epoch() {
+    let loader = Loader::nodes(Sampler::new(graph(5000, 50_000), &[5, 5]), numbered(5000), (0..5000).collect()).unwrap();
+    let expected: Vec<_> = loader.epoch(0).map(contents).collect();
+    let (sender, receiver) = mpsc::channel();
+    std::thread::spawn(move || {
+        let all_are_busy = Barrier::new(rayon::current_num_threads());
+        let epoch = |_: rayon::BroadcastContext| (all_are_busy.wait(), Vec::from_iter(loader.epoch(0).map(contents))).1;
+        sender.send(rayon::broadcast(epoch))
+    });
+    let epochs = receiver.recv_timeout(Duration::from_secs(120)).expect("the threads wait for each other");
+    assert!(epochs.iter().all(|epoch| *epoch == expected));
 }

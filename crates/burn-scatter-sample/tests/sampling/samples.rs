@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use burn_scatter_sample::{EdgeSet, Graph, NodeSet, Sampler, Seeds};
+use burn_scatter_sample::{Block, EdgeSet, Graph, NodeSet, Sampler, Seeds};
 
 use crate::{assert_error, edges, graph, listed, typed};
 
@@ -62,6 +62,54 @@ fn no_hop_sees_a_node_as_new_as_its_seed() {
     let sampler = Sampler::new(Graph::from_sets(vec![nodes], vec![edges]).unwrap(), &[Sampler::ALL; 2]);
     assert_eq!(sampler.sample(Seeds::new(&[0], 0).before(&[5])).unwrap().nodes(), [0, 1]);
     assert_eq!(sampler.sample(Seeds::new(&[0], 0)).unwrap().nodes(), [0, 1, 2, 3]);
+}
+
+/// All that a model can learn of a sample.
+fn contents(sampler: &Sampler, seeds: Seeds) -> String {
+    let sample = sampler.sample(seeds).unwrap();
+    let Block { nodes, offsets, senders, weights, sampling_weights, degrees, .. } = sample.blocks().next().unwrap();
+    format!("{nodes:?} {offsets:?} {senders:?} {weights:?} {sampling_weights:?} {:?}", degrees.get())
+}
+
+#[test]
+fn what_is_later_or_hidden_leaves_no_trace() {
+    let ((senders, receivers), hidden) = (edges(30, 900), [[1, 4], [9, 1], [3, 3]]);
+    let nodes = NodeSet::new("nodes", 30).with_times(&Vec::from_iter((0..30).map(|node| node * 7 % 60))).unwrap();
+    let times = Vec::from_iter((0..900).map(|edge| edge * 37 % 100));
+    let all = EdgeSet::new("edges", (&nodes, senders.clone()), (&nodes, &receivers)).unwrap().with_times(&times);
+    let all = all.unwrap().with_weights((0..900).map(|edge| (edge % 11) as f32 / 3.0).collect()).unwrap();
+    for (now, is_weighted) in [(None, false), (Some(50), false), (Some(50), true), (Some(0), false)] {
+        let is_seen = |&edge: &u32| {
+            let (from, to, time) = (senders[edge as usize], receivers[edge as usize], times[edge as usize]);
+            let is_older = now.is_none_or(|now| time.max(nodes.times().unwrap()[from as usize]) < now);
+            is_older && !hidden.contains(&[from, to]) && !hidden.contains(&[to, from])
+        };
+        let [whole, past] = [all.clone(), all.select(&Vec::from_iter((0..900).filter(is_seen))).unwrap()].map(|edges| {
+            let sampler = Sampler::new(Graph::from_sets(vec![nodes.clone()], vec![edges]).unwrap(), &[3, 2]);
+            if is_weighted { sampler.by_weight().unwrap() } else { sampler }
+        });
+        let times = now.map(|now| [now; 3]);
+        for key in 0..20 {
+            let seeds = times.iter().fold(Seeds::new(&[1, 3, 4], key), |seeds, times| seeds.before(times));
+            assert_eq!(contents(&whole, seeds.hiding(&hidden)), contents(&past, seeds));
+        }
+    }
+}
+
+#[test]
+fn a_degree_counts_the_past_whether_it_is_drawn_or_not() {
+    let graph = Graph::new(vec![1, 0, 1, 0, 1], &[0; 5], 2).unwrap().with_times(&[1, 2, 3, 4, 5]).unwrap();
+    let sampler = Sampler::new(graph.with_weights(vec![1.0, 2.0, 4.0, 8.0, 16.0]).unwrap(), &[1]);
+    let sample = sampler.sample(Seeds::new(&[0; 4], 0).before(&[1, 2, 4, 9])).unwrap();
+    let degrees = sample.blocks().next().unwrap().degrees.get()[..4].iter().map(|it| (it.neighbors, it.own));
+    assert_eq!(Vec::from_iter(degrees), [(0.0, None), (1.0, None), (5.0, Some(2.0)), (21.0, Some(8.0))]);
+}
+
+#[test]
+fn seeds_of_other_times_change_no_draw() {
+    let sampler = Sampler::new(graph(40, 600).with_times(&Vec::from_iter(0..600)).unwrap(), &[3]);
+    let first = |seeds, times| sampler.sample(Seeds::new(seeds, 0).before(times)).unwrap().edges()[..3].to_vec();
+    assert_eq!(first(&[1], &[500]), first(&[1, 1, 2], &[500, 100, 600]));
 }
 
 #[test]
