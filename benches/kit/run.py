@@ -5,12 +5,15 @@ import argparse
 import contextlib
 import os
 import platform
+import re
+import shutil
 import signal
 import subprocess
 import sys
 import tarfile
 import tempfile
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,10 +26,13 @@ GROUPS = [
     ["gatv2_train"],
     ["sage_arxiv"],
 ]
-# The share of the time after which cases are stopped, so that a hang leaves some for the benchmarks.
-CASES_SHARE = 0.6
-# A software adapter would take twenty minutes over all cases, so it rehearses with one in this many.
-REHEARSAL_STRIDE = 8
+# The share of the time after which tests are stopped, so that a hang leaves some for the benchmarks.
+TESTS_SHARE = 0.6
+# A software adapter would take twenty minutes over all tests, so it rehearses with those whose names hold this.
+REHEARSED = "::propagate::"
+# The parity tests' name for whichever GPU they run on.
+TARGET = "wgpu::"
+OPENING = "adapters::the_device_is_described"
 
 
 @dataclass
@@ -40,15 +46,18 @@ class Part:
         return self.outcome.startswith("FAILED")
 
 
-def run(name: str, command: list[str | Path], deadline: float) -> Part:
+def run(name: str, command: list[str | Path], deadline: float, backend: str = "wgpu") -> Part:
     """The command gets a process group, so that its workers end with it."""
     start = time.monotonic()
     if start >= deadline:
         return Part(name, "FAILED: no time was left; see --minutes")
     with tempfile.TemporaryFile("w+", errors="replace") as output:
         variables = {**os.environ, "PYTHONUNBUFFERED": "1", "RUST_LIB_BACKTRACE": "0"}
+        variables |= {"BURN_SCATTER_GPU": backend, "BURN_SCATTER_FULL": "1", "BURN_SCATTER_REQUIRE_GPU": "1"}
         try:
-            process = subprocess.Popen(command, stdout=output, stderr=output, env=variables, start_new_session=True)
+            process = subprocess.Popen(
+                command, stdout=output, stderr=output, cwd=KIT / "tests/suite", env=variables, start_new_session=True
+            )
         except OSError as error:
             return Part(name, f"FAILED: {error}")
         try:
@@ -84,33 +93,39 @@ class Report:
         self.path.write_text("\n".join(lines) + "\n")
 
 
+def groups(binaries: Path, backend: str) -> Counter[str]:
+    """How many parity tests each module and each file of cases has, by the start of their names."""
+    listed = run("list", [binaries / "parity", "--list", TARGET], time.monotonic() + 60, backend)
+    found = Counter(re.findall(rf"^{TARGET}(?:cases::)?\w+::", listed.output, re.MULTILINE))
+    if listed.is_fault or not found:
+        raise OSError(f"the tests cannot be listed: {listed.output}")
+    return found
+
+
 def check(binaries: Path, python: str, seconds: float, report: Report) -> None:
     start, adapters = time.monotonic(), {}
     for backend in BACKENDS:
-        part = run(f"opening {backend}", [binaries / "gpu-cases", "--backend", backend], time.monotonic() + 30)
+        part = run(f"opening {backend}", [binaries / "parity", OPENING], time.monotonic() + 30, backend)
         if part.is_fault:
             part.outcome = "not there"
         else:
             adapters[backend] = part.output
         report.add(part)
     if not adapters:
-        report.add(Part("cases", "FAILED: neither CUDA nor Vulkan could be opened"))
+        report.add(Part("tests", "FAILED: neither CUDA nor Vulkan could be opened"))
 
     in_software = {backend for backend, adapter in adapters.items() if "(Cpu)" in adapter}
 
-    def run_cases(backend: str, file: Path) -> Part:
-        name = f"{backend} cases of {file.stem}"
-        if backend in in_software:
-            sample = file.read_bytes().splitlines(keepends=True)[::REHEARSAL_STRIDE]
-            name, file = f"{name}, one in {REHEARSAL_STRIDE} as a rehearsal", binaries / file.name
-            file.write_bytes(b"".join(sample))
-        command: list[str | Path] = [binaries / "gpu-cases", "--backend", backend, file]
-        return run(name, command, start + CASES_SHARE * seconds)
+    def run_tests(backend: str, group: str) -> Part:
+        name = f"{backend} tests of {group.removeprefix(TARGET).strip(':')}"
+        command: list[str | Path] = [binaries / "parity", "--quiet", "--test-threads=1", group]
+        return run(name + ", as a rehearsal" * (backend in in_software), command, start + TESTS_SHARE * seconds, backend)
 
     # Most of the time goes to compiling kernels, which a process does on one core.
-    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
-        files = sorted((KIT / "cases").iterdir(), key=lambda file: -file.stat().st_size)
-        for job in [pool.submit(run_cases, backend, file) for backend in adapters for file in files]:
+    with ThreadPoolExecutor(os.cpu_count() or 1) as pool:
+        jobs = [(size, group, backend) for backend in adapters for group, size in groups(binaries, backend).items()]
+        jobs = [job for job in sorted(jobs, reverse=True) if job[2] not in in_software or REHEARSED in job[1]]
+        for job in [pool.submit(run_tests, backend, group) for _, group, backend in jobs]:
             report.add(job.result())
 
     has_peer = not run("PyTorch", [python, "-c", "import torch, numpy"], start + seconds).is_fault
@@ -137,7 +152,8 @@ def main() -> None:
         with tempfile.TemporaryDirectory(prefix="burn-scatter-kit-") as folder:
             with tarfile.open(KIT / "binaries.tar.xz") as archive:
                 archive.extractall(folder, filter="data")
-            check(Path(folder), chosen.python, 60 * chosen.minutes, report)
+            python = os.path.abspath(shutil.which(chosen.python) or chosen.python)
+            check(Path(folder), python, 60 * chosen.minutes, report)
     except (OSError, tarfile.TarError) as error:
         sys.exit(f"run: {error}")
     print(f"The report is {chosen.report}.")

@@ -9,9 +9,10 @@ mod operations;
 pub mod reference;
 mod runner;
 mod searches;
+#[cfg(feature = "targets")]
+mod servers;
 mod statistics;
 mod tally;
-#[cfg(feature = "targets")]
 mod target;
 mod tensors;
 mod updates;
@@ -19,7 +20,11 @@ mod upstream;
 mod variants;
 
 pub use runner::{Outcome, run_case};
-pub use tally::Tally;
 #[cfg(feature = "targets")]
-pub use target::{SERVERS, Target, check_stayed_on_tiles};
+pub use servers::check_stayed_on_tiles;
+pub use tally::Tally;
+pub use target::Target;
 pub use variants::Variants;
+
+/// How many remote servers there can be.
+pub const SERVERS: usize = 6;

@@ -7,9 +7,9 @@ use approx::assert_abs_diff_eq;
 use burn::tensor::wgpu::wgpu::Limits;
 use burn::tensor::{DType, Device, Int, Tensor};
 use burn_scatter::prelude::*;
+use burn_scatter_tests::gpu::Api;
 use burn_scatter_tests::reference::{Graph, Grid, Random, Scatter};
 use burn_scatter_tests::{Outcome, Target, Variants, gpu, run_case};
-use gnn::backend::Backend;
 
 use crate::support::{floats, ids, read, refuses};
 use crate::{Suite, tests};
@@ -22,13 +22,16 @@ static SMALL: LazyLock<Device> = LazyLock::new(|| {
 });
 
 pub fn add(suite: &mut Suite) {
-    tests!(
-        suite,
-        the_kernels_with_most_inputs_fit_eight_bindings,
-        a_tree_larger_than_a_buffer_is_built_in_parts,
-        inputs_that_cannot_share_a_buffer_are_refused,
-        a_slot_of_four_levels,
-    );
+    tests!(suite, the_device_is_described, a_slot_of_four_levels);
+    // Only wgpu lets a program lower its limits.
+    if Api::chosen() != Api::Cuda {
+        tests!(
+            suite,
+            the_kernels_with_most_inputs_fit_eight_bindings,
+            a_tree_larger_than_a_buffer_is_built_in_parts,
+            inputs_that_cannot_share_a_buffer_are_refused,
+        );
+    }
     // Burn's fusion misreads a transposed tensor with a dim of one, in a kernel that has two results.
     for reduction in ["prod", "max", "mean", "softmax", "log_softmax", "logsumexp", "var", "std"] {
         for dtype in ["f16", "f32"] {
@@ -40,6 +43,13 @@ pub fn add(suite: &mut Suite) {
             });
         }
     }
+}
+
+/// So that a report says what it was made on.
+fn the_device_is_described(_: Target, device: &Device) -> Result<()> {
+    println!("\n{}", Api::chosen().describe()?);
+    assert_eq!(read(Tensor::<1>::ones([1], device) * 2.0), [2.0]);
+    Ok(())
 }
 
 fn the_kernels_with_most_inputs_fit_eight_bindings(_: Target, _: &Device) -> Result<()> {
@@ -80,7 +90,7 @@ fn inputs_that_cannot_share_a_buffer_are_refused(_: Target, _: &Device) -> Resul
 }
 
 fn a_slot_of_four_levels(_: Target, _: &Device) -> Result<()> {
-    let (device, rows) = (Backend::Wgpu.device(None)?, (1 << 24) + (1 << 18) + 4_200);
+    let (device, rows) = (Api::chosen().unlimited().device()?, (1 << 24) + (1 << 18) + 4_200);
     let segments = Segments::from_offsets(&[0, rows - 3, rows], &device)?;
     assert_eq!(
         read(segments.reduce(Tensor::<1, Int>::ones([rows], &device), 0, Reduce::Sum)?),

@@ -10,10 +10,10 @@ use burn_scatter::optim::AdamConfig;
 use burn_scatter::prelude::*;
 use burn_scatter_gnn::{GatConvConfig, GatGraph};
 use burn_scatter_tests::Target;
+use burn_scatter_tests::gpu::Api;
 use burn_scatter_tests::reference::Random;
 use burn_scatter_train::internal::Start;
 use cubecl::logging::{LaunchObservation, LaunchObserver};
-use gnn::backend::Backend;
 
 use crate::support::{floats, ids, read, uneven};
 use crate::{Suite, tests};
@@ -33,6 +33,7 @@ pub fn add(suite: &mut Suite) {
         knn_does_not_grow_with_the_cloud,
         farthest_points_of_a_batch,
         padded_rows_are_not_copied,
+        a_base_that_was_just_written_is_not_copied,
     );
 }
 
@@ -56,7 +57,7 @@ impl LaunchObserver for Kernels {
 
 /// The adapter with its own limits. Under WebGPU's, packing the inputs takes more launches.
 fn gpu() -> Result<Device> {
-    Backend::Wgpu.device(None)
+    Api::chosen().unlimited().device()
 }
 
 /// Both counts are the process's, in which one test at a time has the adapter.
@@ -168,4 +169,11 @@ fn padded_rows_are_not_copied(_: Target, _: &Device) -> Result<()> {
         assert_eq!(read(within(1, 0, || Ok(call(padded.clone())?))?), read(call(dense.clone())?));
     }
     Ok(())
+}
+
+fn a_base_that_was_just_written_is_not_copied(_: Target, _: &Device) -> Result<()> {
+    let device = gpu()?;
+    let (edges, base, x) = (edges(256, &device)?, rows([NODES, 8], &device), rows([256, 8], &device));
+    let add = |base| edges.receivers().add(base, 0, x.clone(), 1.0);
+    within(3, 0, || Ok(add(add(add(base)?)?)?)).map(drop)
 }

@@ -9,6 +9,7 @@ mod gradients;
 mod launches;
 mod layers;
 mod messages;
+#[cfg(feature = "targets")]
 mod methods;
 mod optim;
 mod points;
@@ -16,17 +17,21 @@ mod prepared;
 mod products;
 mod properties;
 mod refusals;
+#[cfg(feature = "targets")]
 mod servers;
 mod sizes;
 mod skips;
 mod suite;
 mod support;
+#[cfg(feature = "targets")]
 mod tiles;
 mod training;
 mod traits;
+#[cfg(feature = "targets")]
 mod wire;
 
 use anyhow::Result;
+use burn_scatter_tests::gpu::Api;
 use burn_scatter_tests::{SERVERS, Target};
 use libtest_mimic::{Arguments, Trial};
 
@@ -82,27 +87,30 @@ fn main() -> Result<()> {
     for add in [determinism::add, properties::add, sizes::add, training::add] {
         suite.only(has_kernels, add);
     }
-    for add in [adapters::add, launches::add] {
-        suite.only(|target| target == Target::Wgpu, add);
-    }
+    suite.only(|target| target == Target::Wgpu, adapters::add);
+    // Read-backs are counted in wgpu's log.
+    suite.only(|target| target == Target::Wgpu && Api::chosen() != Api::Cuda, launches::add);
     // The backends take turns, so that the others use the second core while wgpu compiles its shaders.
     let trials = suite.0.iter().flat_map(|check| {
         let on_each = check.targets.iter().map(|&target| check.trial(target));
-        on_each.chain(check.name.starts_with("cases::").then(|| tiles::scrambled(check)))
+        #[cfg(feature = "targets")]
+        let on_each = on_each.chain(check.name.starts_with("cases::").then(|| tiles::scrambled(check)));
+        on_each
     });
-    let others = trials![
+    let trials = trials.chain(trials![traits::values_of_two_dtypes_are_refused,]);
+    #[cfg(feature = "targets")]
+    let trials = trials.chain(tiles::trials()).chain(trials![
         methods::every_method_runs_on_each_kind_of_backend,
         servers::with_i64_as_default,
         servers::a_flex_server_runs_the_fused_kernels,
         servers::another_encoding_is_named,
         servers::missing_operations_are_named,
-        traits::values_of_two_dtypes_are_refused,
         wire::the_stored_encoding_holds,
-    ];
+    ]);
     // The remote tests mostly wait for the network.
     let mut arguments = Arguments::from_args();
     arguments.test_threads.get_or_insert(SERVERS);
-    let conclusion = libtest_mimic::run(&arguments, trials.chain(others).chain(tiles::trials()).collect());
+    let conclusion = libtest_mimic::run(&arguments, trials.collect());
     skips::report();
     if !is_full() && !arguments.list {
         println!("This was the short suite. {FULL}=1 runs every variant on every target.");

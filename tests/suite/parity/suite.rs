@@ -1,7 +1,6 @@
 //! Collects checks, and makes a named test of each for every target that it runs on.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use anyhow::Result;
@@ -9,7 +8,6 @@ use approx::assert_abs_diff_eq;
 use burn::tensor::Device;
 use burn_scatter_tests::case::Case;
 use burn_scatter_tests::{Outcome, Target, Variants, run_case};
-use clap::ValueEnum;
 use libtest_mimic::{Completion, Trial};
 
 use crate::optim::misuse;
@@ -74,7 +72,7 @@ impl Suite {
         name: impl Into<String>,
         body: impl Fn(Target, &Device) -> Result<Outcome> + Send + Sync + 'static,
     ) {
-        self.0.push(Check { name: name.into(), body: Arc::new(body), targets: Target::value_variants().into() });
+        self.0.push(Check { name: name.into(), body: Arc::new(body), targets: Target::BUILT.into() });
     }
 
     /// Keeps the checks that `add` adds to some of the targets.
@@ -119,7 +117,7 @@ impl Suite {
 
     /// A check for each dtype of each case in `tests/cases`.
     pub fn case_files(&mut self) -> Result<()> {
-        let folder = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../cases"))?;
+        let folder = std::fs::read_dir("../cases")?;
         let paths: BTreeSet<_> = folder.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
         let mut calls = BTreeSet::new();
         for path in paths {

@@ -41,10 +41,10 @@ impl Training {
     pub fn losses(self, steps: usize, optimizer: Option<ModuleOptimizer>, device: &Device) -> Result<Vec<f64>> {
         let _turn = lock_generators();
         let (data, items) = if self.on_graphs {
-            let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/gnn/tests/fixtures/shapes");
+            let folder = Path::new("../../examples/gnn/tests/fixtures/shapes");
             let mut options = ReadOptions::default();
             options.labels = Some(LabelKind::Classes);
-            (Dataset::read_tu(&folder, options, None)?.0, vec![0, 1, 2, 3])
+            (Dataset::read_tu(folder, options, None)?.0, vec![0, 1, 2, 3])
         } else {
             (karate_club(), karate_club().splits.remove(0).train)
         };
