@@ -1,5 +1,5 @@
-use std::io::{BufRead, BufReader, Read};
-use std::net::TcpListener;
+use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
+use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Command, Output, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -181,4 +181,44 @@ fn two_servers_train_on_graphs_but_on_no_whole_graph() {
     assert_eq!(summary(graphs.arg(fixture("shapes")))["test_accuracy"], 1.0);
     assert_fails(&mut train(&urls.join(","), ""), "needs --fanout");
     assert_fails(&mut train(&format!("{0},{0}/", urls[0]), "--fanout 2"), "twice");
+}
+
+/// Asks a server for a WebSocket, and returns the connection and the answer's status.
+fn upgrade(url: &str, route: &str, headers: &str) -> (BufReader<TcpStream>, String) {
+    let mut stream = TcpStream::connect(url.strip_prefix("ws://").unwrap()).unwrap();
+    let usual = "Host: x\r\nConnection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13";
+    let request =
+        format!("GET {route} HTTP/1.1\r\n{usual}\r\nSec-WebSocket-Key: {}==\r\n{headers}\r\n", "A".repeat(22));
+    stream.write_all(request.as_bytes()).unwrap();
+    let mut stream = BufReader::new(stream);
+    let head = Vec::from_iter(stream.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()));
+    (stream, head[0].split(' ').nth(1).unwrap().into())
+}
+
+#[track_caller]
+fn assert_closed_within(seconds: u64, mut stream: TcpStream) {
+    stream.set_read_timeout(Some(Duration::from_secs(seconds))).unwrap();
+    let outcome = stream.read_to_end(&mut Vec::new()).map_err(|error| error.kind());
+    assert!(matches!(outcome, Ok(_) | Err(ErrorKind::ConnectionReset)), "{outcome:?}");
+}
+
+#[test]
+fn a_peer_without_the_token_gets_no_memory_and_little_time() {
+    let (_server, url) = serve("flex");
+    let (unasked, (silent, status)) =
+        (TcpStream::connect(&url["ws://".len()..]).unwrap(), upgrade(&url, "/session", ""));
+    assert_eq!(status, "101");
+    assert_eq!(upgrade(&url, "/session", "oRIGIN: http://localhost\r\n").1, "403");
+    assert_eq!(upgrade(&url, "/data", "").1, "403");
+
+    // The start of a binary frame of 1 GiB.
+    let mut greedy = upgrade(&url, "/session", "").0.into_inner();
+    greedy.write_all(&[&[0x82, 0xff][..], &(1u64 << 30).to_be_bytes(), &[0; 4]].concat()).unwrap();
+    assert_closed_within(5, greedy);
+
+    // One with the token is served meanwhile, and for longer.
+    let mut training = Running::start(&mut train(&url, "--epochs 5 --runs 1000000"));
+    [unasked, silent.into_inner()].into_iter().for_each(|stream| assert_closed_within(60, stream));
+    thread::sleep(Duration::from_secs(2));
+    assert!(training.child.try_wait().unwrap().is_none());
 }

@@ -1,17 +1,21 @@
 //! Lends a local device to trainers elsewhere.
 
+mod gate;
+
 use std::net::{SocketAddr, TcpListener};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use burn::backend::DispatchDevice;
 use burn_ir::BackendIr;
-use burn_remote::server::{BackendServer, ServeError, TokenAuthorizer, WebSocketTransport};
+use burn_remote::server::{AuthorizationRequest, BackendServer, ServeError, TokenAuthorizer, WebSocketTransport};
 use burn_router::CustomOpRegistry;
 use burn_scatter::ops::ScatterBackend;
 use tokio::runtime::{Builder, Runtime};
 use tokio::task::JoinHandle;
 
+use self::gate::Gate;
 use crate::backend::Backend;
 
 const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(2);
@@ -40,16 +44,20 @@ impl Server {
         let device = backend.device(None)?;
         let listener = TcpListener::bind(address).with_context(|| format!("cannot listen on {address}"))?;
         let address = listener.local_addr()?;
-        let transport = WebSocketTransport::from_listener(listener);
+        let (gate, behind_gate) = Gate::new(authorizer).context("cannot listen on the loopback interface")?;
+        let transport = WebSocketTransport::from_listener(behind_gate);
         let runtime = Builder::new_multi_thread().enable_all().build().context("cannot start the server's threads")?;
+        listener.set_nonblocking(true)?;
+        let _context = runtime.enter();
+        runtime.spawn(gate.clone().serve(tokio::net::TcpListener::from_std(listener)?));
 
         let serving = match device.as_dispatch() {
-            DispatchDevice::Flex(device) => spawn::<burn::backend::Flex>(&runtime, device, authorizer, transport),
+            DispatchDevice::Flex(device) => spawn::<burn::backend::Flex>(&runtime, device, gate, transport),
             #[cfg(feature = "ndarray")]
             #[allow(deprecated)]
-            DispatchDevice::NdArray(device) => spawn::<burn::backend::NdArray>(&runtime, device, authorizer, transport),
+            DispatchDevice::NdArray(device) => spawn::<burn::backend::NdArray>(&runtime, device, gate, transport),
             #[cfg(feature = "wgpu")]
-            DispatchDevice::Cube(device) => spawn::<burn::backend::Cube>(&runtime, device, authorizer, transport),
+            DispatchDevice::Cube(device) => spawn::<burn::backend::Cube>(&runtime, device, gate, transport),
             _ => bail!("{backend} cannot be served"),
         };
         Ok(Self { address, serving, runtime: Some(runtime) })
@@ -70,12 +78,13 @@ impl Server {
 fn spawn<B: BackendIr + ScatterBackend>(
     runtime: &Runtime,
     device: &B::Device,
-    authorizer: TokenAuthorizer,
+    gate: Arc<Gate>,
     transport: WebSocketTransport,
 ) -> JoinHandle<Result<(), ServeError>> {
     let mut registry = CustomOpRegistry::<B>::new();
     burn_scatter::register_remote_ops(&mut registry);
     let server = BackendServer::<B>::new([device.clone()]);
+    let authorizer = move |request: AuthorizationRequest<'_>| gate.authorize(request);
     runtime.spawn(server.with_authorizer(authorizer).with_custom_ops(registry).serve_async(transport))
 }
 
