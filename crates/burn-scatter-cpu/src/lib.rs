@@ -45,7 +45,9 @@ pub use labels::{normalize_labels, place_in_rows, select_from_rows, update_in_ro
 pub use memory::zeros;
 pub use neighbors::{Clouds, distance_ranks, farthest_points, knn};
 pub use product::product_gradient;
-pub use reduce::{Csr, Sorted, Weights, centred_reduce, extremum_gradient, propagate, reduce, softmax};
+pub use reduce::{
+    Csr, Sorted, Weights, centred_reduce, extremum_gradient, propagate, reduce, softmax, softmax_gradient,
+};
 pub use sort::sort;
 pub use spread::{share, spread};
 pub use update::{accumulate, descend, descend_rows, first_as_f64};

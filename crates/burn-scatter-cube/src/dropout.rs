@@ -37,14 +37,21 @@ fn dropout_kernel<T: Numeric, A: Numeric, N: Size>(
     #[define(T, A)] _types: [ElemType; 2],
 ) {
     if ABSOLUTE_POS < threads {
-        let mut kept = Vector::<A, N>::cast_from(x.at(ABSOLUTE_POS)) * Vector::new(scale.get::<A>());
-        let first = ABSOLUTE_POS * kept.vector_size();
-        #[unroll]
-        for lane in 0..kept.vector_size() {
-            kept.insert(lane, select(is_kept(key, first + lane, threshold), kept.extract(lane), A::from_int(0)));
-        }
-        out[ABSOLUTE_POS] = Vector::cast_from(kept);
+        let scaled = Vector::<A, N>::cast_from(x.at(ABSOLUTE_POS)) * Vector::new(scale.get::<A>());
+        out[ABSOLUTE_POS] = Vector::cast_from(keep::<A, N>(scaled, key, ABSOLUTE_POS, threshold));
     }
+}
+
+/// Zeroes the dropped elements of the vector at this position.
+#[cube]
+pub fn keep<T: Numeric, N: Size>(x: Vector<T, N>, key: &[u32], at: usize, threshold: u32) -> Vector<T, N> {
+    let mut kept = x;
+    let first = at * kept.vector_size();
+    #[unroll]
+    for lane in 0..kept.vector_size() {
+        kept.insert(lane, select(is_kept(key, first + lane, threshold), kept.extract(lane), T::from_int(0)));
+    }
+    kept
 }
 
 #[cube]

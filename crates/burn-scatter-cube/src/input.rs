@@ -122,13 +122,22 @@ pub fn optional_input<E: CubePrimitive>(
 
 /// A tensor itself if it is row-major and nothing else holds it, and otherwise such a copy.
 pub fn writable(tensor: CubeTensor) -> CubeTensor {
-    if len(&tensor) == 0 || (tensor.can_mut() && tensor.is_contiguous() && !tensor.meta.is_tiled()) {
+    if len(&tensor) == 0
+        || (tensor.can_mut() && tensor.is_contiguous() && !tensor.meta.is_tiled() && !awaits_read(&tensor))
+    {
         return tensor;
     }
     let out = allocate(&tensor, tensor.meta.shape().clone(), tensor.dtype);
     let columns = tensor.meta.shape().last().copied().unwrap_or(1);
     copy(&tensor, vector_size(columns), &out, 0);
     out
+}
+
+/// Bytes that were read back are copied only at their first use, and until then hold a binding, which `can_mut` ignores.
+fn awaits_read(tensor: &CubeTensor) -> bool {
+    let is_bound = || tensor.handle.memory.is_bound();
+    // Launches hold bindings too, until the server has taken them up. A call that waits for its answer lets it.
+    is_bound() && (tensor.client.check([]).is_err() || is_bound())
 }
 
 /// The length of the rows and the distance between them, if the tensor is row-major but for one gap after each row.

@@ -13,6 +13,7 @@
 mod bits;
 mod centre;
 mod compact;
+pub mod dense;
 mod dot;
 mod dropout;
 mod edges;
@@ -45,6 +46,6 @@ pub use neighbors::{MAX_WIDTH, farthest_points, find_runs, first_non_finite, knn
 pub use reduce::{CsrSource, Shaping, product_gradient, reduce};
 pub use softmax::softmax;
 pub use sort::sort;
-pub use spread::{share, spread};
+pub use spread::{divide_by_degree, share, spread};
 pub use tree::Csr;
 pub use update::{accumulate, descend};

@@ -9,7 +9,7 @@ use crate::centre::difference;
 use crate::elementary::exponential;
 use crate::prelude::*;
 use crate::reduce::terms::place;
-use crate::tree::{Csr, Pass, Tree};
+use crate::tree::{Csr, Pass, RUN, Tree};
 
 /// A slot's thread writes up to the first multiple of this among the sorted positions, and each multiple has a thread
 /// that writes on from there.
@@ -69,6 +69,9 @@ fn kernel<T: Numeric>(
         let zero = T::from_int(0);
         let mut top = zero;
         let mut total = zero;
+        let mut run_top = zero;
+        let mut run_total = zero;
+        let mut steps = 0usize;
         let mut position = task.from;
         while position < task.to {
             let (len, node) = pass.longest_run(&task, position, task.to);
@@ -85,14 +88,23 @@ fn kernel<T: Numeric>(
                 next_total = nodes[2 * node + 1];
             }
             if is_gradient {
-                top += next_top;
-                total += next_total;
+                run_top += next_top;
+                run_total += next_total;
             } else {
                 let earlier_top = select(position == task.from, next_top, top);
                 top = select(next_top > earlier_top, next_top, earlier_top);
-                total = total * power::<T>(earlier_top, top) + next_total * power::<T>(next_top, top);
+                let earlier = power::<T>(earlier_top, top);
+                total *= earlier;
+                run_total = run_total * earlier + next_total * power::<T>(next_top, top);
             }
             position += len;
+            steps += 1;
+            if steps.is_multiple_of(RUN) || position == task.to {
+                top += run_top;
+                total += run_total;
+                run_top = zero;
+                run_total = zero;
+            }
         }
 
         if comptime!(pass.builds) {

@@ -119,3 +119,38 @@ fn share_kernel<T: Numeric, N: Size>(
             gradient.at(ABSOLUTE_POS) / Vector::cast_from(select_many(count.less_than(&one), one, count));
     }
 }
+
+/// Divides each receiver's rows by its number of edges, where it has any.
+pub fn divide_by_degree(x: &CubeTensor, offsets: &CubeTensor, out: &CubeTensor) {
+    let width = len(out) / (len(offsets) - 1);
+    let vector = vector_size(width);
+    let threads = len(out) / vector;
+    degree_kernel::launch(
+        &out.client,
+        cube_count(out, threads),
+        cube_dim(),
+        vector,
+        input(x, vector),
+        buffer(offsets),
+        buffer(out),
+        threads,
+        width / vector,
+        element(out),
+    );
+}
+
+#[cube(launch)]
+fn degree_kernel<T: Numeric, N: Size>(
+    x: &Input<Vector<T, N>>,
+    offsets: &[u32],
+    out: &mut [Vector<T, N>],
+    threads: usize,
+    width: usize,
+    #[define(T)] _type: ElemType,
+) {
+    if ABSOLUTE_POS < threads {
+        let receiver = ABSOLUTE_POS / width;
+        let degree = offsets[receiver + 1] - offsets[receiver];
+        out[ABSOLUTE_POS] = x.at(ABSOLUTE_POS) / Vector::cast_from(degree.max(1));
+    }
+}

@@ -19,6 +19,9 @@ const BUILT_COLUMNS: usize = UNITS / FANOUT;
 /// Up to this many positions need no tree.
 const LONGEST_FLAT: usize = 256;
 
+/// Where terms must cancel, as in the gradient of attention, a thread sums this many before they join its total.
+pub const RUN: usize = 8;
+
 /// The most nodes of the top level.
 const LONGEST_TOP: usize = 1024;
 

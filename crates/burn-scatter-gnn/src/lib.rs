@@ -36,7 +36,9 @@ mod dense;
 mod features;
 mod graphs;
 mod loaders;
+mod messages;
 mod pool;
+mod precision;
 mod pyg;
 
 pub use aggregation::Aggregation;

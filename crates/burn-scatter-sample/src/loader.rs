@@ -25,7 +25,10 @@ pub struct Loader {
 enum Items {
     Nodes(Vec<u32>),
     /// With the number of negatives for each pair, if there are any.
-    Edges { pairs: Vec<[u32; 2]>, negatives: Option<(usize, Negatives)> },
+    Edges {
+        pairs: Vec<[u32; 2]>,
+        negatives: Option<(usize, Negatives)>,
+    },
     AllNodes,
 }
 

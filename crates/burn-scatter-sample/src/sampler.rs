@@ -108,7 +108,8 @@ impl Sampler {
             (vec![found.nodes.len()], vec![0], Vec::new(), Vec::new());
         for &fanout in self.fanouts.iter() {
             let receivers = (offsets.len() - 1..found.nodes.len()).into_par_iter().step_by(CHUNK);
-            let chunks: Vec<_> = receivers.map(|first| self.draw(&found, first, fanout, (&view, csr), seeds.key)).collect();
+            let chunks: Vec<_> =
+                receivers.map(|first| self.draw(&found, first, fanout, (&view, csr), seeds.key)).collect();
             let drawn = chunks.iter().map(|chunk| chunk.senders.len()).sum::<usize>();
             found.positions.reserve(drawn.min(self.graph.num_nodes()));
             senders.reserve(drawn);

@@ -75,7 +75,10 @@ pub struct View {
 impl View {
     pub fn new(timeline: Arc<Timeline>, times: Option<&[i64]>, pairs: &[[u32; 2]]) -> Self {
         let mut hidden = FxHashMap::<_, Vec<_>>::default();
-        pairs.iter().flat_map(|&[a, b]| [[a, b], [b, a]]).for_each(|[from, to]| hidden.entry(to).or_default().push(from));
+        pairs
+            .iter()
+            .flat_map(|&[a, b]| [[a, b], [b, a]])
+            .for_each(|[from, to]| hidden.entry(to).or_default().push(from));
         hidden.values_mut().for_each(|senders| senders.sort_unstable());
         let mut times = times.map(<[i64]>::to_vec);
         if let Some(times) = &mut times {

@@ -10,6 +10,7 @@ use anyhow::{Context, Result};
 use burn::data::dataloader::DataLoaderBuilder;
 use burn::data::dataset::InMemDataset;
 use burn::module::Module;
+use burn::nn::{Dropout, DropoutConfig};
 use burn::tensor::{Device, Int, Tensor};
 use burn::train::metric::{AccuracyMetric, LossMetric};
 use burn::train::{ClassificationOutput, InferenceStep, Learner, SupervisedTraining, TrainOutput, TrainStep};
@@ -24,6 +25,7 @@ const EPOCHS: usize = 20;
 #[derive(Module, Debug)]
 struct Sage {
     layers: Vec<SageConv>,
+    dropout: Dropout,
 }
 
 /// A batch, and the class of each seed.
@@ -32,7 +34,11 @@ type Input = (SampledBatch<EdgeList>, Vec<u32>);
 impl Sage {
     fn layer(&self, at: usize, senders: Features, block: &EdgeList) -> burn_scatter::Result<Tensor<2>> {
         let rows = self.layers[at].convolve(senders, None, block)?;
-        if at + 1 < self.layers.len() { activate(rows, Epilogue::RELU.with_dropout(0.2)) } else { Ok(rows) }
+        if at + 1 < self.layers.len() {
+            activate(rows, Epilogue::RELU.with_dropout_of(&self.dropout))
+        } else {
+            Ok(rows)
+        }
     }
 
     fn classify(&self, (batch, classes): Input) -> burn_scatter::Result<ClassificationOutput> {
@@ -86,7 +92,8 @@ fn train(folder: &Path, checkpoint: Option<usize>) -> Result<f64> {
         .num_epochs(EPOCHS)
         .summary();
     let training = checkpoint.into_iter().fold(training, SupervisedTraining::checkpoint);
-    let result = training.launch(Learner::new(Sage { layers: layers.into() }, AdamConfig::new().init()?, 0.02));
+    let model = Sage { layers: layers.into(), dropout: DropoutConfig::new(0.2).init() };
+    let result = training.launch(Learner::new(model, AdamConfig::new().init()?, 0.02));
     result.error.map_or(Ok(()), Err)?;
 
     // Layer by layer, over all neighbours.

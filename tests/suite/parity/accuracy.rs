@@ -1,10 +1,11 @@
 //! Values that a naive kernel gets wrong, and tensors that it would damage.
 
 use anyhow::Result;
-use approx::assert_relative_eq;
+use approx::{assert_abs_diff_eq, assert_relative_eq};
 use burn::tensor::{DType, Device, Int, Tensor, TensorData};
 use burn_scatter::prelude::*;
 use burn_scatter_tests::Target;
+use burn_scatter_tests::reference::Random;
 
 use crate::skips::has;
 use crate::support::{REDUCTIONS, floats, ids, read};
@@ -24,6 +25,8 @@ pub fn add(suite: &mut Suite) {
         expanded_views_work,
         every_integer_type_indexes,
         statistics_of_extreme_slots,
+        the_gradient_of_attention_keeps_its_digits_at_a_hub,
+        the_gradients_of_a_softmax_cancel_at_a_hub,
     );
 }
 
@@ -151,6 +154,55 @@ fn statistics_of_extreme_slots(_: Target, device: &Device) -> Result<()> {
         assert_eq!(read(one_slot.std(of(|_| 1e6 + 0.1), 0, 1)?), [0.0]);
         assert_relative_eq!(read(one_slot.var(of(|row| 1e7 + (row % 2) as f64), 0, 0)?)[0], 0.25, max_relative = 1e-6);
         assert_eq!(read(one_slot.var(of(|row| row as f64), 0, usize::MAX)?), [0.0]);
+    }
+    Ok(())
+}
+
+/// The edges into one receiver. A few senders repeat the same terms, so the rounding errors of a running sum all point
+/// one way.
+fn hubs() -> impl Iterator<Item = (Random, Vec<usize>)> {
+    let of_len = |(seed, len)| {
+        let mut random = Random::new(seed);
+        let senders = random.slots(len, 3, 0);
+        (random, senders)
+    };
+    (1..).zip([120, 250, 500, 700, 900, 1_000, 3_000].repeat(3)).map(of_len)
+}
+
+fn heads(random: &mut Random, rows: usize, dtype: DType, device: &Device) -> Tensor<3> {
+    floats(random.multiples(rows * 16, 2048, 1.0 / 1024.0), [rows, 2, 8], dtype, &device.clone().autodiff())
+}
+
+fn the_gradient_of_attention_keeps_its_digits_at_a_hub(_: Target, device: &Device) -> Result<()> {
+    let of_query = |dtype, device: &Device| -> Result<Vec<f64>> {
+        let mut gradients = Vec::new();
+        for (mut random, senders) in hubs() {
+            let edges = Edges::from_offsets(
+                &[0, senders.len()],
+                &Vec::from_iter(senders.iter().map(|&it| it as u32)),
+                3,
+                device,
+            )?;
+            let [query, key, value, upstream] = [1, 3, 3, 1].map(|rows| heads(&mut random, rows, dtype, device));
+            let query = query.require_grad();
+            let out = edges.attend(query.clone(), key, value, Attention::dot(1.0))?;
+            gradients.extend(read(query.grad(&(out * upstream).backward()).unwrap()));
+        }
+        Ok(gradients)
+    };
+    assert_abs_diff_eq!(of_query(DType::F32, device)?[..], of_query(DType::F64, &Device::flex())?[..], epsilon = 1e-5);
+    Ok(())
+}
+
+fn the_gradients_of_a_softmax_cancel_at_a_hub(_: Target, device: &Device) -> Result<()> {
+    for (mut random, senders) in hubs() {
+        let mut by_sender = || heads(&mut random, 3, DType::F32, device).select(0, ids(&senders, device)).detach();
+        let (scores, upstream) = (by_sender().require_grad(), by_sender());
+        let weights = Segments::from_offsets(&[0, senders.len()], device)?.softmax(scores.clone(), 0)?;
+        let gradients = read(scores.grad(&(weights * upstream).backward()).unwrap());
+        for column in 0..16 {
+            assert_abs_diff_eq!(gradients.iter().skip(column).step_by(16).sum::<f64>(), 0.0, epsilon = 1.5e-6);
+        }
     }
     Ok(())
 }

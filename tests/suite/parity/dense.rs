@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 use burn::module::{Module, Param, RunningState};
-use burn::nn::{BatchNorm, BatchNormConfig};
+use burn::nn::{BatchNorm, BatchNormConfig, DropoutConfig};
 use burn::tensor::activation::log_softmax;
 use burn::tensor::{DType, Device, Tensor};
 use burn_scatter::dense::{Epilogue, activate, batch_norm, layer_norm, linear, linear_sum};
-use burn_scatter::{dropout, sparse_cross_entropy};
+use burn_scatter::{Attention, Edges, dropout, sparse_cross_entropy};
 use burn_scatter_tests::Target;
 use burn_scatter_tests::reference::Random;
 
@@ -101,17 +101,22 @@ pub fn add(suite: &mut Suite) {
         });
         // Several runs of rows, a weight of several bands, and a square weight, which allows work in place.
         suite.test(format!("dense::{}_in_several_tasks", step.name), move |target, device| {
-            let large = [[1_100, 33, 33], [1_030, 260, 17]].into_iter().filter(|_| target == Target::Flex);
+            let large = [[1_100, 33, 33], [1_030, 260, 17], [130, 68, 132]];
+            let large = large.into_iter().filter(|_| matches!(target, Target::Flex | Target::Wgpu));
             let mut sizes = large.chain([[70, 17, 17], [2, 1, 1]]);
             sizes.try_for_each(|sizes| check(step, sizes, DType::F32, (Some(0.0), 0.5), device))
         });
     }
+    suite.only(|target| matches!(target, Target::Flex | Target::Wgpu), |suite| tests!(suite, long_sums_are_whole));
     tests!(
         suite,
+        a_product_keeps_every_digit,
         batch_norm_keeps_burns_running_statistics,
         a_large_mean_costs_no_digits,
         the_loss_follows_its_formula,
         nothing_is_dropped_without_autodiff,
+        an_evaluated_model_drops_nothing_for_an_input_with_a_gradient,
+        a_running_variance_may_pass_the_range_of_f16,
         no_rows_give_no_rows,
         misfits_are_refused,
     );
@@ -196,6 +201,40 @@ fn assert_near(ours: &[Vec<f64>], expected: &[Vec<f64>], dtype: DType, case: &st
     }
 }
 
+/// CUDA's matrix units keep 11 bits of an f32. The factors here have 24, and are transposed, padded and repeated.
+fn a_product_keeps_every_digit(_: Target, device: &Device) -> Result<()> {
+    let product = |dtype, device: &Device| {
+        with_gradients(&[[48, 40], [48, 40], [1, 32]], dtype, device, |inputs| {
+            let [x, weight, row] = parts(inputs).map(|input| input * 0.7);
+            let (x, weight) = (x.transpose(), weight.narrow(1, 0, 32));
+            linear_sum((x, weight.clone()), (row.expand([40, 32]), weight.narrow(0, 0, 32)), None, Epilogue::NONE)
+        })
+    };
+    assert_near(&product(DType::F32, device)?, &product(DType::F64, &Device::flex())?, DType::F32, "a product");
+    Ok(())
+}
+
+/// They are longer than the software adapter lets one thread loop, and exact in any order.
+fn long_sums_are_whole(_: Target, device: &Device) -> Result<()> {
+    const LONG: usize = 70_000;
+    let device = device.clone().autodiff();
+    for dtype in [DType::F32, DType::F64].into_iter().filter(|&dtype| has(&device, dtype)) {
+        let ones = |shape: [usize; 2]| floats(vec![1.0; shape[0] * shape[1]], shape, dtype, &device).require_grad();
+        assert_eq!(read(linear(ones([1, LONG]), ones([LONG, 2]), None, Epilogue::NONE)?), [LONG as f64; 2]);
+        let (weight, bias) = (ones([2, 3]), ones([1, 3]));
+        let gradients = linear(ones([LONG, 2]), weight.clone(), Some(vector(bias.clone())), Epilogue::NONE)?.backward();
+        assert_eq!(read(weight.grad(&gradients).unwrap()), [LONG as f64; 6]);
+        assert_eq!(read(bias.grad(&gradients).unwrap()), [LONG as f64; 3]);
+
+        let signs = Vec::from_iter((0..LONG).map(|row| if row < LONG / 2 { -1.0 } else { 1.0 }));
+        let norm = norm_of(vector(ones([1, 1])), vector(ones([1, 1])));
+        let out = batch_norm(floats(signs.clone(), [LONG, 1], dtype, &device), &norm, Epilogue::NONE)?;
+        let expected = signs.iter().map(|sign| sign / (1.0 + EPSILON).sqrt() + 1.0).collect();
+        assert_near(&[read(out)], &[expected], dtype, "a long batch");
+    }
+    Ok(())
+}
+
 fn batch_norm_keeps_burns_running_statistics(_: Target, device: &Device) -> Result<()> {
     let outputs = |device: &Device, run: fn(Matrix, &BatchNorm) -> Matrix| {
         let training = device.clone().autodiff();
@@ -241,6 +280,53 @@ fn the_loss_follows_its_formula(_: Target, device: &Device) -> Result<()> {
 fn nothing_is_dropped_without_autodiff(_: Target, device: &Device) -> Result<()> {
     let x = Tensor::<1>::from_data([-1.0, 2.0, f32::INFINITY], device);
     assert_eq!(read(activate(x, Epilogue::RELU.with_dropout(1.0))?), [0.0, 2.0, f64::INFINITY]);
+    Ok(())
+}
+
+fn an_evaluated_model_drops_nothing_for_an_input_with_a_gradient(_: Target, device: &Device) -> Result<()> {
+    let on = &device.clone().autodiff();
+    let (x, norm) =
+        (Tensor::<2>::ones([2, 1], on).require_grad(), BatchNormConfig::new(1).with_epsilon(1e-20).init(on));
+    let edges = Edges::new(ids(&[0, 1], device), ids(&[0, 1], device), 2)?;
+    let attend = |options| {
+        let rows = || x.clone().unsqueeze_dim(2);
+        edges.attend(rows(), rows(), rows(), options).map(|out| out.squeeze_dim(2))
+    };
+    // Of ones, each gives ones in evaluation. In training it drops or doubles them.
+    let outputs = |one: Matrix, norm: &BatchNorm, module| -> Result<Vec<Vec<f64>>> {
+        let half = Epilogue::RELU.with_dropout(0.5);
+        let outs = [
+            batch_norm(x.clone(), norm, half)?,
+            layer_norm(x.clone(), vector(one.clone()), Some(vector(one.clone())), EPSILON, half)?,
+            linear(x.clone(), one.clone(), None, half)?,
+            activate(x.clone(), Epilogue::RELU.with_dropout_of(&module))?,
+            attend(Attention::additive(one, 0.2).with_dropout(0.5))?,
+            attend(Attention::dot(1.0).with_dropout_of(&module))?,
+        ];
+        Ok(outs.map(read).into())
+    };
+    let (module, _turn) = (DropoutConfig::new(0.5).init(), lock_generators());
+    assert_eq!(outputs(Tensor::ones([1, 1], device), &norm.valid(), module.valid())?, [[1.0; 2]; 6]);
+    // Frozen weights are still those of a model in training.
+    let in_training = outputs(Tensor::ones([1, 1], on), &norm.freeze(), module)?.concat();
+    assert!(in_training.iter().all(|value| [0.0, 2.0].contains(value)), "{in_training:?}");
+    Ok(())
+}
+
+fn a_running_variance_may_pass_the_range_of_f16(_: Target, device: &Device) -> Result<()> {
+    if !has(device, DType::F16) {
+        return Ok(());
+    }
+    let of = |values: &[f64]| floats(values.into(), [values.len(), 1], DType::F16, &device.clone().autodiff());
+    let norm = norm_of(vector(of(&[1.0])), vector(of(&[0.0])));
+    for (batches, variance) in [(1, 9_000.9), (29, 90_000.0 - 89_999.0 * 0.9f64.powi(30))] {
+        for _ in 0..batches {
+            assert_eq!(read(batch_norm(of(&[-300.0, 300.0]), &norm, Epilogue::NONE)?), [-1.0, 1.0]);
+        }
+        assert_near(&[read(norm.valid().running_var.value())], &[vec![variance]], DType::F32, "the variance");
+        let out = batch_norm(of(&[300.0]).without_autodiff(), &norm.valid(), Epilogue::NONE)?;
+        assert_near(&[read(out)], &[vec![300.0 / variance.sqrt()]], DType::F16, "evaluation");
+    }
     Ok(())
 }
 

@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 use approx::assert_abs_diff_eq;
-use burn::module::{Module, Param};
+use burn::module::{Module, ModuleMapper, Param};
 use burn::tensor::{DType, Device, Tensor};
+use burn_scatter::elementary::{cos, exp, ln_1p};
 use burn_scatter::prelude::*;
 use burn_scatter_gnn::*;
 use burn_scatter_tests::Target;
@@ -18,43 +19,67 @@ pub fn add(suite: &mut Suite) {
         suite,
         activations_are_exact_in_f64,
         roots_are_exact_in_f64,
+        elementary_functions_are_exact_in_f64,
         a_negative_degree_is_refused,
         gat_is_the_same_without_its_attention,
         gat_graphs_have_one_loop_for_each_node
     );
     for layer in ["gine", "gatv2", "transformer", "pna", "rgcn", "schnet", "edge"] {
-        suite
-            .follows_flex(format!("layers::{layer}_follows_flex"), 1e-5, move |device| run_layer(layer, false, device));
+        let run = move |device: &Device| run_layer(layer, false, DType::F32, device);
+        suite.follows_flex(format!("layers::{layer}_follows_flex"), 1e-5, run);
     }
     for layer in ["gcn", "sage", "gat", "gine", "gatv2", "transformer", "pna", "rgcn", "schnet", "edge"] {
-        suite.follows_flex(format!("layers::masked_{layer}_follows_flex"), 1e-5, move |on| run_layer(layer, true, on));
+        let run = move |device: &Device| run_layer(layer, true, DType::F32, device);
+        suite.follows_flex(format!("layers::masked_{layer}_follows_flex"), 1e-5, run);
+    }
+    // These take exponentials, logarithms or cosines. Flex's own f64 is held to its f32, which is held to PyG.
+    for layer in ["gated", "pna", "schnet"] {
+        suite.test(format!("layers::{layer}_is_exact_in_f64"), move |_, device| {
+            let run = |dtype, device: &Device| run_layer(layer, false, dtype, device);
+            let exact = run(DType::F64, &Device::flex())?;
+            assert_abs_diff_eq!(run(DType::F32, &Device::flex())?[..], exact[..], epsilon = 1e-5);
+            assert_abs_diff_eq!(run(DType::F64, device)?[..], exact[..], epsilon = 1e-12);
+            Ok(())
+        });
+    }
+}
+
+/// Casts every weight.
+struct Cast(DType);
+
+impl ModuleMapper for Cast {
+    fn map_float<const D: usize>(&mut self, weight: Param<Tensor<D>>) -> Param<Tensor<D>> {
+        weight.map(|weight| weight.cast(self.0))
     }
 }
 
 /// The output of a layer, and the gradients of its features and mask. The layers' own tests compare Flex with PyG.
-fn run_layer(name: &str, is_masked: bool, device: &Device) -> Result<Vec<f64>> {
-    fn filled<M: Module + Conv + 'static>(layer: M, device: &Device) -> Box<dyn Conv> {
-        Box::new(Start::Formula.fill(layer, device))
+fn run_layer(name: &str, is_masked: bool, dtype: DType, device: &Device) -> Result<Vec<f64>> {
+    fn filled<M: Module + Conv + 'static>(layer: M, (device, dtype): (&Device, DType)) -> Box<dyn Conv> {
+        Box::new(Start::Formula.fill(layer, device).map(&mut Cast(dtype)))
     }
     let (on, mut random) = (&device.clone().autodiff(), Random::new(1));
     let edges = Edges::new(ids(&random.slots(14, 6, 0), device), ids(&random.slots(14, 5, 0), device), 6)?;
-    let mut draw = |shape: [usize; 2]| floats(random.multiples(shape[0] * shape[1], 1000, 1e-3), shape, DType::F32, on);
+    let mut draw = |shape: [usize; 2]| floats(random.multiples(shape[0] * shape[1], 1000, 1e-3), shape, dtype, on);
     let (x, rows) = (draw([6, 4]).require_grad(), draw([14, 4]));
     let [weights, mask] = [(); 2].map(|()| (draw([14, 1]) + 1.0).flatten::<1>(0, 1));
     let (mask, edges) = (mask.detach().require_grad(), EdgeList::weighted(edges, weights)?.with_features(rows)?);
     let edges = edges.with_relations(ids(&Random::new(2).slots(14, 3, 0), device), 3)?;
     let edges = if is_masked { edges.with_mask(mask.clone())? } else { edges };
     let layer = match name {
-        "gcn" => filled(GcnConvConfig::new(4, 4).init(on), on),
-        "sage" => filled(SageConvConfig::new(4, 4).init(on), on),
-        "gat" => filled(GatConvConfig::new(4, 4).with_heads(2).with_d_edge(Some(4)).init(on), on),
-        "gine" => filled(GineConvConfig::new(4).init(MlpConfig::new(vec![4, 4]).init(on), on), on),
-        "gatv2" => filled(Gatv2ConvConfig::new(4, 4).with_heads(2).with_d_edge(Some(4)).init(on), on),
-        "transformer" => filled(TransformerConvConfig::new(4, 4).with_heads(2).with_d_edge(Some(4)).init(on), on),
-        "pna" => filled(PnaConvConfig::new(4, 4, vec![1, 2, 3]).init(on), on),
-        "rgcn" => filled(RgcnConvConfig::new(4, 4, 3).with_bases(Some(2)).init(on), on),
-        "schnet" => filled(SchNetBlockConfig::new(4, 4, 4, 1.5).init(on), on),
-        _ => filled(EdgeConvConfig::new().init(MlpConfig::new(vec![8, 4]).init(on)), on),
+        "gcn" => filled(GcnConvConfig::new(4, 4).init(on), (on, dtype)),
+        "sage" => filled(SageConvConfig::new(4, 4).init(on), (on, dtype)),
+        "gat" => filled(GatConvConfig::new(4, 4).with_heads(2).with_d_edge(Some(4)).init(on), (on, dtype)),
+        "gine" => filled(GineConvConfig::new(4).init(MlpConfig::new(vec![4, 4]).init(on), on), (on, dtype)),
+        "gatv2" => filled(Gatv2ConvConfig::new(4, 4).with_heads(2).with_d_edge(Some(4)).init(on), (on, dtype)),
+        "transformer" => {
+            filled(TransformerConvConfig::new(4, 4).with_heads(2).with_d_edge(Some(4)).init(on), (on, dtype))
+        }
+        "gated" => filled(TransformerConvConfig::new(4, 4).with_beta(true).init(on), (on, dtype)),
+        "pna" => filled(PnaConvConfig::new(4, 4, vec![1, 2, 3]).init(on), (on, dtype)),
+        "rgcn" => filled(RgcnConvConfig::new(4, 4, 3).with_bases(Some(2)).init(on), (on, dtype)),
+        "schnet" => filled(SchNetBlockConfig::new(4, 4, 4, 1.5).init(on), (on, dtype)),
+        _ => filled(EdgeConvConfig::new().init(MlpConfig::new(vec![8, 4]).init(on)), (on, dtype)),
     };
     let out = layer.convolve(x.clone().into(), None, &edges)?;
     let gradients = (out.clone() * draw(out.dims())).backward();
@@ -81,6 +106,22 @@ fn activations_are_exact_in_f64(_: Target, device: &Device) -> Result<()> {
     assert_abs_diff_eq!(with_gradient(&x, device, |x| Ok(leaky_relu(x, 0.1)))?[..], expected[..], epsilon = 1e-13);
     let special = with_gradient(&[f64::NEG_INFINITY, f64::INFINITY], device, |x| Ok(elu(x)))?;
     assert_eq!(special, [-1.0, f64::INFINITY, 0.0, 1.0]);
+    Ok(())
+}
+
+fn elementary_functions_are_exact_in_f64(_: Target, device: &Device) -> Result<()> {
+    let x = [f64::NEG_INFINITY, -30.0, -1.7, 0.0];
+    assert_abs_diff_eq!(
+        with_gradient(&x, device, |x| Ok(exp(x)?))?[..],
+        x.map(f64::exp).repeat(2)[..],
+        epsilon = 1e-15
+    );
+    let x = [0.0, 1e-9, 0.7, 2e9];
+    let expected = [x.map(f64::ln_1p), x.map(|x| 1.0 / (1.0 + x))].concat();
+    assert_abs_diff_eq!(with_gradient(&x, device, |x| Ok(ln_1p(x)?))?[..], expected[..], epsilon = 1e-14);
+    let x = [-std::f64::consts::PI, -0.3, 0.0, 2.9];
+    let expected = [x.map(f64::cos), x.map(|x| -x.sin())].concat();
+    assert_abs_diff_eq!(with_gradient(&x, device, |x| Ok(cos(x)))?[..], expected[..], epsilon = 1e-14);
     Ok(())
 }
 

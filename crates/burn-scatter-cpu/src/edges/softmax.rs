@@ -11,8 +11,8 @@ use super::links::Ids;
 /// weighted mean of its weights' gradients.
 pub const STATISTICS: usize = 3;
 
-/// Rows that are summed before they join a total, which bounds the rounding error of a hub.
-const RUN: usize = 1024;
+/// Rows that are summed before they join a total in f64. A hub's gradients cancel only if its sums keep their digits.
+const RUN: usize = 16;
 
 /// Fills a receiver's `statistics`, the last only if there are `products`, and turns its scores into weights.
 #[inline(never)]
@@ -100,14 +100,14 @@ fn exponentiate<A: Real>(values: &mut [A]) {
 fn column_sums<A: Real, const N: usize>(a: &[A], b: &[A], term: impl Fn(A, A) -> A + Copy, out: &mut [A]) {
     let heads = out.len();
     for head in block_starts::<N>(heads) {
-        let mut totals = [A::ZERO; N];
+        let mut totals = [0.0; N];
         for (a, b) in a.chunks(RUN * heads).zip(b.chunks(RUN * heads)) {
             let mut sums = [A::ZERO; N];
             for start in (head..a.len()).step_by(heads) {
                 sums = zip(sums, &zip(*block(a, start), block(b, start), term), A::plus);
             }
-            totals = zip(totals, &sums, A::plus);
+            totals.iter_mut().zip(sums).for_each(|(total, sum)| *total += sum.into());
         }
-        out[head..head + N].copy_from_slice(&totals);
+        out[head..head + N].copy_from_slice(&totals.map(A::from_f64));
     }
 }

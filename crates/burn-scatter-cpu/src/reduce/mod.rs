@@ -8,6 +8,7 @@ mod finish;
 mod reducer;
 mod route;
 mod softmax;
+mod softmax_gradient;
 mod sorted;
 mod terms;
 mod uncentred;
@@ -21,6 +22,7 @@ use finish::Output;
 use reducer::Sum;
 use route::{Route, choose, run_sorted};
 pub use softmax::softmax;
+pub use softmax_gradient::softmax_gradient;
 use terms::{GatedRows, NarrowHeads, Unweighted, Weighted};
 
 /// Reduces row `r` of `src` into slot `slots[r]` of `out`, which holds the base if there is one.

@@ -4,4 +4,4 @@ mod attention;
 mod terms;
 
 pub use attention::{WIDEST_ATTENDED, attend};
-pub use terms::{WIDEST_SUMMED, list_terms, reduce_terms, sum_heads};
+pub use terms::{WIDEST_SUMMED, leak, list_terms, reduce_terms, sum_heads};

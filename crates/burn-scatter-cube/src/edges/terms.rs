@@ -6,7 +6,7 @@ use burn_scatter_core::{Part, Reduction, Terms};
 use crate::bits::is_nan;
 use crate::dot::lane_sum;
 use crate::prelude::*;
-use crate::tree::{Csr, Pass, Tree};
+use crate::tree::{Csr, Pass, RUN, Tree};
 
 /// The widest head that [`sum_heads`] may get, since one thread sums it.
 pub const WIDEST_SUMMED: usize = 1024;
@@ -236,6 +236,8 @@ fn reduce<T: Numeric, N: Size>(
     for stage in 0..pass.stages() {
         let task = pass.task(stage);
         let mut value = Vector::<T, N>::cast_from(0u32);
+        let mut earlier_runs = value;
+        let mut steps = 0usize;
         let mut position = task.from;
         while position < task.to {
             let (len, node) = pass.longest_run(&task, position, task.to);
@@ -253,7 +255,13 @@ fn reduce<T: Numeric, N: Size>(
             let combined = select(reduction == MIN || reduction == MAX, extremum, value + next);
             value = select(position == task.from, next, combined);
             position += len;
+            steps += 1;
+            if steps.is_multiple_of(RUN) && reduction != MIN && reduction != MAX {
+                earlier_runs += value;
+                value = Vector::cast_from(0u32);
+            }
         }
+        value = select(steps < RUN, value, earlier_runs + value);
         if comptime!(pass.builds) {
             if task.is_live {
                 nodes[task.node] = value;

@@ -1,11 +1,12 @@
 //! The one way to call any layer.
 
-use burn::module::Param;
-use burn::tensor::Tensor;
-use burn_scatter::{Edges, Reduce, Result};
+use burn::module::{Module, Param};
+use burn::tensor::{DType, Tensor};
+use burn_scatter::Result;
 
 use crate::arguments::Argument;
 use crate::graphs::Ends;
+use crate::precision::{working, working_copy};
 use crate::{EdgeList, Features};
 
 /// A graph convolution of any kind, so that a model or an explainer is written once for all of them.
@@ -131,6 +132,18 @@ impl Call {
         [(first, self.senders.clone()), (second, self.receivers.unwrap_or(self.senders))]
     }
 
+    /// The [working copy](crate::precision) of a layer that needs one, and the dtype that its result is rounded to. The
+    /// features are then cast for it. Features of several dtypes are left for the layer to refuse.
+    pub fn prepare<M: Module>(&mut self, layer: &M) -> Option<(M, DType)> {
+        let dtype = self.senders.dtype();
+        let mut others = self.receivers.iter().map(Features::dtype).chain(self.rows.iter().map(Tensor::dtype));
+        let copy = others.all(|other| other == dtype).then(|| working_copy(layer, dtype))??;
+        drop(others);
+        self.receivers.iter_mut().chain([&mut self.senders]).for_each(|it| *it = it.clone().cast(working(dtype)));
+        self.rows = self.rows.take().map(|rows| rows.cast(working(dtype)));
+        Some((copy, dtype))
+    }
+
     /// Features that serve both ends are made dense once.
     pub fn dense(self) -> Result<Self> {
         let dense = |features: Features| features.into_dense().map(Features::Dense);
@@ -146,18 +159,5 @@ impl EdgeList {
     /// Senders with another number of rows, or no `receivers` for edges between two sets of nodes.
     pub fn both_ends(&self, senders: Features, receivers: Option<Features>) -> Result<[Features; 2]> {
         Ok(Call::of("EdgeList::both_ends", senders, receivers, self)?.ends().map(|(_, features)| features))
-    }
-}
-
-/// Each edge's row times its factor.
-pub fn masked(rows: Tensor<2>, mask: Option<Tensor<1>>) -> Tensor<2> {
-    mask.into_iter().fold(rows, |rows, mask| mask.cast(rows.dtype()).unsqueeze_dim(1) * rows)
-}
-
-/// Reduces the senders' rows, each times its edge's factor.
-pub fn propagate(edges: &Edges, rows: Tensor<2>, mask: Option<Tensor<1>>, reduce: Reduce) -> Result<Tensor<2>> {
-    match mask.map(|mask| mask.cast(rows.dtype())) {
-        Some(mask) => edges.propagate_weighted(rows, mask, reduce),
-        None => edges.propagate(rows, reduce),
     }
 }

@@ -4,11 +4,12 @@ use burn::config::Config;
 use burn::module::Module;
 use burn::tensor::{FloatDType, Tensor};
 use burn_scatter::dense::{Epilogue, linear};
-use burn_scatter::{Edges, Result};
+use burn_scatter::{Edges, Reduce, Result};
 
-use super::convolve::{Call, Conv, masked};
+use super::convolve::{Call, Conv};
 use crate::arguments::or_panic;
-use crate::{Aggregation, EdgeList, Features, FirstLinear, Network};
+use crate::messages::{aggregate, degrees, propagate};
+use crate::{Aggregation, EdgeList, Features, Network};
 
 /// The settings of an [`EdgeConv`].
 #[derive(Config, Debug)]
@@ -83,6 +84,9 @@ impl<N: Network> EdgeConv<N> {
     }
 
     fn run(&self, mut call: Call, edges: &Edges) -> Result<Tensor<2>> {
+        if let Some((layer, dtype)) = call.prepare(self) {
+            return Ok(layer.run(call, edges)?.cast(dtype));
+        }
         let mask = call.mask.take();
         let [(argument, senders), (of_receivers, receivers)] = call.dense()?.ends();
         let (senders, receivers) = (senders.into_dense()?, receivers.into_dense()?);
@@ -94,11 +98,10 @@ impl<N: Network> EdgeConv<N> {
             argument.check_device(&nodes.device(), &edges.device(), "`edges`")?;
         }
         let reduce = self.aggregation.into();
-        let is_divisible = |network: &FirstLinear| width > 0 && network.first.weight.val().dtype().is_float();
-        let Some(network) = self.nn.first_linear().filter(is_divisible) else {
+        let Some(network) = self.nn.first_linear().filter(|_| width > 0) else {
             let (neighbors, centres) = (ends[0].select(senders, 0)?, ends[1].select(receivers, 0)?);
             let messages = self.nn.forward(Tensor::cat(vec![centres.clone(), neighbors - centres], 1));
-            return ends[1].reduce(masked(messages, mask), 0, reduce);
+            return aggregate(edges, messages, mask, reduce);
         };
         let weight = network.first.weight.val();
         if weight.dims()[0] != 2 * width {
@@ -112,11 +115,11 @@ impl<N: Network> EdgeConv<N> {
         let own = linear(receivers, network.block(0, width) - network.block(1, width), network.bias(), Epilogue::NONE)?;
         if network.rest.is_some() || mask.is_some() {
             let messages = network.finish(ends[0].select(sent, 0)? + ends[1].select(own, 0)?);
-            return ends[1].reduce(masked(messages, mask), 0, reduce);
+            return aggregate(edges, messages, mask, reduce);
         }
-        let most = if self.aggregation == Aggregation::Sum { i32::MAX } else { 1 };
-        let copies = ends[1].counts().clamp_max(most).cast(FloatDType::from(dtype));
-        Ok(edges.propagate(sent, reduce)? + own * copies.unsqueeze_dim(1))
+        let degrees = degrees(edges, FloatDType::from(dtype))?;
+        let copies = if reduce == Reduce::Sum { degrees } else { degrees.clamp_max(1.0) };
+        Ok(propagate(edges, sent, None, reduce)? + own * copies)
     }
 }
 

@@ -8,7 +8,7 @@ use burn_scatter::dense::{Epilogue, add_linear, linear};
 use burn_scatter::{Edges, Reduce, Result};
 
 use super::convolve::{Call, Conv};
-use super::heads::{check_heads, factors, join_heads, probability, split_heads};
+use super::heads::{check_heads, factors, join_heads, split_heads};
 use super::parameters::matrix;
 use crate::arguments::or_panic;
 use crate::{EdgeList, Features, GatGraph, leaky_relu};
@@ -170,7 +170,10 @@ impl GatConv {
     }
 
     /// On a GPU, one primitive that keeps no attention takes far fewer launches.
-    fn output(&self, call: Call, graph: &GatGraph) -> Result<Tensor<2>> {
+    fn output(&self, mut call: Call, graph: &GatGraph) -> Result<Tensor<2>> {
+        if let Some((layer, dtype)) = call.prepare(self) {
+            return Ok(layer.output(call, graph)?.cast(dtype));
+        }
         let edges = graph.edges();
         if !edges.is_on_gpu() || edges.is_empty() || self.edge_weight.is_some() || call.mask.is_some() {
             return Ok(self.run(call, graph)?.0);
@@ -181,7 +184,7 @@ impl GatConv {
         let sent = split(sent);
         let rows = [sent.clone(), received.map_or(sent, split)];
         let vectors = [self.sender_attention.val(), self.receiver_attention.val()];
-        self.join(edges.attend_gat(rows, vectors, self.negative_slope, probability(&self.dropout))?)
+        self.join(edges.attend_gat(rows, vectors, self.negative_slope, &self.dropout)?)
     }
 
     /// The senders' rows of `h`, and the receivers' unless they are the same.
@@ -203,6 +206,9 @@ impl GatConv {
 
     /// The output and the attention.
     fn run(&self, mut call: Call, graph: &GatGraph) -> Result<(Tensor<2>, Tensor<2>)> {
+        if let Some((layer, dtype)) = call.prepare(self) {
+            return layer.run(call, graph).map(|(output, attention)| (output.cast(dtype), attention.cast(dtype)));
+        }
         let (mapped, mask) = (call.mapped_rows(graph.given_len(), self.edge_weight.as_ref())?, call.mask.take());
         let edges = graph.edges();
         let (sent, received) = self.project(call, edges)?;

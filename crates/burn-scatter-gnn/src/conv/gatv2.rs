@@ -8,7 +8,7 @@ use burn_scatter::dense::{Epilogue, add_linear, linear};
 use burn_scatter::{Attention, Reduce, Result};
 
 use super::convolve::{Call, Conv};
-use super::heads::{check_heads, factors, join_heads, probability, split_heads};
+use super::heads::{check_heads, factors, join_heads, split_heads};
 use super::parameters::matrix;
 use crate::arguments::or_panic;
 use crate::{EdgeList, Features, GatGraph};
@@ -148,6 +148,9 @@ impl Gatv2Conv {
     }
 
     fn run(&self, mut call: Call, graph: &GatGraph) -> Result<Tensor<2>> {
+        if let Some((layer, dtype)) = call.prepare(self) {
+            return Ok(layer.run(call, graph)?.cast(dtype));
+        }
         let (edges, vector, mask) = (graph.edges(), self.attention.val(), call.mask.take());
         call.argument("graph").check_device(&edges.device(), &vector.device(), "the layer")?;
         let (heads, lin_r) = (vector.dims()[0], self.lin_r.as_ref().unwrap_or(&self.lin_l));
@@ -164,7 +167,7 @@ impl Gatv2Conv {
             let kept = factors(edges.receivers().softmax(scores, 0)?, &self.dropout, Some(mask))?;
             edges.propagate_weighted(left, kept, Reduce::Sum)?
         } else {
-            let options = Attention::additive(vector, self.negative_slope).with_dropout(probability(&self.dropout));
+            let options = Attention::additive(vector, self.negative_slope).with_dropout_of(&self.dropout);
             let options = mapped.into_iter().fold(options, |it, (rows, weight)| it.with_edge_features(rows, weight));
             edges.attend(right, left.clone(), left, options)?
         };

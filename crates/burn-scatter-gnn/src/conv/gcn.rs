@@ -74,12 +74,16 @@ impl GcnConv {
     pub fn forward_aggregated(&self, features: &Aggregated) -> Tensor<2> {
         let argument = Argument { operation: "GcnConv::forward_aggregated", name: "features" };
         or_panic(match features.origin {
-            Origin::Gcn => self.map(argument, features.neighbors.clone()),
+            Origin::Gcn => features
+                .apply((argument, self, &self.weight), |layer| layer.map_sums(argument, features.neighbors.clone())),
             Origin::Sage { .. } => Err(features.refusal(argument, "a GCN")),
         })
     }
 
-    fn run(&self, call: Call, graph: &GcnGraph) -> Result<Tensor<2>> {
+    fn run(&self, mut call: Call, graph: &GcnGraph) -> Result<Tensor<2>> {
+        if let Some((layer, dtype)) = call.prepare(self) {
+            return Ok(layer.run(call, graph)?.cast(dtype));
+        }
         let (argument, weight, count) = (call.argument("features"), self.weight.val(), graph.num_senders());
         call.argument("graph").check_device(&graph.device(), &weight.device(), "the layer")?;
         if call.senders.is_mapped_first(&weight, graph.edges()) {
@@ -87,10 +91,10 @@ impl GcnConv {
             return add_linear(sums, None, self.bias.as_ref().map(Param::val));
         }
         call.senders.check(argument, [count, weight.dims()[0]], &weight)?;
-        self.map(argument, graph.propagate(call.senders.into_dense()?, call.mask)?)
+        self.map_sums(argument, graph.propagate(call.senders.into_dense()?, call.mask)?)
     }
 
-    fn map(&self, argument: Argument, sums: Tensor<2>) -> Result<Tensor<2>> {
+    fn map_sums(&self, argument: Argument, sums: Tensor<2>) -> Result<Tensor<2>> {
         let weight = self.weight.val();
         Features::Dense(sums.clone()).check(argument, [sums.dims()[0], weight.dims()[0]], &weight)?;
         linear(sums, weight, self.bias.as_ref().map(Param::val), Epilogue::NONE)

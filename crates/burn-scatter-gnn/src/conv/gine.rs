@@ -88,6 +88,9 @@ impl<N: Network> GineConv<N> {
     }
 
     fn run(&self, mut call: Call, edges: &Edges) -> Result<Tensor<2>> {
+        if let Some((layer, dtype)) = call.prepare(self) {
+            return Ok(layer.run(call, edges)?.cast(dtype));
+        }
         if let Some(layer) = &self.lin {
             call.rows =
                 call.mapped_rows(edges.len(), Some(&layer.weight))?.map(|[rows, _]| Network::forward(layer, rows));

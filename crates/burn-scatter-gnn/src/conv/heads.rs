@@ -4,7 +4,7 @@ use burn::nn::Dropout;
 use burn::tensor::{Shape, Tensor};
 use burn_scatter::Result;
 
-use super::convolve::masked;
+use crate::messages::masked;
 
 /// From `[nodes, heads · d_head]` to `[nodes, heads, d_head]`.
 pub fn split_heads(rows: Tensor<2>, heads: usize) -> Tensor<3> {
@@ -22,14 +22,9 @@ pub fn join_heads(by_head: Tensor<3>, concat: bool) -> Tensor<2> {
     (by_head * (1.0 / heads as f64)).sum_dim(1).reshape(Shape::new([nodes, d_head]))
 }
 
-/// The probability with which a weight is dropped under autodiff.
-pub fn probability(dropout: &Dropout) -> f64 {
-    if dropout.training.is_enabled() { dropout.prob } else { 0.0 }
-}
-
 /// What the messages are multiplied by, from the `attention` of `[edges, heads]`.
 pub fn factors(attention: Tensor<2>, dropout: &Dropout, mask: Option<Tensor<1>>) -> Result<Tensor<2>> {
-    let dropped = if attention.device().is_autodiff() { probability(dropout) } else { 0.0 };
+    let dropped = if attention.is_autodiff() && dropout.training.is_enabled() { dropout.prob } else { 0.0 };
     Ok(masked(burn_scatter::dropout(attention, dropped)?, mask))
 }
 

@@ -6,9 +6,10 @@ use burn::tensor::{Device, Shape, Tensor};
 use burn_scatter::dense::{Epilogue, add_linear, linear};
 use burn_scatter::{Relations, Result};
 
-use super::convolve::{Call, Conv, masked};
+use super::convolve::{Call, Conv};
 use super::parameters::matrix;
 use crate::arguments::or_panic;
+use crate::messages::masked;
 use crate::{Aggregation, EdgeList, Features};
 
 /// The settings of an [`RgcnConv`].
@@ -119,7 +120,10 @@ impl RgcnConv {
         or_panic(self.run(Call::two("RgcnConv::forward_bipartite", senders, receivers), relations))
     }
 
-    fn run(&self, call: Call, relations: &Relations) -> Result<Tensor<2>> {
+    fn run(&self, mut call: Call, relations: &Relations) -> Result<Tensor<2>> {
+        if let Some((layer, dtype)) = call.prepare(self) {
+            return Ok(layer.run(call, relations)?.cast(dtype));
+        }
         let (argument, weights) = (call.argument("relations"), self.matrices()?);
         let ([count, d_input, _], root) = (weights.dims(), self.root.as_ref().map(Param::val));
         argument.check_device(&relations.device(), &weights.device(), "the layer")?;

@@ -4,12 +4,14 @@ use burn::config::Config;
 use burn::module::{Initializer, Module, Param};
 use burn::tensor::{DType, Device, Tensor};
 use burn_scatter::dense::{Epilogue, add_linear, linear, linear_sum};
-use burn_scatter::{Edges, Result, inverse_sqrt};
+use burn_scatter::elementary::inverse_sqrt;
+use burn_scatter::{Edges, Result};
 
-use super::convolve::{Call, Conv, propagate};
+use super::convolve::{Call, Conv};
 use super::parameters::matrix;
 use crate::arguments::{Argument, or_panic};
 use crate::features::Origin;
+use crate::messages::propagate;
 use crate::{Aggregated, Aggregation, EdgeList, Features};
 
 /// The settings of a [`SageConv`].
@@ -34,7 +36,8 @@ pub struct SageConvConfig {
     /// Whether to add a bias, which starts at zero.
     #[config(default = true)]
     pub bias: bool,
-    /// How the weights are drawn: by default, from Glorot's uniform distribution.
+    /// How the weights are drawn: by default, from Glorot's uniform distribution. PyTorch Geometric's are smaller,
+    /// as from `KaimingUniform { gain: 1.0 / 3f64.sqrt(), fan_out_only: false }`.
     #[config(default = "Initializer::XavierUniform { gain: 1.0 }")]
     pub initializer: Initializer,
 }
@@ -124,15 +127,20 @@ impl SageConv {
         let argument = Argument { operation: "SageConv::forward_aggregated", name: "features" };
         or_panic(match &features.origin {
             Origin::Sage { aggregation, own } if *aggregation == self.aggregation => {
-                let (own, weight) = (Features::Dense(own.clone()), self.neighbor_weight.val());
-                let checked = own.check(argument, [own.dims()[0], weight.dims()[0]], &weight);
-                checked.and_then(|()| self.combine(features.neighbors.clone(), Some(weight), argument, own))
+                features.apply((argument, self, &self.neighbor_weight), |layer| {
+                    let (own, weight) = (Features::Dense(own.clone()), layer.neighbor_weight.val());
+                    own.check(argument, [own.dims()[0], weight.dims()[0]], &weight)?;
+                    layer.combine(features.neighbors.clone(), Some(weight), argument, own)
+                })
             }
             _ => Err(features.refusal(argument, &format!("GraphSAGE with {:?}", self.aggregation))),
         })
     }
 
     fn run(&self, mut call: Call, edges: &Edges) -> Result<Tensor<2>> {
+        if let Some((layer, dtype)) = call.prepare(self) {
+            return Ok(layer.run(call, edges)?.cast(dtype));
+        }
         let (weight, mask) = (self.neighbor_weight.val(), call.mask.take());
         call.argument("edges").check_device(&edges.device(), &weight.device(), "the layer")?;
         let ([(of_senders, senders), (of_receivers, receivers)], count) = (call.ends(), edges.senders().num_slots());

@@ -6,11 +6,14 @@ use burn::config::Config;
 use burn::module::{Initializer, Module};
 use burn::nn::{Linear, LinearConfig};
 use burn::tensor::{Device, Tensor};
+use burn_scatter::elementary::cos;
 use burn_scatter::{Combine, Edges, Reduce, Result};
 
-use super::convolve::{Call, Conv, masked};
+use super::convolve::{Call, Conv};
 use crate::arguments::or_panic;
 use crate::dense::linear;
+use crate::messages::{masked, message_factors};
+use crate::precision::working;
 use crate::{EdgeList, Features, Mlp, MlpConfig, Network, Nonlinearity};
 
 /// The settings of a [`SchNetBlock`].
@@ -91,16 +94,20 @@ impl SchNetBlock {
     }
 
     fn run(&self, mut call: Call, edges: &Edges, distances: Tensor<1>) -> Result<Tensor<2>> {
+        if let Some((layer, dtype)) = call.prepare(self) {
+            call.argument("distances").check_dtype(distances.dtype(), dtype, "the features")?;
+            return Ok(layer.run(call, edges, distances.cast(working(dtype)))?.cast(dtype));
+        }
         let (argument, like) = (call.argument("features"), self.lin1.weight.val());
         call.argument("edges").check_device(&edges.device(), &like.device(), "the layer")?;
         call.argument("distances").check_like(&distances, ([edges.len()], "with one for each edge"), &like)?;
         let rows = call.mapped_rows(edges.len(), Some(&self.mlp.lins[0].weight))?;
         let [rows, _] = call.needs(rows, "features")?;
         let sent = call.senders.map_by(argument, edges.senders().num_slots(), &self.lin1)?;
-        let mut filters = masked(self.mlp.forward(rows), call.mask);
+        let mut filters = masked(self.mlp.forward(rows), message_factors(edges, call.mask, Reduce::Sum));
         if !edges.is_empty() {
-            filters =
-                filters * ((distances.clamp_max(self.cutoff) * (PI / self.cutoff)).cos() * 0.5 + 0.5).unsqueeze_dim(1);
+            let angles = distances.clamp(-self.cutoff, self.cutoff) * (PI / self.cutoff);
+            filters = filters * (cos(angles) * 0.5 + 0.5).unsqueeze_dim(1);
         }
         let sums = edges.propagate_with(sent, filters, Combine::Mul, Reduce::Sum)?;
         let hidden = Nonlinearity::ShiftedSoftplus.after(|epilogue| linear(&self.lin2, sums, epilogue))?;

@@ -3,14 +3,14 @@
 use burn::config::Config;
 use burn::module::{Module, Param};
 use burn::nn::{Dropout, DropoutConfig, Linear, LinearConfig};
-use burn::tensor::activation::sigmoid;
 use burn::tensor::{Device, Tensor};
 use burn_scatter::dense::{Epilogue, add_linear, linear, linear_sum};
 use burn_scatter::{Attention, Edges, Reduce, Result};
 
 use super::convolve::{Call, Conv};
-use super::heads::{check_heads, factors, join_heads, probability, split_heads};
+use super::heads::{check_heads, factors, join_heads, split_heads};
 use crate::arguments::or_panic;
+use crate::dense::sigmoid;
 use crate::{EdgeList, Features};
 
 /// The settings of a [`TransformerConv`].
@@ -146,6 +146,9 @@ impl TransformerConv {
     }
 
     fn run(&self, mut call: Call, edges: &Edges) -> Result<Tensor<2>> {
+        if let Some((layer, dtype)) = call.prepare(self) {
+            return Ok(layer.run(call, edges)?.cast(dtype));
+        }
         let (like, mask) = (self.lin_key.weight.val(), call.mask.take());
         call.argument("edges").check_device(&edges.device(), &like.device(), "the layer")?;
         let carried = call.mapped_rows(edges.len(), self.lin_edge.as_ref().map(|it| &it.weight))?;
@@ -175,7 +178,7 @@ impl TransformerConv {
     ) -> Result<Tensor<3>> {
         let (scale, receivers) = (1.0 / (key.dims()[2] as f64).sqrt(), edges.receivers());
         if mask.is_none() {
-            let options = Attention::dot(scale).with_dropout(probability(&self.dropout));
+            let options = Attention::dot(scale).with_dropout_of(&self.dropout);
             let options = carried.into_iter().fold(options, |it, [rows, weight]| it.with_edge_features(rows, weight));
             return edges.attend(query, key, value, options);
         }
@@ -202,6 +205,6 @@ impl Conv for TransformerConv {
 fn gated(messages: Tensor<2>, own: Tensor<2>, weight: Tensor<2>) -> Result<Tensor<2>> {
     let width = messages.dims()[1];
     let [a, b, c] = [0, 1, 2].map(|at| weight.clone().narrow(0, at * width, width));
-    let share = sigmoid(linear_sum((messages.clone(), a + c.clone()), (own.clone(), b - c), None, Epilogue::NONE)?);
+    let share = sigmoid(linear_sum((messages.clone(), a + c.clone()), (own.clone(), b - c), None, Epilogue::NONE)?)?;
     Ok((own - messages.clone()) * share + messages)
 }

@@ -1,9 +1,10 @@
 //! Activations in place of Burn's, which are slow on the CPU, and whose `elu` has a NaN gradient for large inputs.
 
 use burn::config::Config;
-use burn::tensor::Tensor;
+use burn::tensor::{DType, Tensor};
 use burn_scatter::Result;
 use burn_scatter::dense::{Epilogue, activate};
+use burn_scatter::elementary::{exp, ln_1p};
 
 use crate::arguments::or_panic;
 
@@ -34,7 +35,7 @@ pub enum Nonlinearity {
     LeakyRelu(f64),
     /// [`elu`].
     Elu,
-    /// SchNet's `ln(1 + exp(x)) - ln 2`, which is smooth. It is made of Burn's operations.
+    /// SchNet's `ln(1 + exp(x)) - ln 2`, which is smooth.
     ShiftedSoftplus,
 }
 
@@ -46,16 +47,27 @@ impl Nonlinearity {
             Self::Relu => step(Epilogue::RELU),
             Self::LeakyRelu(slope) => step(Epilogue::leaky_relu(slope)),
             Self::Elu => step(Epilogue::ELU),
-            Self::ShiftedSoftplus => step(Epilogue::NONE).map(shifted_softplus),
+            Self::ShiftedSoftplus => step(Epilogue::NONE).and_then(shifted_softplus),
         }
     }
 }
 
+/// `1 / (1 + exp(-x))`
+pub fn sigmoid(x: Tensor<2>) -> Result<Tensor<2>> {
+    if x.dtype() != DType::F64 || x.shape().num_elements() == 0 {
+        return Ok(burn::tensor::activation::sigmoid(x));
+    }
+    // Both sides of the fraction are divided by the larger of its two powers, so that neither overflows.
+    let shift = x.clone().without_autodiff().clamp_min(0.0);
+    let power = exp(x - shift.clone())?;
+    Ok(power.clone() / (power + exp(-shift)?))
+}
+
 /// As `max(x, 0) + ln(1 + exp(-|x|))`, which cannot overflow. With Burn's `abs` the gradient at 0 would be 0.
-fn shifted_softplus(x: Tensor<2>) -> Tensor<2> {
+fn shifted_softplus(x: Tensor<2>) -> Result<Tensor<2>> {
     if x.shape().num_elements() == 0 {
-        return x;
+        return Ok(x);
     }
     let positive = leaky_relu(x.clone(), 0.0);
-    (x - positive.clone() * 2.0).exp().log1p() + positive - std::f64::consts::LN_2
+    Ok(ln_1p(exp(x - positive.clone() * 2.0)?)? + positive - std::f64::consts::LN_2)
 }

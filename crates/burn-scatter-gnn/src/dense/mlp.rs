@@ -8,6 +8,7 @@ use burn_scatter::dense::{self, Epilogue};
 
 use super::{FirstLinear, Network, Nonlinearity, linear};
 use crate::arguments::or_panic;
+use crate::precision::on_rows;
 
 /// That of PyTorch's layer normalisation.
 const EPSILON: f64 = 1e-5;
@@ -98,7 +99,7 @@ impl Mlp {
 
 impl Network for Mlp {
     fn forward(&self, rows: Tensor<2>) -> Tensor<2> {
-        self.layers_from(0, rows)
+        on_rows(self, rows, |network, rows| network.layers_from(0, rows))
     }
 
     fn first_linear(&self) -> Option<FirstLinear<'_>> {

@@ -7,6 +7,7 @@ use burn_scatter::Result;
 use burn_scatter::dense::{self, Epilogue};
 
 use crate::arguments::or_panic;
+use crate::precision::on_rows;
 
 /// A module that maps rows to rows. Implement it to use your own in a [`GinConv`](crate::GinConv),
 /// a [`GineConv`](crate::GineConv) or an [`EdgeConv`](crate::EdgeConv).
@@ -57,7 +58,7 @@ impl<'a> FirstLinear<'a> {
 
 impl Network for Linear {
     fn forward(&self, rows: Tensor<2>) -> Tensor<2> {
-        or_panic(linear(self, rows, Epilogue::NONE))
+        on_rows(self, rows, |layer, rows| or_panic(linear(layer, rows, Epilogue::NONE)))
     }
 
     fn first_linear(&self) -> Option<FirstLinear<'_>> {
@@ -66,10 +67,5 @@ impl Network for Linear {
 }
 
 pub fn linear(layer: &Linear, rows: Tensor<2>, epilogue: Epilogue) -> Result<Tensor<2>> {
-    let weight = layer.weight.val();
-    match weight.dtype().is_float() {
-        true => dense::linear(rows, weight, layer.bias.as_ref().map(Param::val), epilogue),
-        // Only Burn multiplies by a quantised weight.
-        false => dense::activate(layer.forward(rows), epilogue),
-    }
+    dense::linear(rows, layer.weight.val(), layer.bias.as_ref().map(Param::val), epilogue)
 }

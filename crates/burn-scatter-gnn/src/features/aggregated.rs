@@ -1,9 +1,12 @@
 //! Input features that are aggregated once, for all epochs.
 
-use burn::tensor::Tensor;
+use burn::module::{Module, Param};
+use burn::tensor::{DType, Tensor};
 use burn_scatter::{Edges, Result};
 
 use crate::arguments::Argument;
+use crate::messages::propagate;
+use crate::precision::{working, working_copy};
 use crate::{Aggregation, GcnGraph};
 
 /// Constant features with what a first layer would aggregate of them in every step.
@@ -24,8 +27,11 @@ use crate::{Aggregation, GcnGraph};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Aggregated {
+    /// In the dtype that layers work in.
     pub(crate) neighbors: Tensor<2>,
     pub(crate) origin: Origin,
+    /// That of the features as they were given.
+    dtype: DType,
 }
 
 /// The kind of layer that features were aggregated for.
@@ -45,8 +51,10 @@ impl Aggregated {
     pub fn gcn(features: Tensor<2>, graph: &GcnGraph) -> Result<Self> {
         const OPERATION: &str = "Aggregated::gcn";
         let features = constant(Argument { operation: OPERATION, name: "features" }, features)?;
-        let neighbors = constant(Argument { operation: OPERATION, name: "graph" }, graph.propagate(features, None)?)?;
-        Ok(Self { neighbors, origin: Origin::Gcn })
+        let dtype = features.dtype();
+        let neighbors = graph.propagate(features.cast(working(dtype)), None)?;
+        let neighbors = constant(Argument { operation: OPERATION, name: "graph" }, neighbors)?;
+        Ok(Self { neighbors, origin: Origin::Gcn, dtype })
     }
 
     /// For [`SageConv::forward_aggregated`](crate::SageConv::forward_aggregated) of a layer with this aggregation.
@@ -58,10 +66,21 @@ impl Aggregated {
         const OPERATION: &str = "Aggregated::sage";
         Argument { operation: OPERATION, name: "edges" }.one_node_set(edges)?;
         let own = constant(Argument { operation: OPERATION, name: "features" }, features)?;
-        Ok(Self {
-            neighbors: edges.propagate(own.clone(), aggregation.into())?,
-            origin: Origin::Sage { aggregation, own },
-        })
+        let (dtype, own) = (own.dtype(), own.clone().cast(working(own.dtype())));
+        let neighbors = propagate(edges, own.clone(), None, aggregation.into())?;
+        Ok(Self { neighbors, origin: Origin::Sage { aggregation, own }, dtype })
+    }
+
+    /// Applies a layer, or its [working copy](crate::precision), which `apply` gives these features to.
+    pub(crate) fn apply<M: Module>(
+        &self,
+        (argument, layer, weight): (Argument, &M, &Param<Tensor<2>>),
+        apply: impl FnOnce(&M) -> Result<Tensor<2>>,
+    ) -> Result<Tensor<2>> {
+        let Some(layer) = working_copy(layer, self.dtype) else {
+            return argument.check_dtype(self.dtype, weight.val().dtype(), "the layer").and_then(|()| apply(layer));
+        };
+        Ok(apply(&layer)?.cast(self.dtype))
     }
 
     /// For a layer that is not the one it was made for.

@@ -2,7 +2,7 @@
 
 use burn::module::Param;
 use burn::nn::Linear;
-use burn::tensor::Tensor;
+use burn::tensor::{DType, Tensor};
 use burn_scatter::dense::{Epilogue, add_linear, linear};
 use burn_scatter::{Edges, Result};
 
@@ -107,13 +107,27 @@ impl Features {
 
     /// Checks the shape, and that the dtype and device are those of one of a layer's tensors.
     pub(crate) fn check<const D: usize>(&self, argument: Argument, shape: [usize; 2], like: &Tensor<D>) -> Result<()> {
-        let (dtype, device) = match self {
-            Self::Dense(dense) => (dense.dtype(), dense.device()),
-            Self::Sparse(sparse) => (sparse.dtype(), sparse.device()),
+        let device = match self {
+            Self::Dense(dense) => dense.device(),
+            Self::Sparse(sparse) => sparse.device(),
         };
         argument.check_shape(self.dims(), shape, "the graph's nodes by the layer's inputs")?;
-        argument.check_dtype(dtype, like.dtype(), "the layer")?;
+        argument.check_dtype(self.dtype(), like.dtype(), "the layer")?;
         argument.check_device(&device, &like.device(), "the layer")
+    }
+
+    pub(crate) fn dtype(&self) -> DType {
+        match self {
+            Self::Dense(dense) => dense.dtype(),
+            Self::Sparse(sparse) => sparse.dtype(),
+        }
+    }
+
+    pub(crate) fn cast(self, dtype: DType) -> Self {
+        match self {
+            Self::Dense(dense) => Self::Dense(dense.cast(dtype)),
+            Self::Sparse(sparse) => Self::Sparse(sparse.cast(dtype)),
+        }
     }
 
     /// The features as a tensor.

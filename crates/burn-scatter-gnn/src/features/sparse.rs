@@ -165,6 +165,10 @@ impl SparseFeatures {
         Ok(flat.reshape(Shape::new([rows, columns])))
     }
 
+    pub(crate) fn cast(self, dtype: DType) -> Self {
+        Self { values: self.values.cast(dtype), ..self }
+    }
+
     pub(crate) fn dtype(&self) -> DType {
         self.values.dtype()
     }

@@ -2,26 +2,39 @@
 
 use std::sync::Arc;
 
-use burn::tensor::Device;
+use burn::tensor::{DType, Device, Tensor};
 use burn_scatter::{Edges, Result};
-use burn_scatter_sample::{Block, Graph};
+use burn_scatter_sample::{Block, Degrees};
 
 use super::edits::{Pair, from_csr};
 
 /// What the forms need of a [`Block`].
 #[derive(Debug)]
 pub struct HostBlock {
-    graph: Arc<Graph>,
-    nodes: Vec<u32>,
+    degrees: Arc<Degrees>,
+    num_senders: usize,
     offsets: Vec<u32>,
     senders: Vec<u32>,
     weights: Option<Vec<f32>>,
+    sampling_weights: Option<Vec<f32>>,
+}
+
+/// A block's edges as they were drawn.
+pub fn drawn(block: &Block, device: &Device) -> Result<Edges> {
+    sampled(from_csr(block.offsets, block.senders, block.nodes.len(), device)?, block.sampling_weights)
+}
+
+fn sampled(edges: Edges, weights: Option<&[f32]>) -> Result<Edges> {
+    let weights = weights.map(|weights| Tensor::from_data(weights, (&edges.device(), DType::F32)));
+    weights.into_iter().try_fold(edges, Edges::with_sampling_weights)
 }
 
 impl HostBlock {
-    pub fn new(&Block { graph, nodes, offsets, senders, weights, .. }: &Block) -> Arc<Self> {
-        let [nodes, offsets, senders] = [nodes, offsets, senders].map(<[u32]>::to_vec);
-        Arc::new(Self { graph: graph.clone(), nodes, offsets, senders, weights: weights.map(<[f32]>::to_vec) })
+    pub fn new(block: &Block) -> Arc<Self> {
+        let [offsets, senders] = [block.offsets, block.senders].map(<[u32]>::to_vec);
+        let [weights, sampling_weights] = [block.weights, block.sampling_weights].map(|it| it.map(<[f32]>::to_vec));
+        let (degrees, num_senders) = (block.degrees.clone(), block.nodes.len());
+        Arc::new(Self { degrees, num_senders, offsets, senders, weights, sampling_weights })
     }
 
     pub fn len(&self) -> usize {
@@ -29,7 +42,7 @@ impl HostBlock {
     }
 
     pub fn num_senders(&self) -> usize {
-        self.nodes.len()
+        self.num_senders
     }
 
     pub fn num_receivers(&self) -> usize {
@@ -42,7 +55,7 @@ impl HostBlock {
     }
 
     pub fn plain(&self, device: &Device) -> Result<Edges> {
-        from_csr(&self.offsets, &self.senders, self.nodes.len(), device)
+        sampled(from_csr(&self.offsets, &self.senders, self.num_senders, device)?, self.sampling_weights.as_deref())
     }
 
     /// Each receiver's edges from others, and then its loop.
@@ -52,27 +65,22 @@ impl HostBlock {
             senders.extend(self.others_into(receiver).map(|edge| self.senders[edge]).chain([receiver as u32]));
             offsets.push(senders.len());
         }
-        Edges::from_offsets(&offsets, &senders, self.nodes.len(), device)
+        Edges::from_offsets(&offsets, &senders, self.num_senders, device)
     }
 
-    /// A GCN's factor for each of [those](Self::with_self_loops), from the degrees in the whole graph. The edges that
-    /// were drawn for a receiver are scaled up to the weight of all of its edges, so that their sum is as large as in
-    /// inference.
+    /// A GCN's factor for each of [those](Self::with_self_loops), from the degrees of all edges that may be seen.
     pub fn coefficients(&self) -> Vec<f32> {
-        let degrees = self.graph.edges().degrees();
-        let degree = |at: usize| degrees[self.nodes[at] as usize];
-        let own = |at| f64::from(degree(at).own.unwrap_or(1.0));
+        let degrees = &self.degrees.get()[..self.num_senders];
+        let own = |at: usize| f64::from(degrees[at].own.unwrap_or(1.0));
         let inverse_root = |sum: f64| if sum > 0.0 { sum.sqrt().recip() } else { 0.0 };
-        let scales = (0..self.nodes.len()).map(|at| inverse_root(f64::from(degree(at).neighbors) + own(at)));
+        let scales = (0..self.num_senders).map(|at| inverse_root(f64::from(degrees[at].neighbors) + own(at)));
         let scales: Vec<_> = scales.collect();
-        let weight = |edge: usize| self.weights.as_ref().map_or(1.0, |weights| f64::from(weights[edge]));
+        let factors = [&self.weights, &self.sampling_weights];
+        let weight = |edge: usize| factors.into_iter().flatten().map(|all| f64::from(all[edge])).product::<f64>();
 
         let mut coefficients = Vec::with_capacity(self.len() + self.num_receivers());
         for receiver in 0..self.num_receivers() {
-            let drawn: f64 = self.others_into(receiver).map(weight).sum();
-            let scale =
-                if drawn > 0.0 { scales[receiver] * f64::from(degree(receiver).neighbors) / drawn } else { 0.0 };
-            let coefficient = |edge: usize| (scale * weight(edge) * scales[self.senders[edge] as usize]) as f32;
+            let coefficient = |edge| (scales[receiver] * weight(edge) * scales[self.senders[edge] as usize]) as f32;
             coefficients.extend(self.others_into(receiver).map(coefficient));
             coefficients.push((own(receiver) * scales[receiver].powi(2)) as f32);
         }

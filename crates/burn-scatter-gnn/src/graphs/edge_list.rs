@@ -247,6 +247,7 @@ impl EdgeList {
             let receivers = self.plain()?.receivers();
             let (len, own) = (receivers.len(), Tensor::arange(0..receivers.len() as i64, &receivers.device()));
             let edges = Edges::bipartite(own, receivers.index(), len, receivers.num_slots())?;
+            let edges = self.plain()?.sampling_weights().into_iter().try_fold(edges, Edges::with_sampling_weights)?;
             Relations::new(&edges, ids.clone(), from_nodes.count())
         };
         Some(if self.mask.is_some() { from_edges.get_or_init(make).clone() } else { Ok(from_nodes.clone()) })

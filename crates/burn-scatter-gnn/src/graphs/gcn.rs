@@ -3,7 +3,8 @@
 use std::sync::{Arc, OnceLock};
 
 use burn::tensor::{Bool, DType, Device, Int, Tensor};
-use burn_scatter::{Edges, Error, Reduce, Result, Segments, first_true, inverse_sqrt};
+use burn_scatter::elementary::inverse_sqrt;
+use burn_scatter::{Edges, Error, Reduce, Result, Segments, first_non_finite};
 
 use super::block::HostBlock;
 use super::loops::{Given, Loops};
@@ -194,8 +195,9 @@ fn check_degrees(argument: Argument, degrees: &Tensor<1>, node_of: impl Fn(usize
         return Ok(());
     }
     let plain = degrees.clone().without_autodiff();
-    let is_usable = plain.clone().greater_equal_elem(0.0).bool_and(plain.clone().lower_elem(f64::INFINITY));
-    let Some(node) = first_true(is_usable.bool_not())? else { return Ok(()) };
+    // With −∞ in their place, one search finds the negative ones too.
+    let unusable = plain.clone().mask_fill(plain.clone().lower_elem(0.0), f64::NEG_INFINITY);
+    let Some(node) = first_non_finite(unusable)? else { return Ok(()) };
     let degree: f64 = (plain.narrow(0, node, 1).try_into_scalar())
         .map_err(|cause| Error::Execution { operation: argument.operation, cause: cause.to_string() })?;
     let advice = match degree.is_finite() {

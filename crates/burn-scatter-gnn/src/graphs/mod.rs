@@ -8,7 +8,7 @@ mod gat;
 mod gcn;
 mod loops;
 
-pub(crate) use block::HostBlock;
+pub(crate) use block::{HostBlock, drawn};
 pub use edge_list::EdgeList;
 pub(crate) use edge_list::Ends;
 pub(crate) use edits::{from_csr, picking, read as read_pairs};

@@ -6,11 +6,11 @@ use burn_scatter_sample::{Block, HostBatch, Loader, Table};
 
 use super::graph;
 use crate::arguments::Argument;
-use crate::graphs::{Ends, HostBlock, from_csr, picking};
+use crate::graphs::{Ends, HostBlock, drawn, picking};
 use crate::{EdgeList, Features, GatGraph, GcnGraph};
 
 /// The kinds of graph that layers take. With all neighbours, a layer gives a block's receivers what it gives them in
-/// the whole graph.
+/// the whole graph. With fewer, its sums are that on average.
 pub trait FromBlock: Sized {
     /// Moves a block to a device, which sorts nothing and is not read from. The `features` of its edges are there
     /// already.
@@ -30,9 +30,10 @@ impl FromBlock for EdgeList {
     }
 }
 
+/// They have the block's [sampling weights](Edges::with_sampling_weights).
 impl FromBlock for Edges {
     fn from_block(block: &Block, _: Option<Tensor<2>>, device: &Device) -> Result<Self> {
-        from_csr(block.offsets, block.senders, block.nodes.len(), device)
+        drawn(block, device)
     }
 }
 
@@ -43,7 +44,7 @@ impl FromBlock for GatGraph {
     }
 }
 
-/// It is normalised by the degrees in the whole graph, and scaled up to a receiver's whole weight.
+/// It is normalised by the block's degrees, and scaled up by its sampling weights.
 impl FromBlock for GcnGraph {
     fn from_block(block: &Block, _: Option<Tensor<2>>, device: &Device) -> Result<Self> {
         Self::of_block(HostBlock::new(block), device)
@@ -96,7 +97,8 @@ impl<G: FromBlock> SampledBatch<G> {
     }
 }
 
-/// Applies `layer` to each batch of a [`Loader::sweep`], and returns its rows, which are the next layer's features.
+/// Applies `layer` to each batch of a [`Loader::sweep`], and returns its rows, which are the next layer's features. They
+/// are in the order of the loader's list, also if that is shuffled.
 ///
 /// Beside the two tables it holds two batches at a time.
 ///
@@ -110,14 +112,15 @@ pub fn infer_layer<G: FromBlock>(
 ) -> Result<Table> {
     let (argument, mut values, mut width) = (Argument { operation: "infer_layer", name: "layer" }, Vec::new(), None);
     for batch in loader.epoch(0) {
-        let (items, rows) = (batch.items.len(), layer(SampledBatch::new(batch, device)?)?);
+        let (items, rows) = (batch.items.clone(), layer(SampledBatch::new(batch, device)?)?);
         let width = *width.get_or_insert(rows.dims()[1]);
-        argument.check_shape(rows.dims(), [items, width], "with a row for each item of the batch")?;
-        values.reserve_exact(loader.num_items() * width - values.len());
-        let rows = rows.try_into_vec_as::<f32>();
-        values.extend(
-            rows.map_err(|cause| Error::Execution { operation: argument.operation, cause: cause.to_string() })?,
-        );
+        argument.check_shape(rows.dims(), [items.len(), width], "with a row for each item of the batch")?;
+        let failure = |cause| Error::Execution { operation: argument.operation, cause };
+        let rows = rows.try_into_vec_as::<f32>().map_err(|cause| failure(cause.to_string()))?;
+        values.resize(loader.num_items() * width, 0.0);
+        for (at, item) in items.into_iter().enumerate() {
+            values[item as usize * width..][..width].copy_from_slice(&rows[at * width..][..width]);
+        }
     }
     Table::dense(values, width.unwrap_or(0)).map_err(|_| argument.value_error("a function that gave no values", "some"))
 }

@@ -57,10 +57,11 @@ fn is_spare(path: &str, store: &mut SafetensorsStore) -> bool {
     match path.rsplit('.').take(2).collect::<Vec<_>>()[..] {
         // A `TransformerConv` has this layer even without `root_weight`.
         ["num_batches_tracked", ..] | [_, "lin_skip"] => true,
-        // A `GATv2Conv` that shares its weights saves them twice.
-        [parameter, "lin_r"] => {
-            let layer = &path[..path.len() - parameter.len() - "lin_r.".len()];
-            data(&format!("{layer}lin_l.{parameter}")).is_some_and(|twin| Some(twin) == data(path))
+        // A `GATv2Conv` that shares its weights saves them twice, as a `GATConv` does up to PyTorch Geometric 2.4.
+        [parameter, part @ ("lin_r" | "lin_dst")] => {
+            let layer = &path[..path.len() - format!("{part}.{parameter}").len()];
+            let twin = if part == "lin_r" { "lin_l" } else { "lin" };
+            data(&format!("{layer}{twin}.{parameter}")).is_some_and(|twin| Some(twin) == data(path))
         }
         _ => false,
     }

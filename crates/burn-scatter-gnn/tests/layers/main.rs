@@ -11,6 +11,7 @@ mod fused;
 mod gcn;
 mod masks;
 mod modes;
+mod precision;
 mod pyg;
 mod refusals;
 mod sampled;
@@ -19,6 +20,38 @@ mod stored;
 use burn::tensor::{DType, Device, Int, Tensor, TensorData, Tolerance};
 use burn_scatter::Edges;
 use burn_scatter_gnn::{Graph, Table};
+
+/// Calls a generic function with a maker of each kind of layer, for two features of nodes and of edges and two relations.
+#[macro_export]
+macro_rules! for_each_layer {
+    ($check:ident) => {
+        let (on, sum) = (&device(), Aggregation::Sum);
+        let network = |inputs| MlpConfig::new(vec![inputs, 3, 2]).init(on);
+        let pna = || PnaConvConfig::new(2, 2, vec![1, 1, 1]);
+        let with_sums = || pna().with_aggregators(vec![PnaAggregator::Sum]).with_scalers(vec![PnaScaler::InverseLinear]);
+        $crate::for_each_layer!($check:
+            GcnConvConfig::new(2, 2).init(on),
+            SageConvConfig::new(2, 2).init(on),
+            SageConvConfig::new(2, 1).with_aggregation(sum).init(on),
+            GatConvConfig::new(2, 2).with_heads(2).with_d_edge(Some(2)).init(on),
+            Gatv2ConvConfig::new(2, 2).with_heads(2).init(on),
+            TransformerConvConfig::new(2, 2).with_d_edge(Some(2)).with_beta(true).init(on),
+            GinConvConfig::new().init(network(2), on),
+            GineConvConfig::new(2).with_d_edge(Some(2)).init(network(2), on),
+            pna().init(on),
+            with_sums().init(on),
+            with_sums().with_d_edge(Some(2)).init(on),
+            RgcnConvConfig::new(2, 2, 2).with_aggregation(sum).init(on),
+            SchNetBlockConfig::new(2, 2, 3, 5.0).init(on),
+            EdgeConvConfig::new().with_aggregation(sum).init(network(4)),
+            EdgeConvConfig::new().with_aggregation(sum).init(burn::nn::LinearConfig::new(4, 2).init(on)),
+        )
+    };
+    ($check:ident: $($layer:expr,)*) => {{$(
+        println!("{}", stringify!($layer));
+        $check(|| $layer);
+    )*}};
+}
 
 fn device() -> Device {
     Device::flex().autodiff()

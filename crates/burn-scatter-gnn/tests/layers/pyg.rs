@@ -1,7 +1,8 @@
 use burn::module::{Module, ModuleVisitor, Param};
-use burn::tensor::{Gradients, Tensor, TensorData, Tolerance};
+use burn::tensor::{DType, Gradients, Tensor, TensorData, Tolerance};
 use burn_scatter::{Edges, Segments};
 use burn_scatter_gnn::*;
+use burn_store::{ModuleSnapshot, SafetensorsStore};
 
 use crate::stored::{self, GRADIENTS, Layers, WEIGHTS, tensor};
 use crate::{assert_close, device, ids, pairs};
@@ -151,4 +152,32 @@ fn weights_that_do_not_fit_are_refused() {
         assert!(message.contains(fault), "{message}");
     }
     assert!(load(&WEIGHTS[..WEIGHTS.len() - 1]).starts_with("SafeTensors error"));
+}
+
+/// Up to version 2.4 it has `lin_src` and `lin_dst`, which are one layer unless the ends have different widths.
+#[test]
+fn a_gat_loads_with_its_shared_weight_saved_twice() {
+    #[derive(Module, Debug)]
+    struct Saved {
+        lin_src: Weight,
+        lin_dst: Weight,
+        att_src: Param<Tensor<3>>,
+        att_dst: Param<Tensor<3>>,
+    }
+    #[derive(Module, Debug)]
+    struct Weight {
+        weight: Param<Tensor<2>>,
+    }
+    let (weight, vector) =
+        (crate::varied([4, 3], DType::F32), || Param::from_tensor(crate::varied([1, 2, 2], DType::F32)));
+    let load = |factor: f64| {
+        let [lin_src, lin_dst] =
+            [1.0, factor].map(|by| Weight { weight: Param::from_tensor((weight.clone() * by).detach()) });
+        let mut file = SafetensorsStore::from_bytes(None);
+        Saved { lin_src, lin_dst, att_src: vector(), att_dst: vector() }.save_into(&mut file).unwrap();
+        let layer = GatConvConfig::new(3, 2).with_heads(2).with_bias(false).init(&device());
+        load_pyg_weights(layer, stored::store(&file.get_bytes().unwrap()))
+    };
+    assert_close(load(1.0).unwrap().weight.val(), weight.clone().transpose(), 0.0);
+    assert!(load(2.0).unwrap_err().to_string().contains("no place for `lin_dst.weight`"));
 }

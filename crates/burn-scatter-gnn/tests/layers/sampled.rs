@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use burn::module::Param;
 use burn::tensor::{DType, Tensor, TensorData};
-use burn_scatter::Edges;
+use burn_scatter::{Edges, Reduce, Relations};
 use burn_scatter_gnn::*;
 use burn_scatter_sample::{Loader, Sampler};
 
-use crate::{assert_close, assert_refused, device, edges, ids, varied};
+use crate::{assert_close, assert_refused, device, edges, for_each_layer, ids, varied};
 
 /// Unsorted, with a repeat, two self-loops at one node, and a node that no edge reaches.
 const PAIRS: [(usize, usize); 9] = [(1, 0), (3, 2), (2, 2), (0, 1), (4, 2), (2, 2), (3, 2), (2, 3), (1, 2)];
@@ -85,21 +86,94 @@ fn through_the_trait_a_masked_block_gives_what_the_masked_graph_does() {
     }
 }
 
+/// The first row of a GCN that changes no feature, from each epoch's one batch.
+fn gcn_sums(loader: &Loader) -> impl Iterator<Item = f32> {
+    let mut gcn = GcnConvConfig::new(1, 1).init(&device());
+    gcn.weight = Param::from_data([[1.0]], &device());
+    (0..).map(move |epoch| {
+        let batch = SampledBatch::<GcnGraph>::new(loader.batch(epoch, 0).unwrap(), &device()).unwrap();
+        gcn.forward(batch.features, &batch.blocks[0].graph).narrow(0, 0, 1).into_scalar()
+    })
+}
+
 #[test]
 fn a_sampled_gcn_has_the_whole_graphs_sums_on_average() {
-    let (gcn, x) = (GcnConvConfig::new(3, 2).init(&device()), varied([5, 3], DType::F32));
-    let simple = [(1, 0), (2, 0), (3, 0), (4, 0), (0, 1), (2, 1)];
-    let graph = Graph::new(simple.map(|pair| pair.0 as u32).into(), &simple.map(|pair| pair.1 as u32), 5).unwrap();
-    let loader = Loader::nodes(Sampler::new(graph, &[1]), table(x.clone()), vec![0]).unwrap();
-    // One batch for each neighbour.
-    let of =
-        |sender| (0..).map(|epoch| loader.batch(epoch, 0).unwrap()).find(|batch| batch.sample.nodes()[1] == sender);
-    let outputs = (1..5).map(|sender| {
-        let batch = SampledBatch::<GcnGraph>::new(of(sender).unwrap(), &device()).unwrap();
-        gcn.forward(batch.features, &batch.blocks[0].graph)
+    // Node 0 hears a 1 with weight 9, and nine zeros with weight 1.
+    let graph = Graph::new((1..11).collect(), &[0; 10], 11).unwrap().with_weights([&[9.0][..], &[1.0; 9]].concat());
+    let (evenly, x) = (Sampler::new(graph.unwrap(), &[2]), (0..11).map(|node| f32::from(node == 1)));
+    for sampler in [evenly.clone(), evenly.by_weight().unwrap()] {
+        let loader = Loader::nodes(sampler, Table::dense(x.clone().collect(), 1).unwrap(), vec![0]).unwrap();
+        let mean = gcn_sums(&loader).take(4000).sum::<f32>() / 4000.0;
+        assert!((mean - 9.0 / 19f32.sqrt()).abs() < 0.2, "{mean}");
+    }
+}
+
+#[test]
+fn a_gcns_degrees_count_no_later_or_hidden_edge() {
+    let sampler = Sampler::new(Graph::new(vec![1], &[0], 2).unwrap().with_times(&[9]).unwrap(), &[Sampler::ALL]);
+    let ones = || Table::dense(vec![1.0; 2], 1).unwrap();
+    let earlier = Loader::nodes(sampler.clone(), ones(), vec![0]).unwrap().with_times(&[5]).unwrap();
+    for loader in [earlier, Loader::edges(sampler, ones(), vec![[0, 1]], 0).unwrap()] {
+        assert_eq!(gcn_sums(&loader).next(), Some(1.0));
+    }
+}
+
+/// A batch of node 0, whose six neighbours and edges are all alike. So any two of them tell the whole.
+fn of_twins<G: FromBlock>(fanout: usize) -> SampledBatch<G> {
+    let graph = Graph::new((1..7).collect(), &[0; 6], 7).unwrap().with_weights(vec![2.0; 6]).unwrap();
+    let graph = graph.with_edge_features(Table::dense([0.3, -0.4].repeat(6), 2).unwrap()).unwrap();
+    let x = Table::dense([vec![1.0, -2.0], [0.5, 0.7].repeat(6)].concat(), 2).unwrap();
+    let loader = Loader::nodes(Sampler::new(graph, &[fanout]), x, vec![0]).unwrap();
+    SampledBatch::new(loader.batch(0, 0).unwrap(), &device()).unwrap()
+}
+
+fn assert_makes_up_for_the_rest<M: Conv>(new: impl Fn() -> M) {
+    let layer = new();
+    // A softmax is no sum: beside the self-loop, it has fewer edges to share out among.
+    if std::any::type_name::<M>().contains("Gat") {
+        return;
+    }
+    for factor in [None, Some(0.5)] {
+        let [sampled, whole] = [2, 6].map(|fanout| {
+            let batch = of_twins::<EdgeList>(fanout);
+            let edges = batch.blocks[0].graph.clone().with_relations(ids(vec![1; fanout]), 2).unwrap();
+            let edges =
+                factor.into_iter().try_fold(edges, |it, by| it.with_mask(Tensor::full([fanout], by, &device())));
+            layer.convolve(batch.features, None, &edges.unwrap()).unwrap()
+        });
+        assert_close(sampled, whole, 1e-5);
+    }
+}
+
+#[test]
+fn every_sum_and_degree_makes_up_for_the_edges_that_are_left_out() {
+    for_each_layer!(assert_makes_up_for_the_rest);
+
+    let gin = GinConvConfig::new().init(burn::nn::LinearConfig::new(2, 2).init(&device()), &device());
+    let [sampled, whole] = [2, 6].map(|fanout| {
+        let SampledBatch::<Edges> { features, blocks, .. } = of_twins(fanout);
+        let (edges, x) = (blocks[0].graph.to_device(&device()).unwrap(), features.clone().into_dense().unwrap());
+        let relations = Relations::new(&edges, ids(vec![0; fanout]), 1).unwrap();
+        let by_relation = relations.propagate(x, varied([1, 2, 2], DType::F32), Reduce::Sum).unwrap();
+        Tensor::cat(
+            vec![gin.forward_bipartite(features.clone(), features.first_rows(1).unwrap(), &edges), by_relation],
+            0,
+        )
     });
-    let whole = gcn.forward(x, &GcnGraph::new(&edges(&simple, 5)).unwrap());
-    assert_close(Tensor::cat(outputs.collect(), 0).mean_dim(0), whole.narrow(0, 0, 1), 1e-5);
+    assert_close(sampled, whole, 1e-5);
+
+    let parts = [of_twins::<Edges>(2).blocks.remove(0).graph, edges(&[], 1), edges(&[(0, 0)], 1)];
+    let joined = Edges::concat(&parts).unwrap().sampling_weights().unwrap();
+    assert_eq!(joined.try_into_vec_as::<f32>().unwrap(), [3.0, 3.0, 1.0]);
+    assert_refused(parts[2].clone().with_sampling_weights(varied([2], DType::F32)), "Edges::with_sampling_weights");
+}
+
+#[test]
+fn a_shuffled_sweep_gives_its_rows_in_the_order_of_the_nodes() {
+    let x = table(varied([5, 3], DType::F32));
+    let loader = Loader::sweep(Sampler::new(graph(), &[]), x.clone(), 4).unwrap().shuffled();
+    assert!(!loader.epoch(0).flat_map(|batch| batch.items).is_sorted());
+    assert_eq!(infer_layer::<Edges>(&loader, &device(), |batch| batch.features.into_dense()).unwrap(), x);
 }
 
 #[test]

@@ -148,7 +148,8 @@ fn the_one_pair_that_is_no_edge_is_found_at_once() {
 
 #[test]
 fn every_thread_of_the_global_pool_can_run_an_epoch() {
-    let loader = Loader::nodes(Sampler::new(graph(5000, 50_000), &[5, 5]), numbered(5000), (0..5000).collect()).unwrap();
+    let loader =
+        Loader::nodes(Sampler::new(graph(5000, 50_000), &[5, 5]), numbered(5000), (0..5000).collect()).unwrap();
     let expected: Vec<_> = loader.epoch(0).map(contents).collect();
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {

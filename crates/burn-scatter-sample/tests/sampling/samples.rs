@@ -84,10 +84,11 @@ fn what_is_later_or_hidden_leaves_no_trace() {
             let is_older = now.is_none_or(|now| time.max(nodes.times().unwrap()[from as usize]) < now);
             is_older && !hidden.contains(&[from, to]) && !hidden.contains(&[to, from])
         };
-        let [whole, past] = [all.clone(), all.select(&Vec::from_iter((0..900).filter(is_seen))).unwrap()].map(|edges| {
-            let sampler = Sampler::new(Graph::from_sets(vec![nodes.clone()], vec![edges]).unwrap(), &[3, 2]);
-            if is_weighted { sampler.by_weight().unwrap() } else { sampler }
-        });
+        let [whole, past] =
+            [all.clone(), all.select(&Vec::from_iter((0..900).filter(is_seen))).unwrap()].map(|edges| {
+                let sampler = Sampler::new(Graph::from_sets(vec![nodes.clone()], vec![edges]).unwrap(), &[3, 2]);
+                if is_weighted { sampler.by_weight().unwrap() } else { sampler }
+            });
         let times = now.map(|now| [now; 3]);
         for key in 0..20 {
             let seeds = times.iter().fold(Seeds::new(&[1, 3, 4], key), |seeds, times| seeds.before(times));

@@ -35,11 +35,6 @@ impl Model {
         matches!(self, Self::Gatv2 | Self::Transformer | Self::Gine | Self::Pna)
     }
 
-    /// Whether a node's result grows with its number of edges, and so is another if only some are drawn.
-    pub(crate) fn counts_edges(self) -> bool {
-        matches!(self, Self::Gin | Self::Gine | Self::Pna)
-    }
-
     pub(crate) fn has_heads(self) -> bool {
         matches!(self, Self::Gat | Self::Gatv2 | Self::Transformer)
     }

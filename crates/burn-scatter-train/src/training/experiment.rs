@@ -78,10 +78,6 @@ impl Experiment {
         if data.set.graph.edges().features().is_some() && !model.takes_edge_features() {
             warnings.push("the edge features are ignored, since this `model` takes none".into());
         }
-        if model.counts_edges() && config.fanout.iter().flatten().any(|&fanout| fanout != Config::ALL) {
-            let text = "this model counts a node's edges, of which training sees some and prediction all";
-            warnings.push(format!("{text}. Prefer one that takes their mean"));
-        }
         Ok(Self { config, data, team: None, checkpoint: None, outcome: Outcome::default(), paused: None, warnings })
     }
 

@@ -1,10 +1,11 @@
-//! The GPU kernels that stand in for steps: the softmax, terms along edges, and attention.
+//! The GPU kernels that stand in for steps: the softmax, terms along edges, attention, and the dense steps.
 
 use burn::backend::TensorMetadata;
 use burn_cubecl::tensor::CubeTensor;
 use burn_scatter_core::Reduction;
 use burn_scatter_cube as cube;
 
+use super::cube_dense;
 use super::cube_inputs::{Tensors, along, in_order};
 use super::describe::kernel_reduction;
 use crate::arguments::{Span, wide_dtype};
@@ -22,7 +23,7 @@ pub fn has_kernel(op: &Composite<Shapes>) -> bool {
         | Composite::SoftmaxGradient(SoftmaxGradient { out: rows, .. }) => {
             rows.len() > 0 && rows.dtype == wide_dtype(rows.dtype)
         }
-        _ => false,
+        _ => cube_dense::has_kernel(op),
     }
 }
 
@@ -58,7 +59,7 @@ pub fn launch(op: Composite<Tensors>, outputs: &[Meta]) -> Vec<CubeTensor> {
             cube::attend(attention.as_ref(), key.as_ref(), sorted(&graph.receivers), &outs[0], outs.get(1));
             outs
         }
-        other => unreachable!("{} has no fused kernel", other.name()),
+        _ => cube_dense::launch(op, outputs),
     }
 }
 

@@ -9,6 +9,7 @@ use crate::primitives::*;
 
 pub fn has_kernel(op: &Composite<Shapes>) -> bool {
     matches!(op, Composite::Softmax(_) | Composite::DescendRows(_))
+        || matches!(op, Composite::SoftmaxGradient(op) if op.out.len() > 0)
         || host_edges::has_kernel(op)
         || host_dense::has_kernel(op)
 }
@@ -19,6 +20,11 @@ pub fn launch<T: HostTensor>(op: Composite<Buffers<T>>, outputs: &[Meta]) -> Vec
         Composite::Softmax(Softmax { span, size, src, slots, sorted }) => {
             let geometry = span.geometry(&output.shape, &output.resized(span.dim, size).shape);
             fresh(output, |out| cpu::softmax(geometry, src.read(), slots.positions(), sorted.read(), out.into()))
+        }
+        Composite::SoftmaxGradient(SoftmaxGradient { span, size, out, upstream, slots, sorted }) => {
+            let geometry = span.geometry(&output.shape, &output.resized(span.dim, size).shape);
+            let (inputs, rows) = ([out.read(), upstream.read()], (slots.positions(), sorted.read()));
+            fresh(output, |gradient| cpu::softmax_gradient(geometry, inputs, rows, gradient.into()))
         }
         Composite::DescendRows(DescendRows { descent, mut state, gradient, slots }) => {
             let rows = (Span::along(0).geometry(&gradient.shape(), &output.shape), slots.positions());

@@ -4,6 +4,8 @@ mod buffer;
 #[cfg(feature = "_cube")]
 mod cube;
 #[cfg(feature = "_cube")]
+mod cube_dense;
+#[cfg(feature = "_cube")]
 mod cube_inputs;
 #[cfg(feature = "_cube")]
 mod cube_overrides;
@@ -23,12 +25,14 @@ pub mod limits;
 mod ndarray;
 mod pooled;
 pub mod portable;
+mod read;
 #[cfg(feature = "_router")]
 mod router;
 #[cfg(feature = "_wire")]
 pub mod wire;
 
 use burn::backend::Backend;
+pub use read::read;
 
 use crate::arguments::Values;
 use crate::primitives::{All, Meta, Op};

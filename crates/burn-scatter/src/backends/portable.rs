@@ -7,7 +7,7 @@ use burn::backend::DispatchDevice;
 use burn::tensor::kind::Basic;
 use burn::tensor::{Device, Tensor};
 
-use crate::{Error, Result};
+use crate::Result;
 
 thread_local! {
     static FORCED: Cell<bool> = const { Cell::new(false) };
@@ -40,8 +40,7 @@ impl Site {
             return Ok(Self { worker: home.clone(), home });
         }
         // Moving a tensor panics if its device cannot be read, as one that only records cannot.
-        let probe = Tensor::<1>::zeros([1], &home).try_into_data();
-        probe.map_err(|cause| Error::Execution { operation, cause: cause.to_string() })?;
+        super::read(operation, Tensor::<1>::zeros([1], &home))?;
         static WARNING: Once = Once::new();
         WARNING.call_once(|| {
             log::warn!(
@@ -81,7 +80,7 @@ impl Site {
 pub fn is_gpu(device: &Device) -> bool {
     match device.clone().without_autodiff().as_dispatch() {
         #[cfg(feature = "_cube")]
-        DispatchDevice::Cube(_) => !FORCED.get(),
+        device @ DispatchDevice::Cube(_) => has_kernels(device) && !FORCED.get(),
         _ => false,
     }
 }
@@ -91,8 +90,9 @@ fn has_kernels(device: &DispatchDevice) -> bool {
         DispatchDevice::Flex(_) => true,
         #[cfg(feature = "ndarray")]
         DispatchDevice::NdArray(_) => true,
+        // CubeCL's runtime for the CPU adds no bounds checks, on which the kernels rely.
         #[cfg(feature = "_cube")]
-        DispatchDevice::Cube(_) => true,
+        DispatchDevice::Cube(device) => !matches!(device, burn_cubecl::CubeDevice::Cpu(_)),
         #[cfg(feature = "remote")]
         DispatchDevice::Remote(_) => true,
         _ => false,

@@ -1,11 +1,12 @@
 //! Attention over the edges that reach each node.
 
 use burn::backend::{Dispatch, DispatchTensor, TensorMetadata};
+use burn::nn::Dropout;
 use burn::tensor::{Tensor, TensorData};
 use burn_scatter_core::{self as core, Score};
 
 use super::call::{Call, reshaped};
-use super::dropout::check_probability;
+use super::dropout::{check_probability, dropout_probability};
 use super::messages::check_finite;
 use crate::primitives::{self, Gat, Linear};
 use crate::{Edges, Reduce, Result};
@@ -23,6 +24,8 @@ pub struct Attention {
     vector: Option<Tensor<2>>,
     edge: Option<EdgeRows>,
     dropout: f64,
+    /// Whether a module has said if the model is training, so that the weights need not.
+    knows_mode: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -35,7 +38,7 @@ enum EdgeRows {
 impl Attention {
     /// A transformer's, whose scale is usually `1 / √K`.
     pub fn dot(scale: f64) -> Self {
-        Self { score: Score::Dot(scale), vector: None, edge: None, dropout: 0.0 }
+        Self { score: Score::Dot(scale), vector: None, edge: None, dropout: 0.0, knows_mode: false }
     }
 
     /// GATv2's, with a `vector` of `[H, K]`. There, key and value are the same tensor.
@@ -61,9 +64,20 @@ impl Attention {
     }
 
     /// Applies [`dropout`](crate::dropout) to the weights, with the mask that it would draw for a tensor of `[E, H]`.
-    /// As with Burn's `Dropout` module, a call without autodiff drops nothing.
+    /// It drops only if its `vector` or the edges' `weight` has autodiff, so a `valid()` model never does. With neither
+    /// it goes by the inputs.
     pub fn with_dropout(self, probability: f64) -> Self {
-        Self { dropout: probability, ..self }
+        Self { dropout: probability, knows_mode: false, ..self }
+    }
+
+    /// The same with the probability of a model's `Dropout`, which `valid()` turns off for any scores and inputs.
+    pub fn with_dropout_of(self, dropout: &Dropout) -> Self {
+        Self { dropout: dropout_probability(dropout), knows_mode: true, ..self }
+    }
+
+    fn is_evaluated(&self) -> bool {
+        let map = if let Some(EdgeRows::Mapped { weight, .. }) = &self.edge { Some(weight) } else { None };
+        !self.knows_mode && self.vector.iter().chain(map).map(Tensor::is_autodiff).max() == Some(false)
     }
 }
 
@@ -91,7 +105,8 @@ impl Edges {
     /// Other shapes, an `F` other than `K` where `edge` joins the values, different dtypes or devices, a scale or
     /// slope that is not finite, or a probability of dropout outside `0..=1`.
     pub fn attend(&self, query: Tensor<3>, key: Tensor<3>, value: Tensor<3>, options: Attention) -> Result<Tensor<3>> {
-        let (mut call, Attention { score, vector, edge, dropout }) = (self.senders().call("attend"), options);
+        let (mut call, is_evaluated) = (self.senders().call("attend"), options.is_evaluated());
+        let Attention { score, vector, edge, dropout, .. } = options;
         let (senders, receivers) = (self.senders().num_slots(), self.receivers().num_slots());
         let ([_, heads, mut width], mut value_width) = (query.dims(), value.dims()[2]);
         match score {
@@ -105,6 +120,7 @@ impl Edges {
             }
         }
         check_probability(&call, "dropout", dropout)?;
+        let dropout = if is_evaluated { 0.0 } else { dropout };
         let mut attention = core::Attention {
             score,
             dropout,
@@ -136,8 +152,9 @@ impl Edges {
         rows: [Tensor<3>; 2],
         vectors: [Tensor<2>; 2],
         slope: f64,
-        dropout: f64,
+        dropout: &Dropout,
     ) -> Result<Tensor<3>> {
+        let dropout = dropout_probability(dropout);
         let (mut call, [sent, received]) = (self.senders().call("attend_gat"), rows);
         let [_, heads, width] = sent.dims();
         check_finite(&call, "negative_slope", slope)?;

@@ -14,7 +14,7 @@ use crate::arguments::{Values, wide_dtype};
 use crate::backends::limits::passed_limit;
 use crate::backends::portable::Site;
 use crate::primitives::{CastPositions, narrow};
-use crate::{Error, Reduce, Result};
+use crate::{Error, Reduce, Result, backends};
 
 /// The most rows, slots or classes: kernels hold positions as i32, and one past the last too.
 pub const MAX_POSITIONS: usize = i32::MAX as usize - 1;
@@ -153,7 +153,7 @@ impl Call {
     }
 
     pub fn read<const D: usize, K: Basic>(&self, tensor: Tensor<D, K>) -> Result<TensorData> {
-        tensor.try_into_data().map_err(|cause| Error::Execution { operation: self.operation, cause: cause.to_string() })
+        backends::read(self.operation, tensor)
     }
 
     pub fn read_integers(&self, tensor: Tensor<1, Int>) -> Result<Vec<i128>> {

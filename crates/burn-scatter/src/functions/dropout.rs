@@ -1,6 +1,7 @@
 //! Dropout.
 
 use burn::backend::Dispatch;
+use burn::nn::Dropout;
 use burn::tensor::Tensor;
 
 use super::call::Call;
@@ -24,6 +25,11 @@ pub fn dropout<const D: usize>(x: Tensor<D>, probability: f64) -> Result<Tensor<
     }
     let x = call.values("x", x)?.float();
     Ok(call.output(Values::Float(Dispatch::keyed_dropout(x, call.dropout_key(), probability))))
+}
+
+/// That of a module, which `valid()` and `freeze()` make 0.
+pub(super) fn dropout_probability(dropout: &Dropout) -> f64 {
+    if dropout.training.is_enabled() { dropout.prob } else { 0.0 }
 }
 
 pub(super) fn check_probability(call: &Call, argument: &'static str, probability: f64) -> Result<()> {

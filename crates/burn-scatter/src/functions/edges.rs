@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use burn::backend::Dispatch;
-use burn::tensor::{Device, Int, Tensor};
+use burn::tensor::{DType, Device, Int, Tensor};
 
 use super::call::Call;
 use super::concat::concat;
@@ -37,6 +37,7 @@ pub struct Edges {
     receivers: End,
     /// The number of self-loops, where [`Self::with_self_loops`] needs it and it is known.
     pub(super) loops: Option<usize>,
+    sampling_weights: Option<Arc<Tensor<1>>>,
 }
 
 /// The edges in CSR form, by one of their ends.
@@ -129,7 +130,33 @@ impl Edges {
         let call = senders.first().ok_or_else(empty)?.call(OPERATION);
         senders.iter().try_for_each(|part| call.check_device("parts", &part.device()))?;
         let loops = parts.iter().map(|part| part.loops).sum();
-        Ok(Self::from_ends(concat(&call, &senders)?, concat(&call, &receivers)?).with_loops(loops))
+        let sampling_weights = parts.iter().any(|part| part.sampling_weights.is_some()).then(|| {
+            let ones = |part: &Self| Tensor::ones([part.len()], (&part.device(), DType::F32));
+            let filled = parts.iter().filter(|part| !part.is_empty());
+            Tensor::cat(filled.map(|part| part.sampling_weights().unwrap_or_else(|| ones(part))).collect(), 0).into()
+        });
+        Ok(Self { loops, sampling_weights, ..Self::from_ends(concat(&call, &senders)?, concat(&call, &receivers)?) })
+    }
+
+    /// Marks these edges as a sample of a larger graph's, in which edge `e` stands for `weights[e]` edges.
+    ///
+    /// The layers of `burn-scatter-gnn` and [`Relations`](crate::Relations) weigh their sums and degrees so. The methods
+    /// here do not, since a sum after a softmax must stay as it is.
+    ///
+    /// # Errors
+    ///
+    /// Weights of another length or on another device.
+    pub fn with_sampling_weights(self, weights: Tensor<1>) -> Result<Self> {
+        let call = self.senders().call("Edges::with_sampling_weights");
+        call.check_shape("weights", &weights.dims(), &[self.len()], "with one for each edge")?;
+        call.check_device("weights", &weights.device())?;
+        let sampling_weights = (!self.is_empty()).then(|| weights.without_autodiff().cast(DType::F32).into());
+        Ok(Self { sampling_weights, ..self })
+    }
+
+    /// Those that were [given](Self::with_sampling_weights), in f32, unless there are no edges.
+    pub fn sampling_weights(&self) -> Option<Tensor<1>> {
+        self.sampling_weights.as_deref().cloned()
     }
 
     /// The number of edges.
@@ -176,7 +203,8 @@ impl Edges {
         let call = Call::new("Edges::to_device", device)?;
         let edges = Self::from_ends(self.senders().moved(&call)?, self.receivers().moved(&call)?);
         let loops = self.loops.map_or_else(|| edges.count_loops(&call), |loops| Ok(Some(loops)))?;
-        Ok(edges.with_loops(loops))
+        let sampling_weights = self.sampling_weights().map(|weights| weights.to_device(&call.site.home).into());
+        Ok(Self { loops, sampling_weights, ..edges })
     }
 
     pub(super) fn lists(&self, by_sender: bool, by_receiver: bool) -> EdgeLists<Dispatch> {
@@ -221,7 +249,7 @@ impl Edges {
 
     pub(super) fn from_ends(senders: Segments, receivers: Segments) -> Self {
         let end = |segments| End { segments, neighbors: Arc::default() };
-        Self { senders: end(senders), receivers: end(receivers), loops: None }
+        Self { senders: end(senders), receivers: end(receivers), loops: None, sampling_weights: None }
     }
 
     pub(super) fn with_loops(self, loops: Option<usize>) -> Self {

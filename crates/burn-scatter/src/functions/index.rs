@@ -5,7 +5,7 @@ use burn::tensor::{Bool, DType, Int, Tensor};
 
 use super::call::{Call, reshaped, resized};
 use crate::arguments::{Grouping, IndexLayout, Span};
-use crate::primitives::{FirstBadIndex, IndexToSlots};
+use crate::primitives::{FirstBadIndex, FirstNonFinite, IndexToSlots};
 use crate::{Error, Result};
 
 /// The position of the first element that is true, if there is one.
@@ -19,6 +19,21 @@ pub fn first_true(mask: Tensor<1, Bool>) -> Result<Option<usize>> {
     let call = Call::new("first_true", &mask.device())?;
     call.check_positions(&"`mask`", &mask.dims())?;
     call.first_bad_index(&call.integers("mask", mask.int())?, 1, false)
+}
+
+/// The position of the first NaN or infinity, if there is one.
+///
+/// It goes by their bits, since a GPU's compiler may assume that a comparison meets neither.
+///
+/// # Errors
+///
+/// Those of [`first_true`].
+pub fn first_non_finite(values: Tensor<1>) -> Result<Option<usize>> {
+    let (mut call, [len]) = (Call::new("first_non_finite", &values.device())?, values.dims());
+    call.check_positions(&"`values`", &[len])?;
+    let points = call.wide("values", reshaped::<1, 2, _>(values.without_autodiff(), &[len, 1]))?;
+    let first = Tensor::from_dispatch(FirstNonFinite::<Dispatch> { points }.run());
+    Ok(call.read_integers(first)?[0].try_into().ok())
 }
 
 /// Whether negative indices count from the end.

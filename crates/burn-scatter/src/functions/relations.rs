@@ -1,5 +1,7 @@
 //! Message passing along edges of several kinds.
 
+use std::sync::Arc;
+
 use burn::backend::Dispatch;
 use burn::tensor::{Device, Int, Tensor};
 
@@ -8,7 +10,7 @@ use super::index::Negatives;
 use super::positions::upload;
 use crate::backends::portable::Site;
 use crate::primitives::{ByRelation, RelationalMessages};
-use crate::{Edges, Reduce, Result};
+use crate::{Edges, Reduce, Result, Segments};
 
 /// The most relations. Each takes a few calls of kernels.
 const MAX_RELATIONS: usize = 1 << 20;
@@ -36,6 +38,15 @@ pub struct Relations {
     ends: [[Tensor<1, Int>; 3]; 2],
     degrees: Tensor<1, Int>,
     positions: Tensor<1, Int>,
+    sample: Option<Arc<Sample>>,
+}
+
+/// The kernels take no weights, so for a weighted sum each edge is a sender of its own.
+#[derive(Debug)]
+struct Sample {
+    senders: Segments,
+    weights: Tensor<1>,
+    from_edges: Relations,
 }
 
 impl Relations {
@@ -54,23 +65,34 @@ impl Relations {
         let read = |list: &Tensor<1, Int>| call.read_positions(list);
         let relations = read(&call.list("relations", relations, count, Negatives::Refused)?)?;
         let (senders, receivers) = (read(edges.senders().slots())?, read(edges.receivers().slots())?);
-        let (incoming, outgoing) =
-            (Sorted::new(&relations, &receivers, count), Sorted::new(&relations, &senders, count));
+        let sorted = |senders: &[i32], num_senders| {
+            Self::sorted(&call, [&relations, senders, &receivers], [count, num_senders, edges.receivers().num_slots()])
+        };
+        let sample = edges.sampling_weights().map(|weights| {
+            let from_edges = sorted(&Vec::from_iter(0..edges.len() as i32), edges.len());
+            Arc::new(Sample { senders: edges.senders().clone(), weights, from_edges })
+        });
+        Ok(Self { sample, ..sorted(&senders, edges.senders().num_slots()) })
+    }
 
-        let mut degrees = vec![0; edges.len()];
+    fn sorted(call: &Call, [relations, senders, receivers]: [&[i32]; 3], sizes: [usize; 3]) -> Self {
+        let [count, num_senders, num_receivers] = sizes;
+        let (incoming, outgoing) = (Sorted::new(relations, receivers, count), Sorted::new(relations, senders, count));
+        let mut degrees = vec![0; relations.len()];
         for run in incoming.edges.chunk_by(|a, b| a[..2] == b[..2]) {
             run.iter().for_each(|&[.., edge]| degrees[edge as usize] = run.len());
         }
         let first_edge = |relation: usize| incoming.edges.partition_point(|&[other, ..]| (other as usize) < relation);
-        Ok(Self {
-            num_senders: edges.senders().num_slots(),
-            num_receivers: edges.receivers().num_slots(),
+        Self {
+            num_senders,
+            num_receivers,
             starts: (0..=count).map(|at| [incoming.starts[at], outgoing.starts[at], first_edge(at)]).collect(),
             degrees: upload(outgoing.edges.iter().map(|&[.., edge]| degrees[edge as usize]), &call.site),
-            positions: upload(0..edges.len(), &call.site),
-            ends: [incoming.upload(&senders, &call.site), outgoing.upload(&receivers, &call.site)],
-            site: call.site,
-        })
+            positions: upload(0..relations.len(), &call.site),
+            ends: [incoming.upload(senders, &call.site), outgoing.upload(receivers, &call.site)],
+            site: call.site.clone(),
+            sample: None,
+        }
     }
 
     /// The number of relations.
@@ -96,7 +118,8 @@ impl Relations {
     /// `out[r] = Σₖ reduce(x[s]) · weights[k]`, where `reduce` is over the edges of relation `k` that reach `r`.
     ///
     /// `x` is `[senders, F]` and `weights` is `[count, F, O]`. Time follows the pairs of a node and a relation that
-    /// have edges, and memory the nodes alone. Half types are computed from f32 copies.
+    /// have edges, and memory the nodes alone. Half types are computed from f32 copies. A sum over a
+    /// [sample](Edges::with_sampling_weights) is weighted, and takes memory for its edges × features.
     ///
     /// # Errors
     ///
@@ -105,6 +128,11 @@ impl Relations {
         let (mut call, size) = (Call::at("Relations::propagate", self.site.clone()), self.num_receivers);
         call.check_sum_or_mean(reduce)?;
         let (inputs, outputs) = (x.dims()[1], weights.dims()[2]);
+        if let Some(sample) = self.sample.as_ref().filter(|_| reduce == Reduce::Sum && inputs > 0) {
+            call.check_shape("x", &x.dims(), &[self.num_senders, inputs], "with a row for each sender")?;
+            let factors = sample.weights.clone().cast(x.dtype()).unsqueeze_dim(1);
+            return sample.from_edges.propagate(sample.senders.select(x, 0)? * factors, weights, reduce);
+        }
         let x = call.rows("x", x, [self.num_senders, inputs], "sender")?;
         let weights = call.rows("weights", weights, [self.count(), inputs, outputs], "relation")?;
         call.check_wide_output_fits(&[size.max(self.num_senders), inputs.max(outputs)])?;

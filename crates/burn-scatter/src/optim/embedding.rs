@@ -62,8 +62,7 @@ impl SparseEmbeddingConfig {
 /// The table is saved and moved with the module that holds it.
 ///
 /// Burn's own optimizers leave it alone. So if a backward pass reaches a lookup whose ticket is then
-/// dropped, that is reported: by an error at the next lookup while the table still has its first
-/// values, and otherwise by one warning. [`Lookup::discard`] freezes a table on purpose.
+/// dropped, the next lookup is an error. [`Lookup::discard`] freezes a table on purpose.
 ///
 /// A step writes in place only while nothing else holds the table. **A live clone of the model,
 /// one from `valid()` included, costs a copy of the table** at the next step. One warning says
@@ -101,7 +100,7 @@ impl SparseEmbedding {
     /// # Errors
     ///
     /// An id outside `0..rows`, ids on another device, an output rank other than `I + 1`, a table
-    /// that has a LoRA adapter, or a new table whose last gradient reached no optimizer.
+    /// that has a LoRA adapter, or a table whose last gradient reached no optimizer.
     pub fn lookup<const I: usize, const O: usize>(&self, ids: Tensor<I, Int>) -> crate::Result<(Tensor<O>, Lookup)> {
         let call = Call::new("SparseEmbedding::lookup", &self.weight.lazy_device())?;
         call.require_rank(O == I + 1, "output", O, format_args!("{}, one more than that of `ids`", I + 1))?;
@@ -136,10 +135,7 @@ impl SparseEmbedding {
     fn gather<const I: usize>(&self, mut call: Call, ids: Tensor<I, Int>) -> crate::Result<(Tensor<2>, Lookup)> {
         if self.history.take_lost_gradient() {
             let expected = format_args!("a table that is being trained. {REMEDY}");
-            return Err(call.value_error("self", "a new table whose last gradient was dropped", expected));
-        }
-        if !self.weight.is_initialized() {
-            self.history.note_first_values(self.weight.id);
+            return Err(call.value_error("self", "a table whose last gradient was dropped", expected));
         }
         let weight = self.plain_table(&call)?;
         let (device, table_shape) = (weight.device(), weight.dims());
@@ -150,7 +146,7 @@ impl SparseEmbedding {
         let rows = Dispatch::index_select(table, Grouping::unsorted(slots.clone().into_dispatch()), 0);
         let leaf = with_autodiff_of(&device, Tensor::from_dispatch(rows.float()));
         let leaf = if device.is_autodiff() { leaf.require_grad() } else { leaf };
-        let fate = Fate::new(self.history.clone(), self.weight.id, table_shape);
+        let fate = Fate::new(self.history.clone());
         let in_backward = fate.clone();
         let hook = Box::new(move || in_backward.was_computed.store(true, Ordering::Relaxed));
         let mut vectors = Tensor::from_dispatch(Dispatch::on_backward(leaf.clone().into_dispatch(), hook));

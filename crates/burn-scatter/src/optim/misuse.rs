@@ -4,8 +4,6 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use burn::module::ParamId;
-
 /// What to do about a gradient that no optimizer got.
 pub const REMEDY: &str = "Burn's optimizers never step a SparseEmbedding: give `Lookup::gradient` to \
     `SparseOptimizer::step`, or call `Lookup::discard` to leave the table as it is";
@@ -27,27 +25,19 @@ pub struct History(Arc<Mutex<Events>>);
 
 #[derive(Debug, Default)]
 struct Events {
-    /// The parameter whose first values a lookup drew, until a step changes them.
-    untrained: Option<ParamId>,
     lost_gradient: bool,
     copies: usize,
-    warned_of_loss: bool,
     warned_of_copies: bool,
 }
 
 impl History {
-    pub fn note_first_values(&self, table: ParamId) {
-        self.events().untrained = Some(table);
-    }
-
-    /// Whether a backward pass gave this table a gradient that was dropped, while it had learnt nothing yet.
+    /// Whether a backward pass gave this table a gradient that was dropped, since this was last asked.
     pub fn take_lost_gradient(&self) -> bool {
         std::mem::take(&mut self.events().lost_gradient)
     }
 
     pub fn note_step(&self, shape: [usize; 2], is_shared: bool) {
         let mut events = self.events();
-        (events.untrained, events.lost_gradient) = (None, false);
         events.copies = if is_shared { events.copies + 1 } else { 0 };
         let is_costly = events.copies >= COPIES_IN_A_ROW && shape[0] * shape[1] >= SMALLEST_COSTLY_TABLE;
         if is_costly && !std::mem::replace(&mut events.warned_of_copies, true) {
@@ -67,29 +57,20 @@ impl History {
 #[derive(Debug)]
 pub struct Fate {
     history: History,
-    table: ParamId,
-    shape: [usize; 2],
     pub was_computed: AtomicBool,
     pub was_claimed: AtomicBool,
 }
 
 impl Fate {
-    pub fn new(history: History, table: ParamId, shape: [usize; 2]) -> Arc<Self> {
-        Arc::new(Self { history, table, shape, was_computed: false.into(), was_claimed: false.into() })
+    pub fn new(history: History) -> Arc<Self> {
+        Arc::new(Self { history, was_computed: false.into(), was_claimed: false.into() })
     }
 }
 
 impl Drop for Fate {
     fn drop(&mut self) {
-        if !self.was_computed.load(Relaxed) || self.was_claimed.load(Relaxed) {
-            return;
-        }
-        let mut events = self.history.events();
-        // Vectors that were loaded or trained may be frozen on purpose, by never stepping them.
-        if events.untrained == Some(self.table) {
-            events.lost_gradient = true;
-        } else if !std::mem::replace(&mut events.warned_of_loss, true) {
-            warn(&format!("a gradient of the SparseEmbedding of shape {:?} was dropped. {REMEDY}", self.shape));
+        if self.was_computed.load(Relaxed) && !self.was_claimed.load(Relaxed) {
+            self.history.events().lost_gradient = true;
         }
     }
 }

@@ -12,7 +12,7 @@ use super::loads::Load;
 use crate::arguments::{Values, wide_dtype};
 use crate::functions::call::{Call, resized};
 use crate::primitives::{Descend, DescendRows, State, widen};
-use crate::{Error, Result};
+use crate::{Result, backends};
 
 /// The names are those of Burn's Adam, so that either can continue a run of the other.
 const NAMES: Moments<&str> =
@@ -159,10 +159,9 @@ impl<const D: usize> OptimizerState<D> {
         for (name, moment) in NAMES.present().zip([Some(second), first, peak]) {
             let data = match moment {
                 None => continue,
-                Some(Moment::Loaded(data)) => Ok(data.clone()),
-                Some(Moment::Live(tensor)) => tensor.clone().try_into_data(),
+                Some(Moment::Loaded(data)) => data.clone(),
+                Some(Moment::Live(tensor)) => backends::read(operation, tensor.clone())?,
             };
-            let data = data.map_err(|cause| Error::Execution { operation, cause: cause.to_string() })?;
             out.push_tensor(prefix, name, data);
         }
         Ok(())

@@ -1,6 +1,6 @@
 //! `--fanout`.
 
-use crate::process::{assert_fails, fixture, gnn, in_tables, predict, saved, stderr, stdout, summary, table, train_on};
+use crate::process::{assert_fails, fixture, gnn, in_tables, predict, saved, stdout, summary, table, train_on};
 
 #[test]
 fn classes_numbers_and_links_are_learnt_from_samples() {
@@ -52,5 +52,4 @@ fn flags_that_do_not_fit_are_explained() {
     assert_fails(&mut train_on(fixture("shapes"), "--fanout 5"), "is for one graph");
     assert_fails(&mut gnn("train --fanout 5 --backend flex,flex"), "must all be ws://");
     assert_eq!(gnn("train --fanout 5,0").output().unwrap().status.code(), Some(2));
-    assert!(stderr(&mut gnn("train --fanout 5 --model gin --epochs 1")).contains("counts a node's edges"));
 }

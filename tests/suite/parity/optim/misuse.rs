@@ -19,7 +19,7 @@ pub fn add(suite: &mut Suite) {
     tests!(
         suite,
         the_ordinary_loop_fails_on_a_new_table,
-        a_frozen_table_is_mentioned_once_unless_discarded,
+        a_loaded_table_is_frozen_only_by_discarding,
         a_clone_at_every_step_is_mentioned_once,
         state_with_other_ids_is_refused_until_they_are_restored,
         state_of_another_model_is_refused,
@@ -97,21 +97,26 @@ fn the_ordinary_loop_fails_on_a_new_table(_: Target, device: &Device) -> Result<
     Ok(())
 }
 
-fn a_frozen_table_is_mentioned_once_unless_discarded(_: Target, device: &Device) -> Result<()> {
+fn a_loaded_table_is_frozen_only_by_discarding(_: Target, device: &Device) -> Result<()> {
     let (mut model, mut dense) = (Model::new(3, device)?, AdamConfig::new().init()?);
-    forget_warnings();
+    model.table.weight = Param::from_data([[1.0, 2.0]; 3], &device.clone().autodiff());
     for _ in 0..2 {
         model = model.step(&mut dense, |_, lookup, _| {
             lookup.discard();
             Ok(())
         })?;
     }
-    assert_eq!(warnings("was dropped"), 0);
-    model.table.weight = Param::from_data([[1.0, 2.0]; 3], &device.clone().autodiff());
-    for _ in 0..3 {
-        model = model.step(&mut dense, |_, _, _| Ok(()))?;
-    }
-    assert_eq!((warnings("was dropped"), read(model.table.weight.val())), (1, [1.0, 2.0].repeat(3)));
+    assert_eq!(read(model.table.weight.val()), [1.0, 2.0].repeat(3));
+    let model = model.step(&mut dense, |_, _, _| Ok(()))?;
+    refuses(model.clone().step(&mut dense, |_, _, _| Ok(())), "call `Lookup::discard`");
+
+    // Stepping by one lookup does not make up for dropping another.
+    let (mut table, mut sparse) = (model.table, SparseAdamConfig::new().init()?);
+    let [(first, kept), (second, dropped)] = [0, 1].map(|id| table.lookup::<1, 2>(ids(&[id], device)).unwrap());
+    let gradient = kept.gradient(&(first + second).backward())?;
+    drop(dropped);
+    sparse.step(0.1, &mut table, [gradient])?;
+    refuses(table.lookup::<1, 2>(ids(&[0], device)), "whose last gradient was dropped");
     Ok(())
 }
 

@@ -1,7 +1,6 @@
 //! The optimizers beside Burn's, across saving and loading, and on bad input.
 
 use std::io::ErrorKind;
-use std::path::Path;
 
 use anyhow::Result;
 use approx::assert_abs_diff_eq;
@@ -35,6 +34,7 @@ pub fn add(suite: &mut Suite) {
         adam_follows_and_continues_burns,
         settings_out_of_range,
         a_bad_record_leaves_the_state,
+        a_step_leaves_what_was_read_before_it,
         loaded_moments_outlive_their_file
     );
 }
@@ -124,9 +124,21 @@ fn resume(kind: &str, device: &Device) -> Result<()> {
     Ok(())
 }
 
+/// A GPU copies bytes only at their first use, and burn-train saves on another thread while it trains on.
+fn a_step_leaves_what_was_read_before_it(_: Target, device: &Device) -> Result<()> {
+    let start = || Training::new("adam", DType::F32, device)?.steps(0..3);
+    let (training, untouched) = (start()?, start()?);
+    let Stepper::Dense(optimizer) = &training.stepper else { unreachable!() };
+    let (record, weights) = (optimizer.to_record(), training.table.weight.val().into_data());
+    assert_ne!(training.steps(3..4)?.weights(), untouched.weights());
+    assert_eq!(weights.iter::<f64>().collect::<Vec<_>>(), untouched.weights());
+    assert_eq!(record.into_bytes()?[..], untouched.state()?[..]);
+    Ok(())
+}
+
 /// Each fixture is the state after three steps. Never write one again: add another beside it.
 fn open_fixture(kind: &str, device: &Device) -> Result<()> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../fixtures/{kind}.v1.bpk"));
+    let path = format!("../fixtures/{kind}.v1.bpk");
     let start = || Training::new(kind, DType::F32, device);
     let resumed = start()?.continuing(&start()?.steps(0..3)?, Bytes::from_bytes_vec(std::fs::read(path)?))?;
     assert_abs_diff_eq!(resumed.steps(3..6)?.weights()[..], start()?.steps(0..6)?.weights()[..], epsilon = 1e-6);

@@ -7,7 +7,8 @@ use burn_scatter::dense::{Epilogue, activate};
 use burn_scatter::{Accumulation, Combine, Edges, Reduce, Result, accumulate};
 
 use crate::arguments::or_panic;
-use crate::conv::convolve::{Call, Conv, masked, propagate};
+use crate::conv::convolve::{Call, Conv};
+use crate::messages::{aggregate, propagate};
 use crate::{EdgeList, Features, Network};
 
 /// The settings of a [`GinConv`].
@@ -84,6 +85,9 @@ impl<N: Network> GinConv<N> {
 
     /// If the edges have features, the messages are those of GINE.
     pub(crate) fn run(&self, mut call: Call, edges: &Edges) -> Result<Tensor<2>> {
+        if let Some((layer, dtype)) = call.prepare(self) {
+            return Ok(layer.run(call, edges)?.cast(dtype));
+        }
         let width = self.nn.first_linear().map_or(call.senders.dims()[1], |network| network.first.weight.dims()[0]);
         let (of_rows, eps) = (call.argument("edge_features"), self.eps.val());
         call.argument("edges").check_device(&edges.device(), &eps.device(), "the layer")?;
@@ -95,10 +99,12 @@ impl<N: Network> GinConv<N> {
         rows.iter().try_for_each(|rows| of_rows.check_like(rows, shape, &eps))?;
         let mut sums = match (rows, mask) {
             (None, mask) => propagate(edges, senders, mask, Reduce::Sum)?,
-            (Some(rows), None) => edges.propagate_with(senders, rows, Combine::AddRelu, Reduce::Sum)?,
+            (Some(rows), None) if edges.sampling_weights().is_none() => {
+                edges.propagate_with(senders, rows, Combine::AddRelu, Reduce::Sum)?
+            }
             (Some(rows), mask) => {
                 let messages = activate(edges.senders().select(senders, 0)? + rows, Epilogue::RELU)?;
-                edges.receivers().reduce(masked(messages, mask), 0, Reduce::Sum)?
+                aggregate(edges, messages, mask, Reduce::Sum)?
             }
         };
         accumulate(&mut sums, receivers.into_dense()?, Accumulation::DampenedAdd((eps + 1.0).into()))?;

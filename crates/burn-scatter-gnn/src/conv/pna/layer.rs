@@ -8,7 +8,8 @@ use burn_scatter::{Edges, Reduce, Result};
 
 use super::{PnaAggregator, PnaScaler};
 use crate::arguments::or_panic;
-use crate::conv::convolve::{Call, Conv, masked};
+use crate::conv::convolve::{Call, Conv};
+use crate::messages::{degrees, masked};
 use crate::{EdgeList, Features, Mlp, Network};
 
 /// A PNA layer: `out[i] = lin(post([x[i], scalers × aggregators of pre([x[i], x[j], e[j → i]])]))`, over the edges
@@ -94,6 +95,9 @@ impl PnaConv {
     }
 
     fn run(&self, mut call: Call, edges: &Edges) -> Result<Tensor<2>> {
+        if let Some((layer, dtype)) = call.prepare(self) {
+            return Ok(layer.run(call, edges)?.cast(dtype));
+        }
         let (like, mask) = (self.lin.weight.val(), call.mask.take());
         let (count, width) = (edges.receivers().num_slots(), self.pre_nns[0].lins[0].weight.dims()[1]);
         call.argument("edges").check_device(&edges.device(), &like.device(), "the layer")?;
@@ -106,7 +110,7 @@ impl PnaConv {
             return Ok(Tensor::zeros([0, like.dims()[1]], (&like.device(), like.dtype())));
         }
         let encoded = mapped.zip(self.edge_encoder.as_ref()).map(|([rows, _], layer)| Network::forward(layer, rows));
-        let shared = Neighborhoods { encoded, mask, ..self.neighborhoods(edges, like.dtype()) };
+        let shared = Neighborhoods { encoded, mask, ..self.neighborhoods(edges, like.dtype())? };
         let (senders, x) = (senders.into_dense()?, receivers.into_dense()?);
         let towers = self.pre_nns.iter().zip(&self.post_nns).enumerate().map(|(at, networks)| {
             let part = |x: &Tensor<2>| if parts > 1 { x.clone().narrow(1, at * width, width) } else { x.clone() };
@@ -116,17 +120,17 @@ impl PnaConv {
         Ok(Network::forward(&self.lin, if towers.len() == 1 { towers.remove(0) } else { Tensor::cat(towers, 1) }))
     }
 
-    fn neighborhoods<'a>(&self, edges: &'a Edges, dtype: DType) -> Neighborhoods<'a> {
+    fn neighborhoods<'a>(&self, edges: &'a Edges, dtype: DType) -> Result<Neighborhoods<'a>> {
         // The degree of a hub would overflow a half type.
         let wide = if dtype == DType::F64 { FloatDType::F64 } else { FloatDType::F32 };
-        let degrees = edges.receivers().counts().cast(wide).unsqueeze_dim::<2>(1);
+        let degrees = degrees(edges, wide)?;
         let averages =
             [&self.avg_deg_lin, &self.avg_deg_log].map(|it| it.value().without_autodiff().cast(wide).unsqueeze());
         let factors =
             self.scalers.iter().map(|scaler| scaler.factors(degrees.clone().clamp_min(1.0), averages.clone()));
-        let factors = Tensor::cat(factors.collect(), 1) * degrees.clone().clamp_max(1.0);
+        let factors = Tensor::cat(factors.collect::<Result<_>>()?, 1) * degrees.clone().clamp_max(1.0);
         let (degrees, factors) = (degrees.cast(dtype), factors.cast(dtype).unsqueeze_dim(2));
-        Neighborhoods { edges, encoded: None, mask: None, degrees, factors }
+        Ok(Neighborhoods { edges, encoded: None, mask: None, degrees, factors })
     }
 
     fn tower(
@@ -160,7 +164,7 @@ impl PnaConv {
             let first = add_linear(ends, shared.encoded.clone().map(|rows| (rows, pre.block(2, width))), None)?;
             let messages = masked(pre.finish(first), shared.mask.clone());
             for (at, aggregator) in self.aggregators.iter().enumerate() {
-                terms.push((aggregator.of_edges(messages.clone(), edges.receivers())?, weight(at)));
+                terms.push((aggregator.of_edges(messages.clone(), edges)?, weight(at)));
             }
         }
         let (first, weight) = terms.remove(0);

@@ -2,7 +2,10 @@
 
 use burn::config::Config;
 use burn::tensor::Tensor;
-use burn_scatter::{Edges, Reduce, Result, Segments};
+use burn_scatter::elementary::ln_1p;
+use burn_scatter::{Edges, Reduce, Result};
+
+use crate::messages::{aggregate, propagate};
 
 /// A variance of at most this has no deviation, as in PyTorch Geometric.
 const LEAST_VARIANCE: f64 = 1e-5;
@@ -53,17 +56,17 @@ impl PnaAggregator {
     }
 
     /// Of a row for each edge.
-    pub(super) fn of_edges(self, messages: Tensor<2>, receivers: &Segments) -> Result<Tensor<2>> {
+    pub(super) fn of_edges(self, messages: Tensor<2>, edges: &Edges) -> Result<Tensor<2>> {
         match self.reduce() {
-            Some(reduce) => receivers.reduce(messages, 0, reduce),
-            None => receivers.var(messages, 0, 0).map(|variances| self.of_variances(variances)),
+            Some(reduce) => aggregate(edges, messages, None, reduce),
+            None => edges.receivers().var(messages, 0, 0).map(|variances| self.of_variances(variances)),
         }
     }
 
     /// Of the senders' rows.
     pub(super) fn of_senders(self, rows: Tensor<2>, edges: &Edges) -> Result<Tensor<2>> {
         match self.reduce() {
-            Some(reduce) => edges.propagate(rows, reduce),
+            Some(reduce) => propagate(edges, rows, None, reduce),
             None => edges.propagate_var(rows).map(|variances| self.of_variances(variances)),
         }
     }
@@ -83,13 +86,13 @@ impl PnaAggregator {
 
 impl PnaScaler {
     /// For degrees of at least 1, and the averages of the degrees and of their logarithms.
-    pub(super) fn factors(self, degrees: Tensor<2>, [linear, log]: [Tensor<2>; 2]) -> Tensor<2> {
-        match self {
+    pub(super) fn factors(self, degrees: Tensor<2>, [linear, log]: [Tensor<2>; 2]) -> Result<Tensor<2>> {
+        Ok(match self {
             Self::Identity => degrees.ones_like(),
-            Self::Amplification => degrees.log1p() / log,
-            Self::Attenuation => log / degrees.log1p(),
+            Self::Amplification => ln_1p(degrees)? / log,
+            Self::Attenuation => log / ln_1p(degrees)?,
             Self::Linear => degrees / linear,
             Self::InverseLinear => linear / degrees,
-        }
+        })
     }
 }

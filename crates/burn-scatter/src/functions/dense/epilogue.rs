@@ -1,6 +1,9 @@
 //! Activations and dropout.
 
+use burn::nn::Dropout;
 use burn_scatter_core::{self as core, Activation};
+
+use crate::functions::dropout::dropout_probability;
 
 /// What follows a dense step: an activation, and then dropout.
 ///
@@ -22,10 +25,15 @@ impl Epilogue {
         if negative_slope == 0.0 { Self::RELU } else { Self::of(Activation::Leaky(negative_slope)) }
     }
 
-    /// Adds [`dropout`](crate::dropout), with the mask that it would draw. As with Burn's `Dropout` module, a step
-    /// without autodiff drops nothing, so that a `valid()` model needs no change.
+    /// Adds [`dropout`](crate::dropout), with the mask that it would draw. A step drops only if its weights have
+    /// autodiff, so a `valid()` model never does. [`activate`](super::activate) has no weights, and goes by its input.
     pub const fn with_dropout(self, probability: f64) -> Self {
         Self(core::Epilogue { dropout: probability, ..self.0 })
+    }
+
+    /// The same with the probability of a model's `Dropout`, which `valid()` turns off for any step and input.
+    pub fn with_dropout_of(self, dropout: &Dropout) -> Self {
+        self.with_dropout(dropout_probability(dropout))
     }
 
     const fn of(activation: Activation) -> Self {

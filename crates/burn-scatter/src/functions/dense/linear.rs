@@ -66,6 +66,7 @@ impl Sum {
         let (call, [rows, outputs], inputs) = (&self.step.call, self.shape, x.dims()[1]);
         call.check_shape(names[0], &x.dims(), &[rows, inputs], "with a row for each of the result's")?;
         call.check_shape(names[1], &weight.dims(), &[inputs, outputs], "its inputs by the result's columns")?;
+        self.step.note_weight(&weight);
         Ok(Term { x: self.step.values(names[0], x)?, weight: self.step.values(names[1], weight)? })
     }
 
@@ -77,6 +78,7 @@ impl Sum {
     ) -> Result<Tensor<2>> {
         if let Some(bias) = &bias {
             self.step.call.check_shape("bias", &bias.dims(), &self.shape[1..], "with one for each output")?;
+            self.step.note_weight(bias);
         }
         let bias = bias.map(|bias| self.step.values("bias", bias)).transpose()?;
         self.step.call.check_output_fits(&self.shape)?;

@@ -13,7 +13,8 @@ use crate::primitives::{ColumnMoments, Norm, Normalize, Statistics, Tables};
 /// `epilogue(norm.forward(x))` for an `x` of `[rows, features]`, which keeps only `x` for the backward pass.
 ///
 /// As in Burn, it takes the batch's own statistics, and updates the running ones, if `x` has autodiff and `norm` is
-/// not frozen. A single row has no variance, so it always takes the running ones. Half types are normalised in f32.
+/// not frozen. A single row has no variance, so it always takes the running ones. Half types are normalised in f32,
+/// and running statistics in f16 become f32 at their first update.
 ///
 /// # Errors
 ///
@@ -23,7 +24,9 @@ pub fn batch_norm(x: Tensor<2>, norm: &BatchNorm, epilogue: Epilogue) -> Result<
     let is_training = rows > 1 && device.is_autodiff() && norm.training.is_enabled();
     let admitted = Admitted::new("batch_norm", x, [("norm", norm.gamma.val()), ("norm", norm.beta.val())], epilogue)?;
     let running = [&norm.running_mean, &norm.running_var];
-    let [mean, variance] = running.map(|state| state.value_sync().to_device(&device));
+    // The variance of f16 values can be too large for an f16.
+    let widen = |moment: Tensor<1>| if moment.dtype() == DType::F16 { moment.cast(DType::F32) } else { moment };
+    let [mean, variance] = running.map(|state| widen(state.value_sync().to_device(&device)));
     for moment in [&mean, &variance] {
         admitted.check_width("norm", moment)?;
     }
@@ -81,6 +84,7 @@ impl Admitted {
         let mut admitted = Self { step, shape, dtype, x, tables: Vec::new() };
         for (argument, table) in tables {
             admitted.check_width(argument, &table)?;
+            admitted.step.note_weight(&table);
             admitted.tables.push(admitted.step.call.wide(argument, table)?);
         }
         Ok(admitted)

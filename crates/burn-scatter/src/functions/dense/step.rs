@@ -28,13 +28,20 @@ pub struct Step {
     pub call: Call,
     epilogue: core::Epilogue,
     has_kernels: bool,
+    /// Whether any of its weights has autodiff, if it has any.
+    is_training: Option<bool>,
 }
 
 impl Step {
     pub fn new<const D: usize>(operation: &'static str, x: &Tensor<D>, Epilogue(epilogue): Epilogue) -> Result<Self> {
         let call = Call::at(operation, Site::home(&x.device()));
         check_probability(&call, "epilogue", epilogue.dropout)?;
-        Ok(Self { call, epilogue, has_kernels: Site::computes_at_home(&x.device()) })
+        Ok(Self { call, epilogue, has_kernels: Site::computes_at_home(&x.device()), is_training: None })
+    }
+
+    /// Notes one of the model's own tensors. An input may have autodiff in evaluation too, as for saliency.
+    pub fn note_weight<const D: usize>(&mut self, weight: &Tensor<D>) {
+        *self.is_training.get_or_insert(false) |= weight.is_autodiff();
     }
 
     pub fn values<const D: usize>(&mut self, argument: &'static str, tensor: Tensor<D>) -> Result<DispatchTensor> {
@@ -56,7 +63,8 @@ impl Step {
         self,
         op: impl FnOnce(core::Epilogue, Option<DispatchTensor>) -> P::Of<Dispatch>,
     ) -> Result<Tensor<D>> {
-        let probability = if self.call.has_autodiff() { self.epilogue.dropout } else { 0.0 };
+        let probability =
+            if self.is_training.unwrap_or(self.call.has_autodiff()) { self.epilogue.dropout } else { 0.0 };
         if self.has_kernels {
             let key = (probability > 0.0).then(|| self.call.dropout_key());
             return Ok(self.compute::<P, D>(op(self.epilogue, key)));

@@ -5,7 +5,7 @@ use burn::tensor::{DType, IntDType, bf16, f16};
 use super::clouds::Clouds;
 use crate::Result;
 use crate::functions::call::Call;
-use crate::functions::root::inverse_sqrt;
+use crate::functions::elementary::inverse_sqrt;
 
 /// The distance that a [`NeighborSearch`](crate::NeighborSearch) ranks by.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -1,5 +1,6 @@
 use burn_scatter_core::{Attention, Score};
 
+use super::terms::sum_of_nodes;
 use super::{Attend, AttendGradient, Attended, Graph};
 use crate::primitives::define::prelude::*;
 
@@ -64,7 +65,8 @@ impl Primitive for Gat {
             pass.give(sent, || B::float_add(of.value, times(&of.key, sender_vector)));
             pass.give(received, || times(&of.query, receiver_vector));
             for (vector, products) in of_vectors {
-                pass.give(vector, || B::float_sum_dim(products, 0));
+                let [_, heads, width] = products.shape().dims();
+                pass.give(vector, || reshape::<B, 3>(sum_of_nodes::<B>(products), [1, heads, width]));
             }
         })
     }

@@ -2,6 +2,7 @@ use burn_scatter_core::{Operand, Part, Rule, Terms};
 
 use super::{DivideByDegree, End, Graph};
 use crate::primitives::define::prelude::*;
+use crate::primitives::dense::ColumnSums;
 use crate::primitives::scatter::{Groups, SegmentReduce, Spread, sum_dim};
 
 primitive! {
@@ -130,7 +131,9 @@ pub(super) fn sum_of_nodes<B: Execute>(parts: FloatTensor<B>) -> FloatTensor<B> 
     let [nodes, heads, width] = parts.shape().dims();
     match nodes * heads * width {
         0 => zeros::<B, 2>([heads, width], &parts),
-        _ => reshape::<B, 2>(sum_dim::<B>(parts, 0), [heads, width]),
+        _ => {
+            reshape::<B, 2>(ColumnSums::<B> { x: reshape::<B, 2>(parts, [nodes, heads * width]) }.run(), [heads, width])
+        }
     }
 }
 

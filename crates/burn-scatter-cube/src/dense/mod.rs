@@ -1,0 +1,11 @@
+//! The dense steps of a model, in f32 or f64. No tensor may be empty.
+
+mod epilogue;
+mod norm;
+mod product;
+mod sums;
+
+pub use epilogue::{Keyed, activate, activation_gradient};
+pub use norm::{BatchNorm, column_moments};
+pub use product::{linear, weight_gradient};
+pub use sums::column_sums;

@@ -1,0 +1,77 @@
+//! Elementary functions that are right on every backend, with their gradients. In f64 on wgpu, Burn's are not.
+
+use burn::backend::{Dispatch, DispatchTensor};
+use burn::tensor::{DType, Tensor};
+
+use super::call::Call;
+use crate::Result;
+use crate::arguments::Values;
+use crate::primitives::{exponential, logarithm};
+
+/// `1 / √x`, for values that are positive and finite.
+///
+/// Burn's powers, and so the gradient of its root, are wrong for f64 on wgpu. One step of Newton's
+/// method from a constant has the same value, and a gradient that is made of products.
+pub fn inverse_sqrt<const D: usize>(x: Tensor<D>) -> Tensor<D> {
+    if x.dtype() != DType::F64 {
+        return x.powf_scalar(-0.5);
+    }
+    let guess = x.clone().without_autodiff().sqrt().recip();
+    (x * guess.clone() * guess.clone() * -0.5 + 1.5) * guess
+}
+
+/// `eˣ`, for values that are at most 0.
+///
+/// # Errors
+///
+/// A device that fails, or a size past its limits.
+pub fn exp<const D: usize>(x: Tensor<D>) -> Result<Tensor<D>> {
+    /// Its exponential is 0 in f64.
+    const LOWEST: f64 = -1000.0;
+    if x.dtype() != DType::F64 || x.shape().num_elements() == 0 {
+        return Ok(x.exp());
+    }
+    let x = x.clamp_min(LOWEST);
+    let power = constant("exp", x.clone(), exponential::<Dispatch>)?;
+    Ok(change(x) * power.clone() + power)
+}
+
+/// `ln(1 + x)`, for values from 0 to 2³¹ − 1.
+///
+/// # Errors
+///
+/// Those of [`exp`].
+pub fn ln_1p<const D: usize>(x: Tensor<D>) -> Result<Tensor<D>> {
+    if x.dtype() != DType::F64 || x.shape().num_elements() == 0 {
+        return Ok(x.log1p());
+    }
+    let sum = x.clone().without_autodiff() + 1.0;
+    Ok(change(x) * sum.clone().recip() + constant("ln_1p", sum, logarithm::<Dispatch>)?)
+}
+
+/// `cos(x)`, for values from −π to π.
+pub fn cos<const D: usize>(x: Tensor<D>) -> Tensor<D> {
+    /// The next of Taylor's series is below 10⁻¹⁷.
+    const TERMS: u32 = 14;
+    if x.dtype() != DType::F64 {
+        return x.cos();
+    }
+    let square = x.clone() * x;
+    let next = |rest, term: u32| square.clone() * (-1.0 / f64::from(2 * term * (2 * term - 1))) * rest + 1.0;
+    (1..=TERMS).rev().fold(square.ones_like(), next)
+}
+
+/// Zeros with the gradient of `x`. Times a slope and plus a value, they are a function's tangent.
+fn change<const D: usize>(x: Tensor<D>) -> Tensor<D> {
+    x.clone() - x.without_autodiff()
+}
+
+fn constant<const D: usize>(
+    operation: &'static str,
+    x: Tensor<D>,
+    function: fn(DispatchTensor) -> DispatchTensor,
+) -> Result<Tensor<D>> {
+    let mut call = Call::new(operation, &x.device())?;
+    let x = call.values("x", x.without_autodiff())?.float();
+    Ok(call.output(Values::Float(function(x))))
+}
