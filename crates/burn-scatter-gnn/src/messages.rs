@@ -3,6 +3,8 @@
 use burn::tensor::{FloatDType, Tensor};
 use burn_scatter::{Edges, Reduce, Result};
 
+use crate::precision::working;
+
 /// Each edge's row times its factor.
 pub fn masked(rows: Tensor<2>, mask: Option<Tensor<1>>) -> Tensor<2> {
     mask.into_iter().fold(rows, |rows, mask| mask.cast(rows.dtype()).unsqueeze_dim(1) * rows)
@@ -11,9 +13,15 @@ pub fn masked(rows: Tensor<2>, mask: Option<Tensor<1>>) -> Tensor<2> {
 /// The factor of each message in this reduction: that of the mask, and in a sum its sampling weight.
 pub fn message_factors(edges: &Edges, mask: Option<Tensor<1>>, reduce: Reduce) -> Option<Tensor<1>> {
     match (mask, edges.sampling_weights().filter(|_| reduce == Reduce::Sum)) {
-        (Some(mask), Some(weights)) => Some(weights.cast(mask.dtype()) * mask),
+        (Some(mask), Some(_)) => Some(standing_for(edges, mask)),
         (mask, weights) => mask.or(weights),
     }
+}
+
+/// A number for each edge, times the edges that it stands for in a sample.
+pub fn standing_for(edges: &Edges, numbers: Tensor<1>) -> Tensor<1> {
+    let dtype = working(numbers.dtype());
+    edges.sampling_weights().into_iter().fold(numbers, |numbers, weights| numbers.cast(dtype) * weights.cast(dtype))
 }
 
 /// Reduces the senders' rows.

@@ -12,6 +12,8 @@ pub fn working(dtype: DType) -> DType {
 }
 
 /// The copy of `layer` for features of this dtype, unless it serves as it is. Gradients pass through to `layer`.
+///
+/// The two share their running statistics, which therefore stay widened.
 pub fn working_copy<M: Module>(layer: &M, features: DType) -> Option<M> {
     let mut weights = Weights { features, needs_copy: false };
     layer.visit(&mut weights);

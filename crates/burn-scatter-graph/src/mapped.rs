@@ -46,15 +46,15 @@ impl Table {
                 );
             };
             // SAFETY: the caller promises that the file does not change.
-            let file = unsafe { Mmap::map(&file)? };
-            // Otherwise the system reads ahead, for each row a hundred times its size.
+            let [in_order, scattered] = unsafe { [Mmap::map(&file)?, Mmap::map(&file)?] };
+            // Reading ahead serves a pass over the table, but for a row of a sample it reads a hundred times its size.
             #[cfg(unix)]
-            file.advise(memmap2::Advice::Random)?;
+            scattered.advise(memmap2::Advice::Random)?;
             let end = rows.saturating_mul(width).saturating_mul(4).saturating_add(start);
-            if end > file.len() as u64 || !start.is_multiple_of(4) {
+            if end > in_order.len() as u64 || !start.is_multiple_of(4) {
                 return Err("it is cut short, or its header is not padded".into());
             }
-            Ok(Self::shared(Mapped(file, start as usize..end as usize), width as usize))
+            Ok(Self::shared([in_order, scattered].map(|map| Mapped(map, start as usize..end as usize)), width as usize))
         };
         map().map_err(|cause| Operation("Table::map_npy").error(format!("cannot use {}: {cause}", path.display())))
     }

@@ -23,7 +23,8 @@ pub struct Table {
 enum Values {
     Dense(Vec<f32>),
     #[cfg_attr(not(feature = "npy"), expect(dead_code))]
-    Shared(Arc<dyn AsRef<[f32]> + Send + Sync>),
+    /// The same values twice: for reading in order, and for reading here and there.
+    Shared([Arc<dyn AsRef<[f32]> + Send + Sync>; 2]),
     Sparse(SparseRows),
 }
 
@@ -121,7 +122,7 @@ impl Table {
     pub fn stored(&self) -> Result<&[f32], &SparseRows> {
         match &self.values {
             Values::Dense(values) => Ok(values),
-            Values::Shared(values) => Ok((**values).as_ref()),
+            Values::Shared([in_order, _]) => Ok((**in_order).as_ref()),
             Values::Sparse(entries) => Err(entries),
         }
     }
@@ -201,7 +202,11 @@ impl Table {
     #[doc(hidden)]
     pub fn gather_into(&self, rows: &[u32], zeros: impl FnOnce(usize) -> Vec<f32>) -> Self {
         let width = self.width;
-        let values = match self.stored() {
+        let stored = match &self.values {
+            Values::Shared([_, scattered]) if !rows.is_sorted_by(|&a, &b| a + 1 == b) => Ok((**scattered).as_ref()),
+            _ => self.stored(),
+        };
+        let values = match stored {
             Ok(dense) => {
                 let mut values = zeros(rows.len() * width);
                 values.par_chunks_mut(CHUNK * width.max(1)).zip(rows.par_chunks(CHUNK)).for_each(|(values, rows)| {
@@ -229,8 +234,9 @@ impl Table {
     }
 
     #[cfg(feature = "npy")]
-    pub(crate) fn shared(values: impl AsRef<[f32]> + Send + Sync + 'static, width: usize) -> Self {
-        Self { rows: values.as_ref().len() / width, width, values: Values::Shared(Arc::new(values)) }
+    pub(crate) fn shared(views: [impl AsRef<[f32]> + Send + Sync + 'static; 2], width: usize) -> Self {
+        let rows = views[0].as_ref().len() / width;
+        Self { rows, width, values: Values::Shared(views.map(|view| Arc::new(view) as _)) }
     }
 
     /// The rows of tables of one width, which are sparse only if all of them are.

@@ -68,9 +68,10 @@ impl Loader {
 
     /// Batches of these pairs of a sender and a receiver, to be predicted. A batch's sample has no edge between the two
     /// nodes of any of its pairs, in either direction. If both the pairs and the edges have [times](Self::with_times),
-    /// those alone decide, and a pair sees the earlier edges between its nodes.
+    /// those alone decide, and a pair sees the earlier edges between its nodes. If only the nodes have times, a pair's
+    /// edges are hidden at its own time alone.
     ///
-    /// Each pair comes with so many `negatives`: pairs of two nodes, drawn evenly from those that are neither an edge
+    /// Each pair comes with so many `negatives`: pairs of two nodes, drawn evenly from those that are neither an edge, at any time,
     /// nor among `pairs`. The reverse of a pair that the graph lacks is none either. They take 8 bytes for each edge.
     ///
     /// # Errors
@@ -223,7 +224,7 @@ impl Loader {
             .times
             .as_ref()
             .map(|times| Vec::from_iter(items.iter().cycle().take(nodes.len()).map(|&item| times[item as usize])));
-        let seeds = Seeds::new(&nodes, key).hiding(&hidden);
+        let seeds = Seeds::new(&nodes, key).predicting(&hidden);
         let sample = self.sampler.sample_checked(times.as_ref().map_or(seeds, |times| seeds.before(times)));
         (items, sample)
     }

@@ -32,12 +32,14 @@ pub struct Seeds<'a> {
     key: u64,
     times: Option<&'a [i64]>,
     hidden: &'a [[u32; 2]],
+    /// Whether each pair is hidden only at the time of the seed in its position.
+    hides_by_time: bool,
 }
 
 impl<'a> Seeds<'a> {
     /// These nodes, which may repeat. All random choices follow from `key`.
     pub fn new(nodes: &'a [u32], key: u64) -> Self {
-        Self { nodes, key, times: None, hidden: &[] }
+        Self { nodes, key, times: None, hidden: &[], hides_by_time: false }
     }
 
     /// In every hop, draws only edges and senders that are strictly older than the seed's time. Seeds of different times
@@ -49,6 +51,11 @@ impl<'a> Seeds<'a> {
     /// Draws no edge between the two nodes of any of these pairs, in either direction.
     pub fn hiding(self, pairs: &'a [[u32; 2]]) -> Self {
         Self { hidden: pairs, ..self }
+    }
+
+    /// The same for pairs that the first seeds are to predict. With times, none is hidden from seeds of another.
+    pub(crate) fn predicting(self, pairs: &'a [[u32; 2]]) -> Self {
+        Self { hides_by_time: true, ..self.hiding(pairs) }
     }
 }
 
@@ -100,7 +107,9 @@ impl Sampler {
     }
 
     pub(crate) fn sample_checked(&self, seeds: Seeds) -> Sample {
-        let (view, mut found) = (View::new(self.timeline.clone(), seeds.times, seeds.hidden), Found::default());
+        let view =
+            View::new(self.timeline.clone(), seeds.times, seeds.hidden, seeds.times.filter(|_| seeds.hides_by_time));
+        let mut found = Found::default();
         let era = |seed: usize| seeds.times.map_or(0, |times| view.era(times[seed]));
         let positions = seeds.nodes.iter().enumerate().map(|(seed, &node)| found.position(node, era(seed))).collect();
         let (csr, mut sampling_weights, mut is_partial) = (view.csr(), Vec::new(), false);

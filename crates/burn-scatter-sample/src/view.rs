@@ -68,24 +68,28 @@ pub struct View {
     timeline: Arc<Timeline>,
     /// The seeds' distinct times, ascending. An *era* is a position in them, or 0 if there are none.
     times: Option<Vec<i64>>,
-    /// The senders that are hidden from each receiver, ascending.
-    hidden: FxHashMap<u32, Vec<u32>>,
+    /// The senders that are hidden from each receiver in each era, ascending.
+    hidden: FxHashMap<(u32, u32), Vec<u32>>,
+    /// Otherwise those of era 0 are hidden in all.
+    hides_by_era: bool,
 }
 
 impl View {
-    pub fn new(timeline: Arc<Timeline>, times: Option<&[i64]>, pairs: &[[u32; 2]]) -> Self {
-        let mut hidden = FxHashMap::<_, Vec<_>>::default();
-        pairs
-            .iter()
-            .flat_map(|&[a, b]| [[a, b], [b, a]])
-            .for_each(|[from, to]| hidden.entry(to).or_default().push(from));
-        hidden.values_mut().for_each(|senders| senders.sort_unstable());
+    /// If the `pairs` have times, each is hidden only from the seeds of its own.
+    pub fn new(timeline: Arc<Timeline>, times: Option<&[i64]>, pairs: &[[u32; 2]], of_pairs: Option<&[i64]>) -> Self {
         let mut times = times.map(<[i64]>::to_vec);
         if let Some(times) = &mut times {
             times.sort_unstable();
             times.dedup();
         }
-        Self { timeline, times, hidden }
+        let mut view = Self { timeline, times, hidden: FxHashMap::default(), hides_by_era: of_pairs.is_some() };
+        for (at, &[a, b]) in pairs.iter().enumerate() {
+            let era = of_pairs.map_or(0, |times| view.era(times[at]));
+            view.hidden.entry((a, era)).or_default().push(b);
+            view.hidden.entry((b, era)).or_default().push(a);
+        }
+        view.hidden.values_mut().for_each(|senders| senders.sort_unstable());
+        view
     }
 
     pub fn csr(&self) -> &Csr {
@@ -107,14 +111,18 @@ impl View {
         if let Some((times, now)) = csr.times.as_ref().zip(self.time(era)) {
             edges.end = edges.start + times[edges.clone()].partition_point(|&time| time < now);
         }
-        match self.hidden.get(&node) {
+        match self.hidden_from(node, era) {
             Some(hidden) => Seen::Listed(edges.filter(|&at| hidden.binary_search(&csr.senders[at]).is_err()).collect()),
             None => Seen::First(edges),
         }
     }
 
+    fn hidden_from(&self, node: u32, era: u32) -> Option<&Vec<u32>> {
+        self.hidden.get(&(node, if self.hides_by_era { era } else { 0 }))
+    }
+
     fn degree(&self, csr: &Csr, node: u32, era: u32) -> Degree {
-        if self.times.is_none() && !self.hidden.contains_key(&node) {
+        if self.times.is_none() && self.hidden_from(node, era).is_none() {
             return self.timeline.graph.edges().degrees()[node as usize];
         }
         let last = match self.edges_into(csr, node, era) {

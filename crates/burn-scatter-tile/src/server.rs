@@ -1,7 +1,6 @@
 //! A machine as an ordinary `Device`. Burn's devices are a closed set, and a remote one is the only way in.
 
 use std::fmt::Display;
-use std::net::{Ipv4Addr, TcpListener};
 use std::sync::mpsc::{self, Receiver};
 use std::sync::{Mutex, PoisonError};
 use std::thread;
@@ -15,6 +14,7 @@ use burn_ir::{CustomOpIr, TensorIr};
 use burn_remote::CustomOpClient;
 use burn_remote::server::{BackendServer, TokenAuthorizer, WebSocketTransport};
 use burn_router::CustomOpRegistry;
+use burn_scatter::internal::backend::hidden_listener;
 use burn_scatter_machine::{Machine, MachineSpec, Mapping, Report};
 use tokio::runtime::{Builder, Runtime};
 
@@ -27,7 +27,7 @@ const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// A machine that unchanged Burn models run on, until this is dropped.
 ///
-/// It is served within this process, on loopback, to the holder of a random token only. An operation
+/// It is served within this process, at a random loopback address and with a random token. An operation
 /// that overflows a tile fails the next sync or read, and every read of its results.
 ///
 /// ```
@@ -72,7 +72,7 @@ impl TileServer {
         let mut secret = [0; 32];
         getrandom::fill(&mut secret).map_err(unserved)?;
         let token = secret.map(|byte| format!("{byte:02x}")).concat();
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).map_err(unserved)?;
+        let listener = hidden_listener(getrandom::u32().map_err(unserved)?).map_err(unserved)?;
         let host = RemoteHost::websocket(&format!("ws://{}", listener.local_addr().map_err(unserved)?));
 
         let (sender, identified) = mpsc::channel();

@@ -87,6 +87,6 @@ pub mod internal {
         pub use crate::backends::describe::*;
         pub use crate::backends::wire::{GREETING_ID, ID, decode, encode};
         pub use crate::primitives::*;
-        pub use crate::server::register_remote_ops;
+        pub use crate::server::{hidden_listener, register_remote_ops};
     }
 }

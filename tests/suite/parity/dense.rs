@@ -307,6 +307,8 @@ fn an_evaluated_model_drops_nothing_for_an_input_with_a_gradient(_: Target, devi
     };
     let (module, _turn) = (DropoutConfig::new(0.5).init(), lock_generators());
     assert_eq!(outputs(Tensor::ones([1, 1], device), &norm.valid(), module.valid())?, [[1.0; 2]; 6]);
+    let of_module = Epilogue::NONE.with_dropout_of(&module);
+    assert!(!read(linear(x.clone(), Tensor::ones([1, 1], device), None, of_module)?).contains(&1.0));
     // Frozen weights are still those of a model in training.
     let in_training = outputs(Tensor::ones([1, 1], on), &norm.freeze(), module)?.concat();
     assert!(in_training.iter().all(|value| [0.0, 2.0].contains(value)), "{in_training:?}");

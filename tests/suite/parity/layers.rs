@@ -1,17 +1,18 @@
 //! The layers, where a backend's own operations could lead them astray.
 
 use anyhow::Result;
-use approx::assert_abs_diff_eq;
+use approx::{assert_abs_diff_eq, assert_relative_eq};
 use burn::module::{Module, ModuleMapper, Param};
 use burn::tensor::{DType, Device, Tensor};
 use burn_scatter::elementary::{cos, exp, ln_1p};
+use burn_scatter::first_non_finite;
 use burn_scatter::prelude::*;
 use burn_scatter_gnn::*;
 use burn_scatter_tests::Target;
 use burn_scatter_tests::reference::Random;
 use burn_scatter_train::internal::Start;
 
-use crate::support::{floats, ids, lock_generators, read, refuses};
+use crate::support::{float_dtypes, floats, ids, lock_generators, read, refuses};
 use crate::{Suite, tests};
 
 pub fn add(suite: &mut Suite) {
@@ -21,6 +22,7 @@ pub fn add(suite: &mut Suite) {
         roots_are_exact_in_f64,
         elementary_functions_are_exact_in_f64,
         a_negative_degree_is_refused,
+        what_is_not_finite_is_found,
         gat_is_the_same_without_its_attention,
         gat_graphs_have_one_loop_for_each_node
     );
@@ -110,16 +112,17 @@ fn activations_are_exact_in_f64(_: Target, device: &Device) -> Result<()> {
 }
 
 fn elementary_functions_are_exact_in_f64(_: Target, device: &Device) -> Result<()> {
-    let x = [f64::NEG_INFINITY, -30.0, -1.7, 0.0];
+    let x = [f64::NEG_INFINITY, -30.0, -1.7, 0.0, 0.9];
     assert_abs_diff_eq!(
         with_gradient(&x, device, |x| Ok(exp(x)?))?[..],
         x.map(f64::exp).repeat(2)[..],
         epsilon = 1e-15
     );
-    let x = [0.0, 1e-9, 0.7, 2e9];
+    let x = [-0.75, 0.0, 1e-17, 1e-12, 0.7, 2e9, 1e30];
     let expected = [x.map(f64::ln_1p), x.map(|x| 1.0 / (1.0 + x))].concat();
-    assert_abs_diff_eq!(with_gradient(&x, device, |x| Ok(ln_1p(x)?))?[..], expected[..], epsilon = 1e-14);
-    let x = [-std::f64::consts::PI, -0.3, 0.0, 2.9];
+    let found = with_gradient(&x, device, |x| Ok(ln_1p(x)?))?;
+    assert_relative_eq!(found[..], expected[..], epsilon = 0.0, max_relative = 1e-14);
+    let x = [-std::f64::consts::PI, -0.3, 0.0, 2.9, 20.0];
     let expected = [x.map(f64::cos), x.map(|x| -x.sin())].concat();
     assert_abs_diff_eq!(with_gradient(&x, device, |x| Ok(cos(x)))?[..], expected[..], epsilon = 1e-14);
     Ok(())
@@ -155,6 +158,15 @@ fn a_negative_degree_is_refused(_: Target, device: &Device) -> Result<()> {
     refuses(graph([1.0, f64::NAN]), "gives node 2 the degree NaN");
     refuses(graph([f64::INFINITY, 1.0]), "gives node 1 the degree inf");
     assert_eq!(graph([-1.0, -0.5])?.num_nodes(), 3);
+    Ok(())
+}
+
+fn what_is_not_finite_is_found(_: Target, device: &Device) -> Result<()> {
+    for dtype in float_dtypes(device) {
+        let first = |values: &[f64]| first_non_finite(floats(values.into(), [values.len()], dtype, device));
+        assert_eq!([first(&[])?, first(&[0.0, -6e4])?], [None; 2]);
+        assert_eq!([first(&[1.0, f64::NAN, f64::INFINITY])?, first(&[f64::NEG_INFINITY])?], [Some(1), Some(0)]);
+    }
     Ok(())
 }
 

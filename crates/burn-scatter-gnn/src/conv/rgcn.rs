@@ -150,6 +150,9 @@ impl RgcnConv {
 impl Conv for RgcnConv {
     fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
         let mut call = Call::of("RgcnConv::convolve", senders, receivers, edges)?.dense()?;
+        if let Some((layer, dtype)) = call.prepare(self) {
+            return Ok(layer.convolve(call.senders, call.receivers, edges)?.cast(dtype));
+        }
         let relations = call.needs(edges.relations(), "relations")??;
         if let mask @ Some(_) = call.mask.take() {
             let messages = masked(edges.plain()?.senders().select(call.senders.clone().into_dense()?, 0)?, mask);

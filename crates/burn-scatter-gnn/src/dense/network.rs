@@ -12,7 +12,8 @@ use crate::precision::on_rows;
 /// A module that maps rows to rows. Implement it to use your own in a [`GinConv`](crate::GinConv),
 /// a [`GineConv`](crate::GineConv) or an [`EdgeConv`](crate::EdgeConv).
 pub trait Network: Module + ModuleDisplay {
-    /// Maps `[rows, d_input]` to `[rows, d_output]`.
+    /// Maps `[rows, d_input]` to `[rows, d_output]`. Within a layer in f16, the rows and the parameters are f32, so cast
+    /// any other tensor to the rows' dtype.
     fn forward(&self, rows: Tensor<2>) -> Tensor<2>;
 
     /// The same in two parts, if the first step is linear. A layer can then take that step for the nodes, and not

@@ -104,14 +104,16 @@ impl EdgeList {
 
     fn edited(&self, edit: &Edit, aggregation: Aggregation) -> Result<Self> {
         match (self.weights(), self.features()) {
-            (None, None) => self.changed(edit.edges(self.plain()?)?, None, None),
+            (None, None) if self.plain()?.sampling_weights().is_none() => {
+                self.changed(edit.edges(self.plain()?)?, None, None)
+            }
             _ => Ok(self.edited_with_origin(edit, aggregation)?.0),
         }
     }
 
     fn edited_with_origin(&self, edit: &Edit, aggregation: Aggregation) -> Result<(Self, Edges)> {
         let (edges, origin) = (edit.edges(self.plain()?)?, edit.origin(self.plain()?)?);
-        let carry = |rows: Tensor<2>| {
+        let carry = |rows: Tensor<2>, aggregation: Aggregation| {
             let carried = origin.propagate(rows, aggregation.into())?;
             // Only new self-loops come from no edge, and then no edge comes from two.
             if edit.links.len() >= edit.pairs.len() {
@@ -120,11 +122,15 @@ impl EdgeList {
             let is_new = origin.receivers().counts().neg().add_scalar(1).cast(FloatDType::from(carried.dtype()));
             Result::<_>::Ok(carried + is_new.unsqueeze_dim(1))
         };
-        let weights = self
-            .weights()
-            .map(|weights| carry(weights.reshape(Shape::new([origin.senders().num_slots(), 1]))))
-            .transpose()?;
-        let weights = weights.map(|column| column.reshape(Shape::new([edges.len()])));
-        Ok((self.changed(edges, weights, self.features().map(carry).transpose()?)?, origin))
+        let carry_list = |list: Tensor<1>, aggregation| {
+            let column = carry(list.reshape(Shape::new([origin.senders().num_slots(), 1])), aggregation)?;
+            Result::<_>::Ok(column.reshape(Shape::new([edit.pairs.len()])))
+        };
+        let weights = self.weights().map(|weights| carry_list(weights, aggregation)).transpose()?;
+        let edges = match self.plain()?.sampling_weights() {
+            Some(sampling_weights) => edges.with_sampling_weights(carry_list(sampling_weights, Aggregation::Mean)?)?,
+            None => edges,
+        };
+        Ok((self.changed(edges, weights, self.features().map(|rows| carry(rows, aggregation)).transpose()?)?, origin))
     }
 }

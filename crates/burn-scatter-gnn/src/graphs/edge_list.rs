@@ -7,6 +7,7 @@ use burn_scatter::{Edges, Reduce, Relations, Result, Segments};
 
 use super::{GatGraph, GcnGraph, HostBlock};
 use crate::arguments::{Argument, or_panic, plain_unless_tracked};
+use crate::messages::message_factors;
 
 /// Edges on a device with all that they carry: weights, features, relations and a mask. Every [`Conv`](crate::Conv)
 /// takes one.
@@ -157,7 +158,8 @@ impl EdgeList {
         self.weights.clone()
     }
 
-    /// The summed weight, or the number, of the edges that reach each node, `[receivers]`.
+    /// The summed weight, or the number, of the edges that reach each node, `[receivers]`. In a sample, each counts for
+    /// all that it stands for.
     ///
     /// # Errors
     ///
@@ -176,7 +178,7 @@ impl EdgeList {
     }
 
     fn degrees(&self, ends: &Segments) -> Result<Tensor<1>> {
-        match self.weights() {
+        match message_factors(self.plain()?, self.weights(), Reduce::Sum) {
             Some(weights) => ends.reduce(weights, 0, Reduce::Sum),
             None => Ok(ends.counts().float()),
         }

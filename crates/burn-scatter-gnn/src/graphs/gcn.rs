@@ -9,6 +9,7 @@ use burn_scatter::{Edges, Error, Reduce, Result, Segments, first_non_finite};
 use super::block::HostBlock;
 use super::loops::{Given, Loops};
 use crate::arguments::Argument;
+use crate::messages::standing_for;
 
 const WEIGHTS: Argument = Argument { operation: "GcnGraph::weighted", name: "weights" };
 
@@ -79,7 +80,7 @@ impl GcnGraph {
         let argument = Argument { operation: "GcnGraph::bipartite", name: "weights" };
         let checked = weights.is_some().then_some(argument);
         let weights = weights.map_or_else(|| Ok(ones(edges)), |weights| admit(argument, weights, edges))?;
-        Self::normalized(edges.clone(), weights, Form::Bipartite, checked)
+        Self::normalized(edges.clone(), standing_for(edges, weights), Form::Bipartite, checked)
     }
 
     pub(crate) fn of_block(block: Arc<HostBlock>, device: &Device) -> Result<Self> {
@@ -157,7 +158,8 @@ impl GcnGraph {
 
         let loop_weights = Tensor::ones([nodes], (&weights.device(), weights.dtype()));
         // Surplus loops are zeroed, since removing them would mean reading their number back.
-        let weights = Tensor::cat(vec![weights, loop_weights], 0).mask_fill(surplus_loops(&edges, given.len())?, 0.0);
+        let weights = Tensor::cat(vec![standing_for(given, weights), loop_weights], 0)
+            .mask_fill(surplus_loops(&edges, given.len())?, 0.0);
         Self::normalized(edges, weights, Form::Square, check)
     }
 

@@ -24,6 +24,14 @@ fn hub(dtype: DType) -> EdgeList {
     list.with_features(varied([600, 2], F16).cast(dtype)).unwrap().with_relations(ids([0, 1].repeat(300)), 2).unwrap()
 }
 
+/// Neither the edges that its one edge stands for, nor its message times its mask, fit an f16.
+fn masked_sample(dtype: DType) -> EdgeList {
+    let edges = edges(&[(1, 0)], 4).with_sampling_weights(Tensor::from_data([1e5], &device())).unwrap();
+    let list = EdgeList::weighted(edges, varied([1], F16).cast(dtype)).unwrap().with_relations(ids([0]), 2).unwrap();
+    let mask = Tensor::from_data([2.0], (&device(), dtype));
+    list.with_features(varied([1, 2], F16).cast(dtype)).unwrap().with_mask(mask).unwrap()
+}
+
 /// Its sum, the squares of its deviations and its scores are all too large for an f16.
 fn large(dtype: DType) -> Tensor<2> {
     let rows = [[3000.0, 9000.0], [60_000.0, 20_000.0], [-2000.0, 50_000.0], [32_000.0, 61_024.0]];
@@ -32,8 +40,9 @@ fn large(dtype: DType) -> Tensor<2> {
 
 fn assert_rounded_once<M: Module + Conv>(new: impl Fn() -> M) {
     let mut compared = 0;
-    for size in [1.0, 0.1, 0.01, 1e-3, 1e-4] {
-        let run = |dtype| new().map(&mut Fill(size, dtype)).convolve(large(dtype).into(), None, &hub(dtype)).unwrap();
+    for (size, is_sampled) in [(1.0, false), (0.1, true), (0.01, false), (1e-3, false), (1e-4, false), (1e-7, true)] {
+        let edges = |dtype| if is_sampled { masked_sample(dtype) } else { hub(dtype) };
+        let run = |dtype| new().map(&mut Fill(size, dtype)).convolve(large(dtype).into(), None, &edges(dtype)).unwrap();
         let (half, expected) = (run(F16), run(F32));
         assert_eq!(half.dtype(), F16);
         // Only where the result fits.

@@ -162,6 +162,18 @@ fn every_sum_and_degree_makes_up_for_the_edges_that_are_left_out() {
     });
     assert_close(sampled, whole, 1e-5);
 
+    let block = of_twins::<EdgeList>(2).blocks.remove(0).graph;
+    for list in [block.merged(Aggregation::Sum).unwrap(), block.clone()] {
+        assert_eq!(list.in_degrees().unwrap().into_scalar::<f32>(), 12.0);
+    }
+    let gcn = GcnConvConfig::new(1, 1).with_initializer(burn::module::Initializer::Ones).init(&device());
+    let of_sample = edges(&[(1, 0)], 2).with_sampling_weights(Tensor::from_data([3.0], &device())).unwrap();
+    let [sampled, whole] = [of_sample, edges(&[(1, 0); 3], 2)].map(|edges| {
+        let graphs = [GcnGraph::new(&edges), GcnGraph::bipartite(&edges, None)];
+        Tensor::cat(graphs.map(|graph| gcn.forward(varied([2, 1], DType::F32), &graph.unwrap())).into(), 0)
+    });
+    assert_close(sampled, whole, 1e-6);
+
     let parts = [of_twins::<Edges>(2).blocks.remove(0).graph, edges(&[], 1), edges(&[(0, 0)], 1)];
     let joined = Edges::concat(&parts).unwrap().sampling_weights().unwrap();
     assert_eq!(joined.try_into_vec_as::<f32>().unwrap(), [3.0, 3.0, 1.0]);

@@ -74,10 +74,13 @@ fn a_matrix_of_f32_is_mapped_and_other_files_are_refused() {
     assert_eq!((table.rows(), table.gather(&[2, 0]).unwrap().into_dense()), (3, vec![5.0, 6.0, 1.0, 2.0]));
     #[cfg(target_os = "linux")]
     {
-        let mappings = std::fs::read_to_string("/proc/self/smaps").unwrap();
-        let mut own = mappings.lines().skip_while(|line| !line.ends_with(folder.path().join("a").to_str().unwrap()));
-        let flags = own.find(|line| line.starts_with("VmFlags")).unwrap();
-        assert!(flags.contains(" rr"), "the system is not told that reads are random: {flags}");
+        // For each mapping of the file: whether the system is told that reads are random, and whether any were made.
+        let (mappings, name) = (std::fs::read_to_string("/proc/self/smaps").unwrap(), folder.path().join("a"));
+        let own = mappings.split(name.to_str().unwrap()).skip(1).map(|text| {
+            let field = |name| text.lines().find(|line| line.starts_with(name)).unwrap();
+            (field("VmFlags").contains(" rr"), !field("Rss").ends_with(" 0 kB"))
+        });
+        assert_eq!(std::collections::BTreeSet::from_iter(own), [(false, false), (true, true)].into());
     }
     assert_error(map("b", "<f8", "False", "3, 1"), "it holds '<f8'");
     assert_error(map("c", "<f4", "True", "3, 2"), "Fortran order");

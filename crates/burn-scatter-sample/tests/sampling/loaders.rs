@@ -130,6 +130,16 @@ fn a_pair_with_a_time_sees_the_earlier_edges_between_its_nodes() {
 }
 
 #[test]
+fn a_later_pair_hides_nothing_from_an_earlier_one() {
+    let nodes = NodeSet::new("nodes", 3).with_times(&[0; 3]).unwrap();
+    let edges = EdgeSet::new("edges", (&nodes, vec![2]), (&nodes, &[1])).unwrap();
+    let sampler = Sampler::new(Graph::from_sets(vec![nodes], vec![edges]).unwrap(), &[Sampler::ALL]);
+    let loader = Loader::edges(sampler, numbered(3), vec![[0, 1], [2, 1]], 0).unwrap().with_times(&[5, 9]).unwrap();
+    // The seeds are 0 and 2, and then 1 at each time.
+    assert_eq!(loader.batch(0, 0).unwrap().sample.blocks().next().unwrap().offsets, [0, 0, 0, 1, 1]);
+}
+
+#[test]
 fn no_negative_is_a_positive_that_is_held_out() {
     let sampler = Sampler::new(Graph::new(vec![0, 1], &[1, 0], 3).unwrap(), &[1]);
     let batch = Loader::edges(sampler, numbered(3), vec![[1, 2]], 100).unwrap().batch(0, 0).unwrap();

@@ -6,7 +6,7 @@ use burn::nn::{Linear, LinearConfig};
 use burn::tensor::{Device, Tensor};
 use burn_scatter::dense::activate;
 use burn_scatter::dropout;
-use burn_scatter_gnn::{Aggregation, EdgeList, Features, GlobalPoolConfig};
+use burn_scatter_gnn::{Aggregation, EdgeList, Features, GlobalPoolConfig, Network};
 
 use super::layer::Layer;
 use super::{Architecture, Input, Level, Model, Stage};
@@ -52,7 +52,7 @@ impl Published {
     pub fn run(&self, stage: Stage, features: Features, input: &Input, dropout: f64) -> Result<Tensor<2>> {
         match (stage, &self.readout) {
             (Stage::Layer(at), _) => self.convolve(at, features, input.edges(at), dropout),
-            (Stage::Output, Some(readout)) => Ok(readout.forward(features.into_dense()?)),
+            (Stage::Output, Some(readout)) => Ok(Network::forward(readout, features.into_dense()?)),
             _ => self.describe_graphs(features.into_dense()?, input, dropout),
         }
     }

@@ -141,7 +141,8 @@ impl Edges {
     /// Marks these edges as a sample of a larger graph's, in which edge `e` stands for `weights[e]` edges.
     ///
     /// The layers of `burn-scatter-gnn` and [`Relations`](crate::Relations) weigh their sums and degrees so. The methods
-    /// here do not, since a sum after a softmax must stay as it is.
+    /// here do not, since a sum after a softmax must stay as it is, and [`with_self_loops`](Self::with_self_loops) leaves
+    /// them out.
     ///
     /// # Errors
     ///

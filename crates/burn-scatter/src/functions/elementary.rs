@@ -1,5 +1,7 @@
 //! Elementary functions that are right on every backend, with their gradients. In f64 on wgpu, Burn's are not.
 
+use std::f64::consts::TAU;
+
 use burn::backend::{Dispatch, DispatchTensor};
 use burn::tensor::{DType, Tensor};
 
@@ -20,7 +22,7 @@ pub fn inverse_sqrt<const D: usize>(x: Tensor<D>) -> Tensor<D> {
     (x * guess.clone() * guess.clone() * -0.5 + 1.5) * guess
 }
 
-/// `eˣ`, for values that are at most 0.
+/// `eˣ`, for values whose result is finite.
 ///
 /// # Errors
 ///
@@ -33,10 +35,11 @@ pub fn exp<const D: usize>(x: Tensor<D>) -> Result<Tensor<D>> {
     }
     let x = x.clamp_min(LOWEST);
     let power = constant("exp", x.clone(), exponential::<Dispatch>)?;
-    Ok(change(x) * power.clone() + power)
+    // Its own tangent has the gradient.
+    Ok((x.clone() - x.without_autodiff()) * power.clone() + power)
 }
 
-/// `ln(1 + x)`, for values from 0 to 2³¹ − 1.
+/// `ln(1 + x)`, for values above −1 and within the range of f32.
 ///
 /// # Errors
 ///
@@ -46,24 +49,22 @@ pub fn ln_1p<const D: usize>(x: Tensor<D>) -> Result<Tensor<D>> {
         return Ok(x.log1p());
     }
     let sum = x.clone().without_autodiff() + 1.0;
-    Ok(change(x) * sum.clone().recip() + constant("ln_1p", sum, logarithm::<Dispatch>)?)
+    // The tangent also makes up for what the sum has rounded away.
+    Ok((x - (sum.clone() - 1.0)) * sum.clone().recip() + constant("ln_1p", sum, logarithm::<Dispatch>)?)
 }
 
-/// `cos(x)`, for values from −π to π.
+/// `cos(x)`, for values from −10⁶ to 10⁶.
 pub fn cos<const D: usize>(x: Tensor<D>) -> Tensor<D> {
     /// The next of Taylor's series is below 10⁻¹⁷.
-    const TERMS: u32 = 14;
+    const TERMS: u32 = 15;
     if x.dtype() != DType::F64 {
         return x.cos();
     }
-    let square = x.clone() * x;
+    let turns = (x.clone().without_autodiff() * TAU.recip()).cast(DType::F32).round().cast(DType::F64);
+    let angle = x - turns * TAU;
+    let square = angle.clone() * angle;
     let next = |rest, term: u32| square.clone() * (-1.0 / f64::from(2 * term * (2 * term - 1))) * rest + 1.0;
     (1..=TERMS).rev().fold(square.ones_like(), next)
-}
-
-/// Zeros with the gradient of `x`. Times a slope and plus a value, they are a function's tangent.
-fn change<const D: usize>(x: Tensor<D>) -> Tensor<D> {
-    x.clone() - x.without_autodiff()
 }
 
 fn constant<const D: usize>(

@@ -6,12 +6,13 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 use burn_remote::server::{AuthorizationRequest, ClientId, PeerAuthorizer, TokenAuthorizer};
+use burn_scatter::internal::backend::hidden_listener;
 use socket2::{SockRef, TcpKeepalive};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, copy_buf};
 use tokio::net::tcp::{ReadHalf, WriteHalf};
@@ -44,10 +45,7 @@ pub struct Gate {
 impl Gate {
     /// The gate, and what the server behind it must listen on.
     pub fn new(token: TokenAuthorizer) -> Result<(Arc<Self>, std::net::TcpListener)> {
-        // A web page can try every port of one address, but not of all of these. macOS has only the usual one.
-        let [a, b, c, _] = getrandom::u32()?.to_ne_bytes();
-        let addresses = [Ipv4Addr::new(127, a, b, c.clamp(1, 254)), Ipv4Addr::LOCALHOST];
-        let listener = std::net::TcpListener::bind(&addresses.map(|address| SocketAddr::from((address, 0)))[..])?;
+        let listener = hidden_listener(getrandom::u32()?)?;
         Ok((Arc::new(Self { token, server: listener.local_addr()?, waiting: Mutex::default() }), listener))
     }
 

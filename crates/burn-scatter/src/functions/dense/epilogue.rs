@@ -10,7 +10,11 @@ use crate::functions::dropout::dropout_probability;
 /// No activation turns a value that is not NaN into NaN, nor does its gradient, which at 0 is that
 /// of the negative side.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Epilogue(pub(super) core::Epilogue);
+pub struct Epilogue {
+    pub(super) plain: core::Epilogue,
+    /// Whether a module has said if the model is training, so that the weights need not.
+    pub(super) knows_mode: bool,
+}
 
 impl Epilogue {
     /// No activation.
@@ -28,15 +32,15 @@ impl Epilogue {
     /// Adds [`dropout`](crate::dropout), with the mask that it would draw. A step drops only if its weights have
     /// autodiff, so a `valid()` model never does. [`activate`](super::activate) has no weights, and goes by its input.
     pub const fn with_dropout(self, probability: f64) -> Self {
-        Self(core::Epilogue { dropout: probability, ..self.0 })
+        Self { plain: core::Epilogue { dropout: probability, ..self.plain }, knows_mode: false }
     }
 
     /// The same with the probability of a model's `Dropout`, which `valid()` turns off for any step and input.
     pub fn with_dropout_of(self, dropout: &Dropout) -> Self {
-        self.with_dropout(dropout_probability(dropout))
+        Self { knows_mode: true, ..self.with_dropout(dropout_probability(dropout)) }
     }
 
     const fn of(activation: Activation) -> Self {
-        Self(core::Epilogue { activation, dropout: 0.0 })
+        Self { plain: core::Epilogue { activation, dropout: 0.0 }, knows_mode: false }
     }
 }

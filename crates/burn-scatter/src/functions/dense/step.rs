@@ -28,15 +28,21 @@ pub struct Step {
     pub call: Call,
     epilogue: core::Epilogue,
     has_kernels: bool,
-    /// Whether any of its weights has autodiff, if it has any.
+    /// Whether a module or any weight says so, if there is either.
     is_training: Option<bool>,
 }
 
 impl Step {
-    pub fn new<const D: usize>(operation: &'static str, x: &Tensor<D>, Epilogue(epilogue): Epilogue) -> Result<Self> {
+    pub fn new<const D: usize>(operation: &'static str, x: &Tensor<D>, epilogue: Epilogue) -> Result<Self> {
+        let Epilogue { plain: epilogue, knows_mode } = epilogue;
         let call = Call::at(operation, Site::home(&x.device()));
         check_probability(&call, "epilogue", epilogue.dropout)?;
-        Ok(Self { call, epilogue, has_kernels: Site::computes_at_home(&x.device()), is_training: None })
+        Ok(Self {
+            call,
+            epilogue,
+            has_kernels: Site::computes_at_home(&x.device()),
+            is_training: knows_mode.then_some(true),
+        })
     }
 
     /// Notes one of the model's own tensors. An input may have autodiff in evaluation too, as for saliency.
@@ -64,7 +70,7 @@ impl Step {
         op: impl FnOnce(core::Epilogue, Option<DispatchTensor>) -> P::Of<Dispatch>,
     ) -> Result<Tensor<D>> {
         let probability =
-            if self.is_training.unwrap_or(self.call.has_autodiff()) { self.epilogue.dropout } else { 0.0 };
+            if self.call.has_autodiff() && self.is_training != Some(false) { self.epilogue.dropout } else { 0.0 };
         if self.has_kernels {
             let key = (probability > 0.0).then(|| self.call.dropout_key());
             return Ok(self.compute::<P, D>(op(self.epilogue, key)));

@@ -118,7 +118,7 @@ fn summarize<B: Execute>(op: SlotStatistic<B>) -> (FloatTensor<B>, Summary<B>) {
 }
 
 primitive! {
-    /// The logarithm of f64 values from 1 to 2³¹. Burn's gives nonsense for f64 on wgpu.
+    /// The logarithm of f64 values that are positive and within the range of f32. Burn's gives nonsense for f64 on wgpu.
     pub struct Logarithm {
         inputs { x: Float }
         output { Float }
