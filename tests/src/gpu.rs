@@ -2,7 +2,7 @@
 
 use std::sync::{LazyLock, OnceLock};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use burn::backend::DispatchDevice;
 use burn::tensor::Device;
 use burn::tensor::wgpu::{WgpuOptions, WgpuSetup, wgpu};
@@ -81,6 +81,8 @@ impl Api {
 
 /// The default adapter, as if it had no more than these limits.
 pub fn limited(limits: wgpu::Limits) -> Result<Device> {
+    // That feature compiles to SPIR-V, for extensions that only CubeCL's own devices are given.
+    ensure!(!cfg!(feature = "vulkan"), "limits can be lowered only in a build without the feature `vulkan`");
     let instance = wgpu::Instance::default();
     let adapter = block_on(instance.request_adapter(&wgpu::RequestAdapterOptions::default()))?;
     let unwanted = wgpu::Features::MAPPABLE_PRIMARY_BUFFERS | wgpu::Features::all_experimental_mask();

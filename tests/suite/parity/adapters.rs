@@ -23,8 +23,8 @@ static SMALL: LazyLock<Device> = LazyLock::new(|| {
 
 pub fn add(suite: &mut Suite) {
     tests!(suite, the_device_is_described, a_slot_of_four_levels);
-    // Only wgpu lets a program lower its limits.
-    if Api::chosen() != Api::Cuda {
+    // Limits can be lowered only where the kernels go through WGSL.
+    if Api::chosen().unlimited() == Api::Wgpu {
         tests!(
             suite,
             the_kernels_with_most_inputs_fit_eight_bindings,
