@@ -98,3 +98,12 @@ fn has_kernels(device: &DispatchDevice) -> bool {
         _ => false,
     }
 }
+
+#[cfg(all(test, feature = "_cube"))]
+#[test]
+fn only_runtimes_with_bounds_checks_have_kernels() {
+    use burn_cubecl::CubeDevice::{Cpu, Cuda};
+
+    let devices = [Cuda(Default::default()), Cpu(Default::default())];
+    assert_eq!(devices.map(|device| has_kernels(&DispatchDevice::Cube(device))), [true, false]);
+}
