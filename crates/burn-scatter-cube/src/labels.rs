@@ -37,8 +37,9 @@ fn normalize_kernel<I: Int>(
     if ABSOLUTE_POS < rows {
         let label = labels[ABSOLUTE_POS];
         let is_class = label >= low.get::<I>() && label <= high.get::<I>();
-        let other = select(!label == I::from_int(0), MASKED_LABEL, INVALID_LABEL);
-        out[ABSOLUTE_POS] = select(is_class, i32::cast_from(label), other);
+        let unmasked = select(is_class, i32::cast_from(label), INVALID_LABEL);
+        // In a narrow unsigned type, all bits set can be the number of a class too.
+        out[ABSOLUTE_POS] = select(!label == I::from_int(0), MASKED_LABEL, unmasked);
     }
 }
 
