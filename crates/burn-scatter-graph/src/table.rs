@@ -22,8 +22,8 @@ pub struct Table {
 #[derive(Clone)]
 enum Values {
     Dense(Vec<f32>),
-    #[cfg_attr(not(feature = "npy"), expect(dead_code))]
     /// The same values twice: for reading in order, and for reading here and there.
+    #[cfg_attr(not(feature = "npy"), expect(dead_code))]
     Shared([Arc<dyn AsRef<[f32]> + Send + Sync>; 2]),
     Sparse(SparseRows),
 }

@@ -107,8 +107,7 @@ impl Sampler {
     }
 
     pub(crate) fn sample_checked(&self, seeds: Seeds) -> Sample {
-        let view =
-            View::new(self.timeline.clone(), seeds.times, seeds.hidden, seeds.times.filter(|_| seeds.hides_by_time));
+        let view = View::new(self.timeline.clone(), seeds.times, seeds.hidden, seeds.hides_by_time);
         let mut found = Found::default();
         let era = |seed: usize| seeds.times.map_or(0, |times| view.era(times[seed]));
         let positions = seeds.nodes.iter().enumerate().map(|(seed, &node)| found.position(node, era(seed))).collect();

@@ -75,8 +75,9 @@ pub struct View {
 }
 
 impl View {
-    /// If the `pairs` have times, each is hidden only from the seeds of its own.
-    pub fn new(timeline: Arc<Timeline>, times: Option<&[i64]>, pairs: &[[u32; 2]], of_pairs: Option<&[i64]>) -> Self {
+    /// With `by_time`, each of the `pairs` is hidden only at the time in its position.
+    pub fn new(timeline: Arc<Timeline>, times: Option<&[i64]>, pairs: &[[u32; 2]], by_time: bool) -> Self {
+        let of_pairs = times.filter(|_| by_time);
         let mut times = times.map(<[i64]>::to_vec);
         if let Some(times) = &mut times {
             times.sort_unstable();

@@ -120,22 +120,25 @@ fn a_gcns_degrees_count_no_later_or_hidden_edge() {
 
 /// A batch of node 0, whose six neighbours and edges are all alike. So any two of them tell the whole.
 fn of_twins<G: FromBlock>(fanout: usize) -> SampledBatch<G> {
-    let graph = Graph::new((1..7).collect(), &[0; 6], 7).unwrap().with_weights(vec![2.0; 6]).unwrap();
-    let graph = graph.with_edge_features(Table::dense([0.3, -0.4].repeat(6), 2).unwrap()).unwrap();
-    let x = Table::dense([vec![1.0, -2.0], [0.5, 0.7].repeat(6)].concat(), 2).unwrap();
+    of_star(6, fanout)
+}
+
+fn of_star<G: FromBlock>(twins: usize, fanout: usize) -> SampledBatch<G> {
+    let graph = Graph::new((1..=twins as u32).collect(), &vec![0; twins], twins + 1).unwrap();
+    let graph = graph.with_weights(vec![2.0; twins]).unwrap();
+    let graph = graph.with_edge_features(Table::dense([0.3, -0.4].repeat(twins), 2).unwrap()).unwrap();
+    let x = Table::dense([vec![1.0, -2.0], [0.5, 0.7].repeat(twins)].concat(), 2).unwrap();
     let loader = Loader::nodes(Sampler::new(graph, &[fanout]), x, vec![0]).unwrap();
     SampledBatch::new(loader.batch(0, 0).unwrap(), &device()).unwrap()
 }
 
 fn assert_makes_up_for_the_rest<M: Conv>(new: impl Fn() -> M) {
     let layer = new();
-    // A softmax is no sum: beside the self-loop, it has fewer edges to share out among.
-    if std::any::type_name::<M>().contains("Gat") {
-        return;
-    }
+    // A softmax is no sum: beside the self-loop, it shares out among the drawn edges as if they were all.
+    let all = if std::any::type_name::<M>().contains("Gat") { 2 } else { 6 };
     for factor in [None, Some(0.5)] {
-        let [sampled, whole] = [2, 6].map(|fanout| {
-            let batch = of_twins::<EdgeList>(fanout);
+        let [sampled, whole] = [(6, 2), (all, all)].map(|(twins, fanout)| {
+            let batch = of_star::<EdgeList>(twins, fanout);
             let edges = batch.blocks[0].graph.clone().with_relations(ids(vec![1; fanout]), 2).unwrap();
             let edges =
                 factor.into_iter().try_fold(edges, |it, by| it.with_mask(Tensor::full([fanout], by, &device())));

@@ -1,6 +1,5 @@
 //! The GPU kernels of the dense steps.
 
-use burn::backend::DType;
 use burn_cubecl::kernel::cast;
 use burn_cubecl::tensor::CubeTensor;
 use burn_scatter_core::Epilogue;
@@ -84,13 +83,9 @@ fn batch_norm(Norm { epsilon, epilogue, .. }: Norm, tables: &Tables<Tensors>) ->
 fn fresh(like: &CubeTensor, output: &Meta, kernel: impl FnOnce(&CubeTensor)) -> CubeTensor {
     let out = cube::allocate(like, output.shape.clone(), wide_dtype(output.dtype));
     kernel(&out);
-    converted(out, output.dtype)
+    cast(out, output.dtype)
 }
 
 fn wide(x: &CubeTensor) -> CubeTensor {
-    converted(x.clone(), wide_dtype(x.dtype))
-}
-
-fn converted(x: CubeTensor, dtype: DType) -> CubeTensor {
-    if x.dtype == dtype { x } else { cast(x, dtype) }
+    cast(x.clone(), wide_dtype(x.dtype))
 }

@@ -32,8 +32,7 @@ pub fn first_non_finite(values: Tensor<1>) -> Result<Option<usize>> {
     let (mut call, [len]) = (Call::new("first_non_finite", &values.device())?, values.dims());
     call.check_positions(&"`values`", &[len])?;
     let points = call.wide("values", reshaped::<1, 2, _>(values.without_autodiff(), &[len, 1]))?;
-    let first = Tensor::from_dispatch(FirstNonFinite::<Dispatch> { points }.run());
-    Ok(call.read_integers(first)?[0].try_into().ok())
+    call.first_non_finite(points)
 }
 
 /// Whether negative indices count from the end.
@@ -44,6 +43,12 @@ pub enum Negatives {
 }
 
 impl Call {
+    /// The position in row-major order, for a matrix in f32 or f64.
+    pub fn first_non_finite(&self, points: DispatchTensor) -> Result<Option<usize>> {
+        let first = Tensor::from_dispatch(FirstNonFinite::<Dispatch> { points }.run());
+        Ok(self.read_integers(first)?[0].try_into().ok())
+    }
+
     /// Groups the rows of a source of shape `src` by an index of any rank.
     pub fn group<const I: usize>(
         &self,

@@ -6,7 +6,7 @@ use burn::tensor::{DType, Int, Tensor};
 use super::points::{Batch, Points, Runs, Source};
 use crate::backends::limits::passed_width_limit;
 use crate::functions::call::Call;
-use crate::primitives::{FindRuns, FirstNonFinite};
+use crate::primitives::FindRuns;
 use crate::{Error, Result};
 
 /// Checked points, in f32 or f64, on the device that computes.
@@ -85,10 +85,7 @@ impl Call {
     }
 
     fn check_finite(&self, argument: &'static str, coordinates: &Tensor<2>) -> Result<()> {
-        let first = FirstNonFinite::<Dispatch> { points: coordinates.clone().into_dispatch() }.run();
-        let Ok(position) = usize::try_from(self.read_integers(Tensor::from_dispatch(first))?[0]) else {
-            return Ok(());
-        };
+        let Some(position) = self.first_non_finite(coordinates.clone().into_dispatch())? else { return Ok(()) };
         let (row, column) = (position / coordinates.dims()[1], position % coordinates.dims()[1]);
         let value = self.read(coordinates.clone().narrow(0, row, 1))?.iter::<f64>().nth(column).unwrap_or(f64::NAN);
         Err(Error::NotFinite { operation: self.operation, argument, value, row })
