@@ -119,7 +119,10 @@ def check(binaries: Path, python: str, seconds: float, report: Report) -> None:
     def run_tests(backend: str, group: str) -> Part:
         name = f"{backend} tests of {group.removeprefix(TARGET).strip(':')}"
         command: list[str | Path] = [binaries / "parity", "--quiet", "--test-threads=1", group]
-        return run(name + ", as a rehearsal" * (backend in in_software), command, start + TESTS_SHARE * seconds, backend)
+        part = run(name + ", as a rehearsal" * (backend in in_software), command, start + TESTS_SHARE * seconds, backend)
+        if "test result: ok. 0 passed" in part.output:
+            part.outcome = "not checked"
+        return part
 
     # Most of the time goes to compiling kernels, which a process does on one core.
     with ThreadPoolExecutor(os.cpu_count() or 1) as pool:

@@ -23,15 +23,15 @@ static SMALL: LazyLock<Device> = LazyLock::new(|| {
 
 pub fn add(suite: &mut Suite) {
     tests!(suite, the_device_is_described, a_slot_of_four_levels);
-    // Limits can be lowered only where the kernels go through WGSL.
-    if Api::chosen().unlimited() == Api::Wgpu {
+    let reason = (Api::chosen().unlimited() != Api::Wgpu).then_some("limits can be lowered only for WGSL");
+    suite.unless(reason, |suite| {
         tests!(
             suite,
             the_kernels_with_most_inputs_fit_eight_bindings,
             a_tree_larger_than_a_buffer_is_built_in_parts,
             inputs_that_cannot_share_a_buffer_are_refused,
         );
-    }
+    });
     // Burn's fusion misreads a transposed tensor with a dim of one, in a kernel that has two results.
     for reduction in ["prod", "max", "mean", "softmax", "log_softmax", "logsumexp", "var", "std"] {
         for dtype in ["f16", "f32"] {

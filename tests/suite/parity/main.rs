@@ -88,8 +88,8 @@ fn main() -> Result<()> {
         suite.only(has_kernels, add);
     }
     suite.only(|target| target == Target::Wgpu, adapters::add);
-    // Read-backs are counted in wgpu's log.
-    suite.only(|target| target == Target::Wgpu && Api::chosen() != Api::Cuda, launches::add);
+    let reason = (Api::chosen() == Api::Cuda).then_some("read-backs are counted in wgpu's log");
+    suite.only(|target| target == Target::Wgpu, |suite| suite.unless(reason, launches::add));
     // The backends take turns, so that the others use the second core while wgpu compiles its shaders.
     let trials = suite.0.iter().flat_map(|check| {
         let on_each = check.targets.iter().map(|&target| check.trial(target));

@@ -41,12 +41,17 @@ pub struct Check {
     pub name: String,
     pub body: Body,
     pub targets: Vec<Target>,
+    /// Why it cannot run, if so.
+    skip: Option<&'static str>,
 }
 
 impl Check {
     pub fn trial(&self, target: Target) -> Trial {
-        let body = self.body.clone();
+        let (body, skip) = (self.body.clone(), self.skip);
         Trial::ignorable_test(format!("{}::{}", target.name(), self.name), move || {
+            if let Some(reason) = skip {
+                return Ok(skips::whole(target, reason.into()));
+            }
             if let (Target::Wgpu, Err(reason), None) = (target, target.device(), std::env::var_os(REQUIRE_GPU)) {
                 return Ok(skips::whole(target, format!("{reason:#}")));
             }
@@ -72,7 +77,7 @@ impl Suite {
         name: impl Into<String>,
         body: impl Fn(Target, &Device) -> Result<Outcome> + Send + Sync + 'static,
     ) {
-        self.0.push(Check { name: name.into(), body: Arc::new(body), targets: Target::BUILT.into() });
+        self.0.push(Check { name: name.into(), body: Arc::new(body), targets: Target::BUILT.into(), skip: None });
     }
 
     /// Keeps the checks that `add` adds to some of the targets.
@@ -80,6 +85,13 @@ impl Suite {
         let first = self.0.len();
         add(self);
         self.0[first..].iter_mut().for_each(|check| check.targets.retain(|&target| runs_on(target)));
+    }
+
+    /// With a `reason`, the checks that `add` adds are reported as not checked.
+    pub fn unless(&mut self, reason: Option<&'static str>, add: impl FnOnce(&mut Self)) {
+        let first = self.0.len();
+        add(self);
+        self.0[first..].iter_mut().for_each(|check| check.skip = check.skip.or(reason));
     }
 
     pub fn test(
