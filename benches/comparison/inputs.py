@@ -86,6 +86,22 @@ def arxiv_sized_with_hubs(rng: Generator, _data: Path) -> Inputs:
     return {**graph, "train": seeds[: 50 * 1024], "checked": seeds[-4:], "batch": 1024, "fanouts": fanouts}
 
 
+def shop_log(rng: Generator, _data: Path) -> Inputs:
+    """Users buy items and review stores, both with a power law of popularity. `train` is 20 batches of seeds."""
+    users, items, stores, span = 100_000, 20_000, 2_000, 100_000_000
+    log: Inputs = {"batch": 512, "fanouts": np.array([32, 32], np.int32)}
+    for kind, count in [("user", users), ("item", items), ("store", stores)]:
+        log[kind] = rng.standard_normal((count, FEATURES), np.float32)
+    for name, targets, count in [("buys", items, 2_000_000), ("reviews", stores, 500_000)]:
+        weights = rng.permutation(np.arange(1, targets + 1) ** (-2 / 3))
+        log[f"{name}_senders"] = uniform(rng, count, users)
+        log[f"{name}_receivers"] = rng.choice(targets, count, p=weights / weights.sum()).astype(np.int32)
+        log[f"{name}_times"] = uniform(rng, count, span)
+    seeds = 20 * 512
+    times = (span // 2 + rng.choice(span // 2, seeds, replace=False)).astype(np.int32)
+    return {**log, "train": rng.permutation(users)[:seeds].astype(np.int32), "train_times": times}
+
+
 def citations(rng: Generator, ends: NDArray[Any]) -> Inputs:
     """Edges in both directions, with no loop or repeat. A row of `layers` has inputs, outputs and heads."""
     nodes, training_nodes, features, classes = ARXIV_NODES, 90_941, 128, 40

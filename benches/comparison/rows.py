@@ -93,6 +93,7 @@ ROWS = {
         Row("edgeconv_train", inputs.clouds, layers.edgeconv, 4, KINKED),
         Row("radius_periodic", inputs.crystal, periodic.radius_periodic, 1.2),
         Row("sample_batch", inputs.arxiv_sized_with_hubs, sampling.sample_batch, 2, MEAN_SIZES),
+        Row("typed_batch", inputs.shop_log, sampling.typed_batch, 2, MEAN_SIZES),
         Row("sage_sampled", inputs.arxiv_sized_with_hubs, sampling.sage_sampled, 2, ARXIV_LOSSES, is_slow=True),
     ]
 }

@@ -23,6 +23,35 @@ def sample_batch(case: Case) -> Forms:
             yield Form("pyg_lib", f"NeighborLoader, {workers} workers", partial(epoch, loader(case, True, workers)))
 
 
+def typed_batch(case: Case) -> Forms:
+    def epoch(batches: Any) -> Tensor:
+        return torch.tensor([[batch.num_nodes, batch.num_edges] for batch in batches]).double().mean(0)
+
+    if not case.library("pyg_lib"):
+        return
+    tensors, data = case.tensors, pyg().data.HeteroData()
+    for kind in ["user", "item", "store"]:
+        data[kind].x = tensors[kind]
+    for name, kind in [("buys", "item"), ("reviews", "store")]:
+        index = torch.stack([tensors[f"{name}_senders"], tensors[f"{name}_receivers"]])
+        for relation, ends in [(("user", name, kind), index), ((kind, f"rev_{name}", "user"), index.flip(0))]:
+            data[relation].edge_index, data[relation].time = ends, tensors[f"{name}_times"]
+    for workers in range(3):
+        batches = pyg().loader.NeighborLoader(
+            data,
+            tensors["fanouts"].tolist(),
+            input_nodes=("user", tensors["train"]),
+            # PyG also takes the edges of a seed's own time.
+            input_time=tensors["train_times"] - 1,
+            time_attr="time",
+            batch_size=case.sizes["batch"],
+            shuffle=True,
+            num_workers=workers,
+            persistent_workers=workers > 0,
+        )
+        yield Form("pyg_lib", f"NeighborLoader, {workers} workers", partial(epoch, batches))
+
+
 def sage_sampled(case: Case) -> Forms:
     def start(workers: int, probability: float) -> Step:
         sizes = case.tensors["layers"].tolist()

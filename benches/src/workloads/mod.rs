@@ -60,6 +60,7 @@ pub fn for_row(name: &str) -> Option<Workload> {
         "edgeconv_train" => edgeconv_train,
         "radius_periodic" => radius_periodic,
         "sample_batch" => sample_batch,
+        "typed_batch" => typed_batch,
         "sage_sampled" => sage_sampled,
         _ => return None,
     })

@@ -9,7 +9,7 @@ use burn_scatter::dense::{Epilogue, activate};
 use burn_scatter::optim::AdamConfig;
 use burn_scatter::sparse_cross_entropy;
 use burn_scatter_gnn::{Features, SageConv, SageConvConfig, SampledBatch, SampledBlock};
-use burn_scatter_sample::{Graph, Loader, Sampler, Table};
+use burn_scatter_sample::{EdgeSet, Graph, Loader, NodeSet, Sampler, Table, TypedBatch};
 use burn_scatter_train::internal::Start;
 
 use super::training::training;
@@ -19,16 +19,41 @@ use crate::{Form, Inputs};
 
 /// Samples and gathers. No two libraries draw alike, so it gives the mean numbers of nodes and edges in a batch.
 pub fn sample_batch(inputs: Inputs) -> Result<Vec<Form>> {
-    let (loader, mut epoch) = (loader(&inputs, &fanouts(&inputs)?, inputs.list("train")?)?.shuffled(), 0);
-    Ok(vec![Form::new(Ours, "Loader::epoch", move || {
-        epoch += 1;
-        let sizes = loader.epoch(epoch).map(|batch| [batch.features.rows(), batch.sample.edges().len()]);
-        let sums = sizes.fold([0, 0], |sum, size| [sum[0] + size[0], sum[1] + size[1]]);
-        Ok(vec![Box::new(Tensor::<1>::from_data(
-            sums.map(|sum| sum as f32 / loader.num_batches() as f32),
-            &inputs.device,
-        ))])
+    let loader = loader(&inputs, &fanouts(&inputs)?, inputs.list("train")?)?;
+    Ok(vec![epochs(inputs, loader, |batch| [batch.features.rows(), batch.sample.edges().len()])])
+}
+
+/// The same for three kinds of node and four of edge, where each seed sees only the edges before its time.
+pub fn typed_batch(inputs: Inputs) -> Result<Vec<Form>> {
+    let nodes = |kind: &str| {
+        let rows = inputs.rows::<f32>(kind)?;
+        anyhow::Ok(NodeSet::new(kind, rows.len()).with_features(Table::dense(rows.concat(), rows[0].len())?)?)
+    };
+    let (nodes, mut edges) = (vec![nodes("user")?, nodes("item")?, nodes("store")?], Vec::new());
+    for (name, targets) in [("buys", &nodes[1]), ("reviews", &nodes[2])] {
+        let [senders, receivers] = ["senders", "receivers"].map(|end| inputs.list(&format!("{name}_{end}")));
+        let set = EdgeSet::new(name, (&nodes[0], senders?), (targets, &receivers?))?;
+        let set = set.with_times(&inputs.list(&format!("{name}_times"))?)?;
+        edges.extend([set.reversed(format!("rev_{name}")), set]);
+    }
+    let sampler = Sampler::new(Graph::from_sets(nodes, edges)?, &fanouts(&inputs)?);
+    let loader = Loader::nodes_of(sampler, "user", inputs.list("train")?)?.with_times(&inputs.list("train_times")?)?;
+    let loader = loader.with_batch_size(inputs.size("batch")?)?;
+    Ok(vec![epochs(inputs, loader, |batch| {
+        let edges = batch.sample.layers().next().into_iter().flatten().map(|block| block.edges.len());
+        [batch.features.iter().map(Table::rows).sum(), edges.sum()]
     })])
+}
+
+/// Each call takes an epoch, and gives the mean `size` of its batches.
+fn epochs<B: From<TypedBatch> + Send + 'static>(inputs: Inputs, loader: Loader<B>, size: fn(B) -> [usize; 2]) -> Form {
+    let (loader, mut epoch) = (loader.shuffled(), 0);
+    Form::new(Ours, "Loader::epoch", move || {
+        epoch += 1;
+        let sums = loader.epoch(epoch).map(size).fold([0, 0], |sum, size| [sum[0] + size[0], sum[1] + size[1]]);
+        let means = sums.map(|sum| sum as f32 / loader.num_batches() as f32);
+        Ok(vec![Box::new(Tensor::<1>::from_data(means, &inputs.device))])
+    })
 }
 
 /// Trains GraphSAGE for an epoch. The losses that are compared are those of a few seeds with all of their neighbours.

@@ -10,12 +10,17 @@ pub struct Dataset {
     /// any, and their features, which are dense, if those were asked for. A collection's graphs lie side by side in it.
     ///
     /// The readers leave out self-loops, and sort the edges by receiver and then by sender. Only
-    /// [`Repeats::Keep`](crate::Repeats::Keep) repeats an edge.
+    /// [`Repeats::Keep`](crate::Repeats::Keep) repeats an edge, and it is the default for edges with times or labels.
+    ///
+    /// Tables of [two kinds](crate::TableFormat::kinds) give a set of sources, a set of targets, and one set of edges from the
+    /// first to the second.
     pub graph: Graph,
     /// In a collection, where each graph's nodes start and the last one's end, `[graphs + 1]`.
     pub node_offsets: Option<Vec<usize>>,
-    /// Of each node, or in a collection of each graph.
+    /// Of each node, or in a collection of each graph. With two kinds, the sources come before the targets.
     pub labels: Labels,
+    /// Of each edge, by its id.
+    pub edge_labels: Labels,
     /// The splits that the files give. They hold nothing that is unlabelled.
     pub splits: Vec<Split>,
     /// What was skipped, merged or assumed, as messages to show to the user.
@@ -34,6 +39,10 @@ pub struct ReadOptions {
     pub label: Option<usize>,
     /// Whether to read the edges' features, if there are any. With a trained encoding, that decides.
     pub edge_features: bool,
+    /// Whether tables that do not [state their kinds](crate::TableFormat::kinds) are judged by their ids. Sources and
+    /// targets are then two kinds if no id is both. If some are, and nothing else says that the two columns hold the same
+    /// things, the tables are refused. Without this, they have one kind.
+    pub infers_kinds: bool,
 }
 
 impl Dataset {
@@ -53,6 +62,7 @@ impl Dataset {
 /// One graph, with no labels, splits or notes.
 impl From<Graph> for Dataset {
     fn from(graph: Graph) -> Self {
-        Self { graph, node_offsets: None, labels: Labels::None, splits: Vec::new(), notes: Vec::new() }
+        let (labels, edge_labels) = (Labels::None, Labels::None);
+        Self { graph, node_offsets: None, labels, edge_labels, splits: Vec::new(), notes: Vec::new() }
     }
 }

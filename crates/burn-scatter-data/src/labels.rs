@@ -12,7 +12,7 @@ pub enum LabelKind {
     Numbers,
 }
 
-/// The labels of nodes or of graphs. An unlabelled one has `None`.
+/// The labels of nodes, of edges or of graphs. An unlabelled one has `None`.
 #[non_exhaustive]
 #[derive(Debug, Clone, PartialEq)]
 pub enum Labels {
@@ -52,6 +52,17 @@ impl Labels {
     /// Classes that are named by their numbers, from 0.
     pub(crate) fn numbered(count: usize, classes: Vec<Option<u32>>) -> Self {
         Self::Classes { names: (0..count).map(|class| class.to_string()).collect(), classes }
+    }
+
+    /// Those at these positions, and no label for `None`.
+    pub fn select(&self, positions: impl Iterator<Item = Option<usize>>) -> Self {
+        match self {
+            Self::None => Self::None,
+            Self::Classes { names, classes } => {
+                Self::Classes { names: names.clone(), classes: positions.map(|at| *classes.get(at?)?).collect() }
+            }
+            Self::Numbers(values) => Self::Numbers(positions.map(|at| *values.get(at?)?).collect()),
+        }
     }
 
     /// The name of each class. It is empty unless the labels are classes.

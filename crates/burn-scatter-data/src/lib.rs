@@ -15,7 +15,8 @@
 //!
 //! [`Tables`] reads your own CSV files. [`Dataset::read_tu`], [`Dataset::read_ogb`] and `Dataset::read_npz` read the
 //! formats of common benchmarks. [`FolderKind`] tells what a folder holds, and [`Split`] draws stratified splits and
-//! folds. For link prediction there are [`Split::edges`], [`KnownEdges`] and [`auc`].
+//! folds. For link prediction there are [`Split::edges`], [`KnownEdges`], [`auc`], [`average_precision`] and
+//! [`Ranking`].
 
 mod csv;
 mod dataset;
@@ -32,6 +33,7 @@ mod number_files;
 mod ogb;
 mod pickle;
 mod planetoid;
+mod ranking;
 mod split;
 mod tables;
 mod text;
@@ -48,6 +50,7 @@ pub use labels::{LabelKind, Labels};
 pub use links::{KnownEdges, auc};
 pub use number_files::{TuEdgeEncoding, TuEncoding};
 pub use planetoid::Planetoid;
+pub use ranking::{Ranking, average_precision};
 pub use split::Split;
 pub use tables::{TableDataset, TableEncoding, TableFormat, Tables};
 pub use tu::{download_tu, has_tu};

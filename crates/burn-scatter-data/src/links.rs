@@ -155,7 +155,7 @@ pub fn auc(positives: &[f32], negatives: &[f32]) -> Result<f64, Error> {
     Ok(halves as f64 / (2.0 * positives.len() as f64 * negatives.len() as f64))
 }
 
-fn check_scores(operation: &'static str, name: &str, scores: &[f32]) -> Result<(), Error> {
+pub(crate) fn check_scores(operation: &'static str, name: &str, scores: &[f32]) -> Result<(), Error> {
     ensure(operation, !scores.is_empty(), || format!("`{name}` is empty"))?;
     let Some(at) = scores.iter().position(|score| score.is_nan()) else { return Ok(()) };
     Err(Error::Argument { operation, cause: format!("`{name}` holds NaN at position {at}") })

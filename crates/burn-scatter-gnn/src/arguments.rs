@@ -68,6 +68,15 @@ impl Argument {
     }
 }
 
+/// The set with this name, or else the only one.
+pub fn find<'a, T>(operation: &'static str, sets: Vec<(&str, &'a T)>, name: Option<&str>) -> Result<&'a T> {
+    let found = sets.iter().find(|(own, _)| name.map_or(sets.len() == 1, |name| name == *own));
+    found.map(|&(_, set)| set).ok_or_else(|| {
+        let (given, names) = (name.map_or("missing".into(), |name| format!("{name:?}")), sets.iter().map(|set| set.0));
+        Argument { operation, name: "name" }.value_error(given, format!("one of {:?}", Vec::from_iter(names)))
+    })
+}
+
 /// Layers panic on bad input, as Burn's do.
 #[track_caller]
 pub fn or_panic<T>(outcome: Result<T>) -> T {

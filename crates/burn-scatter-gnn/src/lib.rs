@@ -22,6 +22,8 @@
 //! | any layer, called in one way | [`Conv`], [`EdgeList`] |
 //! | layers | [`GcnConv`], [`SageConv`], [`GinConv`], [`EdgeConv`], [`RgcnConv`] |
 //! | layers that take edge features | [`GineConv`], [`GatConv`], [`Gatv2Conv`], [`TransformerConv`], [`PnaConv`], [`SchNetBlock`] |
+//! | several kinds of node and edge | [`HeteroConv`], [`HgtConv`], [`SampledGraph`], [`infer_typed_layer`] |
+//! | propagation without weights | [`GcnGraph::propagate`], [`LightGcn`] |
 //! | between them | [`burn_scatter::dense`], [`elu`], [`leaky_relu`], [`Mlp`] |
 //! | input features that are sparse, or the same in every step | [`SparseFeatures`], [`Aggregated`] |
 //! | degrees, self-loops, undirected and repeated edges | [`EdgeList`] |
@@ -46,7 +48,7 @@ pub use burn_scatter_sample::{EdgeSet, Graph, NodeSet, SparseRows, Table};
 pub use conv::*;
 pub use dense::{FirstLinear, Mlp, MlpConfig, Network, Nonlinearity, elu, leaky_relu};
 pub use features::{Aggregated, Features, SparseFeatures};
-pub use graphs::{EdgeList, GatGraph, GcnGraph};
+pub use graphs::{EdgeList, EdgeSets, GatGraph, GcnGraph, Relation};
 pub use loaders::*;
 pub use pool::{GlobalPool, GlobalPoolConfig};
 pub use pyg::load_pyg_weights;
@@ -66,6 +68,10 @@ struct LargeGraphs;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/graphs.md")]
 struct Graphs;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/typed-graphs.md")]
+struct TypedGraphs;
 
 #[cfg(doctest)]
 #[doc = include_str!("../tests/released.md")]

@@ -108,6 +108,16 @@ impl EdgeSet {
         self.ends.each_ref().map(|(name, _)| name.as_str())
     }
 
+    /// The number of nodes in the senders' set, and in the receivers'.
+    pub fn node_counts(&self) -> [usize; 2] {
+        self.ends.each_ref().map(|&(_, count)| count)
+    }
+
+    /// Whether the senders and the receivers are one set of nodes.
+    pub fn has_one_set(&self) -> bool {
+        self.ends[0] == self.ends[1]
+    }
+
     /// The number of edges.
     pub fn count(&self) -> usize {
         self.csr.senders.len()
@@ -156,10 +166,18 @@ impl EdgeSet {
 
     /// That of each receiver. They are worked out on first use.
     pub fn degrees(&self) -> &[Degree] {
-        let has_one_set = self.ends[0] == self.ends[1];
-        let degree = |node| self.csr.running_degrees(node, has_one_set, self.csr.edges_into(node)).last();
+        let degree = |node| self.csr.running_degrees(node, self.has_one_set(), self.csr.edges_into(node)).last();
         // Not in parallel: a thread that waited for its helpers here could take up work that waits for these degrees.
         self.degrees.get_or_init(|| (0..self.ends[1].1 as u32).map(|node| degree(node).unwrap_or_default()).collect())
+    }
+
+    /// The same edges the other way round, under another name. They keep their ids, and share their features.
+    pub fn reversed(&self, name: impl Into<String>) -> Self {
+        let [from, to] = self.ends.clone();
+        let mut csr = Csr::new(self.receivers(), &self.senders(), from.1);
+        csr.weights = self.weights().map(|weights| csr.ids.as_ref().map(|ids| picked(&weights, ids)).unwrap_or(weights));
+        let csr = self.times().into_iter().fold(csr, |csr, times| csr.with_times(&times));
+        Self { name: name.into(), ends: [to, from], csr, features: self.features.clone(), degrees: OnceLock::new() }
     }
 
     /// The edges at these positions in sorted order, with all that they carry, between other `ends`.

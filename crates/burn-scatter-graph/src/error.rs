@@ -43,7 +43,7 @@ impl Operation {
     }
 
     /// The position of a set among its like.
-    pub(crate) fn find<'a>(self, name: &str, names: impl Iterator<Item = &'a str> + Clone) -> Result<usize, Error> {
+    pub fn find<'a>(self, name: &str, names: impl Iterator<Item = &'a str> + Clone) -> Result<usize, Error> {
         let unknown = || self.error(format!("no set is named {name:?}; there are {:?}", Vec::from_iter(names.clone())));
         names.clone().position(|other| other == name).ok_or_else(unknown)
     }

@@ -19,17 +19,23 @@
 //! # Ok::<(), burn_scatter_sample::Error>(())
 //! ```
 
+mod batch;
 mod draw;
+mod growing;
+mod items;
 mod loader;
 mod negatives;
 mod prefetch;
 mod sample;
 mod sampler;
+mod seeds;
 mod view;
 
 pub use burn_scatter_graph::{Csr, Degree, EdgeSet, Error, Graph, NodeSet, SparseRows, Subgraph, Table};
-pub use loader::{HostBatch, Loader};
+pub use batch::{HostBatch, TypedBatch};
+pub use loader::Loader;
 pub use prefetch::Batches;
 pub use sample::{Block, Sample};
-pub use sampler::{Sampler, Seeds};
+pub use sampler::Sampler;
+pub use seeds::Seeds;
 pub use view::Degrees;

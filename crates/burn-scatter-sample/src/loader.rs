@@ -1,35 +1,29 @@
 //! Batches of seeds, with their samples and features.
 
+use std::marker::PhantomData;
 use std::sync::Arc;
 
-use burn_scatter_graph::internal::{Operation, Random, part, permuted};
+use burn_scatter_graph::internal::{Operation, part, permuted};
 
+use crate::items::{Contrast, Items};
 use crate::negatives::Negatives;
-use crate::{Error, Sample, Sampler, Seeds, Table};
+use crate::{EdgeSet, Error, HostBatch, Sample, Sampler, Table, TypedBatch};
 
 /// Cuts a list of nodes or edges, its *items*, into batches. It is cheap to clone.
 ///
-/// A batch follows from the seed, the epoch and its number, and never from threads or timing.
-#[derive(Debug, Clone)]
-pub struct Loader {
+/// A batch follows from the seed, the epoch and its number, and never from threads or timing. A loader of a plain graph
+/// gives [`HostBatch`]es. For any other, make a loader whose name ends in `_of`, which gives [`TypedBatch`]es.
+#[derive(Debug)]
+pub struct Loader<B = HostBatch> {
     sampler: Sampler,
-    features: Arc<Table>,
-    items: Arc<Items>,
+    /// For each set of nodes.
+    features: Vec<Arc<Table>>,
+    items: Items,
     times: Option<Arc<[i64]>>,
     cuts: Cuts,
     seed: u64,
     is_shuffled: bool,
-}
-
-#[derive(Debug)]
-enum Items {
-    Nodes(Vec<u32>),
-    /// With the number of negatives for each pair, if there are any.
-    Edges {
-        pairs: Vec<[u32; 2]>,
-        negatives: Option<(usize, Negatives)>,
-    },
-    AllNodes,
+    batches: PhantomData<fn() -> B>,
 }
 
 #[derive(Debug, Clone)]
@@ -39,19 +33,12 @@ enum Cuts {
     At(Arc<[usize]>),
 }
 
-/// One batch in main memory.
-#[non_exhaustive]
-#[derive(Debug, Clone)]
-pub struct HostBatch {
-    /// The positions of its items in the loader's list, by which to look up their labels.
-    pub items: Vec<u32>,
-    /// For nodes, its seeds are the items. For edges they are the senders of the items and then of the negatives,
-    /// and after those the receivers in the same order.
-    pub sample: Sample,
-    /// A row for each node of the sample.
-    pub features: Table,
-    /// A row for each edge of the sample, if the graph has any.
-    pub edge_features: Option<Table>,
+impl<B> Clone for Loader<B> {
+    fn clone(&self) -> Self {
+        let Self { sampler, features, items, times, cuts, .. } = self;
+        let (sampler, features, items) = (sampler.clone(), features.clone(), items.clone());
+        Self { sampler, features, items, times: times.clone(), cuts: cuts.clone(), ..*self }
+    }
 }
 
 impl Loader {
@@ -62,8 +49,8 @@ impl Loader {
     /// A node out of range, features without a row for each node, or a graph that is not plain.
     pub fn nodes(sampler: Sampler, features: impl Into<Arc<Table>>, nodes: Vec<u32>) -> Result<Self, Error> {
         let operation = Operation("Loader::nodes");
-        operation.check_ids("nodes", &nodes, sampler.graph.num_nodes())?;
-        Self::new(operation, sampler, features.into(), Items::Nodes(nodes))
+        sampler.graph.plain(operation.0)?;
+        Self::of_nodes(operation, sampler, 0, nodes)?.with_table(operation, 0, features.into())
     }
 
     /// Batches of these pairs of a sender and a receiver, to be predicted. A batch's sample has no edge between the two
@@ -71,8 +58,9 @@ impl Loader {
     /// those alone decide, and a pair sees the earlier edges between its nodes. If only the nodes have times, a pair's
     /// edges are hidden at its own time alone.
     ///
-    /// Each pair comes with so many `negatives`: pairs of two nodes, drawn evenly from those that are neither an edge, at any time,
-    /// nor among `pairs`. The reverse of a pair that the graph lacks is none either. They take 8 bytes for each edge.
+    /// Each pair comes with so many `negatives`: pairs of two nodes, drawn evenly from those that are neither an edge nor
+    /// among `pairs`. The reverse of a pair that the graph lacks is none either. With times, only the nodes and edges up
+    /// to the pair's own time count. They take 8 bytes for each edge, or 16 with times.
     ///
     /// # Errors
     ///
@@ -83,13 +71,9 @@ impl Loader {
         pairs: Vec<[u32; 2]>,
         negatives: usize,
     ) -> Result<Self, Error> {
-        let (operation, graph) = (Operation("Loader::edges"), &sampler.graph);
-        graph.plain(operation.0)?;
-        operation.check_ids("pairs", pairs.as_flattened(), graph.num_nodes())?;
-        let none_left = || operation.error("every pair of nodes is an edge, so there are no negatives".into());
-        let prepare = || Ok((negatives, Negatives::new(graph, &pairs).ok_or_else(none_left)?));
-        let negatives = (negatives > 0).then(prepare).transpose()?;
-        Self::new(operation, sampler, features.into(), Items::Edges { pairs, negatives })
+        let operation = Operation("Loader::edges");
+        sampler.graph.plain(operation.0)?;
+        Self::of_edges(operation, sampler, 0, pairs, negatives)?.with_table(operation, 0, features.into())
     }
 
     /// Every node in order, in batches that each have up to `size` nodes and incoming edges together, or one node.
@@ -100,31 +84,95 @@ impl Loader {
     ///
     /// Features without a row for each node, or a graph that is not plain.
     pub fn sweep(sampler: Sampler, features: impl Into<Arc<Table>>, size: usize) -> Result<Self, Error> {
-        let (graph, mut starts, mut taken) = (&sampler.graph, Vec::new(), usize::MAX);
-        let (_, edges) = graph.plain("Loader::sweep")?;
-        for node in 0..graph.num_nodes() {
-            let own = 1 + edges.neighbors(node as u32).len();
-            taken = taken.saturating_add(own);
-            if taken > size || node == 0 {
-                starts.push(node);
-                taken = own;
-            }
-        }
-        starts.push(graph.num_nodes());
-        Ok(Self {
-            cuts: Cuts::At(starts.into()),
-            ..Self::new(Operation("Loader::sweep"), sampler, features.into(), Items::AllNodes)?
-        })
+        let operation = Operation("Loader::sweep");
+        sampler.graph.plain(operation.0)?;
+        Self::of_all(operation, sampler, 0, size)?.with_table(operation, 0, features.into())
+    }
+}
+
+impl Loader<TypedBatch> {
+    /// [`Loader::nodes`] for nodes of the set with this name. The features are the graph's own.
+    ///
+    /// # Errors
+    ///
+    /// An unknown name, or a node out of range.
+    pub fn nodes_of(sampler: Sampler, kind: &str, nodes: Vec<u32>) -> Result<Self, Error> {
+        let operation = Operation("Loader::nodes_of");
+        let kind = sampler.kind(operation, Some(kind))?;
+        Self::of_nodes(operation, sampler, kind, nodes)
     }
 
-    /// Gives each item a time, and draws only edges [before](Seeds::before) it. A negative has the time of its pair.
+    /// [`Loader::edges`] for pairs that are to be predicted in the set of edges with this name. A pair's edges are hidden
+    /// in every set that joins the two kinds, such as the reverse of this one.
+    ///
+    /// Between two kinds of node, a negative has the sender of its pair and another receiver of the right kind.
+    ///
+    /// # Errors
+    ///
+    /// An unknown name, a node out of range, or negatives where no pair of nodes is left.
+    pub fn edges_of(sampler: Sampler, edges: &str, pairs: Vec<[u32; 2]>, negatives: usize) -> Result<Self, Error> {
+        let operation = Operation("Loader::edges_of");
+        let set = operation.find(edges, sampler.graph.edge_sets().iter().map(EdgeSet::name))?;
+        Self::of_edges(operation, sampler, set, pairs, negatives)
+    }
+
+    /// [`Loader::sweep`] for the set of nodes with this name.
+    ///
+    /// # Errors
+    ///
+    /// An unknown name.
+    pub fn sweep_of(sampler: Sampler, kind: &str, size: usize) -> Result<Self, Error> {
+        let operation = Operation("Loader::sweep_of");
+        let kind = sampler.kind(operation, Some(kind))?;
+        Self::of_all(operation, sampler, kind, size)
+    }
+
+    /// Gathers these features for the set of nodes with this name, in place of the graph's own.
+    ///
+    /// # Errors
+    ///
+    /// An unknown name, or features without a row for each node.
+    pub fn with_features(self, kind: &str, features: impl Into<Arc<Table>>) -> Result<Self, Error> {
+        let operation = Operation("Loader::with_features");
+        let kind = self.sampler.kind(operation, Some(kind))?;
+        self.with_table(operation, kind, features.into())
+    }
+}
+
+impl<B> Loader<B> {
+    /// Gives each item a time, and draws only edges [before](crate::Seeds::before) it. A negative has the time of its pair.
     ///
     /// # Errors
     ///
     /// Another number of times than of items, or a graph that has none.
-    pub fn with_times(self, times: &[i64]) -> Result<Self, Error> {
+    pub fn with_times(mut self, times: &[i64]) -> Result<Self, Error> {
         self.sampler.check_times(Operation("Loader::with_times"), times, self.num_items())?;
+        if let Items::Edges(set, pairs, contrast) = &mut self.items
+            && let Contrast::Drawn(..) = contrast
+            && let Contrast::Drawn(each, negatives) = std::mem::replace(contrast, Contrast::None)
+        {
+            let (graph, negatives) = (&self.sampler.graph, Arc::unwrap_or_clone(negatives));
+            *contrast = Contrast::Drawn(each, negatives.with_times(graph, &graph.edge_sets()[*set], pairs, times).into());
+        }
         Ok(Self { times: Some(times.into()), ..self })
+    }
+
+    /// Gives a loader of edges your own negatives, in place of drawn ones: equally many for each pair, those of the first
+    /// pair first.
+    ///
+    /// # Errors
+    ///
+    /// A loader of nodes, a node out of range, or a number of negatives that is no multiple of that of the pairs.
+    pub fn with_negatives(mut self, negatives: Vec<[u32; 2]>) -> Result<Self, Error> {
+        let operation = Operation("Loader::with_negatives");
+        let Items::Edges(set, pairs, contrast) = &mut self.items else {
+            return Err(operation.error("the loader is one of nodes; expected one of edges".into()));
+        };
+        check_pairs(operation, "negatives", &negatives, &self.sampler.graph.edge_sets()[*set])?;
+        let uneven = || format!("there are {} negatives for {} pairs; expected equally many for each", negatives.len(), pairs.len());
+        operation.ensure(negatives.len().is_multiple_of(pairs.len()), uneven)?;
+        *contrast = if negatives.is_empty() { Contrast::None } else { Contrast::Given(negatives.into()) };
+        Ok(self)
     }
 
     /// So many items a batch. The last batch may have fewer.
@@ -149,11 +197,7 @@ impl Loader {
 
     /// The number of items.
     pub fn num_items(&self) -> usize {
-        match &*self.items {
-            Items::Nodes(nodes) => nodes.len(),
-            Items::Edges { pairs, .. } => pairs.len(),
-            Items::AllNodes => self.sampler.graph.num_nodes(),
-        }
+        self.items.len(&self.sampler)
     }
 
     /// The number of batches in an epoch.
@@ -162,11 +206,6 @@ impl Loader {
             Cuts::Every(size) => self.num_items().div_ceil(*size),
             Cuts::At(starts) => starts.len() - 1,
         }
-    }
-
-    /// One batch of an epoch, or `None` past the last.
-    pub fn batch(&self, epoch: u64, number: usize) -> Option<HostBatch> {
-        self.sample(epoch, number).map(|drawn| self.gather(drawn))
     }
 
     /// A batch's items and its sample.
@@ -180,58 +219,81 @@ impl Loader {
         Some(self.draw(items.collect(), part(!key, number as u64)))
     }
 
+    fn draw(&self, items: Vec<u32>, key: u64) -> (Vec<u32>, Sample) {
+        let sample = self.items.sample(&self.sampler, &items, self.times.as_deref(), key);
+        (items, sample)
+    }
+
+    fn of_nodes(operation: Operation, sampler: Sampler, kind: usize, nodes: Vec<u32>) -> Result<Self, Error> {
+        operation.check_ids("nodes", &nodes, sampler.graph.node_sets()[kind].count())?;
+        Self::new(operation, sampler, Items::Nodes(kind, nodes.into()))
+    }
+
+    fn of_edges(operation: Operation, sampler: Sampler, set: usize, pairs: Vec<[u32; 2]>, each: usize) -> Result<Self, Error> {
+        let edges = &sampler.graph.edge_sets()[set];
+        check_pairs(operation, "pairs", &pairs, edges)?;
+        let none_left = || operation.error("every pair of nodes is an edge, so there are no negatives".into());
+        let contrast = match each {
+            0 => Contrast::None,
+            _ => Contrast::Drawn(each, Negatives::new(edges, &pairs).ok_or_else(none_left)?.into()),
+        };
+        Self::new(operation, sampler, Items::Edges(set, pairs.into(), contrast))
+    }
+
+    fn of_all(operation: Operation, sampler: Sampler, kind: usize, size: usize) -> Result<Self, Error> {
+        let (nodes, mut starts, mut taken) = (&sampler.graph.node_sets()[kind], Vec::new(), usize::MAX);
+        let incoming: Vec<_> = sampler.graph.edge_sets().iter().filter(|it| it.node_sets()[1] == nodes.name()).collect();
+        for node in 0..nodes.count() {
+            let own = 1 + incoming.iter().map(|edges| edges.neighbors(node as u32).len()).sum::<usize>();
+            taken = taken.saturating_add(own);
+            if taken > size || node == 0 {
+                starts.push(node);
+                taken = own;
+            }
+        }
+        starts.push(nodes.count());
+        Ok(Self { cuts: Cuts::At(starts.into()), ..Self::new(operation, sampler, Items::AllNodes(kind))? })
+    }
+
+    fn new(operation: Operation, sampler: Sampler, items: Items) -> Result<Self, Error> {
+        let count = items.len(&sampler);
+        operation.ensure(u32::try_from(count).is_ok(), || format!("{count} items are past the limit of 2³² − 1"))?;
+        let features = sampler.graph.node_sets().iter().map(|nodes| nodes.features().clone()).collect();
+        let (times, cuts, batches) = (None, Cuts::Every(1024), PhantomData);
+        Ok(Self { sampler, features, items, times, cuts, seed: 0, is_shuffled: false, batches })
+    }
+
+    fn with_table(mut self, operation: Operation, kind: usize, features: Arc<Table>) -> Result<Self, Error> {
+        operation.check_len("features", features.rows(), self.features[kind].rows(), "node")?;
+        self.features[kind] = features;
+        Ok(self)
+    }
+}
+
+impl<B: From<TypedBatch>> Loader<B> {
+    /// One batch of an epoch, or `None` past the last.
+    pub fn batch(&self, epoch: u64, number: usize) -> Option<B> {
+        self.sample(epoch, number).map(|drawn| self.gather(drawn))
+    }
+
     /// The batch of the items at these positions, for a loop that chooses them itself. Its random choices follow from
     /// the seed and from the list, in its order.
     ///
     /// # Errors
     ///
     /// A position out of range.
-    pub fn batch_of(&self, items: Vec<u32>) -> Result<HostBatch, Error> {
+    pub fn batch_of(&self, items: Vec<u32>) -> Result<B, Error> {
         Operation("Loader::batch_of").check_ids("items", &items, self.num_items())?;
         let key = items.iter().fold(self.seed, |key, &item| part(key, item.into()));
         Ok(self.gather(self.draw(items, key)))
     }
 
-    fn new(operation: Operation, sampler: Sampler, features: Arc<Table>, items: Items) -> Result<Self, Error> {
-        operation.check_len("features", features.rows(), sampler.graph.plain(operation.0)?.0.count(), "node")?;
-        let (items, cuts) = (Arc::new(items), Cuts::Every(1024));
-        let loader = Self { sampler, features, items, times: None, cuts, seed: 0, is_shuffled: false };
-        let count = loader.num_items();
-        operation.ensure(u32::try_from(count).is_ok(), || format!("{count} items are past the limit of 2³² − 1"))?;
-        Ok(loader)
+    pub(crate) fn gather(&self, (items, sample): (Vec<u32>, Sample)) -> B {
+        TypedBatch::gather(items, sample, &self.features).into()
     }
+}
 
-    fn draw(&self, items: Vec<u32>, key: u64) -> (Vec<u32>, Sample) {
-        let mut hidden = Vec::new();
-        let nodes = match &*self.items {
-            Items::AllNodes => items.clone(),
-            Items::Nodes(nodes) => items.iter().map(|&item| nodes[item as usize]).collect(),
-            Items::Edges { pairs, negatives } => {
-                let mut all = Vec::from_iter(items.iter().map(|&item| pairs[item as usize]));
-                // By its own time, an edge is too late for its prediction.
-                if self.times.is_none() || self.sampler.graph.edges().csr().times.is_none() {
-                    hidden.clone_from(&all);
-                }
-                if let Some((count, negatives)) = negatives {
-                    let mut random = Random::new(!key);
-                    all.extend((0..items.len() * count).map(|_| negatives.draw(&mut random)));
-                }
-                let (senders, receivers): (Vec<_>, Vec<_>) = all.into_iter().map(Into::into).unzip();
-                [senders, receivers].concat()
-            }
-        };
-        let times = self
-            .times
-            .as_ref()
-            .map(|times| Vec::from_iter(items.iter().cycle().take(nodes.len()).map(|&item| times[item as usize])));
-        let seeds = Seeds::new(&nodes, key).predicting(&hidden);
-        let sample = self.sampler.sample_checked(times.as_ref().map_or(seeds, |times| seeds.before(times)));
-        (items, sample)
-    }
-
-    pub(crate) fn gather(&self, (items, sample): (Vec<u32>, Sample)) -> HostBatch {
-        let gather = |table: &Table, rows| table.gather_into(rows, |len| burn_scatter_cpu::zeros(0.0, len));
-        let edge_features = self.sampler.graph.edges().features().map(|features| gather(features, sample.edges()));
-        HostBatch { items, features: gather(&self.features, sample.nodes()), edge_features, sample }
-    }
+fn check_pairs(operation: Operation, name: &str, pairs: &[[u32; 2]], edges: &EdgeSet) -> Result<(), Error> {
+    let nodes = |end: usize| Vec::from_iter(pairs.iter().map(|pair| pair[end]));
+    (0..2).try_for_each(|end| operation.check_ids(name, &nodes(end), edges.node_counts()[end]))
 }

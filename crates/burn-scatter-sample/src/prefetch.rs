@@ -4,28 +4,28 @@ use std::panic::resume_unwind;
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread::{self, JoinHandle};
 
-use crate::{HostBatch, Loader};
+use crate::{HostBatch, Loader, TypedBatch};
 
 /// The batches of an epoch, from [`Loader::epoch`]. From the first call of `next`, threads prepare them ahead.
 #[derive(Debug)]
-pub struct Batches {
-    loader: Loader,
+pub struct Batches<B = HostBatch> {
+    loader: Loader<B>,
     epoch: u64,
     /// The number of the next batch.
     number: usize,
     ahead: usize,
     /// The thread ends when it finds the receiver gone.
-    running: Option<(Receiver<HostBatch>, JoinHandle<()>)>,
+    running: Option<(Receiver<B>, JoinHandle<()>)>,
 }
 
-impl Loader {
+impl<B> Loader<B> {
     /// The batches of an epoch. Other threads prepare the next while this one works, unless it is a thread of rayon's.
-    pub fn epoch(&self, epoch: u64) -> Batches {
+    pub fn epoch(&self, epoch: u64) -> Batches<B> {
         Batches { loader: self.clone(), epoch, number: 0, ahead: 1, running: None }
     }
 }
 
-impl Batches {
+impl<B> Batches<B> {
     /// Goes on from the batch of this number, without preparing those before it.
     pub fn starting_at(self, number: usize) -> Self {
         Self { number, running: None, ..self }
@@ -37,10 +37,10 @@ impl Batches {
     }
 }
 
-impl Iterator for Batches {
-    type Item = HostBatch;
+impl<B: From<TypedBatch> + Send + 'static> Iterator for Batches<B> {
+    type Item = B;
 
-    fn next(&mut self) -> Option<HostBatch> {
+    fn next(&mut self) -> Option<B> {
         if self.len() == 0 {
             return None;
         }
@@ -65,10 +65,10 @@ impl Iterator for Batches {
     }
 }
 
-impl ExactSizeIterator for Batches {}
+impl<B: From<TypedBatch> + Send + 'static> ExactSizeIterator for Batches<B> {}
 
 /// Part of sampling takes one core, so the next batch is sampled while this one's features are gathered.
-fn prepare(loader: &Loader, epoch: u64, first: usize, batches: &SyncSender<HostBatch>) {
+fn prepare<B: From<TypedBatch>>(loader: &Loader<B>, epoch: u64, first: usize, batches: &SyncSender<B>) {
     let (sender, samples) = mpsc::sync_channel(0);
     thread::scope(|scope| {
         scope.spawn(move || {

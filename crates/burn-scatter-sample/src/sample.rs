@@ -2,33 +2,49 @@
 
 use std::sync::Arc;
 
-use crate::{Degrees, Graph};
+use burn_scatter_graph::internal::Operation;
+
+use crate::view::Reached;
+use crate::{Degrees, EdgeSet, Error, Graph, NodeSet};
 
 /// The nodes and edges that were drawn around some seeds.
 ///
-/// Nodes are numbered in the order in which they were reached, the seeds first. Each has its neighbours drawn once, in
-/// the hop after that, so a later layer's [`Block`] is a first part of an earlier one's.
+/// The nodes of each kind are numbered in the order in which they were reached, the seeds first. Each has its neighbours
+/// drawn once, in the hop after that, so a later layer's [`Block`] is a first part of an earlier one's.
 #[derive(Debug, Clone)]
 pub struct Sample {
     pub(crate) graph: Arc<Graph>,
-    /// It has the nodes too.
-    pub(crate) degrees: Arc<Degrees>,
     pub(crate) seeds: Vec<u32>,
-    /// The number of nodes after 0, 1 and more hops.
-    pub(crate) reached: Vec<usize>,
-    pub(crate) offsets: Vec<u32>,
-    pub(crate) senders: Vec<u32>,
-    pub(crate) edges: Vec<u32>,
-    pub(crate) weights: Option<Vec<f32>>,
-    pub(crate) sampling_weights: Option<Vec<f32>>,
+    /// So many seeds are of the first kind, and the rest of the second.
+    pub(crate) first_seeds: usize,
+    pub(crate) seed_kinds: [usize; 2],
+    pub(crate) nodes: Vec<Arc<Reached>>,
+    /// For each kind, the number of nodes after 0, 1 and more hops.
+    pub(crate) reached: Vec<Vec<usize>>,
+    pub(crate) edges: Vec<SampledEdges>,
 }
 
-/// The bipartite graph of one layer, sorted by receiver. Its receivers are the first of its senders.
+#[derive(Debug, Clone)]
+pub struct SampledEdges {
+    /// The positions of the senders' set and of the receivers'.
+    pub kinds: [usize; 2],
+    pub offsets: Vec<u32>,
+    pub senders: Vec<u32>,
+    pub ids: Vec<u32>,
+    pub weights: Option<Vec<f32>>,
+    pub sampling_weights: Option<Vec<f32>>,
+    pub degrees: Arc<Degrees>,
+}
+
+/// The bipartite graph of one layer and one set of edges, sorted by receiver. Its receivers are the first nodes of their
+/// kind, and so within one kind the first of its senders.
 #[non_exhaustive]
 #[derive(Debug, Clone, Copy)]
 pub struct Block<'a> {
     /// The graph that it was drawn from.
     pub graph: &'a Arc<Graph>,
+    /// The set in that graph that its edges belong to.
+    pub set: &'a EdgeSet,
     /// Each sender's id in that graph.
     pub nodes: &'a [u32],
     /// Where each receiver's edges start, and the last one's end.
@@ -42,46 +58,93 @@ pub struct Block<'a> {
     /// The inverse of each edge's chance to be drawn, unless all that may be seen were. With these as its factors, a
     /// sum over the drawn edges is on average the sum over all.
     pub sampling_weights: Option<&'a [f32]>,
-    /// The senders' degrees.
+    /// The degrees of its nodes.
     pub degrees: &'a Arc<Degrees>,
 }
 
 impl Sample {
-    /// The graph's id of each node. A node comes once, or with times once for each time of a seed that reaches it.
+    /// The graph that it was drawn from.
+    pub fn graph(&self) -> &Arc<Graph> {
+        &self.graph
+    }
+
+    /// The graph's id of each node. A node comes once, but seeds with times may each have their own copies of it. It
+    /// panics unless the graph is plain.
+    #[track_caller]
     pub fn nodes(&self) -> &[u32] {
-        &self.degrees.nodes
+        &self.plain("Sample::nodes").nodes[0].nodes
     }
 
-    /// The graph's id of each edge.
+    /// The graph's id of each edge. It panics unless the graph is plain.
+    #[track_caller]
     pub fn edges(&self) -> &[u32] {
-        &self.edges
+        &self.plain("Sample::edges").edges[0].ids
     }
 
-    /// The position of each seed among the nodes. They are 0, 1, 2 and so on, unless a seed was repeated.
+    /// [`nodes`](Self::nodes) for the set with this name, or an error that lists the names.
+    pub fn nodes_of(&self, name: &str) -> Result<&[u32], Error> {
+        let names = self.graph.node_sets().iter().map(NodeSet::name);
+        Ok(&self.nodes[Operation("Sample::nodes_of").find(name, names)?].nodes)
+    }
+
+    /// [`edges`](Self::edges) for the set with this name, or an error that lists the names.
+    pub fn edges_of(&self, name: &str) -> Result<&[u32], Error> {
+        let names = self.graph.edge_sets().iter().map(EdgeSet::name);
+        Ok(&self.edges[Operation("Sample::edges_of").find(name, names)?].ids)
+    }
+
+    /// The position of each seed among the nodes of its kind. They are 0, 1, 2 and so on, unless a seed was repeated.
     pub fn seeds(&self) -> &[u32] {
         &self.seeds
     }
 
-    /// The number of distinct seeds, which are the receivers of the last block.
+    /// The number of distinct seeds, which are the receivers of the last layer.
     pub fn num_seeds(&self) -> usize {
-        self.reached[0]
+        self.reached.iter().map(|reached| reached[0]).sum()
     }
 
-    /// One for each layer, in the order in which a model applies them: the first has all nodes as its senders.
+    /// For the first seeds and for those that [follow](crate::Seeds::and): their [positions](Self::seeds), and the number
+    /// of distinct seeds of their kind.
+    pub fn seeds_by_kind(&self) -> [(&[u32], usize); 2] {
+        let (first, second) = self.seeds.split_at(self.first_seeds);
+        [(first, self.reached[self.seed_kinds[0]][0]), (second, self.reached[self.seed_kinds[1]][0])]
+    }
+
+    /// One for each layer, in the order in which a model applies them: the first has all nodes as its senders. It panics
+    /// unless the graph is plain.
+    #[track_caller]
     pub fn blocks(&self) -> impl ExactSizeIterator<Item = Block<'_>> + DoubleEndedIterator {
-        self.reached.array_windows().rev().map(|&[receivers, senders]| {
-            let edges = ..self.offsets[receivers] as usize;
-            Block {
-                graph: &self.graph,
-                nodes: &self.nodes()[..senders],
-                offsets: &self.offsets[..=receivers],
-                senders: &self.senders[edges],
-                edges: &self.edges[edges],
-                weights: self.weights.as_ref().map(|weights| &weights[edges]),
-                sampling_weights: self.sampling_weights.as_ref().map(|weights| &weights[edges]),
-                degrees: &self.degrees,
-            }
-        })
+        self.plain("Sample::blocks").layers().map(|blocks| blocks[0])
+    }
+
+    /// For each layer in that order, a block for each of the graph's sets of edges.
+    pub fn layers(&self) -> impl ExactSizeIterator<Item = Vec<Block<'_>>> + DoubleEndedIterator {
+        (0..self.reached[0].len() - 1).rev().map(|hop| (0..self.edges.len()).map(|set| self.block(set, hop)).collect())
+    }
+
+    fn block(&self, set: usize, hop: usize) -> Block<'_> {
+        let SampledEdges { kinds: [from, to], offsets, senders, ids, weights, sampling_weights, degrees } = &self.edges[set];
+        let receivers = self.reached[*to][hop];
+        let edges = ..offsets[receivers] as usize;
+        Block {
+            graph: &self.graph,
+            set: &self.graph.edge_sets()[set],
+            nodes: &self.nodes[*from].nodes[..self.reached[*from][hop + 1]],
+            offsets: &offsets[..=receivers],
+            senders: &senders[edges],
+            edges: &ids[edges],
+            weights: weights.as_ref().map(|weights| &weights[edges]),
+            sampling_weights: sampling_weights.as_ref().map(|weights| &weights[edges]),
+            degrees,
+        }
+    }
+
+    #[track_caller]
+    fn plain(&self, operation: &'static str) -> &Self {
+        match self.graph.plain(operation) {
+            Ok(_) => self,
+            Err(error) => panic!("{error}"),
+        }
     }
 }
 

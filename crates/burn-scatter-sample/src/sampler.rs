@@ -1,84 +1,98 @@
 //! Draws the neighbourhoods of seeds, hop by hop.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use burn_scatter_graph::internal::{Operation, Random, part, picked};
+use burn_scatter_graph::internal::{Operation, Random, part};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
 use crate::draw::Drawn;
-use crate::view::{Timeline, View};
-use crate::{Csr, Degrees, Error, Graph, Sample};
+use crate::growing::{Chunk, Found, Growing};
+use crate::view::{Eras, Hidden, Reached, Timeline, View};
+use crate::{Csr, EdgeSet, Error, Graph, NodeSet, Sample, Seeds};
 
 /// How many receivers one task draws for.
 const CHUNK: usize = 512;
 
-/// Draws neighbours in a plain graph, without replacement and on all cores. It is cheap to clone.
+/// Draws neighbours without replacement, on all cores. It is cheap to clone.
 ///
 /// A sample costs what it holds, whatever the size of the graph, and depends only on its [`Seeds`]. It is
 /// the same as from a graph without the edges that are hidden from them or too late for them.
 #[derive(Debug, Clone)]
 pub struct Sampler {
     pub(crate) graph: Arc<Graph>,
+    /// One for each set of edges.
+    relations: Vec<Relation>,
+    hops: usize,
+    choice: Choice,
+}
+
+#[derive(Debug, Clone)]
+struct Relation {
     timeline: Arc<Timeline>,
+    /// The positions of the senders' set and of the receivers'.
+    kinds: [usize; 2],
     fanouts: Arc<[usize]>,
-    is_weighted: bool,
 }
 
-/// The nodes to draw around, and how.
-#[derive(Debug, Clone, Copy)]
-pub struct Seeds<'a> {
-    nodes: &'a [u32],
-    key: u64,
-    times: Option<&'a [i64]>,
-    hidden: &'a [[u32; 2]],
-    /// Whether each pair is hidden only at the time of the seed in its position.
-    hides_by_time: bool,
-}
-
-impl<'a> Seeds<'a> {
-    /// These nodes, which may repeat. All random choices follow from `key`.
-    pub fn new(nodes: &'a [u32], key: u64) -> Self {
-        Self { nodes, key, times: None, hidden: &[], hides_by_time: false }
-    }
-
-    /// In every hop, draws only edges and senders that are strictly older than the seed's time. Seeds of different times
-    /// share no node.
-    pub fn before(self, times: &'a [i64]) -> Self {
-        Self { times: Some(times), ..self }
-    }
-
-    /// Draws no edge between the two nodes of any of these pairs, in either direction.
-    pub fn hiding(self, pairs: &'a [[u32; 2]]) -> Self {
-        Self { hidden: pairs, ..self }
-    }
-
-    /// The same for pairs that the first seeds are to predict. With times, none is hidden from seeds of another.
-    pub(crate) fn predicting(self, pairs: &'a [[u32; 2]]) -> Self {
-        Self { hides_by_time: true, ..self.hiding(pairs) }
-    }
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Choice {
+    Evenly,
+    ByWeight,
+    MostRecent,
 }
 
 impl Sampler {
     /// The fan-out that takes all neighbours.
     pub const ALL: usize = usize::MAX;
 
-    /// A seed gets up to `fanouts[0]` neighbours, each new one of those up to `fanouts[1]`, and so on, all evenly.
+    /// A seed gets up to `fanouts[0]` neighbours, each new one of those up to `fanouts[1]`, and so on, all evenly. In a
+    /// graph with several sets of edges, a node gets that many in each.
     pub fn new(graph: impl Into<Arc<Graph>>, fanouts: &[usize]) -> Self {
         let graph = graph.into();
-        Self { timeline: Timeline::new(graph.clone()).into(), graph, fanouts: fanouts.into(), is_weighted: false }
+        let relation = |(at, edges): (usize, &EdgeSet)| {
+            let kind = |name| graph.node_sets().iter().position(|nodes| nodes.name() == name);
+            let kinds = edges.node_sets().map(|name| kind(name).expect("a graph has the nodes of its edges"));
+            Relation { timeline: Timeline::new(graph.clone(), at, kinds).into(), kinds, fanouts: fanouts.into() }
+        };
+        let relations = graph.edge_sets().iter().enumerate().map(relation).collect();
+        Self { graph, relations, hops: fanouts.len(), choice: Choice::Evenly }
     }
 
-    /// Draws each next edge with a probability that follows its weight. A node then costs its degree.
+    /// Gives the set of edges with this name fan-outs of its own. With 0, a hop takes none of them.
+    ///
+    /// # Errors
+    ///
+    /// An unknown name, or another number of fan-outs than the sampler has.
+    pub fn with_fanouts(mut self, edges: &str, fanouts: &[usize]) -> Result<Self, Error> {
+        let operation = Operation("Sampler::with_fanouts");
+        operation.check_len("fanouts", fanouts.len(), self.hops, "hop")?;
+        let at = operation.find(edges, self.graph.edge_sets().iter().map(EdgeSet::name))?;
+        self.relations[at].fanouts = fanouts.into();
+        Ok(self)
+    }
+
+    /// Draws each next edge with a probability that follows its weight. A node then costs its degree. A set of edges
+    /// without weights is drawn evenly.
     ///
     /// # Errors
     ///
     /// A graph without weights.
     pub fn by_weight(self) -> Result<Self, Error> {
-        let operation = Operation("Sampler::by_weight");
-        let has_weights = self.graph.plain(operation.0)?.1.csr().weights.is_some();
-        operation.ensure(has_weights, || "the graph has no weights".into())?;
-        Ok(Self { is_weighted: true, ..self })
+        let has_weights = self.graph.edge_sets().iter().any(|edges| edges.csr().weights.is_some());
+        Operation("Sampler::by_weight").ensure(has_weights, || "the graph has no weights".into())?;
+        Ok(Self { choice: Choice::ByWeight, ..self })
+    }
+
+    /// Takes the latest edges that a node may see, and of equally late ones the last. An edge is as late as its sender,
+    /// if that is later. A set of edges with neither kind of time is drawn evenly.
+    ///
+    /// # Errors
+    ///
+    /// A graph without times.
+    pub fn most_recent(self) -> Result<Self, Error> {
+        Operation("Sampler::most_recent").ensure(self.has_times(), || "the graph has no times".into())?;
+        Ok(Self { choice: Choice::MostRecent, ..self })
     }
 
     /// The graph.
@@ -86,110 +100,109 @@ impl Sampler {
         &self.graph
     }
 
-    /// Draws a block for each fan-out.
+    /// Draws a block for each fan-out and each set of edges.
     ///
     /// # Errors
     ///
-    /// A node out of range, times of another number than the seeds, times for a graph that has none, or a graph that
-    /// is not plain.
+    /// A node out of range, a kind that is unknown or not named where there are several, times of another number than
+    /// the seeds, or times for a graph that has none.
     pub fn sample(&self, seeds: Seeds) -> Result<Sample, Error> {
         let operation = Operation("Sampler::sample");
-        operation.check_ids("seeds", seeds.nodes, self.graph.plain(operation.0)?.0.count())?;
-        operation.check_ids("hidden", seeds.hidden.as_flattened(), self.graph.num_nodes())?;
-        seeds.times.map_or(Ok(()), |times| self.check_times(operation, times, seeds.nodes.len()))?;
+        let count = |kind| self.kind(operation, kind).map(|at| self.graph.node_sets()[at].count());
+        operation.check_ids("seeds", seeds.nodes, count(seeds.kind)?)?;
+        if let Some((kind, nodes)) = seeds.others {
+            operation.check_ids("seeds", nodes, count(Some(kind))?)?;
+        }
+        for end in (0..2).filter(|_| !seeds.hidden.is_empty()) {
+            let nodes = Vec::from_iter(seeds.hidden.iter().map(|pair| pair[end]));
+            operation.check_ids("hidden", &nodes, count(seeds.hidden_kinds.map(|kinds| kinds[end]))?)?;
+        }
+        seeds.times.map_or(Ok(()), |times| self.check_times(operation, times, seeds.len()))?;
         Ok(self.sample_checked(seeds))
     }
 
+    /// The position of the set of nodes with this name, or else of the only one.
+    pub(crate) fn kind(&self, operation: Operation, name: Option<&str>) -> Result<usize, Error> {
+        let names = self.graph.node_sets().iter().map(NodeSet::name);
+        match name {
+            Some(name) => operation.find(name, names),
+            None if names.len() == 1 => Ok(0),
+            None => Err(operation.error(format!("name the nodes' kind, which is one of {:?}", Vec::from_iter(names)))),
+        }
+    }
+
     pub(crate) fn check_times(&self, operation: Operation, times: &[i64], seeds: usize) -> Result<(), Error> {
-        let has_times = self.graph.edges().csr().times.is_some() || self.graph.nodes().times().is_some();
-        operation.ensure(has_times, || "the seeds have times, but the graph has none".into())?;
+        operation.ensure(self.has_times(), || "the seeds have times, but the graph has none".into())?;
         operation.check_len("times", times.len(), seeds, "seed")
     }
 
+    fn has_times(&self) -> bool {
+        let of_edges = self.graph.edge_sets().iter().any(|edges| edges.csr().times.is_some());
+        of_edges || self.graph.node_sets().iter().any(|nodes| nodes.times().is_some())
+    }
+
     pub(crate) fn sample_checked(&self, seeds: Seeds) -> Sample {
-        let view = View::new(self.timeline.clone(), seeds.times, seeds.hidden, seeds.hides_by_time);
-        let mut found = Found::default();
-        let era = |seed: usize| seeds.times.map_or(0, |times| view.era(times[seed]));
-        let positions = seeds.nodes.iter().enumerate().map(|(seed, &node)| found.position(node, era(seed))).collect();
-        let (csr, mut sampling_weights, mut is_partial) = (view.csr(), Vec::new(), false);
-        let (mut reached, mut offsets, mut senders, mut edges) =
-            (vec![found.nodes.len()], vec![0], Vec::new(), Vec::new());
-        for &fanout in self.fanouts.iter() {
-            let receivers = (offsets.len() - 1..found.nodes.len()).into_par_iter().step_by(CHUNK);
-            let chunks: Vec<_> =
-                receivers.map(|first| self.draw(&found, first, fanout, (&view, csr), seeds.key)).collect();
-            let drawn = chunks.iter().map(|chunk| chunk.senders.len()).sum::<usize>();
-            found.positions.reserve(drawn.min(self.graph.num_nodes()));
-            senders.reserve(drawn);
-            // One thread numbers the new nodes, so that their order is always the same.
-            for chunk in chunks {
-                let mut start = 0;
-                for end in chunk.ends {
-                    let era = found.eras[offsets.len() - 1];
-                    senders.extend(chunk.senders[start..end].iter().map(|&node| found.position(node, era)));
-                    offsets.push(u32::try_from(senders.len()).expect("a sample has fewer than 2³² edges"));
-                    start = end;
+        let kind = |name| self.kind(Operation("Sampler::sample"), name).expect("the seeds were checked");
+        let eras = Arc::new(Eras::new(seeds.times));
+        let hidden_kinds = (!seeds.hidden.is_empty()).then(|| [0, 1].map(|end| kind(seeds.hidden_kinds.map(|it| it[end]))));
+        let view = |Relation { timeline, kinds, .. }: &Relation| {
+            let hidden = Hidden::new(&seeds, hidden_kinds, *kinds, timeline.has_own_times(), &eras);
+            View::new(timeline.clone(), eras.clone(), hidden, self.choice == Choice::MostRecent)
+        };
+        let views: Vec<_> = self.relations.iter().map(view).collect();
+
+        let mut found: Vec<_> = self.graph.node_sets().iter().map(|_| Found::default()).collect();
+        let (first, others) = ((kind(seeds.kind), seeds.nodes), seeds.others.map(|(name, it)| (kind(Some(name)), it)));
+        let listed = [first].into_iter().chain(others).flat_map(|(kind, nodes)| nodes.iter().map(move |&it| (kind, it)));
+        let place = |(seed, (kind, node)): (usize, (usize, u32))| {
+            found[kind].position(node, seeds.times.map_or(0, |times| eras.of(times[seed])))
+        };
+        let positions = listed.enumerate().map(place).collect();
+
+        // A node that two seeds reach in different hops would get one of their fan-outs, so then each has its own copy.
+        let copies_nodes = seeds.times.is_some() && self.relations.iter().any(|it| it.fanouts.iter().any(|&n| n != it.fanouts[0]));
+        let mut edges: Vec<_> = self.relations.iter().map(|_| Growing::default()).collect();
+        let mut reached: Vec<_> = found.iter().map(|found| vec![found.nodes.len()]).collect();
+        for hop in 0..self.hops {
+            found.iter_mut().filter(|_| copies_nodes).for_each(|found| found.positions.clear());
+            for (at, (edges, view)) in edges.iter_mut().zip(&views).enumerate() {
+                let Relation { kinds: [from, to], ref fanouts, .. } = self.relations[at];
+                // The first set has the seeds' own key, which the results of plain graphs follow from.
+                let key = if at == 0 { seeds.key } else { part(!seeds.key, at as u64) };
+                let chunks = self.draw(&found[to], edges.offsets.len() - 1..reached[to][hop], fanouts[hop], view, key);
+                edges.extend(chunks, &mut found, [from, to], self.graph.node_sets()[from].count());
+            }
+            reached.iter_mut().zip(&found).for_each(|(reached, found)| reached.push(found.nodes.len()));
+        }
+
+        let nodes: Vec<_> = found.into_iter().map(|Found { nodes, eras, .. }| Arc::new(Reached { nodes, eras })).collect();
+        let finish = |((edges, view), relation): ((Growing, View), &Relation)| edges.finish(view, relation.kinds, &nodes);
+        let edges = edges.into_iter().zip(views).zip(&self.relations).map(finish).collect();
+        Sample { graph: self.graph.clone(), seeds: positions, first_seeds: seeds.nodes.len(), seed_kinds: [first.0, others.unwrap_or(first).0], nodes, reached, edges }
+    }
+
+    /// For these of the nodes that were found.
+    fn draw(&self, found: &Found, receivers: Range<usize>, fanout: usize, view: &View, key: u64) -> Vec<Chunk> {
+        let csr = view.csr();
+        let chunks = found.nodes[receivers.clone()].par_chunks(CHUNK).zip(found.eras[receivers].par_chunks(CHUNK));
+        let draw = |(nodes, eras): (&[u32], &[u32])| {
+            let (mut drawn, mut ends) = (Drawn::default(), Vec::new());
+            for (&node, &era) in nodes.iter().zip(eras) {
+                // By the time itself, since its era depends on the other seeds.
+                let key = view.time(era).into_iter().fold(part(key, node.into()), |key, time| part(key, time as u64));
+                match (self.choice, view.edges_into(csr, node, era), csr) {
+                    _ if fanout == 0 => {}
+                    (Choice::ByWeight, edges, Csr { weights: Some(weights), .. }) => {
+                        drawn.by_weight(&edges, weights, fanout, Random::new(key))
+                    }
+                    (Choice::MostRecent, edges, Csr { times: Some(_), .. }) => drawn.latest(&edges, fanout),
+                    (_, edges, _) => drawn.evenly(&edges, fanout, Random::new(key)),
                 }
-                edges.extend(chunk.drawn.edges);
-                sampling_weights.extend(chunk.drawn.sampling_weights);
-                is_partial |= chunk.drawn.is_partial;
+                ends.push(drawn.edges.len());
             }
-            reached.push(found.nodes.len());
-        }
-        let weights = csr.weights.as_ref().map(|weights| picked(weights, &edges));
-        edges.par_iter_mut().with_min_len(1 << 14).for_each(|edge| *edge = csr.id(*edge));
-        Sample {
-            graph: self.graph.clone(),
-            degrees: Degrees::new(view, found.nodes, found.eras).into(),
-            seeds: positions,
-            reached,
-            offsets,
-            senders,
-            edges,
-            weights,
-            sampling_weights: is_partial.then_some(sampling_weights),
-        }
-    }
-
-    /// For a chunk of the nodes that were found, from the `first`.
-    fn draw(&self, found: &Found, first: usize, fanout: usize, (view, csr): (&View, &Csr), key: u64) -> Chunk {
-        let (mut drawn, mut ends) = (Drawn::default(), Vec::new());
-        for (&node, &era) in found.nodes[first..].iter().zip(&found.eras[first..]).take(CHUNK) {
-            // By the time itself, since its era depends on the other seeds.
-            let key = view.time(era).into_iter().fold(part(key, node.into()), |key, time| part(key, time as u64));
-            let (edges, random) = (view.edges_into(csr, node, era), Random::new(key));
-            match csr.weights.as_ref().filter(|_| self.is_weighted) {
-                Some(weights) => drawn.by_weight(&edges, weights, fanout, random),
-                None => drawn.evenly(&edges, fanout, random),
-            }
-            ends.push(drawn.edges.len());
-        }
-        // In a loop of their own, the reads that miss the cache overlap.
-        Chunk { senders: drawn.edges.iter().map(|&edge| csr.senders[edge as usize]).collect(), drawn, ends }
-    }
-}
-
-struct Chunk {
-    drawn: Drawn,
-    senders: Vec<u32>,
-    /// Where each receiver's edges end.
-    ends: Vec<usize>,
-}
-
-/// The nodes so far, each in its era.
-#[derive(Default)]
-struct Found {
-    nodes: Vec<u32>,
-    eras: Vec<u32>,
-    positions: FxHashMap<(u32, u32), u32>,
-}
-
-impl Found {
-    fn position(&mut self, node: u32, era: u32) -> u32 {
-        *self.positions.entry((node, era)).or_insert_with(|| {
-            self.nodes.push(node);
-            self.eras.push(era);
-            self.nodes.len() as u32 - 1
-        })
+            // In a loop of their own, the reads that miss the cache overlap.
+            Chunk { senders: drawn.edges.iter().map(|&edge| csr.senders[edge as usize]).collect(), drawn, ends }
+        };
+        chunks.map(draw).collect()
     }
 }

@@ -25,7 +25,8 @@ pub struct Config {
     pub dropout: Option<f64>,
     /// Adam's first learning rate.
     pub learning_rate: Option<f64>,
-    /// For each layer, how many neighbours to sample, or [`ALL`](Self::ALL). Without it a step takes the whole graph.
+    /// For each layer, how many neighbours to sample, or [`ALL`](Self::ALL). Without it a step takes the whole graph,
+    /// except for links between two kinds and for pairs with times.
     pub fanout: Option<Vec<usize>>,
     /// The number of graphs in a step, or with `fanout` of seeds.
     pub batch_size: Option<usize>,

@@ -1,4 +1,4 @@
-//! Trains a graph neural network for nodes, graphs or links, saves it, and applies it.
+//! Trains a graph neural network for nodes, graphs, links or edges, saves it, and applies it.
 //!
 //! ```
 //! use burn::tensor::Device;
@@ -19,6 +19,7 @@ mod batches;
 mod config;
 mod data;
 mod model;
+mod pairs;
 mod predict;
 mod runs;
 mod scores;
@@ -30,8 +31,9 @@ pub use anyhow::{Error, Result};
 pub use config::Config;
 pub use data::{Data, Encoding};
 pub use model::{Model, Task};
-pub use predict::{Link, Predictions, Predictor, Query};
-pub use runs::{Epoch, History, Mark, Progress, Run};
+pub use pairs::Link;
+pub use predict::{Predictions, Predictor, Query};
+pub use runs::{Baseline, Epoch, History, Mark, Progress, Run};
 pub use scores::{Measure, Scores};
 pub use stored::SavedModel;
 pub use training::{Experiment, Fitted, Interrupted, fit};

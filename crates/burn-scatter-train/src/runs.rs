@@ -20,11 +20,26 @@ pub struct Run {
     pub test: Option<Scores>,
     /// The trivial predictor's scores on the test set.
     pub baseline: Option<Scores>,
-    /// How far luck takes the measure from that predictor's: about one standard error.
+    /// How far luck takes the measure from that predictor's: about one standard error. For links it is that of the AUC.
     pub chance: Option<f64>,
+    /// For links and labels of edges: the simple methods that one would try first, on the same test set.
+    #[serde(default)]
+    pub baselines: Vec<Baseline>,
     /// In cross-validation of a classifier: each epoch's accuracy on the fold, of a second model that trains on all
     /// other folds.
     pub fold_accuracies: Vec<f64>,
+}
+
+/// A simple method that a model is compared with.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Baseline {
+    /// `degrees`, `adamic_adar`, `popularity`, `item_cosine` or `biases`.
+    pub name: String,
+    /// On the test set.
+    pub scores: Scores,
+    /// About one standard error of the model's lead over it, in the run's measure.
+    pub chance: Option<f64>,
 }
 
 /// The epochs of one model.

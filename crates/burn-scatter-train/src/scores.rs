@@ -11,6 +11,9 @@ use crate::batches::{Examples, Targets};
 /// Where one class has this share, accuracy says little of the others.
 const SKEWED_SHARE: f64 = 0.75;
 
+/// How many of a source's best targets are scored.
+pub const RANKED: usize = 10;
+
 /// The log-probability of each class, for one example.
 pub struct Probabilities(pub Vec<f64>);
 
@@ -43,6 +46,12 @@ pub enum Measure {
     Rmse,
     /// The mean absolute error.
     Mae,
+    /// For links: the share of a source's 10 best new targets that are held-out links, averaged over the sources that have any.
+    Precision,
+    /// The share of a source's held-out links that are among those 10.
+    Recall,
+    /// The normalised discounted cumulative gain of those 10, which counts an earlier place for more.
+    Ndcg,
 }
 
 /// How well a model does on some examples. A measure that does not apply is `None`.
@@ -57,11 +66,14 @@ pub struct Scores {
     pub auc: Option<f64>,
     pub rmse: Option<f64>,
     pub mae: Option<f64>,
+    pub precision: Option<f64>,
+    pub recall: Option<f64>,
+    pub ndcg: Option<f64>,
 }
 
 impl Measure {
     /// Every measure.
-    pub const ALL: [Self; 5] = [Self::Accuracy, Self::F1, Self::Auc, Self::Rmse, Self::Mae];
+    pub const ALL: [Self; 8] = [Self::Accuracy, Self::F1, Self::Auc, Self::Rmse, Self::Mae, Self::Precision, Self::Recall, Self::Ndcg];
 
     /// The one to choose a model by, judged by the labels that `train`.
     pub(crate) fn suiting(examples: &Examples, train: &[u32], balance: bool) -> Self {
@@ -69,7 +81,7 @@ impl Measure {
         let is_skewed = balance || sizes.iter().any(|&size| size as f64 >= SKEWED_SHARE * train.len() as f64);
         match examples.task() {
             Task::Regress => Self::Rmse,
-            Task::Link => Self::Auc,
+            Task::Link => Self::Ndcg,
             Task::Classify if !is_skewed => Self::Accuracy,
             Task::Classify if sizes.len() == 2 => Self::Auc,
             Task::Classify => Self::F1,
@@ -84,6 +96,9 @@ impl Measure {
             Self::Auc => scores.auc,
             Self::Rmse => scores.rmse,
             Self::Mae => scores.mae,
+            Self::Precision => scores.precision,
+            Self::Recall => scores.recall,
+            Self::Ndcg => scores.ndcg,
         }
     }
 
@@ -111,6 +126,7 @@ impl Measure {
                 ((count + 1.0) / (12.0 * pairs)).sqrt()
             }
             Self::Rmse | Self::Mae => value / (2.0 * count).sqrt(),
+            Self::Precision | Self::Recall | Self::Ndcg => return None,
         })
     }
 }
@@ -123,6 +139,9 @@ impl fmt::Display for Measure {
             Self::Auc => "AUC",
             Self::Rmse => "RMSE",
             Self::Mae => "MAE",
+            Self::Precision => "precision@10",
+            Self::Recall => "recall@10",
+            Self::Ndcg => "nDCG@10",
         })
     }
 }

@@ -91,7 +91,7 @@ fn the_top_links_are_the_best_pairs_that_are_no_edges() {
     let (_, predictor) = trained(karate_club(), Config { task: Task::Link, ..Config::default() });
     let (graph, mut top) = (karate_club().graph, Vec::new());
     let predictions = predictor.predict(graph.clone()).unwrap();
-    predictions.top(1, graph.edges(), |links| top.extend(links)).unwrap();
+    predictions.top(1, |links| top.extend(links)).unwrap();
     let others = (0..34).filter(|node| *node != 5 && !graph.edges().neighbors(5).contains(node));
     let scored = predictions.pairs(&Vec::from_iter(others.map(|node| [5, node]))).unwrap();
     let best = scored.into_iter().map(|link| link.score).fold(f32::MIN, f32::max);

@@ -1,5 +1,7 @@
 //! The layers, where a backend's own operations could lead them astray.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use approx::{assert_abs_diff_eq, assert_relative_eq};
 use burn::module::{Module, ModuleMapper, Param};
@@ -33,6 +35,9 @@ pub fn add(suite: &mut Suite) {
     for layer in ["gcn", "sage", "gat", "gine", "gatv2", "transformer", "pna", "rgcn", "schnet", "edge"] {
         let run = move |device: &Device| run_layer(layer, true, DType::F32, device);
         suite.follows_flex(format!("layers::masked_{layer}_follows_flex"), 1e-5, run);
+    }
+    for layer in ["hetero", "hgt", "light_gcn"] {
+        suite.follows_flex(format!("layers::{layer}_follows_flex"), 1e-5, move |device: &Device| run_typed(layer, device));
     }
     // These take exponentials, logarithms or cosines. Flex's own f64 is held to its f32, which is held to PyG.
     for layer in ["gated", "pna", "schnet"] {
@@ -87,6 +92,37 @@ fn run_layer(name: &str, is_masked: bool, dtype: DType, device: &Device) -> Resu
     let gradients = (out.clone() * draw(out.dims())).backward();
     let of_mask = if is_masked { read(mask.grad(&gradients).expect("the mask is tracked")) } else { Vec::new() };
     Ok([read(out), read(x.grad(&gradients).expect("x is tracked")), of_mask].concat())
+}
+
+/// The output of a layer for several kinds of node, and the gradient of its first input.
+fn run_typed(name: &str, device: &Device) -> Result<Vec<f64>> {
+    let (on, mut random) = (&device.clone().autodiff(), Random::new(1));
+    let (relations, count) = ([["a", "knows", "a"], ["a", "likes", "b"], ["b", "draws", "a"]], |kind| if kind == "a" { 6 } else { 3 });
+    let list = |relation @ [from, _, to]: [&'static str; 3]| {
+        let [senders, receivers] = [from, to].map(|kind| ids(&random.slots(9, count(kind), 0), device));
+        Ok((relation, EdgeList::new(Edges::bipartite(senders, receivers, count(from), count(to))?)))
+    };
+    let edges = EdgeSets::new(relations.into_iter().map(list).collect::<Result<Vec<_>>>()?)?;
+    let mut draw = |shape: [usize; 2]| floats(random.multiples(shape[0] * shape[1], 1000, 1e-3), shape, DType::F32, on);
+    let x = BTreeMap::from(["a", "b"].map(|kind| (kind.to_owned(), draw([count(kind), 4]).require_grad())));
+    let rows = match name {
+        "hetero" => {
+            let layer = HeteroConv::new(relations.map(|relation| (relation, GcnConvConfig::new(4, 4).init(on))));
+            Start::Formula.fill(layer.with_aggregation(Aggregation::Max), on).forward(&x, &edges)?
+        }
+        "hgt" => {
+            let config = HgtConvConfig::new(vec![("a".into(), 4), ("b".into(), 4)], relations.map(|it| it.map(String::from)).into(), 2);
+            Start::Formula.fill(config.with_heads(2).init(on), on).forward(&x, &edges)?
+        }
+        _ => {
+            let mut model = LightGcnConfig::new(6, 4, 2).init(on);
+            model.embedding = model.embedding.map(|_| x["a"].clone());
+            [("a".into(), model.forward(edges.get("knows")?)?)].into()
+        }
+    };
+    let out = Tensor::cat(rows.into_values().collect(), 0);
+    let gradients = (out.clone() * draw(out.dims())).backward();
+    Ok([read(out), read(x["a"].grad(&gradients).expect("x is tracked"))].concat())
 }
 
 /// The output, and then the gradient of its sum.

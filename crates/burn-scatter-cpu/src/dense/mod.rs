@@ -12,6 +12,7 @@ mod in_out;
 mod layer_norm;
 mod linear;
 mod matmul;
+mod top_k;
 
 pub use batch_norm::{BatchNorm, column_moments};
 pub use columns::column_sums;
@@ -21,3 +22,4 @@ pub use epilogue::Epilogue;
 pub use in_out::InOut;
 pub use layer_norm::Norm;
 pub use linear::{Holds, Linear, Term, weight_gradient};
+pub use top_k::{Scored, top_k};

@@ -6,7 +6,7 @@ mod numbers;
 mod records;
 mod table;
 
-pub(crate) use dates::{days, looks_like_date};
+pub(crate) use dates::{days, looks_like_date, timestamp};
 pub(crate) use header::{Role, folded};
 pub(crate) use numbers::{Numbers, looks_like_number};
 pub(crate) use records::Row;

@@ -23,6 +23,8 @@ pub(crate) struct CsvTable<'a> {
     /// The columns within the header that have no name.
     unnamed: Vec<usize>,
     progress: Progress<'a>,
+    /// Whether each row is left out. Those past its end are not.
+    pub dropped: Vec<bool>,
 }
 
 impl<'a> CsvTable<'a> {
@@ -44,7 +46,7 @@ impl<'a> CsvTable<'a> {
         notes.extend(file.note_lines(title, "text above the header is skipped"));
 
         let unnamed = (0..header.len()).filter(|&column| header.cell(column).is_empty()).collect();
-        let table = Self { file, header, start, unnamed, progress };
+        let table = Self { file, header, start, unnamed, progress, dropped: Vec::new() };
         let mut columns = [0; N];
         for (column, role) in columns.iter_mut().zip(required) {
             *column = table.column(role)?.expect("the header was found by these names");
@@ -105,11 +107,12 @@ impl<'a> CsvTable<'a> {
         (!columns.is_empty()).then(|| self.file.note(format_args!("{remark}: {names}")))
     }
 
-    /// The rows that are not blank. Each has a cell for every named column, and text in no other.
+    /// The rows that are neither blank nor dropped. Each has a cell for every named column, and text in no other.
     pub fn rows(&self) -> impl Iterator<Item = Result<Row, Error>> {
         let rows = Records::new(self.file, self.start).skip(1);
         let rows = rows.filter(|row| !row.as_ref().is_ok_and(|row| row.cells().all(str::is_empty)));
-        rows.zip(1..).map(|(row, count)| {
+        let rows = rows.zip(1..).filter(|&(_, count)| self.dropped.get(count - 1) != Some(&true));
+        rows.map(|(row, count)| {
             let row = self.check(row?)?;
             if count % REPORTED_ROWS == 0 {
                 (self.progress)(&self.file.path, row.end as f64 / self.file.text.len() as f64);

@@ -3,28 +3,55 @@
 use super::encoder::Encoder;
 use super::encoding::{Field, Kind, owners};
 use super::format::role;
-use super::ids::Ids;
+use super::ids::{self, Ids};
+use super::labels::{self, LabelColumn};
 use super::reading::Reading;
+use super::times::{self, Times, Until};
 use crate::csv::{CsvTable, Numbers};
-use crate::edge_list::{Conflict, EdgeList, check_feature_size};
+use crate::edge_list::{Conflict, Edge, EdgeList, check_feature_size};
 use crate::error::{quoted, unfit};
 use crate::text::TextFile;
-use crate::{Error, Graph, Repeats, Table};
+use crate::{Direction, EdgeSet, Error, Labels, NodeSet, Repeats, Table};
 
 pub(super) struct EdgeTable<'a> {
     pub table: CsvTable<'a>,
     ends: [usize; 2],
     weight: Option<usize>,
+    time: Option<usize>,
+    label: Option<usize>,
     /// The columns that may become features.
     others: Vec<usize>,
+    /// The columns without a role that look like times.
+    dated: Vec<usize>,
+}
+
+/// What each row holds.
+pub(super) struct EdgeRows {
+    /// The source and the target.
+    pub ends: Vec<[u32; 2]>,
+    lines: Vec<usize>,
+    weights: Vec<f32>,
+    labels: Labels,
+    pub fields: Vec<Field>,
+    features: Table,
 }
 
 impl<'a> EdgeTable<'a> {
     pub fn open(file: &'a TextFile, reading: &mut Reading<'a>) -> Result<Self, Error> {
-        let format = reading.format;
+        let (format, is_trained) = (reading.format, reading.trained.is_some());
         let (table, ends) = CsvTable::new(file, format.ends(), reading.progress, &mut reading.notes)?;
-        let ([mut weight], mut others) =
-            format.assign(&table, &ends, [role("weight", &format.weight)], reading.trained.is_some())?;
+        // These have no usual name: a column that is called `time` must not change the task.
+        let mut taken = ends.to_vec();
+        let mut given = |option, name: &Option<String>, may_be_absent| {
+            let Some(_) = name else { return Ok(None) };
+            let ([column], _) = format.assign(&table, &taken, [role(option, name)], may_be_absent)?;
+            taken.extend(column);
+            Ok::<_, Error>(column)
+        };
+        let time = given("time", &format.time, is_trained && !reading.keeps_times())?;
+        let label = given("edge_label", &format.edge_label, is_trained)?;
+        let ([mut weight], mut others) = format.assign(&table, &taken, [role("weight", &format.weight)], is_trained)?;
+        let dated = times::likely_columns(&table, &others);
         let unused: Vec<_> =
             if reading.trained.map_or(reading.options.edge_features, |trained| !trained.edges.is_empty()) {
                 others.extend(weight.take());
@@ -35,21 +62,44 @@ impl<'a> EdgeTable<'a> {
                 std::mem::take(&mut others)
             };
         reading.notes.extend(table.note_columns("unused columns", &unused));
-        for (remark, columns) in [("sources and targets", &ends[..]), ("weights", weight.as_slice())] {
-            reading.columns.extend(table.note_columns(remark, columns));
-        }
-        Ok(Self { table, ends, weight, others })
+        let roles = [("weights", weight), ("times", time), ("labels", label)];
+        reading.columns.extend(table.note_columns("sources and targets", &ends));
+        reading.columns.extend(roles.iter().filter_map(|(remark, column)| table.note_columns(remark, column.as_slice())));
+        Ok(Self { table, ends, weight, time, label, others, dated })
     }
 
-    /// The graph without the nodes' features, and the fields of the edges' features.
-    pub fn read(&self, ids: &mut Ids, reading: &mut Reading) -> Result<(Graph, Vec<Field>), Error> {
-        let (table, file, repeats) = (&self.table, self.table.file, reading.format.repeats);
+    /// The names of the columns of sources and of targets.
+    pub fn end_names(&self) -> [&str; 2] {
+        self.ends.map(|column| self.table.name(column))
+    }
+
+    /// The name of a column that looks like times and is not used as such.
+    pub fn unused_times(&self) -> Option<&str> {
+        self.dated.first().filter(|_| self.time.is_none()).map(|&column| self.table.name(column))
+    }
+
+    /// Drops the rows that are too late, and returns the name of the column that told.
+    pub fn drop_later(&mut self, until: &Until, reading: &mut Reading) -> Result<String, Error> {
+        let column = match (self.time, &self.dated[..]) {
+            (Some(column), _) | (None, &[column]) => column,
+            _ => {
+                let cause = format!("it is not clear which column holds the times, among {}", self.table.header.listed());
+                return Err(self.table.file.invalid(cause).or_set("Say which with", &["time"]));
+            }
+        };
+        until.drop_later(&mut self.table, column, "edge", &mut reading.notes)?;
+        Ok(self.table.name(column).into())
+    }
+
+    /// `ids` are those of all nodes, or those of the sources and those of the targets.
+    pub fn read(&self, ids: &mut [Ids], reading: &mut Reading) -> Result<EdgeRows, Error> {
+        let (table, file) = (&self.table, self.table.file);
         let mut encoder = Encoder::new(table, &self.others, reading.trained.map(|it| it.edges.as_slice()), reading)?;
-        let (mut numbers, mut listed, mut lines, mut weights) =
-            (Numbers::new(table), Vec::new(), Vec::new(), Vec::new());
+        let (mut numbers, mut ends, mut lines, mut weights) = (Numbers::new(table), Vec::new(), Vec::new(), Vec::new());
+        let mut labels = LabelColumn::new(reading.options.labels, self.label);
         for row in table.rows() {
             let row = row?;
-            listed.push(ids.edge(table, &row, self.ends)?);
+            ends.push(ids::ends(ids, table, &row, self.ends)?);
             lines.push(row.line);
             if let Some(column) = self.weight {
                 let weight = numbers.parse(&row, column)?;
@@ -59,32 +109,67 @@ impl<'a> EdgeTable<'a> {
                 }
                 weights.push(weight);
             }
+            labels.push(&row, &mut numbers)?;
             encoder.push(&row, &mut numbers)?;
         }
         numbers.finish()?;
-        let edges = EdgeList::new(listed, reading.options.direction, repeats);
-        reading.notes.extend(edges.notes(file, &lines));
-        let (fields, rows) = encoder.finish(&mut reading.notes)?;
-        let merging = Merging { edges: &edges, file, lines: &lines };
+        let ((fields, features), labels) = (encoder.finish(&mut reading.notes)?, labels.finish());
+        if labels != Labels::None && reading.trained.is_none() {
+            labels::check(&labels, file, &mut reading.notes)?;
+        }
+        Ok(EdgeRows { ends, lines, weights, labels, fields, features })
+    }
 
-        let (mut graph, width) = (edges.graph(ids.texts.len()).map_err(unfit(&file.path))?, rows.width());
+    /// The edges among these nodes, or from the first set to the second, and their labels.
+    pub fn edge_set(&self, rows: EdgeRows, nodes: &[NodeSet], reading: &mut Reading) -> Result<(EdgeSet, Labels), Error> {
+        let (EdgeRows { ends, lines, mut weights, labels, fields, features }, file) = (rows, self.table.file);
+        let ([from, to], repeats) = ([&nodes[0], &nodes[nodes.len() - 1]], self.repeats(reading)?);
+        // Numbered after the sources, no target is taken for a source.
+        let (first, direction) = match nodes.len() {
+            1 => (0, reading.options.direction),
+            _ => (from.count() as u32, Direction::Directed),
+        };
+        let listed = ends.into_iter().map(|[sender, target]| Edge { sender, receiver: first + target }).collect();
+        let edges = EdgeList::new(listed, direction, repeats);
+        reading.notes.extend(edges.notes(file, &lines));
+        let (senders, mut receivers) = edges.ends();
+        receivers.iter_mut().for_each(|receiver| *receiver -= first);
+        let mut set = EdgeSet::new("edges", (from, senders), (to, &receivers)).map_err(unfit(&file.path))?;
+
+        let (merging, width) = (Merging { edges: &edges, file, lines: &lines }, features.width());
         if !fields.is_empty() {
             let too_large = |error: Error| error.or_set("Leave a column out with", &["ignore"]);
-            check_feature_size(graph.num_edges(), width, &file.path).map_err(too_large)?;
+            check_feature_size(set.count(), width, &file.path).map_err(too_large)?;
             check_feature_size(edges.rows, width, &file.path).map_err(too_large)?;
-            let values = rows.into_dense();
+            let values = features.into_dense();
             let fields: Vec<_> = owners(&fields).into_iter().map(|at| &fields[at]).collect();
             let contrast =
                 |column: usize, _, _| format!("another value in column {} here than", quoted(&fields[column].name));
             let values = merging.merge(&values, width, contrast, |column| fields[column].kind == Kind::Date)?;
-            graph =
-                Table::dense(values, width).and_then(|it| graph.with_edge_features(it)).map_err(unfit(&file.path))?;
+            set = Table::dense(values, width).and_then(|it| set.with_features(it)).map_err(unfit(&file.path))?;
         } else if self.weight.is_some() || repeats == Some(Repeats::Sum) {
             weights.resize(lines.len(), 1.0);
             let contrast = |_, here, there| format!("weight {here} here but {there}");
-            graph = graph.with_weights(merging.merge(&weights, 1, contrast, |_| false)?).map_err(unfit(&file.path))?;
+            set = set.with_weights(merging.merge(&weights, 1, contrast, |_| false)?).map_err(unfit(&file.path))?;
         }
-        Ok((graph, fields))
+        if let Some(column) = self.time.filter(|_| reading.keeps_times()) {
+            let of_rows = Times::read(&self.table, column)?.micros;
+            let times: Vec<_> = edges.origins().map(|row| of_rows[row]).collect();
+            set = set.with_times(&times).map_err(unfit(&file.path))?;
+        }
+        Ok((set, labels.select(edges.origins().map(Some))))
+    }
+
+    /// Merging rows would give an edge what is known only later, or another's label.
+    fn repeats(&self, reading: &Reading) -> Result<Option<Repeats>, Error> {
+        match (reading.format.repeats, reading.keeps_times() || reading.format.edge_label.is_some()) {
+            (None | Some(Repeats::Keep), true) => Ok(Some(Repeats::Keep)),
+            (Some(_), true) => {
+                let error = self.table.file.invalid("its rows have times or labels, so each stays an edge of its own");
+                Err(error.or_set("Leave out", &["repeats"]))
+            }
+            (repeats, false) => Ok(repeats),
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::cells::{category, is_missing, truth};
+use super::cells::{category, is_missing, members, truth};
 use super::encoding::{self, Field, Kind};
 use super::reading::Reading;
 use super::survey;
@@ -55,7 +55,7 @@ impl<'a> Encoder<'a> {
             };
             match (&field.kind, field.fill.filter(|_| is_missing(cell))) {
                 (kind, Some(fill)) => {
-                    if !matches!(kind, Kind::Categories(_)) {
+                    if kind.categories().is_none() {
                         self.row.push((first, fill));
                     }
                     if field.has_flag { self.row.push((end - 1, 1.0)) } else { note_unseen(true) }
@@ -64,6 +64,13 @@ impl<'a> Encoder<'a> {
                     Ok(at) => self.row.push((first + at as u32, 1.0)),
                     Err(_) => note_unseen(false),
                 },
+                (Kind::Sets(names), None) => {
+                    let found: Vec<_> = members(cell).iter().map(|member| names.binary_search(member)).collect();
+                    self.row.extend(found.iter().flatten().map(|&at| (first + at as u32, 1.0)));
+                    if found.iter().any(Result::is_err) {
+                        note_unseen(false);
+                    }
+                }
                 (kind, None) => {
                     let value =
                         value(kind, self.table, row, column, numbers).map_err(|error| match self.is_trained {

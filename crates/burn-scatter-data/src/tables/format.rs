@@ -26,6 +26,15 @@ pub struct TableFormat {
     pub target: Option<String>,
     /// The column of the edges' weights. Where edge features are read, it is one of them.
     pub weight: Option<String>,
+    /// The kind of the sources and that of the targets, such as `user` and `movie`. If they differ, each has its own ids.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kinds: Option<[String; 2]>,
+    /// The column of the edges' times: dates, or numbers such as Unix times. The graph has them in microseconds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<String>,
+    /// The column of the edges' labels, which are then read in place of the nodes'.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub edge_label: Option<String>,
     /// Columns of either file to leave out.
     pub ignore: Vec<String>,
     /// Columns of either file that hold categories, whatever they look like.
@@ -51,12 +60,11 @@ impl TableFormat {
     }
 
     /// A name that is in neither header is probably mistyped.
-    pub(super) fn check_lists(&self, nodes: Option<&CsvTable>, edges: &CsvTable) -> Result<(), Error> {
+    pub(super) fn check_lists(&self, nodes: &[&CsvTable], edges: &CsvTable) -> Result<(), Error> {
         for (option, names) in [("ignore", &self.ignore), ("categorical", &self.categorical)] {
-            let is_absent = |name: &&String| nodes.into_iter().chain([edges]).all(|table| table.named(name).is_empty());
+            let is_absent = |name: &&String| nodes.iter().chain([&edges]).all(|table| table.named(name).is_empty());
             if let Some(name) = names.iter().find(is_absent) {
-                let of_nodes =
-                    nodes.map_or_else(String::new, |nodes| format!("The nodes have {}. ", nodes.header.listed()));
+                let of_nodes: String = nodes.iter().map(|nodes| format!("The nodes have {}. ", nodes.header.listed())).collect();
                 let cause = format!("there is no column `{name}`. {of_nodes}The edges have {}", edges.header.listed());
                 return Err(Error::Argument { operation: "reading tables", cause }.or_set("Correct", &[option]));
             }
@@ -66,13 +74,13 @@ impl TableFormat {
 
     /// The columns of the `optional` roles, and those that are left for features. `taken` are the other roles' columns.
     ///
-    /// A name that was given wins over a usual one, and must be there unless a model `is_trained`.
+    /// A name that was given wins over a usual one, and must be there unless it `may_be_absent`.
     pub(super) fn assign<const N: usize>(
         &self,
         table: &CsvTable,
         taken: &[usize],
         optional: [Role; N],
-        is_trained: bool,
+        may_be_absent: bool,
     ) -> Result<([Option<usize>; N], Vec<usize>), Error> {
         let (mut taken, mut columns) = (taken.to_vec(), [None; N]);
         let ignored = table.any_named(&self.ignore);
@@ -83,7 +91,7 @@ impl TableFormat {
                 *column = table
                     .column(role)?
                     .filter(|column| is_given || !(taken.contains(column) || ignored.contains(column)));
-                if is_given && column.is_none() && !is_trained {
+                if is_given && column.is_none() && !may_be_absent {
                     return Err(table.lacks(role));
                 }
                 taken.extend(*column);

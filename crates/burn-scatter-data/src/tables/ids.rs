@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use crate::Error;
 use crate::csv::{CsvTable, Row};
-use crate::edge_list::Edge;
 use crate::error::quoted;
 use crate::text::composed;
 
@@ -24,10 +23,10 @@ impl Ids {
         Self { list: Some(list), ..Self::default() }
     }
 
-    pub fn of_graph(texts: &[String]) -> Self {
+    pub fn of_graph(texts: &[String], list: &str) -> Self {
         Self {
             numbers: texts.iter().map(|id| composed(id).into()).zip(0..).collect(),
-            ..Self::listed_in("the graph".into())
+            ..Self::listed_in(list.into())
         }
     }
 
@@ -45,15 +44,26 @@ impl Ids {
         Ok(node)
     }
 
-    pub fn edge(&mut self, table: &CsvTable, row: &Row, [source, target]: [usize; 2]) -> Result<Edge, Error> {
-        let mut node = |id: &str, role| match (self.numbers.get(&*composed(id)), &self.list) {
+    /// The node that a cell names as the edge's `role`.
+    pub fn node(&mut self, table: &CsvTable, row: &Row, column: usize, role: &str) -> Result<u32, Error> {
+        let id = row.cell(column);
+        let node = match (self.numbers.get(&*composed(id)), &self.list) {
             (Some(&node), _) => Ok(node),
             _ if id.is_empty() => Err(format!("the {role} is empty")),
             (None, Some(list)) => Err(format!("unknown id: the {role} {} is not in {list}", quoted(id))),
             (None, None) => self.add(id, row.line),
         };
-        let mut edge =
-            || Ok(Edge { sender: node(row.cell(source), "source")?, receiver: node(row.cell(target), "target")? });
-        edge().map_err(|cause: String| table.file.error(row.line, cause))
+        node.map_err(|cause| table.file.error(row.line, cause))
     }
+
+    /// These nodes, numbered anew. They can no longer be looked up.
+    pub fn select(&self, nodes: &[u32]) -> Self {
+        let (texts, lines) = nodes.iter().map(|&at| (self.texts[at as usize].clone(), self.lines[at as usize])).unzip();
+        Self { texts, lines, ..Self::default() }
+    }
+}
+
+/// The source and the target of a row. `ids` are those of both, or of each.
+pub(super) fn ends(ids: &mut [Ids], table: &CsvTable, row: &Row, [source, target]: [usize; 2]) -> Result<[u32; 2], Error> {
+    Ok([ids[0].node(table, row, source, "source")?, ids[ids.len() - 1].node(table, row, target, "target")?])
 }

@@ -3,72 +3,79 @@
 use std::collections::HashMap;
 
 use super::cells::is_missing;
-use super::classes;
 use super::encoder::Encoder;
-use super::encoding::NodeEncoding;
+use super::encoding::Field;
 use super::format::role;
 use super::ids::Ids;
+use super::labels::{self, LabelColumn};
 use super::reading::Reading;
-use crate::csv::{CsvTable, Numbers, Row};
+use super::times::Until;
+use crate::csv::{CsvTable, Numbers, Role, Row};
 use crate::error::{quoted, unfit};
 use crate::text::{TextFile, composed};
-use crate::{Error, LabelKind, Labels, SparseRows, Split, Table};
+use crate::{Error, Labels, SparseRows, Split, Table};
 
 pub(super) struct NodeTable<'a> {
     pub table: CsvTable<'a>,
     id: usize,
-    label: Option<usize>,
+    pub label: Option<usize>,
     split: Option<usize>,
     others: Vec<usize>,
 }
 
+/// What is known of some nodes beside their ids.
+#[derive(Default)]
 pub(super) struct Nodes {
-    pub ids: Ids,
-    pub labels: Labels,
+    pub labels: Option<Labels>,
     pub split: Option<Split>,
-    pub encoding: NodeEncoding,
-    pub features: Table,
+    pub fields: Vec<Field>,
+    /// Those of the fields, if there are any.
+    pub features: Option<Table>,
 }
 
 impl<'a> NodeTable<'a> {
-    pub fn open(file: &'a TextFile, reading: &mut Reading<'a>) -> Result<Self, Error> {
-        let (format, is_trained) = (reading.format, reading.trained.is_some());
-        let (table, [id]) = CsvTable::new(file, [role("id", &format.id)], reading.progress, &mut reading.notes)?;
+    /// A table of one kind of node need not have the labels, and may call its ids as the `column` of the edges does.
+    pub fn open(file: &'a TextFile, column: Option<&str>, reading: &mut Reading<'a>) -> Result<Self, Error> {
+        let (format, is_trained, kind) = (reading.format, reading.trained.is_some(), reading.node_labels());
+        let mut open = |id| CsvTable::new(file, [id], reading.progress, &mut reading.notes);
+        let (table, [id]) = match (open(role("id", &format.id)), column) {
+            (Err(error), Some(_)) => open(Role { option: "id", given: column }).map_err(|_| error),
+            (opened, _) => opened,
+        }?;
         let roles = [role("label", &format.label), role("split", &format.split)];
-        let ([mut label, mut split], others) = format.assign(&table, &[id], roles, is_trained)?;
-        if reading.options.labels.is_none() {
+        let ([mut label, mut split], others) = format.assign(&table, &[id], roles, is_trained || column.is_some())?;
+        if kind.is_none() {
             let unused: Vec<_> = [label.take(), split.take()].into_iter().flatten().filter(|_| !is_trained).collect();
             reading.notes.extend(table.note_columns("unused columns", &unused));
-        } else if label.is_none() && !is_trained {
+        } else if label.is_none() && !is_trained && column.is_none() {
             return Err(table.lacks(roles[0]));
         }
         for (remark, column) in [("ids", Some(id)), ("labels", label), ("the split", split)] {
             reading.columns.extend(table.note_columns(remark, column.as_slice()));
         }
-        Ok(Self { table, id, label, split, others })
+        Ok(Self { table, id, label, split: split.filter(|_| label.is_some()), others })
     }
 
-    pub fn read(&self, reading: &mut Reading) -> Result<Nodes, Error> {
+    /// Drops the rows that are too late by a column with the name of that of the edges' times.
+    pub fn drop_later(&mut self, until: &Until, column: &str, reading: &mut Reading) -> Result<(), Error> {
+        match self.table.named(column)[..] {
+            [column, ..] => until.drop_later(&mut self.table, column, "node", &mut reading.notes),
+            [] => Ok(()),
+        }
+    }
+
+    /// `trained` are the fields of a model that is to predict.
+    pub fn read(&self, trained: Option<&[Field]>, reading: &mut Reading) -> Result<(Ids, Nodes), Error> {
         let (table, file) = (&self.table, self.table.file);
-        let trained = reading.trained.map(|trained| match &trained.nodes {
-            NodeEncoding::Fields(fields) => fields.as_slice(),
-            NodeEncoding::Ids(_) => &[],
-        });
         let (mut encoder, mut numbers) = (Encoder::new(table, &self.others, trained, reading)?, Numbers::new(table));
-        let mut ids = Ids::listed_in(file.path.file_name().unwrap_or_default().display().to_string());
-        let (mut texts, mut values, mut parts) = (Vec::new(), Vec::new(), [const { Vec::new() }; 3]);
+        let by_then = if table.dropped.contains(&true) { ", or is later than its edge there" } else { "" };
+        let mut ids = Ids::listed_in(format!("{}{by_then}", file.path.file_name().unwrap_or_default().display()));
+        let (mut labels, mut parts) = (LabelColumn::new(reading.node_labels(), self.label), [const { Vec::new() }; 3]);
         for row in table.rows() {
             let row = row?;
             let node = ids.add(row.cell(self.id), row.line).map_err(|cause| file.error(row.line, cause))?;
             self.part(&row)?.into_iter().for_each(|part| parts[part].push(node));
-            match (reading.options.labels, self.label.filter(|&column| !row.cell(column).is_empty())) {
-                (None, _) => {}
-                (Some(LabelKind::Classes), column) => texts.push(composed(column.map_or("", |at| row.cell(at))).into()),
-                (Some(LabelKind::Numbers), column) => {
-                    let column = column.filter(|&column| !is_missing(row.cell(column)));
-                    values.push(column.map(|column| numbers.parse(&row, column)).transpose()?);
-                }
-            }
+            labels.push(&row, &mut numbers)?;
             encoder.push(&row, &mut numbers)?;
         }
         numbers.finish()?;
@@ -76,17 +83,11 @@ impl<'a> NodeTable<'a> {
             return Err(file.error(table.header.line, "there are no nodes below the header"));
         }
         reading.notes.extend(note_totals(&ids, file));
-        let labels = match reading.options.labels {
-            None => Labels::None,
-            Some(LabelKind::Classes) => Labels::of_texts(&texts),
-            Some(LabelKind::Numbers) => Labels::Numbers(values),
-        };
+        let labels = labels.finish();
         let split = self.check_labels(&labels, parts, &ids, reading)?;
         let (fields, features) = encoder.finish(&mut reading.notes)?;
-        Ok(match fields.is_empty() {
-            true => Nodes { labels, split, ..Nodes::of_ids(ids, file, reading)? },
-            false => Nodes { ids, labels, split, encoding: NodeEncoding::Fields(fields), features },
-        })
+        let (labels, features) = (self.label.and(Some(labels)), (!fields.is_empty()).then_some(features));
+        Ok((ids, Nodes { labels, split, fields, features }))
     }
 
     /// 0 to train, 1 to validate and 2 to test.
@@ -120,48 +121,40 @@ impl<'a> NodeTable<'a> {
         if reading.trained.is_some() || *labels == Labels::None {
             return Ok(split);
         }
-        if strata.iter().all(Option::is_none) {
-            return Err(file.invalid("every label is empty, so there is nothing to train on"));
-        }
+        reading.notes.extend(note);
+        labels::check(labels, file, &mut reading.notes)?;
         if split.as_ref().is_some_and(|split| split.train.is_empty()) {
             return Err(file.invalid("no labelled node has the split `train`. Mark some, or remove the column"));
         }
-        reading.notes.extend(note);
-        classes::note_doubtful(labels.class_names(), file, &mut reading.notes);
         Ok(split)
     }
 }
 
 impl Nodes {
-    /// Refuses a reading that needs a table of nodes.
-    pub fn check_needless(edges: &TextFile, reading: &Reading) -> Result<(), Error> {
-        let lacking = match reading.trained.map(|trained| &trained.nodes) {
-            Some(NodeEncoding::Fields(_)) => "the model needs their columns",
-            None if reading.options.labels.is_some() => "there are no labels",
-            _ => return Ok(()),
-        };
-        let cause = format!("{} comes with no table of nodes, so {lacking}", edges.path.display());
-        Err(Error::Argument { operation: "reading tables", cause }.or_set("Name it with", &["nodes"]))
+    /// These of the nodes, numbered anew. They must have no labels.
+    pub fn select(&self, nodes: &[u32]) -> Self {
+        let features = self.features.as_ref().map(|all| all.gather(nodes).expect("the nodes are among these"));
+        Self { fields: self.fields.clone(), features, ..Self::default() }
     }
 
-    /// Nodes whose only feature is who they are. `file` is where the ids are from.
-    pub fn of_ids(ids: Ids, file: &TextFile, reading: &mut Reading) -> Result<Self, Error> {
-        if ids.texts.is_empty() {
-            return Err(file.invalid("it lists no edges, and so no nodes"));
-        }
-        let known = if let Some(NodeEncoding::Ids(known)) = reading.trained.map(|trained| &trained.nodes) {
-            known.clone()
-        } else {
-            reading.notes.push(file.note("there are no feature columns, so each node's id is its feature"));
-            ids.texts.clone()
+    /// The fields' features, and then a column for each of the `known` ids, which is 1 for that node alone. `file` is where
+    /// the nodes' own `ids` are from.
+    pub fn features_with(&mut self, known: &[String], ids: &Ids, file: &TextFile, notes: &mut Vec<String>) -> Result<Table, Error> {
+        let own = match self.features.take() {
+            Some(features) if known.is_empty() => return Ok(features),
+            own => own,
         };
-        let columns: HashMap<_, _> = known.iter().map(|id| composed(id)).zip(0..).collect();
-        let mut entries = SparseRows::default();
-        ids.texts.iter().for_each(|id| entries.push(columns.get(&composed(id)).map(|&column| (column, 1.0))));
-        let new = (0..ids.lines.len()).filter(|&node| entries.row(node).next().is_none()).map(|node| ids.lines[node]);
-        reading.notes.extend(file.note_lines(new, "the model knows nodes by id, and a new one only by its neighbours"));
-        let features = Table::sparse(entries, known.len()).map_err(unfit(&file.path))?;
-        Ok(Self { ids, labels: Labels::None, split: None, encoding: NodeEncoding::Ids(known), features })
+        let (first, own) = (own.as_ref().map_or(0, Table::width), own.as_ref().and_then(Table::as_sparse));
+        let columns: HashMap<_, _> = known.iter().map(|id| composed(id)).zip(first as u32..).collect();
+        let (mut entries, mut new) = (SparseRows::default(), Vec::new());
+        for (node, id) in ids.texts.iter().enumerate() {
+            let column = columns.get(&composed(id)).map(|&column| (column, 1.0));
+            entries.push(own.into_iter().flat_map(|own| own.row(node)).chain(column));
+            new.extend((column.is_none() && !known.is_empty()).then_some(ids.lines[node]));
+        }
+        let others = if first > 0 { "its columns and its neighbours" } else { "its neighbours" };
+        notes.extend(file.note_lines(new, &format!("the model knows nodes by id, and a new one only by {others}")));
+        Table::sparse(entries, first + known.len()).map_err(unfit(&file.path))
     }
 }
 

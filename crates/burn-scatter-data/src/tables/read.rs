@@ -2,17 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
-use super::edges::EdgeTable;
-use super::encoding::TableEncoding;
-use super::format::TableFormat;
-use super::ids::Ids;
+use super::edges::{EdgeRows, EdgeTable};
+use super::encoding::{Field, NodeEncoding, TableEncoding};
+use super::format::{TableFormat, role};
+use super::ids::{self, Ids};
+use super::kinds::{self, Kinds, Part};
 use super::nodes::{NodeTable, Nodes};
 use super::reading::Reading;
+use super::times::Until;
 use crate::csv::CsvTable;
 use crate::error::unfit;
 use crate::folder::{CSV_EDGES, CSV_NODES, plain_or_gzipped};
 use crate::text::TextFile;
-use crate::{Dataset, Error, ReadOptions};
+use crate::{Dataset, Error, Graph, ReadOptions};
 
 /// The CSV files of one graph, and how they are written.
 ///
@@ -34,11 +36,19 @@ use crate::{Dataset, Error, ReadOptions};
 pub struct Tables<'a> {
     /// Without it, the nodes are those that the edges name, and have no labels.
     pub nodes: Option<PathBuf>,
+    /// In place of `nodes`, a table of the sources alone, which are then another kind than the targets. Its ids may be in a
+    /// column that is named as that of the sources is.
+    pub source_nodes: Option<PathBuf>,
+    /// The same for the targets.
+    pub target_nodes: Option<PathBuf>,
     /// A file whose name ends in `.gz` is unpacked, as is that of the nodes.
     pub edges: PathBuf,
     /// The names of the columns, and more.
     pub format: TableFormat,
-    /// It is told a file, and the share of it that is read. A file takes up to three passes.
+    /// A date, or a number like those in the column of times. Later edges are dropped before anything else is read, as are
+    /// later nodes if their table has that column too. A date without a time includes its whole day.
+    pub until: Option<String>,
+    /// It is told a file, and the share of it that is read. A file takes several passes.
     pub progress: &'a dyn Fn(&Path, f64),
 }
 
@@ -48,7 +58,7 @@ pub struct Tables<'a> {
 pub struct TableDataset {
     /// The graph. Nodes are numbered in the order of their rows.
     pub data: Dataset,
-    /// The id of each node, `[nodes]`.
+    /// The id of each node, `[nodes]`. With two kinds, the sources come before the targets.
     pub ids: Vec<String>,
     /// What the feature columns stand for. Keep it with a trained model.
     pub encoding: TableEncoding,
@@ -56,12 +66,15 @@ pub struct TableDataset {
     pub header: Vec<String>,
     /// How the columns were read for training, as messages to show to the user.
     pub columns: Vec<String>,
+    /// A column of the edges that looks like times, if the tables were read with no regard to time.
+    pub unused_times: Option<String>,
 }
 
 impl Tables<'_> {
     /// Files with the default format.
     pub fn new(nodes: Option<PathBuf>, edges: PathBuf) -> Self {
-        Self { nodes, edges, format: TableFormat::default(), progress: &|_, _| () }
+        let (source_nodes, target_nodes, format) = (None, None, TableFormat::default());
+        Self { nodes, source_nodes, target_nodes, edges, format, until: None, progress: &|_, _| () }
     }
 
     /// `nodes.csv` and `edges.csv` in `dir`, or the same with `.gz`.
@@ -79,34 +92,39 @@ impl Tables<'_> {
     /// [`Error::Read`] if a file is missing or unreadable, [`Error::Line`] for a wrong or ambiguous row,
     /// [`Error::Invalid`] if there is nothing to train on, and [`Error::Unsettled`] where an option would help.
     pub fn read(&self, options: ReadOptions, trained: Option<&TableEncoding>) -> Result<TableDataset, Error> {
-        let nodes_file = self.nodes.as_deref().map(|path| self.text(path)).transpose()?;
-        let edges_file = self.text(&self.edges)?;
+        let paths = [&self.nodes, &self.source_nodes, &self.target_nodes];
+        let [shared, sources, targets] = paths.map(|path| path.as_deref().map(|path| self.text(path)).transpose());
+        let (shared, own, edges_file) = (shared?, [sources?, targets?], self.text(&self.edges)?);
         let Self { format, progress, .. } = self;
-        let mut reading = Reading { format, options, trained, progress, notes: Vec::new(), columns: Vec::new() };
-        let node_table = nodes_file.as_ref().map(|file| NodeTable::open(file, &mut reading)).transpose()?;
-        let edge_table = EdgeTable::open(&edges_file, &mut reading)?;
-        if trained.is_none() {
-            format.check_lists(node_table.as_ref().map(|nodes| &nodes.table), &edge_table.table)?;
+        let reading = &mut Reading { format, options, trained, progress, notes: Vec::new(), columns: Vec::new() };
+        let mut shared = shared.as_ref().map(|file| NodeTable::open(file, None, reading)).transpose()?;
+        let mut edges = EdgeTable::open(&edges_file, reading)?;
+        let mut open = |end: usize| own[end].as_ref().map(|file| NodeTable::open(file, Some(edges.end_names()[end]), reading));
+        let mut own = [open(0).transpose()?, open(1).transpose()?];
+        if let Some(until) = self.until.as_deref().map(Until::new).transpose()? {
+            let column = edges.drop_later(&until, reading)?;
+            shared.iter_mut().chain(own.iter_mut().flatten()).try_for_each(|it| it.drop_later(&until, &column, reading))?;
         }
-        let header =
-            node_table.iter().flat_map(|nodes| nodes.table.named_columns().map(|at| nodes.table.name(at).into()));
-        let header = header.collect();
+        let tables: Vec<_> = shared.iter().chain(own.iter().flatten()).map(|nodes| &nodes.table).collect();
+        if trained.is_none() {
+            format.check_lists(&tables, &edges.table)?;
+        }
+        let header = tables.iter().flat_map(|table| table.named_columns().map(|at| table.name(at).into())).collect();
 
-        let (nodes, (graph, edge_fields)) = if let Some(table) = node_table {
-            let mut nodes = table.read(&mut reading)?;
-            let edges = edge_table.read(&mut nodes.ids, &mut reading)?;
-            (nodes, edges)
-        } else {
-            Nodes::check_needless(&edges_file, &reading)?;
-            let mut ids = Ids::default();
-            let edges = edge_table.read(&mut ids, &mut reading)?;
-            (Nodes::of_ids(ids, &edges_file, &mut reading)?, edges)
+        let kinds = Kinds::stated(&edges, shared.is_some(), own.iter().any(Option::is_some), reading)?;
+        let (parts, rows) = match (&kinds, &shared) {
+            (Kinds::Two(_), None) => read_nodes(&own.each_ref().map(Option::as_ref), &edges, reading)?,
+            _ => read_nodes(&[shared.as_ref()], &edges, reading)?,
         };
-        let graph = graph.with_features(nodes.features).map_err(unfit(&self.edges))?;
-        let (labels, splits) = (nodes.labels, Vec::from_iter(nodes.split));
-        let data = Dataset { graph, node_offsets: None, labels, splits, notes: reading.notes };
-        let encoding = TableEncoding { nodes: nodes.encoding, edges: edge_fields };
-        Ok(TableDataset { data, ids: nodes.ids.texts, encoding, header, columns: reading.columns })
+        let (names, parts, rows) = kinds.settle(parts, rows, &edges, shared.is_some(), reading)?;
+        let nodes = kinds::assemble(names, parts, reading)?;
+        let encoding = TableEncoding { nodes: nodes.encoding, edges: rows.fields.clone(), has_times: reading.keeps_times() };
+        let (edge_set, edge_labels) = edges.edge_set(rows, &nodes.sets, reading)?;
+        let graph = Graph::from_sets(nodes.sets, vec![edge_set]).map_err(unfit(&self.edges))?;
+        let (notes, splits) = (std::mem::take(&mut reading.notes), Vec::from_iter(nodes.split));
+        let data = Dataset { graph, node_offsets: None, labels: nodes.labels, edge_labels, splits, notes };
+        let unused_times = edges.unused_times().filter(|_| self.until.is_none()).map(String::from);
+        Ok(TableDataset { data, ids: nodes.ids, encoding, header, columns: std::mem::take(&mut reading.columns), unused_times })
     }
 
     /// Reads a file of sources and targets, under the format's names or the usual ones, as positions in `ids`.
@@ -115,11 +133,19 @@ impl Tables<'_> {
     ///
     /// Those of [`read`](Self::read) for a file of edges, such as an id that is not in `ids`.
     pub fn read_pairs(&self, path: &Path, ids: &[String]) -> Result<Vec<[u32; 2]>, Error> {
+        self.pairs_among(path, &mut [Ids::of_graph(ids, "the graph")])
+    }
+
+    /// [`read_pairs`](Self::read_pairs) for two kinds of node, as positions in the ids of each, with its errors.
+    pub fn read_pairs_between(&self, path: &Path, sources: &[String], targets: &[String]) -> Result<Vec<[u32; 2]>, Error> {
+        self.pairs_among(path, &mut [Ids::of_graph(sources, "the graph's sources"), Ids::of_graph(targets, "the graph's targets")])
+    }
+
+    fn pairs_among(&self, path: &Path, ids: &mut [Ids]) -> Result<Vec<[u32; 2]>, Error> {
         let (file, usual) = (self.text(path)?, TableFormat::default());
         let open = |format: &TableFormat| CsvTable::new(&file, format.ends(), self.progress, &mut Vec::new());
         let (table, ends) = open(&self.format).or_else(|error| open(&usual).map_err(|_| error))?;
-        let mut ids = Ids::of_graph(ids);
-        table.rows().map(|row| ids.edge(&table, &row?, ends).map(|edge| [edge.sender, edge.receiver])).collect()
+        table.rows().map(|row| ids::ends(ids, &table, &row?, ends)).collect()
     }
 
     fn text(&self, path: &Path) -> Result<TextFile, Error> {
@@ -128,4 +154,63 @@ impl Tables<'_> {
             _ => error,
         })
     }
+}
+
+/// Reads the table of all nodes, or those of the sources and of the targets, and then the edges. Where there is no table, the
+/// nodes are those that the edges name.
+fn read_nodes<'a>(
+    tables: &[Option<&NodeTable<'a>>],
+    edges: &EdgeTable<'a>,
+    reading: &mut Reading,
+) -> Result<(Vec<Part<'a>>, EdgeRows), Error> {
+    check_labels(tables, edges.table.file, reading)?;
+    let (mut ids, mut nodes) = (Vec::new(), Vec::new());
+    for (end, table) in tables.iter().enumerate() {
+        let trained = reading.trained.map(|trained| trained_fields(trained, end, tables.len()));
+        let (own, known) = match (table, trained.transpose()?) {
+            (Some(table), trained) => table.read(trained, reading)?,
+            (None, Some([_, ..])) => {
+                let option = if tables.len() == 1 { "nodes" } else { kinds::OWN_TABLES[end] };
+                return Err(without_nodes(edges.table.file, "the model needs their columns", option));
+            }
+            (None, _) => (Ids::default(), Nodes::default()),
+        };
+        ids.push(own);
+        nodes.push(known);
+    }
+    let rows = edges.read(&mut ids, reading)?;
+    let files = tables.iter().map(|table| table.map_or(edges.table.file, |nodes| nodes.table.file));
+    Ok((ids.into_iter().zip(nodes).zip(files).map(|((ids, nodes), file)| Part { ids, nodes, file }).collect(), rows))
+}
+
+/// A model's fields for one of so many tables.
+fn trained_fields(trained: &TableEncoding, end: usize, tables: usize) -> Result<&[Field], Error> {
+    match &trained.nodes {
+        NodeEncoding::Fields(fields) => Ok(fields),
+        NodeEncoding::Ids(_) => Ok(&[]),
+        NodeEncoding::Kinds([sources, targets]) if tables == 1 && sources.fields != targets.fields => {
+            let cause = "the model has other columns for its sources than for its targets".into();
+            Err(Error::Argument { operation: "reading tables", cause }.or_set("Give each its own table with", &kinds::OWN_TABLES))
+        }
+        NodeEncoding::Kinds(kinds) => Ok(&kinds[end].fields),
+    }
+}
+
+/// To train on labels of nodes, exactly one table must have them.
+fn check_labels(tables: &[Option<&NodeTable>], edges: &TextFile, reading: &Reading) -> Result<(), Error> {
+    if reading.trained.is_some() || reading.node_labels().is_none() {
+        return Ok(());
+    }
+    let tables: Vec<_> = tables.iter().flatten().collect();
+    match (&tables[..], tables.iter().filter(|table| table.label.is_some()).count()) {
+        ([], _) => Err(without_nodes(edges, "there are no labels", "nodes")),
+        ([first, ..], 0) => Err(first.table.lacks(role("label", &reading.format.label))),
+        ([_, second], 2) => Err(second.table.file.invalid("both tables of nodes have labels. Rename the column in one")),
+        _ => Ok(()),
+    }
+}
+
+fn without_nodes(edges: &TextFile, lacking: &str, option: &'static str) -> Error {
+    let cause = format!("{} comes with no table of nodes, so {lacking}", edges.path.display());
+    Error::Argument { operation: "reading tables", cause }.or_set("Name it with", &[option])
 }

@@ -2,8 +2,8 @@
 
 use super::encoding::TableEncoding;
 use super::format::TableFormat;
-use crate::ReadOptions;
 use crate::csv::Progress;
+use crate::{LabelKind, ReadOptions};
 
 pub(super) struct Reading<'a> {
     pub format: &'a TableFormat,
@@ -13,4 +13,16 @@ pub(super) struct Reading<'a> {
     pub progress: Progress<'a>,
     pub notes: Vec<String>,
     pub columns: Vec<String>,
+}
+
+impl Reading<'_> {
+    /// How to read the nodes' labels, if it is theirs that are wanted.
+    pub fn node_labels(&self) -> Option<LabelKind> {
+        self.options.labels.filter(|_| self.format.edge_label.is_none())
+    }
+
+    /// Whether the graph gets the edges' times. Labels of nodes have no time, so for them the column only serves a limit.
+    pub fn keeps_times(&self) -> bool {
+        self.trained.map_or(self.format.time.is_some() && self.node_labels().is_none(), |trained| trained.has_times)
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::cells::{category, is_missing, truth};
+use super::cells::{SET_SEPARATOR, category, is_missing, members, truth};
 use super::encoding::{Field, Kind};
 use super::reading::Reading;
 use crate::Error;
@@ -67,19 +67,24 @@ pub(super) fn fields(table: &CsvTable, columns: &[usize], reading: &mut Reading)
     visit(table, texts.collect(), |tally, cell| tally.distinct.extend((!is_missing(cell)).then(|| category(cell))))?;
 
     let (mut fields, mut read, mut left_out) = (Vec::new(), BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
-    for ((column, tally), kind) in tallies.into_iter().zip(kinds) {
+    for ((column, mut tally), kind) in tallies.into_iter().zip(kinds) {
+        let has_sets = !categorical.contains(&column) && tally.distinct.iter().any(|text| text.contains(SET_SEPARATOR));
+        let is_constant = tally.distinct.len() == 1 && tally.missing == 0;
+        if has_sets {
+            tally.distinct = tally.distinct.iter().flat_map(|text| members(text)).collect();
+        }
         let reason = match tally.distinct.len() {
             _ if tally.filled() == 0 => Some("left out, as they are empty"),
             _ if kind.is_some() || categorical.contains(&column) => None,
-            1 if tally.missing == 0 => Some("left out, as their text is always the same"),
+            _ if is_constant => Some("left out, as their text is always the same"),
             distinct => (2 * distinct > tally.filled()).then_some("left out, as their text is nearly unique"),
         };
         if let Some(reason) = reason {
             left_out.entry(reason).or_default().push(column);
             continue;
         }
-        let has_flag = tally.missing > 0;
-        let kind = kind.map_or_else(|| categories(table, column, tally.distinct), Ok)?;
+        let (has_flag, of_names) = (tally.missing > 0, if has_sets { Kind::Sets } else { Kind::Categories });
+        let kind = kind.map_or_else(|| categories(table, column, tally.distinct).map(of_names), Ok)?;
         let field = Field { name: table.name(column).into(), kind, fill: Some(0.0), has_flag };
         read.entry(describe(&field)).or_default().push(column);
         fields.push(field);
@@ -101,7 +106,7 @@ fn visit(table: &CsvTable, mut tallies: Vec<&mut (usize, Tally)>, add: impl Fn(&
         .try_for_each(|row| row.map(|row| tallies.iter_mut().for_each(|(column, tally)| add(tally, row.cell(*column)))))
 }
 
-fn categories(table: &CsvTable, column: usize, distinct: HashSet<String>) -> Result<Kind, Error> {
+fn categories(table: &CsvTable, column: usize, distinct: HashSet<String>) -> Result<Vec<String>, Error> {
     if distinct.len() > MAX_CATEGORIES {
         let (name, count) = (quoted(table.name(column)), distinct.len());
         let error =
@@ -110,21 +115,21 @@ fn categories(table: &CsvTable, column: usize, distinct: HashSet<String>) -> Res
     }
     let mut names = Vec::from_iter(distinct);
     names.sort_unstable();
-    Ok(Kind::Categories(names))
+    Ok(names)
 }
 
 fn describe(field: &Field) -> String {
+    let counted = |names: &[String]| format!("{} categories ({})", names.len(), listed(names.iter().map(String::as_str), 4));
     let kind = match &field.kind {
         Kind::Number => "numbers".into(),
         Kind::Boolean => "true or false".into(),
         Kind::Date => "dates".into(),
-        Kind::Categories(names) => {
-            format!("{} categories ({})", names.len(), listed(names.iter().map(String::as_str), 4))
-        }
+        Kind::Categories(names) => counted(names),
+        Kind::Sets(names) => format!("sets of {}", counted(names)),
     };
-    match (field.has_flag, &field.kind) {
+    match (field.has_flag, field.kind.categories()) {
         (false, _) => kind,
-        (true, Kind::Categories(_)) => kind + ", with a flag where missing",
+        (true, Some(_)) => kind + ", with a flag where missing",
         (true, _) => kind + ", with the mean and a flag where missing",
     }
 }

@@ -65,6 +65,6 @@ impl Dataset {
         }
         let unused = OF_GRAPHS.into_iter().filter(|&other| suffix != Some(other));
         notes.extend(unused.filter_map(|suffix| files.note_unused(suffix)));
-        Ok((Self { graph, node_offsets: Some(graphs.node_offsets()), labels, splits: Vec::new(), notes }, encoding))
+        Ok((Self { node_offsets: Some(graphs.node_offsets()), labels, notes, ..graph.into() }, encoding))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use burn_scatter_data::{Direction, KnownEdges, Split, auc, karate_club};
+use burn_scatter_data::{Ranking, average_precision, Direction, KnownEdges, Split, auc, karate_club};
 
 use crate::{assert_error, ends};
 
@@ -77,4 +77,23 @@ fn the_area_is_the_share_of_pairs_in_order() {
     assert_eq!(auc(&[f32::INFINITY], &[1.0, f32::NEG_INFINITY]).unwrap(), 1.0);
     assert_error(auc(&[], &[1.0]), "`positives` is empty");
     assert_error(auc(&[1.0], &[f32::NAN]), "`negatives` holds NaN");
+}
+
+#[test]
+fn rankings_follow_their_definitions() {
+    let ranking = Ranking::of(&[4, 9, 2, 7, 1], &[2, 4, 1, 8, 8], 4).unwrap();
+    assert_eq!((ranking.precision, ranking.recall, ranking.average_precision), (0.5, 0.5, (1.0 + 2.0 / 3.0) / 4.0));
+    assert!((ranking.ndcg - 1.5 / (1.5 + 1.0 / 3f64.log2() + 1.0 / 5f64.log2())).abs() < 1e-15);
+    let short = Ranking::of(&[3], &[3], 10).unwrap();
+    assert_eq!((short.precision, short.recall, short.ndcg, short.average_precision), (0.1, 1.0, 1.0, 1.0));
+    assert_error(Ranking::of(&[3, 3], &[3], 2), "has an item twice");
+    assert_error(Ranking::of(&[3], &[], 2), "`relevant` is empty");
+    assert_error(Ranking::of(&[3], &[3], 0), "`k` is 0");
+}
+
+#[test]
+fn average_precision_counts_a_tie_against_the_positive() {
+    assert_eq!(average_precision(&[0.35, 0.8], &[0.1, 0.4]).unwrap(), (1.0 + 2.0 / 3.0) / 2.0);
+    assert_eq!(average_precision(&[1.0], &[1.0; 3]).unwrap(), 0.25);
+    assert_error(average_precision(&[f32::NAN], &[0.0]), "NaN");
 }

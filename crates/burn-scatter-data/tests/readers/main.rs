@@ -3,6 +3,7 @@
 mod csv_errors;
 mod csv_forms;
 mod csv_meaning;
+mod kinds_and_times;
 mod links;
 #[cfg(feature = "npz")]
 mod npz;

@@ -33,7 +33,8 @@ pub trait Conv {
     /// A row for each receiver, from the features of both ends.
     ///
     /// Give `receivers` where they are another set of nodes than the senders. No self-loops are added then. Without
-    /// them, the receivers are the senders. A sampled block needs none, since its receivers are its first senders.
+    /// them, the receivers are the senders. A sampled block within one set needs none, since its receivers are its first
+    /// senders.
     ///
     /// Each message is multiplied by its edge's factor in the [mask](EdgeList::with_mask) before it is aggregated. Of
     /// the edges' weights, features and relations, a layer takes those that it was made for and leaves the others.
@@ -82,12 +83,9 @@ impl Call {
         edges: &EdgeList,
     ) -> Result<Self> {
         let (shape, call) = (senders.dims(), Self::one(operation, senders));
-        let count = match edges.ends() {
-            Ends::One(edges) | Ends::Two(edges) => edges.senders().num_slots(),
-            Ends::Block(block, _) => block.num_senders(),
-        };
+        let [count, _] = edges.node_counts();
         call.argument("senders").check_shape(shape, [count, shape[1]], "with a row for each sender")?;
-        if let (None, Ends::Two(_)) = (&receivers, edges.ends()) {
+        if receivers.is_none() && edges.has_two_sets(false) {
             let expected = "their features, since the edges are between two sets of nodes";
             return Err(call.argument("receivers").value_error("missing", expected));
         }

@@ -87,11 +87,11 @@ impl GcnConv {
         let (argument, weight, count) = (call.argument("features"), self.weight.val(), graph.num_senders());
         call.argument("graph").check_device(&graph.device(), &weight.device(), "the layer")?;
         if call.senders.is_mapped_first(&weight, graph.edges()) {
-            let sums = graph.propagate(call.senders.project(argument, count, weight)?, call.mask)?;
+            let sums = graph.propagate_masked(call.senders.project(argument, count, weight)?, call.mask)?;
             return add_linear(sums, None, self.bias.as_ref().map(Param::val));
         }
         call.senders.check(argument, [count, weight.dims()[0]], &weight)?;
-        self.map_sums(argument, graph.propagate(call.senders.into_dense()?, call.mask)?)
+        self.map_sums(argument, graph.propagate_masked(call.senders.into_dense()?, call.mask)?)
     }
 
     fn map_sums(&self, argument: Argument, sums: Tensor<2>) -> Result<Tensor<2>> {

@@ -52,7 +52,7 @@ impl Aggregated {
         const OPERATION: &str = "Aggregated::gcn";
         let features = constant(Argument { operation: OPERATION, name: "features" }, features)?;
         let dtype = features.dtype();
-        let neighbors = graph.propagate(features.cast(working(dtype)), None)?;
+        let neighbors = graph.propagate_masked(features.cast(working(dtype)), None)?;
         let neighbors = constant(Argument { operation: OPERATION, name: "graph" }, neighbors)?;
         Ok(Self { neighbors, origin: Origin::Gcn, dtype })
     }

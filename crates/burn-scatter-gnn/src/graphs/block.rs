@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use burn::tensor::{DType, Device, Tensor};
 use burn_scatter::{Edges, Result};
-use burn_scatter_sample::{Block, Degrees};
+use burn_scatter_sample::{Block, Degree, Degrees};
 
 use super::edits::{Pair, from_csr};
 
@@ -12,11 +12,23 @@ use super::edits::{Pair, from_csr};
 #[derive(Debug)]
 pub struct HostBlock {
     degrees: Arc<Degrees>,
+    /// Whether its receivers are the first of its senders.
+    pub has_one_set: bool,
     num_senders: usize,
     offsets: Vec<u32>,
     senders: Vec<u32>,
     weights: Option<Vec<f32>>,
     sampling_weights: Option<Vec<f32>>,
+}
+
+/// The ways to normalise edges by their degrees.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Norm {
+    /// With a self-loop at each node.
+    Looped,
+    AsGiven,
+    /// By the edges that leave a sender, and those that reach a receiver.
+    Bipartite,
 }
 
 /// A block's edges as they were drawn.
@@ -34,7 +46,8 @@ impl HostBlock {
         let [offsets, senders] = [block.offsets, block.senders].map(<[u32]>::to_vec);
         let [weights, sampling_weights] = [block.weights, block.sampling_weights].map(|it| it.map(<[f32]>::to_vec));
         let (degrees, num_senders) = (block.degrees.clone(), block.nodes.len());
-        Arc::new(Self { degrees, num_senders, offsets, senders, weights, sampling_weights })
+        let has_one_set = block.set.has_one_set();
+        Arc::new(Self { degrees, has_one_set, num_senders, offsets, senders, weights, sampling_weights })
     }
 
     pub fn len(&self) -> usize {
@@ -55,7 +68,11 @@ impl HostBlock {
     }
 
     pub fn plain(&self, device: &Device) -> Result<Edges> {
-        sampled(from_csr(&self.offsets, &self.senders, self.num_senders, device)?, self.sampling_weights.as_deref())
+        sampled(self.unweighted(device)?, self.sampling_weights.as_deref())
+    }
+
+    pub fn unweighted(&self, device: &Device) -> Result<Edges> {
+        from_csr(&self.offsets, &self.senders, self.num_senders, device)
     }
 
     /// Each receiver's edges from others, and then its loop.
@@ -68,21 +85,30 @@ impl HostBlock {
         Edges::from_offsets(&offsets, &senders, self.num_senders, device)
     }
 
-    /// A GCN's factor for each of [those](Self::with_self_loops), from the degrees of all edges that may be seen.
-    pub fn coefficients(&self) -> Vec<f32> {
-        let degrees = &self.degrees.get()[..self.num_senders];
-        let own = |at: usize| f64::from(degrees[at].own.unwrap_or(1.0));
-        let inverse_root = |sum: f64| if sum > 0.0 { sum.sqrt().recip() } else { 0.0 };
-        let scales = (0..self.num_senders).map(|at| inverse_root(f64::from(degrees[at].neighbors) + own(at)));
-        let scales: Vec<_> = scales.collect();
+    /// A GCN's factor for each edge, and for [those with loops](Self::with_self_loops) if it has them. The degrees are
+    /// those of all edges that may be seen.
+    pub fn coefficients(&self, norm: Norm) -> Vec<f32> {
+        let (incoming, is_looped) = (self.degrees.get(), norm == Norm::Looped);
+        let own = |degree: &Degree| f64::from(degree.own.unwrap_or(if is_looped { 1.0 } else { 0.0 }));
+        let scale = |degree: &Degree| match f64::from(degree.neighbors) + own(degree) {
+            0.0 => 0.0,
+            sum => sum.sqrt().recip(),
+        };
+        let of_senders = if norm == Norm::Bipartite { self.degrees.outgoing() } else { incoming };
+        let of_senders: Vec<_> = of_senders[..self.num_senders].iter().map(scale).collect();
         let factors = [&self.weights, &self.sampling_weights];
         let weight = |edge: usize| factors.into_iter().flatten().map(|all| f64::from(all[edge])).product::<f64>();
 
         let mut coefficients = Vec::with_capacity(self.len() + self.num_receivers());
-        for receiver in 0..self.num_receivers() {
-            let coefficient = |edge| (scales[receiver] * weight(edge) * scales[self.senders[edge] as usize]) as f32;
-            coefficients.extend(self.others_into(receiver).map(coefficient));
-            coefficients.push((own(receiver) * scales[receiver].powi(2)) as f32);
+        for (receiver, degree) in incoming[..self.num_receivers()].iter().enumerate() {
+            let of_receiver = scale(degree);
+            let coefficient = |edge| (of_receiver * weight(edge) * of_senders[self.senders[edge] as usize]) as f32;
+            if is_looped {
+                coefficients.extend(self.others_into(receiver).map(coefficient));
+                coefficients.push((own(degree) * of_receiver.powi(2)) as f32);
+            } else {
+                coefficients.extend(self.edges_into(receiver).map(coefficient));
+            }
         }
         coefficients
     }

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use burn::tensor::{Device, Int, Tensor};
 use burn_scatter::{Edges, Reduce, Relations, Result, Segments};
 
-use super::{GatGraph, GcnGraph, HostBlock};
+use super::{GatGraph, GcnGraph, HostBlock, Norm};
 use crate::arguments::{Argument, or_panic, plain_unless_tracked};
 use crate::messages::message_factors;
 
@@ -41,7 +41,7 @@ pub enum Ends {
     /// The senders, unless a layer is given others.
     One(Edges),
     Two(Edges),
-    /// The first of the senders.
+    /// The first nodes of their kind.
     Block(Arc<HostBlock>, Device),
 }
 
@@ -49,8 +49,8 @@ pub enum Ends {
 struct Forms {
     /// A block as it was drawn, which a GCN and a GAT never need on the device.
     plain: OnceLock<Result<Edges>>,
-    /// Within one set of nodes, and between two.
-    normalized: [OnceLock<Result<GcnGraph>>; 2],
+    /// For each `Norm`.
+    normalized: [OnceLock<Result<GcnGraph>>; 3],
     looped: OnceLock<Result<GatGraph>>,
 }
 
@@ -216,18 +216,30 @@ impl EdgeList {
         &self.ends
     }
 
+    /// The number of senders, and of receivers.
+    pub(crate) fn node_counts(&self) -> [usize; 2] {
+        match &self.ends {
+            Ends::One(edges) | Ends::Two(edges) => [edges.senders().num_slots(), edges.receivers().num_slots()],
+            Ends::Block(block, _) => [block.num_senders(), block.num_receivers()],
+        }
+    }
+
     pub(crate) fn normalized_for(&self, has_receivers: bool) -> Result<GcnGraph> {
-        let has_two_sets = self.has_two_sets(has_receivers);
-        let make = || match (&self.ends, self.weights()) {
-            (Ends::Block(block, device), _) => GcnGraph::of_block(block.clone(), device),
-            (_, weights) if has_two_sets => GcnGraph::bipartite(self.plain()?, weights),
-            (_, Some(weights)) => GcnGraph::weighted(self.plain()?, weights),
-            (_, None) => GcnGraph::new(self.plain()?),
+        self.normalized_as(if self.has_two_sets(has_receivers) { Norm::Bipartite } else { Norm::Looped })
+    }
+
+    pub(crate) fn normalized_as(&self, norm: Norm) -> Result<GcnGraph> {
+        let make = || match (&self.ends, norm, self.weights()) {
+            (Ends::Block(block, device), ..) => GcnGraph::of_block(block.clone(), norm, device),
+            (_, Norm::Bipartite, weights) => GcnGraph::bipartite(self.plain()?, weights),
+            (_, Norm::AsGiven, weights) => GcnGraph::as_given(self.plain()?, weights),
+            (_, Norm::Looped, Some(weights)) => GcnGraph::weighted(self.plain()?, weights),
+            (_, Norm::Looped, None) => GcnGraph::new(self.plain()?),
         };
         // A backward pass uses up what Burn recorded of the normalisation.
         match self.weights.as_ref().is_some_and(Tensor::is_tracked) {
             true => make(),
-            false => self.forms.normalized[usize::from(has_two_sets)].get_or_init(make).clone(),
+            false => self.forms.normalized[norm as usize].get_or_init(make).clone(),
         }
     }
 
@@ -255,7 +267,11 @@ impl EdgeList {
         Some(if self.mask.is_some() { from_edges.get_or_init(make).clone() } else { Ok(from_nodes.clone()) })
     }
 
-    fn has_two_sets(&self, has_receivers: bool) -> bool {
-        matches!((&self.ends, has_receivers), (Ends::Two(_), _) | (Ends::One(_), true))
+    pub(crate) fn has_two_sets(&self, has_receivers: bool) -> bool {
+        match &self.ends {
+            Ends::One(_) => has_receivers,
+            Ends::Two(_) => true,
+            Ends::Block(block, _) => has_receivers || !block.has_one_set,
+        }
     }
 }

@@ -6,10 +6,11 @@ use burn::tensor::{Bool, DType, Device, Int, Tensor};
 use burn_scatter::elementary::inverse_sqrt;
 use burn_scatter::{Edges, Error, Reduce, Result, Segments, first_non_finite};
 
-use super::block::HostBlock;
+use super::block::{HostBlock, Norm};
 use super::loops::{Given, Loops};
 use crate::arguments::Argument;
 use crate::messages::standing_for;
+use crate::precision::working;
 
 const WEIGHTS: Argument = Argument { operation: "GcnGraph::weighted", name: "weights" };
 
@@ -29,7 +30,7 @@ type Check = Option<Argument>;
 /// sums. It is cheap to clone, and serves features of every float type, with and without autodiff.
 #[derive(Clone, Debug)]
 pub struct GcnGraph {
-    /// The given edges, then a self-loop for each node unless they are bipartite.
+    /// The given edges, then a self-loop for each node if the form adds them.
     edges: Edges,
     form: Form,
     /// The entries of `Â`, in f32 or f64.
@@ -42,9 +43,11 @@ pub struct GcnGraph {
 #[derive(Clone, Debug)]
 enum Form {
     Square,
+    /// Square, with no self-loops added.
+    AsGiven,
     Bipartite,
-    /// A sampled block, whose weights are the coefficients already.
-    Block(Arc<Loops>),
+    /// A sampled block, whose weights are the coefficients already, with the way to its self-loops if it gets any.
+    Block(Option<Arc<Loops>>),
 }
 
 impl GcnGraph {
@@ -77,16 +80,32 @@ impl GcnGraph {
     ///
     /// Weights as [`GcnGraph::weighted`] refuses them, or a size past the device's limits.
     pub fn bipartite(edges: &Edges, weights: Option<Tensor<1>>) -> Result<Self> {
-        let argument = Argument { operation: "GcnGraph::bipartite", name: "weights" };
-        let checked = weights.is_some().then_some(argument);
-        let weights = weights.map_or_else(|| Ok(ones(edges)), |weights| admit(argument, weights, edges))?;
-        Self::normalized(edges.clone(), standing_for(edges, weights), Form::Bipartite, checked)
+        Self::without_loops("GcnGraph::bipartite", edges, weights, Form::Bipartite)
     }
 
-    pub(crate) fn of_block(block: Arc<HostBlock>, device: &Device) -> Result<Self> {
-        let edges = block.with_self_loops(device)?;
-        let coefficients = Tensor::from_data(block.coefficients().as_slice(), (&edges.device(), DType::F32));
-        Self::normalized(edges, coefficients, Form::Block(Loops::new(Given::Block(block))), None)
+    /// `D^-½ A D^-½` for exactly these edges, with no self-loops added, as LightGCN takes it. Without `weights` every edge
+    /// has weight 1.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`GcnGraph::weighted`].
+    pub fn as_given(edges: &Edges, weights: Option<Tensor<1>>) -> Result<Self> {
+        Argument { operation: "GcnGraph::as_given", name: "edges" }.one_node_set(edges)?;
+        Self::without_loops("GcnGraph::as_given", edges, weights, Form::AsGiven)
+    }
+
+    fn without_loops(operation: &'static str, edges: &Edges, weights: Option<Tensor<1>>, form: Form) -> Result<Self> {
+        let argument = Argument { operation, name: "weights" };
+        let checked = weights.is_some().then_some(argument);
+        let weights = weights.map_or_else(|| Ok(ones(edges)), |weights| admit(argument, weights, edges))?;
+        Self::normalized(edges.clone(), standing_for(edges, weights), form, checked)
+    }
+
+    pub(crate) fn of_block(block: Arc<HostBlock>, norm: Norm, device: &Device) -> Result<Self> {
+        let edges = if norm == Norm::Looped { block.with_self_loops(device)? } else { block.unweighted(device)? };
+        let coefficients = Tensor::from_data(block.coefficients(norm).as_slice(), (&edges.device(), DType::F32));
+        let loops = (norm == Norm::Looped).then(|| Loops::new(Given::Block(block)));
+        Self::normalized(edges, coefficients, Form::Block(loops), None)
     }
 
     pub(crate) fn edges(&self) -> &Edges {
@@ -115,8 +134,8 @@ impl GcnGraph {
     pub fn to_device(&self, device: &Device) -> Result<Self> {
         Ok(Self {
             edges: self.edges.to_device(device)?,
-            form: if let Form::Block(loops) = &self.form {
-                Form::Block(loops.to_device(device)?)
+            form: if let Form::Block(Some(loops)) = &self.form {
+                Form::Block(Some(loops.to_device(device)?))
             } else {
                 self.form.clone()
             },
@@ -126,8 +145,38 @@ impl GcnGraph {
         })
     }
 
-    /// This matrix times `x`, which is `[nodes, F]`. The `mask` has a factor for each given edge.
-    pub(crate) fn propagate(&self, x: Tensor<2>, mask: Option<Tensor<1>>) -> Result<Tensor<2>> {
+    /// This matrix times `x`: from a row for each node, or for each sender, to one for each receiver. Gradients reach `x`.
+    ///
+    /// It is a GCN without its weight, and the step that SGC, APPNP, GCNII and LightGCN repeat.
+    ///
+    /// ```
+    /// # use burn::tensor::{Device, Tensor};
+    /// # use burn_scatter::Edges;
+    /// # use burn_scatter_gnn::GcnGraph;
+    /// # let device = Device::flex();
+    /// let edges = Edges::new(Tensor::from_data([0, 1], &device), Tensor::from_data([1, 0], &device), 2)?;
+    /// let smoothed = GcnGraph::new(&edges)?.propagate(Tensor::from_data([[2.0], [0.0]], &device))?;
+    /// assert!(smoothed.try_into_vec_as::<f32>()?.iter().all(|value| (value - 1.0).abs() < 1e-6));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Another number of rows, or another device.
+    pub fn propagate(&self, x: Tensor<2>) -> Result<Tensor<2>> {
+        self.propagate_as(Argument { operation: "GcnGraph::propagate", name: "x" }, x, None)
+    }
+
+    /// [`propagate_masked`](Self::propagate_masked) for rows that are not checked yet.
+    pub(crate) fn propagate_as(&self, argument: Argument, x: Tensor<2>, mask: Option<Tensor<1>>) -> Result<Tensor<2>> {
+        argument.check_shape(x.dims(), [self.num_senders(), x.dims()[1]], "with a row for each sender")?;
+        argument.check_device(&x.device(), &self.device(), "the graph")?;
+        let dtype = x.dtype();
+        Ok(self.propagate_masked(x.cast(working(dtype)), mask)?.cast(dtype))
+    }
+
+    /// This matrix times `x`. The `mask` has a factor for each given edge.
+    pub(crate) fn propagate_masked(&self, x: Tensor<2>, mask: Option<Tensor<1>>) -> Result<Tensor<2>> {
         let coefficients = match x.dtype() {
             dtype if dtype == self.coefficients.dtype() => self.coefficients.clone(),
             DType::F64 => {
@@ -138,8 +187,8 @@ impl GcnGraph {
         };
         let coefficients = match (mask.map(|mask| mask.cast(x.dtype())), &self.form) {
             (None, _) => coefficients,
-            (Some(mask), Form::Bipartite) => coefficients * mask,
-            (Some(mask), Form::Block(loops)) => coefficients * loops.mask(mask)?,
+            (Some(mask), Form::AsGiven | Form::Bipartite | Form::Block(None)) => coefficients * mask,
+            (Some(mask), Form::Block(Some(loops))) => coefficients * loops.mask(mask)?,
             (Some(mask), Form::Square) => {
                 let added = Tensor::ones([self.num_nodes()], (&mask.device(), x.dtype()));
                 coefficients * Tensor::cat(vec![mask, added], 0)
@@ -220,9 +269,9 @@ fn normalize(edges: &Edges, weights: Tensor<1>, form: &Form, check: Check) -> Re
     let is_bipartite = matches!(form, Form::Bipartite);
     let scales = |ends: &Segments, role: &str| {
         let degrees = ends.reduce(weights.clone(), 0, Reduce::Sum)?;
-        let node_of = |node, degree| match is_bipartite {
-            true => format!("{role} {node} the degree {degree}"),
-            false => format!("node {node} the degree {degree}, with its self-loop"),
+        let node_of = |node, degree| match form {
+            Form::Square => format!("node {node} the degree {degree}, with its self-loop"),
+            _ => format!("{role} {node} the degree {degree}"),
         };
         check.map_or(Ok(()), |argument| check_degrees(argument, &degrees, node_of))?;
         let is_zero = degrees.clone().equal_scalar(0.0);

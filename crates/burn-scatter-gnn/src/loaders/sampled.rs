@@ -6,7 +6,7 @@ use burn_scatter_sample::{Block, HostBatch, Loader, Table};
 
 use super::graph;
 use crate::arguments::Argument;
-use crate::graphs::{Ends, HostBlock, drawn, picking};
+use crate::graphs::{Ends, HostBlock, Norm, drawn, picking};
 use crate::{EdgeList, Features, GatGraph, GcnGraph};
 
 /// The kinds of graph that layers take. With all neighbours, a layer gives a block's receivers what it gives them in
@@ -37,17 +37,21 @@ impl FromBlock for Edges {
     }
 }
 
-/// Each receiver gets a self-loop in place of any that it has.
+/// Within one set of nodes, each receiver gets a self-loop in place of any that it has.
 impl FromBlock for GatGraph {
     fn from_block(block: &Block, _: Option<Tensor<2>>, device: &Device) -> Result<Self> {
-        Self::of_block(HostBlock::new(block), device)
+        match block.set.has_one_set() {
+            true => Self::of_block(HostBlock::new(block), device),
+            false => Ok(Self::as_given(&drawn(block, device)?)),
+        }
     }
 }
 
 /// It is normalised by the block's degrees, and scaled up by its sampling weights.
 impl FromBlock for GcnGraph {
     fn from_block(block: &Block, _: Option<Tensor<2>>, device: &Device) -> Result<Self> {
-        Self::of_block(HostBlock::new(block), device)
+        let norm = if block.set.has_one_set() { Norm::Looped } else { Norm::Bipartite };
+        Self::of_block(HostBlock::new(block), norm, device)
     }
 }
 
@@ -92,7 +96,7 @@ impl<G: FromBlock> SampledBatch<G> {
             Ok(SampledBlock { graph, num_receivers: block.num_receivers(), edge_features })
         };
         let (blocks, features) =
-            (sample.blocks().map(block).collect::<Result<_>>()?, graph::features(features, device)?);
+            (sample.blocks().map(block).collect::<Result<_>>()?, Features::from_table(features, device)?);
         Ok(Self { features, blocks, seeds: picking(sample.seeds(), sample.num_seeds(), device)?, items })
     }
 }
@@ -110,14 +114,24 @@ pub fn infer_layer<G: FromBlock>(
     device: &Device,
     mut layer: impl FnMut(SampledBatch<G>) -> Result<Tensor<2>>,
 ) -> Result<Table> {
-    let (argument, mut values, mut width) = (Argument { operation: "infer_layer", name: "layer" }, Vec::new(), None);
-    for batch in loader.epoch(0) {
-        let (items, rows) = (batch.items.clone(), layer(SampledBatch::new(batch, device)?)?);
+    let batches = loader.epoch(0).map(|batch| Ok((batch.items.clone(), layer(SampledBatch::new(batch, device)?)?)));
+    collect_rows("infer_layer", loader.num_items(), batches)
+}
+
+/// The table of so many items, from each batch's items and their rows.
+pub fn collect_rows(
+    operation: &'static str,
+    count: usize,
+    batches: impl Iterator<Item = Result<(Vec<u32>, Tensor<2>)>>,
+) -> Result<Table> {
+    let (argument, mut values, mut width) = (Argument { operation, name: "layer" }, Vec::new(), None);
+    for batch in batches {
+        let (items, rows) = batch?;
         let width = *width.get_or_insert(rows.dims()[1]);
         argument.check_shape(rows.dims(), [items.len(), width], "with a row for each item of the batch")?;
         let failure = |cause| Error::Execution { operation: argument.operation, cause };
         let rows = rows.try_into_vec_as::<f32>().map_err(|cause| failure(cause.to_string()))?;
-        values.resize(loader.num_items() * width, 0.0);
+        values.resize(count * width, 0.0);
         for (at, item) in items.into_iter().enumerate() {
             values[item as usize * width..][..width].copy_from_slice(&rows[at * width..][..width]);
         }

@@ -37,11 +37,24 @@ impl ModuleVisitor for Finder {
             [ref outer @ .., ("lin1", "Struct:SchNetBlock")] => {
                 (outer, r"conv\.(?<part>lin[12])\.".into(), "${part}.".into())
             }
+            // `to_hetero` has no `convs`, and joins a relation's names by two underscores where `HeteroConv` has three.
+            [ref outer @ .., ("convs", "Struct:HeteroConv"), (relation, _)] => {
+                let theirs = format!(r"(convs\.<{}>|{})\.", escaped(relation).replace("__", "_{2,3}"), escaped(relation));
+                (outer, theirs, format!("convs.{}.", relation.replace('$', "$$")))
+            }
+            [ref outer @ .., (kind, "Enum:AnyConv")] => (outer, format!(r"({kind}\.)?"), format!("{kind}.")),
+            [ref outer @ .., (part @ ("kqv_lin" | "out_lin"), "Struct:HgtConv")] => {
+                (outer, format!(r"{part}\.lins\."), format!("{part}."))
+            }
+            [ref outer @ .., (part @ ("k_rel" | "v_rel"), "Struct:HgtConv")] => {
+                (outer, format!(r"{part}\.weight$"), part.into())
+            }
+            [ref outer @ .., ("embedding", "Struct:LightGcn")] => (outer, r"embedding\.weight$".into(), "embedding".into()),
             _ => return,
         };
         // A store may be told to skip the names of variants.
         let step = |&(name, container): &(&str, &str)| {
-            format!(r"({name}\.){}", if container.starts_with("Enum:") { "?" } else { "" })
+            format!(r"({}\.){}", escaped(name), if container.starts_with("Enum:") { "?" } else { "" })
         };
         let outer: String = outer.iter().map(step).collect();
         self.found.push((format!("^(?<outer>{outer}){theirs}"), format!("${{outer}}{ours}")));
@@ -50,4 +63,10 @@ impl ModuleVisitor for Finder {
     fn exit_module(&mut self, _: &str, _: &str) {
         self.path.pop();
     }
+}
+
+/// A name as a pattern that matches only itself.
+fn escaped(name: &str) -> String {
+    let escaped = |c: char| if c.is_alphanumeric() || c == '_' { c.into() } else { format!(r"\x{{{:x}}}", u32::from(c)) };
+    name.chars().map(escaped).collect()
 }

@@ -16,6 +16,8 @@ mod pyg;
 mod refusals;
 mod sampled;
 mod stored;
+mod typed;
+mod typed_samples;
 
 use burn::tensor::{DType, Device, Int, Tensor, TensorData, Tolerance};
 use burn_scatter::Edges;

@@ -3,6 +3,7 @@
 mod distributions;
 mod loaders;
 mod samples;
+mod typed;
 
 use std::fmt::Debug;
 
@@ -16,7 +17,7 @@ fn edges(nodes: u32, count: u32) -> (Vec<u32>, Vec<u32>) {
         .unzip()
 }
 
-/// Users and items, which the sampler does not take.
+/// Users and items, which the loaders of plain graphs do not take.
 fn typed() -> Graph {
     let (users, items) = (NodeSet::new("user", 1), NodeSet::new("item", 1));
     let bought = EdgeSet::new("bought", (&users, vec![0]), (&items, &[0])).unwrap();

@@ -2,18 +2,19 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use burn::tensor::{Device, Tensor};
 use burn_scatter::Segments;
-use burn_scatter_data::{Dataset, Direction, Graph, Split, Table};
+use burn_scatter_data::{Dataset, Graph, Labels, Split, Table};
 use burn_scatter_gnn::DeviceGraph;
 use burn_scatter_sample::{HostBatch, Loader, Sampler};
 
-use super::batch::{Batch, Items, matrix, two_classes};
-use super::links::Links;
-use super::parcel::Parcel;
+use super::batch::{Batch, Items};
+use super::lists::Lists;
+use super::parcel::{Parcel, Question};
 use super::targets::Targets;
-use crate::model::{Input, Level, LinkEnds, Task};
+use crate::model::{Decoder, Input, Level, Task};
+use crate::pairs::{Hidden, Pairs, Sides};
 
 /// How many graphs are evaluated at once, which bounds the memory that it takes.
 const EVALUATED_GRAPHS: usize = 256;
@@ -23,13 +24,17 @@ pub struct Examples {
     /// Without autodiff.
     pub(crate) device: Device,
     pub(crate) features: usize,
+    /// Whether the features go through a table of embeddings.
+    pub(crate) embedded: bool,
     pub(crate) edge_features: Option<usize>,
     /// How many nodes have each number of incoming edges, up to the largest.
     pub(crate) degrees: Vec<usize>,
     pub(crate) targets: Targets,
+    /// What is added to the outputs for labels of edges.
+    pub(crate) offsets: Vec<f32>,
     store: Store,
     /// If pairs of nodes are the examples.
-    links: Option<Links>,
+    pub(crate) pairs: Option<Pairs>,
 }
 
 #[expect(clippy::large_enum_variant, reason = "there is one for a data set")]
@@ -40,56 +45,84 @@ enum Store {
     Graphs(Vec<Graph>),
 }
 
+impl Store {
+    fn of_graph(graph: Arc<Graph>, fanouts: Option<&[usize]>, device: &Device) -> Result<Self> {
+        let Some(fanouts) = fanouts else {
+            let graph = DeviceGraph::new(Arc::unwrap_or_clone(graph), device)?;
+            return Ok(Self::Whole(Input { features: graph.features(), edges: vec![graph.edges().clone()], graphs: None }));
+        };
+        Ok(Self::Sampled(Sampler::new(graph, fanouts)))
+    }
+}
+
 impl Examples {
     /// The nodes, or the graphs of a collection. With `fanouts`, one graph stays in main memory, to be sampled.
     pub fn new(data: Dataset, fanouts: Option<&[usize]>, device: &Device) -> Result<Self> {
-        let ((nodes, edges), mut degrees) = (data.graph.plain("training")?, vec![0]);
-        for degree in (0..nodes.count() as u32).map(|node| edges.neighbors(node).len()) {
-            degrees.resize(degrees.len().max(degree + 1), 0);
-            degrees[degree] += 1;
-        }
-        let (features, edge_features) = (nodes.features().width(), edges.features().map(|rows| rows.width()));
-        let (device, targets) = (device.clone().without_autodiff(), Targets::new(&data));
+        data.graph.plain("training")?;
+        let count = data.graphs().map_or(data.graph.num_nodes(), |graphs| graphs.len());
+        let examples = Self::without_store(&data.graph, Targets::new(&data.labels, count), device);
         let graphs = data.graphs().map(|all| all.map(|graph| graph.map_features(Table::densified)).collect());
-        let cheaper = || data.graph.map_features(Table::in_cheaper_form);
-        let store = match (graphs, fanouts) {
-            (Some::<Result<_, _>>(graphs), _) => Store::Graphs(graphs?),
-            (None, Some(fanouts)) => Store::Sampled(Sampler::new(cheaper()?, fanouts)),
-            (None, None) => {
-                let graph = DeviceGraph::new(cheaper()?, &device)?;
-                Store::Whole(Input { features: graph.features(), edges: vec![graph.edges().clone()], graphs: None })
-            }
+        let store = match graphs {
+            Some::<Result<_, _>>(graphs) => Store::Graphs(graphs?),
+            None => Store::of_graph(data.graph.map_features(Table::in_cheaper_form)?.into(), fanouts, &examples.device)?,
         };
-        Ok(Self { device, features, edge_features, degrees, targets, store, links: None })
+        Ok(Self { store, ..examples })
     }
 
-    /// Pairs of nodes, and their split.
-    pub(crate) fn links(
-        mut data: Dataset,
-        direction: Direction,
+    /// The links of a joined graph, or its edges if they have `labels`, and their split.
+    pub(crate) fn of_pairs(
+        (graph, sides): (Graph, Sides),
+        labels: &Labels,
         seed: u64,
         fanouts: Option<&[usize]>,
         device: &Device,
     ) -> Result<(Self, Split)> {
-        let (links, targets, split) = Links::hold_out(&mut data.graph, direction, seed, fanouts.is_some())?;
-        Ok((Self { targets, links: Some(links), ..Self::new(data, fanouts, device)? }, split))
+        let (pairs, labels, split) = Pairs::hold_out(graph.map_features(Table::in_cheaper_form)?, sides, labels, seed)?;
+        let graph = pairs.snapshots[0].graph.clone();
+        let examples = Self::without_store(&graph, Targets::new(&labels, 0), device);
+        let store = match (graph.edges().csr().times.is_some(), Store::of_graph(graph, fanouts, &examples.device)?) {
+            (true, Store::Sampled(sampler)) => Store::Sampled(sampler.most_recent()?),
+            (_, store) => store,
+        };
+        Ok((Self { store, pairs: Some(pairs), ..examples }, split))
     }
 
-    /// The examples at these positions. Graphs are joined anew by each call.
+    /// Fits the labels' scale and the classes' shares to the examples that `train`.
+    pub(crate) fn adapt(&mut self, train: &[u32], balance: bool) {
+        // An edge's outputs are only sums of penalised terms, so they are given the classes' shares.
+        let has_edge_labels = self.pairs.as_ref().is_some_and(|pairs| !pairs.are_links);
+        self.targets.adapt(train, balance || has_edge_labels);
+        self.offsets = if has_edge_labels && !balance { self.targets.trivial_output(train) } else { Vec::new() };
+    }
+
+    /// Whether the examples are pairs with times.
+    pub(crate) fn has_times(&self) -> bool {
+        self.pairs.as_ref().is_some_and(|pairs| pairs.snapshots[0].graph.edges().csr().times.is_some())
+    }
+
+    fn without_store(graph: &Graph, targets: Targets, device: &Device) -> Self {
+        let (edges, mut degrees) = (graph.edges(), vec![0]);
+        for degree in (0..graph.num_nodes() as u32).map(|node| edges.neighbors(node).len()) {
+            degrees.resize(degrees.len().max(degree + 1), 0);
+            degrees[degree] += 1;
+        }
+        let (features, edge_features) = (graph.features().width(), edges.features().map(|rows| rows.width()));
+        let (device, store) = (device.clone().without_autodiff(), Store::Graphs(Vec::new()));
+        Self { device, features, embedded: false, edge_features, degrees, targets, offsets: Vec::new(), store, pairs: None }
+    }
+
+    /// The nodes or graphs at these positions. Graphs are joined anew by each call.
     pub fn batch(&self, items: &[u32]) -> Result<Batch> {
         let (count, device) = (self.targets.len(), &self.device);
         ensure!(items.iter().all(|&item| (item as usize) < count), "a batch names an example outside 0..{count}");
         let goal = Some(self.targets.of(items.iter().copied()).goal(device));
         match &self.store {
-            Store::Whole(input) => {
-                let items = match &self.links {
-                    Some(links) => links.items(&links.pairs_of(items), input.features.dims()[0], device)?,
-                    None => Items::Nodes(Segments::new(Tensor::from_data(items, device), count)?),
-                };
-                Ok(Batch { input: input.clone(), items, goal })
+            Store::Whole(input) if self.pairs.is_none() => {
+                let items = Items::Nodes(Segments::new(Tensor::from_data(items, device), count)?);
+                Ok(Batch { input: input.clone(), own: None, lookups: self.all_rows(1), items, goal })
             }
             Store::Graphs(all) => Batch::of_graphs(items.iter().map(|&item| &all[item as usize]), goal, device),
-            Store::Sampled(_) => bail!("a sampled graph has no batch of given nodes"),
+            _ => bail!("only a whole graph has a batch of given nodes"),
         }
     }
 
@@ -99,17 +132,35 @@ impl Examples {
         items.chunks(size).map(|items| self.batch(items))
     }
 
-    /// What an epoch of links in a whole graph trains on.
-    pub(crate) fn hidden_links(&self, seed: u64, epoch: usize) -> Result<Batch> {
-        let (Store::Whole(input), Some(links)) = (&self.store, &self.links) else { bail!("these are no links") };
-        links.hidden(input.features.clone(), seed, epoch, &self.device)
+    /// What an epoch of pairs in a whole graph trains on: some edges, which are hidden from the graph.
+    pub(crate) fn hidden_pairs(&self, seed: u64, epoch: usize) -> Result<Batch> {
+        let (Store::Whole(Input { features, .. }), Some((all, decoder))) = (&self.store, self.pairs.as_ref().zip(self.decoder())) else {
+            bail!("these are no pairs of a whole graph")
+        };
+        let (shown, hidden) = all.hide(seed, epoch)?;
+        let (targets, pairs, own) = match hidden {
+            Hidden::Links(pairs) => (Targets::of_pairs(pairs.len() / 2), pairs, None),
+            Hidden::Examples(items) => (self.targets.of(items.iter().copied()), all.ends_of(&items), Some(features.clone())),
+        };
+        let items = Items::Pairs(Decoder::edges(&pairs, shown.num_nodes(), &self.device)?, decoder);
+        let edges = vec![DeviceGraph::new(shown, &self.device)?.edges().clone()];
+        let (input, lookups) = (Input { features: features.clone(), edges, graphs: None }, self.all_rows(1 + usize::from(own.is_some())));
+        Ok(Batch { input, own, lookups, items, goal: Some(targets.goal(&self.device)) })
     }
 
     /// Of the graphs at these positions.
     pub(crate) fn parcel_of_graphs(&self, items: &[u32]) -> Result<Parcel> {
         let Store::Graphs(all) = &self.store else { bail!("these are no graphs") };
         let graphs = items.iter().map(|&item| all[item as usize].clone()).collect();
-        Ok(Parcel::Graphs(graphs, self.targets.of(items.iter().copied())))
+        Ok(Parcel::of_graphs(graphs, self.targets.of(items.iter().copied())))
+    }
+
+    /// Of the sources of these links between two kinds. Its random choices follow from `key`.
+    pub(crate) fn parcel_of_lists(&self, items: &[u32], key: u64) -> Result<Parcel> {
+        let (Store::Sampled(sampler), Some(pairs)) = (&self.store, &self.pairs) else { bail!("these are no sampled links") };
+        let sources: Vec<_> = pairs.ends_of(items).into_iter().map(|[source, _]| source).collect();
+        let (batch, lists) = Lists::draw(sampler, &pairs.snapshots[0], &sources, key)?;
+        Parcel::sampled(batch, Question::Lists(lists), self.embedded)
     }
 
     /// The graph, if it is sampled.
@@ -117,38 +168,35 @@ impl Examples {
         if let Store::Sampled(sampler) = &self.store { Some(sampler.graph()) } else { None }
     }
 
-    /// Of these nodes, or of these edges with a negative each.
+    /// Of these nodes or edges, or of these links with a negative each.
     pub(crate) fn loader(&self, items: &[u32], batch_size: usize, seed: u64) -> Result<Loader> {
         let Store::Sampled(sampler) = &self.store else { bail!("the graph is not sampled") };
         let features = sampler.graph().features().clone();
-        let loader = match &self.links {
-            Some(links) => Loader::edges(sampler.clone(), features, links.pairs_of(items), 1),
+        let loader = match &self.pairs {
+            Some(pairs) => {
+                let loader = Loader::edges(sampler.clone(), features, pairs.ends_of(items), pairs.are_links.into())?;
+                pairs.times_of(items).iter().try_fold(loader, |loader, times| loader.with_times(times))
+            }
             None => Loader::nodes(sampler.clone(), features, items.to_vec()),
         };
         Ok(loader?.with_batch_size(batch_size)?.with_seed(seed).shuffled())
     }
 
     /// Of a batch from the [`loader`](Self::loader) of these `items`.
-    pub(crate) fn parcel(&self, batch: HostBatch, items: &[u32]) -> Parcel {
-        let targets = match self.links {
-            Some(_) => Targets::of_pairs(batch.items.len()),
-            None => self.targets.of(batch.items.iter().map(|&at| items[at as usize])),
+    pub(crate) fn parcel(&self, batch: HostBatch, items: &[u32]) -> Result<Parcel> {
+        let targets = || self.targets.of(batch.items.iter().map(|&at| items[at as usize]));
+        let question = match (self.task(), self.decoder()) {
+            (Task::Link, decoder) => Question::Pairs(decoder.context("links have a decoder")?, Targets::of_pairs(batch.items.len())),
+            (_, Some(decoder)) => Question::Pairs(decoder, targets()),
+            (_, None) => Question::Nodes(Some(targets())),
         };
-        Parcel::Sampled { batch, targets: Some(targets), links: self.has_directed_links() }
+        Parcel::sampled(batch, question, self.embedded)
     }
 
-    /// From a network's output for all nodes to a row for each of these examples.
-    pub(crate) fn choose(&self, outputs: &Table, items: &[u32]) -> Result<Tensor<2>> {
-        let rows = |nodes| anyhow::Ok(matrix(outputs.gather(nodes)?.into_dense(), outputs.width(), &self.device));
-        let Some(links) = &self.links else { return rows(items) };
-        let (senders, receivers): (Vec<_>, Vec<_>) = links.pairs_of(items).into_iter().map(Into::into).unzip();
-        let ends = [senders, receivers].concat();
-        Ok(two_classes(LinkEnds::logits(rows(&ends)?, links.is_directed)))
-    }
-
-    /// `None` unless the examples are links.
-    pub(crate) fn has_directed_links(&self) -> Option<bool> {
-        self.links.as_ref().map(|links| links.is_directed)
+    /// `None` unless the examples are pairs.
+    pub(crate) fn decoder(&self) -> Option<Decoder> {
+        let Pairs { sides, are_links, .. } = self.pairs.as_ref()?;
+        Some(Decoder::new((!are_links).then(|| self.targets.width()), sides.has_two_kinds(), sides.is_directed))
     }
 
     pub(crate) fn level(&self) -> Level {
@@ -156,10 +204,16 @@ impl Examples {
     }
 
     pub(crate) fn task(&self) -> Task {
-        match (&self.links, &self.targets) {
-            (Some(_), _) => Task::Link,
+        match (&self.pairs, &self.targets) {
+            (Some(Pairs { are_links: true, .. }), _) => Task::Link,
             (_, Targets::Classes { .. }) => Task::Classify,
             (_, Targets::Numbers { .. }) => Task::Regress,
         }
+    }
+
+    /// So many lookups of a row for every feature, if there is a table.
+    fn all_rows(&self, lookups: usize) -> Vec<Vec<u32>> {
+        let rows = |at: usize| (at * self.features..(at + 1) * self.features).map(|row| row as u32).collect();
+        (0..lookups).filter(|_| self.embedded).map(rows).collect()
     }
 }

@@ -1,12 +1,14 @@
 //! The labelled nodes, graphs or pairs of nodes of a data set, and the batches that steps take of them.
 
 mod batch;
+mod embedded;
 mod examples;
-mod links;
+mod lists;
 mod parcel;
 mod targets;
 
-pub use batch::{Batch, matrix};
+pub use batch::Batch;
+pub use embedded::compacted;
 pub use examples::Examples;
-pub use parcel::Parcel;
+pub use parcel::{Parcel, Question};
 pub use targets::{LabelScale, Targets};

@@ -2,47 +2,84 @@
 
 use anyhow::Result;
 use burn::tensor::Device;
-use burn_scatter_gnn::{EdgeList, Graph, SampledBatch};
+use burn_scatter_gnn::{EdgeList, Features, Graph, SampledBatch, Table};
 use burn_scatter_sample::HostBatch;
 
 use super::batch::{Batch, Items};
+use super::embedded::compacted;
+use super::lists::Lists;
 use super::targets::Targets;
-use crate::model::Input;
+use crate::model::{Decoder, Input};
+
+#[derive(Clone)]
+pub struct Parcel {
+    contents: Contents,
+    /// As in a [`Batch`].
+    pub lookups: Vec<Vec<u32>>,
+}
 
 #[derive(Clone)]
 #[expect(clippy::large_enum_variant, reason = "there is one for a batch")]
-pub enum Parcel {
-    /// For links, with whether they are directed.
-    Sampled {
-        batch: HostBatch,
-        targets: Option<Targets>,
-        links: Option<bool>,
-    },
+enum Contents {
+    Sampled { batch: HostBatch, own: Option<Table>, question: Question },
     Graphs(Vec<Graph>, Targets),
 }
 
+/// What is asked of a sample's seeds.
+#[derive(Clone)]
+pub enum Question {
+    /// Their labels, if they have any.
+    Nodes(Option<Targets>),
+    Pairs(Decoder, Targets),
+    Lists(Lists),
+}
+
 impl Parcel {
+    pub fn of_graphs(graphs: Vec<Graph>, targets: Targets) -> Self {
+        Self { contents: Contents::Graphs(graphs, targets), lookups: Vec::new() }
+    }
+
+    /// Of a sample whose features are `embedded` or not. Unless it is asked about nodes, or about links within one kind,
+    /// its nodes have rows of their own too.
+    pub fn sampled(mut batch: HostBatch, question: Question, embedded: bool) -> Result<Self> {
+        let (all, seeds) = (batch.sample.graph().features(), &batch.sample.nodes()[..batch.sample.num_seeds()]);
+        let own = match &question {
+            Question::Nodes(_) | Question::Pairs(Decoder::Distance { .. }, _) => None,
+            Question::Pairs(..) => Some(compacted(all.gather(seeds)?, all.width())?),
+            Question::Lists(lists) => Some(compacted(all.gather(&[seeds, &lists.targets].concat())?, all.width())?),
+        };
+        let ((own, own_rows), mut lookups) = (own.unzip(), Vec::new());
+        if embedded {
+            let rows;
+            (batch.features, rows) = compacted(batch.features, 0)?;
+            lookups.extend([rows].into_iter().chain(own_rows));
+        }
+        Ok(Self { contents: Contents::Sampled { batch, own, question }, lookups })
+    }
+
     /// The number of its nodes, edges or graphs.
     pub fn len(&self) -> usize {
-        match self {
-            Self::Sampled { batch, .. } => batch.items.len(),
-            Self::Graphs(graphs, _) => graphs.len(),
+        match &self.contents {
+            Contents::Sampled { batch, question: Question::Lists(_), .. } => batch.sample.num_seeds(),
+            Contents::Sampled { batch, .. } => batch.items.len(),
+            Contents::Graphs(graphs, _) => graphs.len(),
         }
     }
 
     /// `device` has no autodiff.
     pub fn upload(self, device: &Device) -> Result<Batch> {
-        match self {
-            Self::Graphs(graphs, targets) => Batch::of_graphs(graphs.iter(), Some(targets.goal(device)), device),
-            Self::Sampled { batch, targets, links } => {
-                let SampledBatch::<EdgeList> { features, blocks, seeds, .. } = SampledBatch::new(batch, device)?;
-                let input = Input { features, edges: blocks.into_iter().map(|it| it.graph).collect(), graphs: None };
-                let items = match links {
-                    Some(is_directed) => Items::Ends { ends: seeds, is_directed },
-                    None => Items::Nodes(seeds),
-                };
-                Ok(Batch { input, items, goal: targets.map(|targets| targets.goal(device)) })
-            }
-        }
+        let (batch, own, question) = match self.contents {
+            Contents::Graphs(graphs, targets) => return Batch::of_graphs(graphs.iter(), Some(targets.goal(device)), device),
+            Contents::Sampled { batch, own, question } => (batch, own, question),
+        };
+        let SampledBatch::<EdgeList> { features, blocks, seeds, .. } = SampledBatch::new(batch, device)?;
+        let input = Input { features, edges: blocks.into_iter().map(|it| it.graph).collect(), graphs: None };
+        let (items, targets) = match question {
+            Question::Nodes(targets) => (Items::Nodes(seeds), targets),
+            Question::Pairs(decoder, targets) => (Items::Ends(seeds, decoder), Some(targets)),
+            Question::Lists(lists) => (Items::Lists(lists.upload(device)?.into()), None),
+        };
+        let own = own.map(|own| Features::from_table(own, device)).transpose()?;
+        Ok(Batch { input, own, lookups: self.lookups, items, goal: targets.map(|targets| targets.goal(device)) })
     }
 }

@@ -3,7 +3,7 @@
 use burn::tensor::{Device, Int, Tensor};
 use burn_scatter::dense::{Epilogue, linear};
 use burn_scatter::{MASKED_LABEL, Result, sparse_cross_entropy};
-use burn_scatter_data::{Dataset, Labels};
+use burn_scatter_data::Labels;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone)]
@@ -51,11 +51,12 @@ impl LabelScale {
 }
 
 impl Targets {
-    pub(super) fn new(data: &Dataset) -> Self {
-        match &data.labels {
+    /// `count` is that of the examples, in case they have no labels.
+    pub(super) fn new(labels: &Labels, count: usize) -> Self {
+        match labels {
             Labels::Classes { names, classes } => Self::classes(names.len(), classes.clone()),
             Labels::Numbers(labels) => Self::Numbers { labels: labels.clone(), scale: LabelScale::default() },
-            _ => Self::classes(0, vec![None; data.graphs().map_or(data.graph.num_nodes(), |graphs| graphs.len())]),
+            _ => Self::classes(0, vec![None; count]),
         }
     }
 
@@ -87,6 +88,19 @@ impl Targets {
         match self {
             Self::Classes { labels, .. } => labels.len(),
             Self::Numbers { labels, .. } => labels.len(),
+        }
+    }
+
+    /// The number of a network's outputs for one example.
+    pub fn width(&self) -> usize {
+        if let Self::Classes { count, .. } = self { *count } else { 1 }
+    }
+
+    /// What one of those outputs stands for: whether the example is of that class, or its standardised number.
+    pub fn output(&self, item: u32, column: usize) -> f64 {
+        match self {
+            Self::Classes { labels, .. } => f64::from(labels[item as usize] == Some(column as u32)),
+            Self::Numbers { labels, scale } => labels[item as usize].map_or(f64::NAN, |it| (f64::from(it) - scale.mean) / scale.deviation),
         }
     }
 

@@ -7,20 +7,29 @@ use burn_scatter_data::{Dataset, Graph, Labels, Split};
 use burn_scatter_graph::internal::part;
 
 const MAX_CLASSES: usize = 20_000;
+/// Each node has a few numbers for each class of edges.
+const MAX_EDGE_CLASSES: usize = 1000;
 /// The logits of all nodes are dense, and so are the features of graphs. This many take 4 GiB.
 const MAX_DENSE: usize = 1 << 30;
 
-pub fn check_graph(set: &Dataset, warnings: &mut Vec<String>) -> Result<()> {
-    let (nodes, edges) = set.graph.plain("the trainer")?;
-    let (rows, columns) = (nodes.count(), nodes.features().width());
-    ensure!(rows > 0 || set.node_offsets.is_some(), "the graph has no nodes");
+pub fn check_graph(set: &Dataset) -> Result<()> {
+    let (kinds, edges) = match (set.graph.node_sets(), set.graph.edge_sets()) {
+        (kinds @ [sources, targets], [edges]) if edges.node_sets() == [sources.name(), targets.name()] => (kinds, edges),
+        (kinds @ [_], [edges]) => (kinds, edges),
+        (kinds, edges) => bail!(
+            "the graph has {} sets of nodes and {} of edges; expected one set of edges, within one set of nodes or from a first to a second",
+            kinds.len(),
+            edges.len()
+        ),
+    };
+    let (rows, columns) = (set.graph.num_nodes(), kinds.iter().map(|nodes| nodes.features().width()).sum::<usize>());
+    ensure!(kinds.iter().all(|nodes| nodes.count() > 0) || set.node_offsets.is_some(), "the graph has no nodes");
+    ensure!(kinds.len() == 1 || set.node_offsets.is_none(), "a collection of graphs has one kind of node");
     ensure!(columns > 0, "the nodes have no features");
-    for (name, table) in [("node", Some(nodes.features())), ("edge", edges.features())] {
-        let values = table.map_or(&[][..], |table| table.stored().unwrap_or_else(|sparse| &sparse.values));
+    let tables = kinds.iter().map(|nodes| ("node", nodes.features())).chain(edges.features().map(|table| ("edge", table)));
+    for (name, table) in tables {
+        let values = table.stored().unwrap_or_else(|sparse| &sparse.values);
         ensure!(values.iter().all(|value| value.is_finite()), "a feature of some {name} is not finite");
-    }
-    if nodes.times().is_some() || edges.csr().times.is_some() {
-        warnings.push("the graph's times are ignored, so every example sees all of it".into());
     }
     let Some(offsets) = &set.node_offsets else { return Ok(()) };
     ensure!(
@@ -36,9 +45,24 @@ pub fn check_graph(set: &Dataset, warnings: &mut Vec<String>) -> Result<()> {
     Ok(())
 }
 
+/// Warns of times that are not used.
+pub fn check_times(graph: &Graph, uses_those_of_edges: bool, warnings: &mut Vec<String>) {
+    let (of_nodes, of_edges) = (graph.node_sets().iter().any(|it| it.times().is_some()), graph.edge_sets()[0].csr().times.is_some());
+    if of_edges && uses_those_of_edges {
+        warnings.extend(of_nodes.then(|| "the nodes' times are ignored, and each node begins with its first edge".into()));
+    } else if of_nodes || of_edges {
+        warnings.push("the graph's times are ignored, so every example sees all of it".into());
+    }
+}
+
+/// Those of the edges if they have any, and otherwise those of the nodes or graphs.
 pub fn check_labels(set: &Dataset, warnings: &mut Vec<String>) -> Result<()> {
-    let (item, items) = set.graphs().map_or(("node", set.graph.num_nodes()), |graphs| ("graph", graphs.len()));
-    let strata = set.labels.strata();
+    let (item, items, labels) = match set.graphs() {
+        _ if set.edge_labels != Labels::None => ("edge", set.graph.num_edges(), &set.edge_labels),
+        Some(graphs) => ("graph", graphs.len(), &set.labels),
+        None => ("node", set.graph.num_nodes(), &set.labels),
+    };
+    let strata = labels.strata();
     ensure!(strata.len() == items, "there are {} labels for {items} {item}s", strata.len());
     for Split { train, validation, test, .. } in &set.splits {
         let mut seen = HashSet::new();
@@ -47,20 +71,21 @@ pub fn check_labels(set: &Dataset, warnings: &mut Vec<String>) -> Result<()> {
             bail!("a split has {item} {at}, which is unlabelled, out of range or there twice");
         }
     }
-    if let Labels::Numbers(numbers) = &set.labels {
+    if let Labels::Numbers(numbers) = labels {
         let mut numbers = numbers.iter().flatten();
         ensure!(numbers.clone().all(|number| number.is_finite()), "a label is not finite; use `None` for no label");
         let first = numbers.next();
         ensure!(numbers.any(|number| Some(number) != first), "every label is the same, so there is nothing to regress");
         return Ok(());
     }
-    let (names, count) = (set.labels.class_names(), set.labels.class_names().len());
+    let (names, count) = (labels.class_names(), labels.class_names().len());
     ensure!(count > 1, "every label is the same, but a classifier needs at least two classes");
-    ensure!(count <= MAX_CLASSES, "{count} classes are past the limit of {MAX_CLASSES}");
+    let most = if item == "edge" { MAX_EDGE_CLASSES } else { MAX_CLASSES };
+    ensure!(count <= most, "{count} classes are past the limit of {most}");
     ensure!(strata.iter().flatten().all(|&class| (class as usize) < count), "a label is past the {count} classes");
     ensure!(
         item == "graph" || items * count <= MAX_DENSE,
-        "{items} nodes with {count} classes are past the limit of {MAX_DENSE} logits"
+        "{items} {item}s with {count} classes are past the limit of {MAX_DENSE} logits"
     );
     if let [split] = &set.splits[..] {
         let trained: HashSet<_> = split.train.iter().map(|&item| strata[item as usize]).collect();
@@ -72,15 +97,16 @@ pub fn check_labels(set: &Dataset, warnings: &mut Vec<String>) -> Result<()> {
 }
 
 pub fn drop_weights(graph: &mut Graph, reason: &str, warnings: &mut Vec<String>) {
-    if graph.edges().csr().weights.is_some() {
+    if graph.edge_sets()[0].csr().weights.is_some() {
         *graph = std::mem::take(graph).without_weights();
         warnings.push(format!("the edge weights are ignored, and every edge counts alike: {reason}"));
     }
 }
 
 /// Whether each edge is listed as often as its reverse. Sums of hashes tell that in one pass, and with no memory.
+/// Edges between two kinds are given their reverses later.
 pub fn is_symmetric(graph: &Graph) -> bool {
-    graph.edge_sets().iter().all(|edges| {
+    graph.edge_sets().iter().filter(|edges| edges.has_one_set()).all(|edges| {
         let into = |to: u32| edges.neighbors(to).iter().map(move |&from| (u64::from(from), u64::from(to)));
         let pairs = (0..edges.csr().offsets.len() as u32 - 1).flat_map(into);
         pairs.fold(0u64, |sum, (from, to)| sum.wrapping_add(part(from, to)).wrapping_sub(part(to, from))) == 0

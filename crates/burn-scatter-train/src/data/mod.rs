@@ -1,12 +1,13 @@
 //! From a data set as it was read to what a network takes.
 
 mod checks;
+mod kinds;
 mod preparation;
 mod scaling;
 mod source;
 mod trial;
 
-pub use checks::{check_graph, check_labels, drop_weights, is_symmetric};
+pub use checks::{check_graph, check_labels, check_times, drop_weights, is_symmetric};
 pub use preparation::{Encoding, Preparation};
 pub use source::Data;
 pub use trial::Trial;

@@ -4,6 +4,7 @@ use anyhow::Result;
 use burn_scatter_data::{Graph, TableEncoding, TableFormat, TuEncoding};
 use serde::{Deserialize, Serialize};
 
+use super::kinds::joined;
 use super::scaling::{ColumnScale, Scaling};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -16,6 +17,9 @@ pub struct Preparation {
     pub directed: bool,
     /// Whether edge weights were used.
     pub weighted: bool,
+    /// With two kinds of node, the number of features of each.
+    #[serde(default)]
+    pub kinds: Option<[usize; 2]>,
 }
 
 /// What the feature columns stand for. A reader needs it to give new files the columns of training.
@@ -60,11 +64,14 @@ impl Encoding {
 }
 
 impl Preparation {
-    pub fn scale(&self, graph: Graph) -> Result<Graph> {
+    /// Scales the features, and joins two kinds of node into one set.
+    pub fn apply(&self, graph: Graph) -> Result<Graph> {
+        let mut ends = 0..;
         let graph = graph.map_features(|features| match &self.scaling {
             Scaling::Columns(scales) => ColumnScale::apply(scales, features),
+            Scaling::Kinds(scales) => ColumnScale::apply(&scales[ends.next().unwrap_or_default()], features),
             Scaling::RowSums => features.normalize_rows(),
         })?;
-        Ok(graph.map_edge_features(|features| ColumnScale::apply(&self.edge_scales, features))?)
+        joined(graph.map_edge_features(|features| ColumnScale::apply(&self.edge_scales, features))?, !self.directed)
     }
 }

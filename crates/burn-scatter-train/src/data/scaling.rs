@@ -10,6 +10,8 @@ pub enum Scaling {
     RowSums,
     /// These columns are changed, in ascending order, and the others stay.
     Columns(Vec<ColumnScale>),
+    /// The same for the sources and for the targets.
+    Kinds([Vec<ColumnScale>; 2]),
 }
 
 /// `x` becomes `(x - centre) / spread`.

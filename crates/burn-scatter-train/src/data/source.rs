@@ -5,6 +5,7 @@ use burn_scatter_data::{Dataset, Direction, Labels, Split, Table};
 use sha2::{Digest, Sha256};
 
 use super::{Encoding, is_symmetric};
+use crate::Task;
 
 /// A data set as a reader gave it, and how it was read. The model keeps the last two fields.
 #[derive(Clone, Debug)]
@@ -13,7 +14,7 @@ pub struct Data {
     pub set: Dataset,
     /// What its feature columns stand for.
     pub encoding: Encoding,
-    /// Whether its edges are listed both ways.
+    /// Whether its edges are listed both ways. Between two kinds, whether messages go both ways.
     pub direction: Direction,
 }
 
@@ -26,7 +27,16 @@ impl From<Dataset> for Data {
 }
 
 impl Data {
-    /// One for each fold. The seed chooses among the files' own splits, or draws one. Links are split later.
+    /// Whether the examples are pairs of nodes.
+    pub(crate) fn has_pairs(&self, task: Task) -> bool {
+        task == Task::Link || self.set.edge_labels != Labels::None
+    }
+
+    pub(crate) fn has_two_kinds(&self) -> bool {
+        self.set.graph.node_sets().len() == 2
+    }
+
+    /// One for each fold. The seed chooses among the files' own splits, or draws one. Pairs are split later.
     pub(crate) fn splits(&self, seed: u64, folds: Option<usize>) -> Result<Vec<Split>> {
         Ok(match (folds, self.set.splits.as_slice()) {
             (Some(folds), _) => Split::folds(&self.set.labels.strata(), folds, seed)?,
@@ -37,34 +47,46 @@ impl Data {
 
     /// The SHA-256 of all the numbers that training sees. Checkpoints hold it, so it must not change.
     pub(crate) fn digest(&self) -> String {
-        let Dataset { graph, node_offsets, labels, splits, .. } = &self.set;
-        let (features, edges, mut hash) = (graph.features(), graph.edges(), Sha256::new());
+        let Dataset { graph, node_offsets, labels, edge_labels, splits, .. } = &self.set;
+        let (features, edges, mut hash) = (graph.node_sets()[0].features(), &graph.edge_sets()[0], Sha256::new());
         let mut add = |words: &mut dyn Iterator<Item = u32>| {
             let count = words.map(|word| hash.update(word.to_le_bytes())).count();
             hash.update((count as u64).to_le_bytes());
         };
-        let (offsets, columns, values): (&[_], &[_], &[_]) = match features.stored() {
-            Ok(dense) => (&[], &[], dense),
-            Err(sparse) => (&sparse.offsets, &sparse.columns, &sparse.values),
-        };
+        let (offsets, columns, values) = parts(features);
         add(&mut (0..)
             .zip(offsets.array_windows())
             .flat_map(|(row, [start, end])| std::iter::repeat_n(row, end - start)));
-        let parts = splits.iter().flat_map(|split| [&split.train, &split.validation, &split.test]);
+        let sets = splits.iter().flat_map(|split| [&split.train, &split.validation, &split.test]);
         add(&mut columns.iter().copied());
         add(&mut edges.senders().into_iter());
         add(&mut edges.receivers().into_iter());
-        parts.for_each(|ids| add(&mut ids.iter().copied()));
+        sets.for_each(|ids| add(&mut ids.iter().copied()));
         for values in
             [Some(values), edges.weights().as_deref(), edges.features().map(|it| Table::to_dense(it)).as_deref()]
         {
             add(&mut values.into_iter().flatten().map(|value| value.to_bits()));
         }
         add(&mut [features.rows(), features.width()].iter().chain(node_offsets.iter().flatten()).map(|&it| it as u32));
-        add(&mut labels.strata().into_iter().map(|class| class.unwrap_or(u32::MAX)));
-        if let Labels::Numbers(numbers) = labels {
-            add(&mut numbers.iter().flatten().map(|number| number.to_bits()));
+        for labels in [labels].into_iter().chain(Some(edge_labels).filter(|&labels| *labels != Labels::None)) {
+            add(&mut labels.strata().into_iter().map(|class| class.unwrap_or(u32::MAX)));
+            if let Labels::Numbers(numbers) = labels {
+                add(&mut numbers.iter().flatten().map(|number| number.to_bits()));
+            }
+        }
+        if let Some(times) = edges.times() {
+            add(&mut times.into_iter().flat_map(|time| [time as u32, (time >> 32) as u32]));
+        }
+        if let Some(features) = graph.node_sets().get(1).map(|targets| targets.features()) {
+            let (offsets, columns, values) = parts(features);
+            add(&mut offsets.iter().chain(&[features.rows(), features.width()]).map(|&it| it as u32));
+            add(&mut columns.iter().copied().chain(values.iter().map(|value| value.to_bits())));
         }
         format!("{:x}", hash.finalize())
     }
+}
+
+/// The offsets and columns, which a dense table lacks, and the values.
+fn parts(features: &Table) -> (&[usize], &[u32], &[f32]) {
+    features.stored().map_or_else(|sparse| (&sparse.offsets[..], &sparse.columns[..], &sparse.values[..]), |dense| (&[], &[], dense))
 }

@@ -4,16 +4,22 @@ use anyhow::{Result, ensure};
 use burn::tensor::Device;
 use burn_scatter_data::{Dataset, Direction, Split};
 
+use super::kinds::joined_labels;
 use super::scaling::{ColumnScale, Scaling};
 use super::{Data, Encoding, Preparation};
 use crate::batches::Examples;
-use crate::{Config, Task};
+use crate::Config;
+use crate::pairs::Sides;
 
 /// What one run, or one fold of it, trains and tests on.
 pub struct Trial {
     pub examples: Examples,
     pub split: Split,
     pub preparation: Preparation,
+    /// The fan-outs, if the pairs have times and so see the most recent neighbours.
+    pub recent: Option<Vec<usize>>,
+    /// With labels on the nodes of one of two kinds: whether that is the second.
+    pub labels_targets: Option<bool>,
 }
 
 impl Data {
@@ -26,39 +32,52 @@ impl Data {
         config: &Config,
         device: &Device,
     ) -> Result<Trial> {
-        let varies = config.task == Task::Link || matches!(self.encoding, Encoding::Tables(..));
+        let varies = self.has_pairs(config.task) || matches!(self.encoding, Encoding::Tables(..));
         let mut trial = match earlier.filter(|_| !varies) {
             Some(earlier) => Trial { split, ..earlier },
             None => self.prepare(is_last || !varies, split, seed, config, device)?,
         };
         ensure!(!trial.split.train.is_empty(), "there is nothing with a label to train on");
-        trial.examples.targets.adapt(&trial.split.train, config.balance);
+        trial.examples.adapt(&trial.split.train, config.balance);
         Ok(trial)
     }
 
     fn prepare(&mut self, is_last: bool, split: Split, seed: u64, config: &Config, device: &Device) -> Result<Trial> {
+        let (has_pairs, has_two_kinds) = (self.has_pairs(config.task), self.has_two_kinds());
         let mut graph = if is_last { std::mem::take(&mut self.set.graph) } else { self.set.graph.clone() };
         let mut encoding = self.encoding.clone();
         if let Encoding::Tables(columns, _) = &mut encoding
-            && config.task != Task::Link
+            && !has_pairs
         {
             graph = graph.map_features(|features| columns.fill_from(features, &split.train))?;
         }
-        let scaling = match encoding {
-            Encoding::Named(_) => Scaling::RowSums,
-            _ => Scaling::Columns(ColumnScale::of(graph.features())),
+        let (scaling, kinds) = match (&encoding, graph.node_sets()) {
+            (_, [sources, targets]) => {
+                let tables = [sources, targets].map(|nodes| nodes.features());
+                (Scaling::Kinds(tables.map(|table| ColumnScale::of(table))), Some(tables.map(|table| table.width())))
+            }
+            (Encoding::Named(_), _) => (Scaling::RowSums, None),
+            _ => (Scaling::Columns(ColumnScale::of(graph.features())), None),
         };
-        let edge_features = graph.edges().features().filter(|_| config.model.takes_edge_features());
+        let (edges, sides) = (&graph.edge_sets()[0], Sides::of(&graph, self.direction));
+        let edge_features = edges.features().filter(|_| config.model.takes_edge_features());
         let edge_scales = edge_features.map(|features| ColumnScale::of(features)).unwrap_or_default();
-        let (directed, weighted) = (self.direction == Direction::Directed, graph.edges().csr().weights.is_some());
-        let preparation = Preparation { encoding, scaling, edge_scales, directed, weighted };
-        let mut set = Dataset::from(preparation.scale(graph)?);
-        (set.node_offsets, set.labels) = (self.set.node_offsets.clone(), self.set.labels.clone());
+        let (directed, weighted) = (self.direction == Direction::Directed, edges.csr().weights.is_some());
+        let preparation = Preparation { encoding, scaling, edge_scales, directed, weighted, kinds };
+        let (graph, fanouts) = (preparation.apply(graph)?, config.fanout.as_deref());
 
-        let (examples, split) = match config.task {
-            Task::Link => Examples::links(set, self.direction, seed, config.fanout.as_deref(), device)?,
-            _ => (Examples::new(set, config.fanout.as_deref(), device)?, split),
+        let are_targets = |nodes: &[u32]| [false, true].into_iter().find(|&it| nodes.iter().all(|node| sides.targets.contains(node) == it));
+        let labels_targets = are_targets(&split.train).filter(|_| has_two_kinds && !has_pairs);
+        let (mut examples, split) = if has_pairs {
+            let labels = joined_labels(&self.set.edge_labels, graph.num_edges());
+            Examples::of_pairs((graph, sides), &labels, seed, fanouts, device)?
+        } else {
+            let mut set = Dataset::from(graph);
+            (set.node_offsets, set.labels) = (self.set.node_offsets.clone(), self.set.labels.clone());
+            (Examples::new(set, fanouts, device)?, split)
         };
-        Ok(Trial { examples, split, preparation })
+        let has_only_ids = matches!(&self.encoding, Encoding::Tables(columns, _) if columns.has_only_ids());
+        examples.embedded = has_only_ids || has_two_kinds || examples.decoder().is_some_and(|it| it.has_own_rows());
+        Ok(Trial { recent: config.fanout.clone().filter(|_| examples.has_times()), examples, split, preparation, labels_targets })
     }
 }

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Decoder;
+
 /// The kind of layer that a network is made of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -45,10 +47,10 @@ impl Model {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Task {
-    /// A class for each node or graph.
+    /// A class for each node, edge or graph.
     #[default]
     Classify,
-    /// A number for each node or graph.
+    /// A number for each node, edge or graph.
     Regress,
     /// Whether two nodes have an edge.
     Link,
@@ -72,7 +74,7 @@ pub struct Architecture {
     pub features: usize,
     #[serde(default)]
     pub edge_features: Option<usize>,
-    /// The classes, 1 for a number, or the width of a node's embedding for links.
+    /// The classes, 1 for a number, or the width of a node's row for pairs.
     #[serde(alias = "classes")]
     pub outputs: usize,
     /// The number of graph layers.
@@ -86,4 +88,35 @@ pub struct Architecture {
     /// Whether the layers are residual blocks; otherwise they are stacked as published.
     #[serde(default)]
     pub residual: bool,
+    /// Whether the features stand for rows of a table of embeddings, whose sums the network takes.
+    #[serde(default)]
+    pub embedded: bool,
+    /// Whether the sources and the targets of its pairs are two kinds of node.
+    #[serde(default)]
+    pub two_kinds: bool,
+    /// For labels of edges: the classes, or 1 for a number.
+    #[serde(default)]
+    pub edge_outputs: Option<usize>,
+}
+
+impl Architecture {
+    /// `None` unless it predicts something of pairs.
+    pub fn decoder(&self) -> Option<Decoder> {
+        let decoders = [false, true].map(|is_directed| Decoder::new(self.edge_outputs, self.two_kinds, is_directed));
+        let is_directed = decoders[0].width(self.heads * self.hidden) != self.outputs;
+        (self.task == Task::Link || self.edge_outputs.is_some()).then_some(decoders[usize::from(is_directed)])
+    }
+
+    pub fn has_own_rows(&self) -> bool {
+        self.decoder().is_some_and(Decoder::has_own_rows)
+    }
+
+    /// The width of the network's input.
+    pub fn inputs(&self) -> usize {
+        match (self.embedded, self.has_own_rows()) {
+            (false, _) => self.features,
+            (true, false) => self.heads * self.hidden,
+            (true, true) => self.outputs,
+        }
+    }
 }

@@ -1,4 +1,4 @@
-//! A network of either design.
+//! A network of any design.
 
 use anyhow::{Context, Result};
 use burn::module::Module;
@@ -6,6 +6,7 @@ use burn::tensor::{Device, Tensor};
 use burn_scatter_gnn::Features;
 use burn_store::{ModuleSnapshot, SafetensorsStore};
 
+use super::light::Light;
 use super::published::Published;
 use super::residual::Residual;
 use super::{Architecture, Input, Stage};
@@ -15,6 +16,7 @@ use super::{Architecture, Input, Stage};
 pub enum Network {
     Published(Published),
     Residual(Residual),
+    Light(Light),
 }
 
 /// What a network makes of each node of an input's graph, or of each of its graphs.
@@ -35,6 +37,7 @@ impl Network {
     pub fn new(architecture: &Architecture, degrees: &[usize], dropout: f64, device: &Device) -> Self {
         match architecture.residual {
             true => Self::Residual(Residual::new(architecture, degrees, device)),
+            false if architecture.has_own_rows() => Self::Light(Light {}),
             false => Self::Published(Published::new(architecture, dropout, device)),
         }
     }
@@ -54,6 +57,7 @@ impl Network {
         match self {
             Self::Published(network) => network.stages(),
             Self::Residual(network) => network.stages(),
+            Self::Light(_) => vec![Stage::Layer(0)],
         }
     }
 
@@ -62,6 +66,7 @@ impl Network {
         match self {
             Self::Published(network) => network.run(stage, features, input, dropout),
             Self::Residual(network) => network.run(stage, features, input, dropout),
+            Self::Light(_) => Light::run(features, input.edges(0), dropout),
         }
     }
 
@@ -70,6 +75,7 @@ impl Network {
         match self {
             Self::Published(network) => network.masks(),
             Self::Residual(network) => network.masks(),
+            Self::Light(_) => 1,
         }
     }
 
@@ -79,6 +85,7 @@ impl Network {
         let saved = match self {
             Self::Published(network) => network.save_into(&mut store),
             Self::Residual(network) => network.save_into(&mut store),
+            Self::Light(_) => return Ok(Vec::new()),
         };
         saved.context("cannot read the trained weights")?;
         Ok(store.get_bytes()?)
@@ -89,6 +96,7 @@ impl Network {
         let loaded = match &mut self {
             Self::Published(network) => network.load_from(&mut store),
             Self::Residual(network) => network.load_from(&mut store),
+            Self::Light(_) => return Ok(self),
         };
         loaded.context("the model's weights do not fit its description")?;
         Ok(self)

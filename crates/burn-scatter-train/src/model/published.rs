@@ -6,9 +6,9 @@ use burn::nn::{Linear, LinearConfig};
 use burn::tensor::{Device, Tensor};
 use burn_scatter::dense::activate;
 use burn_scatter::dropout;
-use burn_scatter_gnn::{Aggregation, EdgeList, Features, GlobalPoolConfig, Network};
+use burn_scatter_gnn::{Aggregation, AnyConv, Conv, EdgeList, Features, GlobalPoolConfig, Network};
 
-use super::layer::Layer;
+use super::layer;
 use super::{Architecture, Input, Level, Model, Stage};
 
 /// The names of the fields are part of the format of saved models.
@@ -16,7 +16,7 @@ use super::{Architecture, Input, Level, Model, Stage};
 pub struct Published {
     /// Narrows the features of a GIN's nodes, which the layer itself would make dense.
     embedding: Option<Linear>,
-    pub layers: Vec<Layer>,
+    pub layers: Vec<AnyConv>,
     /// Of a classifier of graphs: from the sums of the features and of every layer's output to classes.
     readout: Option<Linear>,
 }
@@ -24,15 +24,15 @@ pub struct Published {
 impl Published {
     /// The parameters are drawn when they are first used.
     pub fn new(architecture: &Architecture, dropout: f64, device: &Device) -> Self {
-        let Architecture { model, level, features, outputs, depth, hidden, heads, .. } = *architecture;
-        let width = heads * hidden;
+        let Architecture { model, level, outputs, depth, hidden, heads, .. } = *architecture;
+        let (features, width) = (architecture.inputs(), heads * hidden);
         let embedding = ((model, level) == (Model::Gin, Level::Nodes))
             .then(|| LinearConfig::new(features, width).with_bias(false).init(device));
         let layer = |at| {
             let d_input = if at == 0 && embedding.is_none() { features } else { width };
             let is_output = level == Level::Nodes && at + 1 == depth;
             let sizes = if is_output { [d_input, 1, outputs] } else { [d_input, heads, hidden] };
-            Layer::new(architecture, sizes, &[], if level == Level::Nodes { dropout } else { 0.0 }, device)
+            layer::layer(architecture, sizes, &[], if level == Level::Nodes { dropout } else { 0.0 }, device)
         };
         Self {
             layers: (0..depth).map(layer).collect(),
@@ -58,7 +58,7 @@ impl Published {
     }
 
     pub fn masks(&self) -> usize {
-        let of_layer = |layer: &Layer| if matches!(layer, Layer::Gat(_)) { 2 } else { 1 };
+        let of_layer = |layer: &AnyConv| if matches!(layer, AnyConv::Gat(_)) { 2 } else { 1 };
         if self.readout.is_some() { 1 } else { self.layers.iter().map(of_layer).sum() }
     }
 
@@ -70,15 +70,15 @@ impl Published {
             }
         }
         let (layer, is_last) = (&self.layers[at], at + 1 == self.layers.len());
-        let rows = layer.conv().convolve(features, None, edges)?;
-        Ok(if is_last { rows } else { activate(rows, layer.epilogue().with_dropout(probability))? })
+        let rows = layer.convolve(features, None, edges)?;
+        Ok(if is_last { rows } else { activate(rows, layer::epilogue(layer).with_dropout(probability))? })
     }
 
     fn describe_graphs(&self, mut features: Tensor<2>, input: &Input, probability: f64) -> Result<Tensor<2>> {
         let (pool, graphs) = (GlobalPoolConfig::new(Aggregation::Sum).init(), input.graphs()?);
         let mut sums = vec![pool.forward(features.clone(), graphs)];
         for layer in &self.layers {
-            features = activate(layer.conv().convolve(features.into(), None, input.edges(0))?, layer.epilogue())?;
+            features = activate(layer.convolve(features.into(), None, input.edges(0))?, layer::epilogue(layer))?;
             sums.push(pool.forward(features.clone(), graphs));
         }
         Ok(dropout(Tensor::cat(sums, 1), probability)?)

@@ -5,10 +5,10 @@ use burn::module::{Module, Param};
 use burn::nn::{LayerNorm, LayerNormConfig, Linear, LinearConfig};
 use burn::tensor::{Device, Tensor};
 use burn_scatter::dense::{self, Epilogue, activate};
-use burn_scatter_gnn::{Aggregation, Features, GlobalPoolConfig};
+use burn_scatter_gnn::{Aggregation, AnyConv, Conv, Features, GlobalPoolConfig};
 
-use super::layer::Layer;
-use super::{Architecture, Input, Level, Stage, Task};
+use super::layer;
+use super::{Architecture, Input, Level, Stage};
 
 const EPSILON: f64 = 1e-5;
 
@@ -21,7 +21,7 @@ pub struct Residual {
     /// For graphs: from the sum and the mean of their nodes' rows.
     readout: Option<Linear>,
     output: Linear,
-    /// Whether the outputs are embeddings for links.
+    /// Whether the outputs are embeddings for pairs.
     embeds_nodes: bool,
 }
 
@@ -29,24 +29,24 @@ pub struct Residual {
 #[derive(Module, Debug)]
 struct Block {
     norm: LayerNorm,
-    layer: Layer,
+    layer: AnyConv,
     mix: Linear,
 }
 
 impl Residual {
     pub fn new(architecture: &Architecture, degrees: &[usize], device: &Device) -> Self {
-        let Architecture { level, task, features, outputs, depth, hidden, heads, .. } = *architecture;
-        let width = heads * hidden;
+        let Architecture { level, outputs, depth, hidden, heads, .. } = *architecture;
+        let (features, width) = (architecture.inputs(), heads * hidden);
         let linear = |inputs, outputs| LinearConfig::new(inputs, outputs).init(device);
         let norm = || LayerNormConfig::new(width).init(device);
-        let layer = || Layer::new(architecture, [width, heads, hidden], degrees, 0.0, device);
+        let layer = || layer::layer(architecture, [width, heads, hidden], degrees, 0.0, device);
         Self {
             input: linear(features, width),
             blocks: (0..depth).map(|_| Block { norm: norm(), layer: layer(), mix: linear(width, width) }).collect(),
             norm: norm(),
             readout: (level == Level::Graphs).then(|| linear(2 * width, width)),
             output: linear(width, outputs),
-            embeds_nodes: task == Task::Link,
+            embeds_nodes: architecture.decoder().is_some(),
         }
     }
 
@@ -67,7 +67,7 @@ impl Residual {
             Stage::Input => linear(rows, &self.input, Epilogue::NONE),
             Stage::Layer(at) => {
                 let (Block { norm, layer, mix }, edges) = (&self.blocks[at], input.edges(at));
-                let messages = layer.conv().convolve(normalised(rows.clone(), norm)?.into(), None, edges)?;
+                let messages = layer.convolve(normalised(rows.clone(), norm)?.into(), None, edges)?;
                 let change = linear(activate(messages, Epilogue::RELU.with_dropout(dropout))?, mix, Epilogue::NONE)?;
                 let own = Features::Dense(rows).first_rows(change.dims()[0])?;
                 Ok(own.into_dense()? + change)

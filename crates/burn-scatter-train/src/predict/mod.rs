@@ -1,9 +1,8 @@
 //! Applying a trained model.
 
-mod links;
+mod pairs;
 mod predictions;
 mod predictor;
 
-pub use links::Link;
 pub use predictions::Predictions;
 pub use predictor::{Predictor, Query};

@@ -1,15 +1,17 @@
 //! What a model says of each node or graph.
 
-use std::sync::Arc;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
-use burn::tensor::Device;
-use burn_scatter_data::Table;
+use burn_scatter_data::{Graph, Table};
 
 use crate::Task;
+use crate::pairs::{Neighbours, Sides};
 use crate::scores::Probabilities;
 use crate::stored::Description;
 
-/// A model's results for each node, or for each graph of a collection, by its position.
+/// A model's results for each node, or for each graph of a collection, by its position. With two kinds of node, the sources
+/// come before the targets.
 ///
 /// A method gives `None` for a position past the last, and for what the model's task does not predict.
 #[derive(Clone, Debug)]
@@ -17,9 +19,25 @@ pub struct Predictions {
     /// What was ignored or assumed, as messages to show to the user.
     pub warnings: Vec<String>,
     pub(super) model: Arc<Description>,
-    pub(super) device: Device,
+    /// For a model of pairs, whose outputs are then a row for each node.
+    pub(super) edges: Option<Arc<Edges>>,
+    /// The positions that a class or a number is predicted for.
+    pub(super) labelled: Range<usize>,
     pub(super) outputs: Arc<Table>,
     pub(super) embeddings: Option<Arc<Table>>,
+}
+
+/// The joined graph that a model of pairs was applied to.
+pub struct Edges {
+    pub graph: Arc<Graph>,
+    pub sides: Sides,
+    pub neighbours: OnceLock<Neighbours>,
+}
+
+impl std::fmt::Debug for Edges {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.sides.fmt(formatter)
+    }
 }
 
 impl Predictions {
@@ -43,14 +61,14 @@ impl Predictions {
         Some(self.model.label_scale.number(self.output(at, Task::Regress)?[0]))
     }
 
-    /// The last hidden layer, if the query [asked for it](crate::Query::with_embeddings). A model of links always
+    /// The last hidden layer, if the query [asked for it](crate::Query::with_embeddings). A model of links or edges always
     /// gives its embeddings.
     pub fn embedding(&self, at: usize) -> Option<&[f32]> {
-        self.output(at, Task::Link).or_else(|| row(self.embeddings.as_deref()?, at))
+        row(if self.edges.is_some() { &self.outputs } else { self.embeddings.as_ref()? }, at)
     }
 
     fn output(&self, at: usize, task: Task) -> Option<&[f32]> {
-        row(&self.outputs, at).filter(|_| self.model.architecture.task == task)
+        row(&self.outputs, at).filter(|_| self.model.architecture.task == task && self.labelled.contains(&at))
     }
 }
 

@@ -1,19 +1,20 @@
 //! A trained model on a device.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use burn::tensor::Device;
-use burn_scatter_data::{Dataset, Labels, Table};
+use burn_scatter_data::{Dataset, Direction, Labels, Table};
 
-use super::Predictions;
+use super::predictions::{Edges, Predictions};
+use crate::SavedModel;
 use crate::batches::Examples;
-use crate::data::{check_graph, drop_weights, is_symmetric};
-use crate::model::{Level, Network};
+use crate::data::{check_graph, check_times, drop_weights, is_symmetric};
+use crate::model::{Level, Parameters};
+use crate::pairs::Sides;
 use crate::stored::Description;
-use crate::workers::{Workers, infer, read_finite};
-use crate::{SavedModel, Task};
+use crate::workers::{Inference, Workers, read_finite};
 
 /// A graph with more edges is taken layer by layer, however its model was trained.
 const WHOLE_EDGES: usize = 1 << 24;
@@ -22,7 +23,7 @@ const WHOLE_EDGES: usize = 1 << 24;
 #[derive(Clone, Debug)]
 pub struct Predictor {
     model: Arc<Description>,
-    network: Network,
+    parameters: Parameters,
     device: Device,
 }
 
@@ -32,6 +33,7 @@ pub struct Query {
     /// What was ignored or assumed, as messages to show to the user.
     pub warnings: Vec<String>,
     set: Dataset,
+    sides: Sides,
     model: Arc<Description>,
     wants_embeddings: bool,
 }
@@ -41,23 +43,29 @@ impl Query {
     ///
     /// # Errors
     ///
-    /// Another number of features for nodes or edges, one graph for a model of graphs or the reverse, or an edge
-    /// without its reverse for a model of undirected edges.
+    /// Another number of kinds, or of features for nodes or edges; one graph for a model of graphs or the reverse; an edge
+    /// without its reverse for a model of undirected edges; or edges without times for a model that was trained with them.
     pub fn new(model: &SavedModel, data: impl Into<Dataset>) -> Result<Self> {
         Self::checked(model.description.clone(), data.into())
     }
 
     /// Asks for the last hidden layer too.
     pub fn with_embeddings(self) -> Self {
-        Self { wants_embeddings: self.model.architecture.task != Task::Link, ..self }
+        Self { wants_embeddings: self.model.architecture.decoder().is_none(), ..self }
     }
 
     fn checked(model: Arc<Description>, mut set: Dataset) -> Result<Self> {
         let (Description { architecture, preparation, .. }, mut warnings) = (&*model, Vec::new());
-        check_graph(&set, &mut warnings)?;
-        let (found, needed) = (set.graph.features().width(), architecture.features);
-        ensure!(found == needed, "the data has {found} features, but the model takes {needed}");
-        let found = set.graph.edges().features().map_or(0, |features| features.width());
+        check_graph(&set)?;
+        check_times(&set.graph, model.recent.is_some(), &mut warnings);
+        let (edges, found) = (&set.graph.edge_sets()[0], Vec::from_iter(set.graph.node_sets().iter().map(|it| it.features().width())));
+        match (&found[..], preparation.kinds) {
+            (&[found], None) => ensure!(found == architecture.features, "the data has {found} features, but the model takes {}", architecture.features),
+            (&[_, _], Some(needed)) => ensure!(found == needed, "the two kinds have {found:?} features, but the model takes {needed:?}"),
+            _ => bail!("of the model's data and this, one has two kinds of node and the other has one"),
+        }
+        ensure!(model.recent.is_none() || edges.csr().times.is_some(), "the model was trained with times, and these edges have none");
+        let found = edges.features().map_or(0, |features| features.width());
         let needed = architecture.edge_features.unwrap_or(found);
         ensure!(found == needed, "the edges have {found} features, but the model takes {needed}");
         ensure!(
@@ -68,14 +76,15 @@ impl Query {
             preparation.directed || is_symmetric(&set.graph),
             "the model was trained on undirected edges, so each edge must be listed as often as its reverse"
         );
-        (set.graph, set.labels) = (preparation.scale(set.graph)?, Labels::None);
+        let sides = Sides::of(&set.graph, if preparation.directed { Direction::Directed } else { Direction::Undirected });
+        (set.graph, set.labels) = (preparation.apply(set.graph)?, Labels::None);
         if !preparation.weighted {
             drop_weights(&mut set.graph, "the model was trained without any", &mut warnings);
         } else if set.graph.edges().csr().weights.is_none() {
             warnings
                 .push("the model was trained with edge weights, but these edges have none, so each counts as 1".into());
         }
-        Ok(Self { warnings, set, model, wants_embeddings: false })
+        Ok(Self { warnings, set, sides, model, wants_embeddings: false })
     }
 }
 
@@ -87,8 +96,8 @@ impl Predictor {
     /// Weights that do not fit the model's description.
     pub fn new(model: &SavedModel, device: &Device) -> Result<Self> {
         let device = device.clone().without_autodiff();
-        let network = Network::new(&model.description.architecture, &[], 0.0, &device);
-        Ok(Self { network: network.with_weights(model.weights.clone())?, model: model.description.clone(), device })
+        let parameters = Parameters::new(&model.description.architecture, &[], 0.0, &device)?;
+        Ok(Self { parameters: parameters.with_weights(model.weights.clone())?, model: model.description.clone(), device })
     }
 
     /// [`SavedModel::load`] and then [`new`](Self::new), with their errors.
@@ -116,24 +125,40 @@ impl Predictor {
     ///
     /// A query of another predictor or `SavedModel`, a device that fails, or an output that is not finite.
     pub fn answer(&self, query: Query, on_batch: &dyn Fn()) -> Result<Predictions> {
-        let Query { warnings, set, model, wants_embeddings } = query;
+        let Query { warnings, set, sides, model, wants_embeddings } = query;
         ensure!(Arc::ptr_eq(&model, &self.model), "the query was prepared for another model");
-        let (is_large, device) = (model.sampled || set.graph.num_edges() > WHOLE_EDGES, self.device.clone());
-        let examples = Examples::new(set, is_large.then_some(&[]), &device)?;
-        let [embeddings, outputs] = if let Some(graph) = examples.sampled() {
-            let workers = Workers { device: &device, team: None, report: &|_| on_batch() };
-            infer(&self.network, model.architecture, graph, &workers)?
+        let (architecture, mut edges) = (model.architecture, None);
+        let [embeddings, outputs] = if set.node_offsets.is_none()
+            && (model.sampled || architecture.decoder().is_some() || set.graph.num_edges() > WHOLE_EDGES)
+        {
+            let (graph, recent) = (&Arc::new(set.graph.map_features(Table::in_cheaper_form)?), model.recent.as_deref());
+            edges = architecture.decoder().map(|_| Edges { graph: graph.clone(), sides: sides.clone(), neighbours: OnceLock::new() }.into());
+            let inference = Inference { parameters: &self.parameters, architecture, recent, graph, sources: sides.sources.clone() };
+            inference.run(&Workers { device: &self.device, team: None, report: &|_| on_batch() })?
         } else {
-            let (mut embeddings, mut outputs, count) = (Vec::new(), Vec::new(), examples.targets.len());
-            for batch in examples.batches(&Vec::from_iter(0..count as u32)) {
-                let rows = self.network.rows(&batch?.input, 0.0, wants_embeddings)?;
-                outputs.extend(read_finite(rows.outputs)?);
-                embeddings.extend(rows.embeddings.map(read_finite).transpose()?.unwrap_or_default());
-                on_batch();
-            }
-            let width = (embeddings.len() / count.max(1)).max(1);
-            [Table::dense(embeddings, width)?, Table::dense(outputs, model.architecture.outputs)?].map(Arc::new)
+            self.at_once(set, wants_embeddings, on_batch)?
         };
-        Ok(Predictions { warnings, model, device, outputs, embeddings: wants_embeddings.then_some(embeddings) })
+        let labelled = match model.labels_targets.map(|are_targets| if are_targets { sides.targets } else { sides.sources }) {
+            Some(nodes) => nodes.start as usize..nodes.end as usize,
+            None => 0..if edges.is_some() { 0 } else { outputs.rows() },
+        };
+        Ok(Predictions { warnings, model, edges, labelled, outputs, embeddings: wants_embeddings.then_some(embeddings) })
+    }
+
+    /// The embeddings and the outputs, with each graph whole on the device.
+    fn at_once(&self, set: Dataset, wants_embeddings: bool, on_batch: &dyn Fn()) -> Result<[Arc<Table>; 2]> {
+        let mut examples = Examples::new(set, None, &self.device)?;
+        examples.embedded = self.model.architecture.embedded;
+        let (mut embeddings, mut outputs, count) = (Vec::new(), Vec::new(), examples.targets.len());
+        for batch in examples.batches(&Vec::from_iter(0..count as u32)) {
+            let batch = batch?;
+            let input = batch.input(&self.parameters.look_up(&batch.lookups)?.0)?;
+            let rows = self.parameters.network.rows(&input, 0.0, wants_embeddings)?;
+            outputs.extend(read_finite(rows.outputs)?);
+            embeddings.extend(rows.embeddings.map(read_finite).transpose()?.unwrap_or_default());
+            on_batch();
+        }
+        let width = (embeddings.len() / count.max(1)).max(1);
+        Ok([Table::dense(embeddings, width)?, Table::dense(outputs, self.model.architecture.outputs)?].map(Arc::new))
     }
 }

@@ -1,6 +1,6 @@
 //! The file of a trained model: a [`Description`], and then the weights as safetensors.
 //!
-//! Format 1 lacks the fields that have defaults.
+//! Formats 1 and 2 lack some of the fields that have defaults.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -13,9 +13,10 @@ use super::{Envelope, Output, damaged};
 use crate::batches::LabelScale;
 use crate::data::Preparation;
 use crate::model::Architecture;
+use crate::pairs::Blend;
 use crate::{Encoding, Task};
 
-const ENVELOPE: Envelope = Envelope { magic: b"burn-scatter gnn model\n", version: 2, flag: "--save" };
+const ENVELOPE: Envelope = Envelope { magic: b"burn-scatter gnn model\n", version: 3, flag: "--save" };
 
 /// All that prediction needs beside the weights.
 #[derive(Debug, Serialize, Deserialize)]
@@ -29,6 +30,18 @@ pub struct Description {
     #[serde(default)]
     pub sampled: bool,
     pub preparation: Preparation,
+    /// The fan-outs of a model that sees each node's most recent neighbours.
+    #[serde(default)]
+    pub recent: Option<Vec<usize>>,
+    /// For links. Without it the network's score stands alone.
+    #[serde(default)]
+    pub blend: Option<Blend>,
+    /// What is added to the outputs for labels of edges.
+    #[serde(default)]
+    pub offsets: Vec<f32>,
+    /// With labels on the nodes of one of two kinds: whether that is the second.
+    #[serde(default)]
+    pub labels_targets: Option<bool>,
 }
 
 /// A trained model in main memory: its weights, and how data becomes its input.
@@ -47,9 +60,11 @@ impl SavedModel {
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let read = || {
             let (description, weights): (Description, _) = ENVELOPE.read(path.as_ref())?;
-            let Architecture { task, outputs, depth, hidden, heads, .. } = description.architecture;
-            let has_its_classes = task != Task::Classify || outputs == description.class_names.len();
-            ensure!(has_its_classes && ![outputs, depth, hidden, heads].contains(&0), damaged());
+            let Architecture { task, outputs, depth, hidden, heads, edge_outputs, .. } = description.architecture;
+            let has_its_classes = task != Task::Classify || edge_outputs.unwrap_or(outputs) == description.class_names.len();
+            let has_its_fanouts = description.recent.as_ref().is_none_or(|fanouts| fanouts.len() == depth);
+            let sizes = [outputs, depth, hidden, heads, edge_outputs.unwrap_or(1)];
+            ensure!(has_its_classes && has_its_fanouts && !sizes.contains(&0), damaged());
             Ok(Self { description: description.into(), weights })
         };
         read().with_context(|| format!("cannot load the model {}", path.as_ref().display()))
@@ -67,6 +82,11 @@ impl SavedModel {
     /// What it predicts.
     pub fn task(&self) -> Task {
         self.description.architecture.task
+    }
+
+    /// Whether its classes or numbers are those of edges.
+    pub fn labels_edges(&self) -> bool {
+        self.description.architecture.edge_outputs.is_some()
     }
 
     /// The names of its classes, in the order of their probabilities. There are none unless it classifies.

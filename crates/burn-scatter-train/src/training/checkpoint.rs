@@ -13,7 +13,7 @@ use super::epochs::{Fit, Paused};
 use crate::stored::{self, Envelope, Output, damaged};
 use crate::{Config, Data, Progress, Run};
 
-const ENVELOPE: Envelope = Envelope { magic: b"burn-scatter gnn checkpoint\n", version: 1, flag: "--checkpoint" };
+const ENVELOPE: Envelope = Envelope { magic: b"burn-scatter gnn checkpoint\n", version: 2, flag: "--checkpoint" };
 
 /// The next write waits this many times as long as the last one took, and at least a second.
 const PAUSE_PER_WRITE: u32 = 50;
@@ -25,6 +25,13 @@ pub struct Outcome {
     /// The position of the run with the best validation score, and its model.
     pub kept: usize,
     pub model: Option<Kept>,
+    /// Whether ids are the input of the first layer itself, as in format 1, and have no table of embeddings.
+    #[serde(default = "as_in_format_1")]
+    pub has_plain_ids: bool,
+}
+
+fn as_in_format_1() -> bool {
+    true
 }
 
 #[derive(Serialize, Deserialize)]

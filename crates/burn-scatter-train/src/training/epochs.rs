@@ -4,18 +4,19 @@ use std::ops::Range;
 use std::time::Instant;
 
 use anyhow::Result;
+use burn_scatter_graph::internal::permuted;
 use burn_scatter_sample::{Batches, Loader};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
-use super::evaluate::HeldOut;
+use super::evaluate::{Candidate, HeldOut};
 use super::{Settings, Trainer};
 use crate::batches::{Batch, Examples};
-use crate::model::{Level, Network, Start};
+use crate::model::{Decoder, Level, Parameters, Start};
 use crate::workers::Workers;
-use crate::{Epoch, History, Mark, Measure, Progress, Task};
+use crate::{Epoch, History, Mark, Measure, Progress};
 
 /// A model of graphs halves its learning rate after this many steps: the 50 epochs of 50 steps
 /// that GIN was published with.
@@ -29,6 +30,8 @@ pub struct Recipe<'a> {
     pub train: &'a [u32],
     pub validation: &'a [u32],
     pub settings: Settings,
+    /// The fan-outs of a model that sees the most recent neighbours.
+    pub recent: Option<&'a [usize]>,
     pub measure: Measure,
     pub seed: u64,
     pub epochs: usize,
@@ -49,19 +52,19 @@ struct Underway {
 pub struct Paused {
     history: History,
     underway: Underway,
-    /// The best weights, the latest, and the optimizer's state.
+    /// The best weights, the latest, and the state of each optimizer.
     #[serde(skip)]
-    pub bytes: [Vec<u8>; 3],
+    pub bytes: [Vec<u8>; 4],
 }
 
 pub struct Fit<'a> {
-    recipe: Recipe<'a>,
+    pub recipe: Recipe<'a>,
     trainer: Trainer,
-    validation: HeldOut<'a>,
+    pub validation: HeldOut<'a>,
     source: Source,
     underway: Underway,
     /// As it was at the best epoch.
-    pub best: Network,
+    pub best: Parameters,
     pub history: History,
 }
 
@@ -70,7 +73,10 @@ pub struct Fit<'a> {
 enum Source {
     /// The same in every epoch.
     Nodes(Batch),
-    Links,
+    /// Of a whole graph.
+    Pairs,
+    /// Of links between two kinds.
+    Lists,
     Graphs {
         order: Vec<u32>,
         generator: StdRng,
@@ -87,15 +93,16 @@ impl<'a> Fit<'a> {
     pub fn new(recipe: Recipe<'a>) -> Result<Self> {
         let Recipe { examples, train, settings, seed, .. } = recipe;
         let trainer = Trainer::new(examples, &settings, Start::Seed(seed))?;
-        let validation = HeldOut::new(examples, recipe.validation)?;
-        let source = match (examples.level(), examples.task()) {
+        let validation = HeldOut::validation(examples, recipe.validation)?;
+        let source = match (examples.level(), examples.decoder()) {
             (Level::Graphs, _) => {
                 Source::Graphs { order: train.to_vec(), generator: StdRng::seed_from_u64(seed), shuffles: 0 }
             }
+            (_, Some(Decoder::Product)) => Source::Lists,
             _ if examples.sampled().is_some() => {
                 Source::Sampled { loader: examples.loader(train, settings.batch_size, seed)?, batches: None }
             }
-            (_, Task::Link) => Source::Links,
+            (_, Some(_)) => Source::Pairs,
             _ => Source::Nodes(examples.batch(train)?),
         };
         let (history, underway) = Default::default();
@@ -103,18 +110,22 @@ impl<'a> Fit<'a> {
     }
 
     pub fn pause(&self) -> Result<Paused> {
-        let [weights, state] = self.trainer.pause()?;
+        let [weights, state, sparse] = self.trainer.pause()?;
         Ok(Paused {
             history: self.history.clone(),
             underway: self.underway,
-            bytes: [self.best.weights()?, weights, state],
+            bytes: [self.best.weights()?, weights, state, sparse],
         })
     }
 
     /// Brings a fresh fit to where one of the same recipe was paused.
-    pub fn resume(self, Paused { history, underway, bytes: [best, weights, state] }: Paused) -> Result<Self> {
+    pub fn resume(mut self, Paused { history, underway, bytes: [best, latest @ ..] }: Paused) -> Result<Self> {
         let Recipe { examples, workers, .. } = self.recipe;
-        let trainer = self.trainer.resume([weights, state], history.step_ms.len())?;
+        // The epochs in a checkpoint of format 1 were not ranked, so they can be compared only by their AUC.
+        if self.recipe.measure == Measure::Ndcg && history.validation().is_some_and(|scores| scores.ndcg.is_none()) {
+            self.recipe.measure = Measure::Auc;
+        }
+        let trainer = self.trainer.resume(latest, history.step_ms.len())?;
         // Parcels bring their own seeds.
         if workers.team.is_none() && examples.sampled().is_none() {
             trainer.redraw_masks()?;
@@ -140,14 +151,18 @@ impl<'a> Fit<'a> {
             self.underway = Underway { batches: done, loss };
             return Ok(Progress::Batch(done, of));
         }
-        let network = self.trainer.snapshot();
-        let validation = self.validation.score(&network, self.trainer.architecture, workers)?;
+        let parameters = self.trainer.snapshot();
+        let validation = self.validation.score(self.candidate(&parameters), workers)?;
         let loss = std::mem::take(&mut self.underway).loss;
         if validation.zip(self.history.validation()).is_none_or(|(scores, best)| measure.prefers(&scores, &best)) {
-            (self.best, self.history.best_epoch) = (network, self.history.curve.len() + 1);
+            (self.best, self.history.best_epoch) = (parameters, self.history.curve.len() + 1);
         }
         self.history.curve.push(Epoch { loss, validation });
         Ok(Progress::Epoch(loss))
+    }
+
+    pub fn candidate<'b>(&'b self, parameters: &'b Parameters) -> Candidate<'b> {
+        Candidate { parameters, architecture: self.trainer.architecture, recent: self.recipe.recent }
     }
 
     /// Takes the first step twice, since only then does it hold the optimizer's state, and reads no loss.
@@ -159,7 +174,7 @@ impl<'a> Fit<'a> {
 
     fn batch_size(&self) -> usize {
         let Recipe { train, settings, .. } = self.recipe;
-        if let Source::Nodes(_) | Source::Links = self.source { train.len() } else { settings.batch_size }
+        if let Source::Nodes(_) | Source::Pairs = self.source { train.len() } else { settings.batch_size }
     }
 
     /// On the batches with these `numbers`, which hold these `items` of the epoch's order.
@@ -173,9 +188,17 @@ impl<'a> Fit<'a> {
     fn unmarked_step(&mut self, numbers: Range<usize>, items: Range<usize>) -> Result<f32> {
         let (Recipe { examples, train, settings, workers, seed, .. }, epoch) =
             (self.recipe, self.history.curve.len() + 1);
+        // An odd factor keeps the batches of one run apart, and far from the seeds of the next runs.
+        let seed_of =
+            |number| seed.wrapping_add(((epoch as u64) << 32 | number as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15));
         let parcels: Vec<_> = match &mut self.source {
             Source::Nodes(batch) => return self.trainer.step(batch),
-            Source::Links => return self.trainer.step(&examples.hidden_links(seed, epoch)?),
+            Source::Pairs => return self.trainer.step(&examples.hidden_pairs(seed, epoch)?),
+            Source::Lists => {
+                let order: Vec<_> = items.map(|place| train[permuted(place, train.len(), !seed_of(0))]).collect();
+                let batches = order.chunks(settings.batch_size).zip(numbers.clone());
+                batches.map(|(items, number)| examples.parcel_of_lists(items, seed_of(number))).collect::<Result<_>>()?
+            }
             Source::Graphs { order, generator, shuffles } => {
                 (std::mem::replace(shuffles, epoch)..epoch).for_each(|_| order.shuffle(generator));
                 let halvings = self.history.step_ms.len() / HALVING_STEPS;
@@ -192,12 +215,9 @@ impl<'a> Fit<'a> {
                 let rest = batches.take().filter(|_| numbers.start > 0);
                 let rest =
                     rest.unwrap_or_else(|| loader.epoch(epoch as u64).starting_at(numbers.start).ahead(workers.size()));
-                batches.insert(rest).take(numbers.len()).map(|batch| examples.parcel(batch, train)).collect()
+                batches.insert(rest).take(numbers.len()).map(|batch| examples.parcel(batch, train)).collect::<Result<_>>()?
             }
         };
-        // An odd factor keeps the batches of one run apart, and far from the seeds of the next runs.
-        let seed_of =
-            |number| seed.wrapping_add(((epoch as u64) << 32 | number as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15));
         self.trainer.step_on(parcels.into_iter().zip(numbers.map(seed_of)).collect(), workers)
     }
 }

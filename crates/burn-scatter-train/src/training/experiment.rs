@@ -12,7 +12,7 @@ use super::Settings;
 use super::checkpoint::{Checkpoint, Kept, Outcome};
 use super::epochs::{Fit, Paused, Recipe};
 use super::evaluate::HeldOut;
-use crate::data::{Trial, check_graph, check_labels, drop_weights, is_symmetric};
+use crate::data::{Trial, check_graph, check_labels, check_times, drop_weights, is_symmetric};
 use crate::stored::Description;
 use crate::workers::Workers;
 use crate::{Config, Data, Measure, Model, Progress, Run, SavedModel, Task, Team};
@@ -57,15 +57,27 @@ impl Experiment {
     ///
     /// # Errors
     ///
-    /// A setting out of range or not for this data, a graph that is not plain, or labels that do not fit the task.
-    pub fn new(data: impl Into<Data>, config: Config) -> Result<Self> {
+    /// A setting out of range or not for this data, a graph with more than one set of edges or two of nodes, or labels that do not fit the task.
+    pub fn new(data: impl Into<Data>, mut config: Config) -> Result<Self> {
         let (mut data, mut warnings, model) = (data.into(), Vec::new(), config.model);
+        check_graph(&data.set)?;
+        config.fanout = config.fanout.clone().or_else(|| Settings::needed_fanouts(&config, &data));
         config.check(data.set.node_offsets.is_some())?;
-        check_graph(&data.set, &mut warnings)?;
+        let has_pairs = data.has_pairs(config.task);
+        ensure!(!has_pairs || data.set.node_offsets.is_none(), "labels of edges are for one graph, and this data is a collection");
+        check_times(&data.set.graph, has_pairs, &mut warnings);
         let is_as_said = data.direction == Direction::Directed || is_symmetric(&data.set.graph);
         ensure!(is_as_said, "the edges are said to be undirected, so each must be listed as often as its reverse");
-        match (config.task, &data.set.labels) {
-            (Task::Link, _) => (data.set.labels, data.set.splits) = (Labels::None, Vec::new()),
+        if has_pairs {
+            (data.set.labels, data.set.splits) = (Labels::None, Vec::new());
+        }
+        if let (true, [_, targets]) = (has_pairs, data.set.graph.node_sets()) {
+            ensure!(targets.features().width() > 0, "the targets have no features. Give each a column of its own, in a sparse table");
+            // The kinds tell the ends apart already, and a source is known by its targets.
+            data.direction = Direction::Undirected;
+        }
+        match (config.task, if has_pairs { &data.set.edge_labels } else { &data.set.labels }) {
+            (Task::Link, _) => data.set.edge_labels = Labels::None,
             (Task::Classify, Labels::Classes { .. }) | (Task::Regress, Labels::Numbers(_)) => {
                 check_labels(&data.set, &mut warnings)?
             }
@@ -75,7 +87,7 @@ impl Experiment {
         if model != Model::Gcn {
             drop_weights(&mut data.set.graph, "only `model` gcn uses them", &mut warnings);
         }
-        if data.set.graph.edges().features().is_some() && !model.takes_edge_features() {
+        if data.set.graph.edge_sets()[0].features().is_some() && !model.takes_edge_features() {
             warnings.push("the edge features are ignored, since this `model` takes none".into());
         }
         Ok(Self { config, data, team: None, checkpoint: None, outcome: Outcome::default(), paused: None, warnings })
@@ -132,7 +144,14 @@ impl Experiment {
                     report(Progress::Skipped(epochs.saturating_mul(self.config.models_in_split())));
                 } else {
                     let is_last = at + 1 == runs.saturating_mul(folds.unwrap_or(1));
-                    let next = self.data.trial(trial.take(), is_last, (split, seed), &self.config, device)?;
+                    let mut next = self.data.trial(trial.take(), is_last, (split, seed), &self.config, device)?;
+                    next.examples.embedded &= !self.outcome.has_plain_ids;
+                    for warning in next.examples.pairs.iter().flat_map(|pairs| &pairs.warnings) {
+                        if !self.warnings.contains(warning) {
+                            self.warnings.push(warning.clone());
+                            report(Progress::Warning(warning.clone()));
+                        }
+                    }
                     self.train(at, seed, folds.and(Some(fold)), trial.insert(next), workers)?;
                 }
                 report(Progress::Finished(Box::new(self.outcome.runs[at].clone())));
@@ -140,7 +159,7 @@ impl Experiment {
             }
         }
         self.checkpoint.iter().for_each(|checkpoint| checkpoint.write_or_warn(&self.outcome, None, report));
-        let Outcome { runs, kept, model } = self.outcome;
+        let Outcome { runs, kept, model, .. } = self.outcome;
         let Kept { description, weights } = model.context("the checkpoint holds no model")?;
         Ok(Fitted {
             runs,
@@ -159,39 +178,21 @@ impl Experiment {
         Fit::new(self.recipe(&trial, seed, &Workers { device, team: None, report }))?.rehearse()
     }
 
-    fn recipe<'a>(&self, Trial { examples, split, .. }: &'a Trial, seed: u64, workers: &'a Workers) -> Recipe<'a> {
+    fn recipe<'a>(&self, Trial { examples, split, recent, .. }: &'a Trial, seed: u64, workers: &'a Workers) -> Recipe<'a> {
         let Config { balance, epochs, patience, .. } = self.config;
         let (Split { train, validation, .. }, settings) = (split, Settings::new(&self.config, examples));
         // Runs are compared, so all have the measure of the first.
         let first = self.outcome.runs.first().map(|run| run.measure);
         let measure = first.unwrap_or_else(|| Measure::suiting(examples, train, balance));
-        Recipe { examples, workers, train, validation, settings, measure, seed, epochs, patience }
+        Recipe { examples, workers, train, validation, settings, recent: recent.as_deref(), measure, seed, epochs, patience }
     }
 
     /// Makes the run `at` this position, or what is missing of it.
     fn train(&mut self, at: usize, seed: u64, fold: Option<usize>, trial: &Trial, workers: &Workers) -> Result<()> {
-        let recipe @ Recipe { examples, train, validation, measure, .. } = self.recipe(trial, seed, workers);
-        let (test, architecture) = (&trial.split.test, recipe.settings.architecture(examples));
+        let (recipe @ Recipe { train, validation, .. }, test) = (self.recipe(trial, seed, workers), &trial.split.test);
         if at == self.outcome.runs.len() {
-            let Fit { best, history, .. } = self.fit(recipe)?;
-            let is_best = |kept: &Run| {
-                history.validation().zip(kept.history.validation()).is_some_and(|(a, b)| measure.prefers(&a, &b))
-            };
-            if self.outcome.runs.get(self.outcome.kept).is_none_or(is_best) {
-                let description = Description {
-                    architecture,
-                    sampled: examples.sampled().is_some(),
-                    class_names: self.data.set.labels.class_names().to_vec(),
-                    label_scale: examples.targets.scale(),
-                    preparation: trial.preparation.clone(),
-                };
-                (self.outcome.kept, self.outcome.model) = (at, Some(Kept { description, weights: best.weights()? }));
-            }
-            let held_out = HeldOut::new(examples, test)?;
-            let baseline = held_out.trivial_score(train);
-            let chance = baseline.and_then(|baseline| measure.chance(&baseline, &examples.targets, test));
-            let (test, fold_accuracies) = (held_out.score(&best, architecture, workers)?, Vec::new());
-            self.outcome.runs.push(Run { seed, fold, measure, history, test, baseline, chance, fold_accuracies });
+            let fit = self.fit(recipe)?;
+            self.conclude(fit, trial, fold)?;
         } else {
             (workers.report)(Progress::Skipped(recipe.epochs));
         }
@@ -202,6 +203,34 @@ impl Experiment {
             let accuracies = watched.history.curve.iter().filter_map(|epoch| epoch.validation?.accuracy);
             self.outcome.runs[at].fold_accuracies = accuracies.collect();
         }
+        Ok(())
+    }
+
+    /// Tests the best epoch of a run, and keeps its model if it is the best so far.
+    fn conclude(&mut self, fit: Fit, trial: &Trial, fold: Option<usize>) -> Result<()> {
+        let Recipe { examples, workers, train, measure, seed, .. } = fit.recipe;
+        let (model, history) = (fit.candidate(&fit.best), fit.history.clone());
+        let blend = fit.validation.blend(model, workers, seed)?;
+        let is_best = |kept: &Run| history.validation().zip(kept.history.validation()).is_some_and(|(a, b)| measure.prefers(&a, &b));
+        if self.outcome.runs.get(self.outcome.kept).is_none_or(is_best) {
+            let description = Description {
+                architecture: model.architecture,
+                sampled: examples.sampled().is_some(),
+                class_names: [&self.data.set.labels, &self.data.set.edge_labels].map(Labels::class_names).concat(),
+                label_scale: examples.targets.scale(),
+                preparation: trial.preparation.clone(),
+                recent: trial.recent.clone(),
+                blend,
+                offsets: examples.offsets.clone(),
+                labels_targets: trial.labels_targets,
+            };
+            (self.outcome.kept, self.outcome.model) = (self.outcome.runs.len(), Some(Kept { description, weights: fit.best.weights()? }));
+        }
+        let held_out = HeldOut::test(examples, &trial.split)?;
+        let (baseline, against) = (held_out.trivial_score(train), if blend.is_some() { Measure::Auc } else { measure });
+        let chance = baseline.and_then(|baseline| against.chance(&baseline, &examples.targets, &trial.split.test));
+        let (test, baselines) = held_out.compare((model, blend), (train, measure), workers)?;
+        self.outcome.runs.push(Run { seed, fold, measure, history, test, baseline, chance, baselines, fold_accuracies: Vec::new() });
         Ok(())
     }
 

@@ -9,12 +9,24 @@ use crate::batches::{Batch, Parcel};
 use crate::model::Network;
 use crate::workers::{Replica, Workers};
 
+/// One server's part of a step.
+#[derive(Clone)]
+pub struct Job {
+    pub parcel: Parcel,
+    /// The table's rows for each of the parcel's lookups, so that a server needs no table.
+    pub embeddings: Vec<TensorData>,
+    /// That of its dropout.
+    pub seed: u64,
+}
+
 /// What a step on some batches comes to.
 #[derive(Debug, PartialEq)]
 pub struct HostGradients {
     pub loss: f32,
     /// One for each of the network's tensors, in the order in which they are visited.
     pub parts: Vec<Part>,
+    /// Those of the embeddings that each batch was given, in order.
+    pub embeddings: Vec<Vec<f32>>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -27,31 +39,39 @@ pub enum Part {
 }
 
 impl HostGradients {
-    /// Those of the mean loss over all the parcels' examples, each parcel with the seed of its dropout.
+    /// Those of the mean loss over all the jobs' examples.
     ///
-    /// They are summed in the parcels' order, whoever finishes first. The state is that after the first.
-    pub fn of(parcels: Vec<(Parcel, u64)>, replica: Replica, dropout: f64, workers: &Workers) -> Result<Self> {
-        let examples: usize = parcels.iter().map(|(parcel, _)| parcel.len()).sum();
-        let each = workers.map(parcels, move |(parcel, seed), device| {
-            let (share, network) = (parcel.len() as f64 / examples as f64, replica(&device.clone().autodiff())?);
+    /// They are summed in the jobs' order, whoever finishes first. The state is that after the first.
+    pub fn of(jobs: Vec<Job>, replica: Replica, dropout: f64, workers: &Workers) -> Result<Self> {
+        let examples: usize = jobs.iter().map(|job| job.parcel.len()).sum();
+        let each = workers.map(jobs, move |Job { parcel, embeddings, seed }, device| {
+            let (share, tracking) = (parcel.len() as f64 / examples as f64, &device.clone().autodiff());
+            let found: Vec<_> = embeddings.into_iter().map(|rows| Tensor::from_data(rows, tracking).require_grad()).collect();
+            let network = replica(tracking)?;
             device.seed(seed);
-            Self::of_batch(&network, &parcel.upload(device)?, share, dropout)
+            Self::of_batch(&network, (&parcel.upload(device)?, &found), share, dropout)
         })?;
         Ok(each.into_iter().reduce(Self::add).expect("a step has a batch"))
     }
 
-    pub fn of_batch(network: &Network, batch: &Batch, share: f64, dropout: f64) -> Result<Self> {
-        let loss = batch.loss(network, dropout)? * share;
+    /// `found` has the embeddings of the batch's lookups.
+    pub fn of_batch(network: &Network, (batch, found): (&Batch, &[Tensor<2>]), share: f64, dropout: f64) -> Result<Self> {
+        let loss = batch.loss(network, found, dropout)? * share;
         let mut reader =
             Reader { gradients: loss.backward(), tensors: vec![loss.without_autodiff()], parts: Vec::new() };
         // This makes the running statistics take their updates.
         network.valid();
         network.visit(&mut reader);
+        for rows in found {
+            let gradient = rows.grad_remove(&mut reader.gradients).context("some embeddings have no gradient")?;
+            reader.tensors.push(gradient.without_autodiff().flatten(0, 1));
+        }
         // Each read is a round trip to the server, so there is one.
         let mut values = Tensor::cat(reader.tensors, 0).try_into_vec_as::<f32>()?.into_iter();
         let loss = values.next().context("the loss was not read")?;
-        let parts = reader.parts.into_iter().map(|(part, len)| part(values.by_ref().take(len).collect()));
-        Ok(Self { loss, parts: parts.collect() })
+        let parts = reader.parts.into_iter().map(|(part, len)| part(values.by_ref().take(len).collect())).collect();
+        let embeddings = found.iter().map(|rows| values.by_ref().take(rows.shape().num_elements()).collect()).collect();
+        Ok(Self { loss, parts, embeddings })
     }
 
     /// Sets the network's state, and gives the gradients on its device.
@@ -62,6 +82,7 @@ impl HostGradients {
 
     fn add(mut self, other: Self) -> Self {
         self.loss += other.loss;
+        self.embeddings.extend(other.embeddings);
         for (sum, part) in self.parts.iter_mut().zip(other.parts) {
             match (sum, part) {
                 (Part::Gradient(sum), Part::Gradient(values)) => {

@@ -5,6 +5,7 @@ mod epochs;
 mod evaluate;
 mod experiment;
 mod gradients;
+mod ranking;
 mod settings;
 #[cfg(test)]
 mod tests;

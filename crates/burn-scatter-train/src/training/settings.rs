@@ -1,8 +1,16 @@
 //! The hyperparameters.
 
-use crate::batches::{Examples, Targets};
-use crate::model::{Architecture, Level};
-use crate::{Config, Model, Task};
+use std::iter::repeat;
+
+use crate::batches::Examples;
+use crate::model::{Architecture, Decoder, Level};
+use crate::pairs::HIDDEN;
+use crate::{Config, Data, Model, Task};
+
+/// The fan-out of the hops that no default names.
+const FURTHER_FANOUT: usize = 10;
+/// With times, a source of two kinds or an end of a labelled edge sees so many of its latest edges.
+const RECENT_EDGES: usize = 32;
 
 /// The hyperparameters of a [`Config`], with those that it leaves open filled in.
 #[derive(Clone, Copy, Debug)]
@@ -15,6 +23,8 @@ pub struct Settings {
     pub batch_size: usize,
     /// With another number than the published one, the layers become residual blocks.
     pub layers: usize,
+    /// The factor on the sum of squares of the embeddings that a step looks up.
+    pub penalty: f64,
 }
 
 impl Settings {
@@ -27,18 +37,33 @@ impl Settings {
             (_, level, _) if is_residual(examples, model, layers) => {
                 (if model.has_heads() { 16 } else { 64 }, 0.2, if level == Level::Nodes { 0.003 } else { 0.001 })
             }
+            (Task::Classify | Task::Regress, ..) if has_own_rows(examples) => (32, 0.0, 0.01),
             (Task::Link, ..) => (if model.has_heads() { 8 } else { 64 }, 0.0, 0.01),
             (_, Level::Nodes, Model::Gcn | Model::Sage) => (16, 0.5, 0.01),
             (_, Level::Nodes, Model::Gat) => (8, 0.6, 0.005),
             (_, Level::Graphs, Model::Gat) => (8, 0.5, 0.01),
             _ => (32, 0.5, 0.01),
         };
+        let (count, batch_size) = (examples.targets.len() as f64, config.batch_size);
+        let (penalty, batch_size) = match examples.decoder() {
+            Some(Decoder::Product) => (1e-4, batch_size.unwrap_or(256)),
+            _ => {
+                let size = batch_size.unwrap_or(if hops.is_some() { 512 } else { 32 });
+                // A step hides its own pairs, and must leave the network most of a small graph.
+                let hidden = examples.pairs.as_ref().filter(|_| !examples.has_times());
+                let most = hidden.map_or(usize::MAX, |pairs| (HIDDEN * pairs.training as f64).ceil() as usize);
+                // A prior of a fixed strength, beside a loss that is a mean.
+                let strength = if examples.task() == Task::Regress { 16.0 } else { 4.0 };
+                (if has_own_rows(examples) { strength / count } else { 0.0 }, size.min(most))
+            }
+        };
         Self {
             model,
+            penalty,
             hidden: config.hidden.unwrap_or(hidden),
             dropout: config.dropout.unwrap_or(dropout),
             learning_rate: config.learning_rate.unwrap_or(learning_rate),
-            batch_size: config.batch_size.unwrap_or(if hops.is_some() { 512 } else { 32 }),
+            batch_size,
             layers,
         }
     }
@@ -53,14 +78,8 @@ impl Settings {
             (true, Level::Nodes, false) => 8,
             (true, ..) => 4,
         };
-        let outputs = match examples.targets {
-            // With a value for how readily a node links.
-            _ if task == Task::Link => {
-                (heads * hidden + 1) * if examples.has_directed_links() == Some(true) { 2 } else { 1 }
-            }
-            Targets::Classes { count, .. } => count,
-            Targets::Numbers { .. } => 1,
-        };
+        let decoder = examples.decoder();
+        let outputs = decoder.map_or(examples.targets.width(), |decoder| decoder.width(heads * hidden));
         let batch_norm = (model, level, residual) == (Model::Gin, Level::Graphs, false);
         Architecture {
             model,
@@ -74,15 +93,43 @@ impl Settings {
             heads,
             batch_norm,
             residual,
+            embedded: examples.embedded,
+            two_kinds: examples.pairs.as_ref().is_some_and(|pairs| pairs.sides.has_two_kinds()),
+            edge_outputs: matches!(decoder, Some(Decoder::Labels { .. })).then(|| examples.targets.width()),
         }
+    }
+
+    /// The fan-outs for data that is sampled even if `config` names none.
+    pub(crate) fn needed_fanouts(config: &Config, data: &Data) -> Option<Vec<usize>> {
+        let (is_link, has_times) = (config.task == Task::Link, data.set.graph.edge_sets()[0].csr().times.is_some());
+        let (first, depth) = match (is_link, data.has_two_kinds(), has_times && data.has_pairs(config.task)) {
+            (true, false, true) => (FURTHER_FANOUT, 2),
+            (_, _, true) => (RECENT_EDGES, 1),
+            (true, true, false) => (Config::ALL, 1),
+            _ => return None,
+        };
+        let depth = config.layers.unwrap_or(depth).clamp(1, Config::MAX_LAYERS);
+        Some([first].into_iter().chain(repeat(FURTHER_FANOUT)).take(depth).collect())
     }
 }
 
+fn has_own_rows(examples: &Examples) -> bool {
+    examples.decoder().is_some_and(Decoder::has_own_rows)
+}
+
 fn usual_depth(examples: &Examples) -> usize {
-    if examples.level() == Level::Nodes { 2 } else { 4 }
+    match examples.level() {
+        Level::Nodes if has_own_rows(examples) => 1,
+        Level::Nodes => 2,
+        Level::Graphs => 4,
+    }
 }
 
 /// The published designs are for their own depth, and drop too much of their input to give a number.
 fn is_residual(examples: &Examples, model: Model, layers: usize) -> bool {
-    layers != usual_depth(examples) || model.takes_edge_features() || examples.task() == Task::Regress
+    let is_published = match has_own_rows(examples) {
+        true => model == Model::Gcn,
+        false => !model.takes_edge_features() && examples.task() != Task::Regress,
+    };
+    layers != usual_depth(examples) || !is_published
 }

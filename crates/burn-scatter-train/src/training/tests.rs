@@ -11,10 +11,10 @@ use burn_scatter_data::{Dataset, LabelKind, ReadOptions, Repeats, Tables};
 use serde_json::Value;
 
 use super::Settings;
-use super::gradients::{HostGradients, Part};
-use crate::batches::{Examples, Parcel};
-use crate::model::{Architecture, Network, Start};
-use crate::workers::{Workers, infer, read_finite};
+use super::gradients::{HostGradients, Job, Part};
+use crate::batches::Examples;
+use crate::model::{Architecture, Network, Parameters, Start};
+use crate::workers::{Inference, Workers, read_finite};
 use crate::{Config, Data, Experiment, Interrupted, Model, Progress, Task, Team};
 
 const TRAIN: [u32; 7] = [0, 2, 7, 8, 12, 13, 14];
@@ -36,6 +36,12 @@ fn data(folder: &str, task: Task, model: Model) -> Data {
     let mut tables = Tables::in_folder(&path);
     tables.format.repeats = Some(Repeats::Keep);
     let set = match folder {
+        "log" | "timed log" => {
+            let mut tables = Tables::new(None, path.with_file_name("log").join("edges.csv"));
+            tables.format.time = (folder != "log").then(|| "day".into());
+            (tables.format.edge_label, options.infers_kinds) = (options.labels.map(|_| "stars".into()), true);
+            tables.read(options, None).unwrap().data
+        }
         "shapes" => Dataset::read_tu(&path, options, None).unwrap().0,
         "karate" => burn_scatter_data::karate_club(),
         _ => tables.read(options, None).unwrap().data,
@@ -60,8 +66,9 @@ fn prepared(folder: &str, config: &Config) -> (Examples, Architecture, Network) 
 }
 
 /// The nodes of [`TRAIN`], in two batches of different sizes.
-fn parcels(examples: &Examples) -> Vec<(Parcel, u64)> {
-    examples.loader(&TRAIN, 4, 0).unwrap().epoch(0).map(|batch| (examples.parcel(batch, &TRAIN), 0)).collect()
+fn parcels(examples: &Examples) -> Vec<Job> {
+    let job = |batch| Job { parcel: examples.parcel(batch, &TRAIN).unwrap(), embeddings: Vec::new(), seed: 0 };
+    examples.loader(&TRAIN, 4, 0).unwrap().epoch(0).map(job).collect()
 }
 
 fn flattened(gradients: HostGradients) -> Vec<f32> {
@@ -92,7 +99,7 @@ fn with_all_neighbours_gradients_and_outputs_are_those_of_the_whole_graph() {
             let (sampled, architecture, network) =
                 prepared(folder, &Config { fanout: Some(vec![Config::ALL; layers]), ..config });
             let mut batch = whole.batch(&TRAIN).unwrap();
-            let expected = flattened(HostGradients::of_batch(&network, &batch, 1.0, 0.0).unwrap());
+            let expected = flattened(HostGradients::of_batch(&network, (&batch, &[]), 1.0, 0.0).unwrap());
             let replica = workers.replica(&network, architecture, 0.0).unwrap();
             let actual = flattened(HostGradients::of(parcels(&sampled), replica, 0.0, &workers).unwrap());
             assert!(expected.iter().filter(|&&value| value != 0.0).count() > 10, "{folder}, {model:?}");
@@ -100,8 +107,9 @@ fn with_all_neighbours_gradients_and_outputs_are_those_of_the_whole_graph() {
 
             let network = burn::module::Module::valid(&network);
             batch = whole.batch(&[0]).unwrap();
-            let rows = network.rows(&batch.input, 0.0, true).unwrap();
-            let inferred = infer(&network, architecture, sampled.sampled().unwrap(), &workers).unwrap();
+            let rows = network.rows(&batch.input(&[]).unwrap(), 0.0, true).unwrap();
+            let (parameters, graph) = (&Parameters { network, table: None }, sampled.sampled().unwrap());
+            let inferred = Inference { parameters, architecture, recent: None, graph, sources: 0..0 }.run(&workers).unwrap();
             for (actual, expected) in inferred.into_iter().zip([rows.embeddings.unwrap(), rows.outputs]) {
                 assert_close(
                     &Arc::unwrap_or_clone(actual).into_dense(),
@@ -127,6 +135,21 @@ fn a_team_gives_the_gradients_of_one_device() {
             flattened(HostGradients::of(parcels(&examples), replica, 0.0, workers).unwrap())
         });
         assert_close(&shared, &alone, model);
+    }
+}
+
+#[test]
+fn a_team_steps_the_table_of_embeddings_as_one_device_does() {
+    let _generator = generator();
+    for (task, fanout) in [(Task::Link, None), (Task::Regress, Some(vec![3]))] {
+        let config = Config { dropout: Some(0.0), batch_size: Some(16), ..config(Model::Gcn, task, fanout) };
+        let [shared, alone] = [Some(Team::new(vec![("a".into(), Device::flex())], Duration::from_secs(300))), None].map(|team| {
+            let experiment = Experiment::new(data("log", task, Model::Gcn), config.clone()).unwrap();
+            let fitted = team.into_iter().try_fold(experiment, Experiment::with_team).unwrap().run(&Device::flex(), &drop).unwrap();
+            Vec::from_iter(fitted.runs[0].history.curve.iter().map(|epoch| epoch.loss as f32))
+        });
+        assert!(alone[3] < alone[0], "{alone:?}");
+        assert_close(&shared, &alone, task);
     }
 }
 
@@ -167,6 +190,9 @@ fn a_resumed_experiment_has_the_bits_of_an_unbroken_one() {
         ("clubs", twice(Model::Gat, Task::Link, None)),
         ("clubs", twice(Model::Sage, Task::Classify, Some(vec![1, 2]))),
         ("clubs", config(Model::Gine, Task::Link, Some(vec![2]))),
+        ("log", config(Model::Gcn, Task::Link, Some(vec![Config::ALL]))),
+        ("log", Config { runs: 3, ..config(Model::Gcn, Task::Regress, None) }),
+        ("timed log", Config { batch_size: Some(40), ..config(Model::Sage, Task::Classify, Some(vec![3])) }),
     ];
     cases.extend(Model::ALL.map(|model| ("clubs", twice(model, Task::Classify, None))));
     for (folder, config) in cases {

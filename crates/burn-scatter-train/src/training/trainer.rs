@@ -3,26 +3,29 @@
 use anyhow::{Result, ensure};
 use burn::module::{Module, ParamGroup};
 use burn::optim::{GradientsParams, ModuleOptimizer};
-use burn::tensor::{Bytes, Device, Tensor};
+use burn::tensor::{Bytes, Device, Gradients, Tensor, TensorData};
 use burn_scatter::dropout;
-use burn_scatter::optim::{AdamConfig, restore_ids};
+use burn_scatter::optim::{AdamConfig, Lookup, SparseAdamConfig, SparseOptimizer, restore_ids};
 
 use super::Settings;
-use super::gradients::HostGradients;
+use super::gradients::{HostGradients, Job};
 use crate::batches::{Batch, Examples, Parcel};
-use crate::model::{Architecture, Level, Model, Network, Start, Task};
+use crate::model::{Architecture, Level, Model, Network, Parameters, Start, Task};
 use crate::workers::Workers;
 
 const L2_PENALTY: f64 = 5e-4;
 
 /// A network in training.
 pub struct Trainer {
-    network: Network,
+    parameters: Parameters,
     pub(super) architecture: Architecture,
     optimizer: ModuleOptimizer,
+    /// That of the table of embeddings.
+    sparse: SparseOptimizer,
     device: Device,
     pub(super) learning_rate: f64,
     dropout: f64,
+    penalty: f64,
     steps: usize,
     /// If not, a step gives 0.
     pub(super) reads_loss: bool,
@@ -31,12 +34,12 @@ pub struct Trainer {
 impl Trainer {
     /// A fresh network for these examples.
     pub fn new(examples: &Examples, settings: &Settings, start: Start) -> Result<Self> {
-        let Settings { dropout, learning_rate, .. } = *settings;
+        let Settings { dropout, learning_rate, penalty, .. } = *settings;
         let device = examples.device.clone().autodiff();
         let architecture = settings.architecture(examples);
-        let network = start.fill(Network::new(&architecture, &examples.degrees, dropout, &device), &device);
-        let optimizer = optimizer(&network, architecture)?;
-        Ok(Self { network, architecture, optimizer, device, learning_rate, dropout, steps: 0, reads_loss: true })
+        let parameters = start.fill(Parameters::new(&architecture, &examples.degrees, dropout, &device)?, &device);
+        let (optimizer, sparse) = (optimizer(&parameters.network, architecture)?, SparseAdamConfig::new().init()?);
+        Ok(Self { parameters, architecture, optimizer, sparse, device, learning_rate, dropout, penalty, steps: 0, reads_loss: true })
     }
 
     /// Replaces the optimizer, for tests.
@@ -46,9 +49,11 @@ impl Trainer {
 
     /// Takes one step of Adam, waits for the device, and returns the loss before the step.
     pub fn step(&mut self, batch: &Batch) -> Result<f32> {
-        let loss = batch.loss(&self.network, self.dropout)?;
-        let gradients = GradientsParams::from_grads(loss.backward(), &self.network);
-        self.descend(gradients);
+        let (found, lookups) = self.parameters.look_up(&batch.lookups)?;
+        let loss = batch.loss(&self.parameters.network, &found, self.dropout)?;
+        let gradients = self.penalised(loss.clone(), found, 1.0).backward();
+        self.descend_table(lookups, &gradients)?;
+        self.descend(GradientsParams::from_grads(gradients, &self.parameters.network));
         let loss = if self.reads_loss { loss.try_into_scalar()? } else { 0.0 };
         self.device.sync()?;
         check_loss(loss, self.steps)
@@ -62,45 +67,72 @@ impl Trainer {
             self.device.seed(seed);
             return self.step(&parcel.upload(workers.device)?);
         }
-        let replica = workers.replica(&self.network, self.architecture, self.dropout)?;
-        let summed = HostGradients::of(parcels, replica, self.dropout, workers)?;
+        let (mut jobs, mut found, mut lookups) = (Vec::new(), Vec::new(), Vec::new());
+        for (parcel, seed) in parcels {
+            let (rows, tickets) = self.parameters.look_up(&parcel.lookups)?;
+            jobs.push(Job { parcel, embeddings: rows.iter().map(Tensor::try_to_data).collect::<Result<_, _>>()?, seed });
+            found.extend(rows);
+            lookups.extend(tickets);
+        }
+        let (share, replica) = (1.0 / jobs.len() as f64, workers.replica(&self.parameters.network, self.architecture, self.dropout)?);
+        let mut summed = HostGradients::of(jobs, replica, self.dropout, workers)?;
         let loss = check_loss(summed.loss, self.steps + 1)?;
-        let (network, gradients) = summed.apply(std::mem::take(&mut self.network));
-        self.network = network;
+        // This sum has the gradients that the servers found.
+        let term = |(rows, gradient): (&Tensor<2>, Vec<f32>)| {
+            (rows.clone() * Tensor::from_data(TensorData::new(gradient, rows.shape()), &self.device)).sum()
+        };
+        if let Some(sum) = found.iter().zip(summed.embeddings.drain(..)).map(term).reduce(Tensor::add) {
+            self.descend_table(lookups, &self.penalised(sum, found, share).backward())?;
+        }
+        let (network, gradients) = summed.apply(std::mem::take(&mut self.parameters.network));
+        self.parameters.network = network;
         self.descend(gradients);
         Ok(loss)
     }
 
+    fn penalised(&self, loss: Tensor<1>, found: Vec<Tensor<2>>, share: f64) -> Tensor<1> {
+        let squares = found.into_iter().filter(|_| self.penalty > 0.0).map(|rows| (rows.clone() * rows).sum());
+        squares.fold(loss, |loss, squares| loss + squares * (self.penalty * share))
+    }
+
+    fn descend_table(&mut self, lookups: Vec<Lookup>, gradients: &Gradients) -> Result<()> {
+        let rows = lookups.into_iter().map(|lookup| lookup.gradient(gradients)).collect::<Result<Vec<_>, _>>()?;
+        Ok(self.parameters.table.as_mut().map_or(Ok(()), |table| self.sparse.step(self.learning_rate, table, rows))?)
+    }
+
     fn descend(&mut self, gradients: GradientsParams) {
         // A clone would keep the parameters from being updated in place.
-        self.network = self.optimizer.step(self.learning_rate, std::mem::take(&mut self.network), gradients);
+        let network = std::mem::take(&mut self.parameters.network);
+        self.parameters.network = self.optimizer.step(self.learning_rate, network, gradients);
         self.steps += 1;
     }
 
-    /// The network as it is now, without autodiff.
-    pub(super) fn snapshot(&self) -> Network {
-        self.network.valid()
+    /// The parameters as they are now, without autodiff.
+    pub(super) fn snapshot(&self) -> Parameters {
+        self.parameters.valid()
     }
 
-    /// The weights, and the optimizer's state.
-    pub(super) fn pause(&self) -> Result<[Vec<u8>; 2]> {
-        Ok([self.snapshot().weights()?, self.optimizer.into_bytes()?.to_vec()])
+    /// The weights, and the state of each optimizer.
+    pub(super) fn pause(&self) -> Result<[Vec<u8>; 3]> {
+        let sparse = self.parameters.table.as_ref().map(|_| self.sparse.to_bytes()).transpose()?;
+        Ok([self.snapshot().weights()?, self.optimizer.into_bytes()?.to_vec(), sparse.map_or_else(Vec::new, |it| it.to_vec())])
     }
 
     /// Brings a fresh trainer to where one with the same start was paused, after so many `steps`.
-    pub(super) fn resume(self, [weights, state]: [Vec<u8>; 2], steps: usize) -> Result<Self> {
-        let state = Bytes::from_bytes_vec(state);
-        let network = restore_ids(self.network.with_weights(weights)?, state.clone())?;
+    pub(super) fn resume(mut self, [weights, states @ ..]: [Vec<u8>; 3], steps: usize) -> Result<Self> {
+        let ([state, sparse], Parameters { network, table }) = (states.map(Bytes::from_bytes_vec), self.parameters.with_weights(weights)?);
+        let network = restore_ids(network, state.clone())?;
         drop(self.optimizer);
         let optimizer = optimizer(&network, self.architecture)?.from_bytes(state)?;
-        Ok(Self { network, optimizer, steps, ..self })
+        let table = table.map(|table| self.sparse.load_bytes(sparse.clone()).and_then(|()| restore_ids(table, sparse))).transpose()?;
+        Ok(Self { parameters: Parameters { network, table }, optimizer, steps, ..self })
     }
 
     /// Moves a freshly seeded generator on to where it is after the steps so far, since Burn cannot save one.
     pub(super) fn redraw_masks(&self) -> Result<()> {
         // A mask takes the same few numbers whatever its size.
         let one = Tensor::<1>::ones([1], &self.device.clone().without_autodiff());
-        (0..self.steps * self.network.masks()).try_for_each(|_| Ok(dropout(one.clone(), self.dropout).map(drop)?))
+        (0..self.steps * self.parameters.network.masks()).try_for_each(|_| Ok(dropout(one.clone(), self.dropout).map(drop)?))
     }
 }
 

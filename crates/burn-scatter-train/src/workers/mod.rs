@@ -5,5 +5,5 @@ mod inference;
 mod team;
 
 pub use devices::{Replica, Workers};
-pub use inference::{infer, read_finite};
+pub use inference::{Inference, read_finite};
 pub use team::Team;

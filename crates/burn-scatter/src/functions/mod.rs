@@ -20,6 +20,7 @@ mod relations;
 mod scatter;
 mod segments;
 mod statistics;
+mod top_k;
 
 pub use accumulate::{Accumulation, accumulate, accumulator_scale, accumulator_zero, sparse_accumulate};
 pub use attention::Attention;
@@ -34,3 +35,4 @@ pub use relations::Relations;
 pub use scatter::{index_add, index_select, scatter_arg, scatter_reduce, scatter_reduce_into};
 pub use segments::Segments;
 pub use statistics::{scatter_log_softmax, scatter_logsumexp, scatter_softmax, scatter_std, scatter_var};
+pub use top_k::{TopK, top_k_by_inner_product};

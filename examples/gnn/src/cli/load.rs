@@ -31,18 +31,21 @@ pub fn for_training(flags: &DataFlags, model: Model, task: Option<Task>, directe
         Task::Regress => Some(LabelKind::Numbers),
         _ => None,
     };
-    let mut loaded = read(flags, options, task.unwrap_or_default(), None)?;
+    flags.check_task(task == Some(Task::Link))?;
+    options.infers_kinds = task == Some(Task::Link) || flags.labels_edges();
+    let mut loaded = read(flags, options, (task.unwrap_or_default(), options.infers_kinds), None)?;
     let Data { set, encoding, .. } = &loaded.data;
     if let Encoding::Named(name) = encoding {
         ensure!(!directed, "{name} is undirected; --directed is for the files in a folder");
         ensure!(task != Some(Task::Regress), "{name} has classes, and no numbers to regress");
     }
-    if let (None, Labels::Classes { names, classes }) = (task, &set.labels)
+    if let (None, Labels::Classes { names, classes }) = (task, if flags.labels_edges() { &set.edge_labels } else { &set.labels })
         && names.len() > 1
     {
-        loaded.remarks.extend(labels::check(names, classes, &loaded.header)?.map(|note| format!("note: {note}")));
+        let header = if flags.labels_edges() { &[] } else { &loaded.header[..] };
+        loaded.remarks.extend(labels::check(names, classes, header)?.map(|note| format!("note: {note}")));
     }
-    if model == Model::Gine && set.graph.edges().features().is_none() {
+    if model == Model::Gine && set.graph.edge_sets()[0].features().is_none() {
         loaded.remarks.push("note: the edges have no features, so the layers of gine are those of gin".into());
     }
     Ok(loaded)
@@ -51,7 +54,7 @@ pub fn for_training(flags: &DataFlags, model: Model, task: Option<Task>, directe
 pub fn for_prediction(flags: &DataFlags, model: &SavedModel) -> Result<Loaded> {
     let mut options = ReadOptions::default();
     options.direction = model.direction();
-    let mut loaded = read(flags, options, model.task(), Some(model.encoding()))?;
+    let mut loaded = read(flags, options, (model.task(), model.task() == Task::Link || model.labels_edges()), Some(model.encoding()))?;
     if loaded.ids.is_empty() {
         let Data { set, encoding, .. } = &loaded.data;
         let (first, count) = (usize::from(matches!(encoding, Encoding::Tu(_))), set.graphs().map(|all| all.len()));
@@ -60,8 +63,8 @@ pub fn for_prediction(flags: &DataFlags, model: &SavedModel) -> Result<Loaded> {
     Ok(loaded)
 }
 
-fn read(flags: &DataFlags, mut options: ReadOptions, task: Task, trained: Option<&Encoding>) -> Result<Loaded> {
-    let found = flags.find(task == Task::Link)?;
+fn read(flags: &DataFlags, mut options: ReadOptions, (task, for_pairs): (Task, bool), trained: Option<&Encoding>) -> Result<Loaded> {
+    let found = flags.find(for_pairs)?;
     options.label = flags.label_column(&found)?;
     let (mut ids, mut header, mut remarks) = (Vec::new(), Vec::new(), Vec::new());
     let of_numbers = if let Some(Encoding::Tu(known) | Encoding::Ogb(known)) = trained { Some(known) } else { None };
@@ -86,6 +89,7 @@ fn read(flags: &DataFlags, mut options: ReadOptions, task: Task, trained: Option
             let TableDataset { data, encoding, columns, .. } = read;
             (ids, header) = (read.ids, read.header);
             remarks.extend(columns.iter().filter(|_| known.is_none()).map(|column| format!("read: {column}")));
+            remarks.extend(read.unused_times.filter(|_| known.is_none()).map(|column| ignored_times(&column, for_pairs)));
             (data, Encoding::Tables(encoding, tables.format))
         }
         (Found::Tu(folder), None | Some(Encoding::Tu(_))) => {
@@ -110,6 +114,17 @@ fn read(flags: &DataFlags, mut options: ReadOptions, task: Task, trained: Option
     };
     remarks.extend(set.notes.iter().map(|note| format!("note: {note}")));
     Ok(Loaded { data: Data { set, encoding, direction: options.direction }, ids, remarks, header })
+}
+
+/// What it means that the edges have times which nothing uses.
+fn ignored_times(column: &str, for_pairs: bool) -> String {
+    let consequence = match for_pairs {
+        true => "Edges are held out at random, so the model sees later edges than those it is tested on, and scores higher \
+                 than it would on the future. --time splits by time",
+        false => "Every node sees the whole log, so a label that tells of later events can be read off the edges, and \
+                  scores too high. --until DATE drops the later edges",
+    };
+    format!("note: the edges' column {column:?} looks like times, which are ignored. {consequence}")
 }
 
 /// indicatif draws on standard error, and only if that is a terminal.

@@ -61,7 +61,7 @@ pub fn main() -> ExitCode {
     let message = match error.downcast_ref() {
         // The readers' options have the names of the flags.
         Some(burn_scatter_data::Error::Unsettled { error, remedy, options, .. }) => {
-            format!("{error}. {remedy} --{}", options.join(" and --"))
+            format!("{error}. {remedy} --{}", options.join(" and --").replace('_', "-"))
         }
         Some(_) => format!("{error:#}"),
         None => with_flags(&format!("{error:#}")),

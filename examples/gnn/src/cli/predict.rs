@@ -1,11 +1,12 @@
 //! `gnn predict`.
 
+use std::iter::{repeat, repeat_n};
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use burn::tensor::Device;
-use burn_scatter_data::Tables;
+use burn_scatter_data::{Direction, Graph, Tables};
 use burn_scatter_train::{Encoding, Link, Predictions, Predictor, Query, SavedModel, Task};
 use clap::Args;
 
@@ -27,10 +28,10 @@ pub struct Options {
     /// Add columns for the model's last hidden layer
     #[arg(long)]
     embeddings: bool,
-    /// For a model of links: score the pairs in this CSV file of sources and targets
+    /// For a model of links or edges: score the pairs in this CSV file of sources and targets
     #[arg(long, value_name = "FILE", conflicts_with_all = ["top", "embeddings"])]
     pairs: Option<PathBuf>,
-    /// For a model of links: list each node's K likeliest new neighbours
+    /// For a model of links: list each source's K likeliest new targets
     #[arg(long, value_name = "K", conflicts_with = "embeddings")]
     top: Option<NonZeroUsize>,
     #[command(flatten)]
@@ -44,57 +45,109 @@ pub fn run(options: Options) -> Result<()> {
     ensure!(options.data.names_any(), "name the data to predict on, with --data or with --nodes and --edges");
     ensure!(!options.device.has_team(), "several servers can train, but prediction takes one backend");
     let model = SavedModel::load(&options.model)?;
-    let (task, lists_links) = (model.task(), options.pairs.is_some() || options.top.is_some());
-    match (task, lists_links) {
-        (Task::Link, false) if !options.embeddings => bail!("a model of links needs --pairs, --top or --embeddings"),
-        (Task::Classify | Task::Regress, true) => bail!("--pairs and --top are for a model of links"),
-        _ => ensure!(task != Task::Regress || !options.probabilities, "a model of numbers has no probabilities"),
-    }
+    options.check(&model)?;
     let Loaded { data, ids, remarks, .. } = load::for_prediction(&options.data, &model)?;
-    let top = options.top.map(|count| (count.get(), data.set.graph.edges().clone()));
+    let (graph, top) = (&data.set.graph, options.top.map(NonZeroUsize::get));
+    top.iter().try_for_each(|&count| Predictions::check_top(count, graph))?;
+    let kinds: Vec<_> = graph.node_sets().iter().map(|nodes| (nodes.name().to_owned(), nodes.count())).collect();
+    let ends = [&ids[..kinds[0].1.min(ids.len())], &ids[ids.len().saturating_sub(kinds[kinds.len() - 1].1)..]];
+    let pairs = match &options.pairs {
+        Some(path) => Some(read_pairs(path, &data.encoding, ends, kinds.len())?),
+        None => (model.labels_edges() && !options.embeddings).then(|| listed_edges(graph, data.direction)),
+    };
     let query = Query::new(&model, data.set)?;
     let query = if options.embeddings { query.with_embeddings() } else { query };
-    top.iter().try_for_each(|(count, _)| Predictions::check_top(*count, ids.len()))?;
-    let pairs = options.pairs.map(|path| {
-        let mut tables = Tables::new(None, path.clone());
-        tables.format = if let Encoding::Tables(_, format) = data.encoding { format } else { tables.format };
-        load::with_progress(tables, |tables| Ok(tables.read_pairs(&path, &ids)?))
-    });
-    let pairs = pairs.transpose()?;
     remarks.iter().for_each(note);
     query.warnings.iter().for_each(warn);
 
-    let (classes, mut links) = (model.class_names().to_vec(), Vec::new());
+    let (task, classes, mut links) = (model.task(), model.class_names().to_vec(), Vec::new());
+    let (labels_pairs, asked) = (model.labels_edges() && pairs.is_some(), pairs.clone());
+    let task_of_rows = (task != Task::Link && labels_pairs == model.labels_edges()).then_some(task);
     let work = move |device: &Device, send: &dyn Fn(Vec<Link>)| {
         let predictions = Predictor::new(&model, device)?.answer(query, &|| send(Vec::new()))?;
-        pairs.iter().try_for_each(|pairs| predictions.pairs(pairs).map(send))?;
-        top.iter().try_for_each(|(count, known)| predictions.top(*count, known, send))?;
+        match asked {
+            Some(pairs) if labels_pairs => return predictions.of_edges(&pairs),
+            Some(pairs) => send(predictions.pairs(&pairs)?),
+            None => top.iter().try_for_each(|&count| predictions.top(count, send))?,
+        }
         Ok(predictions)
     };
     let predictions = supervise(&options.device, "batch", work, |_| None, |batch| links.extend(batch))?;
-    if !lists_links {
-        return print(&ids, &predictions, task, if options.probabilities { &classes } else { &[] });
+    let (classes, named) = (if options.probabilities { &classes[..] } else { &[] }, |pair: [u32; 2]| {
+        Vec::from([0, 1].map(|end| ends[end][pair[end] as usize].clone()))
+    });
+    match pairs {
+        Some(pairs) if labels_pairs => print(&["source", "target"], pairs.into_iter().map(named), &predictions, task_of_rows, classes),
+        None if top.is_none() => {
+            // Two kinds may have an id in common.
+            let shows_kinds = kinds.len() > 1 && task_of_rows.is_none();
+            let kind_of_each = kinds.iter().flat_map(|(name, count)| repeat_n(name, *count)).filter(|_| shows_kinds).map(Some);
+            let keys = ids.iter().zip(kind_of_each.chain(repeat(None))).map(|(id, kind)| [id].into_iter().chain(kind).cloned().collect());
+            print(&["id", "kind"][..1 + usize::from(shows_kinds)], keys, &predictions, task_of_rows, classes)
+        }
+        _ => {
+            let row = |link: Link| [named(link.pair), [link.probability(), link.score.into()].map(table::number).into()].concat();
+            table::print(["source", "target", "probability", "score"].map(String::from).into(), links.into_iter().map(row))
+        }
     }
-    let row = |link: Link| {
-        let [sender, receiver] = link.pair.map(|node| ids[node as usize].clone());
-        vec![sender, receiver, table::number(link.probability())]
-    };
-    table::print(["source", "target", "probability"].map(String::from).into(), links.into_iter().map(row))
 }
 
-/// `classes` are those that get a column.
-fn print(ids: &[String], predictions: &Predictions, task: Task, classes: &[String]) -> Result<()> {
-    let names: &[_] = match task {
-        Task::Classify => &["id", "label", "confidence"],
-        Task::Regress => &["id", "value"],
-        _ => &["id"],
+impl Options {
+    fn check(&self, model: &SavedModel) -> Result<()> {
+        let (task, lists_links) = (model.task(), self.pairs.is_some() || self.top.is_some());
+        if task == Task::Link {
+            ensure!(lists_links || self.embeddings, "a model of links needs --pairs, --top or --embeddings");
+        } else if model.labels_edges() {
+            ensure!(self.top.is_none(), "--top is for a model of links, and this one predicts the labels of edges");
+        } else {
+            ensure!(!lists_links, "--pairs and --top are for a model of links");
+        }
+        ensure!(task != Task::Regress || !self.probabilities, "a model of numbers has no probabilities");
+        Ok(())
+    }
+}
+
+/// `ends` are the ids of the sources and of the targets, which are so many `kinds`.
+fn read_pairs(path: &Path, encoding: &Encoding, [sources, targets]: [&[String]; 2], kinds: usize) -> Result<Vec<[u32; 2]>> {
+    let mut tables = Tables::new(None, path.into());
+    if let Encoding::Tables(_, format) = encoding {
+        tables.format = format.clone();
+    }
+    load::with_progress(tables, |tables| {
+        Ok(if kinds == 1 { tables.read_pairs(path, sources) } else { tables.read_pairs_between(path, sources, targets) }?)
+    })
+}
+
+/// Each pair that has an edge, once and by source.
+fn listed_edges(graph: &Graph, direction: Direction) -> Vec<[u32; 2]> {
+    let edges = &graph.edge_sets()[0];
+    let has_reverses = edges.has_one_set() && direction == Direction::Undirected;
+    let pairs = edges.senders().into_iter().zip(edges.receivers()).filter(|(from, to)| !has_reverses || from < to);
+    let mut pairs: Vec<_> = pairs.map(<[u32; 2]>::from).collect();
+    pairs.sort_unstable();
+    pairs.dedup();
+    pairs
+}
+
+/// A row for each of the `keys`, which have these `names`, unless the `task` predicts nothing for it. `classes` are those that
+/// get a column.
+fn print(
+    names: &[&str],
+    keys: impl Iterator<Item = Vec<String>>,
+    predictions: &Predictions,
+    task: Option<Task>,
+    classes: &[String],
+) -> Result<()> {
+    let (results, classes): (&[_], _) = match task {
+        Some(Task::Classify) => (&["label", "confidence"], classes),
+        Some(_) => (&["value"], classes),
+        None => (&[], &[]),
     };
-    let mut header: Vec<_> = names.iter().map(ToString::to_string).collect();
+    let mut header: Vec<_> = names.iter().chain(results).map(ToString::to_string).collect();
     header.extend(classes.iter().map(|name| format!("probability_{name}")));
     header.extend((1..=predictions.embedding(0).map_or(0, <[f32]>::len)).map(|column| format!("embedding_{column}")));
 
-    let row = |(at, id): (usize, &String)| {
-        let mut row = vec![id.clone()];
+    let row = |(at, mut row): (usize, Vec<String>)| {
         if let Some((class, probabilities)) = predictions.class(at).zip(predictions.probabilities(at)) {
             row.extend([class.into(), format!("{:.4}", probabilities.iter().copied().fold(0.0, f64::max))]);
             row.extend(probabilities[..classes.len()].iter().copied().map(table::number));
@@ -103,5 +156,6 @@ fn print(ids: &[String], predictions: &Predictions, task: Task, classes: &[Strin
         row.extend(predictions.embedding(at).into_iter().flatten().map(|&value| table::number(value.into())));
         row
     };
-    table::print(header, ids.iter().enumerate().map(row))
+    let has_result = |&(at, _): &(usize, _)| task.is_none() || predictions.class(at).is_some() || predictions.value(at).is_some();
+    table::print(header, keys.enumerate().filter(has_result).map(row))
 }

@@ -6,8 +6,9 @@ use burn_scatter_train::internal::mean;
 use burn_scatter_train::{Measure, Run, Scores, Task};
 use serde_json::{Map, Value, json};
 
-/// A lead over the trivial predictor counts from this many standard errors.
+/// A lead over a baseline counts from this many standard errors.
 const CLEAR_LEAD: f64 = 2.0;
+const LUCK: &str = ", a lead that luck could give";
 
 pub struct Report<'a> {
     /// They must hold at least one step.
@@ -15,21 +16,41 @@ pub struct Report<'a> {
     pub task: Task,
 }
 
-type Whose = fn(&Run) -> Option<Scores>;
-const OURS: Whose = |run| run.test;
-const TRIVIAL: Whose = |run| run.baseline;
+#[derive(Clone, Copy)]
+enum Whose<'a> {
+    Ours,
+    Validation,
+    Trivial,
+    Baseline(&'a str),
+}
+
+const OURS: Whose = Whose::Ours;
+const TRIVIAL: Whose = Whose::Trivial;
+
+impl Whose<'_> {
+    fn scores(self, run: &Run) -> Option<Scores> {
+        match self {
+            Self::Ours => run.test,
+            Self::Validation => run.history.validation(),
+            Self::Trivial => run.baseline,
+            Self::Baseline(name) => run.baselines.iter().find(|it| it.name == name).map(|it| it.scores),
+        }
+    }
+}
 
 impl Report<'_> {
     pub fn to_json(&self) -> Value {
         let key = |measure| format!("test_{}", json!(measure).as_str().unwrap_or_default());
         let means =
             |whose| Map::from_iter(Measure::ALL.map(|measure| (key(measure), json!(self.mean(whose, measure)))));
+        let baselines = self.baselines().map(|(name, whose)| (name.into(), means(whose).into()));
         let mut summary = json!({
             "task": self.task,
             "baseline": means(TRIVIAL),
+            "baselines": Map::from_iter(baselines),
             "chosen_by": self.runs[0].measure,
             "test_accuracies": self.values(OURS, Measure::Accuracy).collect::<Vec<_>>(),
-            "validation_accuracy": self.mean(|run| run.history.validation(), Measure::Accuracy),
+            "validation_accuracy": self.mean(Whose::Validation, Measure::Accuracy),
             "best_epochs": self.runs.iter().map(|run| run.history.best_epoch).collect::<Vec<_>>(),
             "epochs_run": self.runs.iter().map(|run| run.history.curve.len()).collect::<Vec<_>>(),
             "step_ms": self.step_ms(),
@@ -45,16 +66,36 @@ impl Report<'_> {
         summary
     }
 
-    /// What to say if the model has learnt nothing that the test set shows.
+    /// What to say if the test set does not show that the model is worth having.
     pub fn warning(&self, is_balanced: bool) -> Option<String> {
+        self.baseline_warning().or_else(|| self.trivial_warning(is_balanced))
+    }
+
+    /// The model must clearly lead the best baseline in the measure that chose it, and for links must also lead in AUC.
+    fn baseline_warning(&self) -> Option<String> {
+        let chosen_by = self.runs[0].measure;
+        [chosen_by].into_iter().chain((self.task == Task::Link).then_some(Measure::Auc)).find_map(|measure| {
+            let ours = self.mean(OURS, measure)?;
+            let scored = self.baselines().filter_map(|(name, whose)| Some((name, self.mean(whose, measure)?)));
+            let (name, best) = scored.reduce(|best, next| if measure.lead(next.1, best.1) > 0.0 { next } else { best })?;
+            let own = self.runs.iter().flat_map(|run| &run.baselines).filter(|it| it.name == name && measure == chosen_by);
+            let (lead, chance) = (measure.lead(ours, best), mean(own.filter_map(|it| it.chance)).unwrap_or(0.0));
+            let (luck, [ours, best]) = (if lead > 0.0 { LUCK } else { "" }, [ours, best].map(Figure));
+            (lead <= CLEAR_LEAD * chance)
+                .then(|| format!("the model is no better than the baseline {name}: the {measure} is {ours} against {best}{luck}"))
+        })
+    }
+
+    fn trivial_warning(&self, is_balanced: bool) -> Option<String> {
         let lead = |measure: Measure| Some(measure.lead(self.mean(OURS, measure)?, self.mean(TRIVIAL, measure)?));
-        let (measure, chance) = (self.runs[0].measure, mean(self.runs.iter().filter_map(|run| run.chance)));
+        let measure = if self.task == Task::Link { Measure::Auc } else { self.runs[0].measure };
+        let chance = mean(self.runs.iter().filter_map(|run| run.chance));
         let is_luck = lead(measure).zip(chance).is_some_and(|(lead, chance)| lead <= CLEAR_LEAD * chance);
         // A model can rank well and still give every example the commonest class.
         let has_useless_classes = lead(Measure::F1).is_some_and(|lead| lead <= 0.0);
         let measure = [(is_luck, measure), (has_useless_classes, Measure::F1)].into_iter().find(|it| it.0)?.1;
         let [ours, trivial] = [self.mean(OURS, measure)?, self.mean(TRIVIAL, measure)?];
-        let luck = if measure.lead(ours, trivial) > 0.0 { ", a lead that luck could give" } else { "" };
+        let luck = if measure.lead(ours, trivial) > 0.0 { LUCK } else { "" };
         let is_skewed = self.task == Task::Classify && self.runs[0].measure != Measure::Accuracy;
         let advice =
             if is_skewed && !is_balanced { ". One class is most of the labels, which --balance is for" } else { "" };
@@ -70,8 +111,13 @@ impl Report<'_> {
         ))
     }
 
+    /// A run from a checkpoint of format 1 has none, and later runs have the same ones.
+    fn baselines(&self) -> impl Iterator<Item = (&str, Whose<'_>)> {
+        self.runs.last().into_iter().flat_map(|run| &run.baselines).map(|it| (it.name.as_str(), Whose::Baseline(&it.name)))
+    }
+
     fn values(&self, whose: Whose, measure: Measure) -> impl Iterator<Item = f64> {
-        self.runs.iter().filter_map(move |run| measure.of(&whose(run)?))
+        self.runs.iter().filter_map(move |run| measure.of(&whose.scores(run)?))
     }
 
     fn mean(&self, whose: Whose, measure: Measure) -> Option<f64> {
@@ -106,9 +152,12 @@ impl Report<'_> {
 
 impl fmt::Display for Report<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (name, whose) in self.baselines() {
+            writeln!(formatter, "baseline {name}: {}", self.listed(whose).join(", "))?;
+        }
         let mut ours = self.listed(OURS);
         if let Some(deviation) = Measure::ALL.into_iter().find_map(|measure| self.deviation(measure)) {
-            let count = self.runs.iter().filter_map(OURS).count();
+            let count = self.runs.iter().filter_map(|run| run.test).count();
             let unit = if self.runs[0].fold.is_some() { "folds" } else { "runs" };
             if count > 1 {
                 ours[0] += &format!(" ± {} over {count} {unit}", Figure(deviation));

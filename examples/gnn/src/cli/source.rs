@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use anyhow::{Context, Error, Result, bail};
+use anyhow::{Context, Error, Result, bail, ensure};
 use burn_scatter_data::{
     Dataset, FolderKind, Planetoid, Repeats, TableFormat, Tables, cache_dir, download_tu, has_tu, karate_club,
 };
@@ -20,7 +20,7 @@ const PLANETOIDS: [(Planetoid, &str); 2] = [(Planetoid::Cora, "Cora"), (Planetoi
 pub struct DataFlags {
     /// A folder with nodes.csv and edges.csv, or as TU or OGB has it; an .npz file; or karate, cora, citeseer, mutag,
     /// proteins or tu:NAME
-    #[arg(long, value_name = "PATH|NAME", conflicts_with_all = ["nodes", "edges"])]
+    #[arg(long, value_name = "PATH|NAME", conflicts_with_all = ["nodes", "source_nodes", "target_nodes", "edges"])]
     data: Option<Source>,
     /// Where data sets with names are kept, and downloaded to if missing [default: in the user's cache folder]
     #[arg(long, value_name = "DIR")]
@@ -28,6 +28,12 @@ pub struct DataFlags {
     /// A CSV file of nodes, which may be gzipped
     #[arg(long, value_name = "FILE", requires = "edges")]
     nodes: Option<PathBuf>,
+    /// In place of --nodes, a CSV file of the sources alone, which are then another kind than the targets
+    #[arg(long, value_name = "FILE", requires = "edges", conflicts_with = "nodes")]
+    source_nodes: Option<PathBuf>,
+    /// The same for the targets
+    #[arg(long, value_name = "FILE", requires = "edges", conflicts_with = "nodes")]
+    target_nodes: Option<PathBuf>,
     /// A CSV file of edges, which may be gzipped
     #[arg(long, value_name = "FILE")]
     edges: Option<PathBuf>,
@@ -49,6 +55,20 @@ pub struct DataFlags {
     /// The column of the edges' weights [default: weight]
     #[arg(long, value_name = "COLUMN")]
     weight: Option<String>,
+    /// What the sources and the targets are, such as user,movie, or user,user if they are the same [default: two kinds if
+    /// no id is both]
+    #[arg(long, value_name = "SOURCE,TARGET", value_parser = kinds)]
+    kinds: Option<[String; 2]>,
+    /// The column of the edges' times, as dates or numbers. Links and labelled edges are then split by time, and each sees
+    /// only its past
+    #[arg(long, value_name = "COLUMN")]
+    time: Option<String>,
+    /// Drop every edge that is later than this date or Unix time
+    #[arg(long, value_name = "DATE", allow_negative_numbers = true)]
+    until: Option<String>,
+    /// The column of the edges' labels, to classify or regress in place of the nodes'
+    #[arg(long, value_name = "COLUMN")]
+    edge_label: Option<String>,
     /// Columns to leave out
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     ignore: Vec<String>,
@@ -61,6 +81,12 @@ pub struct DataFlags {
     /// How the rows of a repeated edge merge [default: it counts once, and they must not differ]
     #[arg(long, value_name = "HOW", value_parser = PossibleValuesParser::new(["sum", "mean", "max", "keep"]).try_map(|name| serde_json::from_value::<Repeats>(name.into())))]
     repeats: Option<Repeats>,
+}
+
+fn kinds(text: &str) -> Result<[String; 2]> {
+    let names: Vec<_> = text.split(',').map(|name| name.trim().to_lowercase()).collect();
+    let names = names.try_into().ok().filter(|names: &[String; 2]| !names.contains(&String::new()));
+    names.context("expected two names with a comma between them, such as user,movie")
 }
 
 #[derive(Clone)]
@@ -108,6 +134,21 @@ impl DataFlags {
         self.data.is_some() || self.edges.is_some()
     }
 
+    pub fn labels_edges(&self) -> bool {
+        self.edge_label.is_some()
+    }
+
+    /// Refuses flags for edges that would have no effect on this task.
+    pub fn check_task(&self, is_link: bool) -> Result<()> {
+        ensure!(!is_link || !self.labels_edges(), "--edge-label is for --task classify or regress");
+        ensure!(self.label.is_none() || !self.labels_edges(), "--label and --edge-label both name what to predict");
+        ensure!(
+            is_link || self.labels_edges() || self.time.is_none() || self.until.is_some(),
+            "labels of nodes have no time, so --time alone would change nothing. Add --until with the last date that they may see"
+        );
+        Ok(())
+    }
+
     /// What the flags say of tables. A model's `saved` format says the rest.
     pub fn format(&self, mut saved: TableFormat) -> TableFormat {
         let given = [&self.id, &self.label, &self.split, &self.source, &self.target, &self.weight, &self.encoding];
@@ -115,6 +156,9 @@ impl DataFlags {
         for (name, given) in [id, label, split, source, target, weight, encoding].into_iter().zip(given) {
             *name = given.clone().or(name.take());
         }
+        saved.kinds = self.kinds.clone().or(saved.kinds);
+        saved.time = self.time.clone().or(saved.time);
+        saved.edge_label = self.edge_label.clone().or(saved.edge_label);
         saved.ignore.extend_from_slice(&self.ignore);
         saved.categorical.extend_from_slice(&self.categorical);
         saved.repeats = self.repeats.or(saved.repeats);
@@ -129,14 +173,23 @@ impl DataFlags {
             Found::Tu(_) | Found::Ogb(_) => format.label.take().map(|text| text.parse()).transpose(),
             _ => Ok(None),
         };
-        if format != TableFormat::default() {
-            bail!("the flags that name columns, --encoding and --repeats are for CSV tables, and this data is none");
+        if format != TableFormat::default() || self.until.is_some() {
+            bail!("the flags that name columns, --kinds, --until, --encoding and --repeats are for CSV tables, and this data is none");
         }
         number.context("this data has no header, so --label takes a column's number, from 1")
     }
 
-    /// A folder may lack its table of nodes if the task is `for_links`.
-    pub fn find(&self, for_links: bool) -> Result<Found> {
+    /// A folder may lack its table of nodes if the task is `for_pairs`.
+    pub fn find(&self, for_pairs: bool) -> Result<Found> {
+        let mut found = self.find_files(for_pairs)?;
+        if let Found::Tables(tables) = &mut found {
+            (tables.source_nodes, tables.target_nodes) = (self.source_nodes.clone(), self.target_nodes.clone());
+            tables.until.clone_from(&self.until);
+        }
+        Ok(found)
+    }
+
+    fn find_files(&self, for_pairs: bool) -> Result<Found> {
         if let Some(edges) = &self.edges {
             return Ok(Found::Tables(Tables::new(self.nodes.clone(), edges.clone())));
         }
@@ -163,7 +216,7 @@ impl DataFlags {
                 }
                 Ok(Found::Tu(download_tu(name, &parent)?))
             }
-            Source::Path(path) if path.is_dir() => in_folder(path, for_links),
+            Source::Path(path) if path.is_dir() => in_folder(path, for_pairs),
             Source::Path(path) => Ok(Found::Npz(path.clone())),
         }
     }
@@ -173,11 +226,11 @@ fn planetoid(dataset: Planetoid, folder: &Path) -> Result<Found> {
     Ok(Found::Named { name: dataset.name(), data: dataset.read(folder)? })
 }
 
-fn in_folder(path: &Path, for_links: bool) -> Result<Found> {
+fn in_folder(path: &Path, for_pairs: bool) -> Result<Found> {
     match FolderKind::of(path) {
         Ok(FolderKind::Csv) => {
             let mut tables = Tables::in_folder(path);
-            tables.nodes.take_if(|nodes| for_links && nodes.symlink_metadata().is_err());
+            tables.nodes.take_if(|nodes| for_pairs && nodes.symlink_metadata().is_err());
             Ok(Found::Tables(tables))
         }
         Ok(FolderKind::Tu) => Ok(Found::Tu(path.into())),

@@ -23,8 +23,8 @@ use super::source::DataFlags;
 use super::supervise::supervise;
 
 const TASKS: [(&str, &str); 3] = [
-    ("classify", "A class for each node or graph"),
-    ("regress", "A number for each node or graph"),
+    ("classify", "A class for each node, edge or graph"),
+    ("regress", "A number for each node, edge or graph"),
     ("link", "Whether two nodes have an edge"),
 ];
 const MODELS: [(&str, &str); Model::ALL.len()] = [
@@ -64,7 +64,7 @@ pub struct Options {
     /// How many times to train and average over
     #[arg(long, value_name = "R", default_value_t = Config::default().runs, value_parser = positive)]
     runs: usize,
-    /// The number of graph layers [default: 2 for nodes, 4 for graphs]
+    /// The number of graph layers [default: 2; 4 for graphs; 1 for labels of edges, and for links between two kinds]
     #[arg(long, value_name = "N", value_parser = up_to::<{ Config::MAX_LAYERS }>)]
     layers: Option<usize>,
     /// Let a rare class weigh as much as a common one
@@ -82,7 +82,8 @@ pub struct Options {
     /// Sample so many neighbours of each seed, then of each of those, and so on: a number or `all` for each layer
     #[arg(long, value_name = "N,N,...", value_delimiter = ',', value_parser = fanout, action = ArgAction::Set, allow_hyphen_values = true)]
     fanout: Option<Vec<usize>>,
-    /// The number of graphs in a batch, or with --fanout of seeds [default: 32, or 512 seeds]
+    /// The number of graphs in a batch, or with --fanout of seeds [default: 32 graphs, 512 seeds, or 256 sources of
+    /// links between two kinds]
     #[arg(long, value_name = "N", value_parser = positive)]
     batch_size: Option<usize>,
     /// Save the model with the best validation score, for `gnn predict`

@@ -1,4 +1,6 @@
-//! The boundary of a radius, lists without a cap, the cosine metric, and queries in only some clouds.
+//! The boundary of a radius, lists without a cap, the cosine metric, queries in only some clouds, and inner products.
+
+use std::collections::HashSet;
 
 use anyhow::Result;
 use approx::assert_abs_diff_eq;
@@ -7,7 +9,7 @@ use burn_scatter::prelude::*;
 use burn_scatter_tests::Target;
 use burn_scatter_tests::reference::Random;
 
-use crate::support::{float_dtypes, floats, read, refuses};
+use crate::support::{float_dtypes, floats, ids, read, refuses};
 use crate::{Suite, tests};
 
 pub fn add(suite: &mut Suite) {
@@ -17,6 +19,7 @@ pub fn add(suite: &mut Suite) {
         lists_of_any_length_and_their_caps,
         cosine_ignores_length,
         queries_may_ask_in_some_clouds,
+        the_top_k_by_inner_product_is_that_of_a_full_sort,
     );
 }
 
@@ -110,5 +113,35 @@ fn queries_may_ask_in_some_clouds(_: Target, device: &Device) -> Result<()> {
     assert_eq!(pairs(&near.edges), [(1, 0), (4, 1), (7, 2)]);
     refuses(search.find(x([2, 2, 8]), y()), "cloud 8 has points in `x` but none in `y`");
     refuses(NeighborSearch::nearest(2).find(x([2, 2, 7]), y()), "cloud 0 has points in `y` but none in `x`");
+    Ok(())
+}
+
+/// Small whole numbers have exact products and many ties. There are more queries and items than one tile holds.
+fn the_top_k_by_inner_product_is_that_of_a_full_sort(_: Target, device: &Device) -> Result<()> {
+    let (counts @ [queries, items], width, mut random) = ([200, 600], 5, Random::new(7));
+    let values = counts.map(|count| random.multiples(count * width, 4, 1.0));
+    let [x, y] = [0, 1].map(|at| floats(values[at].clone(), [counts[at], width], DType::F32, device));
+    // The first query knows all items but three.
+    let known = [[random.slots(3000, queries, 0), vec![0; items - 3]], [random.slots(3000, items, 0), (3..items).collect()]];
+    let [from, to] = known.map(|parts| parts.concat());
+    let edges = Edges::bipartite(ids(&from, device), ids(&to, device), queries, items)?;
+    let known: HashSet<_> = from.into_iter().zip(to).collect();
+    let sorted = |query: usize| {
+        let score = |item: usize| (0..width).map(|at| values[0][query * width + at] * values[1][item * width + at]).sum::<f64>();
+        let free = (0..items).filter(|&item| !known.contains(&(query, item)));
+        let mut all: Vec<_> = free.map(|item| (item as f64, score(item) + 0.0)).collect();
+        all.sort_by(|a, b| b.1.total_cmp(&a.1));
+        all.into_iter().chain(std::iter::repeat((-1.0, f64::NEG_INFINITY))).take(70).collect::<Vec<_>>()
+    };
+    let sorted: Vec<_> = (0..queries).map(sorted).collect();
+    for k in [0, 1, 10, 70] {
+        let top = top_k_by_inner_product(x.clone(), y.clone(), k, Some(&edges))?;
+        assert!((read(top.index), read(top.scores)) == sorted.iter().flat_map(|list| &list[..k]).copied().unzip(), "{k}");
+    }
+    let one = |value| floats(vec![value], [1, 1], DType::F32, device);
+    refuses(top_k_by_inner_product(one(1.0), one(f64::NAN), 1, None), "NaN in row 0");
+    refuses(top_k_by_inner_product(one(1e30), one(1e30), 1, None), "too large");
+    refuses(top_k_by_inner_product(y, x.clone(), 1, Some(&edges)), "from the queries to the items");
+    refuses(top_k_by_inner_product(x, one(1.0), 1, None), "as wide as `queries`");
     Ok(())
 }

@@ -1,0 +1,93 @@
+//! A sampled batch of a typed graph on a device, and inference layer by layer.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use burn::tensor::{Device, Tensor};
+use burn_scatter::{Result, Segments};
+use burn_scatter_sample::{Block, Loader, Sampler, Table, TypedBatch};
+
+use super::graph;
+use super::sampled::collect_rows;
+use crate::arguments::Argument;
+use crate::graphs::picking;
+use crate::{EdgeList, EdgeSets, Features, FromBlock, Relation};
+
+/// A [`TypedBatch`] on a device, for the typed layers.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SampledGraph {
+    /// The input of the first layer, by kind.
+    pub features: BTreeMap<String, Features>,
+    /// The edges of each layer, in order. A layer's receivers are the first nodes of their kind.
+    pub layers: Vec<EdgeSets>,
+    /// Its `select` gives each seed its row of the last layer's output for its kind. In a batch of edges, these are the
+    /// senders: those of the pairs, and then those of the negatives.
+    pub seeds: Segments,
+    /// The same for the receivers in a batch of edges. In a batch of nodes it is empty.
+    pub receivers: Segments,
+    /// The positions of the batch's items in the loader's list.
+    pub items: Vec<u32>,
+}
+
+impl SampledGraph {
+    /// Moves a batch to a device.
+    ///
+    /// # Errors
+    ///
+    /// A size past the device's limits.
+    pub fn new(TypedBatch { items, sample, features, edge_features, .. }: TypedBatch, device: &Device) -> Result<Self> {
+        let device = &device.clone().without_autodiff();
+        let dense = |table| Features::Dense(graph::matrix(table, device));
+        let edge_features: Vec<_> = edge_features.into_iter().map(|table| table.map(dense)).collect();
+        let edges = |(block, all): (Block, &Option<Features>)| {
+            let rows = all.as_ref().map(|all| all.first_rows(block.edges.len())?.into_dense()).transpose()?;
+            Ok((Relation::from(block.set), EdgeList::from_block(&block, rows, device)?))
+        };
+        let layer = |blocks: Vec<Block>| EdgeSets::new(blocks.into_iter().zip(&edge_features).map(edges).collect::<Result<Vec<_>>>()?);
+        let kinds = sample.graph().node_sets().iter().zip(features);
+        let features = kinds.map(|(set, table)| Ok((set.name().into(), Features::from_table(table, device)?)));
+        let [seeds, receivers] = sample.seeds_by_kind().map(|(seeds, count)| picking(seeds, count, device));
+        Ok(Self {
+            features: features.collect::<Result<_>>()?,
+            layers: sample.layers().map(layer).collect::<Result<_>>()?,
+            seeds: seeds?,
+            receivers: receivers?,
+            items,
+        })
+    }
+}
+
+/// Applies a typed `layer` to all nodes in batches, and returns the rows of each kind that some edges reach.
+///
+/// `sampler` is for one layer, usually with all neighbours. `features` stand in place of the graph's own, so pass none for
+/// the first layer, and its result for the next. A batch has up to `size` nodes and incoming edges together, or one node.
+///
+/// # Errors
+///
+/// Those of `layer`, features of an unknown kind or without a row for each node, a device that fails, or an output without
+/// a row of one width for each seed.
+pub fn infer_typed_layer(
+    sampler: &Sampler,
+    features: &BTreeMap<String, Arc<Table>>,
+    size: usize,
+    device: &Device,
+    mut layer: impl FnMut(SampledGraph) -> Result<BTreeMap<String, Tensor<2>>>,
+) -> Result<BTreeMap<String, Arc<Table>>> {
+    const OPERATION: &str = "infer_typed_layer";
+    let (graph, argument) = (sampler.graph(), |name| Argument { operation: OPERATION, name });
+    let mut tables = BTreeMap::new();
+    for nodes in graph.node_sets().iter().filter(|nodes| graph.edge_sets().iter().any(|it| it.node_sets()[1] == nodes.name())) {
+        let (kind, sweep) = (nodes.name(), Loader::sweep_of(sampler.clone(), nodes.name(), size));
+        let loader = features.iter().fold(sweep, |loader, (kind, table)| loader?.with_features(kind, table.clone()));
+        let unfit = |cause| argument("features").value_error(format!("a map for which {cause}"), "the graph's nodes");
+        let loader = loader.map_err(|error| unfit(error.cause))?;
+        let rows = |batch: TypedBatch| {
+            let (items, rows) = (batch.items.clone(), layer(SampledGraph::new(batch, device)?)?.remove(kind));
+            let missing = || argument("layer").value_error(format!("a function that gave nothing for {kind:?}"), "rows");
+            Ok((items, rows.ok_or_else(missing)?))
+        };
+        tables.insert(kind.into(), collect_rows(OPERATION, nodes.count(), loader.epoch(0).map(rows))?.into());
+    }
+    Ok(tables)
+}

@@ -1,0 +1,17 @@
+//! Pairs of nodes as examples: links, and edges with labels.
+
+mod biases;
+mod blend;
+mod examples;
+mod negatives;
+mod neighbours;
+mod scorer;
+mod sides;
+mod split;
+
+pub use biases::Biases;
+pub use blend::Blend;
+pub use examples::{HIDDEN, Hidden, Pairs, Snapshot};
+pub use neighbours::Neighbours;
+pub use scorer::{Link, Scorer};
+pub use sides::Sides;
