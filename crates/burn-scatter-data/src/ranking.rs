@@ -37,8 +37,11 @@ impl Ranking {
         let (listed, relevant) = (&listed[..k.min(listed.len())], HashSet::<_>::from_iter(relevant));
         ensure(OPERATION, k > 0, || "`k` is 0; expected at least 1".into())?;
         ensure(OPERATION, !relevant.is_empty(), || "`relevant` is empty".into())?;
-        ensure(OPERATION, HashSet::<_>::from_iter(listed).len() == listed.len(), || "`listed` has an item twice".into())?;
-        let places: Vec<_> = (1usize..).zip(listed).filter(|(_, item)| relevant.contains(item)).map(|it| it.0).collect();
+        ensure(OPERATION, HashSet::<_>::from_iter(listed).len() == listed.len(), || {
+            "`listed` has an item twice".into()
+        })?;
+        let places: Vec<_> =
+            (1usize..).zip(listed).filter(|(_, item)| relevant.contains(item)).map(|it| it.0).collect();
         let (gain, most) = (|place: usize| (place as f64 + 1.0).log2().recip(), relevant.len().min(k));
         // An empty sum of floats is −0.
         let sum = |terms: &mut dyn Iterator<Item = f64>| terms.fold(0.0, |sum, term| sum + term);
@@ -46,7 +49,8 @@ impl Ranking {
             precision: places.len() as f64 / k as f64,
             recall: places.len() as f64 / relevant.len() as f64,
             ndcg: sum(&mut places.iter().copied().map(gain)) / sum(&mut (1..=most).map(gain)),
-            average_precision: sum(&mut (1..).zip(&places).map(|(hits, &place)| f64::from(hits) / place as f64)) / most as f64,
+            average_precision: sum(&mut (1..).zip(&places).map(|(hits, &place)| f64::from(hits) / place as f64))
+                / most as f64,
         })
     }
 }

@@ -29,6 +29,8 @@ pub struct Degree {
     pub neighbors: f32,
     /// That of its last self-loop, if it has any.
     pub own: Option<f32>,
+    /// The sum over all of them, with every self-loop.
+    pub total: f32,
 }
 
 impl Csr {
@@ -105,14 +107,15 @@ impl Csr {
         edges: impl Iterator<Item = usize>,
     ) -> impl Iterator<Item = Degree> {
         let weight = |at: usize| self.weights.as_ref().map_or(1.0, |weights| weights[at]);
-        let (mut neighbors, mut own) = (0.0, None::<usize>);
+        let (mut neighbors, mut own, mut total) = (0.0, None::<usize>, 0.0);
         edges.map(move |at| {
+            total += f64::from(weight(at));
             if !has_one_set || self.senders[at] != node {
                 neighbors += f64::from(weight(at));
             } else if own.is_none_or(|own| self.id(own as u32) < self.id(at as u32)) {
                 own = Some(at);
             }
-            Degree { neighbors: neighbors as f32, own: own.map(weight) }
+            Degree { neighbors: neighbors as f32, own: own.map(weight), total: total as f32 }
         })
     }
 }

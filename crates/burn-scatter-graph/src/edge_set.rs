@@ -175,7 +175,8 @@ impl EdgeSet {
     pub fn reversed(&self, name: impl Into<String>) -> Self {
         let [from, to] = self.ends.clone();
         let mut csr = Csr::new(self.receivers(), &self.senders(), from.1);
-        csr.weights = self.weights().map(|weights| csr.ids.as_ref().map(|ids| picked(&weights, ids)).unwrap_or(weights));
+        csr.weights =
+            self.weights().map(|weights| csr.ids.as_ref().map(|ids| picked(&weights, ids)).unwrap_or(weights));
         let csr = self.times().into_iter().fold(csr, |csr, times| csr.with_times(&times));
         Self { name: name.into(), ends: [to, from], csr, features: self.features.clone(), degrees: OnceLock::new() }
     }

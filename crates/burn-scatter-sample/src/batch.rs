@@ -37,7 +37,8 @@ impl TypedBatch {
     /// `features` has a table for each set of nodes.
     pub(crate) fn gather(items: Vec<u32>, sample: Sample, features: &[Arc<Table>]) -> Self {
         let gather = |table: &Table, rows: &[u32]| table.gather_into(rows, |len| burn_scatter_cpu::zeros(0.0, len));
-        let features = features.iter().zip(&sample.nodes).map(|(table, reached)| gather(table, &reached.nodes)).collect();
+        let features =
+            features.iter().zip(&sample.nodes).map(|(table, reached)| gather(table, &reached.nodes)).collect();
         let sets = sample.graph.edge_sets().iter().zip(&sample.edges);
         let edge_features = sets.map(|(set, drawn)| set.features().map(|table| gather(table, &drawn.ids))).collect();
         Self { items, sample, features, edge_features }

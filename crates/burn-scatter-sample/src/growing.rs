@@ -44,7 +44,8 @@ impl Growing {
                 let receiver = self.offsets.len() - 1;
                 let (own, era) = ((from == to).then_some(found[to].nodes[receiver]), found[to].eras[receiver]);
                 // A self-loop stays one where nodes are copied.
-                let position = |&node: &u32| if own == Some(node) { receiver as u32 } else { found[from].position(node, era) };
+                let position =
+                    |&node: &u32| if own == Some(node) { receiver as u32 } else { found[from].position(node, era) };
                 self.senders.extend(chunk.senders[start..end].iter().map(position));
                 self.offsets.push(u32::try_from(self.senders.len()).expect("a sample has fewer than 2³² edges"));
                 start = end;

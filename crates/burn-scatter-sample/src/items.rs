@@ -40,14 +40,16 @@ impl Items {
             let times = times.as_ref().map(|times| Vec::from_iter(times.iter().copied().cycle().take(seeds.len())));
             sampler.sample_checked(Seeds { times: times.as_deref(), ..seeds })
         };
-        let of_nodes = |kind: usize, nodes| sample(Seeds::new(nodes, key).of_kind(sampler.graph.node_sets()[kind].name()));
+        let of_nodes =
+            |kind: usize, nodes| sample(Seeds::new(nodes, key).of_kind(sampler.graph.node_sets()[kind].name()));
         match self {
             Self::AllNodes(kind) => of_nodes(*kind, items),
             Self::Nodes(kind, nodes) => of_nodes(*kind, &Vec::from_iter(items.iter().map(|&at| nodes[at as usize]))),
             Self::Edges(set, all, contrast) => {
                 let pairs = Vec::from_iter(items.iter().map(|&item| all[item as usize]));
                 let negatives = contrast.of((items, all.len()), &pairs, times.as_deref(), !key);
-                let (senders, receivers): (Vec<_>, Vec<_>) = pairs.iter().chain(&negatives).map(|&[a, b]| (a, b)).unzip();
+                let (senders, receivers): (Vec<_>, Vec<_>) =
+                    pairs.iter().chain(&negatives).map(|&[a, b]| (a, b)).unzip();
                 let kinds @ [from, to] = sampler.graph.edge_sets()[*set].node_sets();
                 let seeds = Seeds::new(&senders, key).of_kind(from).and(to, &receivers).hiding_between(kinds, &pairs);
                 sample(Seeds { predicts_hidden: true, ..seeds })
@@ -58,7 +60,13 @@ impl Items {
 
 impl Contrast {
     /// One for each of the `pairs`, then a second for each, and so on. Those are the `items` of so many.
-    fn of(&self, (items, count): (&[u32], usize), pairs: &[[u32; 2]], times: Option<&[i64]>, key: u64) -> Vec<[u32; 2]> {
+    fn of(
+        &self,
+        (items, count): (&[u32], usize),
+        pairs: &[[u32; 2]],
+        times: Option<&[i64]>,
+        key: u64,
+    ) -> Vec<[u32; 2]> {
         let places = |each: usize| (0..each).flat_map(|round| (0..pairs.len()).map(move |at| (round, at)));
         match (self, times) {
             (Self::None, _) => Vec::new(),
@@ -73,7 +81,9 @@ impl Contrast {
             // Each has its own key, since the numbers that it takes depend on its time.
             (Self::Drawn(each, negatives), Some(times)) => {
                 let random = |round: usize, at: usize| Random::new(part(part(key, round as u64), at as u64));
-                places(*each).map(|(round, at)| negatives.draw_at(pairs[at][0], times[at], &mut random(round, at))).collect()
+                places(*each)
+                    .map(|(round, at)| negatives.draw_at(pairs[at][0], times[at], &mut random(round, at)))
+                    .collect()
             }
         }
     }

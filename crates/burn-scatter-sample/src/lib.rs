@@ -31,8 +31,8 @@ mod sampler;
 mod seeds;
 mod view;
 
-pub use burn_scatter_graph::{Csr, Degree, EdgeSet, Error, Graph, NodeSet, SparseRows, Subgraph, Table};
 pub use batch::{HostBatch, TypedBatch};
+pub use burn_scatter_graph::{Csr, Degree, EdgeSet, Error, Graph, NodeSet, SparseRows, Subgraph, Table};
 pub use loader::Loader;
 pub use prefetch::Batches;
 pub use sample::{Block, Sample};

@@ -152,7 +152,8 @@ impl<B> Loader<B> {
             && let Contrast::Drawn(each, negatives) = std::mem::replace(contrast, Contrast::None)
         {
             let (graph, negatives) = (&self.sampler.graph, Arc::unwrap_or_clone(negatives));
-            *contrast = Contrast::Drawn(each, negatives.with_times(graph, &graph.edge_sets()[*set], pairs, times).into());
+            *contrast =
+                Contrast::Drawn(each, negatives.with_times(graph, &graph.edge_sets()[*set], pairs, times).into());
         }
         Ok(Self { times: Some(times.into()), ..self })
     }
@@ -169,7 +170,9 @@ impl<B> Loader<B> {
             return Err(operation.error("the loader is one of nodes; expected one of edges".into()));
         };
         check_pairs(operation, "negatives", &negatives, &self.sampler.graph.edge_sets()[*set])?;
-        let uneven = || format!("there are {} negatives for {} pairs; expected equally many for each", negatives.len(), pairs.len());
+        let uneven = || {
+            format!("there are {} negatives for {} pairs; expected equally many for each", negatives.len(), pairs.len())
+        };
         operation.ensure(negatives.len().is_multiple_of(pairs.len()), uneven)?;
         *contrast = if negatives.is_empty() { Contrast::None } else { Contrast::Given(negatives.into()) };
         Ok(self)
@@ -229,7 +232,13 @@ impl<B> Loader<B> {
         Self::new(operation, sampler, Items::Nodes(kind, nodes.into()))
     }
 
-    fn of_edges(operation: Operation, sampler: Sampler, set: usize, pairs: Vec<[u32; 2]>, each: usize) -> Result<Self, Error> {
+    fn of_edges(
+        operation: Operation,
+        sampler: Sampler,
+        set: usize,
+        pairs: Vec<[u32; 2]>,
+        each: usize,
+    ) -> Result<Self, Error> {
         let edges = &sampler.graph.edge_sets()[set];
         check_pairs(operation, "pairs", &pairs, edges)?;
         let none_left = || operation.error("every pair of nodes is an edge, so there are no negatives".into());
@@ -242,7 +251,8 @@ impl<B> Loader<B> {
 
     fn of_all(operation: Operation, sampler: Sampler, kind: usize, size: usize) -> Result<Self, Error> {
         let (nodes, mut starts, mut taken) = (&sampler.graph.node_sets()[kind], Vec::new(), usize::MAX);
-        let incoming: Vec<_> = sampler.graph.edge_sets().iter().filter(|it| it.node_sets()[1] == nodes.name()).collect();
+        let incoming: Vec<_> =
+            sampler.graph.edge_sets().iter().filter(|it| it.node_sets()[1] == nodes.name()).collect();
         for node in 0..nodes.count() {
             let own = 1 + incoming.iter().map(|edges| edges.neighbors(node as u32).len()).sum::<usize>();
             taken = taken.saturating_add(own);

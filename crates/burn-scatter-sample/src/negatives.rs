@@ -80,7 +80,8 @@ impl Negatives {
         // A sender that is linked to every receiver has no negative of its own.
         let pair = of_sender.flatten().or_else(|| random.unknown(&self.known, 0..senders * receivers));
         let pair = pair.expect("some pair is unknown");
-        let ends = if self.has_one_set { [pair % senders, pair / senders] } else { [pair / receivers, pair % receivers] };
+        let ends =
+            if self.has_one_set { [pair % senders, pair / senders] } else { [pair / receivers, pair % receivers] };
         ends.map(|node| node as u32)
     }
 
@@ -95,7 +96,8 @@ impl Negatives {
         let (count, pair) = (receivers * if self.has_one_set { born(0) } else { 1 }, |at: usize| {
             [if self.has_one_set { node(0, at / receivers) } else { sender }, node(1, at % receivers)]
         });
-        let is_free = |&pair: &[u32; 2]| self.known.binary_search(&self.number(pair)).map_or(true, |at| since[at] > time);
+        let is_free =
+            |&pair: &[u32; 2]| self.known.binary_search(&self.number(pair)).map_or(true, |at| since[at] > time);
         let start = random.below(count);
         let tries = (0..MOST_TRIES.min(count)).map(|_| random.below(count));
         let found = tries.chain(start..count).chain(0..start).map(pair).find(is_free);

@@ -123,7 +123,8 @@ impl Sample {
     }
 
     fn block(&self, set: usize, hop: usize) -> Block<'_> {
-        let SampledEdges { kinds: [from, to], offsets, senders, ids, weights, sampling_weights, degrees } = &self.edges[set];
+        let SampledEdges { kinds: [from, to], offsets, senders, ids, weights, sampling_weights, degrees } =
+            &self.edges[set];
         let receivers = self.reached[*to][hop];
         let edges = ..offsets[receivers] as usize;
         Block {

@@ -144,7 +144,8 @@ impl Sampler {
     pub(crate) fn sample_checked(&self, seeds: Seeds) -> Sample {
         let kind = |name| self.kind(Operation("Sampler::sample"), name).expect("the seeds were checked");
         let eras = Arc::new(Eras::new(seeds.times));
-        let hidden_kinds = (!seeds.hidden.is_empty()).then(|| [0, 1].map(|end| kind(seeds.hidden_kinds.map(|it| it[end]))));
+        let hidden_kinds =
+            (!seeds.hidden.is_empty()).then(|| [0, 1].map(|end| kind(seeds.hidden_kinds.map(|it| it[end]))));
         let view = |Relation { timeline, kinds, .. }: &Relation| {
             let hidden = Hidden::new(&seeds, hidden_kinds, *kinds, timeline.has_own_times(), &eras);
             View::new(timeline.clone(), eras.clone(), hidden, self.choice == Choice::MostRecent)
@@ -153,14 +154,16 @@ impl Sampler {
 
         let mut found: Vec<_> = self.graph.node_sets().iter().map(|_| Found::default()).collect();
         let (first, others) = ((kind(seeds.kind), seeds.nodes), seeds.others.map(|(name, it)| (kind(Some(name)), it)));
-        let listed = [first].into_iter().chain(others).flat_map(|(kind, nodes)| nodes.iter().map(move |&it| (kind, it)));
+        let listed =
+            [first].into_iter().chain(others).flat_map(|(kind, nodes)| nodes.iter().map(move |&it| (kind, it)));
         let place = |(seed, (kind, node)): (usize, (usize, u32))| {
             found[kind].position(node, seeds.times.map_or(0, |times| eras.of(times[seed])))
         };
         let positions = listed.enumerate().map(place).collect();
 
         // A node that two seeds reach in different hops would get one of their fan-outs, so then each has its own copy.
-        let copies_nodes = seeds.times.is_some() && self.relations.iter().any(|it| it.fanouts.iter().any(|&n| n != it.fanouts[0]));
+        let copies_nodes =
+            seeds.times.is_some() && self.relations.iter().any(|it| it.fanouts.iter().any(|&n| n != it.fanouts[0]));
         let mut edges: Vec<_> = self.relations.iter().map(|_| Growing::default()).collect();
         let mut reached: Vec<_> = found.iter().map(|found| vec![found.nodes.len()]).collect();
         for hop in 0..self.hops {
@@ -175,10 +178,20 @@ impl Sampler {
             reached.iter_mut().zip(&found).for_each(|(reached, found)| reached.push(found.nodes.len()));
         }
 
-        let nodes: Vec<_> = found.into_iter().map(|Found { nodes, eras, .. }| Arc::new(Reached { nodes, eras })).collect();
-        let finish = |((edges, view), relation): ((Growing, View), &Relation)| edges.finish(view, relation.kinds, &nodes);
+        let nodes: Vec<_> =
+            found.into_iter().map(|Found { nodes, eras, .. }| Arc::new(Reached { nodes, eras })).collect();
+        let finish =
+            |((edges, view), relation): ((Growing, View), &Relation)| edges.finish(view, relation.kinds, &nodes);
         let edges = edges.into_iter().zip(views).zip(&self.relations).map(finish).collect();
-        Sample { graph: self.graph.clone(), seeds: positions, first_seeds: seeds.nodes.len(), seed_kinds: [first.0, others.unwrap_or(first).0], nodes, reached, edges }
+        Sample {
+            graph: self.graph.clone(),
+            seeds: positions,
+            first_seeds: seeds.nodes.len(),
+            seed_kinds: [first.0, others.unwrap_or(first).0],
+            nodes,
+            reached,
+            edges,
+        }
     }
 
     /// For these of the nodes that were found.

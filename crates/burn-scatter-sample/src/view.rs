@@ -130,7 +130,13 @@ pub struct Hidden {
 
 impl Hidden {
     /// `of_pairs` are the kinds of the nodes in the hidden pairs, and `of_edges` those of the set's ends.
-    pub fn new(seeds: &Seeds, of_pairs: Option<[usize; 2]>, of_edges: [usize; 2], has_times: bool, eras: &Eras) -> Self {
+    pub fn new(
+        seeds: &Seeds,
+        of_pairs: Option<[usize; 2]>,
+        of_edges: [usize; 2],
+        has_times: bool,
+        eras: &Eras,
+    ) -> Self {
         let times = seeds.times.filter(|_| seeds.predicts_hidden);
         let Some([a, b]) = of_pairs.filter(|_| times.is_none() || !has_times) else { return Self::default() };
         let ways = [([a, b], [0, 1]), ([b, a], [1, 0])].into_iter().filter(|way| way.0 == of_edges);

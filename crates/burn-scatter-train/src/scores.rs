@@ -73,7 +73,8 @@ pub struct Scores {
 
 impl Measure {
     /// Every measure.
-    pub const ALL: [Self; 8] = [Self::Accuracy, Self::F1, Self::Auc, Self::Rmse, Self::Mae, Self::Precision, Self::Recall, Self::Ndcg];
+    pub const ALL: [Self; 8] =
+        [Self::Accuracy, Self::F1, Self::Auc, Self::Rmse, Self::Mae, Self::Precision, Self::Recall, Self::Ndcg];
 
     /// The one to choose a model by, judged by the labels that `train`.
     pub(crate) fn suiting(examples: &Examples, train: &[u32], balance: bool) -> Self {

@@ -140,8 +140,8 @@ fn data_that_does_not_hang_together_is_refused() {
     assert_refused(changed(&|data| data.splits = vec![split.clone()]), "a split has node 39");
     let [users, items] = ["user", "item"].map(|name| NodeSet::new(name, 1));
     let bought = EdgeSet::new("bought", (&users, vec![0]), (&items, &[0])).unwrap();
-    let typed = Graph::from_sets(vec![users, items], vec![bought]).unwrap();
-    assert_refused(changed(&|data| data.graph = typed.clone()), "has 2 sets of nodes");
+    let typed = Graph::from_sets(vec![users, items], vec![bought.reversed("sold_to"), bought]).unwrap();
+    assert_refused(changed(&|data| data.graph = typed.clone()), "has 2 sets of nodes and 2 of edges");
     let timed = changed(&|data| data.graph = data.graph.clone().with_times(&[0; 80]).unwrap()).unwrap();
     assert!(timed.warnings()[0].contains("times are ignored"));
 }

@@ -67,7 +67,8 @@ pub mod prelude {
         accumulator_scale, accumulator_zero, chamfer_loss, dropout, farthest_points, index_add, index_select, knn,
         knn_graph, nearest, nearest_with_distance, periodic_radius_graph, radius, radius_graph, scatter_arg,
         scatter_log_softmax, scatter_logsumexp, scatter_reduce, scatter_reduce_into, scatter_softmax, scatter_std,
-        scatter_var, select_scalar_from_rows, sparse_accumulate, sparse_cross_entropy, top_k_by_inner_product, update_scalar_in_rows,
+        scatter_var, select_scalar_from_rows, sparse_accumulate, sparse_cross_entropy, top_k_by_inner_product,
+        update_scalar_in_rows,
     };
     pub use crate::options::{Base, Extremum, Reduce};
 }

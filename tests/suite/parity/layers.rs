@@ -37,7 +37,9 @@ pub fn add(suite: &mut Suite) {
         suite.follows_flex(format!("layers::masked_{layer}_follows_flex"), 1e-5, run);
     }
     for layer in ["hetero", "hgt", "light_gcn"] {
-        suite.follows_flex(format!("layers::{layer}_follows_flex"), 1e-5, move |device: &Device| run_typed(layer, device));
+        suite.follows_flex(format!("layers::{layer}_follows_flex"), 1e-5, move |device: &Device| {
+            run_typed(layer, device)
+        });
     }
     // These take exponentials, logarithms or cosines. Flex's own f64 is held to its f32, which is held to PyG.
     for layer in ["gated", "pna", "schnet"] {
@@ -97,7 +99,8 @@ fn run_layer(name: &str, is_masked: bool, dtype: DType, device: &Device) -> Resu
 /// The output of a layer for several kinds of node, and the gradient of its first input.
 fn run_typed(name: &str, device: &Device) -> Result<Vec<f64>> {
     let (on, mut random) = (&device.clone().autodiff(), Random::new(1));
-    let (relations, count) = ([["a", "knows", "a"], ["a", "likes", "b"], ["b", "draws", "a"]], |kind| if kind == "a" { 6 } else { 3 });
+    let (relations, count) =
+        ([["a", "knows", "a"], ["a", "likes", "b"], ["b", "draws", "a"]], |kind| if kind == "a" { 6 } else { 3 });
     let list = |relation @ [from, _, to]: [&'static str; 3]| {
         let [senders, receivers] = [from, to].map(|kind| ids(&random.slots(9, count(kind), 0), device));
         Ok((relation, EdgeList::new(Edges::bipartite(senders, receivers, count(from), count(to))?)))
@@ -111,7 +114,11 @@ fn run_typed(name: &str, device: &Device) -> Result<Vec<f64>> {
             Start::Formula.fill(layer.with_aggregation(Aggregation::Max), on).forward(&x, &edges)?
         }
         "hgt" => {
-            let config = HgtConvConfig::new(vec![("a".into(), 4), ("b".into(), 4)], relations.map(|it| it.map(String::from)).into(), 2);
+            let config = HgtConvConfig::new(
+                vec![("a".into(), 4), ("b".into(), 4)],
+                relations.map(|it| it.map(String::from)).into(),
+                2,
+            );
             Start::Formula.fill(config.with_heads(2).init(on), on).forward(&x, &edges)?
         }
         _ => {

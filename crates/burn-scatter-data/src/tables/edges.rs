@@ -64,7 +64,9 @@ impl<'a> EdgeTable<'a> {
         reading.notes.extend(table.note_columns("unused columns", &unused));
         let roles = [("weights", weight), ("times", time), ("labels", label)];
         reading.columns.extend(table.note_columns("sources and targets", &ends));
-        reading.columns.extend(roles.iter().filter_map(|(remark, column)| table.note_columns(remark, column.as_slice())));
+        reading
+            .columns
+            .extend(roles.iter().filter_map(|(remark, column)| table.note_columns(remark, column.as_slice())));
         Ok(Self { table, ends, weight, time, label, others, dated })
     }
 
@@ -83,7 +85,8 @@ impl<'a> EdgeTable<'a> {
         let column = match (self.time, &self.dated[..]) {
             (Some(column), _) | (None, &[column]) => column,
             _ => {
-                let cause = format!("it is not clear which column holds the times, among {}", self.table.header.listed());
+                let cause =
+                    format!("it is not clear which column holds the times, among {}", self.table.header.listed());
                 return Err(self.table.file.invalid(cause).or_set("Say which with", &["time"]));
             }
         };
@@ -121,7 +124,12 @@ impl<'a> EdgeTable<'a> {
     }
 
     /// The edges among these nodes, or from the first set to the second, and their labels.
-    pub fn edge_set(&self, rows: EdgeRows, nodes: &[NodeSet], reading: &mut Reading) -> Result<(EdgeSet, Labels), Error> {
+    pub fn edge_set(
+        &self,
+        rows: EdgeRows,
+        nodes: &[NodeSet],
+        reading: &mut Reading,
+    ) -> Result<(EdgeSet, Labels), Error> {
         let (EdgeRows { ends, lines, mut weights, labels, fields, features }, file) = (rows, self.table.file);
         let ([from, to], repeats) = ([&nodes[0], &nodes[nodes.len() - 1]], self.repeats(reading)?);
         // Numbered after the sources, no target is taken for a source.

@@ -69,7 +69,11 @@ impl TableEncoding {
     /// For a model whose features are the numbers in the columns with these names. A missing number is an error.
     pub fn of_numbers(names: Vec<String>) -> Self {
         let field = |name| Field { name, kind: Kind::Number, fill: None, has_flag: false };
-        Self { nodes: NodeEncoding::Fields(names.into_iter().map(field).collect()), edges: Vec::new(), has_times: false }
+        Self {
+            nodes: NodeEncoding::Fields(names.into_iter().map(field).collect()),
+            edges: Vec::new(),
+            has_times: false,
+        }
     }
 
     /// For a model with a feature for each of these ids, which is 1 for that node alone.
@@ -121,8 +125,7 @@ pub(super) fn fill(fields: &mut [Field], features: Table, counts: impl Fn(usize)
         }
     }
     let means: Vec<_> = sums.into_iter().map(|(sum, count)| (sum / count.max(1) as f64) as f32).collect();
-    for (field, &mean) in fields.iter_mut().zip(&means).filter(|(field, _)| field.kind.categories().is_none())
-    {
+    for (field, &mean) in fields.iter_mut().zip(&means).filter(|(field, _)| field.kind.categories().is_none()) {
         field.fill = field.fill.and(Some(mean));
     }
     features.update_rows(|_, columns, values| {

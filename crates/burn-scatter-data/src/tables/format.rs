@@ -64,7 +64,8 @@ impl TableFormat {
         for (option, names) in [("ignore", &self.ignore), ("categorical", &self.categorical)] {
             let is_absent = |name: &&String| nodes.iter().chain([&edges]).all(|table| table.named(name).is_empty());
             if let Some(name) = names.iter().find(is_absent) {
-                let of_nodes: String = nodes.iter().map(|nodes| format!("The nodes have {}. ", nodes.header.listed())).collect();
+                let of_nodes: String =
+                    nodes.iter().map(|nodes| format!("The nodes have {}. ", nodes.header.listed())).collect();
                 let cause = format!("there is no column `{name}`. {of_nodes}The edges have {}", edges.header.listed());
                 return Err(Error::Argument { operation: "reading tables", cause }.or_set("Correct", &[option]));
             }

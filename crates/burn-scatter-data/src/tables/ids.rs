@@ -24,10 +24,7 @@ impl Ids {
     }
 
     pub fn of_graph(texts: &[String], list: &str) -> Self {
-        Self {
-            numbers: texts.iter().map(|id| composed(id).into()).zip(0..).collect(),
-            ..Self::listed_in(list.into())
-        }
+        Self { numbers: texts.iter().map(|id| composed(id).into()).zip(0..).collect(), ..Self::listed_in(list.into()) }
     }
 
     /// An error is its cause.
@@ -64,6 +61,11 @@ impl Ids {
 }
 
 /// The source and the target of a row. `ids` are those of both, or of each.
-pub(super) fn ends(ids: &mut [Ids], table: &CsvTable, row: &Row, [source, target]: [usize; 2]) -> Result<[u32; 2], Error> {
+pub(super) fn ends(
+    ids: &mut [Ids],
+    table: &CsvTable,
+    row: &Row,
+    [source, target]: [usize; 2],
+) -> Result<[u32; 2], Error> {
     Ok([ids[0].node(table, row, source, "source")?, ids[ids.len() - 1].node(table, row, target, "target")?])
 }

@@ -14,8 +14,33 @@ pub(super) const OWN_TABLES: [&str; 2] = ["source_nodes", "target_nodes"];
 
 /// Words that tell the two ends of an edge apart, and say nothing of what they are.
 const END_WORDS: [&str; 27] = [
-    "source", "src", "from", "start", "head", "origin", "sender", "target", "tgt", "dst", "dest", "destination", "to", "end",
-    "tail", "receiver", "node", "vertex", "id", "u", "v", "a", "b", "i", "j", "x", "y",
+    "source",
+    "src",
+    "from",
+    "start",
+    "head",
+    "origin",
+    "sender",
+    "target",
+    "tgt",
+    "dst",
+    "dest",
+    "destination",
+    "to",
+    "end",
+    "tail",
+    "receiver",
+    "node",
+    "vertex",
+    "id",
+    "u",
+    "v",
+    "a",
+    "b",
+    "i",
+    "j",
+    "x",
+    "y",
 ];
 
 /// What is known of the kinds before the rows are read.
@@ -44,13 +69,20 @@ pub(super) struct Assembled {
 }
 
 impl Kinds {
-    pub fn stated(edges: &EdgeTable, has_shared_table: bool, has_own_tables: bool, reading: &Reading) -> Result<Self, Error> {
+    pub fn stated(
+        edges: &EdgeTable,
+        has_shared_table: bool,
+        has_own_tables: bool,
+        reading: &Reading,
+    ) -> Result<Self, Error> {
         let refusal = |cause: &str, remedy, options: &[_]| {
             Err(Error::Argument { operation: "reading tables", cause: cause.into() }.or_set(remedy, options))
         };
         let kinds = match (reading.trained.map(|trained| &trained.nodes), &reading.format.kinds) {
             (Some(NodeEncoding::Kinds(kinds)), _) => Self::Two(kinds.each_ref().map(|kind| kind.name.clone())),
-            (Some(_), Some([a, b])) if a != b => return refusal("the model knows one kind of node", "Leave out", &["kinds"]),
+            (Some(_), Some([a, b])) if a != b => {
+                return refusal("the model knows one kind of node", "Leave out", &["kinds"]);
+            }
             (Some(_), _) => Self::One,
             (None, Some([a, b])) if a == b => Self::One,
             (None, Some(names)) => Self::Two(names.clone()),
@@ -59,7 +91,9 @@ impl Kinds {
             (None, None) => Self::One,
         };
         match kinds {
-            Self::One if has_own_tables => refusal("sources and targets are one kind", "Name its table with", &["nodes"]),
+            Self::One if has_own_tables => {
+                refusal("sources and targets are one kind", "Name its table with", &["nodes"])
+            }
             _ if has_own_tables && has_shared_table => refusal("there is a table of one kind", "Leave out", &["nodes"]),
             Self::Two(_) if has_shared_table && reading.node_labels().is_some() => {
                 refusal("labels of nodes of two kinds need a table for their kind", "Name the tables with", &OWN_TABLES)
@@ -90,7 +124,9 @@ impl Kinds {
             let id = quoted(&parts[0].ids.texts[node]);
             let found = format!("the id {id} is in both {} and {}", quoted(sources), quoted(targets));
             return match names {
-                Some(_) => Err(file.invalid(format!("{found}, so one table cannot hold both kinds")).or_set("Give each its own with", &OWN_TABLES)),
+                Some(_) => Err(file
+                    .invalid(format!("{found}, so one table cannot hold both kinds"))
+                    .or_set("Give each its own with", &OWN_TABLES)),
                 None if has_table || name_one_kind(sources, targets) => Ok((None, parts, rows)),
                 None => Err(file.invalid(format!("{found}, and may or may not be the same thing")).or_set(
                     "Name what the columns hold, as user,movie if they differ or user,user if not, with",
@@ -134,13 +170,18 @@ fn subject(name: &str) -> Vec<String> {
         words.last_mut().into_iter().filter(|_| is_in_word).for_each(|word| word.extend(letter.to_lowercase()));
     }
     // A single letter before `id` is an initial, as in `uid` and `iid`.
-    let is_plain = |word: &str| word.len() > 3 && END_WORDS.contains(&word.trim_end_matches("id").trim_end_matches("node"));
+    let is_plain =
+        |word: &str| word.len() > 3 && END_WORDS.contains(&word.trim_end_matches("id").trim_end_matches("node"));
     words.retain(|word| !END_WORDS.contains(&word.as_str()) && !is_plain(word));
     words
 }
 
 /// Gives the nodes their features. `names` are those of two kinds.
-pub(super) fn assemble(names: Option<[String; 2]>, mut parts: Vec<Part>, reading: &mut Reading) -> Result<Assembled, Error> {
+pub(super) fn assemble(
+    names: Option<[String; 2]>,
+    mut parts: Vec<Part>,
+    reading: &mut Reading,
+) -> Result<Assembled, Error> {
     let (mut sets, mut kinds, mut labelled) = (Vec::new(), Vec::new(), None);
     for (end, Part { ids, nodes, file }) in parts.iter_mut().enumerate() {
         if ids.texts.is_empty() {
@@ -200,7 +241,9 @@ mod tests {
     fn names_that_only_tell_the_ends_apart_have_one_subject() {
         let same = "src dst, node_1 node_2, ~from ~to, FromNodeId ToNodeId, SOURCE TARGET, u v, :START_ID :END_ID, \
                     sourceid targetid, user1 user2, from_user toUser";
-        for (pairs, are_same) in [(same, true), ("userId movieId, buyer seller, from_user to_item, uid iid, u i", false)] {
+        for (pairs, are_same) in
+            [(same, true), ("userId movieId, buyer seller, from_user to_item, uid iid, u i", false)]
+        {
             for (a, b) in pairs.split(", ").filter_map(|pair| pair.split_once(' ')) {
                 assert_eq!(name_one_kind(a, b), are_same, "{a} and {b}");
             }

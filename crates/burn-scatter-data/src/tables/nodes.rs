@@ -139,7 +139,13 @@ impl Nodes {
 
     /// The fields' features, and then a column for each of the `known` ids, which is 1 for that node alone. `file` is where
     /// the nodes' own `ids` are from.
-    pub fn features_with(&mut self, known: &[String], ids: &Ids, file: &TextFile, notes: &mut Vec<String>) -> Result<Table, Error> {
+    pub fn features_with(
+        &mut self,
+        known: &[String],
+        ids: &Ids,
+        file: &TextFile,
+        notes: &mut Vec<String>,
+    ) -> Result<Table, Error> {
         let own = match self.features.take() {
             Some(features) if known.is_empty() => return Ok(features),
             own => own,

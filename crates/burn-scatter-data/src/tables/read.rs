@@ -99,11 +99,15 @@ impl Tables<'_> {
         let reading = &mut Reading { format, options, trained, progress, notes: Vec::new(), columns: Vec::new() };
         let mut shared = shared.as_ref().map(|file| NodeTable::open(file, None, reading)).transpose()?;
         let mut edges = EdgeTable::open(&edges_file, reading)?;
-        let mut open = |end: usize| own[end].as_ref().map(|file| NodeTable::open(file, Some(edges.end_names()[end]), reading));
+        let mut open =
+            |end: usize| own[end].as_ref().map(|file| NodeTable::open(file, Some(edges.end_names()[end]), reading));
         let mut own = [open(0).transpose()?, open(1).transpose()?];
         if let Some(until) = self.until.as_deref().map(Until::new).transpose()? {
             let column = edges.drop_later(&until, reading)?;
-            shared.iter_mut().chain(own.iter_mut().flatten()).try_for_each(|it| it.drop_later(&until, &column, reading))?;
+            shared
+                .iter_mut()
+                .chain(own.iter_mut().flatten())
+                .try_for_each(|it| it.drop_later(&until, &column, reading))?;
         }
         let tables: Vec<_> = shared.iter().chain(own.iter().flatten()).map(|nodes| &nodes.table).collect();
         if trained.is_none() {
@@ -118,13 +122,21 @@ impl Tables<'_> {
         };
         let (names, parts, rows) = kinds.settle(parts, rows, &edges, shared.is_some(), reading)?;
         let nodes = kinds::assemble(names, parts, reading)?;
-        let encoding = TableEncoding { nodes: nodes.encoding, edges: rows.fields.clone(), has_times: reading.keeps_times() };
+        let encoding =
+            TableEncoding { nodes: nodes.encoding, edges: rows.fields.clone(), has_times: reading.keeps_times() };
         let (edge_set, edge_labels) = edges.edge_set(rows, &nodes.sets, reading)?;
         let graph = Graph::from_sets(nodes.sets, vec![edge_set]).map_err(unfit(&self.edges))?;
         let (notes, splits) = (std::mem::take(&mut reading.notes), Vec::from_iter(nodes.split));
         let data = Dataset { graph, node_offsets: None, labels: nodes.labels, edge_labels, splits, notes };
         let unused_times = edges.unused_times().filter(|_| self.until.is_none()).map(String::from);
-        Ok(TableDataset { data, ids: nodes.ids, encoding, header, columns: std::mem::take(&mut reading.columns), unused_times })
+        Ok(TableDataset {
+            data,
+            ids: nodes.ids,
+            encoding,
+            header,
+            columns: std::mem::take(&mut reading.columns),
+            unused_times,
+        })
     }
 
     /// Reads a file of sources and targets, under the format's names or the usual ones, as positions in `ids`.
@@ -137,8 +149,16 @@ impl Tables<'_> {
     }
 
     /// [`read_pairs`](Self::read_pairs) for two kinds of node, as positions in the ids of each, with its errors.
-    pub fn read_pairs_between(&self, path: &Path, sources: &[String], targets: &[String]) -> Result<Vec<[u32; 2]>, Error> {
-        self.pairs_among(path, &mut [Ids::of_graph(sources, "the graph's sources"), Ids::of_graph(targets, "the graph's targets")])
+    pub fn read_pairs_between(
+        &self,
+        path: &Path,
+        sources: &[String],
+        targets: &[String],
+    ) -> Result<Vec<[u32; 2]>, Error> {
+        self.pairs_among(
+            path,
+            &mut [Ids::of_graph(sources, "the graph's sources"), Ids::of_graph(targets, "the graph's targets")],
+        )
     }
 
     fn pairs_among(&self, path: &Path, ids: &mut [Ids]) -> Result<Vec<[u32; 2]>, Error> {
@@ -190,7 +210,8 @@ fn trained_fields(trained: &TableEncoding, end: usize, tables: usize) -> Result<
         NodeEncoding::Ids(_) => Ok(&[]),
         NodeEncoding::Kinds([sources, targets]) if tables == 1 && sources.fields != targets.fields => {
             let cause = "the model has other columns for its sources than for its targets".into();
-            Err(Error::Argument { operation: "reading tables", cause }.or_set("Give each its own table with", &kinds::OWN_TABLES))
+            Err(Error::Argument { operation: "reading tables", cause }
+                .or_set("Give each its own table with", &kinds::OWN_TABLES))
         }
         NodeEncoding::Kinds(kinds) => Ok(&kinds[end].fields),
     }
@@ -205,7 +226,9 @@ fn check_labels(tables: &[Option<&NodeTable>], edges: &TextFile, reading: &Readi
     match (&tables[..], tables.iter().filter(|table| table.label.is_some()).count()) {
         ([], _) => Err(without_nodes(edges, "there are no labels", "nodes")),
         ([first, ..], 0) => Err(first.table.lacks(role("label", &reading.format.label))),
-        ([_, second], 2) => Err(second.table.file.invalid("both tables of nodes have labels. Rename the column in one")),
+        ([_, second], 2) => {
+            Err(second.table.file.invalid("both tables of nodes have labels. Rename the column in one"))
+        }
         _ => Ok(()),
     }
 }

@@ -119,7 +119,8 @@ fn categories(table: &CsvTable, column: usize, distinct: HashSet<String>) -> Res
 }
 
 fn describe(field: &Field) -> String {
-    let counted = |names: &[String]| format!("{} categories ({})", names.len(), listed(names.iter().map(String::as_str), 4));
+    let counted =
+        |names: &[String]| format!("{} categories ({})", names.len(), listed(names.iter().map(String::as_str), 4));
     let kind = match &field.kind {
         Kind::Number => "numbers".into(),
         Kind::Boolean => "true or false".into(),

@@ -57,10 +57,16 @@ impl Times {
             let row = row?;
             let wrong = |cause| Err(table.cell_error(&row, column, cause));
             match (Time::parse(row.cell(column)), times.first()) {
-                (Some(Time::Date(_)), Some(Time::Number(_))) => return wrong("is a date, but the first time is a number"),
-                (Some(Time::Number(_)), Some(Time::Date(_))) => return wrong("is a number, but the first time is a date"),
+                (Some(Time::Date(_)), Some(Time::Number(_))) => {
+                    return wrong("is a date, but the first time is a number");
+                }
+                (Some(Time::Number(_)), Some(Time::Date(_))) => {
+                    return wrong("is a number, but the first time is a date");
+                }
                 (Some(time), _) => times.push(time),
-                (None, _) => return wrong("is no time, or is ambiguous. Write 2024-12-31, 2024-12-31 23:59:59 or a Unix time"),
+                (None, _) => {
+                    return wrong("is no time, or is ambiguous. Write 2024-12-31, 2024-12-31 23:59:59 or a Unix time");
+                }
             }
         }
         let largest = times.iter().map(|time| time.magnitude()).max().unwrap_or(0);
@@ -88,20 +94,31 @@ impl<'a> Until<'a> {
     }
 
     /// Lets the table skip the rows that are later by this column. Each is one `item`.
-    pub fn drop_later(&self, table: &mut CsvTable, column: usize, item: &str, notes: &mut Vec<String>) -> Result<(), Error> {
+    pub fn drop_later(
+        &self,
+        table: &mut CsvTable,
+        column: usize,
+        item: &str,
+        notes: &mut Vec<String>,
+    ) -> Result<(), Error> {
         let (times, file) = (Times::read(table, column)?, table.file);
         let (limit, name) = (quoted(self.text), quoted(table.name(column)));
         if times.are_on_the_calendar != self.is_on_the_calendar && !times.micros.is_empty() {
-            let holds = if times.are_on_the_calendar { "dates or Unix times" } else { "numbers that are no Unix times" };
+            let holds =
+                if times.are_on_the_calendar { "dates or Unix times" } else { "numbers that are no Unix times" };
             let error = file.invalid(format!("column {name} holds {holds}, which {limit} cannot be compared with"));
             return Err(error.or_set("Give a time like the column's with", &["until"]));
         }
         table.dropped = times.micros.iter().map(|&time| time > self.micros).collect();
         let (count, all) = (table.dropped.iter().filter(|&&is_late| is_late).count(), table.dropped.len());
         if count == all && all > 0 {
-            return Err(file.invalid(format!("every {item} is later than {limit}")).or_set("Give a later time with", &["until"]));
+            return Err(file
+                .invalid(format!("every {item} is later than {limit}"))
+                .or_set("Give a later time with", &["until"]));
         }
-        notes.push(file.note(format_args!("{count} of {all} {item}s are later than {limit} by {name}, and are dropped")));
+        notes.push(
+            file.note(format_args!("{count} of {all} {item}s are later than {limit} by {name}, and are dropped")),
+        );
         Ok(())
     }
 }
@@ -110,7 +127,8 @@ impl<'a> Until<'a> {
 pub(super) fn likely_columns(table: &CsvTable, columns: &[usize]) -> Vec<usize> {
     let rows: Vec<_> = table.rows().take(SURVEYED_ROWS).map_while(Result::ok).collect();
     let is_likely = |&column: &usize| {
-        let mostly = |holds: &dyn Fn(&str) -> bool| 2 * rows.iter().filter(|row| holds(row.cell(column))).count() > rows.len();
+        let mostly =
+            |holds: &dyn Fn(&str) -> bool| 2 * rows.iter().filter(|row| holds(row.cell(column))).count() > rows.len();
         let is_unix = |cell: &str| Time::parse(cell).is_some_and(|time| time.magnitude() >= LEAST_UNIX_TIME);
         let name = folded(table.name(column));
         // A travel time has such a name too, and is smaller.

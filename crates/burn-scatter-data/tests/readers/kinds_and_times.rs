@@ -14,7 +14,8 @@ fn read(
 ) -> Result<TableDataset, Error> {
     let (dir, mut options) = (folder(files), ReadOptions::default());
     let present = |name| Some(dir.path().join(name)).filter(|path| path.exists());
-    let (mut tables, mut names) = (Tables::new(present("nodes.csv"), dir.path().join("edges.csv")), files[0].1.split([',', '\n']));
+    let (mut tables, mut names) =
+        (Tables::new(present("nodes.csv"), dir.path().join("edges.csv")), files[0].1.split([',', '\n']));
     (tables.source_nodes, tables.target_nodes) = (present("sources.csv"), present("targets.csv"));
     (tables.format.source, tables.format.target) = (names.next().map(String::from), names.next().map(String::from));
     options.infers_kinds = true;
@@ -45,14 +46,20 @@ fn kinds_are_stated_or_told_by_the_ids_and_never_guessed() {
     assert_eq!(sizes(edges(ORDERS, |_, options| options.infers_kinds = false)), one(3));
     assert_eq!(sizes(read(&[("edges.csv", ORDERS), ("nodes.csv", "id\n1\n2\n3")], None, |_, _| ())), one(3));
     assert_eq!(sizes(edges("buyer,item\na,x\nb,x\nb,y", |_, _| ())), two("buyer", "item"));
-    assert_error(read(&[("edges.csv", ORDERS), ("nodes.csv", "id\n1\n2\n3")], None, kinds(["a", "b"])), "`source_nodes`");
+    assert_error(
+        read(&[("edges.csv", ORDERS), ("nodes.csv", "id\n1\n2\n3")], None, kinds(["a", "b"])),
+        "`source_nodes`",
+    );
 }
 
 #[test]
 fn buyer_1_is_not_item_1() {
     let TableDataset { data, ids, .. } = edges(ORDERS, kinds(["buyer", "item"])).unwrap();
     let set = &data.graph.edge_sets()[0];
-    assert_eq!((set.senders(), set.receivers(), ids), (vec![0, 1, 1], vec![0, 0, 1], ["1", "2", "1", "3"].map(String::from).into()));
+    assert_eq!(
+        (set.senders(), set.receivers(), ids),
+        (vec![0, 1, 1], vec![0, 0, 1], ["1", "2", "1", "3"].map(String::from).into())
+    );
 }
 
 #[test]
@@ -60,7 +67,10 @@ fn one_table_of_two_kinds_is_cut_in_two() {
     let files = [("edges.csv", "a,b\nann,x\nbob,y"), ("nodes.csv", "id,size\ny,4\nbob,2\nidle,9\nx,3\nann,1")];
     let TableDataset { data, ids, encoding, .. } = read(&files, None, |_, _| ()).unwrap();
     let features = Vec::from_iter(data.graph.node_sets().iter().map(|nodes| nodes.features().to_dense()));
-    assert_eq!((ids.join(" "), features), ("bob ann y x".into(), vec![vec![2.0, 1.0], vec![4.0, 1.0, 0.0, 3.0, 0.0, 1.0]]));
+    assert_eq!(
+        (ids.join(" "), features),
+        ("bob ann y x".into(), vec![vec![2.0, 1.0], vec![4.0, 1.0, 0.0, 3.0, 0.0, 1.0]])
+    );
     assert!(data.notes.iter().any(|note| note.contains("line 4: a node without edges")));
     assert_eq!(read(&files, Some(&encoding), |_, _| ()).unwrap().data.graph, data.graph);
 }
@@ -68,7 +78,8 @@ fn one_table_of_two_kinds_is_cut_in_two() {
 #[test]
 fn each_kind_has_its_own_table_in_which_a_cell_may_hold_a_set() {
     let items = "item,genres\n3,Action|Comedy\n1,comedy | Drama\n4,Drama|Drama\n5,\n6,Action\n7,Action\n8,Action";
-    let TableDataset { data, encoding, .. } = read(&[("edges.csv", ORDERS), ("targets.csv", items)], None, |_, _| ()).unwrap();
+    let TableDataset { data, encoding, .. } =
+        read(&[("edges.csv", ORDERS), ("targets.csv", items)], None, |_, _| ()).unwrap();
     let genres = |data: burn_scatter_data::Dataset| {
         let features = data.graph.node_sets()[1].features().clone();
         Vec::from_iter(features.to_dense().chunks(features.width()).take(4).map(|row| row[..4].to_vec()))
@@ -86,11 +97,15 @@ fn each_kind_has_its_own_table_in_which_a_cell_may_hold_a_set() {
 fn the_labels_and_the_split_of_the_targets_follow_the_sources() {
     let files = [("edges.csv", ORDERS), ("targets.csv", "item,label,split\n3,a,train\n1,b,test")];
     let data = read(&files, None, |_, options| options.labels = Some(LabelKind::Classes)).unwrap().data;
-    assert_eq!((data.labels.class_ids(), &data.splits[0].train, &data.splits[0].test), (vec![-1, -1, 0, 1], &vec![2], &vec![3]));
+    assert_eq!(
+        (data.labels.class_ids(), &data.splits[0].train, &data.splits[0].test),
+        (vec![-1, -1, 0, 1], &vec![2], &vec![3])
+    );
 }
 
 fn timed(cells: &[&str], until: Option<&'static str>) -> Result<TableDataset, Error> {
-    let text = (0..).zip(cells).fold("from,to,when".to_owned(), |text, (at, cell)| format!("{text}\n0,{},\"{cell}\"", at + 1));
+    let text =
+        (0..).zip(cells).fold("from,to,when".to_owned(), |text, (at, cell)| format!("{text}\n0,{},\"{cell}\"", at + 1));
     edges(&text, |tables, _| (tables.format.time, tables.until) = (Some("when".into()), until.map(String::from)))
 }
 
@@ -109,7 +124,11 @@ fn dates_and_unix_times_in_any_unit_are_the_same_times() {
         ["1375228800000", "1375315199500"],
         ["1375228800000000000", "1375315199500000001"],
     ] {
-        let cells = [cells[0], cells[1], if cells[0].starts_with("137") { &"1375315200000000000"[..cells[0].len()] } else { "2013-08-01" }];
+        let cells = [
+            cells[0],
+            cells[1],
+            if cells[0].starts_with("137") { &"1375315200000000000"[..cells[0].len()] } else { "2013-08-01" },
+        ];
         for until in ["2013-07-31", "1375315199.5", "1375315199999"] {
             assert_eq!(times(timed(&cells, Some(until))), expected, "{cells:?} until {until}");
         }
@@ -131,11 +150,16 @@ fn times_that_cannot_be_compared_are_refused() {
 
 #[test]
 fn what_is_too_late_leaves_no_trace() {
-    let past = ["source,target,day,kind\na,b,2020-01-01,x\nb,a,2020-01-02,x\nb,c,2020-01-02,y\na,c,2020-01-02,y", "id,day\na,2019-01-01\nb,2019-01-02\nc,2019-01-03"];
-    let whole = [past[0].replace("kind\n", "kind\nd,a,2021-01-01,z\n"), past[1].replace("day\n", "day\nd,2020-12-31\n")];
+    let past = [
+        "source,target,day,kind\na,b,2020-01-01,x\nb,a,2020-01-02,x\nb,c,2020-01-02,y\na,c,2020-01-02,y",
+        "id,day\na,2019-01-01\nb,2019-01-02\nc,2019-01-03",
+    ];
+    let whole =
+        [past[0].replace("kind\n", "kind\nd,a,2021-01-01,z\n"), past[1].replace("day\n", "day\nd,2020-12-31\n")];
     let read = |[edges, nodes]: [&str; 2]| {
         let mut read = read(&[("edges.csv", edges), ("nodes.csv", nodes)], None, |tables, options| {
-            (tables.until, tables.format.repeats, options.edge_features) = (Some("2020-06-30".into()), Some(Repeats::Keep), true);
+            (tables.until, tables.format.repeats, options.edge_features) =
+                (Some("2020-06-30".into()), Some(Repeats::Keep), true);
         });
         read.iter_mut().for_each(|read| read.data.notes.clear());
         read.map(|read| (read.data, read.ids, read.encoding)).unwrap()

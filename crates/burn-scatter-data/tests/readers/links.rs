@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use burn_scatter_data::{Ranking, average_precision, Direction, KnownEdges, Split, auc, karate_club};
+use burn_scatter_data::{Direction, KnownEdges, Ranking, Split, auc, average_precision, karate_club};
 
 use crate::{assert_error, ends};
 

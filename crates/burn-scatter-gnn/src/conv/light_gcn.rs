@@ -71,7 +71,9 @@ impl LightGcn {
     pub fn forward(&self, edges: &EdgeList) -> Result<Tensor<2>> {
         let argument = |name| Argument { operation: "LightGcn::forward", name };
         if !matches!(edges.ends(), Ends::One(_)) {
-            return Err(argument("edges").value_error("sampled, or between two sets", "a whole graph of one set of nodes"));
+            return Err(
+                argument("edges").value_error("sampled, or between two sets", "a whole graph of one set of nodes")
+            );
         }
         let (graph, mut rows, alpha) = (edges.normalized_as(Norm::AsGiven)?, self.embedding.val(), self.alpha.val());
         let share = |layer| alpha.clone().narrow(0, layer, 1).unsqueeze::<2>();

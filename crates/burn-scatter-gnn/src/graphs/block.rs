@@ -89,8 +89,12 @@ impl HostBlock {
     /// those of all edges that may be seen.
     pub fn coefficients(&self, norm: Norm) -> Vec<f32> {
         let (incoming, is_looped) = (self.degrees.get(), norm == Norm::Looped);
-        let own = |degree: &Degree| f64::from(degree.own.unwrap_or(if is_looped { 1.0 } else { 0.0 }));
-        let scale = |degree: &Degree| match f64::from(degree.neighbors) + own(degree) {
+        let own = |degree: &Degree| f64::from(degree.own.unwrap_or(1.0));
+        let scale = |degree: &Degree| match if is_looped {
+            f64::from(degree.neighbors) + own(degree)
+        } else {
+            degree.total.into()
+        } {
             0.0 => 0.0,
             sum => sum.sqrt().recip(),
         };

@@ -118,7 +118,8 @@ impl EdgeSets {
                 }
                 count += part.senders().num_slots();
             }
-            let list = |lists: Vec<_>| if lists.is_empty() { parts[0].senders().index() } else { Tensor::cat(lists, 0) };
+            let list =
+                |lists: Vec<_>| if lists.is_empty() { parts[0].senders().index() } else { Tensor::cat(lists, 0) };
             Edges::bipartite(list(senders), list(receivers), count, parts[0].receivers().num_slots())
         };
         self.joined[kind].get_or_init(join).clone()

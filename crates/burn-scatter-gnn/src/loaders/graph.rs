@@ -43,7 +43,9 @@ impl DeviceGraph {
         // Once the graph is gone, features that no other graph shares are moved and not copied.
         let tables: Vec<_> = graph.node_sets().iter().map(|set| (set.name().into(), set.features().clone())).collect();
         drop(graph);
-        let nodes = tables.into_iter().map(|(name, table)| Ok((name, Features::from_table(Arc::unwrap_or_clone(table), device)?)));
+        let nodes = tables
+            .into_iter()
+            .map(|(name, table)| Ok((name, Features::from_table(Arc::unwrap_or_clone(table), device)?)));
         Ok(Self { nodes: nodes.collect::<Result<_>>()?, edges })
     }
 

@@ -44,7 +44,9 @@ impl SampledGraph {
             let rows = all.as_ref().map(|all| all.first_rows(block.edges.len())?.into_dense()).transpose()?;
             Ok((Relation::from(block.set), EdgeList::from_block(&block, rows, device)?))
         };
-        let layer = |blocks: Vec<Block>| EdgeSets::new(blocks.into_iter().zip(&edge_features).map(edges).collect::<Result<Vec<_>>>()?);
+        let layer = |blocks: Vec<Block>| {
+            EdgeSets::new(blocks.into_iter().zip(&edge_features).map(edges).collect::<Result<Vec<_>>>()?)
+        };
         let kinds = sample.graph().node_sets().iter().zip(features);
         let features = kinds.map(|(set, table)| Ok((set.name().into(), Features::from_table(table, device)?)));
         let [seeds, receivers] = sample.seeds_by_kind().map(|(seeds, count)| picking(seeds, count, device));
@@ -77,14 +79,17 @@ pub fn infer_typed_layer(
     const OPERATION: &str = "infer_typed_layer";
     let (graph, argument) = (sampler.graph(), |name| Argument { operation: OPERATION, name });
     let mut tables = BTreeMap::new();
-    for nodes in graph.node_sets().iter().filter(|nodes| graph.edge_sets().iter().any(|it| it.node_sets()[1] == nodes.name())) {
+    for nodes in
+        graph.node_sets().iter().filter(|nodes| graph.edge_sets().iter().any(|it| it.node_sets()[1] == nodes.name()))
+    {
         let (kind, sweep) = (nodes.name(), Loader::sweep_of(sampler.clone(), nodes.name(), size));
         let loader = features.iter().fold(sweep, |loader, (kind, table)| loader?.with_features(kind, table.clone()));
         let unfit = |cause| argument("features").value_error(format!("a map for which {cause}"), "the graph's nodes");
         let loader = loader.map_err(|error| unfit(error.cause))?;
         let rows = |batch: TypedBatch| {
             let (items, rows) = (batch.items.clone(), layer(SampledGraph::new(batch, device)?)?.remove(kind));
-            let missing = || argument("layer").value_error(format!("a function that gave nothing for {kind:?}"), "rows");
+            let missing =
+                || argument("layer").value_error(format!("a function that gave nothing for {kind:?}"), "rows");
             Ok((items, rows.ok_or_else(missing)?))
         };
         tables.insert(kind.into(), collect_rows(OPERATION, nodes.count(), loader.epoch(0).map(rows))?.into());

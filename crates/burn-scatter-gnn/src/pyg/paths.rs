@@ -39,7 +39,8 @@ impl ModuleVisitor for Finder {
             }
             // `to_hetero` has no `convs`, and joins a relation's names by two underscores where `HeteroConv` has three.
             [ref outer @ .., ("convs", "Struct:HeteroConv"), (relation, _)] => {
-                let theirs = format!(r"(convs\.<{}>|{})\.", escaped(relation).replace("__", "_{2,3}"), escaped(relation));
+                let theirs =
+                    format!(r"(convs\.<{}>|{})\.", escaped(relation).replace("__", "_{2,3}"), escaped(relation));
                 (outer, theirs, format!("convs.{}.", relation.replace('$', "$$")))
             }
             [ref outer @ .., (kind, "Enum:AnyConv")] => (outer, format!(r"({kind}\.)?"), format!("{kind}.")),
@@ -49,7 +50,9 @@ impl ModuleVisitor for Finder {
             [ref outer @ .., (part @ ("k_rel" | "v_rel"), "Struct:HgtConv")] => {
                 (outer, format!(r"{part}\.weight$"), part.into())
             }
-            [ref outer @ .., ("embedding", "Struct:LightGcn")] => (outer, r"embedding\.weight$".into(), "embedding".into()),
+            [ref outer @ .., ("embedding", "Struct:LightGcn")] => {
+                (outer, r"embedding\.weight$".into(), "embedding".into())
+            }
             _ => return,
         };
         // A store may be told to skip the names of variants.
@@ -67,6 +70,7 @@ impl ModuleVisitor for Finder {
 
 /// A name as a pattern that matches only itself.
 fn escaped(name: &str) -> String {
-    let escaped = |c: char| if c.is_alphanumeric() || c == '_' { c.into() } else { format!(r"\x{{{:x}}}", u32::from(c)) };
+    let escaped =
+        |c: char| if c.is_alphanumeric() || c == '_' { c.into() } else { format!(r"\x{{{:x}}}", u32::from(c)) };
     name.chars().map(escaped).collect()
 }

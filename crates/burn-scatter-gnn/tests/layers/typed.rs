@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use burn::module::Module;
+use burn::module::{Module, ModuleMapper, Param};
 use burn::nn::{Linear, LinearConfig};
 use burn::tensor::activation::relu;
 use burn::tensor::{DType, Tensor, TensorData, Tolerance};
@@ -51,7 +51,9 @@ fn shape(kind: &str) -> [usize; 2] {
 impl Layers {
     fn load(bytes: &[u8]) -> Self {
         let on = &device();
-        let sage = |[from, _, to]: [&str; 3]| SageConvConfig::new(shape(from)[1], 4).with_d_receiver(Some(shape(to)[1])).init(on);
+        let sage = |[from, _, to]: [&str; 3]| {
+            SageConvConfig::new(shape(from)[1], 4).with_d_receiver(Some(shape(to)[1])).init(on)
+        };
         let any = |relation: [&str; 3]| match relation[1] {
             "follows" => AnyConv::from(GcnConvConfig::new(3, 4).init(on)),
             "rates" => GatConvConfig::new(3, 2).with_heads(2).with_d_receiver(Some(4)).init(on).into(),
@@ -69,7 +71,9 @@ impl Layers {
                 conv2: gats.with_aggregation(Aggregation::Mean).without_self_loops(),
                 lin: KINDS.into_iter().map(|(kind, _)| (kind, LinearConfig::new(4, 4).init(on))).collect(),
             },
-            hgt: HgtConvConfig::new(kinds.into(), RELATIONS.map(|it| it.map(String::from)).into(), 2).with_heads(2).init(on),
+            hgt: HgtConvConfig::new(kinds.into(), RELATIONS.map(|it| it.map(String::from)).into(), 2)
+                .with_heads(2)
+                .init(on),
             light: LightGcnConfig::new(6, 4, 2).init(on),
         };
         load_pyg_weights(layers, store(bytes)).unwrap()
@@ -91,8 +95,13 @@ impl Layers {
                 return self.light.forward(&EdgeList::weighted(edges.get("follows")?.edges().clone(), weights)?);
             }
             _ => {
-                let hidden: Rows = conv1.forward(x, edges)?.into_iter().map(|(kind, rows)| (kind, relu(rows))).collect();
-                conv2.forward(&hidden, edges)?.into_iter().map(|(kind, rows)| (kind.clone(), lin[&kind].forward(rows))).collect()
+                let hidden: Rows =
+                    conv1.forward(x, edges)?.into_iter().map(|(kind, rows)| (kind, relu(rows))).collect();
+                conv2
+                    .forward(&hidden, edges)?
+                    .into_iter()
+                    .map(|(kind, rows)| (kind.clone(), lin[&kind].forward(rows)))
+                    .collect()
             }
         };
         Ok(stacked(rows))
@@ -136,7 +145,11 @@ fn outputs_and_gradients_are_those_of_pyg() {
         assert_close(output.clone(), tensor(&format!("{case}.output")), TOLERANCE);
         let gradients = (output * tensor(&format!("{case}.upstream"))).sum().backward();
         for (kind, rows) in x.iter().filter(|_| case != "light") {
-            assert_close(rows.grad(&gradients).unwrap(), tensor(&format!("{case}.{kind}")).without_autodiff(), TOLERANCE);
+            assert_close(
+                rows.grad(&gradients).unwrap(),
+                tensor(&format!("{case}.{kind}")).without_autodiff(),
+                TOLERANCE,
+            );
         }
         let all = parameters(&layers, Some(&gradients)).into_iter().zip(&expected);
         for ((path, actual), (_, expected)) in all.filter(|((path, _), _)| path.starts_with(case)) {
@@ -150,20 +163,33 @@ fn outputs_and_gradients_are_those_of_pyg() {
     assert_eq!(compared, expected.len());
 }
 
+struct Halve;
+
+impl ModuleMapper for Halve {
+    fn map_float<const D: usize>(&mut self, weight: Param<Tensor<D>>) -> Param<Tensor<D>> {
+        weight.map(|weight| weight.cast(DType::F16))
+    }
+}
+
 #[test]
 fn hgt_takes_masks_and_f16() {
     let (layer, x) = (Layers::stored().hgt, features());
     let masked = |factor: f64| {
         let mask = |list: &EdgeList| Tensor::full([list.edges().len()], factor, &device());
-        let edges = edge_sets(|list| if list.edges().len() == 3 { list } else { list.clone().with_mask(mask(&list)).unwrap() });
+        let edges =
+            edge_sets(|list| if list.edges().len() == 3 { list } else { list.clone().with_mask(mask(&list)).unwrap() });
         layer.forward(&x, &edges).unwrap()
     };
     assert_close(stacked(masked(1.0)), tensor("hgt.output"), TOLERANCE);
     // Every edge into a user is masked, which leaves the bias.
-    assert_close(masked(0.0)["user"].clone(), layer.out_lin["user"].forward(Tensor::zeros([6, 4], &device())), TOLERANCE);
+    assert_close(
+        masked(0.0)["user"].clone(),
+        layer.out_lin["user"].forward(Tensor::zeros([6, 4], &device())),
+        TOLERANCE,
+    );
 
     let halves: Rows = x.into_iter().map(|(kind, rows)| (kind, rows.cast(DType::F16))).collect();
-    let output = stacked(crate::precision::cast(layer, DType::F16).forward(&halves, &edge_sets(|list| list)).unwrap());
+    let output = stacked(layer.map(&mut Halve).forward(&halves, &edge_sets(|list| list)).unwrap());
     assert_eq!(output.dtype(), DType::F16);
     assert_close(output, tensor("hgt.output"), 1e-2);
 }

@@ -37,7 +37,8 @@ fn log(seed: u32, now: u32, future: Option<u32>) -> Graph {
     let birth = |kind, node: u32| if kind == "item" { node * 10 } else { 0 };
     let nodes = KINDS.map(|(kind, count)| {
         let seeds: Vec<_> = (0..count).map_while(|node| seed_at(birth(kind, node))).collect();
-        let (set, births) = (NodeSet::new(kind, seeds.len()), (0..seeds.len() as u32).map(|node| birth(kind, node).into()));
+        let (set, births) =
+            (NodeSet::new(kind, seeds.len()), (0..seeds.len() as u32).map(|node| birth(kind, node).into()));
         let set = set.with_features(rows(seeds, count)).unwrap();
         if kind == "item" { set.with_times(&Vec::from_iter(births)).unwrap() } else { set }
     });
@@ -74,7 +75,8 @@ fn layers() -> Vec<Layer> {
     let pna = any(&|| PnaConvConfig::new(2, 2, vec![1, 1, 1]).init(on).into());
     let convs = [any(&|| gcn().into()), any(&|| gat().into()), pna];
     let bare = [any(&|| gcn().into()), any(&|| gat().into())].map(HeteroConv::without_self_loops);
-    let convs = convs.into_iter().chain(bare).map(|layer| Box::new(move |x: &_, edges: &_| layer.forward(x, edges)) as Layer);
+    let convs =
+        convs.into_iter().chain(bare).map(|layer| Box::new(move |x: &_, edges: &_| layer.forward(x, edges)) as Layer);
     convs.chain([Box::new(move |x: &_, edges: &_| hgt.forward(x, edges)) as Layer]).collect()
 }
 
@@ -100,7 +102,8 @@ fn with_all_neighbours_samples_and_sweeps_give_the_rows_of_the_whole_graph() {
         assert_close(batch.seeds.select(rows["shop"].clone(), 0).unwrap(), chosen, 1e-5);
 
         let sampler = Sampler::new(graph.clone(), &[Sampler::ALL]);
-        let sweep = |tables| infer_typed_layer(&sampler, &tables, 40, on, |it| layer(&it.features, &it.layers[0])).unwrap();
+        let sweep =
+            |tables| infer_typed_layer(&sampler, &tables, 40, on, |it| layer(&it.features, &it.layers[0])).unwrap();
         let tables = sweep(sweep(BTreeMap::new()));
         assert!(tables.keys().eq(expected.keys()));
         for (table, expected) in tables.into_values().zip(expected.into_values()) {
@@ -116,7 +119,9 @@ fn every_layer_takes_the_relations_that_a_sample_leaves_empty() {
         let batch = SampledGraph::new(loader.batch(0, 0).unwrap(), &device()).unwrap();
         match hetero(make).forward(&batch.features, &batch.layers[0]) {
             Ok(rows) => assert_eq!(Vec::from_iter(rows.values().map(|rows| rows.dims()[0])), [0, 1, 0]),
-            Err(error) => assert!(error.to_string().starts_with("RgcnConv::convolve: `edges` is a list without"), "{error}"),
+            Err(error) => {
+                assert!(error.to_string().starts_with("RgcnConv::convolve: `edges` is a list without"), "{error}")
+            }
         }
     }
     for_each_layer!(check);
@@ -130,10 +135,16 @@ fn prediction(layer: &Layer, graph: Graph, (case, now): (u32, u32)) -> Vec<u32> 
         1 => sampler.most_recent().unwrap(),
         _ => sampler.by_weight().unwrap(),
     };
-    let loader = Loader::edges_of(sampler, "buys", vec![[case % 12, case % 3]], 2).unwrap().with_times(&[now.into()]).unwrap();
+    let loader =
+        Loader::edges_of(sampler, "buys", vec![[case % 12, case % 3]], 2).unwrap().with_times(&[now.into()]).unwrap();
     let (rows, batch) = on_sample(layer, loader.with_seed(case.into()).batch(0, 0).unwrap());
     let ends = [batch.seeds.select(rows["user"].clone(), 0), batch.receivers.select(rows["item"].clone(), 0)];
-    Tensor::cat(ends.map(Result::unwrap).into(), 0).try_into_vec_as::<f32>().unwrap().into_iter().map(f32::to_bits).collect()
+    Tensor::cat(ends.map(Result::unwrap).into(), 0)
+        .try_into_vec_as::<f32>()
+        .unwrap()
+        .into_iter()
+        .map(f32::to_bits)
+        .collect()
 }
 
 #[test]

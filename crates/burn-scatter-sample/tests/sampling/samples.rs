@@ -115,7 +115,7 @@ fn seeds_of_other_times_change_no_draw() {
 
 #[test]
 fn arguments_that_do_not_fit_are_refused() {
-    assert_error(Sampler::new(typed(), &[1]).sample(Seeds::new(&[0], 0)), "has 2 sets of nodes and 1 of edges");
+    assert_error(Sampler::new(typed(), &[1]).sample(Seeds::new(&[0], 0)), "name the nodes' kind");
     let sampler = Sampler::new(graph(5, 2), &[1]);
     assert_error(sampler.sample(Seeds::new(&[5], 0)), "`seeds` holds 5");
     assert_error(sampler.sample(Seeds::new(&[0], 0).before(&[1])), "the graph has none");

@@ -10,25 +10,31 @@ use crate::{assert_error, graph, listed};
 /// feature is its number.
 fn shop() -> Graph {
     let nodes = [("user", 20), ("item", 50), ("genre", 3)].map(|(kind, count)| {
-        NodeSet::new(kind, count).with_features(Table::dense((0..count).map(|node| node as f32).collect(), 1).unwrap()).unwrap()
+        NodeSet::new(kind, count)
+            .with_features(Table::dense((0..count).map(|node| node as f32).collect(), 1).unwrap())
+            .unwrap()
     });
-    let (users, items): (Vec<_>, Vec<_>) = (0..1000).map(|at| (at % 20, at / 20)).filter(|(u, i)| (u + i) % 2 == 0).unzip();
+    let (users, items): (Vec<_>, Vec<_>) =
+        (0..1000).map(|at| (at % 20, at / 20)).filter(|(u, i)| (u + i) % 2 == 0).unzip();
     let times = Vec::from_iter(items.iter().map(|&item| i64::from(item)));
     let buys = EdgeSet::new("buys", (&nodes[0], users), (&nodes[1], &items)).unwrap().with_times(&times).unwrap();
-    let holds = EdgeSet::new("holds", (&nodes[2], (0..50).map(|item| item % 3).collect()), (&nodes[1], &Vec::from_iter(0..50)));
+    let holds =
+        EdgeSet::new("holds", (&nodes[2], (0..50).map(|item| item % 3).collect()), (&nodes[1], &Vec::from_iter(0..50)));
     Graph::from_sets(nodes.into(), vec![buys.reversed("sold_to"), buys, holds.unwrap()]).unwrap()
 }
 
 /// The sources and targets of a batch's pairs, and then of its negatives.
 fn pairs(sample: &Sample) -> Vec<[u32; 2]> {
-    let ([(sources, _), (targets, _)], node) = (sample.seeds_by_kind(), |kind, at: &u32| sample.nodes_of(kind).unwrap()[*at as usize]);
+    let ([(sources, _), (targets, _)], node) =
+        (sample.seeds_by_kind(), |kind, at: &u32| sample.nodes_of(kind).unwrap()[*at as usize]);
     sources.iter().zip(targets).map(|(source, target)| [node("user", source), node("item", target)]).collect()
 }
 
 #[test]
 fn each_relation_has_its_own_fan_out_and_each_kind_its_features() {
     let sampler = Sampler::new(shop(), &[4, 2]).with_fanouts("sold_to", &[0, 3]).unwrap();
-    let TypedBatch { sample, features, .. } = Loader::nodes_of(sampler, "item", vec![7, 8]).unwrap().batch(0, 0).unwrap();
+    let TypedBatch { sample, features, .. } =
+        Loader::nodes_of(sampler, "item", vec![7, 8]).unwrap().batch(0, 0).unwrap();
     let [first, last] = <[_; 2]>::try_from(Vec::from_iter(sample.layers())).unwrap();
     // However many buyers an item has, it sees its genre.
     assert_eq!(Vec::from_iter(last.iter().map(|block| block.edges.len())), [0, 8, 2]);
@@ -36,7 +42,11 @@ fn each_relation_has_its_own_fan_out_and_each_kind_its_features() {
     for block in &first {
         let (senders, receivers) = (block.set.senders(), block.set.receivers());
         let own = sample.nodes_of(block.set.node_sets()[1]).unwrap();
-        assert!(listed(block).into_iter().all(|[to, from, edge]| (block.nodes[from], own[to]) == (senders[edge], receivers[edge])));
+        assert!(
+            listed(block)
+                .into_iter()
+                .all(|[to, from, edge]| (block.nodes[from], own[to]) == (senders[edge], receivers[edge]))
+        );
     }
     for (kind, table) in ["user", "item", "genre"].into_iter().zip(features) {
         assert!(table.into_dense().into_iter().eq(sample.nodes_of(kind).unwrap().iter().map(|&node| node as f32)));
@@ -86,7 +96,8 @@ fn a_negative_keeps_its_sender_and_a_pair_is_hidden_in_the_reverse_relation_too(
 
 #[test]
 fn a_negative_with_a_time_may_be_linked_later() {
-    let loader = Loader::edges_of(Sampler::new(shop(), &[1]), "buys", vec![[0, 10]], 600).unwrap().with_times(&[10]).unwrap();
+    let loader =
+        Loader::edges_of(Sampler::new(shop(), &[1]), "buys", vec![[0, 10]], 600).unwrap().with_times(&[10]).unwrap();
     let targets = BTreeSet::from_iter(pairs(&loader.batch(0, 0).unwrap().sample)[1..].iter().map(|pair| pair[1]));
     assert_eq!(targets, (0..50).filter(|item| item % 2 == 1 || *item > 10).collect());
 }

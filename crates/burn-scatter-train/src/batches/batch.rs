@@ -44,7 +44,9 @@ impl Batch {
 
     /// What the network takes. Here and below, `found` has the table's rows for each of the `lookups`.
     pub(crate) fn input(&self, found: &[Tensor<2>]) -> Result<Input> {
-        let embed = |input: Input, rows: &Tensor<2>| Ok(Input { features: input.features.matmul(rows.clone())?.into(), ..input });
+        let embed = |input: Input, rows: &Tensor<2>| {
+            Ok(Input { features: input.features.matmul(rows.clone())?.into(), ..input })
+        };
         found.first().into_iter().try_fold(self.input.clone(), embed)
     }
 
@@ -59,7 +61,8 @@ impl Batch {
             Items::Lists(_) => bail!("lists have only a loss"),
         };
         // A link has the logits of no edge and of an edge.
-        let none = matches!(decoder, Decoder::Distance { .. }).then(|| Tensor::zeros(outputs.shape(), &outputs.device()));
+        let none =
+            matches!(decoder, Decoder::Distance { .. }).then(|| Tensor::zeros(outputs.shape(), &outputs.device()));
         Ok(none.into_iter().fold(outputs, |outputs, none| Tensor::cat(vec![none, outputs], 1)))
     }
 

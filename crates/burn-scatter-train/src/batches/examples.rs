@@ -49,7 +49,11 @@ impl Store {
     fn of_graph(graph: Arc<Graph>, fanouts: Option<&[usize]>, device: &Device) -> Result<Self> {
         let Some(fanouts) = fanouts else {
             let graph = DeviceGraph::new(Arc::unwrap_or_clone(graph), device)?;
-            return Ok(Self::Whole(Input { features: graph.features(), edges: vec![graph.edges().clone()], graphs: None }));
+            return Ok(Self::Whole(Input {
+                features: graph.features(),
+                edges: vec![graph.edges().clone()],
+                graphs: None,
+            }));
         };
         Ok(Self::Sampled(Sampler::new(graph, fanouts)))
     }
@@ -64,7 +68,9 @@ impl Examples {
         let graphs = data.graphs().map(|all| all.map(|graph| graph.map_features(Table::densified)).collect());
         let store = match graphs {
             Some::<Result<_, _>>(graphs) => Store::Graphs(graphs?),
-            None => Store::of_graph(data.graph.map_features(Table::in_cheaper_form)?.into(), fanouts, &examples.device)?,
+            None => {
+                Store::of_graph(data.graph.map_features(Table::in_cheaper_form)?.into(), fanouts, &examples.device)?
+            }
         };
         Ok(Self { store, ..examples })
     }
@@ -108,7 +114,17 @@ impl Examples {
         }
         let (features, edge_features) = (graph.features().width(), edges.features().map(|rows| rows.width()));
         let (device, store) = (device.clone().without_autodiff(), Store::Graphs(Vec::new()));
-        Self { device, features, embedded: false, edge_features, degrees, targets, offsets: Vec::new(), store, pairs: None }
+        Self {
+            device,
+            features,
+            embedded: false,
+            edge_features,
+            degrees,
+            targets,
+            offsets: Vec::new(),
+            store,
+            pairs: None,
+        }
     }
 
     /// The nodes or graphs at these positions. Graphs are joined anew by each call.
@@ -134,17 +150,22 @@ impl Examples {
 
     /// What an epoch of pairs in a whole graph trains on: some edges, which are hidden from the graph.
     pub(crate) fn hidden_pairs(&self, seed: u64, epoch: usize) -> Result<Batch> {
-        let (Store::Whole(Input { features, .. }), Some((all, decoder))) = (&self.store, self.pairs.as_ref().zip(self.decoder())) else {
+        let (Store::Whole(Input { features, .. }), Some((all, decoder))) =
+            (&self.store, self.pairs.as_ref().zip(self.decoder()))
+        else {
             bail!("these are no pairs of a whole graph")
         };
         let (shown, hidden) = all.hide(seed, epoch)?;
         let (targets, pairs, own) = match hidden {
             Hidden::Links(pairs) => (Targets::of_pairs(pairs.len() / 2), pairs, None),
-            Hidden::Examples(items) => (self.targets.of(items.iter().copied()), all.ends_of(&items), Some(features.clone())),
+            Hidden::Examples(items) => {
+                (self.targets.of(items.iter().copied()), all.ends_of(&items), Some(features.clone()))
+            }
         };
         let items = Items::Pairs(Decoder::edges(&pairs, shown.num_nodes(), &self.device)?, decoder);
         let edges = vec![DeviceGraph::new(shown, &self.device)?.edges().clone()];
-        let (input, lookups) = (Input { features: features.clone(), edges, graphs: None }, self.all_rows(1 + usize::from(own.is_some())));
+        let (input, lookups) =
+            (Input { features: features.clone(), edges, graphs: None }, self.all_rows(1 + usize::from(own.is_some())));
         Ok(Batch { input, own, lookups, items, goal: Some(targets.goal(&self.device)) })
     }
 
@@ -157,7 +178,9 @@ impl Examples {
 
     /// Of the sources of these links between two kinds. Its random choices follow from `key`.
     pub(crate) fn parcel_of_lists(&self, items: &[u32], key: u64) -> Result<Parcel> {
-        let (Store::Sampled(sampler), Some(pairs)) = (&self.store, &self.pairs) else { bail!("these are no sampled links") };
+        let (Store::Sampled(sampler), Some(pairs)) = (&self.store, &self.pairs) else {
+            bail!("these are no sampled links")
+        };
         let sources: Vec<_> = pairs.ends_of(items).into_iter().map(|[source, _]| source).collect();
         let (batch, lists) = Lists::draw(sampler, &pairs.snapshots[0], &sources, key)?;
         Parcel::sampled(batch, Question::Lists(lists), self.embedded)
@@ -186,7 +209,9 @@ impl Examples {
     pub(crate) fn parcel(&self, batch: HostBatch, items: &[u32]) -> Result<Parcel> {
         let targets = || self.targets.of(batch.items.iter().map(|&at| items[at as usize]));
         let question = match (self.task(), self.decoder()) {
-            (Task::Link, decoder) => Question::Pairs(decoder.context("links have a decoder")?, Targets::of_pairs(batch.items.len())),
+            (Task::Link, decoder) => {
+                Question::Pairs(decoder.context("links have a decoder")?, Targets::of_pairs(batch.items.len()))
+            }
             (_, Some(decoder)) => Question::Pairs(decoder, targets()),
             (_, None) => Question::Nodes(Some(targets())),
         };

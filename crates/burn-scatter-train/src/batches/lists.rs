@@ -52,7 +52,8 @@ impl Lists {
             };
             known.iter().filter_map(|target| rivals.binary_search(target).ok()).for_each(|rival| bars[rival] = BARRED);
             if let Some(births) = births {
-                let unborn = rivals.iter().zip(bars).filter(|(rival, _)| births[**rival as usize] >= times[at as usize]);
+                let unborn =
+                    rivals.iter().zip(bars).filter(|(rival, _)| births[**rival as usize] >= times[at as usize]);
                 unborn.for_each(|(_, bar)| *bar = BARRED);
             }
             // A source with many links counts for more than one with few, but not in proportion.
@@ -62,7 +63,11 @@ impl Lists {
         }
         let total: f32 = shares.iter().sum();
         shares.iter_mut().for_each(|share| *share /= total);
-        let seeds = if births.is_some() { Seeds::new(sources, key).before(&times) } else { Seeds::new(sources, key).hiding(&links) };
+        let seeds = if births.is_some() {
+            Seeds::new(sources, key).before(&times)
+        } else {
+            Seeds::new(sources, key).hiding(&links)
+        };
         let batch = TypedBatch::from(sampler.sample(seeds)?).into();
         rivals.extend(links.iter().map(|link| link[1]));
         Ok((batch, Self { targets: rivals, sources: positions, shares, bars }))
@@ -119,9 +124,14 @@ impl DeviceLists {
     pub fn loss(&self, rows: Tensor<2>) -> Result<Tensor<1>> {
         let ([count, rivals], links) = (self.bars.dims(), self.links.len());
         let [sources, _] = Decoder::Product.factors(rows.clone().narrow(0, 0, count));
-        let scores = add_linear(self.bars.clone(), Some((sources.clone(), rows.clone().narrow(0, count, rivals).transpose())), None)?;
+        let scores = add_linear(
+            self.bars.clone(),
+            Some((sources.clone(), rows.clone().narrow(0, count, rivals).transpose())),
+            None,
+        )?;
         let of_rivals = self.links.senders().select(self.rivals.logsumexp(scores, 1)?, 0)?;
-        let lags = of_rivals - self.links.edge_dot::<2, 1>(sources, rows.narrow(0, count + rivals, links))?.unsqueeze_dim(1);
+        let lags =
+            of_rivals - self.links.edge_dot::<2, 1>(sources, rows.narrow(0, count + rivals, links))?.unsqueeze_dim(1);
         // `ln(1 + exp(lag))`, in a form that cannot overflow.
         let positive = activate(lags.clone(), Epilogue::RELU)?;
         let losses = ln_1p(exp(lags - positive.clone() * 2.0)?)? + positive;

@@ -69,7 +69,9 @@ impl Parcel {
     /// `device` has no autodiff.
     pub fn upload(self, device: &Device) -> Result<Batch> {
         let (batch, own, question) = match self.contents {
-            Contents::Graphs(graphs, targets) => return Batch::of_graphs(graphs.iter(), Some(targets.goal(device)), device),
+            Contents::Graphs(graphs, targets) => {
+                return Batch::of_graphs(graphs.iter(), Some(targets.goal(device)), device);
+            }
             Contents::Sampled { batch, own, question } => (batch, own, question),
         };
         let SampledBatch::<EdgeList> { features, blocks, seeds, .. } = SampledBatch::new(batch, device)?;

@@ -100,7 +100,9 @@ impl Targets {
     pub fn output(&self, item: u32, column: usize) -> f64 {
         match self {
             Self::Classes { labels, .. } => f64::from(labels[item as usize] == Some(column as u32)),
-            Self::Numbers { labels, scale } => labels[item as usize].map_or(f64::NAN, |it| (f64::from(it) - scale.mean) / scale.deviation),
+            Self::Numbers { labels, scale } => {
+                labels[item as usize].map_or(f64::NAN, |it| (f64::from(it) - scale.mean) / scale.deviation)
+            }
         }
     }
 

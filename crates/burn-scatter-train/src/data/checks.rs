@@ -14,7 +14,9 @@ const MAX_DENSE: usize = 1 << 30;
 
 pub fn check_graph(set: &Dataset) -> Result<()> {
     let (kinds, edges) = match (set.graph.node_sets(), set.graph.edge_sets()) {
-        (kinds @ [sources, targets], [edges]) if edges.node_sets() == [sources.name(), targets.name()] => (kinds, edges),
+        (kinds @ [sources, targets], [edges]) if edges.node_sets() == [sources.name(), targets.name()] => {
+            (kinds, edges)
+        }
         (kinds @ [_], [edges]) => (kinds, edges),
         (kinds, edges) => bail!(
             "the graph has {} sets of nodes and {} of edges; expected one set of edges, within one set of nodes or from a first to a second",
@@ -26,7 +28,8 @@ pub fn check_graph(set: &Dataset) -> Result<()> {
     ensure!(kinds.iter().all(|nodes| nodes.count() > 0) || set.node_offsets.is_some(), "the graph has no nodes");
     ensure!(kinds.len() == 1 || set.node_offsets.is_none(), "a collection of graphs has one kind of node");
     ensure!(columns > 0, "the nodes have no features");
-    let tables = kinds.iter().map(|nodes| ("node", nodes.features())).chain(edges.features().map(|table| ("edge", table)));
+    let tables =
+        kinds.iter().map(|nodes| ("node", nodes.features())).chain(edges.features().map(|table| ("edge", table)));
     for (name, table) in tables {
         let values = table.stored().unwrap_or_else(|sparse| &sparse.values);
         ensure!(values.iter().all(|value| value.is_finite()), "a feature of some {name} is not finite");
@@ -47,9 +50,11 @@ pub fn check_graph(set: &Dataset) -> Result<()> {
 
 /// Warns of times that are not used.
 pub fn check_times(graph: &Graph, uses_those_of_edges: bool, warnings: &mut Vec<String>) {
-    let (of_nodes, of_edges) = (graph.node_sets().iter().any(|it| it.times().is_some()), graph.edge_sets()[0].csr().times.is_some());
+    let (of_nodes, of_edges) =
+        (graph.node_sets().iter().any(|it| it.times().is_some()), graph.edge_sets()[0].csr().times.is_some());
     if of_edges && uses_those_of_edges {
-        warnings.extend(of_nodes.then(|| "the nodes' times are ignored, and each node begins with its first edge".into()));
+        warnings
+            .extend(of_nodes.then(|| "the nodes' times are ignored, and each node begins with its first edge".into()));
     } else if of_nodes || of_edges {
         warnings.push("the graph's times are ignored, so every example sees all of it".into());
     }

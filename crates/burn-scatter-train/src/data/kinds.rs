@@ -12,16 +12,19 @@ pub fn joined(graph: Graph, both_ways: bool) -> Result<Graph> {
         for row in 0..features.rows() {
             let moved = |(column, value)| (width as u32 + column, value);
             match features.stored() {
-                Ok(dense) => entries.push((0..).zip(dense[row * features.width()..][..features.width()].iter().copied()).map(moved)),
+                Ok(dense) => entries
+                    .push((0..).zip(dense[row * features.width()..][..features.width()].iter().copied()).map(moved)),
                 Err(sparse) => entries.push(sparse.row(row).map(moved)),
             }
         }
         width += features.width();
     }
     let (edges, ways) = (&graph.edge_sets()[0], if both_ways { 2 } else { 1 });
-    let (from, to) = (edges.senders(), Vec::from_iter(edges.receivers().into_iter().map(|node| sources.count() as u32 + node)));
+    let (from, to) =
+        (edges.senders(), Vec::from_iter(edges.receivers().into_iter().map(|node| sources.count() as u32 + node)));
     let [senders, receivers] = [[&from[..], &to], [&to, &from]].map(|lists| lists[..ways].concat());
-    let mut joined = Graph::new(senders, &receivers, graph.num_nodes())?.with_features(Table::sparse(entries, width)?)?;
+    let mut joined =
+        Graph::new(senders, &receivers, graph.num_nodes())?.with_features(Table::sparse(entries, width)?)?;
     if let Some(weights) = edges.weights() {
         joined = joined.with_weights(weights.repeat(ways))?;
     }

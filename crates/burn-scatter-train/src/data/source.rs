@@ -88,5 +88,7 @@ impl Data {
 
 /// The offsets and columns, which a dense table lacks, and the values.
 fn parts(features: &Table) -> (&[usize], &[u32], &[f32]) {
-    features.stored().map_or_else(|sparse| (&sparse.offsets[..], &sparse.columns[..], &sparse.values[..]), |dense| (&[], &[], dense))
+    features
+        .stored()
+        .map_or_else(|sparse| (&sparse.offsets[..], &sparse.columns[..], &sparse.values[..]), |dense| (&[], &[], dense))
 }

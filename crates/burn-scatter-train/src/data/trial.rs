@@ -7,8 +7,8 @@ use burn_scatter_data::{Dataset, Direction, Split};
 use super::kinds::joined_labels;
 use super::scaling::{ColumnScale, Scaling};
 use super::{Data, Encoding, Preparation};
-use crate::batches::Examples;
 use crate::Config;
+use crate::batches::Examples;
 use crate::pairs::Sides;
 
 /// What one run, or one fold of it, trains and tests on.
@@ -66,7 +66,9 @@ impl Data {
         let preparation = Preparation { encoding, scaling, edge_scales, directed, weighted, kinds };
         let (graph, fanouts) = (preparation.apply(graph)?, config.fanout.as_deref());
 
-        let are_targets = |nodes: &[u32]| [false, true].into_iter().find(|&it| nodes.iter().all(|node| sides.targets.contains(node) == it));
+        let are_targets = |nodes: &[u32]| {
+            [false, true].into_iter().find(|&it| nodes.iter().all(|node| sides.targets.contains(node) == it))
+        };
         let labels_targets = are_targets(&split.train).filter(|_| has_two_kinds && !has_pairs);
         let (mut examples, split) = if has_pairs {
             let labels = joined_labels(&self.set.edge_labels, graph.num_edges());
@@ -78,6 +80,12 @@ impl Data {
         };
         let has_only_ids = matches!(&self.encoding, Encoding::Tables(columns, _) if columns.has_only_ids());
         examples.embedded = has_only_ids || has_two_kinds || examples.decoder().is_some_and(|it| it.has_own_rows());
-        Ok(Trial { recent: config.fanout.clone().filter(|_| examples.has_times()), examples, split, preparation, labels_targets })
+        Ok(Trial {
+            recent: config.fanout.clone().filter(|_| examples.has_times()),
+            examples,
+            split,
+            preparation,
+            labels_targets,
+        })
     }
 }

@@ -49,7 +49,8 @@ impl Decoder {
     pub fn along(self, rows: Tensor<2>, pairs: &Edges) -> Result<Tensor<2>> {
         let [sources, targets] = self.factors(rows);
         let (nodes, outputs) = (sources.dims()[0], self.outputs());
-        let [sources, targets] = [sources, targets].map(|rows| rows.clone().reshape([nodes, outputs, rows.dims()[1] / outputs]));
+        let [sources, targets] =
+            [sources, targets].map(|rows| rows.clone().reshape([nodes, outputs, rows.dims()[1] / outputs]));
         pairs.edge_dot::<3, 2>(sources, targets)
     }
 
@@ -80,7 +81,9 @@ impl Decoder {
             Self::Product => [vec![source.0, source.2], vec![target.0, target.1]],
             _ => [vec![source.0, source.1, source.2], vec![target.0, target.2, target.1]],
         };
-        [sources, targets].map(|parts| Tensor::cat(parts, 1)).map(|rows| rows.clone().reshape([nodes, outputs * rows.dims()[1]]))
+        [sources, targets]
+            .map(|parts| Tensor::cat(parts, 1))
+            .map(|rows| rows.clone().reshape([nodes, outputs * rows.dims()[1]]))
     }
 
     /// In main memory, the logit of a link from the rows of its source and its target.

@@ -23,7 +23,8 @@ impl Parameters {
         // A row that is read as it is must start near 0, since a rare id keeps most of its start.
         let (rows, std) = if architecture.has_own_rows() { (2, 0.01) } else { (1, 0.1) };
         let table = SparseEmbeddingConfig::new(rows * architecture.features, architecture.inputs());
-        let table = architecture.embedded.then(|| table.with_initializer(Initializer::Normal { mean: 0.0, std }).init(device));
+        let table =
+            architecture.embedded.then(|| table.with_initializer(Initializer::Normal { mean: 0.0, std }).init(device));
         Ok(Self { network: Network::new(architecture, degrees, dropout, device), table: table.transpose()? })
     }
 

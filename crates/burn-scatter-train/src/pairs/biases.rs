@@ -22,7 +22,8 @@ impl Biases {
     /// From the examples that train, and their pairs.
     pub fn fit(pairs: &[[u32; 2]], train: &[u32], targets: &Targets, sides: &Sides) -> Self {
         let (width, nodes) = (targets.width(), sides.targets.end as usize);
-        let (first_target, are_classes) = (if sides.is_directed { nodes } else { 0 }, matches!(targets, Targets::Classes { .. }));
+        let (first_target, are_classes) =
+            (if sides.is_directed { nodes } else { 0 }, matches!(targets, Targets::Classes { .. }));
         let ends = |at: usize| [pairs[at][0] as usize, first_target + pairs[at][1] as usize];
         let mut degrees = vec![PRIOR_EDGES; first_target + nodes];
         (0..pairs.len()).flat_map(ends).for_each(|node| degrees[node] += 1.0);
@@ -32,14 +33,19 @@ impl Biases {
             let mean = (0..pairs.len()).map(label).sum::<f64>() / pairs.len() as f64;
             let mut biases = vec![0.0; degrees.len()];
             for end in [1, 0].into_iter().cycle().take(2 * SWEEPS) {
-                let (mut slopes, mut is_moved) = (Vec::from_iter(biases.iter().map(|bias| -PRIOR_EDGES * bias)), vec![false; biases.len()]);
+                let (mut slopes, mut is_moved) =
+                    (Vec::from_iter(biases.iter().map(|bias| -PRIOR_EDGES * bias)), vec![false; biases.len()]);
                 for (at, nodes) in (0..pairs.len()).map(|at| (at, ends(at))) {
-                    nodes.into_iter().for_each(|node| slopes[node] += label(at) - mean - biases[nodes[0]] - biases[nodes[1]]);
+                    nodes
+                        .into_iter()
+                        .for_each(|node| slopes[node] += label(at) - mean - biases[nodes[0]] - biases[nodes[1]]);
                     is_moved[nodes[end]] = true;
                 }
                 // Within one kind both ends of an edge may move at once, and then each must go half of the way.
                 let share = if sides.is_symmetric() { 0.5 } else { 1.0 };
-                (0..biases.len()).filter(|&node| is_moved[node]).for_each(|node| biases[node] += share * slopes[node] / degrees[node]);
+                (0..biases.len())
+                    .filter(|&node| is_moved[node])
+                    .for_each(|node| biases[node] += share * slopes[node] / degrees[node]);
             }
             fitted.means.push(mean);
             biases.into_iter().enumerate().for_each(|(node, bias)| fitted.rows[node * width + column] = bias);

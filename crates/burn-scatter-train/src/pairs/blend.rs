@@ -60,7 +60,8 @@ impl Blend {
     /// With the offset that makes the score a logit for pairs of which half are edges.
     pub fn calibrated(self, positives: &[Terms], negatives: &[Terms]) -> Self {
         let mean = |pairs: &[Terms], offset: f32| {
-            pairs.iter().map(|&terms| 1.0 / (1.0 + f64::from(-self.score(terms) - offset).exp())).sum::<f64>() / pairs.len() as f64
+            pairs.iter().map(|&terms| 1.0 / (1.0 + f64::from(-self.score(terms) - offset).exp())).sum::<f64>()
+                / pairs.len() as f64
         };
         let scores = || positives.iter().chain(negatives).map(|&terms| -self.score(terms));
         let mut bounds = [scores().fold(f32::MAX, f32::min), scores().fold(f32::MIN, f32::max)];
@@ -89,7 +90,8 @@ impl Fit {
         for group in groups {
             // Measured from the first, whose own score is then 0.
             let terms = group.iter().map(|terms| [0, 1, 2].map(|at| f64::from(terms[at] - group[0][at])));
-            let scored: Vec<_> = terms.map(|it| (it, it[0] * weights[0] + it[1] * weights[1] + it[2] * weights[2])).collect();
+            let scored: Vec<_> =
+                terms.map(|it| (it, it[0] * weights[0] + it[1] * weights[1] + it[2] * weights[2])).collect();
             let largest = scored.iter().fold(0.0, |largest, it| it.1.max(largest));
             let (mut total, mut sums, mut squares) = (0.0, [0.0; 3], [[0.0; 3]; 3]);
             for (terms, score) in scored {
@@ -103,7 +105,8 @@ impl Fit {
             fit.loss += largest + total.ln();
             for row in 0..3 {
                 fit.slope[row] += sums[row] / total;
-                (0..3).for_each(|at| fit.curvature[row][at] += (squares[row][at] - sums[row] * sums[at] / total) / total);
+                (0..3)
+                    .for_each(|at| fit.curvature[row][at] += (squares[row][at] - sums[row] * sums[at] / total) / total);
             }
         }
         fit
@@ -116,7 +119,8 @@ fn solve(matrix: [[f64; 3]; 3], right: [f64; 3]) -> [f64; 3] {
         (0..3).map(|at| a[at] * (b[(at + 1) % 3] * c[(at + 2) % 3] - b[(at + 2) % 3] * c[(at + 1) % 3])).sum()
     };
     // The matrix is symmetric, so its rows serve as its columns.
-    [0, 1, 2].map(|at| determinant([0, 1, 2].map(|row| if row == at { right } else { matrix[row] })) / determinant(matrix))
+    [0, 1, 2]
+        .map(|at| determinant([0, 1, 2].map(|row| if row == at { right } else { matrix[row] })) / determinant(matrix))
 }
 
 #[cfg(test)]
@@ -143,7 +147,10 @@ mod tests {
     #[test]
     fn the_weights_that_chose_are_found_and_that_of_the_overlap_is_not_negative() {
         let found = Blend::fit(&chosen_by(Blend { network: 0.5, overlap: 2.0, degrees: -1.0, offset: 0.0 }));
-        assert!([found.network - 0.5, found.overlap - 2.0, found.degrees + 1.0].iter().all(|it| it.abs() < 0.12), "{found:?}");
+        assert!(
+            [found.network - 0.5, found.overlap - 2.0, found.degrees + 1.0].iter().all(|it| it.abs() < 0.12),
+            "{found:?}"
+        );
         let found = Blend::fit(&chosen_by(Blend { network: 1.0, overlap: -1.0, degrees: 1.0, offset: 0.0 }));
         assert!(found.overlap == 0.0 && found.degrees > 0.7, "{found:?}");
     }

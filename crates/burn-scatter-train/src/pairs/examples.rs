@@ -6,8 +6,9 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Context, Result, ensure};
 use burn_scatter_data::{Direction, Graph, KnownEdges, Labels, NodeSet, Split};
 
+use super::edges::Edges;
 use super::negatives::Negatives;
-use super::{Neighbours, Sides, split};
+use super::{Sides, Snapshot, split};
 
 /// The share of the training edges that a step predicts from the others. A network that is shown the edges that it
 /// is to predict learns to recognise them, and not to find new ones.
@@ -23,71 +24,14 @@ pub struct Pairs {
     pub are_links: bool,
     /// The number of the examples that train, which come first.
     pub training: usize,
-    /// What training and validation see, and what the test sees.
-    pub snapshots: [Arc<Snapshot>; 2],
+    /// What training, validation and the test see.
+    pub snapshots: [Arc<Snapshot>; 3],
     /// For edges with labels, the example of each edge that trains.
     examples_of_edges: Vec<Option<u32>>,
     /// What no negative of training may be. Training must not know the held-out edges, even for that.
     known: OnceLock<KnownEdges>,
     /// What was left out, as messages to show to the user.
     pub warnings: Vec<String>,
-}
-
-/// The edges up to some point.
-pub struct Snapshot {
-    pub graph: Arc<Graph>,
-    /// The targets that exist by then, ascending. With times, a node begins with its first edge.
-    pub targets: Vec<u32>,
-    neighbours: OnceLock<Neighbours>,
-}
-
-impl Snapshot {
-    fn new(graph: Graph, sides: &Sides) -> Result<Arc<Self>> {
-        let Some(births) = births(&graph) else {
-            return Ok(Self { graph: graph.into(), targets: sides.targets.clone().collect(), neighbours: OnceLock::new() }.into());
-        };
-        let targets = sides.targets.clone().filter(|&node| births[node as usize] < i64::MAX).collect();
-        let graph = Graph::from_sets(vec![graph.nodes().clone().with_times(&births)?], graph.edge_sets().to_vec())?;
-        Ok(Self { graph: graph.into(), targets, neighbours: OnceLock::new() }.into())
-    }
-
-    pub fn neighbours(&self, sides: &Sides) -> &Neighbours {
-        self.neighbours.get_or_init(|| Neighbours::new(self.graph.edges(), sides))
-    }
-
-    /// Whether the ends of a link that must exist do so before this time. A source of its own kind is given with the question.
-    fn has(&self, [source, target]: [u32; 2], time: i64, sides: &Sides) -> bool {
-        let exists = |node: u32| self.graph.nodes().times().is_none_or(|births| births[node as usize] < time);
-        exists(target) && (sides.has_two_kinds() || exists(source))
-    }
-}
-
-/// The edges of the whole graph.
-struct Edges {
-    ends: [Vec<u32>; 2],
-    times: Option<Vec<i64>>,
-}
-
-impl Edges {
-    fn of(graph: &Graph) -> Self {
-        Self { ends: [graph.edges().senders(), graph.edges().receivers()], times: graph.edges().times() }
-    }
-
-    fn pair(&self, edge: u32) -> [u32; 2] {
-        self.ends.each_ref().map(|ends| ends[edge as usize])
-    }
-
-    fn time(&self, edge: u32) -> i64 {
-        self.times.as_ref().map_or(i64::MIN, |times| times[edge as usize])
-    }
-
-    /// Of these edges, the earliest of each pair, by receiver.
-    fn firsts(&self, edges: impl Iterator<Item = u32>, sides: &Sides) -> Vec<u32> {
-        let mut edges: Vec<_> = edges.filter(|&edge| sides.is_forward(self.pair(edge))).collect();
-        edges.sort_unstable_by_key(|&edge| (self.ends[1][edge as usize], self.ends[0][edge as usize], self.time(edge)));
-        edges.dedup_by_key(|edge| self.pair(*edge));
-        edges
-    }
 }
 
 impl Pairs {
@@ -99,22 +43,34 @@ impl Pairs {
         let mut is_example: Vec<_> = labels.strata().iter().map(Option::is_some).collect();
         if are_links {
             is_example.resize(graph.num_edges(), false);
-            all.firsts(0..graph.num_edges() as u32, &sides).into_iter().for_each(|edge| is_example[edge as usize] = true);
+            all.firsts(0..graph.num_edges() as u32, &sides)
+                .into_iter()
+                .for_each(|edge| is_example[edge as usize] = true);
         }
         (0..).zip(&mut is_example).for_each(|(edge, is_example)| *is_example &= sides.is_forward(all.pair(edge)));
         let edges = split::edges(&all.ends, all.times.as_deref(), |edge| is_example[edge], seed)?;
 
-        let training = Snapshot::new(graph.select_edges(&edges.train)?, &sides)?;
-        let tested = match all.times {
-            Some(_) => Snapshot::new(graph.select_edges(&[&edges.train[..], &edges.validation].concat())?, &sides)?,
-            None => training.clone(),
-        };
-        drop(graph);
-        let (ends, warnings, examples_of_edges) = Default::default();
-        let (snapshots, known) = ([training, tested], OnceLock::new());
-        let mut pairs = Self { sides, ends, times: None, are_links, training: 0, snapshots, examples_of_edges, known, warnings };
         let parts = [&edges.train, &edges.validation, &edges.test];
-        let examples = parts.map(|part| Vec::from_iter(part.iter().copied().filter(|&edge| is_example[edge as usize])));
+        let mut examples =
+            parts.map(|part| Vec::from_iter(part.iter().copied().filter(|&edge| is_example[edge as usize])));
+
+        let training = Snapshot::new(&graph, &edges.train, &[], &sides)?;
+        let mut snapshots = [training.clone(), training.clone(), training];
+        for part in (1..3).filter(|_| all.times.is_some()) {
+            let asks_midway = are_links && sides.has_two_kinds();
+            let revealed =
+                if asks_midway { all.ask_midway(&mut examples[part], parts[part], &sides, seed) } else { Vec::new() };
+            snapshots[part] = Snapshot::new(
+                &graph,
+                &Vec::from_iter(parts[..part].iter().copied().flatten().copied()),
+                &revealed,
+                &sides,
+            )?;
+        }
+        drop(graph);
+        let (ends, warnings, examples_of_edges, known) = Default::default();
+        let mut pairs =
+            Self { sides, ends, times: None, are_links, training: 0, snapshots, examples_of_edges, known, warnings };
         let (labels, sizes) = match are_links {
             true => pairs.add_links(&all, examples, &edges, seed)?,
             false => pairs.add_labelled(&all, examples, &edges.train, labels),
@@ -126,32 +82,51 @@ impl Pairs {
         Ok((pairs, labels, split))
     }
 
-    fn add_labelled(&mut self, all: &Edges, examples: [Vec<u32>; 3], train: &[u32], labels: &Labels) -> (Labels, [usize; 3]) {
+    fn add_labelled(
+        &mut self,
+        all: &Edges,
+        examples: [Vec<u32>; 3],
+        train: &[u32],
+        labels: &Labels,
+    ) -> (Labels, [usize; 3]) {
         self.ends = examples.iter().flatten().map(|&edge| all.pair(edge)).collect();
         self.times = all.times.is_some().then(|| examples[0].iter().map(|&edge| all.time(edge)).collect());
-        self.examples_of_edges = train.iter().map(|edge| examples[0].binary_search(edge).ok().map(|at| at as u32)).collect();
+        self.examples_of_edges =
+            train.iter().map(|edge| examples[0].binary_search(edge).ok().map(|at| at as u32)).collect();
         (labels.select(examples.iter().flatten().map(|&edge| Some(edge as usize))), examples.each_ref().map(Vec::len))
     }
 
-    fn add_links(&mut self, all: &Edges, examples: [Vec<u32>; 3], edges: &Split, seed: u64) -> Result<(Labels, [usize; 3])> {
-        let (sides, [train, validation, test]) = (&self.sides, examples.map(|part| all.firsts(part.into_iter(), &self.sides)));
-        let mut train = train;
+    fn add_links(
+        &mut self,
+        all: &Edges,
+        examples: [Vec<u32>; 3],
+        edges: &Split,
+        seed: u64,
+    ) -> Result<(Labels, [usize; 3])> {
+        let (sides, [mut train, validation, test]) =
+            (&self.sides, examples.map(|part| all.firsts(part.into_iter(), &self.sides)));
         if sides.has_two_kinds() {
-            train.sort_unstable_by_key(|&edge| all.pair(edge));
-            train.dedup_by_key(|edge| all.pair(*edge)[0]);
+            let mut is_listed = vec![false; sides.sources.len()];
+            train.retain(|&edge| !std::mem::replace(&mut is_listed[all.pair(edge)[0] as usize], true));
         } else if all.times.is_some() {
-            train.retain(|&edge| self.snapshots[0].has(all.pair(edge), all.time(edge), sides));
+            train.retain(|&edge| self.snapshots[0].has(all.pair(edge), all.time(edge)));
         }
         self.ends = train.iter().map(|&edge| all.pair(edge)).collect();
         self.times = all.times.is_some().then(|| train.iter().map(|&edge| all.time(edge)).collect());
 
         let (mut classes, mut sizes, mut taken) = (vec![Some(1); train.len()], [train.len(), 0, 0], Vec::new());
         for (part, name, links) in [(1, "validation", validation), (2, "test", test)] {
-            let snapshot = &self.snapshots[part - 1];
-            let positives: Vec<_> = links.iter().map(|&edge| all.pair(edge)).filter(|&it| snapshot.has(it, i64::MAX, sides)).collect();
+            let snapshot = &self.snapshots[part];
+            let positives: Vec<_> =
+                links.iter().map(|&edge| all.pair(edge)).filter(|&it| snapshot.has(it, i64::MAX)).collect();
             let (new, count) = (links.len() - positives.len(), links.len());
-            ensure!(new < count || new == 0, "each of the {count} links of the {name} period has a node without earlier edges");
-            self.warnings.extend((new > 0).then(|| format!("{new} of {count} {name} links have a node without earlier edges, and are not scored")));
+            ensure!(
+                new < count || new == 0,
+                "each of the {count} links of the {name} period has a node without earlier edges"
+            );
+            self.warnings.extend((new > 0).then(|| {
+                format!("{new} of {count} {name} links have a node without earlier edges, and are not scored")
+            }));
             // With times, validation knows nothing of the test period.
             let later = if part == 1 && all.times.is_some() { &[][..] } else { &edges.test };
             let linked = [&edges.train[..], &edges.validation, later].into_iter().flatten().map(|&edge| all.pair(edge));
@@ -159,7 +134,10 @@ impl Pairs {
             let (negatives, shared) = negatives.draw(&positives, &taken, stream(seed, part as u64));
             ensure!(!negatives.is_empty() || positives.is_empty(), "every pair has an edge, so there are no negatives");
             self.warnings.extend((shared > 0).then(|| {
-                format!("too few pairs have no edge, so {shared} of the test's {} negatives are validation's too", negatives.len())
+                format!(
+                    "too few pairs have no edge, so {shared} of the test's {} negatives are validation's too",
+                    negatives.len()
+                )
             }));
             classes.extend(repeat_n(Some(1), positives.len()).chain(repeat_n(Some(0), negatives.len())));
             sizes[part] = positives.len() + negatives.len();
@@ -180,13 +158,15 @@ impl Pairs {
 
     /// What an epoch on a whole graph works on: the edges that it shows, without the nodes' features, and what it hides.
     pub fn hide(&self, seed: u64, epoch: usize) -> Result<(Graph, Hidden)> {
-        let (graph, [for_edges, for_negatives]) = (&self.snapshots[0].graph, [1, 2].map(|draw| stream(seed, 2 * epoch as u64 + draw)));
+        let (graph, [for_edges, for_negatives]) =
+            (&self.snapshots[0].graph, [1, 2].map(|draw| stream(seed, 2 * epoch as u64 + draw)));
         let all = Edges::of(graph);
         let edges = Split::edges(&all.ends[0], &all.ends[1], [0.0, HIDDEN], for_edges)?;
         let shown = vec![graph.edges().select(&edges.train)?];
         let shown = Graph::from_sets(vec![NodeSet::new(graph.nodes().name(), graph.num_nodes())], shown)?;
         if !self.are_links {
-            let mut items: Vec<_> = edges.test.iter().filter_map(|&edge| self.examples_of_edges[edge as usize]).collect();
+            let mut items: Vec<_> =
+                edges.test.iter().filter_map(|&edge| self.examples_of_edges[edge as usize]).collect();
             // Few edges may have labels, and a step needs one.
             items.extend(items.is_empty().then(|| self.examples_of_edges.iter().flatten().next()).flatten());
             return Ok((shown, Hidden::Examples(items)));
@@ -195,8 +175,10 @@ impl Pairs {
             let direction = if self.sides.is_directed { Direction::Directed } else { Direction::Undirected };
             self.known.set(KnownEdges::new(&all.ends[0], &all.ends[1], graph.num_nodes(), direction)?).ok();
         }
-        let mut pairs: Vec<_> = all.firsts(edges.test.into_iter(), &self.sides).into_iter().map(|edge| all.pair(edge)).collect();
-        let (senders, receivers) = self.known.get().context("no edges are known")?.negatives(pairs.len(), for_negatives)?;
+        let mut pairs: Vec<_> =
+            all.firsts(edges.test.into_iter(), &self.sides).into_iter().map(|edge| all.pair(edge)).collect();
+        let (senders, receivers) =
+            self.known.get().context("no edges are known")?.negatives(pairs.len(), for_negatives)?;
         pairs.extend(senders.into_iter().zip(receivers).map(<[u32; 2]>::from));
         Ok((shown, Hidden::Links(pairs)))
     }
@@ -212,14 +194,4 @@ pub enum Hidden {
 /// The seed of one of a run's draws, which is that of no other run's.
 fn stream(seed: u64, draw: u64) -> u64 {
     seed.wrapping_add(draw << 32)
-}
-
-/// The time of each node's first edge, if the edges have times.
-fn births(graph: &Graph) -> Option<Vec<i64>> {
-    let (csr, mut births) = (graph.edges().csr(), vec![i64::MAX; graph.num_nodes()]);
-    let times = csr.times.as_ref()?;
-    for (receiver, at) in (0..births.len()).flat_map(|node| csr.edges_into(node as u32).map(move |at| (node, at))) {
-        [receiver, csr.senders[at] as usize].into_iter().for_each(|node| births[node] = births[node].min(times[at]));
-    }
-    Some(births)
 }

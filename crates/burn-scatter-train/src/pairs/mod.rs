@@ -2,16 +2,19 @@
 
 mod biases;
 mod blend;
+mod edges;
 mod examples;
 mod negatives;
 mod neighbours;
 mod scorer;
 mod sides;
+mod snapshot;
 mod split;
 
 pub use biases::Biases;
 pub use blend::Blend;
-pub use examples::{HIDDEN, Hidden, Pairs, Snapshot};
+pub use examples::{HIDDEN, Hidden, Pairs};
 pub use neighbours::Neighbours;
 pub use scorer::{Link, Scorer};
 pub use sides::Sides;
+pub use snapshot::Snapshot;

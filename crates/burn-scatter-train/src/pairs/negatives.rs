@@ -26,10 +26,15 @@ impl<'a> Negatives<'a> {
         let mut places = vec![None; sides.targets.end as usize];
         targets.iter().zip(0..).for_each(|(&node, place)| places[node as usize] = Some(place));
         let source = |node: u32| if sides.has_two_kinds() { Some(node) } else { places[node as usize] };
-        let (senders, receivers): (Vec<_>, Vec<_>) = linked.filter_map(|[from, to]| source(from).zip(places[to as usize])).unzip();
+        let (senders, receivers): (Vec<_>, Vec<_>) =
+            linked.filter_map(|[from, to]| source(from).zip(places[to as usize])).unzip();
         let known = match sides {
-            _ if sides.has_two_kinds() => KnownEdges::bipartite(&senders, &receivers, sides.sources.len(), targets.len()),
-            Sides { is_directed: true, .. } => KnownEdges::new(&senders, &receivers, targets.len(), Direction::Directed),
+            _ if sides.has_two_kinds() => {
+                KnownEdges::bipartite(&senders, &receivers, sides.sources.len(), targets.len())
+            }
+            Sides { is_directed: true, .. } => {
+                KnownEdges::new(&senders, &receivers, targets.len(), Direction::Directed)
+            }
             _ => KnownEdges::new(&senders, &receivers, targets.len(), Direction::Undirected),
         };
         Ok(Self { sides, targets, known: known? })

@@ -66,20 +66,17 @@ impl Tally {
 
 impl Neighbours {
     pub fn new(edges: &EdgeSet, sides: &Sides) -> Self {
-        let lists = |sets: &[&EdgeSet]| {
-            Arc::new(Lists::new((0..sides.targets.end).map(|node| {
-                let mut list: Vec<_> = sets.iter().flat_map(|set| set.neighbors(node)).copied().filter(|&it| it != node).collect();
-                list.sort_unstable();
-                list.dedup();
-                list
-            })))
-        };
-        let into = lists(&[edges]);
+        let into = senders_of(&[edges]);
         let (out, around) = match sides.is_directed.then(|| edges.reversed("")) {
-            Some(reversed) => (lists(&[&reversed]), lists(&[edges, &reversed])),
+            Some(reversed) => (senders_of(&[&reversed]), senders_of(&[edges, &reversed])),
             None => (into.clone(), into.clone()),
         };
         Self { sides: sides.clone(), out, into, around, similar: OnceLock::new() }
+    }
+
+    /// Between two kinds, lets each source have the targets that reach it by these edges. Degrees and cosines stay.
+    pub fn with_histories(self, edges: &EdgeSet) -> Self {
+        Self { out: senders_of(&[edges]), ..self }
     }
 
     pub fn sides(&self) -> &Sides {
@@ -110,7 +107,8 @@ impl Neighbours {
     pub fn prepare_overlaps(&self) {
         if self.sides.has_two_kinds() && self.similar.get().is_none() {
             let targets = self.sides.targets.clone().into_par_iter();
-            let lists: Vec<_> = targets.map_init(|| self.tally(), |tally, target| self.most_similar(target, tally)).collect();
+            let lists: Vec<_> =
+                targets.map_init(|| self.tally(), |tally, target| self.most_similar(target, tally)).collect();
             self.similar.set(Lists::new(lists)).ok();
         }
     }
@@ -118,23 +116,24 @@ impl Neighbours {
     /// Within one kind, Adamic and Adar's sum of `1 / ln(degree)` over the common neighbours. Between two, the sum of the
     /// cosines between the target and each target that the source has.
     pub fn overlap(&self, [source, target]: [u32; 2]) -> f32 {
-        let (own, others) = (self.around.of(source), self.around.of(target));
         if self.sides.has_two_kinds() {
-            let cosine = |list: &[(u32, f32)]| list.binary_search_by_key(&target, |it| it.0).map_or(0.0, |at| list[at].1);
-            return own.iter().fold(0.0, |sum, &known| sum + cosine(self.similar_to(known)));
+            let cosine =
+                |list: &[(u32, f32)]| list.binary_search_by_key(&target, |it| it.0).map_or(0.0, |at| list[at].1);
+            return self.targets(source).iter().fold(0.0, |sum, &known| sum + cosine(self.similar_to(known)));
         }
+        let (own, others) = (self.around.of(source), self.around.of(target));
         let (fewer, more) = if own.len() < others.len() { (own, others) } else { (others, own) };
         fewer.iter().filter(|node| more.binary_search(node).is_ok()).fold(0.0, |sum, &common| sum + self.rarity(common))
     }
 
     /// Each node whose overlap with the source is not 0, with the same bits as [`overlap`](Self::overlap) gives.
     pub fn overlaps(&self, source: u32, tally: &mut Tally) -> Vec<(u32, f32)> {
-        for &neighbour in self.around.of(source) {
-            if self.sides.has_two_kinds() {
-                self.similar_to(neighbour).iter().for_each(|&(target, cosine)| tally.add(target, cosine));
-            } else {
-                let rarity = self.rarity(neighbour);
-                self.around.of(neighbour).iter().for_each(|&target| tally.add(target, rarity));
+        if self.sides.has_two_kinds() {
+            let similar = self.targets(source).iter().flat_map(|&known| self.similar_to(known));
+            similar.for_each(|&(target, cosine)| tally.add(target, cosine));
+        } else {
+            for (common, rarity) in self.around.of(source).iter().map(|&common| (common, self.rarity(common))) {
+                self.around.of(common).iter().for_each(|&target| tally.add(target, rarity));
             }
         }
         tally.take()
@@ -169,6 +168,17 @@ impl Neighbours {
     }
 }
 
+/// For each node, the other nodes that reach it in any of these sets.
+fn senders_of(sets: &[&EdgeSet]) -> Arc<Lists<u32>> {
+    Arc::new(Lists::new((0..sets[0].node_counts()[1] as u32).map(|node| {
+        let mut list: Vec<_> =
+            sets.iter().flat_map(|set| set.neighbors(node)).copied().filter(|&it| it != node).collect();
+        list.sort_unstable();
+        list.dedup();
+        list
+    })))
+}
+
 #[cfg(test)]
 mod tests {
     use burn_scatter_data::Graph;
@@ -184,13 +194,21 @@ mod tests {
 
     #[test]
     fn overlaps_follow_their_definitions_and_count_a_repeated_edge_once() {
-        let one = both_ways(&[[0, 2], [0, 2], [1, 2], [0, 3], [1, 3], [4, 3]], Sides { sources: 0..5, targets: 0..5, is_directed: false });
+        let one = both_ways(
+            &[[0, 2], [0, 2], [1, 2], [0, 3], [1, 3], [4, 3]],
+            Sides { sources: 0..5, targets: 0..5, is_directed: false },
+        );
         assert_eq!(one.overlap([0, 1]), 2f32.ln().recip() + 3f32.ln().recip());
-        let two = both_ways(&[[0, 2], [0, 3], [1, 2], [1, 3], [1, 4]], Sides { sources: 0..2, targets: 2..5, is_directed: false });
+        let two = both_ways(
+            &[[0, 2], [0, 3], [1, 2], [1, 3], [1, 4]],
+            Sides { sources: 0..2, targets: 2..5, is_directed: false },
+        );
         assert_eq!(two.overlap([0, 4]), 2.0 / 2f32.sqrt());
         for neighbours in [one, two] {
             let listed = neighbours.overlaps(0, &mut neighbours.tally());
-            assert!(listed.len() == 3 && listed.iter().all(|&(target, overlap)| neighbours.overlap([0, target]) == overlap));
+            assert!(
+                listed.len() == 3 && listed.iter().all(|&(target, overlap)| neighbours.overlap([0, target]) == overlap)
+            );
         }
     }
 }

@@ -47,7 +47,8 @@ impl<'a> Scorer<'a> {
         if blend.overlap > 0.0 {
             neighbours.prepare_overlaps();
         }
-        let rows = rows.map(|(rows, decoder)| (rows.stored().expect("a network's rows are dense"), rows.width(), decoder));
+        let rows =
+            rows.map(|(rows, decoder)| (rows.stored().expect("a network's rows are dense"), rows.width(), decoder));
         Self { rows, neighbours, blend }
     }
 
@@ -61,12 +62,16 @@ impl<'a> Scorer<'a> {
     pub fn fit(&self, [links, negatives]: [&[[u32; 2]]; 2], targets: &[u32], seed: u64) -> Blend {
         self.neighbours.prepare_overlaps();
         let terms = |&pair: &[u32; 2]| self.terms(pair, self.neighbours.overlap(pair));
-        let some = |pairs: &[[u32; 2]]| Vec::from_iter((0..pairs.len().min(FITTED_LINKS)).map(|at| pairs[permuted(at, pairs.len(), seed)]));
+        let some = |pairs: &[[u32; 2]]| {
+            Vec::from_iter((0..pairs.len().min(FITTED_LINKS)).map(|at| pairs[permuted(at, pairs.len(), seed)]))
+        };
         let all = self.neighbours.sides().by_source(links);
         let group = |(at, link @ [source, _]): (usize, [u32; 2])| {
             let (mut random, known) = (Random::new(!seed ^ at as u64), self.neighbours.targets(source));
             let rivals = (0..FITTED_RIVALS).map(|_| [source, targets[random.below(targets.len())]]);
-            let is_free = |pair: &[u32; 2]| pair[1] != source && known.binary_search(&pair[1]).is_err() && all.binary_search(pair).is_err();
+            let is_free = |pair: &[u32; 2]| {
+                pair[1] != source && known.binary_search(&pair[1]).is_err() && all.binary_search(pair).is_err()
+            };
             [link].into_iter().chain(rivals.filter(is_free)).map(|pair| terms(&pair)).collect()
         };
         let blend = Blend::fit(&some(&all).into_par_iter().enumerate().map(group).collect::<Vec<_>>());
@@ -80,7 +85,8 @@ impl<'a> Scorer<'a> {
         let mut places = vec![None; self.neighbours.sides().targets.end as usize];
         targets.iter().zip(0i32..).for_each(|(&node, place)| places[node as usize] = Some(place));
         let barred = |&source: &u32| {
-            let own = &passed[passed.partition_point(|it| it[0] < source)..passed.partition_point(|it| it[0] <= source)];
+            let own =
+                &passed[passed.partition_point(|it| it[0] < source)..passed.partition_point(|it| it[0] <= source)];
             let mut barred = [self.neighbours.targets(source), &[source]].concat();
             barred.extend(own.iter().map(|pair| pair[1]));
             barred.sort_unstable();
@@ -96,7 +102,8 @@ impl<'a> Scorer<'a> {
 
         let lists = sources.par_iter().zip(&barred).zip(best.par_chunks(count)).with_min_len(256);
         let with_overlaps = |tally: &mut Tally, ((&source, barred), best): ((&u32, &Vec<u32>), &[i32])| {
-            let mut others = if self.blend.overlap > 0.0 { self.neighbours.overlaps(source, tally) } else { Vec::new() };
+            let mut others =
+                if self.blend.overlap > 0.0 { self.neighbours.overlaps(source, tally) } else { Vec::new() };
             others.retain(|(node, _)| places[*node as usize].is_some() && barred.binary_search(node).is_err());
             let best = best.iter().filter_map(|&place| targets.get(place as usize));
             self.best_of(source, others.into_iter().chain(best.map(|&target| (target, 0.0))), count)
@@ -106,8 +113,13 @@ impl<'a> Scorer<'a> {
 
     /// Of targets with their overlaps. One that comes twice counts with its larger score.
     fn best_of(&self, source: u32, targets: impl Iterator<Item = (u32, f32)>, count: usize) -> Vec<Link> {
-        let link = |(target, overlap)| Link { pair: [source, target], score: self.blend.score(self.terms([source, target], overlap)) };
-        let (mut links, order) = (Vec::from_iter(targets.map(link)), |a: &Link, b: &Link| b.score.total_cmp(&a.score).then(a.pair.cmp(&b.pair)));
+        let link = |(target, overlap)| Link {
+            pair: [source, target],
+            score: self.blend.score(self.terms([source, target], overlap)),
+        };
+        let (mut links, order) = (Vec::from_iter(targets.map(link)), |a: &Link, b: &Link| {
+            b.score.total_cmp(&a.score).then(a.pair.cmp(&b.pair))
+        });
         if links.len() > 2 * count {
             links.select_nth_unstable_by(2 * count, order);
             links.truncate(2 * count);
@@ -121,7 +133,12 @@ impl<'a> Scorer<'a> {
     }
 
     /// Without the overlap, and without what is the same for all targets of a source, a score is an inner product.
-    fn top_without_overlaps(&self, [sources, targets]: [&[u32]; 2], count: usize, known: (Vec<i32>, Vec<i32>)) -> Result<Vec<i32>> {
+    fn top_without_overlaps(
+        &self,
+        [sources, targets]: [&[u32]; 2],
+        count: usize,
+        known: (Vec<i32>, Vec<i32>),
+    ) -> Result<Vec<i32>> {
         let (device, Blend { network, degrees, .. }) = (&Device::flex(), self.blend);
         let matrix = |nodes: &[u32], end: usize, last: &dyn Fn(u32) -> f32| {
             let mut values = Vec::new();

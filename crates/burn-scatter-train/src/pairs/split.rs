@@ -14,9 +14,14 @@ pub fn edges(ends: &[Vec<u32>; 2], times: Option<&[i64]>, counted: impl Fn(usize
     sorted.sort_unstable();
     let mut distinct = sorted.clone();
     distinct.dedup();
-    ensure!(distinct.len() >= 3, "a split by `time` needs three different times, and the edges have {}", distinct.len());
+    ensure!(
+        distinct.len() >= 3,
+        "a split by `time` needs three different times, and the edges have {}",
+        distinct.len()
+    );
     // A time is never cut in two, so coarse times move the borders.
-    let border = |share: f64| distinct.partition_point(|&time| time < sorted[(sorted.len() as f64 * (1.0 - share)) as usize]);
+    let border =
+        |share: f64| distinct.partition_point(|&time| time < sorted[(sorted.len() as f64 * (1.0 - share)) as usize]);
     let test = border(HELD_OUT[1]).max(2);
     let starts = [border(HELD_OUT[0] + HELD_OUT[1]).clamp(1, test - 1), test].map(|at| distinct[at]);
     let mut split = Split::default();

@@ -21,7 +21,10 @@ impl Edges {
         let Sides { sources, targets, .. } = &self.sides;
         let join = |&[source, target]: &[u32; 2]| {
             let (from, to) = (sources.len(), targets.len());
-            ensure!((source as usize) < from && (target as usize) < to, "the pair [{source}, {target}] is outside 0..{from} and 0..{to}");
+            ensure!(
+                (source as usize) < from && (target as usize) < to,
+                "the pair [{source}, {target}] is outside 0..{from} and 0..{to}"
+            );
             Ok([source, targets.start + target])
         };
         pairs.iter().map(join).collect()
@@ -75,7 +78,11 @@ impl Predictions {
         let step = (LISTED_AT_ONCE / count.clamp(1, targets.len())).min(RANKED_AT_ONCE / targets.len()).max(1);
         for sources in sources.chunks(step) {
             let links = scorer.top(sources, &targets, count, &[])?.into_iter().flatten();
-            send(links.map(|Link { pair: [source, target], score }| Link { pair: [source, target - targets[0]], score }).collect());
+            send(
+                links
+                    .map(|Link { pair: [source, target], score }| Link { pair: [source, target - targets[0]], score })
+                    .collect(),
+            );
         }
         Ok(())
     }
@@ -94,6 +101,9 @@ fn check_top(count: usize, [sources, targets]: [usize; 2]) -> Result<()> {
         sources.saturating_mul(targets) <= MAX_RANKED_PAIRS,
         "{sources} sources and {targets} targets are past the limit of {MAX_RANKED_PAIRS} pairs for `top`; list candidates with `pairs`"
     );
-    ensure!(count.min(targets) * sources <= MAX_LISTED, "`top` {count} for {sources} nodes is past the limit of {MAX_LISTED} rows");
+    ensure!(
+        count.min(targets) * sources <= MAX_LISTED,
+        "`top` {count} for {sources} nodes is past the limit of {MAX_LISTED} rows"
+    );
     Ok(())
 }

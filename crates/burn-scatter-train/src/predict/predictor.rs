@@ -58,13 +58,23 @@ impl Query {
         let (Description { architecture, preparation, .. }, mut warnings) = (&*model, Vec::new());
         check_graph(&set)?;
         check_times(&set.graph, model.recent.is_some(), &mut warnings);
-        let (edges, found) = (&set.graph.edge_sets()[0], Vec::from_iter(set.graph.node_sets().iter().map(|it| it.features().width())));
+        let (edges, found) =
+            (&set.graph.edge_sets()[0], Vec::from_iter(set.graph.node_sets().iter().map(|it| it.features().width())));
         match (&found[..], preparation.kinds) {
-            (&[found], None) => ensure!(found == architecture.features, "the data has {found} features, but the model takes {}", architecture.features),
-            (&[_, _], Some(needed)) => ensure!(found == needed, "the two kinds have {found:?} features, but the model takes {needed:?}"),
+            (&[found], None) => ensure!(
+                found == architecture.features,
+                "the data has {found} features, but the model takes {}",
+                architecture.features
+            ),
+            (&[_, _], Some(needed)) => {
+                ensure!(found == needed, "the two kinds have {found:?} features, but the model takes {needed:?}")
+            }
             _ => bail!("of the model's data and this, one has two kinds of node and the other has one"),
         }
-        ensure!(model.recent.is_none() || edges.csr().times.is_some(), "the model was trained with times, and these edges have none");
+        ensure!(
+            model.recent.is_none() || edges.csr().times.is_some(),
+            "the model was trained with times, and these edges have none"
+        );
         let found = edges.features().map_or(0, |features| features.width());
         let needed = architecture.edge_features.unwrap_or(found);
         ensure!(found == needed, "the edges have {found} features, but the model takes {needed}");
@@ -76,7 +86,8 @@ impl Query {
             preparation.directed || is_symmetric(&set.graph),
             "the model was trained on undirected edges, so each edge must be listed as often as its reverse"
         );
-        let sides = Sides::of(&set.graph, if preparation.directed { Direction::Directed } else { Direction::Undirected });
+        let sides =
+            Sides::of(&set.graph, if preparation.directed { Direction::Directed } else { Direction::Undirected });
         (set.graph, set.labels) = (preparation.apply(set.graph)?, Labels::None);
         if !preparation.weighted {
             drop_weights(&mut set.graph, "the model was trained without any", &mut warnings);
@@ -97,7 +108,11 @@ impl Predictor {
     pub fn new(model: &SavedModel, device: &Device) -> Result<Self> {
         let device = device.clone().without_autodiff();
         let parameters = Parameters::new(&model.description.architecture, &[], 0.0, &device)?;
-        Ok(Self { parameters: parameters.with_weights(model.weights.clone())?, model: model.description.clone(), device })
+        Ok(Self {
+            parameters: parameters.with_weights(model.weights.clone())?,
+            model: model.description.clone(),
+            device,
+        })
     }
 
     /// [`SavedModel::load`] and then [`new`](Self::new), with their errors.
@@ -132,17 +147,34 @@ impl Predictor {
             && (model.sampled || architecture.decoder().is_some() || set.graph.num_edges() > WHOLE_EDGES)
         {
             let (graph, recent) = (&Arc::new(set.graph.map_features(Table::in_cheaper_form)?), model.recent.as_deref());
-            edges = architecture.decoder().map(|_| Edges { graph: graph.clone(), sides: sides.clone(), neighbours: OnceLock::new() }.into());
-            let inference = Inference { parameters: &self.parameters, architecture, recent, graph, sources: sides.sources.clone() };
+            edges = architecture
+                .decoder()
+                .map(|_| Edges { graph: graph.clone(), sides: sides.clone(), neighbours: OnceLock::new() }.into());
+            let inference = Inference {
+                parameters: &self.parameters,
+                architecture,
+                recent,
+                graph,
+                histories: None,
+                sources: sides.sources.clone(),
+            };
             inference.run(&Workers { device: &self.device, team: None, report: &|_| on_batch() })?
         } else {
             self.at_once(set, wants_embeddings, on_batch)?
         };
-        let labelled = match model.labels_targets.map(|are_targets| if are_targets { sides.targets } else { sides.sources }) {
-            Some(nodes) => nodes.start as usize..nodes.end as usize,
-            None => 0..if edges.is_some() { 0 } else { outputs.rows() },
-        };
-        Ok(Predictions { warnings, model, edges, labelled, outputs, embeddings: wants_embeddings.then_some(embeddings) })
+        let labelled =
+            match model.labels_targets.map(|are_targets| if are_targets { sides.targets } else { sides.sources }) {
+                Some(nodes) => nodes.start as usize..nodes.end as usize,
+                None => 0..if edges.is_some() { 0 } else { outputs.rows() },
+            };
+        Ok(Predictions {
+            warnings,
+            model,
+            edges,
+            labelled,
+            outputs,
+            embeddings: wants_embeddings.then_some(embeddings),
+        })
     }
 
     /// The embeddings and the outputs, with each graph whole on the device.

@@ -61,7 +61,8 @@ impl SavedModel {
         let read = || {
             let (description, weights): (Description, _) = ENVELOPE.read(path.as_ref())?;
             let Architecture { task, outputs, depth, hidden, heads, edge_outputs, .. } = description.architecture;
-            let has_its_classes = task != Task::Classify || edge_outputs.unwrap_or(outputs) == description.class_names.len();
+            let has_its_classes =
+                task != Task::Classify || edge_outputs.unwrap_or(outputs) == description.class_names.len();
             let has_its_fanouts = description.recent.as_ref().is_none_or(|fanouts| fanouts.len() == depth);
             let sizes = [outputs, depth, hidden, heads, edge_outputs.unwrap_or(1)];
             ensure!(has_its_classes && has_its_fanouts && !sizes.contains(&0), damaged());

@@ -106,7 +106,7 @@ impl<'a> Fit<'a> {
             _ => Source::Nodes(examples.batch(train)?),
         };
         let (history, underway) = Default::default();
-        Ok(Self { recipe, validation, source, underway, best: trainer.snapshot(), trainer, history })
+        Ok(Self { recipe, validation, source, underway, best: trainer.snapshot()?, trainer, history })
     }
 
     pub fn pause(&self) -> Result<Paused> {
@@ -151,7 +151,7 @@ impl<'a> Fit<'a> {
             self.underway = Underway { batches: done, loss };
             return Ok(Progress::Batch(done, of));
         }
-        let parameters = self.trainer.snapshot();
+        let parameters = self.trainer.snapshot()?;
         let validation = self.validation.score(self.candidate(&parameters), workers)?;
         let loss = std::mem::take(&mut self.underway).loss;
         if validation.zip(self.history.validation()).is_none_or(|(scores, best)| measure.prefers(&scores, &best)) {
@@ -197,7 +197,9 @@ impl<'a> Fit<'a> {
             Source::Lists => {
                 let order: Vec<_> = items.map(|place| train[permuted(place, train.len(), !seed_of(0))]).collect();
                 let batches = order.chunks(settings.batch_size).zip(numbers.clone());
-                batches.map(|(items, number)| examples.parcel_of_lists(items, seed_of(number))).collect::<Result<_>>()?
+                batches
+                    .map(|(items, number)| examples.parcel_of_lists(items, seed_of(number)))
+                    .collect::<Result<_>>()?
             }
             Source::Graphs { order, generator, shuffles } => {
                 (std::mem::replace(shuffles, epoch)..epoch).for_each(|_| order.shuffle(generator));
@@ -215,7 +217,11 @@ impl<'a> Fit<'a> {
                 let rest = batches.take().filter(|_| numbers.start > 0);
                 let rest =
                     rest.unwrap_or_else(|| loader.epoch(epoch as u64).starting_at(numbers.start).ahead(workers.size()));
-                batches.insert(rest).take(numbers.len()).map(|batch| examples.parcel(batch, train)).collect::<Result<_>>()?
+                batches
+                    .insert(rest)
+                    .take(numbers.len())
+                    .map(|batch| examples.parcel(batch, train))
+                    .collect::<Result<_>>()?
             }
         };
         self.trainer.step_on(parcels.into_iter().zip(numbers.map(seed_of)).collect(), workers)

@@ -44,16 +44,19 @@ impl<'a> HeldOut<'a> {
     fn new(examples: &'a Examples, items: &'a [u32], validation: Option<&[u32]>) -> Result<Self> {
         let is_in_memory = examples.sampled().is_some() || examples.pairs.is_some();
         let batches = if is_in_memory { Vec::new() } else { examples.batches(items).collect::<Result<_>>()? };
-        let snapshot = examples.pairs.as_ref().map(|pairs| &*pairs.snapshots[usize::from(validation.is_some())]);
+        let snapshot = examples.pairs.as_ref().map(|pairs| &*pairs.snapshots[1 + usize::from(validation.is_some())]);
         let links = examples.pairs.as_ref().filter(|pairs| pairs.are_links).zip(snapshot);
-        let links = links.map(|(pairs, snapshot)| HeldOutLinks::new((pairs, snapshot), &examples.targets, items, validation));
+        let links =
+            links.map(|(pairs, snapshot)| HeldOutLinks::new((pairs, snapshot), &examples.targets, items, validation));
         Ok(Self { examples, items, batches, snapshot, links })
     }
 
     /// `None` if there are no examples. A model of links is scored by its network alone.
     pub fn score(&self, model: Candidate, workers: &Workers) -> Result<Option<Scores>> {
         if let Some(links) = &self.links {
-            return Ok(Some(links.score(Some((&*self.rows(model, workers)?, model.architecture)), Blend::default())?.scores));
+            return Ok(Some(
+                links.score(Some((&*self.rows(model, workers)?, model.architecture)), Blend::default())?.scores,
+            ));
         }
         let mut outputs = Vec::new();
         for batch in &self.batches {
@@ -73,7 +76,10 @@ impl<'a> HeldOut<'a> {
 
     /// For links, how a model's score is best combined with the baselines' on these examples.
     pub fn blend(&self, model: Candidate, workers: &Workers, seed: u64) -> Result<Option<Blend>> {
-        self.links.as_ref().map(|links| Ok(links.fit((&*self.rows(model, workers)?, model.architecture), seed))).transpose()
+        self.links
+            .as_ref()
+            .map(|links| Ok(links.fit((&*self.rows(model, workers)?, model.architecture), seed)))
+            .transpose()
     }
 
     /// A model's scores, with its `blend` if it is one of links, and those of the simple methods for its task.
@@ -89,7 +95,8 @@ impl<'a> HeldOut<'a> {
         }
         let baseline = |pairs: &Pairs| {
             let targets = &self.examples.targets;
-            let outputs = Biases::fit(&pairs.ends_of(train), train, targets, &pairs.sides).outputs(&pairs.ends_of(self.items));
+            let outputs =
+                Biases::fit(&pairs.ends_of(train), train, targets, &pairs.sides).outputs(&pairs.ends_of(self.items));
             let scores = self.scores(outputs.chunks(targets.width()))?;
             Some(Baseline { name: "biases".into(), scores, chance: measure.chance(&scores, targets, self.items) })
         };
@@ -103,9 +110,11 @@ impl<'a> HeldOut<'a> {
 
     /// The model's output for every node.
     fn rows(&self, Candidate { parameters, architecture, recent }: Candidate, workers: &Workers) -> Result<Arc<Table>> {
-        let graph = self.snapshot.map(|it| &it.graph).or(self.examples.sampled()).context("the graph is on the device")?;
+        let graph =
+            self.snapshot.map(|it| &it.graph).or(self.examples.sampled()).context("the graph is on the device")?;
         let sources = self.examples.pairs.as_ref().map_or(0..0, |pairs| pairs.sides.sources.clone());
-        let [_, rows] = Inference { parameters, architecture, recent, graph, sources }.run(workers)?;
+        let histories = self.snapshot.and_then(|it| it.histories.as_ref());
+        let [_, rows] = Inference { parameters, architecture, recent, graph, histories, sources }.run(workers)?;
         Ok(rows)
     }
 

@@ -64,7 +64,10 @@ impl Experiment {
         config.fanout = config.fanout.clone().or_else(|| Settings::needed_fanouts(&config, &data));
         config.check(data.set.node_offsets.is_some())?;
         let has_pairs = data.has_pairs(config.task);
-        ensure!(!has_pairs || data.set.node_offsets.is_none(), "labels of edges are for one graph, and this data is a collection");
+        ensure!(
+            !has_pairs || data.set.node_offsets.is_none(),
+            "labels of edges are for one graph, and this data is a collection"
+        );
         check_times(&data.set.graph, has_pairs, &mut warnings);
         let is_as_said = data.direction == Direction::Directed || is_symmetric(&data.set.graph);
         ensure!(is_as_said, "the edges are said to be undirected, so each must be listed as often as its reverse");
@@ -72,7 +75,10 @@ impl Experiment {
             (data.set.labels, data.set.splits) = (Labels::None, Vec::new());
         }
         if let (true, [_, targets]) = (has_pairs, data.set.graph.node_sets()) {
-            ensure!(targets.features().width() > 0, "the targets have no features. Give each a column of its own, in a sparse table");
+            ensure!(
+                targets.features().width() > 0,
+                "the targets have no features. Give each a column of its own, in a sparse table"
+            );
             // The kinds tell the ends apart already, and a source is known by its targets.
             data.direction = Direction::Undirected;
         }
@@ -178,13 +184,29 @@ impl Experiment {
         Fit::new(self.recipe(&trial, seed, &Workers { device, team: None, report }))?.rehearse()
     }
 
-    fn recipe<'a>(&self, Trial { examples, split, recent, .. }: &'a Trial, seed: u64, workers: &'a Workers) -> Recipe<'a> {
+    fn recipe<'a>(
+        &self,
+        Trial { examples, split, recent, .. }: &'a Trial,
+        seed: u64,
+        workers: &'a Workers,
+    ) -> Recipe<'a> {
         let Config { balance, epochs, patience, .. } = self.config;
         let (Split { train, validation, .. }, settings) = (split, Settings::new(&self.config, examples));
         // Runs are compared, so all have the measure of the first.
         let first = self.outcome.runs.first().map(|run| run.measure);
         let measure = first.unwrap_or_else(|| Measure::suiting(examples, train, balance));
-        Recipe { examples, workers, train, validation, settings, recent: recent.as_deref(), measure, seed, epochs, patience }
+        Recipe {
+            examples,
+            workers,
+            train,
+            validation,
+            settings,
+            recent: recent.as_deref(),
+            measure,
+            seed,
+            epochs,
+            patience,
+        }
     }
 
     /// Makes the run `at` this position, or what is missing of it.
@@ -211,7 +233,9 @@ impl Experiment {
         let Recipe { examples, workers, train, measure, seed, .. } = fit.recipe;
         let (model, history) = (fit.candidate(&fit.best), fit.history.clone());
         let blend = fit.validation.blend(model, workers, seed)?;
-        let is_best = |kept: &Run| history.validation().zip(kept.history.validation()).is_some_and(|(a, b)| measure.prefers(&a, &b));
+        let is_best = |kept: &Run| {
+            history.validation().zip(kept.history.validation()).is_some_and(|(a, b)| measure.prefers(&a, &b))
+        };
         if self.outcome.runs.get(self.outcome.kept).is_none_or(is_best) {
             let description = Description {
                 architecture: model.architecture,
@@ -224,13 +248,24 @@ impl Experiment {
                 offsets: examples.offsets.clone(),
                 labels_targets: trial.labels_targets,
             };
-            (self.outcome.kept, self.outcome.model) = (self.outcome.runs.len(), Some(Kept { description, weights: fit.best.weights()? }));
+            (self.outcome.kept, self.outcome.model) =
+                (self.outcome.runs.len(), Some(Kept { description, weights: fit.best.weights()? }));
         }
         let held_out = HeldOut::test(examples, &trial.split)?;
         let (baseline, against) = (held_out.trivial_score(train), if blend.is_some() { Measure::Auc } else { measure });
         let chance = baseline.and_then(|baseline| against.chance(&baseline, &examples.targets, &trial.split.test));
         let (test, baselines) = held_out.compare((model, blend), (train, measure), workers)?;
-        self.outcome.runs.push(Run { seed, fold, measure, history, test, baseline, chance, baselines, fold_accuracies: Vec::new() });
+        self.outcome.runs.push(Run {
+            seed,
+            fold,
+            measure,
+            history,
+            test,
+            baseline,
+            chance,
+            baselines,
+            fold_accuracies: Vec::new(),
+        });
         Ok(())
     }
 

@@ -46,7 +46,8 @@ impl HostGradients {
         let examples: usize = jobs.iter().map(|job| job.parcel.len()).sum();
         let each = workers.map(jobs, move |Job { parcel, embeddings, seed }, device| {
             let (share, tracking) = (parcel.len() as f64 / examples as f64, &device.clone().autodiff());
-            let found: Vec<_> = embeddings.into_iter().map(|rows| Tensor::from_data(rows, tracking).require_grad()).collect();
+            let found: Vec<_> =
+                embeddings.into_iter().map(|rows| Tensor::from_data(rows, tracking).require_grad()).collect();
             let network = replica(tracking)?;
             device.seed(seed);
             Self::of_batch(&network, (&parcel.upload(device)?, &found), share, dropout)
@@ -55,7 +56,12 @@ impl HostGradients {
     }
 
     /// `found` has the embeddings of the batch's lookups.
-    pub fn of_batch(network: &Network, (batch, found): (&Batch, &[Tensor<2>]), share: f64, dropout: f64) -> Result<Self> {
+    pub fn of_batch(
+        network: &Network,
+        (batch, found): (&Batch, &[Tensor<2>]),
+        share: f64,
+        dropout: f64,
+    ) -> Result<Self> {
         let loss = batch.loss(network, found, dropout)? * share;
         let mut reader =
             Reader { gradients: loss.backward(), tensors: vec![loss.without_autodiff()], parts: Vec::new() };

@@ -36,14 +36,20 @@ pub struct Scored {
 }
 
 impl<'a> HeldOutLinks<'a> {
-    pub fn new((pairs, snapshot): (&'a Pairs, &'a Snapshot), targets: &'a Targets, items: &'a [u32], validation: Option<&[u32]>) -> Self {
+    pub fn new(
+        (pairs, snapshot): (&'a Pairs, &'a Snapshot),
+        targets: &'a Targets,
+        items: &'a [u32],
+        validation: Option<&[u32]>,
+    ) -> Self {
         let of_class = |items: &[u32], class: usize| {
             pairs.ends_of(&Vec::from_iter(items.iter().copied().filter(|&item| targets.output(item, class) == 1.0)))
         };
         let classes = [of_class(items, 1), of_class(items, 0)];
         let links = pairs.sides.by_source(&classes[0]);
         let all: Vec<_> = links.chunk_by(|a, b| a[0] == b[0]).collect();
-        let some = (0..all.len().min(MOST_SOURCES[usize::from(validation.is_some())])).map(|at| all[permuted(at, all.len(), 0)]);
+        let some = (0..all.len().min(MOST_SOURCES[usize::from(validation.is_some())]))
+            .map(|at| all[permuted(at, all.len(), 0)]);
         let asked = some.map(|links| (links[0][0], links.iter().map(|link| link[1]).collect())).unzip();
         let passed = pairs.sides.by_source(&of_class(validation.unwrap_or_default(), 1));
         Self { pairs, snapshot, targets, items, classes, asked, passed }
@@ -52,7 +58,8 @@ impl<'a> HeldOutLinks<'a> {
     /// Of a network with this blend, or without one of a baseline.
     pub fn score(&self, rows: Option<Rows>, blend: Blend) -> Result<Scored> {
         let scorer = self.scorer(rows, blend);
-        let logits: Vec<_> = scorer.scores(&self.pairs.ends_of(self.items)).into_iter().flat_map(|score| [0.0, score]).collect();
+        let logits: Vec<_> =
+            scorer.scores(&self.pairs.ends_of(self.items)).into_iter().flat_map(|score| [0.0, score]).collect();
         let scores = Scores::new(Task::Link, self.targets, self.items.iter().copied().zip(logits.chunks(2)));
         let lists = scorer.top(&self.asked.0, &self.snapshot.targets, RANKED, &self.passed)?;
         let ranking = |(list, relevant): (&Vec<crate::Link>, &Vec<u32>)| {
@@ -66,13 +73,17 @@ impl<'a> HeldOutLinks<'a> {
     }
 
     pub fn fit(&self, rows: Rows, seed: u64) -> Blend {
-        self.scorer(Some(rows), Blend::default()).fit(self.classes.each_ref().map(Vec::as_slice), &self.snapshot.targets, seed)
+        self.scorer(Some(rows), Blend::default()).fit(
+            self.classes.each_ref().map(Vec::as_slice),
+            &self.snapshot.targets,
+            seed,
+        )
     }
 
     /// The product of the degrees, and the overlap of the neighbourhoods.
     pub fn baselines(&self, ours: &Scored, measure: Measure) -> Result<Vec<Baseline>> {
         let degrees = if self.pairs.sides.has_two_kinds() { "popularity" } else { "degrees" };
-        let overlap = self.snapshot.neighbours(&self.pairs.sides).overlap_name();
+        let overlap = self.snapshot.neighbours().overlap_name();
         let baseline = |(name, blend): (&str, Blend)| {
             let Scored { scores, ndcgs } = self.score(None, blend)?;
             // Both rank for the same sources, so the error of their difference is that of the differences.
@@ -84,11 +95,14 @@ impl<'a> HeldOutLinks<'a> {
             };
             Ok(Baseline { name: name.into(), scores, chance })
         };
-        [(degrees, Blend { degrees: 1.0, ..Blend::NOTHING }), (overlap, Blend { overlap: 1.0, ..Blend::NOTHING })].into_iter().map(baseline).collect()
+        [(degrees, Blend { degrees: 1.0, ..Blend::NOTHING }), (overlap, Blend { overlap: 1.0, ..Blend::NOTHING })]
+            .into_iter()
+            .map(baseline)
+            .collect()
     }
 
     fn scorer<'b>(&'b self, rows: Option<Rows<'b>>, blend: Blend) -> Scorer<'b> {
         let rows = rows.and_then(|(rows, architecture)| Some((rows, architecture.decoder()?)));
-        Scorer::new(rows, self.snapshot.neighbours(&self.pairs.sides), blend)
+        Scorer::new(rows, self.snapshot.neighbours(), blend)
     }
 }

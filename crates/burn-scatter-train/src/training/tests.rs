@@ -109,7 +109,9 @@ fn with_all_neighbours_gradients_and_outputs_are_those_of_the_whole_graph() {
             batch = whole.batch(&[0]).unwrap();
             let rows = network.rows(&batch.input(&[]).unwrap(), 0.0, true).unwrap();
             let (parameters, graph) = (&Parameters { network, table: None }, sampled.sampled().unwrap());
-            let inferred = Inference { parameters, architecture, recent: None, graph, sources: 0..0 }.run(&workers).unwrap();
+            let inferred = Inference { parameters, architecture, recent: None, graph, histories: None, sources: 0..0 }
+                .run(&workers)
+                .unwrap();
             for (actual, expected) in inferred.into_iter().zip([rows.embeddings.unwrap(), rows.outputs]) {
                 assert_close(
                     &Arc::unwrap_or_clone(actual).into_dense(),
@@ -143,11 +145,17 @@ fn a_team_steps_the_table_of_embeddings_as_one_device_does() {
     let _generator = generator();
     for (task, fanout) in [(Task::Link, None), (Task::Regress, Some(vec![3]))] {
         let config = Config { dropout: Some(0.0), batch_size: Some(16), ..config(Model::Gcn, task, fanout) };
-        let [shared, alone] = [Some(Team::new(vec![("a".into(), Device::flex())], Duration::from_secs(300))), None].map(|team| {
-            let experiment = Experiment::new(data("log", task, Model::Gcn), config.clone()).unwrap();
-            let fitted = team.into_iter().try_fold(experiment, Experiment::with_team).unwrap().run(&Device::flex(), &drop).unwrap();
-            Vec::from_iter(fitted.runs[0].history.curve.iter().map(|epoch| epoch.loss as f32))
-        });
+        let [shared, alone] = [Some(Team::new(vec![("a".into(), Device::flex())], Duration::from_secs(300))), None]
+            .map(|team| {
+                let experiment = Experiment::new(data("log", task, Model::Gcn), config.clone()).unwrap();
+                let fitted = team
+                    .into_iter()
+                    .try_fold(experiment, Experiment::with_team)
+                    .unwrap()
+                    .run(&Device::flex(), &drop)
+                    .unwrap();
+                Vec::from_iter(fitted.runs[0].history.curve.iter().map(|epoch| epoch.loss as f32))
+            });
         assert!(alone[3] < alone[0], "{alone:?}");
         assert_close(&shared, &alone, task);
     }

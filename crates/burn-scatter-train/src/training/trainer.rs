@@ -5,7 +5,9 @@ use burn::module::{Module, ParamGroup};
 use burn::optim::{GradientsParams, ModuleOptimizer};
 use burn::tensor::{Bytes, Device, Gradients, Tensor, TensorData};
 use burn_scatter::dropout;
-use burn_scatter::optim::{AdamConfig, Lookup, SparseAdamConfig, SparseOptimizer, restore_ids};
+use burn_scatter::optim::{
+    AdamConfig, Lookup, SparseAdamConfig, SparseEmbedding, SparseEmbeddingConfig, SparseOptimizer, restore_ids,
+};
 
 use super::Settings;
 use super::gradients::{HostGradients, Job};
@@ -39,7 +41,18 @@ impl Trainer {
         let architecture = settings.architecture(examples);
         let parameters = start.fill(Parameters::new(&architecture, &examples.degrees, dropout, &device)?, &device);
         let (optimizer, sparse) = (optimizer(&parameters.network, architecture)?, SparseAdamConfig::new().init()?);
-        Ok(Self { parameters, architecture, optimizer, sparse, device, learning_rate, dropout, penalty, steps: 0, reads_loss: true })
+        Ok(Self {
+            parameters,
+            architecture,
+            optimizer,
+            sparse,
+            device,
+            learning_rate,
+            dropout,
+            penalty,
+            steps: 0,
+            reads_loss: true,
+        })
     }
 
     /// Replaces the optimizer, for tests.
@@ -70,11 +83,16 @@ impl Trainer {
         let (mut jobs, mut found, mut lookups) = (Vec::new(), Vec::new(), Vec::new());
         for (parcel, seed) in parcels {
             let (rows, tickets) = self.parameters.look_up(&parcel.lookups)?;
-            jobs.push(Job { parcel, embeddings: rows.iter().map(Tensor::try_to_data).collect::<Result<_, _>>()?, seed });
+            jobs.push(Job {
+                parcel,
+                embeddings: rows.iter().map(Tensor::try_to_data).collect::<Result<_, _>>()?,
+                seed,
+            });
             found.extend(rows);
             lookups.extend(tickets);
         }
-        let (share, replica) = (1.0 / jobs.len() as f64, workers.replica(&self.parameters.network, self.architecture, self.dropout)?);
+        let (share, replica) =
+            (1.0 / jobs.len() as f64, workers.replica(&self.parameters.network, self.architecture, self.dropout)?);
         let mut summed = HostGradients::of(jobs, replica, self.dropout, workers)?;
         let loss = check_loss(summed.loss, self.steps + 1)?;
         // This sum has the gradients that the servers found.
@@ -108,23 +126,38 @@ impl Trainer {
     }
 
     /// The parameters as they are now, without autodiff.
-    pub(super) fn snapshot(&self) -> Parameters {
-        self.parameters.valid()
+    pub(super) fn snapshot(&self) -> Result<Parameters> {
+        let Parameters { network, table } = self.parameters.valid();
+        // The next step is meant to copy the table, and a clone of the module would make it warn of that.
+        let apart = |table: SparseEmbedding| {
+            let [rows, width] = table.weight.dims();
+            let mut apart = SparseEmbeddingConfig::new(rows, width).init(&table.weight.lazy_device())?;
+            apart.weight = table.weight;
+            anyhow::Ok(apart)
+        };
+        Ok(Parameters { network, table: table.map(apart).transpose()? })
     }
 
     /// The weights, and the state of each optimizer.
     pub(super) fn pause(&self) -> Result<[Vec<u8>; 3]> {
         let sparse = self.parameters.table.as_ref().map(|_| self.sparse.to_bytes()).transpose()?;
-        Ok([self.snapshot().weights()?, self.optimizer.into_bytes()?.to_vec(), sparse.map_or_else(Vec::new, |it| it.to_vec())])
+        Ok([
+            self.snapshot()?.weights()?,
+            self.optimizer.into_bytes()?.to_vec(),
+            sparse.map_or_else(Vec::new, |it| it.to_vec()),
+        ])
     }
 
     /// Brings a fresh trainer to where one with the same start was paused, after so many `steps`.
     pub(super) fn resume(mut self, [weights, states @ ..]: [Vec<u8>; 3], steps: usize) -> Result<Self> {
-        let ([state, sparse], Parameters { network, table }) = (states.map(Bytes::from_bytes_vec), self.parameters.with_weights(weights)?);
+        let ([state, sparse], Parameters { network, table }) =
+            (states.map(Bytes::from_bytes_vec), self.parameters.with_weights(weights)?);
         let network = restore_ids(network, state.clone())?;
         drop(self.optimizer);
         let optimizer = optimizer(&network, self.architecture)?.from_bytes(state)?;
-        let table = table.map(|table| self.sparse.load_bytes(sparse.clone()).and_then(|()| restore_ids(table, sparse))).transpose()?;
+        let table = table
+            .map(|table| self.sparse.load_bytes(sparse.clone()).and_then(|()| restore_ids(table, sparse)))
+            .transpose()?;
         Ok(Self { parameters: Parameters { network, table }, optimizer, steps, ..self })
     }
 
@@ -132,7 +165,8 @@ impl Trainer {
     pub(super) fn redraw_masks(&self) -> Result<()> {
         // A mask takes the same few numbers whatever its size.
         let one = Tensor::<1>::ones([1], &self.device.clone().without_autodiff());
-        (0..self.steps * self.parameters.network.masks()).try_for_each(|_| Ok(dropout(one.clone(), self.dropout).map(drop)?))
+        (0..self.steps * self.parameters.network.masks())
+            .try_for_each(|_| Ok(dropout(one.clone(), self.dropout).map(drop)?))
     }
 }
 

@@ -23,6 +23,8 @@ pub struct Inference<'a> {
     /// The fan-outs of a model that sees the most recent neighbours. Any other sees all.
     pub recent: Option<&'a [usize]>,
     pub graph: &'a Arc<Graph>,
+    /// What the last layer takes in its place.
+    pub histories: Option<&'a Arc<Graph>>,
     /// The nodes that are sources. Of links between two kinds, only those go through the network.
     pub sources: Range<u32>,
 }
@@ -31,7 +33,8 @@ impl Inference<'_> {
     /// The input of the last stage, which is the embeddings, and the output. It holds two such tables at a time.
     pub fn run(&self, workers: &Workers) -> Result<[Arc<Table>; 2]> {
         let Self { parameters, architecture, graph, .. } = *self;
-        let (replica, nodes, stages) = (workers.replica(&parameters.network, architecture, 0.0)?, graph.num_nodes(), parameters.network.stages());
+        let (replica, nodes, stages) =
+            (workers.replica(&parameters.network, architecture, 0.0)?, graph.num_nodes(), parameters.network.stages());
         let convolved = if architecture.decoder() == Some(Decoder::Product) { self.sources.len() } else { nodes };
         // What training left there would lie idle beside the tables.
         if nodes * architecture.heads * architecture.hidden > SWEPT_VALUES {
@@ -41,10 +44,17 @@ impl Inference<'_> {
         for (at, &stage) in stages.iter().enumerate() {
             tables[0] = tables[1].clone();
             let feeds_a_layer = stages[at + 1..].iter().any(|later| matches!(later, Stage::Layer(_)));
-            let (loader, needed) = (self.sweep(stage, tables[0].clone())?, if feeds_a_layer { nodes } else { convolved });
+            let graph = self.histories.filter(|_| !feeds_a_layer).unwrap_or(graph);
+            let (loader, needed) =
+                (self.sweep(graph, stage, tables[0].clone())?, if feeds_a_layer { nodes } else { convolved });
             let (mut batches, mut values, mut width) = (loader.epoch(0).ahead(workers.size()), Vec::new(), 1);
             while values.len() < needed * width {
-                let parcel = |batch| with_rows(Parcel::sampled(batch, Question::Nodes(None), architecture.embedded && at == 0)?, parameters);
+                let parcel = |batch| {
+                    with_rows(
+                        Parcel::sampled(batch, Question::Nodes(None), architecture.embedded && at == 0)?,
+                        parameters,
+                    )
+                };
                 let (parcels, replica) = (batches.by_ref().take(workers.size()).map(parcel), replica.clone());
                 let outputs = workers.map(parcels.collect::<Result<_>>()?, move |(parcel, rows), device| {
                     let found: Vec<_> = rows.into_iter().map(|rows| Tensor::from_data(rows, device)).collect();
@@ -70,12 +80,14 @@ impl Inference<'_> {
     }
 
     /// All nodes with their neighbours, for one stage.
-    fn sweep(&self, stage: Stage, input: Arc<Table>) -> Result<Loader> {
+    fn sweep(&self, graph: &Arc<Graph>, stage: Stage, input: Arc<Table>) -> Result<Loader> {
         let sampler = match (stage, self.recent) {
             // The last layer has the seeds' fan-out, which is the first.
-            (Stage::Layer(at), Some(fanouts)) => Sampler::new(self.graph.clone(), &[fanouts[fanouts.len() - 1 - at]]).most_recent()?,
-            (Stage::Layer(_), None) => Sampler::new(self.graph.clone(), &[Sampler::ALL]),
-            _ => Sampler::new(self.graph.clone(), &[]),
+            (Stage::Layer(at), Some(fanouts)) => {
+                Sampler::new(graph.clone(), &[fanouts[fanouts.len() - 1 - at]]).most_recent()?
+            }
+            (Stage::Layer(_), None) => Sampler::new(graph.clone(), &[Sampler::ALL]),
+            _ => Sampler::new(graph.clone(), &[]),
         };
         let width = self.architecture.heads * self.architecture.hidden;
         let width = if input.as_sparse().is_some() { width } else { width.max(input.width()) };
@@ -88,7 +100,8 @@ impl Inference<'_> {
         for (values, first) in values.chunks_mut(step * width).zip((0u32..).step_by(step)) {
             let nodes = Vec::from_iter(first..first + (values.len() / width) as u32);
             let (own, rows) = compacted(features.gather(&nodes)?, features.width())?;
-            let own = Features::from_table(own, workers.device)?.matmul(self.parameters.look_up(&[rows])?.0.remove(0))?;
+            let own =
+                Features::from_table(own, workers.device)?.matmul(self.parameters.look_up(&[rows])?.0.remove(0))?;
             values.iter_mut().zip(read_finite(own)?).for_each(|(value, own)| *value += own);
         }
         Ok(())
@@ -97,7 +110,8 @@ impl Inference<'_> {
 
 /// A parcel with the table's rows for its lookups, so that a server needs no table.
 fn with_rows(parcel: Parcel, parameters: &Parameters) -> Result<(Parcel, Vec<TensorData>)> {
-    let rows = parameters.look_up(&parcel.lookups)?.0.into_iter().map(Tensor::try_into_data).collect::<Result<_, _>>()?;
+    let rows =
+        parameters.look_up(&parcel.lookups)?.0.into_iter().map(Tensor::try_into_data).collect::<Result<_, _>>()?;
     Ok((parcel, rows))
 }
 

@@ -49,7 +49,8 @@ pub fn top_k_by_inner_product(queries: Tensor<2>, items: Tensor<2>, k: usize, kn
     call.check_positions(&"the list of items", &[rows, k])?;
     call.check_fits(&"the list of items", &[rows, k], call.position_dtype().size())?;
     let (offsets, known) = known_items(&call, known, [rows, count])?;
-    let [(queries, longest), (items, other)] = [read_rows(&call, "queries", queries)?, read_rows(&call, "items", items)?];
+    let [(queries, longest), (items, other)] =
+        [read_rows(&call, "queries", queries)?, read_rows(&call, "items", items)?];
     let is_small = longest * other * (width as f64) < f64::from(f32::MAX);
     call.require(is_small, "items", "too large for these `queries`", "values whose inner products f32 can hold")?;
 

@@ -39,7 +39,8 @@ pub fn for_training(flags: &DataFlags, model: Model, task: Option<Task>, directe
         ensure!(!directed, "{name} is undirected; --directed is for the files in a folder");
         ensure!(task != Some(Task::Regress), "{name} has classes, and no numbers to regress");
     }
-    if let (None, Labels::Classes { names, classes }) = (task, if flags.labels_edges() { &set.edge_labels } else { &set.labels })
+    if let (None, Labels::Classes { names, classes }) =
+        (task, if flags.labels_edges() { &set.edge_labels } else { &set.labels })
         && names.len() > 1
     {
         let header = if flags.labels_edges() { &[] } else { &loaded.header[..] };
@@ -54,7 +55,12 @@ pub fn for_training(flags: &DataFlags, model: Model, task: Option<Task>, directe
 pub fn for_prediction(flags: &DataFlags, model: &SavedModel) -> Result<Loaded> {
     let mut options = ReadOptions::default();
     options.direction = model.direction();
-    let mut loaded = read(flags, options, (model.task(), model.task() == Task::Link || model.labels_edges()), Some(model.encoding()))?;
+    let mut loaded = read(
+        flags,
+        options,
+        (model.task(), model.task() == Task::Link || model.labels_edges()),
+        Some(model.encoding()),
+    )?;
     if loaded.ids.is_empty() {
         let Data { set, encoding, .. } = &loaded.data;
         let (first, count) = (usize::from(matches!(encoding, Encoding::Tu(_))), set.graphs().map(|all| all.len()));
@@ -63,7 +69,12 @@ pub fn for_prediction(flags: &DataFlags, model: &SavedModel) -> Result<Loaded> {
     Ok(loaded)
 }
 
-fn read(flags: &DataFlags, mut options: ReadOptions, (task, for_pairs): (Task, bool), trained: Option<&Encoding>) -> Result<Loaded> {
+fn read(
+    flags: &DataFlags,
+    mut options: ReadOptions,
+    (task, for_pairs): (Task, bool),
+    trained: Option<&Encoding>,
+) -> Result<Loaded> {
     let found = flags.find(for_pairs)?;
     options.label = flags.label_column(&found)?;
     let (mut ids, mut header, mut remarks) = (Vec::new(), Vec::new(), Vec::new());
@@ -89,7 +100,8 @@ fn read(flags: &DataFlags, mut options: ReadOptions, (task, for_pairs): (Task, b
             let TableDataset { data, encoding, columns, .. } = read;
             (ids, header) = (read.ids, read.header);
             remarks.extend(columns.iter().filter(|_| known.is_none()).map(|column| format!("read: {column}")));
-            remarks.extend(read.unused_times.filter(|_| known.is_none()).map(|column| ignored_times(&column, for_pairs)));
+            remarks
+                .extend(read.unused_times.filter(|_| known.is_none()).map(|column| ignored_times(&column, for_pairs)));
             (data, Encoding::Tables(encoding, tables.format))
         }
         (Found::Tu(folder), None | Some(Encoding::Tu(_))) => {
@@ -119,10 +131,14 @@ fn read(flags: &DataFlags, mut options: ReadOptions, (task, for_pairs): (Task, b
 /// What it means that the edges have times which nothing uses.
 fn ignored_times(column: &str, for_pairs: bool) -> String {
     let consequence = match for_pairs {
-        true => "Edges are held out at random, so the model sees later edges than those it is tested on, and scores higher \
-                 than it would on the future. --time splits by time",
-        false => "Every node sees the whole log, so a label that tells of later events can be read off the edges, and \
-                  scores too high. --until DATE drops the later edges",
+        true => {
+            "Edges are held out at random, so the model sees later edges than those it is tested on, and scores higher \
+                 than it would on the future. --time splits by time"
+        }
+        false => {
+            "Every node sees the whole log, so a label that tells of later events can be read off the edges, and \
+                  scores too high. --until DATE drops the later edges"
+        }
     };
     format!("note: the edges' column {column:?} looks like times, which are ignored. {consequence}")
 }

@@ -77,17 +77,28 @@ pub fn run(options: Options) -> Result<()> {
         Vec::from([0, 1].map(|end| ends[end][pair[end] as usize].clone()))
     });
     match pairs {
-        Some(pairs) if labels_pairs => print(&["source", "target"], pairs.into_iter().map(named), &predictions, task_of_rows, classes),
+        Some(pairs) if labels_pairs => {
+            print(&["source", "target"], pairs.into_iter().map(named), &predictions, task_of_rows, classes)
+        }
         None if top.is_none() => {
             // Two kinds may have an id in common.
             let shows_kinds = kinds.len() > 1 && task_of_rows.is_none();
-            let kind_of_each = kinds.iter().flat_map(|(name, count)| repeat_n(name, *count)).filter(|_| shows_kinds).map(Some);
-            let keys = ids.iter().zip(kind_of_each.chain(repeat(None))).map(|(id, kind)| [id].into_iter().chain(kind).cloned().collect());
+            let kind_of_each =
+                kinds.iter().flat_map(|(name, count)| repeat_n(name, *count)).filter(|_| shows_kinds).map(Some);
+            let keys = ids
+                .iter()
+                .zip(kind_of_each.chain(repeat(None)))
+                .map(|(id, kind)| [id].into_iter().chain(kind).cloned().collect());
             print(&["id", "kind"][..1 + usize::from(shows_kinds)], keys, &predictions, task_of_rows, classes)
         }
         _ => {
-            let row = |link: Link| [named(link.pair), [link.probability(), link.score.into()].map(table::number).into()].concat();
-            table::print(["source", "target", "probability", "score"].map(String::from).into(), links.into_iter().map(row))
+            let row = |link: Link| {
+                [named(link.pair), [link.probability(), link.score.into()].map(table::number).into()].concat()
+            };
+            table::print(
+                ["source", "target", "probability", "score"].map(String::from).into(),
+                links.into_iter().map(row),
+            )
         }
     }
 }
@@ -108,13 +119,22 @@ impl Options {
 }
 
 /// `ends` are the ids of the sources and of the targets, which are so many `kinds`.
-fn read_pairs(path: &Path, encoding: &Encoding, [sources, targets]: [&[String]; 2], kinds: usize) -> Result<Vec<[u32; 2]>> {
+fn read_pairs(
+    path: &Path,
+    encoding: &Encoding,
+    [sources, targets]: [&[String]; 2],
+    kinds: usize,
+) -> Result<Vec<[u32; 2]>> {
     let mut tables = Tables::new(None, path.into());
     if let Encoding::Tables(_, format) = encoding {
         tables.format = format.clone();
     }
     load::with_progress(tables, |tables| {
-        Ok(if kinds == 1 { tables.read_pairs(path, sources) } else { tables.read_pairs_between(path, sources, targets) }?)
+        Ok(if kinds == 1 {
+            tables.read_pairs(path, sources)
+        } else {
+            tables.read_pairs_between(path, sources, targets)
+        }?)
     })
 }
 
@@ -156,6 +176,7 @@ fn print(
         row.extend(predictions.embedding(at).into_iter().flatten().map(|&value| table::number(value.into())));
         row
     };
-    let has_result = |&(at, _): &(usize, _)| task.is_none() || predictions.class(at).is_some() || predictions.value(at).is_some();
+    let has_result =
+        |&(at, _): &(usize, _)| task.is_none() || predictions.class(at).is_some() || predictions.value(at).is_some();
     table::print(header, keys.enumerate().filter(has_result).map(row))
 }

@@ -77,12 +77,15 @@ impl Report<'_> {
         [chosen_by].into_iter().chain((self.task == Task::Link).then_some(Measure::Auc)).find_map(|measure| {
             let ours = self.mean(OURS, measure)?;
             let scored = self.baselines().filter_map(|(name, whose)| Some((name, self.mean(whose, measure)?)));
-            let (name, best) = scored.reduce(|best, next| if measure.lead(next.1, best.1) > 0.0 { next } else { best })?;
-            let own = self.runs.iter().flat_map(|run| &run.baselines).filter(|it| it.name == name && measure == chosen_by);
+            let (name, best) =
+                scored.reduce(|best, next| if measure.lead(next.1, best.1) > 0.0 { next } else { best })?;
+            let own =
+                self.runs.iter().flat_map(|run| &run.baselines).filter(|it| it.name == name && measure == chosen_by);
             let (lead, chance) = (measure.lead(ours, best), mean(own.filter_map(|it| it.chance)).unwrap_or(0.0));
             let (luck, [ours, best]) = (if lead > 0.0 { LUCK } else { "" }, [ours, best].map(Figure));
-            (lead <= CLEAR_LEAD * chance)
-                .then(|| format!("the model is no better than the baseline {name}: the {measure} is {ours} against {best}{luck}"))
+            (lead <= CLEAR_LEAD * chance).then(|| {
+                format!("the model is no better than the baseline {name}: the {measure} is {ours} against {best}{luck}")
+            })
         })
     }
 
@@ -113,7 +116,11 @@ impl Report<'_> {
 
     /// A run from a checkpoint of format 1 has none, and later runs have the same ones.
     fn baselines(&self) -> impl Iterator<Item = (&str, Whose<'_>)> {
-        self.runs.last().into_iter().flat_map(|run| &run.baselines).map(|it| (it.name.as_str(), Whose::Baseline(&it.name)))
+        self.runs
+            .last()
+            .into_iter()
+            .flat_map(|run| &run.baselines)
+            .map(|it| (it.name.as_str(), Whose::Baseline(&it.name)))
     }
 
     fn values(&self, whose: Whose, measure: Measure) -> impl Iterator<Item = f64> {

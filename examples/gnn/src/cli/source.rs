@@ -174,7 +174,9 @@ impl DataFlags {
             _ => Ok(None),
         };
         if format != TableFormat::default() || self.until.is_some() {
-            bail!("the flags that name columns, --kinds, --until, --encoding and --repeats are for CSV tables, and this data is none");
+            bail!(
+                "the flags that name columns, --kinds, --until, --encoding and --repeats are for CSV tables, and this data is none"
+            );
         }
         number.context("this data has no header, so --label takes a column's number, from 1")
     }

@@ -54,7 +54,8 @@ fn released_checkpoints_of_every_kind_of_data_resume() {
     let cases = [
         ("shop", "sampled", "--repeats sum --fanout 3,3 --batch-size 8", "test_accuracy"),
         ("shop", "gine", "--repeats sum --model gine", "test_accuracy"),
-        ("clubs", "link", "--task link", "test_auc"),
+        ("log", "links", "--task link --time day", "test_auc"),
+        ("log", "stars", "--task regress --edge-label stars", "test_rmse"),
         ("shapes", "gin", "--model gin --layers 2", "test_accuracy"),
         ("chains", "gine", "--model gine --task regress --layers 2", "test_rmse"),
     ];
@@ -69,6 +70,18 @@ fn released_checkpoints_of_every_kind_of_data_resume() {
         let [resumed, unbroken] = [resumed, summary(&mut command())].map(|scores| scores[key].as_f64().unwrap());
         assert!((resumed - unbroken).abs() < 1e-3, "{data}-{name}: {resumed} and {unbroken}");
     }
+}
+
+/// Its epochs have no nDCG, which new runs are chosen by.
+#[test]
+fn a_link_checkpoint_of_format_1_goes_on_choosing_by_auc() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("checkpoint");
+    fs::copy(fixture("models/clubs-link.checkpoint"), &path).unwrap();
+    let (resumed, notes) =
+        summary_and_notes(train_on(fixture("clubs"), "--task link --hidden 4 --epochs 20 --checkpoint").arg(&path));
+    assert!(notes.contains("resumes from the checkpoint") && resumed["chosen_by"] == "auc", "{resumed} {notes}");
+    assert!(resumed["epochs_run"][0] == 20 && resumed["test_auc"].is_number(), "{resumed}");
 }
 
 #[test]

@@ -5,7 +5,9 @@ use std::fs;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
-use crate::process::{assert_fails, edited, fixture, in_tables, predict, stdout, summary_and_notes, table, train_on};
+use crate::process::{
+    assert_fails, edited, fixture, in_tables, predict, stdout, summary, summary_and_notes, table, train_on,
+};
 
 #[test]
 fn a_random_graph_has_no_links_to_find() {
@@ -39,7 +41,7 @@ fn directed_links_have_a_direction() {
         Some(if name == "edges.csv" { format!("source,target\n{edges}") } else { "source,target\na0,b0\nb0,a0".into() })
     });
     let run = |arguments| table(in_tables("neo4j", arguments).current_dir(&folder));
-    run("train --edges edges.csv --task link --directed --hidden 8 --epochs 60 --save model");
+    run("train --edges edges.csv --task link --kinds node,node --directed --hidden 8 --epochs 60 --save model");
     let rows = run("predict --edges edges.csv --model model --pairs nodes.csv");
     let [forward, back] = [1, 2].map(|row| rows[row][2].parse::<f64>().unwrap());
     assert!(forward > 0.7 && back < 0.3, "{rows:?}");
@@ -59,7 +61,7 @@ fn the_top_links_are_the_best_pairs_that_are_no_edges() {
     let mut scored = table(command().arg("--pairs").arg(&pairs)).split_off(1);
     scored.sort_by(|a, b| probability(b).total_cmp(&probability(a)));
     let top = table(command().args(["--top", "3"]));
-    assert!(top[0] == ["source", "target", "probability"] && top.len() == 1 + 3 * 18, "{top:?}");
+    assert!(top[0] == ["source", "target", "probability", "score"] && top.len() == 1 + 3 * 18, "{top:?}");
     for (top, scored) in top[1..4].iter().zip(&scored) {
         assert!(
             top[..2] == scored[..2] && (probability(top) - probability(scored)).abs() < 1e-5,
@@ -71,4 +73,20 @@ fn the_top_links_are_the_best_pairs_that_are_no_edges() {
     fs::write(&pairs, "source,target\nada,zed").unwrap();
     assert_fails(command().arg("--pairs").arg(&pairs), "line 2: unknown id: the target \"zed\" is not in the graph");
     assert_fails(&mut command(), "needs --pairs, --top or --embeddings");
+}
+
+#[test]
+fn a_sampled_step_leaves_a_small_graph_most_of_its_edges() {
+    let folder = tempfile::tempdir().unwrap();
+    let model = folder.path().join("model");
+    let flags = "train --data . --task link --model sage --fanout all,all --epochs 25 --batch-size 512 --save";
+    let scores = summary(in_tables("cliques", flags).arg(&model));
+    assert!(scores["test_auc"].as_f64().unwrap() >= 0.98, "{scores}");
+    let rows = table(predict(&model, fixture("tables/cliques")).arg("--embeddings")).split_off(1);
+    let points: Vec<Vec<f64>> =
+        rows.iter().map(|row| row[1..65].iter().map(|it| it.parse().unwrap()).collect()).collect();
+    let distance = |a: usize, b: usize| points[a].iter().zip(&points[b]).map(|(x, y)| (x - y).powi(2)).sum::<f64>();
+    // Common neighbours alone would give that score, so the network's points are checked too. Each eight nodes are a clique.
+    let is_near_its_own = |&node: &usize| distance(node, node ^ 1) < distance(node, (node + 8) % 120);
+    assert!((0..120).filter(is_near_its_own).count() >= 118);
 }

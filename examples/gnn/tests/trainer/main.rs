@@ -5,6 +5,7 @@ mod checkpoints;
 mod files;
 mod folders;
 mod graphs;
+mod kinds;
 #[cfg(feature = "remote")]
 mod library;
 mod links;

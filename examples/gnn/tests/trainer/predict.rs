@@ -1,10 +1,10 @@
-//! `gnn predict`. Every later version must read the files in fixtures/models. Those in its folder 2 are of that format.
+//! `gnn predict`. Every later version must read the files in fixtures/models. Those in its folders 2 and 3 are of those formats.
 
 use std::fs;
 use std::process::Command;
 
 use crate::process::{
-    MODELS, assert_fails, clubs_with_columns, edited, fixture, predict, stderr, stdout, table, train_on,
+    MODELS, assert_fails, clubs_with_columns, edited, fixture, gnn, predict, stderr, stdout, table, train_on,
 };
 
 const GCN: &str = "models/clubs-gcn.model";
@@ -32,20 +32,28 @@ fn models_of_format_1_predict_what_they_did() {
 }
 
 #[test]
-fn models_of_format_2_predict_what_they_did() {
+fn models_of_formats_2_and_3_predict_what_they_did() {
     for (name, data, flags) in [
-        ("shop-gatv2", "shop", "--probabilities"),
-        ("shop-transformer", "shop", "--embeddings"),
-        ("shop-pna", "shop", "--top 1"),
-        ("chains-gine", "chains", ""),
-        ("ring-sage", "ring.npz", ""),
+        ("2/shop-gatv2", "--data ../shop", "--probabilities"),
+        ("2/shop-transformer", "--data ../shop", "--embeddings"),
+        ("2/shop-pna", "--data ../shop", "--top 1"),
+        ("2/chains-gine", "--data ../chains", ""),
+        ("2/ring-sage", "--data ../ring.npz", ""),
+        ("3/log-links", "--edges edges.csv --target-nodes films.csv", "--top 1"),
+        ("3/log-recent", "--edges edges.csv", "--top 1"),
+        ("3/log-stars", "--edges edges.csv", "--probabilities"),
     ] {
-        let path = |extension| fixture(&format!("models/2/{name}.{extension}"));
-        let actual = table(predict(path("model"), fixture(data)).args(flags.split_whitespace()));
+        let path = |extension| fixture(&format!("models/{name}.{extension}"));
+        let actual =
+            table(gnn(&format!("predict {data} {flags} --model")).arg(path("model")).current_dir(fixture("log")));
         let expected = fs::read_to_string(path("csv")).unwrap();
-        let expected: Vec<_> = expected.lines().flat_map(|line| line.split(',')).collect();
-        assert_eq!(actual.concat().len(), expected.len(), "{name}");
-        for (actual, expected) in actual.concat().iter().zip(expected) {
+        let expected: Vec<Vec<_>> = expected.lines().map(|line| line.split(',').collect()).collect();
+        assert_eq!(actual.len(), expected.len(), "{name}");
+        // The links of format 2 were printed without their score.
+        assert!(actual[0].starts_with(&expected[0].iter().map(ToString::to_string).collect::<Vec<_>>()), "{name}");
+        for (actual, &expected) in
+            actual.iter().zip(&expected).flat_map(|(actual, expected)| actual.iter().zip(expected))
+        {
             let numbers = actual.parse::<f64>().ok().zip(expected.parse::<f64>().ok());
             let agree = numbers.map_or(actual == expected, |(a, b)| (a - b).abs() < 1.5e-4);
             assert!(agree, "{name}: {actual} for {expected}");

@@ -122,12 +122,15 @@ fn the_top_k_by_inner_product_is_that_of_a_full_sort(_: Target, device: &Device)
     let values = counts.map(|count| random.multiples(count * width, 4, 1.0));
     let [x, y] = [0, 1].map(|at| floats(values[at].clone(), [counts[at], width], DType::F32, device));
     // The first query knows all items but three.
-    let known = [[random.slots(3000, queries, 0), vec![0; items - 3]], [random.slots(3000, items, 0), (3..items).collect()]];
+    let known =
+        [[random.slots(3000, queries, 0), vec![0; items - 3]], [random.slots(3000, items, 0), (3..items).collect()]];
     let [from, to] = known.map(|parts| parts.concat());
     let edges = Edges::bipartite(ids(&from, device), ids(&to, device), queries, items)?;
     let known: HashSet<_> = from.into_iter().zip(to).collect();
     let sorted = |query: usize| {
-        let score = |item: usize| (0..width).map(|at| values[0][query * width + at] * values[1][item * width + at]).sum::<f64>();
+        let score = |item: usize| {
+            (0..width).map(|at| values[0][query * width + at] * values[1][item * width + at]).sum::<f64>()
+        };
         let free = (0..items).filter(|&item| !known.contains(&(query, item)));
         let mut all: Vec<_> = free.map(|item| (item as f64, score(item) + 0.0)).collect();
         all.sort_by(|a, b| b.1.total_cmp(&a.1));
@@ -136,7 +139,10 @@ fn the_top_k_by_inner_product_is_that_of_a_full_sort(_: Target, device: &Device)
     let sorted: Vec<_> = (0..queries).map(sorted).collect();
     for k in [0, 1, 10, 70] {
         let top = top_k_by_inner_product(x.clone(), y.clone(), k, Some(&edges))?;
-        assert!((read(top.index), read(top.scores)) == sorted.iter().flat_map(|list| &list[..k]).copied().unzip(), "{k}");
+        assert!(
+            (read(top.index), read(top.scores)) == sorted.iter().flat_map(|list| &list[..k]).copied().unzip(),
+            "{k}"
+        );
     }
     let one = |value| floats(vec![value], [1, 1], DType::F32, device);
     refuses(top_k_by_inner_product(one(1.0), one(f64::NAN), 1, None), "NaN in row 0");

@@ -61,7 +61,10 @@ impl HgtConvConfig {
         }
         let (width, bound) = (heads * d_head, (d_head as f64).sqrt().recip());
         let linear = |inputs, outputs| LinearConfig::new(inputs, outputs).init(device);
-        let maps = || Initializer::Uniform { min: -bound, max: bound }.init([heads * self.relations.len(), d_head, d_head], device);
+        let maps = || {
+            Initializer::Uniform { min: -bound, max: bound }
+                .init([heads * self.relations.len(), d_head, d_head], device)
+        };
         let relations = self.relations.iter().map(|names| Relation::from(names.each_ref().map(String::as_str)));
         HgtConv {
             kqv_lin: kinds.iter().map(|(kind, d_input)| (kind, linear(*d_input, 3 * width))).collect(),
@@ -168,7 +171,14 @@ impl HgtConv {
     }
 
     /// A relation's map is folded into the weight, so that the nodes' rows are multiplied once.
-    fn map(&self, inputs: &Inputs, kind: &str, rows: Features, part: Part, then: Option<Tensor<2>>) -> Result<Tensor<2>> {
+    fn map(
+        &self,
+        inputs: &Inputs,
+        kind: &str,
+        rows: Features,
+        part: Part,
+        then: Option<Tensor<2>>,
+    ) -> Result<Tensor<2>> {
         let Linear { weight, bias, .. } = &self.kqv_lin[kind];
         let width = weight.dims()[1] / 3;
         let third = |all: Tensor<2>| {
@@ -177,7 +187,11 @@ impl HgtConv {
         };
         let bias = bias.as_ref().map(|bias| third(bias.val().unsqueeze())).transpose()?;
         let count = rows.dims()[0];
-        add_linear(rows.project(inputs.argument("features"), count, third(weight.val())?)?, None, bias.map(|it| it.flatten(0, 1)))
+        add_linear(
+            rows.project(inputs.argument("features"), count, third(weight.val())?)?,
+            None,
+            bias.map(|it| it.flatten(0, 1)),
+        )
     }
 
     /// For keys and for values, the matrix that has each head's map on its diagonal.
@@ -185,9 +199,13 @@ impl HgtConv {
         let (name, [_, d_head, _], heads) = (relation.to_string(), self.k_rel.dims(), self.heads);
         let at = self.p_rel.iter().position(|(own, _)| own == name).expect("the relations were checked");
         let own = |maps: &Param<Tensor<3>>| {
-            maps.val().reshape([heads, self.p_rel.iter().len(), d_head, d_head]).narrow(1, at, 1).reshape([heads, d_head, 1, d_head])
+            maps.val()
+                .reshape([heads, self.p_rel.iter().len(), d_head, d_head])
+                .narrow(1, at, 1)
+                .reshape([heads, d_head, 1, d_head])
         };
-        let (keys, values) = (own(&self.k_rel) * self.p_rel[name.as_str()].val().reshape([heads, 1, 1, 1]), own(&self.v_rel));
+        let (keys, values) =
+            (own(&self.k_rel) * self.p_rel[name.as_str()].val().reshape([heads, 1, 1, 1]), own(&self.v_rel));
         let eye = (0..heads * heads).map(|at| f32::from(at / heads == at % heads)).collect();
         let eye = Tensor::<4>::from_data(TensorData::new(eye, [heads, 1, heads, 1]), (&keys.device(), keys.dtype()));
         [keys, values].map(|maps| (maps * eye.clone()).reshape([heads * d_head; 2]))

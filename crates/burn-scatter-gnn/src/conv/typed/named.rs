@@ -101,7 +101,10 @@ impl<M: Module> Module for Named<M> {
 
 impl<M: ModuleDisplay> ModuleDisplayDefault for Named<M> {
     fn content(&self, content: Content) -> Option<Content> {
-        self.iter().fold(content, |content, (name, module)| content.add(name, module)).set_top_level_type(CONTAINER).optional()
+        self.iter()
+            .fold(content, |content, (name, module)| content.add(name, module))
+            .set_top_level_type(CONTAINER)
+            .optional()
     }
 }
 
