@@ -39,16 +39,16 @@ impl Pairs {
     /// of edges they are links, and each that is held out comes with one negative.
     pub fn hold_out(graph: Graph, sides: Sides, labels: &Labels, seed: u64) -> Result<(Self, Labels, Split)> {
         let (all, are_links) = (Edges::of(&graph), *labels == Labels::None);
-        // A pair that is linked again is no new link.
-        let mut is_example: Vec<_> = labels.strata().iter().map(Option::is_some).collect();
+        let strata = labels.strata();
+        let is_counted = |edge: usize| sides.is_forward(all.pair(edge as u32)) && (are_links || strata[edge].is_some());
+        let edges = split::edges(&all.ends, all.times.as_deref(), is_counted, seed)?;
+        let mut is_example: Vec<_> = (0..graph.num_edges()).map(|edge| !are_links && is_counted(edge)).collect();
         if are_links {
-            is_example.resize(graph.num_edges(), false);
+            // A pair that is linked again is no new link.
             all.firsts(0..graph.num_edges() as u32, &sides)
                 .into_iter()
                 .for_each(|edge| is_example[edge as usize] = true);
         }
-        (0..).zip(&mut is_example).for_each(|(edge, is_example)| *is_example &= sides.is_forward(all.pair(edge)));
-        let edges = split::edges(&all.ends, all.times.as_deref(), |edge| is_example[edge], seed)?;
 
         let parts = [&edges.train, &edges.validation, &edges.test];
         let mut examples =

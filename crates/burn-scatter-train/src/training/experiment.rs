@@ -95,6 +95,11 @@ impl Experiment {
         }
         if data.set.graph.edge_sets()[0].features().is_some() && !model.takes_edge_features() {
             warnings.push("the edge features are ignored, since this `model` takes none".into());
+        } else if data.set.graph.edge_sets()[0].features().is_some() && data.set.edge_labels != Labels::None {
+            warnings.push(
+                "an edge's label is predicted from its two nodes and their other edges, and not from its own features"
+                    .into(),
+            );
         }
         Ok(Self { config, data, team: None, checkpoint: None, outcome: Outcome::default(), paused: None, warnings })
     }

@@ -146,14 +146,14 @@ fn data_of_another_kind_is_refused() {
 #[test]
 fn damaged_foreign_and_newer_files_are_refused() {
     let (good, folder) = (fs::read(fixture(GCN)).unwrap(), tempfile::tempdir().unwrap());
-    let changed = |at: usize| [&good[..at], &[good[at] ^ 2], &good[at + 1..]].concat();
+    let changed = |at: usize| [&good[..at], &[good[at] ^ 5], &good[at + 1..]].concat();
     let after_magic = good.iter().position(|&byte| byte == b'\n').unwrap() + 1;
     let path = folder.path().join("model");
     assert_fails(&mut predict(&path, fixture("clubs")), "cannot load the model");
     for (bytes, message) in [
         (Vec::new(), "not a file that `gnn train --save` wrote"),
         (fs::read(fixture("clubs/nodes.csv")).unwrap(), "not a file that `gnn train --save` wrote"),
-        (changed(after_magic), "format version 3, and this program reads up to 2"),
+        (changed(after_magic), "format version 4, and this program reads up to 3"),
         (changed(good.len() - 1), "damaged"),
         (good[..good.len() - 1].to_vec(), "damaged"),
         (good[..after_magic + 2].to_vec(), "damaged"),
