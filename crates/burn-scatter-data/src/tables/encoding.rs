@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Table;
+use crate::{Graph, Table};
 
 /// What the features of a [`TableDataset`](crate::TableDataset) stand for.
 ///
@@ -94,9 +94,27 @@ impl TableEncoding {
     /// If `features` were not read for training with this encoding, or a row is out of range.
     pub fn fill_from(&mut self, features: Table, rows: &[u32]) -> Table {
         let NodeEncoding::Fields(fields) = &mut self.nodes else { return features };
-        let mut counts = vec![false; features.rows()];
-        rows.iter().for_each(|&row| counts[row as usize] = true);
-        fill(fields, features, |row| counts[row])
+        fill_by(fields, 0, features, rows)
+    }
+
+    /// [`fill_from`](Self::fill_from) for all of a graph: for each set of nodes by its list in `nodes`, and for the edges by
+    /// the `edges`.
+    ///
+    /// # Panics
+    ///
+    /// If the graph was not read for training with this encoding, a list is missing, or a row is out of range.
+    pub fn fill_graph_from(&mut self, graph: Graph, nodes: &[Vec<u32>], edges: &[u32]) -> Graph {
+        let mut sets = 0..;
+        let of_nodes = |features| match (sets.next().unwrap_or_default(), &mut self.nodes) {
+            (set, NodeEncoding::Kinds(kinds)) => {
+                fill_by(&mut kinds[set].fields, kinds[set].ids.len(), features, &nodes[set])
+            }
+            _ => self.fill_from(features, &nodes[0]),
+        };
+        let graph = graph
+            .map_features(of_nodes)
+            .and_then(|it| it.map_edge_features(|rows| fill_by(&mut self.edges, 0, rows, edges)));
+        graph.expect("filling keeps the rows")
     }
 }
 
@@ -111,36 +129,58 @@ pub(super) fn owners(fields: &[Field]) -> Vec<usize> {
     fields.iter().enumerate().flat_map(|(at, field)| std::iter::repeat_n(at, field.width())).collect()
 }
 
-/// Fills with the means of the rows that count.
+/// Fills with the means of the rows that count. Any features after those of the fields stay as they are.
 pub(super) fn fill(fields: &mut [Field], features: Table, counts: impl Fn(usize) -> bool) -> Table {
-    let (owners, are_sets) = (owners(fields), Vec::from_iter(fields.iter().map(|it| matches!(it.kind, Kind::Sets(_)))));
-    // Features that these fields did not make have no cells that are known to be missing.
-    let Some(entries) = features.as_sparse().filter(|_| features.width() == owners.len()) else { return features };
-    let rows = || (0..features.rows()).filter(|&row| counts(row));
-    let mut sums = vec![(0.0, rows().count()); fields.len()];
-    for row in rows().map(|row| entries.offsets[row]..entries.offsets[row + 1]) {
-        for (field, at, is_missing) in stored_cells(&owners, &are_sets, &entries.columns[row.clone()]) {
-            let (sum, count) = &mut sums[field];
-            if is_missing { *count -= 1 } else { *sum += f64::from(entries.values[row.start + at]) }
-        }
+    if fields.is_empty() {
+        return features;
     }
+    // For each feature that holds a field's value: that field, and whether a flag follows.
+    let mut valued = vec![None; features.width()];
+    for (at, (field, first)) in
+        fields.iter().zip(firsts(fields)).enumerate().filter(|it| it.1.0.kind.categories().is_none())
+    {
+        valued[first] = Some((at, field.has_flag));
+    }
+    // A missing value is stored, and its flag is the next entry.
+    let cell = |columns: &[u32], values: &[f32], at: usize| {
+        let (field, has_flag) = valued[columns[at] as usize]?;
+        Some((field, has_flag && columns.get(at + 1) == Some(&(columns[at] + 1)) && values[at + 1] == 1.0))
+    };
+    let mut sums = vec![(0.0, (0..features.rows()).filter(|&row| counts(row)).count()); fields.len()];
+    let features = features.update_rows(|row, columns, values| {
+        for at in (0..columns.len()).filter(|_| counts(row)) {
+            match cell(columns, values, at) {
+                Some((field, true)) => sums[field].1 -= 1,
+                Some((field, false)) => sums[field].0 += f64::from(values[at]),
+                None => {}
+            }
+        }
+    });
     let means: Vec<_> = sums.into_iter().map(|(sum, count)| (sum / count.max(1) as f64) as f32).collect();
     for (field, &mean) in fields.iter_mut().zip(&means).filter(|(field, _)| field.kind.categories().is_none()) {
         field.fill = field.fill.and(Some(mean));
     }
     features.update_rows(|_, columns, values| {
-        stored_cells(&owners, &are_sets, columns)
-            .filter(|&(.., is_missing)| is_missing)
-            .for_each(|(field, at, _)| values[at] = means[field]);
+        for at in 0..columns.len() {
+            if let Some((field, true)) = cell(columns, values, at) {
+                values[at] = means[field];
+            }
+        }
     })
 }
 
-/// For each cell that has entries among a row's `columns`: its field, its first entry, and whether it is missing.
-/// A missing value is stored, and its flag is the next entry.
-fn stored_cells(owners: &[usize], are_sets: &[bool], columns: &[u32]) -> impl Iterator<Item = (usize, usize, bool)> {
-    columns.chunk_by(|&a, &b| owners[a as usize] == owners[b as usize]).scan(0, |end, cell| {
-        *end += cell.len();
-        let field = owners[cell[0] as usize];
-        Some((field, *end - cell.len(), cell.len() > 1 && !are_sets[field]))
-    })
+/// Each field's first feature.
+fn firsts(fields: &[Field]) -> impl Iterator<Item = usize> {
+    fields.iter().scan(0, |end, field| Some(std::mem::replace(end, *end + field.width())))
+}
+
+/// [`fill`] by the rows of a list, for features that have a column for each of so many `ids` after the fields'.
+fn fill_by(fields: &mut [Field], ids: usize, features: Table, rows: &[u32]) -> Table {
+    // Features that these fields did not make have no cells that are known to be missing.
+    if features.width() != fields.iter().map(Field::width).sum::<usize>() + ids {
+        return features;
+    }
+    let mut counts = vec![false; features.rows()];
+    rows.iter().for_each(|&row| counts[row as usize] = true);
+    fill(fields, features, |row| counts[row])
 }

@@ -9,6 +9,9 @@ use crate::error::{quoted, unfit};
 use crate::text::TextFile;
 use crate::{Error, Labels, NodeSet, Split};
 
+/// What the sources are, and what the targets.
+type KindNames = [String; 2];
+
 /// The options that give the sources and the targets a table each.
 pub(super) const OWN_TABLES: [&str; 2] = ["source_nodes", "target_nodes"];
 
@@ -46,7 +49,7 @@ const END_WORDS: [&str; 27] = [
 /// What is known of the kinds before the rows are read.
 pub(super) enum Kinds {
     One,
-    Two([String; 2]),
+    Two(KindNames),
     /// The ids are to tell.
     Open,
 }
@@ -79,6 +82,9 @@ impl Kinds {
             Err(Error::Argument { operation: "reading tables", cause: cause.into() }.or_set(remedy, options))
         };
         let kinds = match (reading.trained.map(|trained| &trained.nodes), &reading.format.kinds) {
+            (Some(NodeEncoding::Kinds(_)), Some([a, b])) if a == b => {
+                return refusal("the model knows two kinds of node", "Leave out", &["kinds"]);
+            }
             (Some(NodeEncoding::Kinds(kinds)), _) => Self::Two(kinds.each_ref().map(|kind| kind.name.clone())),
             (Some(_), Some([a, b])) if a != b => {
                 return refusal("the model knows one kind of node", "Leave out", &["kinds"]);
@@ -110,7 +116,7 @@ impl Kinds {
         edges: &EdgeTable,
         has_table: bool,
         reading: &mut Reading,
-    ) -> Result<(Option<[String; 2]>, Vec<Part<'a>>, EdgeRows), Error> {
+    ) -> Result<(Option<KindNames>, Vec<Part<'a>>, EdgeRows), Error> {
         let names = match self {
             Self::One => return Ok((None, parts, rows)),
             Self::Two(names) if parts.len() == 2 => return Ok((Some(names), parts, rows)),
@@ -178,7 +184,7 @@ fn subject(name: &str) -> Vec<String> {
 
 /// Gives the nodes their features. `names` are those of two kinds.
 pub(super) fn assemble(
-    names: Option<[String; 2]>,
+    names: Option<KindNames>,
     mut parts: Vec<Part>,
     reading: &mut Reading,
 ) -> Result<Assembled, Error> {

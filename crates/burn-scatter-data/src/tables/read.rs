@@ -66,7 +66,7 @@ pub struct TableDataset {
     pub header: Vec<String>,
     /// How the columns were read for training, as messages to show to the user.
     pub columns: Vec<String>,
-    /// A column of the edges that looks like times, if the tables were read with no regard to time.
+    /// A column of the edges that looks like times, if the format names none.
     pub unused_times: Option<String>,
 }
 
@@ -128,7 +128,7 @@ impl Tables<'_> {
         let graph = Graph::from_sets(nodes.sets, vec![edge_set]).map_err(unfit(&self.edges))?;
         let (notes, splits) = (std::mem::take(&mut reading.notes), Vec::from_iter(nodes.split));
         let data = Dataset { graph, node_offsets: None, labels: nodes.labels, edge_labels, splits, notes };
-        let unused_times = edges.unused_times().filter(|_| self.until.is_none()).map(String::from);
+        let unused_times = edges.unused_times().map(String::from);
         Ok(TableDataset {
             data,
             ids: nodes.ids,

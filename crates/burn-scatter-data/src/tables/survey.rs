@@ -20,6 +20,8 @@ struct Tally {
     dates: usize,
     booleans: usize,
     words: usize,
+    /// In the cells that hold sets.
+    separators: usize,
     /// At first only some of the words, and in a column of text then all categories.
     distinct: HashSet<String>,
 }
@@ -39,6 +41,7 @@ impl Tally {
             }
         };
         *count += 1;
+        self.separators += cell.matches(SET_SEPARATOR).count();
     }
 
     fn filled(&self) -> usize {
@@ -50,6 +53,7 @@ impl Tally {
         let (count, kind) =
             if self.dates > self.numbers { (self.dates, Kind::Date) } else { (self.numbers, Kind::Number) };
         match count {
+            _ if self.separators > 0 => None,
             0 => (self.booleans > 0 && self.words == 0).then_some(Kind::Boolean),
             _ => (2 * count > self.filled() || self.distinct.len() <= STRAY_WORDS).then_some(kind),
         }
@@ -68,7 +72,7 @@ pub(super) fn fields(table: &CsvTable, columns: &[usize], reading: &mut Reading)
 
     let (mut fields, mut read, mut left_out) = (Vec::new(), BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
     for ((column, mut tally), kind) in tallies.into_iter().zip(kinds) {
-        let has_sets = !categorical.contains(&column) && tally.distinct.iter().any(|text| text.contains(SET_SEPARATOR));
+        let has_sets = !categorical.contains(&column) && tally.separators > 0;
         let is_constant = tally.distinct.len() == 1 && tally.missing == 0;
         if has_sets {
             tally.distinct = tally.distinct.iter().flat_map(|text| members(text)).collect();
@@ -77,7 +81,9 @@ pub(super) fn fields(table: &CsvTable, columns: &[usize], reading: &mut Reading)
             _ if tally.filled() == 0 => Some("left out, as they are empty"),
             _ if kind.is_some() || categorical.contains(&column) => None,
             _ if is_constant => Some("left out, as their text is always the same"),
-            distinct => (2 * distinct > tally.filled()).then_some("left out, as their text is nearly unique"),
+            distinct => {
+                (2 * distinct > tally.filled() + tally.separators).then_some("left out, as their text is nearly unique")
+            }
         };
         if let Some(reason) = reason {
             left_out.entry(reason).or_default().push(column);

@@ -1,5 +1,7 @@
 //! A column of times, and the limit that drops later rows.
 
+use std::collections::BTreeMap;
+
 use crate::Error;
 use crate::csv::{CsvTable, folded, looks_like_date, looks_like_number, timestamp};
 use crate::error::quoted;
@@ -28,6 +30,13 @@ impl Time {
         number.map(Self::Number).or_else(|| timestamp(cell).map(|time| Self::Date(time.as_microsecond())))
     }
 
+    /// A date without separators, as `20241231`, perhaps with hours, minutes and seconds.
+    fn parse_packed(cell: &str) -> Option<Self> {
+        let (day, time) = cell.split_at_checked(8).filter(|_| cell.starts_with("19") || cell.starts_with("20"))?;
+        let is_packed = [0, 2, 4, 6].contains(&time.len()) && cell.bytes().all(|byte| byte.is_ascii_digit());
+        timestamp(&format!("{day}T{time:0<6}")).filter(|_| is_packed).map(|time| Self::Date(time.as_microsecond()))
+    }
+
     /// The size of a number in its own unit.
     fn magnitude(self) -> i128 {
         if let Self::Number(number) = self { number.abs() / MICROS } else { LEAST_UNIX_TIME }
@@ -48,15 +57,21 @@ pub(super) struct Times {
     pub micros: Vec<i64>,
     /// Whether they are dates or Unix times.
     are_on_the_calendar: bool,
+    /// Whether they are dates without separators.
+    are_packed: bool,
 }
 
 impl Times {
     pub fn read(table: &CsvTable, column: usize) -> Result<Self, Error> {
-        let mut times: Vec<Time> = Vec::new();
+        // One such number may well be a Unix time, but not all of a column.
+        let are_packed = table.rows().all(|row| row.is_ok_and(|row| Time::parse_packed(row.cell(column)).is_some()));
+        let (parse, mut times) = (if are_packed { Time::parse_packed } else { Time::parse }, Vec::<Time>::new());
+        // The first line of a Unix time with each number of digits.
+        let mut lines = BTreeMap::new();
         for row in table.rows() {
             let row = row?;
             let wrong = |cause| Err(table.cell_error(&row, column, cause));
-            match (Time::parse(row.cell(column)), times.first()) {
+            match (parse(row.cell(column)), times.first()) {
                 (Some(Time::Date(_)), Some(Time::Number(_))) => {
                     return wrong("is a date, but the first time is a number");
                 }
@@ -68,18 +83,28 @@ impl Times {
                     return wrong("is no time, or is ambiguous. Write 2024-12-31, 2024-12-31 23:59:59 or a Unix time");
                 }
             }
+            if let Some(size @ LEAST_UNIX_TIME..) = times.last().map(|time| time.magnitude()) {
+                lines.entry(size.ilog10()).or_insert(row.line);
+            }
+        }
+        if let Some((fewer, more)) = lines.iter().zip(lines.iter().skip(1)).find(|(fewer, more)| more.0 - fewer.0 > 1) {
+            let cause = format!(
+                "this time has {} more digits than that on line {}. Give all times in one unit",
+                more.0 - fewer.0,
+                fewer.1
+            );
+            return Err(table.file.error(*more.1, cause));
         }
         let largest = times.iter().map(|time| time.magnitude()).max().unwrap_or(0);
         let micros = times.into_iter().map(|time| time.micros(largest)).collect();
-        Ok(Self { micros, are_on_the_calendar: largest >= LEAST_UNIX_TIME })
+        Ok(Self { micros, are_on_the_calendar: largest >= LEAST_UNIX_TIME, are_packed })
     }
 }
 
 /// The last time that is kept.
 pub(super) struct Until<'a> {
     text: &'a str,
-    micros: i64,
-    is_on_the_calendar: bool,
+    time: Time,
 }
 
 impl<'a> Until<'a> {
@@ -88,9 +113,7 @@ impl<'a> Until<'a> {
             let error = Error::Argument { operation: "reading tables", cause: format!("{} is no time", quoted(text)) };
             return Err(error.or_set("Give one such as 2024-12-31, or a Unix time, with", &["until"]));
         };
-        let is_whole_day = matches!(time, Time::Date(_)) && !text.contains(':');
-        let micros = time.micros(time.magnitude()) + if is_whole_day { DAY - 1 } else { 0 };
-        Ok(Self { text, micros, is_on_the_calendar: time.magnitude() >= LEAST_UNIX_TIME })
+        Ok(Self { text: text.trim(), time })
     }
 
     /// Lets the table skip the rows that are later by this column. Each is one `item`.
@@ -103,13 +126,19 @@ impl<'a> Until<'a> {
     ) -> Result<(), Error> {
         let (times, file) = (Times::read(table, column)?, table.file);
         let (limit, name) = (quoted(self.text), quoted(table.name(column)));
-        if times.are_on_the_calendar != self.is_on_the_calendar && !times.micros.is_empty() {
+        let is_number = !times.are_packed && (self.time.magnitude() >= LEAST_UNIX_TIME || !times.are_on_the_calendar);
+        let (last, is_whole_day) = match (Time::parse_packed(self.text).filter(|_| !is_number), self.time) {
+            (Some(date), _) => (date, self.text.len() == 8),
+            (None, time) => (time, matches!(time, Time::Date(_)) && !self.text.contains(':')),
+        };
+        if times.are_on_the_calendar != (last.magnitude() >= LEAST_UNIX_TIME) && !times.micros.is_empty() {
             let holds =
                 if times.are_on_the_calendar { "dates or Unix times" } else { "numbers that are no Unix times" };
             let error = file.invalid(format!("column {name} holds {holds}, which {limit} cannot be compared with"));
             return Err(error.or_set("Give a time like the column's with", &["until"]));
         }
-        table.dropped = times.micros.iter().map(|&time| time > self.micros).collect();
+        let last = last.micros(last.magnitude()) + if is_whole_day { DAY - 1 } else { 0 };
+        table.dropped = times.micros.iter().map(|&time| time > last).collect();
         let (count, all) = (table.dropped.iter().filter(|&&is_late| is_late).count(), table.dropped.len());
         if count == all && all > 0 {
             return Err(file

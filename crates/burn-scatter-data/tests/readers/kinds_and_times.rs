@@ -94,6 +94,13 @@ fn each_kind_has_its_own_table_in_which_a_cell_may_hold_a_set() {
 }
 
 #[test]
+fn numbers_are_a_set_too_and_so_are_many_categories_in_few_rows() {
+    let read =
+        read(&[("edges.csv", ORDERS), ("targets.csv", "id,tags\n1,1|2|3\n2,3|2|1\n3,2")], None, |_, _| ()).unwrap();
+    assert!(read.columns.iter().any(|it| it.contains("sets of 3 categories")), "{:?}", read.columns);
+}
+
+#[test]
 fn the_labels_and_the_split_of_the_targets_follow_the_sources() {
     let files = [("edges.csv", ORDERS), ("targets.csv", "item,label,split\n3,a,train\n1,b,test")];
     let data = read(&files, None, |_, options| options.labels = Some(LabelKind::Classes)).unwrap().data;
@@ -134,6 +141,11 @@ fn dates_and_unix_times_in_any_unit_are_the_same_times() {
         }
         assert_eq!(times(timed(&cells, Some("2013-07-31 12:00"))), expected[..1]);
     }
+    for cells in [["20130731", "20130801"], ["201307310000", "201308010000"], ["2013-07-31", "2013-08-01"]] {
+        for until in ["2013-07-31", "20130731"] {
+            assert_eq!(times(timed(&cells, Some(until))), expected[..1], "{cells:?} until {until}");
+        }
+    }
     assert_eq!(times(timed(&["1999", "2000", "2001"], Some("2000"))).len(), 2);
 }
 
@@ -142,6 +154,10 @@ fn times_that_cannot_be_compared_are_refused() {
     assert_error(timed(&["2013-07-31", "01/02/2013"], None), "line 3: \"01/02/2013\" in column \"when\" is no time");
     assert_error(timed(&["2013-07-31", ""], None), "line 3");
     assert_error(timed(&["2013-07-31", "1375228800"], None), "is a number, but the first time is a date");
+    assert_error(
+        timed(&["1375228800", "1375228800000"], None),
+        "line 3: this time has 3 more digits than that on line 2",
+    );
     assert_error(timed(&["1999"], Some("2013-07-31")), "numbers that are no Unix times");
     assert_error(timed(&["2013-07-31"], Some("2013")), "holds dates or Unix times");
     assert_error(timed(&["2013-07-31"], Some("2012-01-01")), "every edge is later");

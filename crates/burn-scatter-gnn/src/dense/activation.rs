@@ -63,6 +63,11 @@ pub fn sigmoid(x: Tensor<2>) -> Result<Tensor<2>> {
     Ok(power.clone() / (power + exp(-shift)?))
 }
 
+/// `x · Φ(x)`. On most backends, Burn's `gelu` has the gradient of an approximation by `tanh`.
+pub fn gelu(x: Tensor<2>) -> Tensor<2> {
+    ((x.clone() * std::f64::consts::FRAC_1_SQRT_2).erf() + 1.0) * x * 0.5
+}
+
 /// As `max(x, 0) + ln(1 + exp(-|x|))`, which cannot overflow. With Burn's `abs` the gradient at 0 would be 0.
 fn shifted_softplus(x: Tensor<2>) -> Result<Tensor<2>> {
     if x.shape().num_elements() == 0 {

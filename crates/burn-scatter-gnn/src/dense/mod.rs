@@ -4,7 +4,7 @@ mod activation;
 mod mlp;
 mod network;
 
-pub(crate) use activation::sigmoid;
+pub(crate) use activation::{gelu, sigmoid};
 pub use activation::{Nonlinearity, elu, leaky_relu};
 pub use mlp::{Mlp, MlpConfig};
 pub(crate) use network::linear;

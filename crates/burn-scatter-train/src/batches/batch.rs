@@ -1,7 +1,7 @@
 //! What one step works on.
 
 use anyhow::{Context, Result, bail};
-use burn::tensor::{Device, Tensor, TensorData};
+use burn::tensor::{Device, Tensor};
 use burn_scatter::{Edges, Segments};
 use burn_scatter_gnn::{Features, Graph, GraphBatch};
 
@@ -80,9 +80,4 @@ impl Batch {
         let further = (own.dims()[0] > count).then(|| Tensor::zeros([own.dims()[0] - count, width], &rows.device()));
         Ok(own + further.into_iter().fold(rows, |rows, further| Tensor::cat(vec![rows, further], 0)))
     }
-}
-
-pub fn matrix(values: Vec<f32>, width: usize, device: &Device) -> Tensor<2> {
-    let shape = [values.len() / width, width];
-    Tensor::from_data(TensorData::new(values, shape), device)
 }

@@ -1,14 +1,13 @@
 //! Links between two kinds, learnt as lists: each source is to rank some of its targets above many others.
 
 use anyhow::Result;
-use burn::tensor::{Device, Tensor};
+use burn::tensor::{Device, Tensor, TensorData};
 use burn_scatter::dense::{Epilogue, activate, add_linear, linear};
 use burn_scatter::elementary::{exp, ln_1p};
 use burn_scatter::{Edges, Segments};
 use burn_scatter_graph::internal::{Random, part, permuted};
 use burn_scatter_sample::{HostBatch, Sampler, Seeds, TypedBatch};
 
-use super::batch::matrix;
 use crate::model::Decoder;
 use crate::pairs::{HIDDEN, Snapshot};
 
@@ -137,4 +136,9 @@ impl DeviceLists {
         let losses = ln_1p(exp(lags - positive.clone() * 2.0)?)? + positive;
         Ok(linear(self.shares.clone(), losses, None, Epilogue::NONE)?.reshape([1]))
     }
+}
+
+fn matrix(values: Vec<f32>, width: usize, device: &Device) -> Tensor<2> {
+    let shape = [values.len() / width, width];
+    Tensor::from_data(TensorData::new(values, shape), device)
 }

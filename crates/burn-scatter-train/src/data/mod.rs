@@ -5,6 +5,7 @@ mod kinds;
 mod preparation;
 mod scaling;
 mod source;
+mod statistics;
 mod trial;
 
 pub use checks::{check_graph, check_labels, check_times, drop_weights, is_symmetric};

@@ -5,7 +5,8 @@ use burn::tensor::Device;
 use burn_scatter_data::{Dataset, Direction, Split};
 
 use super::kinds::joined_labels;
-use super::scaling::{ColumnScale, Scaling};
+use super::scaling::Scaling;
+use super::statistics::{Past, scales};
 use super::{Data, Encoding, Preparation};
 use crate::Config;
 use crate::batches::Examples;
@@ -45,23 +46,31 @@ impl Data {
     fn prepare(&mut self, is_last: bool, split: Split, seed: u64, config: &Config, device: &Device) -> Result<Trial> {
         let (has_pairs, has_two_kinds) = (self.has_pairs(config.task), self.has_two_kinds());
         let mut graph = if is_last { std::mem::take(&mut self.set.graph) } else { self.set.graph.clone() };
-        let mut encoding = self.encoding.clone();
-        if let Encoding::Tables(columns, _) = &mut encoding
-            && !has_pairs
-        {
-            graph = graph.map_features(|features| columns.fill_from(features, &split.train))?;
+        let (mut encoding, sides) = (self.encoding.clone(), Sides::of(&graph, self.direction));
+        let past = if has_pairs { Past::of_pairs(&graph, &self.set.edge_labels, &sides)? } else { None };
+        match (&mut encoding, &past) {
+            (Encoding::Tables(columns, _), Some(Past { nodes, edges })) => {
+                graph = columns.fill_graph_from(graph, nodes, edges)
+            }
+            (Encoding::Tables(columns, _), None) if !has_pairs => {
+                graph = graph.map_features(|features| columns.fill_from(features, &split.train))?
+            }
+            _ => {}
         }
+        let of_nodes =
+            |kind: usize| scales(graph.node_sets()[kind].features(), past.as_ref().map(|past| &past.nodes[kind]));
         let (scaling, kinds) = match (&encoding, graph.node_sets()) {
             (_, [sources, targets]) => {
-                let tables = [sources, targets].map(|nodes| nodes.features());
-                (Scaling::Kinds(tables.map(|table| ColumnScale::of(table))), Some(tables.map(|table| table.width())))
+                (Scaling::Kinds([of_nodes(0)?, of_nodes(1)?]), Some([sources, targets].map(|it| it.features().width())))
             }
             (Encoding::Named(_), _) => (Scaling::RowSums, None),
-            _ => (Scaling::Columns(ColumnScale::of(graph.features())), None),
+            _ => (Scaling::Columns(of_nodes(0)?), None),
         };
-        let (edges, sides) = (&graph.edge_sets()[0], Sides::of(&graph, self.direction));
+        let edges = &graph.edge_sets()[0];
         let edge_features = edges.features().filter(|_| config.model.takes_edge_features());
-        let edge_scales = edge_features.map(|features| ColumnScale::of(features)).unwrap_or_default();
+        let edge_scales =
+            edge_features.map_or(Ok(Vec::new()), |it| scales(it, past.as_ref().map(|past| &past.edges)))?;
+        drop(past);
         let (directed, weighted) = (self.direction == Direction::Directed, edges.csr().weights.is_some());
         let preparation = Preparation { encoding, scaling, edge_scales, directed, weighted, kinds };
         let (graph, fanouts) = (preparation.apply(graph)?, config.fanout.as_deref());

@@ -1,6 +1,5 @@
 //! Pairs of nodes as examples: links, and edges with labels.
 
-mod biases;
 mod blend;
 mod edges;
 mod examples;
@@ -11,10 +10,10 @@ mod sides;
 mod snapshot;
 mod split;
 
-pub use biases::Biases;
 pub use blend::Blend;
 pub use examples::{HIDDEN, Hidden, Pairs};
 pub use neighbours::Neighbours;
 pub use scorer::{Link, Scorer};
 pub use sides::Sides;
 pub use snapshot::Snapshot;
+pub use split::periods;

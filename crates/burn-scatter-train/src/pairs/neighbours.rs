@@ -10,6 +10,9 @@ use super::Sides;
 /// Each target keeps so many of the targets that are most like it, as is usual for item-based recommendation.
 const SIMILAR_TARGETS: usize = 100;
 
+/// Counting all pairs of a source's targets would take the square of its degree. Past this many, evenly spaced ones stand for the rest.
+const COUNTED_TARGETS: usize = 2000;
+
 /// A list for each node.
 struct Lists<T> {
     offsets: Vec<usize>,
@@ -154,8 +157,11 @@ impl Neighbours {
 
     fn most_similar(&self, target: u32, tally: &mut Tally) -> Vec<(u32, f32)> {
         let (sources, degree) = (self.around.of(target), |node| self.around.of(node).len() as f32);
-        let others = sources.iter().flat_map(|&source| self.around.of(source));
-        others.filter(|&&other| other != target).for_each(|&other| tally.add(other, 1.0));
+        for others in sources.iter().map(|&source| self.around.of(source)) {
+            let step = others.len().div_ceil(COUNTED_TARGETS);
+            let counted = others.iter().skip(target as usize % step).step_by(step);
+            counted.filter(|&&other| other != target).for_each(|&other| tally.add(other, step as f32));
+        }
         let mut similar = tally.take();
         similar.iter_mut().for_each(|(other, common)| *common /= (degree(target) * degree(*other)).sqrt());
         if similar.len() > SIMILAR_TARGETS {

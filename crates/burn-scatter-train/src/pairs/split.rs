@@ -6,10 +6,14 @@ use burn_scatter_data::Split;
 /// The shares of the edges that validate and test, as in Kipf and Welling (2016).
 const HELD_OUT: [f64; 2] = [0.05, 0.1];
 
-/// At random by pair, or if the edges have times, the latest for testing and those before them for validation. Only the
-/// edges that are `counted` decide where those periods begin.
+/// At random by pair, or if the edges have times, by [`periods`].
 pub fn edges(ends: &[Vec<u32>; 2], times: Option<&[i64]>, counted: impl Fn(usize) -> bool, seed: u64) -> Result<Split> {
-    let Some(times) = times else { return Ok(Split::edges(&ends[0], &ends[1], HELD_OUT, seed)?) };
+    times.map_or_else(|| Ok(Split::edges(&ends[0], &ends[1], HELD_OUT, seed)?), |times| periods(times, counted))
+}
+
+/// The latest edges for testing, and those before them for validation. Only the edges that are `counted` decide where those
+/// periods begin.
+pub fn periods(times: &[i64], counted: impl Fn(usize) -> bool) -> Result<Split> {
     let mut sorted: Vec<_> = (0..times.len()).filter(|&edge| counted(edge)).map(|edge| times[edge]).collect();
     sorted.sort_unstable();
     let mut distinct = sorted.clone();
@@ -37,7 +41,7 @@ mod tests {
     use super::*;
 
     fn sizes(times: &[i64]) -> Result<[usize; 3]> {
-        let split = edges(&Default::default(), Some(times), |_| true, 0)?;
+        let split = periods(times, |_| true)?;
         Ok([split.train.len(), split.validation.len(), split.test.len()])
     }
 

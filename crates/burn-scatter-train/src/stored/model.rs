@@ -90,6 +90,11 @@ impl SavedModel {
         self.description.architecture.edge_outputs.is_some()
     }
 
+    /// Whether it was trained on edges with times, and so needs them.
+    pub fn uses_times(&self) -> bool {
+        self.description.recent.is_some()
+    }
+
     /// The names of its classes, in the order of their probabilities. There are none unless it classifies.
     pub fn class_names(&self) -> &[String] {
         &self.description.class_names

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use burn_scatter_data::{Split, Table};
 
+use super::biases::Biases;
 use super::ranking::HeldOutLinks;
 use crate::batches::{Batch, Examples};
 use crate::model::{Architecture, Parameters};
-use crate::pairs::{Biases, Blend, Pairs, Snapshot};
+use crate::pairs::{Blend, Pairs, Snapshot};
 use crate::workers::{Inference, Workers, read_finite};
 use crate::{Baseline, Measure, Scores};
 

@@ -90,6 +90,12 @@ impl Experiment {
             (Task::Classify, _) => bail!("`task` classify needs classes as labels"),
             (Task::Regress, _) => bail!("`task` regress needs numbers as labels"),
         }
+        let sources = data.set.graph.node_sets()[0].count();
+        let labels_sources = data.has_two_kinds() && data.set.labels.strata().iter().take(sources).any(Option::is_some);
+        ensure!(
+            !labels_sources || data.direction != Direction::Directed,
+            "the sources have the labels, and `directed` edges bring them no messages"
+        );
         if model != Model::Gcn {
             drop_weights(&mut data.set.graph, "only `model` gcn uses them", &mut warnings);
         }

@@ -1,5 +1,6 @@
 //! Training: a step, the epochs of one model, and the runs and folds of an experiment.
 
+mod biases;
 mod checkpoint;
 mod epochs;
 mod evaluate;

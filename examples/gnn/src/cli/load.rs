@@ -55,6 +55,7 @@ pub fn for_training(flags: &DataFlags, model: Model, task: Option<Task>, directe
 pub fn for_prediction(flags: &DataFlags, model: &SavedModel) -> Result<Loaded> {
     let mut options = ReadOptions::default();
     options.direction = model.direction();
+    flags.check_model(model)?;
     let mut loaded = read(
         flags,
         options,
@@ -81,7 +82,7 @@ fn read(
     let of_numbers = if let Some(Encoding::Tu(known) | Encoding::Ogb(known)) = trained { Some(known) } else { None };
     let (set, encoding) = match (found, trained) {
         (Found::Named { name, data }, known) if known.is_none_or(|known| *known == Encoding::Named(name.into())) => {
-            (data, Encoding::Named(name.into()))
+            (*data, Encoding::Named(name.into()))
         }
         (Found::Tables(mut tables), known @ (None | Some(Encoding::Tables(..)))) => {
             let (known, saved) = if let Some(Encoding::Tables(known, saved)) = known {
@@ -96,12 +97,15 @@ fn read(
                     "note: the files are read as {label}, as in training, unless --encoding names another"
                 ));
             }
-            let read = with_progress(tables.clone(), |tables| Ok(tables.read(options, known)?))?;
+            let read = with_progress(Tables::clone(&tables), |tables| Ok(tables.read(options, known)?))?;
             let TableDataset { data, encoding, columns, .. } = read;
             (ids, header) = (read.ids, read.header);
             remarks.extend(columns.iter().filter(|_| known.is_none()).map(|column| format!("read: {column}")));
-            remarks
-                .extend(read.unused_times.filter(|_| known.is_none()).map(|column| ignored_times(&column, for_pairs)));
+            remarks.extend(
+                read.unused_times
+                    .filter(|_| known.is_none() && (for_pairs || !flags.has_limit()))
+                    .map(|column| ignored_times(&column, for_pairs)),
+            );
             (data, Encoding::Tables(encoding, tables.format))
         }
         (Found::Tu(folder), None | Some(Encoding::Tu(_))) => {

@@ -59,6 +59,9 @@ pub fn run(options: Options) -> Result<()> {
     let query = if options.embeddings { query.with_embeddings() } else { query };
     remarks.iter().for_each(note);
     query.warnings.iter().for_each(warn);
+    if model.uses_times() && pairs.is_some() && !options.data.has_limit() {
+        note("note: every pair is scored as of the last edge. To score pairs as of an earlier time, pass --until");
+    }
 
     let (task, classes, mut links) = (model.task(), model.class_names().to_vec(), Vec::new());
     let (labels_pairs, asked) = (model.labels_edges() && pairs.is_some(), pairs.clone());

@@ -67,8 +67,8 @@ impl Report<'_> {
     }
 
     /// What to say if the test set does not show that the model is worth having.
-    pub fn warning(&self, is_balanced: bool) -> Option<String> {
-        self.baseline_warning().or_else(|| self.trivial_warning(is_balanced))
+    pub fn warnings(&self, is_balanced: bool) -> impl Iterator<Item = String> {
+        self.baseline_warning().into_iter().chain(self.trivial_warning(is_balanced))
     }
 
     /// The model must clearly lead the best baseline in the measure that chose it, and for links must also lead in AUC.
@@ -251,7 +251,7 @@ mod tests {
 
     #[test]
     fn a_lead_within_two_standard_errors_is_warned_of() {
-        let warns = |accuracy| report(&[run(accuracy, &[1.0], &[])]).warning(false).is_some();
+        let warns = |accuracy| report(&[run(accuracy, &[1.0], &[])]).warnings(false).count() > 0;
         assert_eq!([0.1, 0.25, 0.5, 0.51].map(warns), [true, true, true, false]);
     }
 }

@@ -7,6 +7,7 @@ use anyhow::{Context, Error, Result, bail, ensure};
 use burn_scatter_data::{
     Dataset, FolderKind, Planetoid, Repeats, TableFormat, Tables, cache_dir, download_tu, has_tu, karate_club,
 };
+use burn_scatter_train::SavedModel;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
@@ -100,8 +101,8 @@ enum Source {
 
 /// A source, once whatever was missing has been downloaded.
 pub enum Found {
-    Named { name: &'static str, data: Dataset },
-    Tables(Tables<'static>),
+    Named { name: &'static str, data: Box<Dataset> },
+    Tables(Box<Tables<'static>>),
     Tu(PathBuf),
     Ogb(PathBuf),
     Npz(PathBuf),
@@ -149,6 +150,18 @@ impl DataFlags {
         Ok(())
     }
 
+    /// The same for a model that is to predict.
+    pub fn check_model(&self, model: &SavedModel) -> Result<()> {
+        ensure!(model.labels_edges() || !self.labels_edges(), "--edge-label is for a model of labels on edges");
+        let is_idle = self.time.is_some() && self.until.is_none() && !model.uses_times();
+        ensure!(!is_idle, "the model was trained without times, so --time only names the column for --until");
+        Ok(())
+    }
+
+    pub fn has_limit(&self) -> bool {
+        self.until.is_some()
+    }
+
     /// What the flags say of tables. A model's `saved` format says the rest.
     pub fn format(&self, mut saved: TableFormat) -> TableFormat {
         let given = [&self.id, &self.label, &self.split, &self.source, &self.target, &self.weight, &self.encoding];
@@ -193,14 +206,14 @@ impl DataFlags {
 
     fn find_files(&self, for_pairs: bool) -> Result<Found> {
         if let Some(edges) = &self.edges {
-            return Ok(Found::Tables(Tables::new(self.nodes.clone(), edges.clone())));
+            return Ok(Found::Tables(Tables::new(self.nodes.clone(), edges.clone()).into()));
         }
         let folder = |in_cache| match &self.data_dir {
             Some(folder) => Ok(folder.clone()),
             None => cache_dir().map(|cache| cache.join(in_cache)).context("pass --data-dir"),
         };
         match self.data.as_ref().unwrap_or(&Source::Karate) {
-            Source::Karate => Ok(Found::Named { name: "karate", data: karate_club() }),
+            Source::Karate => Ok(Found::Named { name: "karate", data: karate_club().into() }),
             Source::Planetoid(dataset) => {
                 let folder = folder("planetoid")?;
                 let of_pyg = PLANETOIDS.map(|(_, name)| folder.join(name).join("raw"));
@@ -225,7 +238,7 @@ impl DataFlags {
 }
 
 fn planetoid(dataset: Planetoid, folder: &Path) -> Result<Found> {
-    Ok(Found::Named { name: dataset.name(), data: dataset.read(folder)? })
+    Ok(Found::Named { name: dataset.name(), data: dataset.read(folder)?.into() })
 }
 
 fn in_folder(path: &Path, for_pairs: bool) -> Result<Found> {
@@ -233,7 +246,7 @@ fn in_folder(path: &Path, for_pairs: bool) -> Result<Found> {
         Ok(FolderKind::Csv) => {
             let mut tables = Tables::in_folder(path);
             tables.nodes.take_if(|nodes| for_pairs && nodes.symlink_metadata().is_err());
-            Ok(Found::Tables(tables))
+            Ok(Found::Tables(tables.into()))
         }
         Ok(FolderKind::Tu) => Ok(Found::Tu(path.into())),
         Ok(FolderKind::Ogb) => Ok(Found::Ogb(path.into())),

@@ -168,7 +168,7 @@ pub fn run(mut options: Options) -> Result<()> {
     let report = Report { runs: &runs, task: config.task };
     let printed = if options.json { print(report.to_json()) } else { print(&report) };
     saved.into_iter().chain(plotted).chain([printed]).collect::<Result<()>>()?;
-    report.warning(config.balance).into_iter().for_each(warn);
+    report.warnings(config.balance).for_each(warn);
     Ok(())
 }
 

@@ -104,6 +104,11 @@ fn the_nodes_of_one_kind_can_have_labels() {
     let rows = table(&mut run_in(&folder, &format!("predict {tables} --model model")));
     assert!(rows.len() == 25 && rows[24][..2] == ["u23", "odd"], "{rows:?}");
     assert_fails(&mut run_in(&folder, &format!("train {tables} --time day")), "Add --until");
+    assert_fails(
+        &mut run_in(&folder, &format!("train {tables} --directed")),
+        "--directed edges bring them no messages",
+    );
+    assert_fails(&mut run_in(&folder, &format!("predict {tables} --model model --kinds a,a")), "knows two kinds");
 }
 
 #[test]
@@ -138,6 +143,33 @@ fn nothing_of_the_test_period_reaches_the_model() {
         let [real, changed] = folders.each_ref().map(|folder| saved(&mut run_in(folder, &flags)));
         assert!(real == changed, "{task}");
     }
+}
+
+#[test]
+fn features_are_filled_and_scaled_by_the_period_that_trains() {
+    let trained = |last: u32| {
+        let amount = |at: usize| {
+            if at == 0 {
+                "amount".into()
+            } else if at % 9 == 1 {
+                "NA".into()
+            } else {
+                at.to_string()
+            }
+        };
+        let row = |at: usize, row: &str| {
+            if at < 168 { format!("{row},{}", amount(at)) } else { format!("u0,f18,1,2030-01-01,{last}") }
+        };
+        let (folder, films) =
+            (log(|at, text| Some(row(at, text))), (0..18).map(|film| format!("f{film},{}\n", amount(film + 1))));
+        fs::write(folder.path().join("films.csv"), format!("id,length\n{}f18,{last}", films.collect::<String>()))
+            .unwrap();
+        saved(&mut run_in(
+            &folder,
+            "train --task link --time day --target-nodes films.csv --model gine --hidden 4 --epochs 1",
+        ))
+    };
+    assert!(trained(5) == trained(5_000_000));
 }
 
 #[test]

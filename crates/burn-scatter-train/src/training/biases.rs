@@ -1,7 +1,7 @@
 //! The baseline for labels of edges: a mean, plus a bias for the source and one for the target.
 
-use super::Sides;
 use crate::batches::Targets;
+use crate::pairs::Sides;
 
 /// A node's bias is shrunk as if it had so many more edges with the mean as their label.
 const PRIOR_EDGES: f64 = 5.0;
