@@ -57,6 +57,23 @@ impl Blend {
         Self { network, overlap, degrees, offset: 0.0 }
     }
 
+    /// Blends that lean more on the overlap. Random rivals are seldom among a source's best, so [`fit`](Self::fit) may
+    /// favour hubs there.
+    pub fn leanings(self) -> impl Iterator<Item = Self> {
+        [(1.0, 0.0), (0.25, 0.25), (0.25, 0.0)].into_iter().filter(move |_| self.overlap > 0.0).map(
+            move |(network, degrees)| Self { network: self.network * network, degrees: self.degrees * degrees, ..self },
+        )
+    }
+
+    /// With the same order of pairs, at the scale that [`fit`](Self::fit) finds for its scores.
+    pub fn rescaled(self, groups: &[Vec<Terms>]) -> Self {
+        let scores = |group: &Vec<Terms>| group.iter().map(|&terms| [self.score(terms), 0.0, 0.0]).collect();
+        let scale = Some(Self::fit(&Vec::from_iter(groups.iter().map(scores))).network).filter(|&scale| scale > 0.0);
+        let [network, overlap, degrees] =
+            [self.network, self.overlap, self.degrees].map(|it| it * scale.unwrap_or(1.0));
+        Self { network, overlap, degrees, ..self }
+    }
+
     /// With the offset that makes the score a logit for pairs of which half are edges.
     pub fn calibrated(self, positives: &[Terms], negatives: &[Terms]) -> Self {
         let mean = |pairs: &[Terms], offset: f32| {
@@ -153,6 +170,13 @@ mod tests {
         );
         let found = Blend::fit(&chosen_by(Blend { network: 1.0, overlap: -1.0, degrees: 1.0, offset: 0.0 }));
         assert!(found.overlap == 0.0 && found.degrees > 0.7, "{found:?}");
+    }
+
+    #[test]
+    fn a_blend_of_the_wrong_scale_is_rescaled() {
+        let truth = Blend { network: 0.5, overlap: 2.0, degrees: -1.0, offset: 0.0 };
+        let found = Blend { network: 0.125, overlap: 0.5, degrees: -0.25, offset: 0.0 }.rescaled(&chosen_by(truth));
+        assert!((found.overlap - 2.0).abs() < 0.12 && found.overlap == 4.0 * found.network, "{found:?}");
     }
 
     #[test]

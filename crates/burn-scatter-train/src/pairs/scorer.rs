@@ -57,14 +57,16 @@ impl<'a> Scorer<'a> {
         pairs.par_iter().map(|&pair| self.blend.score(self.terms(pair, overlap(pair)))).collect()
     }
 
-    /// The blend that best tells these held-out `links` from other `targets` of their sources. Its offset is that for them
-    /// and these `negatives`.
-    pub fn fit(&self, [links, negatives]: [&[[u32; 2]]; 2], targets: &[u32], seed: u64) -> Blend {
+    /// The terms of some of these pairs, which are enough to fit a blend.
+    pub fn some_terms(&self, pairs: &[[u32; 2]], seed: u64) -> Vec<Terms> {
         self.neighbours.prepare_overlaps();
-        let terms = |&pair: &[u32; 2]| self.terms(pair, self.neighbours.overlap(pair));
-        let some = |pairs: &[[u32; 2]]| {
-            Vec::from_iter((0..pairs.len().min(FITTED_LINKS)).map(|at| pairs[permuted(at, pairs.len(), seed)]))
-        };
+        some(pairs, seed).into_par_iter().map(|pair| self.terms(pair, self.neighbours.overlap(pair))).collect()
+    }
+
+    /// For some of these held-out `links`, its terms and then those of other `targets` for its source.
+    pub fn with_rivals(&self, links: &[[u32; 2]], targets: &[u32], seed: u64) -> Vec<Vec<Terms>> {
+        self.neighbours.prepare_overlaps();
+        let terms = |pair: [u32; 2]| self.terms(pair, self.neighbours.overlap(pair));
         let all = self.neighbours.sides().by_source(links);
         let group = |(at, link @ [source, _]): (usize, [u32; 2])| {
             let (mut random, known) = (Random::new(!seed ^ at as u64), self.neighbours.targets(source));
@@ -72,11 +74,9 @@ impl<'a> Scorer<'a> {
             let is_free = |pair: &[u32; 2]| {
                 pair[1] != source && known.binary_search(&pair[1]).is_err() && all.binary_search(pair).is_err()
             };
-            [link].into_iter().chain(rivals.filter(is_free)).map(|pair| terms(&pair)).collect()
+            [link].into_iter().chain(rivals.filter(is_free)).map(terms).collect()
         };
-        let blend = Blend::fit(&some(&all).into_par_iter().enumerate().map(group).collect::<Vec<_>>());
-        let [links, negatives] = [links, negatives].map(|pairs| some(pairs).par_iter().map(terms).collect::<Vec<_>>());
-        blend.calibrated(&links, &negatives)
+        some(&all, seed).into_par_iter().enumerate().map(group).collect()
     }
 
     /// For each of the `sources`, the `count` best of the `targets`, which ascend. A source gets neither itself, nor a node
@@ -169,4 +169,8 @@ impl<'a> Scorer<'a> {
     fn row(&self, node: u32) -> &[f32] {
         self.rows.map_or(&[], |(values, width, _)| &values[node as usize * width..][..width])
     }
+}
+
+fn some(pairs: &[[u32; 2]], seed: u64) -> Vec<[u32; 2]> {
+    (0..pairs.len().min(FITTED_LINKS)).map(|at| pairs[permuted(at, pairs.len(), seed)]).collect()
 }

@@ -77,10 +77,7 @@ impl<'a> HeldOut<'a> {
 
     /// For links, how a model's score is best combined with the baselines' on these examples.
     pub fn blend(&self, model: Candidate, workers: &Workers, seed: u64) -> Result<Option<Blend>> {
-        self.links
-            .as_ref()
-            .map(|links| Ok(links.fit((&*self.rows(model, workers)?, model.architecture), seed)))
-            .transpose()
+        self.links.as_ref().map(|links| links.fit((&*self.rows(model, workers)?, model.architecture), seed)).transpose()
     }
 
     /// A model's scores, with its `blend` if it is one of links, and those of the simple methods for its task.

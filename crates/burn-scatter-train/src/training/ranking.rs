@@ -35,6 +35,15 @@ pub struct Scored {
     ndcgs: Vec<f64>,
 }
 
+impl Scored {
+    /// In nDCG, with its standard error. Both rank for the same sources, so that is the error of the differences.
+    fn lead_over(&self, other: &Self) -> Option<(f64, f64)> {
+        let leads = || self.ndcgs.iter().zip(&other.ndcgs).map(|(ours, theirs)| ours - theirs);
+        let lead = mean(leads())?;
+        Some((lead, (mean(leads().map(|it| (it - lead).powi(2)))? / self.ndcgs.len() as f64).sqrt()))
+    }
+}
+
 impl<'a> HeldOutLinks<'a> {
     pub fn new(
         (pairs, snapshot): (&'a Pairs, &'a Snapshot),
@@ -72,12 +81,21 @@ impl<'a> HeldOutLinks<'a> {
         Ok(Scored { scores, ndcgs: rankings.iter().map(|it| it.ndcg).collect() })
     }
 
-    pub fn fit(&self, rows: Rows, seed: u64) -> Blend {
-        self.scorer(Some(rows), Blend::default()).fit(
-            self.classes.each_ref().map(Vec::as_slice),
-            &self.snapshot.targets,
-            seed,
-        )
+    /// The blend that best tells these links from random rivals, unless a leaning of it clearly ranks them better.
+    pub fn fit(&self, rows: Rows, seed: u64) -> Result<Blend> {
+        let scorer = self.scorer(Some(rows), Blend::default());
+        let groups = scorer.with_rivals(&self.classes[0], &self.snapshot.targets, seed);
+        let fitted = Blend::fit(&groups);
+        let (first, mut best) = (self.score(Some(rows), fitted)?, (0.0, fitted));
+        for blend in fitted.leanings() {
+            if let Some((lead, error)) = self.score(Some(rows), blend)?.lead_over(&first)
+                && lead > f64::max(2.0 * error, best.0)
+            {
+                best = (lead, blend.rescaled(&groups));
+            }
+        }
+        let [links, negatives] = self.classes.each_ref().map(|pairs| scorer.some_terms(pairs, seed));
+        Ok(best.1.calibrated(&links, &negatives))
     }
 
     /// The product of the degrees, and the overlap of the neighbourhoods.
@@ -85,12 +103,10 @@ impl<'a> HeldOutLinks<'a> {
         let degrees = if self.pairs.sides.has_two_kinds() { "popularity" } else { "degrees" };
         let overlap = self.snapshot.neighbours().overlap_name();
         let baseline = |(name, blend): (&str, Blend)| {
-            let Scored { scores, ndcgs } = self.score(None, blend)?;
-            // Both rank for the same sources, so the error of their difference is that of the differences.
-            let leads = || ours.ndcgs.iter().zip(&ndcgs).map(|(ours, theirs)| ours - theirs);
-            let variance = mean(leads()).and_then(|centre| mean(leads().map(|lead| (lead - centre).powi(2))));
+            let theirs = self.score(None, blend)?;
+            let scores = theirs.scores;
             let chance = match measure {
-                Measure::Ndcg => variance.map(|variance| (variance / ndcgs.len() as f64).sqrt()),
+                Measure::Ndcg => ours.lead_over(&theirs).map(|(_, error)| error),
                 _ => measure.chance(&scores, self.targets, self.items),
             };
             Ok(Baseline { name: name.into(), scores, chance })
