@@ -184,6 +184,7 @@ fn read_nodes<'a>(
     reading: &mut Reading,
 ) -> Result<(Vec<Part<'a>>, EdgeRows), Error> {
     check_labels(tables, edges.table.file, reading)?;
+    check_roles(tables, edges.table.file, reading)?;
     let (mut ids, mut nodes) = (Vec::new(), Vec::new());
     for (end, table) in tables.iter().enumerate() {
         let trained = reading.trained.map(|trained| trained_fields(trained, end, tables.len()));
@@ -228,6 +229,19 @@ fn check_labels(tables: &[Option<&NodeTable>], edges: &TextFile, reading: &Readi
         ([first, ..], 0) => Err(first.table.lacks(role("label", &reading.format.label))),
         ([_, second], 2) => {
             Err(second.table.file.invalid("both tables of nodes have labels. Rename the column in one"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Without a table of nodes, whoever names one of its columns probably means one of the edges'.
+fn check_roles(tables: &[Option<&NodeTable>], edges: &TextFile, reading: &Reading) -> Result<(), Error> {
+    let TableFormat { id, label, split, .. } = reading.format;
+    match [("id", id), ("label", label), ("split", split)].into_iter().find(|(_, name)| name.is_some()) {
+        Some((option, _)) if reading.trained.is_none() && tables.iter().all(Option::is_none) => {
+            let cause =
+                format!("{} comes with no table of nodes, so none has a column for {option}s", edges.path.display());
+            Err(Error::Argument { operation: "reading tables", cause }.or_set("Leave out", &[option]))
         }
         _ => Ok(()),
     }

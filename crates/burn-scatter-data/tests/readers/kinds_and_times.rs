@@ -53,6 +53,12 @@ fn kinds_are_stated_or_told_by_the_ids_and_never_guessed() {
 }
 
 #[test]
+fn a_split_that_only_the_edges_have_is_refused() {
+    let read = edges("a,b,part\nx,y,train", |tables, _| tables.format.split = Some("part".into()));
+    assert_error(read, "no table of nodes, so none has a column for splits. Leave out the option `split`");
+}
+
+#[test]
 fn buyer_1_is_not_item_1() {
     let TableDataset { data, ids, .. } = edges(ORDERS, kinds(["buyer", "item"])).unwrap();
     let set = &data.graph.edge_sets()[0];
