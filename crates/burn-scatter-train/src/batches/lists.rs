@@ -5,11 +5,11 @@ use burn::tensor::{Device, Tensor, TensorData};
 use burn_scatter::dense::{Epilogue, activate, add_linear, linear};
 use burn_scatter::elementary::{exp, ln_1p};
 use burn_scatter::{Edges, Segments};
-use burn_scatter_graph::internal::{Random, part, permuted};
+use burn_scatter_graph::internal::{Random, part};
 use burn_scatter_sample::{HostBatch, Sampler, Seeds, TypedBatch};
 
 use crate::model::Decoder;
-use crate::pairs::{HIDDEN, Snapshot};
+use crate::pairs::{HIDDEN, Snapshot, at_most};
 
 /// The most targets that all sources of a step are compared with.
 const RIVALS: usize = 4096;
@@ -36,7 +36,7 @@ impl Lists {
     /// source's past, and hides all from then on.
     pub fn draw(sampler: &Sampler, snapshot: &Snapshot, sources: &[u32], key: u64) -> Result<(HostBatch, Self)> {
         let (csr, births, all) = (snapshot.graph.edges().csr(), snapshot.graph.nodes().times(), &snapshot.targets);
-        let mut rivals: Vec<_> = (0..all.len().min(RIVALS)).map(|at| all[permuted(at, all.len(), key)]).collect();
+        let mut rivals = at_most(RIVALS, all, key);
         rivals.sort_unstable();
         let (mut links, mut times, mut bars) = (Vec::new(), Vec::new(), vec![0.0; sources.len() * rivals.len()]);
         let (mut positions, mut shares) = (Vec::new(), Vec::new());

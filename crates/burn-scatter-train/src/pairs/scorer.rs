@@ -4,12 +4,12 @@ use anyhow::Result;
 use burn::tensor::{DType, Device, Tensor, TensorData};
 use burn_scatter::{Edges, top_k_by_inner_product};
 use burn_scatter_data::Table;
-use burn_scatter_graph::internal::{Random, permuted};
+use burn_scatter_graph::internal::Random;
 use rayon::prelude::*;
 
 use super::blend::Terms;
 use super::neighbours::Tally;
-use super::{Blend, Neighbours};
+use super::{Blend, Neighbours, at_most};
 use crate::model::Decoder;
 
 /// So many validation links, each against so many other targets, fix the three weights of a blend well enough.
@@ -60,7 +60,10 @@ impl<'a> Scorer<'a> {
     /// The terms of some of these pairs, which are enough to fit a blend.
     pub fn some_terms(&self, pairs: &[[u32; 2]], seed: u64) -> Vec<Terms> {
         self.neighbours.prepare_overlaps();
-        some(pairs, seed).into_par_iter().map(|pair| self.terms(pair, self.neighbours.overlap(pair))).collect()
+        at_most(FITTED_LINKS, pairs, seed)
+            .into_par_iter()
+            .map(|pair| self.terms(pair, self.neighbours.overlap(pair)))
+            .collect()
     }
 
     /// For some of these held-out `links`, its terms and then those of other `targets` for its source.
@@ -76,7 +79,7 @@ impl<'a> Scorer<'a> {
             };
             [link].into_iter().chain(rivals.filter(is_free)).map(terms).collect()
         };
-        some(&all, seed).into_par_iter().enumerate().map(group).collect()
+        at_most(FITTED_LINKS, &all, seed).into_par_iter().enumerate().map(group).collect()
     }
 
     /// For each of the `sources`, the `count` best of the `targets`, which ascend. A source gets neither itself, nor a node
@@ -169,8 +172,4 @@ impl<'a> Scorer<'a> {
     fn row(&self, node: u32) -> &[f32] {
         self.rows.map_or(&[], |(values, width, _)| &values[node as usize * width..][..width])
     }
-}
-
-fn some(pairs: &[[u32; 2]], seed: u64) -> Vec<[u32; 2]> {
-    (0..pairs.len().min(FITTED_LINKS)).map(|at| pairs[permuted(at, pairs.len(), seed)]).collect()
 }

@@ -1,7 +1,8 @@
-//! Which edges train, validate and test.
+//! Which edges train, validate and test, and which of many stand for the rest.
 
 use anyhow::{Result, ensure};
 use burn_scatter_data::Split;
+use burn_scatter_graph::internal::permuted;
 
 /// The shares of the edges that validate and test, as in Kipf and Welling (2016).
 const HELD_OUT: [f64; 2] = [0.05, 0.1];
@@ -34,6 +35,11 @@ pub fn periods(times: &[i64], counted: impl Fn(usize) -> bool) -> Result<Split> 
         [&mut split.train, &mut split.validation, &mut split.test][period].push(edge);
     }
     Ok(split)
+}
+
+/// So many of them at random, at a cost that does not follow how many there are.
+pub fn at_most<T: Copy>(count: usize, all: &[T], key: u64) -> Vec<T> {
+    (0..all.len().min(count)).map(|at| all[permuted(at, all.len(), key)]).collect()
 }
 
 #[cfg(test)]

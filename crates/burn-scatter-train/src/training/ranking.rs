@@ -2,11 +2,10 @@
 
 use anyhow::{Context, Result};
 use burn_scatter_data::{Ranking, Table};
-use burn_scatter_graph::internal::permuted;
 
 use crate::batches::Targets;
 use crate::model::Architecture;
-use crate::pairs::{Blend, Pairs, Scorer, Snapshot};
+use crate::pairs::{Blend, Pairs, Scorer, Snapshot, at_most};
 use crate::scores::{RANKED, mean};
 use crate::{Baseline, Measure, Scores, Task};
 
@@ -57,8 +56,7 @@ impl<'a> HeldOutLinks<'a> {
         let classes = [of_class(items, 1), of_class(items, 0)];
         let links = pairs.sides.by_source(&classes[0]);
         let all: Vec<_> = links.chunk_by(|a, b| a[0] == b[0]).collect();
-        let some = (0..all.len().min(MOST_SOURCES[usize::from(validation.is_some())]))
-            .map(|at| all[permuted(at, all.len(), 0)]);
+        let some = at_most(MOST_SOURCES[usize::from(validation.is_some())], &all, 0).into_iter();
         let asked = some.map(|links| (links[0][0], links.iter().map(|link| link[1]).collect())).unzip();
         let passed = pairs.sides.by_source(&of_class(validation.unwrap_or_default(), 1));
         Self { pairs, snapshot, targets, items, classes, asked, passed }

@@ -24,9 +24,6 @@ enum Whose<'a> {
     Baseline(&'a str),
 }
 
-const OURS: Whose = Whose::Ours;
-const TRIVIAL: Whose = Whose::Trivial;
-
 impl Whose<'_> {
     fn scores(self, run: &Run) -> Option<Scores> {
         match self {
@@ -46,17 +43,17 @@ impl Report<'_> {
         let baselines = self.baselines().map(|(name, whose)| (name.into(), means(whose).into()));
         let mut summary = json!({
             "task": self.task,
-            "baseline": means(TRIVIAL),
+            "baseline": means(Whose::Trivial),
             "baselines": Map::from_iter(baselines),
             "chosen_by": self.runs[0].measure,
-            "test_accuracies": self.values(OURS, Measure::Accuracy).collect::<Vec<_>>(),
+            "test_accuracies": self.values(Whose::Ours, Measure::Accuracy).collect::<Vec<_>>(),
             "validation_accuracy": self.mean(Whose::Validation, Measure::Accuracy),
             "best_epochs": self.runs.iter().map(|run| run.history.best_epoch).collect::<Vec<_>>(),
             "epochs_run": self.runs.iter().map(|run| run.history.curve.len()).collect::<Vec<_>>(),
             "step_ms": self.step_ms(),
         });
         for measure in Measure::ALL {
-            summary[key(measure)] = json!(self.mean(OURS, measure));
+            summary[key(measure)] = json!(self.mean(Whose::Ours, measure));
             summary[key(measure) + "_std"] = json!(self.deviation(measure));
         }
         if let Some((accuracy, epoch)) = self.best_mean() {
@@ -75,7 +72,7 @@ impl Report<'_> {
     fn baseline_warning(&self) -> Option<String> {
         let chosen_by = self.runs[0].measure;
         [chosen_by].into_iter().chain((self.task == Task::Link).then_some(Measure::Auc)).find_map(|measure| {
-            let ours = self.mean(OURS, measure)?;
+            let ours = self.mean(Whose::Ours, measure)?;
             let scored = self.baselines().filter_map(|(name, whose)| Some((name, self.mean(whose, measure)?)));
             let (name, best) =
                 scored.reduce(|best, next| if measure.lead(next.1, best.1) > 0.0 { next } else { best })?;
@@ -90,14 +87,16 @@ impl Report<'_> {
     }
 
     fn trivial_warning(&self, is_balanced: bool) -> Option<String> {
-        let lead = |measure: Measure| Some(measure.lead(self.mean(OURS, measure)?, self.mean(TRIVIAL, measure)?));
+        let lead = |measure: Measure| {
+            Some(measure.lead(self.mean(Whose::Ours, measure)?, self.mean(Whose::Trivial, measure)?))
+        };
         let measure = if self.task == Task::Link { Measure::Auc } else { self.runs[0].measure };
         let chance = mean(self.runs.iter().filter_map(|run| run.chance));
         let is_luck = lead(measure).zip(chance).is_some_and(|(lead, chance)| lead <= CLEAR_LEAD * chance);
         // A model can rank well and still give every example the commonest class.
         let has_useless_classes = lead(Measure::F1).is_some_and(|lead| lead <= 0.0);
         let measure = [(is_luck, measure), (has_useless_classes, Measure::F1)].into_iter().find(|it| it.0)?.1;
-        let [ours, trivial] = [self.mean(OURS, measure)?, self.mean(TRIVIAL, measure)?];
+        let [ours, trivial] = [self.mean(Whose::Ours, measure)?, self.mean(Whose::Trivial, measure)?];
         let luck = if measure.lead(ours, trivial) > 0.0 { LUCK } else { "" };
         let is_skewed = self.task == Task::Classify && self.runs[0].measure != Measure::Accuracy;
         let advice =
@@ -133,8 +132,8 @@ impl Report<'_> {
 
     /// The population standard deviation, which is 0 for one run.
     fn deviation(&self, measure: Measure) -> Option<f64> {
-        let centre = self.mean(OURS, measure)?;
-        mean(self.values(OURS, measure).map(|value| (value - centre).powi(2))).map(f64::sqrt)
+        let centre = self.mean(Whose::Ours, measure)?;
+        mean(self.values(Whose::Ours, measure).map(|value| (value - centre).powi(2))).map(f64::sqrt)
     }
 
     /// In cross-validation: the highest point of the mean curve over the folds, and its epoch.
@@ -162,7 +161,7 @@ impl fmt::Display for Report<'_> {
         for (name, whose) in self.baselines() {
             writeln!(formatter, "baseline {name}: {}", self.listed(whose).join(", "))?;
         }
-        let mut ours = self.listed(OURS);
+        let mut ours = self.listed(Whose::Ours);
         if let Some(deviation) = Measure::ALL.into_iter().find_map(|measure| self.deviation(measure)) {
             let count = self.runs.iter().filter_map(|run| run.test).count();
             let unit = if self.runs[0].fold.is_some() { "folds" } else { "runs" };
@@ -173,7 +172,7 @@ impl fmt::Display for Report<'_> {
                 formatter,
                 "test {}, against a trivial predictor's {}",
                 ours.join(", "),
-                self.listed(TRIVIAL).join(", ")
+                self.listed(Whose::Trivial).join(", ")
             )?;
         } else {
             write!(formatter, "no test set")?;
