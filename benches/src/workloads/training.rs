@@ -52,7 +52,7 @@ fn on_nodes(inputs: &Inputs, data: &Dataset, model: Model) -> Result<(Form, Sett
 }
 
 fn published(model: Model, examples: &Examples) -> Settings {
-    Settings::new(&Config { model, ..Config::default() }, examples)
+    Settings::new(&Config { model: Some(model), ..Config::default() }, examples)
 }
 
 fn with_settings(

@@ -1,13 +1,14 @@
 //! The values that readers return.
 
-use crate::{Direction, Graph, LabelKind, Labels, Split};
+use crate::error::ensure;
+use crate::{Direction, Error, Graph, LabelKind, Labels, Split};
 
 /// One graph, or a collection of graphs, for any task.
 #[non_exhaustive]
 #[derive(Debug, Clone, PartialEq)]
 pub struct Dataset {
     /// A plain graph with the nodes' features, which are not normalised. It has the edges' weights if the files give
-    /// any, and their features, which are dense, if those were asked for. A collection's graphs lie side by side in it.
+    /// any, and their features, if those were asked for. A collection's graphs lie side by side in it.
     ///
     /// The readers leave out self-loops, and sort the edges by receiver and then by sender. Only
     /// [`Repeats::Keep`](crate::Repeats::Keep) repeats an edge, and it is the default for edges with times or labels.
@@ -23,6 +24,9 @@ pub struct Dataset {
     pub edge_labels: Labels,
     /// The splits that the files give. They hold nothing that is unlabelled.
     pub splits: Vec<Split>,
+    /// For an `.npz` file: what was taken off each feature of the nodes, and of the edges, so that `f32` keeps their differences.
+    /// It is 0 unless the numbers are very large beside their spread. The lists are empty for other data.
+    pub origins: [Vec<f64>; 2],
     /// What was skipped, merged or assumed, as messages to show to the user.
     pub notes: Vec<String>,
 }
@@ -35,7 +39,7 @@ pub struct ReadOptions {
     pub direction: Direction,
     /// How to read the labels, if they are needed.
     pub labels: Option<LabelKind>,
-    /// Where labels have several columns and no header, the one to read, counted from 1.
+    /// Where labels have several columns and no header, the one to read, counted from 1. By default, all.
     pub label: Option<usize>,
     /// Whether to read the edges' features, if there are any. With a trained encoding, that decides.
     pub edge_features: bool,
@@ -43,9 +47,38 @@ pub struct ReadOptions {
     /// targets are then two kinds if no id is both. If some are, and nothing else says that the two columns hold the same
     /// things, the tables are refused. Without this, they have one kind.
     pub infers_kinds: bool,
+    /// Whether a table's features are in the order of their columns' names, so that the file's own order changes nothing.
+    pub sorts_columns: bool,
+    /// Whether a table that repeats an edge is read as with [`Repeats::Keep`](crate::Repeats::Keep), if its format does not say.
+    pub keeps_repeats: bool,
+    /// The bytes of memory that reading may take. A file that would need more is refused.
+    pub memory: Option<u64>,
+    /// Gives the numbers that a checkpoint of format 1 or 2 was trained on, which it checks before it resumes.
+    #[doc(hidden)]
+    pub as_for_early_checkpoint: bool,
 }
 
 impl Dataset {
+    /// Keeps only the [targets](Labels::targets) with these numbers, counted from 1. Items that have none of those leave the splits.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Argument`] for a number out of range, or one that comes twice.
+    pub fn choose_targets(&mut self, numbers: &[usize]) -> Result<(), Error> {
+        let all = self.labels.targets();
+        let is_fine =
+            |(at, number): (usize, &usize)| (1..=all.len()).contains(number) && !numbers[..at].contains(number);
+        let unfit =
+            || format!("the labels are in columns 1 to {}, and {numbers:?} are not distinct ones of those", all.len());
+        ensure("choosing targets", numbers.iter().enumerate().all(is_fine), unfit)?;
+        let chosen = numbers.iter().map(|number| (all[number - 1].0.into(), all[number - 1].1.clone())).collect();
+        self.labels = Labels::of_columns(chosen);
+        let strata = self.labels.strata();
+        let parts = self.splits.iter_mut().flat_map(|split| [&mut split.train, &mut split.validation, &mut split.test]);
+        parts.for_each(|part| part.retain(|&item| strata.get(item as usize).is_some_and(Option::is_some)));
+        Ok(())
+    }
+
     /// Each graph of a collection, with its nodes numbered from 0. It is `None` for a data set of one graph.
     ///
     /// # Panics
@@ -63,6 +96,14 @@ impl Dataset {
 impl From<Graph> for Dataset {
     fn from(graph: Graph) -> Self {
         let (labels, edge_labels) = (Labels::None, Labels::None);
-        Self { graph, node_offsets: None, labels, edge_labels, splits: Vec::new(), notes: Vec::new() }
+        Self {
+            graph,
+            node_offsets: None,
+            labels,
+            edge_labels,
+            splits: Vec::new(),
+            origins: Default::default(),
+            notes: Vec::new(),
+        }
     }
 }

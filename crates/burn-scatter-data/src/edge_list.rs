@@ -6,10 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::GraphError;
 use crate::text::TextFile;
-use crate::{Error, Graph};
+use crate::{Error, Graph, Table};
 
-/// Edge features are dense, so this many take 4 GiB.
+/// As dense edge features, this many take 4 GiB.
 const MAX_FEATURE_VALUES: usize = 1 << 30;
+/// Sparse features that are wider stay sparse, so that a category costs one entry and not a column for each.
+const MAX_DENSE_WIDTH: usize = 64;
 
 /// What an edge in a file stands for.
 #[non_exhaustive]
@@ -122,6 +124,14 @@ impl EdgeList {
         [(self.loops.clone(), "an edge from a node to itself is left out"), (repeated, "a repeated edge counts once")]
     }
 
+    /// Lets the rows of an edge merge as `repeats` says if any two of them give it other `values`, and tells whether they do.
+    pub fn settle(&mut self, values: &Table, repeats: Repeats) -> bool {
+        let differ = |a, b| difference(values, a, b).is_some();
+        let has_conflict = [false, true].into_iter().any(|are_opposite| self.conflict(are_opposite, differ).is_some());
+        self.repeats = self.repeats.or(has_conflict.then_some(repeats));
+        has_conflict
+    }
+
     /// `lines` has the line of each row.
     pub fn notes(&self, file: &TextFile, lines: &[usize]) -> Vec<String> {
         if self.rows == 0 {
@@ -136,19 +146,27 @@ impl EdgeList {
         self.repeated(are_opposite).find(|rows| differ(rows.first, rows.again))
     }
 
-    /// From `width` values for each row to as many for each edge. A column that `has_no_sum` gets its mean instead.
-    pub fn merge(&self, values: &[f32], width: usize, has_no_sum: impl Fn(usize) -> bool) -> Vec<f32> {
-        let merged = |rows: &[Listing], column| {
-            let values = rows.iter().map(|listing| f64::from(values[listing.row() * width + column]));
-            let value = match self.repeats {
-                Some(Repeats::Sum) if !has_no_sum(column) => values.sum(),
-                Some(Repeats::Sum | Repeats::Mean) => values.sum::<f64>() / rows.len() as f64,
-                Some(Repeats::Max) => values.fold(f64::MIN, f64::max),
-                Some(Repeats::Keep) | None => values.take(1).sum(),
-            };
-            value as f32
-        };
-        self.edges().flat_map(|rows| (0..width).map(move |column| merged(rows, column))).collect()
+    /// From a row of values for each listed row to one for each edge. A column that `has_no_sum` gets its mean instead.
+    pub fn merge(&self, values: &Table, has_no_sum: impl Fn(usize) -> bool) -> Table {
+        let (mut edges, mut entries) = (self.edges(), Vec::new());
+        Table::from_fn([self.edges().count(), values.width()], stays_sparse(values), |_, merged| {
+            let rows = edges.next().expect("the edges were counted");
+            if rows.len() == 1 || self.repeats.is_none() {
+                return merged.extend(values.row(rows[0].row()));
+            }
+            entries.clear();
+            entries.extend(rows.iter().flat_map(|listing| values.row(listing.row())));
+            entries.sort_by_key(|entry| entry.0);
+            merged.extend(entries.chunk_by(|a, b| a.0 == b.0).map(|stored| {
+                let (column, values) = (stored[0].0, stored.iter().map(|entry| f64::from(entry.1)));
+                let value = match self.repeats {
+                    Some(Repeats::Max) => values.fold(if stored.len() < rows.len() { 0.0 } else { f64::MIN }, f64::max),
+                    Some(Repeats::Sum) if !has_no_sum(column as usize) => values.sum(),
+                    _ => values.sum::<f64>() / rows.len() as f64,
+                };
+                (column, value as f32)
+            }));
+        })
     }
 
     fn edges(&self) -> impl Iterator<Item = &[Listing]> {
@@ -162,11 +180,24 @@ impl EdgeList {
     }
 }
 
-/// Refuses edge features of a size that cannot be held.
-pub(crate) fn check_feature_size(edges: usize, width: usize, path: &Path) -> Result<(), Error> {
+fn stays_sparse(values: &Table) -> bool {
+    values.width() > MAX_DENSE_WIDTH && values.as_sparse().is_some()
+}
+
+/// The first column in which two rows differ, and the value of each.
+pub(crate) fn difference(values: &Table, a: usize, b: usize) -> Option<(usize, [f32; 2])> {
+    let filled = |row| values.row(row).filter(|entry| entry.1 != 0.0).map(Some).chain([None]);
+    let (left, right) = filled(a).zip(filled(b)).find(|(left, right)| left != right)?;
+    let column = left.into_iter().chain(right).map(|entry| entry.0).min()?;
+    Some((column as usize, [left, right].map(|it| it.filter(|it| it.0 == column).map_or(0.0, |it| it.1))))
+}
+
+/// Refuses to give so many edges the features of these `rows`, if those cannot be held.
+pub(crate) fn check_feature_size(edges: usize, rows: &Table, path: &Path) -> Result<(), Error> {
+    let width = rows.width();
     let cause = match edges.saturating_mul(width) {
         _ if width == 0 => "it gives the edges no feature columns".into(),
-        ..=MAX_FEATURE_VALUES => return Ok(()),
+        values if values <= MAX_FEATURE_VALUES || stays_sparse(rows) => return Ok(()),
         _ => format!("{edges} edges with {width} features each are past the limit of {MAX_FEATURE_VALUES} values"),
     };
     Err(Error::Invalid { path: path.to_owned(), cause })

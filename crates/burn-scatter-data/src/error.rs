@@ -134,6 +134,14 @@ pub(crate) fn unfit(path: &Path) -> impl Fn(GraphError) -> Error {
     |error| Error::Invalid { path: path.to_owned(), cause: error.cause }
 }
 
+/// Refuses a file whose reading needs at least so many bytes, if that is more than the `memory` that it may take.
+pub(crate) fn check_memory(path: &Path, needed: u64, memory: Option<u64>) -> Result<(), Error> {
+    let Some(memory) = memory.filter(|&memory| needed > memory) else { return Ok(()) };
+    let cause = format!("reading it takes more than the {:.1} GB of memory that are allowed", memory as f64 / 1e9);
+    let error = Error::Invalid { path: path.to_owned(), cause };
+    Err(error.or_set("Use a part of it, or allow more with", &["memory"]))
+}
+
 fn likewise(names: &[String]) -> String {
     if names.is_empty() { String::new() } else { format!(" (likewise {})", names.join(", ")) }
 }

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use serde::{Deserialize, Serialize};
+
 /// Whether labels are classes or numbers.
 #[non_exhaustive]
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -14,7 +16,8 @@ pub enum LabelKind {
 
 /// The labels of nodes, of edges or of graphs. An unlabelled one has `None`.
 #[non_exhaustive]
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Labels {
     /// They were not read.
     None,
@@ -27,6 +30,10 @@ pub enum Labels {
     },
     /// For regression. They are finite.
     Numbers(Vec<Option<f32>>),
+    /// Several targets with their names, which all have classes or all have numbers. An item may lack some of them.
+    Several(Vec<(String, Labels)>),
+    /// Each item has a set of tags. For each tag there are the classes `0` and `1`, which say whether an item has it.
+    Sets(Vec<(String, Labels)>),
 }
 
 impl Labels {
@@ -49,6 +56,20 @@ impl Labels {
         }
     }
 
+    /// One column as it is, or several as [`Several`](Self::Several).
+    pub(crate) fn of_columns(mut columns: Vec<(String, Self)>) -> Self {
+        if columns.len() > 1 { Self::Several(columns) } else { columns.pop().map_or(Self::None, |only| only.1) }
+    }
+
+    /// Each target with its name. A single one has an empty name, and labels that were not read have no target.
+    pub fn targets(&self) -> Vec<(&str, &Self)> {
+        match self {
+            Self::None => Vec::new(),
+            Self::Several(all) | Self::Sets(all) => all.iter().map(|(name, labels)| (name.as_str(), labels)).collect(),
+            _ => vec![("", self)],
+        }
+    }
+
     /// Classes that are named by their numbers, from 0.
     pub(crate) fn numbered(count: usize, classes: Vec<Option<u32>>) -> Self {
         Self::Classes { names: (0..count).map(|class| class.to_string()).collect(), classes }
@@ -62,10 +83,19 @@ impl Labels {
                 Self::Classes { names: names.clone(), classes: positions.map(|at| *classes.get(at?)?).collect() }
             }
             Self::Numbers(values) => Self::Numbers(positions.map(|at| *values.get(at?)?).collect()),
+            Self::Several(all) | Self::Sets(all) => {
+                let positions = Vec::from_iter(positions);
+                let some = all.iter().map(|(name, labels)| (name.clone(), labels.select_listed(&positions)));
+                if let Self::Sets(_) = self { Self::Sets(some.collect()) } else { Self::Several(some.collect()) }
+            }
         }
     }
 
-    /// The name of each class. It is empty unless the labels are classes.
+    fn select_listed(&self, positions: &[Option<usize>]) -> Self {
+        self.select(positions.iter().copied())
+    }
+
+    /// The name of each class. It is empty unless the labels are the classes of one target.
     pub fn class_names(&self) -> &[String] {
         if let Self::Classes { names, .. } = self { names } else { &[] }
     }
@@ -77,12 +107,26 @@ impl Labels {
         classes.iter().map(|class| class.map_or(-1, i64::from)).collect()
     }
 
-    /// The class of each item, or 0 for each that has a number: what [`Split`](crate::Split) stratifies by.
+    /// The class of each item, or 0 for each that has a number or any of several labels: what [`Split`](crate::Split) stratifies by.
     pub fn strata(&self) -> Vec<Option<u32>> {
         match self {
             Self::None => Vec::new(),
             Self::Classes { classes, .. } => classes.clone(),
             Self::Numbers(values) => values.iter().map(|value| value.map(|_| 0)).collect(),
+            Self::Several(all) | Self::Sets(all) => all.iter().fold(Vec::new(), |mut any, (_, labels)| {
+                let own = labels.strata();
+                any.resize(own.len().max(any.len()), None);
+                any.iter_mut().zip(own).for_each(|(any, own)| *any = any.or(own.and(Some(0))));
+                any
+            }),
         }
     }
+}
+
+/// Takes out the numbers that PyTorch and PyTorch Geometric mark a missing class with: −100, and −1 among classes from 0.
+pub(crate) fn without_marks(values: &mut [Option<f64>], kind: LabelKind) {
+    let is_from_zero = values.contains(&Some(0.0));
+    let is_mark =
+        |value: &mut f64| kind == LabelKind::Classes && (*value == -100.0 || (is_from_zero && *value == -1.0));
+    values.iter_mut().for_each(|value| _ = value.take_if(is_mark));
 }

@@ -4,64 +4,93 @@ use std::borrow::Cow;
 use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::Read;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::Encoding;
 use flate2::read::MultiGzDecoder;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::Error;
+use crate::error::check_memory;
+use crate::{Error, foreign};
 
-/// Keeps every count of lines and cells within a `u32`.
+/// Keeps every count of a table's lines and cells within a `u32`. It is also the longest line of a file that is streamed.
 const MAX_TEXT_BYTES: u64 = 2 << 30;
+/// What is read at a time.
+const PIECE_BYTES: u64 = 1 << 20;
+/// About what a table takes while it is read, for each byte of its text and for each line.
+const MEMORY_OF_TABLE: [u64; 2] = [3, 64];
 
 pub(crate) struct TextFile {
     pub path: PathBuf,
-    /// Every line break is `\n`.
+    /// Every line break is `\n`. It is empty for a file that is streamed.
     pub text: String,
 }
 
 impl TextFile {
-    pub fn read(path: PathBuf) -> Result<Self, Error> {
-        Self::decode(path, UTF_8)
+    /// A file to [`stream`](Self::stream).
+    pub fn unread(path: PathBuf) -> Self {
+        Self { path, text: String::new() }
     }
 
-    /// A byte-order mark wins over `encoding`. A file whose name ends in `.gz` is unpacked. Text in another
-    /// encoding is the only [`Error::Line`].
-    pub fn decode(path: PathBuf, encoding: &'static Encoding) -> Result<Self, Error> {
-        let mut file = Self { path, text: String::new() };
-        let bytes = file.bytes()?;
-        let (text, _, malformed) = encoding.decode(&bytes);
-        file.text = text.replace("\r\n", "\n");
-        if file.text.contains('\r') {
-            file.text = file.text.replace('\r', "\n");
-        }
-        if let Some(at) = file.text.find(|c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER)) {
-            let line = file.text[..at].matches('\n').count() + 1;
-            let name = encoding.name();
-            let cause = format!("this is not {name}, nor UTF-16 with a byte-order mark. Save it as UTF-8 text");
-            return Err(file.error(line, cause));
-        }
-        Ok(file)
+    /// All of a table, if it can be read within `memory`. Text in another encoding is the only [`Error::Line`].
+    pub fn decode(path: PathBuf, encoding: &'static Encoding, memory: Option<u64>) -> Result<Self, Error> {
+        let (file, mut text) = (Self::unread(path), String::new());
+        file.stream(encoding, MAX_TEXT_BYTES, |piece, line| {
+            text.push_str(piece);
+            check_memory(&file.path, MEMORY_OF_TABLE[0] * text.len() as u64 + MEMORY_OF_TABLE[1] * line as u64, memory)
+        })?;
+        text.shrink_to_fit();
+        Ok(Self { text, ..file })
     }
 
-    fn bytes(&self) -> Result<Vec<u8>, Error> {
+    /// Gives `each` some whole lines at a time, with the number of the first. A byte-order mark wins over `encoding`.
+    pub fn stream(
+        &self,
+        encoding: &'static Encoding,
+        most_bytes: u64,
+        mut each: impl FnMut(&str, usize) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         let unreadable = |cause| Error::Read { path: self.path.clone(), cause };
+        let too_large = |most: u64| self.invalid(format!("it is larger than {} GiB", most >> 30));
         let metadata = fs::metadata(&self.path).map_err(unreadable)?;
         if !metadata.is_file() {
             return Err(self.invalid("it is not a regular file"));
+        } else if metadata.len() > most_bytes {
+            return Err(too_large(most_bytes));
         }
-        let check = |bytes| match bytes > MAX_TEXT_BYTES {
-            true => Err(self.invalid(format!("it is larger than {} GiB", MAX_TEXT_BYTES >> 30))),
-            false => Ok(()),
-        };
-        check(metadata.len())?;
-        if !self.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz")) {
-            return fs::read(&self.path).map_err(unreadable);
+        let (mut reader, mut decoder) = (unpacked(&self.path).map_err(unreadable)?, encoding.new_decoder());
+        let (mut bytes, mut text, mut line, mut total, mut is_malformed) = (Vec::new(), String::new(), 1, 0, false);
+        loop {
+            bytes.clear();
+            let count = reader.by_ref().take(PIECE_BYTES).read_to_end(&mut bytes).map_err(unreadable)? as u64;
+            if let Some(format) = foreign::format(&bytes).filter(|_| total == 0) {
+                return Err(self.invalid(foreign::refusal(format)));
+            }
+            let (is_last, earlier) = (count < PIECE_BYTES, text.len());
+            total += count;
+            if total > most_bytes || earlier as u64 > MAX_TEXT_BYTES {
+                return Err(too_large(if total > most_bytes { most_bytes } else { MAX_TEXT_BYTES }));
+            }
+            text.reserve(decoder.max_utf8_buffer_length(bytes.len()).expect("a piece is small"));
+            is_malformed |= decoder.decode_to_string(&bytes, &mut text, is_last).2;
+            // A last carriage return may be the first half of a line break.
+            let last_break = text[earlier..].trim_end_matches('\r').rfind(['\n', '\r']);
+            let end = if is_last { text.len() } else { last_break.map_or(0, |at| earlier + at + 1) };
+            let piece = with_plain_breaks(&text[..end]);
+            let lines = |text: &str| text.bytes().filter(|&byte| byte == b'\n').count();
+            let replaced = is_malformed.then(|| piece.find(char::REPLACEMENT_CHARACTER)).flatten();
+            if let Some(at) = piece.find('\0').into_iter().chain(replaced).min() {
+                let name = encoding.name();
+                let cause = format!("this is not {name}, nor UTF-16 with a byte-order mark. Save it as UTF-8 text");
+                return Err(self.error(line + lines(&piece[..at]), cause));
+            }
+            each(&piece, line)?;
+            if is_last {
+                return Ok(());
+            }
+            line += lines(&piece);
+            text.drain(..end);
         }
-        let (unpacked, mut bytes) = (MultiGzDecoder::new(File::open(&self.path).map_err(unreadable)?), Vec::new());
-        unpacked.take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes).map_err(unreadable)?;
-        check(bytes.len() as u64).map(|()| bytes)
     }
 
     /// The lines that are not blank, trimmed, with their numbers.
@@ -88,6 +117,17 @@ impl TextFile {
         let others = if count > 1 { format!(" and {} more", count - 1) } else { String::new() };
         (count > 0).then(|| format!("{}, line {first}{others}: {remark}", self.path.display()))
     }
+}
+
+/// A file whose name ends in `.gz` is unpacked.
+fn unpacked(path: &Path) -> std::io::Result<Box<dyn Read>> {
+    let is_packed = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"));
+    let file = File::open(path)?;
+    Ok(if is_packed { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) })
+}
+
+fn with_plain_breaks(text: &str) -> Cow<'_, str> {
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n").into() } else { text.into() }
 }
 
 /// The form to compare texts in, since `é` may be saved as one character or as two.

@@ -139,6 +139,12 @@ impl Graph {
         Self { edges: self.edges.into_iter().map(EdgeSet::without_weights).collect(), ..self }
     }
 
+    /// The same graph, whose edges have no features.
+    pub fn without_edge_features(mut self) -> Self {
+        self.edges.iter_mut().for_each(|set| set.features = None);
+        self
+    }
+
     /// The same nodes with [some](EdgeSet::select) of the edges. The nodes' features are shared, not copied.
     pub fn select_edges(&self, ids: &[u32]) -> Result<Self, Error> {
         Ok(Self { nodes: self.nodes.clone(), edges: vec![self.plain("Graph::select_edges")?.1.select(ids)?] })

@@ -103,6 +103,27 @@ impl Table {
         Ok(Self { rows: offsets.len() - 1, width, values: Values::Sparse(entries) })
     }
 
+    /// So many rows of this width, each with the entries that `fill` pushes for it. Their columns are distinct.
+    #[doc(hidden)]
+    pub fn from_fn(
+        [rows, width]: [usize; 2],
+        is_sparse: bool,
+        mut fill: impl FnMut(usize, &mut Vec<(u32, f32)>),
+    ) -> Self {
+        let (mut dense, mut sparse) = (vec![0.0; if is_sparse { 0 } else { rows * width }], SparseRows::default());
+        let mut entries = Vec::new();
+        for row in 0..rows {
+            fill(row, &mut entries);
+            assert!(entries.iter().all(|entry| (entry.0 as usize) < width), "Table::from_fn: a column is out of range");
+            if is_sparse {
+                sparse.push(entries.drain(..));
+            } else {
+                entries.drain(..).for_each(|(column, value)| dense[row * width + column as usize] = value);
+            }
+        }
+        Self { rows, width, values: if is_sparse { Values::Sparse(sparse) } else { Values::Dense(dense) } }
+    }
+
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.rows
@@ -125,6 +146,17 @@ impl Table {
             Values::Shared([in_order, _]) => Ok((**in_order).as_ref()),
             Values::Sparse(entries) => Err(entries),
         }
+    }
+
+    /// The columns and values of a row: all of a dense one, and the entries of a sparse one. It panics if that is out of range.
+    pub fn row(&self, row: usize) -> impl Iterator<Item = (u32, f32)> + Clone {
+        let (columns, values) = match self.stored() {
+            Ok(dense) => (&[][..], &dense[row * self.width..][..self.width]),
+            Err(SparseRows { offsets, columns, values }) => {
+                (&columns[offsets[row]..offsets[row + 1]], &values[offsets[row]..offsets[row + 1]])
+            }
+        };
+        values.iter().enumerate().map(|(at, &value)| (columns.get(at).copied().unwrap_or(at as u32), value))
     }
 
     /// All values, row by row.

@@ -5,6 +5,19 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Model, Task};
 
+/// An input that is worked out from the graph, beside the features.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Extra {
+    /// How many edges and neighbours each node has.
+    Degrees,
+    /// The training labels of the nodes that are one and two hops away, and never a node's own.
+    Labels,
+    /// The reverse of each directed edge, marked as such.
+    Reverses,
+}
+
 /// With the data, all that decides the outcome of training. A setting that is `None` follows from the model and the
 /// data.
 ///
@@ -13,8 +26,10 @@ use crate::{Model, Task};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
-    /// The kind of layer: by default, a GCN.
-    pub model: Model,
+    /// The kind of layer. Without it, this and the `extras` are chosen from the data.
+    pub model: Option<Model>,
+    /// The inputs beside the features. A `model` that is named has none by default.
+    pub extras: Option<Vec<Extra>>,
     /// What to predict: by default, classes.
     pub task: Task,
     /// The number of graph layers.
@@ -47,7 +62,8 @@ pub struct Config {
 impl Default for Config {
     fn default() -> Self {
         Self {
-            model: Model::Gcn,
+            model: None,
+            extras: None,
             task: Task::Classify,
             layers: None,
             hidden: None,
@@ -78,6 +94,15 @@ impl Config {
         [self.runs, self.folds.unwrap_or(1), self.models_in_split()]
             .into_iter()
             .fold(self.epochs, usize::saturating_mul)
+    }
+
+    /// An experiment has chosen one by the time that it asks.
+    pub(crate) fn model(&self) -> Model {
+        self.model.unwrap_or(Model::Gcn)
+    }
+
+    pub(crate) fn has(&self, extra: Extra) -> bool {
+        self.extras.iter().flatten().any(|&other| other == extra)
     }
 
     pub(crate) fn models_in_split(&self) -> usize {

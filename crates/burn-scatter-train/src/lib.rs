@@ -6,7 +6,7 @@
 //! use burn_scatter_train::{Config, Model, Predictor, fit};
 //!
 //! let device = Device::flex();
-//! let fitted = fit(karate_club(), &Config { model: Model::Sage, ..Config::default() }, &device)?;
+//! let fitted = fit(karate_club(), &Config { model: Some(Model::Sage), ..Config::default() }, &device)?;
 //! let predictions = Predictor::new(&fitted.model, &device)?.predict(karate_club().graph)?;
 //! assert_eq!(predictions.class(33), Some("1"));
 //! # anyhow::Ok(())
@@ -28,14 +28,14 @@ mod training;
 mod workers;
 
 pub use anyhow::{Error, Result};
-pub use config::Config;
+pub use config::{Config, Extra};
 pub use data::{Data, Encoding};
 pub use model::{Model, Task};
 pub use pairs::Link;
 pub use predict::{Predictions, Predictor, Query};
-pub use runs::{Baseline, Epoch, History, Mark, Progress, Run};
+pub use runs::{Baseline, Epoch, History, Mark, Mistakes, Progress, Run, TargetRun};
 pub use scores::{Measure, Scores};
-pub use stored::SavedModel;
+pub use stored::{SavedModel, Target};
 pub use training::{Experiment, Fitted, Interrupted, fit};
 pub use workers::Team;
 
@@ -46,7 +46,7 @@ pub mod internal {
     pub use crate::model::Start;
     pub use crate::scores::mean;
     pub use crate::stored::Output;
-    pub use crate::training::{Settings, Trainer};
+    pub use crate::training::{Settings, Trainer, is_early_checkpoint};
 }
 
 #[cfg(doctest)]

@@ -22,9 +22,12 @@ pub struct Run {
     pub baseline: Option<Scores>,
     /// How far luck takes the measure from that predictor's: about one standard error. For links it is that of the AUC.
     pub chance: Option<f64>,
-    /// For links and labels of edges: the simple methods that one would try first, on the same test set.
+    /// The simple methods that one would try first, on the same test set.
     #[serde(default)]
     pub baselines: Vec<Baseline>,
+    /// How the model did on each target of the test set.
+    #[serde(default)]
+    pub targets: Vec<TargetRun>,
     /// In cross-validation of a classifier: each epoch's accuracy on the fold, of a second model that trains on all
     /// other folds.
     pub fold_accuracies: Vec<f64>,
@@ -34,12 +37,32 @@ pub struct Run {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Baseline {
-    /// `degrees`, `adamic_adar`, `popularity`, `item_cosine` or `biases`.
+    /// `features`, `neighbours`, `degrees`, `adamic_adar`, `popularity`, `item_cosine` or `biases`.
     pub name: String,
     /// On the test set.
     pub scores: Scores,
     /// About one standard error of the model's lead over it, in the run's measure.
     pub chance: Option<f64>,
+}
+
+/// How a model did on one of [its targets](crate::SavedModel::targets).
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TargetRun {
+    /// `None` if no example of the test set has this label.
+    pub scores: Option<Scores>,
+    /// Where it was wrong.
+    pub mistakes: Mistakes,
+}
+
+/// Labels beside what was predicted for them.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mistakes {
+    /// A true class, a predicted one, and how many examples have both. For links, class 1 is an edge.
+    Confusions(Vec<[usize; 3]>),
+    /// The label and the prediction, of up to 1,000 examples.
+    Errors(Vec<[f64; 2]>),
 }
 
 /// The epochs of one model.
@@ -85,6 +108,8 @@ pub enum Progress {
     Finished(Box<Run>),
     /// Something went wrong, and training goes on.
     Warning(String),
+    /// Something about the data that a user may want to know.
+    Note(String),
     /// It is sent on the thread that does the work.
     Mark(Mark),
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use burn_scatter_data::auc;
+use burn_scatter_data::{auc, average_precision};
 use serde::{Deserialize, Serialize};
 
 use crate::Task;
@@ -42,10 +42,14 @@ pub enum Measure {
     F1,
     /// The area under the ROC curve, for two classes and for links.
     Auc,
+    /// For two classes: the area under the curve of precision against recall, for the rarer one.
+    AveragePrecision,
     /// The root of the mean squared error, in the units of the labels.
     Rmse,
     /// The mean absolute error.
     Mae,
+    /// The share of the labels' variance that the predictions explain.
+    R2,
     /// For links: the share of a source's 10 best new targets that are held-out links, averaged over the sources that have any.
     Precision,
     /// The share of a source's held-out links that are among those 10.
@@ -54,7 +58,7 @@ pub enum Measure {
     Ndcg,
 }
 
-/// How well a model does on some examples. A measure that does not apply is `None`.
+/// How well a model does on some examples. A measure that does not apply is `None`. Over several targets, each is the mean.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "`Measure` describes them")]
@@ -64,8 +68,10 @@ pub struct Scores {
     pub accuracy: Option<f64>,
     pub f1: Option<f64>,
     pub auc: Option<f64>,
+    pub average_precision: Option<f64>,
     pub rmse: Option<f64>,
     pub mae: Option<f64>,
+    pub r2: Option<f64>,
     pub precision: Option<f64>,
     pub recall: Option<f64>,
     pub ndcg: Option<f64>,
@@ -73,14 +79,27 @@ pub struct Scores {
 
 impl Measure {
     /// Every measure.
-    pub const ALL: [Self; 8] =
-        [Self::Accuracy, Self::F1, Self::Auc, Self::Rmse, Self::Mae, Self::Precision, Self::Recall, Self::Ndcg];
+    pub const ALL: [Self; 10] = [
+        Self::Accuracy,
+        Self::F1,
+        Self::Auc,
+        Self::AveragePrecision,
+        Self::Rmse,
+        Self::Mae,
+        Self::R2,
+        Self::Precision,
+        Self::Recall,
+        Self::Ndcg,
+    ];
 
     /// The one to choose a model by, judged by the labels that `train`.
     pub(crate) fn suiting(examples: &Examples, train: &[u32], balance: bool) -> Self {
-        let sizes = examples.targets.class_sizes(train);
+        let (each, sizes) = (examples.targets.each(), examples.targets.class_sizes(train));
         let is_skewed = balance || sizes.iter().any(|&size| size as f64 >= SKEWED_SHARE * train.len() as f64);
         match examples.task() {
+            // Targets may have different units.
+            Task::Regress if each.len() > 1 => Self::R2,
+            Task::Classify if each.len() > 1 && examples.targets.stride() == 2 => Self::Auc,
             Task::Regress => Self::Rmse,
             Task::Link => Self::Ndcg,
             Task::Classify if !is_skewed => Self::Accuracy,
@@ -95,6 +114,8 @@ impl Measure {
             Self::Accuracy => scores.accuracy,
             Self::F1 => scores.f1,
             Self::Auc => scores.auc,
+            Self::AveragePrecision => scores.average_precision,
+            Self::R2 => scores.r2,
             Self::Rmse => scores.rmse,
             Self::Mae => scores.mae,
             Self::Precision => scores.precision,
@@ -116,7 +137,12 @@ impl Measure {
 
     /// About one standard error, for a predictor that knows nothing and has these `trivial` scores on the `test` set.
     pub(crate) fn chance(self, trivial: &Scores, targets: &Targets, test: &[u32]) -> Option<f64> {
-        let (value, count) = (self.of(trivial)?, test.len() as f64);
+        if let Targets::Several(all) = targets {
+            // As if the targets were independent.
+            let errors = all.iter().filter_map(|target| self.chance(trivial, target, test)).filter(|it| it.is_finite());
+            return Some((mean(errors.map(|error| error * error))? / all.len() as f64).sqrt());
+        }
+        let (value, count) = (self.of(trivial)?, test.iter().filter_map(|&item| targets.label(item)).count() as f64);
         Some(match self {
             Self::Accuracy => (value * (1.0 - value) / count).sqrt(),
             // That of the F1 of each class, were it guessed at its own rate.
@@ -127,7 +153,8 @@ impl Measure {
                 ((count + 1.0) / (12.0 * pairs)).sqrt()
             }
             Self::Rmse | Self::Mae => value / (2.0 * count).sqrt(),
-            Self::Precision | Self::Recall | Self::Ndcg => return None,
+            Self::R2 => (2.0 / count).sqrt(),
+            Self::AveragePrecision | Self::Precision | Self::Recall | Self::Ndcg => return None,
         })
     }
 }
@@ -138,6 +165,8 @@ impl fmt::Display for Measure {
             Self::Accuracy => "accuracy",
             Self::F1 => "macro F1",
             Self::Auc => "AUC",
+            Self::AveragePrecision => "average precision",
+            Self::R2 => "R²",
             Self::Rmse => "RMSE",
             Self::Mae => "MAE",
             Self::Precision => "precision@10",
@@ -159,17 +188,42 @@ impl Scores {
                 let labelled = outputs.filter_map(|(item, logits)| Some((labels[item as usize]? as usize, logits)));
                 let scores = Self::of_classes(*count, labelled)?;
                 // Half of the pairs are edges, which is true of no graph. Only the ranking means anything.
-                Some(if task == Task::Link { Self { accuracy: None, f1: None, ..scores } } else { scores })
+                Some(if task == Task::Link {
+                    Self { accuracy: None, f1: None, average_precision: None, ..scores }
+                } else {
+                    scores
+                })
             }
             Targets::Numbers { labels, scale } => {
-                let error =
-                    |(item, output): (u32, &[f32])| Some(scale.number(output[0]) - f64::from(labels[item as usize]?));
-                let errors: Vec<_> = outputs.filter_map(error).collect();
+                let with_error = |(item, output): (u32, &[f32])| {
+                    labels[item as usize].map(f64::from).map(|label| (label, scale.number(output[0]) - label))
+                };
+                let (labels, errors): (Vec<_>, Vec<_>) = outputs.filter_map(with_error).unzip();
+                let centre = mean(labels.iter().copied())?;
+                let variance = mean(labels.iter().map(|label| (label - centre).powi(2))).filter(|&it| it > 0.0);
                 let rmse = mean(errors.iter().map(|error| error * error))?.sqrt();
                 let mae = mean(errors.iter().map(|error| error.abs()));
-                Some(Self { loss: (rmse / scale.deviation).powi(2), rmse: Some(rmse), mae, ..Self::default() })
+                let r2 = variance.map(|variance| 1.0 - rmse * rmse / variance);
+                Some(Self { loss: (rmse / scale.deviation).powi(2), rmse: Some(rmse), mae, r2, ..Self::default() })
+            }
+            Targets::Several(_) => {
+                let each: Vec<_> =
+                    Self::of_each(task, targets, &Vec::from_iter(outputs)).into_iter().flatten().collect();
+                let of = |measure: Measure| mean(each.iter().filter_map(|scores| measure.of(scores)));
+                let [accuracy, f1, auc, average_precision, rmse, mae, r2, ..] = Measure::ALL.map(of);
+                let loss = mean(each.iter().map(|scores| scores.loss))?;
+                Some(Self { loss, accuracy, f1, auc, average_precision, rmse, mae, r2, ..Self::default() })
             }
         }
+    }
+
+    /// The same for each target.
+    pub(crate) fn of_each(task: Task, targets: &Targets, outputs: &[(u32, &[f32])]) -> Vec<Option<Self>> {
+        let scores = |(target, first): (&Targets, usize)| {
+            let own: Vec<_> = outputs.iter().map(|&(item, all)| (item, &all[first..][..target.width()])).collect();
+            Self::new(task, target, own.into_iter())
+        };
+        targets.each().iter().zip((0..).step_by(targets.stride())).map(scores).collect()
     }
 
     fn of_classes<'a>(classes: usize, examples: impl Iterator<Item = (usize, &'a [f32])>) -> Option<Self> {
@@ -189,7 +243,12 @@ impl Scores {
         let f1 =
             mean(right.iter().zip(named).filter(|&(_, named)| named > 0.0).map(|(right, named)| 2.0 * right / named))?;
         let (accuracy, auc) = (Some(right.iter().sum::<f64>() / count), auc(&margins[1], &margins[0]).ok());
-        Some(Self { loss: loss / count, accuracy, f1: Some(f1), auc, ..Self::default() })
+        if margins[0].len() < margins[1].len() {
+            margins.reverse();
+            margins.iter_mut().flatten().for_each(|margin| *margin = -*margin);
+        }
+        let average_precision = average_precision(&margins[1], &margins[0]).ok();
+        Some(Self { loss: loss / count, accuracy, f1: Some(f1), auc, average_precision, ..Self::default() })
     }
 }
 

@@ -45,7 +45,7 @@ fn halves() -> Dataset {
 
 fn trained(data: Dataset, config: Config) -> (Fitted, Predictor) {
     let _generator = generator();
-    let fitted = fit(data, &Config { model: Model::Sage, epochs: 60, ..config }, &Device::flex()).unwrap();
+    let fitted = fit(data, &Config { model: Some(Model::Sage), epochs: 60, ..config }, &Device::flex()).unwrap();
     let predictor = Predictor::new(&fitted.model, &Device::flex()).unwrap();
     (fitted, predictor)
 }
@@ -125,7 +125,8 @@ fn data_that_does_not_hang_together_is_refused() {
     assert_refused(changed(&|data| data.labels = classes(vec![Some(2); 40])), "past the 2 classes");
     assert_refused(changed(&|data| data.node_offsets = Some(vec![0, 41])), "do not ascend");
     assert_refused(changed(&|data| data.node_offsets = Some(vec![0, 20, 40])), "graph 0 has an edge from another");
-    assert_refused(changed(&|data| data.graph = Graph::new(vec![], &[], 40).unwrap()), "no features");
+    let bare = Graph::new(vec![], &[], 40).unwrap();
+    assert_refused(changed(&|data| (data.graph, data.node_offsets) = (bare.clone(), Some(vec![0, 40]))), "no features");
     let numbers = labelled(Labels::Numbers((0..40).map(|node| Some(1.0 / node as f32)).collect()));
     assert_refused(
         Experiment::new(numbers, Config { task: Task::Regress, ..Config::default() }),
@@ -149,7 +150,7 @@ fn data_that_does_not_hang_together_is_refused() {
 #[test]
 fn a_config_reads_from_json_and_is_checked() {
     let read = |json| serde_json::from_str::<Config>(json);
-    assert_eq!(read(r#"{"model": "gatv2"}"#).unwrap(), Config { model: Model::Gatv2, ..Config::default() });
+    assert_eq!(read(r#"{"model": "gatv2"}"#).unwrap(), Config { model: Some(Model::Gatv2), ..Config::default() });
     assert!(read(r#"{"epoch": 3}"#).unwrap_err().to_string().contains("unknown field `epoch`"));
     for (json, expected) in [
         (r#"{"runs": 0}"#, "`runs` has 0"),

@@ -49,7 +49,7 @@ impl Training {
             (karate_club(), karate_club().splits.remove(0).train)
         };
         let examples = Examples::new(data, None, device)?;
-        let config = Config { model: self.model, dropout: Some(0.0), ..Config::default() };
+        let config = Config { model: Some(self.model), dropout: Some(0.0), ..Config::default() };
         let (settings, batch) = (Settings::new(&config, &examples), examples.batch(&items)?);
         let trainer = Trainer::new(&examples, &settings, Start::Formula)?;
         let mut trainer = optimizer.into_iter().fold(trainer, Trainer::with_optimizer);

@@ -9,13 +9,13 @@ const SPELLINGS: [&str; 8] =
     ["%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y", "%b %d, %Y", "%B %d, %Y"];
 
 /// The days since 1970.
-pub(crate) fn days(cell: &str) -> Option<f32> {
-    Some((timestamp(cell)?.as_second() as f64 / 86_400.0) as f32)
+pub(crate) fn days(cell: &str) -> Option<f64> {
+    Some(timestamp(cell)?.as_second() as f64 / 86_400.0)
 }
 
 /// A time without an offset counts as UTC.
 pub(crate) fn timestamp(cell: &str) -> Option<Timestamp> {
-    let cell = cell.strip_suffix(" UTC").unwrap_or(cell);
+    let cell = [" UTC", " GMT"].iter().find_map(|zone| cell.strip_suffix(zone)).unwrap_or(cell);
     let spelt = || SPELLINGS.iter().find_map(|spelling| Date::strptime(spelling, cell).ok());
     // `%Y` takes the 20 of `25.10.20` as a year.
     let civil = || cell.parse::<DateTime>().ok().or_else(|| spelt().map(Into::into)).filter(|it| it.year() >= 100);

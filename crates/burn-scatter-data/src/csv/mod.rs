@@ -1,13 +1,15 @@
 //! The syntax of CSV files as people save them: headers, rows, numbers and dates.
 
 mod dates;
+mod formulas;
 mod header;
 mod numbers;
 mod records;
 mod table;
 
 pub(crate) use dates::{days, looks_like_date, timestamp};
-pub(crate) use header::{Role, folded};
-pub(crate) use numbers::{Numbers, looks_like_number};
+pub use formulas::defused;
+pub(crate) use header::{Header, Role, folded};
+pub(crate) use numbers::{Numbers, looks_like_number, precise, unit};
 pub(crate) use records::Row;
 pub(crate) use table::{CsvTable, Progress};

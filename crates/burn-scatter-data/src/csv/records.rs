@@ -11,6 +11,7 @@ use crate::text::TextFile;
 pub(super) struct Start {
     pub byte: usize,
     pub line: usize,
+    /// A space stands for any run of spaces and tabs.
     pub delimiter: u8,
 }
 
@@ -19,10 +20,26 @@ pub(crate) struct Row {
     pub line: usize,
     /// The byte of the text that it ends at.
     pub(super) end: usize,
+    /// Whether its line begins as a comment would.
+    is_marked: bool,
     record: StringRecord,
 }
 
+/// What a comment begins with.
+pub(super) const COMMENT_MARKS: [char; 2] = ['#', '%'];
+
 impl Row {
+    /// A header that is not in the file, as if it stood on this line.
+    pub(super) fn of_names(names: &[String], line: usize) -> Self {
+        Self { line, end: 0, is_marked: false, record: names.into() }
+    }
+
+    /// An id may begin with the mark too, as `#rust` does, in a row that has the table's number of `columns`.
+    pub(super) fn is_comment(&self, columns: usize) -> bool {
+        let is_tag = || self.cell(0)[1..].starts_with(|c: char| !c.is_whitespace() && !COMMENT_MARKS.contains(&c));
+        self.is_marked && !(is_tag() && self.len() >= columns && self.cells().skip(columns).all(str::is_empty))
+    }
+
     pub(super) fn len(&self) -> usize {
         self.record.len()
     }
@@ -82,7 +99,13 @@ impl Iterator for Records<'_> {
         let line = self.start.line + before.line() as usize - 1 + empty_lines;
         Some(match record {
             Ok(record) if has_open_quote(&record, source) => Err(self.file.error(line, "a quote is never closed")),
-            Ok(record) => Ok(Row { line, end: self.start.byte + end as usize, record }),
+            Ok(mut record) => {
+                if self.start.delimiter == b' ' {
+                    record = record.iter().flat_map(|cell| cell.split('\t')).filter(|cell| !cell.is_empty()).collect();
+                }
+                let is_marked = source[empty_lines..].starts_with(COMMENT_MARKS);
+                Ok(Row { line, end: self.start.byte + end as usize, is_marked, record })
+            }
             Err(error) => Err(self.file.error(line, error.to_string())),
         })
     }

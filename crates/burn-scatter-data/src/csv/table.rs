@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use super::header::{self, Role, folded};
-use super::records::{Records, Row, Start};
+use super::header::{self, Header, Role, folded};
+use super::numbers::precise;
+use super::records::{COMMENT_MARKS, Records, Row, Start};
 use crate::Error;
 use crate::error::{listed, quoted};
 use crate::text::TextFile;
@@ -20,6 +21,8 @@ pub(crate) struct CsvTable<'a> {
     /// It ends at the last column that has a name.
     pub header: Row,
     pub(super) start: Start,
+    /// Whether the header is a row of the file.
+    pub has_header: bool,
     /// The columns within the header that have no name.
     unnamed: Vec<usize>,
     progress: Progress<'a>,
@@ -28,28 +31,42 @@ pub(crate) struct CsvTable<'a> {
 }
 
 impl<'a> CsvTable<'a> {
-    /// The header is the first row that has all the `required` names. Returns their columns too.
+    /// Unless it is `given`, the header is the first row that has all the `required` names. Returns their columns too.
     pub fn new<const N: usize>(
         file: &'a TextFile,
+        given: Header,
         required: [Role; N],
         progress: Progress<'a>,
         notes: &mut Vec<String>,
     ) -> Result<(Self, [usize; N]), Error> {
-        let (start, header) = header::find(file, &required)?;
+        let (start, header, has_header) = if given.names.is_empty() {
+            header::find(file, &required, given.option).map(|(start, header)| (start, header, true))?
+        } else {
+            let (start, has_header) = header::supply(file, given)?;
+            (start, Row::of_names(given.names, start.line), has_header)
+        };
         if header.len() > MAX_COLUMNS {
             return Err(
                 file.error(header.line, format!("{} columns are past the limit of {MAX_COLUMNS}", header.len()))
             );
         }
         let above = file.filled_lines().take_while(|&(line, _)| line < header.line);
-        let title = above.filter(|(_, text)| !header::is_blank(text)).map(|(line, _)| line);
-        notes.extend(file.note_lines(title, "text above the header is skipped"));
+        let title = above.filter(|(_, text)| !header::is_blank(text) && !text.starts_with(COMMENT_MARKS));
+        notes.extend(file.note_lines(title.map(|(line, _)| line), "text above the header is skipped"));
+        if COMMENT_MARKS.iter().any(|mark| file.text[start.byte..].contains(&format!("\n{mark}"))) {
+            let comments = Records::new(file, start).skip(1).flatten().filter(|row| row.is_comment(header.len()));
+            notes.extend(file.note_lines(comments.map(|row| row.line), "a comment is skipped"));
+        }
 
         let unnamed = (0..header.len()).filter(|&column| header.cell(column).is_empty()).collect();
-        let table = Self { file, header, start, unnamed, progress, dropped: Vec::new() };
+        let table = Self { file, header, start, has_header, unnamed, progress, dropped: Vec::new() };
+        if table.name(0).is_empty() && table.rows().next().is_some_and(|row| row.is_ok_and(|it| !it.cell(0).is_empty()))
+        {
+            notes.push(file.note("the first column has no name and holds row numbers, so it is left out"));
+        }
         let mut columns = [0; N];
         for (column, role) in columns.iter_mut().zip(required) {
-            *column = table.column(role)?.expect("the header was found by these names");
+            *column = table.column(role)?.ok_or_else(|| table.lacks(role))?;
         }
         Ok((table, columns))
     }
@@ -75,6 +92,11 @@ impl<'a> CsvTable<'a> {
     fn named_loosely(&self, name: &str) -> Vec<usize> {
         let name = folded(name);
         self.named_columns().filter(|&column| folded(self.name(column)) == name).collect()
+    }
+
+    /// Whether the header is `0,1,2` and so on, as pandas writes for columns without names.
+    pub fn has_numbered_columns(&self) -> bool {
+        self.named_columns().enumerate().all(|(at, column)| self.name(column) == at.to_string())
     }
 
     pub fn lacks(&self, role: Role) -> Error {
@@ -107,10 +129,11 @@ impl<'a> CsvTable<'a> {
         (!columns.is_empty()).then(|| self.file.note(format_args!("{remark}: {names}")))
     }
 
-    /// The rows that are neither blank nor dropped. Each has a cell for every named column, and text in no other.
+    /// The rows that are not blank, comments or dropped. Each has a cell for every named column, and text in no other.
     pub fn rows(&self) -> impl Iterator<Item = Result<Row, Error>> {
-        let rows = Records::new(self.file, self.start).skip(1);
-        let rows = rows.filter(|row| !row.as_ref().is_ok_and(|row| row.cells().all(str::is_empty)));
+        let rows = Records::new(self.file, self.start).skip(self.has_header.into());
+        let is_idle = |row: &Row| row.cells().all(str::is_empty) || row.is_comment(self.header.len());
+        let rows = rows.filter(move |row| !row.as_ref().is_ok_and(is_idle));
         let rows = rows.zip(1..).filter(|&(_, count)| self.dropped.get(count - 1) != Some(&true));
         rows.map(|(row, count)| {
             let row = self.check(row?)?;
@@ -123,7 +146,10 @@ impl<'a> CsvTable<'a> {
 
     fn check(&self, row: Row) -> Result<Row, Error> {
         let (cells, columns) = (row.len(), self.header.len());
-        let stray = self.unnamed.iter().copied().chain(columns..cells).find(|&column| !row.cell(column).is_empty());
+        // pandas and R write their numbers of the rows first, under no name.
+        let is_row_number = |column| column == 0 && precise(row.cell(0)).is_some_and(|number| number.fract() == 0.0);
+        let is_stray = |&column: &usize| !row.cell(column).is_empty() && !is_row_number(column);
+        let stray = self.unnamed.iter().copied().chain(columns..cells).find(is_stray);
         let cause = match stray {
             _ if cells < columns => format!("the header has {columns} columns, but this row has {cells}"),
             Some(column) if column >= columns => format!(

@@ -7,7 +7,7 @@ use super::encoding::{TuEdgeEncoding, TuEncoding, columns};
 use super::grid::Grid;
 use crate::edge_list::{Conflict, EdgeList, check_feature_size};
 use crate::error::{GraphError, unfit};
-use crate::{Error, Graph, SparseRows, Table};
+use crate::{Error, Graph, ReadOptions, SparseRows, Table};
 
 /// Keeps one hub from widening every row.
 const DEGREE_CAP: usize = 255;
@@ -26,19 +26,25 @@ impl FeatureGrids {
 
     /// `name` is that of the data set. `trained` is the encoding of a model that is to predict, or `None` to train one.
     pub fn add_to_nodes(
-        self,
+        mut self,
         graph: Graph,
-        name: &str,
-        trained: Option<&TuEncoding>,
+        (name, is_collection): (&str, bool),
+        (options, trained): (ReadOptions, Option<&TuEncoding>),
         notes: &mut Vec<String>,
     ) -> Result<(Graph, TuEncoding), GraphError> {
         let (nodes, degree) = (0..graph.num_nodes(), |node| graph.edges().neighbors(node as u32).len());
+        // The nodes of one graph can be known by their ids instead.
+        let takes_degrees = self.is_empty() && (is_collection || options.as_for_early_checkpoint);
         let encoding = trained.cloned().unwrap_or_else(|| TuEncoding {
             attributes: self.num_attributes(),
             node_labels: self.distinct_labels(),
-            max_degree: nodes.clone().map(degree).max().filter(|_| self.is_empty()).map(|it| it.min(DEGREE_CAP) as u16),
+            max_degree: nodes.clone().map(degree).max().filter(|_| takes_degrees).map(|it| it.min(DEGREE_CAP) as u16),
             edges: None,
         });
+        let are_plain = encoding.columns() == encoding.attributes && !options.as_for_early_checkpoint;
+        if let Some(Grid { values, width, .. }) = self.attributes.take_if(|_| are_plain) {
+            return Ok((graph.with_features(Table::dense(values, width)?)?, encoding));
+        }
         let first = columns(encoding.attributes, &encoding.node_labels);
         let degree_column = |node| encoding.max_degree.map(|max| (first + degree(node).min(max.into())) as u32);
         let entries = self.encode(nodes, &encoding.node_labels, degree_column, notes);
@@ -61,10 +67,10 @@ impl FeatureGrids {
         check_repeats(edges, &self.labels)?;
         let own = || TuEdgeEncoding { attributes: self.num_attributes(), labels: self.distinct_labels() };
         let TuEdgeEncoding { attributes, labels } = encoding.get_or_insert_with(own);
-        let width = columns(*attributes, labels);
-        check_feature_size(graph.num_edges(), width, path)?;
-        let features = Table::sparse(self.encode(edges.origins(), labels, |_| None, notes), width);
-        features.and_then(|features| graph.with_edge_features(features.densified())).map_err(unfit(path))
+        let rows = Table::sparse(self.encode(0..edges.rows, labels, |_| None, notes), columns(*attributes, labels));
+        let rows = rows.map_err(unfit(path))?;
+        check_feature_size(graph.num_edges(), &rows, path)?;
+        graph.with_edge_features(edges.merge(&rows, |_| false)).map_err(unfit(path))
     }
 
     fn num_attributes(&self) -> usize {
@@ -111,7 +117,7 @@ impl FeatureGrids {
 
 /// A repeated edge counts once, so its features must not differ.
 fn check_repeats<T: PartialEq>(edges: &EdgeList, grid: &Option<Grid<T>>) -> Result<(), Error> {
-    let Some(grid) = grid else { return Ok(()) };
+    let Some(grid) = grid.as_ref().filter(|_| edges.repeats.is_none()) else { return Ok(()) };
     let Some(Conflict { edge, first, again }) = edges.conflict(false, |a, b| grid.row(a) != grid.row(b)) else {
         return Ok(());
     };

@@ -1,8 +1,20 @@
 //! One file of numbers.
 
-use crate::error::quoted;
+use std::path::PathBuf;
+
+use encoding_rs::UTF_8;
+
+use crate::error::{check_memory, quoted};
+use crate::labels::without_marks;
 use crate::text::TextFile;
-use crate::{Error, LabelKind, Labels};
+use crate::{Error, LabelKind, Labels, ReadOptions};
+
+/// As features, this many take 4 GiB.
+const MAX_VALUES: usize = 1 << 30;
+/// The text is not kept, so this only bounds the time that a file of blank lines can take.
+const MAX_BYTES: u64 = 32 << 30;
+/// About what becomes of a line beside its values, which is most for an edge.
+const MEMORY_OF_LINE: usize = 40;
 
 pub(crate) struct Grid<T> {
     pub file: TextFile,
@@ -15,27 +27,44 @@ pub(crate) struct Grid<T> {
 }
 
 impl<T: Number> Grid<T> {
-    /// Every line must have `width` numbers or, without one, as many as the first.
-    pub fn new(file: TextFile, mut width: Option<usize>) -> Result<Self, Error> {
-        let (mut values, mut lines) = (Vec::new(), Vec::new());
-        for (line, text) in file.filled_lines() {
-            let start = values.len();
-            for cell in cells(text, T::parse("").is_some()) {
-                let wrong = || file.error(line, format!("{} is not {}", quoted(cell), T::KIND));
-                values.push(T::parse(cell).ok_or_else(wrong)?);
+    /// Every line must have `width` numbers or, without one, as many as the first. Only the numbers take `memory`.
+    pub fn read(path: PathBuf, mut width: Option<usize>, memory: Option<u64>) -> Result<Self, Error> {
+        let (file, mut values, mut lines) = (TextFile::unread(path), Vec::new(), Vec::new());
+        file.stream(UTF_8, MAX_BYTES, |piece, first| {
+            for (line, text) in (first..).zip(piece.lines().map(str::trim)).filter(|(_, text)| !text.is_empty()) {
+                let start = values.len();
+                for cell in cells(text, T::parse("").is_some()) {
+                    let wrong = || file.error(line, format!("{} is not {}", quoted(cell), T::KIND));
+                    values.push(T::parse(cell).ok_or_else(wrong)?);
+                }
+                let found = values.len() - start;
+                if found == 0 {
+                    continue;
+                }
+                let expected = *width.get_or_insert(found);
+                if found != expected {
+                    return Err(file.error(line, format!("the number of values is {found}, but should be {expected}")));
+                }
+                lines.push(line);
             }
-            let found = values.len() - start;
-            if found == 0 {
-                continue;
+            if values.len() > MAX_VALUES {
+                return Err(file.invalid(format!("it is past the limit of {MAX_VALUES} values")));
             }
-            let expected = *width.get_or_insert(found);
-            if found != expected {
-                return Err(file.error(line, format!("the number of values is {found}, but should be {expected}")));
-            }
-            lines.push(line);
-        }
+            check_memory(&file.path, (size_of_val(&values[..]) + MEMORY_OF_LINE * lines.len()) as u64, memory)
+        })?;
+        values.shrink_to_fit();
         Ok(Self { file, width: width.unwrap_or(1), values, lines })
     }
+}
+
+/// Whether a file's numbers are all written as whole ones.
+pub(crate) fn has_only_whole_numbers(path: PathBuf) -> Result<bool, Error> {
+    let mut are_whole = true;
+    let note = |piece: &str, _| {
+        are_whole &= !piece.contains(['.', 'e', 'E']);
+        Ok(())
+    };
+    TextFile::unread(path).stream(UTF_8, MAX_BYTES, note).map(|()| are_whole)
 }
 
 /// The formats have commas between values. NumPy writes spaces, and spreadsheets add semicolons,
@@ -48,14 +77,20 @@ fn cells(line: &str, may_be_empty: bool) -> impl Iterator<Item = &str> {
 }
 
 impl<T: Copy + Into<Option<f64>>> Grid<T> {
-    /// The labels in the only column, or in that with this number.
-    pub fn labels(&self, kind: LabelKind, column: Option<usize>) -> Result<Labels, Error> {
-        let column = column.or((self.width == 1).then_some(1)).filter(|column| (1..=self.width).contains(column));
-        let column = column.ok_or_else(|| {
+    /// The labels in the column that the options choose, or in all. Each target is named by its column's number.
+    pub fn labels(&self, kind: LabelKind, options: ReadOptions, may_be_marked: bool) -> Result<Labels, Error> {
+        if options.label.is_some_and(|column| !(1..=self.width).contains(&column)) {
             let error = self.file.invalid(format!("it has labels in columns 1 to {}", self.width));
-            error.or_set("Give the number of one with", &["label"])
-        })?;
-        Ok(Labels::of_numbers(self.rows().map(|(_, row)| row[column - 1].into()), kind))
+            return Err(error.or_set("Give the number of one with", &["label"]));
+        }
+        let target = |column: usize| {
+            let mut values: Vec<_> = self.rows().map(|(_, row)| row[column - 1].into()).collect();
+            if may_be_marked && !options.as_for_early_checkpoint {
+                without_marks(&mut values, kind);
+            }
+            (column.to_string(), Labels::of_numbers(values.into_iter(), kind))
+        };
+        Ok(Labels::of_columns(options.label.map_or(1..=self.width, |column| column..=column).map(target).collect()))
     }
 }
 

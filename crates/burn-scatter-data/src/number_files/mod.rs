@@ -6,4 +6,4 @@ mod grid;
 
 pub use encoding::{TuEdgeEncoding, TuEncoding};
 pub(crate) use features::FeatureGrids;
-pub(crate) use grid::{Grid, Number};
+pub(crate) use grid::{Grid, Number, has_only_whole_numbers};

@@ -4,11 +4,11 @@ use super::encoder::Encoder;
 use super::encoding::{Field, Kind, owners};
 use super::format::role;
 use super::ids::{self, Ids};
-use super::labels::{self, LabelColumn};
+use super::labels::{self, LabelColumns};
 use super::reading::Reading;
 use super::times::{self, Times, Until};
 use crate::csv::{CsvTable, Numbers};
-use crate::edge_list::{Conflict, Edge, EdgeList, check_feature_size};
+use crate::edge_list::{Conflict, Edge, EdgeList, check_feature_size, difference};
 use crate::error::{quoted, unfit};
 use crate::text::TextFile;
 use crate::{Direction, EdgeSet, Error, Labels, NodeSet, Repeats, Table};
@@ -39,18 +39,20 @@ pub(super) struct EdgeRows {
 impl<'a> EdgeTable<'a> {
     pub fn open(file: &'a TextFile, reading: &mut Reading<'a>) -> Result<Self, Error> {
         let (format, is_trained) = (reading.format, reading.trained.is_some());
-        let (table, ends) = CsvTable::new(file, format.ends(), reading.progress, &mut reading.notes)?;
+        let (table, ends) =
+            CsvTable::new(file, format.header_of_edges(), format.ends(), reading.progress, &mut reading.notes)?;
         // These have no usual name: a column that is called `time` must not change the task.
         let mut taken = ends.to_vec();
         let mut given = |option, name: &Option<String>, may_be_absent| {
             let Some(_) = name else { return Ok(None) };
-            let ([column], _) = format.assign(&table, &taken, [role(option, name)], may_be_absent)?;
+            let column = format.assign(&table, &taken, &[role(option, name)], may_be_absent)?.0[0];
             taken.extend(column);
             Ok::<_, Error>(column)
         };
         let time = given("time", &format.time, is_trained && !reading.keeps_times())?;
         let label = given("edge_label", &format.edge_label, is_trained)?;
-        let ([mut weight], mut others) = format.assign(&table, &taken, [role("weight", &format.weight)], is_trained)?;
+        let (weight, mut others) = format.assign(&table, &taken, &[role("weight", &format.weight)], is_trained)?;
+        let mut weight = weight[0];
         let dated = times::likely_columns(&table, &others);
         let unused: Vec<_> =
             if reading.trained.map_or(reading.options.edge_features, |trained| !trained.edges.is_empty()) {
@@ -97,9 +99,11 @@ impl<'a> EdgeTable<'a> {
     /// `ids` are those of all nodes, or those of the sources and those of the targets.
     pub fn read(&self, ids: &mut [Ids], reading: &mut Reading) -> Result<EdgeRows, Error> {
         let (table, file) = (&self.table, self.table.file);
-        let mut encoder = Encoder::new(table, &self.others, reading.trained.map(|it| it.edges.as_slice()), reading)?;
+        let (trained, is_summed) =
+            (reading.trained.map(|it| it.edges.as_slice()), reading.format.repeats == Some(Repeats::Sum));
+        let mut encoder = Encoder::new(table, &self.others, trained, is_summed, reading)?;
         let (mut numbers, mut ends, mut lines, mut weights) = (Numbers::new(table), Vec::new(), Vec::new(), Vec::new());
-        let mut labels = LabelColumn::new(reading.options.labels, self.label);
+        let mut labels = LabelColumns::new(reading.options.labels, self.label.as_slice());
         for row in table.rows() {
             let row = row?;
             ends.push(ids::ends(ids, table, &row, self.ends)?);
@@ -116,20 +120,36 @@ impl<'a> EdgeTable<'a> {
             encoder.push(&row, &mut numbers)?;
         }
         numbers.finish()?;
-        let ((fields, features), labels) = (encoder.finish(&mut reading.notes)?, labels.finish());
+        self.check_header(ids, &mut reading.notes)?;
+        let ((fields, features), labels) = (encoder.finish(&mut reading.notes)?, labels.finish(table, false, reading)?);
         if labels != Labels::None && reading.trained.is_none() {
             labels::check(&labels, file, &mut reading.notes)?;
         }
         Ok(EdgeRows { ends, lines, weights, labels, fields, features })
     }
 
-    /// The edges among these nodes, or from the first set to the second, and their labels.
+    /// Whoever names the columns by what the first line holds would lose an edge.
+    fn check_header(&self, ids: &[Ids], notes: &mut Vec<String>) -> Result<(), Error> {
+        let (table, names) = (&self.table, self.end_names());
+        let are_known = ids[0].has(names[0]) && ids[ids.len() - 1].has(names[1]);
+        if !table.has_header || !(are_known || names.iter().all(|name| name.parse::<u64>().is_ok())) {
+            return Ok(());
+        } else if table.has_numbered_columns() {
+            notes
+                .extend(table.file.note_lines([table.header.line], "this line is taken as the header, and is no edge"));
+            return Ok(());
+        }
+        let error = table.file.error(table.header.line, format!("{} is an edge, and no header", table.header.listed()));
+        Err(error.or_set("Name the columns in order, such as source,target, with", &["edge_header"]))
+    }
+
+    /// The edges among these nodes, or from the first set to the second, their labels, and what became of repeats.
     pub fn edge_set(
         &self,
         rows: EdgeRows,
         nodes: &[NodeSet],
         reading: &mut Reading,
-    ) -> Result<(EdgeSet, Labels), Error> {
+    ) -> Result<(EdgeSet, Labels, Option<Repeats>), Error> {
         let (EdgeRows { ends, lines, mut weights, labels, fields, features }, file) = (rows, self.table.file);
         let ([from, to], repeats) = ([&nodes[0], &nodes[nodes.len() - 1]], self.repeats(reading)?);
         // Numbered after the sources, no target is taken for a source.
@@ -138,34 +158,51 @@ impl<'a> EdgeTable<'a> {
             _ => (from.count() as u32, Direction::Directed),
         };
         let listed = ends.into_iter().map(|[sender, target]| Edge { sender, receiver: first + target }).collect();
-        let edges = EdgeList::new(listed, direction, repeats);
+        let mut edges = EdgeList::new(listed, direction, repeats);
+        let values = match fields.is_empty() {
+            false => Some(features),
+            true if self.weight.is_some() || repeats == Some(Repeats::Sum) => {
+                weights.resize(lines.len(), 1.0);
+                Some(Table::dense(weights, 1).map_err(unfit(&file.path))?)
+            }
+            true => None,
+        };
+        let differ = |a, b| values.as_ref().is_some_and(|values| difference(values, a, b).is_some());
+        if repeats.is_none()
+            && reading.options.keeps_repeats
+            && edges.conflict(false, |_, _| true).or_else(|| edges.conflict(true, differ)).is_some()
+        {
+            edges.repeats = Some(Repeats::Keep);
+        }
         reading.notes.extend(edges.notes(file, &lines));
         let (senders, mut receivers) = edges.ends();
         receivers.iter_mut().for_each(|receiver| *receiver -= first);
         let mut set = EdgeSet::new("edges", (from, senders), (to, &receivers)).map_err(unfit(&file.path))?;
 
-        let (merging, width) = (Merging { edges: &edges, file, lines: &lines }, features.width());
-        if !fields.is_empty() {
-            let too_large = |error: Error| error.or_set("Leave a column out with", &["ignore"]);
-            check_feature_size(set.count(), width, &file.path).map_err(too_large)?;
-            check_feature_size(edges.rows, width, &file.path).map_err(too_large)?;
-            let values = features.into_dense();
-            let fields: Vec<_> = owners(&fields).into_iter().map(|at| &fields[at]).collect();
-            let contrast =
-                |column: usize, _, _| format!("another value in column {} here than", quoted(&fields[column].name));
-            let values = merging.merge(&values, width, contrast, |column| fields[column].kind == Kind::Date)?;
-            set = Table::dense(values, width).and_then(|it| set.with_features(it)).map_err(unfit(&file.path))?;
-        } else if self.weight.is_some() || repeats == Some(Repeats::Sum) {
-            weights.resize(lines.len(), 1.0);
-            let contrast = |_, here, there| format!("weight {here} here but {there}");
-            set = set.with_weights(merging.merge(&weights, 1, contrast, |_| false)?).map_err(unfit(&file.path))?;
+        let merging = Merging { edges: &edges, file, lines: &lines };
+        match values {
+            Some(weights) if fields.is_empty() => {
+                let contrast = |_, here, there| format!("weight {here} here but {there}");
+                let weights = merging.merge(&weights, contrast, |_| false)?.into_dense();
+                set = set.with_weights(weights).map_err(unfit(&file.path))?;
+            }
+            Some(features) => {
+                let too_large = |error: Error| error.or_set("Leave a column out with", &["ignore"]);
+                check_feature_size(set.count(), &features, &file.path).map_err(too_large)?;
+                let fields: Vec<_> = owners(&fields).into_iter().map(|at| &fields[at]).collect();
+                let contrast =
+                    |column: usize, _, _| format!("another value in column {} here than", quoted(&fields[column].name));
+                let features = merging.merge(&features, contrast, |column| fields[column].kind == Kind::Date)?;
+                set = set.with_features(features).map_err(unfit(&file.path))?;
+            }
+            None => {}
         }
         if let Some(column) = self.time.filter(|_| reading.keeps_times()) {
             let of_rows = Times::read(&self.table, column)?.micros;
             let times: Vec<_> = edges.origins().map(|row| of_rows[row]).collect();
             set = set.with_times(&times).map_err(unfit(&file.path))?;
         }
-        Ok((set, labels.select(edges.origins().map(Some))))
+        Ok((set, labels.select(edges.origins().map(Some)), edges.repeats))
     }
 
     /// Merging rows would give an edge what is known only later, or another's label.
@@ -192,26 +229,24 @@ impl Merging<'_> {
     /// [`EdgeList::merge`], checked. `contrast` words a column in which two rows of one edge differ, given both values.
     fn merge(
         &self,
-        values: &[f32],
-        width: usize,
+        values: &Table,
         contrast: impl Fn(usize, f32, f32) -> String,
         has_no_sum: impl Fn(usize) -> bool,
-    ) -> Result<Vec<f32>, Error> {
-        let difference = |a, b| (0..width).find(|column| values[a * width + column] != values[b * width + column]);
+    ) -> Result<Table, Error> {
         let remedies = [(false, "remove one"), (true, "make them equal, or read the edges as directed")];
         for (are_opposite, remedy) in remedies.into_iter().filter(|_| self.edges.repeats.is_none()) {
             if let Some(Conflict { first, again, .. }) =
-                self.edges.conflict(are_opposite, |a, b| difference(a, b).is_some())
-                && let Some(column) = difference(first, again)
+                self.edges.conflict(are_opposite, |a, b| difference(values, a, b).is_some())
+                && let Some((column, [there, here])) = difference(values, first, again)
             {
-                let contrast = contrast(column, values[again * width + column], values[first * width + column]);
+                let contrast = contrast(column, here, there);
                 let cause = format!("this edge has {contrast} on line {}: {remedy}", self.lines[first]);
                 let error = self.file.error(self.lines[again], cause);
                 return Err(error.or_set("Or choose sum, mean, max or keep with", &["repeats"]));
             }
         }
-        let merged = self.edges.merge(values, width, has_no_sum);
-        match merged.iter().all(|value| value.is_finite()) {
+        let merged = self.edges.merge(values, has_no_sum);
+        match merged.stored().unwrap_or_else(|sparse| &sparse.values).iter().all(|value| value.is_finite()) {
             true => Ok(merged),
             false => Err(self.file.invalid("the sum of a repeated edge is not a finite 32-bit number")),
         }

@@ -6,7 +6,7 @@ use super::cells::{category, is_missing, members, truth};
 use super::encoding::{self, Field, Kind};
 use super::reading::Reading;
 use super::survey;
-use crate::csv::{CsvTable, Numbers, Row, days, folded};
+use crate::csv::{CsvTable, Numbers, Row, days, folded, precise};
 use crate::error::{quoted, unfit};
 use crate::{Error, SparseRows, Table};
 
@@ -26,17 +26,19 @@ pub(super) struct Encoder<'a> {
 }
 
 impl<'a> Encoder<'a> {
-    /// `candidates` are the columns that have no other role, and `trained` the fields of a model that is to predict.
+    /// `candidates` are the columns that have no other role, and `trained` the fields of a model that is to predict. The rows of
+    /// a table that `is_summed` are added up later.
     pub fn new(
         table: &'a CsvTable,
         candidates: &[usize],
         trained: Option<&[Field]>,
+        is_summed: bool,
         reading: &mut Reading,
     ) -> Result<Self, Error> {
         let mut names = Names::new(table, candidates)?;
         let fields = match trained {
             Some(fields) => fields.to_vec(),
-            None => survey::fields(table, candidates, reading)?,
+            None => survey::fields(table, candidates, is_summed, reading)?,
         };
         let columns = fields.iter().map(|field| names.take(table, &field.name)).collect::<Result<_, _>>()?;
         if trained.is_some() {
@@ -71,9 +73,9 @@ impl<'a> Encoder<'a> {
                         note_unseen(false);
                     }
                 }
-                (kind, None) => {
+                (_, None) => {
                     let value =
-                        value(kind, self.table, row, column, numbers).map_err(|error| match self.is_trained {
+                        value(field, self.table, row, column, numbers).map_err(|error| match self.is_trained {
                             true => error,
                             false => error.or_set("The alternatives are", &["ignore", "categorical"]),
                         })?;
@@ -96,7 +98,7 @@ impl<'a> Encoder<'a> {
             let name = quoted(self.table.name(column));
             let remark = match is_missing {
                 true => format!(
-                    "column {name} has a missing value, but had none in training. Its mean, or no category, stands in"
+                    "column {name} has a missing value, but had none in training. A typical value, or no category, stands in"
                 ),
                 false => format!("a new category, such as {cell} in column {name}, sets no feature"),
             };
@@ -104,19 +106,25 @@ impl<'a> Encoder<'a> {
         }
         let width = self.fields.iter().map(Field::width).sum();
         let features = Table::sparse(self.entries, width).map_err(unfit(&self.table.file.path))?;
-        let features = if self.is_trained { features } else { encoding::fill(&mut self.fields, features, |_| true) };
+        let features = if self.is_trained {
+            features
+        } else {
+            encoding::fill(&mut self.fields, features, |_| true, encoding::mean)
+        };
         Ok((self.fields, features))
     }
 }
 
-fn value(kind: &Kind, table: &CsvTable, row: &Row, column: usize, numbers: &mut Numbers) -> Result<f32, Error> {
+fn value(field: &Field, table: &CsvTable, row: &Row, column: usize, numbers: &mut Numbers) -> Result<f32, Error> {
     let (cell, wrong) = (row.cell(column), |cause| table.cell_error(row, column, cause));
-    match kind {
+    let centred = |value: f64| (value - field.origin) as f32;
+    match field.kind {
         Kind::Boolean => truth(cell).map(f32::from).ok_or_else(|| wrong("is not TRUE or FALSE")),
-        Kind::Date => {
-            days(cell).ok_or_else(|| wrong("is no date, or is ambiguous as a date. Write dates as 2024-12-31"))
-        }
-        _ => numbers.parse(row, column),
+        Kind::Date => days(cell)
+            .map(centred)
+            .ok_or_else(|| wrong("is no date, or is ambiguous as a date. Write dates as 2024-12-31")),
+        _ if field.origin == 0.0 => numbers.parse(row, column),
+        _ => numbers.parse(row, column).map(|rounded| centred(precise(cell).unwrap_or(rounded.into()))),
     }
 }
 

@@ -43,6 +43,9 @@ pub(super) struct Field {
     pub fill: Option<f32>,
     /// Whether a last feature is 1 where the cell is missing.
     pub has_flag: bool,
+    /// What is taken off a number or a date before it is rounded to `f32`.
+    #[serde(default)]
+    pub origin: f64,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -68,7 +71,7 @@ impl Kind {
 impl TableEncoding {
     /// For a model whose features are the numbers in the columns with these names. A missing number is an error.
     pub fn of_numbers(names: Vec<String>) -> Self {
-        let field = |name| Field { name, kind: Kind::Number, fill: None, has_flag: false };
+        let field = |name| Field { name, kind: Kind::Number, fill: None, has_flag: false, origin: 0.0 };
         Self {
             nodes: NodeEncoding::Fields(names.into_iter().map(field).collect()),
             edges: Vec::new(),
@@ -79,6 +82,39 @@ impl TableEncoding {
     /// For a model with a feature for each of these ids, which is 1 for that node alone.
     pub fn of_ids(ids: Vec<String>) -> Self {
         Self { nodes: NodeEncoding::Ids(ids), edges: Vec::new(), has_times: false }
+    }
+
+    /// The name of each feature of each set of nodes, and last of the edges. It is that of its column, followed by `=` and its
+    /// category if it has one. A flag for missing cells has nothing after the `=`, and an id nothing before it.
+    pub fn feature_names(&self) -> Vec<Vec<String>> {
+        let of_field = |field: &Field| {
+            let categories =
+                field.kind.categories().map(|names| names.iter().map(|name| format!("{}={name}", field.name)));
+            let mut names = categories.map_or_else(|| vec![field.name.clone()], Vec::from_iter);
+            names.extend(field.has_flag.then(|| format!("{}=", field.name)));
+            names
+        };
+        let names = |fields: &[Field], ids: &[String]| {
+            Vec::from_iter(fields.iter().flat_map(of_field).chain(ids.iter().map(|id| format!("={id}"))))
+        };
+        let mut sets = match &self.nodes {
+            NodeEncoding::Fields(fields) => vec![names(fields, &[])],
+            NodeEncoding::Ids(ids) => vec![names(&[], ids)],
+            NodeEncoding::Kinds(kinds) => kinds.iter().map(|kind| names(&kind.fields, &kind.ids)).collect(),
+        };
+        sets.push(names(&self.edges, &[]));
+        sets
+    }
+
+    /// How many of the nodes' features stand for an id, or for a category in a column that holds one in each cell.
+    pub fn one_hot_features(&self) -> usize {
+        let of_field = |field: &Field| if let Kind::Categories(names) = &field.kind { names.len() } else { 0 };
+        let count = |fields: &[Field], ids: &[String]| fields.iter().map(of_field).sum::<usize>() + ids.len();
+        match &self.nodes {
+            NodeEncoding::Fields(fields) => count(fields, &[]),
+            NodeEncoding::Ids(ids) => ids.len(),
+            NodeEncoding::Kinds(kinds) => kinds.iter().map(|kind| count(&kind.fields, &kind.ids)).sum(),
+        }
     }
 
     /// Whether the nodes are of one kind, and have no features but their ids.
@@ -94,26 +130,28 @@ impl TableEncoding {
     /// If `features` were not read for training with this encoding, or a row is out of range.
     pub fn fill_from(&mut self, features: Table, rows: &[u32]) -> Table {
         let NodeEncoding::Fields(fields) = &mut self.nodes else { return features };
-        fill_by(fields, 0, features, rows)
+        fill_by(fields, 0, features, rows, mean)
     }
 
-    /// [`fill_from`](Self::fill_from) for all of a graph: for each set of nodes by its list in `nodes`, and for the edges by
-    /// the `edges`.
+    /// [`fill_from`](Self::fill_from) for all of a graph, and with medians, which one wild value cannot move. Each set of
+    /// nodes is filled by its list in `nodes`, and the edges by the `edges` if those are given.
     ///
     /// # Panics
     ///
     /// If the graph was not read for training with this encoding, a list is missing, or a row is out of range.
-    pub fn fill_graph_from(&mut self, graph: Graph, nodes: &[Vec<u32>], edges: &[u32]) -> Graph {
+    pub fn fill_graph_from(&mut self, graph: Graph, nodes: &[Vec<u32>], edges: Option<&[u32]>) -> Graph {
         let mut sets = 0..;
         let of_nodes = |features| match (sets.next().unwrap_or_default(), &mut self.nodes) {
             (set, NodeEncoding::Kinds(kinds)) => {
-                fill_by(&mut kinds[set].fields, kinds[set].ids.len(), features, &nodes[set])
+                fill_by(&mut kinds[set].fields, kinds[set].ids.len(), features, &nodes[set], median)
             }
-            _ => self.fill_from(features, &nodes[0]),
+            (_, NodeEncoding::Fields(fields)) => fill_by(fields, 0, features, &nodes[0], median),
+            (_, NodeEncoding::Ids(_)) => features,
         };
-        let graph = graph
-            .map_features(of_nodes)
-            .and_then(|it| it.map_edge_features(|rows| fill_by(&mut self.edges, 0, rows, edges)));
+        let graph = graph.map_features(of_nodes).and_then(|graph| match edges {
+            Some(edges) => graph.map_edge_features(|rows| fill_by(&mut self.edges, 0, rows, edges, median)),
+            None => Ok(graph),
+        });
         graph.expect("filling keeps the rows")
     }
 }
@@ -129,8 +167,25 @@ pub(super) fn owners(fields: &[Field]) -> Vec<usize> {
     fields.iter().enumerate().flat_map(|(at, field)| std::iter::repeat_n(at, field.width())).collect()
 }
 
-/// Fills with the means of the rows that count. Any features after those of the fields stay as they are.
-pub(super) fn fill(fields: &mut [Field], features: Table, counts: impl Fn(usize) -> bool) -> Table {
+/// What stands for so many values, of which those that are not listed are 0.
+type Typical = fn(Vec<f32>, usize) -> f32;
+
+pub(super) fn mean(values: Vec<f32>, count: usize) -> f32 {
+    (values.into_iter().fold(0.0, |sum, value| sum + f64::from(value)) / count.max(1) as f64) as f32
+}
+
+fn median(mut values: Vec<f32>, count: usize) -> f32 {
+    values.sort_unstable_by(f32::total_cmp);
+    let (negatives, zeros, at) = (values.partition_point(|&value| value < 0.0), count - values.len(), count / 2);
+    if at < negatives {
+        values[at]
+    } else {
+        at.checked_sub(zeros).filter(|&at| at >= negatives).and_then(|at| values.get(at)).copied().unwrap_or(0.0)
+    }
+}
+
+/// Fills with what is `typical` of the rows that count. Any features after those of the fields stay as they are.
+pub(super) fn fill(fields: &mut [Field], features: Table, counts: impl Fn(usize) -> bool, typical: Typical) -> Table {
     if fields.is_empty() {
         return features;
     }
@@ -146,24 +201,24 @@ pub(super) fn fill(fields: &mut [Field], features: Table, counts: impl Fn(usize)
         let (field, has_flag) = valued[columns[at] as usize]?;
         Some((field, has_flag && columns.get(at + 1) == Some(&(columns[at] + 1)) && values[at + 1] == 1.0))
     };
-    let mut sums = vec![(0.0, (0..features.rows()).filter(|&row| counts(row)).count()); fields.len()];
+    let mut seen = vec![(Vec::new(), (0..features.rows()).filter(|&row| counts(row)).count()); fields.len()];
     let features = features.update_rows(|row, columns, values| {
         for at in (0..columns.len()).filter(|_| counts(row)) {
             match cell(columns, values, at) {
-                Some((field, true)) => sums[field].1 -= 1,
-                Some((field, false)) => sums[field].0 += f64::from(values[at]),
+                Some((field, true)) => seen[field].1 -= 1,
+                Some((field, false)) => seen[field].0.push(values[at]),
                 None => {}
             }
         }
     });
-    let means: Vec<_> = sums.into_iter().map(|(sum, count)| (sum / count.max(1) as f64) as f32).collect();
-    for (field, &mean) in fields.iter_mut().zip(&means).filter(|(field, _)| field.kind.categories().is_none()) {
-        field.fill = field.fill.and(Some(mean));
+    let fills: Vec<_> = seen.into_iter().map(|(values, count)| typical(values, count)).collect();
+    for (field, &fill) in fields.iter_mut().zip(&fills).filter(|(field, _)| field.kind.categories().is_none()) {
+        field.fill = field.fill.and(Some(fill));
     }
     features.update_rows(|_, columns, values| {
         for at in 0..columns.len() {
             if let Some((field, true)) = cell(columns, values, at) {
-                values[at] = means[field];
+                values[at] = fills[field];
             }
         }
     })
@@ -175,12 +230,12 @@ fn firsts(fields: &[Field]) -> impl Iterator<Item = usize> {
 }
 
 /// [`fill`] by the rows of a list, for features that have a column for each of so many `ids` after the fields'.
-fn fill_by(fields: &mut [Field], ids: usize, features: Table, rows: &[u32]) -> Table {
+fn fill_by(fields: &mut [Field], ids: usize, features: Table, rows: &[u32], typical: Typical) -> Table {
     // Features that these fields did not make have no cells that are known to be missing.
     if features.width() != fields.iter().map(Field::width).sum::<usize>() + ids {
         return features;
     }
     let mut counts = vec![false; features.rows()];
     rows.iter().for_each(|&row| counts[row as usize] = true);
-    fill(fields, features, |row| counts[row])
+    fill(fields, features, |row| counts[row], typical)
 }

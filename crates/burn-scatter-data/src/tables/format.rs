@@ -3,7 +3,7 @@
 use encoding_rs::{Encoding, UTF_8};
 use serde::{Deserialize, Serialize};
 
-use crate::csv::{CsvTable, Role};
+use crate::csv::{CsvTable, Header, Role};
 use crate::error::quoted;
 use crate::{Error, Repeats};
 
@@ -16,7 +16,7 @@ use crate::{Error, Repeats};
 pub struct TableFormat {
     /// The column of the nodes' ids.
     pub id: Option<String>,
-    /// The column of the nodes' labels.
+    /// The column of the nodes' labels, or several with commas between them.
     pub label: Option<String>,
     /// The column that marks nodes as `train`, `val` or `test`.
     pub split: Option<String>,
@@ -35,6 +35,12 @@ pub struct TableFormat {
     /// The column of the edges' labels, which are then read in place of the nodes'.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub edge_label: Option<String>,
+    /// For a table of nodes without a header, the name of each column.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub node_header: Vec<String>,
+    /// The same for the edges.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub edge_header: Vec<String>,
     /// Columns of either file to leave out.
     pub ignore: Vec<String>,
     /// Columns of either file that hold categories, whatever they look like.
@@ -53,6 +59,24 @@ impl TableFormat {
                 Error::Argument { operation: "reading tables", cause: format!("{} is no encoding", quoted(label)) };
             error.or_set("Name one such as utf-8, windows-1252, macintosh or shift_jis with", &["encoding"])
         })
+    }
+
+    pub(super) fn header_of_nodes(&self) -> Header<'_> {
+        Header { option: "node_header", names: &self.node_header }
+    }
+
+    pub(super) fn header_of_edges(&self) -> Header<'_> {
+        Header { option: "edge_header", names: &self.edge_header }
+    }
+
+    /// A role for each target. A column's own name may have a comma too.
+    pub(super) fn labels(&self, table: &CsvTable) -> Vec<Role<'_>> {
+        match &self.label {
+            Some(names) if table.named(names).is_empty() => {
+                names.split(',').map(|name| Role { option: "label", given: Some(name.trim()) }).collect()
+            }
+            name => vec![role("label", name)],
+        }
     }
 
     pub(super) fn ends(&self) -> [Role<'_>; 2] {
@@ -76,18 +100,17 @@ impl TableFormat {
     /// The columns of the `optional` roles, and those that are left for features. `taken` are the other roles' columns.
     ///
     /// A name that was given wins over a usual one, and must be there unless it `may_be_absent`.
-    pub(super) fn assign<const N: usize>(
+    pub(super) fn assign(
         &self,
         table: &CsvTable,
         taken: &[usize],
-        optional: [Role; N],
+        optional: &[Role],
         may_be_absent: bool,
-    ) -> Result<([Option<usize>; N], Vec<usize>), Error> {
-        let (mut taken, mut columns) = (taken.to_vec(), [None; N]);
+    ) -> Result<(Vec<Option<usize>>, Vec<usize>), Error> {
+        let (mut taken, mut columns) = (taken.to_vec(), vec![None; optional.len()]);
         let ignored = table.any_named(&self.ignore);
         for is_given in [true, false] {
-            for (column, &role) in
-                columns.iter_mut().zip(&optional).filter(|(_, role)| role.given.is_some() == is_given)
+            for (column, &role) in columns.iter_mut().zip(optional).filter(|(_, role)| role.given.is_some() == is_given)
             {
                 *column = table
                     .column(role)?

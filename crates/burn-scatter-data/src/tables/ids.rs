@@ -3,9 +3,12 @@
 use std::collections::HashMap;
 
 use crate::Error;
-use crate::csv::{CsvTable, Row};
+use crate::csv::{CsvTable, Row, defused};
 use crate::error::quoted;
 use crate::text::composed;
+
+/// In place of the node of a text that is one id as it stands, and another with an apostrophe put before it.
+const AMBIGUOUS: u32 = u32::MAX;
 
 #[derive(Default)]
 pub(super) struct Ids {
@@ -23,8 +26,19 @@ impl Ids {
         Self { list: Some(list), ..Self::default() }
     }
 
+    /// Each may also be written as [`defused`] has it.
     pub fn of_graph(texts: &[String], list: &str) -> Self {
-        Self { numbers: texts.iter().map(|id| composed(id).into()).zip(0..).collect(), ..Self::listed_in(list.into()) }
+        let mut numbers: HashMap<String, _> = texts.iter().map(|id| composed(id).into()).zip(0..).collect();
+        for (node, id) in (0..).zip(texts) {
+            if let Some(written) = Some(defused(id)).filter(|written| written != id) {
+                numbers.entry(composed(&written).into()).and_modify(|other| *other = AMBIGUOUS).or_insert(node);
+            }
+        }
+        Self { numbers, ..Self::listed_in(list.into()) }
+    }
+
+    pub fn has(&self, id: &str) -> bool {
+        self.numbers.contains_key(&*composed(id))
     }
 
     /// An error is its cause.
@@ -45,6 +59,9 @@ impl Ids {
     pub fn node(&mut self, table: &CsvTable, row: &Row, column: usize, role: &str) -> Result<u32, Error> {
         let id = row.cell(column);
         let node = match (self.numbers.get(&*composed(id)), &self.list) {
+            (Some(&AMBIGUOUS), _) => {
+                Err(format!("the {role} {} is an id both with and without its apostrophe", quoted(id)))
+            }
             (Some(&node), _) => Ok(node),
             _ if id.is_empty() => Err(format!("the {role} is empty")),
             (None, Some(list)) => Err(format!("unknown id: the {role} {} is not in {list}", quoted(id))),

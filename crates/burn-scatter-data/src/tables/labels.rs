@@ -1,46 +1,90 @@
-//! A column of labels.
+//! The columns of labels.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::cells::is_missing;
-use crate::csv::{Numbers, Row, folded};
-use crate::error::quoted;
+use super::cells::{SET_SEPARATOR, is_missing, truth};
+use super::reading::Reading;
+use crate::csv::{CsvTable, Numbers, Row, folded, precise};
+use crate::error::{check_memory, quoted};
 use crate::text::{TextFile, composed};
 use crate::{Error, LabelKind, Labels};
 
-/// Collects the label of each row.
-pub(super) struct LabelColumn {
-    /// Without them, no labels are read.
-    wanted: Option<(LabelKind, usize)>,
-    texts: Vec<String>,
-    values: Vec<Option<f32>>,
+/// The most tags in a column of sets.
+const MAX_TAGS: usize = 2000;
+
+/// Collects the labels of each row.
+pub(super) struct LabelColumns {
+    kind: Option<LabelKind>,
+    /// Each column with its texts, or with its numbers.
+    columns: Vec<(usize, Vec<String>, Vec<Option<f32>>)>,
 }
 
-impl LabelColumn {
-    pub fn new(kind: Option<LabelKind>, column: Option<usize>) -> Self {
-        Self { wanted: kind.zip(column), texts: Vec::new(), values: Vec::new() }
+impl LabelColumns {
+    /// Without a `kind`, no labels are read.
+    pub fn new(kind: Option<LabelKind>, columns: &[usize]) -> Self {
+        let columns = columns.iter().filter(|_| kind.is_some()).map(|&column| (column, Vec::new(), Vec::new()));
+        Self { kind, columns: columns.collect() }
     }
 
     pub fn push(&mut self, row: &Row, numbers: &mut Numbers) -> Result<(), Error> {
-        match self.wanted {
-            None => {}
-            Some((LabelKind::Classes, column)) => self.texts.push(composed(row.cell(column)).into()),
-            Some((LabelKind::Numbers, column)) => {
-                self.values.push((!is_missing(row.cell(column))).then(|| numbers.parse(row, column)).transpose()?)
+        for &mut (column, ref mut texts, ref mut values) in &mut self.columns {
+            match self.kind {
+                Some(LabelKind::Classes) => texts.push(composed(row.cell(column)).into()),
+                _ => values.push((!is_missing(row.cell(column))).then(|| numbers.parse(row, column)).transpose()?),
             }
         }
         Ok(())
     }
 
-    pub fn finish(self) -> Labels {
-        match self.wanted {
-            None => Labels::None,
-            Some((LabelKind::Classes, _)) => Labels::of_texts(&self.texts),
-            Some((LabelKind::Numbers, _)) => Labels::Numbers(self.values),
+    /// The only column of a table that `may_have_sets` holds those if some cell is like `rock|jazz`.
+    pub fn finish(self, table: &CsvTable, may_have_sets: bool, reading: &mut Reading) -> Result<Labels, Error> {
+        let (is_early, categorical) =
+            (reading.options.as_for_early_checkpoint, table.any_named(&reading.format.categorical));
+        if let [(column, texts, _)] = &self.columns[..]
+            && may_have_sets
+            && !is_early
+            && !categorical.contains(column)
+            && texts.iter().any(|text| text.contains(SET_SEPARATOR))
+        {
+            return sets(texts, table, *column, reading);
         }
+        let labels = |(column, mut texts, values): (usize, Vec<String>, _)| {
+            // Among words, `NA` may be North America.
+            if !is_early
+                && texts.iter().all(|text| is_missing(text) || precise(text).is_some() || truth(text).is_some())
+            {
+                texts.iter_mut().filter(|text| is_missing(text)).for_each(String::clear);
+            }
+            let are_classes = self.kind == Some(LabelKind::Classes);
+            (table.name(column).into(), if are_classes { Labels::of_texts(&texts) } else { Labels::Numbers(values) })
+        };
+        Ok(Labels::of_columns(self.columns.into_iter().map(labels).collect()))
     }
+}
+
+fn sets(texts: &[String], table: &CsvTable, column: usize, reading: &mut Reading) -> Result<Labels, Error> {
+    let mut rows = BTreeMap::<_, Vec<_>>::new();
+    for (row, text) in texts.iter().enumerate().filter(|(_, text)| !is_missing(text)) {
+        let tags = text.split(SET_SEPARATOR).map(str::trim).filter(|tag| !tag.is_empty());
+        tags.for_each(|tag| rows.entry(tag).or_default().push(row));
+    }
+    let (name, count) = (quoted(table.name(column)), rows.len());
+    if count > MAX_TAGS {
+        let error =
+            table.file.invalid(format!("the sets in column {name} have {count} tags, past the limit of {MAX_TAGS}"));
+        return Err(error.or_set("To take each cell as one class, name the column with", &["categorical"]));
+    }
+    check_memory(&table.file.path, (count * texts.len() * size_of::<Option<u32>>()) as u64, reading.options.memory)?;
+    reading.columns.push(table.file.note(format_args!("the labels in {name} are sets of {count} tags")));
+    let none: Vec<_> = texts.iter().map(|text| (!is_missing(text)).then_some(0)).collect();
+    let tag = |(name, rows): (&str, Vec<usize>)| {
+        let mut classes = none.clone();
+        rows.into_iter().for_each(|row| classes[row] = Some(1));
+        (name.into(), Labels::numbered(2, classes))
+    };
+    Ok(Labels::Sets(rows.into_iter().map(tag).collect()))
 }
 
 /// Refuses labels that give nothing to train on.
@@ -48,7 +92,7 @@ pub(super) fn check(labels: &Labels, file: &TextFile, notes: &mut Vec<String>) -
     if labels.strata().iter().all(Option::is_none) {
         return Err(file.invalid("every label is empty, so there is nothing to train on"));
     }
-    note_doubtful(labels.class_names(), file, notes);
+    labels.targets().into_iter().for_each(|(_, labels)| note_doubtful(labels.class_names(), file, notes));
     Ok(())
 }
 

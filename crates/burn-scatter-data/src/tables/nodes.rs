@@ -7,7 +7,7 @@ use super::encoder::Encoder;
 use super::encoding::Field;
 use super::format::role;
 use super::ids::Ids;
-use super::labels::{self, LabelColumn};
+use super::labels::{self, LabelColumns};
 use super::reading::Reading;
 use super::times::Until;
 use crate::csv::{CsvTable, Numbers, Role, Row};
@@ -18,7 +18,7 @@ use crate::{Error, Labels, SparseRows, Split, Table};
 pub(super) struct NodeTable<'a> {
     pub table: CsvTable<'a>,
     id: usize,
-    pub label: Option<usize>,
+    pub labels: Vec<usize>,
     split: Option<usize>,
     others: Vec<usize>,
 }
@@ -37,23 +37,27 @@ impl<'a> NodeTable<'a> {
     /// A table of one kind of node need not have the labels, and may call its ids as the `column` of the edges does.
     pub fn open(file: &'a TextFile, column: Option<&str>, reading: &mut Reading<'a>) -> Result<Self, Error> {
         let (format, is_trained, kind) = (reading.format, reading.trained.is_some(), reading.node_labels());
-        let mut open = |id| CsvTable::new(file, [id], reading.progress, &mut reading.notes);
+        let mut open = |id| CsvTable::new(file, format.header_of_nodes(), [id], reading.progress, &mut reading.notes);
         let (table, [id]) = match (open(role("id", &format.id)), column) {
             (Err(error), Some(_)) => open(Role { option: "id", given: column }).map_err(|_| error),
             (opened, _) => opened,
         }?;
-        let roles = [role("label", &format.label), role("split", &format.split)];
-        let ([mut label, mut split], others) = format.assign(&table, &[id], roles, is_trained || column.is_some())?;
+        let roles = [format.labels(&table), vec![role("split", &format.split)]].concat();
+        let (mut columns, others) = format.assign(&table, &[id], &roles, is_trained || column.is_some())?;
         if kind.is_none() {
-            let unused: Vec<_> = [label.take(), split.take()].into_iter().flatten().filter(|_| !is_trained).collect();
+            let unused: Vec<_> = columns.iter_mut().filter_map(Option::take).filter(|_| !is_trained).collect();
             reading.notes.extend(table.note_columns("unused columns", &unused));
-        } else if label.is_none() && !is_trained && column.is_none() {
-            return Err(table.lacks(roles[0]));
         }
-        for (remark, column) in [("ids", Some(id)), ("labels", label), ("the split", split)] {
-            reading.columns.extend(table.note_columns(remark, column.as_slice()));
+        let (split, lacking) = (columns.pop().flatten(), columns.iter().position(Option::is_none));
+        let labels: Vec<_> = columns.into_iter().flatten().collect();
+        if let Some(at) = lacking.filter(|_| kind.is_some() && !is_trained && (column.is_none() || !labels.is_empty()))
+        {
+            return Err(table.lacks(roles[at]));
         }
-        Ok(Self { table, id, label, split: split.filter(|_| label.is_some()), others })
+        for (remark, columns) in [("ids", &[id][..]), ("labels", &labels), ("the split", split.as_slice())] {
+            reading.columns.extend(table.note_columns(remark, columns));
+        }
+        Ok(Self { table, id, split: split.filter(|_| !labels.is_empty()), labels, others })
     }
 
     /// Drops the rows that are too late by a column with the name of that of the edges' times.
@@ -67,10 +71,12 @@ impl<'a> NodeTable<'a> {
     /// `trained` are the fields of a model that is to predict.
     pub fn read(&self, trained: Option<&[Field]>, reading: &mut Reading) -> Result<(Ids, Nodes), Error> {
         let (table, file) = (&self.table, self.table.file);
-        let (mut encoder, mut numbers) = (Encoder::new(table, &self.others, trained, reading)?, Numbers::new(table));
+        let (mut encoder, mut numbers) =
+            (Encoder::new(table, &self.others, trained, false, reading)?, Numbers::new(table));
         let by_then = if table.dropped.contains(&true) { ", or is later than its edge there" } else { "" };
         let mut ids = Ids::listed_in(format!("{}{by_then}", file.path.file_name().unwrap_or_default().display()));
-        let (mut labels, mut parts) = (LabelColumn::new(reading.node_labels(), self.label), [const { Vec::new() }; 3]);
+        let (mut labels, mut parts) =
+            (LabelColumns::new(reading.node_labels(), &self.labels), [const { Vec::new() }; 3]);
         for row in table.rows() {
             let row = row?;
             let node = ids.add(row.cell(self.id), row.line).map_err(|cause| file.error(row.line, cause))?;
@@ -83,10 +89,11 @@ impl<'a> NodeTable<'a> {
             return Err(file.error(table.header.line, "there are no nodes below the header"));
         }
         reading.notes.extend(note_totals(&ids, file));
-        let labels = labels.finish();
+        let labels = labels.finish(table, true, reading)?;
         let split = self.check_labels(&labels, parts, &ids, reading)?;
         let (fields, features) = encoder.finish(&mut reading.notes)?;
-        let (labels, features) = (self.label.and(Some(labels)), (!fields.is_empty()).then_some(features));
+        let (labels, features) =
+            ((!self.labels.is_empty()).then_some(labels), (!fields.is_empty()).then_some(features));
         Ok((ids, Nodes { labels, split, fields, features }))
     }
 

@@ -14,7 +14,7 @@ use crate::csv::CsvTable;
 use crate::error::unfit;
 use crate::folder::{CSV_EDGES, CSV_NODES, plain_or_gzipped};
 use crate::text::TextFile;
-use crate::{Dataset, Error, Graph, ReadOptions};
+use crate::{Dataset, Error, Graph, ReadOptions, Repeats};
 
 /// The CSV files of one graph, and how they are written.
 ///
@@ -68,6 +68,8 @@ pub struct TableDataset {
     pub columns: Vec<String>,
     /// A column of the edges that looks like times, if the format names none.
     pub unused_times: Option<String>,
+    /// What became of repeated edges. It is not the format's if [`ReadOptions::keeps_repeats`], times or labels decided.
+    pub repeats: Option<Repeats>,
 }
 
 impl Tables<'_> {
@@ -93,8 +95,9 @@ impl Tables<'_> {
     /// [`Error::Invalid`] if there is nothing to train on, and [`Error::Unsettled`] where an option would help.
     pub fn read(&self, options: ReadOptions, trained: Option<&TableEncoding>) -> Result<TableDataset, Error> {
         let paths = [&self.nodes, &self.source_nodes, &self.target_nodes];
-        let [shared, sources, targets] = paths.map(|path| path.as_deref().map(|path| self.text(path)).transpose());
-        let (shared, own, edges_file) = (shared?, [sources?, targets?], self.text(&self.edges)?);
+        let [shared, sources, targets] =
+            paths.map(|path| path.as_deref().map(|path| self.text(path, options.memory)).transpose());
+        let (shared, own, edges_file) = (shared?, [sources?, targets?], self.text(&self.edges, options.memory)?);
         let Self { format, progress, .. } = self;
         let reading = &mut Reading { format, options, trained, progress, notes: Vec::new(), columns: Vec::new() };
         let mut shared = shared.as_ref().map(|file| NodeTable::open(file, None, reading)).transpose()?;
@@ -124,10 +127,10 @@ impl Tables<'_> {
         let nodes = kinds::assemble(names, parts, reading)?;
         let encoding =
             TableEncoding { nodes: nodes.encoding, edges: rows.fields.clone(), has_times: reading.keeps_times() };
-        let (edge_set, edge_labels) = edges.edge_set(rows, &nodes.sets, reading)?;
+        let (edge_set, edge_labels, repeats) = edges.edge_set(rows, &nodes.sets, reading)?;
         let graph = Graph::from_sets(nodes.sets, vec![edge_set]).map_err(unfit(&self.edges))?;
         let (notes, splits) = (std::mem::take(&mut reading.notes), Vec::from_iter(nodes.split));
-        let data = Dataset { graph, node_offsets: None, labels: nodes.labels, edge_labels, splits, notes };
+        let data = Dataset { labels: nodes.labels, edge_labels, splits, notes, ..graph.into() };
         let unused_times = edges.unused_times().map(String::from);
         Ok(TableDataset {
             data,
@@ -136,10 +139,12 @@ impl Tables<'_> {
             header,
             columns: std::mem::take(&mut reading.columns),
             unused_times,
+            repeats,
         })
     }
 
-    /// Reads a file of sources and targets, under the format's names or the usual ones, as positions in `ids`.
+    /// Reads a file of sources and targets, under the format's names or the usual ones, as positions in `ids`. An id may
+    /// have the apostrophe of [`defused`](crate::defused).
     ///
     /// # Errors
     ///
@@ -162,14 +167,21 @@ impl Tables<'_> {
     }
 
     fn pairs_among(&self, path: &Path, ids: &mut [Ids]) -> Result<Vec<[u32; 2]>, Error> {
-        let (file, usual) = (self.text(path)?, TableFormat::default());
-        let open = |format: &TableFormat| CsvTable::new(&file, format.ends(), self.progress, &mut Vec::new());
-        let (table, ends) = open(&self.format).or_else(|error| open(&usual).map_err(|_| error))?;
+        let (file, usual) = (self.text(path, None)?, TableFormat::default());
+        let open = |header: &TableFormat, roles: &TableFormat| {
+            CsvTable::new(&file, header.header_of_edges(), roles.ends(), self.progress, &mut Vec::new())
+        };
+        let mut opened = open(&usual, &self.format).or_else(|error| open(&usual, &usual).map_err(|_| error));
+        if !self.format.edge_header.is_empty() {
+            let bare = TableFormat { edge_header: vec!["source".into(), "target".into()], ..TableFormat::default() };
+            opened = opened.or_else(|_| open(&bare, &bare)).or_else(|_| open(&self.format, &self.format));
+        }
+        let (table, ends) = opened?;
         table.rows().map(|row| ids::ends(ids, &table, &row?, ends)).collect()
     }
 
-    fn text(&self, path: &Path) -> Result<TextFile, Error> {
-        TextFile::decode(path.to_owned(), self.format.text_encoding()?).map_err(|error| match error {
+    fn text(&self, path: &Path, memory: Option<u64>) -> Result<TextFile, Error> {
+        TextFile::decode(path.to_owned(), self.format.text_encoding()?, memory).map_err(|error| match error {
             Error::Line { .. } => error.or_set("Or name its encoding, such as windows-1252, with", &["encoding"]),
             _ => error,
         })
@@ -224,7 +236,7 @@ fn check_labels(tables: &[Option<&NodeTable>], edges: &TextFile, reading: &Readi
         return Ok(());
     }
     let tables: Vec<_> = tables.iter().flatten().collect();
-    match (&tables[..], tables.iter().filter(|table| table.label.is_some()).count()) {
+    match (&tables[..], tables.iter().filter(|table| !table.labels.is_empty()).count()) {
         ([], _) => Err(without_nodes(edges, "there are no labels", "nodes")),
         ([first, ..], 0) => Err(first.table.lacks(role("label", &reading.format.label))),
         ([_, second], 2) => {

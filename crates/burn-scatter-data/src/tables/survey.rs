@@ -6,12 +6,15 @@ use super::cells::{SET_SEPARATOR, category, is_missing, members, truth};
 use super::encoding::{Field, Kind};
 use super::reading::Reading;
 use crate::Error;
-use crate::csv::{CsvTable, looks_like_date, looks_like_number};
+use crate::csv::{CsvTable, days, looks_like_date, looks_like_number, precise, unit};
 use crate::error::{listed, quoted};
+use crate::origin::{SAMPLED_VALUES, origin};
 
 const MAX_CATEGORIES: usize = 10_000;
 /// A column with numbers or dates and no more distinct words than this is theirs, however often the words come.
 const STRAY_WORDS: usize = 2;
+/// With more units than this, cells such as `10 Downing` are names.
+const MAX_UNITS: usize = 8;
 
 #[derive(Default)]
 struct Tally {
@@ -20,6 +23,11 @@ struct Tally {
     dates: usize,
     booleans: usize,
     words: usize,
+    /// Those of the words that are a number with a unit, and some of those units.
+    quantities: usize,
+    units: HashSet<String>,
+    /// The first numbers and dates.
+    values: Vec<f64>,
     /// In the cells that hold sets.
     separators: usize,
     /// At first only some of the words, and in a column of text then all categories.
@@ -37,15 +45,26 @@ impl Tally {
                 if self.distinct.len() <= STRAY_WORDS {
                     self.distinct.insert(category(cell));
                 }
+                if let Some(unit) = unit(cell).filter(|_| self.units.len() <= MAX_UNITS) {
+                    self.quantities += 1;
+                    self.units.insert(unit.into());
+                }
                 &mut self.words
             }
         };
         *count += 1;
+        if self.values.len() < SAMPLED_VALUES && self.words == 0 {
+            self.values.extend(precise(cell).or_else(|| days(cell)).filter(|value| value.is_finite()));
+        }
         self.separators += cell.matches(SET_SEPARATOR).count();
     }
 
     fn filled(&self) -> usize {
         self.numbers + self.dates + self.booleans + self.words
+    }
+
+    fn has_quantities(&self) -> bool {
+        self.units.len() <= MAX_UNITS && self.quantities > 0 && 2 * (self.quantities + self.numbers) > self.filled()
     }
 
     /// `None` for text. Cells of another kind are refused when they are encoded.
@@ -61,11 +80,23 @@ impl Tally {
 }
 
 /// The fields of those `columns` that make features, with no means to fill with yet.
-pub(super) fn fields(table: &CsvTable, columns: &[usize], reading: &mut Reading) -> Result<Vec<Field>, Error> {
+pub(super) fn fields(
+    table: &CsvTable,
+    columns: &[usize],
+    is_summed: bool,
+    reading: &mut Reading,
+) -> Result<Vec<Field>, Error> {
+    let is_early = reading.options.as_for_early_checkpoint;
     let mut tallies: Vec<_> = columns.iter().map(|&column| (column, Tally::default())).collect();
+    if reading.options.sorts_columns {
+        tallies.sort_by_key(|&(column, _)| table.name(column));
+    }
     visit(table, tallies.iter_mut().collect(), Tally::add)?;
     let categorical = table.any_named(&reading.format.categorical);
-    let kind = |column, tally: &Tally| tally.kind().filter(|_| !categorical.contains(&column));
+    let kind = |column, tally: &Tally| {
+        let of_quantities = (!is_early && tally.has_quantities()).then_some(Kind::Number);
+        tally.kind().or(of_quantities).filter(|_| !categorical.contains(&column))
+    };
     let kinds: Vec<_> = tallies.iter().map(|(column, tally)| kind(*column, tally)).collect();
     let texts = tallies.iter_mut().zip(&kinds).filter(|(_, kind)| kind.is_none()).map(|(tally, _)| tally);
     visit(table, texts.collect(), |tally, cell| tally.distinct.extend((!is_missing(cell)).then(|| category(cell))))?;
@@ -79,6 +110,10 @@ pub(super) fn fields(table: &CsvTable, columns: &[usize], reading: &mut Reading)
         }
         let reason = match tally.distinct.len() {
             _ if tally.filled() == 0 => Some("left out, as they are empty"),
+            // pandas gives this name to its own row numbers when it reads them back.
+            _ if !is_early && table.name(column).starts_with("Unnamed: 0") => {
+                Some("left out, as they hold row numbers")
+            }
             _ if kind.is_some() || categorical.contains(&column) => None,
             _ if is_constant => Some("left out, as their text is always the same"),
             distinct => {
@@ -90,8 +125,11 @@ pub(super) fn fields(table: &CsvTable, columns: &[usize], reading: &mut Reading)
             continue;
         }
         let (has_flag, of_names) = (tally.missing > 0, if has_sets { Kind::Sets } else { Kind::Categories });
+        // A sum would count the origin once for each row.
+        let has_origin = !is_early && (kind == Some(Kind::Date) || (kind == Some(Kind::Number) && !is_summed));
+        let origin = if has_origin { origin(std::mem::take(&mut tally.values)) } else { 0.0 };
         let kind = kind.map_or_else(|| categories(table, column, tally.distinct).map(of_names), Ok)?;
-        let field = Field { name: table.name(column).into(), kind, fill: Some(0.0), has_flag };
+        let field = Field { name: table.name(column).into(), kind, fill: Some(0.0), has_flag, origin };
         read.entry(describe(&field)).or_default().push(column);
         fields.push(field);
     }
@@ -137,6 +175,6 @@ fn describe(field: &Field) -> String {
     match (field.has_flag, field.kind.categories()) {
         (false, _) => kind,
         (true, Some(_)) => kind + ", with a flag where missing",
-        (true, _) => kind + ", with the mean and a flag where missing",
+        (true, _) => kind + ", with a typical value and a flag where missing",
     }
 }

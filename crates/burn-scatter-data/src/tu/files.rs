@@ -6,7 +6,6 @@ use crate::Error;
 pub(super) use crate::folder::{TU_EDGES as EDGES, TU_GRAPH_INDICATOR as GRAPH_INDICATOR};
 use crate::folder::{tu_names, unwrapped};
 use crate::number_files::{FeatureGrids, Grid, Number};
-use crate::text::TextFile;
 
 pub(super) const GRAPH_LABELS: &str = "_graph_labels.txt";
 
@@ -19,14 +18,16 @@ pub(super) const OF_EDGES: [&str; 2] = ["_edge_labels.txt", "_edge_attributes.tx
 pub(super) struct Files {
     dir: PathBuf,
     pub name: String,
+    /// What reading one of them may take.
+    memory: Option<u64>,
 }
 
 impl Files {
-    pub fn find(dir: &Path) -> Result<Self, Error> {
+    pub fn find(dir: &Path, memory: Option<u64>) -> Result<Self, Error> {
         let dir = unwrapped(dir);
         let mut names = tu_names(&dir)?.into_iter();
         let cause = match (names.next(), names.next()) {
-            (Some(name), None) => return Ok(Self { dir, name }),
+            (Some(name), None) => return Ok(Self { dir, name, memory }),
             (Some(first), Some(second)) => format!("it holds both {first} and {second}. Give each a folder"),
             (None, _) => format!("it holds no TU data set (NAME{EDGES})"),
         };
@@ -52,7 +53,7 @@ impl Files {
     }
 
     pub fn read<T: Number>(&self, suffix: &str, width: Option<usize>) -> Result<Grid<T>, Error> {
-        Grid::new(TextFile::read(self.path(suffix))?, width)
+        Grid::read(self.path(suffix), width, self.memory)
     }
 
     /// `listed` has the number of items, what they are called, and the file that lists them. `trained` has the columns

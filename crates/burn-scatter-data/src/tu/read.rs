@@ -27,13 +27,13 @@ impl Dataset {
     ///
     /// [`Error::Folder`] if `dir` holds no data set or several, or lacks a file that `options` or `trained` needs.
     /// [`Error::Read`] if a file is unreadable, [`Error::Line`] for a wrong line, [`Error::Invalid`] if the files
-    /// disagree in length, and [`Error::Unsettled`] for labels in several columns of which none is chosen.
+    /// disagree in length, and [`Error::Unsettled`] for a column of labels that is not there.
     pub fn read_tu(
         dir: &Path,
         options: ReadOptions,
         trained: Option<&TuEncoding>,
     ) -> Result<(Self, TuEncoding), Error> {
-        let files = Files::find(dir)?;
+        let files = Files::find(dir, options.memory)?;
         let mut candidates = OF_GRAPHS;
         if options.labels == Some(LabelKind::Numbers) {
             candidates.reverse();
@@ -43,7 +43,7 @@ impl Dataset {
             return Err(files.lacks(candidates[0], "training"));
         }
         let grid = suffix.map(|suffix| files.read::<f64>(suffix, None)).transpose()?;
-        let labels = grid.as_ref().zip(options.labels).map(|(grid, kind)| grid.labels(kind, options.label));
+        let labels = grid.as_ref().zip(options.labels).map(|(grid, kind)| grid.labels(kind, options, false));
         let labels = labels.transpose()?.unwrap_or(Labels::None);
 
         let mut notes = Vec::new();
@@ -52,7 +52,9 @@ impl Dataset {
         let (nodes, path) = (graphs.nodes(), files.path(EDGES));
         let widths = trained.map(|it| [it.attributes, it.node_labels.len()]);
         let grids = files.features(OF_NODES, (nodes, "nodes", GRAPH_INDICATOR), widths, &mut notes)?;
-        let built = edges.graph(nodes).and_then(|graph| grids.add_to_nodes(graph, &files.name, trained, &mut notes));
+        let built = edges
+            .graph(nodes)
+            .and_then(|graph| grids.add_to_nodes(graph, (&files.name, true), (options, trained), &mut notes));
         let (mut graph, mut encoding) = built.map_err(unfit(&path))?;
 
         let has_any = options.edge_features && OF_EDGES.iter().any(|suffix| files.has(suffix));

@@ -16,7 +16,7 @@ fn wrong_nodes_are_refused() {
         ("id,x\na,1", ", line 1: the header has no column `label`"),
         ("id,label,ID\na,c,1", ", line 1: columns 1 and 3 are both named \"ID\""),
         ("id,label,x,x\na,c,1,2", ", line 1: columns 3 and 4 are both named \"x\""),
-        (",id,label\n0,a,c", ", line 2: column 1 holds \"0\" but has no name"),
+        (",id,label\nb,a,c", ", line 2: column 1 holds \"b\" but has no name"),
         ("id,label\n,c", ", line 2: the id is empty"),
         ("id,label\na,c\na,d", ", line 3: repeated id: \"a\" is also on line 2"),
         ("id,label\na,c\nid,label", ", line 3: the header is repeated"),

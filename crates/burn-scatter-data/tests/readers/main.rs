@@ -3,6 +3,8 @@
 mod csv_errors;
 mod csv_forms;
 mod csv_meaning;
+mod edge_lists;
+mod exports;
 mod kinds_and_times;
 mod links;
 #[cfg(feature = "npz")]

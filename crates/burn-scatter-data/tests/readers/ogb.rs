@@ -66,9 +66,13 @@ fn one_graph_has_labels_for_its_nodes() {
 }
 
 #[test]
-fn one_of_several_columns_of_labels_is_chosen_by_number() {
+fn all_columns_of_labels_are_read_unless_some_are_chosen_by_number() {
     let change = ("raw/graph-label", "1,,\n,0,1\n0,1,");
-    assert_error(toy(&[change]), "columns 1 to 3. Give the number of one with the option `label`");
+    let (mut data, _) = toy(&[change]).unwrap();
+    assert_eq!(data.labels.targets()[2], ("3", &Labels::Numbers(vec![None, Some(1.0), None])));
+    assert_error(data.choose_targets(&[1, 4]), "columns 1 to 3");
+    data.choose_targets(&[3, 2]).unwrap();
+    assert_eq!((data.labels.targets().len(), parts(&data)), (2, [&[2][..], &[1], &[]]));
     let mut options = options(Some(LabelKind::Numbers));
     options.label = Some(2);
     assert_eq!(
@@ -112,4 +116,34 @@ fn a_tu_set_has_classes_and_numbers_and_may_lie_in_raw() {
         read(LabelKind::Classes).labels,
         Labels::Classes { names: vec!["-1".into(), "1".into()], classes: vec![Some(1), Some(0)] }
     );
+}
+
+#[test]
+fn a_graph_of_links_has_its_weights_and_says_what_is_left_out() {
+    let files = [
+        ("raw/num-node-list", "3"),
+        ("raw/num-edge-list", "3"),
+        ("raw/edge", "0,1\n1,2\n0,1"),
+        ("raw/edge_weight", "1\n5\n2"),
+        ("raw/edge_year", "2001\n2002\n2003"),
+        ("split/time/train", ""),
+    ];
+    let (data, _) = read(&files, options(None), None).unwrap();
+    assert_eq!((data.graph.edges().weights().unwrap(), data.graph.features().width()), (vec![3.0, 3.0, 5.0, 5.0], 0));
+    assert_notes(&data.notes, &["are added up", "this split is not used", "not used: \"edge_year.csv.gz\""]);
+}
+
+/// Its lines cross the pieces that are read at a time, and so do its line breaks.
+#[test]
+fn a_long_file_of_features_is_streamed_into_a_dense_table() {
+    let rows: String = (0..200_000).map(|row| format!("{row},0.5\r\n")).collect();
+    let files =
+        |rows| [("raw/num-node-list", "200000"), ("raw/num-edge-list", "0"), ("raw/edge", ""), ("raw/node-feat", rows)];
+    let (data, _) = read(&files(&rows), options(None), None).unwrap();
+    assert!(data.graph.features().stored().unwrap().iter().copied().eq((0..200_000).flat_map(|row| [row as f32, 0.5])));
+    let wrong = rows.clone() + "x,1";
+    assert_error(read(&files(&wrong), options(None), None), "line 200001");
+    let mut small = options(None);
+    small.memory = Some(1_000_000);
+    assert_error(read(&files(&rows), small, None), "allow more with the option `memory`");
 }

@@ -16,13 +16,23 @@ impl Report {
     pub fn to_html(&self, title: &str) -> String {
         fmt::from_fn(|out| page(self, title, out)).to_string()
     }
+
+    /// The same without a title, for the end of another page. It brings its own style.
+    pub fn to_html_sections(&self) -> String {
+        fmt::from_fn(|out| sections(self, out)).to_string()
+    }
 }
 
 fn page(report: &Report, title: &str, out: &mut Formatter) -> fmt::Result {
     let title = escape(title, Html);
     writeln!(out, "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>")?;
     writeln!(out, "<meta name=viewport content='width=device-width'>\n<title>{title}</title>")?;
-    writeln!(out, "<style>\n{}</style>\n<h1>{title}</h1>", include_str!("page.css"))?;
+    writeln!(out, "<h1>{title}</h1>")?;
+    sections(report, out)
+}
+
+fn sections(report: &Report, out: &mut Formatter) -> fmt::Result {
+    writeln!(out, "<style>\n{}</style>", include_str!("page.css"))?;
     writeln!(out, "<p class=quiet>Simulated machine: {}, {} GHz</p>", report.machine, report.machine.gigahertz())?;
     if let Some(overflow) = &report.overflow {
         writeln!(out, "<p class=overflow><b>It does not fit:</b> {}.", escape(&overflow.to_string(), Html))?;

@@ -37,8 +37,8 @@ impl Batch {
         device: &Device,
     ) -> Result<Self> {
         let batch = GraphBatch::from_host(graphs, device)?;
-        let input =
-            Input { edges: vec![batch.edge_list()], features: batch.features.into(), graphs: Some(batch.graphs) };
+        let edges = vec![batch.edge_list()];
+        let input = Input { graphs: Some(batch.graphs), ..Input::new(batch.features.into(), edges) };
         Ok(Self { input, own: None, lookups: Vec::new(), items: Items::Graphs, goal })
     }
 

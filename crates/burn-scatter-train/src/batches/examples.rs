@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use burn::tensor::{Device, Tensor};
 use burn_scatter::Segments;
 use burn_scatter_data::{Dataset, Graph, Labels, Split, Table};
-use burn_scatter_gnn::DeviceGraph;
+use burn_scatter_gnn::Features;
 use burn_scatter_sample::{HostBatch, Loader, Sampler};
 
 use super::batch::{Batch, Items};
@@ -27,6 +27,10 @@ pub struct Examples {
     /// Whether the features go through a table of embeddings.
     pub(crate) embedded: bool,
     pub(crate) edge_features: Option<usize>,
+    /// Whether the edges' features are embedded before the layers take them.
+    pub(crate) embeds_edges: bool,
+    /// If they are an input: each node's row of the training labels around it.
+    pub(crate) votes: Option<Arc<Table>>,
     /// How many nodes have each number of incoming edges, up to the largest.
     pub(crate) degrees: Vec<usize>,
     pub(crate) targets: Targets,
@@ -47,15 +51,10 @@ enum Store {
 
 impl Store {
     fn of_graph(graph: Arc<Graph>, fanouts: Option<&[usize]>, device: &Device) -> Result<Self> {
-        let Some(fanouts) = fanouts else {
-            let graph = DeviceGraph::new(Arc::unwrap_or_clone(graph), device)?;
-            return Ok(Self::Whole(Input {
-                features: graph.features(),
-                edges: vec![graph.edges().clone()],
-                graphs: None,
-            }));
-        };
-        Ok(Self::Sampled(Sampler::new(graph, fanouts)))
+        Ok(match fanouts {
+            Some(fanouts) => Self::Sampled(Sampler::new(graph, fanouts)),
+            None => Self::Whole(Input::of_graph(Arc::unwrap_or_clone(graph), device)?),
+        })
     }
 }
 
@@ -101,6 +100,15 @@ impl Examples {
         self.offsets = if has_edge_labels && !balance { self.targets.trivial_output(train) } else { Vec::new() };
     }
 
+    /// Gives the network these `votes` too.
+    pub(crate) fn add_votes(&mut self, votes: Table) -> Result<()> {
+        if let Store::Whole(input) = &mut self.store {
+            input.votes = Some(Features::from_table(votes.clone(), &self.device)?.into_dense()?);
+        }
+        self.votes = Some(votes.into());
+        Ok(())
+    }
+
     /// Whether the examples are pairs with times.
     pub(crate) fn has_times(&self) -> bool {
         self.pairs.as_ref().is_some_and(|pairs| pairs.snapshots[0].graph.edges().csr().times.is_some())
@@ -119,6 +127,8 @@ impl Examples {
             features,
             embedded: false,
             edge_features,
+            embeds_edges: false,
+            votes: None,
             degrees,
             targets,
             offsets: Vec::new(),
@@ -131,7 +141,7 @@ impl Examples {
     pub fn batch(&self, items: &[u32]) -> Result<Batch> {
         let (count, device) = (self.targets.len(), &self.device);
         ensure!(items.iter().all(|&item| (item as usize) < count), "a batch names an example outside 0..{count}");
-        let goal = Some(self.targets.of(items.iter().copied()).goal(device));
+        let goal = Some(self.targets.of(items).goal(device));
         match &self.store {
             Store::Whole(input) if self.pairs.is_none() => {
                 let items = Items::Nodes(Segments::new(Tensor::from_data(items, device), count)?);
@@ -158,14 +168,11 @@ impl Examples {
         let (shown, hidden) = all.hide(seed, epoch)?;
         let (targets, pairs, own) = match hidden {
             Hidden::Links(pairs) => (Targets::of_pairs(pairs.len() / 2), pairs, None),
-            Hidden::Examples(items) => {
-                (self.targets.of(items.iter().copied()), all.ends_of(&items), Some(features.clone()))
-            }
+            Hidden::Examples(items) => (self.targets.of(&items), all.ends_of(&items), Some(features.clone())),
         };
         let items = Items::Pairs(Decoder::edges(&pairs, shown.num_nodes(), &self.device)?, decoder);
-        let edges = vec![DeviceGraph::new(shown, &self.device)?.edges().clone()];
-        let (input, lookups) =
-            (Input { features: features.clone(), edges, graphs: None }, self.all_rows(1 + usize::from(own.is_some())));
+        let input = Input { features: features.clone(), ..Input::of_graph(shown, &self.device)? };
+        let lookups = self.all_rows(1 + usize::from(own.is_some()));
         Ok(Batch { input, own, lookups, items, goal: Some(targets.goal(&self.device)) })
     }
 
@@ -173,7 +180,7 @@ impl Examples {
     pub(crate) fn parcel_of_graphs(&self, items: &[u32]) -> Result<Parcel> {
         let Store::Graphs(all) = &self.store else { bail!("these are no graphs") };
         let graphs = items.iter().map(|&item| all[item as usize].clone()).collect();
-        Ok(Parcel::of_graphs(graphs, self.targets.of(items.iter().copied())))
+        Ok(Parcel::of_graphs(graphs, self.targets.of(items)))
     }
 
     /// Of the sources of these links between two kinds. Its random choices follow from `key`.
@@ -183,7 +190,7 @@ impl Examples {
         };
         let sources: Vec<_> = pairs.ends_of(items).into_iter().map(|[source, _]| source).collect();
         let (batch, lists) = Lists::draw(sampler, &pairs.snapshots[0], &sources, key)?;
-        Parcel::sampled(batch, Question::Lists(lists), self.embedded)
+        Parcel::sampled(batch, Question::Lists(lists), self.embedded, None)
     }
 
     /// The graph, if it is sampled.
@@ -207,7 +214,7 @@ impl Examples {
 
     /// Of a batch from the [`loader`](Self::loader) of these `items`.
     pub(crate) fn parcel(&self, batch: HostBatch, items: &[u32]) -> Result<Parcel> {
-        let targets = || self.targets.of(batch.items.iter().map(|&at| items[at as usize]));
+        let targets = || self.targets.of(&Vec::from_iter(batch.items.iter().map(|&at| items[at as usize])));
         let question = match (self.task(), self.decoder()) {
             (Task::Link, decoder) => {
                 Question::Pairs(decoder.context("links have a decoder")?, Targets::of_pairs(batch.items.len()))
@@ -215,7 +222,7 @@ impl Examples {
             (_, Some(decoder)) => Question::Pairs(decoder, targets()),
             (_, None) => Question::Nodes(Some(targets())),
         };
-        Parcel::sampled(batch, question, self.embedded)
+        Parcel::sampled(batch, question, self.embedded, self.votes.as_deref())
     }
 
     /// `None` unless the examples are pairs.
@@ -229,10 +236,10 @@ impl Examples {
     }
 
     pub(crate) fn task(&self) -> Task {
-        match (&self.pairs, &self.targets) {
-            (Some(Pairs { are_links: true, .. }), _) => Task::Link,
-            (_, Targets::Classes { .. }) => Task::Classify,
-            (_, Targets::Numbers { .. }) => Task::Regress,
+        match &self.pairs {
+            Some(Pairs { are_links: true, .. }) => Task::Link,
+            _ if self.targets.are_classes() => Task::Classify,
+            _ => Task::Regress,
         }
     }
 

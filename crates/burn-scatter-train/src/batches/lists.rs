@@ -8,6 +8,7 @@ use burn_scatter::{Edges, Segments};
 use burn_scatter_graph::internal::{Random, part};
 use burn_scatter_sample::{HostBatch, Sampler, Seeds, TypedBatch};
 
+use super::targets::BARRED;
 use crate::model::Decoder;
 use crate::pairs::{HIDDEN, Snapshot, at_most};
 
@@ -15,8 +16,6 @@ use crate::pairs::{HIDDEN, Snapshot, at_most};
 const RIVALS: usize = 4096;
 /// With times, a source is to predict so many of its next targets.
 const NEXT_TARGETS: usize = 10;
-/// Added to a score, it leaves it out of a softmax, and keeps that finite.
-const BARRED: f32 = -1e9;
 
 /// What some sources are asked, in main memory.
 #[derive(Clone)]

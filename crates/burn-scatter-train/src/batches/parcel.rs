@@ -21,7 +21,7 @@ pub struct Parcel {
 #[derive(Clone)]
 #[expect(clippy::large_enum_variant, reason = "there is one for a batch")]
 enum Contents {
-    Sampled { batch: HostBatch, own: Option<Table>, question: Question },
+    Sampled { batch: HostBatch, own: Option<Table>, votes: Option<Table>, question: Question },
     Graphs(Vec<Graph>, Targets),
 }
 
@@ -40,21 +40,22 @@ impl Parcel {
     }
 
     /// Of a sample whose features are `embedded` or not. Unless it is asked about nodes, or about links within one kind,
-    /// its nodes have rows of their own too.
-    pub fn sampled(mut batch: HostBatch, question: Question, embedded: bool) -> Result<Self> {
+    /// its nodes have rows of their own too. `votes` has a row for each node of the graph.
+    pub fn sampled(mut batch: HostBatch, question: Question, embedded: bool, votes: Option<&Table>) -> Result<Self> {
         let (all, seeds) = (batch.sample.graph().features(), &batch.sample.nodes()[..batch.sample.num_seeds()]);
         let own = match &question {
             Question::Nodes(_) | Question::Pairs(Decoder::Distance { .. }, _) => None,
             Question::Pairs(..) => Some(compacted(all.gather(seeds)?, all.width())?),
             Question::Lists(lists) => Some(compacted(all.gather(&[seeds, &lists.targets].concat())?, all.width())?),
         };
+        let votes = votes.map(|votes| votes.gather(seeds)).transpose()?;
         let ((own, own_rows), mut lookups) = (own.unzip(), Vec::new());
         if embedded {
             let rows;
             (batch.features, rows) = compacted(batch.features, 0)?;
             lookups.extend([rows].into_iter().chain(own_rows));
         }
-        Ok(Self { contents: Contents::Sampled { batch, own, question }, lookups })
+        Ok(Self { contents: Contents::Sampled { batch, own, votes, question }, lookups })
     }
 
     /// The number of its nodes, edges or graphs.
@@ -68,20 +69,24 @@ impl Parcel {
 
     /// `device` has no autodiff.
     pub fn upload(self, device: &Device) -> Result<Batch> {
-        let (batch, own, question) = match self.contents {
+        let (mut batch, own, votes, question) = match self.contents {
             Contents::Graphs(graphs, targets) => {
                 return Batch::of_graphs(graphs.iter(), Some(targets.goal(device)), device);
             }
-            Contents::Sampled { batch, own, question } => (batch, own, question),
+            Contents::Sampled { batch, own, votes, question } => (batch, own, votes, question),
         };
+        let upload = |table: Option<Table>| table.map(|table| Features::from_table(table, device)).transpose();
+        let sparse_edges = upload(batch.edge_features.take_if(|rows| rows.as_sparse().is_some()))?;
+        let votes = upload(votes)?.map(Features::into_dense).transpose()?;
         let SampledBatch::<EdgeList> { features, blocks, seeds, .. } = SampledBatch::new(batch, device)?;
-        let input = Input { features, edges: blocks.into_iter().map(|it| it.graph).collect(), graphs: None };
+        let input =
+            Input { sparse_edges, votes, ..Input::new(features, blocks.into_iter().map(|it| it.graph).collect()) };
         let (items, targets) = match question {
             Question::Nodes(targets) => (Items::Nodes(seeds), targets),
             Question::Pairs(decoder, targets) => (Items::Ends(seeds, decoder), Some(targets)),
             Question::Lists(lists) => (Items::Lists(lists.upload(device)?.into()), None),
         };
-        let own = own.map(|own| Features::from_table(own, device)).transpose()?;
+        let own = upload(own)?;
         Ok(Batch { input, own, lookups: self.lookups, items, goal: targets.map(|targets| targets.goal(device)) })
     }
 }

@@ -27,7 +27,7 @@ pub fn check_graph(set: &Dataset) -> Result<()> {
     let (rows, columns) = (set.graph.num_nodes(), kinds.iter().map(|nodes| nodes.features().width()).sum::<usize>());
     ensure!(kinds.iter().all(|nodes| nodes.count() > 0) || set.node_offsets.is_some(), "the graph has no nodes");
     ensure!(kinds.len() == 1 || set.node_offsets.is_none(), "a collection of graphs has one kind of node");
-    ensure!(columns > 0, "the nodes have no features");
+    ensure!(columns > 0 || (kinds.len() == 1 && set.node_offsets.is_none()), "the nodes have no features");
     let tables =
         kinds.iter().map(|nodes| ("node", nodes.features())).chain(edges.features().map(|table| ("edge", table)));
     for (name, table) in tables {
@@ -76,29 +76,60 @@ pub fn check_labels(set: &Dataset, warnings: &mut Vec<String>) -> Result<()> {
             bail!("a split has {item} {at}, which is unlabelled, out of range or there twice");
         }
     }
+    let targets = labels.targets();
+    ensure!(item != "edge" || targets.len() == 1, "an edge has one label");
+    let outputs = targets.len() * targets.iter().map(|target| target.1.class_names().len().max(1)).max().unwrap_or(1);
+    let most = if item == "edge" { MAX_EDGE_CLASSES } else { MAX_CLASSES };
+    ensure!(outputs <= most, "{outputs} classes are past the limit of {most}");
+    ensure!(
+        item == "graph" || items * outputs <= MAX_DENSE,
+        "{items} {item}s with {outputs} classes are past the limit of {MAX_DENSE} logits"
+    );
+    let mut constant = Vec::new();
+    for &(name, labels) in &targets {
+        let train = set.splits.first().filter(|_| set.splits.len() == 1).map(|split| &split.train[..]);
+        if !check_target((name, labels), (item, items), train, warnings)? {
+            constant.push(format!("{name:?}"));
+        }
+    }
+    let needs = if let Labels::Numbers(_) = targets[0].1 {
+        "so there is nothing to regress"
+    } else {
+        "but a classifier needs at least two classes"
+    };
+    ensure!(constant.len() < targets.len(), "every label is the same, {needs}");
+    warnings.extend(
+        (!constant.is_empty())
+            .then(|| format!("nothing can be learnt of {}, whose labels are all the same", constant.join(", "))),
+    );
+    Ok(())
+}
+
+/// Whether its labels vary. `train` is the training set, if every run has the same.
+fn check_target(
+    (name, labels): (&str, &Labels),
+    (item, items): (&str, usize),
+    train: Option<&[u32]>,
+    warnings: &mut Vec<String>,
+) -> Result<bool> {
+    let (strata, of) = (labels.strata(), if name.is_empty() { String::new() } else { format!(" in {name:?}") });
+    ensure!(strata.len() == items, "there are {} labels{of} for {items} {item}s", strata.len());
+    ensure!(name.is_empty() || strata.iter().any(Option::is_some), "every label{of} is empty");
     if let Labels::Numbers(numbers) = labels {
         let mut numbers = numbers.iter().flatten();
         ensure!(numbers.clone().all(|number| number.is_finite()), "a label is not finite; use `None` for no label");
         let first = numbers.next();
-        ensure!(numbers.any(|number| Some(number) != first), "every label is the same, so there is nothing to regress");
-        return Ok(());
+        return Ok(numbers.any(|number| Some(number) != first));
     }
     let (names, count) = (labels.class_names(), labels.class_names().len());
-    ensure!(count > 1, "every label is the same, but a classifier needs at least two classes");
-    let most = if item == "edge" { MAX_EDGE_CLASSES } else { MAX_CLASSES };
-    ensure!(count <= most, "{count} classes are past the limit of {most}");
-    ensure!(strata.iter().flatten().all(|&class| (class as usize) < count), "a label is past the {count} classes");
-    ensure!(
-        item == "graph" || items * count <= MAX_DENSE,
-        "{items} {item}s with {count} classes are past the limit of {MAX_DENSE} logits"
-    );
-    if let [split] = &set.splits[..] {
-        let trained: HashSet<_> = split.train.iter().map(|&item| strata[item as usize]).collect();
+    ensure!(strata.iter().flatten().all(|&class| (class as usize) < count), "a label{of} is past the {count} classes");
+    if let Some(train) = train.filter(|_| count > 1) {
+        let trained: HashSet<_> = train.iter().map(|&item| strata[item as usize]).collect();
         for (_, name) in (0..).zip(names).filter(|&(class, _)| !trained.contains(&Some(class))) {
-            warnings.push(format!("no training {item} has the label {name:?}, so it will not be learnt"));
+            warnings.push(format!("no training {item} has the label {name:?}{of}, so it will not be learnt"));
         }
     }
-    Ok(())
+    Ok(count > 1)
 }
 
 pub fn drop_weights(graph: &mut Graph, reason: &str, warnings: &mut Vec<String>) {

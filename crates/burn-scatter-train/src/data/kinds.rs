@@ -10,12 +10,7 @@ pub fn joined(graph: Graph, both_ways: bool) -> Result<Graph> {
     let (mut entries, mut width) = (SparseRows::default(), 0);
     for features in [sources.features(), targets.features()] {
         for row in 0..features.rows() {
-            let moved = |(column, value)| (width as u32 + column, value);
-            match features.stored() {
-                Ok(dense) => entries
-                    .push((0..).zip(dense[row * features.width()..][..features.width()].iter().copied()).map(moved)),
-                Err(sparse) => entries.push(sparse.row(row).map(moved)),
-            }
+            entries.push(features.row(row).map(|(column, value)| (width as u32 + column, value)));
         }
         width += features.width();
     }
@@ -29,7 +24,7 @@ pub fn joined(graph: Graph, both_ways: bool) -> Result<Graph> {
         joined = joined.with_weights(weights.repeat(ways))?;
     }
     if let Some(rows) = edges.features() {
-        joined = joined.with_edge_features(Table::dense(rows.to_dense().repeat(ways), rows.width())?)?;
+        joined = joined.with_edge_features(rows.gather(&Vec::from_iter(0..rows.rows() as u32).repeat(ways))?)?;
     }
     Ok(edges.times().into_iter().try_fold(joined, |joined, times| joined.with_times(&times.repeat(ways)))?)
 }

@@ -1,14 +1,17 @@
 //! From a data set as it was read to what a network takes.
 
 mod checks;
+mod extras;
 mod kinds;
 mod preparation;
 mod scaling;
 mod source;
 mod statistics;
 mod trial;
+mod votes;
 
 pub use checks::{check_graph, check_labels, check_times, drop_weights, is_symmetric};
 pub use preparation::{Encoding, Preparation};
 pub use source::Data;
-pub use trial::Trial;
+pub use trial::{OwnFeatures, Trial};
+pub use votes::{Votes, fingerprint};

@@ -1,11 +1,17 @@
 //! How a data set became a model's inputs, so that other data can become the same.
 
 use anyhow::Result;
-use burn_scatter_data::{Graph, TableEncoding, TableFormat, TuEncoding};
+use burn_scatter_data::{Graph, Table, TableEncoding, TableFormat, TuEncoding};
 use serde::{Deserialize, Serialize};
 
+use super::extras::{degrees, positions, side_by_side, weights_as_feature, with_reverses};
 use super::kinds::joined;
-use super::scaling::{ColumnScale, Scaling};
+use super::scaling::{ColumnScale, FarValues, Scaling};
+
+/// Keeps a sum of weights finite.
+const MAX_WEIGHT: f32 = 1e18;
+/// So many columns are named in a note.
+const NAMED_COLUMNS: usize = 8;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Preparation {
@@ -20,6 +26,30 @@ pub struct Preparation {
     /// With two kinds of node, the number of features of each.
     #[serde(default)]
     pub kinds: Option<[usize; 2]>,
+    /// What models of formats 1 to 3 lack.
+    #[serde(default)]
+    pub steps: Steps,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Steps {
+    /// The number of the features that the data gives to the nodes, and that the model takes of the edges.
+    pub widths: Option<[usize; 2]>,
+    /// For a graph without features, the number of nodes that are known by their position.
+    pub positions: Option<usize>,
+    /// What the reader took off the features of the nodes, and of the edges, in training.
+    pub origins: [Vec<f64>; 2],
+    pub takes_weights_as_feature: bool,
+    /// Whether the scaled values are bounded.
+    pub is_robust: bool,
+    /// What the weights are divided by.
+    pub weight_unit: Option<f32>,
+    /// The scales of the degrees, if those follow the features.
+    pub degrees: Option<Vec<ColumnScale>>,
+    /// Whether the reverses are added, and if so whether they are marked.
+    pub reverses: Option<bool>,
+    /// Whether sparse features of edges stay so.
+    pub embeds_edges: bool,
 }
 
 /// What the feature columns stand for. A reader needs it to give new files the columns of training.
@@ -42,6 +72,21 @@ pub enum Encoding {
 }
 
 impl Encoding {
+    /// The name of each feature of each set of nodes and last of the edges, if they have names.
+    pub(crate) fn feature_names(&self) -> Vec<Vec<String>> {
+        if let Self::Tables(columns, _) = self { columns.feature_names() } else { Vec::new() }
+    }
+
+    /// All that tells the model's columns from others that hold the same numbers.
+    pub(crate) fn names(&self) -> serde_json::Value {
+        match self {
+            Self::Tables(_, TableFormat { id, label, source, target, weight, time, edge_label, .. }) => {
+                serde_json::json!([self.feature_names(), [id, label, source, target, weight, time, edge_label]])
+            }
+            _ => serde_json::json!(self),
+        }
+    }
+
     fn of_any_format<'de, D: serde::Deserializer<'de>>(stored: D) -> Result<Self, D::Error> {
         /// Format 1's form of `Tables`.
         #[derive(Deserialize)]
@@ -63,15 +108,99 @@ impl Encoding {
     }
 }
 
+impl Steps {
+    /// From features that were measured from these `origins` to those of training.
+    pub fn moved(&self, graph: Graph, origins: &[Vec<f64>; 2]) -> Result<Graph> {
+        let shift = |set: usize, features: Table| {
+            let shifts: Vec<_> =
+                origins[set].iter().zip(&self.origins[set]).map(|(theirs, ours)| theirs - ours).collect();
+            match shifts.iter().all(|&shift| shift == 0.0) {
+                true => features,
+                false => features.densified().update_rows(|_, _, values| {
+                    values
+                        .iter_mut()
+                        .zip(&shifts)
+                        .for_each(|(value, shift)| *value = (f64::from(*value) + shift) as f32)
+                }),
+            }
+        };
+        if self.origins.iter().zip(origins).all(|(ours, theirs)| ours == theirs || theirs.is_empty()) {
+            return Ok(graph);
+        }
+        Ok(graph.map_features(|features| shift(0, features))?.map_edge_features(|features| shift(1, features))?)
+    }
+
+    /// Gives a graph the features that are then scaled.
+    pub fn completed(&self, mut graph: Graph) -> Result<Graph> {
+        if let Some(known) = self.positions {
+            graph = graph.map_features(|features| positions(features.rows(), known))?;
+        }
+        if self.widths.is_some_and(|[_, of_edges]| of_edges == 0) {
+            graph = graph.without_edge_features();
+        }
+        if self.takes_weights_as_feature { weights_as_feature(graph) } else { Ok(graph) }
+    }
+}
+
 impl Preparation {
-    /// Scales the features, and joins two kinds of node into one set.
-    pub fn apply(&self, graph: Graph) -> Result<Graph> {
-        let mut ends = 0..;
-        let graph = graph.map_features(|features| match &self.scaling {
-            Scaling::Columns(scales) => ColumnScale::apply(scales, features),
-            Scaling::Kinds(scales) => ColumnScale::apply(&scales[ends.next().unwrap_or_default()], features),
-            Scaling::RowSums => features.normalize_rows(),
+    /// From a graph as it was read to what the network takes.
+    pub fn apply(&self, graph: Graph, notes: &mut Vec<String>) -> Result<Graph> {
+        self.extended(self.scaled(self.steps.completed(graph)?, notes)?)
+    }
+
+    /// Scales the features and the weights, and joins two kinds of node into one set.
+    pub fn scaled(&self, graph: Graph, notes: &mut Vec<String>) -> Result<Graph> {
+        let (Steps { is_robust, weight_unit, embeds_edges, .. }, kinds) = (self.steps.clone(), graph.node_sets().len());
+        let (mut far, mut sets) = (vec![FarValues::new(); kinds + 1], 0..);
+        let graph = graph.map_features(|features| match (&self.scaling, sets.next().unwrap_or_default()) {
+            (Scaling::Columns(scales), _) => ColumnScale::apply(scales, features, is_robust, &mut far[0]),
+            (Scaling::Kinds(scales), set) => ColumnScale::apply(&scales[set], features, is_robust, &mut far[set]),
+            (Scaling::RowSums, _) => features.normalize_rows(),
         })?;
-        joined(graph.map_edge_features(|features| ColumnScale::apply(&self.edge_scales, features))?, !self.directed)
+        let graph = graph.map_edge_features(|features| {
+            let features = if embeds_edges { features } else { features.densified() };
+            ColumnScale::apply(&self.edge_scales, features, is_robust, &mut far[kinds])
+        })?;
+        notes.extend(self.note_far(&far));
+        let graph = joined(graph, !self.directed)?;
+        let Some((unit, weights)) = weight_unit.and_then(|unit| Some((unit, graph.edges().weights()?))) else {
+            return Ok(graph);
+        };
+        Ok(graph.with_weights(weights.into_iter().map(|weight| (weight / unit).min(MAX_WEIGHT)).collect())?)
+    }
+
+    /// Adds the degrees and the reverses.
+    pub fn extended(&self, mut graph: Graph) -> Result<Graph> {
+        if let Some(scales) = &self.steps.degrees {
+            let degrees = ColumnScale::apply(scales, degrees(&graph, self.directed), true, &mut FarValues::new());
+            graph = graph.map_features(|features| side_by_side(&features, &degrees))?;
+        }
+        self.steps.reverses.into_iter().try_fold(graph, with_reverses)
+    }
+
+    /// Whether each edge of the graph that the network takes has its reverse.
+    pub fn is_symmetric(&self) -> bool {
+        !self.directed || self.steps.reverses.is_some()
+    }
+
+    /// `far` is for each set of nodes, and last for the edges.
+    fn note_far(&self, far: &[FarValues]) -> Option<String> {
+        let all: Vec<_> =
+            far.iter().enumerate().flat_map(|(set, columns)| columns.iter().map(move |it| (set, it))).collect();
+        let names = all.first().map(|_| self.encoding.feature_names())?;
+        let named = |&(set, (&column, count)): &(usize, (&u32, &usize))| match names
+            .get(set)
+            .and_then(|it| it.get(column as usize))
+        {
+            Some(name) => format!("{count} in the column {name:?}"),
+            None => format!(
+                "{count} in feature {} of the {}",
+                column + 1,
+                if set + 1 == far.len() { "edges" } else { "nodes" }
+            ),
+        };
+        let mut listed: Vec<_> = all.iter().take(NAMED_COLUMNS).map(named).collect();
+        listed.extend((all.len() > NAMED_COLUMNS).then(|| format!("and some in {} more", all.len() - NAMED_COLUMNS)));
+        Some(format!("some values lie very far from the rest, and count as less than they are: {}", listed.join(", ")))
     }
 }

@@ -1,7 +1,19 @@
 //! How features are brought to a common scale, alike in training and in prediction.
 
+use std::collections::BTreeMap;
+
 use burn_scatter_data::{SparseRows, Table};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+
+/// Values count for a column's mean and deviation as if they were within so many robust deviations of its median.
+const FENCE: f64 = 5.0;
+/// A normal distribution's middle half is so many deviations wide.
+const QUARTILES_APART: f64 = 1.349;
+/// A scaled value grows with its logarithm from the first of these on, and ends at the second.
+const BOUNDS: [f64; 2] = [4.0, 12.0];
+/// A scaled value past this is probably a mistake, or a code for "unknown".
+const FAR: f64 = 100.0;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -22,74 +34,106 @@ pub struct ColumnScale {
     spread: f64,
 }
 
-/// What the values of a column other than zero come to.
-#[derive(Clone, Copy, Default)]
-struct Column {
-    count: usize,
-    sum: f64,
-    /// The smallest and the largest.
-    range: Option<[f64; 2]>,
-    /// Of the differences from the mean.
-    squares: f64,
+/// How many values of each column were far from the others.
+pub type FarValues = BTreeMap<u32, usize>;
+
+/// The values of one column in some rows.
+#[derive(Clone, Default)]
+pub struct Column {
+    /// Those other than zero.
+    values: Vec<f32>,
+    rows: usize,
 }
 
 impl Column {
-    fn centre_and_spread(&self, rows: usize) -> Option<(f64, f64)> {
-        let [low, high] = self.range?;
-        let is_constant = self.count == rows && low == high;
-        if 2 * self.count > rows && [low, high] != [1.0; 2] && !is_constant {
-            let mean = self.sum / rows as f64;
-            let of_zeros = (rows - self.count) as f64 * mean * mean;
-            return Some((mean, ((self.squares + of_zeros) / rows as f64).sqrt()));
+    pub fn all(features: &Table, rows: impl ExactSizeIterator<Item = usize>) -> Vec<Self> {
+        let mut columns = vec![Self { values: Vec::new(), rows: rows.len() }; features.width()];
+        for (column, value) in rows.flat_map(|row| features.row(row)).filter(|entry| entry.1 != 0.0) {
+            columns[column as usize].values.push(value);
         }
-        let largest = high.max(-low);
-        (largest > 1.0).then_some((0.0, largest))
+        columns
+    }
+
+    pub fn is_constant(&self) -> bool {
+        self.values.is_empty() || (self.values.len() == self.rows && self.values.iter().all(|&it| it == self.values[0]))
+    }
+
+    /// Measurements are standardised: the columns that vary, are mostly not zero, and are not all 0 or 1. The others must
+    /// stay sparse, so they are only divided by their size.
+    fn centre_and_spread(&self, is_robust: bool) -> Option<(f64, f64)> {
+        let mut values: Vec<_> = self.values.iter().copied().map(f64::from).collect();
+        if values.iter().all(|&value| value == 1.0) {
+            return None;
+        }
+        if 2 * values.len() <= self.rows || self.is_constant() {
+            values.iter_mut().for_each(|value| *value = value.abs());
+            values.sort_unstable_by(f64::total_cmp);
+            let (median, largest) = (values[(values.len() - 1) / 2], values[values.len() - 1]);
+            return if is_robust {
+                Some((0.0, largest.min(FENCE * median)))
+            } else {
+                (largest > 1.0).then_some((0.0, largest))
+            };
+        }
+        values.resize(self.rows, 0.0);
+        if is_robust {
+            fence(&mut values);
+        }
+        let mean = values.iter().sum::<f64>() / self.rows as f64;
+        Some((mean, (values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / self.rows as f64).sqrt()))
     }
 }
 
+/// Moves the values that are far from the median nearer to it. They must not all be equal.
+fn fence(values: &mut [f64]) {
+    values.sort_unstable_by(f64::total_cmp);
+    let [low, median, high] = [1, 2, 3].map(|quarter| values[(values.len() - 1) * quarter / 4]);
+    let mut deviation = (high - low) / QUARTILES_APART;
+    if deviation == 0.0 {
+        let mut distances: Vec<_> = values.iter().map(|value| (value - median).abs()).filter(|&it| it > 0.0).collect();
+        distances.sort_unstable_by(f64::total_cmp);
+        deviation = distances[(distances.len() - 1) / 2];
+    }
+    values.iter_mut().for_each(|value| *value = value.clamp(median - FENCE * deviation, median + FENCE * deviation));
+}
+
+/// Keeps the order of large values, but lets none of them outweigh the rest.
+pub fn bounded(value: f64) -> f64 {
+    let [linear, most] = BOUNDS;
+    if value.abs() <= linear { value } else { (linear + (value.abs() - linear).ln_1p()).min(most).copysign(value) }
+}
+
 impl ColumnScale {
-    /// Standardises measurements: the columns that vary, are mostly not zero, and are not all 0 or 1.
-    /// The others must stay sparse, so they are only shrunk to within ±1.
-    fn of_entries([rows, columns]: [usize; 2], entries: impl Iterator<Item = (u32, f32)> + Clone) -> Vec<Self> {
-        let mut columns = vec![Column::default(); columns];
-        let entries = entries.filter(|&(_, value)| value != 0.0).map(|(at, value)| (at as usize, f64::from(value)));
-        for (at, value) in entries.clone() {
-            let Column { count, sum, range, .. } = &mut columns[at];
-            let [low, high] = range.unwrap_or([value; 2]);
-            (*count, *sum, *range) = (*count + 1, *sum + value, Some([low.min(value), high.max(value)]));
-        }
-        for (at, value) in entries {
-            columns[at].squares += (value - columns[at].sum / rows as f64).powi(2);
-        }
-        let scale = |(column, values): (u32, Column)| {
-            values.centre_and_spread(rows).map(|(centre, spread)| Self { column, centre, spread })
+    /// Scaling that `is_robust` follows neither a few wild values nor a column's unit. Only checkpoints of formats 1 and 2
+    /// have the other.
+    pub fn of(columns: &[Column], is_robust: bool) -> Vec<Self> {
+        let scale = |(column, values): (usize, &Column)| {
+            values.centre_and_spread(is_robust).map(|(centre, spread)| Self { column: column as u32, centre, spread })
         };
-        (0..).zip(columns).filter_map(scale).collect()
+        columns.par_iter().enumerate().filter_map(scale).collect()
     }
 
-    pub fn of(features: &Table) -> Vec<Self> {
-        let shape = [features.rows(), features.width()];
-        match features.stored() {
-            Ok(dense) => Self::of_entries(shape, (0..shape[1] as u32).cycle().zip(dense.iter().copied())),
-            Err(sparse) => Self::of_entries(shape, sparse.columns.iter().copied().zip(sparse.values.iter().copied())),
-        }
-    }
-
-    pub fn apply(scales: &[Self], mut features: Table) -> Table {
-        let mut by_column = vec![None; features.width()];
-        scales.iter().for_each(|scale| by_column[scale.column as usize] = Some(scale));
-        if let Some(stored) = features.as_sparse() {
-            // Centring moves the zeros too.
-            let centred: Vec<_> = scales.iter().filter(|it| it.centre != 0.0).map(|it| (it.column, 0.0)).collect();
+    /// Scaling that `is_robust` is also [`bounded`], and counts the values that are `far` out.
+    pub fn apply(scales: &[Self], mut features: Table, is_robust: bool, far: &mut FarValues) -> Table {
+        let mut by_column = vec![(0.0, 1.0); features.width()];
+        scales.iter().for_each(|scale| by_column[scale.column as usize] = (scale.centre, scale.spread));
+        // Centring moves the zeros too.
+        let centred: Vec<_> = scales.iter().filter(|it| it.centre != 0.0).map(|it| (it.column, 0.0)).collect();
+        if centred.len() == features.width() {
+            features = features.densified();
+        } else if let Some(stored) = features.as_sparse().filter(|_| !centred.is_empty()) {
             let mut filled = SparseRows::default();
             (0..features.rows()).for_each(|row| filled.push(stored.row(row).chain(centred.iter().copied())));
             features = Table::sparse(filled, features.width()).expect("the columns are the table's");
         }
         features.update_rows(|_, columns, values| {
             for (&column, value) in columns.iter().zip(values) {
-                if let Some(Self { centre, spread, .. }) = by_column[column as usize] {
-                    *value = ((f64::from(*value) - centre) / spread) as f32;
+                let (centre, spread) = by_column[column as usize];
+                let scaled = (f64::from(*value) - centre) / spread;
+                if is_robust && scaled.abs() > FAR {
+                    *far.entry(column).or_default() += 1;
                 }
+                *value = if is_robust { bounded(scaled) } else { scaled } as f32;
             }
         })
     }
@@ -105,6 +149,12 @@ mod tests {
         Table::sparse(entries, COLUMNS).unwrap()
     }
 
+    fn scaled(trained: &Table, features: Table, is_robust: bool) -> (Table, FarValues) {
+        let (scales, mut far) =
+            (ColumnScale::of(&Column::all(trained, 0..trained.rows()), is_robust), FarValues::new());
+        (ColumnScale::apply(&scales, features, is_robust, &mut far), far)
+    }
+
     #[test]
     fn measurements_are_standardised_and_other_columns_stay_sparse() {
         // A measurement, a flag, a rare count, a rare fraction and a constant.
@@ -114,17 +164,30 @@ mod tests {
             [1999.0, 1.0, 0.0, 0.0, 7.0],
             [2001.0, 0.0, -2.0, 0.0, 7.0],
         ]);
-        let scales = ColumnScale::of(&trained);
-        let expected = [
-            [-1.0, 1.0, 0.0, 0.5, 1.0],
+        let mut expected = [
+            [-1.0, 1.0, 0.0, 1.0, 1.0],
             [1.0, 1.0, 1.0, 0.0, 1.0],
             [-1.0, 1.0, 0.0, 0.0, 1.0],
             [1.0, 0.0, -0.25, 0.0, 1.0],
         ];
-        assert_eq!(ColumnScale::apply(&scales, trained.clone().densified()), matrix(&expected).densified());
-        assert_eq!(ColumnScale::apply(&scales, trained), matrix(&expected));
+        assert_eq!(scaled(&trained, trained.clone().densified(), true).0, matrix(&expected).densified());
+        assert_eq!(scaled(&trained, trained.clone(), true).0, matrix(&expected));
+        expected[0][3] = 0.5;
+        assert_eq!(scaled(&trained, trained.clone(), false).0, matrix(&expected));
 
-        let unseen = ColumnScale::apply(&scales, matrix(&[[0.0, 0.0, 16.0, 3.0, 0.0]]));
-        assert_eq!(unseen, matrix(&[[-2000.0, 0.0, 2.0, 3.0, 0.0]]));
+        let unseen = matrix(&[[-2000.0, 0.0, 16.0, 1.5, 0.0]]);
+        assert_eq!(scaled(&trained, unseen.clone(), false).0, matrix(&[[-4000.0, 0.0, 2.0, 1.5, 0.0]]));
+        assert_eq!(scaled(&trained, unseen, true), (matrix(&[[-12.0, 0.0, 2.0, 3.0, 0.0]]), [(0, 1)].into()));
+    }
+
+    #[test]
+    fn how_wild_a_value_is_changes_no_other() {
+        let with = |wild: f32| {
+            let rows = (0..40).map(|row| if row == 0 { [wild; 2] } else { [row as f32, (row % 4 / 3 * row) as f32] });
+            let table = matrix(&Vec::from_iter(rows));
+            scaled(&table, table.clone(), true).0.to_dense()
+        };
+        assert_eq!(with(1e9), with(1e30));
+        assert!(with(1e9)[2] < -1.0 && with(1e9)[78] > 1.0);
     }
 }

@@ -1,7 +1,7 @@
 //! A data set to train on.
 
 use anyhow::Result;
-use burn_scatter_data::{Dataset, Direction, Labels, Split, Table};
+use burn_scatter_data::{Dataset, Direction, Labels, SparseRows, Split, Table};
 use sha2::{Digest, Sha256};
 
 use super::{Encoding, is_symmetric};
@@ -32,6 +32,17 @@ impl Data {
         task == Task::Link || self.set.edge_labels != Labels::None
     }
 
+    /// Those of the edges if they have any, and otherwise those of the nodes or graphs.
+    pub(crate) fn labels(&self) -> &Labels {
+        if self.set.edge_labels == Labels::None { &self.set.labels } else { &self.set.edge_labels }
+    }
+
+    /// How many outputs the labels take.
+    pub(crate) fn outputs(&self) -> usize {
+        let targets = self.labels().targets();
+        targets.len() * targets.iter().map(|target| target.1.class_names().len().max(1)).max().unwrap_or(0)
+    }
+
     pub(crate) fn has_two_kinds(&self) -> bool {
         self.set.graph.node_sets().len() == 2
     }
@@ -46,7 +57,7 @@ impl Data {
     }
 
     /// The SHA-256 of all the numbers that training sees. Checkpoints hold it, so it must not change.
-    pub(crate) fn digest(&self) -> String {
+    pub(crate) fn digest(&self, is_early: bool) -> String {
         let Dataset { graph, node_offsets, labels, edge_labels, splits, .. } = &self.set;
         let (features, edges, mut hash) = (graph.node_sets()[0].features(), &graph.edge_sets()[0], Sha256::new());
         let mut add = |words: &mut dyn Iterator<Item = u32>| {
@@ -62,13 +73,19 @@ impl Data {
         add(&mut edges.senders().into_iter());
         add(&mut edges.receivers().into_iter());
         sets.for_each(|ids| add(&mut ids.iter().copied()));
-        for values in
-            [Some(values), edges.weights().as_deref(), edges.features().map(|it| Table::to_dense(it)).as_deref()]
-        {
+        // Checkpoints of formats 1 and 2 knew only dense features of edges.
+        let sparse = edges.features().and_then(|it| it.as_sparse()).filter(|_| !is_early);
+        let dense = edges.features().filter(|_| sparse.is_none()).map(|it| it.to_dense());
+        if let Some(SparseRows { offsets, columns, values, .. }) = sparse {
+            let ends = offsets.iter().map(|&it| it as u32);
+            add(&mut ends.chain(columns.iter().copied()).chain(values.iter().map(|value| value.to_bits())));
+        }
+        for values in [Some(values), edges.weights().as_deref(), dense.as_deref()] {
             add(&mut values.into_iter().flatten().map(|value| value.to_bits()));
         }
         add(&mut [features.rows(), features.width()].iter().chain(node_offsets.iter().flatten()).map(|&it| it as u32));
-        for labels in [labels].into_iter().chain(Some(edge_labels).filter(|&labels| *labels != Labels::None)) {
+        let targets = labels.targets().into_iter().chain(edge_labels.targets()).map(|target| target.1);
+        for labels in Some(labels).filter(|&labels| *labels == Labels::None).into_iter().chain(targets) {
             add(&mut labels.strata().into_iter().map(|class| class.unwrap_or(u32::MAX)));
             if let Labels::Numbers(numbers) = labels {
                 add(&mut numbers.iter().flatten().map(|number| number.to_bits()));

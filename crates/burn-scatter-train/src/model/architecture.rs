@@ -9,7 +9,7 @@ use super::Decoder;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Model {
-    /// Graph convolution, the only one that uses edge weights.
+    /// Graph convolution, with edge weights.
     Gcn,
     /// GraphSAGE, with the mean of all neighbours.
     Sage,
@@ -32,7 +32,7 @@ impl Model {
     pub const ALL: [Self; 8] =
         [Self::Gcn, Self::Sage, Self::Gat, Self::Gin, Self::Gatv2, Self::Transformer, Self::Gine, Self::Pna];
 
-    /// Whether it uses the features of edges.
+    /// Whether it uses the features of edges, and their weights as one more.
     pub fn takes_edge_features(self) -> bool {
         matches!(self, Self::Gatv2 | Self::Transformer | Self::Gine | Self::Pna)
     }
@@ -74,7 +74,7 @@ pub struct Architecture {
     pub features: usize,
     #[serde(default)]
     pub edge_features: Option<usize>,
-    /// The classes, 1 for a number, or the width of a node's row for pairs.
+    /// The classes or 1 for a number, times the targets; or the width of a node's row for pairs.
     #[serde(alias = "classes")]
     pub outputs: usize,
     /// The number of graph layers.
@@ -97,6 +97,12 @@ pub struct Architecture {
     /// For labels of edges: the classes, or 1 for a number.
     #[serde(default)]
     pub edge_outputs: Option<usize>,
+    /// The width that the edges' features are mapped to before the layers take them, if they are many.
+    #[serde(default)]
+    pub edge_embedding: Option<usize>,
+    /// The width of a node's row of the training labels around it, if those are an input.
+    #[serde(default)]
+    pub votes: Option<usize>,
 }
 
 impl Architecture {

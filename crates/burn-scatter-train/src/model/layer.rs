@@ -18,7 +18,8 @@ pub fn layer(
     dropout: f64,
     device: &Device,
 ) -> AnyConv {
-    let Architecture { model, edge_features: d_edge, hidden, batch_norm, .. } = *architecture;
+    let Architecture { model, edge_features, edge_embedding, hidden, batch_norm, .. } = *architecture;
+    let d_edge = edge_embedding.or(edge_features);
     let network = || MlpConfig::new(vec![d_input, hidden, d_head]).with_batch_norm(batch_norm).init(device);
     match model {
         Model::Gcn => AnyConv::Gcn(GcnConvConfig::new(d_input, d_head).init(device)),

@@ -1,11 +1,11 @@
 //! Graph layers as residual blocks, which train at any depth. The design is near that of Platonov et al. (2023).
 
-use anyhow::Result;
-use burn::module::{Module, Param};
+use anyhow::{Context, Result};
+use burn::module::{Initializer, Module, Param};
 use burn::nn::{LayerNorm, LayerNormConfig, Linear, LinearConfig};
 use burn::tensor::{Device, Tensor};
 use burn_scatter::dense::{self, Epilogue, activate};
-use burn_scatter_gnn::{Aggregation, AnyConv, Conv, Features, GlobalPoolConfig};
+use burn_scatter_gnn::{Aggregation, AnyConv, Conv, EdgeList, Features, GlobalPoolConfig};
 
 use super::layer;
 use super::{Architecture, Input, Level, Stage};
@@ -23,6 +23,16 @@ pub struct Residual {
     output: Linear,
     /// Whether the outputs are embeddings for pairs.
     embeds_nodes: bool,
+    edge_embedding: Option<Linear>,
+    votes: Option<VoteBlock>,
+}
+
+/// `y + mix(relu(hidden(y)))`, where `y = x + input(votes)`.
+#[derive(Module, Debug)]
+struct VoteBlock {
+    input: Linear,
+    hidden: Linear,
+    mix: Linear,
 }
 
 /// `x + mix(relu(layer(norm(x))))`.
@@ -47,6 +57,16 @@ impl Residual {
             readout: (level == Level::Graphs).then(|| linear(2 * width, width)),
             output: linear(width, outputs),
             embeds_nodes: architecture.decoder().is_some(),
+            // A category is one entry in its row, so the start of its embedding must not shrink with their number.
+            edge_embedding: architecture.edge_features.zip(architecture.edge_embedding).map(|(inputs, outputs)| {
+                let start = Initializer::Normal { mean: 0.0, std: 0.1 };
+                LinearConfig::new(inputs, outputs).with_bias(false).with_initializer(start).init(device)
+            }),
+            votes: architecture.votes.map(|votes| VoteBlock {
+                input: linear(votes, width),
+                hidden: linear(width, width),
+                mix: linear(width, width),
+            }),
         }
     }
 
@@ -66,7 +86,7 @@ impl Residual {
         match stage {
             Stage::Input => linear(rows, &self.input, Epilogue::NONE),
             Stage::Layer(at) => {
-                let (Block { norm, layer, mix }, edges) = (&self.blocks[at], input.edges(at));
+                let (Block { norm, layer, mix }, edges) = (&self.blocks[at], &self.edges(input, at)?);
                 let messages = layer.convolve(normalised(rows.clone(), norm)?.into(), None, edges)?;
                 let change = linear(activate(messages, Epilogue::RELU.with_dropout(dropout))?, mix, Epilogue::NONE)?;
                 let own = Features::Dense(rows).first_rows(change.dims()[0])?;
@@ -74,6 +94,13 @@ impl Residual {
             }
             Stage::Head => {
                 let rows = normalised(rows, &self.norm)?;
+                if let Some(block) = &self.votes {
+                    return block.run(
+                        rows,
+                        input.votes.clone().context("the model needs the labels around each node")?,
+                        dropout,
+                    );
+                }
                 let Some(readout) = &self.readout else { return Ok(rows) };
                 let graphs = input.graphs()?;
                 let pool = |aggregation| GlobalPoolConfig::new(aggregation).init().forward(rows.clone(), graphs);
@@ -88,7 +115,31 @@ impl Residual {
     }
 
     pub fn masks(&self) -> usize {
-        self.blocks.len()
+        self.blocks.len() + usize::from(self.votes.is_some())
+    }
+
+    fn edges(&self, input: &Input, layer: usize) -> Result<EdgeList> {
+        let list = input.edges(layer).clone();
+        let Some(embedding) = &self.edge_embedding else { return Ok(list) };
+        let rows = input
+            .sparse_edges
+            .clone()
+            .or(list.features().map(Features::Dense))
+            .context("the edges have no features")?;
+        let embedded = Features::Dense(rows.matmul(embedding.weight.val())?).first_rows(list.edges().len())?;
+        Ok(list.with_features(embedded.into_dense()?)?)
+    }
+}
+
+impl VoteBlock {
+    fn run(&self, rows: Tensor<2>, mut votes: Tensor<2>, dropout: f64) -> Result<Tensor<2>> {
+        if dropout > 0.0 {
+            // Some nodes lose all their votes, so that the model also learns to do without.
+            let ones = Tensor::ones([votes.dims()[0], 1], &votes.device());
+            votes = votes * (burn_scatter::dropout(ones, dropout)? * (1.0 - dropout));
+        }
+        let rows = rows + linear(votes, &self.input, Epilogue::NONE)?;
+        Ok(linear(linear(rows.clone(), &self.hidden, Epilogue::RELU)?, &self.mix, Epilogue::NONE)? + rows)
     }
 }
 

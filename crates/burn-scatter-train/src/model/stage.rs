@@ -1,8 +1,9 @@
 //! The parts of a network, and what they work on.
 
 use anyhow::{Context, Result};
+use burn::tensor::{Device, Tensor};
 use burn_scatter::Segments;
-use burn_scatter_gnn::{EdgeList, Features};
+use burn_scatter_gnn::{DeviceGraph, EdgeList, Features, Graph, Table};
 
 /// A part of a network, whose output is the next one's input.
 #[derive(Clone, Copy, PartialEq)]
@@ -22,9 +23,25 @@ pub struct Input {
     pub edges: Vec<EdgeList>,
     /// In a batch of graphs, that of each node.
     pub graphs: Option<Segments>,
+    /// The edges' features if those are sparse, which a list cannot carry. A block has the first rows.
+    pub sparse_edges: Option<Features>,
+    /// For each output, the training labels around its node. They pass along no edge, or a node would get its own back.
+    pub votes: Option<Tensor<2>>,
 }
 
 impl Input {
+    pub fn new(features: Features, edges: Vec<EdgeList>) -> Self {
+        Self { features, edges, graphs: None, sparse_edges: None, votes: None }
+    }
+
+    pub fn of_graph(graph: Graph, device: &Device) -> Result<Self> {
+        let sparse = graph.edges().features().filter(|rows| rows.as_sparse().is_some());
+        let sparse_edges = sparse.map(|rows| Features::from_table(Table::clone(rows), device)).transpose()?;
+        let graph =
+            DeviceGraph::new(if sparse_edges.is_some() { graph.without_edge_features() } else { graph }, device)?;
+        Ok(Self { sparse_edges, ..Self::new(graph.features(), vec![graph.edges().clone()]) })
+    }
+
     pub(super) fn edges(&self, layer: usize) -> &EdgeList {
         &self.edges[if self.edges.len() == 1 { 0 } else { layer }]
     }

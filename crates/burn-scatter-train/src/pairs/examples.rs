@@ -41,7 +41,7 @@ impl Pairs {
         let (all, are_links) = (Edges::of(&graph), *labels == Labels::None);
         let strata = labels.strata();
         let is_counted = |edge: usize| sides.is_forward(all.pair(edge as u32)) && (are_links || strata[edge].is_some());
-        let edges = split::edges(&all.ends, all.times.as_deref(), is_counted, seed)?;
+        let edges = split::held_out_edges(&all.ends, all.times.as_deref(), is_counted, seed)?;
         let mut is_example: Vec<_> = (0..graph.num_edges()).map(|edge| !are_links && is_counted(edge)).collect();
         if are_links {
             // A pair that is linked again is no new link.

@@ -16,4 +16,4 @@ pub use neighbours::Neighbours;
 pub use scorer::{Link, Scorer};
 pub use sides::Sides;
 pub use snapshot::Snapshot;
-pub use split::{at_most, periods};
+pub use split::{at_most, held_out_edges};

@@ -8,13 +8,18 @@ use burn_scatter_graph::internal::permuted;
 const HELD_OUT: [f64; 2] = [0.05, 0.1];
 
 /// At random by pair, or if the edges have times, by [`periods`].
-pub fn edges(ends: &[Vec<u32>; 2], times: Option<&[i64]>, counted: impl Fn(usize) -> bool, seed: u64) -> Result<Split> {
+pub fn held_out_edges(
+    ends: &[Vec<u32>; 2],
+    times: Option<&[i64]>,
+    counted: impl Fn(usize) -> bool,
+    seed: u64,
+) -> Result<Split> {
     times.map_or_else(|| Ok(Split::edges(&ends[0], &ends[1], HELD_OUT, seed)?), |times| periods(times, counted))
 }
 
 /// The latest edges for testing, and those before them for validation. Only the edges that are `counted` decide where those
 /// periods begin.
-pub fn periods(times: &[i64], counted: impl Fn(usize) -> bool) -> Result<Split> {
+fn periods(times: &[i64], counted: impl Fn(usize) -> bool) -> Result<Split> {
     let mut sorted: Vec<_> = (0..times.len()).filter(|&edge| counted(edge)).map(|edge| times[edge]).collect();
     sorted.sort_unstable();
     let mut distinct = sorted.clone();

@@ -1,5 +1,6 @@
 //! Applying a trained model.
 
+mod known;
 mod pairs;
 mod predictions;
 mod predictor;

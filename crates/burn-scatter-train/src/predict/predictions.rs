@@ -23,6 +23,8 @@ pub struct Predictions {
     pub(super) edges: Option<Arc<Edges>>,
     /// The positions that a class or a number is predicted for.
     pub(super) labelled: Range<usize>,
+    /// The target that those are of.
+    pub(super) target: usize,
     pub(super) outputs: Arc<Table>,
     pub(super) embeddings: Option<Arc<Table>>,
 }
@@ -46,9 +48,15 @@ impl Predictions {
         self.outputs.rows()
     }
 
+    /// The same predictions, whose classes, probabilities and values are those of this one of the model's
+    /// [targets](crate::SavedModel::targets). Without this call they are those of the first.
+    pub fn of_target(&self, target: usize) -> Option<Self> {
+        (target < self.model.targets.len().max(1)).then(|| Self { target, ..self.clone() })
+    }
+
     /// The name of the likeliest class, or of the first of several.
     pub fn class(&self, at: usize) -> Option<&str> {
-        Some(&self.model.class_names[Probabilities::new(self.output(at, Task::Classify)?).class()])
+        Some(&self.model.target(self.target).0[Probabilities::new(self.output(at, Task::Classify)?).class()])
     }
 
     /// The probability of each of the model's [classes](crate::SavedModel::class_names). They are not calibrated.
@@ -58,7 +66,7 @@ impl Predictions {
 
     /// The predicted number, in the units of the labels.
     pub fn value(&self, at: usize) -> Option<f64> {
-        Some(self.model.label_scale.number(self.output(at, Task::Regress)?[0]))
+        Some(self.model.target(self.target).1.number(self.output(at, Task::Regress)?[0]))
     }
 
     /// The last hidden layer, if the query [asked for it](crate::Query::with_embeddings). A model of links or edges always
@@ -68,7 +76,10 @@ impl Predictions {
     }
 
     fn output(&self, at: usize, task: Task) -> Option<&[f32]> {
-        row(&self.outputs, at).filter(|_| self.model.architecture.task == task && self.labelled.contains(&at))
+        let all =
+            row(&self.outputs, at).filter(|_| self.model.architecture.task == task && self.labelled.contains(&at))?;
+        let first = self.target * all.len() / self.model.targets.len().max(1);
+        Some(&all[first..][..self.model.target(self.target).0.len().max(1)])
     }
 }
 

@@ -7,6 +7,7 @@ use anyhow::{Result, bail, ensure};
 use burn::tensor::Device;
 use burn_scatter_data::{Dataset, Direction, Labels, Table};
 
+use super::known;
 use super::predictions::{Edges, Predictions};
 use crate::SavedModel;
 use crate::batches::Examples;
@@ -33,6 +34,7 @@ pub struct Query {
     /// What was ignored or assumed, as messages to show to the user.
     pub warnings: Vec<String>,
     set: Dataset,
+    votes: Option<Table>,
     sides: Sides,
     model: Arc<Description>,
     wants_embeddings: bool,
@@ -40,6 +42,7 @@ pub struct Query {
 
 impl Query {
     /// Prepares a graph, or a collection for a model of graphs. Its features are the columns of training, not scaled.
+    /// If the model [uses labels](SavedModel::uses_labels), give a `Dataset` with those that are known.
     ///
     /// # Errors
     ///
@@ -60,12 +63,13 @@ impl Query {
         check_times(&set.graph, model.recent.is_some(), &mut warnings);
         let (edges, found) =
             (&set.graph.edge_sets()[0], Vec::from_iter(set.graph.node_sets().iter().map(|it| it.features().width())));
+        let steps = &preparation.steps;
+        let [of_nodes, of_edges] =
+            steps.widths.unwrap_or([architecture.features, architecture.edge_features.unwrap_or(0)]);
         match (&found[..], preparation.kinds) {
-            (&[found], None) => ensure!(
-                found == architecture.features,
-                "the data has {found} features, but the model takes {}",
-                architecture.features
-            ),
+            (&[found], None) => {
+                ensure!(found == of_nodes, "the data has {found} features, but the model takes {of_nodes}")
+            }
             (&[_, _], Some(needed)) => {
                 ensure!(found == needed, "the two kinds have {found:?} features, but the model takes {needed:?}")
             }
@@ -76,8 +80,15 @@ impl Query {
             "the model was trained with times, and these edges have none"
         );
         let found = edges.features().map_or(0, |features| features.width());
-        let needed = architecture.edge_features.unwrap_or(found);
-        ensure!(found == needed, "the edges have {found} features, but the model takes {needed}");
+        ensure!(found == of_edges || of_edges == 0, "the edges have {found} features, but the model takes {of_edges}");
+        ensure!(
+            !steps.takes_weights_as_feature || edges.csr().weights.is_some(),
+            "the model takes each edge's weight as a feature, and these edges have none"
+        );
+        if let Some(known) = steps.positions.filter(|&known| known != set.graph.num_nodes()) {
+            let found = set.graph.num_nodes();
+            warnings.push(format!("the model knows {known} nodes by their position alone, and this graph has {found}"));
+        }
         ensure!(
             set.node_offsets.is_some() == (architecture.level == Level::Graphs),
             "of the model's data and this, one is a collection of graphs and the other is one graph"
@@ -88,14 +99,16 @@ impl Query {
         );
         let sides =
             Sides::of(&set.graph, if preparation.directed { Direction::Directed } else { Direction::Undirected });
-        (set.graph, set.labels) = (preparation.apply(set.graph)?, Labels::None);
         if !preparation.weighted {
             drop_weights(&mut set.graph, "the model was trained without any", &mut warnings);
-        } else if set.graph.edges().csr().weights.is_none() {
+        } else if edges.csr().weights.is_none() {
             warnings
                 .push("the model was trained with edge weights, but these edges have none, so each counts as 1".into());
         }
-        Ok(Self { warnings, set, sides, model, wants_embeddings: false })
+        set.graph = preparation.apply(steps.moved(set.graph, &set.origins)?, &mut warnings)?;
+        let votes = architecture.votes.map(|_| known::votes(&model, &set, &mut warnings));
+        set.labels = Labels::None;
+        Ok(Self { warnings, set, votes, sides, model, wants_embeddings: false })
     }
 }
 
@@ -140,7 +153,7 @@ impl Predictor {
     ///
     /// A query of another predictor or `SavedModel`, a device that fails, or an output that is not finite.
     pub fn answer(&self, query: Query, on_batch: &dyn Fn()) -> Result<Predictions> {
-        let Query { warnings, set, sides, model, wants_embeddings } = query;
+        let Query { warnings, set, votes, sides, model, wants_embeddings } = query;
         ensure!(Arc::ptr_eq(&model, &self.model), "the query was prepared for another model");
         let (architecture, mut edges) = (model.architecture, None);
         let [embeddings, outputs] = if set.node_offsets.is_none()
@@ -157,10 +170,11 @@ impl Predictor {
                 graph,
                 histories: None,
                 sources: sides.sources.clone(),
+                votes: votes.as_ref(),
             };
             inference.run(&Workers { device: &self.device, team: None, report: &|_| on_batch() })?
         } else {
-            self.at_once(set, wants_embeddings, on_batch)?
+            self.at_once((set, votes), wants_embeddings, on_batch)?
         };
         let labelled =
             match model.labels_targets.map(|are_targets| if are_targets { sides.targets } else { sides.sources }) {
@@ -172,15 +186,22 @@ impl Predictor {
             model,
             edges,
             labelled,
+            target: 0,
             outputs,
             embeddings: wants_embeddings.then_some(embeddings),
         })
     }
 
     /// The embeddings and the outputs, with each graph whole on the device.
-    fn at_once(&self, set: Dataset, wants_embeddings: bool, on_batch: &dyn Fn()) -> Result<[Arc<Table>; 2]> {
+    fn at_once(
+        &self,
+        (set, votes): (Dataset, Option<Table>),
+        wants_embeddings: bool,
+        on_batch: &dyn Fn(),
+    ) -> Result<[Arc<Table>; 2]> {
         let mut examples = Examples::new(set, None, &self.device)?;
         examples.embedded = self.model.architecture.embedded;
+        votes.into_iter().try_for_each(|votes| examples.add_votes(votes))?;
         let (mut embeddings, mut outputs, count) = (Vec::new(), Vec::new(), examples.targets.len());
         for batch in examples.batches(&Vec::from_iter(0..count as u32)) {
             let batch = batch?;

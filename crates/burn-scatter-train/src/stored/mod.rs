@@ -5,5 +5,5 @@ mod model;
 mod output;
 
 pub use envelope::{Envelope, damaged};
-pub use model::{Description, SavedModel};
+pub use model::{Description, KnownLabels, SavedModel, Target};
 pub use output::Output;

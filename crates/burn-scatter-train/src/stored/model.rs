@@ -1,12 +1,12 @@
 //! The file of a trained model: a [`Description`], and then the weights as safetensors.
 //!
-//! Formats 1 and 2 lack some of the fields that have defaults.
+//! Formats 1 to 3 lack some of the fields that have defaults.
 
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use burn_scatter_data::Direction;
+use burn_scatter_data::{Direction, Labels};
 use serde::{Deserialize, Serialize};
 
 use super::{Envelope, Output, damaged};
@@ -16,13 +16,13 @@ use crate::model::Architecture;
 use crate::pairs::Blend;
 use crate::{Encoding, Task};
 
-const ENVELOPE: Envelope = Envelope { magic: b"burn-scatter gnn model\n", version: 3, flag: "--save" };
+const ENVELOPE: Envelope = Envelope { magic: b"burn-scatter gnn model\n", version: 4, flag: "--save" };
 
 /// All that prediction needs beside the weights.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Description {
     pub architecture: Architecture,
-    /// Empty unless the model classifies.
+    /// Empty unless the model classifies one target.
     pub class_names: Vec<String>,
     #[serde(default)]
     pub label_scale: LabelScale,
@@ -42,6 +42,49 @@ pub struct Description {
     /// With labels on the nodes of one of two kinds: whether that is the second.
     #[serde(default)]
     pub labels_targets: Option<bool>,
+    /// If there are several.
+    #[serde(default)]
+    pub targets: Vec<Target>,
+    /// Whether those are the tags of sets.
+    #[serde(default)]
+    pub are_sets: bool,
+    /// For a model that takes the labels around each node.
+    #[serde(default)]
+    pub known: Option<KnownLabels>,
+}
+
+/// One thing that a model predicts.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Target {
+    /// That of its column or its tag. It is empty if the model has no other target.
+    pub name: String,
+    /// In the order of their probabilities. There are none for numbers and links.
+    pub class_names: Vec<String>,
+    pub(crate) scale: LabelScale,
+}
+
+/// The training labels, which serve again if the model is given the graph of training without any.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct KnownLabels {
+    /// That of the graph.
+    pub fingerprint: u64,
+    pub nodes: Vec<u32>,
+    /// Of those nodes.
+    pub labels: Labels,
+}
+
+impl Description {
+    pub fn targets(&self) -> Vec<Target> {
+        let only =
+            || vec![Target { name: String::new(), class_names: self.class_names.clone(), scale: self.label_scale }];
+        if self.targets.is_empty() { only() } else { self.targets.clone() }
+    }
+
+    /// The names of a target's classes, and the scale of its numbers.
+    pub fn target(&self, at: usize) -> (&[String], LabelScale) {
+        self.targets.get(at).map_or((&self.class_names, self.label_scale), |target| (&target.class_names, target.scale))
+    }
 }
 
 /// A trained model in main memory: its weights, and how data becomes its input.
@@ -61,8 +104,9 @@ impl SavedModel {
         let read = || {
             let (description, weights): (Description, _) = ENVELOPE.read(path.as_ref())?;
             let Architecture { task, outputs, depth, hidden, heads, edge_outputs, .. } = description.architecture;
-            let has_its_classes =
-                task != Task::Classify || edge_outputs.unwrap_or(outputs) == description.class_names.len();
+            let targets = description.targets();
+            let widest = targets.iter().map(|target| target.class_names.len().max(1)).max().unwrap_or(1);
+            let has_its_classes = task == Task::Link || edge_outputs.unwrap_or(outputs) == targets.len() * widest;
             let has_its_fanouts = description.recent.as_ref().is_none_or(|fanouts| fanouts.len() == depth);
             let sizes = [outputs, depth, hidden, heads, edge_outputs.unwrap_or(1)];
             ensure!(has_its_classes && has_its_fanouts && !sizes.contains(&0), damaged());
@@ -95,9 +139,30 @@ impl SavedModel {
         self.description.recent.is_some()
     }
 
-    /// The names of its classes, in the order of their probabilities. There are none unless it classifies.
+    /// The names of its classes, in the order of their probabilities. There are none unless it classifies one target.
     pub fn class_names(&self) -> &[String] {
         &self.description.class_names
+    }
+
+    /// What it predicts of each example: one target, or several.
+    pub fn targets(&self) -> Vec<Target> {
+        self.description.targets()
+    }
+
+    /// Whether its targets are the tags of a set, each with the classes `0` and `1`.
+    pub fn predicts_sets(&self) -> bool {
+        self.description.are_sets
+    }
+
+    /// Whether it takes the known labels around each node, so that data for it should have those.
+    pub fn uses_labels(&self) -> bool {
+        self.description.architecture.votes.is_some()
+    }
+
+    /// Whether it needs features of edges.
+    pub fn uses_edge_features(&self) -> bool {
+        let Description { preparation, architecture, .. } = &*self.description;
+        preparation.steps.widths.map_or(architecture.edge_features.is_some(), |[_, of_edges]| of_edges > 0)
     }
 
     /// What its feature columns stand for, which a reader needs for new files.

@@ -22,6 +22,11 @@ impl Output {
         check().with_context(|| format!("cannot write {}", path.display()))
     }
 
+    /// Without links.
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
     /// Replaces the file.
     pub fn write(&self, bytes: &[u8]) -> Result<()> {
         let write = || {

@@ -22,8 +22,7 @@ impl Biases {
     /// From the examples that train, and their pairs.
     pub fn fit(pairs: &[[u32; 2]], train: &[u32], targets: &Targets, sides: &Sides) -> Self {
         let (width, nodes) = (targets.width(), sides.targets.end as usize);
-        let (first_target, are_classes) =
-            (if sides.is_directed { nodes } else { 0 }, matches!(targets, Targets::Classes { .. }));
+        let (first_target, are_classes) = (if sides.is_directed { nodes } else { 0 }, targets.are_classes());
         let ends = |at: usize| [pairs[at][0] as usize, first_target + pairs[at][1] as usize];
         let mut degrees = vec![PRIOR_EDGES; first_target + nodes];
         (0..pairs.len()).flat_map(ends).for_each(|node| degrees[node] += 1.0);

@@ -7,13 +7,14 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
+use sha2::{Digest, Sha256};
 
 use super::epochs::{Fit, Paused};
 use crate::stored::{self, Envelope, Output, damaged};
-use crate::{Config, Data, Progress, Run};
+use crate::{Config, Data, Encoding, Progress, Run};
 
-const ENVELOPE: Envelope = Envelope { magic: b"burn-scatter gnn checkpoint\n", version: 2, flag: "--checkpoint" };
+const ENVELOPE: Envelope = Envelope { magic: b"burn-scatter gnn checkpoint\n", version: 3, flag: "--checkpoint" };
 
 /// The next write waits this many times as long as the last one took, and at least a second.
 const PAUSE_PER_WRITE: u32 = 50;
@@ -26,11 +27,14 @@ pub struct Outcome {
     pub kept: usize,
     pub model: Option<Kept>,
     /// Whether ids are the input of the first layer itself, as in format 1, and have no table of embeddings.
-    #[serde(default = "as_in_format_1")]
+    #[serde(default = "where_missing")]
     pub has_plain_ids: bool,
+    /// Whether training began in format 1 or 2, whose reading and scaling it then keeps.
+    #[serde(default = "where_missing")]
+    pub is_early: bool,
 }
 
-fn as_in_format_1() -> bool {
+fn where_missing() -> bool {
     true
 }
 
@@ -44,7 +48,7 @@ pub struct Kept {
 /// The bytes after it are the kept model's weights, and then those of the fit.
 #[derive(Serialize, Deserialize)]
 struct Description<O, P> {
-    /// The settings that were given, and the digest of the data.
+    /// The settings that were given, and digests of the data and of its names.
     command: Map<String, Value>,
     outcome: O,
     fit: Option<P>,
@@ -74,9 +78,15 @@ impl Checkpoint {
         let mut command: Map<_, _> = serde_json::from_value(serde_json::to_value(config)?)?;
         // So a later setting that is not given leaves earlier files good.
         command.retain(|_, value| !matches!(value, Value::Null | Value::Bool(false)));
-        command.insert("data".into(), data.digest().into());
-        let saved = path.exists().then(|| read(path, &command)).transpose();
-        let saved = saved.with_context(|| format!("cannot resume from {}", path.display()))?.unwrap_or_default();
+        let mut resume = || {
+            let file = path.exists().then(|| ENVELOPE.read::<Description<Outcome, Paused>>(path)).transpose()?;
+            command
+                .insert("data".into(), data.digest(file.as_ref().is_some_and(|file| file.0.outcome.is_early)).into());
+            let targets = data.labels().targets().into_iter().map(|(name, labels)| (name, labels.class_names()));
+            command.insert("names".into(), names(&data.encoding, targets));
+            file.map(|file| checked(file, &command)).transpose()
+        };
+        let saved = resume().with_context(|| format!("cannot resume from {}", path.display()))?.unwrap_or_default();
         Ok((Self { path: path.to_owned(), file, command, next_write: Instant::now(), is_interrupted }, saved))
     }
 
@@ -111,18 +121,35 @@ impl Checkpoint {
     }
 }
 
-fn read(path: &Path, command: &Map<String, Value>) -> Result<Saved> {
-    let (mut saved, bytes): (Description<Outcome, Paused>, _) = ENVELOPE.read(path)?;
+/// Whether a file holds training that began in format 1 or 2. Its data must then be read as it was, and its model was a GCN
+/// unless one was named.
+pub fn is_early_checkpoint(path: &Path) -> bool {
+    ENVELOPE.read::<Description<Outcome, Paused>>(path).is_ok_and(|(saved, _)| saved.outcome.is_early)
+}
+
+/// A digest of the names of the columns, and of each target with its classes.
+fn names<'a>(encoding: &Encoding, targets: impl Iterator<Item = (&'a str, &'a [String])>) -> Value {
+    let targets: Vec<_> = targets.filter(|(name, classes)| !name.is_empty() || !classes.is_empty()).collect();
+    format!("{:x}", Sha256::digest(json!([encoding.names(), targets]).to_string())).into()
+}
+
+fn checked((mut saved, bytes): (Description<Outcome, Paused>, Vec<u8>), command: &Map<String, Value>) -> Result<Saved> {
+    // In formats 1 and 2, only the model of a finished run has names.
+    let kept = saved.outcome.model.as_ref().map(|Kept { description, .. }| {
+        names(&description.preparation.encoding, [("", &description.class_names[..])].into_iter())
+    });
+    saved.command.entry("names").or_insert(kept.unwrap_or_else(|| command["names"].clone()));
     if let Some(key) =
         command.keys().chain(saved.command.keys()).find(|&key| command.get(key) != saved.command.get(key))
     {
         let difference = match saved.command.get(key) {
             _ if key == "data" => "other data".into(),
+            _ if key == "names" => "other names for the columns or the classes".into(),
             None => format!("no `{key}`"),
             Some(Value::Bool(_)) => format!("`{key}`"),
             Some(value) => format!(
                 "`{key}` {}",
-                value.to_string().trim_matches(['"', '[', ']']).replace(&usize::MAX.to_string(), "all")
+                value.to_string().replace(['"', '[', ']'], "").replace(&usize::MAX.to_string(), "all")
             ),
         };
         bail!("it was written with {difference}. To start afresh, remove it or name another file");

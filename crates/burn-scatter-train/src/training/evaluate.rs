@@ -6,12 +6,13 @@ use anyhow::{Context, Result};
 use burn_scatter_data::{Split, Table};
 
 use super::biases::Biases;
+use super::comparison::Tested;
 use super::ranking::HeldOutLinks;
 use crate::batches::{Batch, Examples};
 use crate::model::{Architecture, Parameters};
-use crate::pairs::{Blend, Pairs, Snapshot};
+use crate::pairs::{Blend, Snapshot};
 use crate::workers::{Inference, Workers, read_finite};
-use crate::{Baseline, Measure, Scores};
+use crate::{Baseline, Measure, Scores, TargetRun};
 
 /// A trained model as it is evaluated.
 #[derive(Clone, Copy)]
@@ -59,6 +60,11 @@ impl<'a> HeldOut<'a> {
                 links.score(Some((&*self.rows(model, workers)?, model.architecture)), Blend::default())?.scores,
             ));
         }
+        Ok(self.tested(self.outputs(model, workers)?).scores())
+    }
+
+    /// A row for each example, unless those are links.
+    pub fn outputs(&self, model: Candidate, workers: &Workers) -> Result<Vec<f32>> {
         let mut outputs = Vec::new();
         for batch in &self.batches {
             let (found, _) = model.parameters.look_up(&batch.lookups)?;
@@ -71,8 +77,7 @@ impl<'a> HeldOut<'a> {
                 None => rows.gather(self.items)?.into_dense(),
             };
         }
-        let width = outputs.len().checked_div(self.items.len()).unwrap_or(1);
-        Ok(self.scores(outputs.chunks(width)))
+        Ok(outputs)
     }
 
     /// For links, how a model's score is best combined with the baselines' on these examples.
@@ -80,30 +85,33 @@ impl<'a> HeldOut<'a> {
         self.links.as_ref().map(|links| links.fit((&*self.rows(model, workers)?, model.architecture), seed)).transpose()
     }
 
-    /// A model's scores, with its `blend` if it is one of links, and those of the simple methods for its task.
+    /// A model's scores, with its `blend` if it is one of links, and those of the simple methods for its task. `others` has the
+    /// outputs of those for nodes and graphs.
     pub fn compare(
         &self,
         (model, blend): (Candidate, Option<Blend>),
         (train, measure): (&[u32], Measure),
+        mut others: Vec<(&'static str, Vec<f32>)>,
         workers: &Workers,
-    ) -> Result<(Option<Scores>, Vec<Baseline>)> {
+    ) -> Result<(Option<Scores>, Vec<TargetRun>, Vec<Baseline>)> {
         if let Some((links, blend)) = self.links.as_ref().zip(blend) {
             let ours = links.score(Some((&*self.rows(model, workers)?, model.architecture)), blend)?;
-            return Ok((Some(ours.scores), links.baselines(&ours, measure)?));
+            let baselines = links.baselines(&ours, measure)?;
+            return Ok((Some(ours.scores), self.tested(ours.logits).of_each_target(), baselines));
         }
-        let baseline = |pairs: &Pairs| {
-            let targets = &self.examples.targets;
-            let outputs =
-                Biases::fit(&pairs.ends_of(train), train, targets, &pairs.sides).outputs(&pairs.ends_of(self.items));
-            let scores = self.scores(outputs.chunks(targets.width()))?;
-            Some(Baseline { name: "biases".into(), scores, chance: measure.chance(&scores, targets, self.items) })
-        };
-        Ok((self.score(model, workers)?, self.examples.pairs.iter().filter_map(baseline).collect()))
+        others.extend(self.examples.pairs.iter().map(|pairs| {
+            let biases = Biases::fit(&pairs.ends_of(train), train, &self.examples.targets, &pairs.sides);
+            ("biases", biases.outputs(&pairs.ends_of(self.items)))
+        }));
+        let ours = self.tested(self.outputs(model, workers)?);
+        let baselines = others.iter().filter_map(|(name, outputs)| ours.baseline(name, outputs, measure)).collect();
+        Ok((ours.scores(), ours.of_each_target(), baselines))
     }
 
     /// The scores of one answer for all: the shares of the classes that `train`, or their mean.
     pub fn trivial_score(&self, train: &[u32]) -> Option<Scores> {
-        self.scores(std::iter::repeat(&self.examples.targets.trivial_output(train)[..]))
+        let (targets, output) = (&self.examples.targets, self.examples.targets.trivial_output(train));
+        Scores::new(self.examples.task(), targets, self.items.iter().map(|&item| (item, &output[..])))
     }
 
     /// The model's output for every node.
@@ -112,11 +120,13 @@ impl<'a> HeldOut<'a> {
             self.snapshot.map(|it| &it.graph).or(self.examples.sampled()).context("the graph is on the device")?;
         let sources = self.examples.pairs.as_ref().map_or(0..0, |pairs| pairs.sides.sources.clone());
         let histories = self.snapshot.and_then(|it| it.histories.as_ref());
-        let [_, rows] = Inference { parameters, architecture, recent, graph, histories, sources }.run(workers)?;
+        let votes = self.examples.votes.as_deref();
+        let [_, rows] =
+            Inference { parameters, architecture, recent, graph, histories, sources, votes }.run(workers)?;
         Ok(rows)
     }
 
-    fn scores<'b>(&self, outputs: impl Iterator<Item = &'b [f32]>) -> Option<Scores> {
-        Scores::new(self.examples.task(), &self.examples.targets, self.items.iter().copied().zip(outputs))
+    fn tested(&self, outputs: Vec<f32>) -> Tested<'_> {
+        Tested { task: self.examples.task(), targets: &self.examples.targets, items: self.items, outputs }
     }
 }

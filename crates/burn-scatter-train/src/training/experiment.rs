@@ -1,5 +1,6 @@
 //! Several runs and folds.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -8,14 +9,17 @@ use anyhow::{Context, Result, bail, ensure};
 use burn::tensor::Device;
 use burn_scatter_data::{Direction, Labels, Split};
 
-use super::Settings;
-use super::checkpoint::{Checkpoint, Kept, Outcome};
+use super::checkpoint::{Checkpoint, Kept, Outcome, is_early_checkpoint};
 use super::epochs::{Fit, Paused, Recipe};
 use super::evaluate::HeldOut;
+use super::{Settings, baselines, choice, memory};
+use crate::batches::Targets;
 use crate::data::{Trial, check_graph, check_labels, check_times, drop_weights, is_symmetric};
-use crate::stored::Description;
+use crate::model::Architecture;
+use crate::pairs::Blend;
+use crate::stored::{Description, KnownLabels, Target};
 use crate::workers::Workers;
-use crate::{Config, Data, Measure, Model, Progress, Run, SavedModel, Task, Team};
+use crate::{Config, Data, Extra, Measure, Model, Progress, Run, SavedModel, Task, Team};
 
 /// Trains as `config` says, and returns the scores and the best model.
 ///
@@ -59,8 +63,12 @@ impl Experiment {
     ///
     /// A setting out of range or not for this data, a graph with more than one set of edges or two of nodes, or labels that do not fit the task.
     pub fn new(data: impl Into<Data>, mut config: Config) -> Result<Self> {
-        let (mut data, mut warnings, model) = (data.into(), Vec::new(), config.model);
+        let (mut data, mut warnings) = (data.into(), Vec::new());
         check_graph(&data.set)?;
+        choice::choose(&mut config, &data);
+        config.extras.iter_mut().for_each(|extras| *extras = Vec::from_iter(BTreeSet::from_iter(extras.drain(..))));
+        choice::check_extras(&config, &data)?;
+        let model = config.model();
         config.fanout = config.fanout.clone().or_else(|| Settings::needed_fanouts(&config, &data));
         config.check(data.set.node_offsets.is_some())?;
         let has_pairs = data.has_pairs(config.task);
@@ -82,22 +90,24 @@ impl Experiment {
             // The kinds tell the ends apart already, and a source is known by its targets.
             data.direction = Direction::Undirected;
         }
-        match (config.task, if has_pairs { &data.set.edge_labels } else { &data.set.labels }) {
+        let targets = data.labels().targets();
+        let all_are = |is: fn(&Labels) -> bool| !targets.is_empty() && targets.iter().all(|target| is(target.1));
+        let kinds =
+            [all_are(|it| matches!(it, Labels::Classes { .. })), all_are(|it| matches!(it, Labels::Numbers(_)))];
+        match (config.task, kinds) {
             (Task::Link, _) => data.set.edge_labels = Labels::None,
-            (Task::Classify, Labels::Classes { .. }) | (Task::Regress, Labels::Numbers(_)) => {
-                check_labels(&data.set, &mut warnings)?
-            }
+            (Task::Classify, [true, _]) | (Task::Regress, [_, true]) => check_labels(&data.set, &mut warnings)?,
             (Task::Classify, _) => bail!("`task` classify needs classes as labels"),
             (Task::Regress, _) => bail!("`task` regress needs numbers as labels"),
         }
         let sources = data.set.graph.node_sets()[0].count();
         let labels_sources = data.has_two_kinds() && data.set.labels.strata().iter().take(sources).any(Option::is_some);
         ensure!(
-            !labels_sources || data.direction != Direction::Directed,
+            !labels_sources || data.direction != Direction::Directed || config.has(Extra::Reverses),
             "the sources have the labels, and `directed` edges bring them no messages"
         );
-        if model != Model::Gcn {
-            drop_weights(&mut data.set.graph, "only `model` gcn uses them", &mut warnings);
+        if model != Model::Gcn && !model.takes_edge_features() {
+            drop_weights(&mut data.set.graph, "`model` gcn or gine would use them", &mut warnings);
         }
         if data.set.graph.edge_sets()[0].features().is_some() && !model.takes_edge_features() {
             warnings.push("the edge features are ignored, since this `model` takes none".into());
@@ -108,6 +118,21 @@ impl Experiment {
             );
         }
         Ok(Self { config, data, team: None, checkpoint: None, outcome: Outcome::default(), paused: None, warnings })
+    }
+
+    /// The settings, with what was chosen for those that named no model.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// Refuses a run that would take more than so many bytes of main memory, by an estimate. If the device is `on_host`, as
+    /// Flex is, its steps count too.
+    ///
+    /// # Errors
+    ///
+    /// A message that names the setting to change.
+    pub fn check_memory(&self, bytes: u64, on_host: bool) -> Result<()> {
+        memory::check(&self.config, &self.data, bytes, on_host)
     }
 
     /// Gives each of these servers a batch of each step. The device of [`run`](Self::run) keeps the weights.
@@ -130,7 +155,10 @@ impl Experiment {
     /// # Errors
     ///
     /// A place that cannot be written to, or a file that is damaged or that other data or settings wrote.
-    pub fn with_checkpoint(self, path: impl AsRef<Path>, stop: Arc<AtomicBool>) -> Result<Self> {
+    pub fn with_checkpoint(mut self, path: impl AsRef<Path>, stop: Arc<AtomicBool>) -> Result<Self> {
+        if self.config.model().takes_edge_features() && is_early_checkpoint(path.as_ref()) {
+            drop_weights(&mut self.data.set.graph, "training began without them", &mut self.warnings);
+        }
         let (checkpoint, (outcome, paused)) = Checkpoint::open(path.as_ref(), &self.config, &self.data, stop)?;
         Ok(Self { checkpoint: Some(checkpoint), outcome, paused, ..self })
     }
@@ -153,7 +181,7 @@ impl Experiment {
     pub fn run(mut self, device: &Device, report: &dyn Fn(Progress)) -> Result<Fitted> {
         let Config { folds, seed, runs, epochs, .. } = self.config;
         let workers = &Workers { device, team: self.team.take(), report };
-        let (mut at, mut trial) = (0, None);
+        let mut at = 0;
         for seed in (0..runs as u64).map(|run| seed.wrapping_add(run)) {
             for (fold, split) in (1..).zip(self.data.splits(seed, folds)?) {
                 let is_whole = |run: &Run| self.config.models_in_split() == 1 || !run.fold_accuracies.is_empty();
@@ -161,15 +189,19 @@ impl Experiment {
                     report(Progress::Skipped(epochs.saturating_mul(self.config.models_in_split())));
                 } else {
                     let is_last = at + 1 == runs.saturating_mul(folds.unwrap_or(1));
-                    let mut next = self.data.trial(trial.take(), is_last, (split, seed), &self.config, device)?;
-                    next.examples.embedded &= !self.outcome.has_plain_ids;
-                    for warning in next.examples.pairs.iter().flat_map(|pairs| &pairs.warnings) {
-                        if !self.warnings.contains(warning) {
-                            self.warnings.push(warning.clone());
-                            report(Progress::Warning(warning.clone()));
+                    let mut trial =
+                        self.data.trial([is_last, self.outcome.is_early], (split, seed), &self.config, device)?;
+                    trial.examples.embedded &= !self.outcome.has_plain_ids;
+                    // Later runs scale by other rows, and would say nearly the same again.
+                    let notes = trial.notes.iter().filter(|_| at == 0).map(|note| (note, Progress::Note as fn(_) -> _));
+                    let warnings = trial.examples.pairs.iter().flat_map(|pairs| &pairs.warnings);
+                    for (text, event) in notes.chain(warnings.map(|warning| (warning, Progress::Warning as _))) {
+                        if !self.warnings.contains(text) {
+                            self.warnings.push(text.clone());
+                            report(event(text.clone()));
                         }
                     }
-                    self.train(at, seed, folds.and(Some(fold)), trial.insert(next), workers)?;
+                    self.train(at, seed, folds.and(Some(fold)), &trial, workers)?;
                 }
                 report(Progress::Finished(Box::new(self.outcome.runs[at].clone())));
                 at += 1;
@@ -191,7 +223,7 @@ impl Experiment {
     pub fn rehearse(mut self, device: &Device, report: &dyn Fn(Progress)) -> Result<()> {
         let Config { folds, seed, .. } = self.config;
         let split = self.data.splits(seed, folds)?.into_iter().next().context("there is no split")?;
-        let trial = self.data.trial(None, true, (split, seed), &self.config, device)?;
+        let trial = self.data.trial([true, false], (split, seed), &self.config, device)?;
         Fit::new(self.recipe(&trial, seed, &Workers { device, team: None, report }))?.rehearse()
     }
 
@@ -248,24 +280,15 @@ impl Experiment {
             history.validation().zip(kept.history.validation()).is_some_and(|(a, b)| measure.prefers(&a, &b))
         };
         if self.outcome.runs.get(self.outcome.kept).is_none_or(is_best) {
-            let description = Description {
-                architecture: model.architecture,
-                sampled: examples.sampled().is_some(),
-                class_names: [&self.data.set.labels, &self.data.set.edge_labels].map(Labels::class_names).concat(),
-                label_scale: examples.targets.scale(),
-                preparation: trial.preparation.clone(),
-                recent: trial.recent.clone(),
-                blend,
-                offsets: examples.offsets.clone(),
-                labels_targets: trial.labels_targets,
-            };
+            let description = self.describe(trial, model.architecture, blend);
             (self.outcome.kept, self.outcome.model) =
                 (self.outcome.runs.len(), Some(Kept { description, weights: fit.best.weights()? }));
         }
         let held_out = HeldOut::test(examples, &trial.split)?;
         let (baseline, against) = (held_out.trivial_score(train), if blend.is_some() { Measure::Auc } else { measure });
         let chance = baseline.and_then(|baseline| against.chance(&baseline, &examples.targets, &trial.split.test));
-        let (test, baselines) = held_out.compare((model, blend), (train, measure), workers)?;
+        let others = baselines::outputs(trial, fit.recipe)?;
+        let (test, targets, baselines) = held_out.compare((model, blend), (train, measure), others, workers)?;
         self.outcome.runs.push(Run {
             seed,
             fold,
@@ -275,9 +298,43 @@ impl Experiment {
             baseline,
             chance,
             baselines,
+            targets,
             fold_accuracies: Vec::new(),
         });
         Ok(())
+    }
+
+    fn describe(&self, trial: &Trial, architecture: Architecture, blend: Option<Blend>) -> Description {
+        let (Trial { examples, split, .. }, labels) = (trial, self.data.labels());
+        let target = |((name, labels), own): ((&str, &Labels), &Targets)| Target {
+            name: name.into(),
+            class_names: labels.class_names().to_vec(),
+            scale: own.scale(),
+        };
+        let several = labels
+            .targets()
+            .into_iter()
+            .zip(examples.targets.each())
+            .filter(|_| matches!(examples.targets, Targets::Several(_)));
+        let known = trial.fingerprint.map(|fingerprint| KnownLabels {
+            fingerprint,
+            nodes: split.train.clone(),
+            labels: labels.select(split.train.iter().map(|&node| Some(node as usize))),
+        });
+        Description {
+            architecture,
+            sampled: examples.sampled().is_some(),
+            class_names: labels.class_names().to_vec(),
+            label_scale: examples.targets.scale(),
+            preparation: trial.preparation.clone(),
+            recent: trial.recent.clone(),
+            blend,
+            offsets: examples.offsets.clone(),
+            labels_targets: trial.labels_targets,
+            targets: several.map(target).collect(),
+            are_sets: matches!(labels, Labels::Sets(_)),
+            known,
+        }
     }
 
     fn fit<'a>(&mut self, recipe: Recipe<'a>) -> Result<Fit<'a>> {

@@ -30,6 +30,8 @@ pub struct HeldOutLinks<'a> {
 
 pub struct Scored {
     pub scores: Scores,
+    /// Of no edge and of an edge, for each example.
+    pub logits: Vec<f32>,
     /// That of each source.
     ndcgs: Vec<f64>,
 }
@@ -76,7 +78,7 @@ impl<'a> HeldOutLinks<'a> {
         let of = |measure: fn(&Ranking) -> f64| mean(rankings.iter().map(measure));
         let (precision, recall, ndcg) = (of(|it| it.precision), of(|it| it.recall), of(|it| it.ndcg));
         let scores = Scores { precision, recall, ndcg, ..scores.context("no links are held out")? };
-        Ok(Scored { scores, ndcgs: rankings.iter().map(|it| it.ndcg).collect() })
+        Ok(Scored { scores, logits, ndcgs: rankings.iter().map(|it| it.ndcg).collect() })
     }
 
     /// The blend that best tells these links from random rivals, unless a leaning of it clearly ranks them better.

@@ -11,6 +11,10 @@ use crate::{Config, Data, Model, Task};
 const FURTHER_FANOUT: usize = 10;
 /// With times, a source of two kinds or an end of a labelled edge sees so many of its latest edges.
 const RECENT_EDGES: usize = 32;
+/// The sources in a step of links between two kinds.
+const LISTS_IN_BATCH: usize = 256;
+/// The width that many features of an edge are mapped to.
+const EDGE_EMBEDDING: usize = 32;
 
 /// The hyperparameters of a [`Config`], with those that it leaves open filled in.
 #[derive(Clone, Copy, Debug)]
@@ -21,34 +25,76 @@ pub struct Settings {
     pub dropout: f64,
     pub learning_rate: f64,
     pub batch_size: usize,
-    /// With another number than the published one, the layers become residual blocks.
     pub layers: usize,
+    /// Whether those are residual blocks.
+    pub residual: bool,
+    pub heads: usize,
     /// The factor on the sum of squares of the embeddings that a step looks up.
     pub penalty: f64,
 }
 
-impl Settings {
+/// What the shape of a network and its defaults follow from, beside the settings.
+#[derive(Clone, Copy)]
+pub(super) struct Problem {
+    pub task: Task,
+    pub level: Level,
+    pub has_own_rows: bool,
+}
+
+/// The layers that a [`Config`] gives to a [`Problem`].
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Design {
+    /// With another number than the published one, the layers become residual blocks.
+    pub layers: usize,
+    pub residual: bool,
+    pub heads: usize,
+    pub hidden: usize,
+    dropout: f64,
+    learning_rate: f64,
+}
+
+impl Design {
     /// The defaults are those of the papers on GCN and GAT for nodes, and of that on GIN for graphs. GraphSAGE borrows
-    /// them, and the models with edge features have the trainer's own.
-    pub fn new(config: &Config, examples: &Examples) -> Self {
-        let (model, hops) = (config.model, config.fanout.as_ref().map(Vec::len));
-        let layers = hops.or(config.layers).unwrap_or(usual_depth(examples));
-        let (hidden, dropout, learning_rate) = match (examples.task(), examples.level(), model) {
-            (_, level, _) if is_residual(examples, model, layers) => {
+    /// them, and residual blocks have the trainer's own.
+    pub fn new(config: &Config, Problem { task, level, has_own_rows }: Problem) -> Self {
+        let usual = if level == Level::Graphs { 4 } else { 2 - usize::from(has_own_rows) };
+        let (model, layers) = (config.model(), config.fanout.as_ref().map(Vec::len).or(config.layers).unwrap_or(usual));
+        // The published designs are for their own depth, and drop too much of their input to give a number.
+        let is_published = match has_own_rows {
+            true => model == Model::Gcn,
+            false => !model.takes_edge_features() && task != Task::Regress,
+        };
+        let residual = layers != usual || !is_published || config.extras.iter().flatten().next().is_some();
+        let (hidden, dropout, learning_rate) = match (task, level, model) {
+            _ if residual => {
                 (if model.has_heads() { 16 } else { 64 }, 0.2, if level == Level::Nodes { 0.003 } else { 0.001 })
             }
-            (Task::Classify | Task::Regress, ..) if has_own_rows(examples) => (32, 0.0, 0.01),
+            (Task::Classify | Task::Regress, ..) if has_own_rows => (32, 0.0, 0.01),
             (Task::Link, ..) => (if model.has_heads() { 8 } else { 64 }, 0.0, 0.01),
             (_, Level::Nodes, Model::Gcn | Model::Sage) => (16, 0.5, 0.01),
             (_, Level::Nodes, Model::Gat) => (8, 0.6, 0.005),
             (_, Level::Graphs, Model::Gat) => (8, 0.5, 0.01),
             _ => (32, 0.5, 0.01),
         };
+        let heads = match (model.has_heads(), level, residual) {
+            (false, ..) => 1,
+            (true, Level::Nodes, false) => 8,
+            (true, ..) => 4,
+        };
+        Self { layers, residual, heads, hidden: config.hidden.unwrap_or(hidden), dropout, learning_rate }
+    }
+}
+
+impl Settings {
+    /// Fills in the defaults for these examples.
+    pub fn new(config: &Config, examples: &Examples) -> Self {
+        let (task, level) = (examples.task(), examples.level());
+        let design = Design::new(config, Problem { task, level, has_own_rows: has_own_rows(examples) });
         let (count, batch_size) = (examples.targets.len() as f64, config.batch_size);
         let (penalty, batch_size) = match examples.decoder() {
-            Some(Decoder::Product) => (1e-4, batch_size.unwrap_or(256)),
+            Some(Decoder::Product) => (1e-4, batch_size.unwrap_or(LISTS_IN_BATCH)),
             _ => {
-                let size = batch_size.unwrap_or(if hops.is_some() { 512 } else { 32 });
+                let size = usual_batch_size(config);
                 // A step hides its own pairs, and must leave the network most of a small graph.
                 let hidden = examples.pairs.as_ref().filter(|_| !examples.has_times());
                 let most = hidden.map_or(usize::MAX, |pairs| (HIDDEN * pairs.training as f64).ceil() as usize);
@@ -58,26 +104,23 @@ impl Settings {
             }
         };
         Self {
-            model,
+            model: config.model(),
             penalty,
-            hidden: config.hidden.unwrap_or(hidden),
-            dropout: config.dropout.unwrap_or(dropout),
-            learning_rate: config.learning_rate.unwrap_or(learning_rate),
+            hidden: design.hidden,
+            dropout: config.dropout.unwrap_or(design.dropout),
+            learning_rate: config.learning_rate.unwrap_or(design.learning_rate),
             batch_size,
-            layers,
+            layers: design.layers,
+            residual: design.residual,
+            heads: design.heads,
         }
     }
 
     pub(crate) fn architecture(&self, examples: &Examples) -> Architecture {
-        let Self { model, hidden, layers: depth, .. } = *self;
-        let (level, task, residual) = (examples.level(), examples.task(), is_residual(examples, model, depth));
+        let Self { model, hidden, layers: depth, residual, heads, .. } = *self;
+        let (level, task) = (examples.level(), examples.task());
         let (features, edge_features) =
             (examples.features, examples.edge_features.filter(|_| model.takes_edge_features()));
-        let heads = match (model.has_heads(), level, residual) {
-            (false, ..) => 1,
-            (true, Level::Nodes, false) => 8,
-            (true, ..) => 4,
-        };
         let decoder = examples.decoder();
         let outputs = decoder.map_or(examples.targets.width(), |decoder| decoder.width(heads * hidden));
         let batch_norm = (model, level, residual) == (Model::Gin, Level::Graphs, false);
@@ -96,6 +139,8 @@ impl Settings {
             embedded: examples.embedded,
             two_kinds: examples.pairs.as_ref().is_some_and(|pairs| pairs.sides.has_two_kinds()),
             edge_outputs: matches!(decoder, Some(Decoder::Labels { .. })).then(|| examples.targets.width()),
+            edge_embedding: examples.embeds_edges.then_some(EDGE_EMBEDDING),
+            votes: examples.votes.as_ref().map(|votes| votes.width()),
         }
     }
 
@@ -117,19 +162,7 @@ fn has_own_rows(examples: &Examples) -> bool {
     examples.decoder().is_some_and(Decoder::has_own_rows)
 }
 
-fn usual_depth(examples: &Examples) -> usize {
-    match examples.level() {
-        Level::Nodes if has_own_rows(examples) => 1,
-        Level::Nodes => 2,
-        Level::Graphs => 4,
-    }
-}
-
-/// The published designs are for their own depth, and drop too much of their input to give a number.
-fn is_residual(examples: &Examples, model: Model, layers: usize) -> bool {
-    let is_published = match has_own_rows(examples) {
-        true => model == Model::Gcn,
-        false => !model.takes_edge_features() && examples.task() != Task::Regress,
-    };
-    layers != usual_depth(examples) || !is_published
+/// The seeds of a sampled step, or the graphs of a step.
+pub(super) fn usual_batch_size(config: &Config) -> usize {
+    config.batch_size.unwrap_or(if config.fanout.is_some() { 512 } else { 32 })
 }

@@ -15,7 +15,7 @@ use super::gradients::{HostGradients, Job, Part};
 use crate::batches::Examples;
 use crate::model::{Architecture, Network, Parameters, Start};
 use crate::workers::{Inference, Workers, read_finite};
-use crate::{Config, Data, Experiment, Interrupted, Model, Progress, Task, Team};
+use crate::{Config, Data, Experiment, Extra, Interrupted, Model, Progress, Task, Team};
 
 const TRAIN: [u32; 7] = [0, 2, 7, 8, 12, 13, 14];
 
@@ -52,14 +52,14 @@ fn data(folder: &str, task: Task, model: Model) -> Data {
 fn config(model: Model, task: Task, fanout: Option<Vec<usize>>) -> Config {
     let is_batched = fanout.is_some();
     let small = Config { hidden: Some(4), dropout: Some(0.3), seed: 3, epochs: 4, patience: 4, ..Config::default() };
-    Config { model, task, fanout, batch_size: is_batched.then_some(5), ..small }
+    Config { model: Some(model), task, fanout, batch_size: is_batched.then_some(5), ..small }
 }
 
 /// Scaled examples, and a network for them without dropout.
 fn prepared(folder: &str, config: &Config) -> (Examples, Architecture, Network) {
-    let mut data = data(folder, config.task, config.model);
+    let mut data = data(folder, config.task, config.model());
     let split = data.splits(0, None).unwrap().remove(0);
-    let examples = data.trial(None, true, (split, 0), config, &Device::flex()).unwrap().examples;
+    let examples = data.trial([true, false], (split, 0), config, &Device::flex()).unwrap().examples;
     let (architecture, device) = (Settings::new(config, &examples).architecture(&examples), Device::flex().autodiff());
     let network = Start::Seed(1).fill(Network::new(&architecture, &examples.degrees, 0.0, &device), &device);
     (examples, architecture, network)
@@ -91,9 +91,12 @@ fn with_all_neighbours_gradients_and_outputs_are_those_of_the_whole_graph() {
     let _generator = generator();
     let workers = Workers { device: &Device::flex(), team: None, report: &|_| () };
     // With weights or one edge feature; with repeated edges and several; and with sparse features.
-    for (folder, layers) in [("clubs", 2), ("shop", 3), ("karate", 2)] {
+    for (folder, layers, has_extras) in
+        [("clubs", 2, false), ("shop", 3, false), ("karate", 2, false), ("shop", 2, true)]
+    {
         for model in Model::ALL {
             let mut config = config(model, Task::Classify, None);
+            config.extras = has_extras.then(|| vec![Extra::Degrees, Extra::Labels, Extra::Reverses]);
             (config.layers, config.hidden) = (Some(layers), Some(12));
             let (whole, ..) = prepared(folder, &config);
             let (sampled, architecture, network) =
@@ -109,9 +112,11 @@ fn with_all_neighbours_gradients_and_outputs_are_those_of_the_whole_graph() {
             batch = whole.batch(&[0]).unwrap();
             let rows = network.rows(&batch.input(&[]).unwrap(), 0.0, true).unwrap();
             let (parameters, graph) = (&Parameters { network, table: None }, sampled.sampled().unwrap());
-            let inferred = Inference { parameters, architecture, recent: None, graph, histories: None, sources: 0..0 }
-                .run(&workers)
-                .unwrap();
+            let votes = sampled.votes.as_deref();
+            let inferred =
+                Inference { parameters, architecture, recent: None, graph, histories: None, sources: 0..0, votes }
+                    .run(&workers)
+                    .unwrap();
             for (actual, expected) in inferred.into_iter().zip([rows.embeddings.unwrap(), rows.outputs]) {
                 assert_close(
                     &Arc::unwrap_or_clone(actual).into_dense(),
@@ -166,8 +171,11 @@ fn outcome(folder: &str, config: &Config, stride: usize) -> (Value, Vec<u8>, usi
     let scratch = tempfile::tempdir().unwrap();
     let path = scratch.path().join("checkpoint");
     for processes in 1.. {
-        let (flag, events, data) =
-            (Arc::<AtomicBool>::default(), Cell::new(0), data(folder, config.task, config.model));
+        let (flag, events, data) = (
+            Arc::<AtomicBool>::default(),
+            Cell::new(0),
+            data(folder, config.task, config.model.unwrap_or(Model::Gine)),
+        );
         let experiment = Experiment::new(data, config.clone()).unwrap().with_checkpoint(&path, flag.clone()).unwrap();
         let report = &|event| {
             events.set(events.get() + usize::from(matches!(event, Progress::Batch(..) | Progress::Epoch(_))));
@@ -198,6 +206,8 @@ fn a_resumed_experiment_has_the_bits_of_an_unbroken_one() {
         ("clubs", twice(Model::Gat, Task::Link, None)),
         ("clubs", twice(Model::Sage, Task::Classify, Some(vec![1, 2]))),
         ("clubs", config(Model::Gine, Task::Link, Some(vec![2]))),
+        ("shop", Config { model: None, ..twice(Model::Gine, Task::Classify, None) }),
+        ("shop", Config { model: None, ..twice(Model::Gine, Task::Classify, Some(vec![2])) }),
         ("log", config(Model::Gcn, Task::Link, Some(vec![Config::ALL]))),
         ("log", Config { runs: 3, ..config(Model::Gcn, Task::Regress, None) }),
         ("timed log", Config { batch_size: Some(40), ..config(Model::Sage, Task::Classify, Some(vec![3])) }),
@@ -205,7 +215,7 @@ fn a_resumed_experiment_has_the_bits_of_an_unbroken_one() {
     cases.extend(Model::ALL.map(|model| ("clubs", twice(model, Task::Classify, None))));
     for (folder, config) in cases {
         let (unbroken, resumed) = (outcome(folder, &config, usize::MAX), outcome(folder, &config, 3));
-        let case = (folder, config.task, config.model);
+        let case = (folder, config.task, config.model());
         assert!(unbroken.2 == 1 && resumed.2 > 5, "{case:?}");
         assert_eq!(unbroken.0, resumed.0, "{case:?}");
         assert!(unbroken.1 == resumed.1, "{case:?}");

@@ -27,6 +27,8 @@ pub struct Inference<'a> {
     pub histories: Option<&'a Arc<Graph>>,
     /// The nodes that are sources. Of links between two kinds, only those go through the network.
     pub sources: Range<u32>,
+    /// For a model that takes them, each node's row of the labels around it.
+    pub votes: Option<&'a Table>,
 }
 
 impl Inference<'_> {
@@ -50,10 +52,9 @@ impl Inference<'_> {
             let (mut batches, mut values, mut width) = (loader.epoch(0).ahead(workers.size()), Vec::new(), 1);
             while values.len() < needed * width {
                 let parcel = |batch| {
-                    with_rows(
-                        Parcel::sampled(batch, Question::Nodes(None), architecture.embedded && at == 0)?,
-                        parameters,
-                    )
+                    let (embedded, votes) =
+                        (architecture.embedded && at == 0, self.votes.filter(|_| stage == Stage::Head));
+                    with_rows(Parcel::sampled(batch, Question::Nodes(None), embedded, votes)?, parameters)
                 };
                 let (parcels, replica) = (batches.by_ref().take(workers.size()).map(parcel), replica.clone());
                 let outputs = workers.map(parcels.collect::<Result<_>>()?, move |(parcel, rows), device| {

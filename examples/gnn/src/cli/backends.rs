@@ -9,6 +9,7 @@ use burn::tensor::Device;
 use burn_scatter_train::{Mark, Team};
 use clap::{ArgAction, Args, value_parser};
 
+use super::outputs::is_page;
 use crate::backend::{Backend, host_and_port};
 
 /// For `#[command(flatten)]` in every command that computes.
@@ -26,12 +27,16 @@ pub struct BackendFlags {
     /// The machine of `--backend tile`: gc200, bow, gc2, or COUNTxKIB such as 4x64 [default: gc200]
     #[arg(long, value_name = "MACHINE")]
     tiles: Option<String>,
-    /// Write where that machine's memory and cycles went to this .html or .json file, even if the run fails
+    /// Write the scores, curves and mistakes of training to this .html file. With `--backend tile`, it or a .json file also
+    /// tells where the memory and the cycles went, even if the run fails
     #[arg(long, value_name = "FILE")]
-    report: Option<PathBuf>,
+    pub report: Option<PathBuf>,
     /// Whether that machine computes nothing.
     #[arg(skip)]
     pub only_plans: bool,
+    /// Whether the command can write a page without that machine.
+    #[arg(skip)]
+    pub has_page: bool,
 }
 
 impl BackendFlags {
@@ -42,6 +47,23 @@ impl BackendFlags {
 
     pub fn has_team(&self) -> bool {
         self.backends.len() > 1
+    }
+
+    /// Whether a step takes this process's memory.
+    pub fn is_on_host(&self) -> bool {
+        !self.has_team()
+            && !self.only_plans
+            && matches!(self.backend(), Backend::Flex | Backend::NdArray | Backend::Tile)
+    }
+
+    /// Refuses what only the tiles can do, on any other backend.
+    pub fn check(&self) -> Result<()> {
+        if self.backend() != Backend::Tile {
+            ensure!(self.tiles.is_none() && !self.only_plans, "--plan and --tiles need --backend tile");
+            let is_written = self.report.as_deref().is_none_or(|path| self.has_page && is_page(path));
+            ensure!(is_written, "--report needs `gnn train` and a file that ends in .html, or --backend tile");
+        }
+        Ok(())
     }
 
     /// Connects to the servers, if there are several.
@@ -58,17 +80,18 @@ impl BackendFlags {
     }
 
     /// Opens the backend, does the `work` on its device, and closes it. The work is also given what marks a step, which
-    /// must be called on the thread that takes the step.
-    pub fn open<T>(&self, work: impl FnOnce(Device, Box<dyn Fn(Mark) + Send>) -> Result<T>) -> Result<T> {
-        let asks_for_tiles = self.tiles.is_some() || self.report.is_some() || self.only_plans;
-        ensure!(self.backend() == Backend::Tile || !asks_for_tiles, "--plan, --tiles and --report need --backend tile");
+    /// must be called on the thread that takes the step. The tiles also return their sections of a page.
+    pub fn open<T>(
+        &self,
+        work: impl FnOnce(Device, Box<dyn Fn(Mark) + Send>) -> Result<T>,
+    ) -> Result<(T, Option<String>)> {
         #[cfg(feature = "tile")]
         if self.backend() == Backend::Tile {
             let tiles = super::tile::Tiles::start(self.tiles.as_deref(), self.report.as_deref(), self.only_plans)?;
             let outcome = work(tiles.device(), Box::new(tiles.marker()));
             return tiles.finish(outcome);
         }
-        work(self.backend().device(self.token.as_deref())?, Box::new(drop))
+        work(self.backend().device(self.token.as_deref())?, Box::new(drop)).map(|value| (value, None))
     }
 
     /// How long to wait for a step.

@@ -24,7 +24,10 @@ pub fn warn(message: impl AsRef<str>) {
 pub fn with_flags(message: &str) -> String {
     let config = serde_json::json!(Config::default());
     let settings = config.as_object().into_iter().flat_map(|keys| keys.keys().map(String::as_str));
-    settings.chain(["timeout", "time", "directed", "top", "pairs"]).fold(message.into(), |message: String, setting| {
-        message.replace(&format!("`{setting}`"), &format!("--{}", setting.replace('_', "-")))
-    })
+    settings.chain(["timeout", "time", "directed", "top", "pairs", "ignore", "memory"]).fold(
+        message.into(),
+        |message: String, setting| {
+            message.replace(&format!("`{setting}`"), &format!("--{}", setting.replace('_', "-")))
+        },
+    )
 }

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use anyhow::{Result, bail, ensure};
-use burn_scatter_data::{Dataset, Direction, LabelKind, Labels, ReadOptions, TableDataset, Tables};
+use anyhow::{Result, anyhow, bail, ensure};
+use burn_scatter_data::{Dataset, Direction, LabelKind, Labels, ReadOptions, Repeats, TableDataset, Tables};
 use burn_scatter_train::{Data, Encoding, Model, SavedModel, Task};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
@@ -17,47 +17,80 @@ pub struct Loaded {
     pub ids: Vec<String>,
     /// Lines for standard error. They wait until all is accepted, so that a refusal is one line.
     pub remarks: Vec<String>,
+    /// Whether repeated edges were kept though no flag said so.
+    pub keeps_repeats: bool,
     /// That of a table of nodes.
     header: Vec<String>,
 }
 
-/// Without a `task`, the labels must look like classes.
-pub fn for_training(flags: &DataFlags, model: Model, task: Option<Task>, directed: bool) -> Result<Loaded> {
-    let mut options = ReadOptions::default();
+/// What the command line says of training, as far as reading needs it.
+#[derive(Clone, Copy)]
+pub struct Purpose {
+    /// Without it, all is read that a model could use.
+    pub model: Option<Model>,
+    /// Without it, the labels must look like classes.
+    pub task: Option<Task>,
+    pub directed: bool,
+    /// Whether it resumes from a checkpoint of format 1 or 2.
+    pub is_early: bool,
+}
+
+impl Purpose {
+    pub fn has_pairs(self, flags: &DataFlags) -> bool {
+        self.task == Some(Task::Link) || flags.labels_edges()
+    }
+}
+
+pub fn for_training(flags: &DataFlags, found: Found, purpose: Purpose) -> Result<Loaded> {
+    let (Purpose { model, task, directed, is_early }, mut options) = (purpose, ReadOptions::default());
     options.direction = if directed { Direction::Directed } else { Direction::Undirected };
-    options.edge_features = model.takes_edge_features();
+    options.infers_kinds = purpose.has_pairs(flags);
+    options.keeps_repeats = model.is_none() && !options.infers_kinds;
+    options.edge_features = model.map_or(options.keeps_repeats, Model::takes_edge_features);
+    (options.sorts_columns, options.as_for_early_checkpoint) = (!is_early, is_early);
     options.labels = match task.unwrap_or_default() {
         Task::Classify => Some(LabelKind::Classes),
         Task::Regress => Some(LabelKind::Numbers),
         _ => None,
     };
-    flags.check_task(task == Some(Task::Link))?;
-    options.infers_kinds = task == Some(Task::Link) || flags.labels_edges();
-    let mut loaded = read(flags, options, (task.unwrap_or_default(), options.infers_kinds), None)?;
+    let mut loaded = read(flags, found, options, (task.unwrap_or_default(), options.infers_kinds), None)?;
     let Data { set, encoding, .. } = &loaded.data;
     if let Encoding::Named(name) = encoding {
         ensure!(!directed, "{name} is undirected; --directed is for the files in a folder");
         ensure!(task != Some(Task::Regress), "{name} has classes, and no numbers to regress");
     }
-    if let (None, Labels::Classes { names, classes }) =
-        (task, if flags.labels_edges() { &set.edge_labels } else { &set.labels })
-        && names.len() > 1
-    {
-        let header = if flags.labels_edges() { &[] } else { &loaded.header[..] };
-        loaded.remarks.extend(labels::check(names, classes, header)?.map(|note| format!("note: {note}")));
+    let targets = if flags.labels_edges() { &set.edge_labels } else { &set.labels }.targets();
+    for (target, labels) in targets.into_iter().filter(|_| task.is_none()) {
+        if let Labels::Classes { names, classes } = labels
+            && names.len() > 1
+        {
+            let header = if flags.labels_edges() { &[] } else { &loaded.header[..] };
+            let named = |text: String| if target.is_empty() { text } else { format!("in {target:?}, {text}") };
+            let note = labels::check(names, classes, header).map_err(|error| anyhow!(named(error.to_string())))?;
+            loaded.remarks.extend(note.map(|note| format!("note: {}", named(note))));
+        }
     }
-    if model == Model::Gine && set.graph.edge_sets()[0].features().is_none() {
+    let edges = &set.graph.edge_sets()[0];
+    if model == Some(Model::Gine) && edges.features().is_none() && edges.csr().weights.is_none() && !directed {
         loaded.remarks.push("note: the edges have no features, so the layers of gine are those of gin".into());
+    }
+    if set.graph.node_sets().iter().all(|nodes| nodes.features().width() == 0) {
+        loaded.remarks.push("note: the nodes have no features, so each node's id is its feature".into());
     }
     Ok(loaded)
 }
 
-pub fn for_prediction(flags: &DataFlags, model: &SavedModel) -> Result<Loaded> {
+pub fn for_prediction(flags: &DataFlags, found: Found, model: &SavedModel) -> Result<Loaded> {
     let mut options = ReadOptions::default();
     options.direction = model.direction();
-    flags.check_model(model)?;
+    options.edge_features = model.uses_edge_features();
+    // Other formats hold a published set, whose training labels the model has.
+    if model.uses_labels() && matches!(found, Found::Tables(_)) {
+        options.labels = Some(if model.task() == Task::Regress { LabelKind::Numbers } else { LabelKind::Classes });
+    }
     let mut loaded = read(
         flags,
+        found,
         options,
         (model.task(), model.task() == Task::Link || model.labels_edges()),
         Some(model.encoding()),
@@ -72,16 +105,19 @@ pub fn for_prediction(flags: &DataFlags, model: &SavedModel) -> Result<Loaded> {
 
 fn read(
     flags: &DataFlags,
+    found: Found,
     mut options: ReadOptions,
     (task, for_pairs): (Task, bool),
     trained: Option<&Encoding>,
 ) -> Result<Loaded> {
-    let found = flags.find(for_pairs)?;
-    options.label = flags.label_column(&found)?;
-    let (mut ids, mut header, mut remarks) = (Vec::new(), Vec::new(), Vec::new());
+    let columns = flags.label_columns(&found)?;
+    options.memory = flags.memory();
+    let (mut ids, mut header, mut remarks, mut keeps_repeats) = (Vec::new(), Vec::new(), Vec::new(), false);
     let of_numbers = if let Some(Encoding::Tu(known) | Encoding::Ogb(known)) = trained { Some(known) } else { None };
-    let (set, encoding) = match (found, trained) {
-        (Found::Named { name, data }, known) if known.is_none_or(|known| *known == Encoding::Named(name.into())) => {
+    let (mut set, encoding) = match (found, trained) {
+        (Found::Named { name, data, .. }, known)
+            if known.is_none_or(|known| *known == Encoding::Named(name.into())) =>
+        {
             (*data, Encoding::Named(name.into()))
         }
         (Found::Tables(mut tables), known @ (None | Some(Encoding::Tables(..)))) => {
@@ -100,6 +136,8 @@ fn read(
             let read = with_progress(Tables::clone(&tables), |tables| Ok(tables.read(options, known)?))?;
             let TableDataset { data, encoding, columns, .. } = read;
             (ids, header) = (read.ids, read.header);
+            keeps_repeats = options.keeps_repeats && tables.format.repeats.is_none() && read.repeats.is_some();
+            tables.format.repeats = tables.format.repeats.or(keeps_repeats.then_some(Repeats::Keep));
             remarks.extend(columns.iter().filter(|_| known.is_none()).map(|column| format!("read: {column}")));
             remarks.extend(
                 read.unused_times
@@ -128,8 +166,11 @@ fn read(
             }
         }
     };
+    if !columns.is_empty() && set.labels != Labels::None {
+        set.choose_targets(&columns).map_err(|error| anyhow!("--label: {error}"))?;
+    }
     remarks.extend(set.notes.iter().map(|note| format!("note: {note}")));
-    Ok(Loaded { data: Data { set, encoding, direction: options.direction }, ids, remarks, header })
+    Ok(Loaded { data: Data { set, encoding, direction: options.direction }, ids, remarks, keeps_repeats, header })
 }
 
 /// What it means that the edges have times which nothing uses.
@@ -144,7 +185,9 @@ fn ignored_times(column: &str, for_pairs: bool) -> String {
                   scores too high. --until DATE drops the later edges"
         }
     };
-    format!("note: the edges' column {column:?} looks like times, which are ignored. {consequence}")
+    format!(
+        "note: the edges' column {column:?} looks like times, which do not limit what the model sees. {consequence}"
+    )
 }
 
 /// indicatif draws on standard error, and only if that is a terminal.

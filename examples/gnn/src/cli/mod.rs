@@ -1,10 +1,12 @@
 //! The command line.
 
 mod backends;
+mod columns;
 mod console;
 mod labels;
 mod load;
-mod plot;
+mod memory;
+mod outputs;
 mod predict;
 mod report;
 mod serve;
@@ -37,7 +39,7 @@ struct Arguments {
 enum Command {
     /// Train a model of nodes, graphs or links, and print its test scores
     Train(train::Options),
-    /// Apply a saved model, and print its predictions as CSV
+    /// Apply a saved model, and print its predictions as CSV or JSON Lines
     Predict(predict::Options),
     /// Lend a backend to `gnn train --backend ws://HOST:PORT`
     Serve(serve::Options),

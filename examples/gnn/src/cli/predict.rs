@@ -15,7 +15,8 @@ use super::console::{note, warn};
 use super::load::{self, Loaded};
 use super::source::DataFlags;
 use super::supervise::supervise;
-use super::table;
+use super::table::{self, Cell};
+use super::{columns, outputs};
 
 #[derive(Args)]
 pub struct Options {
@@ -34,6 +35,9 @@ pub struct Options {
     /// For a model of links: list each source's K likeliest new targets
     #[arg(long, value_name = "K", conflicts_with = "embeddings")]
     top: Option<NonZeroUsize>,
+    /// Print a line of JSON for each row, with ids exactly as they are, in place of CSV
+    #[arg(long)]
+    json: bool,
     #[command(flatten)]
     device: BackendFlags,
     #[command(flatten)]
@@ -46,7 +50,10 @@ pub fn run(options: Options) -> Result<()> {
     ensure!(!options.device.has_team(), "several servers can train, but prediction takes one backend");
     let model = SavedModel::load(&options.model)?;
     options.check(&model)?;
-    let Loaded { data, ids, remarks, .. } = load::for_prediction(&options.data, &model)?;
+    let found = options.data.find(model.task() == Task::Link || model.labels_edges())?;
+    let inputs = [found.files(), vec![options.model.clone()], Vec::from_iter(options.pairs.clone())].concat();
+    outputs::check(&[("--report", &options.device.report)], &inputs)?;
+    let Loaded { data, ids, remarks, .. } = load::for_prediction(&options.data, found, &model)?;
     let (graph, top) = (&data.set.graph, options.top.map(NonZeroUsize::get));
     top.iter().try_for_each(|&count| Predictions::check_top(count, graph))?;
     let kinds: Vec<_> = graph.node_sets().iter().map(|nodes| (nodes.name().to_owned(), nodes.count())).collect();
@@ -63,9 +70,10 @@ pub fn run(options: Options) -> Result<()> {
         note("note: every pair is scored as of the last edge. To score pairs as of an earlier time, pass --until");
     }
 
-    let (task, classes, mut links) = (model.task(), model.class_names().to_vec(), Vec::new());
+    let (task, mut links) = (model.task(), Vec::new());
     let (labels_pairs, asked) = (model.labels_edges() && pairs.is_some(), pairs.clone());
     let task_of_rows = (task != Task::Link && labels_pairs == model.labels_edges()).then_some(task);
+    let results = task_of_rows.map(|task| columns::Results::new(&model, task, options.probabilities));
     let work = move |device: &Device, send: &dyn Fn(Vec<Link>)| {
         let predictions = Predictor::new(&model, device)?.answer(query, &|| send(Vec::new()))?;
         match asked {
@@ -75,13 +83,11 @@ pub fn run(options: Options) -> Result<()> {
         }
         Ok(predictions)
     };
-    let predictions = supervise(&options.device, "batch", work, |_| None, |batch| links.extend(batch))?;
-    let (classes, named) = (if options.probabilities { &classes[..] } else { &[] }, |pair: [u32; 2]| {
-        Vec::from([0, 1].map(|end| ends[end][pair[end] as usize].clone()))
-    });
+    let (predictions, _) = supervise(&options.device, "batch", work, |_| None, |batch| links.extend(batch))?;
+    let named = |pair: [u32; 2]| Vec::from([0, 1].map(|end| Cell::Text(ends[end][pair[end] as usize].clone())));
     match pairs {
         Some(pairs) if labels_pairs => {
-            print(&["source", "target"], pairs.into_iter().map(named), &predictions, task_of_rows, classes)
+            print(&["source", "target"], pairs.into_iter().map(named), &predictions, results, options.json)
         }
         None if top.is_none() => {
             // Two kinds may have an id in common.
@@ -91,16 +97,17 @@ pub fn run(options: Options) -> Result<()> {
             let keys = ids
                 .iter()
                 .zip(kind_of_each.chain(repeat(None)))
-                .map(|(id, kind)| [id].into_iter().chain(kind).cloned().collect());
-            print(&["id", "kind"][..1 + usize::from(shows_kinds)], keys, &predictions, task_of_rows, classes)
+                .map(|(id, kind)| [id].into_iter().chain(kind).cloned().map(Cell::Text).collect());
+            print(&["id", "kind"][..1 + usize::from(shows_kinds)], keys, &predictions, results, options.json)
         }
         _ => {
             let row = |link: Link| {
-                [named(link.pair), [link.probability(), link.score.into()].map(table::number).into()].concat()
+                [named(link.pair), [link.probability(), link.score.into()].map(Cell::number).into()].concat()
             };
             table::print(
                 ["source", "target", "probability", "score"].map(String::from).into(),
                 links.into_iter().map(row),
+                options.json,
             )
         }
     }
@@ -117,7 +124,8 @@ impl Options {
             ensure!(!lists_links, "--pairs and --top are for a model of links");
         }
         ensure!(task != Task::Regress || !self.probabilities, "a model of numbers has no probabilities");
-        Ok(())
+        self.device.check()?;
+        self.data.check_model(model)
     }
 }
 
@@ -152,34 +160,22 @@ fn listed_edges(graph: &Graph, direction: Direction) -> Vec<[u32; 2]> {
     pairs
 }
 
-/// A row for each of the `keys`, which have these `names`, unless the `task` predicts nothing for it. `classes` are those that
-/// get a column.
+/// A row for each of the `keys`, which have these `names`, unless there are `results` and none is for it.
 fn print(
     names: &[&str],
-    keys: impl Iterator<Item = Vec<String>>,
+    keys: impl Iterator<Item = Vec<Cell>>,
     predictions: &Predictions,
-    task: Option<Task>,
-    classes: &[String],
+    results: Option<columns::Results>,
+    as_json: bool,
 ) -> Result<()> {
-    let (results, classes): (&[_], _) = match task {
-        Some(Task::Classify) => (&["label", "confidence"], classes),
-        Some(_) => (&["value"], classes),
-        None => (&[], &[]),
-    };
-    let mut header: Vec<_> = names.iter().chain(results).map(ToString::to_string).collect();
-    header.extend(classes.iter().map(|name| format!("probability_{name}")));
+    let mut header: Vec<_> = names.iter().map(ToString::to_string).collect();
+    header.extend(results.iter().flat_map(columns::Results::header));
     header.extend((1..=predictions.embedding(0).map_or(0, <[f32]>::len)).map(|column| format!("embedding_{column}")));
-
-    let row = |(at, mut row): (usize, Vec<String>)| {
-        if let Some((class, probabilities)) = predictions.class(at).zip(predictions.probabilities(at)) {
-            row.extend([class.into(), format!("{:.4}", probabilities.iter().copied().fold(0.0, f64::max))]);
-            row.extend(probabilities[..classes.len()].iter().copied().map(table::number));
-        }
-        row.extend(predictions.value(at).map(table::number));
-        row.extend(predictions.embedding(at).into_iter().flatten().map(|&value| table::number(value.into())));
-        row
+    let each: Vec<_> = (0..).map_while(|target| predictions.of_target(target)).collect();
+    let row = |(at, mut row): (usize, Vec<Cell>)| {
+        row.extend(results.as_ref().map_or(Some(Vec::new()), |results| results.row(&each, at))?);
+        row.extend(predictions.embedding(at).into_iter().flatten().map(|&value| Cell::number(value.into())));
+        Some(row)
     };
-    let has_result =
-        |&(at, _): &(usize, _)| task.is_none() || predictions.class(at).is_some() || predictions.value(at).is_some();
-    table::print(header, keys.enumerate().filter(has_result).map(row))
+    table::print(header, keys.enumerate().filter_map(row), as_json)
 }

@@ -5,7 +5,8 @@ use std::str::FromStr;
 
 use anyhow::{Context, Error, Result, bail, ensure};
 use burn_scatter_data::{
-    Dataset, FolderKind, Planetoid, Repeats, TableFormat, Tables, cache_dir, download_tu, has_tu, karate_club,
+    Dataset, FolderKind, Planetoid, Repeats, TableFormat, Tables, cache_dir, download_tu, foreign_format, has_tu,
+    karate_club,
 };
 use burn_scatter_train::SavedModel;
 use clap::Args;
@@ -41,7 +42,8 @@ pub struct DataFlags {
     /// The column of the nodes' ids [default: id]
     #[arg(long, value_name = "COLUMN")]
     id: Option<String>,
-    /// The column of the labels [default: label]; for TU and OGB, its number from 1
+    /// The column of the labels, or several with commas [default: label]; for TU, OGB and .npz, their numbers from 1
+    /// [default: all]
     #[arg(long, value_name = "COLUMN")]
     label: Option<String>,
     /// The column that says train, val or test [default: split]
@@ -70,6 +72,12 @@ pub struct DataFlags {
     /// The column of the edges' labels, to classify or regress in place of the nodes'
     #[arg(long, value_name = "COLUMN")]
     edge_label: Option<String>,
+    /// For a file of nodes without a header, the name of each column, such as id,label
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    node_header: Vec<String>,
+    /// The same for the edges, such as source,target,weight
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    edge_header: Vec<String>,
     /// Columns to leave out
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     ignore: Vec<String>,
@@ -79,9 +87,21 @@ pub struct DataFlags {
     /// The CSV files' encoding, such as windows-1252 [default: utf-8]
     #[arg(long, value_name = "LABEL")]
     encoding: Option<String>,
-    /// How the rows of a repeated edge merge [default: it counts once, and they must not differ]
+    /// How the rows of a repeated edge merge [default: keep, if the model of nodes is chosen for you. Otherwise it
+    /// counts once, and they must not differ]
     #[arg(long, value_name = "HOW", value_parser = PossibleValuesParser::new(["sum", "mean", "max", "keep"]).try_map(|name| serde_json::from_value::<Repeats>(name.into())))]
     repeats: Option<Repeats>,
+    /// Refuse data or a run that would take more memory than this [default: what the system allows]
+    #[arg(long, value_name = "GB", value_parser = gigabytes)]
+    memory: Option<u64>,
+}
+
+fn gigabytes(text: &str) -> Result<u64> {
+    text.parse::<f64>()
+        .ok()
+        .filter(|&count| count > 0.0)
+        .map(|count| (count * 1e9) as u64)
+        .context("expected a number above 0")
 }
 
 fn kinds(text: &str) -> Result<[String; 2]> {
@@ -101,11 +121,41 @@ enum Source {
 
 /// A source, once whatever was missing has been downloaded.
 pub enum Found {
-    Named { name: &'static str, data: Box<Dataset> },
+    Named { name: &'static str, data: Box<Dataset>, folder: Option<PathBuf> },
     Tables(Box<Tables<'static>>),
     Tu(PathBuf),
     Ogb(PathBuf),
     Npz(PathBuf),
+}
+
+impl Found {
+    /// The files that belong to it. A folder may hold others too, such as a model of an earlier run.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let named = |folder: &Path, is_input: fn(&str) -> bool| {
+            let files = within(folder).chain(within(&folder.join("raw")));
+            files.filter(|path| is_input(&path.file_name().unwrap_or_default().to_string_lossy())).collect::<Vec<_>>()
+        };
+        match self {
+            Self::Named { folder, .. } => {
+                folder.iter().flat_map(|folder| named(folder, |name| name.starts_with("ind."))).collect()
+            }
+            Self::Tables(tables) => {
+                let nodes = [&tables.nodes, &tables.source_nodes, &tables.target_nodes].into_iter().flatten();
+                nodes.chain([&tables.edges]).cloned().collect()
+            }
+            Self::Tu(folder) => named(folder, |name| name.contains('_') && name.ends_with(".txt")),
+            Self::Ogb(folder) => {
+                let splits = ["split", "../split"].into_iter().flat_map(|name| within(&folder.join(name)));
+                [named(folder, |name| name.ends_with(".csv.gz")), splits.flat_map(|split| within(&split)).collect()]
+                    .concat()
+            }
+            Self::Npz(file) => vec![file.clone()],
+        }
+    }
+}
+
+fn within(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
 impl FromStr for Source {
@@ -122,6 +172,11 @@ impl FromStr for Source {
             "mutag" | "proteins" => Self::Tu(text.to_uppercase()),
             _ if let Some(name) = text.strip_prefix("tu:") => Self::Tu(name.into()),
             name if path.is_dir() || name.ends_with(".npz") => Self::Path(path.into()),
+            _ if let Some(format) =
+                path.is_file().then(|| foreign_format(path)).flatten().filter(|_| !text.ends_with(".gz")) =>
+            {
+                bail!("this is {format}. Save its nodes and its edges as CSV, and name those with --nodes and --edges")
+            }
             _ if path.exists() => bail!("this is a file; name the folder that holds it, or use --nodes and --edges"),
             _ => {
                 bail!("expected a folder, an .npz file, or one of karate, cora, citeseer, mutag, proteins and tu:NAME")
@@ -133,6 +188,15 @@ impl FromStr for Source {
 impl DataFlags {
     pub fn names_any(&self) -> bool {
         self.data.is_some() || self.edges.is_some()
+    }
+
+    /// Whether the data is a published set, which has its published model.
+    pub fn has_name(&self) -> bool {
+        self.edges.is_none() && !matches!(self.data, Some(Source::Path(_)))
+    }
+
+    pub fn memory(&self) -> Option<u64> {
+        self.memory.or_else(super::memory::allowed)
     }
 
     pub fn labels_edges(&self) -> bool {
@@ -172,26 +236,34 @@ impl DataFlags {
         saved.kinds = self.kinds.clone().or(saved.kinds);
         saved.time = self.time.clone().or(saved.time);
         saved.edge_label = self.edge_label.clone().or(saved.edge_label);
+        for (names, given) in [(&mut saved.node_header, &self.node_header), (&mut saved.edge_header, &self.edge_header)]
+        {
+            if !given.is_empty() {
+                *names = given.iter().map(|name| name.trim().into()).collect();
+            }
+        }
         saved.ignore.extend_from_slice(&self.ignore);
         saved.categorical.extend_from_slice(&self.categorical);
         saved.repeats = self.repeats.or(saved.repeats);
         saved
     }
 
-    /// For data that is no table: the number of its column of labels. Any other flag for tables is an error.
-    pub fn label_column(&self, found: &Found) -> Result<Option<usize>> {
+    /// For data that is no table: the numbers of its columns of labels, if any are chosen. Any other flag for tables is an error.
+    pub fn label_columns(&self, found: &Found) -> Result<Vec<usize>> {
         let mut format = self.format(TableFormat::default());
-        let number = match found {
-            Found::Tables(_) => return Ok(None),
-            Found::Tu(_) | Found::Ogb(_) => format.label.take().map(|text| text.parse()).transpose(),
-            _ => Ok(None),
+        let chosen = match found {
+            Found::Tables(_) => return Ok(Vec::new()),
+            Found::Named { .. } => None,
+            _ => format.label.take(),
         };
+        let numbers: Result<_, _> =
+            chosen.iter().flat_map(|text| text.split(',')).map(|text| text.trim().parse()).collect();
         if format != TableFormat::default() || self.until.is_some() {
             bail!(
                 "the flags that name columns, --kinds, --until, --encoding and --repeats are for CSV tables, and this data is none"
             );
         }
-        number.context("this data has no header, so --label takes a column's number, from 1")
+        numbers.context("this data has no header, so --label takes a column's number, from 1")
     }
 
     /// A folder may lack its table of nodes if the task is `for_pairs`.
@@ -213,7 +285,7 @@ impl DataFlags {
             None => cache_dir().map(|cache| cache.join(in_cache)).context("pass --data-dir"),
         };
         match self.data.as_ref().unwrap_or(&Source::Karate) {
-            Source::Karate => Ok(Found::Named { name: "karate", data: karate_club().into() }),
+            Source::Karate => Ok(Found::Named { name: "karate", data: karate_club().into(), folder: None }),
             Source::Planetoid(dataset) => {
                 let folder = folder("planetoid")?;
                 let of_pyg = PLANETOIDS.map(|(_, name)| folder.join(name).join("raw"));
@@ -238,7 +310,7 @@ impl DataFlags {
 }
 
 fn planetoid(dataset: Planetoid, folder: &Path) -> Result<Found> {
-    Ok(Found::Named { name: dataset.name(), data: dataset.read(folder)?.into() })
+    Ok(Found::Named { name: dataset.name(), data: dataset.read(folder)?.into(), folder: Some(folder.into()) })
 }
 
 fn in_folder(path: &Path, for_pairs: bool) -> Result<Found> {

@@ -11,7 +11,7 @@ use burn_scatter_train::Mark;
 use super::backends::BackendFlags;
 use crate::backend::Backend;
 
-/// Opens the backend, runs `work` on its device, and closes it.
+/// Opens the backend, runs `work` on its device, and closes it. The tiles also return their sections of a page.
 ///
 /// `work` must send an event after each `unit` of work, and `on_event` gets those on this thread. `mark_of`
 /// tells which of them begin and end a step.
@@ -21,7 +21,7 @@ pub fn supervise<E: Send + 'static, T: Send + 'static>(
     work: impl FnOnce(&Device, &dyn Fn(E)) -> Result<T> + Send + 'static,
     mark_of: fn(&E) -> Option<Mark>,
     mut on_event: impl FnMut(E),
-) -> Result<T> {
+) -> Result<(T, Option<String>)> {
     flags.open(|device, marker| {
         let (sender, events) = mpsc::channel();
         // Sending fails only when the process is about to exit.

@@ -1,46 +1,65 @@
-//! CSV on standard output.
+//! A table on standard output.
 
-use std::io;
+use std::io::{self, BufWriter, Write};
 
 use anyhow::{Context, Result};
+use burn_scatter_data::defused;
+use serde_json::Value;
 
-/// Prints the rows, which are safe to open in a spreadsheet.
-pub fn print(header: Vec<String>, rows: impl Iterator<Item = Vec<String>>) -> Result<()> {
-    let mut table = csv::Writer::from_writer(io::stdout().lock());
-    let mut rows = [header].into_iter().chain(rows);
-    let written = rows.try_for_each(|row| table.write_record(row.iter().map(|cell| defused(cell))));
-    written.and_then(|()| Ok(table.flush()?)).context("cannot write to standard output")
+use super::console::note;
+
+#[derive(Clone)]
+pub enum Cell {
+    Text(String),
+    /// As it is written, which is also JSON.
+    Number(String),
 }
 
-/// With the digits that a network computes, and with an exponent if it is very small or large.
-pub fn number(value: f64) -> String {
-    format!("{:?}", value as f32)
-}
-
-/// Puts an apostrophe before what a spreadsheet would run as a formula.
-fn defused(cell: &str) -> String {
-    let is_formula = |text: &str| {
-        let is_number = text.trim().parse::<f64>().is_ok_and(f64::is_finite);
-        let start = text.trim_start_matches(|letter: char| letter.is_whitespace() || letter == '"');
-        start.starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']) && !is_number
-    };
-    // In some locales a spreadsheet starts a new cell after any of these, whatever the quotes say.
-    let pieces = cell.split_inclusive([';', '\t', '\r', '\n']);
-    pieces.flat_map(|piece| [if is_formula(piece) { "'" } else { "" }, piece]).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::defused;
-
-    #[test]
-    fn formulas_are_defused_and_numbers_stay() {
-        for formula in ["=1+1", "+A1", "-1+1", "@SUM(A1)", " =1", "-inf", "＝1"] {
-            assert_eq!(defused(formula), format!("'{formula}"));
-        }
-        assert_eq!(defused("a;=1\t@b"), "a;'=1\t'@b");
-        for plain in ["-1", "+2.5", "a=b", "ann@example.org", "a;b", ""] {
-            assert_eq!(defused(plain), plain);
-        }
+impl Cell {
+    /// With the digits that a network computes, and with an exponent if it is very small or large.
+    pub fn number(value: f64) -> Self {
+        Self::Number(format!("{:?}", value as f32))
     }
+}
+
+/// Prints CSV that is safe to open in a spreadsheet, or JSON Lines with every text as it is.
+pub fn print(header: Vec<String>, rows: impl Iterator<Item = Vec<Cell>>, as_json: bool) -> Result<()> {
+    if as_json { json_lines(&header, rows) } else { csv(header, rows) }.context("cannot write to standard output")
+}
+
+fn csv(header: Vec<String>, rows: impl Iterator<Item = Vec<Cell>>) -> Result<()> {
+    let (mut table, mut changed, mut first) = (csv::Writer::from_writer(io::stdout().lock()), 0usize, None);
+    let mut written = |cell| match cell {
+        Cell::Number(number) => number,
+        Cell::Text(text) => {
+            let safe = defused(&text);
+            changed += usize::from(safe != text);
+            first = first.take().or((safe != text).then_some(text));
+            safe
+        }
+    };
+    for row in [header.into_iter().map(Cell::Text).collect()].into_iter().chain(rows) {
+        table.write_record(row.into_iter().map(&mut written))?;
+    }
+    table.flush()?;
+    if let Some(text) = first {
+        note(format_args!(
+            "note: {changed} cells such as {text:?} got an apostrophe, so that no spreadsheet runs them as formulas. \
+             --pairs reads such ids back, and --json prints them unchanged"
+        ));
+    }
+    Ok(())
+}
+
+fn json_lines(header: &[String], rows: impl Iterator<Item = Vec<Cell>>) -> Result<()> {
+    let (mut out, keys) =
+        (BufWriter::new(io::stdout().lock()), Vec::from_iter(header.iter().map(|name| Value::from(&**name))));
+    for row in rows {
+        let member = |(key, cell): (&Value, Cell)| match cell {
+            Cell::Text(text) => format!("{key}:{}", Value::from(text)),
+            Cell::Number(number) => format!("{key}:{number}"),
+        };
+        writeln!(out, "{{{}}}", Vec::from_iter(keys.iter().zip(row).map(member)).join(","))?;
+    }
+    Ok(out.flush()?)
 }

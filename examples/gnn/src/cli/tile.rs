@@ -10,6 +10,8 @@ use burn_scatter_train::Mark;
 use burn_scatter_train::internal::Output;
 
 use super::console::print;
+use super::outputs::is_page;
+use super::report::title;
 
 type Render = fn(&Report) -> String;
 
@@ -41,9 +43,11 @@ impl Tiles {
         self.server.device()
     }
 
-    /// An overflow takes the place of `outcome`, which could only repeat it in more words.
-    pub fn finish<T>(self, outcome: Result<T>) -> Result<T> {
+    /// An overflow takes the place of `outcome`, which could only repeat it in more words. Beside that it returns the sections
+    /// for a page, if a report was asked for.
+    pub fn finish<T>(self, outcome: Result<T>) -> Result<(T, Option<String>)> {
         let report = self.server.report();
+        let sections = self.report.as_ref().map(|_| report.to_html_sections());
         let written = self.report.map_or(Ok(()), |(file, render)| file.write(render(&report).as_bytes()));
         let outcome =
             outcome.and_then(|value| if self.only_plans { print(&report).map(|()| value) } else { Ok(value) });
@@ -57,22 +61,15 @@ impl Tiles {
         };
         match (outcome, written) {
             (Err(error), Err(unwritten)) => bail!("{error:#}; also, {unwritten:#}"),
-            (outcome, written) => written.and(outcome),
+            (outcome, written) => written.and(outcome).map(|value| (value, sections)),
         }
     }
 }
 
 fn format_of(path: &Path) -> Result<Render> {
-    match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-        Some("html" | "htm") => Ok(|report| report.to_html(&title())),
-        Some("json") => Ok(Report::to_json),
+    match path.extension() {
+        _ if is_page(path) => Ok(|report| report.to_html(&title())),
+        Some(extension) if extension.eq_ignore_ascii_case("json") => Ok(Report::to_json),
         _ => bail!("--report needs a file that ends in .html or .json, not {}", path.display()),
     }
-}
-
-/// The command line, without the server's secret.
-fn title() -> String {
-    let arguments: Vec<_> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
-    let is_secret = |at: usize| arguments[at].starts_with("--token") || (at > 0 && arguments[at - 1] == "--token");
-    (0..arguments.len()).filter(|&at| !is_secret(at)).fold("gnn".to_owned(), |title, at| title + " " + &arguments[at])
 }

@@ -4,21 +4,22 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow};
 use burn::tensor::Device;
-use burn_scatter_train::internal::Output;
+use burn_scatter_train::internal::{Output, is_early_checkpoint};
 use burn_scatter_train::{Config, Experiment, Fitted, Model, Progress, Task};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, Parser, value_parser};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use serde_json::json;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 
 use super::backends::BackendFlags;
-use super::console::{note, print, warn};
-use super::load::{self, Loaded};
-use super::plot;
-use super::report::{self, Report};
+use super::console::{note, print, with_flags};
+use super::load::{self, Loaded, Purpose};
+use super::outputs;
+use super::report::{self, Page, Summary};
 use super::source::DataFlags;
 use super::supervise::supervise;
 
@@ -28,7 +29,7 @@ const TASKS: [(&str, &str); 3] = [
     ("link", "Whether two nodes have an edge"),
 ];
 const MODELS: [(&str, &str); Model::ALL.len()] = [
-    ("gcn", "Graph convolution, the only one that uses edge weights"),
+    ("gcn", "Graph convolution, with edge weights"),
     ("sage", "GraphSAGE, with the mean of all neighbours"),
     ("gat", "Multi-head graph attention"),
     ("gin", "The graph isomorphism network"),
@@ -36,6 +37,12 @@ const MODELS: [(&str, &str); Model::ALL.len()] = [
     ("transformer", "A graph transformer, with edge features"),
     ("gine", "GIN with edge features"),
     ("pna", "The mean, extremes and deviation of the messages, with edge features"),
+];
+const EXTRAS: [(&str, &str); 4] = [
+    ("degrees", "How many edges and neighbours each node has"),
+    ("labels", "The training labels of the nodes that are one and two hops away"),
+    ("reverses", "With --directed, the reverse of each edge, marked as such"),
+    ("none", "No extras"),
 ];
 
 #[derive(Clone, Parser)]
@@ -46,9 +53,12 @@ pub struct Options {
     /// Let each edge in the files count only from its source to its target
     #[arg(long)]
     directed: bool,
-    /// The model
-    #[arg(long, default_value = "gcn", value_parser = one_of(&MODELS).try_map(|name| serde_json::from_value::<Model>(name.into())))]
-    model: Model,
+    /// The model [default: chosen from the data, with its --extras]
+    #[arg(long, value_parser = one_of(&MODELS).try_map(|name| serde_json::from_value::<Model>(name.into())))]
+    model: Option<Model>,
+    /// Inputs beside the features [default: none if --model is given]
+    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = one_of(&EXTRAS))]
+    extras: Option<Vec<String>>,
     /// The most passes over the training set
     #[arg(long, value_name = "N", default_value_t = Config::default().epochs, value_parser = positive)]
     epochs: usize,
@@ -137,64 +147,86 @@ fn rate(text: &str) -> Result<f64> {
 }
 
 pub fn run(mut options: Options) -> Result<()> {
-    options.device.only_plans = options.only_plans;
-    let (plot, config) = (options.check_outputs()?, options.config());
-    let Loaded { data, remarks, .. } = load::for_training(&options.data, config.model, options.task, options.directed)?;
-    let experiment = Experiment::new(data, config.clone())?;
-    let mut experiment = options.device.team()?.into_iter().try_fold(experiment, Experiment::with_team)?;
-    if let Some(path) = &options.checkpoint {
-        experiment = experiment.with_checkpoint(path, catch_interrupt()?)?;
-    }
+    (options.device.only_plans, options.device.has_page) = (options.only_plans, true);
+    let (experiment, sizes, mut remarks) = options.experiment()?;
     remarks.iter().for_each(note);
-    experiment.warnings().iter().for_each(warn);
-    if experiment.resumes() {
-        note("note: training resumes from the checkpoint");
-    }
 
+    let config = experiment.config().clone();
     let mark_of = |event: &Progress| if let Progress::Mark(mark) = event { Some(*mark) } else { None };
     if options.only_plans {
         let work = move |device: &Device, report: &dyn Fn(_)| experiment.rehearse(device, report);
-        return supervise(&options.device, "step", work, mark_of, drop);
+        return supervise(&options.device, "step", work, mark_of, drop).map(drop);
     }
     let bar = progress_bar(config.most_epochs())?;
     let work = move |device: &Device, report: &dyn Fn(_)| experiment.run(device, report);
-    let Fitted { runs, kept, model, .. } =
-        supervise(&options.device, "epoch", work, mark_of, |event| show(event, &bar))?;
+    let (Fitted { runs, kept, model, .. }, tiles) =
+        supervise(&options.device, "epoch", work, mark_of, |event| remarks.extend(show(event, &bar)))?;
     drop(bar);
 
     // One output that fails must not cost the others.
-    let saved = options.save.map(|path| model.save(path));
-    let plotted = plot.map(|file| file.write(plot::curves(&runs[kept])?.as_bytes()));
-    let report = Report { runs: &runs, task: config.task };
-    let printed = if options.json { print(report.to_json()) } else { print(&report) };
-    saved.into_iter().chain(plotted).chain([printed]).collect::<Result<()>>()?;
-    report.warnings(config.balance).for_each(warn);
+    let summary = Summary { runs: &runs, task: config.task, targets: &model.targets() };
+    let verdicts = summary.verdicts(&config);
+    let page = Page { summary: &summary, kept, sizes: &sizes, remarks: &remarks, verdicts: &verdicts, tiles };
+    let write = |path: PathBuf, text: Result<String>| Output::check(&path)?.write(text?.as_bytes());
+    let written = [
+        options.save.map(|path| model.save(path)),
+        options.plot.map(|path| write(path, report::curves(&runs[kept]))),
+        options.device.report.filter(|path| outputs::is_page(path)).map(|path| write(path, page.to_html())),
+        Some(if options.json { print(summary.to_json()) } else { print(&summary) }),
+    ];
+    written.into_iter().flatten().collect::<Result<()>>()?;
+    verdicts.iter().for_each(note);
     Ok(())
 }
 
 impl Options {
-    /// Tries each place before training, and returns the plot's.
-    fn check_outputs(&self) -> Result<Option<Output>> {
-        let [save, plot, checkpoint] =
-            [&self.save, &self.plot, &self.checkpoint].map(|path| path.as_deref().map(Output::check).transpose());
-        let (save, plot, checkpoint) = (save?, plot?, checkpoint?);
-        for (flags, a, b) in [
-            ("--save and --plot", &save, &plot),
-            ("--save and --checkpoint", &save, &checkpoint),
-            ("--plot and --checkpoint", &plot, &checkpoint),
-        ] {
-            ensure!(a.is_none() || a != b, "{flags} name the same file");
+    /// Reads and checks all, and tells the data's sizes. The lines for standard error wait until then, so that a refusal is one line.
+    fn experiment(&self) -> Result<(Experiment, String, Vec<String>)> {
+        let (data, is_early) = (&self.data, self.checkpoint.as_deref().is_some_and(is_early_checkpoint));
+        self.device.check()?;
+        data.check_task(self.task == Some(Task::Link))?;
+        let model = self.model.or((is_early || data.has_name()).then_some(Model::Gcn));
+        let purpose = Purpose { model, task: self.task, directed: self.directed, is_early };
+        let found = data.find(purpose.has_pairs(data))?;
+        let Self { save, plot, checkpoint, .. } = self;
+        let written =
+            [("--save", save), ("--plot", plot), ("--checkpoint", checkpoint), ("--report", &self.device.report)];
+        outputs::check(&written, &found.files())?;
+
+        let Loaded { data: loaded, mut remarks, keeps_repeats, .. } = load::for_training(data, found, purpose)?;
+        let sizes = report::sizes(&loaded.set);
+        let experiment = Experiment::new(loaded, Config { model, ..self.config() })?;
+        data.memory().into_iter().try_for_each(|bytes| experiment.check_memory(bytes, self.device.is_on_host()))?;
+        let mut experiment = self.device.team()?.into_iter().try_fold(experiment, Experiment::with_team)?;
+        if let Some(path) = checkpoint {
+            experiment = experiment.with_checkpoint(path, catch_interrupt()?)?;
         }
-        Ok(plot)
+        remarks.extend(model.is_none().then(|| self.choice(experiment.config(), keeps_repeats)));
+        remarks.extend(experiment.warnings().iter().map(|warning| format!("warning: {}", with_flags(warning))));
+        remarks.extend(experiment.resumes().then(|| "note: training resumes from the checkpoint".into()));
+        Ok((experiment, sizes, remarks))
+    }
+
+    /// The flags that would make the same choice.
+    fn choice(&self, chosen: &Config, keeps_repeats: bool) -> String {
+        let (given, chosen) = (json!(self.config()), json!(chosen));
+        let flag = |key: &str| {
+            let value = chosen[key].to_string().replace(['"', '[', ']'], "").replace(&Config::ALL.to_string(), "all");
+            (given[key].is_null() && !chosen[key].is_null()).then(|| format!(" --{key} {value}"))
+        };
+        let flags: String = ["model", "layers", "extras", "fanout"].into_iter().filter_map(flag).collect();
+        format!("chose:{flags}{}", if keeps_repeats { " --repeats keep" } else { "" })
     }
 
     fn config(&self) -> Config {
+        let extra = |name: &String| serde_json::from_value(name.as_str().into()).ok();
         let Self { model, layers, hidden, dropout, learning_rate, batch_size, .. } = *self;
         let Self { balance, seed, runs, epochs, patience, .. } = *self;
         let (task, fanout, folds) =
             (self.task.unwrap_or_default(), self.fanout.clone(), self.folds.map(|it| it as usize));
         Config {
             model,
+            extras: self.extras.as_ref().map(|names| names.iter().filter_map(extra).collect()),
             task,
             layers,
             hidden,
@@ -228,7 +260,10 @@ fn progress_bar(epochs: usize) -> Result<ProgressBar> {
     Ok(ProgressBar::new(epochs as u64).with_style(style).with_finish(ProgressFinish::AndClear))
 }
 
-fn show(event: Progress, bar: &ProgressBar) {
+/// Returns the line, if it was a warning or a note.
+fn show(event: Progress, bar: &ProgressBar) -> Option<String> {
+    let remark =
+        |kind, text: String| Some(format!("{kind}: {}", with_flags(&text))).inspect(|line| bar.suspend(|| note(line)));
     match event {
         Progress::Batch(done, of) if of != 1 => bar.set_prefix(format!("batch {done}/{of} ")),
         Progress::Epoch(loss) => {
@@ -238,7 +273,9 @@ fn show(event: Progress, bar: &ProgressBar) {
         Progress::Skipped(epochs) => bar.dec_length(epochs as u64),
         // A closed output must not cost the model. The summary fails in the same way, after saving.
         Progress::Finished(run) => drop(bar.suspend(|| print(report::line(&run)))),
-        Progress::Warning(text) => bar.suspend(|| warn(text)),
+        Progress::Warning(text) => return remark("warning", text),
+        Progress::Note(text) => return remark("note", text),
         _ => {}
     }
+    None
 }

@@ -37,7 +37,8 @@ fn a_checkpoint_of_format_1_resumes_with_its_own_command_only() {
     assert_fails(&mut resume(changed.path().into(), ""), "it was written with other data");
     assert_fails(&mut resume(fixture("clubs"), "--balance"), "it was written with no --balance");
 
-    let unbroken = summary(&mut train_on(fixture("clubs"), flags));
+    // What the release that wrote it gives without a break.
+    let unbroken = serde_json::json!({ "test_accuracies": [0.6666666666666666, 0.6666666666666666], "best_epochs": [20, 20], "epochs_run": [20, 20] });
     // The second time, all is done already.
     for _ in 0..2 {
         let (resumed, notes) = summary_and_notes(&mut resume(fixture("clubs"), ""));
@@ -49,25 +50,27 @@ fn a_checkpoint_of_format_1_resumes_with_its_own_command_only() {
 }
 
 /// A checkpoint holds a digest of its data, which must come out the same for every kind of data in every release.
+/// Each score is that of an unbroken run of the version that wrote the file.
 #[test]
 fn released_checkpoints_of_every_kind_of_data_resume() {
     let cases = [
-        ("shop", "sampled", "--repeats sum --fanout 3,3 --batch-size 8", "test_accuracy"),
-        ("shop", "gine", "--repeats sum --model gine", "test_accuracy"),
-        ("log", "links", "--task link --time day", "test_auc"),
-        ("log", "stars", "--task regress --edge-label stars", "test_rmse"),
-        ("shapes", "gin", "--model gin --layers 2", "test_accuracy"),
-        ("chains", "gine", "--model gine --task regress --layers 2", "test_rmse"),
+        ("shop", "sampled", "--repeats sum --fanout 3,3 --batch-size 8", "test_accuracy", 1.0000),
+        ("shop", "gine", "--repeats sum --model gine", "test_accuracy", 0.6667),
+        ("shop", "chosen", "--directed", "test_accuracy", 1.0),
+        ("log", "links", "--task link --time day", "test_auc", 0.8477),
+        ("log", "stars", "--task regress --edge-label stars", "test_rmse", 0.6814),
+        ("shapes", "gin", "--model gin --layers 2", "test_accuracy", 0.5000),
+        ("chains", "gine", "--model gine --task regress --layers 2", "test_rmse", 2.6072),
     ];
-    for (data, name, flags, key) in cases {
+    for (data, name, flags, key, unbroken) in cases {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("checkpoint");
         fs::copy(fixture(&format!("models/{data}-{name}.checkpoint")), &path).unwrap();
-        let command = || train_on(fixture(data), &format!("{flags} --hidden 4 --epochs 20"));
-        let (resumed, notes) = summary_and_notes(command().arg("--checkpoint").arg(&path));
+        let mut command = train_on(fixture(data), &format!("{flags} --hidden 4 --epochs 20 --checkpoint"));
+        let (resumed, notes) = summary_and_notes(command.arg(&path));
         assert!(notes.contains("resumes from the checkpoint"), "{notes}");
         // Its first steps were taken on one kind of processor, which decides their last bits.
-        let [resumed, unbroken] = [resumed, summary(&mut command())].map(|scores| scores[key].as_f64().unwrap());
+        let resumed = resumed[key].as_f64().unwrap();
         assert!((resumed - unbroken).abs() < 1e-3, "{data}-{name}: {resumed} and {unbroken}");
     }
 }
@@ -85,8 +88,23 @@ fn a_link_checkpoint_of_format_1_goes_on_choosing_by_auc() {
 }
 
 #[test]
+fn renamed_classes_and_columns_are_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let [early, new] = ["early", "new"].map(|name| folder.path().join(name));
+    fs::copy(fixture("models/clubs.checkpoint"), &early).unwrap();
+    for path in [early, new] {
+        let flags = "--hidden 4 --runs 2 --epochs 20 --checkpoint";
+        summary(train_on(fixture("clubs"), flags).arg(&path));
+        for (old, new) in [("rowing", "sailing"), ("hours", "hourz")] {
+            let renamed = edited("clubs", |_, text| Some(text.replace(old, new)));
+            assert_fails(train_on(&renamed, flags).arg(&path), "other names for the columns or the classes");
+        }
+    }
+}
+
+#[test]
 fn another_file_is_not_overwritten() {
     let copy = edited("clubs", |_, text| Some(text));
-    let mut command = train_on(&copy, "--checkpoint");
+    let mut command = train_on(fixture("clubs"), "--checkpoint");
     assert_fails(command.arg(copy.path().join("edges.csv")), "not a file that `gnn train --checkpoint` wrote");
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::process::{assert_fails, fixture, gnn, stdout, train_on};
+use crate::process::{assert_fails, edited, fixture, gnn, stdout, train_on};
 
 #[test]
 fn a_plot_has_a_line_for_each_curve() {
@@ -66,4 +66,25 @@ fn saving_follows_a_link_and_keeps_permissions() {
     stdout(gnn("train --epochs 1 --save").arg(&link));
     let written = fs::metadata(&file).unwrap();
     assert!(link.is_symlink() && written.len() > 0 && written.permissions().mode() & 0o777 == 0o640);
+}
+
+#[cfg(unix)]
+#[test]
+fn no_output_replaces_an_input_under_any_name() {
+    let (clubs, shapes) = (edited("clubs", |_, text| Some(text)), edited("shapes", |_, text| Some(text)));
+    std::os::unix::fs::symlink("nodes.csv", clubs.path().join("soft.html")).unwrap();
+    fs::hard_link(clubs.path().join("edges.csv"), clubs.path().join("hard")).unwrap();
+    for (folder, flags) in [
+        (&clubs, "--data . --save nodes.csv"),
+        (&clubs, "--nodes nodes.csv --edges edges.csv --plot ././edges.csv"),
+        (&clubs, "--data . --report soft.html"),
+        (&clubs, "--nodes soft.html --edges edges.csv --save nodes.csv"),
+        (&clubs, "--data . --checkpoint hard"),
+        (&shapes, "--data . --save shapes_A.txt"),
+    ] {
+        assert_fails(gnn(&format!("train {flags}")).current_dir(folder), "which is an input");
+    }
+    assert_eq!(fs::read(clubs.path().join("nodes.csv")).unwrap(), fs::read(fixture("clubs/nodes.csv")).unwrap());
+    // A model beside the data is no input.
+    (0..2).for_each(|_| drop(stdout(gnn("train --data . --epochs 1 --save model").current_dir(&shapes))));
 }

@@ -105,7 +105,7 @@ fn the_nodes_of_one_kind_can_have_labels() {
     assert!(rows.len() == 25 && rows[24][..2] == ["u23", "odd"], "{rows:?}");
     assert_fails(&mut run_in(&folder, &format!("train {tables} --time day")), "Add --until");
     assert_fails(
-        &mut run_in(&folder, &format!("train {tables} --directed")),
+        &mut run_in(&folder, &format!("train {tables} --directed --model gcn")),
         "--directed edges bring them no messages",
     );
     assert_fails(&mut run_in(&folder, &format!("predict {tables} --model model --kinds a,a")), "knows two kinds");

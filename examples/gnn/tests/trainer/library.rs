@@ -43,7 +43,7 @@ fn losses(model: Model, devices: [Device; 2]) -> Vec<f64> {
     (options.labels, options.edge_features) = (Some(LabelKind::Classes), model.takes_edge_features());
     let data = Tables::in_folder(&fixture("clubs")).read(options, None).unwrap().data;
     let sampled = Config { fanout: Some(vec![2, 2]), batch_size: Some(4), ..Config::default() };
-    let config = Config { model, hidden: Some(4), dropout: Some(0.0), epochs: 2, ..sampled };
+    let config = Config { model: Some(model), hidden: Some(4), dropout: Some(0.0), epochs: 2, ..sampled };
     let team = Team::new(devices.map(|device| (String::new(), device)).into(), Duration::from_secs(300));
     let fitted = Experiment::new(data, config).unwrap().with_team(team).unwrap().run(&Device::flex(), &drop);
     fitted.unwrap().runs[0].history.curve.iter().map(|epoch| epoch.loss).collect()

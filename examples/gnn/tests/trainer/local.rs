@@ -5,7 +5,8 @@ use crate::process::{assert_fails, gnn, stdout, summary};
 #[test]
 fn no_arguments_learn_the_karate_club() {
     let output = gnn("").output().unwrap();
-    assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+    let has_only_notes = String::from_utf8_lossy(&output.stderr).lines().all(|line| line.starts_with("note: "));
+    assert!(output.status.success() && has_only_notes, "{output:?}");
     let stdout = String::from_utf8(output.stdout).unwrap();
     let summary = stdout.lines().last().unwrap().strip_prefix("test accuracy ").unwrap();
     let accuracy: f64 = summary.split(',').next().unwrap().parse().unwrap();

@@ -2,6 +2,7 @@
 
 #[cfg(unix)]
 mod checkpoints;
+mod defaults;
 mod files;
 mod folders;
 mod graphs;
@@ -10,11 +11,14 @@ mod kinds;
 mod library;
 mod links;
 mod local;
+mod memory;
+mod page;
 mod predict;
 mod process;
 #[cfg(feature = "remote")]
 mod remote;
 mod sampling;
 mod tables;
+mod targets;
 mod tasks;
 mod tile;

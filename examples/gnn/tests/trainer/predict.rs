@@ -1,10 +1,10 @@
-//! `gnn predict`. Every later version must read the files in fixtures/models. Those in its folders 2 and 3 are of those formats.
+//! `gnn predict`. Every later version must read the files in fixtures/models. Those in its folders 2 to 4 are of those formats.
 
 use std::fs;
 use std::process::Command;
 
 use crate::process::{
-    MODELS, assert_fails, clubs_with_columns, edited, fixture, gnn, predict, stderr, stdout, table, train_on,
+    MODELS, assert_fails, clubs_with_columns, edited, fixture, gnn, in_tables, predict, stderr, stdout, table, train_on,
 };
 
 const GCN: &str = "models/clubs-gcn.model";
@@ -32,7 +32,7 @@ fn models_of_format_1_predict_what_they_did() {
 }
 
 #[test]
-fn models_of_formats_2_and_3_predict_what_they_did() {
+fn models_of_formats_2_to_4_predict_what_they_did() {
     for (name, data, flags) in [
         ("2/shop-gatv2", "--data ../shop", "--probabilities"),
         ("2/shop-transformer", "--data ../shop", "--embeddings"),
@@ -42,6 +42,8 @@ fn models_of_formats_2_and_3_predict_what_they_did() {
         ("3/log-links", "--edges edges.csv --target-nodes films.csv", "--top 1"),
         ("3/log-recent", "--edges edges.csv", "--top 1"),
         ("3/log-stars", "--edges edges.csv", "--probabilities"),
+        ("4/shop-chosen", "--data ../shop", "--probabilities"),
+        ("4/tags-several", "--data ../tables/tags", ""),
     ] {
         let path = |extension| fixture(&format!("models/{name}.{extension}"));
         let actual =
@@ -130,7 +132,7 @@ fn edges_count_as_in_training() {
 fn a_new_process_labels_every_node_safely_for_a_spreadsheet() {
     let odd = edited("clubs", |_, text| Some(text.replace("fay", "\"=SUM(1,2)\"").replace("chess", "@chess")));
     let model = odd.path().join("model");
-    stdout(train_on(&odd, "--epochs 30 --save").arg(&model));
+    stdout(train_on(&odd, "--model gcn --epochs 30 --save").arg(&model));
     let table = stdout(&mut predict(&model, &odd));
     for row in ["\nada,'@chess,0.", "\n\"'=SUM(1,2)\",'@chess,0.", "\njune,rowing,0.", "\nrosa,choir,0."] {
         assert!(table.contains(row), "{table}");
@@ -146,14 +148,14 @@ fn data_of_another_kind_is_refused() {
 #[test]
 fn damaged_foreign_and_newer_files_are_refused() {
     let (good, folder) = (fs::read(fixture(GCN)).unwrap(), tempfile::tempdir().unwrap());
-    let changed = |at: usize| [&good[..at], &[good[at] ^ 5], &good[at + 1..]].concat();
+    let changed = |at: usize| [&good[..at], &[good[at] ^ 4], &good[at + 1..]].concat();
     let after_magic = good.iter().position(|&byte| byte == b'\n').unwrap() + 1;
     let path = folder.path().join("model");
     assert_fails(&mut predict(&path, fixture("clubs")), "cannot load the model");
     for (bytes, message) in [
         (Vec::new(), "not a file that `gnn train --save` wrote"),
         (fs::read(fixture("clubs/nodes.csv")).unwrap(), "not a file that `gnn train --save` wrote"),
-        (changed(after_magic), "format version 4, and this program reads up to 3"),
+        (changed(after_magic), "format version 5, and this program reads up to 4"),
         (changed(good.len() - 1), "damaged"),
         (good[..good.len() - 1].to_vec(), "damaged"),
         (good[..after_magic + 2].to_vec(), "damaged"),
@@ -161,4 +163,23 @@ fn damaged_foreign_and_newer_files_are_refused() {
         fs::write(&path, bytes).unwrap();
         assert_fails(&mut predict(&path, fixture("clubs")), message);
     }
+}
+
+#[test]
+fn ids_that_look_like_formulas_are_read_back_and_are_exact_in_json() {
+    let folder = tempfile::tempdir().unwrap();
+    let [model, pairs] = ["model", "pairs.csv"].map(|name| folder.path().join(name));
+    stdout(in_tables("handles", "train --edges edges.csv --task link --epochs 2 --save").arg(&model));
+    let predict = |flags: &str| {
+        let mut command = in_tables("handles", &format!("predict --edges edges.csv {flags} --model"));
+        command.arg(&model);
+        command
+    };
+    let top = stdout(&mut predict("--top 1"));
+    assert!(top.contains("\n'@user0,'@user") && stderr(&mut predict("--top 1")).contains("got an apostrophe"), "{top}");
+    fs::write(&pairs, &top).unwrap();
+    assert_eq!(stdout(predict("").arg("--pairs").arg(&pairs)), top);
+    let first: serde_json::Value =
+        serde_json::from_str(stdout(&mut predict("--top 1 --json")).lines().next().unwrap()).unwrap();
+    assert!(first["source"] == "@user0" && first["score"].is_number(), "{first}");
 }

@@ -2,10 +2,14 @@
 
 use crate::process::{assert_fails, in_tables, summary, summary_and_notes, table};
 
+/// For data whose labels follow from each node's own columns.
+const GRAPH_IS_IDLE: &str = "warning: the graph may not help";
+
 #[track_caller]
 fn assert_learns(folder: &str, flags: &str, key: &str, floor: f64, notes: &[&str]) {
     let (summary, stderr) = summary_and_notes(&mut in_tables(folder, &format!("train {flags}")));
-    assert!(summary[key].as_f64().unwrap() >= floor && !stderr.contains("no better"), "{summary} {stderr}");
+    assert!(summary[key].as_f64().unwrap() >= floor && !stderr.contains("trivial one"), "{summary} {stderr}");
+    assert!(stderr.contains("the graph may not help") == notes.contains(&GRAPH_IS_IDLE), "{stderr}");
     assert!(notes.iter().all(|note| stderr.contains(note)), "{stderr}");
 }
 
@@ -16,7 +20,7 @@ fn gephi_needs_its_label_named() {
         &mut in_tables("gephi", &format!("train {files}")),
         r#""Id", "Label", "shelf"; choose one with --label"#,
     );
-    let notes = [r#"nearly unique: "Label""#, r#"unused columns: "Type""#];
+    let notes = [r#"nearly unique: "Label""#, r#"always the same: "Type""#];
     assert_learns("gephi", &format!("{files} --label shelf"), "test_accuracy", 0.85, &notes);
 }
 
@@ -58,7 +62,13 @@ fn customers_have_every_kind_of_column() {
     assert_fails(&mut in_tables("customers", "train --data ."), "with --encoding");
     let folder = tempfile::tempdir().unwrap();
     let model = folder.path().join("model").display().to_string();
-    let notes = [r#""zürich"): "town""#, r#"dates: "joined""#, r#"false: "member""#, r#"where missing: "spent""#];
+    let notes = [
+        r#""zürich"): "town""#,
+        r#"dates: "joined""#,
+        r#"false: "member""#,
+        r#"where missing: "spent""#,
+        GRAPH_IS_IDLE,
+    ];
     let flags = format!("--data . --encoding windows-1252 --model sage --save {model}");
     assert_learns("customers", &flags, "test_accuracy", 0.85, &notes);
     assert_eq!(table(&mut in_tables("customers", &format!("predict --data . --model {model}"))).len(), 801);
@@ -84,7 +94,9 @@ fn prices_are_regressed_in_their_own_units() {
 
 #[test]
 fn payments_are_told_by_their_amounts() {
-    let (summary, stderr) = summary_and_notes(&mut in_tables("payments", "train --data ."));
+    let choice = ["chose: --model gine --layers 3 --extras degrees,labels,reverses --repeats keep\n"];
+    assert_learns("payments", "--data . --directed --epochs 40", "test_auc", 0.95, &choice);
+    let (summary, stderr) = summary_and_notes(&mut in_tables("payments", "train --data . --model gcn"));
     assert!(stderr.contains("no better than the trivial one"), "{stderr}");
     assert!(
         summary["test_accuracy"] == summary["baseline"]["test_accuracy"] && summary["chosen_by"] == "auc",
@@ -98,6 +110,45 @@ fn payments_are_told_by_their_amounts() {
         0.95,
         &[],
     );
+}
+
+#[test]
+fn a_wild_income_is_named_and_harms_no_other_row() {
+    assert_learns(
+        "outlier",
+        "--data . --epochs 60",
+        "test_accuracy",
+        0.9,
+        &["2 in the column \"income\"", GRAPH_IS_IDLE],
+    );
+}
+
+#[test]
+fn unix_times_keep_their_seconds() {
+    assert_learns("seconds", "--data . --epochs 30", "test_accuracy", 0.95, &[GRAPH_IS_IDLE]);
+}
+
+#[test]
+fn a_track_is_told_by_the_labels_of_its_album() {
+    assert_learns(
+        "albums",
+        "--data . --epochs 80",
+        "test_accuracy",
+        0.9,
+        &["the baseline neighbours does about as well"],
+    );
+}
+
+#[test]
+fn a_data_frame_has_row_numbers() {
+    assert_learns("frames", "--data . --epochs 60", "test_accuracy", 0.85, &["holds row numbers", r#"dates: "seen""#]);
+}
+
+#[test]
+fn snap_has_no_header() {
+    assert_fails(&mut in_tables("snap", "train --edges links.txt --task link"), "with --edge-header");
+    let flags = "--nodes groups.txt --node-header id,label --edges links.txt --edge-header source,target --epochs 40";
+    assert_learns("snap", flags, "test_accuracy", 0.85, &[]);
 }
 
 #[test]

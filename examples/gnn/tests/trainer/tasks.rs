@@ -28,7 +28,8 @@ fn any_depth_learns() {
 #[test]
 fn balance_gives_the_rare_class_its_share() {
     let accuracy = |flags| {
-        summary(&mut in_tables("payments", &format!("train --data . --epochs 60 {flags}")))["test_accuracy"].as_f64()
+        summary(&mut in_tables("payments", &format!("train --data . --model gcn --epochs 60 {flags}")))["test_accuracy"]
+            .as_f64()
     };
     // The age says nothing, so only a model that weighs the classes alike ever names the rare one.
     assert!(accuracy("--balance --dropout 0") < Some(0.9) && accuracy("--dropout 0") == Some(0.95));

@@ -2,8 +2,8 @@ use crate::process::{assert_fails, gnn};
 
 #[test]
 fn the_flags_of_the_tiles_need_their_backend() {
-    for flag in ["--tiles bow", "--report report.html", "--plan"] {
-        assert_fails(&mut gnn(&format!("train {flag}")), "need --backend tile");
+    for flag in ["--tiles bow", "--report report.json", "--plan"] {
+        assert_fails(&mut gnn(&format!("train {flag}")), " --backend tile");
     }
 }
 
@@ -47,6 +47,18 @@ mod compiled_in {
         assert_fails(train.arg(&file), "is out of memory: ");
         let page = fs::read_to_string(file).unwrap();
         assert!(page.contains("It does not fit") && page.contains("--tiles 2x4") && !page.contains("swordfish"));
+    }
+
+    #[test]
+    fn the_tiles_add_their_sections_to_the_page() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("report.html");
+        stdout(
+            train_on(fixture("shop"), "--backend tile --tiles gc2 --directed --epochs 2 --hidden 4 --report")
+                .arg(&file),
+        );
+        let page = fs::read_to_string(file).unwrap();
+        assert!(page.contains("baseline: neighbours") && page.contains("Peak memory per tile"), "{page}");
     }
 
     #[test]

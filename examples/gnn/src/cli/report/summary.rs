@@ -3,31 +3,34 @@
 use std::fmt;
 
 use burn_scatter_train::internal::mean;
-use burn_scatter_train::{Measure, Run, Scores, Task};
+use burn_scatter_train::{Measure, Run, Scores, Target, Task};
 use serde_json::{Map, Value, json};
 
-/// A lead over a baseline counts from this many standard errors.
-const CLEAR_LEAD: f64 = 2.0;
-const LUCK: &str = ", a lead that luck could give";
+/// With more targets than this, only the JSON and the page have the scores of each.
+const LISTED_TARGETS: usize = 30;
 
-pub struct Report<'a> {
+pub struct Summary<'a> {
     /// They must hold at least one step.
     pub runs: &'a [Run],
     pub task: Task,
+    pub targets: &'a [Target],
 }
 
 #[derive(Clone, Copy)]
-enum Whose<'a> {
+pub(super) enum Whose<'a> {
     Ours,
     Validation,
     Trivial,
     Baseline(&'a str),
+    /// Ours on one of several targets.
+    Target(usize),
 }
 
 impl Whose<'_> {
     fn scores(self, run: &Run) -> Option<Scores> {
         match self {
             Self::Ours => run.test,
+            Self::Target(at) => run.targets.get(at)?.scores,
             Self::Validation => run.history.validation(),
             Self::Trivial => run.baseline,
             Self::Baseline(name) => run.baselines.iter().find(|it| it.name == name).map(|it| it.scores),
@@ -35,7 +38,7 @@ impl Whose<'_> {
     }
 }
 
-impl Report<'_> {
+impl Summary<'_> {
     pub fn to_json(&self) -> Value {
         let key = |measure| format!("test_{}", json!(measure).as_str().unwrap_or_default());
         let means =
@@ -56,6 +59,13 @@ impl Report<'_> {
             summary[key(measure)] = json!(self.mean(Whose::Ours, measure));
             summary[key(measure) + "_std"] = json!(self.deviation(measure));
         }
+        if self.targets.len() > 1 {
+            let of_target = |at| {
+                Map::from_iter(Measure::ALL.map(|measure| (key(measure), json!(self.mean(Whose::Target(at), measure)))))
+            };
+            let each = self.targets.iter().enumerate().map(|(at, target)| (target.name.clone(), of_target(at).into()));
+            summary["targets"] = Map::from_iter(each).into();
+        }
         if let Some((accuracy, epoch)) = self.best_mean() {
             summary["best_mean_accuracy"] = accuracy.into();
             summary["best_mean_epoch"] = epoch.into();
@@ -63,58 +73,8 @@ impl Report<'_> {
         summary
     }
 
-    /// What to say if the test set does not show that the model is worth having.
-    pub fn warnings(&self, is_balanced: bool) -> impl Iterator<Item = String> {
-        self.baseline_warning().into_iter().chain(self.trivial_warning(is_balanced))
-    }
-
-    /// The model must clearly lead the best baseline in the measure that chose it, and for links must also lead in AUC.
-    fn baseline_warning(&self) -> Option<String> {
-        let chosen_by = self.runs[0].measure;
-        [chosen_by].into_iter().chain((self.task == Task::Link).then_some(Measure::Auc)).find_map(|measure| {
-            let ours = self.mean(Whose::Ours, measure)?;
-            let scored = self.baselines().filter_map(|(name, whose)| Some((name, self.mean(whose, measure)?)));
-            let (name, best) =
-                scored.reduce(|best, next| if measure.lead(next.1, best.1) > 0.0 { next } else { best })?;
-            let own =
-                self.runs.iter().flat_map(|run| &run.baselines).filter(|it| it.name == name && measure == chosen_by);
-            let (lead, chance) = (measure.lead(ours, best), mean(own.filter_map(|it| it.chance)).unwrap_or(0.0));
-            let (luck, [ours, best]) = (if lead > 0.0 { LUCK } else { "" }, [ours, best].map(Figure));
-            (lead <= CLEAR_LEAD * chance).then(|| {
-                format!("the model is no better than the baseline {name}: the {measure} is {ours} against {best}{luck}")
-            })
-        })
-    }
-
-    fn trivial_warning(&self, is_balanced: bool) -> Option<String> {
-        let lead = |measure: Measure| {
-            Some(measure.lead(self.mean(Whose::Ours, measure)?, self.mean(Whose::Trivial, measure)?))
-        };
-        let measure = if self.task == Task::Link { Measure::Auc } else { self.runs[0].measure };
-        let chance = mean(self.runs.iter().filter_map(|run| run.chance));
-        let is_luck = lead(measure).zip(chance).is_some_and(|(lead, chance)| lead <= CLEAR_LEAD * chance);
-        // A model can rank well and still give every example the commonest class.
-        let has_useless_classes = lead(Measure::F1).is_some_and(|lead| lead <= 0.0);
-        let measure = [(is_luck, measure), (has_useless_classes, Measure::F1)].into_iter().find(|it| it.0)?.1;
-        let [ours, trivial] = [self.mean(Whose::Ours, measure)?, self.mean(Whose::Trivial, measure)?];
-        let luck = if measure.lead(ours, trivial) > 0.0 { LUCK } else { "" };
-        let is_skewed = self.task == Task::Classify && self.runs[0].measure != Measure::Accuracy;
-        let advice =
-            if is_skewed && !is_balanced { ". One class is most of the labels, which --balance is for" } else { "" };
-        Some(format!(
-            "the model is no better than the trivial one, which {}: the {measure} is {} against {}{luck}{advice}",
-            match self.task {
-                Task::Regress => "gives the mean",
-                Task::Link => "scores all pairs alike",
-                _ => "gives the commonest class",
-            },
-            Figure(ours),
-            Figure(trivial)
-        ))
-    }
-
-    /// A run from a checkpoint of format 1 has none, and later runs have the same ones.
-    fn baselines(&self) -> impl Iterator<Item = (&str, Whose<'_>)> {
+    /// A run from an early checkpoint may have none, and later runs have the same ones.
+    pub(super) fn baselines(&self) -> impl Iterator<Item = (&str, Whose<'_>)> {
         self.runs
             .last()
             .into_iter()
@@ -126,12 +86,12 @@ impl Report<'_> {
         self.runs.iter().filter_map(move |run| measure.of(&whose.scores(run)?))
     }
 
-    fn mean(&self, whose: Whose, measure: Measure) -> Option<f64> {
+    pub(super) fn mean(&self, whose: Whose, measure: Measure) -> Option<f64> {
         mean(self.values(whose, measure))
     }
 
     /// The population standard deviation, which is 0 for one run.
-    fn deviation(&self, measure: Measure) -> Option<f64> {
+    pub(super) fn deviation(&self, measure: Measure) -> Option<f64> {
         let centre = self.mean(Whose::Ours, measure)?;
         mean(self.values(Whose::Ours, measure).map(|value| (value - centre).powi(2))).map(f64::sqrt)
     }
@@ -156,8 +116,13 @@ impl Report<'_> {
     }
 }
 
-impl fmt::Display for Report<'_> {
+impl fmt::Display for Summary<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (at, target) in
+            self.targets.iter().enumerate().filter(|_| (2..=LISTED_TARGETS).contains(&self.targets.len()))
+        {
+            writeln!(formatter, "target {:?}: {}", target.name, self.listed(Whose::Target(at)).join(", "))?;
+        }
         for (name, whose) in self.baselines() {
             writeln!(formatter, "baseline {name}: {}", self.listed(whose).join(", "))?;
         }
@@ -185,7 +150,7 @@ impl fmt::Display for Report<'_> {
 }
 
 /// With four decimals, unless those would hide it: an error is in the labels' own units.
-struct Figure(f64);
+pub(super) struct Figure(pub f64);
 
 impl fmt::Display for Figure {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -196,7 +161,7 @@ impl fmt::Display for Figure {
     }
 }
 
-pub fn name(run: &Run) -> String {
+pub(super) fn name(run: &Run) -> String {
     match run.fold {
         Some(fold) => format!("seed {}, fold {fold}", run.seed),
         None => format!("seed {}", run.seed),
@@ -230,8 +195,8 @@ mod tests {
         serde_json::from_value(run).unwrap()
     }
 
-    fn report(runs: &[Run]) -> Report<'_> {
-        Report { runs, task: Task::Classify }
+    fn report(runs: &[Run]) -> Summary<'_> {
+        Summary { runs, task: Task::Classify, targets: &[] }
     }
 
     #[test]
@@ -246,11 +211,5 @@ mod tests {
     fn the_best_mean_takes_one_epoch_for_all_folds() {
         let runs = [run(0.5, &[1.0], &[1.0, 0.75, 0.0]), run(0.5, &[1.0], &[0.0, 0.75, 1.0])];
         assert_eq!(report(&runs).best_mean(), Some((0.75, 2)));
-    }
-
-    #[test]
-    fn a_lead_within_two_standard_errors_is_warned_of() {
-        let warns = |accuracy| report(&[run(accuracy, &[1.0], &[])]).warnings(false).count() > 0;
-        assert_eq!([0.1, 0.25, 0.5, 0.51].map(warns), [true, true, true, false]);
     }
 }
