@@ -21,9 +21,11 @@ pub struct Envelope {
 }
 
 impl Envelope {
-    pub fn seal(&self, description: &impl Serialize, bytes: &[u8]) -> Result<Vec<u8>> {
-        let contents = [&serde_json::to_vec(description)?, &b"\n"[..], bytes].concat();
-        Ok([self.magic, &self.version.to_le_bytes(), &Sha256::digest(&contents), &contents].concat())
+    pub fn seal(&self, description: &impl Serialize, parts: &[&[u8]]) -> Result<Vec<u8>> {
+        let (line, version) = (serde_json::to_vec(description)?, self.version.to_le_bytes());
+        let contents = [&[&line, &b"\n"[..]], parts].concat();
+        let checksum = contents.iter().fold(Sha256::new(), Sha256::chain_update).finalize();
+        Ok([&[self.magic, &version, &checksum], &contents[..]].concat().concat())
     }
 
     /// Reads the whole file now, so that what later happens to it does not matter.

@@ -121,7 +121,7 @@ impl SavedModel {
     ///
     /// A place that cannot be written to.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        Output::check(path.as_ref())?.write(&ENVELOPE.seal(&*self.description, &self.weights)?)
+        Output::check(path.as_ref())?.write(&ENVELOPE.seal(&*self.description, &[&self.weights])?)
     }
 
     /// What it predicts.

@@ -115,9 +115,7 @@ impl Checkpoint {
         let weights = outcome.model.iter().map(|model| &model.weights);
         let parts: Vec<_> = weights.chain(fit.iter().flat_map(|fit| &fit.bytes)).map(Vec::as_slice).collect();
         let lengths = parts.iter().map(|part| part.len()).collect();
-        self.file.write(
-            &ENVELOPE.seal(&Description { command: self.command.clone(), outcome, fit, lengths }, &parts.concat())?,
-        )
+        self.file.write(&ENVELOPE.seal(&Description { command: self.command.clone(), outcome, fit, lengths }, &parts)?)
     }
 }
 

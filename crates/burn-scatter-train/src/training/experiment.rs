@@ -126,13 +126,13 @@ impl Experiment {
     }
 
     /// Refuses a run that would take more than so many bytes of main memory, by an estimate. If the device is `on_host`, as
-    /// Flex is, its steps count too.
+    /// Flex is, its steps count too. Call it after [`with_checkpoint`](Self::with_checkpoint), whose writes take memory.
     ///
     /// # Errors
     ///
     /// A message that names the setting to change.
     pub fn check_memory(&self, bytes: u64, on_host: bool) -> Result<()> {
-        memory::check(&self.config, &self.data, bytes, on_host)
+        memory::check(&self.config, &self.data, bytes, [on_host, self.checkpoint.is_some()])
     }
 
     /// Gives each of these servers a batch of each step. The device of [`run`](Self::run) keeps the weights.

@@ -10,30 +10,37 @@ use crate::data::Votes;
 use crate::model::Level;
 use crate::{Config, Data, Extra, Model, Task};
 
-/// A weight, its gradient and two moments, the best epoch's and the latest copy, and those that are written to a file.
-const COPIES_OF_WEIGHT: f64 = 8.0;
+/// A weight, its gradient and two moments, and the copies for the best epoch and for a file.
+const COPIES_OF_WEIGHT: f64 = 6.0;
+/// A checkpoint has those of them that last, twice more.
+const COPIES_IN_CHECKPOINT: f64 = 12.0;
+/// What the program takes with no data.
+const PROGRAM: f64 = 1e8;
 /// Graphs are evaluated so many at a time.
 const EVALUATED_GRAPHS: usize = 256;
 
 /// In bytes.
 struct Estimate {
     data: f64,
+    /// One copy of them.
     weights: f64,
     /// What one step holds.
     step: f64,
 }
 
 /// Refuses a run that would take more than `memory`. A device that is not `on_host` has memory of its own for its steps.
-pub fn check(config: &Config, data: &Data, memory: u64, on_host: bool) -> Result<()> {
+pub fn check(config: &Config, data: &Data, memory: u64, [on_host, has_checkpoint]: [bool; 2]) -> Result<()> {
     let Estimate { data: held, weights, step } = Estimate::new(config, data);
-    let [weights, step] = if on_host { [weights, step] } else { [weights / 2.0, 0.0] };
+    let copies =
+        COPIES_OF_WEIGHT / if on_host { 1.0 } else { 2.0 } + if has_checkpoint { COPIES_IN_CHECKPOINT } else { 0.0 };
+    let (weights, step) = (copies * weights, if on_host { step } else { 0.0 });
     let remedy = match (held.max(weights).max(step), data.set.node_offsets.is_some() || config.fanout.is_some()) {
         (most, _) if most == held => "Leave out columns with `ignore`, or use a part of the data",
         (most, _) if most == weights => "Lower `hidden`",
         (_, true) => "Lower `batch_size` or `hidden`",
         (_, false) => "Sample the graph with `fanout` 10,10, or lower `hidden`",
     };
-    let [needed, memory] = [held + weights + step, memory as f64].map(|bytes| bytes / 1e9);
+    let [needed, memory] = [PROGRAM + held + weights + step, memory as f64].map(|bytes| bytes / 1e9);
     ensure!(
         needed <= memory,
         "this run would take about {needed:.1} GB of memory, and `memory` allows {memory:.1}. {remedy}"
@@ -67,8 +74,8 @@ impl Estimate {
             (Model::Gcn | Model::Gat, _) => [1.0, 3.0, 0.0],
             (Model::Sage | Model::Gin, _) | (Model::Gine | Model::Gatv2, false) => [2.0, 4.0, 0.0],
             (Model::Gine | Model::Gatv2, true) => [2.0, 4.0, 1.5],
-            (Model::Transformer, _) => [4.0, 7.0, if has_values { 1.5 } else { 0.0 }],
-            (Model::Pna, _) => [17.0, 24.0, if has_values { 5.0 } else { 0.0 }],
+            (Model::Transformer, _) => [4.0, 7.0, if has_values { 0.25 } else { 0.0 }],
+            (Model::Pna, _) => [17.0, 24.0, if has_values { 3.0 } else { 0.0 }],
         };
         let squares = match (design.residual, level) {
             (true, _) => layers * (matrices + 1.0) + 2.0,
@@ -82,10 +89,15 @@ impl Estimate {
             }
         };
         let rows = if has_own_rows { 2.0 } else { 1.0 } * features + outputs + votes;
-        let weights = 4.0 * COPIES_OF_WEIGHT * (squares * width + rows) * width;
+        let weights = 4.0 * (squares * width + rows) * width;
 
         let [in_step, edges_in_step] = share_of_step(config, data, [nodes, edges]);
-        let of_node = (of_node + if design.residual { 3.0 } else { 0.0 }) * layers + 2.0;
+        let of_node = match (design.residual, level) {
+            (true, _) => (of_node + 2.5) * layers + 2.0,
+            (false, Level::Graphs) => of_node * layers,
+            // The last layer gives the outputs.
+            (false, Level::Nodes) => of_node * (layers - 1.0).max(1.0),
+        };
         let of_attention = 3.0 * design.heads as f64 * layers;
         let logits = if level == Level::Graphs { 0.0 } else { 4.0 * outputs };
         let mut step =

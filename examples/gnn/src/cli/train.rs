@@ -196,11 +196,11 @@ impl Options {
         let Loaded { data: loaded, mut remarks, keeps_repeats, .. } = load::for_training(data, found, purpose)?;
         let sizes = report::sizes(&loaded.set);
         let experiment = Experiment::new(loaded, Config { model, ..self.config() })?;
-        data.memory().into_iter().try_for_each(|bytes| experiment.check_memory(bytes, self.device.is_on_host()))?;
         let mut experiment = self.device.team()?.into_iter().try_fold(experiment, Experiment::with_team)?;
         if let Some(path) = checkpoint {
             experiment = experiment.with_checkpoint(path, catch_interrupt()?)?;
         }
+        data.memory().into_iter().try_for_each(|bytes| experiment.check_memory(bytes, self.device.is_on_host()))?;
         remarks.extend(model.is_none().then(|| self.choice(experiment.config(), keeps_repeats)));
         remarks.extend(experiment.warnings().iter().map(|warning| format!("warning: {}", with_flags(warning))));
         remarks.extend(experiment.resumes().then(|| "note: training resumes from the checkpoint".into()));
