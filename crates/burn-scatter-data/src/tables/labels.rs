@@ -101,6 +101,13 @@ fn note_doubtful(names: &[String], file: &TextFile, notes: &mut Vec<String>) {
     if let Some(name) = names.iter().find(|name| is_missing(name) || ["none", "-"].contains(&&*name.to_lowercase())) {
         notes.push(file.note(format_args!("{} is a class. Only an empty label means unlabelled", quoted(name))));
     }
+    let words: Vec<_> = names.iter().filter(|name| !precise(name).is_some_and(f64::is_finite)).collect();
+    if let [word] = words[..]
+        && names.len() > 2
+        && !is_missing(word)
+    {
+        notes.push(file.note(format_args!("{} is a class, though the others are numbers", quoted(word))));
+    }
     let mut seen = HashMap::new();
     if let Some((first, second)) = names.iter().find_map(|name| Some((seen.insert(likeness(name), name)?, name))) {
         notes.push(file.note(format_args!("{} and {} are different classes", quoted(first), quoted(second))));

@@ -43,17 +43,20 @@ fn aligned(target: &Target, labels: Option<&Labels>, nodes: usize, warnings: &mu
         let labels = if let Some(Labels::Numbers(numbers)) = labels { numbers.clone() } else { vec![None; nodes] };
         return Targets::Numbers { labels, scale: target.scale };
     }
-    let places: HashMap<_, _> = target.class_names.iter().zip(0..).collect();
+    let places: HashMap<_, _> = target.class_names.iter().cloned().zip(0..).collect();
+    // pandas writes 1 as 1.0 once a column has an empty cell.
+    let place = |name: &str| {
+        let spellings = [name, name.strip_suffix(".0").unwrap_or(name), &format!("{name}.0")];
+        spellings.into_iter().find_map(|name| places.get(name).copied())
+    };
     let names = labels.map_or(&[][..], Labels::class_names);
-    if let Some(name) = names.iter().find(|name| !places.contains_key(name)) {
+    let found: Vec<_> = names.iter().map(|name| place(name)).collect();
+    if let Some((name, _)) = names.iter().zip(&found).find(|it| it.1.is_none()) {
         warnings.push(format!("a label that the model does not know, such as {name:?}, counts as none"));
     }
-    let mut classes = labels.filter(|_| !names.is_empty()).map_or_else(Vec::new, Labels::strata);
+    let mut classes = labels.map_or_else(Vec::new, Labels::strata);
     classes.resize(nodes, None);
-    classes
-        .iter_mut()
-        .for_each(|class| *class = class.and_then(|class| places.get(names.get(class as usize)?).copied()));
-    Targets::classes(places.len(), classes)
+    Targets::classes(places.len(), classes.into_iter().map(|class| *found.get(class? as usize)?).collect())
 }
 
 /// A labelled node lacks a tag that `all` labels never name. Where no cell has two tags, they were read as classes.
