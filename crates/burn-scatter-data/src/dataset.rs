@@ -24,8 +24,8 @@ pub struct Dataset {
     pub edge_labels: Labels,
     /// The splits that the files give. They hold nothing that is unlabelled.
     pub splits: Vec<Split>,
-    /// For an `.npz` file: what was taken off each feature of the nodes, and of the edges, so that `f32` keeps their differences.
-    /// It is 0 unless the numbers are very large beside their spread. The lists are empty for other data.
+    /// What was taken off each of the first features of the nodes, and of the edges, so that `f32` keeps their differences. It is
+    /// 0 unless the numbers are very large beside their spread. Tables keep theirs in their encoding.
     pub origins: [Vec<f64>; 2],
     /// What was skipped, merged or assumed, as messages to show to the user.
     pub notes: Vec<String>,

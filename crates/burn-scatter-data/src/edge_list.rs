@@ -180,6 +180,11 @@ impl EdgeList {
     }
 }
 
+/// Normalising by degree takes the square root of a sum of weights, so none may be.
+pub(crate) fn has_negative(weights: &Table) -> bool {
+    weights.stored().is_ok_and(|weights| weights.iter().any(|&weight| weight < 0.0))
+}
+
 fn stays_sparse(values: &Table) -> bool {
     values.width() > MAX_DENSE_WIDTH && values.as_sparse().is_some()
 }

@@ -137,7 +137,7 @@ pub(crate) fn unfit(path: &Path) -> impl Fn(GraphError) -> Error {
 /// Refuses a file whose reading needs at least so many bytes, if that is more than the `memory` that it may take.
 pub(crate) fn check_memory(path: &Path, needed: u64, memory: Option<u64>) -> Result<(), Error> {
     let Some(memory) = memory.filter(|&memory| needed > memory) else { return Ok(()) };
-    let cause = format!("reading it takes more than the {:.1} GB of memory that are allowed", memory as f64 / 1e9);
+    let cause = format!("reading it takes more than the {:.2} GB of memory that are allowed", memory as f64 / 1e9);
     let error = Error::Invalid { path: path.to_owned(), cause };
     Err(error.or_set("Use a part of it, or allow more with", &["memory"]))
 }

@@ -122,11 +122,3 @@ impl Labels {
         }
     }
 }
-
-/// Takes out the numbers that PyTorch and PyTorch Geometric mark a missing class with: −100, and −1 among classes from 0.
-pub(crate) fn without_marks(values: &mut [Option<f64>], kind: LabelKind) {
-    let is_from_zero = values.contains(&Some(0.0));
-    let is_mark =
-        |value: &mut f64| kind == LabelKind::Classes && (*value == -100.0 || (is_from_zero && *value == -1.0));
-    values.iter_mut().for_each(|value| _ = value.take_if(is_mark));
-}

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::edge_list::{Edge, EdgeList};
+use crate::edge_list::{Edge, EdgeList, has_negative};
 use crate::error::{listed, unfit};
 use crate::folder::{OGB_EDGES as EDGES, unwrapped};
 use crate::number_files::{FeatureGrids, Grid, Number, has_only_whole_numbers};
@@ -51,7 +51,8 @@ impl Dataset {
                 raw.invalid(NODE_COUNTS, format!("{nodes} nodes with no features are too many for {rows} edges"))
             );
         }
-        let grids = raw.features(NODE_FEATURES, (nodes, "nodes", NODE_COUNTS), is_collection, widths)?;
+        let mut grids = raw.features(NODE_FEATURES, (nodes, "nodes", NODE_COUNTS), is_collection, widths)?;
+        let mut origins = [grids.centre(options)?, Vec::new()];
         let name = dir.display().to_string();
         let built = Graph::new(senders, &receivers, nodes)
             .and_then(|graph| grids.add_to_nodes(graph, (&name, is_collection), (options, trained), &mut notes));
@@ -63,17 +64,18 @@ impl Dataset {
         }
         if let Some(edges) = edges {
             let widths = encoding.edges.as_ref().map(|it| [it.attributes, it.labels.len()]);
-            let grids = raw.features(EDGE_FEATURES, (edges.rows, "edges", EDGES), is_collection, widths)?;
+            let mut grids = raw.features(EDGE_FEATURES, (edges.rows, "edges", EDGES), is_collection, widths)?;
+            origins[1] = grids.centre(options)?;
             graph =
                 grids.add_to_edges(graph, (&edges, &raw.path.join(EDGE_FEATURES)), &mut encoding.edges, &mut notes)?;
         }
 
-        let mut data = Self { node_offsets: is_collection.then_some(offsets), notes, ..graph.into() };
+        let mut data = Self { node_offsets: is_collection.then_some(offsets), origins, notes, ..graph.into() };
         let (item, items) = if is_collection { ("graph", graphs) } else { ("node", nodes) };
         let labels = format!("{item}-label.csv.gz");
-        if let Some(kind) = options.labels {
+        if let Some(kind) = options.labels.filter(|_| trained.is_none() || raw.has(&labels)) {
             let grid = raw.grid::<Option<f64>>(&labels, None)?;
-            data.labels = grid.of_length(items, &format!("{item}s"), NODE_COUNTS)?.labels(kind, options, true)?;
+            data.labels = grid.of_length(items, &format!("{item}s"), NODE_COUNTS)?.labels(kind, options)?;
             data.splits.extend(raw.split(&data.labels)?);
         } else if trained.is_some() {
             raw.used.borrow_mut().push(labels);
@@ -156,10 +158,14 @@ impl Raw {
         if self.has(EDGE_WEIGHTS) && !self.options.as_for_early_checkpoint {
             let grid = self.grid::<f32>(EDGE_WEIGHTS, Some(1))?.of_length(edges.rows, "edges", EDGES)?;
             let rows = Table::dense(grid.values, 1).map_err(unfit(&grid.file.path))?;
-            // ogbl-collab lists a pair once for each year.
-            let are_summed = edges.settle(&rows, Repeats::Sum);
-            notes.extend(are_summed.then(|| grid.file.note("the weights of a repeated edge are added up")));
-            weights = Some(edges.merge(&rows, |_| false).into_dense());
+            if has_negative(&rows) {
+                notes.push(grid.file.note("the weights are left out, as some are negative"));
+            } else {
+                // ogbl-collab lists a pair once for each year.
+                let are_summed = edges.settle(&rows, Repeats::Sum);
+                notes.extend(are_summed.then(|| grid.file.note("the weights of a repeated edge are added up")));
+                weights = Some(edges.merge(&rows, |_| false).into_dense());
+            }
         }
         notes.extend(edges.notes(&file, &lines));
         Ok((edges, weights))

@@ -1,5 +1,7 @@
 //! Large numbers that lie close together, such as Unix times that are seconds apart, which `f32` would blur.
 
+use crate::ReadOptions;
+
 /// So many values show how large a column's numbers are beside their spread.
 pub(crate) const SAMPLED_VALUES: usize = 64;
 /// A spread of fewer steps of `f32` than this is blurred.
@@ -15,4 +17,11 @@ pub(crate) fn origin(mut values: Vec<f64>) -> f64 {
         None if step > 1.0 => median,
         _ => 0.0,
     }
+}
+
+/// That of each column of values that are rounded already.
+pub(crate) fn origins(values: &[f32], width: usize, options: ReadOptions) -> Vec<f64> {
+    let rows = values.chunks(width).step_by((values.len() / width).div_ceil(SAMPLED_VALUES).max(1));
+    let of_column = |column: usize| origin(rows.clone().map(|row| row[column].into()).collect());
+    (0..width).map(|column| if options.as_for_early_checkpoint { 0.0 } else { of_column(column) }).collect()
 }

@@ -189,3 +189,28 @@ fn a_loss_that_is_not_finite_is_an_error() {
     data.graph = ring(&[f32::NAN; 40]);
     assert_refused(losses(data, 0), "training diverged: the loss is NaN in step 1");
 }
+
+#[test]
+fn a_graph_without_features_knows_its_nodes_by_position() {
+    let mut club = karate_club();
+    let bare = Graph::new(club.graph.edges().senders(), &club.graph.edges().receivers(), 34).unwrap();
+    club.graph = bare.clone();
+    let (_, predictor) = trained(club, Config::default());
+    let predictions = predictor.predict(bare).unwrap();
+    assert_eq!([predictions.class(0), predictions.class(33)], [Some("0"), Some("1")]);
+    let warnings = predictor.predict(Graph::new(vec![], &[], 35).unwrap()).unwrap().warnings;
+    assert!(warnings[0].contains("knows 34 nodes by their position"), "{warnings:?}");
+}
+
+#[test]
+fn features_from_another_origin_are_moved_to_that_of_training() {
+    let from = |origin: f64| {
+        let mut data = halves();
+        let values = Table::dense((0..40).map(|node| (1.7e9 + f64::from(node) - origin) as f32).collect(), 1).unwrap();
+        (data.graph, data.origins[0]) = (data.graph.with_features(values).unwrap(), vec![origin]);
+        data
+    };
+    let (_, predictor) = trained(from(1.7e9), Config::default());
+    let [same, other] = [1.7e9, 1.7e9 + 25.0].map(|origin| predictor.predict(from(origin)).unwrap().probabilities(30));
+    assert_eq!(same, other);
+}

@@ -1,7 +1,7 @@
 //! Finds the header, and with it the delimiter.
 
-use super::numbers::looks_like_number;
-use super::records::{COMMENT_MARKS, Records, Row, Start};
+use super::figures::looks_like_number;
+use super::records::{COMMENT_MARKS, Comments, Records, Row, Start};
 use crate::Error;
 use crate::text::{TextFile, composed};
 
@@ -59,7 +59,12 @@ pub(super) fn find(file: &TextFile, required: &[Role], option: &'static str) -> 
     let has_all = |row: &Row| required.iter().all(|role| names(row, role));
     // Each line is parsed afresh, so that a quote in a title cannot swallow the header.
     let parse = |(line, byte, _), delimiter| {
-        let start = Start { byte, line, delimiter };
+        let start = Start {
+            byte,
+            line,
+            delimiter,
+            comments: if delimiter == b' ' { Comments::Untagged } else { Comments::None },
+        };
         Some((start, Records::new(file, start).next()?.ok()?.without_trailing_blanks()))
     };
     let mut widest: Option<Row> = None;
@@ -100,10 +105,13 @@ pub(super) fn find(file: &TextFile, required: &[Role], option: &'static str) -> 
     })
 }
 
+fn is_between(letter: char) -> bool {
+    letter.is_whitespace() || letter == '"' || u8::try_from(letter).is_ok_and(|byte| DELIMITERS.contains(&byte))
+}
+
 /// Whether a row holds a number, or a cell that comes again soon. No header does, but for pandas' `0,1,2`.
 fn looks_like_data(file: &TextFile, row: &Row) -> bool {
     let below: Vec<_> = lines(file).skip_while(|line| line.0 <= row.line).take(1000).map(|line| line.2).collect();
-    let is_between = |c: char| c.is_whitespace() || c == '"' || u8::try_from(c).is_ok_and(|c| DELIMITERS.contains(&c));
     let comes_again = |cell: &str| below.iter().any(|line| line.split(is_between).any(|other| other == cell));
     row.cells().take(40).any(|cell| !cell.is_empty() && (looks_like_number(cell) || comes_again(cell)))
 }
@@ -114,7 +122,11 @@ pub(super) fn supply(file: &TextFile, Header { option, names }: Header) -> Resul
     let is_tag = |text: &str| text.strip_prefix('#').is_some_and(|rest| rest.starts_with(char::is_alphanumeric));
     let is_marked = |text: &str| text.starts_with(COMMENT_MARKS);
     let mut below = lines(file).skip_while(|line| is_marked(line.2)).peekable();
-    let has_tags = below.peek().is_none() || below.any(|line| is_tag(line.2));
+    let has_numbers = below.peek().is_some_and(|line| {
+        line.2.split(is_between).find(|cell| !cell.is_empty()).is_some_and(|id| id.parse::<u64>().is_ok())
+    });
+    let has_tags = !has_numbers && (below.peek().is_none() || below.any(|line| is_tag(line.2)));
+    let comments = if has_numbers { Comments::All } else { Comments::Untagged };
     let first = lines(file).find(|line| !is_marked(line.2) || (has_tags && is_tag(line.2)));
     let (line, byte, _) = first.unwrap_or((1, file.text.len(), ""));
 
@@ -126,8 +138,12 @@ pub(super) fn supply(file: &TextFile, Header { option, names }: Header) -> Resul
         let is_whole = |row: &&Row| row.len() == names.len();
         (rows.iter().filter(is_whole).count(), rows.first().map(Row::len))
     };
-    let starts =
-        [b' '].into_iter().chain(DELIMITERS.into_iter().rev()).map(|delimiter| Start { byte, line, delimiter });
+    let starts = [b' '].into_iter().chain(DELIMITERS.into_iter().rev()).map(|delimiter| Start {
+        byte,
+        line,
+        delimiter,
+        comments,
+    });
     let (start, rows) = starts.map(|it| (it, rows(it))).max_by_key(|it| fitting(&it.1)).expect("there are delimiters");
     let Some((first, rest)) = rows.split_first() else { return Ok((start, false)) };
     if first.cells().map(folded).eq(names.iter().map(|name| folded(name))) {

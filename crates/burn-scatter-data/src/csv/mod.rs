@@ -1,6 +1,7 @@
 //! The syntax of CSV files as people save them: headers, rows, numbers and dates.
 
 mod dates;
+mod figures;
 mod formulas;
 mod header;
 mod numbers;
@@ -8,8 +9,9 @@ mod records;
 mod table;
 
 pub(crate) use dates::{days, looks_like_date, timestamp};
+pub(crate) use figures::{looks_like_number, precise, unit};
 pub use formulas::defused;
 pub(crate) use header::{Header, Role, folded};
-pub(crate) use numbers::{Numbers, looks_like_number, precise, unit};
+pub(crate) use numbers::Numbers;
 pub(crate) use records::Row;
 pub(crate) use table::{CsvTable, Progress};

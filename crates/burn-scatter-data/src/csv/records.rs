@@ -13,6 +13,18 @@ pub(super) struct Start {
     pub line: usize,
     /// A space stands for any run of spaces and tabs.
     pub delimiter: u8,
+    pub comments: Comments,
+}
+
+/// Which rows that begin with a mark are comments, beside those with another number of cells than the table has columns.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Comments {
+    /// In CSV with a header, a cell may begin with anything.
+    None,
+    /// All but those that begin with a tag, such as `#rust`.
+    Untagged,
+    /// Where ids are numbers.
+    All,
 }
 
 pub(crate) struct Row {
@@ -20,8 +32,8 @@ pub(crate) struct Row {
     pub line: usize,
     /// The byte of the text that it ends at.
     pub(super) end: usize,
-    /// Whether its line begins as a comment would.
-    is_marked: bool,
+    /// If its line begins with a mark, which such rows are comments.
+    marked: Option<Comments>,
     record: StringRecord,
 }
 
@@ -31,13 +43,13 @@ pub(super) const COMMENT_MARKS: [char; 2] = ['#', '%'];
 impl Row {
     /// A header that is not in the file, as if it stood on this line.
     pub(super) fn of_names(names: &[String], line: usize) -> Self {
-        Self { line, end: 0, is_marked: false, record: names.into() }
+        Self { line, end: 0, marked: None, record: names.into() }
     }
 
-    /// An id may begin with the mark too, as `#rust` does, in a row that has the table's number of `columns`.
     pub(super) fn is_comment(&self, columns: usize) -> bool {
         let is_tag = || self.cell(0)[1..].starts_with(|c: char| !c.is_whitespace() && !COMMENT_MARKS.contains(&c));
-        self.is_marked && !(is_tag() && self.len() >= columns && self.cells().skip(columns).all(str::is_empty))
+        let fits = || self.len() >= columns && self.cells().skip(columns).all(str::is_empty);
+        self.marked.is_some_and(|rule| rule == Comments::All || (rule == Comments::Untagged && !is_tag()) || !fits())
     }
 
     pub(super) fn len(&self) -> usize {
@@ -101,10 +113,13 @@ impl Iterator for Records<'_> {
             Ok(record) if has_open_quote(&record, source) => Err(self.file.error(line, "a quote is never closed")),
             Ok(mut record) => {
                 if self.start.delimiter == b' ' {
-                    record = record.iter().flat_map(|cell| cell.split('\t')).filter(|cell| !cell.is_empty()).collect();
+                    let cells = record.iter().flat_map(|cell| cell.split('\t')).filter(|cell| !cell.is_empty());
+                    // A comment may follow the cells.
+                    record =
+                        cells.enumerate().take_while(|&(at, cell)| at == 0 || cell != "#").map(|it| it.1).collect();
                 }
-                let is_marked = source[empty_lines..].starts_with(COMMENT_MARKS);
-                Ok(Row { line, end: self.start.byte + end as usize, is_marked, record })
+                let marked = source[empty_lines..].starts_with(COMMENT_MARKS).then_some(self.start.comments);
+                Ok(Row { line, end: self.start.byte + end as usize, marked, record })
             }
             Err(error) => Err(self.file.error(line, error.to_string())),
         })

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
+use super::figures::precise;
 use super::header::{self, Header, Role, folded};
-use super::numbers::precise;
 use super::records::{COMMENT_MARKS, Records, Row, Start};
 use crate::Error;
 use crate::error::{listed, quoted};

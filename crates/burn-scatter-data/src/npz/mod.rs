@@ -8,9 +8,9 @@ use std::path::Path;
 
 use archive::{Archive, Checked};
 
-use crate::edge_list::{Edge, EdgeList};
+use crate::edge_list::{Edge, EdgeList, has_negative};
 use crate::error::{check_memory, listed};
-use crate::origin::{SAMPLED_VALUES, origin};
+use crate::origin::origins;
 use crate::{Dataset, Error, Graph, ReadOptions, Repeats, SparseRows, Table};
 
 const FEATURES: [&str; 6] = ["node_features", "x", "node_feat", "features", "feat", "attr_matrix"];
@@ -88,11 +88,20 @@ impl Reader {
         let mut edges = EdgeList::new(listed, self.options.direction, None);
 
         let is_early = self.options.as_for_early_checkpoint;
-        let listed = self.archive.find(&WEIGHTS).filter(|_| weights.is_none() && !is_early && rows > 0);
-        let weights = weights.or(listed.map(|name| self.matrix(name, rows, "edges")).transpose()?);
-        let features =
-            self.archive.find(&EDGE_FEATURES).filter(|_| self.options.edge_features && !is_early && rows > 0);
-        let features = features.map(|name| self.centred(name, rows, 1)).transpose()?;
+        let name = self.archive.find(&WEIGHTS).filter(|_| weights.is_none() && !is_early && rows > 0);
+        let weights =
+            weights.map(Ok).or(name.map(|name| self.matrix(name, rows, "edges"))).map(|weights| match weights? {
+                weights if weights.width() > 1 => Err("an edge has several".into()),
+                weights if has_negative(&weights) => Err("some are negative".into()),
+                weights => Ok(weights),
+            });
+        let name = self.archive.find(&EDGE_FEATURES).filter(|_| self.options.edge_features && !is_early && rows > 0);
+        let features = name.map(|name| self.centred(name, rows, 1));
+        // No option leaves an array out, so one that the graph can do without must not stop it.
+        let [weights, features] =
+            [("weights", weights), ("features", features)].map(|(what, read): (_, Option<Checked<_>>)| {
+                read?.map_err(|cause| self.notes.push(format!("the edges' {what} are left out: {cause}"))).ok()
+            });
         if weights.iter().chain(&features).any(|values| edges.settle(values, Repeats::Mean)) {
             self.notes
                 .push("an edge that is listed again with other values, in either direction, has their mean".into());
@@ -105,8 +114,8 @@ impl Reader {
         drop(edges);
 
         // Until features or labels are read, the number of nodes is only a claim, which memory must not follow.
-        let (of_nodes, labels) =
-            (self.features(nodes)?, self.options.labels.map(|kind| self.labels(nodes, kind)).transpose()?);
+        let (of_nodes, Self { archive, options, notes, .. }) = (self.features(nodes)?, self);
+        let labels = options.labels.map(|kind| labels::labels(archive, nodes, kind, *options, notes)).transpose()?;
         if of_nodes.is_none() && labels.is_none() && nodes > 2 * rows + MAX_NODES_BEYOND_ENDS {
             return Err(format!("{nodes} nodes with no features are too many for {rows} edges").into());
         }
@@ -114,7 +123,7 @@ impl Reader {
         graph = weights.map(Table::into_dense).into_iter().try_fold(graph, Graph::with_weights)?;
         let mut data = Dataset::from(features.into_iter().try_fold(graph, Graph::with_edge_features)?);
         if let Some(labels) = labels {
-            (data.splits, data.labels) = (self.splits(&labels.strata())?, labels);
+            (data.splits, data.labels) = (labels::splits(archive, &labels.strata(), *options)?, labels);
         }
         Ok(data)
     }
@@ -183,13 +192,8 @@ impl Reader {
     /// The features of the nodes, which are `set` 0, or of the edges. Where rounding blurred a column, they are read again.
     fn centred(&mut self, name: &'static str, rows: usize, set: usize) -> Checked<Table> {
         let rounded = self.matrix(name, rows, ["nodes", "edges"][set])?;
-        let (values, width) = (rounded.stored().expect("the matrix is dense"), rounded.width());
-        let sampled = |column: usize| {
-            (0..rows).step_by(rows.div_ceil(SAMPLED_VALUES)).map(move |row| f64::from(values[row * width + column]))
-        };
-        let of_column =
-            |column| if self.options.as_for_early_checkpoint { 0.0 } else { origin(sampled(column).collect()) };
-        self.origins[set] = (0..width).map(of_column).collect();
+        let width = rounded.width();
+        self.origins[set] = origins(rounded.stored().expect("the matrix is dense"), width, self.options);
         if self.origins[set].iter().all(|&origin| origin == 0.0) {
             return Ok(rounded);
         }

@@ -24,6 +24,11 @@ impl FeatureGrids {
         self.attributes.is_none() && self.labels.is_none()
     }
 
+    /// What is taken off each attribute, as for [`Dataset::origins`](crate::Dataset::origins).
+    pub fn centre(&mut self, options: ReadOptions) -> Result<Vec<f64>, Error> {
+        self.attributes.as_mut().map_or(Ok(Vec::new()), |grid| grid.centre(options))
+    }
+
     /// `name` is that of the data set. `trained` is the encoding of a model that is to predict, or `None` to train one.
     pub fn add_to_nodes(
         mut self,

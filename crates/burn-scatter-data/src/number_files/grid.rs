@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use encoding_rs::UTF_8;
 
 use crate::error::{check_memory, quoted};
-use crate::labels::without_marks;
+use crate::origin::origins;
 use crate::text::TextFile;
 use crate::{Error, LabelKind, Labels, ReadOptions};
 
@@ -57,6 +57,20 @@ impl<T: Number> Grid<T> {
     }
 }
 
+impl Grid<f32> {
+    /// Reads the file again if rounding blurred a column, and returns what is then taken off each.
+    pub fn centre(&mut self, options: ReadOptions) -> Result<Vec<f64>, Error> {
+        let origins = origins(&self.values, self.width, options);
+        if origins.iter().any(|&origin| origin != 0.0) {
+            let exact = Grid::<f64>::read(self.file.path.clone(), Some(self.width), options.memory)?;
+            let centred =
+                exact.values.iter().zip(origins.iter().cycle()).map(|(value, origin)| (value - origin) as f32);
+            self.values.iter_mut().zip(centred).for_each(|(value, centred)| *value = centred);
+        }
+        Ok(origins)
+    }
+}
+
 /// Whether a file's numbers are all written as whole ones.
 pub(crate) fn has_only_whole_numbers(path: PathBuf) -> Result<bool, Error> {
     let mut are_whole = true;
@@ -78,17 +92,13 @@ fn cells(line: &str, may_be_empty: bool) -> impl Iterator<Item = &str> {
 
 impl<T: Copy + Into<Option<f64>>> Grid<T> {
     /// The labels in the column that the options choose, or in all. Each target is named by its column's number.
-    pub fn labels(&self, kind: LabelKind, options: ReadOptions, may_be_marked: bool) -> Result<Labels, Error> {
+    pub fn labels(&self, kind: LabelKind, options: ReadOptions) -> Result<Labels, Error> {
         if options.label.is_some_and(|column| !(1..=self.width).contains(&column)) {
             let error = self.file.invalid(format!("it has labels in columns 1 to {}", self.width));
             return Err(error.or_set("Give the number of one with", &["label"]));
         }
         let target = |column: usize| {
-            let mut values: Vec<_> = self.rows().map(|(_, row)| row[column - 1].into()).collect();
-            if may_be_marked && !options.as_for_early_checkpoint {
-                without_marks(&mut values, kind);
-            }
-            (column.to_string(), Labels::of_numbers(values.into_iter(), kind))
+            (column.to_string(), Labels::of_numbers(self.rows().map(|(_, row)| row[column - 1].into()), kind))
         };
         Ok(Labels::of_columns(options.label.map_or(1..=self.width, |column| column..=column).map(target).collect()))
     }

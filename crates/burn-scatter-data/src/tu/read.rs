@@ -43,7 +43,7 @@ impl Dataset {
             return Err(files.lacks(candidates[0], "training"));
         }
         let grid = suffix.map(|suffix| files.read::<f64>(suffix, None)).transpose()?;
-        let labels = grid.as_ref().zip(options.labels).map(|(grid, kind)| grid.labels(kind, options, false));
+        let labels = grid.as_ref().zip(options.labels).map(|(grid, kind)| grid.labels(kind, options));
         let labels = labels.transpose()?.unwrap_or(Labels::None);
 
         let mut notes = Vec::new();
@@ -51,7 +51,8 @@ impl Dataset {
         let edges = graphs.read_edges(&files, options.direction, &mut notes)?;
         let (nodes, path) = (graphs.nodes(), files.path(EDGES));
         let widths = trained.map(|it| [it.attributes, it.node_labels.len()]);
-        let grids = files.features(OF_NODES, (nodes, "nodes", GRAPH_INDICATOR), widths, &mut notes)?;
+        let mut grids = files.features(OF_NODES, (nodes, "nodes", GRAPH_INDICATOR), widths, &mut notes)?;
+        let mut origins = [grids.centre(options)?, Vec::new()];
         let built = edges
             .graph(nodes)
             .and_then(|graph| grids.add_to_nodes(graph, (&files.name, true), (options, trained), &mut notes));
@@ -60,13 +61,14 @@ impl Dataset {
         let has_any = options.edge_features && OF_EDGES.iter().any(|suffix| files.has(suffix));
         if trained.map_or(has_any, |trained| trained.edges.is_some()) {
             let widths = encoding.edges.as_ref().map(|it| [it.attributes, it.labels.len()]);
-            let grids = files.features(OF_EDGES, (edges.rows, "edges", EDGES), widths, &mut notes)?;
+            let mut grids = files.features(OF_EDGES, (edges.rows, "edges", EDGES), widths, &mut notes)?;
+            origins[1] = grids.centre(options)?;
             graph = grids.add_to_edges(graph, (&edges, &path), &mut encoding.edges, &mut notes)?;
         } else {
             notes.extend(OF_EDGES.iter().filter_map(|suffix| files.note_unused(suffix)));
         }
         let unused = OF_GRAPHS.into_iter().filter(|&other| suffix != Some(other));
         notes.extend(unused.filter_map(|suffix| files.note_unused(suffix)));
-        Ok((Self { node_offsets: Some(graphs.node_offsets()), labels, notes, ..graph.into() }, encoding))
+        Ok((Self { node_offsets: Some(graphs.node_offsets()), labels, origins, notes, ..graph.into() }, encoding))
     }
 }

@@ -23,7 +23,8 @@ fn spaces_and_comments_change_nothing() {
         ("7;8;0,5\n8;9;1", "source,target,other"),
         ("Source Target\n7 8\n8 9", "source,target"),
         ("A list of source and target ids\nsource target\n7 8\n8 9", ""),
-        ("# made by hand\nsource,target\n7,8\n# one, two\n8,9", ""),
+        ("# made by hand\nsource,target\n7,8\n# one, two, three\n8,9", ""),
+        ("#5 6\n7 8 # the first\n#6 7\n8 9", "source,target"),
     ] {
         let read = read(text, header, None).unwrap_or_else(|error| panic!("{text:?}: {error}"));
         assert_eq!(
@@ -41,10 +42,9 @@ fn an_id_may_begin_as_a_comment_does() {
     {
         assert_eq!(read(text, header, None).unwrap().ids, ["#rust", "ann", "bob", "#go"]);
     }
-    assert_notes(
-        &read("source,target\na,b\n# 1,b", "", None).unwrap().data.notes,
-        &["line 3: a comment is skipped", "id"],
-    );
+    let read = read("source,target\n% off,b\n# note\n#,b", "", None).unwrap();
+    assert_eq!(read.ids, ["% off", "b", "#"]);
+    assert_notes(&read.data.notes, &["line 3: a comment is skipped", "id"]);
 }
 
 #[test]

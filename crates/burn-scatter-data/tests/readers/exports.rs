@@ -31,7 +31,10 @@ fn row_numbers_are_no_features_and_na_is_no_numeric_class() {
         assert_notes(&data.notes, &["row numbers"]);
     }
     assert_eq!(read_csv("id,x,label\na,1,EU\nb,2,NA", EDGES).unwrap().data.labels.class_names(), ["EU", "NA"]);
-    assert_notes(&read_csv("id,x,label\na,1,0\nb,2,1\nc,3,#REF!", EDGES).unwrap().data.notes, &["the others are numbers"]);
+    assert_notes(
+        &read_csv("id,x,label\na,1,0\nb,2,1\nc,3,#REF!", EDGES).unwrap().data.notes,
+        &["the others are numbers"],
+    );
 }
 
 #[test]
@@ -43,7 +46,14 @@ fn quantities_are_refused_and_names_with_numbers_are_categories() {
         assert_error(read_csv(nodes(cells), EDGES), &format!("line 2: {:?} in column \"x\" is not a number", cells[0]));
         assert!(read_with(&nodes(cells), EDGES, |format, _| format.categorical = vec!["x".into()]).is_ok());
     }
-    for cells in [["Room 12", "Room 13"], ["Q3", "Q4"], ["1st", "2nd"], ["10 Downing Street", "5 Main Road"]] {
+    for cells in [
+        ["Room 12", "Room 13"],
+        ["Q3", "Q4"],
+        ["3G", "4G"],
+        ["1980s", "1990s"],
+        ["1st", "2nd"],
+        ["10 Downing Street", "5 Main Road"],
+    ] {
         assert_eq!(read_csv(nodes(cells), EDGES).unwrap().data.graph.features().width(), 2, "{cells:?}");
     }
 }

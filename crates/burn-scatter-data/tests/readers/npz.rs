@@ -122,3 +122,14 @@ fn features_are_optional_and_large_ones_keep_their_differences() {
     let data = read(&[("x", "<u4", false, "3,", times.as_flattened()), TOY[1], TOY[2]]).unwrap();
     assert_eq!((features(&data), &data.origins[0]), (vec![0.0, 1.0, 40.0], &vec![1.7e9]));
 }
+
+#[test]
+fn weights_that_cannot_be_used_are_left_out_with_a_note() {
+    for (weights, cause) in [
+        (("edge_weight", "|i1", false, "3,", &[1, 255, 1][..]), "some are negative"),
+        (("weights", "|u1", false, "1,", &[1]), "shape"),
+    ] {
+        let data = read(&[TOY[1], TOY[2], weights]).unwrap();
+        assert!(data.graph.edges().weights().is_none() && data.notes[0].contains(cause), "{:?}", data.notes);
+    }
+}

@@ -147,3 +147,9 @@ fn a_long_file_of_features_is_streamed_into_a_dense_table() {
     small.memory = Some(1_000_000);
     assert_error(read(&files(&rows), small, None), "allow more with the option `memory`");
 }
+
+#[test]
+fn large_attributes_keep_their_differences() {
+    let (data, _) = toy(&[("raw/edge-feat", "1700000000.0\n1700000010.0")]).unwrap();
+    assert_eq!((edge_features(&data), &data.origins[1]), (vec![0.0, 0.0, 10.0, 10.0], &vec![1.7e9]));
+}

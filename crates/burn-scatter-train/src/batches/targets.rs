@@ -33,7 +33,6 @@ pub struct LabelScale {
 }
 
 /// The labels of a batch, on the device.
-#[expect(clippy::large_enum_variant, reason = "there is one for a batch")]
 pub enum Goal {
     /// A label for each target of each example.
     Classes { labels: Tensor<1, Int>, log_priors: Option<Tensor<2>> },

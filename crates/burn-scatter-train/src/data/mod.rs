@@ -3,6 +3,7 @@
 mod checks;
 mod extras;
 mod kinds;
+mod own;
 mod preparation;
 mod scaling;
 mod source;
@@ -11,7 +12,8 @@ mod trial;
 mod votes;
 
 pub use checks::{check_graph, check_labels, check_times, drop_weights, is_symmetric};
+pub use own::OwnFeatures;
 pub use preparation::{Encoding, Preparation};
 pub use source::Data;
-pub use trial::{OwnFeatures, Trial};
+pub use trial::Trial;
 pub use votes::{Votes, fingerprint};

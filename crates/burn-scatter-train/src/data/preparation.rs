@@ -110,24 +110,23 @@ impl Encoding {
 
 impl Steps {
     /// From features that were measured from these `origins` to those of training.
-    pub fn moved(&self, graph: Graph, origins: &[Vec<f64>; 2]) -> Result<Graph> {
-        let shift = |set: usize, features: Table| {
-            let shifts: Vec<_> =
-                origins[set].iter().zip(&self.origins[set]).map(|(theirs, ours)| theirs - ours).collect();
-            match shifts.iter().all(|&shift| shift == 0.0) {
-                true => features,
-                false => features.densified().update_rows(|_, _, values| {
-                    values
-                        .iter_mut()
-                        .zip(&shifts)
-                        .for_each(|(value, shift)| *value = (f64::from(*value) + shift) as f32)
-                }),
-            }
+    pub fn moved(&self, mut graph: Graph, origins: &[Vec<f64>; 2]) -> Result<Graph> {
+        let shifts = [0, 1].map(|set| {
+            let ours = self.origins[set].iter().chain(std::iter::repeat(&0.0));
+            Vec::from_iter(origins[set].iter().zip(ours).map(|(theirs, ours)| theirs - ours))
+        });
+        let shift = |features: Table, shifts: &[f64]| {
+            features.densified().update_rows(|_, _, values| {
+                values.iter_mut().zip(shifts).for_each(|(value, shift)| *value = (f64::from(*value) + shift) as f32)
+            })
         };
-        if self.origins.iter().zip(origins).all(|(ours, theirs)| ours == theirs || theirs.is_empty()) {
-            return Ok(graph);
+        if shifts[0].iter().any(|&shift| shift != 0.0) {
+            graph = graph.map_features(|features| shift(features, &shifts[0]))?;
         }
-        Ok(graph.map_features(|features| shift(0, features))?.map_edge_features(|features| shift(1, features))?)
+        if shifts[1].iter().any(|&shift| shift != 0.0) {
+            graph = graph.map_edge_features(|features| shift(features, &shifts[1]))?;
+        }
+        Ok(graph)
     }
 
     /// Gives a graph the features that are then scaled.

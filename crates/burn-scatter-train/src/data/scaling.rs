@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 
 /// Values count for a column's mean and deviation as if they were within so many robust deviations of its median.
 const FENCE: f64 = 5.0;
+/// That moves no more than this share of the distinct values at each end, or these few. More are no mistakes, but a part of the data.
+const WILD_SHARE: f64 = 0.02;
+const FEW_WILD: usize = 2;
 /// A normal distribution's middle half is so many deviations wide.
 const QUARTILES_APART: f64 = 1.349;
 /// A scaled value grows with its logarithm from the first of these on, and ends at the second.
@@ -70,7 +73,7 @@ impl Column {
             values.sort_unstable_by(f64::total_cmp);
             let (median, largest) = (values[(values.len() - 1) / 2], values[values.len() - 1]);
             return if is_robust {
-                Some((0.0, largest.min(FENCE * median)))
+                Some((0.0, largest.min((FENCE * median).max(tame_range(&values)[1]))))
             } else {
                 (largest > 1.0).then_some((0.0, largest))
             };
@@ -94,7 +97,17 @@ fn fence(values: &mut [f64]) {
         distances.sort_unstable_by(f64::total_cmp);
         deviation = distances[(distances.len() - 1) / 2];
     }
-    values.iter_mut().for_each(|value| *value = value.clamp(median - FENCE * deviation, median + FENCE * deviation));
+    let [least, most] = tame_range(values);
+    let [least, most] = [least.min(median - FENCE * deviation), most.max(median + FENCE * deviation)];
+    values.iter_mut().for_each(|value| *value = value.clamp(least, most));
+}
+
+/// The ends of values that ascend, without those that may be wild. A code such as 9999 counts once, however often it comes.
+fn tame_range(values: &[f64]) -> [f64; 2] {
+    let mut distinct = values.to_vec();
+    distinct.dedup();
+    let (last, wild) = (distinct.len() - 1, ((distinct.len() as f64 * WILD_SHARE) as usize).max(FEW_WILD));
+    [distinct[wild.min(last)], distinct[last.saturating_sub(wild)]]
 }
 
 /// Keeps the order of large values, but lets none of them outweigh the rest.
@@ -178,6 +191,17 @@ mod tests {
         let unseen = matrix(&[[-2000.0, 0.0, 16.0, 1.5, 0.0]]);
         assert_eq!(scaled(&trained, unseen.clone(), false).0, matrix(&[[-4000.0, 0.0, 2.0, 1.5, 0.0]]));
         assert_eq!(scaled(&trained, unseen, true), (matrix(&[[-12.0, 0.0, 2.0, 3.0, 0.0]]), [(0, 1)].into()));
+    }
+
+    #[test]
+    fn a_common_code_is_wild_but_a_fifth_of_large_values_is_not() {
+        let column = |large: fn(f32) -> f32| {
+            let table =
+                matrix(&Vec::from_iter((1..=100).map(|row| [if row > 80 { large(row as f32) } else { row as f32 }])));
+            scaled(&table, table.clone(), true).0.to_dense()
+        };
+        let (coded, large) = (column(|_| 1e9), column(|row| 1e5 * (row - 70.0)));
+        assert!(coded[79] - coded[0] > 0.5 && large[99] - large[80] > 2.0, "{coded:?} {large:?}");
     }
 
     #[test]

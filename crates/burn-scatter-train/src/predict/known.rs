@@ -6,35 +6,60 @@ use burn_scatter_data::{Dataset, Labels, Table};
 
 use crate::batches::Targets;
 use crate::data::{Votes, fingerprint};
-use crate::stored::{Description, Target};
+use crate::stored::{Description, KnownLabels, Target};
 
-/// Each node's row of the labels around it. Those are the data's, but for any that its one split holds out. Data without labels
-/// has those of training if it is the same graph. The graph of `set` is prepared.
+/// Each node's row of the labels around it. Those are the data's, but for any that its split holds out. In the graph of training,
+/// the training labels fill the gaps. The graph of `set` is prepared.
 pub fn votes(model: &Description, set: &Dataset, warnings: &mut Vec<String>) -> Table {
-    let (nodes, mut labels) = (set.graph.num_nodes(), set.labels.select((0..set.graph.num_nodes()).map(Some)));
-    let mut known: Vec<_> = (0..).zip(labels.strata()).filter(|it| it.1.is_some()).map(|it| it.0).collect();
+    let nodes = set.graph.num_nodes();
+    let stored = model.known.as_ref().filter(|stored| stored.fingerprint == fingerprint(&set.graph));
+    // Of several splits, only the stored labels tell which one trained.
+    let mut is_used = vec![stored.is_none() || set.splits.len() <= 1; nodes];
     if let [split] = &set.splits[..] {
-        known.retain(|node| [&split.validation, &split.test].iter().all(|part| part.binary_search(node).is_err()));
+        let held_out = split.validation.iter().chain(&split.test).filter(|&&node| (node as usize) < nodes);
+        held_out.for_each(|&node| is_used[node as usize] = false);
     }
-    if known.is_empty() {
-        match model.known.as_ref().filter(|stored| stored.fingerprint == fingerprint(&set.graph)) {
-            Some(stored) => {
-                let places: HashMap<_, _> = stored.nodes.iter().copied().zip(0..).collect();
-                (labels, known) = (stored.labels.select((0..nodes as u32).map(|node| places.get(&node).copied())), stored.nodes.clone());
-            }
-            None => warnings.push(
-                "the model uses the known labels of each node's neighbours, and this data has none, so it may do worse than in \
-                 its test. Keep the labels that you know in the data, or train with `extras` degrees"
-                    .into(),
-            ),
-        }
+    let mut each =
+        targets(model, &set.labels.select((0..nodes).map(|node| is_used[node].then_some(node))), nodes, warnings);
+    if let Some(KnownLabels { nodes: trained, labels, .. }) = stored {
+        let places: HashMap<_, _> = trained.iter().copied().zip(0..).collect();
+        let labels = labels.select((0..nodes as u32).map(|node| places.get(&node).copied()));
+        each.iter_mut().zip(targets(model, &labels, nodes, warnings)).for_each(|(own, stored)| fill(own, stored));
     }
+    let known: Vec<_> =
+        (0..nodes as u32).filter(|&node| each.iter().any(|target| target.label(node).is_some())).collect();
+    let usual = model.known.as_ref().map_or(0.0, |stored| stored.share);
+    if (known.len() as f64) < usual * nodes as f64 / 2.0 {
+        warnings.push(format!(
+            "the model uses the known labels of each node's neighbours. In training {:.1}% of the nodes had one, and here {} of \
+             {nodes} do, so it may do far worse than in its test. Keep the labels that you know in the data, or train with `extras` degrees",
+            100.0 * usual,
+            known.len()
+        ));
+    }
+    Votes::new(&set.graph, model.preparation.is_symmetric(), &Targets::Several(each), &known).inputs()
+}
+
+/// One for each of the model's.
+fn targets(model: &Description, labels: &Labels, nodes: usize, warnings: &mut Vec<String>) -> Vec<Targets> {
     let given: HashMap<_, _> = labels.targets().into_iter().collect();
     let each = model.targets().into_iter().map(|target| match model.are_sets {
-        true => of_tag(&target, &labels, given.get(target.name.as_str()).copied(), nodes),
+        true => of_tag(&target, labels, given.get(target.name.as_str()).copied(), nodes),
         false => aligned(&target, given.get(target.name.as_str()).copied(), nodes, warnings),
     });
-    Votes::new(&set.graph, model.preparation.is_symmetric(), &Targets::Several(each.collect()), &known).inputs()
+    each.collect()
+}
+
+/// Gives the nodes without a label that of the `others`.
+fn fill(own: &mut Targets, others: Targets) {
+    fn each<T: Copy>(own: &mut [Option<T>], others: Vec<Option<T>>) {
+        own.iter_mut().zip(others).for_each(|(own, other)| *own = own.or(other));
+    }
+    match (own, others) {
+        (Targets::Classes { labels, .. }, Targets::Classes { labels: others, .. }) => each(labels, others),
+        (Targets::Numbers { labels, .. }, Targets::Numbers { labels: others, .. }) => each(labels, others),
+        _ => {}
+    }
 }
 
 /// With the classes and the scale of training.

@@ -64,11 +64,13 @@ pub struct Target {
     pub(crate) scale: LabelScale,
 }
 
-/// The training labels, which serve again if the model is given the graph of training without any.
+/// The training labels, which serve again if the model is given the graph of training.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct KnownLabels {
     /// That of the graph.
     pub fingerprint: u64,
+    /// The share of its nodes that trained.
+    pub share: f64,
     pub nodes: Vec<u32>,
     /// Of those nodes.
     pub labels: Labels,

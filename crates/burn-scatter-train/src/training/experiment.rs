@@ -10,14 +10,11 @@ use burn::tensor::Device;
 use burn_scatter_data::{Direction, Labels, Split};
 
 use super::checkpoint::{Checkpoint, Kept, Outcome, is_early_checkpoint};
+use super::description::describe;
 use super::epochs::{Fit, Paused, Recipe};
 use super::evaluate::HeldOut;
 use super::{Settings, baselines, choice, memory};
-use crate::batches::Targets;
 use crate::data::{Trial, check_graph, check_labels, check_times, drop_weights, is_symmetric};
-use crate::model::Architecture;
-use crate::pairs::Blend;
-use crate::stored::{Description, KnownLabels, Target};
 use crate::workers::Workers;
 use crate::{Config, Data, Extra, Measure, Model, Progress, Run, SavedModel, Task, Team};
 
@@ -280,7 +277,7 @@ impl Experiment {
             history.validation().zip(kept.history.validation()).is_some_and(|(a, b)| measure.prefers(&a, &b))
         };
         if self.outcome.runs.get(self.outcome.kept).is_none_or(is_best) {
-            let description = self.describe(trial, model.architecture, blend);
+            let description = describe(trial, self.data.labels(), model.architecture, blend);
             (self.outcome.kept, self.outcome.model) =
                 (self.outcome.runs.len(), Some(Kept { description, weights: fit.best.weights()? }));
         }
@@ -302,39 +299,6 @@ impl Experiment {
             fold_accuracies: Vec::new(),
         });
         Ok(())
-    }
-
-    fn describe(&self, trial: &Trial, architecture: Architecture, blend: Option<Blend>) -> Description {
-        let (Trial { examples, split, .. }, labels) = (trial, self.data.labels());
-        let target = |((name, labels), own): ((&str, &Labels), &Targets)| Target {
-            name: name.into(),
-            class_names: labels.class_names().to_vec(),
-            scale: own.scale(),
-        };
-        let several = labels
-            .targets()
-            .into_iter()
-            .zip(examples.targets.each())
-            .filter(|_| matches!(examples.targets, Targets::Several(_)));
-        let known = trial.fingerprint.map(|fingerprint| KnownLabels {
-            fingerprint,
-            nodes: split.train.clone(),
-            labels: labels.select(split.train.iter().map(|&node| Some(node as usize))),
-        });
-        Description {
-            architecture,
-            sampled: examples.sampled().is_some(),
-            class_names: labels.class_names().to_vec(),
-            label_scale: examples.targets.scale(),
-            preparation: trial.preparation.clone(),
-            recent: trial.recent.clone(),
-            blend,
-            offsets: examples.offsets.clone(),
-            labels_targets: trial.labels_targets,
-            targets: several.map(target).collect(),
-            are_sets: matches!(labels, Labels::Sets(_)),
-            known,
-        }
     }
 
     fn fit<'a>(&mut self, recipe: Recipe<'a>) -> Result<Fit<'a>> {

@@ -22,6 +22,8 @@ const EVALUATED_GRAPHS: usize = 256;
 /// In bytes.
 struct Estimate {
     data: f64,
+    /// The labels around the nodes.
+    votes: f64,
     /// One copy of them.
     weights: f64,
     /// What one step holds.
@@ -30,20 +32,22 @@ struct Estimate {
 
 /// Refuses a run that would take more than `memory`. A device that is not `on_host` has memory of its own for its steps.
 pub fn check(config: &Config, data: &Data, memory: u64, [on_host, has_checkpoint]: [bool; 2]) -> Result<()> {
-    let Estimate { data: held, weights, step } = Estimate::new(config, data);
+    let Estimate { data: held, votes, weights, step } = Estimate::new(config, data);
     let copies =
         COPIES_OF_WEIGHT / if on_host { 1.0 } else { 2.0 } + if has_checkpoint { COPIES_IN_CHECKPOINT } else { 0.0 };
     let (weights, step) = (copies * weights, if on_host { step } else { 0.0 });
-    let remedy = match (held.max(weights).max(step), data.set.node_offsets.is_some() || config.fanout.is_some()) {
-        (most, _) if most == held => "Leave out columns with `ignore`, or use a part of the data",
-        (most, _) if most == weights => "Lower `hidden`",
-        (_, true) => "Lower `batch_size` or `hidden`",
-        (_, false) => "Sample the graph with `fanout` 10,10, or lower `hidden`",
-    };
-    let [needed, memory] = [PROGRAM + held + weights + step, memory as f64].map(|bytes| bytes / 1e9);
+    let remedy =
+        match (held.max(votes).max(weights).max(step), data.set.node_offsets.is_some() || config.fanout.is_some()) {
+            (most, _) if most == held => "Leave out columns with `ignore`, or use a part of the data",
+            (most, _) if most == votes => "Do without the labels of neighbours, with `extras` degrees",
+            (most, _) if most == weights => "Lower `hidden`",
+            (_, true) => "Lower `batch_size` or `hidden`",
+            (_, false) => "Sample the graph with `fanout` 10,10, or lower `hidden`",
+        };
+    let [needed, memory] = [PROGRAM + held + votes + weights + step, memory as f64].map(|bytes| bytes / 1e9);
     ensure!(
         needed <= memory,
-        "this run would take about {needed:.1} GB of memory, and `memory` allows {memory:.1}. {remedy}"
+        "this run would take about {needed:.2} GB of memory, and `memory` allows {memory:.2}. {remedy}"
     );
     Ok(())
 }
@@ -103,8 +107,8 @@ impl Estimate {
         let mut step =
             4.0 * (in_step * (of_node * width + logits) + edges_in_step * (of_edge * layers * width + of_attention));
         if config.fanout.is_some() {
-            // Validation holds two tables of all nodes.
-            step += 4.0 * nodes * (2.0 * width + outputs);
+            // Validation holds two tables of all nodes, and the test the outputs of the baselines too.
+            step += 4.0 * nodes * (2.0 * width + 3.0 * outputs);
         }
 
         // The features are copied when they are scaled or extended, and again if a later run needs them as they were.
@@ -118,7 +122,12 @@ impl Estimate {
         } else {
             40.0
         };
-        Self { data: copies * stored + dense + of_edge * edges + 4.0 * nodes * (2.0 * votes + 16.0), weights, step }
+        Self {
+            data: copies * stored + dense + of_edge * edges + 64.0 * nodes,
+            votes: 4.0 * votes * (nodes + 2.0 * in_step),
+            weights,
+            step,
+        }
     }
 }
 

@@ -5,6 +5,7 @@ mod biases;
 mod checkpoint;
 mod choice;
 mod comparison;
+mod description;
 mod epochs;
 mod evaluate;
 mod experiment;

@@ -92,6 +92,11 @@ impl Inference<'_> {
         };
         let width = self.architecture.heads * self.architecture.hidden;
         let width = if input.as_sparse().is_some() { width } else { width.max(input.width()) };
+        let width = match stage {
+            Stage::Head => width.max(self.architecture.votes.unwrap_or(0)),
+            Stage::Output => width.max(self.architecture.outputs),
+            _ => width,
+        };
         Ok(Loader::sweep(sampler, input, SWEPT_VALUES / width)?)
     }
 

@@ -7,8 +7,9 @@ use burn_scatter_data::{Dataset, Direction, LabelKind, Labels, ReadOptions, Repe
 use burn_scatter_train::{Data, Encoding, Model, SavedModel, Task};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use super::found::Found;
 use super::labels;
-use super::source::{DataFlags, Found};
+use super::source::DataFlags;
 
 /// A data set, and what its files tell beside.
 pub struct Loaded {
@@ -84,8 +85,7 @@ pub fn for_prediction(flags: &DataFlags, found: Found, model: &SavedModel) -> Re
     let mut options = ReadOptions::default();
     options.direction = model.direction();
     options.edge_features = model.uses_edge_features();
-    // Other formats hold a published set, whose training labels the model has.
-    if model.uses_labels() && matches!(found, Found::Tables(_)) {
+    if model.uses_labels() {
         options.labels = Some(if model.task() == Task::Regress { LabelKind::Numbers } else { LabelKind::Classes });
     }
     let mut loaded = read(
@@ -152,7 +152,13 @@ fn read(
         (Found::Ogb(folder), None | Some(Encoding::Ogb(_))) => {
             Dataset::read_ogb(&folder, options, of_numbers).map(|(set, it)| (set, Encoding::Ogb(it)))?
         }
-        (Found::Npz(file), None | Some(Encoding::Unnamed)) => (Dataset::read_npz(&file, options)?, Encoding::Unnamed),
+        (Found::Npz(file), None | Some(Encoding::Unnamed)) => {
+            let mut bare = options;
+            bare.labels = None;
+            // Data to predict on needs no labels.
+            let without_labels = |error| if trained.is_some() { Dataset::read_npz(&file, bare) } else { Err(error) };
+            (Dataset::read_npz(&file, options).or_else(without_labels)?, Encoding::Unnamed)
+        }
         (_, known) => {
             let verb = if task == Task::Classify { "classifies" } else { "is one of" };
             match known {

@@ -3,6 +3,7 @@
 mod backends;
 mod columns;
 mod console;
+mod found;
 mod labels;
 mod load;
 mod memory;

@@ -81,7 +81,7 @@ fn no_row_of_the_test_set_changes_a_scale_or_a_label_that_is_seen() {
 }
 
 #[test]
-fn prediction_takes_the_labels_in_the_data_or_else_those_of_training() {
+fn prediction_takes_the_labels_in_the_data_and_those_of_training() {
     let folder = tempfile::tempdir().unwrap();
     let (model, albums) = (folder.path().join("model"), fixture("tables/albums"));
     stdout(train_on(&albums, "--epochs 80 --save").arg(&model));
@@ -92,7 +92,11 @@ fn prediction_takes_the_labels_in_the_data_or_else_those_of_training() {
         let hits: Vec<_> = pairs.map(|(row, line)| line.ends_with(&format!(",{}", row[1]))).collect();
         hits.iter().filter(|&&hit| hit).count() as f64 / hits.len() as f64
     };
-    let bare = changed("tables/albums", "nodes.csv", |cells| cells[2].clear());
+    let bare = changed("tables/albums", "nodes.csv", |cells| {
+        if cells[0] != "t0" {
+            cells[2].clear();
+        }
+    });
     assert!(
         accuracy(&albums) > 0.9
             && accuracy(bare.path()) > 0.9

@@ -6,7 +6,10 @@ use crate::process::{assert_fails, fixture, gnn, predict, summary, table, train_
 
 #[test]
 fn a_run_that_would_not_fit_names_the_flag_to_change() {
-    assert_fails(&mut gnn("train --hidden 8192 --model transformer --memory 6"), "--memory allows 6.0. Lower --hidden");
+    assert_fails(
+        &mut gnn("train --hidden 8192 --model transformer --memory 6"),
+        "--memory allows 6.00. Lower --hidden",
+    );
     let payments = |flags| train_on(fixture("tables/payments"), flags);
     assert_fails(&mut payments("--memory 0.01"), "Sample the graph with --fanout");
     assert_fails(&mut payments("--memory 0.0001"), "edges.csv: reading it takes more than");
