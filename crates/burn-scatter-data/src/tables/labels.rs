@@ -101,9 +101,9 @@ fn note_doubtful(names: &[String], file: &TextFile, notes: &mut Vec<String>) {
     if let Some(name) = names.iter().find(|name| is_missing(name) || ["none", "-"].contains(&&*name.to_lowercase())) {
         notes.push(file.note(format_args!("{} is a class. Only an empty label means unlabelled", quoted(name))));
     }
-    let words: Vec<_> = names.iter().filter(|name| !precise(name).is_some_and(f64::is_finite)).collect();
+    let (numbers, words): (Vec<_>, Vec<_>) = names.iter().partition(|name| precise(name).is_some_and(f64::is_finite));
     if let [word] = words[..]
-        && names.len() > 2
+        && numbers.iter().any(|number| precise(number) != precise(numbers[0]))
         && !is_missing(word)
     {
         notes.push(file.note(format_args!("{} is a class, though the others are numbers", quoted(word))));

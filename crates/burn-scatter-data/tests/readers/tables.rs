@@ -39,7 +39,7 @@ fn each_kind_of_column_has_its_features() {
         (
             &["0", "", "4,5", "NA", "1,5"],
             &[0.0, 0.0, 2.0, 1.0, 4.5, 0.0, 2.0, 1.0, 1.5, 0.0],
-            "numbers, with the mean and a flag",
+            "numbers, with a typical value and a flag",
         ),
         (&["true", "nan", "false"], &[1.0, 0.0, 0.5, 1.0, 0.0, 0.0], "true or false, with a typical value"),
         (&["a", "", "a", "n/a"], &[1.0, 0.0, 0.0, 1.0, 1.0, 0.0, 0.0, 1.0], "with a flag"),
