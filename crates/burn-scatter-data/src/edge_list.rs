@@ -12,6 +12,7 @@ use crate::{Error, Graph, Table};
 const MAX_FEATURE_VALUES: usize = 1 << 30;
 /// Sparse features that are wider stay sparse, so that a category costs one entry and not a column for each.
 const MAX_DENSE_WIDTH: usize = 64;
+const MAX_NODES_BEYOND_ENDS: usize = 10_000_000;
 
 /// What an edge in a file stands for.
 #[non_exhaustive]
@@ -206,4 +207,12 @@ pub(crate) fn check_feature_size(edges: usize, rows: &Table, path: &Path) -> Res
         _ => format!("{edges} edges with {width} features each are past the limit of {MAX_FEATURE_VALUES} values"),
     };
     Err(Error::Invalid { path: path.to_owned(), cause })
+}
+
+/// Without features or labels only the edges bound the nodes, and memory must not follow a number in a file.
+pub(crate) fn check_bare_nodes(nodes: usize, edges: usize) -> Result<(), String> {
+    if nodes > 2 * edges + MAX_NODES_BEYOND_ENDS {
+        return Err(format!("{nodes} nodes with no features are too many for {edges} edges"));
+    }
+    Ok(())
 }

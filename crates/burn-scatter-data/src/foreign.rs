@@ -60,7 +60,3 @@ pub(crate) fn format(bytes: &[u8]) -> Option<&'static str> {
         None => return None,
     })
 }
-
-pub(crate) fn refusal(format: &str) -> String {
-    format!("it is {format}. Save each table as plain CSV")
-}

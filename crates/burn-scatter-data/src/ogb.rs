@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::edge_list::{Edge, EdgeList, has_negative};
+use crate::edge_list::{Edge, EdgeList, check_bare_nodes, has_negative};
 use crate::error::{listed, unfit};
 use crate::folder::{OGB_EDGES as EDGES, unwrapped};
 use crate::number_files::{FeatureGrids, Grid, Number, has_only_whole_numbers};
@@ -15,9 +15,6 @@ const EDGE_COUNTS: &str = "num-edge-list.csv.gz";
 const NODE_FEATURES: &str = "node-feat.csv.gz";
 const EDGE_FEATURES: &str = "edge-feat.csv.gz";
 const EDGE_WEIGHTS: &str = "edge_weight.csv.gz";
-
-/// Without a file of features nothing else bounds the nodes, and memory must not follow a number in a file.
-const MAX_NODES_BEYOND_ENDS: usize = 10_000_000;
 
 impl Dataset {
     /// Reads OGB's folder of a set of graphs, or of one graph, with its split. `trained` is the encoding of a model
@@ -46,10 +43,8 @@ impl Dataset {
         // The listed edges take most memory, so they go before the features come.
         let (rows, (senders, receivers)) = edges.as_ref().map(|edges| (edges.rows, edges.ends())).unwrap_or_default();
         edges.take_if(|_| !reads_edge_features);
-        if !has_features && nodes > 2 * rows + MAX_NODES_BEYOND_ENDS {
-            return Err(
-                raw.invalid(NODE_COUNTS, format!("{nodes} nodes with no features are too many for {rows} edges"))
-            );
+        if !has_features {
+            check_bare_nodes(nodes, rows).map_err(|cause| raw.invalid(NODE_COUNTS, cause))?;
         }
         let mut grids = raw.features(NODE_FEATURES, (nodes, "nodes", NODE_COUNTS), is_collection, widths)?;
         let mut origins = [grids.centre(options)?, Vec::new()];

@@ -63,8 +63,10 @@ impl TextFile {
         loop {
             bytes.clear();
             let count = reader.by_ref().take(PIECE_BYTES).read_to_end(&mut bytes).map_err(unreadable)? as u64;
-            if let Some(format) = foreign::format(&bytes).filter(|_| total == 0) {
-                return Err(self.invalid(foreign::refusal(format)));
+            if total == 0
+                && let Some(format) = foreign::format(&bytes)
+            {
+                return Err(self.invalid(format!("it is {format}. Save each table as plain CSV")));
             }
             let (is_last, earlier) = (count < PIECE_BYTES, text.len());
             total += count;

@@ -101,6 +101,10 @@ impl Config {
         self.model.unwrap_or(Model::Gcn)
     }
 
+    pub(crate) fn has_extras(&self) -> bool {
+        self.extras.as_ref().is_some_and(|extras| !extras.is_empty())
+    }
+
     pub(crate) fn has(&self, extra: Extra) -> bool {
         self.extras.iter().flatten().any(|&other| other == extra)
     }

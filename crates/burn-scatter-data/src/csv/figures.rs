@@ -4,9 +4,7 @@
 pub(crate) fn looks_like_number(cell: &str) -> bool {
     let is_decoration = |c: char| c.is_whitespace() || ".,'’%$€£¥₹()".contains(c);
     let bare = || cell.trim_start_matches(|c| is_decoration(c) || "+-\u{2212}".contains(c));
-    cell.parse::<f32>().is_ok()
-        || cell.replace(',', ".").replace('\u{2212}', "-").parse::<f32>().is_ok()
-        || (!bare().is_empty() && bare().chars().all(|c| c.is_ascii_digit() || is_decoration(c)))
+    precise(cell).is_some() || (!bare().is_empty() && bare().chars().all(|c| c.is_ascii_digit() || is_decoration(c)))
 }
 
 /// A number with all of its digits, if it is one.

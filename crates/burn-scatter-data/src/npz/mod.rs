@@ -8,7 +8,7 @@ use std::path::Path;
 
 use archive::{Archive, Checked};
 
-use crate::edge_list::{Edge, EdgeList, has_negative};
+use crate::edge_list::{Edge, EdgeList, check_bare_nodes, has_negative};
 use crate::error::{check_memory, listed};
 use crate::origin::origins;
 use crate::{Dataset, Error, Graph, ReadOptions, Repeats, SparseRows, Table};
@@ -23,8 +23,6 @@ const ATTRIBUTES: [&str; 4] = ["attr_indices", "attr_indptr", "attr_data", "attr
 
 /// About what an edge takes while it is read and sorted.
 const MEMORY_OF_EDGE: usize = 48;
-/// Without features or labels nothing else bounds the nodes, and memory must not follow a number in a file.
-const MAX_NODES_BEYOND_ENDS: usize = 10_000_000;
 
 impl Dataset {
     /// Reads a graph with its features, labels and splits from an `.npz` file. The repository's `docs/data.md` lists the
@@ -116,8 +114,8 @@ impl Reader {
         // Until features or labels are read, the number of nodes is only a claim, which memory must not follow.
         let (of_nodes, Self { archive, options, notes, .. }) = (self.features(nodes)?, self);
         let labels = options.labels.map(|kind| labels::labels(archive, nodes, kind, *options, notes)).transpose()?;
-        if of_nodes.is_none() && labels.is_none() && nodes > 2 * rows + MAX_NODES_BEYOND_ENDS {
-            return Err(format!("{nodes} nodes with no features are too many for {rows} edges").into());
+        if of_nodes.is_none() && labels.is_none() {
+            check_bare_nodes(nodes, rows)?;
         }
         let mut graph = of_nodes.into_iter().try_fold(Graph::new(senders, &receivers, nodes)?, Graph::with_features)?;
         graph = weights.map(Table::into_dense).into_iter().try_fold(graph, Graph::with_weights)?;

@@ -45,7 +45,9 @@ impl Tally {
                 if self.distinct.len() <= STRAY_WORDS {
                     self.distinct.insert(category(cell));
                 }
-                if let Some(unit) = unit(cell).filter(|_| self.units.len() <= MAX_UNITS) {
+                if self.units.len() <= MAX_UNITS
+                    && let Some(unit) = unit(cell)
+                {
                     self.quantities += 1;
                     self.units.insert(unit.into());
                 }
@@ -79,7 +81,7 @@ impl Tally {
     }
 }
 
-/// The fields of those `columns` that make features, with no means to fill with yet.
+/// The fields of those `columns` that make features, as yet without the values for missing cells.
 pub(super) fn fields(
     table: &CsvTable,
     columns: &[usize],

@@ -17,7 +17,7 @@ use crate::model::{Decoder, Input, Level, Task};
 use crate::pairs::{Hidden, Pairs, Sides};
 
 /// How many graphs are evaluated at once, which bounds the memory that it takes.
-const EVALUATED_GRAPHS: usize = 256;
+pub const EVALUATED_GRAPHS: usize = 256;
 
 /// What every step of a run shares. Features are taken as they are, without scaling.
 pub struct Examples {

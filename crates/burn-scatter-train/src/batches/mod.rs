@@ -9,6 +9,6 @@ mod targets;
 
 pub use batch::Batch;
 pub use embedded::compacted;
-pub use examples::Examples;
+pub use examples::{EVALUATED_GRAPHS, Examples};
 pub use parcel::{Parcel, Question};
 pub use targets::{LabelScale, Targets};

@@ -78,16 +78,16 @@ pub fn check_labels(set: &Dataset, warnings: &mut Vec<String>) -> Result<()> {
     }
     let targets = labels.targets();
     ensure!(item != "edge" || targets.len() == 1, "an edge has one label");
-    let outputs = targets.len() * targets.iter().map(|target| target.1.class_names().len().max(1)).max().unwrap_or(1);
+    let outputs = count_outputs(labels);
     let most = if item == "edge" { MAX_EDGE_CLASSES } else { MAX_CLASSES };
     ensure!(outputs <= most, "{outputs} classes are past the limit of {most}");
     ensure!(
         item == "graph" || items * outputs <= MAX_DENSE,
         "{items} {item}s with {outputs} classes are past the limit of {MAX_DENSE} logits"
     );
+    let train = set.splits.first().filter(|_| set.splits.len() == 1).map(|split| &split.train[..]);
     let mut constant = Vec::new();
     for &(name, labels) in &targets {
-        let train = set.splits.first().filter(|_| set.splits.len() == 1).map(|split| &split.train[..]);
         if !check_target((name, labels), (item, items), train, warnings)? {
             constant.push(format!("{name:?}"));
         }
@@ -103,6 +103,12 @@ pub fn check_labels(set: &Dataset, warnings: &mut Vec<String>) -> Result<()> {
             .then(|| format!("nothing can be learnt of {}, whose labels are all the same", constant.join(", "))),
     );
     Ok(())
+}
+
+/// Every target gets as many outputs as the one with the most classes.
+pub(super) fn count_outputs(labels: &Labels) -> usize {
+    let targets = labels.targets();
+    targets.len() * targets.iter().map(|target| target.1.class_names().len().max(1)).max().unwrap_or(0)
 }
 
 /// Whether its labels vary. `train` is the training set, if every run has the same.

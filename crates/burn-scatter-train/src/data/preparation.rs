@@ -149,7 +149,8 @@ impl Preparation {
 
     /// Scales the features and the weights, and joins two kinds of node into one set.
     pub fn scaled(&self, graph: Graph, notes: &mut Vec<String>) -> Result<Graph> {
-        let (Steps { is_robust, weight_unit, embeds_edges, .. }, kinds) = (self.steps.clone(), graph.node_sets().len());
+        let Steps { is_robust, weight_unit, embeds_edges, .. } = self.steps;
+        let kinds = graph.node_sets().len();
         let (mut far, mut sets) = (vec![FarValues::new(); kinds + 1], 0..);
         let graph = graph.map_features(|features| match (&self.scaling, sets.next().unwrap_or_default()) {
             (Scaling::Columns(scales), _) => ColumnScale::apply(scales, features, is_robust, &mut far[0]),

@@ -4,7 +4,8 @@ use anyhow::Result;
 use burn_scatter_data::{Dataset, Direction, Labels, SparseRows, Split, Table};
 use sha2::{Digest, Sha256};
 
-use super::{Encoding, is_symmetric};
+use super::checks::count_outputs;
+use super::{Encoding, Votes, is_symmetric};
 use crate::Task;
 
 /// A data set as a reader gave it, and how it was read. The model keeps the last two fields.
@@ -39,8 +40,12 @@ impl Data {
 
     /// How many outputs the labels take.
     pub(crate) fn outputs(&self) -> usize {
-        let targets = self.labels().targets();
-        targets.len() * targets.iter().map(|target| target.1.class_names().len().max(1)).max().unwrap_or(0)
+        count_outputs(self.labels())
+    }
+
+    /// The width of the labels around a node, as a model takes them.
+    pub(crate) fn width_of_votes(&self) -> usize {
+        Votes::width(self.outputs(), self.labels().targets().len())
     }
 
     pub(crate) fn has_two_kinds(&self) -> bool {

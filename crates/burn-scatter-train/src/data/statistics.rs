@@ -33,11 +33,13 @@ impl Seen {
         let is_counted =
             |edge: usize| sides.is_forward([ends[0][edge], ends[1][edge]]) && strata.get(edge) != Some(&None);
         let train = held_out_edges(&ends, times.as_deref(), is_counted, seed)?.train;
+        if times.is_none() {
+            return Ok(Self { edges: Some(train), ..Self::default() });
+        }
         let mut exists = vec![false; graph.num_nodes()];
         ends.iter().for_each(|ends| train.iter().for_each(|&edge| exists[ends[edge as usize] as usize] = true));
         let nodes = Vec::from_iter((0..exists.len() as u32).filter(|&node| exists[node as usize]));
-        let nodes = if times.is_some() { by_kind(&nodes, sides) } else { Default::default() };
-        Ok(Self { nodes, others: None, edges: Some(train) })
+        Ok(Self { nodes: by_kind(&nodes, sides), others: None, edges: Some(train) })
     }
 
     /// The nodes that train, or all that is in the graphs that do. Of two kinds, that without labels counts whole.

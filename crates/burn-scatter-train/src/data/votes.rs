@@ -95,8 +95,8 @@ impl<'a> Votes<'a> {
 
     /// The neighbours' own tallies without this node. Each is divided by that neighbour's degree, so a hub counts no more than any.
     fn at_two_hops(&self, node: u32) -> Vec<f64> {
-        let (mut tally, mut own) = (vec![0.0; self.targets.each().len() * (self.stride + 1)], Vec::new());
-        own.resize(tally.len(), 0.0);
+        let mut tally = vec![0.0; self.targets.each().len() * (self.stride + 1)];
+        let mut own = tally.clone();
         self.own(node).for_each(|(column, value)| own[column as usize] = f64::from(value));
         for (degree, entries) in self.neighbours(node).into_iter().map(|other| self.near(other)) {
             for (column, value) in entries.map(|(column, value)| (column as usize, f64::from(value))) {

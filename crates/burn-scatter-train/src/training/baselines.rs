@@ -1,4 +1,4 @@
-//! What a practitioner would try first on nodes or graphs, and how surely a model leads it.
+//! What a practitioner would try first on nodes or graphs.
 
 use anyhow::Result;
 use burn::tensor::Device;

@@ -3,7 +3,6 @@
 use anyhow::{Result, ensure};
 use burn_scatter_data::Direction;
 
-use crate::data::Votes;
 use crate::{Config, Data, Encoding, Extra, Model, Task};
 
 /// A graph with more nodes or edges is sampled. The choice does not follow the machine's memory, so that a seed repeats anywhere.
@@ -42,7 +41,7 @@ pub fn choose(config: &mut Config, data: &Data) {
         false => Model::Sage,
     });
     config.layers = config.layers.or((!is_collection && config.fanout.is_none()).then_some(LAYERS[0]));
-    let votes = Votes::width(data.outputs(), data.labels().targets().len()).saturating_mul(graph.num_nodes());
+    let votes = data.width_of_votes().saturating_mul(graph.num_nodes());
     let extras = [
         (Extra::Degrees, !is_collection),
         (Extra::Labels, !is_collection && votes <= MAX_VOTES),
@@ -64,8 +63,7 @@ fn has_many_features(data: &Data) -> bool {
 
 /// Refuses extras that this data cannot have.
 pub fn check_extras(config: &Config, data: &Data) -> Result<()> {
-    let has_any = config.extras.iter().flatten().next().is_some();
-    ensure!(!has_any || !data.has_pairs(config.task), "`extras` is for the labels of nodes or graphs");
+    ensure!(!config.has_extras() || !data.has_pairs(config.task), "`extras` is for the labels of nodes or graphs");
     ensure!(
         !config.has(Extra::Labels) || data.set.node_offsets.is_none(),
         "`extras` labels is for the nodes of one graph"

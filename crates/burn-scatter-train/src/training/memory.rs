@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use burn_scatter_data::{Direction, Table};
 
 use super::settings::{Design, Problem, usual_batch_size};
-use crate::data::Votes;
+use crate::batches::EVALUATED_GRAPHS;
 use crate::model::Level;
 use crate::{Config, Data, Extra, Model, Task};
 
@@ -16,15 +16,13 @@ const COPIES_OF_WEIGHT: f64 = 6.0;
 const COPIES_IN_CHECKPOINT: f64 = 12.0;
 /// What the program takes with no data.
 const PROGRAM: f64 = 1e8;
-/// Graphs are evaluated so many at a time.
-const EVALUATED_GRAPHS: usize = 256;
 
 /// In bytes.
 struct Estimate {
     data: f64,
     /// The labels around the nodes.
     votes: f64,
-    /// One copy of them.
+    /// One copy of the weights.
     weights: f64,
     /// What one step holds.
     step: f64,
@@ -65,11 +63,7 @@ impl Estimate {
         let features = Some(tables().map(Table::width).sum::<usize>() as f64).filter(|&it| it > 0.0).unwrap_or(nodes);
         let of_edges = graph.edge_sets()[0].features().filter(|_| config.model().takes_edge_features());
         let outputs = if has_pairs { width } else { data.outputs() as f64 };
-        let votes = if config.has(Extra::Labels) {
-            Votes::width(data.outputs(), data.labels().targets().len()) as f64
-        } else {
-            0.0
-        };
+        let votes = if config.has(Extra::Labels) { data.width_of_votes() as f64 } else { 0.0 };
 
         // For each layer: its square matrices, and the rows that a step holds for each node and for each edge.
         let has_values =

@@ -64,7 +64,7 @@ impl Design {
             true => model == Model::Gcn,
             false => !model.takes_edge_features() && task != Task::Regress,
         };
-        let residual = layers != usual || !is_published || config.extras.iter().flatten().next().is_some();
+        let residual = layers != usual || !is_published || config.has_extras();
         let (hidden, dropout, learning_rate) = match (task, level, model) {
             _ if residual => {
                 (if model.has_heads() { 16 } else { 64 }, 0.2, if level == Level::Nodes { 0.003 } else { 0.001 })

@@ -60,10 +60,11 @@ impl Summary<'_> {
             summary[key(measure) + "_std"] = json!(self.deviation(measure));
         }
         if self.targets.len() > 1 {
-            let of_target = |at| {
-                Map::from_iter(Measure::ALL.map(|measure| (key(measure), json!(self.mean(Whose::Target(at), measure)))))
-            };
-            let each = self.targets.iter().enumerate().map(|(at, target)| (target.name.clone(), of_target(at).into()));
+            let each = self
+                .targets
+                .iter()
+                .enumerate()
+                .map(|(at, target)| (target.name.clone(), means(Whose::Target(at)).into()));
             summary["targets"] = Map::from_iter(each).into();
         }
         if let Some((accuracy, epoch)) = self.best_mean() {
