@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from . import inputs
 from .agreement import Check
 from .peers import propagate, scatter, softmax
-from .rows import Row
+from .rows import HALF_TOLERANCE, Row
 
 # The sizes and patterns are those of `benches/shapes.rs`.
 EDGES, NODES = 200_000, 20_000
@@ -20,8 +20,6 @@ WIDTHS = [1, 7, 16, 100, 512]
 KINDS = ["uniform", "sorted", "skewed", "f16"]
 OPERATIONS = ["scatter_sum", "scatter_max", "propagate_sum", "edge_softmax"]
 
-# The peers round to f16 after every term.
-HALF_TOLERANCE = 2e-2
 # Comparing all of the widest outputs takes longer than timing them. This divides no width, so every column is met.
 WIDE_STRIDE = 13
 

@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 
 EDGES, NODES, FEATURES = 1_000_000, 100_000, 64
 ARXIV_NODES, ARXIV_PAIRS = 169_343, 1_157_799
+# The inputs, outputs and heads of each layer.
+ARXIV_LAYERS = [[128, 256, 4], [256, 256, 4], [256, 40, 1]]
+ENDS = "senders", "receivers"
 STATE_VALUES = 1 << 22
 # A round of the batches of ids visits 800 MB of the table and its moments, so no cache holds a row until its next turn.
 ID_BATCHES, IDS = 128, 8192
@@ -62,6 +65,15 @@ def uniform_graph(rng: Generator, _data: Path) -> Inputs:
     return {"x": untied(rng, NODES, FEATURES), "senders": senders, "receivers": receivers}
 
 
+def wide_graph(rng: Generator, data: Path) -> Inputs:
+    graph = arxiv_sized(rng, data)
+    return {"x": rng.standard_normal((ARXIV_NODES, 256), np.float32)} | {end: graph[end] for end in ENDS}
+
+
+def half_graph(rng: Generator, data: Path) -> Inputs:
+    return {**uniform_graph(rng, data), "x": untied(rng, NODES, 100).astype(np.float16)}
+
+
 def one_hub_graph(rng: Generator, data: Path) -> Inputs:
     return {**uniform_graph(rng, data), "receivers": one_hub(rng)}
 
@@ -86,6 +98,21 @@ def arxiv_sized_with_hubs(rng: Generator, _data: Path) -> Inputs:
     return {**graph, "train": seeds[: 50 * 1024], "checked": seeds[-4:], "batch": 1024, "fanouts": fanouts}
 
 
+def arxiv_sized_with_communities(rng: Generator, _data: Path) -> Inputs:
+    """The same degrees, and four edges in five stay within a community. The nodes' numbers tell nothing of those.
+
+    There are 200 communities, whose sizes fall from a twenty-fifth of the nodes to a three-hundredth.
+    """
+    count, weights = ARXIV_PAIRS + 150_000, rng.permutation(np.arange(1, ARXIV_NODES + 1) ** (-2 / 3))
+    bounds = (np.linspace(0, 1, 201) ** 0.6 * ARXIV_NODES).astype(np.int64)
+    totals = np.concatenate([[0], np.cumsum(weights)])
+    first = rng.choice(ARXIV_NODES, count, p=weights / weights.sum())
+    community, stays = np.searchsorted(bounds, first, "right") - 1, rng.random(count) < 0.8
+    low, high = np.where(stays, bounds[community], 0), np.where(stays, bounds[community + 1], ARXIV_NODES)
+    second = np.searchsorted(totals, rng.uniform(totals[low], totals[high]), "right") - 1
+    return citations(rng, rng.permutation(ARXIV_NODES)[np.stack([first, second], axis=1)])
+
+
 def shop_log(rng: Generator, _data: Path) -> Inputs:
     """Users buy items and review stores, both with a power law of popularity. `train` is 20 batches of seeds."""
     users, items, stores, span = 100_000, 20_000, 2_000, 100_000_000
@@ -103,8 +130,8 @@ def shop_log(rng: Generator, _data: Path) -> Inputs:
 
 
 def citations(rng: Generator, ends: NDArray[Any]) -> Inputs:
-    """Edges in both directions, with no loop or repeat. A row of `layers` has inputs, outputs and heads."""
-    nodes, training_nodes, features, classes = ARXIV_NODES, 90_941, 128, 40
+    """Edges in both directions, with no loop or repeat."""
+    nodes, training_nodes, features, classes = ARXIV_NODES, 90_941, ARXIV_LAYERS[0][0], ARXIV_LAYERS[-1][1]
     ends = np.unique(np.sort(ends.astype(np.int32)), axis=0)
     ends = rng.permutation(ends[ends[:, 0] != ends[:, 1]])[:ARXIV_PAIRS]
     senders, receivers = np.concatenate([ends, ends[:, ::-1]]).T
@@ -114,11 +141,17 @@ def citations(rng: Generator, ends: NDArray[Any]) -> Inputs:
         "x": rng.standard_normal((nodes, features), np.float32),
         "labels": uniform(rng, nodes, classes),
         "train": np.sort(rng.permutation(nodes)[:training_nodes]).astype(np.int32),
-        "layers": np.array([[features, 256, 4], [256, 256, 4], [256, classes, 1]], np.int32),
+        "layers": np.array(ARXIV_LAYERS, np.int32),
         "dropout": 0.5,
         "rate": 0.01,
         "steps": 2,
     }
+
+
+def arxiv_gflop(products: list[int]) -> float:
+    """The billions of operations in this many products by each layer's weight."""
+    sizes = (inputs * outputs for inputs, outputs, _ in ARXIV_LAYERS)
+    return 2 * ARXIV_NODES * sum(count * size for count, size in zip(products, sizes, strict=True)) / 1e9
 
 
 def layer_graph(edge_width: int, rng: Generator, _data: Path) -> Inputs:

@@ -40,7 +40,7 @@ class Entry:
 
     @property
     def label(self) -> str:
-        return f"{self.library} {self.name}"
+        return f"{self.library} {self.name}" + (", jemalloc" if self.worker.allocator else "")
 
     @property
     def ms(self) -> float:
@@ -103,6 +103,14 @@ def take_turns(entries: list[Entry], repeats: int, seconds: float) -> None:
 def is_hopeless(entry: Entry, entries: list[Entry], seconds: float) -> bool:
     best = fastest(entries, entry.side)
     return best is not None and entry.ms > max(HOPELESS * best.ms, seconds * 1e3)
+
+
+def still_in_the_running(entries: list[Entry], earlier: list[Entry] | None) -> list[Entry]:
+    """Ours, and the other forms that an earlier run did not show to be far slower than the best of their side."""
+    if earlier is None:
+        return entries
+    labels = {entry.label for entry in earlier if entry.side == "ours" or not is_hopeless(entry, earlier, 0)}
+    return [entry for entry in entries if entry.label in labels]
 
 
 def promising(entries: list[Entry]) -> list[Entry]:

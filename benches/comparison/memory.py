@@ -12,9 +12,12 @@ CALLS = 2
 
 
 def peak_megabytes(entry: Entry, row: str, inputs: Message) -> float | None:
-    """Counts the whole process, inputs and libraries too. It is known only on Linux."""
+    """Counts the whole process, inputs and libraries too. It is known only on Linux.
+
+    A peer gets its own allocator here, since jemalloc is told to give nothing back.
+    """
     with closing(Worker(entry.worker.command, entry.worker.threads)) as worker:
-        worker.ask("describe", wanted=[entry.library])
+        worker.describe([entry.library])
         position = worker.ask("load", row=row, **inputs)["forms"].index([entry.library, entry.name])
         for _ in range(CALLS):
             worker.ask("time", form=position, seconds=0)

@@ -44,6 +44,13 @@ def print_table(results: Results, with_reach: bool) -> None:
         print_memory(name, *contenders(entries))
 
 
+def print_floors(results: Results, gflops: float) -> None:
+    for name, (ours, *_) in results.items():
+        if gflop := ROWS[name].gflop:
+            floor = gflop / gflops * 1e3
+            print(f"{name} takes {ours.ms / floor:.2f}× its dense products' {duration(floor)} at {gflops:.0f} GFLOP/s")
+
+
 def print_memory(name: str, ours: Entry, peer: Entry, burn: Entry | None) -> None:
     if ours.peak_mb and peer.peak_mb:
         share, stock = ours.peak_mb / peer.peak_mb, f"; stock Burn {burn.peak_mb:,.0f} MB" if burn else ""
@@ -76,7 +83,8 @@ def save(results: Results, path: Path) -> None:
         ours, peer, burn = contenders(entries)
         burn_ms, burn_mb = (burn.ms, burn.peak_mb) if burn else (None, None)
         times = {"ours_ms": ours.ms, "peer": peer.label, "peer_ms": peer.ms, "burn_ms": burn_ms}
-        records.append({"name": name, **times, "ours_mb": ours.peak_mb, "peer_mb": peer.peak_mb, "burn_mb": burn_mb})
+        memory = {"ours_mb": ours.peak_mb, "peer_mb": peer.peak_mb, "burn_mb": burn_mb}
+        records.append({"name": name, **times, **memory, "forms_ms": {entry.label: entry.ms for entry in entries}})
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps(records, indent=2) + "\n")
 

@@ -37,6 +37,14 @@ class Row:
     is_large: bool = False
     # Whether a call takes most of a minute, so that its forms take one turn.
     is_slow: bool = False
+    # The billions of operations in its matrix products, if none were skipped.
+    gflop: float | None = None
+
+
+def real_size_row(name: str, recipe: inputs.Recipe, peers: Callable[[Case], Forms], reach: float, weights: int) -> Row:
+    """A training step with this many weights in each layer, none of which passes a gradient to the features."""
+    products = [2, 3, 3]
+    return Row(name, recipe, peers, reach, ARXIV_LOSSES, is_large=True, gflop=weights * inputs.arxiv_gflop(products))
 
 
 # A whole round of the ids also touches every page that a timed step will.
@@ -46,7 +54,10 @@ CORA_LOSSES, PROTEINS_LOSSES = Check(tolerance=1e-4, cancels=False), Check(toler
 ARXIV_LOSSES = Check(tolerance=1e-4, cancels=False)
 # The mean size of 50 random batches moves by about a thousandth.
 MEAN_SIZES = Check(tolerance=5e-3, cancels=False)
+# The peers round to f16 after every term.
+HALF_TOLERANCE = 2e-2
 KINKED = Check(kinks=1e-3)
+INFERENCE_GFLOP = 2 * inputs.arxiv_gflop([1, 1, 1])
 PLAIN_GRAPH = partial(inputs.layer_graph, 0)
 
 ROWS = {
@@ -59,8 +70,10 @@ ROWS = {
         Row("scatter_small", inputs.few_rows, scatter.scatter_sum, 3),
         Row("segments_sum", inputs.uniform_rows, scatter.segments_sum),
         Row("segments_sum_one_hub", inputs.one_hub_rows, scatter.segments_sum),
-        Row("propagate_sum", inputs.uniform_graph, propagate.propagate_sum, 1),
-        Row("propagate_sum_train", inputs.uniform_graph, propagate.propagate_sum_train, 1),
+        Row("propagate_sum", inputs.uniform_graph, propagate.propagate_sum, 1.2),
+        Row("propagate_wide", inputs.wide_graph, propagate.propagate_sum, 1.3),
+        Row("propagate_f16", inputs.half_graph, propagate.propagate_sum, 1, Check(tolerance=HALF_TOLERANCE)),
+        Row("propagate_sum_train", inputs.uniform_graph, propagate.propagate_sum_train, 1.2),
         Row("propagate_max_train", inputs.uniform_graph, propagate.propagate_max_train, 3),
         Row("propagate_hubs", inputs.github_graph, propagate.propagate_sum, 1),
         Row("propagate_sum_one_hub", inputs.one_hub_graph, propagate.propagate_sum),
@@ -81,10 +94,11 @@ ROWS = {
         Row("gcn_cora", datasets.cora, gcn.gcn, 2.5, CORA_LOSSES),
         Row("gat_cora", datasets.cora, gat.gat, 3, CORA_LOSSES),
         Row("gin_batch", datasets.proteins, gin.gin, 2, PROTEINS_LOSSES),
-        Row("sage_arxiv", inputs.arxiv_sized, real_size.sage, 2, ARXIV_LOSSES, is_large=True),
-        Row("gcn_arxiv", inputs.arxiv_sized, real_size.gcn, 2, ARXIV_LOSSES, is_large=True),
-        Row("gat_arxiv", inputs.arxiv_sized, real_size.gat, 4, ARXIV_LOSSES, is_large=True),
-        Row("sage_arxiv_infer", inputs.arxiv_sized, real_size.sage_infer, 1.5, is_large=True),
+        real_size_row("sage_arxiv", inputs.arxiv_sized, real_size.sage, 3, weights=2),
+        real_size_row("gcn_arxiv", inputs.arxiv_sized, real_size.gcn, 3.5, weights=1),
+        real_size_row("gat_arxiv", inputs.arxiv_sized, real_size.gat, 3.5, weights=1),
+        Row("sage_arxiv_infer", inputs.arxiv_sized, real_size.sage_infer, 2, is_large=True, gflop=INFERENCE_GFLOP),
+        real_size_row("sage_communities", inputs.arxiv_sized_with_communities, real_size.sage, 3, weights=2),
         Row("gine_train", partial(inputs.layer_graph, 64), layers.gine, 3, KINKED),
         Row("gatv2_train", PLAIN_GRAPH, layers.gatv2, 5, KINKED),
         Row("transformer_train", partial(inputs.layer_graph, 16), layers.transformer, 3),

@@ -9,19 +9,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import cells, measure, memory, options, report, sweep_report
+from . import allocator, cells, measure, memory, options, report, sweep_report
 from .inputs import MissingData, Recipe
 from .rows import ROWS, Row
 from .workers import Failed, Message, Worker
 
 SEARCHERS = ["torch_cluster", "pykdtree", "faiss", "kiddo", "vesin"]
 LIBRARIES = ["torch", "torch_geometric", "scipy", "torch_scatter", "dgl", "pyg_lib", *SEARCHERS]
+# A call that takes this long leaves jemalloc with gigabytes.
+KEEPS_MUCH_MS = 1000
 
 
 class Run(NamedTuple):
     results: report.Results
     failed: list[str]
     peers_on_gpu: bool
+    peak_gflops: float
 
 
 def main() -> None:
@@ -29,7 +32,8 @@ def main() -> None:
     on_gpu = chosen.backend in options.GPU_BACKENDS
     rows = chosen_cells(chosen.names) if chosen.sweep else chosen_rows(chosen.names, on_gpu)
     with tempfile.TemporaryDirectory(prefix="burn-scatter-compare-") as folder:
-        runs = [run_once(rows, Path(folder), chosen) for _ in range(chosen.runs)]
+        runs = [run_once(rows, Path(folder), chosen, {})]
+        runs += [run_once(rows, Path(folder), chosen, runs[0].results) for _ in range(chosen.runs - 1)]
         results = report.median_runs([run.results for run in runs])
         for row in rows:
             if row.is_large and row.name in results and not on_gpu:
@@ -43,12 +47,14 @@ def main() -> None:
         report.print_table(results, with_reach=not on_gpu)
         if on_gpu:
             report.print_gpu_goals(results, runs[0].peers_on_gpu)
+        else:
+            report.print_floors(results, max(run.peak_gflops for run in runs))
     report.save(results, options.CHECKOUT / "target" / ("sweep.json" if chosen.sweep else "compare.json"))
     if failed := dict.fromkeys(name for run in runs for name in run.failed):
         sys.exit(f"compare: failed: {', '.join(failed)}")
 
 
-def run_once(rows: list[Row], folder: Path, chosen: argparse.Namespace) -> Run:
+def run_once(rows: list[Row], folder: Path, chosen: argparse.Namespace, earlier: report.Results) -> Run:
     """Starts its own workers, since where a process's memory happens to lie moves its times."""
     on_gpu = chosen.backend in options.GPU_BACKENDS
     pythons, libraries = (chosen.python[:1], ["torch"]) if chosen.sweep else (chosen.python, LIBRARIES)
@@ -56,11 +62,24 @@ def run_once(rows: list[Row], folder: Path, chosen: argparse.Namespace) -> Run:
     commands += [[python, "-m", "comparison.peer_worker", *["--gpu"] * on_gpu] for python in pythons]
     with ExitStack() as stack:
         ours, *peers = [stack.enter_context(closing(Worker(command, chosen.threads))) for command in commands]
-        print(f"ours: {ours.ask('describe')['device']}, {chosen.threads} threads")
+        print(f"ours: {ours.describe([])['device']}, {chosen.threads} threads")
         peers, peers_on_gpu = introduce(peers, libraries)
         if on_gpu and not peers_on_gpu:
             print("The peers run on the CPU, because their PyTorch has no CUDA device (see --python).")
-        return Run(*run_rows(rows, [ours, *peers], folder, chosen), peers_on_gpu)
+        if not on_gpu:
+            peers += [stack.enter_context(closing(twin)) for twin in with_jemalloc(peers)]
+        return Run(*run_rows(rows, [ours, *peers], folder, chosen, earlier), peers_on_gpu, ours.ask("peak")["gflops"])
+
+
+def with_jemalloc(peers: list[Worker]) -> list[Worker]:
+    variables = allocator.jemalloc()
+    if variables is None:
+        print("jemalloc is not installed (on Debian, libjemalloc2), so the peers may be slower than they can be.")
+        return []
+    twins = [Worker(peer.command, peer.threads, variables) for peer in peers]
+    for twin, peer in zip(twins, peers, strict=True):
+        twin.describe(peer.wanted)
+    return twins
 
 
 def chosen_rows(names: list[str], on_gpu: bool) -> list[Row]:
@@ -85,7 +104,7 @@ def introduce(peers: list[Worker], libraries: list[str]) -> tuple[list[Worker], 
     taken: list[str] = []
     busy, gpus = [], []
     for worker in peers:
-        about = worker.ask("describe", wanted=[name for name in libraries if name not in taken])
+        about = worker.describe([name for name in libraries if name not in taken])
         if about["versions"]:
             versions = ", ".join(f"{name} {version}" for name, version in about["versions"].items())
             place = about["gpu"] or "the CPU"
@@ -97,7 +116,7 @@ def introduce(peers: list[Worker], libraries: list[str]) -> tuple[list[Worker], 
 
 
 def run_rows(
-    rows: list[Row], workers: list[Worker], folder: Path, chosen: argparse.Namespace
+    rows: list[Row], workers: list[Worker], folder: Path, chosen: argparse.Namespace, earlier: report.Results
 ) -> tuple[report.Results, list[str]]:
     """Returns the results, and the names of the rows that failed."""
     results: report.Results = {}
@@ -110,7 +129,8 @@ def run_rows(
         try:
             if row.recipe not in written:
                 written[row.recipe] = write_inputs(row, chosen.data, folder)
-            entries = measure.check(measure.load(workers, row.name, written[row.recipe]), row.check, folder)
+            entries = measure.load(workers, row.name, written[row.recipe])
+            entries = measure.check(measure.still_in_the_running(entries, earlier.get(row.name)), row.check, folder)
             if chosen.sweep:
                 measure.take_turns(measure.promising(entries), chosen.repeats or 1, measure.SWEEP_TURN_SECONDS)
             else:
@@ -124,6 +144,9 @@ def run_rows(
         else:
             print_forms(entries)
             results[row.name] = entries
+            # Two peers that each keep their gigabytes would not fit beside the next row.
+            for worker in {entry.worker for entry in entries if entry.worker.allocator and entry.ms > KEEPS_MUCH_MS}:
+                worker.restart()
         if last_user[row.recipe] is row and row.recipe in written:
             remove_inputs(written.pop(row.recipe))
     return results, failed

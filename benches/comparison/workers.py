@@ -3,6 +3,7 @@
 A worker answers each line of JSON with another, or with `{"error"}`. By the request's `do`:
 
     describe  wanted: the libraries to run        -> the device, and for peers the versions of those it has
+    peak      (only ours)                         -> gflops: the most that its threads can multiply
     load      row, arrays, settings               -> forms: a [library, name] for each
     save      form (its position), calls, prefix, -> ms: the time of the last of the calls, and paths: for each of its
               stride                                 outputs, a file of raw float32 with one element in every `stride`
@@ -24,12 +25,25 @@ class Failed(Exception):
 
 
 class Worker:
-    def __init__(self, command: list[str], threads: int) -> None:
-        self.command, self.threads = command, threads
-        variables = {**os.environ, **dict.fromkeys(THREAD_VARIABLES, str(threads))}
-        self.process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=variables
-        )
+    def __init__(self, command: list[str], threads: int, allocator: dict[str, str] | None = None) -> None:
+        """`allocator` has the variables that replace the program's own."""
+        self.command, self.threads, self.allocator = command, threads, allocator
+        self.wanted: list[str] = []
+        self.process = self.start()
+
+    def start(self) -> "subprocess.Popen[str]":
+        variables = {**os.environ, **dict.fromkeys(THREAD_VARIABLES, str(self.threads)), **(self.allocator or {})}
+        return subprocess.Popen(self.command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=variables)
+
+    def describe(self, wanted: list[str]) -> Message:
+        self.wanted = wanted
+        return self.ask("describe", wanted=wanted)
+
+    def restart(self) -> None:
+        """Gives back the memory that its allocator keeps."""
+        self.close()
+        self.process = self.start()
+        self.describe(self.wanted)
 
     def ask(self, do: str, **fields: Any) -> Message:
         assert self.process.stdin and self.process.stdout

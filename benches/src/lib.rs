@@ -2,7 +2,9 @@
 
 mod form;
 mod inputs;
+mod peak;
 pub mod workloads;
 
 pub use form::{Form, Library, Output, Outputs};
 pub use inputs::Inputs;
+pub use peak::peak_gflops;

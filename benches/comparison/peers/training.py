@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import torch
@@ -25,7 +26,9 @@ def training_form(case: Case, library: str, name: str, dropout: float, start: Ca
         step = start(0)
         return torch.tensor([step() for _ in range(case.sizes["steps"])]), torch.tensor([dropout])
 
-    return Form(library, name, start(dropout), comparable)
+    # Made at the first call, since another interpreter may run this library, and this one not be able to.
+    timed = cache(lambda: start(dropout))
+    return Form(library, name, lambda: timed()(), comparable)
 
 
 def adam_step(groups: list[dict[str, Any]], rate: float, forward: Callable[[], tuple[Tensor, Tensor]]) -> Step:

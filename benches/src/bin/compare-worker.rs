@@ -6,7 +6,7 @@ use std::{env, fs, io};
 
 use anyhow::{Context, Result, anyhow, bail};
 use burn::tensor::{Device, TensorData, f16};
-use burn_scatter_benches::{Form, Inputs, Library, Outputs, workloads};
+use burn_scatter_benches::{Form, Inputs, Library, Outputs, peak_gflops, workloads};
 use clap::Parser;
 use gnn::backend::Backend;
 use serde_json::{Value, from_value, json};
@@ -56,6 +56,7 @@ impl Worker {
     fn answer(&mut self, request: &Value) -> Result<Value> {
         match text(request, "do")? {
             "describe" => Ok(json!({ "device": format!("{:?}", self.device) })),
+            "peak" => Ok(json!({ "gflops": peak_gflops() })),
             "load" => self.load(request),
             "save" => self.save(request),
             "time" => self.time(request),

@@ -37,7 +37,9 @@ pub fn for_row(name: &str) -> Option<Workload> {
         "scatter_max_train" => scatter_max_train,
         "add_in_place" => add_in_place,
         "segments_sum" | "segments_sum_one_hub" => segments_sum,
-        "propagate_sum" | "propagate_hubs" | "propagate_sum_one_hub" => propagate_sum,
+        "propagate_sum" | "propagate_wide" | "propagate_f16" | "propagate_hubs" | "propagate_sum_one_hub" => {
+            propagate_sum
+        }
         "propagate_sum_train" => propagate_sum_train,
         "propagate_max_train" => propagate_max_train,
         "edge_softmax" => edge_softmax,
@@ -48,7 +50,7 @@ pub fn for_row(name: &str) -> Option<Workload> {
         "gcn_cora" => gcn_cora,
         "gat_cora" => gat_cora,
         "gin_batch" => gin_batch,
-        "sage_arxiv" => sage_arxiv,
+        "sage_arxiv" | "sage_communities" => sage_arxiv,
         "gcn_arxiv" => gcn_arxiv,
         "gat_arxiv" => gat_arxiv,
         "sage_arxiv_infer" => sage_arxiv_infer,

@@ -4,11 +4,10 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result};
 use burn::module::{Module, ModuleDisplay};
-use burn::nn::{BatchNorm, BatchNormConfig};
 use burn::optim::GradientsParams;
-use burn::tensor::activation::relu;
 use burn::tensor::{Device, Tensor};
-use burn_scatter::dense::{Epilogue, batch_norm};
+use burn_scatter::dense::Epilogue;
+use burn_scatter::nn::{BatchNorm, BatchNormConfig, DropoutConfig, relu};
 use burn_scatter::optim::AdamConfig;
 use burn_scatter::{Segments, sparse_cross_entropy};
 use burn_scatter_gnn::{GatConvConfig, GatGraph, GcnConvConfig, GcnGraph, SageConv, SageConvConfig};
@@ -20,8 +19,22 @@ use crate::Library::{Burn, Ours};
 use crate::form::Step;
 use crate::{Form, Inputs, Library};
 
-/// The second is a program that has our layers, dropout, loss and Adam, and none of the dense steps.
-const FORMS: [(Library, &str); 2] = [(Ours, "dense steps"), (Burn, "batch normalisation and ReLU")];
+/// What lies between the layers. Every form has our layers, dropout, loss and Adam.
+#[derive(Clone, Copy)]
+enum Between {
+    /// Our modules, in one pass.
+    Fused,
+    /// Our modules, one after another.
+    Plain,
+    /// Burn's batch normalisation and ReLU.
+    Stock,
+}
+
+const FORMS: [(Library, &str, Between); 3] = [
+    (Ours, "forward_with", Between::Fused),
+    (Ours, "modules one by one", Between::Plain),
+    (Burn, "batch normalisation and ReLU", Between::Stock),
+];
 
 /// One training step of GraphSAGE.
 pub fn sage_arxiv(inputs: Inputs) -> Result<Vec<Form>> {
@@ -49,9 +62,9 @@ pub fn gat_arxiv(inputs: Inputs) -> Result<Vec<Form>> {
 pub fn sage_arxiv_infer(inputs: Inputs) -> Result<Vec<Form>> {
     let (x, edges) = (inputs.floats("x")?, edges(&inputs)?);
     let network = Network::new(&sizes(&inputs)?, sage, &inputs.device);
-    let forms = FORMS.map(|(library, name)| {
+    let forms = FORMS.map(|(library, name, between)| {
         let (network, edges) = (network.clone(), edges.clone());
-        Form::forward(library, name, &x, move |x| network.forward(x, library, 0.0, |layer, x| layer.forward(x, &edges)))
+        Form::forward(library, name, &x, move |x| network.forward(x, between, 0.0, |layer, x| layer.forward(x, &edges)))
     });
     Ok(forms.into())
 }
@@ -63,27 +76,31 @@ type Sizes = [usize; 3];
 struct Network<L> {
     layers: Vec<L>,
     norms: Vec<BatchNorm>,
+    stock_norms: Vec<burn::nn::BatchNorm>,
 }
 
 impl<L: Module + ModuleDisplay> Network<L> {
     fn new(sizes: &[Sizes], layer: fn(Sizes, &Device) -> L, device: &Device) -> Self {
         let layers = sizes.iter().map(|&sizes| layer(sizes, device)).collect();
-        let norms = sizes[1..].iter().map(|&[width, ..]| BatchNormConfig::new(width).init(device)).collect();
-        Start::Formula.fill(Self { layers, norms }, device)
+        let widths = || sizes[1..].iter().map(|&[width, ..]| width);
+        let norms = widths().map(|width| BatchNormConfig::new(width).init(device)).collect();
+        let stock_norms = widths().map(|width| burn::nn::BatchNormConfig::new(width).init(device)).collect();
+        Start::Formula.fill(Self { layers, norms, stock_norms }, device)
     }
 
     fn forward(
         &self,
         x: Tensor<2>,
-        library: Library,
+        between: Between,
         dropout: f64,
         convolve: impl Fn(&L, Tensor<2>) -> Tensor<2>,
     ) -> Result<Tensor<2>> {
-        let mut x = convolve(&self.layers[0], x);
-        for (norm, layer) in self.norms.iter().zip(&self.layers[1..]) {
-            let hidden = match library {
-                Ours => batch_norm(x, norm, Epilogue::RELU.with_dropout(dropout))?,
-                Burn => burn_scatter::dropout(relu(norm.forward(x)), dropout)?,
+        let (mut x, dropout) = (convolve(&self.layers[0], x), DropoutConfig::new(dropout).init());
+        for (at, layer) in self.layers[1..].iter().enumerate() {
+            let hidden = match between {
+                Between::Fused => self.norms[at].forward_with(x, dropout.after(Epilogue::RELU)),
+                Between::Plain => dropout.forward(relu(self.norms[at].forward(x))),
+                Between::Stock => dropout.forward(burn::tensor::activation::relu(self.stock_norms[at].forward(x))),
             };
             x = convolve(layer, hidden);
         }
@@ -101,7 +118,7 @@ fn train<L: Module + ModuleDisplay + 'static>(
     let labels = inputs.index("labels")?.select(0, chosen.clone());
     let chosen = Segments::new(chosen, x.dims()[0])?;
     let (sizes, rate, convolve) = (sizes(&inputs)?, inputs.number("rate")?, Rc::new(convolve));
-    let form = |(library, name)| {
+    let form = |(library, name, between)| {
         let shared = (x.clone(), chosen.clone(), labels.clone(), sizes.clone(), convolve.clone());
         training(library, name, &inputs, inputs.number("dropout")?, move |dropout| -> Result<Step> {
             let (x, chosen, labels, sizes, convolve) = shared.clone();
@@ -109,7 +126,7 @@ fn train<L: Module + ModuleDisplay + 'static>(
                 (Some(Network::new(&sizes, layer, &x.device())), AdamConfig::new().init()?);
             Ok(Box::new(move || {
                 let network = model.take().context("an earlier step failed")?;
-                let logits = network.forward(x.clone(), library, dropout, &*convolve)?;
+                let logits = network.forward(x.clone(), between, dropout, &*convolve)?;
                 let loss = sparse_cross_entropy(chosen.select(logits, 0)?, labels.clone())?;
                 let gradients = GradientsParams::from_grads(loss.backward(), &network);
                 model = Some(optimizer.step(rate, network, gradients));

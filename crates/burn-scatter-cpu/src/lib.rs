@@ -8,6 +8,7 @@
 //! generic, so all of them are compiled here, with this crate's optimisation level.
 
 mod blocks;
+mod cache;
 mod centre;
 mod checks;
 mod compact;
@@ -29,6 +30,7 @@ pub mod pool;
 mod product;
 mod reduce;
 mod simd;
+mod slabs;
 mod sort;
 mod spread;
 mod update;
@@ -37,7 +39,7 @@ mod values;
 pub use centre::centre;
 pub use checks::{find_runs, first_non_finite};
 pub use compact::{Compacted, compact};
-pub use dot::{EdgeGate, edge_dot};
+pub use dot::{EdgeGate, edge_dot, sorted_edge_dot};
 pub use dropout::dropout;
 pub use elementary::logarithm;
 pub use index::{first_bad_index, index_to_slots};

@@ -1,4 +1,6 @@
-//! Vector instructions chosen at run time, and prefetching.
+//! Vector instructions chosen at run time, prefetching, and writing past the cache.
+
+use crate::cache::Cache;
 
 /// Compiles `$body` once for each instruction set, and runs the best that the processor has.
 /// Whatever the body calls must be `#[inline(always)]` to share in that.
@@ -43,10 +45,12 @@ pub const LOOKAHEAD: usize = 8;
 /// How many rows ahead to [`prefetch_far`].
 pub const FAR_LOOKAHEAD: usize = 64;
 
-const CACHE_LINE: usize = 64;
+pub const CACHE_LINE: usize = 64;
 
 /// The processor's own prefetcher takes over on longer runs.
-const PREFETCHED_BYTES: usize = 512;
+pub const PREFETCHED_BYTES: usize = 512;
+
+const NEAR_BYTES: usize = 1 << 20;
 
 /// Where rows that are read at random are likely to be.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,12 +65,10 @@ pub enum Distance {
 
 impl Distance {
     #[inline(always)]
-    pub fn of<T>(values: &[T]) -> Self {
-        const NEAR_BYTES: usize = 1 << 20;
-        const SHARED_BYTES: usize = 16 << 20;
-        match size_of_val(values) {
+    pub fn of(bytes: usize) -> Self {
+        match bytes {
             ..=NEAR_BYTES => Self::Near,
-            bytes if bytes <= SHARED_BYTES => Self::Shared,
+            _ if Cache::get().holds(bytes) => Self::Shared,
             _ => Self::Far,
         }
     }
@@ -75,7 +77,7 @@ impl Distance {
 /// Whether rows are worth prefetching from these values, or would be in the cache anyway.
 #[inline(always)]
 pub fn is_distant<T>(values: &[T]) -> bool {
-    Distance::of(values) != Distance::Near
+    size_of_val(values) > NEAR_BYTES
 }
 
 /// Asks for `len` elements from `start` on to be cached. They need not exist.
@@ -109,5 +111,36 @@ fn prefetch_line<const SOON: bool>(address: *const u8) {
     unsafe {
         use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
         if SOON { _mm_prefetch::<_MM_HINT_T0>(address.cast()) } else { _mm_prefetch::<_MM_HINT_T1>(address.cast()) }
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch never faults, whatever the address, and changes no register.
+    unsafe {
+        use std::arch::asm;
+        if SOON {
+            asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags))
+        } else {
+            asm!("prfm pldl2keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags))
+        }
+    }
+}
+
+/// Copies rows of `len` bytes to rows that are `stride` apart. Whole cache lines go straight to main memory.
+#[allow(unsafe_code)]
+pub fn stream(rows: &[u8], len: usize, out: &mut [u8], stride: usize) {
+    #[cfg(target_arch = "x86_64")]
+    if (out.as_ptr().addr() | len | stride).is_multiple_of(CACHE_LINE) {
+        use std::arch::x86_64::{__m128i, _mm_sfence, _mm_stream_si128};
+        for (row, out) in rows.chunks_exact(len).zip(out.chunks_mut(stride)) {
+            for (out, &bytes) in bytemuck::cast_slice_mut::<_, __m128i>(out).iter_mut().zip(row.as_chunks::<16>().0) {
+                // SAFETY: every x86-64 has SSE2, and nothing touches these bytes again before the fence.
+                unsafe { _mm_stream_si128(out, bytemuck::cast(bytes)) }
+            }
+        }
+        // SAFETY: every x86-64 has SSE.
+        return unsafe { _mm_sfence() };
+    }
+    for (at, row) in rows.chunks_exact(len).enumerate() {
+        prefetch(out, (at + 2 * LOOKAHEAD) * stride, len);
+        out[at * stride..][..len].copy_from_slice(row);
     }
 }

@@ -66,6 +66,10 @@ impl<'a> OutBuffer<'a> {
         self.0.len()
     }
 
+    pub(crate) fn reborrow(&mut self) -> OutBuffer<'_> {
+        OutBuffer(self.0)
+    }
+
     /// Splits off the first `len` bytes, or as many as there are.
     pub(crate) fn split_off(&mut self, len: usize) -> Self {
         Self(self.0.split_off_mut(..len.min(self.len())).unwrap_or_default())

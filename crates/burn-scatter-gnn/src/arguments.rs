@@ -1,6 +1,7 @@
 //! Checks that name this crate's arguments, where burn-scatter would name its own or Burn would panic.
 
 use burn::tensor::{DType, Device, Tensor};
+pub use burn_scatter::internal::or_panic;
 use burn_scatter::{Edges, Error, Result};
 
 /// An operation and one of its arguments, as the documentation names them.
@@ -75,15 +76,6 @@ pub fn find<'a, T>(operation: &'static str, sets: Vec<(&str, &'a T)>, name: Opti
         let (given, names) = (name.map_or("missing".into(), |name| format!("{name:?}")), sets.iter().map(|set| set.0));
         Argument { operation, name: "name" }.value_error(given, format!("one of {:?}", Vec::from_iter(names)))
     })
-}
-
-/// Layers panic on bad input, as Burn's do.
-#[track_caller]
-pub fn or_panic<T>(outcome: Result<T>) -> T {
-    match outcome {
-        Ok(value) => value,
-        Err(error) => panic!("{error}"),
-    }
 }
 
 /// Takes a constant out of autodiff, so that it does not draw a `valid()` model back in.

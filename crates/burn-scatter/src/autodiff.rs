@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::fmt::{self, Debug};
 use std::marker::PhantomData;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use burn::backend::autodiff::NodeId;
 use burn::backend::autodiff::checkpoint::base::Checkpointer;
@@ -12,6 +12,8 @@ use burn::backend::autodiff::grads::Gradients;
 use burn::backend::autodiff::ops::{Backward, NodeGuard, Ops, OpsKind};
 use burn::backend::tensor::FloatTensor;
 use burn::backend::{Autodiff, Backend};
+
+use crate::gates::Gate;
 
 /// Names a float input of a [`Node`].
 #[derive(Clone, Copy, Debug)]
@@ -22,11 +24,17 @@ pub struct Node<B: Backend, C: CheckpointStrategy> {
     guards: Vec<NodeGuard>,
     tracked: Vec<Option<NodeId>>,
     saved: Vec<Option<FloatTensor<Autodiff<B, C>>>>,
+    is_gate: bool,
 }
 
 impl<B: Backend, C: CheckpointStrategy> Node<B, C> {
     pub fn new() -> Self {
-        Self { guards: Vec::new(), tracked: Vec::new(), saved: Vec::new() }
+        Self { guards: Vec::new(), tracked: Vec::new(), saved: Vec::new(), is_gate: false }
+    }
+
+    /// Says whether the backward pass discards the gradient wherever the output is zero.
+    pub fn gates(&mut self, is_gate: bool) {
+        self.is_gate = is_gate;
     }
 
     /// Adds an input. One that is saved for the backward pass cannot be updated in place.
@@ -66,7 +74,12 @@ impl<B: Backend, C: CheckpointStrategy> Node<B, C> {
             OpsKind::Tracked(mut prep) => {
                 let saved = self.saved.iter().map(|tensor| Some(prep.checkpoint(tensor.as_ref()?))).collect();
                 let backward = Arc::new(Mutex::new(Some(backward)));
-                prep.finish(State { backward, tracked: self.tracked, saved }, output)
+                let gate = self.is_gate.then(Arc::<OnceLock<_>>::default);
+                let output = prep.finish(State { backward, tracked: self.tracked, saved, _gate: gate.clone() }, output);
+                if let Some(gate) = gate {
+                    gate.get_or_init(|| Gate::new(output.id()));
+                }
+                output
             }
         }
     }
@@ -111,6 +124,8 @@ struct State<B: Backend> {
     backward: Arc<Mutex<Option<Rule<B>>>>,
     tracked: Vec<Option<NodeId>>,
     saved: Vec<Option<NodeId>>,
+    /// It is set once the output has its id.
+    _gate: Option<Arc<OnceLock<Gate>>>,
 }
 
 impl<B: Backend> Debug for State<B> {
@@ -126,7 +141,7 @@ impl<B: Backend, const N: usize> Backward<B, N> for Step<B> {
     type State = State<B>;
 
     fn backward(self, ops: Ops<State<B>, N>, gradients: &mut Gradients, checkpointer: &mut Checkpointer) {
-        let State { backward, tracked, saved } = ops.state;
+        let State { backward, tracked, saved, .. } = ops.state;
         let upstream = gradients.consume::<B>(&ops.node);
         let saved = saved.into_iter().map(|id| id.map(|id| checkpointer.retrieve_node_output(id))).collect();
         let backward = backward.lock().ok().and_then(|mut rule| rule.take()).expect("a backward pass runs once");

@@ -77,3 +77,12 @@ impl Error {
         Self::Value { operation, argument, value: value.to_string(), expected: expected.into() }
     }
 }
+
+/// Modules panic on bad input, as Burn's do.
+#[track_caller]
+pub fn or_panic<T>(outcome: Result<T>) -> T {
+    match outcome {
+        Ok(value) => value,
+        Err(error) => panic!("{error}"),
+    }
+}

@@ -17,7 +17,7 @@
 //! ```
 //!
 //! An index that serves more than one call is best prepared, as [`Segments`] or [`Edges`]. The
-//! steps between graph layers are in [`dense`], and the optimizers in [`optim`].
+//! steps between graph layers are in [`nn`] and [`dense`], and the optimizers in [`optim`].
 //!
 //! # Features
 //!
@@ -35,6 +35,8 @@ mod options;
 
 mod arguments;
 
+mod gates;
+
 mod autodiff;
 
 #[allow(missing_docs, reason = "only `internal` exports from it")]
@@ -48,6 +50,7 @@ pub mod ops;
 mod functions;
 
 pub mod memory;
+pub mod nn;
 pub mod optim;
 
 #[cfg(feature = "_router")]
@@ -81,6 +84,7 @@ struct Readme;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::backends::portable::{force_portable, portable_calls};
+    pub use crate::error::or_panic;
 
     /// What a backend in another crate needs.
     #[cfg(feature = "_router")]

@@ -10,11 +10,10 @@ use anyhow::{Context, Result};
 use burn::data::dataloader::DataLoaderBuilder;
 use burn::data::dataset::InMemDataset;
 use burn::module::Module;
-use burn::nn::{Dropout, DropoutConfig};
 use burn::tensor::{Device, Int, Tensor};
 use burn::train::metric::{AccuracyMetric, LossMetric};
 use burn::train::{ClassificationOutput, InferenceStep, Learner, SupervisedTraining, TrainOutput, TrainStep};
-use burn_scatter::dense::{Epilogue, activate};
+use burn_scatter::nn::{Dropout, DropoutConfig, relu};
 use burn_scatter::optim::AdamConfig;
 use burn_scatter::sparse_cross_entropy;
 use burn_scatter_gnn::{Conv, EdgeList, Features, SageConv, SageConvConfig, SampleBatcher, SampledBatch, infer_layer};
@@ -34,11 +33,7 @@ type Input = (SampledBatch<EdgeList>, Vec<u32>);
 impl Sage {
     fn layer(&self, at: usize, senders: Features, block: &EdgeList) -> burn_scatter::Result<Tensor<2>> {
         let rows = self.layers[at].convolve(senders, None, block)?;
-        if at + 1 < self.layers.len() {
-            activate(rows, Epilogue::RELU.with_dropout_of(&self.dropout))
-        } else {
-            Ok(rows)
-        }
+        Ok(if at + 1 < self.layers.len() { self.dropout.forward(relu(rows)) } else { rows })
     }
 
     fn classify(&self, (batch, classes): Input) -> burn_scatter::Result<ClassificationOutput> {

@@ -1,7 +1,8 @@
-//! Linear maps of rows, and the gradient of their weights.
+//! Linear maps of rows, and their gradients.
 
 use super::columns::{add, tiled, total};
 use super::matmul::{Matrix, multiply};
+use super::sparse::{self, Panels};
 use super::{Epilogue, InOut};
 use crate::parallel;
 use crate::pool::Block;
@@ -17,6 +18,14 @@ pub struct Term<'a> {
     pub x: &'a [f32],
     /// `[inputs, outputs]`.
     pub weight: &'a [f32],
+}
+
+impl Term<'_> {
+    /// The weight, if it is finite and `x` has zeros enough to skip.
+    fn panels(self, outputs: usize) -> Option<Panels> {
+        let sizes = [self.weight.len() / outputs, outputs];
+        Panels::new(sparse::skipping_shape(self.x, sizes)?, Matrix::row_major(self.weight, outputs), sizes)
+    }
 }
 
 /// What the output of a [`Linear`] holds at first.
@@ -47,17 +56,24 @@ impl Linear<'_> {
     /// Fills `out`.
     pub fn run(self, holds: Holds, out: InOut) {
         let Self { outputs, terms, bias, epilogue } = self;
-        let own_inputs = if matches!(holds, Holds::Input(_)) { outputs } else { 0 };
-        let inputs = own_inputs + terms.iter().map(|term| term.weight.len() / outputs).sum::<usize>();
+        let own = if let Holds::Input(weight) = holds { Some(weight) } else { None };
+        let own_x = out.from.unwrap_or(out.values);
+        let all = own.map(|weight| Term { x: own_x, weight }).into_iter().chain(terms.iter().copied());
+        let panels: Vec<_> = all.map(|term| term.panels(outputs)).collect();
+        let inputs =
+            own.into_iter().chain(terms.iter().map(|term| term.weight)).map(<[_]>::len).sum::<usize>() / outputs;
         let (bias, work) = (bias.map(tiled), out.values.len() / outputs * row_work(inputs, outputs));
         out.for_runs(outputs, rows_in_run(inputs, outputs), work, &|first, run| {
-            let input = if own_inputs > 0 { run.to_vec() } else { Vec::new() };
-            let own = if let Holds::Input(weight) = holds { Some(Term { x: &input, weight }) } else { None };
+            let input = if own.is_some() { run.to_vec() } else { Vec::new() };
+            let own = own.map(|weight| Term { x: &input, weight });
             let others = terms.iter().map(|term| Term { x: &term.x[first * (term.weight.len() / outputs)..], ..*term });
-            for (number, Term { x, weight }) in own.into_iter().chain(others).enumerate() {
-                let inputs = weight.len() / outputs;
+            for (number, (Term { x, weight }, panels)) in own.into_iter().chain(others).zip(&panels).enumerate() {
+                let (inputs, adds) = (weight.len() / outputs, number > 0 || matches!(holds, Holds::Base));
                 let factors = [Matrix::row_major(x, inputs), Matrix::row_major(weight, outputs)];
-                multiply(factors, inputs, run, outputs, number > 0 || matches!(holds, Holds::Base));
+                match panels {
+                    Some(panels) => sparse::multiply(x, panels, run, adds),
+                    None => multiply(factors, inputs, run, outputs, adds),
+                }
             }
             vectorized!({
                 if let Some(bias) = &bias {
@@ -67,6 +83,31 @@ impl Linear<'_> {
                 }
                 epilogue.apply(first * outputs, run)
             })
+        })
+    }
+}
+
+/// A product that is computed only where a gate of its shape is not zero.
+pub struct Gated<'a> {
+    x: &'a [f32],
+    /// The transpose of the weight.
+    weight: Panels,
+}
+
+impl<'a> Gated<'a> {
+    /// None if the whole product is as fast, or the weight is not finite.
+    pub fn new(gate: &[f32], Term { x, weight }: Term<'a>, outputs: usize) -> Option<Self> {
+        let sizes = [outputs, weight.len() / outputs];
+        let weight = Matrix::row_major(weight, outputs).transposed();
+        Some(Self { x, weight: Panels::new(sparse::gating_shape(gate, x, sizes)?, weight, sizes)? })
+    }
+
+    /// Replaces the gate, and leaves its zeros.
+    pub fn run(&self, gate: InOut) {
+        let Panels { rows: outputs, columns: inputs, .. } = self.weight;
+        let work = gate.values.len() / outputs * row_work(inputs, outputs);
+        gate.for_runs(outputs, rows_in_run(inputs, outputs), work, &|first, run| {
+            sparse::multiply_gated(&self.x[first * inputs..], &self.weight, run)
         })
     }
 }
@@ -91,7 +132,7 @@ pub fn weight_gradient([inputs, outputs]: [usize; 2], x: &[f32], upstream: &[f32
     /// The rows of a run's sums that one task makes, so that a large weight has tasks enough.
     const BAND: usize = 256;
 
-    let rows = x.len() / inputs;
+    let (rows, shape) = (x.len() / inputs, sparse::skipping_shape(x, [inputs, outputs]));
     let run_rows = rows.div_ceil((rows / LEAST_ROWS).min(MOST_RUNS).min(MOST_SUMS / out.len()).max(1));
     let mut sums = Block::stale(rows.div_ceil(run_rows) * size_of_val(out));
     let sums = bytemuck::cast_slice_mut(&mut sums);
@@ -99,9 +140,13 @@ pub fn weight_gradient([inputs, outputs]: [usize; 2], x: &[f32], upstream: &[f32
     let tasks =
         runs.flat_map(|(sums, first)| sums.chunks_mut(BAND * outputs).enumerate().map(move |band| (first, band)));
     parallel::for_each(tasks, rows * row_work(inputs, outputs), &|(first, (band, sums))| {
-        let left = Matrix::row_major(&x[first * inputs + band * BAND..], inputs).transposed();
-        let right = Matrix::row_major(&upstream[first * outputs..], outputs);
-        multiply([left, right], run_rows.min(rows - first), sums, outputs, false)
+        let (x, depth) = (&x[first * inputs + band * BAND..], run_rows.min(rows - first));
+        let upstream = &upstream[first * outputs..][..depth * outputs];
+        let factors = [Matrix::row_major(x, inputs).transposed(), Matrix::row_major(upstream, outputs)];
+        match shape {
+            Some(shape) => sparse::multiply_transposed(shape, (x, inputs), upstream, sums, outputs),
+            None => multiply(factors, depth, sums, outputs, false),
+        }
     });
     total(sums, out)
 }

@@ -28,8 +28,19 @@ impl<'a> Matrix<'a> {
     }
 }
 
+/// The terms that are added one after another, before their sum joins the output. `gemm` cuts no shorter run.
+pub const CHAIN: usize = 512;
+
 /// Writes `left · right` to `out`, which has `columns` columns, or adds it. No length is 0.
 pub fn multiply([left, right]: [Matrix; 2], depth: usize, out: &mut [f32], columns: usize, adds: bool) {
+    for first in (0..depth).step_by(CHAIN) {
+        let left = Matrix { values: &left.values[first * left.strides[1]..], ..left };
+        let right = Matrix { values: &right.values[first * right.strides[0]..], ..right };
+        multiply_chain([left, right], CHAIN.min(depth - first), out, columns, adds || first > 0)
+    }
+}
+
+fn multiply_chain([left, right]: [Matrix; 2], depth: usize, out: &mut [f32], columns: usize, adds: bool) {
     let rows = out.len() / columns;
     assert!(rows > 0 && depth > 0);
     let [left_row, left_column] = left.checked_strides([rows, depth]);

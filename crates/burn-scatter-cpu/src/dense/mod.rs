@@ -12,6 +12,7 @@ mod in_out;
 mod layer_norm;
 mod linear;
 mod matmul;
+mod sparse;
 mod top_k;
 
 pub use batch_norm::{BatchNorm, column_moments};
@@ -21,5 +22,5 @@ pub use degrees::divide_by_degree;
 pub use epilogue::Epilogue;
 pub use in_out::InOut;
 pub use layer_norm::Norm;
-pub use linear::{Holds, Linear, Term, weight_gradient};
+pub use linear::{Gated, Holds, Linear, Term, weight_gradient};
 pub use top_k::{Scored, top_k};

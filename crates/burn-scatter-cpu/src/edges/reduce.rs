@@ -5,13 +5,10 @@ use burn_scatter_core::{Reduction, Rule, Terms};
 use super::evaluate::{evaluate, zip};
 use super::links::{BATCH, Links};
 use crate::blocks::{block, block_starts, with_block};
-use crate::dot::dot;
+use crate::dot::{PAIRS, dot, halve};
 use crate::elementary::Real;
 use crate::parallel;
 use crate::simd::vectorized;
-
-/// The pairs of neighbours that are added at once.
-const PAIRS: usize = 16;
 
 /// Room for a batch of terms, and for a last block of pairs.
 #[derive(Default)]
@@ -72,20 +69,13 @@ impl<A: Real> Scratch<A> {
     }
 }
 
-/// Halves the heads by adding neighbours, which fills every lane of a vector, for as long as their width is even.
+/// Halves the heads for as long as their width is even.
 #[inline(never)]
 fn add_head_sums<A: Real>(terms: &mut [A], mut width: usize, out: &mut [A]) {
     vectorized!({
         while width.is_multiple_of(2) {
             width /= 2;
-            for first in (0..out.len() * width).step_by(PAIRS) {
-                let pairs: [A; 2 * PAIRS] = *block(terms, 2 * first);
-                let mut sums = [A::ZERO; PAIRS];
-                for pair in 0..PAIRS {
-                    sums[pair] = pairs[2 * pair] + pairs[2 * pair + 1];
-                }
-                terms[first..first + PAIRS].copy_from_slice(&sums);
-            }
+            halve(terms, out.len() * width);
         }
         if width == 1 {
             return out.iter_mut().zip(terms).for_each(|(sum, term)| *sum = *sum + *term);

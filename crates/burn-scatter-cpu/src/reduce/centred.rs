@@ -13,7 +13,7 @@ use crate::centre::{STAGED, Tables};
 use crate::elementary::Real;
 use crate::loader::{Loader, Plain};
 use crate::number::{Element, Holds};
-use crate::simd::{Distance, LOOKAHEAD, prefetch, vectorized};
+use crate::simd::{LOOKAHEAD, prefetch, vectorized};
 use crate::values::{Values, with_type};
 
 /// The sum or mean, in each slot, of its rows of `src` as [`centre`](crate::centre) would give them.
@@ -110,12 +110,12 @@ impl<T: Real> Terms<T> for Staged<'_, T> {
         self.order
     }
 
-    fn distance(&self) -> Distance {
-        Distance::Near
+    fn bytes(&self) -> usize {
+        0
     }
 
     #[inline(always)]
-    fn prefetch<const N: usize>(&self, _: Place, _: u32) {}
+    fn prefetch<const N: usize>(&self, _: Place, _: usize, _: u32) {}
 
     #[inline(always)]
     fn get<const N: usize>(&self, place: Place, position: usize, _: u32) -> [T; N] {

@@ -2,21 +2,27 @@
 
 use std::any::TypeId;
 use std::marker::PhantomData;
+use std::ops::Range;
 
-use burn_scatter_core::{Aux, Base, Reduction, Spec};
+use burn_scatter_core::{Aux, Base, Geometry, Reduction, Spec};
+use bytemuck::Pod;
 
 use super::reducer::{NO_ROW, Partial, Reducer};
 use crate::OutBuffer;
 use crate::loader::store_all;
 use crate::number::{Element, Holds, Number};
 use crate::parallel::slot_runs;
-use crate::simd::vectorized;
+use crate::simd::{stream, vectorized};
 
 /// Consecutive slots of the output, and their aux values if any are asked for.
 pub struct Output<'a, T> {
     pub spec: Spec,
     pub plane: usize,
     pub first_slot: usize,
+    /// Where the columns of `spec` start within the rows of the buffers.
+    pub first_column: usize,
+    /// The length of those rows.
+    stride: usize,
     values: OutBuffer<'a>,
     aux_values: OutBuffer<'a>,
     element: PhantomData<T>,
@@ -42,26 +48,43 @@ impl Counts<'_> {
 
 impl<'a, T: Element> Output<'a, T> {
     pub fn new(spec: Spec, values: OutBuffer<'a>, aux_values: OutBuffer<'a>) -> Self {
-        Self { spec, plane: 0, first_slot: 0, values, aux_values, element: PhantomData }
+        Self {
+            spec,
+            plane: 0,
+            first_slot: 0,
+            first_column: 0,
+            stride: spec.geometry.width,
+            values,
+            aux_values,
+            element: PhantomData,
+        }
+    }
+
+    /// Some columns of a whole output, which has no base.
+    pub fn columns(&mut self, columns: Range<usize>) -> Output<'_, T> {
+        let spec = Spec { geometry: Geometry { width: columns.len(), ..self.spec.geometry }, ..self.spec };
+        let (values, aux_values) = (self.values.reborrow(), self.aux_values.reborrow());
+        Output { first_column: columns.start, stride: self.stride, ..Output::new(spec, values, aux_values) }
     }
 
     pub fn slots(&self) -> usize {
-        self.values.len() / size_of::<T>() / self.spec.geometry.width
+        self.values.len() / size_of::<T>() / self.stride
     }
 
     /// Cuts every plane of a whole output into parts of at most `slots` slots.
     pub fn split(mut self, slots: usize) -> impl Iterator<Item = Self> {
         slot_runs(self.spec.geometry, slots).map(move |(plane, batch)| {
-            let len = batch.len() * self.spec.geometry.width;
+            let len = batch.len() * self.stride;
             let (values, aux_values) =
                 (self.values.split_off(len * size_of::<T>()), self.aux_values.split_off(len * size_of::<u32>()));
-            Self { plane, first_slot: batch.start, ..Self::new(self.spec, values, aux_values) }
+            Self { plane, first_slot: batch.start, values, aux_values, ..self }
         })
     }
 
     /// Stores what `reduce` writes to the values and the aux values of the slots.
     pub fn fill<A: Holds<T>, R: Reducer>(self, reduce: impl FnOnce(&mut [A], &mut [u32]), counts: Counts) {
-        let (spec, len) = (self.spec, self.values.len() / size_of::<T>());
+        let (spec, len) = (self.spec, self.slots() * self.spec.geometry.width);
+        let is_whole = self.stride == spec.geometry.width;
         if spec.base != Base::None {
             let mut partial = Partial::new::<R>(len);
             reduce(&mut partial.values, &mut partial.aux_values);
@@ -72,15 +95,30 @@ impl<'a, T: Element> Output<'a, T> {
             reduce(values, &mut aux_values);
             settle(spec, R::identity().0, values, counts);
         };
-        if TypeId::of::<A>() == TypeId::of::<T>() {
+        let is_stored = TypeId::of::<A>() == TypeId::of::<T>();
+        if is_stored && is_whole {
             // The output can hold the results as they are, which spares a pass over it.
             compute(self.values.take());
         } else {
             let mut values = vec![A::ZERO; len];
             compute(&mut values);
-            store_all(&values, self.values.take());
+            match (is_whole, is_stored) {
+                (true, _) => store_all(&values, self.values.take()),
+                (false, true) => put_columns(&values, spec, [self.first_column, self.stride], self.values),
+                (false, false) => {
+                    let mut rounded = vec![T::zeroed(); len];
+                    store_all(&values, &mut rounded);
+                    put_columns(&rounded, spec, [self.first_column, self.stride], self.values)
+                }
+            }
         }
-        store_aux(spec, R::KEEPS_AUX.then_some(&aux_values), counts, self.aux_values.take());
+        let kept = R::KEEPS_AUX.then_some(&aux_values[..]);
+        if is_whole || matches!(spec.aux, Aux::None) {
+            return store_aux(spec, kept, counts, self.aux_values.take());
+        }
+        let mut stored = vec![0; len];
+        store_aux(spec, kept, counts, &mut stored);
+        put_columns(&stored, spec, [self.first_column, self.stride], self.aux_values)
     }
 
     /// Stores `partial`.
@@ -95,6 +133,12 @@ impl<'a, T: Element> Output<'a, T> {
         }
         store_aux(spec, R::KEEPS_AUX.then_some(&partial.aux_values), counts, self.aux_values.take());
     }
+}
+
+/// Copies the rows of a slab into those of the output, past the cache, where they would displace the slab.
+fn put_columns<T: Pod>(values: &[T], spec: Spec, [first, stride]: [usize; 2], out: OutBuffer) {
+    let [first, width, stride] = [first, spec.geometry.width, stride].map(|len| len * size_of::<T>());
+    stream(bytemuck::cast_slice(values), width, &mut out.take()[first..], stride)
 }
 
 /// Stores what the slots reduce to over the base, which keeps its very bits in those that have no rows.

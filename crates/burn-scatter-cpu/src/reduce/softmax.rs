@@ -13,6 +13,7 @@ use crate::elementary::Real;
 use crate::loader::Plain;
 use crate::number::{Element, Holds};
 use crate::simd::vectorized;
+use crate::slabs::Rows;
 use crate::spread::Walk;
 use crate::values::{Values, with_type};
 use crate::{OutBuffer, parallel, zeros};
@@ -44,7 +45,13 @@ pub fn softmax(geometry: Geometry, src: Values, slots: &[u32], sorted: Sorted, o
 fn summarize<T: Element, A: Real + Holds<T>>(geometry: Geometry, src: &[T], sorted: Sorted) -> [Vec<A>; 2] {
     let (Geometry { planes, slots, width, .. }, Sorted { order, offsets }) = (geometry, sorted);
     let mut tables = [(); 2].map(|()| zeros(A::ZERO, planes * slots * width));
-    let rows = Gathered { loader: Plain, src, geometry, neighbors: order, weights: Unweighted };
+    let rows = Gathered {
+        loader: Plain,
+        src: Rows { values: src, stride: width },
+        rows: geometry.rows,
+        neighbors: order,
+        weights: Unweighted,
+    };
     let fold_maxima = sorted::folder::<A, Max, _>(&rows, width);
 
     let (task_slots, work) = sorted::task_slots(geometry, offsets);

@@ -8,9 +8,10 @@ use super::finish::{Counts, Output};
 use super::reducer::{Partial, Reducer};
 use super::terms::{Place, Terms};
 use crate::blocks::{block_starts, put_cover, with_cover};
+use crate::cache::Cache;
 use crate::number::{Element, Holds, Number};
 use crate::parallel::{self, NARROWEST_WORK, TASK_WORK};
-use crate::simd::{Distance, LOOKAHEAD, has_wide_vectors, vectorized};
+use crate::simd::{Distance, FAR_LOOKAHEAD, LOOKAHEAD, has_wide_vectors, vectorized};
 
 /// The most rows that are combined one after another. Longer slots are halved until they fit,
 /// which shares a hub among threads and makes its sum pairwise.
@@ -40,7 +41,7 @@ pub fn folder<A: Number, R: Reducer, T: Terms<A>>(
     terms: &T,
     width: usize,
 ) -> impl Fn(Batch, &mut [A], &mut [u32]) + Sync {
-    let width = width / terms.heads();
+    let width = terms.reach(width);
     let fold = if !has_wide_vectors() {
         fold_plainly::<A, R>
     } else if const { A::IS_FLOAT && (T::READS_F32 || R::IS_COMMON) } {
@@ -127,19 +128,23 @@ fn fold<A: Number, R: Reducer, const N: usize>(
     let terms = terms.of_plane(batch.plane);
     // In a narrow row that is near, the loops over heads and blocks would be most of the work.
     let reach = if N <= 8 { Distance::Near } else { Distance::Shared };
-    let is_simple = terms.heads() == 1 && batch.width <= N && terms.distance() <= reach;
+    let lookahead = Cache::get().lookahead(terms.bytes(), batch.width * size_of::<A>());
+    // Rows that are prefetched this far ahead need nothing earlier.
+    let distance =
+        Distance::of(terms.bytes()).min(if lookahead < FAR_LOOKAHEAD { Distance::Far } else { Distance::Shared });
+    let is_simple = terms.heads() == 1 && batch.width <= N && distance <= reach;
     terms.dispatch(
         #[inline(always)]
         || match is_simple {
-            true if const { N <= 32 } => fold_slots::<A, R, N, true>(terms, batch, out, out_aux),
-            _ => fold_slots::<A, R, N, false>(terms, batch, out, out_aux),
+            true if const { N <= 64 } => fold_slots::<A, R, N, true>(terms, batch, (distance, lookahead), out, out_aux),
+            _ => fold_slots::<A, R, N, false>(terms, batch, (distance, lookahead), out, out_aux),
         },
     )
 }
 
 /// [`fold`] for a processor that has no wide vectors.
 pub fn fold_plainly<A: Number, R: Reducer>(terms: &impl Terms<A>, batch: Batch, out: &mut [A], out_aux: &mut [u32]) {
-    fold_slots::<A, R, 4, false>(terms.of_plane(batch.plane), batch, out, out_aux)
+    fold_slots::<A, R, 4, false>(terms.of_plane(batch.plane), batch, (Distance::Shared, LOOKAHEAD), out, out_aux)
 }
 
 /// The terms and the batch are copies, which cannot alias the output and so stay in registers too.
@@ -147,12 +152,13 @@ pub fn fold_plainly<A: Number, R: Reducer>(terms: &impl Terms<A>, batch: Batch, 
 fn fold_slots<A: Number, R: Reducer, const N: usize, const SIMPLE: bool>(
     terms: impl Terms<A>,
     batch: Batch,
+    (distance, lookahead): (Distance, usize),
     out: &mut [A],
     out_aux: &mut [u32],
 ) {
     let (heads, distance) = match SIMPLE {
         true => (1, if N <= 8 { Distance::Near } else { Distance::Shared }),
-        false => (terms.heads(), terms.distance().max(Distance::Shared)),
+        false => (terms.heads(), distance.max(Distance::Shared)),
     };
     let head_width = batch.width / heads;
     for (slot, bounds) in batch.offsets.windows(2).enumerate() {
@@ -165,7 +171,8 @@ fn fold_slots<A: Number, R: Reducer, const N: usize, const SIMPLE: bool>(
             for start in block_starts::<N>(if SIMPLE { N } else { head_width }) {
                 let column = head * head_width + start;
                 let place = Place { slot: batch.first_slot + slot, head, column };
-                let (values, aux_values) = fold_block::<A, R, N>(&terms, place, positions.clone(), distance);
+                let (values, aux_values) =
+                    fold_block::<A, R, N>(&terms, place, positions.clone(), (distance, lookahead));
                 put_cover(values, out, slot * batch.width + column);
                 if R::KEEPS_AUX {
                     put_cover(aux_values, out_aux, slot * batch.width + column);
@@ -180,11 +187,11 @@ fn fold_block<A: Number, R: Reducer, const N: usize>(
     terms: &impl Terms<A>,
     place: Place,
     positions: Range<usize>,
-    distance: Distance,
+    (distance, lookahead): (Distance, usize),
 ) -> ([A; N], [u32; N]) {
     let (identity, no_aux) = R::identity::<A>();
     let (mut values, mut aux_values) = ([identity; N], [no_aux; N]);
-    let (rows, lookahead) = (&terms.rows()[positions.clone()], if N <= 64 { 2 * LOOKAHEAD } else { LOOKAHEAD });
+    let rows = &terms.rows()[positions.clone()];
     let ahead = terms.rows().get(positions.start + lookahead..positions.end + lookahead).unwrap_or(rows);
     for (position, (&row, &ahead)) in (positions.start..).zip(rows.iter().zip(ahead)) {
         if distance == Distance::Far {
@@ -192,7 +199,7 @@ fn fold_block<A: Number, R: Reducer, const N: usize>(
         }
         // Even from the second-level cache, a load that straddles two lines is slow without this.
         if distance != Distance::Near {
-            terms.prefetch::<N>(place, ahead);
+            terms.prefetch::<N>(place, position + lookahead, ahead);
         }
         let next = terms.get::<N>(place, position, row);
         for lane in 0..N {

@@ -1,13 +1,11 @@
 //! Where the elements of a sorted reduction come from.
 
-use burn_scatter_core::Geometry;
-
 use super::reducer::pick;
-use super::{Csr, Weights};
 use crate::blocks::cover;
 use crate::loader::{Loader, Plain};
 use crate::number::{Element, Holds, Number};
-use crate::simd::{Distance, FAR_LOOKAHEAD, is_distant, prefetch, prefetch_far};
+use crate::simd::{FAR_LOOKAHEAD, prefetch, prefetch_far};
+use crate::slabs::Rows;
 
 /// A run of columns, within one head, of one output row.
 #[derive(Clone, Copy)]
@@ -21,6 +19,11 @@ pub trait Terms<A>: Copy + Sync {
     const READS_F32: bool = false;
 
     fn heads(&self) -> usize;
+
+    /// The widest block that reads nothing of another head or row, in rows of this width.
+    fn reach(&self, width: usize) -> usize {
+        width / self.heads()
+    }
 
     /// Compiles and runs `body` for the instruction sets that suit these terms.
     #[inline(always)]
@@ -36,15 +39,15 @@ pub trait Terms<A>: Copy + Sync {
         *self
     }
 
-    /// Far if [`Self::prefetch_far`] is worth its instructions.
-    fn distance(&self) -> Distance;
+    /// The size of what is read at random.
+    fn bytes(&self) -> usize;
 
     /// Starts what [`Self::get`] will read long after this position on its way from main memory.
     #[inline(always)]
     fn prefetch_far(&self, _: Place, _position: usize) {}
 
-    /// Prefetches what [`Self::get`] will read of this row.
-    fn prefetch<const N: usize>(&self, place: Place, row: u32);
+    /// Prefetches what [`Self::get`] will read for a later position.
+    fn prefetch<const N: usize>(&self, place: Place, position: usize, row: u32);
 
     /// The `N` elements that a sorted position contributes. Those past its head mean nothing.
     fn get<const N: usize>(&self, place: Place, position: usize, row: u32) -> [A; N];
@@ -53,8 +56,15 @@ pub trait Terms<A>: Copy + Sync {
 /// What multiplies the rows.
 pub trait Weigh<A>: Copy + Sync {
     fn heads(&self) -> usize;
-    fn is_distant(&self) -> bool;
-    fn prefetch_far(&self, position: usize);
+
+    /// The size of what is read at random.
+    fn bytes(&self) -> usize {
+        0
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, _position: usize) {}
+
     /// The factors of a block.
     fn get<const N: usize>(&self, place: Place, position: usize) -> [A; N];
 }
@@ -68,30 +78,25 @@ impl<A: Number> Weigh<A> for Unweighted {
         1
     }
 
-    fn is_distant(&self) -> bool {
-        false
-    }
-
-    #[inline(always)]
-    fn prefetch_far(&self, _: usize) {}
-
     #[inline(always)]
     fn get<const N: usize>(&self, _: Place, _: usize) -> [A; N] {
         [A::ONE; N]
     }
 }
 
-/// Typed [`Weights`].
+/// A factor for each edge and head.
 #[derive(Clone, Copy)]
 pub struct Weighted<'a, T> {
-    values: &'a [T],
-    order: &'a [u32],
-    heads: usize,
+    pub values: &'a [T],
+    /// The edge at each sorted position, or nothing if the values are in that order.
+    pub order: &'a [u32],
+    pub heads: usize,
 }
 
-impl<'a, T: Element> Weighted<'a, T> {
-    pub fn new(weights: Weights<'a>, edges: Csr<'a>) -> Self {
-        Self { values: weights.values.cast(), order: edges.sorted.order, heads: weights.heads }
+impl<T> Weighted<'_, T> {
+    #[inline(always)]
+    fn start(&self, position: usize) -> usize {
+        self.order.get(position).map_or(position, |&edge| edge as usize) * self.heads
     }
 }
 
@@ -101,18 +106,20 @@ impl<T: Element, A: Holds<T>> Weigh<A> for Weighted<'_, T> {
         self.heads
     }
 
-    fn is_distant(&self) -> bool {
-        is_distant(self.values)
+    fn bytes(&self) -> usize {
+        self.order.len() * self.heads * size_of::<T>()
     }
 
     #[inline(always)]
-    fn prefetch_far(&self, position: usize) {
-        prefetch_far(self.values, self.order[position] as usize * self.heads);
+    fn prefetch(&self, position: usize) {
+        if let Some(&edge) = self.order.get(position) {
+            prefetch(self.values, edge as usize * self.heads, 1)
+        }
     }
 
     #[inline(always)]
     fn get<const N: usize>(&self, place: Place, position: usize) -> [A; N] {
-        [A::load(self.values[self.order[position] as usize * self.heads + place.head]); N]
+        [A::load(self.values[self.start(position) + place.head]); N]
     }
 }
 
@@ -126,19 +133,9 @@ impl<T: Element, A: Holds<T>, const WIDTH: usize> Weigh<A> for NarrowHeads<'_, T
         1
     }
 
-    fn is_distant(&self) -> bool {
-        is_distant(self.0.values)
-    }
-
-    #[inline(always)]
-    fn prefetch_far(&self, position: usize) {
-        Weigh::<A>::prefetch_far(&self.0, position)
-    }
-
     #[inline(always)]
     fn get<const N: usize>(&self, place: Place, position: usize) -> [A; N] {
-        let Weighted { values, order, heads } = self.0;
-        let weights = cover::<T, N>(values, order[position] as usize * heads + place.column / WIDTH);
+        let weights = cover::<T, N>(self.0.values, self.0.start(position) + place.column / WIDTH);
         let mut factors = [A::ZERO; N];
         for lane in 0..N {
             factors[lane] = A::load(weights[lane / WIDTH]);
@@ -147,21 +144,33 @@ impl<T: Element, A: Holds<T>, const WIDTH: usize> Weigh<A> for NarrowHeads<'_, T
     }
 }
 
+/// The rows as a reduction reads them.
+impl<T: Element> Rows<'_, T> {
+    #[inline(always)]
+    fn start(self, place: Place, row: usize) -> usize {
+        place.column + row * self.stride
+    }
+
+    #[inline(always)]
+    fn prefetch<const N: usize>(self, place: Place, row: u32) {
+        prefetch(self.values, self.start(place, row as usize), N);
+    }
+
+    #[inline(always)]
+    fn get<const N: usize>(self, place: Place, row: usize) -> [T; N] {
+        cover(self.values, self.start(place, row))
+    }
+}
+
 /// Rows of a source.
 #[derive(Clone, Copy)]
 pub struct Gathered<'a, T, L, W> {
     pub loader: L,
-    pub src: &'a [T],
-    pub geometry: Geometry,
+    pub src: Rows<'a, T>,
+    /// The rows of a plane.
+    pub rows: usize,
     pub neighbors: &'a [u32],
     pub weights: W,
-}
-
-impl<T, L, W> Gathered<'_, T, L, W> {
-    #[inline(always)]
-    fn start(&self, place: Place, row: u32) -> usize {
-        place.column + row as usize * self.geometry.width
-    }
 }
 
 impl<T: Element, A: Holds<T>, L: Loader, W: Weigh<A>> Terms<A> for Gathered<'_, T, L, W> {
@@ -170,6 +179,10 @@ impl<T: Element, A: Holds<T>, L: Loader, W: Weigh<A>> Terms<A> for Gathered<'_, 
     #[inline(always)]
     fn heads(&self) -> usize {
         self.weights.heads()
+    }
+
+    fn reach(&self, width: usize) -> usize {
+        if self.heads() == 1 { self.src.stride } else { width / self.heads() }
     }
 
     #[inline(always)]
@@ -184,31 +197,30 @@ impl<T: Element, A: Holds<T>, L: Loader, W: Weigh<A>> Terms<A> for Gathered<'_, 
 
     /// The last block of a row may reach into the next plane.
     fn of_plane(&self, plane: usize) -> Self {
-        Self { src: &self.src[plane * self.geometry.rows * self.geometry.width..], ..*self }
+        Self { src: Rows { values: &self.src.values[plane * self.rows * self.src.stride..], ..self.src }, ..*self }
     }
 
     #[inline(always)]
-    fn distance(&self) -> Distance {
-        let plane = &self.src[..self.geometry.rows * self.geometry.width];
-        if self.weights.is_distant() { Distance::Far } else { Distance::of(plane) }
+    fn bytes(&self) -> usize {
+        self.rows * self.src.stride * size_of::<T>() + self.weights.bytes()
     }
 
     #[inline(always)]
     fn prefetch_far(&self, place: Place, position: usize) {
         if let Some(&far) = self.neighbors.get(position + FAR_LOOKAHEAD) {
-            prefetch_far(self.src, self.start(place, far));
-            self.weights.prefetch_far(position + FAR_LOOKAHEAD);
+            prefetch_far(self.src.values, self.src.start(place, far as usize));
         }
     }
 
     #[inline(always)]
-    fn prefetch<const N: usize>(&self, place: Place, row: u32) {
-        prefetch(self.src, self.start(place, row), N);
+    fn prefetch<const N: usize>(&self, place: Place, position: usize, row: u32) {
+        self.weights.prefetch(position);
+        self.src.prefetch::<N>(place, row);
     }
 
     #[inline(always)]
     fn get<const N: usize>(&self, place: Place, position: usize, row: u32) -> [A; N] {
-        let mut terms: [A; N] = self.loader.load(&cover(self.src, self.start(place, row)));
+        let mut terms: [A; N] = self.loader.load(&self.src.get(place, row as usize));
         let weights = self.weights.get::<N>(place, position);
         for lane in 0..N {
             terms[lane] = terms[lane].times(weights[lane]);
@@ -220,10 +232,9 @@ impl<T: Element, A: Holds<T>, L: Loader, W: Weigh<A>> Terms<A> for Gathered<'_, 
 /// The receivers' shares of a gradient, where the sender's message was their extremum.
 #[derive(Clone, Copy)]
 pub struct GatedRows<'a, T, W> {
-    pub x: &'a [T],
-    pub extrema: &'a [T],
-    pub shares: &'a [T],
-    pub width: usize,
+    pub x: Rows<'a, T>,
+    pub extrema: Rows<'a, T>,
+    pub shares: Rows<'a, T>,
     pub neighbors: &'a [u32],
     pub weights: W,
 }
@@ -240,29 +251,21 @@ impl<T: Element + Number, W: Weigh<T>> Terms<T> for GatedRows<'_, T, W> {
     }
 
     #[inline(always)]
-    fn distance(&self) -> Distance {
-        if self.weights.is_distant() { Distance::Far } else { Distance::of(self.shares) }
+    fn bytes(&self) -> usize {
+        2 * size_of_val(self.shares.values) + self.weights.bytes()
     }
 
     #[inline(always)]
-    fn prefetch_far(&self, _: Place, position: usize) {
-        if position + FAR_LOOKAHEAD < self.neighbors.len() {
-            self.weights.prefetch_far(position + FAR_LOOKAHEAD);
-        }
-    }
-
-    #[inline(always)]
-    fn prefetch<const N: usize>(&self, place: Place, row: u32) {
-        let start = row as usize * self.width + place.column;
-        prefetch(self.extrema, start, N);
-        prefetch(self.shares, start, N);
+    fn prefetch<const N: usize>(&self, place: Place, position: usize, row: u32) {
+        self.weights.prefetch(position);
+        self.extrema.prefetch::<N>(place, row);
+        self.shares.prefetch::<N>(place, row);
     }
 
     #[inline(always)]
     fn get<const N: usize>(&self, place: Place, position: usize, row: u32) -> [T; N] {
-        let start = row as usize * self.width + place.column;
-        let x = cover::<T, N>(self.x, place.slot * self.width + place.column);
-        let (extrema, shares) = (cover::<T, N>(self.extrema, start), cover::<T, N>(self.shares, start));
+        let x = self.x.get::<N>(place, place.slot);
+        let (extrema, shares) = (self.extrema.get::<N>(place, row as usize), self.shares.get::<N>(place, row as usize));
         let weights = self.weights.get::<N>(place, position);
         let mut terms = [T::ZERO; N];
         for lane in 0..N {

@@ -200,6 +200,18 @@ impl GatConv {
         Ok((sent, Some(receivers.project(of_receivers, edges.receivers().num_slots(), weight)?)))
     }
 
+    /// Each sender's and each receiver's part of the scores, as `[nodes, heads]`.
+    fn node_scores(&self, sent: Tensor<2>, received: Option<Tensor<2>>) -> Result<[Tensor<2>; 2]> {
+        let [for_senders, for_receivers] =
+            [&self.sender_attention, &self.receiver_attention].map(|it| block_diagonal(it.val()));
+        if received.is_some() || sent.dims()[0] == 0 {
+            return Ok([product(sent.clone(), for_senders)?, product(received.unwrap_or(sent), for_receivers)?]);
+        }
+        // Such a narrow product takes as long as reading the rows, so one serves both.
+        let (heads, both) = (for_senders.dims()[1], product(sent, Tensor::cat(vec![for_senders, for_receivers], 1))?);
+        Ok([0, heads].map(|first| both.clone().narrow(1, first, heads)))
+    }
+
     fn join(&self, by_head: Tensor<3>) -> Result<Tensor<2>> {
         add_linear(join_heads(by_head, self.concat), None, self.bias.as_ref().map(Param::val))
     }
@@ -212,11 +224,10 @@ impl GatConv {
         let (mapped, mask) = (call.mapped_rows(graph.given_len(), self.edge_weight.as_ref())?, call.mask.take());
         let edges = graph.edges();
         let (sent, received) = self.project(call, edges)?;
-        let received = received.unwrap_or_else(|| sent.clone());
-        let mut scores = edges.senders().select(scores_by_head(sent.clone(), self.sender_attention.val())?, 0)?
-            + edges.receivers().select(scores_by_head(received, self.receiver_attention.val())?, 0)?;
+        let [of_senders, of_receivers] = self.node_scores(sent.clone(), received)?;
+        let mut scores = edges.senders().select(of_senders, 0)? + edges.receivers().select(of_receivers, 0)?;
         if let Some(([features, weight], vector)) = mapped.zip(self.edge_attention.as_ref()) {
-            let own = linear(features, scores_by_head(weight, vector.val())?, None, Epilogue::NONE)?;
+            let own = product(features, product(weight, block_diagonal(vector.val()))?)?;
             scores = scores + graph.edge_rows(own)?;
         }
         let attention = edges.receivers().softmax(leaky_relu(scores, self.negative_slope), 0)?;
@@ -234,13 +245,17 @@ impl Conv for GatConv {
     }
 }
 
-/// Each head's dot product of `[nodes, heads · d_head]` with `[heads, d_head]`, as `[nodes, heads]`.
+/// The block-diagonal matrix that gives each head's dot product of `[nodes, heads · d_head]` with `[heads, d_head]`.
 ///
-/// One product with a block-diagonal matrix is faster than a broadcast and a sum over short rows.
-fn scores_by_head(rows: Tensor<2>, attention: Tensor<2>) -> Result<Tensor<2>> {
+/// A product with it is faster than a broadcast and a sum over short rows.
+fn block_diagonal(attention: Tensor<2>) -> Tensor<2> {
     let [heads, d_head] = attention.dims();
     let is_own_head = |at: usize| f32::from(at / heads / d_head == at % heads);
     let blocks = TensorData::new((0..heads * d_head * heads).map(is_own_head).collect(), [heads * d_head, heads]);
     let blocks = Tensor::<2>::from_data(blocks, (&attention.device(), attention.dtype()));
-    linear(rows, blocks * attention.reshape([heads * d_head, 1]), None, Epilogue::NONE)
+    blocks * attention.reshape([heads * d_head, 1])
+}
+
+fn product(rows: Tensor<2>, weight: Tensor<2>) -> Result<Tensor<2>> {
+    linear(rows, weight, None, Epilogue::NONE)
 }

@@ -1,17 +1,15 @@
 //! The multi-layer perceptron.
 
 use burn::config::Config;
-use burn::module::{Module, Param};
-use burn::nn::{BatchNorm, BatchNormConfig, LayerNorm, LayerNormConfig, Linear, LinearConfig};
+use burn::module::Module;
+use burn::nn::{BatchNorm, BatchNormConfig, Linear, LinearConfig};
 use burn::tensor::{Device, Tensor};
 use burn_scatter::dense::{self, Epilogue};
+use burn_scatter::nn::{LayerNorm, LayerNormConfig};
 
 use super::{FirstLinear, Network, Nonlinearity, linear};
 use crate::arguments::or_panic;
 use crate::precision::on_rows;
-
-/// That of PyTorch's layer normalisation.
-const EPSILON: f64 = 1e-5;
 
 // Burn loads no config that lacks a key, unless that is an `Option`. So newer settings are.
 /// The settings of an [`Mlp`].
@@ -59,7 +57,7 @@ pub struct Mlp {
     pub lins: Vec<Linear>,
     /// One for each hidden layer, or none.
     pub norms: Vec<BatchNorm>,
-    /// Likewise. They are private, since Burn does not tell their epsilon.
+    /// Likewise.
     layer_norms: Vec<LayerNorm>,
     /// What follows each hidden layer.
     #[module(skip)]
@@ -72,13 +70,7 @@ impl Mlp {
         let activation = if at + 1 < self.lins.len() { self.activation } else { Nonlinearity::Identity };
         or_panic(activation.after(|epilogue| match (self.norms.get(at), self.layer_norms.get(at)) {
             (Some(norm), _) => dense::batch_norm(linear(Epilogue::NONE)?, norm, epilogue),
-            (_, Some(LayerNorm { gamma, beta, .. })) => dense::layer_norm(
-                linear(Epilogue::NONE)?,
-                gamma.val(),
-                beta.as_ref().map(Param::val),
-                EPSILON,
-                epilogue,
-            ),
+            (_, Some(norm)) => Ok(norm.forward_with(linear(Epilogue::NONE)?, epilogue)),
             _ => linear(epilogue),
         }))
     }

@@ -89,8 +89,9 @@ impl Features {
 
     /// Whether a linear map is better applied before a sum over neighbours than after it.
     ///
-    /// The narrower rows are summed. At equal widths, mapping first spares keeping the sums for a backward
-    /// pass, and summing first spares that pass for features that need no gradient.
+    /// The narrower rows are summed. At equal widths, mapping first skips the zeros of a hidden layer, which a sum
+    /// would fill, and spares keeping the sums for a backward pass. For features that need no gradient, summing first
+    /// spares that pass, or in evaluation a tensor.
     /// A sampled block has far fewer receivers than senders, and mapping only those may outweigh wider sums.
     pub(crate) fn is_mapped_first(&self, weight: &Tensor<2>, edges: &Edges) -> bool {
         /// How many terms of a matrix product take as long as one of a sum along edges.

@@ -2,15 +2,14 @@
 
 use anyhow::{Context, Result};
 use burn::module::{Initializer, Module, Param};
-use burn::nn::{LayerNorm, LayerNormConfig, Linear, LinearConfig};
+use burn::nn::{Linear, LinearConfig};
 use burn::tensor::{Device, Tensor};
 use burn_scatter::dense::{self, Epilogue, activate};
+use burn_scatter::nn::{LayerNorm, LayerNormConfig};
 use burn_scatter_gnn::{Aggregation, AnyConv, Conv, EdgeList, Features, GlobalPoolConfig};
 
 use super::layer;
 use super::{Architecture, Input, Level, Stage};
-
-const EPSILON: f64 = 1e-5;
 
 /// The names of the fields are part of the format of saved models.
 #[derive(Module, Debug)]
@@ -87,13 +86,13 @@ impl Residual {
             Stage::Input => linear(rows, &self.input, Epilogue::NONE),
             Stage::Layer(at) => {
                 let (Block { norm, layer, mix }, edges) = (&self.blocks[at], &self.edges(input, at)?);
-                let messages = layer.convolve(normalised(rows.clone(), norm)?.into(), None, edges)?;
+                let messages = layer.convolve(norm.forward(rows.clone()).into(), None, edges)?;
                 let change = linear(activate(messages, Epilogue::RELU.with_dropout(dropout))?, mix, Epilogue::NONE)?;
                 let own = Features::Dense(rows).first_rows(change.dims()[0])?;
                 Ok(own.into_dense()? + change)
             }
             Stage::Head => {
-                let rows = normalised(rows, &self.norm)?;
+                let rows = self.norm.forward(rows);
                 if let Some(block) = &self.votes {
                     return block.run(
                         rows,
@@ -145,8 +144,4 @@ impl VoteBlock {
 
 fn linear(rows: Tensor<2>, layer: &Linear, epilogue: Epilogue) -> Result<Tensor<2>> {
     Ok(dense::linear(rows, layer.weight.val(), layer.bias.as_ref().map(Param::val), epilogue)?)
-}
-
-fn normalised(rows: Tensor<2>, norm: &LayerNorm) -> Result<Tensor<2>> {
-    Ok(dense::layer_norm(rows, norm.gamma.val(), norm.beta.as_ref().map(Param::val), EPSILON, Epilogue::NONE)?)
 }

@@ -21,6 +21,7 @@ pub fn has_kernel(op: &Composite<Shapes>) -> bool {
             base.iter().all(suits)
                 && first.iter().chain(second).all(|term| suits_product(&term.x, term.weight.shape[1]))
         }
+        Composite::GatedProduct(GatedProduct { term, .. }) => suits_product(&term.x, term.weight.shape[1]),
         Composite::WeightGradient(WeightGradient { x, upstream }) => suits_product(x, upstream.shape[1]),
         Composite::Activate(Activate { x, .. })
         | Composite::ActivationGradient(ActivationGradient { x, .. })
@@ -39,6 +40,7 @@ pub fn launch<T: HostTensor>(op: Composite<Buffers<T>>, outputs: &[Meta]) -> Vec
     let output = &outputs[0];
     match op {
         Composite::Linear(op) => vec![linear(op, output)],
+        Composite::GatedProduct(op) => vec![gated_product(op, output)],
         Composite::WeightGradient(WeightGradient { x, upstream }) => {
             fresh(output, |out| dense::weight_gradient(output.shape.dims(), floats(&x), floats(&upstream), out.cast()))
         }
@@ -94,6 +96,16 @@ fn linear<T: HostTensor>(op: Linear<Buffers<T>>, output: &Meta) -> T {
         (None, Some(Term { x, weight })) => overwrite(x, output, |out| linear.run(Holds::Input(floats(&weight)), out)),
         (None, None) => overwrite(Buffer::stale(output), output, |out| linear.run(Holds::Nothing, out)),
     }
+}
+
+fn gated_product<T: HostTensor>(GatedProduct { gate, term }: GatedProduct<Buffers<T>>, output: &Meta) -> T {
+    let factors = dense::Term { x: floats(&term.x), weight: floats(&term.weight) };
+    if let Some(product) = dense::Gated::new(floats(&gate), factors, output.shape[1]) {
+        return overwrite(gate, output, |gate| product.run(gate));
+    }
+    drop(gate);
+    let first = Some(term);
+    linear(Linear { epilogue: Epilogue::NONE, base: None, first, second: None, bias: None, key: None }, output)
 }
 
 /// Lets a kernel change `x`, or a copy that its tasks make if `x` is shared.

@@ -1,15 +1,18 @@
-//! The CPU kernels of terms along edges, and of attention.
+//! The CPU kernels of terms and dot products along edges, and of attention.
 
 use burn_scatter_core::Reduction;
 use burn_scatter_cpu::{self as cpu, edges};
 
 use super::buffer::{Buffer, Buffers, HostTensor, fill, fresh};
-use super::describe::kernel_reduction;
+use super::describe::{dot_shape, kernel_reduction};
 use crate::primitives::*;
 
 pub fn has_kernel(op: &Composite<Shapes>) -> bool {
     match op {
         Composite::EdgeTerms(op) => !op.is_empty(),
+        Composite::EdgeScores(EdgeScores { x, y, graph }) => {
+            graph.receivers.csr.is_some() && x.len() > 0 && y.len() > 0
+        }
         Composite::Attend(Attend { attention, graph, .. })
         | Composite::AttendGradient(AttendGradient { attention, graph, .. }) => !is_attention_empty(attention, graph),
         _ => false,
@@ -30,6 +33,11 @@ pub fn edge_terms<T: HostTensor>(op: EdgeTerms<Buffers<T>>, output: &Meta) -> Ve
             edges::reduce_terms(terms, weights, incoming, kernel_reduction(reduce), out)
         }
     })
+}
+
+pub fn edge_scores<T: HostTensor>(EdgeScores { x, y, graph }: EdgeScores<Buffers<T>>, output: &Meta) -> Vec<T> {
+    let shape = dot_shape(&x.shape(), output.shape.len() > 1);
+    fresh(output, |out| cpu::sorted_edge_dot(shape, [x.read(), y.read()], ends(&graph), sorted(&graph.receivers), out))
 }
 
 pub fn attend<T: HostTensor>(op: Attend<Buffers<T>>, outputs: &[Meta]) -> Vec<T> {

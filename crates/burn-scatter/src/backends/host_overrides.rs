@@ -33,6 +33,7 @@ pub fn launch<T: HostTensor>(op: Composite<Buffers<T>>, outputs: &[Meta]) -> Vec
             state.map::<All<T>>(&mut |buffer, _| buffer.0).into()
         }
         Composite::EdgeTerms(op) => host_edges::edge_terms(op, output),
+        Composite::EdgeScores(op) => host_edges::edge_scores(op, output),
         Composite::Attend(op) => host_edges::attend(op, outputs),
         Composite::AttendGradient(op) => host_edges::attend_gradient(op, outputs),
         dense => host_dense::launch(dense, outputs),

@@ -216,6 +216,10 @@ impl Edges {
         }
     }
 
+    pub(super) fn is_sorted_by_receiver(&self) -> bool {
+        self.receivers.neighbors.get().is_some()
+    }
+
     fn checked(
         operation: &'static str,
         senders: Tensor<1, Int>,

@@ -51,7 +51,7 @@ impl Edges {
         call.require_rank(O == D - 1, "output", O, format_args!("{}, one less than that of `x`", D - 1))?;
         let expected = resized(&shape, 0, self.receivers().num_slots());
         call.check_shape("y", &y.dims(), &expected, "that of `x` with a row for each receiver")?;
-        let edges = self.lists(x.is_tracked(), y.is_tracked());
+        let edges = self.lists(x.is_tracked(), y.is_tracked() || self.is_sorted_by_receiver());
         let (x, y) = (call.values("x", x)?.float(), call.values("y", y)?.float());
         call.check_output_fits(&resized(&shape[..O], 0, self.len()))?;
         Ok(call.output(Values::Float(Dispatch::edge_dot(x, y, edges))))

@@ -89,7 +89,7 @@ list! {
         IndexSelect, Product,
         SlotStatistic, Softmax, SoftmaxGradient,
         Activate, ActivationGradient, ColumnMoments, ColumnSums, CrossEntropy, CrossEntropyGradient,
-        Linear, Normalize, NormalizeGradient, WeightGradient,
+        GatedProduct, Linear, Normalize, NormalizeGradient, WeightGradient,
         Attend, AttendGradient, Attention, DivideByDegree, EdgeScores, EdgeTerms, Gat, MessagePassing,
         RelationalMessages,
         SquaredDistances,

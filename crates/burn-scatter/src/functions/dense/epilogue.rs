@@ -35,9 +35,14 @@ impl Epilogue {
         Self { plain: core::Epilogue { dropout: probability, ..self.plain }, knows_mode: false }
     }
 
-    /// The same with the probability of a model's `Dropout`, which `valid()` turns off for any step and input.
+    /// The same with the probability of Burn's `Dropout`, which `valid()` turns off for any step and input. Ours has
+    /// [`after`](crate::nn::Dropout::after) for this.
     pub fn with_dropout_of(self, dropout: &Dropout) -> Self {
-        Self { knows_mode: true, ..self.with_dropout(dropout_probability(dropout)) }
+        self.with_dropout_of_module(dropout_probability(dropout))
+    }
+
+    pub(crate) fn with_dropout_of_module(self, probability: f64) -> Self {
+        Self { knows_mode: true, ..self.with_dropout(probability) }
     }
 
     const fn of(activation: Activation) -> Self {

@@ -19,7 +19,7 @@
 //! # Ok::<(), burn_scatter::Error>(())
 //! ```
 //!
-//! The loss is [`sparse_cross_entropy`](crate::sparse_cross_entropy).
+//! [`nn`](crate::nn) has them as modules. The loss is [`sparse_cross_entropy`](crate::sparse_cross_entropy).
 
 mod epilogue;
 mod linear;
@@ -28,5 +28,6 @@ mod step;
 
 pub use epilogue::Epilogue;
 pub use linear::{add_linear, linear, linear_sum};
+pub(crate) use norm::{BatchNormParts, on_last_dim};
 pub use norm::{batch_norm, layer_norm};
 pub use step::activate;

@@ -1,8 +1,9 @@
 //! Batch and layer normalisation.
 
 use burn::backend::DispatchTensor;
+use burn::module::RunningState;
 use burn::nn::BatchNorm;
-use burn::tensor::{DType, Tensor};
+use burn::tensor::{DType, Shape, Tensor};
 
 use super::Epilogue;
 use super::step::Step;
@@ -20,26 +21,49 @@ use crate::primitives::{ColumnMoments, Norm, Normalize, Statistics, Tables};
 ///
 /// A `norm` of another width, dtype or device, or a probability of dropout outside `0..=1`.
 pub fn batch_norm(x: Tensor<2>, norm: &BatchNorm, epilogue: Epilogue) -> Result<Tensor<2>> {
-    let ([rows, _], device) = (x.dims(), x.device());
-    let is_training = rows > 1 && device.is_autodiff() && norm.training.is_enabled();
-    let admitted = Admitted::new("batch_norm", x, [("norm", norm.gamma.val()), ("norm", norm.beta.val())], epilogue)?;
-    let running = [&norm.running_mean, &norm.running_var];
-    // The variance of f16 values can be too large for an f16.
-    let widen = |moment: Tensor<1>| if moment.dtype() == DType::F16 { moment.cast(DType::F32) } else { moment };
-    let [mean, variance] = running.map(|state| widen(state.value_sync().to_device(&device)));
-    for moment in [&mean, &variance] {
-        admitted.check_width("norm", moment)?;
+    let parts = BatchNormParts {
+        tables: [norm.gamma.val(), norm.beta.val()],
+        running: [&norm.running_mean, &norm.running_var],
+        is_training: norm.training.is_enabled(),
+        momentum: norm.momentum,
+        epsilon: norm.epsilon,
+    };
+    parts.normalize(x, epilogue)
+}
+
+/// What Burn's module and ours both hold.
+pub struct BatchNormParts<'a> {
+    /// Gamma and beta.
+    pub tables: [Tensor<1>; 2],
+    /// The mean and the variance.
+    pub running: [&'a RunningState<Tensor<1>>; 2],
+    pub is_training: bool,
+    pub momentum: f64,
+    pub epsilon: f64,
+}
+
+impl BatchNormParts<'_> {
+    pub fn normalize(self, x: Tensor<2>, epilogue: Epilogue) -> Result<Tensor<2>> {
+        let (Self { tables, running, is_training, momentum, epsilon }, device) = (self, x.device());
+        let is_training = is_training && x.dims()[0] > 1 && device.is_autodiff();
+        let admitted = Admitted::new("batch_norm", x, tables.map(|table| ("norm", table)), epilogue)?;
+        // The variance of f16 values can be too large for an f16.
+        let widen = |moment: Tensor<1>| if moment.dtype() == DType::F16 { moment.cast(DType::F32) } else { moment };
+        let [mean, variance] = running.map(|state| widen(state.value_sync().to_device(&device)));
+        for moment in [&mean, &variance] {
+            admitted.check_width("norm", moment)?;
+        }
+        if !is_training {
+            let moments = Tensor::stack::<2>(vec![mean, variance], 0).cast(wide_dtype(admitted.dtype));
+            return admitted.run(Statistics::Running, Some(moments.without_autodiff()), epsilon);
+        }
+        let moments = admitted.step.compute::<ColumnMoments, 2>(ColumnMoments { x: admitted.x.clone() });
+        for (row, (state, earlier)) in running.into_iter().zip([mean, variance]).enumerate() {
+            let batch = moments.clone().detach().narrow(0, row, 1).reshape(earlier.shape()).cast(earlier.dtype());
+            state.update((earlier * (1.0 - momentum) + batch * momentum).detach());
+        }
+        admitted.run(Statistics::Batch, Some(moments), epsilon)
     }
-    if !is_training {
-        let moments = Tensor::stack::<2>(vec![mean, variance], 0).cast(wide_dtype(admitted.dtype));
-        return admitted.run(Statistics::Running, Some(moments.without_autodiff()), norm.epsilon);
-    }
-    let moments = admitted.step.compute::<ColumnMoments, 2>(ColumnMoments { x: admitted.x.clone() });
-    for (row, (state, earlier)) in running.into_iter().zip([mean, variance]).enumerate() {
-        let batch = moments.clone().detach().narrow(0, row, 1).reshape(earlier.shape()).cast(earlier.dtype());
-        state.update((earlier * (1.0 - norm.momentum) + batch * norm.momentum).detach());
-    }
-    admitted.run(Statistics::Batch, Some(moments), norm.epsilon)
 }
 
 /// `epilogue((x - mean) / √(variance + epsilon) · gamma + beta)`, with the mean and the variance of each row.
@@ -61,6 +85,19 @@ pub fn layer_norm(
     let admitted = Admitted::new("layer_norm", x, [("gamma", gamma), ("beta", beta)], epilogue)?;
     admitted.step.call.require(epsilon > 0.0 && epsilon.is_finite(), "epsilon", epsilon, "a finite number above 0")?;
     admitted.run(Statistics::Layer, None, epsilon)
+}
+
+/// Runs a step on the rows that the last dim of `x` makes.
+pub fn on_last_dim<const D: usize>(
+    x: Tensor<D>,
+    step: impl FnOnce(Tensor<2>) -> Result<Tensor<2>>,
+) -> Result<Tensor<D>> {
+    // A reshape would be a node of its own, between a ReLU and the step that skips its zeros.
+    if D == 2 {
+        return step(Tensor::from_dispatch(x.into_dispatch())).map(|rows| Tensor::from_dispatch(rows.into_dispatch()));
+    }
+    let shape = x.dims();
+    Ok(step(x.reshape(Shape::new([shape[..D - 1].iter().product(), shape[D - 1]])))?.reshape(Shape::new(shape)))
 }
 
 /// The inputs of a normalisation, in f32 or f64.

@@ -1,6 +1,7 @@
 use burn_scatter_core::{Activation, Epilogue};
 
 use super::Dropout;
+use crate::gates::is_gated;
 use crate::primitives::define::prelude::*;
 use crate::primitives::statistics::exponential;
 
@@ -23,6 +24,10 @@ impl Primitive for Activate {
         let (mut node, epilogue, key) = (Node::<B, C>::new(), op.epilogue, op.key.clone());
         let keeps_input = op.x.is_tracked() && !epilogue.activation.keeps_sign();
         let x = node.parent(&op.x, keeps_input);
+        node.gates(match epilogue.activation {
+            Activation::Identity => is_gated(op.x.id()),
+            other => other == Activation::Relu,
+        });
         let out = op.inner().run();
         let kept = kept_output::<B>(epilogue, &out);
         node.finish(out, move |upstream, pass| {

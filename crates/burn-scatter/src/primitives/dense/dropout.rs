@@ -1,3 +1,4 @@
+use crate::gates::is_gated;
 use crate::primitives::define::prelude::*;
 
 primitive! {
@@ -17,6 +18,7 @@ impl Primitive for Dropout {
     fn record<B: Execute, C: CheckpointStrategy>(op: Dropout<Autodiff<B, C>>) -> FloatTensor<Autodiff<B, C>> {
         let (mut node, probability, key) = (Node::<B, C>::new(), op.probability, op.key.clone());
         let x = node.parent(&op.x, false);
+        node.gates(is_gated(op.x.id()));
         node.finish(op.inner().run(), move |upstream, pass| {
             pass.give(x, || Dropout::<B> { probability, x: upstream, key }.run())
         })

@@ -1,7 +1,8 @@
-use burn_scatter_core::Epilogue;
+use burn_scatter_core::{Activation, Epilogue};
 
 use super::Activate;
 use super::activate::{kept_output, pass_back};
+use crate::gates::is_gated;
 use crate::primitives::define::prelude::*;
 
 primitive! {
@@ -54,8 +55,12 @@ impl Primitive for Linear {
         }
         let [base, bias] = [&op.base, &op.bias].map(|input| input.as_ref().map(|input| node.parent(input, false)));
         let terms: Vec<_> = (op.first.iter().chain(&op.second))
-            .map(|Term { x, weight }| (node.parent(x, weight.is_tracked()), node.parent(weight, x.is_tracked())))
+            .map(|Term { x, weight }| {
+                let is_gated = weight.is_tracked() && is_gated(x.id());
+                (node.parent(x, weight.is_tracked()), node.parent(weight, x.is_tracked()), is_gated)
+            })
             .collect();
+        node.gates(epilogue.activation == Activation::Relu);
         let out = op.inner().run();
         let kept = kept_output::<B>(epilogue, &out);
         node.finish(out, move |upstream, pass| {
@@ -63,18 +68,26 @@ impl Primitive for Linear {
             if let Some(bias) = bias {
                 pass.give(bias, || ColumnSums::<B> { x: upstream.clone() }.run());
             }
-            // These come first, since they free the inputs.
-            for &(x, weight) in &terms {
-                pass.give(weight, || WeightGradient::<B> { x: pass.take(x), upstream: upstream.clone() }.run());
+            // These come first, since they free the inputs, or let their gradients take their place.
+            for &(x, weight, is_gated) in &terms {
+                let x = || if is_gated { pass.saved(x) } else { pass.take(x) };
+                pass.give(weight, || WeightGradient::<B> { x: x(), upstream: upstream.clone() }.run());
             }
             // The last to need the gradient gets it for itself, and may write over it.
-            let mut needy: Vec<_> = terms.into_iter().map(|(x, weight)| (x, Some(weight))).collect();
+            let mut needy: Vec<_> =
+                terms.into_iter().map(|(x, weight, is_gated)| (x, Some((weight, is_gated)))).collect();
             needy.extend(base.map(|base| (base, None)));
             needy.retain(|&(input, _)| pass.needs(input));
             let gradients = std::iter::repeat_n(upstream, needy.len());
             for ((input, weight), upstream) in needy.into_iter().zip(gradients) {
                 pass.give(input, || match weight {
-                    Some(weight) => Linear::<B>::product(upstream, B::float_transpose(pass.take(weight))).run(),
+                    Some((weight, is_gated)) => {
+                        let term = Term::<B> { x: upstream, weight: B::float_transpose(pass.take(weight)) };
+                        match is_gated {
+                            true => GatedProduct { gate: pass.take(input), term }.run(),
+                            false => Linear::<B>::product(term.x, term.weight).run(),
+                        }
+                    }
                     None => upstream,
                 });
             }
@@ -108,6 +121,27 @@ impl Primitive for WeightGradient {
 impl Steps for WeightGradient {
     fn steps<B: Execute>(op: WeightGradient<B>) -> FloatTensor<B> {
         Term::<B> { x: B::float_transpose(op.x), weight: op.upstream }.multiply()
+    }
+}
+
+primitive! {
+    /// A product that is needed only where `gate` is not zero: the gradient of a ReLU's output in a [`Linear`].
+    pub struct GatedProduct {
+        inputs { gate: Float, term: Term }
+        output { Float }
+    }
+}
+
+impl Primitive for GatedProduct {
+    fn outputs(op: &GatedProduct<Shapes>) -> Meta {
+        op.gate.clone()
+    }
+}
+
+impl Steps for GatedProduct {
+    fn steps<B: Execute>(GatedProduct { gate, term }: GatedProduct<B>) -> FloatTensor<B> {
+        drop(gate);
+        Linear::<B>::product(term.x, term.weight).run()
     }
 }
 

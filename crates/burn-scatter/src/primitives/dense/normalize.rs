@@ -1,4 +1,4 @@
-use burn_scatter_core::Epilogue;
+use burn_scatter_core::{Activation, Epilogue};
 
 use super::{Activate, ActivationGradient, ColumnSums};
 use crate::primitives::define::prelude::*;
@@ -50,6 +50,7 @@ impl Primitive for Normalize {
         let (mut node, inputs) = (Node::<B, C>::new(), [&op.x, &op.tables.gamma, &op.tables.beta]);
         let tracked = inputs.iter().any(|input| input.is_tracked());
         let [x, gamma, beta] = inputs.map(|input| node.parent(input, tracked));
+        node.gates(op.norm.epilogue.activation == Activation::Relu);
         let op = op.inner();
         let (norm, moments, key) = (op.norm, op.tables.moments.clone(), op.tables.key.clone());
         node.finish(op.run(), move |upstream, pass| {

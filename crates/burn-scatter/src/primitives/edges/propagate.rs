@@ -76,9 +76,13 @@ impl Primitive for MessagePassing {
             };
             if let Some(weight) = weight {
                 pass.give(weight, || {
-                    let dot = EdgeDot::new(pass.saved(x), shares.clone(), &graph, pass.saved(weight).rank() == 2);
-                    let won = extrema.clone().map(|extrema| Won { weight: pass.saved(weight), extrema });
-                    EdgeDot { won, ..dot }.run()
+                    let (x, y, weight) = (pass.saved(x), shares.clone(), pass.saved(weight));
+                    // That primitive has the order of the edges too.
+                    if extrema.is_none() && x.rank() == weight.rank() + 1 {
+                        return EdgeScores::<B> { x, y, graph: graph.clone() }.run();
+                    }
+                    let dot = EdgeDot::new(x, y, &graph, weight.rank() == 2);
+                    EdgeDot { won: extrema.clone().map(|extrema| Won { weight, extrema }), ..dot }.run()
                 });
             }
             pass.give(x, || {

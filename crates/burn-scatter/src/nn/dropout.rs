@@ -1,0 +1,54 @@
+use burn::config::Config;
+use burn::module::{Flag, Module, Param};
+use burn::tensor::Tensor;
+
+use crate::dense::{Epilogue, activate};
+use crate::error::or_panic;
+
+/// The settings of a [`Dropout`].
+#[derive(Config, Debug)]
+pub struct DropoutConfig {
+    /// The probability with which an element is dropped.
+    pub prob: f64,
+}
+
+impl DropoutConfig {
+    /// Makes the module.
+    ///
+    /// # Panics
+    ///
+    /// Unless the probability is at least 0 and less than 1.
+    pub fn init(&self) -> Dropout {
+        let burn::nn::Dropout { prob, training } = burn::nn::DropoutConfig::new(self.prob).init();
+        Dropout { prob, training }
+    }
+}
+
+/// Burn's `Dropout` with the mask of [`dropout`](crate::dropout), which is not stored.
+#[derive(Module, Debug)]
+pub struct Dropout {
+    /// The probability with which an element is dropped.
+    pub prob: f64,
+    /// `valid()` and `freeze()` turn it off.
+    pub training: Param<Flag>,
+}
+
+impl Dropout {
+    /// Drops elements and scales the others, if the module is in training and `input` has autodiff.
+    #[track_caller]
+    pub fn forward<const D: usize>(&self, input: Tensor<D>) -> Tensor<D> {
+        if self.probability() == 0.0 || !input.is_autodiff() {
+            return input;
+        }
+        or_panic(activate(input, self.after(Epilogue::NONE)))
+    }
+
+    /// An activation and then this dropout, for a step that does all in one pass.
+    pub fn after(&self, activation: Epilogue) -> Epilogue {
+        activation.with_dropout_of_module(self.probability())
+    }
+
+    fn probability(&self) -> f64 {
+        if self.training.is_enabled() { self.prob } else { 0.0 }
+    }
+}
