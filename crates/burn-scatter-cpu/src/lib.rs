@@ -17,6 +17,8 @@ mod dot;
 mod dropout;
 pub mod edges;
 mod elementary;
+#[cfg(test)]
+mod fixtures;
 mod index;
 mod labels;
 mod loader;

@@ -12,7 +12,7 @@ const EDGES: usize = 700;
 const NODES: usize = 23;
 
 fn widths() -> impl Iterator<Item = usize> {
-    (1..=34).chain([48, 63, 64, 65, 97, 128, 129, 255, 256, 257])
+    (1..=34).chain([48, 63, 64, 65, 97, 112, 113, 128, 129, 255, 256, 257])
 }
 
 /// Multiples of 1/8, which every float type holds, and whose sums are exact in f32.

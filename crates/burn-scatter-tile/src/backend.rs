@@ -128,11 +128,11 @@ impl TileClient {
             OperationIr::Custom(custom) if [ID, GREETING_ID].contains(&custom.id.as_str()) => match decode(custom) {
                 Op::Basic(op) => programs::run(machine, op, inputs, &custom.outputs),
                 // Its steps would copy the transpose of an input.
-                Op::Composite(op @ Composite::WeightGradient(_)) => {
+                Op::Composite(op) if matches!(*op, Composite::WeightGradient(_)) => {
                     let mut program = machine.start(op.name(), &[&inputs[0], &inputs[1]]);
                     Ok(vec![burn_ops::weight_gradient(&mut program, &inputs[0], &inputs[1])?])
                 }
-                Op::Composite(op) => self.take_steps(op, inputs, &custom.inputs),
+                Op::Composite(op) => self.take_steps(*op, inputs, &custom.inputs),
             },
             _ => burn_ops::run(machine, operation, inputs),
         }

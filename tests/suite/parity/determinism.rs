@@ -6,7 +6,7 @@ use std::{env, fs};
 use anyhow::{Result, ensure};
 use burn::nn::BatchNormConfig;
 use burn::tensor::{DType, Device, Tensor};
-use burn_scatter::dense::{Epilogue, batch_norm, layer_norm, linear};
+use burn_scatter::dense::{Epilogue, activate, batch_norm, layer_norm, linear};
 use burn_scatter::prelude::*;
 use burn_scatter_tests::Target;
 use burn_scatter_tests::reference::Random;
@@ -47,6 +47,17 @@ pub fn add(suite: &mut Suite) {
             Ok(sparse_cross_entropy(x, ids(&Random::new(6).slots(rows, 48, 1), device))?.unsqueeze())
         })
     });
+    suite.only(
+        |target| target == Target::Flex,
+        |suite| {
+            suite.test("determinism::skipped_zeros", |target, device| {
+                repeat("determinism::skipped_zeros", target, device, [1_500, 256], |x, _| {
+                    let weight = x.clone().narrow(0, 0, 256);
+                    Ok(linear(activate(x - 1.07, Epilogue::RELU)?, weight, None, Epilogue::NONE)?)
+                })
+            })
+        },
+    );
     suite.test("determinism::attention", |target, device| {
         let [senders, receivers] = [7, 8].map(|seed| Random::new(seed).slots(12_000, 500, 80));
         repeat("determinism::attention", target, device, [500, 16], |x, device| {

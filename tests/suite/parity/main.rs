@@ -11,6 +11,7 @@ mod layers;
 mod messages;
 #[cfg(feature = "targets")]
 mod methods;
+mod modules;
 mod optim;
 mod points;
 mod prepared;
@@ -73,6 +74,7 @@ fn main() -> Result<()> {
         layers::add,
         messages::add,
         misuse::add,
+        modules::add,
         neighbors::add,
         optimizers::add,
         periodic::add,

@@ -118,7 +118,7 @@ impl<'a> BatchNorm<'a> {
         for ((value, mean), (scale, shift)) in
             rows.iter_mut().zip(&self.means).zip(self.scales.iter().zip(&self.shifts))
         {
-            *value = (*value - mean) * scale + shift;
+            *value = normalize(*value, *mean, *scale, *shift);
         }
     }
 
@@ -130,8 +130,10 @@ impl<'a> BatchNorm<'a> {
         for (number, (gradient, x)) in gradient.chunks_mut(period).zip(x.chunks(period)).enumerate() {
             let len = gradient.len();
             let (x, means, products, sums) = (&x[..len], &self.means[..len], &mut products[..len], &mut sums[..len]);
-            normalized[..len].copy_from_slice(x);
-            self.normalize(&mut normalized[..len]);
+            let (scales, shifts) = (&self.scales[..len], &self.shifts[..len]);
+            for (at, normalized) in normalized[..len].iter_mut().enumerate() {
+                *normalized = normalize(x[at], means[at], scales[at], shifts[at]);
+            }
             self.norm.epilogue.pass_back(first + number * period, &normalized, gradient);
             for at in 0..len {
                 products[at] += gradient[at] * (x[at] - means[at]);
@@ -142,4 +144,10 @@ impl<'a> BatchNorm<'a> {
         untile(&products, for_gamma);
         untile(&sums, for_beta);
     }
+}
+
+/// Both passes round alike, so that they agree on which values a ReLU keeps.
+#[inline(always)]
+fn normalize(value: f32, mean: f32, scale: f32, shift: f32) -> f32 {
+    (value - mean) * scale + shift
 }

@@ -15,7 +15,7 @@ mod tests {
     use bytemuck::{cast_slice, cast_slice_mut};
 
     use super::*;
-    use crate::slabs::testing::{EDGES, Graph, NODES, SHAPES, caches, numbers};
+    use crate::fixtures::{EDGES, Graph, NODES, SHAPES, caches, numbers};
     use crate::{Values, ValuesMut};
 
     #[test]

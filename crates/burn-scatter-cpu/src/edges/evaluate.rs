@@ -4,8 +4,9 @@ use burn_scatter_core::{Part, Rule, Terms};
 
 use super::links::{Ids, Links};
 use crate::blocks::{block, block_starts, with_block};
+use crate::cache::Cache;
 use crate::elementary::Real;
-use crate::simd::{LOOKAHEAD, dispatch_wide, has_wide_vectors, is_distant, prefetch, vectorized};
+use crate::simd::{dispatch_wide, has_wide_vectors, is_distant, prefetch, vectorized};
 
 const SENT: u8 = 1;
 const EDGE: u8 = 2;
@@ -67,8 +68,12 @@ impl<'a, A> Rows<'a, A> {
             Ids::From(row) => (&[][..], row * len, len),
             Ids::Listed(rows) => (rows, 0, 0),
         };
-        let ahead = listed.get(LOOKAHEAD..).filter(|_| !is_cached && is_distant(table)).unwrap_or_default();
-        Self { table, len, listed, first, step, ahead }
+        let ahead = match !is_cached && !listed.is_empty() && is_distant(table) {
+            // An edge may read two such tables.
+            true => listed.get(Cache::get().lookahead(size_of_val(table), 2 * len * size_of::<A>())..),
+            false => None,
+        };
+        Self { table, len, listed, first, step, ahead: ahead.unwrap_or_default() }
     }
 
     #[inline(always)]

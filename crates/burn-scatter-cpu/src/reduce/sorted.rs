@@ -45,7 +45,7 @@ pub fn folder<A: Number, R: Reducer, T: Terms<A>>(
     let fold = if !has_wide_vectors() {
         fold_plainly::<A, R>
     } else if const { A::IS_FLOAT && (T::READS_F32 || R::IS_COMMON) } {
-        with_cover!(N = width => fold::<A, R, N>)
+        with_cover!(N = width => fold::<A, R, N>, 256 128, 129 64, 113 128, 97 112, 64 64, 17 32, 9 16, 5 8, 2 4, 0 1)
     } else {
         with_cover!(N = width => fold::<A, R, N>, 9 16, 0 4)
     };

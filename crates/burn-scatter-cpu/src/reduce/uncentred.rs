@@ -7,12 +7,13 @@ use burn_scatter_core::Geometry;
 
 use super::direct;
 use crate::blocks::{block, cover, put_cover, with_cover};
+use crate::cache::Cache;
 use crate::centre::STAGED;
 use crate::elementary::Real;
 use crate::loader::{load_all, store_all};
 use crate::number::{Element, Holds};
 use crate::parallel::{self, NARROWEST_WORK};
-use crate::simd::{LOOKAHEAD, is_distant, prefetch, vectorized};
+use crate::simd::{is_distant, prefetch, vectorized};
 use crate::{OutBuffer, zeros};
 
 const WIDEST_ROW: usize = 16;
@@ -126,12 +127,18 @@ where
     /// Fills `terms` from row `first` on, and tells whether they can be used.
     #[inline(never)]
     fn exponentials(self, first: usize, terms: &mut [f32]) -> bool {
-        load_all(&self.src[first * self.geometry.width..], terms);
+        /// The exponentials between two requests for the next rows, which then come while these are computed.
+        const STEP: usize = 128;
+        let src = &self.src[first * self.geometry.width..];
+        load_all(src, terms);
         vectorized!({
             let mut is_bounded = true;
-            for term in terms {
-                is_bounded &= (*term >= BOUNDS[0]) & (*term <= BOUNDS[1]) | (*term == f32::NEG_INFINITY);
-                *term = Real::exp(*term);
+            for (next, terms) in (terms.len()..).step_by(STEP).zip(terms.chunks_mut(STEP)) {
+                prefetch(src, next, STEP);
+                for term in terms {
+                    is_bounded &= (*term >= BOUNDS[0]) & (*term <= BOUNDS[1]) | (*term == f32::NEG_INFINITY);
+                    *term = Real::exp(*term);
+                }
             }
             is_bounded
         })
@@ -140,7 +147,8 @@ where
     /// The slot of each row, and one to prefetch.
     #[inline(always)]
     fn slots_and_later(&self, rows: Range<usize>) -> impl Iterator<Item = (&u32, &u32)> {
-        let later = self.slots.get(rows.start + 4 * LOOKAHEAD..rows.end + 4 * LOOKAHEAD);
+        let lookahead = Cache::get().lookahead(usize::MAX, 0);
+        let later = self.slots.get(rows.start + lookahead..rows.end + lookahead);
         let slots = &self.slots[rows];
         slots.iter().zip(later.unwrap_or(slots))
     }

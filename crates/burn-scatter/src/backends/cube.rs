@@ -21,7 +21,7 @@ impl Kernels for CubeBackend {
     fn launch(op: Op<Self>, outputs: &[Meta]) -> Vec<Values<Self>> {
         on_one_type(op, outputs, |op| match op {
             Op::Basic(op) => launch(op, outputs),
-            Op::Composite(op) => cube_overrides::launch(op, outputs),
+            Op::Composite(op) => cube_overrides::launch(*op, outputs),
         })
     }
 }

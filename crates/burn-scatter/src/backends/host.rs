@@ -12,7 +12,7 @@ use crate::primitives::*;
 pub fn launch<T: HostTensor>(op: Op<All<T>>, outputs: &[Meta]) -> Vec<T> {
     match op.map::<Buffers<T>>(&mut |tensor, _| Buffer::new(tensor)) {
         Op::Basic(op) => launch_basic(op, outputs),
-        Op::Composite(op) => host_overrides::launch(op, outputs),
+        Op::Composite(op) => host_overrides::launch(*op, outputs),
     }
 }
 

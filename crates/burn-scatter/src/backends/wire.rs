@@ -21,7 +21,7 @@ pub fn encode(
     let outputs: Vec<_> =
         outputs.iter().map(|meta| TensorIr::uninit(new_id(), meta.shape.clone(), meta.dtype)).collect();
     let (id, mut bytes) = match op {
-        Op::Composite(Composite::Greeting(_)) => (GREETING_ID, Vec::new()),
+        Op::Composite(op) if matches!(**op, Composite::Greeting(_)) => (GREETING_ID, Vec::new()),
         _ => (ID, rmp_serde::to_vec(op).expect("a primitive can be serialised")),
     };
     bytes.resize(bytes.len().next_multiple_of(8), 0);

@@ -20,7 +20,7 @@ macro_rules! list {
 
         $(impl<K: Kinds> From<$name<K>> for Op<K> {
             fn from(op: $name<K>) -> Self {
-                Self::$list($list::$name(op))
+                Self::$list($list::$name(op).into())
             }
         })*
 

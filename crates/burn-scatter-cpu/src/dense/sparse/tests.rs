@@ -1,6 +1,6 @@
 use super::*;
 use crate::dense::matmul::{self, Matrix};
-use crate::slabs::testing::numbers;
+use crate::fixtures::numbers;
 
 const ROWS: usize = 77;
 

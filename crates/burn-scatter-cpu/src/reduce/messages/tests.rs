@@ -3,7 +3,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use half::f16;
 
 use super::*;
-use crate::slabs::testing::{EDGES, Graph, NODES, SHAPES, caches, numbers};
+use crate::fixtures::{EDGES, Graph, NODES, SHAPES, caches, numbers};
 
 fn geometry(width: usize) -> Geometry {
     Geometry { planes: 1, rows: NODES, slots: NODES, width }

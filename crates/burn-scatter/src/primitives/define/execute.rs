@@ -14,7 +14,8 @@ use crate::primitives::list::{Basic, Composite};
 #[serde(bound = "K: Kinds<Float = Gap, Int = Gap, Any = Gap>")]
 pub enum Op<K: Kinds> {
     Basic(Basic<K>),
-    Composite(Composite<K>),
+    /// Boxed, since some have many tensors, and every call moves this enum a dozen times.
+    Composite(Box<Composite<K>>),
 }
 
 impl<K: Kinds> Op<K> {
@@ -28,7 +29,7 @@ impl<K: Kinds> Op<K> {
     pub fn map<L: Kinds>(self, convert: Convert<K, L>) -> Op<L> {
         match self {
             Self::Basic(op) => Op::Basic(op.map(convert)),
-            Self::Composite(op) => Op::Composite(op.map(convert)),
+            Self::Composite(op) => Op::Composite(Box::new(op.map(convert))),
         }
     }
 
