@@ -8,6 +8,7 @@ use super::softmax::{self, STATISTICS};
 use crate::dropout::Mask;
 use crate::elementary::Real;
 use crate::number::Element;
+use crate::simd::prefetch;
 use crate::values::{OutBuffer, Values, with_type};
 use crate::{Csr, memory, parallel};
 
@@ -129,7 +130,8 @@ impl<'a, A: Real + Element> Kernel<'a, A> {
 
     /// Leaves the kept weights and the gradients of the scores, for edges of any receivers.
     fn restore(&self, plan: &AttentionBackward<&[A]>, statistics: &[A], links: Links, visit: &mut Visit<A>) {
-        let table = (statistics, self.attention.heads);
+        let (table, row) = ((statistics, self.attention.heads), STATISTICS * self.attention.heads);
+        links.receivers.take(links.len.min(BATCH)).for_each(|receiver| prefetch(statistics, receiver * row, row));
         self.measure_both(plan, links, visit);
         softmax::restore(&mut visit.weights, self.scale, table, links.receivers);
         softmax::backward(&mut visit.slopes, &visit.weights, self.scale, table, links.receivers);

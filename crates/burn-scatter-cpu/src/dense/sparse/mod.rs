@@ -27,7 +27,7 @@ const PER_MASK: f64 = 80.0;
 
 /// The cost of one row of a panel, where it is added to sums, and where it gives a dot product.
 const PER_ROW: f64 = 1.5 * VECTORS as f64;
-const PER_DOT: f64 = 2.5 * VECTORS as f64;
+const PER_DOT: f64 = 3.0 * VECTORS as f64;
 
 /// The panels with which `x · weight`, or `xᵀ · upstream`, is faster than as a dense product.
 pub fn skipping_shape(x: &[f32], [inputs, outputs]: [usize; 2]) -> Option<Shape> {
