@@ -18,6 +18,8 @@ TURN_SECONDS, SWEEP_TURN_SECONDS = 0.15, 0.04
 SETTLE_SECONDS = 0.25
 # A form this many times slower than the best of its side, and slower than a turn, takes only one.
 HOPELESS = 1.5
+# A form this many times slower than the best of its side in the first run takes no part in later ones.
+OUT_OF_REACH = 1.75
 # In a sweep, a form whose checked call is this many times slower takes none, unless warming up could explain it.
 HOPELESS_AT_ONCE, WARM_UP_MS = 2.5, 50
 
@@ -109,7 +111,8 @@ def still_in_the_running(entries: list[Entry], earlier: list[Entry] | None) -> l
     """Ours, and the other forms that an earlier run did not show to be far slower than the best of their side."""
     if earlier is None:
         return entries
-    labels = {entry.label for entry in earlier if entry.side == "ours" or not is_hopeless(entry, earlier, 0)}
+    best = {side: min(entry.ms for entry in earlier if entry.side == side) for side in {it.side for it in earlier}}
+    labels = {entry.label for entry in earlier if entry.side == "ours" or entry.ms <= OUT_OF_REACH * best[entry.side]}
     return [entry for entry in entries if entry.label in labels]
 
 

@@ -21,6 +21,11 @@ def peak_megabytes(entry: Entry, row: str, inputs: Message) -> float | None:
         position = worker.ask("load", row=row, **inputs)["forms"].index([entry.library, entry.name])
         for _ in range(CALLS):
             worker.ask("time", form=position, seconds=0)
-        status = Path(f"/proc/{worker.process.pid}/status")
-        peak = re.search(r"VmHWM:\s*(\d+) kB", status.read_text()) if status.exists() else None
-        return int(peak[1]) * 1024 / 1e6 if peak else None
+        return megabytes(worker, "VmHWM") or None
+
+
+def megabytes(worker: Worker, field: str) -> float:
+    """A field of the process's status on Linux, and 0 elsewhere."""
+    status = Path(f"/proc/{worker.process.pid}/status")
+    found = re.search(rf"{field}:\s*(\d+) kB", status.read_text()) if status.exists() else None
+    return int(found[1]) * 1024 / 1e6 if found else 0

@@ -16,8 +16,8 @@ from .workers import Failed, Message, Worker
 
 SEARCHERS = ["torch_cluster", "pykdtree", "faiss", "kiddo", "vesin"]
 LIBRARIES = ["torch", "torch_geometric", "scipy", "torch_scatter", "dgl", "pyg_lib", *SEARCHERS]
-# A call that takes this long leaves jemalloc with gigabytes.
-KEEPS_MUCH_MS = 1000
+# What a peer on jemalloc may keep between rows.
+MOST_KEPT_MB = 2500
 
 
 class Run(NamedTuple):
@@ -144,8 +144,9 @@ def run_rows(
         else:
             print_forms(entries)
             results[row.name] = entries
-            # Two peers that each keep their gigabytes would not fit beside the next row.
-            for worker in {entry.worker for entry in entries if entry.worker.allocator and entry.ms > KEEPS_MUCH_MS}:
+        # Their gigabytes would not fit beside those of the next row.
+        for worker in workers:
+            if worker.allocator and memory.megabytes(worker, "VmRSS") > MOST_KEPT_MB:
                 worker.restart()
         if last_user[row.recipe] is row and row.recipe in written:
             remove_inputs(written.pop(row.recipe))

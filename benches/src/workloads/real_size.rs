@@ -98,7 +98,7 @@ impl<L: Module + ModuleDisplay> Network<L> {
         let (mut x, dropout) = (convolve(&self.layers[0], x), DropoutConfig::new(dropout).init());
         for (at, layer) in self.layers[1..].iter().enumerate() {
             let hidden = match between {
-                Between::Fused => self.norms[at].forward_with(x, dropout.after(Epilogue::RELU)),
+                Between::Fused => self.norms[at].forward_with(x, Epilogue::RELU.with_dropout_of(&dropout)),
                 Between::Plain => dropout.forward(relu(self.norms[at].forward(x))),
                 Between::Stock => dropout.forward(burn::tensor::activation::relu(self.stock_norms[at].forward(x))),
             };

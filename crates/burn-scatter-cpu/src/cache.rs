@@ -1,4 +1,4 @@
-//! The sizes of the processor's caches, which decide how work is cut. No result depends on them.
+//! The sizes of the processor's caches, which decide how work is cut.
 
 use std::sync::LazyLock;
 

@@ -68,6 +68,8 @@ fn norms_compute_and_store_what_burns_do(_: Target, device: &Device) -> Result<(
     let back = loaded(config.init(device), &ours.valid())?.valid();
     assert_near(back.forward(rows.clone()), expected.forward(rows), "ours, loaded into Burn's");
     panics(|| ours.forward(sample(1, [6, 5], device)), "`norm`");
+    assert_eq!(ours.forward(Tensor::<3>::zeros([2, 4, 0], device)).dims(), [2, 4, 0]);
+    assert_eq!(LayerNormConfig::new(5).init(device).forward(Tensor::<3>::zeros([2, 0, 5], device)).dims(), [2, 0, 5]);
 
     for bias in [true, false] {
         let mut theirs = stock::LayerNormConfig::new(5).with_epsilon(0.1).with_bias(bias).init(device);
@@ -105,7 +107,7 @@ fn skipping_zeros_changes_no_gradient(_: Target, device: &Device) -> Result<()> 
         ("a ReLU and dropout", |x| Ok(dropout(relu(x), 0.5)?)),
         ("the module after a ReLU", |x| Ok(DropoutConfig::new(0.5).init().forward(relu(x)))),
         ("a fused norm", |x| {
-            let epilogue = DropoutConfig::new(0.7).init().after(Epilogue::RELU);
+            let epilogue = Epilogue::RELU.with_dropout_of(&DropoutConfig::new(0.7).init());
             Ok(BatchNormConfig::new(SHAPE[1]).init(&x.device()).forward_with(x, epilogue))
         }),
         ("a fused product", |x| Ok(linear(x.clone(), Tensor::eye(SHAPE[1], &x.device()), None, Epilogue::RELU)?)),
@@ -143,11 +145,14 @@ fn a_weight_that_is_not_finite_shows(_: Target, device: &Device) -> Result<()> {
 
 /// A prediction for one time must not change with the rows of later ones.
 fn a_row_s_product_keeps_its_bits_among_any_others(_: Target, device: &Device) -> Result<()> {
-    let (rows, weight) = (sample(1, SHAPE, device), sample(2, [SHAPE[1]; 2], device));
-    let [among_zeros, among_values] = [0.0, 1.0].map(|others| {
-        let x = rows.clone().slice_fill([8..SHAPE[0], 0..SHAPE[1]], others);
-        linear(x, weight.clone(), None, Epilogue::NONE).map(|out| read(out.narrow(0, 0, 8)))
-    });
-    assert_eq!(among_zeros?, among_values?);
+    // The last three are shapes for which the dense product has loops of its own: 385 rows leave a run of one.
+    for [rows, inputs, outputs] in [[600, 256, 256], [385, 600, 256], [300, 514, 64], [300, 4096, 1]] {
+        let (x, weight) = (sample(1, [rows, inputs], device), sample(2, [inputs, outputs], device));
+        let [among_zeros, among_values] = [0.0, 1.0].map(|others| {
+            let x = x.clone().slice_fill([0..rows - 3, 0..inputs], others);
+            linear(x, weight.clone(), None, Epilogue::NONE).map(|out| read(out.narrow(0, rows - 3, 3)))
+        });
+        assert!(among_zeros? == among_values?, "{rows} rows of {inputs} by {outputs}");
+    }
     Ok(())
 }

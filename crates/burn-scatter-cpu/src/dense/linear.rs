@@ -1,7 +1,7 @@
 //! Linear maps of rows, and their gradients.
 
 use super::columns::{add, tiled, total};
-use super::matmul::{Matrix, multiply};
+use super::matmul::{Matrix, multiply, sums_in_order};
 use super::sparse::{self, Panels};
 use super::{Epilogue, InOut};
 use crate::parallel;
@@ -70,7 +70,7 @@ impl Linear<'_> {
             for (number, (Term { x, weight }, panels)) in own.into_iter().chain(others).zip(&panels).enumerate() {
                 let (inputs, adds) = (weight.len() / outputs, number > 0 || matches!(holds, Holds::Base));
                 let factors = [Matrix::row_major(x, inputs), Matrix::row_major(weight, outputs)];
-                match panels {
+                match panels.as_ref().filter(|_| sums_in_order([run.len() / outputs, inputs, outputs])) {
                     Some(panels) => sparse::multiply(x, panels, run, adds),
                     None => multiply(factors, inputs, run, outputs, adds),
                 }

@@ -31,6 +31,12 @@ impl<'a> Matrix<'a> {
 /// The terms that are added one after another, before their sum joins the output. `gemm` cuts no shorter run.
 pub const CHAIN: usize = 512;
 
+/// Whether [`multiply`] sums each chain from zero, in order and with one rounding for each term. For a single row or
+/// column, and for a chain of one or two terms, `gemm` has other loops.
+pub fn sums_in_order([rows, depth, columns]: [usize; 3]) -> bool {
+    rows > 1 && columns > 1 && !matches!(depth % CHAIN, 1 | 2)
+}
+
 /// Writes `left · right` to `out`, which has `columns` columns, or adds it. No length is 0.
 pub fn multiply([left, right]: [Matrix; 2], depth: usize, out: &mut [f32], columns: usize, adds: bool) {
     for first in (0..depth).step_by(CHAIN) {

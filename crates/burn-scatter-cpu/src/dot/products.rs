@@ -41,14 +41,16 @@ impl<T: Element> Products<'_, T> {
     /// Adds to `sums`, which is `[edges, heads]`.
     pub fn add(self, sums: &mut [T::Number]) {
         let Self { heads, width, gate, .. } = self;
+        if width == 0 {
+            return;
+        }
         let part = width.next_power_of_two().clamp(8, SLAB_BYTES / size_of::<T>());
         // Without padding or a gate, a block may hold several heads.
         let is_plain = width.is_multiple_of(part) && gate.is_none();
         let len = if is_plain { 1 << (heads * width).trailing_zeros() } else { part };
-        match (width, is_plain) {
-            (0, _) => {}
-            (_, true) => with_cover!(N = len => self.add_in::<N, true>(part, sums), 32 32, 16 16, 0 8),
-            (_, false) => with_cover!(N = len => self.add_in::<N, false>(part, sums), 16 16, 0 8),
+        match is_plain {
+            true => with_cover!(N = len => self.add_in::<N, true>(part, sums), 32 32, 16 16, 0 8),
+            false => with_cover!(N = len => self.add_in::<N, false>(part, sums), 16 16, 0 8),
         }
     }
 

@@ -1,12 +1,11 @@
 //! Attention over the edges that reach each node.
 
 use burn::backend::{Dispatch, DispatchTensor, TensorMetadata};
-use burn::nn::Dropout;
 use burn::tensor::{Tensor, TensorData};
 use burn_scatter_core::{self as core, Score};
 
 use super::call::{Call, reshaped};
-use super::dropout::{check_probability, dropout_probability};
+use super::dropout::{DropoutModule, check_probability};
 use super::messages::check_finite;
 use crate::primitives::{self, Gat, Linear};
 use crate::{Edges, Reduce, Result};
@@ -71,8 +70,8 @@ impl Attention {
     }
 
     /// The same with the probability of a model's `Dropout`, which `valid()` turns off for any scores and inputs.
-    pub fn with_dropout_of(self, dropout: &Dropout) -> Self {
-        Self { dropout: dropout_probability(dropout), knows_mode: true, ..self }
+    pub fn with_dropout_of(self, dropout: &impl DropoutModule) -> Self {
+        Self { dropout: dropout.probability(), knows_mode: true, ..self }
     }
 
     fn is_evaluated(&self) -> bool {
@@ -152,9 +151,9 @@ impl Edges {
         rows: [Tensor<3>; 2],
         vectors: [Tensor<2>; 2],
         slope: f64,
-        dropout: &Dropout,
+        dropout: &impl DropoutModule,
     ) -> Result<Tensor<3>> {
-        let dropout = dropout_probability(dropout);
+        let dropout = dropout.probability();
         let (mut call, [sent, received]) = (self.senders().call("attend_gat"), rows);
         let [_, heads, width] = sent.dims();
         check_finite(&call, "negative_slope", slope)?;

@@ -27,9 +27,16 @@ pub fn dropout<const D: usize>(x: Tensor<D>, probability: f64) -> Result<Tensor<
     Ok(call.output(Values::Float(Dispatch::keyed_dropout(x, call.dropout_key(), probability))))
 }
 
-/// That of a module, which `valid()` and `freeze()` make 0.
-pub(super) fn dropout_probability(dropout: &Dropout) -> f64 {
-    if dropout.training.is_enabled() { dropout.prob } else { 0.0 }
+/// A model's module for dropout: Burn's, or [ours](crate::nn::Dropout).
+pub trait DropoutModule {
+    /// The probability with which it drops now, which `valid()` and `freeze()` make 0.
+    fn probability(&self) -> f64;
+}
+
+impl DropoutModule for Dropout {
+    fn probability(&self) -> f64 {
+        if self.training.is_enabled() { self.prob } else { 0.0 }
+    }
 }
 
 pub(super) fn check_probability(call: &Call, argument: &'static str, probability: f64) -> Result<()> {

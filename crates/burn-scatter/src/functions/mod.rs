@@ -24,7 +24,7 @@ mod top_k;
 
 pub use accumulate::{Accumulation, accumulate, accumulator_scale, accumulator_zero, sparse_accumulate};
 pub use attention::Attention;
-pub use dropout::dropout;
+pub use dropout::{DropoutModule, dropout};
 pub use edges::Edges;
 pub use factor::Factor;
 pub use index::{first_non_finite, first_true};

@@ -33,6 +33,8 @@ impl BatchNormConfig {
 }
 
 /// Burn's `BatchNorm`, computed as by [`batch_norm`](crate::dense::batch_norm).
+///
+/// A single row has no variance. Unlike Burn's, this normalises one with the running statistics, and leaves them alone.
 #[derive(Module, Debug)]
 pub struct BatchNorm {
     /// The scale of each feature.

@@ -2,6 +2,7 @@ use burn::config::Config;
 use burn::module::{Flag, Module, Param};
 use burn::tensor::Tensor;
 
+use crate::DropoutModule;
 use crate::dense::{Epilogue, activate};
 use crate::error::or_panic;
 
@@ -40,14 +41,11 @@ impl Dropout {
         if self.probability() == 0.0 || !input.is_autodiff() {
             return input;
         }
-        or_panic(activate(input, self.after(Epilogue::NONE)))
+        or_panic(activate(input, Epilogue::NONE.with_dropout_of(self)))
     }
+}
 
-    /// An activation and then this dropout, for a step that does all in one pass.
-    pub fn after(&self, activation: Epilogue) -> Epilogue {
-        activation.with_dropout_of_module(self.probability())
-    }
-
+impl DropoutModule for Dropout {
     fn probability(&self) -> f64 {
         if self.training.is_enabled() { self.prob } else { 0.0 }
     }

@@ -1,7 +1,7 @@
 //! Modules that stand where Burn's do, and are made of the [dense steps](crate::dense).
 //!
-//! They have the names, settings and records of those in `burn::nn`, so a model changes only its imports, and loads
-//! what it saved before. On the CPU, Burn's take several passes on one thread and keep several tensors.
+//! They have the names, settings and records of those in `burn::nn`, so a model that calls their `forward` changes only
+//! its imports, and loads what it saved before. On the CPU, Burn's take several passes on one thread and keep several tensors.
 //!
 //! ```
 //! use burn::tensor::{Device, Tensor};
@@ -14,7 +14,7 @@
 //!
 //! let plain = dropout.forward(relu(norm.forward(x.clone())));
 //! // The same in one pass, which keeps one tensor fewer.
-//! let fused = norm.forward_with(x, dropout.after(Epilogue::RELU));
+//! let fused = norm.forward_with(x, Epilogue::RELU.with_dropout_of(&dropout));
 //! assert_eq!(plain.dims(), fused.dims());
 //! ```
 
@@ -31,7 +31,7 @@ pub use layer_norm::{LayerNorm, LayerNormConfig};
 use crate::dense::{Epilogue, activate};
 use crate::error::or_panic;
 
-/// `x` where it is positive, and 0 elsewhere. A linear step after it computes no gradient for the zeros.
+/// `x` where it is positive, and 0 elsewhere. A linear step after it need compute no gradient for the zeros.
 pub fn relu<const D: usize>(x: Tensor<D>) -> Tensor<D> {
     or_panic(activate(x, Epilogue::RELU))
 }

@@ -23,10 +23,10 @@ const LEAST_ROWS: usize = 256;
 const DENSE: f64 = 1.4;
 
 /// The cost of starting and ending the loop over one mask.
-const PER_MASK: f64 = 80.0;
+const PER_MASK: f64 = 110.0;
 
 /// The cost of one row of a panel, where it is added to sums, and where it gives a dot product.
-const PER_ROW: f64 = 1.5 * VECTORS as f64;
+const PER_ROW: f64 = 1.75 * VECTORS as f64;
 const PER_DOT: f64 = 3.0 * VECTORS as f64;
 
 /// The panels with which `x · weight`, or `xᵀ · upstream`, is faster than as a dense product.

@@ -5,7 +5,7 @@ use crate::fixtures::numbers;
 const ROWS: usize = 77;
 
 /// Inputs and outputs around the edges of masks, panels and chains.
-const SIZES: [[usize; 2]; 8] = [[3, 2], [31, 17], [64, 64], [65, 40], [100, 129], [256, 256], [513, 70], [1100, 33]];
+const SIZES: [[usize; 2]; 8] = [[3, 2], [31, 17], [64, 64], [65, 40], [100, 129], [256, 256], [515, 70], [1100, 33]];
 
 /// With both depths, and so with those of other processors too.
 fn cases() -> Vec<(Shape, [usize; 2])> {

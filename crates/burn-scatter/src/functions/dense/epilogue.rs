@@ -1,9 +1,8 @@
 //! Activations and dropout.
 
-use burn::nn::Dropout;
 use burn_scatter_core::{self as core, Activation};
 
-use crate::functions::dropout::dropout_probability;
+use crate::functions::dropout::DropoutModule;
 
 /// What follows a dense step: an activation, and then dropout.
 ///
@@ -35,14 +34,9 @@ impl Epilogue {
         Self { plain: core::Epilogue { dropout: probability, ..self.plain }, knows_mode: false }
     }
 
-    /// The same with the probability of Burn's `Dropout`, which `valid()` turns off for any step and input. Ours has
-    /// [`after`](crate::nn::Dropout::after) for this.
-    pub fn with_dropout_of(self, dropout: &Dropout) -> Self {
-        self.with_dropout_of_module(dropout_probability(dropout))
-    }
-
-    pub(crate) fn with_dropout_of_module(self, probability: f64) -> Self {
-        Self { knows_mode: true, ..self.with_dropout(probability) }
+    /// The same with the probability of a model's `Dropout`, which `valid()` turns off for any step and input.
+    pub fn with_dropout_of(self, dropout: &impl DropoutModule) -> Self {
+        Self { knows_mode: true, ..self.with_dropout(dropout.probability()) }
     }
 
     const fn of(activation: Activation) -> Self {

@@ -97,7 +97,12 @@ pub fn on_last_dim<const D: usize>(
         return step(Tensor::from_dispatch(x.into_dispatch())).map(|rows| Tensor::from_dispatch(rows.into_dispatch()));
     }
     let shape = x.dims();
-    Ok(step(x.reshape(Shape::new([shape[..D - 1].iter().product(), shape[D - 1]])))?.reshape(Shape::new(shape)))
+    let rows = [shape[..D - 1].iter().product(), shape[D - 1]];
+    // Burn's reshape takes a 0 for a dim to keep, so the step only checks its arguments.
+    if rows.contains(&0) {
+        return step(Tensor::zeros(rows, (&x.device(), x.dtype()))).map(|_| x);
+    }
+    Ok(step(x.reshape(Shape::new(rows)))?.reshape(Shape::new(shape)))
 }
 
 /// The inputs of a normalisation, in f32 or f64.
