@@ -129,7 +129,7 @@ def run_rows(
         try:
             if row.recipe not in written:
                 written[row.recipe] = write_inputs(row, chosen.data, folder)
-            entries = measure.load(workers, row.name, written[row.recipe])
+            entries = measure.load(taking_part(workers, row), row.name, written[row.recipe])
             entries = measure.check(measure.still_in_the_running(entries, earlier.get(row.name)), row.check, folder)
             if chosen.sweep:
                 measure.take_turns(measure.promising(entries), chosen.repeats or 1, measure.SWEEP_TURN_SECONDS)
@@ -151,6 +151,12 @@ def run_rows(
         if last_user[row.recipe] is row and row.recipe in written:
             remove_inputs(written.pop(row.recipe))
     return results, failed
+
+
+def taking_part(workers: list[Worker], row: Row) -> list[Worker]:
+    """At real size jemalloc is the faster by far, and what it keeps leaves no room for a second peer beside it."""
+    twins = [worker for worker in workers if worker.allocator]
+    return [workers[0], *twins] if row.is_large and twins else workers
 
 
 def write_inputs(row: Row, data: Path, folder: Path) -> Message:
