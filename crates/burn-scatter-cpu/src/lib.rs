@@ -19,6 +19,7 @@ pub mod edges;
 mod elementary;
 #[cfg(test)]
 mod fixtures;
+mod helpers;
 mod index;
 mod labels;
 mod loader;
