@@ -38,15 +38,34 @@ macro_rules! reals {
 }
 reals!(f32: exp_f32, f64: f64::exp);
 
-/// `2^k · e^r` with `r` near 0. The standard library's is a call, which keeps loops scalar.
+/// The standard library's is a call, which keeps loops scalar.
 #[inline(always)]
 fn exp_f32(x: f32) -> f32 {
+    let (fraction, k) = split_exp(x.clamp(-104.0, 89.0));
+    // Either half of the power is within the range of f32, though the whole may not be.
+    fraction * power_of_two(k >> 1) * power_of_two(k.wrapping_sub(k >> 1))
+}
+
+/// The same bits in fewer steps, for `x` between −87 and 88.
+#[inline(always)]
+pub fn normal_exp(x: f32) -> f32 {
+    let (fraction, k) = split_exp(x);
+    fraction * power_of_two(k)
+}
+
+#[inline(always)]
+fn power_of_two(k: i32) -> f32 {
+    f32::from_bits((k.wrapping_add(127) as u32) << 23)
+}
+
+/// The `e^r` and `k` of `e^x = e^r · 2^k`, with `r` near 0.
+#[inline(always)]
+fn split_exp(x: f32) -> (f32, i32) {
     /// Adding this rounds to a whole number, and leaves it in the lowest bits.
     const ROUNDER: f32 = (3 << 22) as f32;
     /// ln 2 in two parts, the first so short that its multiples are exact.
     const LN_2: [f32; 2] = [355.0 / 512.0, -2.121_944_4e-4];
 
-    let x = x.clamp(-104.0, 89.0);
     let rounded = x * std::f32::consts::LOG2_E + ROUNDER;
     let k = rounded - ROUNDER;
     let r = x - k * LN_2[0] - k * LN_2[1];
@@ -54,10 +73,7 @@ fn exp_f32(x: f32) -> f32 {
     let pairs = [0.5 + r * (1.0 / 6.0), 1.0 / 24.0 + r * (1.0 / 120.0), 1.0 / 720.0 + r * (1.0 / 5040.0)];
     let square = r * r;
     let series = (pairs[0] + square * pairs[1]) + (square * square) * pairs[2];
-    // Either half of the power is within the range of f32, though the whole may not be.
-    let k = rounded.to_bits().wrapping_sub(ROUNDER.to_bits()) as i32;
-    let power = |k: i32| f32::from_bits((k.wrapping_add(127) as u32) << 23);
-    (1.0 + (r + square * series)) * power(k >> 1) * power(k.wrapping_sub(k >> 1))
+    (1.0 + (r + square * series), rounded.to_bits().wrapping_sub(ROUNDER.to_bits()) as i32)
 }
 
 #[cfg(test)]
@@ -69,6 +85,7 @@ mod tests {
         for x in (0..=u32::MAX).step_by(997).map(f32::from_bits).filter(|x| !x.is_nan()) {
             let expected = f64::from(x).exp() as f32;
             assert!(exp_f32(x).to_bits().abs_diff(expected.to_bits()) <= 1, "{x}: {} for {expected}", exp_f32(x));
+            assert!(!(-87.0..=88.0).contains(&x) || normal_exp(x) == exp_f32(x), "{x}");
         }
         assert_eq!([f32::NEG_INFINITY, 0.0, f32::INFINITY].map(exp_f32), [0.0, 1.0, f32::INFINITY]);
         assert!(exp_f32(f32::NAN).is_nan());

@@ -9,7 +9,7 @@ use super::direct;
 use crate::blocks::{block, cover, put_cover, with_cover};
 use crate::cache::Cache;
 use crate::centre::STAGED;
-use crate::elementary::Real;
+use crate::elementary::normal_exp;
 use crate::loader::{load_all, store_all};
 use crate::number::{Element, Holds};
 use crate::parallel::{self, NARROWEST_WORK};
@@ -115,11 +115,13 @@ where
                         }
                         put_cover(cover::<f32, N>(totals, slot as usize * N), &mut divisors, offset * width);
                     }
-                    for (term, &divisor) in terms.iter_mut().zip(&divisors) {
-                        *term /= divisor;
+                    for ((term, &divisor), out) in terms.iter_mut().zip(&divisors).zip(out.iter_mut()) {
+                        if T::IS_F16 { *term /= divisor } else { *out = (*term / divisor).store() }
                     }
                 });
-                store_all(terms, out);
+                if T::IS_F16 {
+                    store_all(terms, out);
+                }
             }
         });
     }
@@ -130,14 +132,20 @@ where
         /// The exponentials between two requests for the next rows, which then come while these are computed.
         const STEP: usize = 128;
         let src = &self.src[first * self.geometry.width..];
-        load_all(src, terms);
+        // Only f16 needs a pass of its own to be converted, here and for the output.
+        if T::IS_F16 {
+            load_all(src, terms);
+        }
         vectorized!({
             let mut is_bounded = true;
-            for (next, terms) in (terms.len()..).step_by(STEP).zip(terms.chunks_mut(STEP)) {
+            let steps = (terms.len()..).step_by(STEP).zip(terms.chunks_mut(STEP));
+            for ((next, terms), values) in steps.zip(src.chunks(STEP)) {
                 prefetch(src, next, STEP);
-                for term in terms {
-                    is_bounded &= (*term >= BOUNDS[0]) & (*term <= BOUNDS[1]) | (*term == f32::NEG_INFINITY);
-                    *term = Real::exp(*term);
+                for (term, &value) in terms.iter_mut().zip(values) {
+                    let value = if T::IS_F16 { *term } else { f32::load(value) };
+                    let is_low = value < BOUNDS[0];
+                    is_bounded &= (value <= BOUNDS[1]) & (!is_low | (value == f32::NEG_INFINITY));
+                    *term = if is_low { 0.0 } else { normal_exp(value) };
                 }
             }
             is_bounded
