@@ -161,6 +161,7 @@ fn fold_slots<A: Number, R: Reducer, const N: usize, const SIMPLE: bool>(
         false => (terms.heads(), distance.max(Distance::Shared)),
     };
     let head_width = batch.width / heads;
+    let ahead = Ahead { distance, len: lookahead, rows: terms.rows().get(lookahead..).unwrap_or_default() };
     for (slot, bounds) in batch.offsets.windows(2).enumerate() {
         let positions = bounds[0] as usize..bounds[1] as usize;
         if positions.end.wrapping_sub(positions.start) > PIECE {
@@ -171,8 +172,7 @@ fn fold_slots<A: Number, R: Reducer, const N: usize, const SIMPLE: bool>(
             for start in block_starts::<N>(if SIMPLE { N } else { head_width }) {
                 let column = head * head_width + start;
                 let place = Place { slot: batch.first_slot + slot, head, column };
-                let (values, aux_values) =
-                    fold_block::<A, R, N>(&terms, place, positions.clone(), (distance, lookahead));
+                let (values, aux_values) = fold_block::<A, R, N>(&terms, place, positions.clone(), ahead);
                 put_cover(values, out, slot * batch.width + column);
                 if R::KEEPS_AUX {
                     put_cover(aux_values, out_aux, slot * batch.width + column);
@@ -182,17 +182,26 @@ fn fold_slots<A: Number, R: Reducer, const N: usize, const SIMPLE: bool>(
     }
 }
 
+/// What to prefetch.
+#[derive(Clone, Copy)]
+struct Ahead<'a> {
+    distance: Distance,
+    len: usize,
+    /// The row that comes `len` after each position.
+    rows: &'a [u32],
+}
+
 #[inline(always)]
 fn fold_block<A: Number, R: Reducer, const N: usize>(
     terms: &impl Terms<A>,
     place: Place,
     positions: Range<usize>,
-    (distance, lookahead): (Distance, usize),
+    Ahead { distance, len: lookahead, rows: later }: Ahead,
 ) -> ([A; N], [u32; N]) {
     let (identity, no_aux) = R::identity::<A>();
     let (mut values, mut aux_values) = ([identity; N], [no_aux; N]);
     let rows = &terms.rows()[positions.clone()];
-    let ahead = terms.rows().get(positions.start + lookahead..positions.end + lookahead).unwrap_or(rows);
+    let ahead = later.get(positions.clone()).unwrap_or(rows);
     for (position, (&row, &ahead)) in (positions.start..).zip(rows.iter().zip(ahead)) {
         if distance == Distance::Far {
             terms.prefetch_far(place, position);

@@ -4,7 +4,7 @@ use super::reducer::pick;
 use crate::blocks::cover;
 use crate::loader::{Loader, Plain};
 use crate::number::{Element, Holds, Number};
-use crate::simd::{FAR_LOOKAHEAD, prefetch, prefetch_far};
+use crate::simd::{FAR_LOOKAHEAD, is_distant, prefetch, prefetch_far};
 use crate::slabs::Rows;
 
 /// A run of columns, within one head, of one output row.
@@ -112,7 +112,9 @@ impl<T: Element, A: Holds<T>> Weigh<A> for Weighted<'_, T> {
 
     #[inline(always)]
     fn prefetch(&self, position: usize) {
-        if let Some(&edge) = self.order.get(position) {
+        if is_distant(self.values)
+            && let Some(&edge) = self.order.get(position)
+        {
             prefetch(self.values, edge as usize * self.heads, 1)
         }
     }
