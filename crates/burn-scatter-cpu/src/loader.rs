@@ -31,6 +31,7 @@ impl Loader for Plain {
 
 /// Widens as many values as `out` holds.
 #[inline(never)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_mut))]
 pub fn load_all<T: Element, A: Holds<T>>(values: &[T], mut out: &mut [A]) {
     let mut values = &values[..out.len()];
     #[cfg(target_arch = "x86_64")]
@@ -48,6 +49,7 @@ pub fn load_all<T: Element, A: Holds<T>>(values: &[T], mut out: &mut [A]) {
 
 /// Rounds each number to the type that is stored.
 #[inline(never)]
+#[cfg_attr(not(target_arch = "x86_64"), allow(unused_mut))]
 pub fn store_all<T: Element, A: Holds<T>>(mut numbers: &[A], mut out: &mut [T]) {
     #[cfg(target_arch = "x86_64")]
     if const { T::IS_F16 && size_of::<A>() == size_of::<f32>() }

@@ -7,7 +7,7 @@ mod sums;
 
 pub use listed::{EdgeGate, edge_dot};
 pub use sorted::sorted_edge_dot;
-pub use sums::{PAIRS, dot, halve};
+pub use sums::{PAIRS, sum, sum_pairwise};
 
 #[cfg(test)]
 mod tests {

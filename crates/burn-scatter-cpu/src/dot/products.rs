@@ -3,7 +3,7 @@
 //! Their terms are written to a buffer in the first-level cache, and summed there many at a time. A head is summed
 //! pairwise within each slab's columns, and those sums are added in turn, so that cutting it into slabs changes no bit.
 
-use super::sums::{PAIRS, RUN, dot, halve};
+use super::sums::{PAIRS, RUN, sum, sum_pairwise};
 use crate::blocks::{cover, with_cover};
 use crate::cache::Cache;
 use crate::loader::{Loader, Plain};
@@ -145,16 +145,14 @@ fn times<T: Element, const N: usize>(a: &[T; N], b: &[T; N]) -> [T::Number; N] {
 #[inline(never)]
 fn add_parts<A: Number>(terms: &mut [A], [part, parts]: [usize; 2], are_many: bool, sums: &mut [A]) {
     vectorized!({
-        for step in 1..=part.ilog2() {
-            halve(terms, sums.len() * parts * (part >> step));
-        }
+        sum_pairwise(terms, sums.len() * parts, part);
         if parts == 1 {
             return sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum = sum.plus(*term));
         }
-        for (sum, parts) in sums.iter_mut().zip(terms.chunks_exact(parts)) {
-            *sum = match are_many {
-                true => sum.plus(dot([parts], |[part]| part)),
-                false => parts.iter().fold(*sum, |sum, &part| sum.plus(part)),
+        for (total, parts) in sums.iter_mut().zip(terms.chunks_exact(parts)) {
+            *total = match are_many {
+                true => total.plus(sum(parts)),
+                false => parts.iter().fold(*total, |total, &part| total.plus(part)),
             };
         }
     })

@@ -5,7 +5,7 @@ use burn_scatter_core::{Reduction, Rule, Terms};
 use super::evaluate::{evaluate, zip};
 use super::links::{BATCH, Links};
 use crate::blocks::{block, block_starts, with_block};
-use crate::dot::{PAIRS, dot, halve};
+use crate::dot::{PAIRS, sum, sum_pairwise};
 use crate::elementary::Real;
 use crate::parallel;
 use crate::simd::vectorized;
@@ -69,19 +69,17 @@ impl<A: Real> Scratch<A> {
     }
 }
 
-/// Halves the heads for as long as their width is even.
+/// Sums pairwise as far as the width divides by two.
 #[inline(never)]
-fn add_head_sums<A: Real>(terms: &mut [A], mut width: usize, out: &mut [A]) {
+fn add_head_sums<A: Real>(terms: &mut [A], width: usize, out: &mut [A]) {
+    let parts = width >> width.trailing_zeros();
     vectorized!({
-        while width.is_multiple_of(2) {
-            width /= 2;
-            halve(terms, out.len() * width);
+        sum_pairwise(terms, out.len() * parts, width / parts);
+        if parts == 1 {
+            return out.iter_mut().zip(terms).for_each(|(total, term)| *total = *total + *term);
         }
-        if width == 1 {
-            return out.iter_mut().zip(terms).for_each(|(sum, term)| *sum = *sum + *term);
-        }
-        for (sum, head) in out.iter_mut().zip(terms.chunks_exact(width)) {
-            *sum = *sum + dot([head], |[term]| term);
+        for (total, parts) in out.iter_mut().zip(terms.chunks_exact(parts)) {
+            *total = *total + sum(parts);
         }
     })
 }
