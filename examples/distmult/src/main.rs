@@ -11,6 +11,7 @@ use burn::module::{Initializer, Module, Param};
 use burn::optim::GradientsParams;
 use burn::tensor::{Device, Int, Tensor, TensorData};
 use burn_scatter::dense::{Epilogue, linear};
+use burn_scatter::nn::{Dropout, DropoutConfig};
 use burn_scatter::optim::AdamConfig;
 use burn_scatter::prelude::*;
 use burn_scatter_data::KnownEdges;
@@ -23,6 +24,7 @@ const WIDTH: usize = 64;
 struct DistMult {
     entities: Param<Tensor<2>>,
     relations: Param<Tensor<2>>,
+    dropout: Dropout,
 }
 
 /// Triples on the device, as edges from each head to its triple's row.
@@ -44,10 +46,10 @@ impl Queries {
 
 impl DistMult {
     /// `Σ head · relation · tail` for each query and each entity as its tail.
-    fn scores(&self, queries: &Queries, dropout_rate: f64) -> Result<Tensor<2>> {
+    fn scores(&self, queries: &Queries) -> Result<Tensor<2>> {
         let relations = queries.relations.select(self.relations.val(), 0)?;
         let products = queries.heads.propagate_with(self.entities.val(), relations, Combine::Mul, Reduce::Sum)?;
-        Ok(linear(dropout(products, dropout_rate)?, self.entities.val().transpose(), None, Epilogue::NONE)?)
+        Ok(linear(self.dropout.forward(products), self.entities.val().transpose(), None, Epilogue::NONE)?)
     }
 }
 
@@ -62,7 +64,7 @@ fn main() -> Result<()> {
         graph.sets.iter().flatten().map(|triple| (sender(triple), triple[2])).unzip();
     let known = KnownEdges::bipartite(&senders, &tails, graph.entities * graph.relations, graph.entities)?;
     let mean_reciprocal_rank = |model: &DistMult, triples: &[Triple]| -> Result<f64> {
-        let scores = model.scores(&Queries::new(triples, &graph, &device)?, 0.0)?.try_into_vec_as::<f32>()?;
+        let scores = model.scores(&Queries::new(triples, &graph, &device)?)?.try_into_vec_as::<f32>()?;
         let rank =
             |(triple, scores): (&Triple, _)| known.filtered_rank(sender(triple), triple[2], scores).map(f64::recip);
         Ok(triples.iter().zip(scores.chunks(graph.entities)).map(rank).sum::<Result<f64, _>>()? / triples.len() as f64)
@@ -70,11 +72,12 @@ fn main() -> Result<()> {
 
     device.seed(0);
     let table = |rows| Initializer::Normal { mean: 0.0, std: 0.1 }.init([rows, WIDTH], &device);
-    let mut model = DistMult { entities: table(graph.entities), relations: table(graph.relations) };
+    let dropout = DropoutConfig::new(0.2).init();
+    let mut model = DistMult { entities: table(graph.entities), relations: table(graph.relations), dropout };
     let (queries, mut optimizer) = (Queries::new(train, &graph, &device)?, AdamConfig::new().init()?);
     let mut best = (0.0, model.valid());
     for epoch in 1..=125 {
-        let loss = sparse_cross_entropy(model.scores(&queries, 0.2)?, queries.tails.clone())?;
+        let loss = sparse_cross_entropy(model.scores(&queries)?, queries.tails.clone())?;
         let gradients = GradientsParams::from_grads(loss.backward(), &model);
         model = optimizer.step(0.03, model, gradients);
         if epoch % 25 == 0 {

@@ -2,7 +2,7 @@
 
 use burn::nn::Dropout;
 use burn::tensor::{Shape, Tensor};
-use burn_scatter::Result;
+use burn_scatter::{DropoutModule, Result};
 
 use crate::messages::masked;
 
@@ -24,7 +24,7 @@ pub fn join_heads(by_head: Tensor<3>, concat: bool) -> Tensor<2> {
 
 /// What the messages are multiplied by, from the `attention` of `[edges, heads]`.
 pub fn factors(attention: Tensor<2>, dropout: &Dropout, mask: Option<Tensor<1>>) -> Result<Tensor<2>> {
-    let dropped = if attention.is_autodiff() && dropout.training.is_enabled() { dropout.prob } else { 0.0 };
+    let dropped = if attention.is_autodiff() { dropout.probability() } else { 0.0 };
     Ok(masked(burn_scatter::dropout(attention, dropped)?, mask))
 }
 
