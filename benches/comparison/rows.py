@@ -37,6 +37,8 @@ class Row:
     is_large: bool = False
     # Whether a call takes most of a minute, so that its forms take one turn.
     is_slow: bool = False
+    # Whether memory holds only one peer beside ours, though its calls are short.
+    fills_memory: bool = False
     # The billions of operations in its matrix products, if none were skipped.
     gflop: float | None = None
 
@@ -90,6 +92,7 @@ ROWS = {
             embedding.sparse_adam_alone,
             check=SPARSE_STEPS,
             only_when_named=True,
+            fills_memory=True,
         ),
         Row("gcn_cora", datasets.cora, gcn.gcn, 2.5, CORA_LOSSES),
         Row("gat_cora", datasets.cora, gat.gat, 3, CORA_LOSSES),

@@ -156,7 +156,7 @@ def run_rows(
 def taking_part(workers: list[Worker], row: Row) -> list[Worker]:
     """At real size jemalloc is the faster by far, and what it keeps leaves no room for a second peer beside it."""
     twins = [worker for worker in workers if worker.allocator]
-    return [workers[0], *twins] if row.is_large and twins else workers
+    return [workers[0], *twins] if (row.is_large or row.fills_memory) and twins else workers
 
 
 def write_inputs(row: Row, data: Path, folder: Path) -> Message:

@@ -17,8 +17,10 @@ def moving_average_square(case: Case) -> Forms:
 
 
 def adam(case: Case) -> Forms:
-    yield adam_form(case, "Adam, fused", fused=True)
-    yield adam_form(case, "Adam, foreach", foreach=True)
+    # The older PyTorch of another peer's interpreter may refuse to make a fused Adam.
+    if case.library("torch"):
+        yield adam_form(case, "Adam, fused", fused=True)
+        yield adam_form(case, "Adam, foreach", foreach=True)
 
 
 def adam_form(case: Case, name: str, **implementation: Any) -> Form:
