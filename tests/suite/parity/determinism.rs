@@ -98,7 +98,9 @@ fn repeat(
         return Ok(fs::write(path, bits(device)?)?);
     }
     let with_threads = |threads| match target {
-        Target::Remote | Target::Tile => in_another_process(&format!("{}::{name}", target.name()), threads),
+        Target::Flex | Target::Remote | Target::Tile => {
+            in_another_process(&format!("{}::{name}", target.name()), threads)
+        }
         _ => rayon::ThreadPoolBuilder::new().num_threads(threads).build()?.install(|| target.run_on(device, bits)),
     };
     let first = with_threads(1)?;
@@ -108,7 +110,8 @@ fn repeat(
     Ok(())
 }
 
-/// A server computes on rayon's global pool, whose size is fixed for as long as the process lives.
+/// Outside a pool, as in a server, kernels use helper threads, whose number is fixed for as long as the process lives.
+/// NdArray runs the same kernels inside a pool.
 fn in_another_process(test: &str, threads: usize) -> Result<Vec<u8>> {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("bits");
