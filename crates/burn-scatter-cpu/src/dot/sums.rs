@@ -11,7 +11,7 @@ pub const RUN: usize = 256 * LANES;
 /// The pairs of neighbours that are added at once.
 pub const PAIRS: usize = 16;
 
-/// Replaces each run of `len` terms, a power of two, by its pairwise sum, for `count` runs. It adds neighbours, which
+/// Writes the pairwise sums of `count` runs of `len` terms, a power of two, to the front. It adds neighbours, which
 /// fills every lane of a vector however short the runs are. There must be room for a last block of pairs.
 #[inline(always)]
 pub fn sum_pairwise<A: Number>(terms: &mut [A], count: usize, len: usize) {
