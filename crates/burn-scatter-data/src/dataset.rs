@@ -18,6 +18,8 @@ pub struct Dataset {
     pub graph: Graph,
     /// In a collection, where each graph's nodes start and the last one's end, `[graphs + 1]`.
     pub node_offsets: Option<Vec<usize>>,
+    /// In a database, the examples. The labels and the splits are then theirs.
+    pub rows: Option<RowExamples>,
     /// Of each node, or in a collection of each graph. With two kinds, the sources come before the targets.
     pub labels: Labels,
     /// Of each edge, by its id.
@@ -29,6 +31,44 @@ pub struct Dataset {
     pub origins: [Vec<f64>; 2],
     /// What was skipped, merged or assumed, as messages to show to the user.
     pub notes: Vec<String>,
+}
+
+/// The examples of a [`Database`](crate::Database): rows of one table, each as of a time. Times are in microseconds.
+///
+/// Each foreign key gives the graph two sets of edges. Those into the referenced rows come first, and have the times of their
+/// senders. Those back have no times, since a row is never older than one that it references.
+#[non_exhaustive]
+#[derive(Debug, Clone, PartialEq)]
+pub struct RowExamples {
+    /// The position of that table among the graph's sets of nodes.
+    pub table: usize,
+    /// The row of each example.
+    pub rows: Vec<u32>,
+    /// Each example sees the rows that are older than its time, and the rows that those and its own reference.
+    pub times: Vec<i64>,
+    /// Whether those times are the examples' own. Otherwise all have one, at the end of the database.
+    pub have_times: bool,
+    /// Whether the labels are a column of the table, and not a file of their own.
+    pub are_cells: bool,
+    /// For each table that has times, that of each row, or [`NO_TIME`](Self::NO_TIME).
+    pub row_times: Vec<Option<Vec<i64>>>,
+    /// The time of the last example that trains.
+    pub last_seen: i64,
+}
+
+impl RowExamples {
+    /// In place of a time that is unknown.
+    pub const NO_TIME: i64 = i64::MIN;
+
+    /// Whether a row is old enough for training to see it. Only such rows may decide how columns are read and scaled.
+    ///
+    /// # Panics
+    ///
+    /// If the table or the row is out of range.
+    pub fn is_seen(&self, table: usize, row: usize) -> bool {
+        let time = self.row_times[table].as_ref().map_or(Self::NO_TIME, |times| times[row]);
+        time < self.last_seen || (self.are_cells && time == self.last_seen)
+    }
 }
 
 /// What to read of a [`Dataset`]. The default is undirected edges, and neither labels nor edge features.
@@ -99,6 +139,7 @@ impl From<Graph> for Dataset {
         Self {
             graph,
             node_offsets: None,
+            rows: None,
             labels,
             edge_labels,
             splits: Vec::new(),

@@ -38,6 +38,24 @@ pub enum Error {
         /// What is wrong with it.
         cause: String,
     },
+    /// A table of a database is wrong, or does not fit the others.
+    #[error("table {table:?}: {cause}")]
+    #[non_exhaustive]
+    Table {
+        /// Its name.
+        table: String,
+        /// What is wrong with it, and in which row.
+        cause: String,
+    },
+    /// A file has a format that this build cannot read.
+    #[error("reading {path} needs the cargo feature `{feature}`")]
+    #[non_exhaustive]
+    Feature {
+        /// The file.
+        path: PathBuf,
+        /// The feature of this crate that reads it.
+        feature: &'static str,
+    },
     /// A folder holds no data set, or several.
     #[error("cannot use the folder {path}: {cause}")]
     #[non_exhaustive]
@@ -119,6 +137,10 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn table(table: &str, cause: impl Into<String>) -> Self {
+        Self::Table { table: table.into(), cause: cause.into() }
+    }
+
     pub(crate) fn or_set(self, remedy: &'static str, options: &[&'static str]) -> Self {
         Self::Unsettled { error: Box::new(self), remedy, options: options.to_vec() }
     }

@@ -4,10 +4,12 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+pub(crate) const SQLITE: &str = "an SQLite database";
+pub(crate) const PARQUET: &str = "a Parquet file";
 /// How each format begins.
 const SIGNATURES: [(&[u8], &str); 14] = [
-    (b"SQLite format 3\0", "an SQLite database"),
-    (b"PAR1\x15", "a Parquet file"),
+    (b"SQLite format 3\0", SQLITE),
+    (b"PAR1\x15", PARQUET),
     (b"ARROW1\0", "an Arrow or Feather file"),
     (b"\xd0\xcf\x11\xe0", "an Excel workbook"),
     (b"\x89HDF", "an HDF5 file"),

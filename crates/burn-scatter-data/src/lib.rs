@@ -13,12 +13,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! [`Tables`] reads your own CSV files. [`Dataset::read_tu`], [`Dataset::read_ogb`] and `Dataset::read_npz` read the
+//! [`Tables`] reads your own CSV files, and [`Database`] a relational database.
+//! [`Dataset::read_tu`], [`Dataset::read_ogb`] and `Dataset::read_npz` read the
 //! formats of common benchmarks. [`FolderKind`] tells what a folder holds, and [`Split`] draws stratified splits and
 //! folds. For link prediction there are [`Split::edges`], [`KnownEdges`], [`auc`], [`average_precision`] and
 //! [`Ranking`].
 
 mod csv;
+mod database;
 mod dataset;
 mod download;
 mod edge_list;
@@ -43,7 +45,8 @@ mod tu;
 
 pub use burn_scatter_graph::{EdgeSet, Graph, NodeSet, SparseRows, Table};
 pub use csv::defused;
-pub use dataset::{Dataset, ReadOptions};
+pub use database::{Database, DatabaseDataset, DatabaseEncoding, suggest_description};
+pub use dataset::{Dataset, ReadOptions, RowExamples};
 pub use download::cache_dir;
 pub use edge_list::{Direction, Repeats};
 pub use error::Error;

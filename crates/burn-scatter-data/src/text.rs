@@ -24,12 +24,31 @@ pub(crate) struct TextFile {
     pub path: PathBuf,
     /// Every line break is `\n`. It is empty for a file that is streamed.
     pub text: String,
+    pub place: Place,
+}
+
+/// How messages point into a file.
+#[derive(Default)]
+pub(crate) struct Place {
+    /// The name of the table of a database that it holds.
+    pub table: Option<String>,
+    /// Whether the text was made from another format, with a line for each row. Its header is then line 0.
+    pub counts_rows: bool,
+}
+
+/// Refuses a table of so many bytes and lines if it is past the limit, or cannot be read within `memory`.
+pub(crate) fn check_text(path: &Path, [bytes, lines]: [usize; 2], memory: Option<u64>) -> Result<(), Error> {
+    if bytes as u64 > MAX_TEXT_BYTES {
+        let cause = format!("as text it is larger than {} GiB", MAX_TEXT_BYTES >> 30);
+        return Err(Error::Invalid { path: path.into(), cause });
+    }
+    check_memory(path, MEMORY_OF_TABLE[0] * bytes as u64 + MEMORY_OF_TABLE[1] * lines as u64, memory)
 }
 
 impl TextFile {
     /// A file to [`stream`](Self::stream).
     pub fn unread(path: PathBuf) -> Self {
-        Self { path, text: String::new() }
+        Self { path, text: String::new(), place: Place::default() }
     }
 
     /// All of a table, if it can be read within `memory`. Text in another encoding is the only [`Error::Line`].
@@ -37,7 +56,7 @@ impl TextFile {
         let (file, mut text) = (Self::unread(path), String::new());
         file.stream(encoding, MAX_TEXT_BYTES, |piece, line| {
             text.push_str(piece);
-            check_memory(&file.path, MEMORY_OF_TABLE[0] * text.len() as u64 + MEMORY_OF_TABLE[1] * line as u64, memory)
+            check_text(&file.path, [text.len(), line], memory)
         })?;
         text.shrink_to_fit();
         Ok(Self { text, ..file })
@@ -101,15 +120,36 @@ impl TextFile {
     }
 
     pub fn invalid(&self, cause: impl Into<String>) -> Error {
-        Error::Invalid { path: self.path.clone(), cause: cause.into() }
+        self.in_table(Error::Invalid { path: self.path.clone(), cause: cause.into() })
     }
 
     pub fn error(&self, line: usize, cause: impl Into<String>) -> Error {
-        Error::Line { path: self.path.clone(), line, cause: cause.into() }
+        match (&self.place, cause.into()) {
+            (Place { counts_rows: false, .. }, cause) => {
+                self.in_table(Error::Line { path: self.path.clone(), line, cause })
+            }
+            (Place { table: Some(table), .. }, cause) if line == 0 => Error::table(table, cause),
+            (Place { table: Some(table), .. }, cause) => Error::table(table, format!("row {line}: {cause}")),
+            (_, cause) if line == 0 => self.invalid(cause),
+            (_, cause) => self.invalid(format!("row {line}: {cause}")),
+        }
+    }
+
+    fn in_table(&self, error: Error) -> Error {
+        self.place.table.as_ref().map(|table| Error::table(table, error.to_string())).unwrap_or(error)
+    }
+
+    /// A line, as the user would look for it.
+    pub fn line(&self, line: usize) -> String {
+        format!("{} {line}", if self.place.counts_rows { "row" } else { "line" })
+    }
+
+    fn name(&self) -> String {
+        self.place.table.as_ref().map_or_else(|| self.path.display().to_string(), |table| format!("table {table:?}"))
     }
 
     pub fn note(&self, remark: impl Display) -> String {
-        format!("{}: {remark}", self.path.display())
+        format!("{}: {remark}", self.name())
     }
 
     /// One note for all the `lines` that `remark` applies to, if there are any.
@@ -117,7 +157,7 @@ impl TextFile {
         let (first, count) =
             lines.into_iter().fold((usize::MAX, 0), |(first, count), line| (first.min(line), count + 1));
         let others = if count > 1 { format!(" and {} more", count - 1) } else { String::new() };
-        (count > 0).then(|| format!("{}, line {first}{others}: {remark}", self.path.display()))
+        (count > 0).then(|| format!("{}, {}{others}: {remark}", self.name(), self.line(first)))
     }
 }
 

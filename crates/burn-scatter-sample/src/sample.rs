@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use burn_scatter_graph::internal::Operation;
 
-use crate::view::Reached;
+use crate::view::{Eras, Reached};
 use crate::{Degrees, EdgeSet, Error, Graph, NodeSet};
 
 /// The nodes and edges that were drawn around some seeds.
@@ -19,6 +19,7 @@ pub struct Sample {
     pub(crate) first_seeds: usize,
     pub(crate) seed_kinds: [usize; 2],
     pub(crate) nodes: Vec<Arc<Reached>>,
+    pub(crate) eras: Arc<Eras>,
     /// For each kind, the number of nodes after 0, 1 and more hops.
     pub(crate) reached: Vec<Vec<usize>>,
     pub(crate) edges: Vec<SampledEdges>,
@@ -85,6 +86,14 @@ impl Sample {
     pub fn nodes_of(&self, name: &str) -> Result<&[u32], Error> {
         let names = self.graph.node_sets().iter().map(NodeSet::name);
         Ok(&self.nodes[Operation("Sample::nodes_of").find(name, names)?].nodes)
+    }
+
+    /// For each of the [nodes of](Self::nodes_of) the set with this name, the time of the seeds that reached it. There are none
+    /// if the seeds had no times. An unknown name is an error.
+    pub fn times_of(&self, name: &str) -> Result<Vec<i64>, Error> {
+        let names = self.graph.node_sets().iter().map(NodeSet::name);
+        let eras = &self.nodes[Operation("Sample::times_of").find(name, names)?].eras;
+        Ok(eras.iter().filter_map(|&era| self.eras.time(era)).collect())
     }
 
     /// [`edges`](Self::edges) for the set with this name, or an error that lists the names.

@@ -189,6 +189,7 @@ impl Sampler {
             first_seeds: seeds.nodes.len(),
             seed_kinds: [first.0, others.unwrap_or(first).0],
             nodes,
+            eras,
             reached,
             edges,
         }

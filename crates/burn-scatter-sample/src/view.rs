@@ -114,6 +114,10 @@ impl Eras {
         Self(times)
     }
 
+    pub fn time(&self, era: u32) -> Option<i64> {
+        self.0.as_ref().map(|times| times[era as usize])
+    }
+
     pub fn of(&self, time: i64) -> u32 {
         self.0.as_ref().map_or(0, |times| times.partition_point(|&other| other < time) as u32)
     }
@@ -185,7 +189,7 @@ impl View {
     }
 
     pub fn time(&self, era: u32) -> Option<i64> {
-        self.eras.0.as_ref().map(|times| times[era as usize])
+        self.eras.time(era)
     }
 
     /// `csr` is this view's.

@@ -89,6 +89,11 @@ impl Config {
     /// The most for `hidden`. Burn aborts when an allocation fails, so a slip of the finger is caught by this.
     pub const MAX_HIDDEN: usize = 8192;
 
+    /// The defaults for a database, whose epochs have many steps: at most 20 epochs, with a patience of 8.
+    pub fn for_database() -> Self {
+        Self { epochs: 20, patience: 8, ..Self::default() }
+    }
+
     /// The most epochs of all runs and folds together.
     pub fn most_epochs(&self) -> usize {
         [self.runs, self.folds.unwrap_or(1), self.models_in_split()]

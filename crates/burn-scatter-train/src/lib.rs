@@ -52,3 +52,7 @@ pub mod internal {
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/training-in-rust.md")]
 struct Manual;
+
+pub(crate) fn tune(name: &str, usual: f64) -> f64 {
+    std::env::var(name).map_or(usual, |it| it.parse().unwrap())
+}

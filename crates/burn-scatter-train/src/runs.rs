@@ -37,7 +37,7 @@ pub struct Run {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Baseline {
-    /// `features`, `neighbours`, `degrees`, `adamic_adar`, `popularity`, `item_cosine` or `biases`.
+    /// `features`, `neighbours`, `history`, `degrees`, `adamic_adar`, `popularity`, `item_cosine` or `biases`.
     pub name: String,
     /// On the test set.
     pub scores: Scores,

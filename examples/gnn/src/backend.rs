@@ -9,11 +9,13 @@ use anyhow::{Error, Result, anyhow, bail};
 use burn::tensor::Device;
 
 /// This package's cargo features, and whether this build has them.
-const FEATURES: [(&str, bool); 4] = [
+const FEATURES: [(&str, bool); 6] = [
     ("ndarray", cfg!(feature = "ndarray")),
     ("wgpu", cfg!(feature = "wgpu")),
     ("remote", cfg!(feature = "remote")),
     ("tile", cfg!(feature = "tile")),
+    ("parquet", cfg!(feature = "parquet")),
+    ("sqlite", cfg!(feature = "sqlite")),
 ];
 
 /// Where tensors live. It is written `flex`, `ndarray`, `wgpu`, `tile` or `ws://HOST:PORT`.

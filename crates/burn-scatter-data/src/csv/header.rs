@@ -56,7 +56,10 @@ fn lines(file: &TextFile) -> impl Iterator<Item = (usize, usize, &str)> {
 /// The first row that has all the `required` names. `option` would name the columns of a file that has none.
 pub(super) fn find(file: &TextFile, required: &[Role], option: &'static str) -> Result<(Start, Row), Error> {
     let names = |row: &Row, role: &Role| row.cells().any(|cell| folded(cell) == folded(role.name()));
-    let has_all = |row: &Row| required.iter().all(|role| names(row, role));
+    // With no name to go by, a line of one cell above lines of several is a title.
+    let has_several = |line: (_, _, &str)| line.2.bytes().any(|byte| DELIMITERS.contains(&byte));
+    let least = 1 + usize::from(required.is_empty() && lines(file).take(MAX_TITLE_LINES + 1).any(has_several));
+    let has_all = |row: &Row| row.len() >= least && required.iter().all(|role| names(row, role));
     // Each line is parsed afresh, so that a quote in a title cannot swallow the header.
     let parse = |(line, byte, _), delimiter| {
         let start = Start {

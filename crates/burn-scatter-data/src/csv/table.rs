@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::figures::precise;
 use super::header::{self, Header, Role, folded};
-use super::records::{COMMENT_MARKS, Records, Row, Start};
+use super::records::{COMMENT_MARKS, Comments, Records, Row, Start};
 use crate::Error;
 use crate::error::{listed, quoted};
 use crate::text::TextFile;
@@ -69,6 +69,13 @@ impl<'a> CsvTable<'a> {
             *column = table.column(role)?.ok_or_else(|| table.lacks(role))?;
         }
         Ok((table, columns))
+    }
+
+    /// A text that this crate wrote: commas, no comments, and no header.
+    pub fn below(names: &[String], file: &'a TextFile, progress: Progress<'a>) -> Self {
+        let (header, start) =
+            (Row::of_names(names, 0), Start { byte: 0, line: 1, delimiter: b',', comments: Comments::None });
+        Self { file, header, start, has_header: false, unnamed: Vec::new(), progress, dropped: Vec::new() }
     }
 
     /// The column with the role's name, in any letter case. One that is spelt as it was given wins.

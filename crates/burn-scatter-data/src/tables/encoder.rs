@@ -11,7 +11,7 @@ use crate::error::{quoted, unfit};
 use crate::{Error, SparseRows, Table};
 
 /// Makes a row of features of each row of one table.
-pub(super) struct Encoder<'a> {
+pub(crate) struct Encoder<'a> {
     table: &'a CsvTable<'a>,
     fields: Vec<Field>,
     /// The table's column for each field.

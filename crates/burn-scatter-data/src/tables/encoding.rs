@@ -36,7 +36,7 @@ pub(super) struct KindEncoding {
 
 /// A column of a table, which becomes one feature or one for each category, and then perhaps a flag.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Field {
+pub(crate) struct Field {
     pub name: String,
     pub kind: Kind,
     /// What stands in for a missing value. Without it, that is an error.
@@ -50,7 +50,7 @@ pub(super) struct Field {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Number,
     /// 0 or 1.
     Boolean,
@@ -87,15 +87,8 @@ impl TableEncoding {
     /// The name of each feature of each set of nodes, and last of the edges. It is that of its column, followed by `=` and its
     /// category if it has one. A flag for missing cells has nothing after the `=`, and an id nothing before it.
     pub fn feature_names(&self) -> Vec<Vec<String>> {
-        let of_field = |field: &Field| {
-            let categories =
-                field.kind.categories().map(|names| names.iter().map(|name| format!("{}={name}", field.name)));
-            let mut names = categories.map_or_else(|| vec![field.name.clone()], Vec::from_iter);
-            names.extend(field.has_flag.then(|| format!("{}=", field.name)));
-            names
-        };
         let names = |fields: &[Field], ids: &[String]| {
-            Vec::from_iter(fields.iter().flat_map(of_field).chain(ids.iter().map(|id| format!("={id}"))))
+            Vec::from_iter(fields.iter().flat_map(Field::feature_names).chain(ids.iter().map(|id| format!("={id}"))))
         };
         let mut sets = match &self.nodes {
             NodeEncoding::Fields(fields) => vec![names(fields, &[])],
@@ -157,6 +150,13 @@ impl TableEncoding {
 }
 
 impl Field {
+    pub fn feature_names(&self) -> Vec<String> {
+        let categories = self.kind.categories().map(|names| names.iter().map(|name| format!("{}={name}", self.name)));
+        let mut names = categories.map_or_else(|| vec![self.name.clone()], Vec::from_iter);
+        names.extend(self.has_flag.then(|| format!("{}=", self.name)));
+        names
+    }
+
     pub fn width(&self) -> usize {
         self.kind.categories().map_or(1, <[_]>::len) + usize::from(self.has_flag)
     }
@@ -222,6 +222,10 @@ pub(super) fn fill(fields: &mut [Field], features: Table, counts: impl Fn(usize)
             }
         }
     })
+}
+
+pub(crate) fn fill_with_medians(fields: &mut [Field], features: Table, counts: impl Fn(usize) -> bool) -> Table {
+    fill(fields, features, counts, median)
 }
 
 /// Each field's first feature.

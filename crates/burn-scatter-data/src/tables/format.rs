@@ -1,10 +1,13 @@
 //! What the user says of the tables.
 
+use std::path::Path;
+
 use encoding_rs::{Encoding, UTF_8};
 use serde::{Deserialize, Serialize};
 
 use crate::csv::{CsvTable, Header, Role};
 use crate::error::quoted;
+use crate::text::TextFile;
 use crate::{Error, Repeats};
 
 /// How [`Tables`](crate::Tables) are written. By default, each column has the name of its field here.
@@ -52,7 +55,15 @@ pub struct TableFormat {
 }
 
 impl TableFormat {
-    pub(super) fn text_encoding(&self) -> Result<&'static Encoding, Error> {
+    /// A CSV file in this format's encoding.
+    pub(crate) fn decode(&self, path: &Path, memory: Option<u64>) -> Result<TextFile, Error> {
+        TextFile::decode(path.to_owned(), self.text_encoding()?, memory).map_err(|error| match error {
+            Error::Line { .. } => error.or_set("Or name its encoding, such as windows-1252, with", &["encoding"]),
+            _ => error,
+        })
+    }
+
+    fn text_encoding(&self) -> Result<&'static Encoding, Error> {
         let Some(label) = &self.encoding else { return Ok(UTF_8) };
         Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
             let error =
@@ -100,7 +111,7 @@ impl TableFormat {
     /// The columns of the `optional` roles, and those that are left for features. `taken` are the other roles' columns.
     ///
     /// A name that was given wins over a usual one, and must be there unless it `may_be_absent`.
-    pub(super) fn assign(
+    pub(crate) fn assign(
         &self,
         table: &CsvTable,
         taken: &[usize],
@@ -134,6 +145,6 @@ impl TableFormat {
     }
 }
 
-pub(super) fn role<'a>(option: &'static str, given: &'a Option<String>) -> Role<'a> {
+pub(crate) fn role<'a>(option: &'static str, given: &'a Option<String>) -> Role<'a> {
     Role { option, given: given.as_deref() }
 }

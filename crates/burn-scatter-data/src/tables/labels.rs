@@ -15,7 +15,7 @@ use crate::{Error, LabelKind, Labels};
 const MAX_TAGS: usize = 2000;
 
 /// Collects the labels of each row.
-pub(super) struct LabelColumns {
+pub(crate) struct LabelColumns {
     kind: Option<LabelKind>,
     /// Each column with its texts, or with its numbers.
     columns: Vec<(usize, Vec<String>, Vec<Option<f32>>)>,
@@ -88,7 +88,7 @@ fn sets(texts: &[String], table: &CsvTable, column: usize, reading: &mut Reading
 }
 
 /// Refuses labels that give nothing to train on.
-pub(super) fn check(labels: &Labels, file: &TextFile, notes: &mut Vec<String>) -> Result<(), Error> {
+pub(crate) fn check(labels: &Labels, file: &TextFile, notes: &mut Vec<String>) -> Result<(), Error> {
     if labels.strata().iter().all(Option::is_none) {
         return Err(file.invalid("every label is empty, so there is nothing to train on"));
     }

@@ -80,7 +80,7 @@ impl<'a> NodeTable<'a> {
         for row in table.rows() {
             let row = row?;
             let node = ids.add(row.cell(self.id), row.line).map_err(|cause| file.error(row.line, cause))?;
-            self.part(&row)?.into_iter().for_each(|part| parts[part].push(node));
+            part_of_split(table, &row, self.split)?.into_iter().for_each(|part| parts[part].push(node));
             labels.push(&row, &mut numbers)?;
             encoder.push(&row, &mut numbers)?;
         }
@@ -95,18 +95,6 @@ impl<'a> NodeTable<'a> {
         let (labels, features) =
             ((!self.labels.is_empty()).then_some(labels), (!fields.is_empty()).then_some(features));
         Ok((ids, Nodes { labels, split, fields, features }))
-    }
-
-    /// 0 to train, 1 to validate and 2 to test.
-    fn part(&self, row: &Row) -> Result<Option<usize>, Error> {
-        let (file, cell) = (self.table.file, self.split.map_or("", |column| row.cell(column)));
-        match cell.to_lowercase().as_str() {
-            "train" | "training" => Ok(Some(0)),
-            "val" | "valid" | "validation" => Ok(Some(1)),
-            "test" | "testing" => Ok(Some(2)),
-            _ if is_missing(cell) => Ok(None),
-            _ => Err(file.error(row.line, format!("the split {} is not train, val, test or empty", quoted(cell)))),
-        }
     }
 
     /// Returns the file's split.
@@ -168,6 +156,18 @@ impl Nodes {
         let others = if first > 0 { "its columns and its neighbours" } else { "its neighbours" };
         notes.extend(file.note_lines(new, &format!("the model knows nodes by id, and a new one only by {others}")));
         Table::sparse(entries, first + known.len()).map_err(unfit(&file.path))
+    }
+}
+
+/// 0 to train, 1 to validate and 2 to test.
+pub(crate) fn part_of_split(table: &CsvTable, row: &Row, column: Option<usize>) -> Result<Option<usize>, Error> {
+    let Some(cell) = column.map(|column| row.cell(column)) else { return Ok(None) };
+    match cell.to_lowercase().as_str() {
+        "train" | "training" => Ok(Some(0)),
+        "val" | "valid" | "validation" => Ok(Some(1)),
+        "test" | "testing" => Ok(Some(2)),
+        _ if is_missing(cell) => Ok(None),
+        _ => Err(table.file.error(row.line, format!("the split {} is not train, val, test or empty", quoted(cell)))),
     }
 }
 

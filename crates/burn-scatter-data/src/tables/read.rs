@@ -96,8 +96,9 @@ impl Tables<'_> {
     pub fn read(&self, options: ReadOptions, trained: Option<&TableEncoding>) -> Result<TableDataset, Error> {
         let paths = [&self.nodes, &self.source_nodes, &self.target_nodes];
         let [shared, sources, targets] =
-            paths.map(|path| path.as_deref().map(|path| self.text(path, options.memory)).transpose());
-        let (shared, own, edges_file) = (shared?, [sources?, targets?], self.text(&self.edges, options.memory)?);
+            paths.map(|path| path.as_deref().map(|path| self.format.decode(path, options.memory)).transpose());
+        let (shared, own, edges_file) =
+            (shared?, [sources?, targets?], self.format.decode(&self.edges, options.memory)?);
         let Self { format, progress, .. } = self;
         let reading = &mut Reading { format, options, trained, progress, notes: Vec::new(), columns: Vec::new() };
         let mut shared = shared.as_ref().map(|file| NodeTable::open(file, None, reading)).transpose()?;
@@ -105,7 +106,7 @@ impl Tables<'_> {
         let mut open =
             |end: usize| own[end].as_ref().map(|file| NodeTable::open(file, Some(edges.end_names()[end]), reading));
         let mut own = [open(0).transpose()?, open(1).transpose()?];
-        if let Some(until) = self.until.as_deref().map(Until::new).transpose()? {
+        if let Some(until) = self.until.as_deref().map(|text| Until::new(text, "until")).transpose()? {
             let column = edges.drop_later(&until, reading)?;
             shared
                 .iter_mut()
@@ -167,7 +168,7 @@ impl Tables<'_> {
     }
 
     fn pairs_among(&self, path: &Path, ids: &mut [Ids]) -> Result<Vec<[u32; 2]>, Error> {
-        let (file, usual) = (self.text(path, None)?, TableFormat::default());
+        let (file, usual) = (self.format.decode(path, None)?, TableFormat::default());
         let open = |header: &TableFormat, roles: &TableFormat| {
             CsvTable::new(&file, header.header_of_edges(), roles.ends(), self.progress, &mut Vec::new())
         };
@@ -178,13 +179,6 @@ impl Tables<'_> {
         }
         let (table, ends) = opened?;
         table.rows().map(|row| ids::ends(ids, &table, &row?, ends)).collect()
-    }
-
-    fn text(&self, path: &Path, memory: Option<u64>) -> Result<TextFile, Error> {
-        TextFile::decode(path.to_owned(), self.format.text_encoding()?, memory).map_err(|error| match error {
-            Error::Line { .. } => error.or_set("Or name its encoding, such as windows-1252, with", &["encoding"]),
-            _ => error,
-        })
     }
 }
 

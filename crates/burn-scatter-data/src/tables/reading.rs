@@ -5,7 +5,7 @@ use super::format::TableFormat;
 use crate::csv::Progress;
 use crate::{LabelKind, ReadOptions};
 
-pub(super) struct Reading<'a> {
+pub(crate) struct Reading<'a> {
     pub format: &'a TableFormat,
     pub options: ReadOptions,
     /// The encoding of a model that is to predict, or `None` to train one.

@@ -82,7 +82,7 @@ impl Tally {
 }
 
 /// The fields of those `columns` that make features, as yet without the values for missing cells.
-pub(super) fn fields(
+pub(crate) fn fields(
     table: &CsvTable,
     columns: &[usize],
     is_summed: bool,

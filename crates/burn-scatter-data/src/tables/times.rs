@@ -1,11 +1,17 @@
 //! A column of times, and the limit that drops later rows.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
-use crate::Error;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::cells::is_missing;
 use crate::csv::{CsvTable, folded, looks_like_date, looks_like_number, timestamp};
 use crate::error::quoted;
+use crate::{Error, RowExamples};
 
+pub(crate) const NO_TIME: i64 = RowExamples::NO_TIME;
 const MICROS: i128 = 1_000_000;
 const DAY: i64 = 86_400_000_000;
 /// Smaller numbers are years, days or steps. As seconds they would be before March 1973.
@@ -53,23 +59,65 @@ impl Time {
 }
 
 /// The time of each row.
-pub(super) struct Times {
+pub(crate) struct Times {
     pub micros: Vec<i64>,
+    pub clock: Clock,
+}
+
+/// How the times of a column are written.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Clock {
     /// Whether they are dates or Unix times.
-    are_on_the_calendar: bool,
+    is_calendar: bool,
     /// Whether they are dates without separators.
-    are_packed: bool,
+    is_packed: bool,
+}
+
+impl Clock {
+    /// Whether the times of the two can be compared.
+    pub fn agrees_with(self, other: Self) -> bool {
+        self.is_calendar == other.is_calendar
+    }
+
+    /// For a message.
+    pub fn show(self, micros: i64) -> String {
+        match Timestamp::from_microsecond(micros).ok().filter(|_| self.is_calendar) {
+            Some(time) => time.strftime(if micros % DAY == 0 { "%F" } else { "%F %T" }).to_string(),
+            None => (micros as f64 / MICROS as f64).to_string(),
+        }
+    }
+}
+
+impl fmt::Display for Clock {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(if self.is_calendar { "dates or Unix times" } else { "numbers that are no Unix times" })
+    }
 }
 
 impl Times {
     pub fn read(table: &CsvTable, column: usize) -> Result<Self, Error> {
+        Self::parse(table, column, |_| false)
+    }
+
+    /// A missing cell gives [`NO_TIME`].
+    pub fn read_with_gaps(table: &CsvTable, column: usize) -> Result<Self, Error> {
+        Self::parse(table, column, is_missing)
+    }
+
+    fn parse(table: &CsvTable, column: usize, is_gap: fn(&str) -> bool) -> Result<Self, Error> {
         // One such number may well be a Unix time, but not all of a column.
-        let are_packed = table.rows().all(|row| row.is_ok_and(|row| Time::parse_packed(row.cell(column)).is_some()));
-        let (parse, mut times) = (if are_packed { Time::parse_packed } else { Time::parse }, Vec::<Time>::new());
+        let fits = |cell: &str| is_gap(cell) || Time::parse_packed(cell).is_some();
+        let is_packed = table.rows().all(|row| row.is_ok_and(|row| fits(row.cell(column))));
+        let (parse, mut times) = (if is_packed { Time::parse_packed } else { Time::parse }, Vec::<Time>::new());
+        let mut gaps = Vec::new();
         // The first line of a Unix time with each number of digits.
         let mut lines = BTreeMap::new();
         for row in table.rows() {
             let row = row?;
+            gaps.push(is_gap(row.cell(column)));
+            if is_gap(row.cell(column)) {
+                continue;
+            }
             let wrong = |cause| Err(table.cell_error(&row, column, cause));
             match (parse(row.cell(column)), times.first()) {
                 (Some(Time::Date(_)), Some(Time::Number(_))) => {
@@ -89,31 +137,46 @@ impl Times {
         }
         if let Some((fewer, more)) = lines.iter().zip(lines.iter().skip(1)).find(|(fewer, more)| more.0 - fewer.0 > 1) {
             let cause = format!(
-                "this time has {} more digits than that on line {}. Give all times in one unit",
+                "this time has {} more digits than that on {}. Give all times in one unit",
                 more.0 - fewer.0,
-                fewer.1
+                table.file.line(*fewer.1)
             );
             return Err(table.file.error(*more.1, cause));
         }
         let largest = times.iter().map(|time| time.magnitude()).max().unwrap_or(0);
-        let micros = times.into_iter().map(|time| time.micros(largest)).collect();
-        Ok(Self { micros, are_on_the_calendar: largest >= LEAST_UNIX_TIME, are_packed })
+        let mut times = times.into_iter().map(|time| time.micros(largest));
+        let micros =
+            gaps.into_iter().map(|is_gap| if is_gap { NO_TIME } else { times.next().unwrap_or(NO_TIME) }).collect();
+        Ok(Self { micros, clock: Clock { is_calendar: largest >= LEAST_UNIX_TIME, is_packed } })
     }
 }
 
 /// The last time that is kept.
-pub(super) struct Until<'a> {
+pub(crate) struct Until<'a> {
     text: &'a str,
     time: Time,
 }
 
 impl<'a> Until<'a> {
-    pub fn new(text: &'a str) -> Result<Self, Error> {
+    /// `option` is the one that gives it.
+    pub fn new(text: &'a str, option: &'static str) -> Result<Self, Error> {
         let Some(time) = Time::parse(text.trim()) else {
             let error = Error::Argument { operation: "reading tables", cause: format!("{} is no time", quoted(text)) };
-            return Err(error.or_set("Give one such as 2024-12-31, or a Unix time, with", &["until"]));
+            return Err(error.or_set("Give one such as 2024-12-31, or a Unix time, with", &[option]));
         };
         Ok(Self { text: text.trim(), time })
+    }
+
+    /// Its first and its last instant, which differ for a whole day. It is `None` if times on this clock cannot be compared with it.
+    pub fn span(&self, clock: Clock) -> Option<[i64; 2]> {
+        let is_number = !clock.is_packed && (self.time.magnitude() >= LEAST_UNIX_TIME || !clock.is_calendar);
+        let (time, is_whole_day) = match (Time::parse_packed(self.text).filter(|_| !is_number), self.time) {
+            (Some(date), _) => (date, self.text.len() == 8),
+            (None, time) => (time, matches!(time, Time::Date(_)) && !self.text.contains(':')),
+        };
+        let first = time.micros(time.magnitude());
+        (clock.is_calendar == (time.magnitude() >= LEAST_UNIX_TIME))
+            .then_some([first, first + if is_whole_day { DAY - 1 } else { 0 }])
     }
 
     /// Lets the table skip the rows that are later by this column. Each is one `item`.
@@ -126,18 +189,11 @@ impl<'a> Until<'a> {
     ) -> Result<(), Error> {
         let (times, file) = (Times::read(table, column)?, table.file);
         let (limit, name) = (quoted(self.text), quoted(table.name(column)));
-        let is_number = !times.are_packed && (self.time.magnitude() >= LEAST_UNIX_TIME || !times.are_on_the_calendar);
-        let (last, is_whole_day) = match (Time::parse_packed(self.text).filter(|_| !is_number), self.time) {
-            (Some(date), _) => (date, self.text.len() == 8),
-            (None, time) => (time, matches!(time, Time::Date(_)) && !self.text.contains(':')),
-        };
-        if times.are_on_the_calendar != (last.magnitude() >= LEAST_UNIX_TIME) && !times.micros.is_empty() {
-            let holds =
-                if times.are_on_the_calendar { "dates or Unix times" } else { "numbers that are no Unix times" };
-            let error = file.invalid(format!("column {name} holds {holds}, which {limit} cannot be compared with"));
+        let Some([_, last]) = self.span(times.clock).or(times.micros.is_empty().then_some([0; 2])) else {
+            let error =
+                file.invalid(format!("column {name} holds {}, which {limit} cannot be compared with", times.clock));
             return Err(error.or_set("Give a time like the column's with", &["until"]));
-        }
-        let last = last.micros(last.magnitude()) + if is_whole_day { DAY - 1 } else { 0 };
+        };
         table.dropped = times.micros.iter().map(|&time| time > last).collect();
         let (count, all) = (table.dropped.iter().filter(|&&is_late| is_late).count(), table.dropped.len());
         if count == all && all > 0 {
@@ -153,7 +209,7 @@ impl<'a> Until<'a> {
 }
 
 /// Those of the `columns` that hold dates, or numbers under a name such as `timestamp`.
-pub(super) fn likely_columns(table: &CsvTable, columns: &[usize]) -> Vec<usize> {
+pub(crate) fn likely_columns(table: &CsvTable, columns: &[usize]) -> Vec<usize> {
     let rows: Vec<_> = table.rows().take(SURVEYED_ROWS).map_while(Result::ok).collect();
     let is_likely = |&column: &usize| {
         let mostly =

@@ -23,7 +23,8 @@ pub struct Batch {
 pub enum Items {
     /// The nodes that count.
     Nodes(Segments),
-    Graphs,
+    /// Graphs, or examples of a database: the network gives a row for each.
+    Each,
     Pairs(Edges, Decoder),
     /// The sources of some pairs, and then their targets.
     Ends(Segments, Decoder),
@@ -39,7 +40,7 @@ impl Batch {
         let batch = GraphBatch::from_host(graphs, device)?;
         let edges = vec![batch.edge_list()];
         let input = Input { graphs: Some(batch.graphs), ..Input::new(batch.features.into(), edges) };
-        Ok(Self { input, own: None, lookups: Vec::new(), items: Items::Graphs, goal })
+        Ok(Self { input, own: None, lookups: Vec::new(), items: Items::Each, goal })
     }
 
     /// What the network takes. Here and below, `found` has the table's rows for each of the `lookups`.
@@ -55,7 +56,7 @@ impl Batch {
         let rows = self.rows(network, found, dropout)?;
         let (outputs, decoder) = match &self.items {
             Items::Nodes(chosen) => return Ok(chosen.select(rows, 0)?),
-            Items::Graphs => return Ok(rows),
+            Items::Each => return Ok(rows),
             Items::Pairs(pairs, decoder) => (decoder.along(rows, pairs)?, decoder),
             Items::Ends(ends, decoder) => (decoder.of_ends(ends.select(rows, 0)?), decoder),
             Items::Lists(_) => bail!("lists have only a loss"),

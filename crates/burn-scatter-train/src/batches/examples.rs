@@ -7,11 +7,12 @@ use burn::tensor::{Device, Tensor};
 use burn_scatter::Segments;
 use burn_scatter_data::{Dataset, Graph, Labels, Split, Table};
 use burn_scatter_gnn::Features;
-use burn_scatter_sample::{HostBatch, Loader, Sampler};
+use burn_scatter_sample::{HostBatch, Loader, Sampler, TypedBatch};
 
 use super::batch::{Batch, Items};
 use super::lists::Lists;
 use super::parcel::{Parcel, Question};
+use super::rows::Rows;
 use super::targets::Targets;
 use crate::model::{Decoder, Input, Level, Task};
 use crate::pairs::{Hidden, Pairs, Sides};
@@ -47,6 +48,7 @@ enum Store {
     Sampled(Sampler),
     /// In main memory, where joining them is cheapest.
     Graphs(Vec<Graph>),
+    Rows(Rows),
 }
 
 impl Store {
@@ -90,6 +92,15 @@ impl Examples {
             (_, store) => store,
         };
         Ok((Self { store, pairs: Some(pairs), ..examples }, split))
+    }
+
+    /// Those of a database. `votes` has a row for each.
+    pub(crate) fn of_rows(rows: Rows, targets: Targets, votes: Option<Table>, device: &Device) -> Self {
+        Self {
+            store: Store::Rows(rows),
+            votes: votes.map(Arc::new),
+            ..Self::without_store(&Graph::default(), targets, device)
+        }
     }
 
     /// Fits the labels' scale and the classes' shares to the examples that `train`.
@@ -196,6 +207,24 @@ impl Examples {
     /// The graph, if it is sampled.
     pub(crate) fn sampled(&self) -> Option<&Arc<Graph>> {
         if let Store::Sampled(sampler) = &self.store { Some(sampler.graph()) } else { None }
+    }
+
+    /// The database, if the examples are its rows.
+    pub(crate) fn rows(&self) -> Option<&Rows> {
+        if let Store::Rows(rows) = &self.store { Some(rows) } else { None }
+    }
+
+    /// Of these examples of a database, in their order.
+    pub(crate) fn loader_of_rows(&self, items: &[u32], batch_size: usize) -> Result<Loader<TypedBatch>> {
+        self.rows().context("these are no rows of a database")?.loader(items, batch_size)
+    }
+
+    /// Of a batch from the [loader](Self::loader_of_rows) of these `items`.
+    pub(crate) fn parcel_of_rows(&self, batch: TypedBatch, items: &[u32], has_labels: bool) -> Result<Parcel> {
+        let items: Vec<_> = batch.items.iter().map(|&at| items[at as usize]).collect();
+        let votes = self.votes.as_ref().map(|votes| votes.gather(&items)).transpose()?;
+        let tables = self.rows().context("these are no rows of a database")?.complete(batch)?;
+        Ok(Parcel::of_rows(tables, votes, has_labels.then(|| self.targets.of(&items))))
     }
 
     /// Of these nodes or edges, or of these links with a negative each.

@@ -5,10 +5,12 @@ mod embedded;
 mod examples;
 mod lists;
 mod parcel;
+mod rows;
 mod targets;
 
 pub use batch::Batch;
 pub use embedded::compacted;
 pub use examples::{EVALUATED_GRAPHS, Examples};
 pub use parcel::{Parcel, Question};
+pub use rows::Rows;
 pub use targets::{LabelScale, Targets};

@@ -8,6 +8,7 @@ use burn_scatter_sample::HostBatch;
 use super::batch::{Batch, Items};
 use super::embedded::compacted;
 use super::lists::Lists;
+use super::rows::HostTables;
 use super::targets::Targets;
 use crate::model::{Decoder, Input};
 
@@ -23,6 +24,7 @@ pub struct Parcel {
 enum Contents {
     Sampled { batch: HostBatch, own: Option<Table>, votes: Option<Table>, question: Question },
     Graphs(Vec<Graph>, Targets),
+    Rows { tables: HostTables, votes: Option<Table>, targets: Option<Targets> },
 }
 
 /// What is asked of a sample's seeds.
@@ -37,6 +39,10 @@ pub enum Question {
 impl Parcel {
     pub fn of_graphs(graphs: Vec<Graph>, targets: Targets) -> Self {
         Self { contents: Contents::Graphs(graphs, targets), lookups: Vec::new() }
+    }
+
+    pub(super) fn of_rows(tables: HostTables, votes: Option<Table>, targets: Option<Targets>) -> Self {
+        Self { contents: Contents::Rows { tables, votes, targets }, lookups: Vec::new() }
     }
 
     /// Of a sample whose features are `embedded` or not. Unless it is asked about nodes, or about links within one kind,
@@ -64,18 +70,25 @@ impl Parcel {
             Contents::Sampled { batch, question: Question::Lists(_), .. } => batch.sample.num_seeds(),
             Contents::Sampled { batch, .. } => batch.items.len(),
             Contents::Graphs(graphs, _) => graphs.len(),
+            Contents::Rows { tables, .. } => tables.batch.items.len(),
         }
     }
 
     /// `device` has no autodiff.
     pub fn upload(self, device: &Device) -> Result<Batch> {
+        let upload = |table: Option<Table>| table.map(|table| Features::from_table(table, device)).transpose();
         let (mut batch, own, votes, question) = match self.contents {
+            Contents::Rows { tables, votes, targets } => {
+                let input =
+                    Input { votes: upload(votes)?.map(Features::into_dense).transpose()?, ..tables.upload(device)? };
+                let goal = targets.map(|targets| targets.goal(device));
+                return Ok(Batch { input, own: None, lookups: Vec::new(), items: Items::Each, goal });
+            }
             Contents::Graphs(graphs, targets) => {
                 return Batch::of_graphs(graphs.iter(), Some(targets.goal(device)), device);
             }
             Contents::Sampled { batch, own, votes, question } => (batch, own, votes, question),
         };
-        let upload = |table: Option<Table>| table.map(|table| Features::from_table(table, device)).transpose();
         let sparse_edges = upload(batch.edge_features.take_if(|rows| rows.as_sparse().is_some()))?;
         let votes = upload(votes)?.map(Features::into_dense).transpose()?;
         let SampledBatch::<EdgeList> { features, blocks, seeds, .. } = SampledBatch::new(batch, device)?;

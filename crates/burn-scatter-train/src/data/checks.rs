@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use anyhow::{Result, bail, ensure};
-use burn_scatter_data::{Dataset, Graph, Labels, Split};
+use burn_scatter_data::{Dataset, Graph, Labels, NodeSet, RowExamples, Split};
 use burn_scatter_graph::internal::part;
 
 const MAX_CLASSES: usize = 20_000;
@@ -13,6 +13,9 @@ const MAX_EDGE_CLASSES: usize = 1000;
 const MAX_DENSE: usize = 1 << 30;
 
 pub fn check_graph(set: &Dataset) -> Result<()> {
+    if let Some(rows) = &set.rows {
+        return check_rows(set, rows);
+    }
     let (kinds, edges) = match (set.graph.node_sets(), set.graph.edge_sets()) {
         (kinds @ [sources, targets], [edges]) if edges.node_sets() == [sources.name(), targets.name()] => {
             (kinds, edges)
@@ -48,6 +51,19 @@ pub fn check_graph(set: &Dataset) -> Result<()> {
     Ok(())
 }
 
+/// Refuses examples that are not those of the graph, as after an edit of their fields.
+fn check_rows(data: &Dataset, rows: &RowExamples) -> Result<()> {
+    let tables = data.graph.node_sets();
+    let has_times =
+        |(table, times): (&NodeSet, &Option<Vec<i64>>)| times.as_ref().is_none_or(|it| it.len() == table.count());
+    let fits = tables.len() == rows.row_times.len()
+        && tables.iter().zip(&rows.row_times).all(has_times)
+        && rows.rows.len() == rows.times.len()
+        && tables.get(rows.table).is_some_and(|table| rows.rows.iter().all(|&row| (row as usize) < table.count()));
+    ensure!(fits, "the examples of the database do not fit its graph");
+    Ok(())
+}
+
 /// Warns of times that are not used.
 pub fn check_times(graph: &Graph, uses_those_of_edges: bool, warnings: &mut Vec<String>) {
     let (of_nodes, of_edges) =
@@ -64,6 +80,7 @@ pub fn check_times(graph: &Graph, uses_those_of_edges: bool, warnings: &mut Vec<
 pub fn check_labels(set: &Dataset, warnings: &mut Vec<String>) -> Result<()> {
     let (item, items, labels) = match set.graphs() {
         _ if set.edge_labels != Labels::None => ("edge", set.graph.num_edges(), &set.edge_labels),
+        _ if let Some(rows) = &set.rows => ("row", rows.rows.len(), &set.labels),
         Some(graphs) => ("graph", graphs.len(), &set.labels),
         None => ("node", set.graph.num_nodes(), &set.labels),
     };

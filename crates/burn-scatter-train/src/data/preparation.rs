@@ -1,7 +1,7 @@
 //! How a data set became a model's inputs, so that other data can become the same.
 
 use anyhow::Result;
-use burn_scatter_data::{Graph, Table, TableEncoding, TableFormat, TuEncoding};
+use burn_scatter_data::{DatabaseEncoding, Graph, Table, TableEncoding, TableFormat, TuEncoding};
 use serde::{Deserialize, Serialize};
 
 use super::extras::{degrees, positions, side_by_side, weights_as_feature, with_reverses};
@@ -62,6 +62,8 @@ pub enum Encoding {
     Named(String),
     /// Those of a user's tables.
     Tables(TableEncoding, TableFormat),
+    /// Those of the tables of a database.
+    Database(DatabaseEncoding),
     /// Those of a TU folder.
     Tu(TuEncoding),
     /// Those of an OGB folder.
@@ -74,7 +76,11 @@ pub enum Encoding {
 impl Encoding {
     /// The name of each feature of each set of nodes and last of the edges, if they have names.
     pub(crate) fn feature_names(&self) -> Vec<Vec<String>> {
-        if let Self::Tables(columns, _) = self { columns.feature_names() } else { Vec::new() }
+        match self {
+            Self::Tables(columns, _) => columns.feature_names(),
+            Self::Database(tables) => tables.feature_names(),
+            _ => Vec::new(),
+        }
     }
 
     /// All that tells the model's columns from others that hold the same numbers.
@@ -155,6 +161,7 @@ impl Preparation {
         let graph = graph.map_features(|features| match (&self.scaling, sets.next().unwrap_or_default()) {
             (Scaling::Columns(scales), _) => ColumnScale::apply(scales, features, is_robust, &mut far[0]),
             (Scaling::Kinds(scales), set) => ColumnScale::apply(&scales[set], features, is_robust, &mut far[set]),
+            (Scaling::Tables(scales), set) => ColumnScale::apply(&scales[set], features, is_robust, &mut far[set]),
             (Scaling::RowSums, _) => features.normalize_rows(),
         })?;
         let graph = graph.map_edge_features(|features| {
@@ -162,6 +169,9 @@ impl Preparation {
             ColumnScale::apply(&self.edge_scales, features, is_robust, &mut far[kinds])
         })?;
         notes.extend(self.note_far(&far));
+        if let Scaling::Tables(_) = self.scaling {
+            return Ok(graph);
+        }
         let graph = joined(graph, !self.directed)?;
         let Some((unit, weights)) = weight_unit.and_then(|unit| Some((unit, graph.edges().weights()?))) else {
             return Ok(graph);

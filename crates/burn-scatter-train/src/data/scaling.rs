@@ -27,6 +27,8 @@ pub enum Scaling {
     Columns(Vec<ColumnScale>),
     /// The same for the sources and for the targets.
     Kinds([Vec<ColumnScale>; 2]),
+    /// The same for each table of a database.
+    Tables(Vec<Vec<ColumnScale>>),
 }
 
 /// `x` becomes `(x - centre) / spread`.

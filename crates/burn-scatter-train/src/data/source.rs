@@ -1,7 +1,7 @@
 //! A data set to train on.
 
 use anyhow::Result;
-use burn_scatter_data::{Dataset, Direction, Labels, SparseRows, Split, Table};
+use burn_scatter_data::{DatabaseDataset, Dataset, Direction, Graph, Labels, SparseRows, Split, Table};
 use sha2::{Digest, Sha256};
 
 use super::checks::count_outputs;
@@ -27,6 +27,12 @@ impl From<Dataset> for Data {
     }
 }
 
+impl From<DatabaseDataset> for Data {
+    fn from(read: DatabaseDataset) -> Self {
+        Self { set: read.data, encoding: Encoding::Database(read.encoding), direction: Direction::Undirected }
+    }
+}
+
 impl Data {
     /// Whether the examples are pairs of nodes.
     pub(crate) fn has_pairs(&self, task: Task) -> bool {
@@ -49,7 +55,7 @@ impl Data {
     }
 
     pub(crate) fn has_two_kinds(&self) -> bool {
-        self.set.graph.node_sets().len() == 2
+        self.set.graph.node_sets().len() == 2 && self.set.rows.is_none()
     }
 
     /// One for each fold. The seed chooses among the files' own splits, or draws one. Pairs are split later.
@@ -63,8 +69,10 @@ impl Data {
 
     /// The SHA-256 of all the numbers that training sees. Checkpoints hold it, so it must not change.
     pub(crate) fn digest(&self, is_early: bool) -> String {
-        let Dataset { graph, node_offsets, labels, edge_labels, splits, .. } = &self.set;
-        let (features, edges, mut hash) = (graph.node_sets()[0].features(), &graph.edge_sets()[0], Sha256::new());
+        let Dataset { graph, node_offsets, labels, edge_labels, splits, rows, .. } = &self.set;
+        // A database may have no references.
+        let (features, none, mut hash) = (graph.node_sets()[0].features(), Graph::default(), Sha256::new());
+        let edges = graph.edge_sets().first().unwrap_or(none.edges());
         let mut add = |words: &mut dyn Iterator<Item = u32>| {
             let count = words.map(|word| hash.update(word.to_le_bytes())).count();
             hash.update((count as u64).to_le_bytes());
@@ -99,10 +107,17 @@ impl Data {
         if let Some(times) = edges.times() {
             add(&mut times.into_iter().flat_map(|time| [time as u32, (time >> 32) as u32]));
         }
-        if let Some(features) = graph.node_sets().get(1).map(|targets| targets.features()) {
+        for features in graph.node_sets()[1..].iter().map(|nodes| nodes.features()) {
             let (offsets, columns, values) = parts(features);
             add(&mut offsets.iter().chain(&[features.rows(), features.width()]).map(|&it| it as u32));
             add(&mut columns.iter().copied().chain(values.iter().map(|value| value.to_bits())));
+        }
+        if let Some(rows) = rows {
+            let lists = graph.edge_sets().iter().flat_map(|edges| [&edges.csr().offsets, &edges.csr().senders]);
+            lists.chain([&rows.rows]).for_each(|list| add(&mut list.iter().copied()));
+            for times in rows.row_times.iter().flatten().chain([&rows.times]) {
+                add(&mut times.iter().flat_map(|&time| [time as u32, (time >> 32) as u32]));
+            }
         }
         format!("{:x}", hash.finalize())
     }

@@ -28,8 +28,8 @@ pub struct Trial {
     pub labels_targets: Option<bool>,
     /// For nodes and graphs.
     pub own: Option<OwnFeatures>,
-    /// For nodes, the outputs of a vote of the neighbours on the test set.
-    pub voted: Option<Vec<f32>>,
+    /// For nodes, the name of a baseline that goes by other examples' labels, and its outputs on the test set.
+    pub voted: Option<(&'static str, Vec<f32>)>,
     /// That of the graph, if labels are an input.
     pub fingerprint: Option<u64>,
     pub notes: Vec<String>,
@@ -46,6 +46,10 @@ impl Data {
     ) -> Result<Trial> {
         let (has_pairs, has_two_kinds) = (self.has_pairs(config.task), self.has_two_kinds());
         ensure!(has_pairs || !split.train.is_empty(), "there is nothing with a label to train on");
+        if let Some(rows) = if is_last { self.set.rows.take() } else { self.set.rows.clone() } {
+            let graph = if is_last { std::mem::take(&mut self.set.graph) } else { self.set.graph.clone() };
+            return self.trial_of_rows((graph, rows), split, config, device);
+        }
         let (sides, mut notes) = (Sides::of(&self.set.graph, self.direction), Vec::new());
         let seen = match (has_pairs, self.set.graph.edge_sets()[0].csr().times.is_some()) {
             (true, has_times) if has_times || !is_early => Seen::of_pairs(&self.set, &sides, seed)?,
@@ -170,7 +174,7 @@ impl Data {
             let mut targets = Targets::new(&self.set.labels, 0);
             targets.adapt(&split.train, false);
             let votes = Votes::new(&graph, preparation.is_symmetric(), &targets, &split.train);
-            voted = Some(votes.outputs(&split.test, &targets.trivial_output(&split.train)));
+            voted = Some(("neighbours", votes.outputs(&split.test, &targets.trivial_output(&split.train))));
             inputs = config.has(Extra::Labels).then(|| (votes.inputs(), fingerprint(&graph)));
         }
         // A graph that is sampled stays in main memory, and needs no second copy of its features.
@@ -186,7 +190,7 @@ impl Data {
 }
 
 impl Trial {
-    fn new(examples: Examples, split: Split, preparation: Preparation) -> Self {
+    pub(super) fn new(examples: Examples, split: Split, preparation: Preparation) -> Self {
         let (recent, labels_targets, own, voted, fingerprint, notes) = Default::default();
         Self { examples, split, preparation, recent, labels_targets, own, voted, fingerprint, notes }
     }

@@ -55,12 +55,7 @@ impl<'a> Votes<'a> {
         values.par_chunks_mut(width).enumerate().for_each(|(node, row)| {
             let tallies = [self.at_one_hop(node as u32), self.at_two_hops(node as u32)].concat();
             for (tally, row) in tallies.chunks(self.stride + 1).zip(row.chunks_mut(self.stride + 1)) {
-                let count = tally[self.stride];
-                row.iter_mut()
-                    .zip(tally)
-                    .filter(|_| count > 0.0)
-                    .for_each(|(mean, sum)| *mean = bounded(sum / count) as f32);
-                row[self.stride] = count.ln_1p() as f32;
+                as_inputs(tally, row);
             }
         });
         Table::dense(values, width).expect("each node has a whole row")
@@ -76,12 +71,7 @@ impl<'a> Votes<'a> {
                 let own = at * (stride + 1)..(at + 1) * (stride + 1);
                 let all =
                     if near[own.end - 1] > 0.0 { &near } else { &*far.get_or_insert_with(|| self.at_two_hops(node)) };
-                let (sums, count) = (&all[own.start..own.end - 1], all[own.end - 1]);
-                for (output, sum) in outputs.iter_mut().zip(sums).filter(|_| count > 0.0) {
-                    let prior = PRIOR_VOTES * count.min(1.0) * f64::from(*output).exp();
-                    *output =
-                        if self.targets.are_classes() { (sum + prior).max(1e-30).ln() } else { sum / count } as f32;
-                }
+                as_outputs(&all[own], outputs, self.targets.are_classes());
             }
         });
         values
@@ -129,6 +119,22 @@ impl<'a> Votes<'a> {
         all.sort_unstable();
         all.dedup();
         all
+    }
+}
+
+/// The means of one target's tally, and then `ln(1 + count)`.
+pub(super) fn as_inputs(tally: &[f64], row: &mut [f32]) {
+    let (last, count) = (tally.len() - 1, tally[tally.len() - 1]);
+    row.iter_mut().zip(tally).filter(|_| count > 0.0).for_each(|(mean, sum)| *mean = bounded(sum / count) as f32);
+    row[last] = count.ln_1p() as f32;
+}
+
+/// Turns trivial `outputs` into the vote, or the mean, of one target's tally.
+pub(super) fn as_outputs(tally: &[f64], outputs: &mut [f32], are_classes: bool) {
+    let count = tally[tally.len() - 1];
+    for (output, sum) in outputs.iter_mut().zip(tally).filter(|_| count > 0.0) {
+        let prior = PRIOR_VOTES * count.min(1.0) * f64::from(*output).exp();
+        *output = if are_classes { (sum + prior).max(1e-30).ln() } else { sum / count } as f32;
     }
 }
 

@@ -8,8 +8,9 @@ use burn_store::{ModuleSnapshot, SafetensorsStore};
 
 use super::light::Light;
 use super::published::Published;
+use super::relational::Relational;
 use super::residual::Residual;
-use super::{Architecture, Input, Stage};
+use super::{Architecture, Input, Layout, Stage};
 
 #[derive(Module, Debug)]
 #[expect(clippy::large_enum_variant, reason = "there are a few at a time")]
@@ -17,6 +18,7 @@ pub enum Network {
     Published(Published),
     Residual(Residual),
     Light(Light),
+    Relational(Relational),
 }
 
 /// What a network makes of each node of an input's graph, or of each of its graphs.
@@ -33,13 +35,24 @@ impl Default for Network {
 }
 
 impl Network {
-    /// The parameters are drawn when they are first used. `degrees` is a histogram of the nodes' incoming edges.
-    pub fn new(architecture: &Architecture, degrees: &[usize], dropout: f64, device: &Device) -> Self {
+    /// The parameters are drawn when they are first used. `degrees` is a histogram of the nodes' incoming edges, and `layout`
+    /// that of a database.
+    pub fn new(
+        architecture: &Architecture,
+        (degrees, layout): (&[usize], Option<&Layout>),
+        dropout: f64,
+        device: &Device,
+    ) -> Self {
         match architecture.residual {
+            _ if let Some(layout) = layout => Self::Relational(Relational::new(architecture, layout, device)),
             true => Self::Residual(Residual::new(architecture, degrees, device)),
             false if architecture.has_own_rows() => Self::Light(Light {}),
             false => Self::Published(Published::new(architecture, dropout, device)),
         }
+    }
+
+    pub fn layout(&self) -> Option<&Layout> {
+        if let Self::Relational(network) = self { Some(&network.layout) } else { None }
     }
 
     /// To hold on to the embeddings costs a copy of them.
@@ -57,6 +70,7 @@ impl Network {
         match self {
             Self::Published(network) => network.stages(),
             Self::Residual(network) => network.stages(),
+            Self::Relational(network) => network.stages(),
             Self::Light(_) => vec![Stage::Layer(0)],
         }
     }
@@ -66,16 +80,18 @@ impl Network {
         match self {
             Self::Published(network) => network.run(stage, features, input, dropout),
             Self::Residual(network) => network.run(stage, features, input, dropout),
+            Self::Relational(network) => network.run(stage, features, input, dropout),
             Self::Light(_) => Light::run(features, input.edges(0), dropout),
         }
     }
 
-    /// How many masks a pass with dropout draws.
+    /// How many masks a pass with dropout draws from the run's own generator. A sampled step seeds it anew.
     pub fn masks(&self) -> usize {
         match self {
             Self::Published(network) => network.masks(),
             Self::Residual(network) => network.masks(),
             Self::Light(_) => 1,
+            Self::Relational(_) => 0,
         }
     }
 
@@ -85,6 +101,7 @@ impl Network {
         let saved = match self {
             Self::Published(network) => network.save_into(&mut store),
             Self::Residual(network) => network.save_into(&mut store),
+            Self::Relational(network) => network.save_into(&mut store),
             Self::Light(_) => return Ok(Vec::new()),
         };
         saved.context("cannot read the trained weights")?;
@@ -96,6 +113,7 @@ impl Network {
         let loaded = match &mut self {
             Self::Published(network) => network.load_from(&mut store),
             Self::Residual(network) => network.load_from(&mut store),
+            Self::Relational(network) => network.load_from(&mut store),
             Self::Light(_) => return Ok(self),
         };
         loaded.context("the model's weights do not fit its description")?;

@@ -6,7 +6,7 @@ use burn::tensor::{Device, Tensor};
 use burn_scatter::optim::{Lookup, SparseEmbedding, SparseEmbeddingConfig};
 use burn_store::{ModuleSnapshot, SafetensorsStore};
 
-use super::{Architecture, Network};
+use super::{Architecture, Layout, Network};
 
 /// All that is learnt. The names of the fields are part of the format of saved models that have a table.
 #[derive(Module, Debug, Default)]
@@ -18,14 +18,19 @@ pub struct Parameters {
 }
 
 impl Parameters {
-    /// They are drawn when they are first used. `degrees` is a histogram of the nodes' incoming edges.
-    pub fn new(architecture: &Architecture, degrees: &[usize], dropout: f64, device: &Device) -> Result<Self> {
+    /// They are drawn when they are first used. `shape` is as [`Network::new`] takes it.
+    pub fn new(
+        architecture: &Architecture,
+        shape: (&[usize], Option<&Layout>),
+        dropout: f64,
+        device: &Device,
+    ) -> Result<Self> {
         // A row that is read as it is must start near 0, since a rare id keeps most of its start.
         let (rows, std) = if architecture.has_own_rows() { (2, 0.01) } else { (1, 0.1) };
         let table = SparseEmbeddingConfig::new(rows * architecture.features, architecture.inputs());
         let table =
             architecture.embedded.then(|| table.with_initializer(Initializer::Normal { mean: 0.0, std }).init(device));
-        Ok(Self { network: Network::new(architecture, degrees, dropout, device), table: table.transpose()? })
+        Ok(Self { network: Network::new(architecture, shape, dropout, device), table: table.transpose()? })
     }
 
     /// The table's rows for each of these lists, and the tickets to their gradients.

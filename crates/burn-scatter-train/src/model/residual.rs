@@ -28,7 +28,7 @@ pub struct Residual {
 
 /// `y + mix(relu(hidden(y)))`, where `y = x + input(votes)`.
 #[derive(Module, Debug)]
-struct VoteBlock {
+pub(super) struct VoteBlock {
     input: Linear,
     hidden: Linear,
     mix: Linear,
@@ -61,11 +61,7 @@ impl Residual {
                 let start = Initializer::Normal { mean: 0.0, std: 0.1 };
                 LinearConfig::new(inputs, outputs).with_bias(false).with_initializer(start).init(device)
             }),
-            votes: architecture.votes.map(|votes| VoteBlock {
-                input: linear(votes, width),
-                hidden: linear(width, width),
-                mix: linear(width, width),
-            }),
+            votes: architecture.votes.map(|votes| VoteBlock::new(votes, width, device)),
         }
     }
 
@@ -94,11 +90,7 @@ impl Residual {
             Stage::Head => {
                 let rows = self.norm.forward(rows);
                 if let Some(block) = &self.votes {
-                    return block.run(
-                        rows,
-                        input.votes.clone().context("the model needs the labels around each node")?,
-                        dropout,
-                    );
+                    return block.run(rows, input, dropout);
                 }
                 let Some(readout) = &self.readout else { return Ok(rows) };
                 let graphs = input.graphs()?;
@@ -131,7 +123,13 @@ impl Residual {
 }
 
 impl VoteBlock {
-    fn run(&self, rows: Tensor<2>, mut votes: Tensor<2>, dropout: f64) -> Result<Tensor<2>> {
+    pub fn new(votes: usize, width: usize, device: &Device) -> Self {
+        let linear = |inputs| LinearConfig::new(inputs, width).init(device);
+        Self { input: linear(votes), hidden: linear(width), mix: linear(width) }
+    }
+
+    pub fn run(&self, rows: Tensor<2>, input: &Input, dropout: f64) -> Result<Tensor<2>> {
+        let mut votes = input.votes.clone().context("the model needs the labels around each node")?;
         if dropout > 0.0 {
             // Some nodes lose all their votes, so that the model also learns to do without.
             let ones = Tensor::ones([votes.dims()[0], 1], &votes.device());
@@ -142,6 +140,6 @@ impl VoteBlock {
     }
 }
 
-fn linear(rows: Tensor<2>, layer: &Linear, epilogue: Epilogue) -> Result<Tensor<2>> {
+pub(super) fn linear(rows: Tensor<2>, layer: &Linear, epilogue: Epilogue) -> Result<Tensor<2>> {
     Ok(dense::linear(rows, layer.weight.val(), layer.bias.as_ref().map(Param::val), epilogue)?)
 }

@@ -1,5 +1,7 @@
 //! The parts of a network, and what they work on.
 
+use std::sync::Arc;
+
 use anyhow::{Context, Result};
 use burn::tensor::{Device, Tensor};
 use burn_scatter::Segments;
@@ -27,11 +29,25 @@ pub struct Input {
     pub sparse_edges: Option<Features>,
     /// For each output, the training labels around its node. They pass along no edge, or a node would get its own back.
     pub votes: Option<Tensor<2>>,
+    /// For a database, in place of the features and the edges.
+    pub tables: Option<Arc<SampledTables>>,
+}
+
+/// A sample of a database, on the device. The first three have an entry for each table.
+pub struct SampledTables {
+    pub features: Vec<Features>,
+    pub ages: Vec<Tensor<2>>,
+    /// Of the first layer's receivers, in each relation into their table.
+    pub degrees: Vec<Tensor<2>>,
+    /// For each layer, those of each relation.
+    pub edges: Vec<Vec<EdgeList>>,
+    /// Its `select` gives each example its row.
+    pub seeds: Segments,
 }
 
 impl Input {
     pub fn new(features: Features, edges: Vec<EdgeList>) -> Self {
-        Self { features, edges, graphs: None, sparse_edges: None, votes: None }
+        Self { features, edges, graphs: None, sparse_edges: None, votes: None, tables: None }
     }
 
     pub fn of_graph(graph: Graph, device: &Device) -> Result<Self> {

@@ -63,7 +63,7 @@ fn fill(own: &mut Targets, others: Targets) {
 }
 
 /// With the classes and the scale of training.
-fn aligned(target: &Target, labels: Option<&Labels>, nodes: usize, warnings: &mut Vec<String>) -> Targets {
+pub(super) fn aligned(target: &Target, labels: Option<&Labels>, nodes: usize, warnings: &mut Vec<String>) -> Targets {
     if target.class_names.is_empty() {
         let labels = if let Some(Labels::Numbers(numbers)) = labels { numbers.clone() } else { vec![None; nodes] };
         return Targets::Numbers { labels, scale: target.scale };

@@ -4,6 +4,7 @@ mod known;
 mod pairs;
 mod predictions;
 mod predictor;
+mod rows;
 
 pub use predictions::Predictions;
 pub use predictor::{Predictor, Query};

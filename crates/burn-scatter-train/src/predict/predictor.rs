@@ -5,17 +5,17 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, bail, ensure};
 use burn::tensor::Device;
-use burn_scatter_data::{Dataset, Direction, Labels, Table};
+use burn_scatter_data::{Dataset, Direction, Graph, Labels, Table};
 
-use super::known;
 use super::predictions::{Edges, Predictions};
+use super::{known, rows};
 use crate::SavedModel;
-use crate::batches::Examples;
+use crate::batches::{Examples, Rows, Targets};
 use crate::data::{check_graph, check_times, drop_weights, is_symmetric};
 use crate::model::{Level, Parameters};
 use crate::pairs::Sides;
 use crate::stored::Description;
-use crate::workers::{Inference, Workers, read_finite};
+use crate::workers::{Inference, Workers, infer_rows, read_finite};
 
 /// A graph with more edges is taken layer by layer, however its model was trained.
 const WHOLE_EDGES: usize = 1 << 24;
@@ -60,6 +60,11 @@ impl Query {
     fn checked(model: Arc<Description>, mut set: Dataset) -> Result<Self> {
         let (Description { architecture, preparation, .. }, mut warnings) = (&*model, Vec::new());
         check_graph(&set)?;
+        if set.rows.is_some() || model.layout.is_some() {
+            let (votes, sides) =
+                (rows::prepare(&model, &mut set, &mut warnings)?, Sides::of(&Graph::default(), Direction::Directed));
+            return Ok(Self { warnings, set, votes, sides, model, wants_embeddings: false });
+        }
         check_times(&set.graph, model.recent.is_some(), &mut warnings);
         let (edges, found) =
             (&set.graph.edge_sets()[0], Vec::from_iter(set.graph.node_sets().iter().map(|it| it.features().width())));
@@ -120,7 +125,8 @@ impl Predictor {
     /// Weights that do not fit the model's description.
     pub fn new(model: &SavedModel, device: &Device) -> Result<Self> {
         let device = device.clone().without_autodiff();
-        let parameters = Parameters::new(&model.description.architecture, &[], 0.0, &device)?;
+        let parameters =
+            Parameters::new(&model.description.architecture, (&[], model.description.layout.as_ref()), 0.0, &device)?;
         Ok(Self {
             parameters: parameters.with_weights(model.weights.clone())?,
             model: model.description.clone(),
@@ -133,7 +139,7 @@ impl Predictor {
         Self::new(&SavedModel::load(path)?, device)
     }
 
-    /// Predicts for every node of a graph, or for every graph of a collection.
+    /// Predicts for every node of a graph, every graph of a collection, or every example of a database.
     ///
     /// # Errors
     ///
@@ -153,10 +159,22 @@ impl Predictor {
     ///
     /// A query of another predictor or `SavedModel`, a device that fails, or an output that is not finite.
     pub fn answer(&self, query: Query, on_batch: &dyn Fn()) -> Result<Predictions> {
-        let Query { warnings, set, votes, sides, model, wants_embeddings } = query;
+        let Query { warnings, mut set, votes, sides, model, wants_embeddings } = query;
         ensure!(Arc::ptr_eq(&model, &self.model), "the query was prepared for another model");
         let (architecture, mut edges) = (model.architecture, None);
-        let [embeddings, outputs] = if set.node_offsets.is_none()
+        let workers = &Workers { device: &self.device, team: None, report: &|_| on_batch() };
+        let [embeddings, outputs] = if let Some(rows) = set.rows.take() {
+            let (items, targets) = (Vec::from_iter(0..rows.rows.len() as u32), Targets::new(&Labels::None, 0));
+            let rows = Rows::new(set.graph, rows, model.recent.as_deref().unwrap_or_default())?;
+            let examples = Examples::of_rows(rows, targets, votes, &self.device);
+            let [embeddings, outputs] =
+                infer_rows((&self.parameters.network, architecture), (&examples, &items), wants_embeddings, workers)?;
+            [
+                Table::dense(embeddings, architecture.heads * architecture.hidden)?,
+                Table::dense(outputs, architecture.outputs)?,
+            ]
+            .map(Arc::new)
+        } else if set.node_offsets.is_none()
             && (model.sampled || architecture.decoder().is_some() || set.graph.num_edges() > WHOLE_EDGES)
         {
             let (graph, recent) = (&Arc::new(set.graph.map_features(Table::in_cheaper_form)?), model.recent.as_deref());
@@ -172,7 +190,7 @@ impl Predictor {
                 sources: sides.sources.clone(),
                 votes: votes.as_ref(),
             };
-            inference.run(&Workers { device: &self.device, team: None, report: &|_| on_batch() })?
+            inference.run(workers)?
         } else {
             self.at_once((set, votes), wants_embeddings, on_batch)?
         };

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::{Envelope, Output, damaged};
 use crate::batches::LabelScale;
 use crate::data::Preparation;
-use crate::model::Architecture;
+use crate::model::{Architecture, Layout};
 use crate::pairs::Blend;
 use crate::{Encoding, Task};
 
@@ -51,6 +51,9 @@ pub struct Description {
     /// For a model that takes the labels around each node.
     #[serde(default)]
     pub known: Option<KnownLabels>,
+    /// For a database.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub layout: Option<Layout>,
 }
 
 /// One thing that a model predicts.
@@ -138,7 +141,7 @@ impl SavedModel {
 
     /// Whether it was trained on edges with times, and so needs them.
     pub fn uses_times(&self) -> bool {
-        self.description.recent.is_some()
+        self.description.recent.is_some() && self.description.layout.is_none()
     }
 
     /// The names of its classes, in the order of their probabilities. There are none unless it classifies one target.

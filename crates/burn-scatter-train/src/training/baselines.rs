@@ -29,7 +29,7 @@ pub fn outputs(trial: &Trial, recipe: Recipe) -> Result<Vec<(&'static str, Vec<f
         true => examples.targets.trivial_output(&split.train).repeat(split.test.len()),
         false => of_features(own, &split.test, recipe)?,
     };
-    Ok([("features", features)].into_iter().chain(voted.clone().map(|voted| ("neighbours", voted))).collect())
+    Ok([("features", features)].into_iter().chain(voted.clone()).collect())
 }
 
 /// One residual block that is given no edges. It runs on the CPU whatever the model does, so that a device's figures are the model's.

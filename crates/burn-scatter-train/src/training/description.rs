@@ -39,5 +39,6 @@ pub fn describe(trial: &Trial, labels: &Labels, architecture: Architecture, blen
         targets: several.map(target).collect(),
         are_sets: matches!(labels, Labels::Sets(_)),
         known,
+        layout: examples.rows().map(|rows| rows.layout.clone()),
     }
 }

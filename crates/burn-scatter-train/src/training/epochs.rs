@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 use burn_scatter_graph::internal::permuted;
-use burn_scatter_sample::{Batches, Loader};
+use burn_scatter_sample::{Batches, Loader, TypedBatch};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 use rand::seq::SliceRandom;
@@ -87,6 +87,11 @@ enum Source {
         /// The rest of the epoch.
         batches: Option<Batches>,
     },
+    /// Of a database.
+    Rows {
+        loader: Loader<TypedBatch>,
+        batches: Option<Batches<TypedBatch>>,
+    },
 }
 
 impl<'a> Fit<'a> {
@@ -99,6 +104,10 @@ impl<'a> Fit<'a> {
                 Source::Graphs { order: train.to_vec(), generator: StdRng::seed_from_u64(seed), shuffles: 0 }
             }
             (_, Some(Decoder::Product)) => Source::Lists,
+            _ if examples.rows().is_some() => Source::Rows {
+                loader: examples.loader_of_rows(train, settings.batch_size)?.with_seed(seed).shuffled(),
+                batches: None,
+            },
             _ if examples.sampled().is_some() => {
                 Source::Sampled { loader: examples.loader(train, settings.batch_size, seed)?, batches: None }
             }
@@ -213,17 +222,29 @@ impl<'a> Fit<'a> {
                     .map(|graphs| examples.parcel_of_graphs(graphs))
                     .collect::<Result<_>>()?
             }
-            Source::Sampled { loader, batches } => {
-                let rest = batches.take().filter(|_| numbers.start > 0);
-                let rest =
-                    rest.unwrap_or_else(|| loader.epoch(epoch as u64).starting_at(numbers.start).ahead(workers.size()));
-                batches
-                    .insert(rest)
-                    .take(numbers.len())
-                    .map(|batch| examples.parcel(batch, train))
+            Source::Sampled { loader, batches } => next(loader, batches, epoch, &numbers)
+                .map(|batch| examples.parcel(batch, train))
+                .collect::<Result<_>>()?,
+            Source::Rows { loader, batches } => {
+                self.trainer.learning_rate =
+                    settings.learning_rate * crate::tune("DECAY", 0.9).powf(epoch as f64 - 1.0);
+                next(loader, batches, epoch, &numbers)
+                    .map(|batch| examples.parcel_of_rows(batch, train, true))
                     .collect::<Result<_>>()?
             }
         };
         self.trainer.step_on(parcels.into_iter().zip(numbers.map(seed_of)).collect(), workers)
     }
+}
+
+/// The batches with these `numbers`. `rest` holds those that follow in the epoch.
+fn next<'a, B: From<TypedBatch> + Send + 'static>(
+    loader: &Loader<B>,
+    rest: &'a mut Option<Batches<B>>,
+    epoch: usize,
+    numbers: &Range<usize>,
+) -> impl Iterator<Item = B> + use<'a, B> {
+    let batches = rest.take().filter(|_| numbers.start > 0);
+    let batches = batches.unwrap_or_else(|| loader.epoch(epoch as u64).starting_at(numbers.start).ahead(numbers.len()));
+    rest.insert(batches).take(numbers.len())
 }

@@ -11,7 +11,7 @@ use super::ranking::HeldOutLinks;
 use crate::batches::{Batch, Examples};
 use crate::model::{Architecture, Parameters};
 use crate::pairs::{Blend, Snapshot};
-use crate::workers::{Inference, Workers, read_finite};
+use crate::workers::{Inference, Workers, infer_rows, read_finite};
 use crate::{Baseline, Measure, Scores, TargetRun};
 
 /// A trained model as it is evaluated.
@@ -44,7 +44,7 @@ impl<'a> HeldOut<'a> {
 
     /// A test comes with the examples that validated.
     fn new(examples: &'a Examples, items: &'a [u32], validation: Option<&[u32]>) -> Result<Self> {
-        let is_in_memory = examples.sampled().is_some() || examples.pairs.is_some();
+        let is_in_memory = examples.sampled().is_some() || examples.pairs.is_some() || examples.rows().is_some();
         let batches = if is_in_memory { Vec::new() } else { examples.batches(items).collect::<Result<_>>()? };
         let snapshot = examples.pairs.as_ref().map(|pairs| &*pairs.snapshots[1 + usize::from(validation.is_some())]);
         let links = examples.pairs.as_ref().filter(|pairs| pairs.are_links).zip(snapshot);
@@ -65,6 +65,15 @@ impl<'a> HeldOut<'a> {
 
     /// A row for each example, unless those are links.
     pub fn outputs(&self, model: Candidate, workers: &Workers) -> Result<Vec<f32>> {
+        if self.examples.rows().is_some() {
+            let [_, outputs] = infer_rows(
+                (&model.parameters.network, model.architecture),
+                (self.examples, self.items),
+                false,
+                workers,
+            )?;
+            return Ok(outputs);
+        }
         let mut outputs = Vec::new();
         for batch in &self.batches {
             let (found, _) = model.parameters.look_up(&batch.lookups)?;

@@ -1,22 +1,21 @@
 //! Several runs and folds.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use burn::tensor::Device;
-use burn_scatter_data::{Direction, Labels, Split};
+use burn_scatter_data::Split;
 
 use super::checkpoint::{Checkpoint, Kept, Outcome, is_early_checkpoint};
 use super::description::describe;
 use super::epochs::{Fit, Paused, Recipe};
 use super::evaluate::HeldOut;
-use super::{Settings, baselines, choice, memory};
-use crate::data::{Trial, check_graph, check_labels, check_times, drop_weights, is_symmetric};
+use super::{Settings, admission, baselines, database, memory};
+use crate::data::{Trial, check_graph, drop_weights};
 use crate::workers::Workers;
-use crate::{Config, Data, Extra, Measure, Model, Progress, Run, SavedModel, Task, Team};
+use crate::{Config, Data, Measure, Progress, Run, SavedModel, Team};
 
 /// Trains as `config` says, and returns the scores and the best model.
 ///
@@ -58,61 +57,16 @@ impl Experiment {
     ///
     /// # Errors
     ///
-    /// A setting out of range or not for this data, a graph with more than one set of edges or two of nodes, or labels that do not fit the task.
+    /// A setting out of range or not for this data, a graph with more than one set of edges or two of nodes that is no
+    /// database, or labels that do not fit the task.
     pub fn new(data: impl Into<Data>, mut config: Config) -> Result<Self> {
         let (mut data, mut warnings) = (data.into(), Vec::new());
         check_graph(&data.set)?;
-        choice::choose(&mut config, &data);
-        config.extras.iter_mut().for_each(|extras| *extras = Vec::from_iter(BTreeSet::from_iter(extras.drain(..))));
-        choice::check_extras(&config, &data)?;
-        let model = config.model();
-        config.fanout = config.fanout.clone().or_else(|| Settings::needed_fanouts(&config, &data));
-        config.check(data.set.node_offsets.is_some())?;
-        let has_pairs = data.has_pairs(config.task);
-        ensure!(
-            !has_pairs || data.set.node_offsets.is_none(),
-            "labels of edges are for one graph, and this data is a collection"
-        );
-        check_times(&data.set.graph, has_pairs, &mut warnings);
-        let is_as_said = data.direction == Direction::Directed || is_symmetric(&data.set.graph);
-        ensure!(is_as_said, "the edges are said to be undirected, so each must be listed as often as its reverse");
-        if has_pairs {
-            (data.set.labels, data.set.splits) = (Labels::None, Vec::new());
-        }
-        if let (true, [_, targets]) = (has_pairs, data.set.graph.node_sets()) {
-            ensure!(
-                targets.features().width() > 0,
-                "the targets have no features. Give each a column of its own, in a sparse table"
-            );
-            // The kinds tell the ends apart already, and a source is known by its targets.
-            data.direction = Direction::Undirected;
-        }
-        let targets = data.labels().targets();
-        let all_are = |is: fn(&Labels) -> bool| !targets.is_empty() && targets.iter().all(|target| is(target.1));
-        let kinds =
-            [all_are(|it| matches!(it, Labels::Classes { .. })), all_are(|it| matches!(it, Labels::Numbers(_)))];
-        match (config.task, kinds) {
-            (Task::Link, _) => data.set.edge_labels = Labels::None,
-            (Task::Classify, [true, _]) | (Task::Regress, [_, true]) => check_labels(&data.set, &mut warnings)?,
-            (Task::Classify, _) => bail!("`task` classify needs classes as labels"),
-            (Task::Regress, _) => bail!("`task` regress needs numbers as labels"),
-        }
-        let sources = data.set.graph.node_sets()[0].count();
-        let labels_sources = data.has_two_kinds() && data.set.labels.strata().iter().take(sources).any(Option::is_some);
-        ensure!(
-            !labels_sources || data.direction != Direction::Directed || config.has(Extra::Reverses),
-            "the sources have the labels, and `directed` edges bring them no messages"
-        );
-        if model != Model::Gcn && !model.takes_edge_features() {
-            drop_weights(&mut data.set.graph, "`model` gcn or gine would use them", &mut warnings);
-        }
-        if data.set.graph.edge_sets()[0].features().is_some() && !model.takes_edge_features() {
-            warnings.push("the edge features are ignored, since this `model` takes none".into());
-        } else if data.set.graph.edge_sets()[0].features().is_some() && data.set.edge_labels != Labels::None {
-            warnings.push(
-                "an edge's label is predicted from its two nodes and their other edges, and not from its own features"
-                    .into(),
-            );
+        if let Some(rows) = &data.set.rows {
+            database::choose(&mut config, &data, rows, &mut warnings)?;
+            admission::check_task(config.task, &mut data, &mut warnings)?;
+        } else {
+            admission::admit(&mut config, &mut data, &mut warnings)?;
         }
         Ok(Self { config, data, team: None, checkpoint: None, outcome: Outcome::default(), paused: None, warnings })
     }

@@ -3,11 +3,12 @@
 //! The factors are from the peaks of runs on Flex.
 
 use anyhow::{Result, ensure};
-use burn_scatter_data::{Direction, Table};
+use burn_scatter_data::{Direction, RowExamples, Table};
 
-use super::settings::{Design, Problem, usual_batch_size};
+use super::settings::{Design, Problem, batch_size_of_rows, usual_batch_size};
 use crate::batches::EVALUATED_GRAPHS;
-use crate::model::Level;
+use crate::data::Groups;
+use crate::model::{Layout, Level};
 use crate::{Config, Data, Extra, Model, Task};
 
 /// A weight, its gradient and two moments, and the copies for the best epoch and for a file.
@@ -30,15 +31,22 @@ struct Estimate {
 
 /// Refuses a run that would take more than `memory`. A device that is not `on_host` has memory of its own for its steps.
 pub fn check(config: &Config, data: &Data, memory: u64, [on_host, has_checkpoint]: [bool; 2]) -> Result<()> {
-    let Estimate { data: held, votes, weights, step } = Estimate::new(config, data);
+    let Estimate { data: held, votes, weights, step } = match &data.set.rows {
+        Some(rows) => Estimate::of_rows(config, data, rows),
+        None => Estimate::new(config, data),
+    };
     let copies =
         COPIES_OF_WEIGHT / if on_host { 1.0 } else { 2.0 } + if has_checkpoint { COPIES_IN_CHECKPOINT } else { 0.0 };
     let (weights, step) = (copies * weights, if on_host { step } else { 0.0 });
     let remedy =
         match (held.max(votes).max(weights).max(step), data.set.node_offsets.is_some() || config.fanout.is_some()) {
             (most, _) if most == held => "Leave out columns with `ignore`, or use a part of the data",
+            (most, _) if most == votes && data.set.rows.is_some() => {
+                "Do without the labels of related rows, with `extras` none"
+            }
             (most, _) if most == votes => "Do without the labels of neighbours, with `extras` degrees",
             (most, _) if most == weights => "Lower `hidden`",
+            _ if data.set.rows.is_some() => "Lower `batch_size` or `fanout`",
             (_, true) => "Lower `batch_size` or `hidden`",
             (_, false) => "Sample the graph with `fanout` 10,10, or lower `hidden`",
         };
@@ -51,11 +59,48 @@ pub fn check(config: &Config, data: &Data, memory: u64, [on_host, has_checkpoint
 }
 
 impl Estimate {
+    fn of_rows(config: &Config, data: &Data, rows: &RowExamples) -> Self {
+        let (graph, layout) = (&data.set.graph, Layout::new(&data.set.graph, rows));
+        let design = Design::new(
+            config,
+            Problem { task: config.task, level: Level::Nodes, has_own_rows: false, is_database: true },
+        );
+        let (width, layers, outputs) =
+            ((design.heads * design.hidden) as f64, design.layers as f64, data.outputs() as f64);
+        // The rows of each table that a hop reaches, if all have the mean degree.
+        let (mut reached, size) =
+            (vec![0.0; layout.tables.len()], batch_size_of_rows(config, rows.rows.len()).min(rows.rows.len()));
+        let mut in_step = size as f64;
+        reached[rows.table] = in_step;
+        for &fanout in config.fanout.iter().flatten() {
+            let mut next = vec![0.0; reached.len()];
+            for (relation, edges) in layout.relations.iter().zip(graph.edge_sets()) {
+                let degree = edges.count() as f64 / edges.node_counts()[1].max(1) as f64;
+                next[relation.senders] += reached[relation.receivers] * degree.min(fanout as f64);
+            }
+            in_step += next.iter().sum::<f64>();
+            reached = next;
+        }
+        let features = layout.tables.iter().map(|table| table.features).sum::<usize>() as f64;
+        let squares = layout.tables.len() as f64 + layers * 3.0 * layout.relations.len() as f64;
+        let (stored, copies) = (
+            graph.node_sets().iter().map(|it| bytes(it.features())).sum::<f64>(),
+            if config.runs > 1 { 2.0 } else { 1.0 },
+        );
+        let votes = if config.has(Extra::Labels) { Groups::width(&layout, data.outputs()) } else { 0 };
+        Self {
+            data: stored + copies * (stored + 14.0 * graph.num_edges() as f64 + 16.0 * graph.num_nodes() as f64),
+            votes: 4.0 * votes as f64 * rows.rows.len() as f64,
+            weights: 4.0 * (squares * width + features + outputs) * width,
+            step: 4.0 * (8.0 * in_step * width + 3.0 * outputs * rows.rows.len() as f64),
+        }
+    }
+
     fn new(config: &Config, data: &Data) -> Self {
         let (graph, has_pairs) = (&data.set.graph, data.has_pairs(config.task));
         let level = if data.set.node_offsets.is_some() { Level::Graphs } else { Level::Nodes };
         let has_own_rows = has_pairs && (config.task != Task::Link || data.has_two_kinds());
-        let design = Design::new(config, Problem { task: config.task, level, has_own_rows });
+        let design = Design::new(config, Problem { task: config.task, level, has_own_rows, is_database: false });
         let (width, layers) = ((design.heads * design.hidden) as f64, design.layers as f64);
         let is_doubled = config.has(Extra::Reverses) || (data.has_two_kinds() && data.direction != Direction::Directed);
         let (nodes, edges) = (graph.num_nodes() as f64, graph.num_edges() as f64 * if is_doubled { 2.0 } else { 1.0 });

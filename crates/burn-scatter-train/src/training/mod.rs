@@ -1,10 +1,12 @@
 //! Training: a step, the epochs of one model, and the runs and folds of an experiment.
 
+mod admission;
 mod baselines;
 mod biases;
 mod checkpoint;
 mod choice;
 mod comparison;
+mod database;
 mod description;
 mod epochs;
 mod evaluate;

@@ -39,6 +39,7 @@ pub(super) struct Problem {
     pub task: Task,
     pub level: Level,
     pub has_own_rows: bool,
+    pub is_database: bool,
 }
 
 /// The layers that a [`Config`] gives to a [`Problem`].
@@ -56,7 +57,7 @@ pub(super) struct Design {
 impl Design {
     /// The defaults are those of the papers on GCN and GAT for nodes, and of that on GIN for graphs. GraphSAGE borrows
     /// them, and residual blocks have the trainer's own.
-    pub fn new(config: &Config, Problem { task, level, has_own_rows }: Problem) -> Self {
+    pub fn new(config: &Config, Problem { task, level, has_own_rows, is_database }: Problem) -> Self {
         let usual = if level == Level::Graphs { 4 } else { 2 - usize::from(has_own_rows) };
         let (model, layers) = (config.model(), config.fanout.as_ref().map(Vec::len).or(config.layers).unwrap_or(usual));
         // The published designs are for their own depth, and drop too much of their input to give a number.
@@ -64,7 +65,7 @@ impl Design {
             true => model == Model::Gcn,
             false => !model.takes_edge_features() && task != Task::Regress,
         };
-        let residual = layers != usual || !is_published || config.has_extras();
+        let residual = layers != usual || !is_published || config.has_extras() || is_database;
         let (hidden, dropout, learning_rate) = match (task, level, model) {
             _ if residual => {
                 (if model.has_heads() { 16 } else { 64 }, 0.2, if level == Level::Nodes { 0.003 } else { 0.001 })
@@ -89,9 +90,13 @@ impl Settings {
     /// Fills in the defaults for these examples.
     pub fn new(config: &Config, examples: &Examples) -> Self {
         let (task, level) = (examples.task(), examples.level());
-        let design = Design::new(config, Problem { task, level, has_own_rows: has_own_rows(examples) });
+        let design = Design::new(
+            config,
+            Problem { task, level, has_own_rows: has_own_rows(examples), is_database: examples.rows().is_some() },
+        );
         let (count, batch_size) = (examples.targets.len() as f64, config.batch_size);
         let (penalty, batch_size) = match examples.decoder() {
+            None if examples.rows().is_some() => (0.0, batch_size_of_rows(config, examples.targets.len())),
             Some(Decoder::Product) => (1e-4, batch_size.unwrap_or(LISTS_IN_BATCH)),
             _ => {
                 let size = usual_batch_size(config);
@@ -165,4 +170,9 @@ fn has_own_rows(examples: &Examples) -> bool {
 /// The seeds of a sampled step, or the graphs of a step.
 pub(super) fn usual_batch_size(config: &Config) -> usize {
     config.batch_size.unwrap_or(if config.fanout.is_some() { 512 } else { 32 })
+}
+
+/// The examples in a step on a database that has so many. A small one still gets some dozens of steps in an epoch.
+pub(super) fn batch_size_of_rows(config: &Config, examples: usize) -> usize {
+    config.batch_size.unwrap_or((examples / 64).next_power_of_two().clamp(16, 256))
 }

@@ -61,7 +61,7 @@ fn prepared(folder: &str, config: &Config) -> (Examples, Architecture, Network) 
     let split = data.splits(0, None).unwrap().remove(0);
     let examples = data.trial([true, false], (split, 0), config, &Device::flex()).unwrap().examples;
     let (architecture, device) = (Settings::new(config, &examples).architecture(&examples), Device::flex().autodiff());
-    let network = Start::Seed(1).fill(Network::new(&architecture, &examples.degrees, 0.0, &device), &device);
+    let network = Start::Seed(1).fill(Network::new(&architecture, (&examples.degrees, None), 0.0, &device), &device);
     (examples, architecture, network)
 }
 

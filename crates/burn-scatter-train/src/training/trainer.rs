@@ -39,7 +39,8 @@ impl Trainer {
         let Settings { dropout, learning_rate, penalty, .. } = *settings;
         let device = examples.device.clone().autodiff();
         let architecture = settings.architecture(examples);
-        let parameters = start.fill(Parameters::new(&architecture, &examples.degrees, dropout, &device)?, &device);
+        let shape = (&examples.degrees[..], examples.rows().map(|rows| &rows.layout));
+        let parameters = start.fill(Parameters::new(&architecture, shape, dropout, &device)?, &device);
         let (optimizer, sparse) = (optimizer(&parameters.network, architecture)?, SparseAdamConfig::new().init()?);
         Ok(Self {
             parameters,

@@ -30,8 +30,10 @@ impl Workers<'_> {
             let network = network.clone();
             return Ok(Arc::new(move |_| Ok(network.clone())));
         }
-        let weights = network.weights()?;
-        Ok(Arc::new(move |device| Network::new(&architecture, &[], dropout, device).with_weights(weights.clone())))
+        let (weights, layout) = (network.weights()?, network.layout().cloned());
+        Ok(Arc::new(move |device| {
+            Network::new(&architecture, (&[], layout.as_ref()), dropout, device).with_weights(weights.clone())
+        }))
     }
 
     /// The results, in the order of the inputs.

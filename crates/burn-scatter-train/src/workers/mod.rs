@@ -2,8 +2,10 @@
 
 mod devices;
 mod inference;
+mod rows;
 mod team;
 
 pub use devices::{Replica, Workers};
 pub use inference::{Inference, read_finite};
+pub use rows::infer_rows;
 pub use team::Team;

@@ -3,15 +3,25 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use burn_scatter_data::{Dataset, FolderKind, Planetoid, Tables};
+use burn_scatter_data::{Database, Dataset, FolderKind, Planetoid, Tables};
 
 /// With the folder that PyTorch Geometric keeps each in.
 pub const PLANETOIDS: [(Planetoid, &str); 2] = [(Planetoid::Cora, "Cora"), (Planetoid::Citeseer, "CiteSeer")];
 
 /// A source, once whatever was missing has been downloaded.
 pub enum Found {
-    Named { name: &'static str, data: Box<Dataset>, folder: Option<PathBuf> },
+    Named {
+        name: &'static str,
+        data: Box<Dataset>,
+        folder: Option<PathBuf>,
+    },
     Tables(Box<Tables<'static>>),
+    /// `at` is the time that a model scores it as of.
+    Database {
+        database: Box<Database<'static>>,
+        files: Vec<PathBuf>,
+        at: Option<String>,
+    },
     Tu(PathBuf),
     Ogb(PathBuf),
     Npz(PathBuf),
@@ -38,6 +48,7 @@ impl Found {
                 [named(folder, |name| name.ends_with(".csv.gz")), splits.flat_map(|split| within(&split)).collect()]
                     .concat()
             }
+            Self::Database { files, .. } => files.clone(),
             Self::Npz(file) => vec![file.clone()],
         }
     }

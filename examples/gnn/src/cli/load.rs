@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, anyhow, bail, ensure};
-use burn_scatter_data::{Dataset, Direction, LabelKind, Labels, ReadOptions, Repeats, TableDataset, Tables};
+use burn_scatter_data::{Database, Dataset, Direction, LabelKind, Labels, ReadOptions, Repeats, TableDataset, Tables};
 use burn_scatter_train::{Data, Encoding, Model, SavedModel, Task};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
@@ -20,8 +20,12 @@ pub struct Loaded {
     pub remarks: Vec<String>,
     /// Whether repeated edges were kept though no flag said so.
     pub keeps_repeats: bool,
+    /// For a database, in place of the ids: each column of the key, with its cells.
+    pub keys: Vec<(String, Vec<String>)>,
     /// That of a table of nodes.
     header: Vec<String>,
+    /// Whether the labels are classes, whatever they look like.
+    has_named_classes: bool,
 }
 
 /// What the command line says of training, as far as reading needs it.
@@ -61,7 +65,7 @@ pub fn for_training(flags: &DataFlags, found: Found, purpose: Purpose) -> Result
         ensure!(task != Some(Task::Regress), "{name} has classes, and no numbers to regress");
     }
     let targets = if flags.labels_edges() { &set.edge_labels } else { &set.labels }.targets();
-    for (target, labels) in targets.into_iter().filter(|_| task.is_none()) {
+    for (target, labels) in targets.into_iter().filter(|_| task.is_none() && !loaded.has_named_classes) {
         if let Labels::Classes { names, classes } = labels
             && names.len() > 1
         {
@@ -70,6 +74,10 @@ pub fn for_training(flags: &DataFlags, found: Found, purpose: Purpose) -> Result
             let note = labels::check(names, classes, header).map_err(|error| anyhow!(named(error.to_string())))?;
             loaded.remarks.extend(note.map(|note| format!("note: {}", named(note))));
         }
+    }
+    if flags.is_database() {
+        ensure!(!directed, "a foreign key is an edge each way; --directed is for files of edges");
+        return Ok(loaded);
     }
     let edges = &set.graph.edge_sets()[0];
     if model == Some(Model::Gine) && edges.features().is_none() && edges.csr().weights.is_none() && !directed {
@@ -95,7 +103,7 @@ pub fn for_prediction(flags: &DataFlags, found: Found, model: &SavedModel) -> Re
         (model.task(), model.task() == Task::Link || model.labels_edges()),
         Some(model.encoding()),
     )?;
-    if loaded.ids.is_empty() {
+    if loaded.ids.is_empty() && loaded.keys.is_empty() {
         let Data { set, encoding, .. } = &loaded.data;
         let (first, count) = (usize::from(matches!(encoding, Encoding::Tu(_))), set.graphs().map(|all| all.len()));
         loaded.ids = (first..first + count.unwrap_or(set.graph.num_nodes())).map(|at| at.to_string()).collect();
@@ -113,6 +121,7 @@ fn read(
     let columns = flags.label_columns(&found)?;
     options.memory = flags.memory();
     let (mut ids, mut header, mut remarks, mut keeps_repeats) = (Vec::new(), Vec::new(), Vec::new(), false);
+    let (mut keys, mut has_named_classes) = (Vec::new(), false);
     let of_numbers = if let Some(Encoding::Tu(known) | Encoding::Ogb(known)) = trained { Some(known) } else { None };
     let (mut set, encoding) = match (found, trained) {
         (Found::Named { name, data, .. }, known)
@@ -146,6 +155,19 @@ fn read(
             );
             (data, Encoding::Tables(encoding, tables.format))
         }
+        (Found::Database { database, at, .. }, known @ (None | Some(Encoding::Database(_)))) => {
+            let read = with_bar(|progress| {
+                let mut database: Database = *database;
+                database.progress = progress;
+                Ok(match known {
+                    Some(Encoding::Database(known)) => database.read_for(known, at.as_deref(), options),
+                    _ => database.read(options),
+                }?)
+            })?;
+            remarks.extend(read.columns.iter().map(|column| format!("read: {column}")));
+            (keys, has_named_classes) = (read.keys, read.has_named_classes);
+            (read.data, Encoding::Database(read.encoding))
+        }
         (Found::Tu(folder), None | Some(Encoding::Tu(_))) => {
             Dataset::read_tu(&folder, options, of_numbers).map(|(set, it)| (set, Encoding::Tu(it)))?
         }
@@ -165,6 +187,7 @@ fn read(
                 Some(Encoding::Named(name)) => bail!("the model knows only the unnamed features of --data {name}"),
                 Some(Encoding::Tu(_)) => bail!("the model {verb} graphs, and needs a folder in the TU format"),
                 Some(Encoding::Ogb(_)) => bail!("the model needs a folder in OGB's format"),
+                Some(Encoding::Database(_)) => bail!("the model was trained on a database, and needs --database"),
                 Some(Encoding::Unnamed) => bail!("the model needs an .npz file"),
                 _ => bail!(
                     "the model {verb} nodes, and needs a folder with nodes.csv and edges.csv, or --nodes and --edges"
@@ -176,7 +199,15 @@ fn read(
         set.choose_targets(&columns).map_err(|error| anyhow!("--label: {error}"))?;
     }
     remarks.extend(set.notes.iter().map(|note| format!("note: {note}")));
-    Ok(Loaded { data: Data { set, encoding, direction: options.direction }, ids, remarks, keeps_repeats, header })
+    Ok(Loaded {
+        data: Data { set, encoding, direction: options.direction },
+        ids,
+        remarks,
+        keeps_repeats,
+        keys,
+        header,
+        has_named_classes,
+    })
 }
 
 /// What it means that the edges have times which nothing uses.
@@ -196,15 +227,21 @@ fn ignored_times(column: &str, for_pairs: bool) -> String {
     )
 }
 
-/// indicatif draws on standard error, and only if that is a terminal.
 pub fn with_progress<T>(tables: Tables, read: impl FnOnce(&Tables) -> Result<T>) -> Result<T> {
+    with_bar(|progress| {
+        let mut tables: Tables = tables;
+        tables.progress = progress;
+        read(&tables)
+    })
+}
+
+/// indicatif draws on standard error, and only if that is a terminal.
+fn with_bar<T>(read: impl FnOnce(&dyn Fn(&Path, f64)) -> Result<T>) -> Result<T> {
     let style = ProgressStyle::with_template("{bar:40} {percent}% of {msg}")?;
     let bar = ProgressBar::new(1000).with_style(style).with_finish(ProgressFinish::AndClear);
     let progress = |path: &Path, share: f64| {
         bar.set_message(path.display().to_string());
         bar.set_position((share * 1000.0) as u64);
     };
-    let mut tables: Tables = tables;
-    tables.progress = &progress;
-    read(&tables)
+    read(&progress)
 }

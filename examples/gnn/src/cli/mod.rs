@@ -10,6 +10,7 @@ mod memory;
 mod outputs;
 mod predict;
 mod report;
+mod schema;
 mod serve;
 mod source;
 mod supervise;
@@ -23,6 +24,7 @@ use std::process::ExitCode;
 use burn_scatter_train::Interrupted;
 use clap::{Parser, Subcommand};
 
+use crate::backend::not_compiled_in;
 use console::{note, with_flags};
 
 /// What a shell reports after Ctrl-C.
@@ -38,10 +40,12 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Train a model of nodes, graphs or links, and print its test scores
+    /// Train a model of nodes, graphs, links or rows of a database, and print its test scores
     Train(train::Options),
     /// Apply a saved model, and print its predictions as CSV or JSON Lines
     Predict(predict::Options),
+    /// Print a description of an SQLite file or a folder of tables, to edit and pass to --database
+    Schema(schema::Options),
     /// Lend a backend to `gnn train --backend ws://HOST:PORT`
     Serve(serve::Options),
 }
@@ -52,6 +56,7 @@ pub fn main() -> ExitCode {
         None => train::run(train::Options::parse_from(["train"])),
         Some(Command::Train(options)) => train::run(options),
         Some(Command::Predict(options)) => predict::run(options),
+        Some(Command::Schema(options)) => schema::run(options),
         Some(Command::Serve(options)) => serve::run(&options),
     };
     let Err(error) = outcome else {
@@ -65,6 +70,9 @@ pub fn main() -> ExitCode {
         // The readers' options have the names of the flags.
         Some(burn_scatter_data::Error::Unsettled { error, remedy, options, .. }) => {
             format!("{error}. {remedy} --{}", options.join(" and --").replace('_', "-"))
+        }
+        Some(burn_scatter_data::Error::Feature { path, feature, .. }) => {
+            not_compiled_in(format_args!("the reader of {}", path.display()), &[feature]).to_string()
         }
         Some(_) => format!("{error:#}"),
         None => with_flags(&format!("{error:#}")),

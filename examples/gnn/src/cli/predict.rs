@@ -12,6 +12,7 @@ use clap::Args;
 
 use super::backends::BackendFlags;
 use super::console::{note, warn};
+use super::found::Found;
 use super::load::{self, Loaded};
 use super::source::DataFlags;
 use super::supervise::supervise;
@@ -35,6 +36,9 @@ pub struct Options {
     /// For a model of links: list each source's K likeliest new targets
     #[arg(long, value_name = "K", conflicts_with = "embeddings")]
     top: Option<NonZeroUsize>,
+    /// Score the rows of a database from what is older than this date or time [default: just after its last row]
+    #[arg(long, value_name = "DATE", requires = "database", allow_negative_numbers = true)]
+    at: Option<String>,
     /// Print a line of JSON for each row, with ids exactly as they are, in place of CSV
     #[arg(long)]
     json: bool,
@@ -46,14 +50,20 @@ pub struct Options {
 
 /// Nothing is printed until all is known, so that a failure leaves no table that looks whole.
 pub fn run(options: Options) -> Result<()> {
-    ensure!(options.data.names_any(), "name the data to predict on, with --data or with --nodes and --edges");
+    ensure!(
+        options.data.names_any(),
+        "name the data to predict on, with --data, with --nodes and --edges, or with --database"
+    );
     ensure!(!options.device.has_team(), "several servers can train, but prediction takes one backend");
     let model = SavedModel::load(&options.model)?;
     options.check(&model)?;
-    let found = options.data.find(model.task() == Task::Link || model.labels_edges())?;
+    let mut found = options.data.find(model.task() == Task::Link || model.labels_edges())?;
+    if let Found::Database { at, .. } = &mut found {
+        at.clone_from(&options.at);
+    }
     let inputs = [found.files(), vec![options.model.clone()], Vec::from_iter(options.pairs.clone())].concat();
     outputs::check(&[("--report", &options.device.report)], &inputs)?;
-    let Loaded { data, ids, remarks, .. } = load::for_prediction(&options.data, found, &model)?;
+    let Loaded { data, ids, keys, remarks, .. } = load::for_prediction(&options.data, found, &model)?;
     let (graph, top) = (&data.set.graph, options.top.map(NonZeroUsize::get));
     top.iter().try_for_each(|&count| Predictions::check_top(count, graph))?;
     let kinds: Vec<_> = graph.node_sets().iter().map(|nodes| (nodes.name().to_owned(), nodes.count())).collect();
@@ -88,6 +98,11 @@ pub fn run(options: Options) -> Result<()> {
     match pairs {
         Some(pairs) if labels_pairs => {
             print(&["source", "target"], pairs.into_iter().map(named), &predictions, results, options.json)
+        }
+        None if let [(_, first), rest @ ..] = &keys[..] => {
+            let names = if rest.is_empty() { vec!["id"] } else { keys.iter().map(|(name, _)| name.as_str()).collect() };
+            let key = |at: usize| keys.iter().map(|(_, cells)| Cell::Text(cells[at].clone())).collect();
+            print(&names, (0..first.len()).map(key), &predictions, results, options.json)
         }
         None if top.is_none() => {
             // Two kinds may have an id in common.

@@ -5,14 +5,32 @@ use std::str::FromStr;
 
 use anyhow::{Context, Error, Result, bail, ensure};
 use burn_scatter_data::{
-    FolderKind, Planetoid, Repeats, TableFormat, Tables, cache_dir, download_tu, foreign_format, has_tu, karate_club,
+    Database, FolderKind, Planetoid, Repeats, TableFormat, Tables, cache_dir, download_tu, foreign_format, has_tu,
+    karate_club,
 };
-use burn_scatter_train::SavedModel;
+use burn_scatter_train::{Encoding, SavedModel};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::console::note;
 use super::found::{Found, PLANETOIDS, in_folder, planetoid};
+
+const NOT_FOR_DATABASES: [&str; 14] = [
+    "data",
+    "data_dir",
+    "nodes",
+    "source_nodes",
+    "target_nodes",
+    "edges",
+    "source",
+    "target",
+    "weight",
+    "kinds",
+    "edge_label",
+    "node_header",
+    "edge_header",
+    "repeats",
+];
 
 /// For `#[command(flatten)]` in every command that reads data.
 #[derive(Args, Clone)]
@@ -37,6 +55,15 @@ pub struct DataFlags {
     /// A CSV file of edges, which may be gzipped
     #[arg(long, value_name = "FILE")]
     edges: Option<PathBuf>,
+    /// An SQLite file, or a .toml file that describes tables in CSV or Parquet, as `gnn schema` prints it
+    #[arg(long, value_name = "FILE", conflicts_with_all = NOT_FOR_DATABASES)]
+    database: Option<PathBuf>,
+    /// The table of the database whose rows are predicted
+    #[arg(long, value_name = "NAME", requires = "database")]
+    table: Option<String>,
+    /// A file with that table's key, a time, a label and perhaps a split. Without it, --label names a column of the table
+    #[arg(long, value_name = "FILE", requires = "database")]
+    labels: Option<PathBuf>,
     /// The column of the nodes' ids [default: id]
     #[arg(long, value_name = "COLUMN")]
     id: Option<String>,
@@ -64,7 +91,7 @@ pub struct DataFlags {
     /// only its past
     #[arg(long, value_name = "COLUMN")]
     time: Option<String>,
-    /// Drop every edge that is later than this date or Unix time
+    /// Drop every edge, or row of a database, that is later than this date or Unix time
     #[arg(long, value_name = "DATE", allow_negative_numbers = true)]
     until: Option<String>,
     /// The column of the edges' labels, to classify or regress in place of the nodes'
@@ -76,7 +103,7 @@ pub struct DataFlags {
     /// The same for the edges, such as source,target,weight
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     edge_header: Vec<String>,
-    /// Columns to leave out
+    /// Columns to leave out; in a database, COLUMN or TABLE.COLUMN
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     ignore: Vec<String>,
     /// Columns that hold categories, though they look like numbers or names
@@ -131,6 +158,9 @@ impl FromStr for Source {
             "mutag" | "proteins" => Self::Tu(text.to_uppercase()),
             _ if let Some(name) = text.strip_prefix("tu:") => Self::Tu(name.into()),
             name if path.is_dir() || name.ends_with(".npz") => Self::Path(path.into()),
+            name if name.ends_with(".toml") || foreign_format(path).is_some_and(|it| it.contains("SQLite")) => {
+                bail!("this is a database, so name it with --database")
+            }
             _ if let Some(format) =
                 path.is_file().then(|| foreign_format(path)).flatten().filter(|_| !text.ends_with(".gz")) =>
             {
@@ -146,12 +176,16 @@ impl FromStr for Source {
 
 impl DataFlags {
     pub fn names_any(&self) -> bool {
-        self.data.is_some() || self.edges.is_some()
+        self.data.is_some() || self.edges.is_some() || self.is_database()
+    }
+
+    pub fn is_database(&self) -> bool {
+        self.database.is_some()
     }
 
     /// Whether the data is a published set, which has its published model.
     pub fn has_name(&self) -> bool {
-        self.edges.is_none() && !matches!(self.data, Some(Source::Path(_)))
+        self.edges.is_none() && !self.is_database() && !matches!(self.data, Some(Source::Path(_)))
     }
 
     pub fn memory(&self) -> Option<u64> {
@@ -164,6 +198,18 @@ impl DataFlags {
 
     /// Refuses flags for edges that would have no effect on this task.
     pub fn check_task(&self, is_link: bool) -> Result<()> {
+        if self.is_database() {
+            ensure!(!is_link, "a database has classes or numbers to predict, and no --task link");
+            ensure!(
+                self.table.is_some(),
+                "name the table whose rows are predicted with --table. `gnn schema` lists the tables"
+            );
+            ensure!(
+                self.labels.is_some() || (self.id.is_none() && self.time.is_none()),
+                "--id and --time name columns of the file of --labels. A table's key and time are in its description"
+            );
+            return Ok(());
+        }
         ensure!(!is_link || !self.labels_edges(), "--edge-label is for --task classify or regress");
         ensure!(self.label.is_none() || !self.labels_edges(), "--label and --edge-label both name what to predict");
         ensure!(
@@ -175,6 +221,20 @@ impl DataFlags {
 
     /// The same for a model that is to predict.
     pub fn check_model(&self, model: &SavedModel) -> Result<()> {
+        if let (true, Encoding::Database(trained)) = (self.is_database(), model.encoding()) {
+            let table = trained.table();
+            ensure!(
+                self.table.as_ref().is_none_or(|it| it.eq_ignore_ascii_case(table)),
+                "the model predicts the rows of {table:?}, and no other --table"
+            );
+            ensure!(self.until.is_none(), "a database is scored as of a date with --at, and not with --until");
+            let mut format = self.format(TableFormat::default());
+            format.encoding = None;
+            ensure!(
+                self.labels.is_none() && format == TableFormat::default(),
+                "the model knows its labels and columns, so --labels and the flags that name columns are for training"
+            );
+        }
         ensure!(model.labels_edges() || !self.labels_edges(), "--edge-label is for a model of labels on edges");
         let is_idle = self.time.is_some() && self.until.is_none() && !model.uses_times();
         ensure!(!is_idle, "the model was trained without times, so --time only names the column for --until");
@@ -211,7 +271,7 @@ impl DataFlags {
     pub fn label_columns(&self, found: &Found) -> Result<Vec<usize>> {
         let mut format = self.format(TableFormat::default());
         let chosen = match found {
-            Found::Tables(_) => return Ok(Vec::new()),
+            Found::Tables(_) | Found::Database { .. } => return Ok(Vec::new()),
             Found::Named { .. } => None,
             _ => format.label.take(),
         };
@@ -236,6 +296,12 @@ impl DataFlags {
     }
 
     fn find_files(&self, for_pairs: bool) -> Result<Found> {
+        if let Some(path) = &self.database {
+            let mut database = Database::new(path, self.table.clone().unwrap_or_default());
+            (database.labels, database.until) = (self.labels.clone(), self.until.clone());
+            database.format = self.format(TableFormat::default());
+            return Ok(Found::Database { files: database.files()?, database: database.into(), at: None });
+        }
         if let Some(edges) = &self.edges {
             return Ok(Found::Tables(Tables::new(self.nodes.clone(), edges.clone()).into()));
         }

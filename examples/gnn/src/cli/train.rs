@@ -59,12 +59,12 @@ pub struct Options {
     /// Inputs beside the features [default: none if --model is given]
     #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = one_of(&EXTRAS))]
     extras: Option<Vec<String>>,
-    /// The most passes over the training set
-    #[arg(long, value_name = "N", default_value_t = Config::default().epochs, value_parser = positive)]
-    epochs: usize,
-    /// Stop after this many epochs without a better validation score
-    #[arg(long, value_name = "N", default_value_t = Config::default().patience, value_parser = positive)]
-    patience: usize,
+    /// The most passes over the training set [default: 200; 20 for a database]
+    #[arg(long, value_name = "N", value_parser = positive)]
+    epochs: Option<usize>,
+    /// Stop after this many epochs without a better validation score [default: 100; 8 for a database]
+    #[arg(long, value_name = "N", value_parser = positive)]
+    patience: Option<usize>,
     /// Cross-validate a model of graphs on this many stratified folds
     #[arg(long, value_name = "K", value_parser = value_parser!(u32).range(2..))]
     folds: Option<u32>,
@@ -92,8 +92,8 @@ pub struct Options {
     /// Sample so many neighbours of each seed, then of each of those, and so on: a number or `all` for each layer
     #[arg(long, value_name = "N,N,...", value_delimiter = ',', value_parser = fanout, action = ArgAction::Set, allow_hyphen_values = true)]
     fanout: Option<Vec<usize>>,
-    /// The number of graphs in a batch, or with --fanout of seeds [default: 32 graphs, 512 seeds, or 256 sources of
-    /// links between two kinds]
+    /// The number of graphs in a batch, or with --fanout of seeds [default: 32 graphs, 512 seeds, 256 sources of
+    /// links between two kinds, or 16 to 256 rows of a database]
     #[arg(long, value_name = "N", value_parser = positive)]
     batch_size: Option<usize>,
     /// Save the model with the best validation score, for `gnn predict`
@@ -221,7 +221,8 @@ impl Options {
     fn config(&self) -> Config {
         let extra = |name: &String| serde_json::from_value(name.as_str().into()).ok();
         let Self { model, layers, hidden, dropout, learning_rate, batch_size, .. } = *self;
-        let Self { balance, seed, runs, epochs, patience, .. } = *self;
+        let Self { balance, seed, runs, .. } = *self;
+        let usual = if self.data.is_database() { Config::for_database() } else { Config::default() };
         let (task, fanout, folds) =
             (self.task.unwrap_or_default(), self.fanout.clone(), self.folds.map(|it| it as usize));
         Config {
@@ -238,8 +239,8 @@ impl Options {
             folds,
             seed,
             runs,
-            epochs,
-            patience,
+            epochs: self.epochs.unwrap_or(usual.epochs),
+            patience: self.patience.unwrap_or(usual.patience),
         }
     }
 }

@@ -133,7 +133,8 @@ pub fn sizes(set: &Dataset) -> String {
         format!("{} nodes{name} with {} features", nodes.count(), nodes.features().width())
     };
     let graphs = set.graphs().map_or_else(String::new, |all| format!("{} graphs with ", all.len()));
-    let features = set.graph.edge_sets()[0].features().map_or(0, |features| features.width());
+    let features =
+        set.graph.edge_sets().first().and_then(|edges| edges.features()).map_or(0, |features| features.width());
     let (kinds, edges) = (Vec::from_iter(set.graph.node_sets().iter().map(kind)).join(", "), set.graph.num_edges());
     format!(
         "There are {graphs}{kinds}, and {edges} edges with {features} features. An undirected edge counts once each way."

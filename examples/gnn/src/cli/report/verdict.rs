@@ -40,8 +40,8 @@ impl Summary<'_> {
     /// The warnings and notes that follow the summary, as lines.
     pub fn verdicts(&self, config: &Config) -> Vec<String> {
         let trivial = self.against_trivial(config.balance);
-        let is_of_pairs = self.baselines().all(|(name, _)| name != "features");
-        let of_baselines = match is_of_pairs {
+        let has = |wanted| self.baselines().any(|(name, _)| name == wanted);
+        let of_baselines = match !has("features") || has("history") {
             true => Vec::from_iter(self.against_best_baseline()),
             false if trivial.is_some() => Vec::new(),
             false => self.baselines().filter_map(|(name, _)| self.against_part(name)).collect(),
@@ -63,7 +63,7 @@ impl Summary<'_> {
         self.contest(Whose::Baseline(name), measure, chance)
     }
 
-    /// A model of pairs must clearly lead the best baseline in the measure that chose it, and for links must also lead in AUC.
+    /// A model of pairs, or of labels with times, must clearly lead the best baseline in the measure that chose it, and for links must also lead in AUC.
     fn against_best_baseline(&self) -> Option<String> {
         [self.runs[0].measure].into_iter().chain((self.task == Task::Link).then_some(Measure::Auc)).find_map(
             |measure| {

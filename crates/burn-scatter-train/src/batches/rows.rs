@@ -1,0 +1,96 @@
+//! The examples of a database, and their samples.
+
+use anyhow::Result;
+use burn::tensor::{Device, Tensor, TensorData};
+use burn_scatter_data::{Graph, NodeSet, RowExamples, Table};
+use burn_scatter_gnn::{EdgeSets, SampledGraph};
+use burn_scatter_sample::{Block, Loader, Sampler, TypedBatch};
+
+use crate::model::{Input, Layout, SampledTables, ages};
+
+/// Each example sees the most recent rows before its time, so nothing is left to chance, or to the rest of its batch.
+pub struct Rows {
+    sampler: Sampler,
+    examples: RowExamples,
+    pub layout: Layout,
+}
+
+/// A sample with all that a network takes of it, in main memory.
+#[derive(Clone)]
+pub struct HostTables {
+    pub batch: TypedBatch,
+    /// For each table, with the width of a row.
+    ages: Vec<(Vec<f32>, usize)>,
+    degrees: Vec<(Vec<f32>, usize)>,
+}
+
+impl Rows {
+    pub fn new(graph: Graph, examples: RowExamples, fanouts: &[usize]) -> Result<Self> {
+        let layout = Layout::new(&graph, &examples);
+        let mut graph = graph.map_features(Table::in_cheaper_form)?;
+        if layout.relations.is_empty() {
+            // A sampler takes seeds with times only if its graph has some.
+            let dated = |nodes: &NodeSet| nodes.clone().with_times(&vec![i64::MIN; nodes.count()]);
+            graph = Graph::from_sets(graph.node_sets().iter().map(dated).collect::<Result<_, _>>()?, Vec::new())?;
+        }
+        Ok(Self { sampler: Sampler::new(graph, fanouts).most_recent()?, examples, layout })
+    }
+
+    /// Of the examples at these positions, in their order.
+    pub fn loader(&self, items: &[u32], batch_size: usize) -> Result<Loader<TypedBatch>> {
+        let RowExamples { table, rows, times, .. } = &self.examples;
+        let (rows, times): (_, Vec<_>) = items.iter().map(|&at| (rows[at as usize], times[at as usize])).unzip();
+        let loader = Loader::nodes_of(self.sampler.clone(), self.tables()[*table].name(), rows)?;
+        Ok(loader.with_times(&times)?.with_batch_size(batch_size)?)
+    }
+
+    /// Of a batch from the [`loader`](Self::loader).
+    pub fn complete(&self, batch: TypedBatch) -> Result<HostTables> {
+        let (mut all_ages, mut degrees) = (Vec::new(), Vec::new());
+        let blocks = batch.sample.layers().next().unwrap_or_default();
+        for (at, (table, times)) in self.tables().iter().zip(&self.examples.row_times).enumerate() {
+            let (rows, nows) = (batch.sample.nodes_of(table.name())?, batch.sample.times_of(table.name())?);
+            let mut values = Vec::with_capacity(rows.len() * ages::width(times.is_some()));
+            for (&row, now) in rows.iter().zip(nows) {
+                ages::push(&mut values, times.as_ref().map(|times| times[row as usize]), now);
+            }
+            all_ages.push((values, ages::width(times.is_some())));
+            degrees.push(log_degrees(&Vec::from_iter(self.layout.reaching(at).map(|(at, _)| blocks[at]))));
+        }
+        Ok(HostTables { batch, ages: all_ages, degrees })
+    }
+
+    fn tables(&self) -> &[NodeSet] {
+        self.sampler.graph().node_sets()
+    }
+}
+
+/// For each receiver of these blocks, `ln(1 + degree)` in each. A degree counts the older rows that were not drawn too.
+fn log_degrees(blocks: &[Block]) -> (Vec<f32>, usize) {
+    let degree = |block: &Block, receiver: usize| {
+        let [first, end] = [receiver, receiver + 1].map(|at| block.offsets[at] as usize);
+        let stands_for = block.sampling_weights.filter(|_| first < end).map_or(1.0, |weights| weights[first]);
+        ((end - first) as f32 * stands_for).round().ln_1p()
+    };
+    let receivers = 0..blocks.first().map_or(0, Block::num_receivers);
+    (receivers.flat_map(|receiver| blocks.iter().map(move |block| degree(block, receiver))).collect(), blocks.len())
+}
+
+impl HostTables {
+    /// `device` has no autodiff.
+    pub fn upload(self, device: &Device) -> Result<Input> {
+        let (graph, rows) =
+            (self.batch.sample.graph().clone(), Vec::from_iter(self.batch.features.iter().map(Table::rows)));
+        let SampledGraph { features, layers, seeds, .. } = SampledGraph::new(self.batch, device)?;
+        let matrix = |((values, width), rows): ((Vec<f32>, usize), &usize)| {
+            let rows = values.len().checked_div(width).unwrap_or(*rows);
+            Tensor::from_data(TensorData::new(values, [rows, width]), device)
+        };
+        let [ages, degrees] = [self.ages, self.degrees].map(|all| all.into_iter().zip(&rows).map(matrix).collect());
+        let features: Vec<_> = graph.node_sets().iter().map(|table| features[table.name()].clone()).collect();
+        let lists = |sets: &EdgeSets| sets.iter().map(|(_, edges)| edges.clone()).collect();
+        let input = Input::new(features[0].clone(), Vec::new());
+        let tables = SampledTables { features, ages, degrees, edges: layers.iter().map(lists).collect(), seeds };
+        Ok(Input { tables: Some(tables.into()), ..input })
+    }
+}

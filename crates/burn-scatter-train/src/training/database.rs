@@ -1,0 +1,57 @@
+//! The settings for a database.
+
+use anyhow::{Result, ensure};
+use burn_scatter_data::RowExamples;
+
+use crate::data::Groups;
+use crate::model::Layout;
+use crate::{Config, Data, Extra, Model, Task};
+
+const LAYERS: usize = 2;
+/// The latest rows that an example sees through each foreign key, that each of those sees, and that any further row does.
+const FANOUTS: [usize; 3] = [32, 16, 4];
+/// The labels around the examples are an input if they take no more values than this.
+const MAX_VOTES: usize = 1 << 27;
+
+/// Sets what `config` leaves open, and refuses what a database cannot have.
+pub fn choose(config: &mut Config, data: &Data, rows: &RowExamples, warnings: &mut Vec<String>) -> Result<()> {
+    let layout = Layout::new(&data.set.graph, rows);
+    let votes = Groups::width(&layout, data.outputs()).saturating_mul(rows.rows.len());
+    // Prediction has no file of labels, and one of those may tell of a span that has not ended by the time of the next.
+    let may_vote = votes > 0 && rows.are_cells;
+    if config.model.is_none() && may_vote && votes <= MAX_VOTES {
+        config.extras.get_or_insert(vec![Extra::Labels]);
+    }
+    let model = *config.model.get_or_insert(Model::Sage);
+    let depth = config.layers.unwrap_or(LAYERS).clamp(1, Config::MAX_LAYERS);
+    let depth = config.fanout.get_or_insert_with(|| (0..depth).map(|hop| FANOUTS[hop.min(2)]).collect()).len();
+    config.check(false)?;
+    ensure!(config.task != Task::Link, "a database has classes or numbers to predict, and no `task` link");
+    ensure!(
+        matches!(model, Model::Sage | Model::Gatv2 | Model::Transformer),
+        "the `model` of a database is sage, gatv2 or transformer"
+    );
+    ensure!(
+        config.extras.iter().flatten().all(|&extra| extra == Extra::Labels),
+        "of the `extras`, a database has only labels"
+    );
+    ensure!(
+        may_vote || !config.has(Extra::Labels),
+        "`extras` labels is for labels in a column of a table that has a foreign key"
+    );
+    ensure!(data.set.labels.targets().len() <= 1, "a row of a database has one label");
+
+    let (tables, near) = (data.set.graph.node_sets(), layout.within(depth));
+    let reachable = layout.within(tables.len());
+    let names = |are_reachable: bool| {
+        let far = (0..tables.len()).filter(|at| !near.contains(at) && reachable.contains(at) == are_reachable);
+        Some(Vec::from_iter(far.map(|at| format!("{:?}", tables[at].name()))).join(", ")).filter(|it| !it.is_empty())
+    };
+    let own = tables[rows.table].name();
+    warnings.extend(names(true).map(|far| {
+        format!("the model does not see {far}: more `layers` than {depth} would reach further from {own:?}")
+    }));
+    warnings
+        .extend(names(false).map(|far| format!("the model does not see {far}: no references lead there from {own:?}")));
+    Ok(())
+}
