@@ -46,6 +46,9 @@ pub struct RowExamples {
     pub rows: Vec<u32>,
     /// Each example sees the rows that are older than its time, and the rows that those and its own reference.
     pub times: Vec<i64>,
+    /// How long before its time each example's sight ends. It is 0 unless test labels are later than the end of the database.
+    /// Those that train and validate then lag as much as those do, so that the model learns the task that it is tested on.
+    pub lags: Vec<i64>,
     /// Whether those times are the examples' own. Otherwise all have one, at the end of the database.
     pub have_times: bool,
     /// Whether the labels are a column of the table, and not a file of their own.

@@ -4,9 +4,14 @@ use std::cmp::Reverse;
 
 use super::links::Links;
 use super::table::OpenTable;
+use crate::csv::{CsvTable, folded, looks_like_date};
 use crate::error::quoted;
-use crate::tables::{Clock, NO_TIME, Times};
+use crate::tables::{Clock, NO_TIME, Times, likely_columns};
 use crate::{Error, NodeSet};
+
+/// Parts of the names of dates that do not say when a row was written.
+const OTHER_DATES: [&str; 11] =
+    ["birth", "dob", "born", "updat", "modif", "last", "ship", "deliver", "due", "expir", "delet"];
 
 pub(super) struct Dating {
     /// For each table, unless neither it nor any that it references has a column of times.
@@ -86,4 +91,16 @@ fn hand_down(times: &mut [Option<Vec<i64>>], links: &Links) {
             }
         }
     }
+}
+
+/// Each of these columns that may hold times, and whether it is likely to say when its row was written.
+pub(super) fn likely_times(csv: &CsvTable, columns: &[usize]) -> Vec<(usize, bool)> {
+    let first = csv.rows().next().and_then(Result::ok);
+    let judged = |column| {
+        let (name, cell) = (folded(csv.name(column)), first.as_ref().map_or("", |row| row.cell(column)));
+        // Years and steps cannot be compared with the dates of other tables.
+        let is_count = (1..8).contains(&cell.len()) && !looks_like_date(cell);
+        (column, !is_count && !OTHER_DATES.iter().any(|part| name.contains(part)))
+    };
+    likely_columns(csv, columns).into_iter().map(judged).collect()
 }

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use burn_scatter_graph::internal::Random;
+
 use super::dating::Dating;
 use super::labels::Listed;
 use super::links::Links;
@@ -89,8 +91,21 @@ impl<'a> Joined<'a> {
             listed.times.as_ref().map_or_else(|| vec![end; rows.len()], |times| times.iter().map(own).collect());
         let trained = split.and_then(|split| split.train.iter().map(|&at| times[at as usize]).max());
         let last_seen = trained.or(times.iter().copied().max()).unwrap_or(end);
-        let row_times = std::mem::take(&mut self.dating.times);
-        RowExamples { table, rows, times, have_times: listed.times.is_some(), are_cells, row_times, last_seen }
+        let (lags, row_times) = (self.lags(listed, table, split), std::mem::take(&mut self.dating.times));
+        RowExamples { table, rows, times, lags, have_times: listed.times.is_some(), are_cells, row_times, last_seen }
+    }
+
+    /// Each example that trains or validates takes the lag of a test example, but still sees its own row.
+    fn lags(&self, listed: &Listed, table: usize, split: Option<&Split>) -> Vec<i64> {
+        let mut lags = vec![0; listed.rows.len()];
+        let (Some(times), Some(split), Some(_)) = (&listed.times, split, self.last) else { return lags };
+        let tested: Vec<_> = split.test.iter().map(|&at| times[at as usize].saturating_sub(self.end).max(0)).collect();
+        let mut random = Random::new(0);
+        for at in split.train.iter().chain(&split.validation).map(|&at| at as usize).filter(|_| !tested.is_empty()) {
+            let birth = self.dating.times[table].as_ref().map_or(NO_TIME, |times| times[listed.rows[at] as usize]);
+            lags[at] = tested[random.below(tested.len())].min(times[at].saturating_sub(birth));
+        }
+        lags
     }
 
     pub fn graph(self, features: Vec<Table>, rows: &RowExamples, path: &Path) -> Result<Graph, Error> {

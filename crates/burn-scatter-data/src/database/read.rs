@@ -155,7 +155,15 @@ impl Database<'_> {
 
     pub(super) fn reading<'a>(&'a self, format: &'a TableFormat, mut options: ReadOptions) -> Reading<'a> {
         options.sorts_columns = true;
-        Reading { format, options, trained: None, progress: self.progress, notes: Vec::new(), columns: Vec::new() }
+        Reading {
+            format,
+            options,
+            trained: None,
+            takes_codes: true,
+            progress: self.progress,
+            notes: Vec::new(),
+            columns: Vec::new(),
+        }
     }
 
     /// The columns of the labels and of the split, and whether the labels are classes for certain.

@@ -2,18 +2,15 @@
 
 use std::path::Path;
 
+use super::dating::likely_times;
 use super::description::{section, string};
 use super::keys::Index;
 use super::schema::{Described, Reference, Schema};
 use super::source::{self, Source};
-use crate::csv::{CsvTable, folded, looks_like_date};
-use crate::tables::likely_columns;
+use crate::csv::{CsvTable, folded};
 use crate::{Error, TableFormat};
 
 const EXTENSIONS: [&str; 5] = [".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet"];
-/// Parts of the names of dates that do not say when a row was written.
-const OTHER_DATES: [&str; 11] =
-    ["birth", "dob", "born", "updat", "modif", "last", "ship", "deliver", "due", "expir", "delet"];
 const INTRODUCTION: &str = "# Check each table's `time`: it should say when a row became known. A row without one is as old as the\n\
                             # newest row that it references.";
 
@@ -44,7 +41,8 @@ pub fn suggest_description(path: &Path, format: &TableFormat) -> Result<String, 
                 continue;
             }
         }
-        let mut times = likely_times(&csv);
+        let times = likely_times(&csv, &Vec::from_iter(csv.named_columns())).into_iter();
+        let mut times: Vec<_> = times.map(|(column, is_likely)| (csv.name(column).to_owned(), is_likely)).collect();
         let first = times.iter().position(|(_, is_likely)| *is_likely && table.roles.time.is_none());
         table.roles.time = first.map(|at| times.remove(at).0).or(table.roles.time);
         let other_times = times.into_iter().map(|it| it.0).filter(|it| Some(it) != table.roles.time.as_ref()).collect();
@@ -114,18 +112,4 @@ fn likely_reference(schema: &Schema, own: &str, column: &str) -> Option<Referenc
         table: table.clone(),
         key: Vec::new(),
     })
-}
-
-/// Each column that may hold times, and whether it is likely to say when its row was written.
-fn likely_times(csv: &CsvTable) -> Vec<(String, bool)> {
-    let first = csv.rows().next().and_then(Result::ok);
-    let judged = |column| {
-        let name = folded(csv.name(column));
-        // Years and steps cannot be compared with the dates of other tables.
-        let is_count = first
-            .as_ref()
-            .is_some_and(|row| (1..8).contains(&row.cell(column).len()) && !looks_like_date(row.cell(column)));
-        (csv.name(column).into(), !is_count && !OTHER_DATES.iter().any(|part| name.contains(part)))
-    };
-    likely_columns(csv, &Vec::from_iter(csv.named_columns())).into_iter().map(judged).collect()
 }

@@ -1,13 +1,13 @@
 //! What was read, in words.
 
-use super::dating::Dating;
+use super::dating::{Dating, likely_times};
 use super::labels::Listed;
 use super::links::Links;
 use super::schema::names;
 use super::table::{ForeignKey, OpenTable};
 use crate::Split;
 use crate::error::quoted;
-use crate::tables::{Clock, NO_TIME, likely_columns};
+use crate::tables::{Clock, NO_TIME};
 
 /// For each table, its size, keys and range of times.
 pub(super) fn tables(tables: &[OpenTable], links: &Links, dating: &Dating) -> Vec<String> {
@@ -59,7 +59,8 @@ pub(super) fn doubts(tables: &[OpenTable], dating: &Dating, is_limited: bool) ->
         notes.extend((undated > 0).then(|| csv.file.note(remark)));
         if times.is_none() && dating.clock.is_some() {
             let remark = "every example sees all its rows, unless its `time` is set to one such as";
-            notes.extend(csv.note_columns(remark, &likely_columns(csv, &table.candidates())));
+            let likely = likely_times(csv, &table.candidates()).into_iter().filter(|it| it.1).map(|it| it.0);
+            notes.extend(csv.note_columns(remark, &Vec::from_iter(likely)));
         }
     }
     notes

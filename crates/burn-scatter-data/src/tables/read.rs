@@ -100,7 +100,15 @@ impl Tables<'_> {
         let (shared, own, edges_file) =
             (shared?, [sources?, targets?], self.format.decode(&self.edges, options.memory)?);
         let Self { format, progress, .. } = self;
-        let reading = &mut Reading { format, options, trained, progress, notes: Vec::new(), columns: Vec::new() };
+        let reading = &mut Reading {
+            format,
+            options,
+            trained,
+            takes_codes: false,
+            progress,
+            notes: Vec::new(),
+            columns: Vec::new(),
+        };
         let mut shared = shared.as_ref().map(|file| NodeTable::open(file, None, reading)).transpose()?;
         let mut edges = EdgeTable::open(&edges_file, reading)?;
         let mut open =

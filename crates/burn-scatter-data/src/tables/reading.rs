@@ -10,6 +10,8 @@ pub(crate) struct Reading<'a> {
     pub options: ReadOptions,
     /// The encoding of a model that is to predict, or `None` to train one.
     pub trained: Option<&'a TableEncoding>,
+    /// Whether a column of numbers with many words among them is one of codes, as postcodes are. Otherwise it is refused.
+    pub takes_codes: bool,
     pub progress: Progress<'a>,
     pub notes: Vec<String>,
     pub columns: Vec<String>,

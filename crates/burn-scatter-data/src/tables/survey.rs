@@ -13,6 +13,8 @@ use crate::origin::{SAMPLED_VALUES, origin};
 const MAX_CATEGORIES: usize = 10_000;
 /// A column with numbers or dates and no more distinct words than this is theirs, however often the words come.
 const STRAY_WORDS: usize = 2;
+/// Among codes, at least one in so many cells is no number.
+const CELLS_PER_WORD: usize = 10;
 /// With more units than this, cells such as `10 Downing` are names.
 const MAX_UNITS: usize = 8;
 
@@ -69,6 +71,10 @@ impl Tally {
         self.units.len() <= MAX_UNITS && self.quantities > 0 && 2 * (self.quantities + self.numbers) > self.filled()
     }
 
+    fn has_codes(&self) -> bool {
+        self.distinct.len() > STRAY_WORDS && CELLS_PER_WORD * self.words >= self.filled() && self.numbers > self.dates
+    }
+
     /// `None` for text. Cells of another kind are refused when they are encoded.
     fn kind(&self) -> Option<Kind> {
         let (count, kind) =
@@ -97,7 +103,8 @@ pub(crate) fn fields(
     let categorical = table.any_named(&reading.format.categorical);
     let kind = |column, tally: &Tally| {
         let of_quantities = (!is_early && tally.has_quantities()).then_some(Kind::Number);
-        tally.kind().or(of_quantities).filter(|_| !categorical.contains(&column))
+        let own = tally.kind().filter(|_| !(reading.takes_codes && tally.has_codes()));
+        own.or(of_quantities).filter(|_| !categorical.contains(&column))
     };
     let kinds: Vec<_> = tallies.iter().map(|(column, tally)| kind(*column, tally)).collect();
     let texts = tallies.iter_mut().zip(&kinds).filter(|(_, kind)| kind.is_none()).map(|(tally, _)| tally);

@@ -3,6 +3,7 @@
 mod csv_errors;
 mod csv_forms;
 mod csv_meaning;
+mod database;
 mod edge_lists;
 mod exports;
 mod kinds_and_times;

@@ -59,6 +59,11 @@ fn the_most_recent_neighbours_are_the_last_before_the_seed() {
     let items = |seeds: Seeds| sampler.sample(seeds.of_kind("user")).unwrap().nodes_of("item").unwrap().to_vec();
     assert_eq!(items(Seeds::new(&[0, 1], 0).before(&[20, 4])), [14, 16, 18, 1, 3]);
     assert_eq!(items(Seeds::new(&[0], 0)), [44, 46, 48]);
+    let times = |seeds: Seeds| sampler.sample(seeds.of_kind("user")).unwrap().times_of("item").unwrap();
+    assert_eq!(
+        [times(Seeds::new(&[0, 1], 0).before(&[20, 4])), times(Seeds::new(&[0], 0))],
+        [vec![20, 20, 20, 4, 4], vec![]]
+    );
     assert_error(Sampler::new(graph(5, 9), &[3]).most_recent(), "the graph has no times");
 }
 

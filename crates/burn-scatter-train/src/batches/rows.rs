@@ -22,6 +22,7 @@ pub struct HostTables {
     /// For each table, with the width of a row.
     ages: Vec<(Vec<f32>, usize)>,
     degrees: Vec<(Vec<f32>, usize)>,
+    receivers: Vec<Vec<usize>>,
 }
 
 impl Rows {
@@ -38,8 +39,12 @@ impl Rows {
 
     /// Of the examples at these positions, in their order.
     pub fn loader(&self, items: &[u32], batch_size: usize) -> Result<Loader<TypedBatch>> {
-        let RowExamples { table, rows, times, .. } = &self.examples;
-        let (rows, times): (_, Vec<_>) = items.iter().map(|&at| (rows[at as usize], times[at as usize])).unzip();
+        let RowExamples { table, rows, times, lags, .. } = &self.examples;
+        let (rows, times): (_, Vec<_>) = items
+            .iter()
+            .map(|&at| at as usize)
+            .map(|at| (rows[at], times[at].saturating_sub(lags[at] * crate::tune("LAG", 1.0) as i64)))
+            .unzip();
         let loader = Loader::nodes_of(self.sampler.clone(), self.tables()[*table].name(), rows)?;
         Ok(loader.with_times(&times)?.with_batch_size(batch_size)?)
     }
@@ -57,7 +62,13 @@ impl Rows {
             all_ages.push((values, ages::width(times.is_some())));
             degrees.push(log_degrees(&Vec::from_iter(self.layout.reaching(at).map(|(at, _)| blocks[at]))));
         }
-        Ok(HostTables { batch, ages: all_ages, degrees })
+        // A table without references has no rows in a sample but its seeds.
+        let receivers = |blocks: Vec<Block>| {
+            let first = |table| self.layout.reaching(table).next().map(|(at, _)| blocks[at].num_receivers());
+            batch.features.iter().enumerate().map(|(table, rows)| first(table).unwrap_or(rows.rows())).collect()
+        };
+        let receivers = batch.sample.layers().map(receivers).collect();
+        Ok(HostTables { batch, ages: all_ages, degrees, receivers })
     }
 
     fn tables(&self) -> &[NodeSet] {
@@ -90,7 +101,14 @@ impl HostTables {
         let features: Vec<_> = graph.node_sets().iter().map(|table| features[table.name()].clone()).collect();
         let lists = |sets: &EdgeSets| sets.iter().map(|(_, edges)| edges.clone()).collect();
         let input = Input::new(features[0].clone(), Vec::new());
-        let tables = SampledTables { features, ages, degrees, edges: layers.iter().map(lists).collect(), seeds };
+        let tables = SampledTables {
+            features,
+            ages,
+            degrees,
+            edges: layers.iter().map(lists).collect(),
+            receivers: self.receivers,
+            seeds,
+        };
         Ok(Input { tables: Some(tables.into()), ..input })
     }
 }

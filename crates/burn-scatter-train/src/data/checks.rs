@@ -58,7 +58,7 @@ fn check_rows(data: &Dataset, rows: &RowExamples) -> Result<()> {
         |(table, times): (&NodeSet, &Option<Vec<i64>>)| times.as_ref().is_none_or(|it| it.len() == table.count());
     let fits = tables.len() == rows.row_times.len()
         && tables.iter().zip(&rows.row_times).all(has_times)
-        && rows.rows.len() == rows.times.len()
+        && [rows.times.len(), rows.lags.len()] == [rows.rows.len(); 2]
         && tables.get(rows.table).is_some_and(|table| rows.rows.iter().all(|&row| (row as usize) < table.count()));
     ensure!(fits, "the examples of the database do not fit its graph");
     Ok(())

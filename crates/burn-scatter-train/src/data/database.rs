@@ -9,6 +9,7 @@ use super::preparation::Steps;
 use super::scaling::{Column, ColumnScale, Scaling};
 use super::{Data, OwnFeatures, Preparation, Trial};
 use crate::batches::{Examples, Rows, Targets};
+use crate::model::Layout;
 use crate::pairs::at_most;
 use crate::{Config, Extra};
 
@@ -37,7 +38,8 @@ impl Data {
             kinds: None,
             steps: Steps { is_robust: true, ..Steps::default() },
         };
-        let mut notes = Vec::new();
+        let fanouts = config.fanout.as_deref().unwrap_or_default();
+        let mut notes = note_unseen(&graph, &Layout::new(&graph, &rows), fanouts.len());
         let graph = preparation.scaled(graph, &mut notes)?;
 
         let mut targets = Targets::new(&self.set.labels, 0);
@@ -50,8 +52,22 @@ impl Data {
         let votes = config.has(Extra::Labels).then(|| groups.inputs());
         let features = graph.node_sets()[rows.table].features().gather(&rows.rows)?;
         let own = Some(OwnFeatures { width: features.width(), table: features.into() });
-        let rows = Rows::new(graph, rows, config.fanout.as_deref().unwrap_or_default())?;
+        let rows = Rows::new(graph, rows, fanouts)?;
         let (recent, examples) = (config.fanout.clone(), Examples::of_rows(rows, targets, votes, device));
         Ok(Trial { own, voted, recent, notes, ..Trial::new(examples, split, preparation) })
     }
+}
+
+/// Names the tables that a model of this `depth` does not reach.
+fn note_unseen(graph: &Graph, layout: &Layout, depth: usize) -> Vec<String> {
+    let (tables, near) = (graph.node_sets(), layout.within(depth));
+    let (reachable, own) = (layout.within(tables.len()), tables[layout.target].name());
+    let note = |(are_reachable, cause): (bool, String)| {
+        let far = (0..tables.len()).filter(|at| !near.contains(at) && reachable.contains(at) == are_reachable);
+        let names = Vec::from_iter(far.map(|at| format!("{:?}", tables[at].name()))).join(", ");
+        (!names.is_empty()).then(|| format!("the model does not see {names}: {cause} from {own:?}"))
+    };
+    let causes =
+        [(true, format!("more `layers` than {depth} would reach further")), (false, "no references lead there".into())];
+    causes.into_iter().filter_map(note).collect()
 }

@@ -121,3 +121,67 @@ impl<'a> Groups<'a> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use burn_scatter_data::{Database, Dataset, LabelKind, ReadOptions};
+
+    use super::*;
+
+    /// Posts whose labels are powers of two, so that a sum tells which of them count. The first three have one author, and
+    /// the second and third answer the first.
+    fn posts(time: &str, labels: Option<&str>) -> (Dataset, Targets) {
+        let folder = tempfile::tempdir().unwrap();
+        let description = format!(
+            "[tables.authors]\nfile = 'authors.csv'\nkey = 'id'\n[tables.posts]\nfile = 'posts.csv'\nkey = 'id'\n{time}\n\
+             references = {{ answers = 'posts', author = 'authors' }}"
+        );
+        let posts = "id,author,answers,day,label\n0,a,,1,1\n1,a,0,2,2\n2,a,0,2,4\n3,b,,3,8\n";
+        let files = [
+            ("d.toml", &*description),
+            ("authors.csv", "id\na\nb\n"),
+            ("posts.csv", posts),
+            ("l.csv", labels.unwrap_or("")),
+        ];
+        files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+        let (mut database, mut options) =
+            (Database::new(folder.path().join("d.toml"), "posts"), ReadOptions::default());
+        (database.labels, options.labels) = (labels.map(|_| folder.path().join("l.csv")), Some(LabelKind::Numbers));
+        let set = database.read(options).unwrap().data;
+        let targets = Targets::new(&set.labels, 0);
+        (set, targets)
+    }
+
+    /// For each post, the sums over the other answers to its post, that post, its own answers, and its author's other posts.
+    fn sums((set, targets): &(Dataset, Targets), train: &[u32]) -> Vec<[f64; 4]> {
+        let (groups, mut sums) =
+            (Groups::of_neighbours(&set.graph, set.rows.as_ref().unwrap(), targets, train), vec![[0.0; 4]; 4]);
+        groups
+            .groupings
+            .iter()
+            .enumerate()
+            .for_each(|(at, it)| groups.visit(it, |item, tally| sums[item][at] = tally[0]));
+        sums
+    }
+
+    #[test]
+    fn without_times_a_row_knows_the_training_labels_of_others() {
+        let expected = [[0.0, 0.0, 2.0, 2.0], [0.0, 1.0, 0.0, 1.0], [2.0, 1.0, 0.0, 3.0], [0.0; 4]];
+        assert_eq!(sums(&posts("", None), &[0, 1, 3]), expected);
+    }
+
+    #[test]
+    fn with_times_a_row_knows_the_labels_that_are_strictly_older() {
+        assert_eq!(
+            sums(&posts("time = 'day'", None), &[0]),
+            [[0.0; 4], [0.0, 1.0, 0.0, 1.0], [0.0, 1.0, 0.0, 1.0], [0.0; 4]]
+        );
+    }
+
+    #[test]
+    fn a_history_is_the_mean_of_earlier_labels_in_which_the_latest_count_most() {
+        let (set, targets) = posts("time = 'day'", Some("id,time,label\n0,7,100\n0,5,9\n1,5,100\n0,6,18\n"));
+        let outputs = Groups::of_history(set.rows.as_ref().unwrap(), &targets).outputs(&[0, 1, 2, 3], &[-1.0]);
+        assert_eq!(outputs, [14.0, -1.0, -1.0, 9.0]);
+    }
+}

@@ -108,17 +108,14 @@ impl Relational {
         for encoder in self.encoders.iter().filter(|it| sample.ages[it.table].dims()[0] > 0) {
             rows[encoder.table] = encoder.run(sample, dropout)?;
         }
-        for (layer, edges) in self.layers.iter().zip(&sample.edges) {
+        for ((layer, edges), receivers) in self.layers.iter().zip(&sample.edges).zip(&sample.receivers) {
             let mut next = vec![none.clone(); rows.len()];
-            for block in &layer.blocks {
+            for block @ &Block { table, .. } in layer.blocks.iter().filter(|block| receivers[block.table] > 0) {
                 let incoming: Vec<_> =
-                    self.layout.reaching(block.table).map(|(at, it)| (&rows[it.senders], &edges[at])).collect();
-                let count = incoming.first().map_or(rows[block.table].dims()[0], |(_, edges)| edges.edges().receivers().num_slots());
-                if count > 0 {
-                    let [own, degrees] = [&rows, &sample.degrees]
-                        .map(|all| Features::Dense(all[block.table].clone()).first_rows(count)?.into_dense());
-                    next[block.table] = block.run([own?, degrees?], &incoming, dropout)?;
-                }
+                    self.layout.reaching(table).map(|(at, it)| (&rows[it.senders], &edges[at])).collect();
+                let first =
+                    |all: &[Tensor<2>]| Features::Dense(all[table].clone()).first_rows(receivers[table])?.into_dense();
+                next[table] = block.run([first(&rows)?, first(&sample.degrees)?], &incoming, dropout)?;
             }
             rows = next;
         }

@@ -41,6 +41,8 @@ pub struct SampledTables {
     pub degrees: Vec<Tensor<2>>,
     /// For each layer, those of each relation.
     pub edges: Vec<Vec<EdgeList>>,
+    /// For each layer, how many rows of each table it gives.
+    pub receivers: Vec<Vec<usize>>,
     /// Its `select` gives each example its row.
     pub seeds: Segments,
 }

@@ -14,7 +14,7 @@ const FANOUTS: [usize; 3] = [32, 16, 4];
 const MAX_VOTES: usize = 1 << 27;
 
 /// Sets what `config` leaves open, and refuses what a database cannot have.
-pub fn choose(config: &mut Config, data: &Data, rows: &RowExamples, warnings: &mut Vec<String>) -> Result<()> {
+pub fn choose(config: &mut Config, data: &Data, rows: &RowExamples) -> Result<()> {
     let layout = Layout::new(&data.set.graph, rows);
     let votes = Groups::width(&layout, data.outputs()).saturating_mul(rows.rows.len());
     // Prediction has no file of labels, and one of those may tell of a span that has not ended by the time of the next.
@@ -24,7 +24,7 @@ pub fn choose(config: &mut Config, data: &Data, rows: &RowExamples, warnings: &m
     }
     let model = *config.model.get_or_insert(Model::Sage);
     let depth = config.layers.unwrap_or(LAYERS).clamp(1, Config::MAX_LAYERS);
-    let depth = config.fanout.get_or_insert_with(|| (0..depth).map(|hop| FANOUTS[hop.min(2)]).collect()).len();
+    config.fanout.get_or_insert_with(|| (0..depth).map(|hop| FANOUTS[hop.min(2)]).collect());
     config.check(false)?;
     ensure!(config.task != Task::Link, "a database has classes or numbers to predict, and no `task` link");
     ensure!(
@@ -40,18 +40,5 @@ pub fn choose(config: &mut Config, data: &Data, rows: &RowExamples, warnings: &m
         "`extras` labels is for labels in a column of a table that has a foreign key"
     );
     ensure!(data.set.labels.targets().len() <= 1, "a row of a database has one label");
-
-    let (tables, near) = (data.set.graph.node_sets(), layout.within(depth));
-    let reachable = layout.within(tables.len());
-    let names = |are_reachable: bool| {
-        let far = (0..tables.len()).filter(|at| !near.contains(at) && reachable.contains(at) == are_reachable);
-        Some(Vec::from_iter(far.map(|at| format!("{:?}", tables[at].name()))).join(", ")).filter(|it| !it.is_empty())
-    };
-    let own = tables[rows.table].name();
-    warnings.extend(names(true).map(|far| {
-        format!("the model does not see {far}: more `layers` than {depth} would reach further from {own:?}")
-    }));
-    warnings
-        .extend(names(false).map(|far| format!("the model does not see {far}: no references lead there from {own:?}")));
     Ok(())
 }

@@ -63,7 +63,7 @@ impl Experiment {
         let (mut data, mut warnings) = (data.into(), Vec::new());
         check_graph(&data.set)?;
         if let Some(rows) = &data.set.rows {
-            database::choose(&mut config, &data, rows, &mut warnings)?;
+            database::choose(&mut config, &data, rows)?;
             admission::check_task(config.task, &mut data, &mut warnings)?;
         } else {
             admission::admit(&mut config, &mut data, &mut warnings)?;

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use burn::tensor::Device;
-use burn_scatter_data::{Dataset, LabelKind, ReadOptions, Repeats, Tables};
+use burn_scatter_data::{Database, Dataset, LabelKind, ReadOptions, Repeats, Tables};
 use serde_json::Value;
 
 use super::Settings;
@@ -26,6 +26,12 @@ fn generator() -> MutexGuard<'static, ()> {
 }
 
 fn data(folder: &str, task: Task, model: Model) -> Data {
+    if folder == "music" {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/gnn/tests/fixtures/music/music.toml");
+        let mut database = Database::new(path, "tracks");
+        database.format.label = Some("genre".into());
+        return database.read(ReadOptions::default()).unwrap().into();
+    }
     let (path, mut options) = (
         Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/gnn/tests/fixtures").join(folder),
         ReadOptions::default(),
@@ -146,13 +152,16 @@ fn a_team_gives_the_gradients_of_one_device() {
 }
 
 #[test]
-fn a_team_steps_the_table_of_embeddings_as_one_device_does() {
+fn a_team_steps_a_table_of_embeddings_and_a_database_as_one_device_does() {
     let _generator = generator();
-    for (task, fanout) in [(Task::Link, None), (Task::Regress, Some(vec![3]))] {
-        let config = Config { dropout: Some(0.0), batch_size: Some(16), ..config(Model::Gcn, task, fanout) };
+    let cases =
+        [("log", Task::Link, None), ("log", Task::Regress, Some(vec![3])), ("music", Task::Classify, Some(vec![2, 2]))];
+    for (folder, task, fanout) in cases {
+        let model = if folder == "music" { Model::Sage } else { Model::Gcn };
+        let config = Config { dropout: Some(0.0), batch_size: Some(16), ..config(model, task, fanout) };
         let [shared, alone] = [Some(Team::new(vec![("a".into(), Device::flex())], Duration::from_secs(300))), None]
             .map(|team| {
-                let experiment = Experiment::new(data("log", task, Model::Gcn), config.clone()).unwrap();
+                let experiment = Experiment::new(data(folder, task, model), config.clone()).unwrap();
                 let fitted = team
                     .into_iter()
                     .try_fold(experiment, Experiment::with_team)
@@ -211,6 +220,15 @@ fn a_resumed_experiment_has_the_bits_of_an_unbroken_one() {
         ("log", config(Model::Gcn, Task::Link, Some(vec![Config::ALL]))),
         ("log", Config { runs: 3, ..config(Model::Gcn, Task::Regress, None) }),
         ("timed log", Config { batch_size: Some(40), ..config(Model::Sage, Task::Classify, Some(vec![3])) }),
+        (
+            "music",
+            Config {
+                model: None,
+                epochs: 2,
+                batch_size: Some(32),
+                ..twice(Model::Sage, Task::Classify, Some(vec![2, 2]))
+            },
+        ),
     ];
     cases.extend(Model::ALL.map(|model| ("clubs", twice(model, Task::Classify, None))));
     for (folder, config) in cases {

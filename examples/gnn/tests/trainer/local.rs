@@ -45,6 +45,20 @@ fn a_backend_that_is_not_compiled_in_names_its_build_command() {
     assert_fails(&mut gnn("train --backend ndarray"), "cargo build --release --features ndarray");
 }
 
+#[cfg(not(any(feature = "parquet", feature = "sqlite")))]
+#[test]
+fn a_format_that_is_not_compiled_in_names_its_build_command() {
+    let music = crate::process::fixture("music");
+    for (arguments, feature) in
+        [("train --table tracks --database music.sqlite", "sqlite"), ("schema ../music/music.sqlite", "sqlite")]
+    {
+        assert_fails(gnn(arguments).current_dir(&music), &format!("{feature}`"));
+    }
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::copy(music.join("tracks.parquet"), folder.path().join("tracks.parquet")).unwrap();
+    assert_fails(gnn("schema").arg(folder.path()), "parquet`");
+}
+
 #[cfg(all(feature = "wgpu", target_os = "linux"))]
 #[test]
 fn a_missing_adapter_is_reported() {

@@ -2,6 +2,7 @@
 
 #[cfg(unix)]
 mod checkpoints;
+mod databases;
 mod defaults;
 mod files;
 mod folders;
