@@ -46,8 +46,7 @@ pub struct RowExamples {
     pub rows: Vec<u32>,
     /// Each example sees the rows that are older than its time, and the rows that those and its own reference.
     pub times: Vec<i64>,
-    /// How long before its time each example's sight ends. It is 0 unless test labels are later than the end of the database.
-    /// Those that train and validate then lag as much as those do, so that the model learns the task that it is tested on.
+    /// How far each example's label is past the limit, if there is one. Its time is then that limit, and its lag above 0.
     pub lags: Vec<i64>,
     /// Whether those times are the examples' own. Otherwise all have one, at the end of the database.
     pub have_times: bool,
@@ -55,6 +54,9 @@ pub struct RowExamples {
     pub are_cells: bool,
     /// For each table that has times, that of each row, or [`NO_TIME`](Self::NO_TIME).
     pub row_times: Vec<Option<Vec<i64>>>,
+    /// Where times are dates: for each table, its other columns of dates in the same form. They are no features, since one
+    /// may be later than an example, as the day of delivery is.
+    pub dates: Vec<Vec<Vec<i64>>>,
     /// The time of the last example that trains.
     pub last_seen: i64,
 }

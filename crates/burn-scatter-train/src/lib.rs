@@ -1,4 +1,4 @@
-//! Trains a graph neural network for nodes, graphs, links or edges, saves it, and applies it.
+//! Trains a graph neural network for nodes, graphs, links, edges or the rows of a database, saves it, and applies it.
 //!
 //! ```
 //! use burn::tensor::Device;
@@ -53,6 +53,6 @@ pub mod internal {
 #[doc = include_str!("../../../docs/training-in-rust.md")]
 struct Manual;
 
-pub(crate) fn tune(name: &str, usual: f64) -> f64 {
-    std::env::var(name).map_or(usual, |it| it.parse().unwrap())
-}
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/databases.md")]
+struct Databases;

@@ -19,6 +19,7 @@ pub struct DatabaseEncoding {
     pub(super) target: usize,
     /// The column that is predicted, unless the labels have a file.
     pub(super) label: Option<String>,
+    pub(super) has_numbers: bool,
     pub(super) clock: Option<Clock>,
     pub(super) text_encoding: Option<String>,
 }
@@ -28,8 +29,17 @@ pub(super) struct EncodedTable {
     pub name: String,
     pub roles: Roles,
     pub fields: Vec<Field>,
+    /// The columns of dates that are no fields.
+    pub dates: Vec<String>,
     /// The columns that were ignored, so that a reference among them is again.
     pub ignored: Vec<String>,
+}
+
+impl EncodedTable {
+    /// Those that a model takes.
+    pub fn columns(&self) -> impl Iterator<Item = &String> {
+        self.fields.iter().map(|field| &field.name).chain(&self.dates)
+    }
 }
 
 impl DatabaseEncoding {
@@ -66,12 +76,8 @@ impl DatabaseEncoding {
                 }
             }
             let columns = table.names(&table.candidates());
-            let is_missing = |field: &&Field| position(columns.iter().map(String::as_str), &field.name).is_none();
-            trained
-                .fields
-                .iter()
-                .filter(is_missing)
-                .for_each(|it| differs(format!("lacks the column {}", quoted(&it.name))));
+            let is_missing = |name: &&String| position(columns.iter().map(String::as_str), name).is_none();
+            trained.columns().filter(is_missing).for_each(|name| differs(format!("lacks the column {}", quoted(name))));
         }
         if differences.is_empty() { Ok(()) } else { Err(difference(differences.join("; "))) }
     }

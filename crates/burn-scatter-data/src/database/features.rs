@@ -1,43 +1,60 @@
 //! The features of a table's rows.
 
+use super::encoding::EncodedTable;
+use super::schema::Roles;
 use super::table::OpenTable;
 use crate::csv::Numbers;
-use crate::tables::{Encoder, Field, Reading, fill_with_medians, survey};
+use crate::tables::{Encoder, Field, Kind, Reading, Times, fill_with_medians, survey};
 use crate::{Error, Table};
+
+/// What is known of a table's rows beside their keys and times.
+pub(super) struct Values {
+    pub features: Table,
+    /// As [`RowExamples::dates`](crate::RowExamples::dates) has them.
+    pub dates: Vec<Vec<i64>>,
+}
 
 /// Finds out what the columns hold from the rows that `is_seen` in training alone, so that no later row changes a model.
 pub(super) fn learn(
     table: &mut OpenTable,
+    roles: Roles,
     is_seen: &[bool],
     reading: &mut Reading,
-) -> Result<(Vec<Field>, Table), Error> {
+) -> Result<(EncodedTable, Values), Error> {
     let (dropped, mut of_kept) = (table.csv.dropped.clone(), is_seen.iter());
     table.csv.dropped = dropped.iter().map(|&is_dropped| is_dropped || of_kept.next() != Some(&true)).collect();
     let fields = survey(&table.csv, &table.candidates(), false, reading);
     table.csv.dropped = dropped;
-    let (mut fields, columns) = (fields?, table.candidates());
-    let is_used = |&column: &usize| fields.iter().any(|field| field.name == table.csv.name(column));
-    let columns: Vec<_> = columns.into_iter().filter(is_used).collect();
-    let features = encode(table, &columns, &fields, reading).map_err(|error| match error {
+
+    let (dates, fields): (Vec<Field>, _) =
+        fields?.into_iter().partition(|it| reading.has_ages && it.kind == Kind::Date);
+    let (dates, ignored) = (dates.into_iter().map(|field| field.name).collect(), table.names(&table.ignored));
+    let mut encoded = EncodedTable { name: table.name.into(), roles, fields, dates, ignored };
+    let is_used = |&column: &usize| encoded.columns().any(|name| name == table.csv.name(column));
+    let columns: Vec<_> = table.candidates().into_iter().filter(is_used).collect();
+    let Values { features, dates } = encode(table, columns, &encoded, reading).map_err(|error| match error {
         Error::Table { .. } => error.or_set("The alternatives are", &["ignore", "categorical"]),
         _ => error,
     })?;
-    let features = fill_with_medians(&mut fields, features, |row| is_seen[row]);
-    Ok((fields, features))
+    let features = fill_with_medians(&mut encoded.fields, features, |row| is_seen[row]);
+    Ok((encoded, Values { features, dates }))
 }
 
-/// A row for each of the table's, from the `columns` of these `fields`.
+/// Those of the `columns` that the encoding does not know get a note.
 pub(super) fn encode(
     table: &OpenTable,
-    columns: &[usize],
-    fields: &[Field],
+    mut columns: Vec<usize>,
+    encoded: &EncodedTable,
     reading: &mut Reading,
-) -> Result<Table, Error> {
+) -> Result<Values, Error> {
+    let (csv, of_dates) = (&table.csv, super::table::columns(&table.csv, &encoded.dates)?);
+    columns.retain(|column| !of_dates.contains(column));
     let (mut encoder, mut numbers) =
-        (Encoder::new(&table.csv, columns, Some(fields), false, reading)?, Numbers::new(&table.csv));
-    if !fields.is_empty() {
-        table.csv.rows().try_for_each(|row| encoder.push(&row?, &mut numbers))?;
+        (Encoder::new(csv, &columns, Some(&encoded.fields), false, reading)?, Numbers::new(csv));
+    if !encoded.fields.is_empty() {
+        csv.rows().try_for_each(|row| encoder.push(&row?, &mut numbers))?;
     }
     numbers.finish()?;
-    Ok(encoder.finish(&mut reading.notes)?.1)
+    let dates = of_dates.into_iter().map(|column| Ok(Times::read_with_gaps(csv, column)?.micros));
+    Ok(Values { features: encoder.finish(&mut reading.notes)?.1, dates: dates.collect::<Result<_, Error>>()? })
 }

@@ -2,15 +2,14 @@
 
 use std::path::Path;
 
-use burn_scatter_graph::internal::Random;
-
 use super::dating::Dating;
+use super::features::Values;
 use super::labels::Listed;
 use super::links::Links;
 use super::table::OpenTable;
 use crate::error::{quoted, unfit};
 use crate::tables::{Clock, NO_TIME, Until};
-use crate::{Error, Graph, NodeSet, RowExamples, Split, Table};
+use crate::{Dataset, Error, Graph, NodeSet, RowExamples, Split, Table};
 
 pub(super) struct Joined<'a> {
     pub tables: Vec<OpenTable<'a>>,
@@ -80,35 +79,34 @@ impl<'a> Joined<'a> {
         Ok(Self { tables, links, dating, last, end: end.unwrap_or(0), numbers })
     }
 
-    /// It takes the rows' times. Nothing is known of what came after the end, so a later example is taken as of then: its rows
+    /// It takes the rows' times. Nothing is known of what came after a limit, so a later example is taken as of then: its rows
     /// are no older for having been cut off.
     pub fn examples(&mut self, listed: &Listed, table: usize, split: Option<&Split>, are_cells: bool) -> RowExamples {
-        let (end, rows) = (self.end, listed.rows.clone());
-        let own = |&time: &i64| {
-            if time == NO_TIME { end } else { time.min(if self.last.is_some() { end } else { i64::MAX }) }
+        let (rows, latest) = (listed.rows.clone(), self.last.map_or(i64::MAX, |_| self.end));
+        let own = |at: usize| {
+            listed.times.as_ref().map(|times| times[at]).filter(|&time| time != NO_TIME).unwrap_or(self.end)
         };
-        let times =
-            listed.times.as_ref().map_or_else(|| vec![end; rows.len()], |times| times.iter().map(own).collect());
+        let (times, lags): (Vec<_>, _) =
+            (0..rows.len()).map(own).map(|time| (time.min(latest), time.saturating_sub(latest).max(0))).unzip();
         let trained = split.and_then(|split| split.train.iter().map(|&at| times[at as usize]).max());
-        let last_seen = trained.or(times.iter().copied().max()).unwrap_or(end);
-        let (lags, row_times) = (self.lags(listed, table, split), std::mem::take(&mut self.dating.times));
-        RowExamples { table, rows, times, lags, have_times: listed.times.is_some(), are_cells, row_times, last_seen }
-    }
-
-    /// Each example that trains or validates takes the lag of a test example, but still sees its own row.
-    fn lags(&self, listed: &Listed, table: usize, split: Option<&Split>) -> Vec<i64> {
-        let mut lags = vec![0; listed.rows.len()];
-        let (Some(times), Some(split), Some(_)) = (&listed.times, split, self.last) else { return lags };
-        let tested: Vec<_> = split.test.iter().map(|&at| times[at as usize].saturating_sub(self.end).max(0)).collect();
-        let mut random = Random::new(0);
-        for at in split.train.iter().chain(&split.validation).map(|&at| at as usize).filter(|_| !tested.is_empty()) {
-            let birth = self.dating.times[table].as_ref().map_or(NO_TIME, |times| times[listed.rows[at] as usize]);
-            lags[at] = tested[random.below(tested.len())].min(times[at].saturating_sub(birth));
+        let last_seen = trained.or(times.iter().copied().max()).unwrap_or(self.end);
+        let row_times = std::mem::take(&mut self.dating.times);
+        RowExamples {
+            table,
+            rows,
+            times,
+            lags,
+            have_times: listed.times.is_some(),
+            are_cells,
+            row_times,
+            dates: Vec::new(),
+            last_seen,
         }
-        lags
     }
 
-    pub fn graph(self, features: Vec<Table>, rows: &RowExamples, path: &Path) -> Result<Graph, Error> {
+    /// With no labels or splits.
+    pub fn into_dataset(self, values: Vec<Values>, rows: RowExamples, path: &Path) -> Result<Dataset, Error> {
+        let (features, dates): (Vec<_>, _) = values.into_iter().map(|it| (it.features, it.dates)).unzip();
         let nodes = |((table, &count), features): ((&OpenTable, &usize), Table)| {
             let nodes = NodeSet::new(table.name, count);
             if features.width() == 0 { Ok(nodes) } else { nodes.with_features(features) }
@@ -124,6 +122,7 @@ impl<'a> Joined<'a> {
             let times: Vec<_> = link.ends().0.into_iter().map(time).collect();
             edges.extend([link.upward(&nodes).with_times(&times).map_err(unfit(path))?, link.downward(&nodes)]);
         }
-        Graph::from_sets(nodes, edges).map_err(unfit(path))
+        let graph = Graph::from_sets(nodes, edges).map_err(unfit(path))?;
+        Ok(Dataset { rows: Some(RowExamples { dates, ..rows }), ..graph.into() })
     }
 }

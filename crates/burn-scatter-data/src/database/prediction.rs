@@ -9,7 +9,7 @@ use super::read::{Database, DatabaseDataset};
 use super::schema::{Schema, names, position};
 use super::source::{self, Source};
 use super::table::{self, OpenTable};
-use crate::{Dataset, Error, ReadOptions, TableFormat};
+use crate::{Dataset, Error, LabelKind, ReadOptions, TableFormat};
 
 impl Database<'_> {
     /// Reads the database for a model that is to predict every row of its table. Each sees what is older than `at`, which by
@@ -22,8 +22,9 @@ impl Database<'_> {
         &self,
         trained: &DatabaseEncoding,
         at: Option<&str>,
-        options: ReadOptions,
+        mut options: ReadOptions,
     ) -> Result<DatabaseDataset, Error> {
+        options.labels = Some(if trained.has_numbers { LabelKind::Numbers } else { LabelKind::Classes });
         let encoding = self.format.encoding.clone().or(trained.text_encoding.clone());
         let format = TableFormat { encoding, ..TableFormat::default() };
         let (reading, target) = (&mut self.reading(&format, options), trained.target);
@@ -33,7 +34,7 @@ impl Database<'_> {
         let label = trained.label.as_ref().and_then(|name| tables[target].csv.named(name).pop());
         tables[target].hide(label.as_slice());
         for (table, own) in tables.iter_mut().zip(&trained.tables) {
-            table.categorical = table.csv.any_named(&Vec::from_iter(own.fields.iter().map(|field| field.name.clone())));
+            table.categorical = table.csv.any_named(&Vec::from_iter(own.columns().cloned()));
             table.hide(&table.csv.any_named(&own.ignored));
         }
         trained.check(&tables)?;
@@ -53,12 +54,10 @@ impl Database<'_> {
         // A column is predicted as of its row's own time, as it was in training.
         listed.times = joined.dating.times[target].clone().filter(|_| trained.label.is_some());
         let (keys, rows) = (keys(table)?, joined.examples(&listed, target, None, trained.label.is_some()));
-        let encode = |(table, own): (&OpenTable, &EncodedTable)| {
-            features::encode(table, &table.candidates(), &own.fields, reading)
-        };
-        let features = joined.tables.iter().zip(&trained.tables).map(encode).collect::<Result<_, _>>()?;
-        let (graph, notes) = (joined.graph(features, &rows, &self.path)?, std::mem::take(&mut reading.notes));
-        let data = Dataset { labels: listed.labels, rows: Some(rows), notes, ..graph.into() };
+        let encode = |(table, own): (&OpenTable, _)| features::encode(table, table.candidates(), own, reading);
+        let values = joined.tables.iter().zip(&trained.tables).map(encode).collect::<Result<_, _>>()?;
+        let (labels, notes) = (listed.labels, std::mem::take(&mut reading.notes));
+        let data = Dataset { labels, notes, ..joined.into_dataset(values, rows, &self.path)? };
         Ok(DatabaseDataset { data, encoding: trained.clone(), columns: Vec::new(), has_named_classes: false, keys })
     }
 }

@@ -3,15 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use super::encoding::{DatabaseEncoding, EncodedTable};
+use super::features::{self, Values};
 use super::joined::{Joined, Limit};
 use super::labels::{Listed, Subject};
 use super::links::Links;
 use super::source::{self, Source};
 use super::table::{self, OpenTable};
-use super::{examples, features, summary};
+use super::{examples, summary};
 use crate::error::quoted;
 use crate::tables::{Reading, check_labels, role};
-use crate::{Dataset, Error, LabelKind, ReadOptions, TableFormat};
+use crate::{Dataset, Error, LabelKind, ReadOptions, RowExamples, TableFormat};
 
 const OPERATION: &str = "reading a database";
 
@@ -121,18 +122,7 @@ impl Database<'_> {
         let sizes = summary::tables(&joined.tables, &joined.links, &joined.dating);
         let rows = joined.examples(&listed, target, split.as_ref(), column.is_some());
 
-        let (mut encoded, mut features) = (Vec::new(), Vec::new());
-        for (at, size) in sizes.into_iter().enumerate() {
-            let (roles, table) = (joined.tables[at].roles(&joined.tables), &mut joined.tables[at]);
-            let format = TableFormat { categorical: table.names(&table.categorical), ..TableFormat::default() };
-            let own = &mut self.reading(&format, options);
-            let is_seen: Vec<_> = (0..joined.links.counts[at]).map(|row| rows.is_seen(at, row)).collect();
-            let (fields, own_features) = features::learn(table, &is_seen, own)?;
-            reading.columns.extend([size].into_iter().chain(own.columns.drain(..)));
-            reading.notes.append(&mut own.notes);
-            encoded.push(EncodedTable { name: table.name.into(), roles, fields, ignored: table.names(&table.ignored) });
-            features.push(own_features);
-        }
+        let (tables, values) = self.learn(&mut joined, &rows, sizes, reading)?.into_iter().unzip();
         reading.columns.push(summary::examples(
             &listed,
             split.as_ref(),
@@ -140,17 +130,34 @@ impl Database<'_> {
             joined.dating.clock,
         ));
         let (clock, text_encoding) = (joined.dating.clock, self.format.encoding.clone());
-        let encoding = DatabaseEncoding { tables: encoded, target, label, clock, text_encoding };
-        let graph = joined.graph(features, &rows, &self.path)?;
+        let has_numbers = options.labels == Some(LabelKind::Numbers);
+        let encoding = DatabaseEncoding { tables, target, label, has_numbers, clock, text_encoding };
         let (notes, columns) = (std::mem::take(&mut reading.notes), std::mem::take(&mut reading.columns));
-        let data = Dataset {
-            labels: listed.labels,
-            splits: split.into_iter().collect(),
-            rows: Some(rows),
-            notes,
-            ..graph.into()
-        };
+        let (labels, splits) = (listed.labels, split.into_iter().collect());
+        let data = Dataset { labels, splits, notes, ..joined.into_dataset(values, rows, &self.path)? };
         Ok(DatabaseDataset { data, encoding, columns, has_named_classes, keys: Vec::new() })
+    }
+
+    /// The encoding and the values of each table. Each of the `sizes` is told before the table's columns.
+    fn learn(
+        &self,
+        joined: &mut Joined,
+        rows: &RowExamples,
+        sizes: Vec<String>,
+        reading: &mut Reading,
+    ) -> Result<Vec<(EncodedTable, Values)>, Error> {
+        let learn = |(at, size): (usize, String)| {
+            let (roles, table) = (joined.tables[at].roles(&joined.tables), &mut joined.tables[at]);
+            let format = TableFormat { categorical: table.names(&table.categorical), ..TableFormat::default() };
+            let has_ages = joined.dating.clock.is_some_and(|clock| clock.is_calendar);
+            let own = &mut Reading { has_ages, ..self.reading(&format, reading.options) };
+            let is_seen: Vec<_> = (0..joined.links.counts[at]).map(|row| rows.is_seen(at, row)).collect();
+            let learnt = features::learn(table, roles, &is_seen, own)?;
+            reading.columns.extend([size].into_iter().chain(own.columns.drain(..)));
+            reading.notes.append(&mut own.notes);
+            Ok(learnt)
+        };
+        sizes.into_iter().enumerate().map(learn).collect()
     }
 
     pub(super) fn reading<'a>(&'a self, format: &'a TableFormat, mut options: ReadOptions) -> Reading<'a> {
@@ -160,6 +167,7 @@ impl Database<'_> {
             options,
             trained: None,
             takes_codes: true,
+            has_ages: false,
             progress: self.progress,
             notes: Vec::new(),
             columns: Vec::new(),

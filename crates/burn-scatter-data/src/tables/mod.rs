@@ -17,7 +17,7 @@ mod times;
 pub(crate) use cells::is_missing;
 pub(crate) use encoder::Encoder;
 pub use encoding::TableEncoding;
-pub(crate) use encoding::{Field, fill_with_medians};
+pub(crate) use encoding::{Field, Kind, fill_with_medians};
 pub use format::TableFormat;
 pub(crate) use format::role;
 pub(crate) use labels::{LabelColumns, check as check_labels};

@@ -105,6 +105,7 @@ impl Tables<'_> {
             options,
             trained,
             takes_codes: false,
+            has_ages: false,
             progress,
             notes: Vec::new(),
             columns: Vec::new(),

@@ -68,7 +68,7 @@ pub(crate) struct Times {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Clock {
     /// Whether they are dates or Unix times.
-    is_calendar: bool,
+    pub is_calendar: bool,
     /// Whether they are dates without separators.
     is_packed: bool,
 }

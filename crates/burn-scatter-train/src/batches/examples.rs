@@ -214,12 +214,7 @@ impl Examples {
         if let Store::Rows(rows) = &self.store { Some(rows) } else { None }
     }
 
-    /// Of these examples of a database, in their order.
-    pub(crate) fn loader_of_rows(&self, items: &[u32], batch_size: usize) -> Result<Loader<TypedBatch>> {
-        self.rows().context("these are no rows of a database")?.loader(items, batch_size)
-    }
-
-    /// Of a batch from the [loader](Self::loader_of_rows) of these `items`.
+    /// Of a batch from the [loader](Rows::loader) of these `items`.
     pub(crate) fn parcel_of_rows(&self, batch: TypedBatch, items: &[u32], has_labels: bool) -> Result<Parcel> {
         let items: Vec<_> = batch.items.iter().map(|&at| items[at as usize]).collect();
         let votes = self.votes.as_ref().map(|votes| votes.gather(&items)).transpose()?;

@@ -4,6 +4,7 @@ use anyhow::Result;
 use burn::tensor::{Device, Tensor, TensorData};
 use burn_scatter_data::{Graph, NodeSet, RowExamples, Table};
 use burn_scatter_gnn::{EdgeSets, SampledGraph};
+use burn_scatter_graph::internal::{Random, part};
 use burn_scatter_sample::{Block, Loader, Sampler, TypedBatch};
 
 use crate::model::{Input, Layout, SampledTables, ages};
@@ -12,6 +13,8 @@ use crate::model::{Input, Layout, SampledTables, ages};
 pub struct Rows {
     sampler: Sampler,
     examples: RowExamples,
+    /// The examples that test, ascending.
+    test: Vec<u32>,
     pub layout: Layout,
 }
 
@@ -26,7 +29,7 @@ pub struct HostTables {
 }
 
 impl Rows {
-    pub fn new(graph: Graph, examples: RowExamples, fanouts: &[usize]) -> Result<Self> {
+    pub fn new(graph: Graph, examples: RowExamples, test: &[u32], fanouts: &[usize]) -> Result<Self> {
         let layout = Layout::new(&graph, &examples);
         let mut graph = graph.map_features(Table::in_cheaper_form)?;
         if layout.relations.is_empty() {
@@ -34,19 +37,43 @@ impl Rows {
             let dated = |nodes: &NodeSet| nodes.clone().with_times(&vec![i64::MIN; nodes.count()]);
             graph = Graph::from_sets(graph.node_sets().iter().map(dated).collect::<Result<_, _>>()?, Vec::new())?;
         }
-        Ok(Self { sampler: Sampler::new(graph, fanouts).most_recent()?, examples, layout })
+        Ok(Self { sampler: Sampler::new(graph, fanouts).most_recent()?, examples, test: test.into(), layout })
     }
 
-    /// Of the examples at these positions, in their order.
-    pub fn loader(&self, items: &[u32], batch_size: usize) -> Result<Loader<TypedBatch>> {
-        let RowExamples { table, rows, times, lags, .. } = &self.examples;
-        let (rows, times): (_, Vec<_>) = items
-            .iter()
-            .map(|&at| at as usize)
-            .map(|at| (rows[at], times[at].saturating_sub(lags[at] * crate::tune("LAG", 1.0) as i64)))
-            .unzip();
+    /// Of the examples at these positions, in their order. Its random choices follow from `key`.
+    pub fn loader(&self, items: &[u32], batch_size: usize, key: u64) -> Result<Loader<TypedBatch>> {
+        let RowExamples { table, rows, .. } = &self.examples;
+        let (rows, times): (_, Vec<_>) = items.iter().map(|&item| (rows[item as usize], self.time(item, key))).unzip();
         let loader = Loader::nodes_of(self.sampler.clone(), self.tables()[*table].name(), rows)?;
         Ok(loader.with_times(&times)?.with_batch_size(batch_size)?)
+    }
+
+    /// Where test labels lie past the end of the database, every other example lags as much as one of those does, so that the
+    /// model learns the task that it is tested on. It still sees its own row.
+    fn time(&self, item: u32, key: u64) -> i64 {
+        let RowExamples { table, rows, times, lags, row_times, .. } = &self.examples;
+        let time = times[item as usize];
+        if self.test.is_empty() || self.test.binary_search(&item).is_ok() {
+            return time;
+        }
+        let lag = lags[self.test[Random::new(part(key, item.into())).below(self.test.len())] as usize];
+        let birth = row_times[*table].as_ref().map_or(i64::MIN, |times| times[rows[item as usize] as usize]);
+        time.saturating_sub(lag).max(birth.min(time))
+    }
+
+    /// As many examples as `train`, in a random order. With times the later ones come more often, since they are most like
+    /// those to come.
+    pub fn draw_epoch(&self, train: &[u32], key: u64) -> Vec<u32> {
+        let (mut random, mut drawn) = (Random::new(key), train.to_vec());
+        random.shuffle(&mut drawn);
+        if self.examples.have_times {
+            drawn.sort_by_key(|&item| self.examples.times[item as usize]);
+            // The square root makes an example's chance follow its rank.
+            let (count, offset) = (train.len() as f64, random.below(1000) as f64 / 1000.0);
+            drawn = (0..train.len()).map(|at| drawn[((at as f64 + offset) * count).sqrt() as usize]).collect();
+            random.shuffle(&mut drawn);
+        }
+        drawn
     }
 
     /// Of a batch from the [`loader`](Self::loader).
@@ -55,11 +82,17 @@ impl Rows {
         let blocks = batch.sample.layers().next().unwrap_or_default();
         for (at, (table, times)) in self.tables().iter().zip(&self.examples.row_times).enumerate() {
             let (rows, nows) = (batch.sample.nodes_of(table.name())?, batch.sample.times_of(table.name())?);
-            let mut values = Vec::with_capacity(rows.len() * ages::width(times.is_some()));
-            for (&row, now) in rows.iter().zip(nows) {
-                ages::push(&mut values, times.as_ref().map(|times| times[row as usize]), now);
+            let (dates, width) = (&self.examples.dates[at], ages::width(self.layout.tables[at].times));
+            let mut values = Vec::with_capacity(rows.len() * width);
+            for (row, now) in rows.iter().map(|&row| row as usize).zip(nows) {
+                ages::push(
+                    &mut values,
+                    times.as_ref().map(|times| times[row]),
+                    dates.iter().map(|dates| dates[row]),
+                    now,
+                );
             }
-            all_ages.push((values, ages::width(times.is_some())));
+            all_ages.push((values, width));
             degrees.push(log_degrees(&Vec::from_iter(self.layout.reaching(at).map(|(at, _)| blocks[at]))));
         }
         // A table without references has no rows in a sample but its seeds.

@@ -54,10 +54,11 @@ pub fn check_graph(set: &Dataset) -> Result<()> {
 /// Refuses examples that are not those of the graph, as after an edit of their fields.
 fn check_rows(data: &Dataset, rows: &RowExamples) -> Result<()> {
     let tables = data.graph.node_sets();
-    let has_times =
-        |(table, times): (&NodeSet, &Option<Vec<i64>>)| times.as_ref().is_none_or(|it| it.len() == table.count());
-    let fits = tables.len() == rows.row_times.len()
-        && tables.iter().zip(&rows.row_times).all(has_times)
+    let has_its_times = |(at, table): (usize, &NodeSet)| {
+        rows.row_times[at].iter().chain(&rows.dates[at]).all(|it| it.len() == table.count())
+    };
+    let fits = [rows.row_times.len(), rows.dates.len()] == [tables.len(); 2]
+        && tables.iter().enumerate().all(has_its_times)
         && [rows.times.len(), rows.lags.len()] == [rows.rows.len(); 2]
         && tables.get(rows.table).is_some_and(|table| rows.rows.iter().all(|&row| (row as usize) < table.count()));
     ensure!(fits, "the examples of the database do not fit its graph");

@@ -52,7 +52,7 @@ impl Data {
         let votes = config.has(Extra::Labels).then(|| groups.inputs());
         let features = graph.node_sets()[rows.table].features().gather(&rows.rows)?;
         let own = Some(OwnFeatures { width: features.width(), table: features.into() });
-        let rows = Rows::new(graph, rows, fanouts)?;
+        let rows = Rows::new(graph, rows, &split.test, fanouts)?;
         let (recent, examples) = (config.fanout.clone(), Examples::of_rows(rows, targets, votes, device));
         Ok(Trial { own, voted, recent, notes, ..Trial::new(examples, split, preparation) })
     }

@@ -16,7 +16,8 @@ pub struct Layout {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TableShape {
     pub features: usize,
-    pub has_times: bool,
+    /// Its own time if it has one, and its other dates.
+    pub times: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,9 +30,12 @@ pub struct RelationShape {
 
 impl Layout {
     pub fn new(graph: &Graph, rows: &RowExamples) -> Self {
-        let tables = graph.node_sets().iter().zip(&rows.row_times);
-        let tables =
-            tables.map(|(nodes, times)| TableShape { features: nodes.features().width(), has_times: times.is_some() });
+        let times = rows.row_times.iter().zip(&rows.dates).map(|(own, dates)| usize::from(own.is_some()) + dates.len());
+        let tables = graph
+            .node_sets()
+            .iter()
+            .zip(times)
+            .map(|(nodes, times)| TableShape { features: nodes.features().width(), times });
         let position = |name: &str| {
             graph.node_sets().iter().position(|it| it.name() == name).expect("a graph has the nodes of its edges")
         };

@@ -8,6 +8,7 @@ use burn_scatter::dense::{Epilogue, activate, add_linear, linear_sum};
 use burn_scatter::nn::{LayerNorm, LayerNormConfig};
 use burn_scatter_gnn::{AnyConv, Conv, EdgeList, Features, SageConvConfig};
 
+use super::layout::TableShape;
 use super::residual::{VoteBlock, linear};
 use super::stage::SampledTables;
 use super::{Architecture, Input, Layout, Stage, ages, layer};
@@ -57,11 +58,11 @@ impl Relational {
         let linear = |inputs| LinearConfig::new(inputs, width).init(device);
         let unbiased = |inputs| LinearConfig::new(inputs, width).with_bias(false);
         let encoder = |table: usize| {
-            let (features, has_times) = (layout.tables[table].features, layout.tables[table].has_times);
+            let TableShape { features, times } = layout.tables[table];
             // A category is one entry in its row, so the start of its embedding must not shrink with their number.
-            let start = Initializer::Normal { mean: 0.0, std: crate::tune("STD", 0.1) };
+            let start = Initializer::Normal { mean: 0.0, std: 0.1 };
             let columns = (features > 0).then(|| unbiased(features).with_initializer(start).init(device));
-            Encoder { table, columns, age: unbiased(ages::width(has_times)).init(device), output: linear(width) }
+            Encoder { table, columns, age: unbiased(ages::width(times)).init(device), output: linear(width) }
         };
         let conv = |has_many| match has_many {
             true => layer::layer(architecture, [width, heads, hidden], &[], 0.0, device),

@@ -165,7 +165,7 @@ impl Predictor {
         let workers = &Workers { device: &self.device, team: None, report: &|_| on_batch() };
         let [embeddings, outputs] = if let Some(rows) = set.rows.take() {
             let (items, targets) = (Vec::from_iter(0..rows.rows.len() as u32), Targets::new(&Labels::None, 0));
-            let rows = Rows::new(set.graph, rows, model.recent.as_deref().unwrap_or_default())?;
+            let rows = Rows::new(set.graph, rows, &[], model.recent.as_deref().unwrap_or_default())?;
             let examples = Examples::of_rows(rows, targets, votes, &self.device);
             let [embeddings, outputs] =
                 infer_rows((&self.parameters.network, architecture), (&examples, &items), wants_embeddings, workers)?;

@@ -21,6 +21,8 @@ use crate::{Epoch, History, Mark, Measure, Progress};
 /// A model of graphs halves its learning rate after this many steps: the 50 epochs of 50 steps
 /// that GIN was published with.
 const HALVING_STEPS: usize = 2500;
+/// The learning rate of a model of a database falls to this share in each epoch.
+const DECAY_OF_RATE: f64 = 0.9;
 
 /// How to train one model.
 #[derive(Clone, Copy)]
@@ -52,9 +54,9 @@ struct Underway {
 pub struct Paused {
     history: History,
     underway: Underway,
-    /// The best weights, the latest, and the state of each optimizer.
+    /// The best weights, the latest, the state of each optimizer, and the average of the weights if one is kept.
     #[serde(skip)]
-    pub bytes: [Vec<u8>; 4],
+    pub bytes: [Vec<u8>; 5],
 }
 
 pub struct Fit<'a> {
@@ -87,9 +89,9 @@ enum Source {
         /// The rest of the epoch.
         batches: Option<Batches>,
     },
-    /// Of a database.
+    /// Of a database, whose examples are drawn anew for each epoch.
     Rows {
-        loader: Loader<TypedBatch>,
+        order: Vec<u32>,
         batches: Option<Batches<TypedBatch>>,
     },
 }
@@ -104,10 +106,7 @@ impl<'a> Fit<'a> {
                 Source::Graphs { order: train.to_vec(), generator: StdRng::seed_from_u64(seed), shuffles: 0 }
             }
             (_, Some(Decoder::Product)) => Source::Lists,
-            _ if examples.rows().is_some() => Source::Rows {
-                loader: examples.loader_of_rows(train, settings.batch_size)?.with_seed(seed).shuffled(),
-                batches: None,
-            },
+            _ if examples.rows().is_some() => Source::Rows { order: Vec::new(), batches: None },
             _ if examples.sampled().is_some() => {
                 Source::Sampled { loader: examples.loader(train, settings.batch_size, seed)?, batches: None }
             }
@@ -119,11 +118,11 @@ impl<'a> Fit<'a> {
     }
 
     pub fn pause(&self) -> Result<Paused> {
-        let [weights, state, sparse] = self.trainer.pause()?;
+        let [weights, state, sparse, average] = self.trainer.pause()?;
         Ok(Paused {
             history: self.history.clone(),
             underway: self.underway,
-            bytes: [self.best.weights()?, weights, state, sparse],
+            bytes: [self.best.weights()?, weights, state, sparse, average],
         })
     }
 
@@ -222,29 +221,27 @@ impl<'a> Fit<'a> {
                     .map(|graphs| examples.parcel_of_graphs(graphs))
                     .collect::<Result<_>>()?
             }
-            Source::Sampled { loader, batches } => next(loader, batches, epoch, &numbers)
-                .map(|batch| examples.parcel(batch, train))
-                .collect::<Result<_>>()?,
-            Source::Rows { loader, batches } => {
-                self.trainer.learning_rate =
-                    settings.learning_rate * crate::tune("DECAY", 0.9).powf(epoch as f64 - 1.0);
-                next(loader, batches, epoch, &numbers)
-                    .map(|batch| examples.parcel_of_rows(batch, train, true))
+            Source::Sampled { loader, batches } => {
+                let rest = batches.take().filter(|_| numbers.start > 0);
+                let rest =
+                    rest.unwrap_or_else(|| loader.epoch(epoch as u64).starting_at(numbers.start).ahead(workers.size()));
+                batches
+                    .insert(rest)
+                    .take(numbers.len())
+                    .map(|batch| examples.parcel(batch, train))
                     .collect::<Result<_>>()?
+            }
+            Source::Rows { order, batches } => {
+                self.trainer.learning_rate = settings.learning_rate * DECAY_OF_RATE.powf(epoch as f64 - 1.0);
+                if let Some(rows) = examples.rows().filter(|_| batches.is_none() || numbers.start == 0) {
+                    *order = rows.draw_epoch(train, seed_of(0));
+                    let loader = rows.loader(order, settings.batch_size, !seed_of(0))?;
+                    *batches = Some(loader.epoch(0).starting_at(numbers.start).ahead(workers.size()));
+                }
+                let batches = batches.iter_mut().flatten().take(numbers.len());
+                batches.map(|batch| examples.parcel_of_rows(batch, order, true)).collect::<Result<_>>()?
             }
         };
         self.trainer.step_on(parcels.into_iter().zip(numbers.map(seed_of)).collect(), workers)
     }
-}
-
-/// The batches with these `numbers`. `rest` holds those that follow in the epoch.
-fn next<'a, B: From<TypedBatch> + Send + 'static>(
-    loader: &Loader<B>,
-    rest: &'a mut Option<Batches<B>>,
-    epoch: usize,
-    numbers: &Range<usize>,
-) -> impl Iterator<Item = B> + use<'a, B> {
-    let batches = rest.take().filter(|_| numbers.start > 0);
-    let batches = batches.unwrap_or_else(|| loader.epoch(epoch as u64).starting_at(numbers.start).ahead(numbers.len()));
-    rest.insert(batches).take(numbers.len())
 }

@@ -1,6 +1,7 @@
 //! Training: a step, the epochs of one model, and the runs and folds of an experiment.
 
 mod admission;
+mod average;
 mod baselines;
 mod biases;
 mod checkpoint;

@@ -10,6 +10,7 @@ use burn_scatter::optim::{
 };
 
 use super::Settings;
+use super::average::Average;
 use super::gradients::{HostGradients, Job};
 use crate::batches::{Batch, Examples, Parcel};
 use crate::model::{Architecture, Level, Model, Network, Parameters, Start, Task};
@@ -20,6 +21,8 @@ const L2_PENALTY: f64 = 5e-4;
 /// A network in training.
 pub struct Trainer {
     parameters: Parameters,
+    /// For a database, a moving average of the weights, which is what is validated and kept.
+    average: Option<Average>,
     pub(super) architecture: Architecture,
     optimizer: ModuleOptimizer,
     /// That of the table of embeddings.
@@ -43,6 +46,7 @@ impl Trainer {
         let parameters = start.fill(Parameters::new(&architecture, shape, dropout, &device)?, &device);
         let (optimizer, sparse) = (optimizer(&parameters.network, architecture)?, SparseAdamConfig::new().init()?);
         Ok(Self {
+            average: examples.rows().map(|_| Average::new(&parameters.network)),
             parameters,
             architecture,
             optimizer,
@@ -124,10 +128,17 @@ impl Trainer {
         let network = std::mem::take(&mut self.parameters.network);
         self.parameters.network = self.optimizer.step(self.learning_rate, network, gradients);
         self.steps += 1;
+        self.average.iter_mut().for_each(|average| average.add(&self.parameters.network, self.steps));
     }
 
-    /// The parameters as they are now, without autodiff.
+    /// The parameters to validate, without autodiff.
     pub(super) fn snapshot(&self) -> Result<Parameters> {
+        self.average
+            .as_ref()
+            .map_or_else(|| self.latest(), |Average(network)| Ok(Parameters { network: network.clone(), table: None }))
+    }
+
+    fn latest(&self) -> Result<Parameters> {
         let Parameters { network, table } = self.parameters.valid();
         // The next step is meant to copy the table, and a clone of the module would make it warn of that.
         let apart = |table: SparseEmbedding| {
@@ -139,18 +150,20 @@ impl Trainer {
         Ok(Parameters { network, table: table.map(apart).transpose()? })
     }
 
-    /// The weights, and the state of each optimizer.
-    pub(super) fn pause(&self) -> Result<[Vec<u8>; 3]> {
+    /// The weights, the state of each optimizer, and the average.
+    pub(super) fn pause(&self) -> Result<[Vec<u8>; 4]> {
         let sparse = self.parameters.table.as_ref().map(|_| self.sparse.to_bytes()).transpose()?;
         Ok([
-            self.snapshot()?.weights()?,
+            self.latest()?.weights()?,
             self.optimizer.into_bytes()?.to_vec(),
             sparse.map_or_else(Vec::new, |it| it.to_vec()),
+            self.average.as_ref().map_or(Ok(Vec::new()), |Average(network)| network.weights())?,
         ])
     }
 
     /// Brings a fresh trainer to where one with the same start was paused, after so many `steps`.
-    pub(super) fn resume(mut self, [weights, states @ ..]: [Vec<u8>; 3], steps: usize) -> Result<Self> {
+    pub(super) fn resume(mut self, [weights, states @ .., average]: [Vec<u8>; 4], steps: usize) -> Result<Self> {
+        let average = self.average.map(|Average(network)| network.with_weights(average).map(Average)).transpose()?;
         let ([state, sparse], Parameters { network, table }) =
             (states.map(Bytes::from_bytes_vec), self.parameters.with_weights(weights)?);
         let network = restore_ids(network, state.clone())?;
@@ -159,7 +172,7 @@ impl Trainer {
         let table = table
             .map(|table| self.sparse.load_bytes(sparse.clone()).and_then(|()| restore_ids(table, sparse)))
             .transpose()?;
-        Ok(Self { parameters: Parameters { network, table }, optimizer, steps, ..self })
+        Ok(Self { parameters: Parameters { network, table }, average, optimizer, steps, ..self })
     }
 
     /// Moves a freshly seeded generator on to where it is after the steps so far, since Burn cannot save one.

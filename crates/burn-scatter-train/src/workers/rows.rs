@@ -1,6 +1,6 @@
 //! A model's output for examples of a database, in batches.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::{Workers, read_finite};
 use crate::Progress;
@@ -17,7 +17,10 @@ pub fn infer_rows(
     wants_embeddings: bool,
     workers: &Workers,
 ) -> Result<[Vec<f32>; 2]> {
-    let (replica, loader) = (workers.replica(network, architecture, 0.0)?, examples.loader_of_rows(items, BATCH_SIZE)?);
+    let (replica, loader) = (
+        workers.replica(network, architecture, 0.0)?,
+        examples.rows().context("these are no rows of a database")?.loader(items, BATCH_SIZE, 0)?,
+    );
     let (mut batches, mut all) = (loader.epoch(0).ahead(workers.size()), [Vec::new(), Vec::new()]);
     while batches.len() > 0 {
         let parcels = batches.by_ref().take(workers.size()).map(|batch| examples.parcel_of_rows(batch, items, false));

@@ -78,6 +78,28 @@ fn nothing_later_changes_a_bit_of_a_model_or_of_a_prediction() {
 }
 
 #[test]
+fn a_date_in_an_old_row_is_unknown_until_it_has_passed() {
+    let with_delivery = |last: &str| {
+        let row = |row: &str| match row.rsplit(',').next().unwrap() {
+            "placed" => format!("{row},delivered\n"),
+            day => format!("{row},{}\n", if day < "2023-03" { day } else { last }),
+        };
+        edited("tables/store", |name, text| {
+            Some(if name == "orders.csv" { text.lines().map(row).collect() } else { text })
+        })
+    };
+    let stores = ["2023-11-01", "2023-12-24", ""].map(with_delivery);
+    let model = saved(&mut run_in(&stores[0], &format!("{STORE} labels-past.csv --epochs 1")));
+    let predict = |store: &TempDir, at: &str| {
+        fs::write(store.path().join("model"), &model).unwrap();
+        stdout(&mut run_in(store, &format!("predict --model model --database store.toml --probabilities --at {at}")))
+    };
+    let [first, others @ ..] = stores.each_ref().map(|store| predict(store, "2023-11-01"));
+    assert!(others.iter().all(|other| *other == first));
+    assert_ne!(predict(&stores[0], "2023-11-02"), predict(&stores[1], "2023-11-02"));
+}
+
+#[test]
 fn a_foreign_key_is_predicted_from_other_rows_and_never_from_its_own_cell() {
     let dir = music(|text| text);
     let scores =

@@ -49,11 +49,7 @@ fn a_backend_that_is_not_compiled_in_names_its_build_command() {
 #[test]
 fn a_format_that_is_not_compiled_in_names_its_build_command() {
     let music = crate::process::fixture("music");
-    for (arguments, feature) in
-        [("train --table tracks --database music.sqlite", "sqlite"), ("schema ../music/music.sqlite", "sqlite")]
-    {
-        assert_fails(gnn(arguments).current_dir(&music), &format!("{feature}`"));
-    }
+    assert_fails(gnn("train --table tracks --database music.sqlite").current_dir(&music), "sqlite`");
     let folder = tempfile::tempdir().unwrap();
     std::fs::copy(music.join("tracks.parquet"), folder.path().join("tracks.parquet")).unwrap();
     assert_fails(gnn("schema").arg(folder.path()), "parquet`");

@@ -43,6 +43,8 @@ fn models_of_formats_2_to_4_predict_what_they_did() {
         ("3/log-recent", "--edges edges.csv", "--top 1"),
         ("3/log-stars", "--edges edges.csv", "--probabilities"),
         ("4/shop-chosen", "--data ../shop", "--probabilities"),
+        ("4/store-past", "--database ../tables/store/store.toml", "--at 2023-06-01"),
+        ("4/music-genre", "--database ../music/music.toml", ""),
         ("4/tags-several", "--data ../tables/tags", ""),
     ] {
         let path = |extension| fixture(&format!("models/{name}.{extension}"));
