@@ -54,11 +54,23 @@ pub struct RowExamples {
     pub are_cells: bool,
     /// For each table that has times, that of each row, or [`NO_TIME`](Self::NO_TIME).
     pub row_times: Vec<Option<Vec<i64>>>,
-    /// Where times are dates: for each table, its other columns of dates in the same form. They are no features, since one
+    /// Where times are dates: for each table, its other columns of dates. They are no features, since one
     /// may be later than an example, as the day of delivery is.
-    pub dates: Vec<Vec<Vec<i64>>>,
+    pub dates: Vec<Vec<DateColumn>>,
     /// The time of the last example that trains.
     pub last_seen: i64,
+}
+
+/// A column of dates in a database, other than its table's time.
+#[non_exhaustive]
+#[derive(Debug, Clone, PartialEq)]
+pub struct DateColumn {
+    /// That of each row, or [`RowExamples::NO_TIME`].
+    pub times: Vec<i64>,
+    /// The median of the dates that had passed in training.
+    pub centre: i64,
+    /// Half the distance between their quartiles, and at least a day.
+    pub spread: i64,
 }
 
 impl RowExamples {

@@ -46,7 +46,7 @@ mod tu;
 pub use burn_scatter_graph::{EdgeSet, Graph, NodeSet, SparseRows, Table};
 pub use csv::defused;
 pub use database::{Database, DatabaseDataset, DatabaseEncoding, suggest_description};
-pub use dataset::{Dataset, ReadOptions, RowExamples};
+pub use dataset::{Dataset, DateColumn, ReadOptions, RowExamples};
 pub use download::cache_dir;
 pub use edge_list::{Direction, Repeats};
 pub use error::Error;

@@ -30,15 +30,23 @@ pub(super) struct EncodedTable {
     pub roles: Roles,
     pub fields: Vec<Field>,
     /// The columns of dates that are no fields.
-    pub dates: Vec<String>,
+    pub dates: Vec<EncodedDates>,
     /// The columns that were ignored, so that a reference among them is again.
     pub ignored: Vec<String>,
+}
+
+/// With the scale of a [`DateColumn`](crate::DateColumn).
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct EncodedDates {
+    pub name: String,
+    pub centre: i64,
+    pub spread: i64,
 }
 
 impl EncodedTable {
     /// Those that a model takes.
     pub fn columns(&self) -> impl Iterator<Item = &String> {
-        self.fields.iter().map(|field| &field.name).chain(&self.dates)
+        self.fields.iter().map(|field| &field.name).chain(self.dates.iter().map(|dates| &dates.name))
     }
 }
 

@@ -149,10 +149,10 @@ impl Database<'_> {
         let learn = |(at, size): (usize, String)| {
             let (roles, table) = (joined.tables[at].roles(&joined.tables), &mut joined.tables[at]);
             let format = TableFormat { categorical: table.names(&table.categorical), ..TableFormat::default() };
-            let has_ages = joined.dating.clock.is_some_and(|clock| clock.is_calendar);
-            let own = &mut Reading { has_ages, ..self.reading(&format, reading.options) };
+            let hides_dates = joined.dating.clock.is_some_and(|clock| clock.is_calendar);
+            let own = &mut Reading { hides_dates, ..self.reading(&format, reading.options) };
             let is_seen: Vec<_> = (0..joined.links.counts[at]).map(|row| rows.is_seen(at, row)).collect();
-            let learnt = features::learn(table, roles, &is_seen, own)?;
+            let learnt = features::learn(table, roles, (&is_seen, rows.last_seen), own)?;
             reading.columns.extend([size].into_iter().chain(own.columns.drain(..)));
             reading.notes.append(&mut own.notes);
             Ok(learnt)
@@ -167,7 +167,7 @@ impl Database<'_> {
             options,
             trained: None,
             takes_codes: true,
-            has_ages: false,
+            hides_dates: false,
             progress: self.progress,
             notes: Vec::new(),
             columns: Vec::new(),

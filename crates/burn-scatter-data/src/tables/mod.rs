@@ -25,4 +25,4 @@ pub(crate) use nodes::part_of_split;
 pub use read::{TableDataset, Tables};
 pub(crate) use reading::Reading;
 pub(crate) use survey::fields as survey;
-pub(crate) use times::{Clock, NO_TIME, Times, Until, likely_columns};
+pub(crate) use times::{Clock, DAY, NO_TIME, Times, Until, likely_columns};

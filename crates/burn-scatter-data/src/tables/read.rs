@@ -105,7 +105,7 @@ impl Tables<'_> {
             options,
             trained,
             takes_codes: false,
-            has_ages: false,
+            hides_dates: false,
             progress,
             notes: Vec::new(),
             columns: Vec::new(),

@@ -12,8 +12,8 @@ pub(crate) struct Reading<'a> {
     pub trained: Option<&'a TableEncoding>,
     /// Whether a column of numbers with many words among them is one of codes, as postcodes are. Otherwise it is refused.
     pub takes_codes: bool,
-    /// Whether dates become ages at the time of each example, and no features.
-    pub has_ages: bool,
+    /// Whether dates are kept apart from the features, to be hidden from the examples that are older.
+    pub hides_dates: bool,
     pub progress: Progress<'a>,
     pub notes: Vec<String>,
     pub columns: Vec<String>,

@@ -139,7 +139,7 @@ pub(crate) fn fields(
         let origin = if has_origin { origin(std::mem::take(&mut tally.values)) } else { 0.0 };
         let kind = kind.map_or_else(|| categories(table, column, tally.distinct).map(of_names), Ok)?;
         let field = Field { name: table.name(column).into(), kind, fill: Some(0.0), has_flag, origin };
-        read.entry(describe(&field, reading.has_ages)).or_default().push(column);
+        read.entry(describe(&field, reading.hides_dates)).or_default().push(column);
         fields.push(field);
     }
     reading.columns.extend(read.iter().filter_map(|(remark, columns)| table.note_columns(remark, columns)));
@@ -171,14 +171,14 @@ fn categories(table: &CsvTable, column: usize, distinct: HashSet<String>) -> Res
     Ok(names)
 }
 
-fn describe(field: &Field, has_ages: bool) -> String {
+fn describe(field: &Field, hides_dates: bool) -> String {
     let counted =
         |names: &[String]| format!("{} categories ({})", names.len(), listed(names.iter().map(String::as_str), 4));
     let kind = match &field.kind {
         Kind::Number => "numbers".into(),
         Kind::Boolean => "true or false".into(),
-        Kind::Date if has_ages => {
-            return "dates, which count by their age, and as missing until they have passed".into();
+        Kind::Date if hides_dates => {
+            return "dates, which count as missing until they have passed".into();
         }
         Kind::Date => "dates".into(),
         Kind::Categories(names) => counted(names),

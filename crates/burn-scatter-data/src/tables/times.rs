@@ -13,7 +13,7 @@ use crate::{Error, RowExamples};
 
 pub(crate) const NO_TIME: i64 = RowExamples::NO_TIME;
 const MICROS: i128 = 1_000_000;
-const DAY: i64 = 86_400_000_000;
+pub(crate) const DAY: i64 = 86_400_000_000;
 /// Smaller numbers are years, days or steps. As seconds they would be before March 1973.
 const LEAST_UNIX_TIME: i128 = 100_000_000;
 /// So many rows tell whether a column looks like times.

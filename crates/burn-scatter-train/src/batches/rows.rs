@@ -82,15 +82,10 @@ impl Rows {
         let blocks = batch.sample.layers().next().unwrap_or_default();
         for (at, (table, times)) in self.tables().iter().zip(&self.examples.row_times).enumerate() {
             let (rows, nows) = (batch.sample.nodes_of(table.name())?, batch.sample.times_of(table.name())?);
-            let (dates, width) = (&self.examples.dates[at], ages::width(self.layout.tables[at].times));
+            let width = ages::width(self.layout.tables[at]);
             let mut values = Vec::with_capacity(rows.len() * width);
-            for (row, now) in rows.iter().map(|&row| row as usize).zip(nows) {
-                ages::push(
-                    &mut values,
-                    times.as_ref().map(|times| times[row]),
-                    dates.iter().map(|dates| dates[row]),
-                    now,
-                );
+            for (&row, now) in rows.iter().zip(nows) {
+                ages::push(&mut values, times.as_deref(), &self.examples.dates[at], row as usize, now);
             }
             all_ages.push((values, width));
             degrees.push(log_degrees(&Vec::from_iter(self.layout.reaching(at).map(|(at, _)| blocks[at]))));

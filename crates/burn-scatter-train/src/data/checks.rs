@@ -55,7 +55,7 @@ pub fn check_graph(set: &Dataset) -> Result<()> {
 fn check_rows(data: &Dataset, rows: &RowExamples) -> Result<()> {
     let tables = data.graph.node_sets();
     let has_its_times = |(at, table): (usize, &NodeSet)| {
-        rows.row_times[at].iter().chain(&rows.dates[at]).all(|it| it.len() == table.count())
+        rows.row_times[at].iter().chain(rows.dates[at].iter().map(|it| &it.times)).all(|it| it.len() == table.count())
     };
     let fits = [rows.row_times.len(), rows.dates.len()] == [tables.len(); 2]
         && tables.iter().enumerate().all(has_its_times)

@@ -115,8 +115,12 @@ impl Data {
         if let Some(rows) = rows {
             let lists = graph.edge_sets().iter().flat_map(|edges| [&edges.csr().offsets, &edges.csr().senders]);
             lists.chain([&rows.rows]).for_each(|list| add(&mut list.iter().copied()));
-            for times in
-                rows.row_times.iter().flatten().chain(rows.dates.iter().flatten()).chain([&rows.times, &rows.lags])
+            for times in rows
+                .row_times
+                .iter()
+                .flatten()
+                .chain(rows.dates.iter().flatten().map(|it| &it.times))
+                .chain([&rows.times, &rows.lags])
             {
                 add(&mut times.iter().flat_map(|&time| [time as u32, (time >> 32) as u32]));
             }

@@ -16,8 +16,9 @@ pub struct Layout {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TableShape {
     pub features: usize,
-    /// Its own time if it has one, and its other dates.
-    pub times: usize,
+    pub has_times: bool,
+    /// The number of its other columns of dates.
+    pub dates: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,12 +31,11 @@ pub struct RelationShape {
 
 impl Layout {
     pub fn new(graph: &Graph, rows: &RowExamples) -> Self {
-        let times = rows.row_times.iter().zip(&rows.dates).map(|(own, dates)| usize::from(own.is_some()) + dates.len());
-        let tables = graph
-            .node_sets()
-            .iter()
-            .zip(times)
-            .map(|(nodes, times)| TableShape { features: nodes.features().width(), times });
+        let tables = graph.node_sets().iter().enumerate().map(|(at, nodes)| TableShape {
+            features: nodes.features().width(),
+            has_times: rows.row_times[at].is_some(),
+            dates: rows.dates[at].len(),
+        });
         let position = |name: &str| {
             graph.node_sets().iter().position(|it| it.name() == name).expect("a graph has the nodes of its edges")
         };

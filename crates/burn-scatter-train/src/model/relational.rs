@@ -58,11 +58,11 @@ impl Relational {
         let linear = |inputs| LinearConfig::new(inputs, width).init(device);
         let unbiased = |inputs| LinearConfig::new(inputs, width).with_bias(false);
         let encoder = |table: usize| {
-            let TableShape { features, times } = layout.tables[table];
+            let shape @ TableShape { features, .. } = layout.tables[table];
             // A category is one entry in its row, so the start of its embedding must not shrink with their number.
             let start = Initializer::Normal { mean: 0.0, std: 0.1 };
             let columns = (features > 0).then(|| unbiased(features).with_initializer(start).init(device));
-            Encoder { table, columns, age: unbiased(ages::width(times)).init(device), output: linear(width) }
+            Encoder { table, columns, age: unbiased(ages::width(shape)).init(device), output: linear(width) }
         };
         let conv = |has_many| match has_many {
             true => layer::layer(architecture, [width, heads, hidden], &[], 0.0, device),
