@@ -8,7 +8,7 @@ mod numbers;
 mod records;
 mod table;
 
-pub(crate) use dates::{days, looks_like_date, timestamp};
+pub(crate) use dates::{days, looks_like_date, starts_with_date_in_digits, timestamp};
 pub(crate) use figures::{looks_like_number, precise, unit};
 pub use formulas::defused;
 pub(crate) use header::{Header, Role, folded};

@@ -6,7 +6,7 @@ use super::cells::{SET_SEPARATOR, category, is_missing, members, truth};
 use super::encoding::{Field, Kind};
 use super::reading::Reading;
 use crate::Error;
-use crate::csv::{CsvTable, days, looks_like_date, looks_like_number, precise, unit};
+use crate::csv::{CsvTable, days, looks_like_date, looks_like_number, precise, starts_with_date_in_digits, unit};
 use crate::error::{listed, quoted};
 use crate::origin::{SAMPLED_VALUES, origin};
 
@@ -20,6 +20,8 @@ const MAX_UNITS: usize = 8;
 
 #[derive(Default)]
 struct Tally {
+    /// For an early checkpoint, to which a month's name with a time of day was text.
+    is_early: bool,
     missing: usize,
     numbers: usize,
     dates: usize,
@@ -38,9 +40,10 @@ struct Tally {
 
 impl Tally {
     fn add(&mut self, cell: &str) {
+        let is_text = || self.is_early && cell.contains(':') && !starts_with_date_in_digits(cell);
         let count = match cell {
             _ if is_missing(cell) => &mut self.missing,
-            _ if looks_like_date(cell) => &mut self.dates,
+            _ if looks_like_date(cell) && !is_text() => &mut self.dates,
             _ if looks_like_number(cell) => &mut self.numbers,
             _ if truth(cell).is_some() => &mut self.booleans,
             _ => {
@@ -95,7 +98,7 @@ pub(crate) fn fields(
     reading: &mut Reading,
 ) -> Result<Vec<Field>, Error> {
     let is_early = reading.options.as_for_early_checkpoint;
-    let mut tallies: Vec<_> = columns.iter().map(|&column| (column, Tally::default())).collect();
+    let mut tallies: Vec<_> = columns.iter().map(|&column| (column, Tally { is_early, ..Tally::default() })).collect();
     if reading.options.sorts_columns {
         tallies.sort_by_key(|&(column, _)| table.name(column));
     }

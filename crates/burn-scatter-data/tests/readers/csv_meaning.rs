@@ -100,3 +100,18 @@ fn an_encoding_can_be_made_of_names_or_of_ids() {
     let stored = serde_json::to_string(&TableEncoding::of_ids(vec!["a".into()]));
     assert_eq!(stored.unwrap(), r#"{"nodes":{"ids":["a"]},"edges":[]}"#);
 }
+
+#[test]
+fn a_named_month_with_a_time_of_day_is_a_date_but_was_a_category_to_early_checkpoints() {
+    let nodes =
+        |first: &str, second: &str| format!("id,label,seen\na,p,{first}\nb,q,{second}\nc,p,{first}\nd,q,{second}");
+    let spelt = nodes("2 Jan 2020 09:30", "3 Jan 2020 09:30");
+    let iso = read_csv(nodes("2020-01-02T09:30", "2020-01-03T09:30"), EDGE).unwrap().data;
+    assert_eq!(features(&read_csv(&spelt, EDGE).unwrap().data), features(&iso));
+
+    let mut early = classes(Direction::Undirected);
+    early.as_for_early_checkpoint = true;
+    let read =
+        |nodes: &str| features(&Tables::in_folder(csv_folder(nodes, EDGE).path()).read(early, None).unwrap().data);
+    assert_eq!(read(&spelt), read(&nodes("first", "second")));
+}
