@@ -3,11 +3,14 @@
 use anyhow::Result;
 use burn::tensor::{Device, Tensor, TensorData};
 use burn_scatter_data::{Graph, NodeSet, RowExamples, Table};
-use burn_scatter_gnn::{EdgeSets, SampledGraph};
+use burn_scatter_gnn::{EdgeList, EdgeSets, SampledGraph};
 use burn_scatter_graph::internal::{Random, part};
 use burn_scatter_sample::{Block, Loader, Sampler, TypedBatch};
 
-use crate::model::{Input, Layout, SampledTables, ages};
+use crate::model::{Input, Layout, RelationShape, SampledTables, ages};
+
+/// How much a row counts beside the next later one that references the same row.
+const DECAY: f32 = 0.8;
 
 /// Each example sees the most recent rows before its time, so nothing is left to chance, or to the rest of its batch.
 pub struct Rows {
@@ -26,6 +29,8 @@ pub struct HostTables {
     ages: Vec<(Vec<f32>, usize)>,
     degrees: Vec<(Vec<f32>, usize)>,
     receivers: Vec<Vec<usize>>,
+    /// For each layer, the factors of the edges of each relation that has times.
+    recency: Vec<Vec<Option<Vec<f32>>>>,
 }
 
 impl Rows {
@@ -96,7 +101,13 @@ impl Rows {
             batch.features.iter().enumerate().map(|(table, rows)| first(table).unwrap_or(rows.rows())).collect()
         };
         let receivers = batch.sample.layers().map(receivers).collect();
-        Ok(HostTables { batch, ages: all_ages, degrees, receivers })
+        let of_relation = |(block, relation): (&Block, &RelationShape)| {
+            let times = self.examples.row_times[relation.senders].as_deref().filter(|_| relation.has_many)?;
+            Some(recency(block.offsets, |edge| times[block.nodes[block.senders[edge] as usize] as usize]))
+        };
+        let of_layer = |blocks: Vec<Block>| blocks.iter().zip(&self.layout.relations).map(of_relation).collect();
+        let recency = batch.sample.layers().map(of_layer).collect();
+        Ok(HostTables { batch, ages: all_ages, degrees, receivers, recency })
     }
 
     fn tables(&self) -> &[NodeSet] {
@@ -115,6 +126,22 @@ fn log_degrees(blocks: &[Block]) -> (Vec<f32>, usize) {
     (receivers.flat_map(|receiver| blocks.iter().map(move |block| degree(block, receiver))).collect(), blocks.len())
 }
 
+/// A factor for each edge, which falls with each later time among its receiver's edges. The sampler gives those from
+/// the oldest to the latest. Each receiver's factors have a mean of 1, so its mean of messages becomes a weighted one.
+fn recency(offsets: &[u32], time: impl Fn(usize) -> i64) -> Vec<f32> {
+    let mut factors = vec![0.0; offsets.last().map_or(0, |&edges| edges as usize)];
+    for ends in offsets.windows(2) {
+        let (edges, mut later_times) = (ends[0] as usize..ends[1] as usize, 0);
+        for edge in edges.clone().rev() {
+            factors[edge] = DECAY.powi(later_times);
+            later_times += i32::from(edge > edges.start && time(edge - 1) < time(edge));
+        }
+        let mean = factors[edges.clone()].iter().sum::<f32>() / edges.len() as f32;
+        factors[edges].iter_mut().for_each(|factor| *factor /= mean);
+    }
+    factors
+}
+
 impl HostTables {
     /// `device` has no autodiff.
     pub fn upload(self, device: &Device) -> Result<Input> {
@@ -127,16 +154,34 @@ impl HostTables {
         };
         let [ages, degrees] = [self.ages, self.degrees].map(|all| all.into_iter().zip(&rows).map(matrix).collect());
         let features: Vec<_> = graph.node_sets().iter().map(|table| features[table.name()].clone()).collect();
-        let lists = |sets: &EdgeSets| sets.iter().map(|(_, edges)| edges.clone()).collect();
+        let list = |(edges, factors): (&EdgeList, Option<Vec<f32>>)| match factors {
+            Some(factors) if !factors.is_empty() => edges.clone().with_mask(Tensor::from_data(&factors[..], device)),
+            _ => Ok(edges.clone()),
+        };
+        let lists = |(sets, recency): (&EdgeSets, Vec<_>)| sets.iter().map(|it| it.1).zip(recency).map(list).collect();
         let input = Input::new(features[0].clone(), Vec::new());
         let tables = SampledTables {
             features,
             ages,
             degrees,
-            edges: layers.iter().map(lists).collect(),
+            edges: layers.iter().zip(self.recency).map(lists).collect::<Result<_, _>>()?,
             receivers: self.receivers,
             seeds,
         };
         Ok(Input { tables: Some(tables.into()), ..input })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_row_counts_less_for_each_later_time_and_rows_of_one_time_count_alike() {
+        let times = [1, 5, 5, 900, 7, 3, 3];
+        let factors = recency(&[0, 4, 4, 5, 7], |edge| times[edge]);
+        let expected = [0.64 / 0.81, 0.8 / 0.81, 0.8 / 0.81, 1.0 / 0.81, 1.0, 1.0, 1.0];
+        assert_eq!(factors.len(), expected.len());
+        assert!(factors.iter().zip(expected).all(|(factor, expected)| (factor - expected).abs() < 1e-6), "{factors:?}");
     }
 }

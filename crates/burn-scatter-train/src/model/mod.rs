@@ -16,7 +16,7 @@ mod start;
 
 pub use architecture::{Architecture, Level, Model, Task};
 pub use decoder::Decoder;
-pub use layout::Layout;
+pub use layout::{Layout, RelationShape};
 pub use network::Network;
 pub use parameters::Parameters;
 pub use stage::{Input, SampledTables, Stage};

@@ -7,7 +7,7 @@ use crate::data::Groups;
 use crate::model::Layout;
 use crate::{Config, Data, Extra, Model, Task};
 
-const LAYERS: usize = 2;
+const LAYERS: usize = 3;
 /// The latest rows that an example sees through each foreign key, that each of those sees, and that any further row does.
 const FANOUTS: [usize; 3] = [12, 8, 4];
 /// The labels around the examples are an input if they take no more values than this.

@@ -74,7 +74,7 @@ pub struct Options {
     /// How many times to train and average over
     #[arg(long, value_name = "R", default_value_t = Config::default().runs, value_parser = positive)]
     runs: usize,
-    /// The number of graph layers [default: 2; 4 for graphs; 1 for labels of edges, and for links between two kinds]
+    /// The number of graph layers [default: 2; 3 for a database; 4 for graphs; 1 for labels of edges, and for links between two kinds]
     #[arg(long, value_name = "N", value_parser = up_to::<{ Config::MAX_LAYERS }>)]
     layers: Option<usize>,
     /// Let a rare class weigh as much as a common one

@@ -48,24 +48,22 @@ fn earlier_orders_tell_a_label_and_later_ones_do_not() {
         |labels| summary_and_notes(&mut run_in(fixture("tables/store"), &format!("{STORE} {labels} --epochs 6")));
     let (scores, notes) = train("labels-past.csv");
     assert!(scores["test_auc"].as_f64().unwrap() >= 0.95 && !notes.contains("warning"), "{scores} {notes}");
-    assert!(
-        notes.contains("read: table \"lines\": 7200 rows") && notes.contains("does not see \"products\""),
-        "{notes}"
-    );
-    let (scores, notes) = train("labels-future.csv");
+    assert!(notes.contains("read: table \"lines\": 7200 rows") && !notes.contains("does not see"), "{notes}");
+    let (scores, notes) = train("labels-future.csv --layers 2");
+    assert!(notes.contains("does not see \"products\""), "{notes}");
     assert!(scores["test_auc"].as_f64().unwrap() <= 0.62, "{scores}");
     assert!(notes.contains("warning: the model is no better than the baseline"), "{notes}");
 }
 
 #[test]
 fn nothing_later_changes_a_bit_of_a_model_or_of_a_prediction() {
-    // The last label that validates has this time.
-    const DAY: &str = "2023-07-30";
+    // The first orders after the last label that validates have this time.
+    const DAY: &str = "2023-07-31";
     let changed =
         |row: &str, is_line| Some(if is_line { format!("{},9999", row.rsplit_once(',')?.0) } else { row.into() });
     let stores = [store_from(DAY, |row, _| Some(row.into())), store_from(DAY, changed), store_from(DAY, |_, _| None)];
     let [model, others @ ..] =
-        stores.each_ref().map(|it| saved(&mut run_in(it, &format!("{STORE} labels-past.csv --epochs 1 --layers 3"))));
+        stores.each_ref().map(|it| saved(&mut run_in(it, &format!("{STORE} labels-past.csv --epochs 1"))));
     assert!(others.iter().all(|other| *other == model));
 
     let predict = |store: &TempDir, at: &str| {
@@ -74,7 +72,7 @@ fn nothing_later_changes_a_bit_of_a_model_or_of_a_prediction() {
     };
     let [first, others @ ..] = stores.each_ref().map(|store| predict(store, DAY));
     assert!(first.lines().count() == 901 && others.iter().all(|other| *other == first));
-    assert_ne!(predict(&stores[0], "2023-07-31"), predict(&stores[1], "2023-07-31"));
+    assert_ne!(predict(&stores[0], "2023-08-01"), predict(&stores[1], "2023-08-01"));
 }
 
 #[test]
