@@ -4,7 +4,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{fs, thread};
 
-use crate::process::{assert_fails, edited, fixture, gnn, summary, summary_and_notes, train_on};
+use crate::process::{assert_fails, edited, fixture, gnn, in_tables, summary, summary_and_notes, train_on};
 
 #[test]
 fn ctrl_c_ends_the_step_and_names_the_file() {
@@ -73,6 +73,16 @@ fn released_checkpoints_of_every_kind_of_data_resume() {
         let resumed = resumed[key].as_f64().unwrap();
         assert!((resumed - unbroken).abs() < 1e-3, "{data}-{name}: {resumed} and {unbroken}");
     }
+}
+
+#[test]
+fn a_released_checkpoint_of_a_database_resumes() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("checkpoint");
+    fs::copy(fixture("models/store-past.checkpoint"), &path).unwrap();
+    let train = "train --database store.toml --table customers --labels labels-past.csv --hidden 4 --epochs 20";
+    let (resumed, notes) = summary_and_notes(in_tables("store", train).arg("--checkpoint").arg(&path));
+    assert!(notes.contains("resumes from the checkpoint") && resumed["test_accuracy"] == 1.0, "{resumed} {notes}");
 }
 
 /// Its epochs have no nDCG, which new runs are chosen by.

@@ -96,6 +96,8 @@ fn wgpu_predicts_the_same() {
     let has_adapter = gnn::backend::Backend::Wgpu.device(None).is_ok();
     if has_adapter || std::env::var_os("BURN_SCATTER_REQUIRE_GPU").is_some() {
         assert_predicts(predict(fixture(GCN), fixture("clubs")).args(["--backend", "wgpu"]), "models/clubs-gcn.csv");
+        let store = "predict --model ../../models/4/store-past.model --database store.toml --at 2023-06-01";
+        assert_predicts(in_tables("store", store).args(["--backend", "wgpu"]), "models/4/store-past.csv");
     } else {
         eprintln!("not checked: there is no GPU adapter");
     }
