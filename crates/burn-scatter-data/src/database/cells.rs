@@ -7,11 +7,9 @@ use crate::Error;
 use crate::text::check_text;
 
 /// Longer bytes are a picture or a document, and no key.
-#[cfg_attr(not(any(feature = "parquet", feature = "sqlite")), expect(dead_code))]
 const MAX_KEY_BYTES: usize = 64;
 
 /// A table with one line for each row, and no header.
-#[cfg_attr(not(any(feature = "parquet", feature = "sqlite")), expect(dead_code))]
 pub(super) struct Cells<'a> {
     path: &'a Path,
     memory: Option<u64>,

@@ -61,7 +61,7 @@ pub(super) fn table(path: &Path, name: &str, mut cells: Cells) -> Result<(Vec<St
     // An index that covers all columns would give the rows in its own order.
     let query = format!("SELECT * FROM \"{}\" NOT INDEXED", name.replace('"', "\"\""));
     let mut query = database.prepare(&query).map_err(invalid(path))?;
-    let names: Vec<_> = query.column_names().into_iter().map(String::from).collect();
+    let names: Vec<_> = query.column_names().map(String::from).collect();
     let mut rows = query.query([]).map_err(invalid(path))?;
     while let Some(row) = rows.next().map_err(invalid(path))? {
         for column in 0..names.len() {

@@ -20,7 +20,6 @@ pub struct Parcel {
 }
 
 #[derive(Clone)]
-#[expect(clippy::large_enum_variant, reason = "there is one for a batch")]
 enum Contents {
     Sampled { batch: HostBatch, own: Option<Table>, votes: Option<Table>, question: Question },
     Graphs(Vec<Graph>, Targets),
