@@ -131,7 +131,8 @@ pub enum Error {
         error: Box<Error>,
         /// A sentence that the options' names end, so that a program can put those of its own flags.
         remedy: &'static str,
-        /// Fields of [`TableFormat`](crate::TableFormat) or [`ReadOptions`](crate::ReadOptions).
+        /// Fields of [`TableFormat`](crate::TableFormat), [`ReadOptions`](crate::ReadOptions) or
+        /// [`XyzKeys`](crate::XyzKeys).
         options: Vec<&'static str>,
     },
 }

@@ -1,6 +1,6 @@
 //! Readers for graph data sets, with no tensor library attached.
 //!
-//! Every reader returns a [`Dataset`]: a [`Graph`] with its features, and the labels and splits that go with it.
+//! Every reader of graphs returns a [`Dataset`]: a [`Graph`] with its features, and the labels and splits that go with it.
 //! [`karate_club`] is built in. [`Planetoid`] downloads and reads Cora and Citeseer:
 //!
 //! ```no_run
@@ -18,6 +18,8 @@
 //! formats of common benchmarks. [`FolderKind`] tells what a folder holds, and [`Split`] draws stratified splits and
 //! folds. For link prediction there are [`Split::edges`], [`KnownEdges`], [`auc`], [`average_precision`] and
 //! [`Ranking`].
+//!
+//! Molecules and crystals have positions in place of edges, so [`read_xyz`] returns them as [`Frame`]s.
 
 mod csv;
 mod database;
@@ -42,6 +44,7 @@ mod split;
 mod tables;
 mod text;
 mod tu;
+mod xyz;
 
 pub use burn_scatter_graph::{EdgeSet, Graph, NodeSet, SparseRows, Table};
 pub use csv::defused;
@@ -61,6 +64,7 @@ pub use ranking::{Ranking, average_precision};
 pub use split::Split;
 pub use tables::{TableDataset, TableEncoding, TableFormat, Tables};
 pub use tu::{download_tu, has_tu};
+pub use xyz::{Frame, ReferenceEnergies, XyzKeys, element_symbol, read_xyz};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/data.md")]

@@ -34,6 +34,8 @@ pub(crate) struct Place {
     pub table: Option<String>,
     /// Whether the text was made from another format, with a line for each row. Its header is then line 0.
     pub counts_rows: bool,
+    /// The format that the file should have, unless that is a table.
+    pub format: Option<&'static str>,
 }
 
 /// Refuses a table of so many bytes and lines if it is past the limit, or cannot be read within `memory`.
@@ -85,7 +87,10 @@ impl TextFile {
             if total == 0
                 && let Some(format) = foreign::format(&bytes)
             {
-                return Err(self.invalid(format!("it is {format}. Save each table as plain CSV")));
+                return Err(self.invalid(match self.place.format {
+                    Some(expected) => format!("it is {format}. Save it as {expected}"),
+                    None => format!("it is {format}. Save each table as plain CSV"),
+                }));
             }
             let (is_last, earlier) = (count < PIECE_BYTES, text.len());
             total += count;

@@ -40,7 +40,7 @@ impl Source {
             (Some(name), Error::Read { .. } | Error::Invalid { .. }) => Error::table(name, error.to_string()),
             _ => error,
         })?;
-        source.file.place = Place { table: name.map(String::from), counts_rows: source.header.is_some() };
+        source.file.place = Place { table: name.map(String::from), counts_rows: source.header.is_some(), format: None };
         Ok(source)
     }
 

@@ -11,9 +11,11 @@ mod links;
 #[cfg(feature = "npz")]
 mod npz;
 mod ogb;
+mod reference_energies;
 mod tables;
 mod tu;
 mod tu_edges;
+mod xyz;
 
 use std::fmt::Debug;
 use std::fs;
@@ -21,7 +23,7 @@ use std::io::Write;
 use std::path::Path;
 
 use burn_scatter_data::{
-    Dataset, Direction, Error, FolderKind, LabelKind, ReadOptions, TableDataset, TableEncoding, Tables,
+    Dataset, Direction, Error, FolderKind, Frame, LabelKind, ReadOptions, TableDataset, TableEncoding, Tables, read_xyz,
 };
 use flate2::write::GzEncoder;
 use tempfile::TempDir;
@@ -67,6 +69,10 @@ fn read_folder(dir: &Path, trained: Option<&TableEncoding>) -> Result<TableDatas
 
 fn read_csv(nodes: impl AsRef<[u8]>, edges: impl AsRef<[u8]>) -> Result<TableDataset, Error> {
     read_folder(csv_folder(nodes, edges).path(), None)
+}
+
+fn read_frames(text: impl AsRef<[u8]>) -> Result<Vec<Frame>, Error> {
+    read_xyz(folder(&[("frames.xyz", text)]).path().join("frames.xyz"))
 }
 
 /// The senders and the receivers.
