@@ -18,9 +18,12 @@
 //! }
 //! # Ok::<(), burn_scatter_sample::Error>(())
 //! ```
+//!
+//! A [`Walker`] draws random walks, and [`random_walk_encoding`] makes features of how often such walks return.
 
 mod batch;
 mod draw;
+mod exits;
 mod growing;
 mod items;
 mod loader;
@@ -30,6 +33,9 @@ mod sample;
 mod sampler;
 mod seeds;
 mod view;
+mod walk_encoding;
+mod walker;
+mod zeros;
 
 pub use batch::{HostBatch, TypedBatch};
 pub use burn_scatter_graph::{Csr, Degree, EdgeSet, Error, Graph, NodeSet, SparseRows, Subgraph, Table};
@@ -39,3 +45,5 @@ pub use sample::{Block, Sample};
 pub use sampler::Sampler;
 pub use seeds::Seeds;
 pub use view::Degrees;
+pub use walk_encoding::random_walk_encoding;
+pub use walker::Walker;

@@ -8,7 +8,7 @@ const DRAWS: u64 = 20_000;
 
 /// `probability` is that of each outcome, of which all that are possible must come.
 #[track_caller]
-fn assert_distribution(outcome: impl Fn(u64) -> Vec<u32>, probability: impl Fn(&[u32]) -> f64) {
+pub fn assert_distribution(outcome: impl Fn(u64) -> Vec<u32>, probability: impl Fn(&[u32]) -> f64) {
     let mut counts = BTreeMap::<_, f64>::new();
     (0..DRAWS).for_each(|key| *counts.entry(outcome(key)).or_default() += 1.0);
     let expected = |outcome: &Vec<u32>| probability(outcome) * DRAWS as f64;

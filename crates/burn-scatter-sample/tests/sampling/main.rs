@@ -4,6 +4,8 @@ mod distributions;
 mod loaders;
 mod samples;
 mod typed;
+mod walk_encodings;
+mod walks;
 
 use std::fmt::Debug;
 
