@@ -12,7 +12,7 @@ from .inputs import Inputs, MissingData, real
 
 # How many steps without dropout have their losses compared. The GIN magnifies rounding: by its seventh step,
 # PyTorch on one thread differs by 1% from itself on two.
-CORA_STEPS, PROTEINS_STEPS = 20, 3
+CORA_STEPS, PROTEINS_STEPS, ETHANOL_STEPS = 20, 3, 5
 BATCHES, BATCH_SIZE = 16, 128
 
 
@@ -56,4 +56,26 @@ def proteins(rng: Generator, data: Path) -> Inputs:
         "owners": owners.astype(np.int32) - 1,
         "labels": np.unique(labels, return_inverse=True)[1].astype(np.int32),
         "batches": np.array(batches, np.int32),
+    }
+
+
+def ethanol(_rng: Generator, data: Path) -> Inputs:
+    """The first ten frames, whose energies are taken from their mean."""
+    lines, atoms, frames = real(data / "molecules/ethanol-train.xyz").read_text().splitlines(), 9, 10
+    blocks = [lines[first : first + atoms + 2] for first in range(0, frames * (atoms + 2), atoms + 2)]
+    energies = np.array([float(block[1].split(" energy=")[1].split()[0]) for block in blocks])
+    rows = [line.split() for block in blocks for line in block[2:]]
+    numbers = np.array([row[1:] for row in rows], np.float32)
+    return {
+        "elements": np.array([{"H": 1, "C": 6, "O": 8}[row[0]] for row in rows], np.int32),
+        "owners": np.arange(frames, dtype=np.int32).repeat(atoms),
+        "x": numbers[:, :3].copy(),
+        "forces": numbers[:, 3:].copy(),
+        "energies": (energies - energies.mean()).astype(np.float32),
+        "cutoff": 5.0,
+        "rate": 1e-3,
+        "width": 64,
+        "blocks": 3,
+        "gaussians": 20,
+        "steps": ETHANOL_STEPS,
     }

@@ -169,6 +169,11 @@ def clouds(rng: Generator, _data: Path) -> Inputs:
     return {"x": rng.standard_normal((len(batch), FEATURES), np.float32), "batch": batch, "clouds": 8, "k": 20}
 
 
+def graphs_to_attend(rng: Generator, _data: Path) -> Inputs:
+    names = ["query", "key", "value", "upstream"]
+    return {"graphs": 8, **{name: rng.standard_normal((8000, 4, FEATURES // 4), np.float32) for name in names}}
+
+
 def crystal(rng: Generator, _data: Path) -> Inputs:
     """Uniform atoms in a triclinic cell, with 50 neighbours each on average."""
     cell = 59.4 * np.array([[1, 0, 0], [0.2, 1, 0], [-0.1, 0.3, 1]], np.float32)

@@ -8,6 +8,7 @@ from . import datasets, inputs
 from .agreement import Check
 from .peers import (
     embedding,
+    forces,
     gat,
     gcn,
     gin,
@@ -20,6 +21,7 @@ from .peers import (
     scatter,
     softmax,
     updates,
+    within,
 )
 from .peers.form import Case, Forms
 
@@ -109,6 +111,8 @@ ROWS = {
         Row("rgcn_train", PLAIN_GRAPH, layers.rgcn, 2),
         Row("edgeconv_train", inputs.clouds, layers.edgeconv, 4, KINKED),
         Row("radius_periodic", inputs.crystal, periodic.radius_periodic, 1.2),
+        Row("graph_attention_train", inputs.graphs_to_attend, within.graph_attention, 1),
+        Row("painn_train", datasets.ethanol, forces.painn, 2, Check(cancels=False)),
         Row("sample_batch", inputs.arxiv_sized_with_hubs, sampling.sample_batch, 2, MEAN_SIZES),
         Row("typed_batch", inputs.shop_log, sampling.typed_batch, 2, MEAN_SIZES),
         Row("sage_sampled", inputs.arxiv_sized_with_hubs, sampling.sage_sampled, 2, ARXIV_LOSSES, is_slow=True),

@@ -1,6 +1,6 @@
 //! The forward and backward pass of one layer with edge features or attention, and a periodic graph.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use burn::module::Module;
 use burn::nn::LinearConfig;
 use burn::tensor::{Device, Tensor};
@@ -65,6 +65,24 @@ pub fn edgeconv_train(inputs: Inputs) -> Result<Vec<Form>> {
     train(inputs, "knn_graph and EdgeConv", layer, move |layer, x| {
         Ok(layer.forward(x.clone(), &knn_graph((x, batch.clone()), k, SelfLoops::Include)?))
     })
+}
+
+/// Attention within each of some graphs of one size, and the gradients of its three inputs.
+pub fn graph_attention_train(inputs: Inputs) -> Result<Vec<Form>> {
+    let (upstream, inputs) = (inputs.floats::<3>("upstream")?, inputs.autodiff());
+    let rows = [inputs.floats::<3>("query")?, inputs.floats("key")?, inputs.floats("value")?];
+    let (nodes, count) = (upstream.dims()[0], inputs.size("graphs")?);
+    let graphs = Segments::from_offsets(&Vec::from_iter((0..=count).map(|at| at * nodes / count)), &inputs.device)?;
+    Ok(vec![Form::new(Ours, "Segments::attend", move || {
+        let leaves = rows.clone().map(|rows| rows.detach().require_grad());
+        let [query, key, value] = leaves.clone();
+        let out = graphs.attend(query, key, value)?;
+        let (mut gradients, mut outputs) = ((out.clone() * upstream.clone()).backward(), vec![Box::new(out) as _]);
+        for leaf in leaves {
+            outputs.push(Box::new(leaf.grad_remove(&mut gradients).context("an input got no gradient")?) as _);
+        }
+        Ok(outputs)
+    })])
 }
 
 /// The edges of a periodic cell and their shifts.

@@ -2,6 +2,7 @@
 
 mod edges;
 mod embedding;
+mod forces;
 mod nearest;
 mod propagate;
 mod real_size;
@@ -15,6 +16,7 @@ mod updates;
 use anyhow::Result;
 pub use edges::*;
 pub use embedding::*;
+pub use forces::*;
 pub use nearest::*;
 pub use propagate::*;
 pub use real_size::*;
@@ -61,6 +63,8 @@ pub fn for_row(name: &str) -> Option<Workload> {
         "rgcn_train" => rgcn_train,
         "edgeconv_train" => edgeconv_train,
         "radius_periodic" => radius_periodic,
+        "graph_attention_train" => graph_attention_train,
+        "painn_train" => painn_train,
         "sample_batch" => sample_batch,
         "typed_batch" => typed_batch,
         "sage_sampled" => sage_sampled,

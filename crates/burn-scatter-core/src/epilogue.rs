@@ -2,17 +2,23 @@
 
 use serde::{Deserialize, Serialize};
 
-/// What becomes of a value that is not positive. NaN stays NaN.
+/// A function of each value. NaN stays NaN.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Activation {
     /// Nothing.
     Identity,
-    /// 0.
+    /// 0 where `x` is not positive.
     Relu,
-    /// It is multiplied by this slope.
+    /// `x` times this slope where it is not positive.
     Leaky(f64),
-    /// `exp(x) − 1`.
+    /// `exp(x) − 1` where `x` is not positive.
     Elu,
+    /// `x / (1 + exp(−x))`.
+    Silu,
+    /// `x · Φ(x)`, with the normal distribution's `Φ`.
+    Gelu,
+    /// The hyperbolic tangent.
+    Tanh,
 }
 
 impl Activation {
@@ -21,7 +27,7 @@ impl Activation {
         match self {
             Self::Identity | Self::Relu => true,
             Self::Leaky(slope) => slope >= 0.0,
-            Self::Elu => false,
+            Self::Elu | Self::Silu | Self::Gelu | Self::Tanh => false,
         }
     }
 }

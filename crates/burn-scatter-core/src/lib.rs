@@ -11,6 +11,7 @@ mod epilogue;
 mod index;
 mod reduce;
 mod search;
+pub mod smooth;
 mod terms;
 mod update;
 

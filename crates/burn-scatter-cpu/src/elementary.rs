@@ -53,6 +53,13 @@ pub fn normal_exp(x: f32) -> f32 {
     fraction * power_of_two(k)
 }
 
+/// The exponential of an `x` of at most 88, or 0 where that is below 10⁻³⁴, so that no product with it is subnormal.
+#[inline(always)]
+pub fn decay(x: f32) -> f32 {
+    let power = normal_exp(x);
+    if x < -80.0 { 0.0 } else { power }
+}
+
 #[inline(always)]
 fn power_of_two(k: i32) -> f32 {
     f32::from_bits((k.wrapping_add(127) as u32) << 23)

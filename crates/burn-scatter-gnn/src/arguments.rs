@@ -1,6 +1,7 @@
 //! Checks that name this crate's arguments, where burn-scatter would name its own or Burn would panic.
 
-use burn::tensor::{DType, Device, Tensor};
+use burn::tensor::kind::Basic;
+use burn::tensor::{DType, Device, Element, Tensor};
 pub use burn_scatter::internal::or_panic;
 use burn_scatter::{Edges, Error, Result};
 
@@ -81,4 +82,12 @@ pub fn find<'a, T>(operation: &'static str, sets: Vec<(&str, &'a T)>, name: Opti
 /// Takes a constant out of autodiff, so that it does not draw a `valid()` model back in.
 pub fn plain_unless_tracked<const D: usize>(tensor: Tensor<D>) -> Tensor<D> {
     if tensor.is_tracked() { tensor } else { tensor.without_autodiff() }
+}
+
+/// All elements, on the host.
+pub fn read<const D: usize, K: Basic, E: Element>(operation: &'static str, tensor: Tensor<D, K>) -> Result<Vec<E>> {
+    if tensor.shape().num_elements() == 0 {
+        return Ok(Vec::new());
+    }
+    tensor.try_into_vec_as().map_err(|cause| Error::Execution { operation, cause: cause.to_string() })
 }

@@ -20,21 +20,25 @@
 //! |---|---|
 //! | a graph, and its way to a device | [`Graph`], [`DeviceGraph`] |
 //! | any layer, called in one way | [`Conv`], [`EdgeList`] |
-//! | layers | [`GcnConv`], [`SageConv`], [`GinConv`], [`EdgeConv`], [`RgcnConv`] |
-//! | layers that take edge features | [`GineConv`], [`GatConv`], [`Gatv2Conv`], [`TransformerConv`], [`PnaConv`], [`SchNetBlock`] |
+//! | layers | [`GcnConv`], [`SageConv`], [`GinConv`], [`EdgeConv`], [`RgcnConv`], [`GpsConv`] |
+//! | layers that take edge features | [`GineConv`], [`GatConv`], [`Gatv2Conv`], [`TransformerConv`], [`PnaConv`], [`SchNetBlock`], [`MessageConv`] |
 //! | several kinds of node and edge | [`HeteroConv`], [`HgtConv`], [`SampledGraph`], [`infer_typed_layer`] |
-//! | propagation without weights | [`GcnGraph::propagate`], [`LightGcn`] |
+//! | propagation without weights | [`GcnGraph::propagate`], [`Appnp`], [`LabelPropagation`], [`LightGcn`] |
 //! | between them | [`burn_scatter::dense`], [`elu`], [`leaky_relu`], [`Mlp`] |
 //! | input features that are sparse, or the same in every step | [`SparseFeatures`], [`Aggregated`] |
 //! | degrees, self-loops, undirected and repeated edges | [`EdgeList`] |
-//! | many graphs at once | [`GraphBatch`], [`GlobalPool`] |
+//! | many graphs at once | [`GraphBatch`], [`GlobalPool`], [`TopKPool`] |
+//! | energies, forces and stress of atoms | [`Atoms`], [`Potential`], [`Painn`], [`predict_forces`], [`force_gradients`] |
+//! | what a prediction rests on | [`Explainer`] |
 //! | a graph too large for one step | [`burn_scatter_sample`], [`SampledBatch`], [`infer_layer`] |
 //! | weights trained with PyTorch Geometric | [`load_pyg_weights`] |
 
 mod aggregation;
 mod arguments;
+mod atoms;
 mod conv;
 mod dense;
+mod explainer;
 mod features;
 mod graphs;
 mod loaders;
@@ -44,13 +48,15 @@ mod precision;
 mod pyg;
 
 pub use aggregation::Aggregation;
+pub use atoms::*;
 pub use burn_scatter_sample::{EdgeSet, Graph, NodeSet, SparseRows, Table};
 pub use conv::*;
 pub use dense::{FirstLinear, Mlp, MlpConfig, Network, Nonlinearity, elu, leaky_relu};
+pub use explainer::{Explained, Explainer, Explanation};
 pub use features::{Aggregated, Features, SparseFeatures};
 pub use graphs::{EdgeList, EdgeSets, GatGraph, GcnGraph, Relation};
 pub use loaders::*;
-pub use pool::{GlobalPool, GlobalPoolConfig};
+pub use pool::*;
 pub use pyg::load_pyg_weights;
 
 #[cfg(doctest)]

@@ -68,10 +68,10 @@ pub mod prelude {
         Accumulation, Attention, Batch, Cells, Combine, Edges, Factor, MASKED_LABEL, Metric, NeighborGraph,
         NeighborSearch, Neighbors, PeriodicGraph, Points, Relations, Sample, Segments, SelfLoops, Start, accumulate,
         accumulator_scale, accumulator_zero, chamfer_loss, dropout, farthest_points, index_add, index_select, knn,
-        knn_graph, nearest, nearest_with_distance, periodic_radius_graph, radius, radius_graph, scatter_arg,
-        scatter_log_softmax, scatter_logsumexp, scatter_reduce, scatter_reduce_into, scatter_softmax, scatter_std,
-        scatter_var, select_scalar_from_rows, sparse_accumulate, sparse_cross_entropy, top_k_by_inner_product,
-        update_scalar_in_rows,
+        knn_graph, knn_interpolate, nearest, nearest_with_distance, periodic_radius_graph, radius, radius_graph,
+        scatter_arg, scatter_log_softmax, scatter_logsumexp, scatter_reduce, scatter_reduce_into, scatter_softmax,
+        scatter_std, scatter_var, select_scalar_from_rows, sparse_accumulate, sparse_cross_entropy,
+        top_k_by_inner_product, update_scalar_in_rows,
     };
     pub use crate::options::{Base, Extremum, Reduce};
 }

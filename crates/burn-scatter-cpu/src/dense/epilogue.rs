@@ -3,6 +3,7 @@
 use burn_scatter_core::Activation;
 
 use super::InOut;
+use super::smooth::{gelu, silu, tanh};
 use crate::dropout::Mask;
 use crate::elementary::Real;
 use crate::simd::vectorized;
@@ -51,6 +52,9 @@ impl Epilogue {
                     *x = if *x <= 0.0 { Real::exp(*x) - 1.0 } else { *x * one };
                 }
             }
+            Activation::Silu => replace(values, silu),
+            Activation::Gelu => replace(values, gelu),
+            Activation::Tanh => replace(values, tanh),
         }
         if let Some(mask) = self.mask {
             mask.apply(first, values);
@@ -81,7 +85,24 @@ impl Epilogue {
                     *gradient *= if x > 0.0 { one } else { Real::exp(x) };
                 }
             }
+            Activation::Silu => scale(pairs, silu),
+            Activation::Gelu => scale(pairs, gelu),
+            Activation::Tanh => scale(pairs, tanh),
         }
+    }
+}
+
+#[inline(always)]
+fn replace(values: &mut [f32], function: impl Fn(f32) -> [f32; 2]) {
+    for x in values {
+        *x = function(*x)[0];
+    }
+}
+
+#[inline(always)]
+fn scale<'a>(pairs: impl Iterator<Item = (&'a mut f32, &'a f32)>, function: impl Fn(f32) -> [f32; 2]) {
+    for (gradient, &x) in pairs {
+        *gradient *= function(x)[1];
     }
 }
 

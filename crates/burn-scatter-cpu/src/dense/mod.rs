@@ -3,6 +3,7 @@
 //! Burn's CPU backends take a pass through memory, on one thread, for each operation that these are
 //! made of. Here each task takes a run of rows through all of them while it is in the cache.
 
+mod attention;
 mod batch_norm;
 mod columns;
 mod cross_entropy;
@@ -12,9 +13,11 @@ mod in_out;
 mod layer_norm;
 mod linear;
 mod matmul;
+mod smooth;
 mod sparse;
 mod top_k;
 
+pub use attention::SegmentAttention;
 pub use batch_norm::{BatchNorm, column_moments};
 pub use columns::column_sums;
 pub use cross_entropy::{cross_entropy, cross_entropy_gradient};

@@ -2,6 +2,7 @@
 
 use burn_scatter_core::{Activation, dropout_threshold};
 
+use super::smooth::{Curve, smooth};
 use crate::dropout::keep;
 use crate::edges::leak;
 use crate::elementary::exponential;
@@ -42,10 +43,14 @@ pub fn argument(
     (burn_scatter_core::Epilogue { activation, dropout }, key): Keyed,
     like: &CubeTensor,
 ) -> EpilogueLaunch {
-    let slope = match activation {
-        Activation::Identity | Activation::Elu => 1.0,
-        Activation::Relu => 0.0,
-        Activation::Leaky(slope) => slope,
+    let (curve, slope) = match activation {
+        Activation::Identity => (Curve::Leaky, 1.0),
+        Activation::Relu => (Curve::Leaky, 0.0),
+        Activation::Leaky(slope) => (Curve::Leaky, slope),
+        Activation::Elu => (Curve::Elu, 1.0),
+        Activation::Silu => (Curve::Silu, 1.0),
+        Activation::Gelu => (Curve::Gelu, 1.0),
+        Activation::Tanh => (Curve::Tanh, 1.0),
     };
     EpilogueLaunch::new(
         optional(key, like),
@@ -53,7 +58,7 @@ pub fn argument(
         dropout_threshold(dropout),
         factor(like, 1.0 / (1.0 - dropout)),
         factor(like, slope),
-        activation == Activation::Elu,
+        curve,
     )
 }
 
@@ -65,24 +70,32 @@ pub struct Epilogue {
     kept_scale: InputScalar,
     slope: InputScalar,
     #[cube(comptime)]
-    is_elu: bool,
+    curve: Curve,
 }
 
 /// `at` is the position of the vector.
 #[cube]
 impl Epilogue {
     pub fn apply<T: Float, N: Size>(&self, x: Vector<T, N>, at: usize) -> Vector<T, N> {
-        let activated = if comptime!(self.is_elu) {
+        let activated = if comptime!(self.curve == Curve::Elu) {
             select_many(x.greater_than(&Vector::cast_from(0u32)), x, negative_power(x) - Vector::cast_from(1u32))
-        } else {
+        } else if comptime!(self.curve == Curve::Leaky) {
             leak::<T, N>(x, x, self.slope.get::<T>())
+        } else {
+            smooth::<T, N>(x, self.curve, false)
         };
         self.drop_out::<T, N>(activated, at)
     }
 
     pub fn pass_back<T: Float, N: Size>(&self, x: Vector<T, N>, upstream: Vector<T, N>, at: usize) -> Vector<T, N> {
         let kept = self.drop_out::<T, N>(upstream, at);
-        if comptime!(self.is_elu) { kept * negative_power(x) } else { leak::<T, N>(kept, x, self.slope.get::<T>()) }
+        if comptime!(self.curve == Curve::Elu) {
+            kept * negative_power(x)
+        } else if comptime!(self.curve == Curve::Leaky) {
+            leak::<T, N>(kept, x, self.slope.get::<T>())
+        } else {
+            kept * smooth::<T, N>(x, self.curve, true)
+        }
     }
 
     fn drop_out<T: Float, N: Size>(&self, x: Vector<T, N>, at: usize) -> Vector<T, N> {

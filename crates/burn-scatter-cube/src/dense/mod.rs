@@ -3,6 +3,7 @@
 mod epilogue;
 mod norm;
 mod product;
+mod smooth;
 mod sums;
 
 pub use epilogue::{Keyed, activate, activation_gradient};

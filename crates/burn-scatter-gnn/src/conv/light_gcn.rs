@@ -8,7 +8,7 @@ use burn_scatter::Result;
 use super::parameters::matrix;
 use crate::EdgeList;
 use crate::arguments::Argument;
-use crate::graphs::{Ends, Norm};
+use crate::graphs::Norm;
 
 /// The settings of a [`LightGcn`].
 #[derive(Config, Debug)]
@@ -69,17 +69,13 @@ impl LightGcn {
     ///
     /// Edges that are sampled, between two sets of nodes, among another number of nodes, or on another device.
     pub fn forward(&self, edges: &EdgeList) -> Result<Tensor<2>> {
-        let argument = |name| Argument { operation: "LightGcn::forward", name };
-        if !matches!(edges.ends(), Ends::One(_)) {
-            return Err(
-                argument("edges").value_error("sampled, or between two sets", "a whole graph of one set of nodes")
-            );
-        }
-        let (graph, mut rows, alpha) = (edges.normalized_as(Norm::AsGiven)?, self.embedding.val(), self.alpha.val());
+        let argument = Argument { operation: "LightGcn::forward", name: "embedding" };
+        let graph = edges.normalized_whole(argument.operation, Norm::AsGiven)?;
+        let (mut rows, alpha) = (self.embedding.val(), self.alpha.val());
         let share = |layer| alpha.clone().narrow(0, layer, 1).unsqueeze::<2>();
         let mut sum = rows.clone() * share(0);
         for layer in 1..alpha.dims()[0] {
-            rows = graph.propagate_as(argument("embedding"), rows, edges.mask())?;
+            rows = graph.propagate_as(argument, rows, edges.mask())?;
             sum = sum + rows.clone() * share(layer);
         }
         Ok(sum)

@@ -1,6 +1,7 @@
 //! The convolutions.
 
 mod any;
+mod appnp;
 mod convolve;
 mod edge;
 mod gat;
@@ -8,8 +9,11 @@ mod gatv2;
 mod gcn;
 mod gin;
 mod gine;
+mod gps;
 mod heads;
+mod label_propagation;
 mod light_gcn;
+mod message;
 mod parameters;
 mod pna;
 mod rgcn;
@@ -19,6 +23,8 @@ mod transformer;
 mod typed;
 
 pub use any::AnyConv;
+pub use appnp::{Appnp, AppnpConfig};
+pub(crate) use convolve::Call;
 pub use convolve::Conv;
 pub use edge::{EdgeConv, EdgeConvConfig};
 pub use gat::{GatConv, GatConvConfig};
@@ -26,7 +32,10 @@ pub use gatv2::{Gatv2Conv, Gatv2ConvConfig};
 pub use gcn::{GcnConv, GcnConvConfig};
 pub use gin::{GinConv, GinConvConfig};
 pub use gine::{GineConv, GineConvConfig};
+pub use gps::{GpsConv, GpsConvConfig, GpsNorm};
+pub use label_propagation::LabelPropagation;
 pub use light_gcn::{LightGcn, LightGcnConfig};
+pub use message::{MessageConv, MessageConvConfig, MessageInput};
 pub use pna::{PnaAggregator, PnaConv, PnaConvConfig, PnaScaler};
 pub use rgcn::{RgcnConv, RgcnConvConfig};
 pub use sage::{SageConv, SageConvConfig};

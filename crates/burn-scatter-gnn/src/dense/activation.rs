@@ -5,6 +5,7 @@ use burn::tensor::{DType, Tensor};
 use burn_scatter::Result;
 use burn_scatter::dense::{Epilogue, activate};
 use burn_scatter::elementary::{exp, ln_1p};
+use burn_scatter::nn::Dropout;
 
 use crate::arguments::or_panic;
 
@@ -37,18 +38,40 @@ pub enum Nonlinearity {
     Elu,
     /// SchNet's `ln(1 + exp(x)) - ln 2`, which is smooth.
     ShiftedSoftplus,
+    /// [`Epilogue::SILU`].
+    Silu,
+    /// [`Epilogue::GELU`].
+    Gelu,
+    /// The hyperbolic tangent.
+    Tanh,
 }
 
 impl Nonlinearity {
     /// Runs a dense step and then this, in one kernel where there is one.
     pub(crate) fn after(self, step: impl FnOnce(Epilogue) -> Result<Tensor<2>>) -> Result<Tensor<2>> {
-        match self {
-            Self::Identity => step(Epilogue::NONE),
-            Self::Relu => step(Epilogue::RELU),
-            Self::LeakyRelu(slope) => step(Epilogue::leaky_relu(slope)),
-            Self::Elu => step(Epilogue::ELU),
-            Self::ShiftedSoftplus => step(Epilogue::NONE).and_then(shifted_softplus),
-        }
+        self.with_dropout_after(None, step)
+    }
+
+    /// The same, and then dropout.
+    pub(crate) fn with_dropout_after(
+        self,
+        dropout: Option<&Dropout>,
+        step: impl FnOnce(Epilogue) -> Result<Tensor<2>>,
+    ) -> Result<Tensor<2>> {
+        let epilogue = match self {
+            Self::Identity => Epilogue::NONE,
+            Self::Relu => Epilogue::RELU,
+            Self::LeakyRelu(slope) => Epilogue::leaky_relu(slope),
+            Self::Elu => Epilogue::ELU,
+            Self::Silu => Epilogue::SILU,
+            Self::Gelu => Epilogue::GELU,
+            Self::Tanh => Epilogue::TANH,
+            Self::ShiftedSoftplus => {
+                let rows = shifted_softplus(step(Epilogue::NONE)?)?;
+                return Ok(dropout.into_iter().fold(rows, |rows, dropout| dropout.forward(rows)));
+            }
+        };
+        step(dropout.map_or(epilogue, |dropout| epilogue.with_dropout_of(dropout)))
     }
 }
 
@@ -61,11 +84,6 @@ pub fn sigmoid(x: Tensor<2>) -> Result<Tensor<2>> {
     let shift = x.clone().without_autodiff().clamp_min(0.0);
     let power = exp(x - shift.clone())?;
     Ok(power.clone() / (power + exp(-shift)?))
-}
-
-/// `x · Φ(x)`. On most backends, Burn's `gelu` has the gradient of an approximation by `tanh`.
-pub fn gelu(x: Tensor<2>) -> Tensor<2> {
-    ((x.clone() * std::f64::consts::FRAC_1_SQRT_2).erf() + 1.0) * x * 0.5
 }
 
 /// As `max(x, 0) + ln(1 + exp(-|x|))`, which cannot overflow. With Burn's `abs` the gradient at 0 would be 0.

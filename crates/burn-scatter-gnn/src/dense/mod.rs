@@ -4,8 +4,8 @@ mod activation;
 mod mlp;
 mod network;
 
+pub(crate) use activation::sigmoid;
 pub use activation::{Nonlinearity, elu, leaky_relu};
-pub(crate) use activation::{gelu, sigmoid};
 pub use mlp::{Mlp, MlpConfig};
 pub(crate) use network::linear;
 pub use network::{FirstLinear, Network};

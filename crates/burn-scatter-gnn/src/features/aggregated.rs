@@ -5,6 +5,7 @@ use burn::tensor::{DType, Tensor};
 use burn_scatter::{Edges, Result};
 
 use crate::arguments::Argument;
+use crate::graphs::Norm;
 use crate::messages::propagate;
 use crate::precision::{working, working_copy};
 use crate::{Aggregation, GcnGraph};
@@ -38,7 +39,7 @@ pub struct Aggregated {
 #[derive(Clone, Debug)]
 #[expect(clippy::large_enum_variant, reason = "a model has one")]
 pub enum Origin {
-    Gcn,
+    Gcn(Norm),
     Sage { aggregation: Aggregation, own: Tensor<2> },
 }
 
@@ -54,7 +55,7 @@ impl Aggregated {
         let dtype = features.dtype();
         let neighbors = graph.propagate_masked(features.cast(working(dtype)), None)?;
         let neighbors = constant(Argument { operation: OPERATION, name: "graph" }, neighbors)?;
-        Ok(Self { neighbors, origin: Origin::Gcn, dtype })
+        Ok(Self { neighbors, origin: Origin::Gcn(graph.norm()), dtype })
     }
 
     /// For [`SageConv::forward_aggregated`](crate::SageConv::forward_aggregated) of a layer with this aggregation.
@@ -86,7 +87,7 @@ impl Aggregated {
     /// For a layer that is not the one it was made for.
     pub(crate) fn refusal(&self, argument: Argument, expected: &str) -> burn_scatter::Error {
         let made_for = match &self.origin {
-            Origin::Gcn => "a GCN".into(),
+            Origin::Gcn(_) => "a GCN".into(),
             Origin::Sage { aggregation, .. } => format!("GraphSAGE with {aggregation:?}"),
         };
         argument.value_error(format!("aggregated for {made_for}"), format!("features aggregated for {expected}"))

@@ -2,7 +2,7 @@
 
 use burn::module::Param;
 use burn::nn::Linear;
-use burn::tensor::{DType, Tensor};
+use burn::tensor::{DType, Device, Tensor};
 use burn_scatter::dense::{Epilogue, add_linear, linear};
 use burn_scatter::{Edges, Result};
 
@@ -48,6 +48,24 @@ impl Features {
     pub fn matmul(self, weight: Tensor<2>) -> Result<Tensor<2>> {
         let nodes = self.dims()[0];
         self.project(Argument { operation: "Features::matmul", name: "self" }, nodes, weight)
+    }
+
+    /// Multiplies each column by its factor, as an [explainer's](crate::Explainer) mask does. Gradients reach both.
+    ///
+    /// # Errors
+    ///
+    /// Factors of another length or on another device.
+    pub fn scale_columns(self, factors: Tensor<1>) -> Result<Self> {
+        let (argument, [rows, columns]) =
+            (Argument { operation: "Features::scale_columns", name: "factors" }, self.dims());
+        argument.check_shape(factors.dims(), [columns], "with one for each column")?;
+        argument.check_device(&factors.device(), &self.device(), "the features")?;
+        let factors = factors.cast(self.dtype());
+        match self {
+            _ if rows * columns == 0 => Ok(self),
+            Self::Dense(dense) => Ok(Self::Dense(factors.unsqueeze() * dense)),
+            Self::Sparse(sparse) => sparse.scale_columns(factors).map(Self::Sparse),
+        }
     }
 
     /// The first `count` rows: in a sampled block, those of the receivers.
@@ -108,13 +126,16 @@ impl Features {
 
     /// Checks the shape, and that the dtype and device are those of one of a layer's tensors.
     pub(crate) fn check<const D: usize>(&self, argument: Argument, shape: [usize; 2], like: &Tensor<D>) -> Result<()> {
-        let device = match self {
-            Self::Dense(dense) => dense.device(),
-            Self::Sparse(sparse) => sparse.device(),
-        };
         argument.check_shape(self.dims(), shape, "the graph's nodes by the layer's inputs")?;
         argument.check_dtype(self.dtype(), like.dtype(), "the layer")?;
-        argument.check_device(&device, &like.device(), "the layer")
+        argument.check_device(&self.device(), &like.device(), "the layer")
+    }
+
+    pub(crate) fn device(&self) -> Device {
+        match self {
+            Self::Dense(dense) => dense.device(),
+            Self::Sparse(sparse) => sparse.device(),
+        }
     }
 
     pub(crate) fn dtype(&self) -> DType {

@@ -153,6 +153,13 @@ impl SparseFeatures {
         Ok(Self { values: burn_scatter::dropout(self.values, probability)?, ..self })
     }
 
+    pub(crate) fn scale_columns(self, factors: Tensor<1>) -> Result<Self> {
+        if self.entries.is_empty() {
+            return Ok(self);
+        }
+        Ok(Self { values: self.entries.senders().select(factors, 0)? * self.values, ..self })
+    }
+
     pub(crate) fn into_dense(self) -> Result<Tensor<2>> {
         let [rows, columns] = self.dims();
         if columns == 0 {

@@ -26,9 +26,40 @@ pub struct HostBlock {
 pub enum Norm {
     /// With a self-loop at each node.
     Looped,
+    /// The same, where an added loop has weight 2.
+    Improved,
     AsGiven,
     /// By the edges that leave a sender, and those that reach a receiver.
     Bipartite,
+    /// Not at all.
+    Raw,
+}
+
+impl Norm {
+    /// From PyTorch Geometric's options. The error names the two that contradict each other.
+    pub fn of(
+        improved: bool,
+        add_self_loops: Option<bool>,
+        normalize: bool,
+    ) -> std::result::Result<Self, &'static str> {
+        match (improved, add_self_loops.unwrap_or(normalize), normalize) {
+            (_, true, false) => Err("`add_self_loops` needs `normalize`"),
+            (true, false, _) => Err("`improved` needs `add_self_loops`, since it is the weight of those loops"),
+            (true, ..) => Ok(Self::Improved),
+            (_, true, _) => Ok(Self::Looped),
+            (.., true) => Ok(Self::AsGiven),
+            _ => Ok(Self::Raw),
+        }
+    }
+
+    /// That of an added self-loop, if it adds any.
+    pub fn loop_weight(self) -> Option<f64> {
+        match self {
+            Self::Looped => Some(1.0),
+            Self::Improved => Some(2.0),
+            Self::AsGiven | Self::Bipartite | Self::Raw => None,
+        }
+    }
 }
 
 /// A block's edges as they were drawn.
@@ -88,13 +119,14 @@ impl HostBlock {
     /// A GCN's factor for each edge, and for [those with loops](Self::with_self_loops) if it has them. The degrees are
     /// those of all edges that may be seen.
     pub fn coefficients(&self, norm: Norm) -> Vec<f32> {
-        let (incoming, is_looped) = (self.degrees.get(), norm == Norm::Looped);
-        let own = |degree: &Degree| f64::from(degree.own.unwrap_or(1.0));
+        let (incoming, is_looped) = (self.degrees.get(), norm.loop_weight().is_some());
+        let own = |degree: &Degree| degree.own.map(f64::from).or(norm.loop_weight()).unwrap_or(0.0);
         let scale = |degree: &Degree| match if is_looped {
             f64::from(degree.neighbors) + own(degree)
         } else {
             degree.total.into()
         } {
+            _ if norm == Norm::Raw => 1.0,
             0.0 => 0.0,
             sum => sum.sqrt().recip(),
         };

@@ -1,11 +1,11 @@
 //! Changes to a graph's edges, which their weights and features follow.
 
 use burn::tensor::{FloatDType, Shape, Tensor};
-use burn_scatter::{Edges, Result};
+use burn_scatter::{Edges, Result, Segments};
 
 use super::Ends;
-use super::edits::{Edit, Pair, read};
-use crate::arguments::Argument;
+use super::edits::{Edit, Pair, picking, read, upload};
+use crate::arguments::{self, Argument};
 use crate::{Aggregation, EdgeList};
 
 /// The number of edges that a change leaves depends on their values, so each change reads the edges back from the
@@ -74,6 +74,18 @@ impl EdgeList {
     /// [`undirected`](Self::undirected), with its origin and its errors.
     pub fn undirected_with_origin(&self, aggregation: Aggregation) -> Result<(Self, Edges)> {
         self.edited_with_origin(&self.reverses_added()?, aggregation)
+    }
+
+    /// The edges between these distinct nodes, which are numbered by their place in the list. A mask and relations follow too.
+    pub(crate) fn among(&self, operation: &'static str, nodes: &Segments) -> Result<Self> {
+        let mut places = vec![None; nodes.num_slots()];
+        let kept: Vec<u32> = arguments::read(operation, nodes.index())?;
+        kept.into_iter().zip(0..).for_each(|(node, place)| places[node as usize] = Some(place));
+        let renumbered = |([from, to], at): (Pair, u32)| Some(([places[from as usize]?, places[to as usize]?], at));
+        let given = self.read_one_set(operation)?;
+        let (pairs, positions): (Vec<_>, Vec<_>) = given.iter().copied().zip(0..).filter_map(renumbered).unzip();
+        let edges = upload(&pairs, [nodes.len(); 2], self.plain()?)?;
+        self.picked(edges, &picking(&positions, given.len(), &nodes.device())?)
     }
 
     /// Two sets of nodes may be equally large, so the edges alone cannot tell.

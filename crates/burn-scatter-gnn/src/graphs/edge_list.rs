@@ -50,7 +50,7 @@ struct Forms {
     /// A block as it was drawn, which a GCN and a GAT never need on the device.
     plain: OnceLock<Result<Edges>>,
     /// For each `Norm`.
-    normalized: [OnceLock<Result<GcnGraph>>; 3],
+    normalized: [OnceLock<Result<GcnGraph>>; 5],
     looped: OnceLock<Result<GatGraph>>,
 }
 
@@ -127,7 +127,7 @@ impl EdgeList {
     ///
     /// Those of [`GcnGraph::weighted`], or between two sets of nodes those of [`GcnGraph::bipartite`].
     pub fn normalized(&self) -> Result<GcnGraph> {
-        self.normalized_for(false)
+        self.normalized_for(false, Norm::Looped)
     }
 
     /// The form that GAT and GATv2 take, which has self-loops unless the edges are between two sets of nodes.
@@ -212,6 +212,19 @@ impl EdgeList {
         Ok(Self::from_parts(ends, weights, features))
     }
 
+    /// Some of the edges, at these positions, with all that they carry.
+    pub(super) fn picked(&self, edges: Edges, positions: &Segments) -> Result<Self> {
+        let pick = |values: Option<Tensor<1>>| values.map(|values| positions.select(values, 0)).transpose();
+        let edges =
+            pick(self.plain()?.sampling_weights())?.into_iter().try_fold(edges, Edges::with_sampling_weights)?;
+        let features = self.features().map(|rows| positions.select(rows, 0)).transpose()?;
+        let list = Self::from_parts(Ends::One(edges), pick(self.weights())?, features);
+        let list = pick(self.mask())?.into_iter().try_fold(list, Self::with_mask)?;
+        self.relations.iter().try_fold(list, |list, related| {
+            list.with_relations(positions.select(related.ids.clone(), 0)?, related.from_nodes.count())
+        })
+    }
+
     pub(crate) fn ends(&self) -> &Ends {
         &self.ends
     }
@@ -224,17 +237,32 @@ impl EdgeList {
         }
     }
 
-    pub(crate) fn normalized_for(&self, has_receivers: bool) -> Result<GcnGraph> {
-        self.normalized_as(if self.has_two_sets(has_receivers) { Norm::Bipartite } else { Norm::Looped })
+    /// Between two sets of nodes there is one way to normalise.
+    pub(crate) fn normalized_for(&self, has_receivers: bool, norm: Norm) -> Result<GcnGraph> {
+        self.normalized_as(if self.has_two_sets(has_receivers) && norm != Norm::Raw { Norm::Bipartite } else { norm })
     }
 
-    pub(crate) fn normalized_as(&self, norm: Norm) -> Result<GcnGraph> {
+    /// The form for a model that takes several steps along the same edges.
+    pub(crate) fn normalized_whole(&self, operation: &'static str, norm: Norm) -> Result<GcnGraph> {
+        self.check_whole(operation).and_then(|()| self.normalized_as(norm))
+    }
+
+    pub(crate) fn check_whole(&self, operation: &'static str) -> Result<()> {
+        let (argument, expected) = (Argument { operation, name: "edges" }, "a whole graph of one set of nodes");
+        match self.ends {
+            Ends::One(_) => Ok(()),
+            _ => Err(argument.value_error("sampled, or between two sets", expected)),
+        }
+    }
+
+    fn normalized_as(&self, norm: Norm) -> Result<GcnGraph> {
         let make = || match (&self.ends, norm, self.weights()) {
             (Ends::Block(block, device), ..) => GcnGraph::of_block(block.clone(), norm, device),
             (_, Norm::Bipartite, weights) => GcnGraph::bipartite(self.plain()?, weights),
             (_, Norm::AsGiven, weights) => GcnGraph::as_given(self.plain()?, weights),
             (_, Norm::Looped, Some(weights)) => GcnGraph::weighted(self.plain()?, weights),
             (_, Norm::Looped, None) => GcnGraph::new(self.plain()?),
+            (_, Norm::Improved | Norm::Raw, weights) => GcnGraph::build("EdgeList", self.plain()?, weights, norm),
         };
         // A backward pass uses up what Burn recorded of the normalisation.
         match self.weights.as_ref().is_some_and(Tensor::is_tracked) {

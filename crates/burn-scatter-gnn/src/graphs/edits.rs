@@ -1,7 +1,9 @@
 //! Lists of edges on the host: changes to them, and the ways to and from a device.
 
 use burn::tensor::{DType, Device, Int, Tensor, TensorData};
-use burn_scatter::{Edges, Error, Result, Segments};
+use burn_scatter::{Edges, Result, Segments};
+
+use crate::arguments;
 
 /// A sender and a receiver.
 pub type Pair = [i32; 2];
@@ -60,7 +62,7 @@ impl Edit {
     }
 }
 
-fn upload(pairs: &[Pair], [senders, receivers]: [usize; 2], beside: &Edges) -> Result<Edges> {
+pub fn upload(pairs: &[Pair], [senders, receivers]: [usize; 2], beside: &Edges) -> Result<Edges> {
     let end = |at: usize| {
         let data = TensorData::new(pairs.iter().map(|pair| pair[at]).collect(), [pairs.len()]);
         Tensor::<1, Int>::from_data(data, (&beside.device(), DType::I32))
@@ -79,9 +81,6 @@ pub fn picking(rows: &[u32], count: usize, device: &Device) -> Result<Segments> 
 }
 
 pub fn read(operation: &'static str, edges: &Edges) -> Result<Vec<Pair>> {
-    let read = |ends: &Segments| {
-        let failure = |cause| Error::Execution { operation, cause };
-        ends.index().try_into_vec_as::<i32>().map_err(|cause| failure(cause.to_string()))
-    };
+    let read = |ends: &Segments| arguments::read::<_, _, i32>(operation, ends.index());
     Ok(read(edges.senders())?.into_iter().zip(read(edges.receivers())?).map(Into::into).collect())
 }

@@ -42,12 +42,9 @@ pub struct GcnGraph {
 
 #[derive(Clone, Debug)]
 enum Form {
-    Square,
-    /// Square, with no self-loops added.
-    AsGiven,
-    Bipartite,
+    Whole(Norm),
     /// A sampled block, whose weights are the coefficients already, with the way to its self-loops if it gets any.
-    Block(Option<Arc<Loops>>),
+    Block(Norm, Option<Arc<Loops>>),
 }
 
 impl GcnGraph {
@@ -57,7 +54,7 @@ impl GcnGraph {
     ///
     /// Edges between sets of different sizes, or a size past the device's limits.
     pub fn new(edges: &Edges) -> Result<Self> {
-        Self::build("GcnGraph::new", edges, ones(edges), None)
+        Self::build("GcnGraph::new", edges, None, Norm::Looped)
     }
 
     /// The graph in which edge `e` has weight `weights[e]`.
@@ -70,7 +67,7 @@ impl GcnGraph {
     /// Those of [`GcnGraph::new`], weights of another length or on another device, and weights
     /// whose sum at a node is negative or not finite.
     pub fn weighted(edges: &Edges, weights: Tensor<1>) -> Result<Self> {
-        Self::build(WEIGHTS.operation, edges, admit(WEIGHTS, weights, edges)?, Some(WEIGHTS))
+        Self::build(WEIGHTS.operation, edges, Some(weights), Norm::Looped)
     }
 
     /// The graph between two sets of nodes, `D_r^-½ A D_s^-½`, where the two `D` hold the summed weight at each
@@ -80,7 +77,7 @@ impl GcnGraph {
     ///
     /// Weights as [`GcnGraph::weighted`] refuses them, or a size past the device's limits.
     pub fn bipartite(edges: &Edges, weights: Option<Tensor<1>>) -> Result<Self> {
-        Self::without_loops("GcnGraph::bipartite", edges, weights, Form::Bipartite)
+        Self::build("GcnGraph::bipartite", edges, weights, Norm::Bipartite)
     }
 
     /// `D^-½ A D^-½` for exactly these edges, with no self-loops added, as LightGCN takes it. Without `weights` every edge
@@ -90,26 +87,24 @@ impl GcnGraph {
     ///
     /// Those of [`GcnGraph::weighted`].
     pub fn as_given(edges: &Edges, weights: Option<Tensor<1>>) -> Result<Self> {
-        Argument { operation: "GcnGraph::as_given", name: "edges" }.one_node_set(edges)?;
-        Self::without_loops("GcnGraph::as_given", edges, weights, Form::AsGiven)
-    }
-
-    fn without_loops(operation: &'static str, edges: &Edges, weights: Option<Tensor<1>>, form: Form) -> Result<Self> {
-        let argument = Argument { operation, name: "weights" };
-        let checked = weights.is_some().then_some(argument);
-        let weights = weights.map_or_else(|| Ok(ones(edges)), |weights| admit(argument, weights, edges))?;
-        Self::normalized(edges.clone(), standing_for(edges, weights), form, checked)
+        Self::build("GcnGraph::as_given", edges, weights, Norm::AsGiven)
     }
 
     pub(crate) fn of_block(block: Arc<HostBlock>, norm: Norm, device: &Device) -> Result<Self> {
-        let edges = if norm == Norm::Looped { block.with_self_loops(device)? } else { block.unweighted(device)? };
+        let is_looped = norm.loop_weight().is_some();
+        let edges = if is_looped { block.with_self_loops(device)? } else { block.unweighted(device)? };
         let coefficients = Tensor::from_data(block.coefficients(norm).as_slice(), (&edges.device(), DType::F32));
-        let loops = (norm == Norm::Looped).then(|| Loops::new(Given::Block(block)));
-        Self::normalized(edges, coefficients, Form::Block(loops), None)
+        let loops = is_looped.then(|| Loops::new(Given::Block(block)));
+        Self::normalized(edges, coefficients, Form::Block(norm, loops), None)
     }
 
     pub(crate) fn edges(&self) -> &Edges {
         &self.edges
+    }
+
+    pub(crate) fn norm(&self) -> Norm {
+        let (Form::Whole(norm) | Form::Block(norm, _)) = self.form;
+        norm
     }
 
     pub(crate) fn num_senders(&self) -> usize {
@@ -134,8 +129,8 @@ impl GcnGraph {
     pub fn to_device(&self, device: &Device) -> Result<Self> {
         Ok(Self {
             edges: self.edges.to_device(device)?,
-            form: if let Form::Block(Some(loops)) = &self.form {
-                Form::Block(Some(loops.to_device(device)?))
+            form: if let Form::Block(norm, Some(loops)) = &self.form {
+                Form::Block(*norm, Some(loops.to_device(device)?))
             } else {
                 self.form.clone()
             },
@@ -169,15 +164,25 @@ impl GcnGraph {
 
     /// [`propagate_masked`](Self::propagate_masked) for rows that are not checked yet.
     pub(crate) fn propagate_as(&self, argument: Argument, x: Tensor<2>, mask: Option<Tensor<1>>) -> Result<Tensor<2>> {
-        argument.check_shape(x.dims(), [self.num_senders(), x.dims()[1]], "with a row for each sender")?;
-        argument.check_device(&x.device(), &self.device(), "the graph")?;
+        self.check_rows(argument, &x)?;
         let dtype = x.dtype();
         Ok(self.propagate_masked(x.cast(working(dtype)), mask)?.cast(dtype))
     }
 
+    pub(crate) fn check_rows(&self, argument: Argument, x: &Tensor<2>) -> Result<()> {
+        argument.check_shape(x.dims(), [self.num_senders(), x.dims()[1]], "with a row for each sender")?;
+        argument.check_device(&x.device(), &self.device(), "the graph")
+    }
+
     /// This matrix times `x`. The `mask` has a factor for each given edge.
     pub(crate) fn propagate_masked(&self, x: Tensor<2>, mask: Option<Tensor<1>>) -> Result<Tensor<2>> {
-        let coefficients = match x.dtype() {
+        let coefficients = self.coefficients(x.dtype(), mask)?;
+        self.edges.propagate_weighted(x, coefficients, Reduce::Sum)
+    }
+
+    /// The entry of this matrix for each of its edges, times the mask.
+    pub(crate) fn coefficients(&self, dtype: DType, mask: Option<Tensor<1>>) -> Result<Tensor<1>> {
+        let coefficients = match dtype {
             dtype if dtype == self.coefficients.dtype() => self.coefficients.clone(),
             DType::F64 => {
                 let widen = || normalize(&self.edges, self.weights.clone().cast(DType::F64), &self.form, Some(WEIGHTS));
@@ -185,31 +190,43 @@ impl GcnGraph {
             }
             narrower => self.coefficients.clone().cast(narrower),
         };
-        let coefficients = match (mask.map(|mask| mask.cast(x.dtype())), &self.form) {
+        Ok(match (mask.map(|mask| mask.cast(dtype)), &self.form) {
             (None, _) => coefficients,
-            (Some(mask), Form::AsGiven | Form::Bipartite | Form::Block(None)) => coefficients * mask,
-            (Some(mask), Form::Block(Some(loops))) => coefficients * loops.mask(mask)?,
-            (Some(mask), Form::Square) => {
-                let added = Tensor::ones([self.num_nodes()], (&mask.device(), x.dtype()));
+            (Some(mask), Form::Block(_, Some(loops))) => coefficients * loops.mask(mask)?,
+            (Some(mask), Form::Whole(Norm::Looped | Norm::Improved)) => {
+                let added = Tensor::ones([self.num_nodes()], (&mask.device(), dtype));
                 coefficients * Tensor::cat(vec![mask, added], 0)
             }
-        };
-        self.edges.propagate_weighted(x, coefficients, Reduce::Sum)
+            (Some(mask), _) => coefficients * mask,
+        })
     }
 
-    fn build(operation: &'static str, given: &Edges, weights: Tensor<1>, check: Check) -> Result<Self> {
-        let nodes = Argument { operation, name: "edges" }.one_node_set(given)?;
+    pub(super) fn build(
+        operation: &'static str,
+        given: &Edges,
+        weights: Option<Tensor<1>>,
+        norm: Norm,
+    ) -> Result<Self> {
+        let argument = |name| Argument { operation, name };
+        let check = weights.is_some().then_some(argument("weights"));
+        let weights = weights.map_or_else(|| Ok(ones(given)), |weights| admit(argument("weights"), weights, given))?;
+        let (weights, nodes) = (standing_for(given, weights), given.receivers().num_slots());
+        if !matches!(norm, Norm::Bipartite | Norm::Raw) {
+            argument("edges").one_node_set(given)?;
+        }
+        let Some(loop_weight) = norm.loop_weight() else {
+            return Self::normalized(given.clone(), weights, Form::Whole(norm), check);
+        };
         let with_loops = |ends: Tensor<1, Int>| {
             let loops = Tensor::arange(0..nodes as i64, (&given.device(), ends.dtype()));
             Tensor::cat(vec![ends, loops], 0)
         };
         let edges = Edges::new(with_loops(given.senders().index()), with_loops(given.receivers().index()), nodes)?;
 
-        let loop_weights = Tensor::ones([nodes], (&weights.device(), weights.dtype()));
+        let loop_weights = Tensor::full([nodes], loop_weight, (&weights.device(), weights.dtype()));
         // Surplus loops are zeroed, since removing them would mean reading their number back.
-        let weights = Tensor::cat(vec![standing_for(given, weights), loop_weights], 0)
-            .mask_fill(surplus_loops(&edges, given.len())?, 0.0);
-        Self::normalized(edges, weights, Form::Square, check)
+        let weights = Tensor::cat(vec![weights, loop_weights], 0).mask_fill(surplus_loops(&edges, given.len())?, 0.0);
+        Self::normalized(edges, weights, Form::Whole(norm), check)
     }
 
     fn normalized(edges: Edges, weights: Tensor<1>, form: Form, check: Check) -> Result<Self> {
@@ -263,14 +280,16 @@ fn check_degrees(argument: Argument, degrees: &Tensor<1>, node_of: impl Fn(usize
 }
 
 fn normalize(edges: &Edges, weights: Tensor<1>, form: &Form, check: Check) -> Result<Tensor<1>> {
-    if let Form::Block(_) = form {
+    if let Form::Block(..) | Form::Whole(Norm::Raw) = form {
         return Ok(weights);
     }
-    let is_bipartite = matches!(form, Form::Bipartite);
+    let is_bipartite = matches!(form, Form::Whole(Norm::Bipartite));
     let scales = |ends: &Segments, role: &str| {
         let degrees = ends.reduce(weights.clone(), 0, Reduce::Sum)?;
         let node_of = |node, degree| match form {
-            Form::Square => format!("node {node} the degree {degree}, with its self-loop"),
+            Form::Whole(Norm::Looped | Norm::Improved) => {
+                format!("node {node} the degree {degree}, with its self-loop")
+            }
             _ => format!("{role} {node} the degree {degree}"),
         };
         check.map_or(Ok(()), |argument| check_degrees(argument, &degrees, node_of))?;

@@ -68,7 +68,7 @@ fn is_spare(path: &str, store: &mut SafetensorsStore) -> bool {
 }
 
 /// A layer, one of its parameters, and PyTorch Geometric's name for that.
-const NAMES: [(&str, &str, &str); 13] = [
+const NAMES: [(&str, &str, &str); 14] = [
     ("Struct:GcnConv", "weight", "lin.weight"),
     ("Struct:SageConv", "neighbor_weight", "lin_l.weight"),
     ("Struct:SageConv", "root_weight", "lin_r.weight"),
@@ -80,6 +80,7 @@ const NAMES: [(&str, &str, &str); 13] = [
     ("Struct:GatConv", "edge_weight", "lin_edge.weight"),
     ("Struct:GatConv", "edge_attention", "att_edge"),
     ("Struct:Gatv2Conv", "attention", "att"),
+    ("Struct:TopKPool", "weight", "select.weight"),
     ("Struct:PnaConv", "avg_deg_lin", "aggr_module.avg_deg_lin"),
     ("Struct:PnaConv", "avg_deg_log", "aggr_module.avg_deg_log"),
 ];

@@ -20,8 +20,9 @@ impl ModuleVisitor for Finder {
     fn enter_module(&mut self, name: &str, container: &str) {
         self.path.push((name.into(), container.into()));
         let path: Vec<_> = self.path.iter().map(|(name, container)| (name.as_str(), container.as_str())).collect();
-        // A `Sequential` numbers its activations too.
-        let numbered = |layer: &str| 2 * layer.parse::<usize>().unwrap_or_default();
+        let number = |layer: &str| layer.parse::<usize>().unwrap_or_default();
+        // A `Sequential` numbers its activations too, and its dropouts.
+        let numbered = |layer| 2 * number(layer);
         let (outer, theirs, ours) = match path[..] {
             [ref outer @ .., ("gin", "Struct:GineConv")] => (outer, r"(?<part>nn\.|eps$)".into(), "gin.${part}".into()),
             [ref outer @ .., ("layer_norms", "Struct:Mlp"), (at, _)] => {
@@ -30,6 +31,16 @@ impl ModuleVisitor for Finder {
             [ref outer @ .., (part @ ("pre_nns" | "post_nns"), "Struct:PnaConv"), (tower, _), ("lins", _), (at, _)] => {
                 (outer, format!(r"{part}\.{tower}\.{}\.", numbered(at)), format!("{part}.{tower}.lins.{at}."))
             }
+            [ref outer @ .., ("mlp", "Struct:GpsConv"), ("lins", _), (at, _)] => {
+                (outer, format!(r"mlp\.{}\.", 3 * number(at)), format!("mlp.lins.{at}."))
+            }
+            [ref outer @ .., (part @ ("in_proj" | "out_proj"), "Struct:GpsConv")] => {
+                (outer, format!(r"attn\.{part}[._]"), format!("{part}."))
+            }
+            [ref outer @ .., (part @ ("norms" | "layer_norms"), "Struct:GpsConv"), (at, _)] => {
+                (outer, format!(r"norm{}\.", number(at) + 1), format!("{part}.{at}."))
+            }
+            [ref outer @ .., ("nn", "Struct:MessageConv")] => (outer, r"local_nn\.".into(), "nn.".into()),
             // The filter's network is saved under both names.
             [ref outer @ .., ("mlp", "Struct:SchNetBlock"), ("lins", _), (at, _)] => {
                 (outer, format!(r"(mlp|conv\.nn)\.{}\.", numbered(at)), format!("mlp.lins.{at}."))

@@ -23,6 +23,8 @@ pub fn has_kernel(op: &Composite<Shapes>) -> bool {
         }
         Composite::GatedProduct(GatedProduct { term, .. }) => suits_product(&term.x, term.weight.shape[1]),
         Composite::WeightGradient(WeightGradient { x, upstream }) => suits_product(x, upstream.shape[1]),
+        Composite::AttendWithin(AttendWithin { rows, .. })
+        | Composite::AttendWithinGradient(AttendWithinGradient { rows, .. }) => suits(&rows.query),
         Composite::Activate(Activate { x, .. })
         | Composite::ActivationGradient(ActivationGradient { x, .. })
         | Composite::ColumnMoments(ColumnMoments { x })
@@ -79,6 +81,17 @@ pub fn launch<T: HostTensor>(op: Composite<Buffers<T>>, outputs: &[Meta]) -> Vec
         Composite::DivideByDegree(DivideByDegree { x, offsets }) => {
             vec![overwrite(x, output, |x| dense::divide_by_degree(offsets.positions(), x))]
         }
+        Composite::AttendWithin(AttendWithin { offsets, scale, rows }) => {
+            let [mut out, mut moments] = [0, 1].map(|at| Buffer::<T>::stale(&outputs[at]));
+            rows.read(&offsets, scale).forward(out.write().cast(), moments.write().cast());
+            vec![out.0, moments.0]
+        }
+        Composite::AttendWithinGradient(AttendWithinGradient { offsets, scale, rows, mixed, upstream }) => {
+            let mut gradients = [0, 1, 2].map(|at| Buffer::<T>::stale(&outputs[at]));
+            let given = [&mixed.out, &mixed.moments, &upstream].map(floats);
+            rows.read(&offsets, scale).backward(given, gradients.each_mut().map(|gradient| gradient.write().cast()));
+            gradients.map(|gradient| gradient.0).into()
+        }
         other => unreachable!("{} has no fused kernel", other.name()),
     }
 }
@@ -119,6 +132,13 @@ impl<T: HostTensor> Tables<Buffers<T>> {
     fn read(&self, Norm { epsilon, epilogue, .. }: Norm) -> dense::Norm<'_> {
         let [gamma, beta] = [&self.gamma, &self.beta].map(floats);
         dense::Norm { gamma, beta, epsilon, epilogue: keyed(epilogue, &self.key) }
+    }
+}
+
+impl<T: HostTensor> Projections<Buffers<T>> {
+    fn read<'a>(&'a self, offsets: &'a [u32], scale: f64) -> dense::SegmentAttention<'a> {
+        let [query, key, value] = [&self.query, &self.key, &self.value].map(floats);
+        dense::SegmentAttention { offsets, heads: self.query.shape()[1], scale: scale as f32, query, key, value }
     }
 }
 

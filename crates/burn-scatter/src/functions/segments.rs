@@ -9,6 +9,7 @@ use burn::tensor::{AsIndex, DType, Device, Int, Tensor, TensorData};
 use super::call::{Call, resized};
 use super::index::Negatives;
 use super::positions::{Sorted, sort, upload};
+use super::runs::Runs;
 use crate::arguments::Adjacency;
 use crate::backends::portable::Site;
 use crate::ops::{Grouping, Scatter, ScatterOps, Span, Values};
@@ -17,7 +18,7 @@ use crate::{Base, Extremum, Reduce, Result};
 /// A rank-1 index that is checked and sorted once, to serve many calls.
 ///
 /// It assigns each of [`len`](Self::len) rows to one of [`num_slots`](Self::num_slots) slots. Its
-/// methods read nothing back from the device. It is cheap to clone, and serves tensors with and
+/// methods read nothing back from the device, unless they say so. It is cheap to clone, and serves tensors with and
 /// without autodiff alike.
 ///
 /// # Errors
@@ -47,6 +48,7 @@ struct Inner {
     slots: Tensor<1, Int>,
     count: usize,
     sorted: OnceLock<Sorted>,
+    runs: OnceLock<Runs>,
 }
 
 impl Segments {
@@ -68,7 +70,9 @@ impl Segments {
     ///
     /// Offsets that do not start with 0, or are not sorted.
     pub fn from_offsets(offsets: &[usize], device: &Device) -> Result<Self> {
-        Self::checked_offsets(&Call::new("Segments::from_offsets", device)?, offsets)
+        let segments = Self::checked_offsets(&Call::new("Segments::from_offsets", device)?, offsets)?;
+        segments.0.runs.get_or_init(|| Runs::in_order(offsets.iter().map(|&offset| offset as u32).collect()));
+        Ok(segments)
     }
 
     /// The number of rows.
@@ -225,7 +229,7 @@ impl Segments {
 
     pub(super) fn from_parts(site: Site, slots: Tensor<1, Int>, count: usize, sorted: Option<Sorted>) -> Self {
         let sorted = sorted.map_or_else(OnceLock::new, OnceLock::from);
-        Self(Arc::new(Inner { site, slots, count, sorted }))
+        Self(Arc::new(Inner { site, slots, count, sorted, runs: OnceLock::new() }))
     }
 
     /// From offsets that are checked.
@@ -268,6 +272,15 @@ impl Segments {
 
     pub(super) fn sorted(&self) -> &Sorted {
         self.0.sorted.get_or_init(|| sort(self.0.slots.clone(), self.0.count))
+    }
+
+    /// It reads them back from the device once.
+    pub(super) fn runs(&self, call: &Call) -> Result<&Runs> {
+        if let Some(runs) = self.0.runs.get() {
+            return Ok(runs);
+        }
+        let runs = Runs::read(call, self.sorted())?;
+        Ok(self.0.runs.get_or_init(|| runs))
     }
 
     pub(super) fn unsorted(&self) -> Grouping<Dispatch> {

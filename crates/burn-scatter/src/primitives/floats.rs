@@ -56,3 +56,7 @@ pub fn as_row<B: Backend>(vector: FloatTensor<B>) -> FloatTensor<B> {
     let len = vector.shape()[0];
     B::float_reshape(vector, Shape::new([1, len]))
 }
+
+pub fn times<B: Backend>(x: FloatTensor<B>, factor: f64) -> FloatTensor<B> {
+    B::float_mul_scalar(x, factor.into())
+}

@@ -6,13 +6,13 @@ use burn::config::Config;
 use burn::module::{Initializer, Module, Param};
 use burn::nn::{Linear, LinearConfig};
 use burn::tensor::{Device, Tensor, TensorData};
-use burn_scatter::dense::{Epilogue, add_linear, linear};
+use burn_scatter::dense::{Epilogue, activate, add_linear, linear};
 use burn_scatter::{Attention, Reduce, Result};
 
 use super::Named;
 use super::inputs::Inputs;
 use crate::conv::heads::{check_heads, join_heads, split_heads};
-use crate::dense::{self, gelu, sigmoid};
+use crate::dense::{self, sigmoid};
 use crate::messages::masked;
 use crate::precision::{working, working_copy};
 use crate::{EdgeList, EdgeSets, Features, Relation};
@@ -161,7 +161,7 @@ impl HgtConv {
             true => query.zeros_like(),
             false => self.attend(edges, kind, [query, Tensor::cat(keys, 0), Tensor::cat(values, 0)])?,
         };
-        let rows = dense::linear(&self.out_lin[kind], gelu(attended), Epilogue::NONE)?;
+        let rows = dense::linear(&self.out_lin[kind], activate(attended, Epilogue::GELU)?, Epilogue::NONE)?;
         if own.dims()[1] != width {
             return Ok(rows);
         }

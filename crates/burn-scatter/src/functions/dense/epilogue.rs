@@ -8,6 +8,15 @@ use crate::functions::dropout::DropoutModule;
 ///
 /// No activation turns a value that is not NaN into NaN, nor does its gradient, which at 0 is that
 /// of the negative side.
+///
+/// ```
+/// # use burn::tensor::{Device, Tensor};
+/// use burn_scatter::dense::{Epilogue, activate};
+///
+/// let x = Tensor::<1>::from_data([f32::NEG_INFINITY, 0.0, 200.0], &Device::flex());
+/// assert_eq!(activate(x, Epilogue::SILU)?.try_into_vec_as::<f32>()?, [0.0, 0.0, 200.0]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Epilogue {
     pub(super) plain: core::Epilogue,
@@ -22,6 +31,12 @@ impl Epilogue {
     pub const RELU: Self = Self::of(Activation::Relu);
     /// `x` where it is positive, and `exp(x) - 1` elsewhere.
     pub const ELU: Self = Self::of(Activation::Elu);
+    /// `x / (1 + exp(-x))`, also called swish.
+    pub const SILU: Self = Self::of(Activation::Silu);
+    /// `x · Φ(x)` with the normal distribution's `Φ`, which is PyTorch's default and not the approximation by tanh.
+    pub const GELU: Self = Self::of(Activation::Gelu);
+    /// The hyperbolic tangent.
+    pub const TANH: Self = Self::of(Activation::Tanh);
 
     /// `x` where it is positive, and `negative_slope · x` elsewhere.
     pub const fn leaky_relu(negative_slope: f64) -> Self {

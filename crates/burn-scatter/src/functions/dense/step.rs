@@ -82,7 +82,7 @@ impl Step {
     fn activate_without_kernels<const D: usize>(&self, x: Tensor<D>) -> Tensor<D> {
         let op = |x: Tensor<D>| Activate::<Dispatch> { epilogue: self.epilogue, x: x.into_dispatch(), key: None };
         // The device may be wgpu, where Burn's exponential is wrong in f64.
-        if self.epilogue.activation == Activation::Elu
+        if matches!(self.epilogue.activation, Activation::Elu | Activation::Silu | Activation::Gelu | Activation::Tanh)
             && x.dtype() == DType::F64
             && x.shape().num_elements() > 0
             && let Ok(site) = Site::new(self.call.operation, &x.device())

@@ -9,11 +9,11 @@ use crate::Result;
 use crate::functions::call::Call;
 use crate::ops::{NeighborOps, Sampling};
 
-/// How many points to take from each cloud. A `usize` converts to a count.
+/// How many points to take from each cloud, or rows from each segment. A `usize` converts to a count.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Sample {
-    /// This many, or all of a smaller cloud.
+    /// This many, or all of a smaller one.
     Count(usize),
     /// This share, from 0 to 1, rounded up.
     Ratio(f64),
@@ -26,7 +26,12 @@ impl From<usize> for Sample {
 }
 
 impl Sample {
-    fn of(self, size: usize) -> usize {
+    pub(crate) fn check(self, call: &Call) -> Result<()> {
+        let Self::Ratio(ratio) = self else { return Ok(()) };
+        call.require((0.0..=1.0).contains(&ratio), "sample", ratio, "a ratio from 0 to 1")
+    }
+
+    pub(crate) fn of(self, size: usize) -> usize {
         match self {
             Self::Count(count) => count.min(size),
             // 0.07 × 100 is a little over 7 in binary, and must not round up to 8.
@@ -63,9 +68,7 @@ pub enum Start {
 pub fn farthest_points(x: impl Into<Points>, sample: impl Into<Sample>, start: Start) -> Result<Tensor<1, Int>> {
     let (x, sample) = (x.into(), sample.into());
     let mut call = Call::new("farthest_points", &x.coordinates.device())?;
-    if let Sample::Ratio(ratio) = sample {
-        call.require((0.0..=1.0).contains(&ratio), "sample", ratio, "a ratio from 0 to 1")?;
-    }
+    sample.check(&call)?;
     let x = call.clouds(x)?;
     let mut picks = vec![0];
     x.sizes().for_each(|size| picks.push(picks[picks.len() - 1] + sample.of(size) as u32));

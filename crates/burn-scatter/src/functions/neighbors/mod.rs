@@ -3,6 +3,7 @@
 mod clouds;
 mod farthest;
 mod found;
+mod interpolate;
 mod lists;
 mod metric;
 mod options;
@@ -12,6 +13,7 @@ mod search;
 
 pub use farthest::{Sample, Start, farthest_points};
 pub use found::Neighbors;
+pub use interpolate::knn_interpolate;
 pub use metric::Metric;
 pub use options::{NeighborGraph, NeighborSearch, SelfLoops};
 pub use periodic::{Cells, PeriodicGraph, periodic_radius_graph};

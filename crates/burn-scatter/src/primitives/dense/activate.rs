@@ -1,6 +1,6 @@
 use burn_scatter_core::{Activation, Epilogue};
 
-use super::Dropout;
+use super::{Dropout, smooth};
 use crate::gates::is_gated;
 use crate::primitives::define::prelude::*;
 use crate::primitives::statistics::exponential;
@@ -49,7 +49,7 @@ impl Steps for Activate {
 
 impl<B: Execute> Activate<B> {
     /// The steps, which are Burn's operations but for `exp` and dropout.
-    pub fn steps_with(self, exp: fn(FloatTensor<B>) -> FloatTensor<B>) -> FloatTensor<B> {
+    pub fn steps_with(self, exp: smooth::Exponential<B>) -> FloatTensor<B> {
         let Self { epilogue: Epilogue { activation, dropout: probability }, x, key } = self;
         let x = match activation {
             Activation::Identity => x,
@@ -65,6 +65,7 @@ impl<B: Execute> Activate<B> {
                 let exponential = exp(B::float_clamp_max(x.clone(), 0.0.into()));
                 B::float_add(B::float_sub_scalar(exponential, 1.0.into()), B::relu(x))
             }
+            Activation::Silu | Activation::Gelu | Activation::Tanh => smooth::value::<B>(activation, x, exp),
         };
         key.into_iter().fold(x, |x, key| Dropout::<B> { probability, x, key }.run())
     }
@@ -102,6 +103,9 @@ impl Steps for ActivationGradient {
                 B::float_mask_where(upstream, is_not_positive::<B>(x), sloped)
             }
             Activation::Elu => B::float_mul(upstream, exponential::<B>(B::float_clamp_max(x, 0.0.into()))),
+            Activation::Silu | Activation::Gelu | Activation::Tanh => {
+                B::float_mul(upstream, smooth::slope::<B>(epilogue.activation, x, exponential::<B>))
+            }
         }
     }
 }

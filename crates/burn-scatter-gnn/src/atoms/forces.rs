@@ -1,0 +1,113 @@
+//! The forces and the stress of a model of energies.
+
+use burn::module::Module;
+use burn::tensor::{Shape, Tensor};
+use burn_scatter::Result;
+
+use super::Atoms;
+use super::batch::Shift;
+use crate::arguments::Argument;
+
+/// A model of the energy of atoms. [`predict_forces`] and [`force_gradients`](crate::force_gradients) take any.
+///
+/// ```
+/// # use burn::module::{Module, Param};
+/// # use burn::tensor::{Device, Tensor};
+/// # use burn_scatter::{Reduce, Result};
+/// # use burn_scatter_gnn::{Atoms, Potential, Structure, predict_forces};
+/// /// A spring between any two neighbours.
+/// #[derive(Module, Debug)]
+/// struct Springs {
+///     stiffness: Param<Tensor<1>>,
+/// }
+///
+/// impl Potential for Springs {
+///     fn energies(&self, atoms: &Atoms) -> Result<Tensor<1>> {
+///         let of_edges = atoms.displacements()?.square().sum_dim(1).squeeze_dim(1) * self.stiffness.val() / 4;
+///         atoms.structures().reduce(atoms.edges().receivers().reduce(of_edges, 0, Reduce::Sum)?, 0, Reduce::Sum)
+///     }
+/// }
+///
+/// let device = Device::flex();
+/// let model = Springs { stiffness: Param::from_data([3.0], &device) };
+/// let atoms = Atoms::new(&[Structure::molecule(&[1, 1], &[[0.0; 3], [2.0, 0.0, 0.0]])], 5.0, &device)?;
+/// let forces = predict_forces(&model, &atoms)?.forces;
+/// assert_eq!(forces.try_into_vec_as::<f32>()?, [6.0, 0.0, 0.0, -6.0, 0.0, 0.0]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub trait Potential: Module {
+    /// The energy of each structure, `[structures]`.
+    ///
+    /// It must take the geometry from the [displacements](Atoms::displacements), positions and cells of `atoms`, be smooth
+    /// in them, and draw no random numbers. Total energies are too large for f32, so learn what is left of them after a
+    /// reference energy for each element is taken off.
+    ///
+    /// # Errors
+    ///
+    /// Any of the model's own.
+    fn energies(&self, atoms: &Atoms) -> Result<Tensor<1>>;
+}
+
+/// What a [`Potential`] says of some atoms.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Response {
+    /// `[structures]`.
+    pub energies: Tensor<1>,
+    /// `[atoms, 3]`: the negated gradient of the energy by each position.
+    pub forces: Tensor<2>,
+    /// `[structures, 3, 3]`, if any structure is periodic: the gradient of the energy by the strain, over the cell's volume.
+    /// As in ASE, a stretched crystal's is positive. It is 0 for a structure that is not periodic, or whose cell is flat.
+    pub stress: Option<Tensor<3>>,
+}
+
+/// The energies, forces and stress of `model`, with or without autodiff. [`Potential`] has an example.
+///
+/// The results are constants, so a loss that is made of them trains nothing. Train with
+/// [`force_gradients`](crate::force_gradients).
+///
+/// # Errors
+///
+/// Those of the model, energies of another shape, or energies that do not depend on the geometry.
+pub fn predict_forces(model: &impl Potential, atoms: &Atoms) -> Result<Response> {
+    respond("predict_forces", model, atoms)
+}
+
+pub(super) fn respond(operation: &'static str, model: &impl Potential, atoms: &Atoms) -> Result<Response> {
+    let (count, inverse_volumes) = (atoms.structures().num_slots(), atoms.inverse_volumes());
+    // A model in training has a strategy of checkpointing, which its input must share.
+    let device = model.devices().into_iter().find(|device| device.is_autodiff());
+    let device = device.unwrap_or_else(|| atoms.edges().device().autodiff());
+    let argument = Argument { operation, name: "model" };
+    argument.check_device(&device, &atoms.edges().device(), "`atoms`")?;
+    let leaf = |shape: [usize; 2]| Tensor::<2>::zeros(shape, (&device, atoms.dtype())).require_grad();
+    let shift = Shift {
+        moves: leaf([atoms.structures().len(), 3]),
+        strains: inverse_volumes.as_ref().map(|_| leaf([count, 9])),
+    };
+
+    let energies = energies(operation, &model.clone().no_grad(), &atoms.shifted(shift.clone()))?;
+    if !energies.is_tracked() && !atoms.edges().is_empty() {
+        return Err(
+            argument.value_error("not differentiable in the geometry", "energies that follow `Atoms::displacements`")
+        );
+    }
+    let gradients = energies.is_tracked().then(|| energies.backward());
+    let gradient = |leaf: Tensor<2>| {
+        let found = gradients.as_ref().and_then(|gradients| leaf.grad(gradients));
+        found.unwrap_or_else(|| leaf.without_autodiff().zeros_like())
+    };
+    let stress = shift.strains.zip(inverse_volumes).map(|(strains, inverse)| gradient(strains) * inverse);
+    Ok(Response {
+        energies: energies.without_autodiff(),
+        forces: -gradient(shift.moves),
+        stress: stress.map(|stress| stress.reshape(Shape::new([count, 3, 3]))),
+    })
+}
+
+pub(super) fn energies(operation: &'static str, model: &impl Potential, atoms: &Atoms) -> Result<Tensor<1>> {
+    let (energies, argument) = (model.energies(atoms)?, Argument { operation, name: "energies" });
+    argument.check_shape(energies.dims(), [atoms.structures().num_slots()], "with one for each structure")?;
+    argument.check_dtype(energies.dtype(), atoms.dtype(), "`atoms`")?;
+    Ok(energies)
+}
