@@ -204,6 +204,9 @@ impl Entry {
     /// `slope` is that of the prediction's loss by the factor. The prices start with the step after its first use.
     fn step(&mut self, slope: f64, [size, entropy]: [f64; 2], epoch: usize, rate: f64) {
         const DECAYS: [f64; 2] = [0.9, 0.999];
+        if slope == 0.0 && !self.is_used {
+            return;
+        }
         // The entropy's slope is the negated logit.
         let price = if self.is_used { size - entropy * self.logit } else { 0.0 };
         let gradient = (slope + price) * self.factor() * (1.0 - self.factor());

@@ -18,6 +18,7 @@
 mod batches;
 mod config;
 mod data;
+mod explain;
 mod model;
 mod pairs;
 mod predict;
@@ -30,6 +31,7 @@ mod workers;
 pub use anyhow::{Error, Result};
 pub use config::{Config, Extra};
 pub use data::{Data, Encoding};
+pub use explain::{Node, Part, Reason, Reasons, Subject};
 pub use model::{Model, Task};
 pub use pairs::Link;
 pub use predict::{Predictions, Predictor, Query};

@@ -1,5 +1,7 @@
 //! The dense steps and their gradients, against their formulas in f64.
 
+use std::f64::consts::FRAC_1_SQRT_2;
+
 use anyhow::Result;
 use burn::module::{Module, Param, RunningState};
 use burn::nn::{BatchNorm, BatchNormConfig, DropoutConfig};
@@ -87,9 +89,34 @@ const STEPS: [Step; 5] = [
     },
 ];
 
-/// Each with its slope below zero, which the ELU lacks, and its probability of dropout.
-const EPILOGUES: [(Option<f64>, f64); 6] =
-    [(Some(1.0), 0.0), (Some(1.0), 0.5), (Some(0.0), 0.25), (Some(0.25), 0.5), (Some(-0.5), 0.5), (None, 0.5)];
+/// An activation with its formula.
+type Activation = (Epilogue, fn(Matrix) -> Matrix);
+
+const NONE: Activation = (Epilogue::NONE, |x| x);
+const RELU: Activation = (Epilogue::RELU, |x| where_not_positive(x.clone() * 0.0, x));
+const ELU: Activation = (Epilogue::ELU, |x| where_not_positive(x.clone().clamp_max(0.0).exp() - 1.0, x));
+const SMOOTH: [Activation; 3] = [
+    (Epilogue::SILU, |x| x.clone() / ((-x).exp() + 1.0)),
+    (Epilogue::GELU, |x| ((x.clone() * FRAC_1_SQRT_2).erf() + 1.0) * x * 0.5),
+    (Epilogue::TANH, |x| 1.0 - ((x * 2.0).exp() + 1.0).recip() * 2.0),
+];
+
+/// Each with its probability of dropout.
+const EPILOGUES: [(Activation, f64); 9] = [
+    (NONE, 0.0),
+    (NONE, 0.5),
+    (RELU, 0.25),
+    ((Epilogue::leaky_relu(0.25), |x| where_not_positive(x.clone() * 0.25, x)), 0.5),
+    ((Epilogue::leaky_relu(-0.5), |x| where_not_positive(x.clone() * -0.5, x)), 0.5),
+    (ELU, 0.5),
+    (SMOOTH[0], 0.5),
+    (SMOOTH[1], 0.0),
+    (SMOOTH[2], 0.25),
+];
+
+fn where_not_positive(below: Matrix, x: Matrix) -> Matrix {
+    x.clone().mask_where(x.lower_equal_elem(0.0), below)
+}
 
 pub fn add(suite: &mut Suite) {
     for step in STEPS {
@@ -97,19 +124,20 @@ pub fn add(suite: &mut Suite) {
             EPILOGUES.into_iter().try_for_each(|epilogue| check(step, [7, 5, 3], DType::F32, epilogue, device))
         });
         suite.test(format!("dense::{}_in_each_dtype", step.name), move |_, device| {
-            float_dtypes(device).into_iter().try_for_each(|dtype| check(step, [9, 6, 4], dtype, (None, 0.5), device))
+            float_dtypes(device).into_iter().try_for_each(|dtype| check(step, [9, 6, 4], dtype, (ELU, 0.5), device))
         });
         // Several runs of rows, a weight of several bands, and a square weight, which allows work in place.
         suite.test(format!("dense::{}_in_several_tasks", step.name), move |target, device| {
             let large = [[1_100, 33, 33], [1_030, 260, 17], [130, 68, 132]];
             let large = large.into_iter().filter(|_| matches!(target, Target::Flex | Target::Wgpu));
             let mut sizes = large.chain([[70, 17, 17], [2, 1, 1]]);
-            sizes.try_for_each(|sizes| check(step, sizes, DType::F32, (Some(0.0), 0.5), device))
+            sizes.try_for_each(|sizes| check(step, sizes, DType::F32, (RELU, 0.5), device))
         });
     }
     suite.only(|target| matches!(target, Target::Flex | Target::Wgpu), |suite| tests!(suite, long_sums_are_whole));
     tests!(
         suite,
+        smooth_activations_keep_their_digits_at_any_size,
         a_product_keeps_every_digit,
         batch_norm_keeps_burns_running_statistics,
         a_large_mean_costs_no_digits,
@@ -143,7 +171,7 @@ fn sample(seed: usize, shape: [usize; 2], dtype: DType, device: &Device) -> Matr
 }
 
 /// The output, and the gradient of each input. `run` gets inputs that nothing else holds.
-fn with_gradients(
+pub fn with_gradients(
     shapes: &[[usize; 2]],
     dtype: DType,
     device: &Device,
@@ -159,12 +187,8 @@ fn with_gradients(
     Ok([out].into_iter().chain(gradients).map(read).collect())
 }
 
-fn check(step: Step, sizes: [usize; 3], dtype: DType, epilogue: (Option<f64>, f64), device: &Device) -> Result<()> {
-    let (shapes, (slope, probability)) = ((step.shapes)(sizes), epilogue);
-    let epilogue = match slope {
-        Some(1.0) => Epilogue::NONE,
-        slope => slope.map_or(Epilogue::ELU, Epilogue::leaky_relu),
-    };
+fn check(step: Step, sizes: [usize; 3], dtype: DType, epilogue: (Activation, f64), device: &Device) -> Result<()> {
+    let (shapes, ((epilogue, formula), probability)) = ((step.shapes)(sizes), epilogue);
     let _turn = lock_generators();
     device.seed(3);
     let ours = with_gradients(&shapes, dtype, device, |inputs| (step.run)(inputs, epilogue.with_dropout(probability)))?;
@@ -172,9 +196,8 @@ fn check(step: Step, sizes: [usize; 3], dtype: DType, epilogue: (Option<f64>, f6
         let x = (step.formula)(inputs);
         device.seed(3);
         let mask = read(dropout(Tensor::<2>::ones(x.dims(), (device, dtype)), probability)?);
-        let below = slope.map_or_else(|| x.clone().clamp_max(0.0).exp() - 1.0, |slope| x.clone() * slope);
         let mask = floats(mask, x.dims(), DType::F64, &x.device());
-        Ok(x.clone().mask_where(x.lower_equal_elem(0.0), below) * mask)
+        Ok(formula(x) * mask)
     })?;
     assert_near(&ours, &expected, dtype, &format!("{sizes:?}, {epilogue:?}"));
     Ok(())
@@ -183,7 +206,7 @@ fn check(step: Step, sizes: [usize; 3], dtype: DType, epilogue: (Option<f64>, f6
 /// Sums cancel, so the error follows the largest element. That would hide the small ones of a half type, which are held
 /// to their own size and the mean: a dense step rounds its terms too, and those are of about the mean's size.
 #[track_caller]
-fn assert_near(ours: &[Vec<f64>], expected: &[Vec<f64>], dtype: DType, case: &str) {
+pub fn assert_near(ours: &[Vec<f64>], expected: &[Vec<f64>], dtype: DType, case: &str) {
     let tolerance = match dtype {
         DType::F64 => 1e-12,
         DType::F32 => 4e-6,
@@ -199,6 +222,38 @@ fn assert_near(ours: &[Vec<f64>], expected: &[Vec<f64>], dtype: DType, case: &st
             assert!((ours - expected).abs() <= bound, "{dtype:?}, {case}: {ours}, not {expected}, at {number}[{at}]");
         }
     }
+}
+
+/// A tiny probability of dropout makes a GPU take its kernel in place of the steps.
+fn smooth_activations_keep_their_digits_at_any_size(_: Target, device: &Device) -> Result<()> {
+    let x = [0.0, 2f64.powi(-20), -0.0078125, 0.015625, 0.125, -0.1875, 0.5, -1.0, 2.5, -4.0, 6.0, -12.0, 30.0];
+    let run = |x: &[f64], dtype, device: &Device, activation: &dyn Fn(Matrix) -> Matrix| {
+        let x = floats(x.to_vec(), [1, x.len()], dtype, &device.clone().autodiff()).require_grad();
+        let out = activation(x.clone());
+        [read(out.clone()), read(x.grad(&out.backward()).expect("x is tracked"))]
+    };
+    let _turn = lock_generators();
+    for (dtype, (epilogue, formula)) in float_dtypes(device).into_iter().flat_map(|dtype| SMOOTH.map(|it| (dtype, it)))
+    {
+        for probability in [0.0, 1e-300] {
+            let ours = |x: &[f64]| run(x, dtype, device, &|x| activate(x, epilogue.with_dropout(probability)).unwrap());
+            let case = format!("{epilogue:?} in {dtype:?}");
+            for (at, (ours, expected)) in
+                ours(&x).concat().into_iter().zip(run(&x, DType::F64, &Device::flex(), &formula).concat()).enumerate()
+            {
+                assert_near(&[vec![ours, 0.25]], &[vec![expected, 0.25]], dtype, &format!("{case}, at {at}"));
+            }
+            let [values, slopes] = ours(&[f64::NEG_INFINITY, -60_000.0, 4096.0, f64::INFINITY]);
+            match epilogue == Epilogue::TANH {
+                true => assert_eq!([values, slopes], [[-1.0, -1.0, 1.0, 1.0], [0.0; 4]], "{case}"),
+                false => {
+                    assert_eq!([values, slopes], [[0.0, 0.0, 4096.0, f64::INFINITY], [0.0, 0.0, 1.0, 1.0]], "{case}")
+                }
+            }
+            assert!(ours(&[f64::NAN])[0][0].is_nan(), "{case}");
+        }
+    }
+    Ok(())
 }
 
 /// CUDA's matrix units keep 11 bits of an f32. The factors here have 24, and are transposed, padded and repeated.

@@ -36,6 +36,11 @@ pub fn add(suite: &mut Suite) {
         let run = move |device: &Device| run_layer(layer, true, DType::F32, device);
         suite.follows_flex(format!("layers::masked_{layer}_follows_flex"), 1e-5, run);
     }
+    for layer in ["improved", "message", "appnp", "labels", "gps", "pool"] {
+        let run = move |device: &Device| run_layer(layer, true, DType::F32, device);
+        suite.follows_flex(format!("layers::masked_{layer}_follows_flex"), 1e-5, run);
+    }
+    suite.follows_flex("layers::an_explanation_follows_flex", 1e-5, explanation);
     for layer in ["hetero", "hgt", "light_gcn"] {
         suite.follows_flex(format!("layers::{layer}_follows_flex"), 1e-5, move |device: &Device| {
             run_typed(layer, device)
@@ -62,6 +67,24 @@ impl ModuleMapper for Cast {
     }
 }
 
+/// What is no `Conv`, as one.
+struct Step<F>(F);
+
+impl<F: Fn(Tensor<2>, &EdgeList) -> burn_scatter::Result<Tensor<2>>> Conv for Step<F> {
+    fn convolve(&self, senders: Features, _: Option<Features>, edges: &EdgeList) -> burn_scatter::Result<Tensor<2>> {
+        self.0(senders.into_dense()?, edges)
+    }
+}
+
+fn explanation(device: &Device) -> Result<Vec<f64>> {
+    let edges = EdgeList::new(Edges::new(ids(&[1, 2, 0], device), ids(&[0, 0, 2], device), 3)?);
+    let layer = Start::Formula.fill(SageConvConfig::new(2, 3).init(device), device);
+    let x = floats(vec![1.0, -2.0, 0.5, 3.0, -1.5, 0.25], [3, 2], DType::F32, device);
+    let model = |x, edges: &EdgeList| layer.convolve(x, None, edges).map(|rows| rows.narrow(0, 0, 1));
+    let found = Explainer::new().with_epochs(4).explain(x, &edges, Explained::Class, model)?;
+    Ok([found.edges, found.columns].concat())
+}
+
 /// The output of a layer, and the gradients of its features and mask. The layers' own tests compare Flex with PyG.
 fn run_layer(name: &str, is_masked: bool, dtype: DType, device: &Device) -> Result<Vec<f64>> {
     fn filled<M: Module + Conv + 'static>(layer: M, (device, dtype): (&Device, DType)) -> Box<dyn Conv> {
@@ -75,7 +98,8 @@ fn run_layer(name: &str, is_masked: bool, dtype: DType, device: &Device) -> Resu
     let (mask, edges) = (mask.detach().require_grad(), EdgeList::weighted(edges, weights)?.with_features(rows)?);
     let edges = edges.with_relations(ids(&Random::new(2).slots(14, 3, 0), device), 3)?;
     let edges = if is_masked { edges.with_mask(mask.clone())? } else { edges };
-    let layer = match name {
+    let graphs = Segments::new(ids(&[1, 0, 1, 1, 0, 1], device), 2)?;
+    let layer: Box<dyn Conv> = match name {
         "gcn" => filled(GcnConvConfig::new(4, 4).init(on), (on, dtype)),
         "sage" => filled(SageConvConfig::new(4, 4).init(on), (on, dtype)),
         "gat" => filled(GatConvConfig::new(4, 4).with_heads(2).with_d_edge(Some(4)).init(on), (on, dtype)),
@@ -88,6 +112,24 @@ fn run_layer(name: &str, is_masked: bool, dtype: DType, device: &Device) -> Resu
         "pna" => filled(PnaConvConfig::new(4, 4, vec![1, 2, 3]).init(on), (on, dtype)),
         "rgcn" => filled(RgcnConvConfig::new(4, 4, 3).with_bases(Some(2)).init(on), (on, dtype)),
         "schnet" => filled(SchNetBlockConfig::new(4, 4, 4, 1.5).init(on), (on, dtype)),
+        "improved" => filled(GcnConvConfig::new(4, 4).with_improved(Some(true)).init(on), (on, dtype)),
+        "message" => filled(MessageConvConfig::new().init(MlpConfig::new(vec![12, 4, 4]).init(on)), (on, dtype)),
+        "appnp" => Box::new(AppnpConfig::new(2, 0.2).init()),
+        "labels" => {
+            Box::new(Step(|x, edges: &EdgeList| LabelPropagation::new(2, 0.5).spread_rows(x * 0.1 + 0.3, edges)))
+        }
+        "gps" => {
+            let layer = GpsConvConfig::new(4).with_heads(2).with_norm(GpsNorm::Graph);
+            let layer = Start::Formula.fill(layer.init(Some(GcnConvConfig::new(4, 4).init(on)), on), on);
+            Box::new(Step(move |x, edges: &EdgeList| layer.forward(x, edges, &graphs)))
+        }
+        "pool" => {
+            let layer = Start::Formula.fill(TopKPoolConfig::new(4).with_ratio(0.7).init(on), on);
+            Box::new(Step(move |x, edges: &EdgeList| {
+                let Pooled { features, edges, .. } = layer.forward(x, edges, &graphs)?;
+                AppnpConfig::new(1, 0.5).init().forward(features, &edges)
+            }))
+        }
         _ => filled(EdgeConvConfig::new().init(MlpConfig::new(vec![8, 4]).init(on)), (on, dtype)),
     };
     let out = layer.convolve(x.clone().into(), None, &edges)?;

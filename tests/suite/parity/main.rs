@@ -5,6 +5,7 @@ mod adapters;
 mod dense;
 mod determinism;
 mod dropout;
+mod forces;
 mod gradients;
 mod launches;
 mod layers;
@@ -30,6 +31,7 @@ mod training;
 mod traits;
 #[cfg(feature = "targets")]
 mod wire;
+mod within;
 
 use anyhow::Result;
 use burn_scatter_tests::gpu::Api;
@@ -70,6 +72,7 @@ fn main() -> Result<()> {
         dense::add,
         dropout::add,
         embeddings::add,
+        forces::add,
         gradients::add,
         layers::add,
         messages::add,
@@ -83,6 +86,7 @@ fn main() -> Result<()> {
         refusals::add,
         searches::add,
         traits::add,
+        within::add,
     ] {
         add(&mut suite);
     }

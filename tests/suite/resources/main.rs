@@ -171,6 +171,21 @@ fn message_passing_makes_nothing_of_edges_times_features() {
 
 /// The graph has the degree and the width of the benchmarks'.
 #[test]
+fn attention_within_segments_holds_memory_for_its_rows_and_not_their_pairs() {
+    on_threads(1, || {
+        let on = &Device::flex().autodiff();
+        let peak = |rows: usize| {
+            let (graph, x) = (Segments::from_offsets(&[0, rows], on).unwrap(), ones(rows, 8, on).reshape([rows, 2, 4]));
+            HELD.set(0);
+            PEAK.set(0);
+            graph.attend(x.clone().detach().require_grad(), x.clone(), x).unwrap().backward();
+            PEAK.get()
+        };
+        assert!(peak(5_000) < 10 * peak(500) && peak(5_000) < 20 * 5_000 * 8 * size_of::<f32>() as isize);
+    });
+}
+
+#[test]
 fn layers_hold_less_than_one_tensor_of_edges_times_width() {
     const NODES: usize = 1_500;
     const EDGES: usize = 20 * NODES;

@@ -13,7 +13,7 @@ use crate::{Dataset, Error, LabelKind, ReadOptions, TableFormat};
 
 impl Database<'_> {
     /// Reads the database for a model that is to predict every row of its table. Each sees what is older than `at`, which by
-    /// default is just after the last row. Of the fields, only `path`, the format's `encoding` and `progress` count.
+    /// default is just after the last row. Of the fields, only `path`, the format's `encoding`, `lists_all_keys` and `progress` count.
     ///
     /// # Errors
     ///
@@ -53,12 +53,20 @@ impl Database<'_> {
         let mut listed = Listed::of_columns(&table.csv, label.as_slice(), None, reading)?;
         // A column is predicted as of its row's own time, as it was in training.
         listed.times = joined.dating.times[target].clone().filter(|_| trained.label.is_some());
+        let all_keys = joined.tables.iter().filter(|_| self.lists_all_keys).map(keys).collect::<Result<_, _>>()?;
         let (keys, rows) = (keys(table)?, joined.examples(&listed, target, None, trained.label.is_some()));
         let encode = |(table, own): (&OpenTable, _)| features::encode(table, table.candidates(), own, reading);
         let values = joined.tables.iter().zip(&trained.tables).map(encode).collect::<Result<_, _>>()?;
         let (labels, notes) = (listed.labels, std::mem::take(&mut reading.notes));
         let data = Dataset { labels, notes, ..joined.into_dataset(values, rows, &self.path)? };
-        Ok(DatabaseDataset { data, encoding: trained.clone(), columns: Vec::new(), has_named_classes: false, keys })
+        Ok(DatabaseDataset {
+            data,
+            encoding: trained.clone(),
+            columns: Vec::new(),
+            has_named_classes: false,
+            keys,
+            all_keys,
+        })
     }
 }
 

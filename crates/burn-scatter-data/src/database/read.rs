@@ -31,6 +31,8 @@ pub struct Database<'a> {
     pub format: TableFormat,
     /// A date or a number. Later rows are dropped, and later labels too unless they are marked `test`.
     pub until: Option<String>,
+    /// Whether [`read_for`](Self::read_for) gives the [keys of all tables](DatabaseDataset::all_keys).
+    pub lists_all_keys: bool,
     /// It is told a file, and the share of it that a pass has read.
     pub progress: &'a dyn Fn(&Path, f64),
 }
@@ -50,13 +52,15 @@ pub struct DatabaseDataset {
     /// For prediction: the name of each column of the predicted table's key, and its cell for each example. A table
     /// without a key has its rows' numbers, from 1.
     pub keys: Vec<(String, Vec<String>)>,
+    /// The same for the rows of each table, if that was [asked for](Database::lists_all_keys).
+    pub all_keys: Vec<Vec<(String, Vec<String>)>>,
 }
 
 impl Database<'_> {
     /// The rows of this table, with the labels in its column `label`.
     pub fn new(path: impl Into<PathBuf>, table: impl Into<String>) -> Self {
         let (path, table, format) = (path.into(), table.into(), TableFormat::default());
-        Self { path, table, labels: None, format, until: None, progress: &|_, _| () }
+        Self { path, table, labels: None, format, until: None, lists_all_keys: false, progress: &|_, _| () }
     }
 
     /// All files that reading opens.
@@ -135,7 +139,7 @@ impl Database<'_> {
         let (notes, columns) = (std::mem::take(&mut reading.notes), std::mem::take(&mut reading.columns));
         let (labels, splits) = (listed.labels, split.into_iter().collect());
         let data = Dataset { labels, splits, notes, ..joined.into_dataset(values, rows, &self.path)? };
-        Ok(DatabaseDataset { data, encoding, columns, has_named_classes, keys: Vec::new() })
+        Ok(DatabaseDataset { data, encoding, columns, has_named_classes, keys: Vec::new(), all_keys: Vec::new() })
     }
 
     /// The encoding and the values of each table. Each of the `sizes` is told before the table's columns.

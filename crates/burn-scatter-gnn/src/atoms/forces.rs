@@ -1,7 +1,7 @@
 //! The forces and the stress of a model of energies.
 
-use burn::module::Module;
-use burn::tensor::{Shape, Tensor};
+use burn::module::{Module, ModuleVisitor, Param};
+use burn::tensor::{Device, Shape, Tensor};
 use burn_scatter::Result;
 
 use super::Atoms;
@@ -76,8 +76,7 @@ pub fn predict_forces(model: &impl Potential, atoms: &Atoms) -> Result<Response>
 pub(super) fn respond(operation: &'static str, model: &impl Potential, atoms: &Atoms) -> Result<Response> {
     let (count, inverse_volumes) = (atoms.structures().num_slots(), atoms.inverse_volumes());
     // A model in training has a strategy of checkpointing, which its input must share.
-    let device = model.devices().into_iter().find(|device| device.is_autodiff());
-    let device = device.unwrap_or_else(|| atoms.edges().device().autodiff());
+    let device = training_device(model).unwrap_or_else(|| atoms.edges().device().autodiff());
     let argument = Argument { operation, name: "model" };
     argument.check_device(&device, &atoms.edges().device(), "`atoms`")?;
     let leaf = |shape: [usize; 2]| Tensor::<2>::zeros(shape, (&device, atoms.dtype())).require_grad();
@@ -110,4 +109,19 @@ pub(super) fn energies(operation: &'static str, model: &impl Potential, atoms: &
     argument.check_shape(energies.dims(), [atoms.structures().num_slots()], "with one for each structure")?;
     argument.check_dtype(energies.dtype(), atoms.dtype(), "`atoms`")?;
     Ok(energies)
+}
+
+/// The device of a model that has autodiff.
+///
+/// It also draws every parameter. One that is not drawn yet is shared with its clones, whose `no_grad` would freeze it.
+pub(super) fn training_device(model: &impl Module) -> Option<Device> {
+    struct Finder(Option<Device>);
+    impl ModuleVisitor for Finder {
+        fn visit_float<const D: usize>(&mut self, parameter: &Param<Tensor<D>>) {
+            self.0 = self.0.take().or(Some(parameter.val().device()).filter(Device::is_autodiff));
+        }
+    }
+    let mut finder = Finder(None);
+    model.visit(&mut finder);
+    finder.0
 }

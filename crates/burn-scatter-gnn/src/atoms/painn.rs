@@ -248,6 +248,8 @@ impl Block {
     }
 }
 
+/// The root as its own tangent. The gradient of Burn's takes a power, which is slow, and wrong in f64 on wgpu.
 fn root(x: Tensor<2>) -> Tensor<2> {
-    inverse_sqrt(x.clone()) * x
+    let root = x.clone().without_autodiff().sqrt();
+    x * (root.clone().recip() * 0.5) + root * 0.5
 }

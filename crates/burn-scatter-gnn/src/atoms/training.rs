@@ -6,7 +6,7 @@ use burn::tensor::{DType, Device, Gradients, Shape, Tensor};
 use burn_scatter::Result;
 
 use super::batch::Shift;
-use super::forces::{energies, respond};
+use super::forces::{energies, respond, training_device};
 use super::{Atoms, Potential, Response};
 use crate::arguments::{Argument, read};
 
@@ -61,7 +61,7 @@ pub fn force_gradients<M: Potential>(
     loss: impl FnOnce(Response) -> Tensor<1>,
 ) -> Result<ForceGradients> {
     let untrainable = || MODEL.value_error("without parameters that need a gradient", "a model in training");
-    let device = model.devices().into_iter().find(|device| device.is_autodiff()).ok_or_else(untrainable)?;
+    let device = training_device(model).ok_or_else(untrainable)?;
     let response = respond(OPERATION, model, atoms)?;
     let (Slopes { loss, of_energies, direction, largest }, own) = Slopes::of(loss, &response, atoms, &device)?;
 

@@ -4,32 +4,30 @@ use burn::config::Config;
 use burn::module::Module;
 use burn::nn::{Linear, LinearConfig};
 use burn::tensor::DType::{F32, F64};
-use burn::tensor::{Tensor, TensorData, Tolerance};
+use burn::tensor::{Tensor, TensorData};
 use burn_scatter::Relations;
 use burn_scatter_gnn::*;
-use burn_store::{ModuleStore, bridge};
 
 use crate::masks::Case;
 use crate::pyg::parameters;
+use crate::recorded::Recorded;
 use crate::stored::{self, store};
 use crate::{assert_close, device, edges, varied};
 
-const WEIGHTS: &[u8] = include_bytes!("../pyg/edges.weights.safetensors");
-const GRADIENTS: &[u8] = include_bytes!("../pyg/edges.gradients.safetensors");
-const TENSORS: &[u8] = include_bytes!("../pyg/edges.tensors.safetensors");
+const RECORDED: Recorded = Recorded {
+    weights: include_bytes!("../pyg/edges.weights.safetensors"),
+    gradients: include_bytes!("../pyg/edges.gradients.safetensors"),
+    tensors: include_bytes!("../pyg/edges.tensors.safetensors"),
+};
 
-const TOLERANCE: f64 = 1e-5;
 const LEAVES: [&str; 4] = ["x", "narrow_receivers", "features", "distances"];
 
 fn data(name: &str) -> Option<TensorData> {
-    store(TENSORS).get_tensor(name).unwrap().map(|tensor| bridge::to_data(tensor).unwrap())
+    RECORDED.data(name)
 }
 
-/// A vector comes as a column.
 fn matrix(name: &str) -> Tensor<2> {
-    let data = data(name).unwrap();
-    let shape = [data.shape()[0], data.num_elements() / data.shape()[0]];
-    Tensor::from_data(TensorData::new(data.iter::<f32>().collect(), shape), &device())
+    RECORDED.matrix(name)
 }
 
 #[derive(Module, Debug)]
@@ -119,12 +117,8 @@ impl Layers {
         }
     }
 
-    fn load(bytes: &[u8]) -> Self {
-        load_pyg_weights(Self::new(), store(bytes)).unwrap()
-    }
-
     pub fn stored() -> Self {
-        Self::load(WEIGHTS)
+        load_pyg_weights(Self::new(), store(RECORDED.weights)).unwrap()
     }
 
     fn forward(&self, case: &str, [x, narrow, features, distances]: [Tensor<2>; 4]) -> Tensor<2> {
@@ -167,31 +161,6 @@ impl Layers {
     }
 }
 
-fn agrees_with_pyg(case: &str) {
-    let (layers, leaves) = (Layers::load(WEIGHTS), LEAVES.map(|name| matrix(name).require_grad()));
-    let output = layers.forward(case, leaves.clone());
-    assert_close(output.clone(), matrix(&format!("{case}.output")), TOLERANCE);
-    let gradients = (output * matrix(&format!("{case}.upstream"))).sum().backward();
-    for (name, leaf) in LEAVES.iter().zip(leaves) {
-        let name = format!("{case}.{name}");
-        match leaf.grad(&gradients) {
-            Some(gradient) => assert_close(gradient, matrix(&name), TOLERANCE),
-            None => assert!(data(&name).is_none(), "{name}"),
-        }
-    }
-    for ((path, actual), (_, expected)) in
-        parameters(&layers, Some(&gradients)).iter().zip(parameters(&Layers::load(GRADIENTS), None))
-    {
-        assert_eq!(actual.is_some(), path.starts_with(&format!("{case}.")), "{path}");
-        if let Some(actual) = actual {
-            println!("{path}");
-            actual.assert_approx_eq::<f32>(&expected.unwrap(), Tolerance::rel_abs(1e-5, 1e-5));
-        }
-    }
-    let plain = layers.valid().forward(case, LEAVES.map(|name| matrix(name).without_autodiff()));
-    assert_close(plain, matrix(&format!("{case}.valid_output")), TOLERANCE);
-}
-
 /// The edges carry all that any layer takes.
 fn case<'a>(name: &str, layer: &'a dyn Conv) -> Case<'a> {
     let is_bipartite = name.ends_with("bipartite") || name == "rgcn_bases";
@@ -214,7 +183,7 @@ macro_rules! cases {
     ($($case:ident)*) => {
         $(#[test]
         fn $case() {
-            agrees_with_pyg(stringify!($case))
+            RECORDED.check(stringify!($case), Layers::new, LEAVES, Layers::forward)
         })*
 
         impl Layers {
@@ -233,7 +202,7 @@ cases! {
 fn weights_that_were_not_shared_do_not_load_as_shared() {
     let mut layers = Layers::new();
     layers.gatv2_edges.lin_r = None;
-    let message = load_pyg_weights(layers, store(WEIGHTS)).unwrap_err().to_string();
+    let message = load_pyg_weights(layers, store(RECORDED.weights)).unwrap_err().to_string();
     assert!(message.contains("no place for `gatv2_edges.lin_r.weight`"), "{message}");
 }
 

@@ -6,13 +6,17 @@ mod batch;
 mod device_graph;
 mod edge_features;
 mod edge_list;
+mod explainer;
 mod features;
+mod forces;
 mod fused;
 mod gcn;
 mod masks;
 mod modes;
+mod parts;
 mod precision;
 mod pyg;
+mod recorded;
 mod refusals;
 mod sampled;
 mod stored;
@@ -33,6 +37,9 @@ macro_rules! for_each_layer {
         let with_sums = || pna().with_aggregators(vec![PnaAggregator::Sum]).with_scalers(vec![PnaScaler::InverseLinear]);
         $crate::for_each_layer!($check:
             GcnConvConfig::new(2, 2).init(on),
+            GcnConvConfig::new(2, 2).with_improved(Some(true)).init(on),
+            GcnConvConfig::new(2, 2).with_normalize(Some(false)).init(on),
+            MessageConvConfig::new().init(network(6)),
             SageConvConfig::new(2, 2).init(on),
             SageConvConfig::new(2, 1).with_aggregation(sum).init(on),
             GatConvConfig::new(2, 2).with_heads(2).with_d_edge(Some(2)).init(on),

@@ -114,3 +114,12 @@ fn assert_runs_quantised<M: Module + Conv>(new: impl Fn() -> M) {
 fn every_layer_runs_with_quantised_weights() {
     for_each_layer!(assert_runs_quantised);
 }
+
+/// Casts every weight.
+pub struct Cast(pub DType);
+
+impl ModuleMapper for Cast {
+    fn map_float<const D: usize>(&mut self, weight: Param<Tensor<D>>) -> Param<Tensor<D>> {
+        weight.map(|weight| weight.cast(self.0))
+    }
+}

@@ -14,10 +14,11 @@ pub struct Light {}
 impl Light {
     pub fn run(features: Features, list: &EdgeList, dropout: f64) -> Result<Tensor<2>> {
         let (rows, edges) = (features.dropout(dropout)?.into_dense()?, list.edges());
-        let sums = match list.weights().into_iter().chain(edges.sampling_weights()).reduce(Tensor::mul) {
-            Some(factors) if !edges.is_empty() => edges.propagate_weighted(rows, factors, Reduce::Sum)?,
-            _ => edges.propagate(rows, Reduce::Sum)?,
-        };
+        let sums =
+            match [list.mask(), list.weights(), edges.sampling_weights()].into_iter().flatten().reduce(Tensor::mul) {
+                Some(factors) if !edges.is_empty() => edges.propagate_weighted(rows, factors, Reduce::Sum)?,
+                _ => edges.propagate(rows, Reduce::Sum)?,
+            };
         Ok(sums * inverse_sqrt(list.in_degrees()? + 1.0).unsqueeze_dim(1))
     }
 }

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use burn::tensor::{Device, Tensor};
 use burn_scatter::Segments;
 use burn_scatter_gnn::{DeviceGraph, EdgeList, Features, Graph, Table};
+use burn_scatter_sample::Sampler;
 
 /// A part of a network, whose output is the next one's input.
 #[derive(Clone, Copy, PartialEq)]
@@ -15,6 +16,20 @@ pub enum Stage {
     Layer(usize),
     Head,
     Output,
+}
+
+impl Stage {
+    /// What this stage sees around a node in prediction: all neighbours, or the `recent` ones.
+    pub fn sampler(self, graph: Arc<Graph>, recent: Option<&[usize]>) -> Result<Sampler> {
+        Ok(match (self, recent) {
+            // The last layer has the seeds' fan-out, which is the first.
+            (Self::Layer(at), Some(fanouts)) => {
+                Sampler::new(graph, &[fanouts[fanouts.len() - 1 - at]]).most_recent()?
+            }
+            (Self::Layer(_), None) => Sampler::new(graph, &[Sampler::ALL]),
+            _ => Sampler::new(graph, &[]),
+        })
+    }
 }
 
 /// A graph or a sample of one, on the device.

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use anyhow::{Result, ensure};
 use burn_scatter_data::{Direction, Graph};
 
 /// Two kinds of node are joined into one set, with the sources before the targets and each edge listed both ways.
@@ -19,6 +20,20 @@ impl Sides {
         let (first, all) = (graph.node_sets()[0].count() as u32, graph.num_nodes() as u32);
         let targets = if graph.node_sets().len() == 1 { 0..all } else { first..all };
         Self { sources: 0..first, is_directed: direction == Direction::Directed && targets.start == 0, targets }
+    }
+
+    /// From positions within each kind to nodes of the joined graph.
+    pub fn joined(&self, pairs: &[[u32; 2]]) -> Result<Vec<[u32; 2]>> {
+        let Self { sources, targets, .. } = self;
+        let join = |&[source, target]: &[u32; 2]| {
+            let (from, to) = (sources.len(), targets.len());
+            ensure!(
+                (source as usize) < from && (target as usize) < to,
+                "the pair [{source}, {target}] is outside 0..{from} and 0..{to}"
+            );
+            Ok([source, targets.start + target])
+        };
+        pairs.iter().map(join).collect()
     }
 
     pub fn has_two_kinds(&self) -> bool {

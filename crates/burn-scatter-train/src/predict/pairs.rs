@@ -4,7 +4,7 @@ use anyhow::{Context, Result, ensure};
 use burn_scatter_data::{Graph, Table};
 
 use super::predictions::{Edges, Predictions};
-use crate::pairs::{Neighbours, Scorer, Sides};
+use crate::pairs::{Neighbours, Scorer};
 use crate::{Link, Task};
 
 /// Ranking scores every pair of a source and a target.
@@ -15,22 +15,6 @@ const LISTED_AT_ONCE: usize = 1 << 20;
 /// How many pairs a batch scores, unless a few sources have more. It takes a few seconds.
 const RANKED_AT_ONCE: usize = 1 << 31;
 
-impl Edges {
-    /// From positions within each kind to nodes of the joined graph.
-    fn joined(&self, pairs: &[[u32; 2]]) -> Result<Vec<[u32; 2]>> {
-        let Sides { sources, targets, .. } = &self.sides;
-        let join = |&[source, target]: &[u32; 2]| {
-            let (from, to) = (sources.len(), targets.len());
-            ensure!(
-                (source as usize) < from && (target as usize) < to,
-                "the pair [{source}, {target}] is outside 0..{from} and 0..{to}"
-            );
-            Ok([source, targets.start + target])
-        };
-        pairs.iter().map(join).collect()
-    }
-}
-
 impl Predictions {
     /// Scores these links. Each is a source and a target, which with two kinds are positions among the nodes of their own.
     ///
@@ -39,7 +23,11 @@ impl Predictions {
     /// A model that is not one of links, or a node out of range.
     pub fn pairs(&self, pairs: &[[u32; 2]]) -> Result<Vec<Link>> {
         let (scorer, edges) = self.scorer()?;
-        Ok(pairs.iter().zip(scorer.scores(&edges.joined(pairs)?)).map(|(&pair, score)| Link { pair, score }).collect())
+        Ok(pairs
+            .iter()
+            .zip(scorer.scores(&edges.sides.joined(pairs)?))
+            .map(|(&pair, score)| Link { pair, score })
+            .collect())
     }
 
     /// For a model of labels on edges: its [class](Self::class) or [value](Self::value) for each of these pairs, by their
@@ -52,7 +40,8 @@ impl Predictions {
         let architecture = self.model.architecture;
         let found = self.edges.as_ref().zip(architecture.decoder()).zip(architecture.edge_outputs);
         let ((edges, decoder), width) = found.context("the model is not one of labels on edges")?;
-        let outputs = Table::dense(decoder.labels(&self.outputs, &edges.joined(pairs)?, &self.model.offsets), width)?;
+        let outputs =
+            Table::dense(decoder.labels(&self.outputs, &edges.sides.joined(pairs)?, &self.model.offsets), width)?;
         Ok(Self { outputs: outputs.into(), embeddings: None, edges: None, labelled: 0..pairs.len(), ..self.clone() })
     }
 

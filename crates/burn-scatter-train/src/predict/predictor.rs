@@ -23,9 +23,9 @@ const WHOLE_EDGES: usize = 1 << 24;
 /// A trained model on a device. Several threads may share one.
 #[derive(Clone, Debug)]
 pub struct Predictor {
-    model: Arc<Description>,
-    parameters: Parameters,
-    device: Device,
+    pub(crate) model: Arc<Description>,
+    pub(crate) parameters: Parameters,
+    pub(crate) device: Device,
 }
 
 /// Data that was checked against a model and scaled as in its training. That takes no device.
@@ -33,10 +33,10 @@ pub struct Predictor {
 pub struct Query {
     /// What was ignored or assumed, as messages to show to the user.
     pub warnings: Vec<String>,
-    set: Dataset,
-    votes: Option<Table>,
-    sides: Sides,
-    model: Arc<Description>,
+    pub(crate) set: Dataset,
+    pub(crate) votes: Option<Table>,
+    pub(crate) sides: Sides,
+    pub(crate) model: Arc<Description>,
     wants_embeddings: bool,
 }
 

@@ -139,6 +139,11 @@ impl SavedModel {
         self.description.architecture.edge_outputs.is_some()
     }
 
+    /// With two kinds of node: whether its classes or numbers are those of the second kind, the edges' targets.
+    pub fn labels_targets(&self) -> bool {
+        self.description.labels_targets == Some(true)
+    }
+
     /// Whether it was trained on edges with times, and so needs them.
     pub fn uses_times(&self) -> bool {
         self.description.recent.is_some() && self.description.layout.is_none()

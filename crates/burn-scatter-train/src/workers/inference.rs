@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use burn::tensor::{Tensor, TensorData};
 use burn_scatter_gnn::Features;
-use burn_scatter_sample::{Graph, Loader, Sampler, Table};
+use burn_scatter_sample::{Graph, Loader, Table};
 
 use crate::Progress;
 use crate::batches::{Parcel, Question, compacted};
@@ -82,14 +82,7 @@ impl Inference<'_> {
 
     /// All nodes with their neighbours, for one stage.
     fn sweep(&self, graph: &Arc<Graph>, stage: Stage, input: Arc<Table>) -> Result<Loader> {
-        let sampler = match (stage, self.recent) {
-            // The last layer has the seeds' fan-out, which is the first.
-            (Stage::Layer(at), Some(fanouts)) => {
-                Sampler::new(graph.clone(), &[fanouts[fanouts.len() - 1 - at]]).most_recent()?
-            }
-            (Stage::Layer(_), None) => Sampler::new(graph.clone(), &[Sampler::ALL]),
-            _ => Sampler::new(graph.clone(), &[]),
-        };
+        let sampler = stage.sampler(graph.clone(), self.recent)?;
         let width = self.architecture.heads * self.architecture.hidden;
         let width = if input.as_sparse().is_some() { width } else { width.max(input.width()) };
         let width = match stage {

@@ -7,9 +7,13 @@ use burn_scatter_data::{Database, Dataset, Direction, LabelKind, Labels, ReadOpt
 use burn_scatter_train::{Data, Encoding, Model, SavedModel, Task};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use super::backends::BackendFlags;
 use super::found::Found;
 use super::labels;
 use super::source::DataFlags;
+
+/// Each column of a table's key, with its cells.
+pub type Key = Vec<(String, Vec<String>)>;
 
 /// A data set, and what its files tell beside.
 pub struct Loaded {
@@ -20,8 +24,10 @@ pub struct Loaded {
     pub remarks: Vec<String>,
     /// Whether repeated edges were kept though no flag said so.
     pub keeps_repeats: bool,
-    /// For a database, in place of the ids: each column of the key, with its cells.
-    pub keys: Vec<(String, Vec<String>)>,
+    /// For a database, in place of the ids.
+    pub keys: Key,
+    /// The same for each of its tables, if those were asked for.
+    pub all_keys: Vec<Key>,
     /// That of a table of nodes.
     header: Vec<String>,
     /// Whether the labels are classes, whatever they look like.
@@ -89,6 +95,16 @@ pub fn for_training(flags: &DataFlags, found: Found, purpose: Purpose) -> Result
     Ok(loaded)
 }
 
+/// A saved model, if the flags suit it.
+pub fn model(path: &Path, data: &DataFlags, device: &BackendFlags) -> Result<SavedModel> {
+    ensure!(data.names_any(), "name the data to predict on, with --data, with --nodes and --edges, or with --database");
+    ensure!(!device.has_team(), "several servers can train, but prediction takes one backend");
+    let model = SavedModel::load(path)?;
+    device.check()?;
+    data.check_model(&model)?;
+    Ok(model)
+}
+
 pub fn for_prediction(flags: &DataFlags, found: Found, model: &SavedModel) -> Result<Loaded> {
     let mut options = ReadOptions::default();
     options.direction = model.direction();
@@ -121,7 +137,7 @@ fn read(
     let columns = flags.label_columns(&found)?;
     options.memory = flags.memory();
     let (mut ids, mut header, mut remarks, mut keeps_repeats) = (Vec::new(), Vec::new(), Vec::new(), false);
-    let (mut keys, mut has_named_classes) = (Vec::new(), false);
+    let (mut keys, mut all_keys, mut has_named_classes) = (Vec::new(), Vec::new(), false);
     let of_numbers = if let Some(Encoding::Tu(known) | Encoding::Ogb(known)) = trained { Some(known) } else { None };
     let (mut set, encoding) = match (found, trained) {
         (Found::Named { name, data, .. }, known)
@@ -165,7 +181,7 @@ fn read(
                 }?)
             })?;
             remarks.extend(read.columns.iter().map(|column| format!("read: {column}")));
-            (keys, has_named_classes) = (read.keys, read.has_named_classes);
+            (keys, all_keys, has_named_classes) = (read.keys, read.all_keys, read.has_named_classes);
             (read.data, Encoding::Database(read.encoding))
         }
         (Found::Tu(folder), None | Some(Encoding::Tu(_))) => {
@@ -205,6 +221,7 @@ fn read(
         remarks,
         keeps_repeats,
         keys,
+        all_keys,
         header,
         has_named_classes,
     })

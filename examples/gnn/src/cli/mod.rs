@@ -3,6 +3,7 @@
 mod backends;
 mod columns;
 mod console;
+mod explain;
 mod found;
 mod labels;
 mod load;
@@ -44,6 +45,8 @@ enum Command {
     Train(train::Options),
     /// Apply a saved model, and print its predictions as CSV or JSON Lines
     Predict(predict::Options),
+    /// List the edges and columns that one prediction of a saved model rests on
+    Explain(explain::Options),
     /// Print a description of an SQLite file or a folder of tables, to edit and pass to --database
     Schema(schema::Options),
     /// Lend a backend to `gnn train --backend ws://HOST:PORT`
@@ -56,6 +59,7 @@ pub fn main() -> ExitCode {
         None => train::run(train::Options::parse_from(["train"])),
         Some(Command::Train(options)) => train::run(options),
         Some(Command::Predict(options)) => predict::run(options),
+        Some(Command::Explain(options)) => explain::run(options),
         Some(Command::Schema(options)) => schema::run(options),
         Some(Command::Serve(options)) => serve::run(&options),
     };

@@ -50,12 +50,7 @@ pub struct Options {
 
 /// Nothing is printed until all is known, so that a failure leaves no table that looks whole.
 pub fn run(options: Options) -> Result<()> {
-    ensure!(
-        options.data.names_any(),
-        "name the data to predict on, with --data, with --nodes and --edges, or with --database"
-    );
-    ensure!(!options.device.has_team(), "several servers can train, but prediction takes one backend");
-    let model = SavedModel::load(&options.model)?;
+    let model = load::model(&options.model, &options.data, &options.device)?;
     options.check(&model)?;
     let mut found = options.data.find(model.task() == Task::Link || model.labels_edges())?;
     if let Found::Database { at, .. } = &mut found {
@@ -139,8 +134,7 @@ impl Options {
             ensure!(!lists_links, "--pairs and --top are for a model of links");
         }
         ensure!(task != Task::Regress || !self.probabilities, "a model of numbers has no probabilities");
-        self.device.check()?;
-        self.data.check_model(model)
+        Ok(())
     }
 }
 

@@ -4,6 +4,7 @@
 mod checkpoints;
 mod databases;
 mod defaults;
+mod explain;
 mod files;
 mod folders;
 mod graphs;

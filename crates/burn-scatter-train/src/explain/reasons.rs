@@ -1,0 +1,156 @@
+//! The edges and columns that an explainer ranks first, and what the prediction is without them.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use burn::tensor::Tensor;
+use burn_scatter_gnn::{Explained, Explainer};
+
+use super::masks::Numbering;
+use super::scene::SceneBuilder;
+use crate::scores::Probabilities;
+use crate::workers::read_finite;
+use crate::{Predictor, Query, Task};
+
+/// The prediction to explain.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Subject {
+    /// That of a node, a graph or a row of a database, at its position among the [predictions](crate::Predictions).
+    Example(u32),
+    /// That of a source and a target, as in [`Predictions::pairs`](crate::Predictions::pairs).
+    Pair([u32; 2]),
+}
+
+/// A node of the data, or a row of a database.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Node {
+    /// The position of its kind, or of its table, among the graph's sets of nodes.
+    pub set: usize,
+    /// Its position in that set.
+    pub position: u32,
+}
+
+/// Something that a prediction can rest on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Part {
+    /// All edges from the first node to the second, or between the two if edges have no direction.
+    Edge([Node; 2]),
+    /// A column by its name, or one of its categories as `column=category`. What the trainer works out itself has a name in
+    /// brackets, such as `(degrees)`.
+    Column(String),
+}
+
+/// One line of an explanation.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Reason {
+    /// The edge or column.
+    pub part: Part,
+    /// Its mask, from 0 to 1. Compare edges with edges, and columns with columns.
+    pub importance: f64,
+    /// The [value](Reasons::value) with this one part masked out.
+    pub without: f64,
+}
+
+/// The result of [`Predictor::explain`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Reasons {
+    /// The predicted class, for a model of classes.
+    pub class: Option<String>,
+    /// The probability of that class, the predicted number, or the network's term in the score of a link.
+    pub value: f64,
+    /// The most important edges, and then the most important columns.
+    pub reasons: Vec<Reason>,
+    /// The value with all of those edges masked out, and with all of those columns.
+    pub without_all: [f64; 2],
+}
+
+impl Predictor {
+    /// Lists up to `count` edges and `count` columns that a prediction of one [target](crate::SavedModel::targets) rests on,
+    /// as an [`Explainer`] finds them. It calls `on_step` after each run of the model.
+    ///
+    /// A masked edge sends no message, but still counts for degrees and for the labels of neighbours. A masked column is 0
+    /// after scaling, which for most numbers is their mean.
+    ///
+    /// ```
+    /// # use burn::tensor::Device;
+    /// # use burn_scatter_data::karate_club;
+    /// # use burn_scatter_train::{Config, Model, Predictor, Subject, fit};
+    /// # let device = Device::flex();
+    /// # let fitted = fit(karate_club(), &Config { model: Some(Model::Gcn), ..Config::default() }, &device)?;
+    /// let predictor = Predictor::new(&fitted.model, &device)?;
+    /// let found = predictor.explain(predictor.query(karate_club())?, Subject::Example(33), 0, 3, &|| ())?;
+    /// assert!(found.without_all[0] < found.value);
+    /// # anyhow::Ok(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// Those of [`answer`](Self::answer), a subject or target that the model does not predict, or a model of links whose
+    /// score leaves its network out.
+    pub fn explain(
+        &self,
+        query: Query,
+        subject: Subject,
+        target: usize,
+        count: usize,
+        on_step: &dyn Fn(),
+    ) -> Result<Reasons> {
+        ensure!(Arc::ptr_eq(&query.model, &self.model), "the query was prepared for another model");
+        let Self { model, parameters, device } = self;
+        let (task, targets, share) =
+            (model.architecture.task, model.targets.len().max(1), model.blend.unwrap_or_default().network);
+        ensure!(target < targets, "the model has {targets} targets, so there is no target {target}");
+        ensure!(
+            share > 0.0,
+            "this model scores a link by common neighbours and degrees alone, which did best in validation"
+        );
+        let mut builder =
+            SceneBuilder { model, parameters, device, edges: Numbering::new(), columns: Numbering::new() };
+        let scene = builder.scene(query, subject)?;
+        let parts: [Vec<_>; 2] = [
+            builder.edges.into_list().into_iter().map(Part::Edge).collect(),
+            builder.columns.into_list().into_iter().map(Part::Column).collect(),
+        ];
+        let (counts, (classes, scale)) = (parts.each_ref().map(Vec::len), model.target(target));
+        let outputs = |masks: [Tensor<1>; 2]| {
+            let all = scene.outputs(&masks)?;
+            on_step();
+            anyhow::Ok(all.clone().narrow(1, target * all.dims()[1] / targets, classes.len().max(1)))
+        };
+        let without = |side: usize, hidden: &[usize]| {
+            let mut masks = counts.map(|count| vec![1f32; count]);
+            hidden.iter().for_each(|&at| masks[side][at] = 0.0);
+            read_finite(outputs(masks.map(|mask| Tensor::from_data(&mask[..], device)))?)
+        };
+        let whole = without(0, &[])?;
+        let class = (task == Task::Classify).then(|| Probabilities::new(&whole).class());
+        let value = |outputs: &[f32]| match (class, task) {
+            (Some(class), _) => Probabilities::new(outputs).0[class].exp(),
+            (_, Task::Link) => f64::from(share * outputs[0]),
+            _ => scale.number(outputs[0]),
+        };
+
+        let explained = if class.is_some() { Explained::Class } else { Explained::Numbers };
+        let found =
+            Explainer::new().explain_masks(counts, device, explained, |edges, columns| outputs([edges, columns]));
+        let found = found.context("cannot explain this prediction")?;
+        let (mut reasons, mut without_all) = (Vec::new(), [0.0; 2]);
+        for (side, masks) in [found.edges, found.columns].into_iter().enumerate() {
+            let mut first = Vec::from_iter((0..masks.len()).filter(|&at| masks[at] > 0.0));
+            first.sort_by(|&a, &b| masks[b].total_cmp(&masks[a]));
+            first.truncate(count);
+            for &at in &first {
+                reasons.push(Reason {
+                    part: parts[side][at].clone(),
+                    importance: masks[at],
+                    without: value(&without(side, &[at])?),
+                });
+            }
+            without_all[side] = value(&without(side, &first)?);
+        }
+        Ok(Reasons { class: class.map(|class| classes[class].clone()), value: value(&whole), reasons, without_all })
+    }
+}

@@ -1,0 +1,173 @@
+//! `gnn explain`.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
+use burn::tensor::Device;
+use burn_scatter_train::{Encoding, Node, Part, Predictor, Query, Reason, Reasons, SavedModel, Subject, Task};
+use clap::Args;
+use indicatif::ProgressBar;
+
+use super::backends::BackendFlags;
+use super::console::{note, warn};
+use super::found::Found;
+use super::load::{self, Key, Loaded};
+use super::outputs;
+use super::source::DataFlags;
+use super::supervise::supervise;
+use super::table::{self, Cell};
+
+#[derive(Args)]
+pub struct Options {
+    /// The id of the node or graph, as `gnn predict` prints it. For a pair, give the source's and then the target's; for a row
+    /// of a database, each column of its key
+    #[arg(required = true, value_name = "ID", allow_negative_numbers = true)]
+    subject: Vec<String>,
+    /// A file that `gnn train --save` wrote
+    #[arg(long, value_name = "FILE")]
+    model: PathBuf,
+    /// List this many edges, and this many columns
+    #[arg(long, value_name = "K", default_value = "10")]
+    top: NonZeroUsize,
+    /// For a model of several labels or tags: the one to explain
+    #[arg(long, value_name = "LABEL")]
+    of: Option<String>,
+    /// Explain a row of a database from what is older than this date or time [default: just after its last row]
+    #[arg(long, value_name = "DATE", requires = "database", allow_negative_numbers = true)]
+    at: Option<String>,
+    /// Print a line of JSON for each row, with ids exactly as they are, in place of CSV
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    device: BackendFlags,
+    #[command(flatten)]
+    data: DataFlags,
+}
+
+pub fn run(options: Options) -> Result<()> {
+    let model = load::model(&options.model, &options.data, &options.device)?;
+    let (target, has_pairs) = (options.target(&model)?, model.task() == Task::Link || model.labels_edges());
+    let mut found = options.data.find(has_pairs)?;
+    if let Found::Database { database, at, .. } = &mut found {
+        (*at, database.lists_all_keys) = (options.at.clone(), true);
+    }
+    outputs::check(&[("--report", &options.device.report)], &[found.files(), vec![options.model.clone()]].concat())?;
+    let mut loaded = load::for_prediction(&options.data, found, &model)?;
+    let subject = find_subject(&loaded, &options.subject, has_pairs, &model)?;
+    let names = Names::new(&mut loaded, subject);
+    let query = Query::new(&model, loaded.data.set)?;
+    loaded.remarks.iter().for_each(note);
+    query.warnings.iter().for_each(warn);
+
+    let (task, count, bar) = (model.task(), options.top.get(), ProgressBar::new_spinner().with_message("explaining"));
+    let work = move |device: &Device, send: &dyn Fn(())| {
+        Predictor::new(&model, device)?.explain(query, subject, target, count, &|| send(()))
+    };
+    let outcome = supervise(&options.device, "step", work, |()| None, |()| bar.tick());
+    bar.finish_and_clear();
+    let (reasons, _) = outcome?;
+    summarize(&reasons, task);
+    let row = |Reason { part, importance, without, .. }: Reason| {
+        let texts = match part {
+            Part::Edge([source, target]) => ["edge".into(), names.of(source), names.of(target), String::new()],
+            Part::Column(name) => ["column".into(), String::new(), String::new(), name],
+        };
+        texts.map(Cell::Text).into_iter().chain([importance, without].map(Cell::number)).collect()
+    };
+    let header = ["part", "source", "target", "column", "importance", "without"].map(String::from);
+    table::print(header.into(), reasons.reasons.into_iter().map(row), options.json)
+}
+
+impl Options {
+    fn target(&self, model: &SavedModel) -> Result<usize> {
+        let names = Vec::from_iter(model.targets().into_iter().map(|target| target.name));
+        match &self.of {
+            None if names.len() == 1 => Ok(0),
+            Some(_) if names == [""] => bail!("--of is for a model of several labels, and this one has one"),
+            wanted => names
+                .iter()
+                .position(|name| Some(name) == wanted.as_ref())
+                .with_context(|| format!("the model predicts {names:?}. Name the one to explain with --of")),
+        }
+    }
+}
+
+fn find_subject(loaded: &Loaded, given: &[String], has_pairs: bool, model: &SavedModel) -> Result<Subject> {
+    let Loaded { data, ids, keys, .. } = loaded;
+    if let [(_, first), ..] = &keys[..] {
+        let columns = Vec::from_iter(keys.iter().map(|(name, _)| name));
+        ensure!(given.len() == keys.len(), "a row has the key {columns:?}, so give a value for each of those");
+        let row = (0..first.len()).find(|&row| keys.iter().zip(given).all(|((_, cells), value)| cells[row] == *value));
+        return Ok(Subject::Example(row.with_context(|| format!("no row has {given:?} in {columns:?}"))? as u32));
+    }
+    // Two kinds may have an id in common.
+    let kinds = data.set.graph.node_sets();
+    let first_target = if kinds.len() == 1 { 0 } else { kinds[0].count() };
+    let ends = [&ids[..if kinds.len() == 1 { ids.len() } else { first_target }], &ids[first_target..]];
+    let find = |end: usize, id: &String| {
+        let what = if kinds.len() == 1 { String::new() } else { format!(" among those of {:?}", kinds[end].name()) };
+        let found = ends[end].iter().position(|own| own == id).map(|at| at as u32);
+        found.with_context(|| {
+            format!("the data has no id {id:?}{what}. Its first is {:?}", ends[end].first().map_or("", |it| it))
+        })
+    };
+    match (given, has_pairs) {
+        ([source, target], true) => Ok(Subject::Pair([find(0, source)?, find(1, target)?])),
+        ([id], false) if model.labels_targets() => Ok(Subject::Example(first_target as u32 + find(1, id)?)),
+        ([id], false) => Ok(Subject::Example(find(0, id)?)),
+        (_, true) => bail!("this model predicts something of pairs, so give two ids: the source's and the target's"),
+        (_, false) => bail!("give one id, of the node or graph to explain"),
+    }
+}
+
+/// The user's names for nodes.
+enum Names {
+    /// The ids of all kinds, and where the second starts.
+    Ids(Vec<String>, usize),
+    /// The nodes of a collection have numbers, which are their positions plus this.
+    Numbers(i64),
+    /// Each table's name, and its key.
+    Keys(Vec<(String, Key)>),
+}
+
+impl Names {
+    fn new(loaded: &mut Loaded, subject: Subject) -> Self {
+        let (set, encoding) = (&loaded.data.set, &loaded.data.encoding);
+        let tables = set.graph.node_sets().iter().map(|nodes| nodes.name().to_owned());
+        match (&set.node_offsets, subject) {
+            _ if set.rows.is_some() => Self::Keys(tables.zip(std::mem::take(&mut loaded.all_keys)).collect()),
+            // TU's files number the nodes of all graphs from 1, and OGB's those of each graph from 0.
+            (Some(_), _) if matches!(encoding, Encoding::Tu(_)) => Self::Numbers(1),
+            (Some(offsets), Subject::Example(graph)) => Self::Numbers(-(offsets[graph as usize] as i64)),
+            _ => Self::Ids(std::mem::take(&mut loaded.ids), set.graph.node_sets()[0].count()),
+        }
+    }
+
+    fn of(&self, Node { set, position }: Node) -> String {
+        match self {
+            Self::Ids(ids, second) => ids[set * second + position as usize].clone(),
+            Self::Numbers(shift) => (i64::from(position) + shift).to_string(),
+            Self::Keys(tables) => {
+                let (table, key) = &tables[set];
+                let cells = key.iter().map(|(column, cells)| format!("{column}={}", cells[position as usize]));
+                format!("{table} {}", Vec::from_iter(cells).join(" "))
+            }
+        }
+    }
+}
+
+fn summarize(Reasons { class, value, without_all: [edges, columns], .. }: &Reasons, task: Task) {
+    let what = match (class, task) {
+        (Some(class), _) => format!("the class {class:?} has the probability"),
+        (_, Task::Link) => "the network's term in the link's score is".into(),
+        _ => "the prediction is".into(),
+    };
+    let [value, edges, columns] = [value, edges, columns].map(|&number| number as f32);
+    note(format_args!(
+        "{what} {value}. Without the listed edges it is {edges}, and without the listed columns {columns}"
+    ));
+    if task == Task::Link {
+        note("note: the score also has terms for common neighbours and degrees, which are not explained");
+    }
+}

@@ -1,0 +1,46 @@
+//! The program, on frames that the test writes.
+
+use std::fs;
+use std::process::{Command, Output};
+
+/// A pair of atoms on a spring, with a total energy that f32 could not resolve.
+fn frames(count: usize, phase: f64, element: &str) -> String {
+    let frame = |at: usize| {
+        let length = 1.0 + 0.2 * (at as f64 + phase).sin();
+        let (energy, force) = (-1e7 + 2.0 * (length - 1.0).powi(2), 4.0 * (length - 1.0));
+        let header = format!("2\nProperties=species:S:1:pos:R:3:forces:R:3 energy={energy}");
+        format!("{header}\nH 0 0 0 {force} 0 0\n{element} {length} 0 0 {} 0 0\n", -force)
+    };
+    (0..count).map(frame).collect()
+}
+
+fn run(train: &str, test: &str) -> Output {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in [("train.xyz", train), ("test.xyz", test)] {
+        fs::write(folder.path().join(name), text).unwrap();
+    }
+    let arguments = "train.xyz test.xyz --epochs 25 --width 8 --rate 0.02".split(' ');
+    Command::new(env!("CARGO_BIN_EXE_potential")).args(arguments).current_dir(&folder).output().unwrap()
+}
+
+#[test]
+fn a_spring_is_learnt_from_large_total_energies() {
+    let output = run(&frames(42, 0.0, "F"), &frames(20, 0.5, "F"));
+    let report = String::from_utf8(output.stdout).unwrap();
+    let energy = report.lines().find_map(|line| line.strip_prefix("test energy MAE in meV: ")?.split(' ').next());
+    // No forces at all give 170 meV/Å, and a constant energy 25 meV.
+    assert!(report.split_whitespace().last().unwrap().parse::<f64>().unwrap() < 25.0, "{report}");
+    assert!(energy.unwrap().parse::<f64>().unwrap() < 10.0 && output.stderr.is_empty(), "{report}");
+}
+
+#[test]
+fn frames_that_would_give_a_meaningless_score_are_refused() {
+    for (test, message) in [
+        (frames(1, 0.5, "Cl"), "test.xyz, line 1: no training frame has the element Cl"),
+        ("2\nenergy=1\nH 0 0 0\nF 1 0 0\n".into(), "test.xyz, line 1: this frame has no forces"),
+        (frames(1, 0.0, "F").replace("F 1 ", "F 0 "), "the atoms 0 and 1 at one place"),
+    ] {
+        let output = run(&frames(4, 0.0, "F"), &test);
+        assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains(message), "{output:?}");
+    }
+}
