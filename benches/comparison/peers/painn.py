@@ -8,8 +8,8 @@ from torch.nn import Linear, ModuleList
 from torch.nn.functional import silu
 
 ELEMENTS = 119
-# Under the root of a vector's norm, whose gradient at 0 would be NaN.
-EPSILON = 1e-8
+# Under the root of a vector's norm, which has a kink at 0.
+EPSILON = 1e-2
 
 
 class Block(torch.nn.Module):

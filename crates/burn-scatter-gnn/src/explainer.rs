@@ -22,9 +22,11 @@ pub enum Explained {
 /// Finds the edges and the feature columns that one prediction rests on.
 ///
 /// From Ying et al., "GNNExplainer: Generating Explanations for Graph Neural Networks", NeurIPS 2019. It learns a mask
-/// between 0 and 1 over each, which keeps the prediction while it keeps little else. The loss and its settings are those of
-/// PyTorch Geometric's `GNNExplainer` with `node_mask_type="common_attributes"`. Every mask starts at a half and not at
-/// random, so an explanation repeats.
+/// between 0 and 1 over each, which keeps the prediction while it keeps little else. The loss is that of PyTorch
+/// Geometric's `GNNExplainer` with `node_mask_type="common_attributes"`. Nothing is random, so an explanation repeats.
+///
+/// The defaults differ from that library's, which [`like_pyg`](Self::like_pyg) has. There every mask starts near a half, where
+/// a model may predict something else altogether. Here they start near 1, and find planted motifs far more often.
 ///
 /// ```
 /// # use burn::module::Module;
@@ -48,20 +50,23 @@ pub struct Explainer {
     /// The steps of Adam, each of which runs the model forward and backward.
     #[config(default = 100)]
     pub epochs: usize,
+    /// The value from which every mask starts, between 0 and 1.
+    #[config(default = 0.99)]
+    pub start: f64,
     /// Adam's learning rate.
-    #[config(default = 0.01)]
+    #[config(default = 0.1)]
     pub learning_rate: f64,
     /// The price of each edge that is kept.
-    #[config(default = 0.005)]
+    #[config(default = 0.05)]
     pub edge_size: f64,
     /// The price of the edges' mean entropy, which drives their masks to 0 or 1.
-    #[config(default = 1.0)]
+    #[config(default = 0.0)]
     pub edge_entropy: f64,
     /// The price of keeping all columns.
     #[config(default = 1.0)]
     pub column_size: f64,
     /// The price of the columns' mean entropy.
-    #[config(default = 0.1)]
+    #[config(default = 0.0)]
     pub column_entropy: f64,
 }
 
@@ -77,6 +82,18 @@ pub struct Explanation {
 }
 
 impl Explainer {
+    /// The defaults of PyTorch Geometric.
+    pub fn like_pyg() -> Self {
+        Self {
+            start: 0.5,
+            learning_rate: 0.01,
+            edge_size: 0.005,
+            edge_entropy: 1.0,
+            column_entropy: 0.1,
+            ..Self::new()
+        }
+    }
+
     /// Explains one prediction of any model of this crate's layers.
     ///
     /// `model` gets the masked features and edges, and gives the one row of outputs to explain, as `[1, outputs]`. Use a
@@ -106,7 +123,7 @@ impl Explainer {
     ///
     /// # Errors
     ///
-    /// Those of `model`; settings that are negative or not finite; outputs of another shape or that are not finite; a single
+    /// Those of `model`; settings that are out of range; outputs of another shape or that are not finite; a single
     /// logit; or a model that uses neither mask.
     pub fn explain_masks<E: From<Error>>(
         &self,
@@ -119,7 +136,8 @@ impl Explainer {
         let device = &device.clone().without_autodiff();
         let [whole_edges, whole_columns] = [edges, columns].map(|count| Tensor::ones([count], (device, DType::F32)));
         let goal = Goal::new(model(whole_edges, whole_columns)?.without_autodiff(), explained)?;
-        let mut masks = [edges, columns].map(|count| vec![Entry::default(); count]);
+        let first = Entry { logit: (self.start / (1.0 - self.start)).ln(), moments: [0.0; 2], is_used: false };
+        let mut masks = [edges, columns].map(|count| vec![first.clone(); count]);
         for epoch in 0..self.epochs {
             let leaves = masks.each_ref().map(|mask| {
                 let factors = Vec::from_iter(mask.iter().map(|entry| entry.factor() as f32));
@@ -149,13 +167,15 @@ impl Explainer {
     fn check(&self) -> Result<(), Error> {
         let prices = [self.edge_size, self.edge_entropy, self.column_size, self.column_entropy];
         let rate = self.learning_rate;
-        if self.epochs > 0
+        if self.start > 0.0
+            && self.start < 1.0
+            && self.epochs > 0
             && rate > 0.0
             && prices.iter().chain([&rate]).all(|value| (0.0..f64::INFINITY).contains(value))
         {
             return Ok(());
         }
-        let expected = "epochs and a learning rate above 0, and finite prices of at least 0";
+        let expected = "a start between 0 and 1, epochs and a learning rate above 0, and finite prices of at least 0";
         Err(argument("self").value_error(format!("{self:?}"), expected))
     }
 }
@@ -188,7 +208,7 @@ impl Goal {
 }
 
 /// The mask of one edge or column, with Adam's state.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 struct Entry {
     logit: f64,
     moments: [f64; 2],

@@ -63,6 +63,18 @@ impl Scaling {
         Ok(Self { cutoff, reference: reference.transpose()?, elements, unit })
     }
 
+    /// Fits the reference energies to what a model leaves of the `frames`' energies. Forces say nothing of such an offset, so
+    /// training corrects it slowly.
+    pub fn refit(&mut self, mut frames: Vec<Frame>, predicted: &[f32]) -> Result<()> {
+        for (frame, &predicted) in frames.iter_mut().zip(predicted) {
+            frame.energy = frame.energy.map(|energy| energy - f64::from(predicted) * self.unit);
+        }
+        if frames.iter().any(|frame| frame.energy.is_some()) {
+            self.reference = Some(ReferenceEnergies::fit(&frames)?);
+        }
+        Ok(())
+    }
+
     /// An element that training has not seen would keep its random first weights.
     pub fn check_elements(&self, frames: &[Frame], path: &Path) -> Result<()> {
         for frame in frames {

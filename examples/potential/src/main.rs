@@ -13,7 +13,7 @@ use burn::module::Module;
 use burn::tensor::Device;
 use burn_scatter::optim::AdamConfig;
 use burn_scatter_data::{Frame, XyzKeys};
-use burn_scatter_gnn::{Painn, PainnConfig, force_gradients, predict_forces};
+use burn_scatter_gnn::{Painn, PainnConfig, Potential, force_gradients, predict_forces};
 use clap::Parser;
 use indicatif::{ProgressBar, ProgressStyle};
 use rand::SeedableRng;
@@ -43,7 +43,7 @@ struct Options {
     #[arg(long, default_value = "10")]
     batch_size: NonZeroUsize,
     /// The highest learning rate. It rises to this, and then falls to nearly 0
-    #[arg(long, default_value_t = 0.004)]
+    #[arg(long, default_value_t = 0.008)]
     rate: f64,
     /// The distance in Å within which atoms are neighbours
     #[arg(long, default_value_t = 5.0)]
@@ -75,7 +75,7 @@ fn main() -> Result<()> {
     let mut frames = examples::read(&options.train, &keys, options.cutoff)?;
     let test = examples::read(&options.test, &keys, options.cutoff)?;
     ensure!(frames.len() > 1, "{} has one frame, but training and validation need one each", options.train.display());
-    let scaling = Scaling::fit(&frames, options.cutoff)?;
+    let mut scaling = Scaling::fit(&frames, options.cutoff)?;
     scaling.check_elements(&test, &options.test)?;
     let repeats = examples::repeats(&frames, &test);
     if repeats > 0 {
@@ -89,12 +89,19 @@ fn main() -> Result<()> {
     frames.shuffle(&mut random);
     let validation = frames.split_off(frames.len() - frames.len().div_ceil(HELD_OUT));
     println!("{} frames to train on, {} to validate and {} to test", frames.len(), validation.len(), test.len());
-    let (model, error) = train(&options, &scaling, (frames, &validation), random)?;
+    let (model, error) = train(&options, &scaling, (&mut frames, &validation), random)?;
     println!("validation force MAE in meV/Å: {error:.2}");
 
+    // The baseline is that of the first reference energies.
+    let [energy_baseline, ..] = score(&model, &scaling, &test, &options)?.map(Errors::means);
+    let mut predicted = Vec::new();
+    for frames in frames.chunks(options.batch_size.get()) {
+        predicted.extend(model.energies(&scaling.batch(frames, &Device::flex())?.atoms)?.try_into_vec_as::<f32>()?);
+    }
+    scaling.refit(frames, &predicted)?;
     let [energies, forces, stress] = score(&model, &scaling, &test, &options)?.map(Errors::means);
     let [error, baseline] = forces.context("there are no test forces")?;
-    if let Some([error, baseline]) = energies {
+    if let Some(([error, _], [_, baseline])) = energies.zip(energy_baseline) {
         println!("test energy MAE in meV: {error:.2} (an energy for each element alone gives {baseline:.2})");
     }
     if let Some([error, baseline]) = stress {
@@ -111,7 +118,7 @@ fn main() -> Result<()> {
 fn train(
     options: &Options,
     scaling: &Scaling,
-    (mut frames, validation): (Vec<Frame>, &[Frame]),
+    (frames, validation): (&mut [Frame], &[Frame]),
     mut random: Xoshiro256PlusPlus,
 ) -> Result<(Painn, f64)> {
     let device = Device::flex().autodiff();

@@ -16,8 +16,8 @@ use super::{Atoms, Potential};
 use crate::arguments::Argument;
 use crate::dense::linear;
 
-/// Under the root of a vector's norm, whose gradient at 0 would be NaN.
-const EPSILON: f64 = 1e-8;
+/// Under the root of a vector's norm. It rounds off the kink at 0, where forces would jump and their differences go wrong.
+const EPSILON: f64 = 1e-2;
 
 /// The settings of a [`Painn`].
 #[derive(Config, Debug)]
@@ -91,7 +91,10 @@ impl PainnConfig {
 /// A [`Potential`] whose atoms have features that turn with the molecule, so that it sees angles as well as distances.
 ///
 /// From Schütt, Unke and Gastegger, "Equivariant message passing for the prediction of tensorial properties and molecular
-/// spectra", ICML 2021. Distances are expanded in Gaussians, where the paper has sines. [`force_gradients`](crate::force_gradients)
+/// spectra", ICML 2021. Distances are expanded in Gaussians, where the paper has sines, and the norm of a
+/// vector feature is `√(|v|² + 0.01)`, which is smooth at 0.
+///
+/// [`force_gradients`](crate::force_gradients)
 /// shows how to train it.
 ///
 /// ```

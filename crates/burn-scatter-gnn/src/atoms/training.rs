@@ -34,8 +34,8 @@ pub struct ForceGradients {
 /// algorithms for training machine learning potentials to force data", 2020).
 ///
 /// That takes three passes through the model, of which the last two run side by side. In f32 no atom is moved by more than
-/// a thousandth of the cutoff, and the result is within about 1e-4 of the exact gradient. A few numbers are read back from
-/// the device.
+/// a thousandth of the cutoff, and the result is within 1e-3 of the exact gradient if the model is smooth at that scale.
+/// So use no ReLU, and no norm of a vector that may be 0. A few numbers are read back from the device.
 ///
 /// ```
 /// # use burn::tensor::{Device, Tensor};

@@ -119,6 +119,11 @@ impl HostBlock {
     /// A GCN's factor for each edge, and for [those with loops](Self::with_self_loops) if it has them. The degrees are
     /// those of all edges that may be seen.
     pub fn coefficients(&self, norm: Norm) -> Vec<f32> {
+        let factors = [&self.weights, &self.sampling_weights];
+        let weight = |edge: usize| factors.into_iter().flatten().map(|all| f64::from(all[edge])).product::<f64>();
+        if norm == Norm::Raw {
+            return (0..self.len()).map(|edge| weight(edge) as f32).collect();
+        }
         let (incoming, is_looped) = (self.degrees.get(), norm.loop_weight().is_some());
         let own = |degree: &Degree| degree.own.map(f64::from).or(norm.loop_weight()).unwrap_or(0.0);
         let scale = |degree: &Degree| match if is_looped {
@@ -126,14 +131,11 @@ impl HostBlock {
         } else {
             degree.total.into()
         } {
-            _ if norm == Norm::Raw => 1.0,
             0.0 => 0.0,
             sum => sum.sqrt().recip(),
         };
         let of_senders = if norm == Norm::Bipartite { self.degrees.outgoing() } else { incoming };
         let of_senders: Vec<_> = of_senders[..self.num_senders].iter().map(scale).collect();
-        let factors = [&self.weights, &self.sampling_weights];
-        let weight = |edge: usize| factors.into_iter().flatten().map(|all| f64::from(all[edge])).product::<f64>();
 
         let mut coefficients = Vec::with_capacity(self.len() + self.num_receivers());
         for (receiver, degree) in incoming[..self.num_receivers()].iter().enumerate() {

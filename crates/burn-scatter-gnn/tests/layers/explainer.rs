@@ -14,7 +14,7 @@ use crate::{assert_close, assert_refused, device, edges, ids, stored};
 #[test]
 fn masks_are_those_of_pyg() {
     let (layer, list) = (Layers::stored().gcn_sum.valid(), EdgeList::new(stored::edges("edges", 6)));
-    let explainer = Explainer::new().with_epochs(30).with_learning_rate(0.05);
+    let explainer = Explainer::like_pyg().with_epochs(30).with_learning_rate(0.05);
     for (name, explained) in [("class", Explained::Class), ("numbers", Explained::Numbers)] {
         let model = |x, edges: &EdgeList| layer.convolve(x, None, edges).map(|rows| rows.narrow(0, 0, 1));
         let found = explainer.explain(RECORDED.matrix("x"), &list, explained, model).unwrap();
@@ -60,14 +60,53 @@ impl ModuleMapper for Draws {
     }
 }
 
-const BASE: usize = 150;
-const HOUSES: usize = 40;
-const NODES: usize = BASE + 5 * HOUSES;
-const HOUSE: [(usize, usize); 6] = [(0, 1), (1, 2), (2, 3), (3, 0), (4, 0), (4, 1)];
+type Pair = (usize, usize);
 
-/// BA-Shapes of Ying et al.: houses of five nodes that hang from a graph with preferential attachment, and some random edges.
-/// A node's class is its place in a house, or 0.
-fn houses(draws: &mut Draws) -> (Vec<(usize, usize)>, Vec<usize>) {
+/// A graph with features and classes, and for some nodes the edges of the motif that gives them their class.
+struct Planted {
+    pairs: Vec<Pair>,
+    features: Tensor<2>,
+    classes: Vec<usize>,
+    motifs: Vec<(usize, Vec<Pair>)>,
+}
+
+fn both_ways(pairs: impl IntoIterator<Item = Pair>) -> Vec<Pair> {
+    let mut both: Vec<_> = pairs.into_iter().filter(|(a, b)| a != b).flat_map(|(a, b)| [(a, b), (b, a)]).collect();
+    both.sort_unstable();
+    both.dedup();
+    both
+}
+
+/// Chains from a red node over a green one to a third, in a random graph of four colours. The third node has class 1.
+fn chains(draws: &mut Draws) -> Planted {
+    const NODES: usize = 400;
+    let mut colours = Vec::from_iter((0..NODES).map(|_| [0, 1, 2, 2, 2, 2, 2, 3, 3, 3, 3, 3][draws.below(12)]));
+    let mut pairs = Vec::from_iter((0..700).map(|_| (draws.below(NODES), draws.below(NODES))));
+    for first in (0..45).step_by(3) {
+        colours[first..first + 3].copy_from_slice(&[0, 1, 2]);
+        pairs.extend([(first, first + 1), (first + 1, first + 2)]);
+    }
+    let pairs = both_ways(pairs);
+    let into = |node, colour| {
+        Vec::from_iter(pairs.iter().copied().filter(|&(from, to)| to == node && colours[from] == colour))
+    };
+    // Chance makes more chains.
+    let motif = |node| {
+        let chains =
+            into(node, 1).into_iter().flat_map(|last| into(last.0, 0).into_iter().flat_map(move |first| [first, last]));
+        Vec::from_iter(chains.filter(|_| colours[node] > 1))
+    };
+    let classes = (0..NODES).map(|node| usize::from(!motif(node).is_empty())).collect();
+    let motifs = (2..45).step_by(3).map(|node| (node, motif(node))).collect();
+    Planted { features: Tensor::eye(4, &device()).select(0, ids(colours.clone())), classes, motifs, pairs }
+}
+
+/// BA-Shapes of Ying et al.: houses of five nodes that hang from a graph with preferential attachment. A node's class is its
+/// place in a house, or 0. There are no features, so a model also leans on the degrees of nodes outside the house.
+fn houses(draws: &mut Draws) -> Planted {
+    const BASE: usize = 100;
+    const NODES: usize = BASE + 5 * 25;
+    let house = |first: usize| [(0, 1), (1, 2), (2, 3), (3, 0), (4, 0), (4, 1)].map(|(a, b)| (first + a, first + b));
     let mut pairs = vec![(1, 0)];
     for node in 2..BASE {
         let earlier = pairs.len();
@@ -76,24 +115,26 @@ fn houses(draws: &mut Draws) -> (Vec<(usize, usize)>, Vec<usize>) {
             pairs.push((node, [a, b][draws.below(2)]));
         }
     }
-    for first in (BASE..NODES).step_by(5) {
-        pairs.extend(HOUSE.map(|(a, b)| (first + a, first + b)));
-        pairs.push((first, draws.below(BASE)));
+    (BASE..NODES)
+        .step_by(5)
+        .for_each(|first| pairs.extend(house(first).into_iter().chain([(first, draws.below(BASE))])));
+    pairs.extend((0..6).map(|_| (draws.below(NODES), draws.below(BASE))));
+    Planted {
+        pairs: both_ways(pairs),
+        features: Tensor::ones([NODES, 4], &device()),
+        classes: (0..NODES).map(|node| node.checked_sub(BASE).map_or(0, |at| [1, 1, 2, 2, 3][at % 5])).collect(),
+        motifs: (BASE..NODES).step_by(13).map(|node| (node, both_ways(house(node - node % 5)))).collect(),
     }
-    pairs.extend((0..10).map(|_| (draws.below(NODES), draws.below(BASE))));
-    let mut both: Vec<_> = pairs.into_iter().filter(|(a, b)| a != b).flat_map(|(a, b)| [(a, b), (b, a)]).collect();
-    both.sort_unstable();
-    both.dedup();
-    (both, (0..NODES).map(|node| node.checked_sub(BASE).map_or(0, |at| [1, 1, 2, 2, 3][at % 5])).collect())
 }
 
+/// Three layers, whose outputs side by side give the class.
 #[derive(Module, Debug)]
-struct Gcn {
-    layers: Vec<GcnConv>,
+struct Model {
+    layers: Vec<AnyConv>,
     output: Linear,
 }
 
-impl Gcn {
+impl Model {
     fn forward(&self, x: Features, edges: &EdgeList) -> Result<Tensor<2>, Error> {
         let (mut rows, mut all) = (x, Vec::new());
         for layer in &self.layers {
@@ -104,55 +145,44 @@ impl Gcn {
     }
 }
 
-fn motif_auc(seed: u64, explainers: &[Explainer]) -> Vec<f64> {
-    let mut draws = Draws(seed);
-    let (pairs, classes) = houses(&mut draws);
-    let (list, x) = (EdgeList::new(edges(&pairs, NODES)), Tensor::<2>::ones([NODES, 4], &device()));
-    let layers = [4, 20, 20].map(|inputs| GcnConvConfig::new(inputs, 20).init(&device())).into();
-    let mut model = Gcn { layers, output: LinearConfig::new(60, 4).init(&device()) }.map(&mut draws);
+/// Trains a model, and gives the mean AUC of our defaults and of PyG's for the motifs' edges.
+fn scores(plant: fn(&mut Draws) -> Planted, layer: fn(usize) -> AnyConv, epochs: usize) -> [f64; 2] {
+    let mut draws = Draws(1);
+    let Planted { pairs, features, classes, motifs } = plant(&mut draws);
+    let (list, classes) = (EdgeList::new(edges(&pairs, classes.len())), ids(classes));
+    let mut model = Model { layers: [4, 20, 20].map(layer).into(), output: LinearConfig::new(60, 4).init(&device()) }
+        .map(&mut draws);
     let mut optimizer = AdamConfig::new().init().unwrap();
-    for _ in 0..1000 {
-        let loss = sparse_cross_entropy(model.forward(x.clone().into(), &list).unwrap(), ids(classes.clone())).unwrap();
+    for _ in 0..epochs {
+        let loss =
+            sparse_cross_entropy(model.forward(features.clone().into(), &list).unwrap(), classes.clone()).unwrap();
         let gradients = GradientsParams::from_grads(loss.backward(), &model);
         model = optimizer.step(0.01, model, gradients);
     }
     let model = model.valid();
-    let predicted: Vec<u32> = model.forward(x.clone().into(), &list).unwrap().argmax(1).try_into_vec_as().unwrap();
-    println!(
-        "accuracy {}",
-        predicted.iter().zip(&classes).filter(|(a, b)| **a as usize == **b).count() as f64 / NODES as f64
-    );
-    let auc = |explainer: &Explainer, node: usize| {
-        let run = |x, edges: &EdgeList| model.forward(x, edges).map(|rows| rows.narrow(0, node, 1));
-        let found = explainer.explain(x.clone(), &list, Explained::Class, run).unwrap();
-        let house = node - (node - BASE) % 5..node - (node - BASE) % 5 + 5;
+    let auc = |explainer: &Explainer, (node, motif): &(usize, Vec<Pair>)| {
+        let run = |x, edges: &EdgeList| model.forward(x, edges).map(|rows| rows.narrow(0, *node, 1));
+        let found = explainer.explain(features.clone(), &list, Explained::Class, run).unwrap();
         // Edges that cannot reach the node would only flatter the score.
         let reaching = pairs.iter().zip(found.edges).filter(|(_, mask)| *mask > 0.0);
-        let (inside, outside): (Vec<_>, Vec<_>) =
-            reaching.partition(|((a, b), _)| house.contains(a) && house.contains(b));
+        let (inside, outside): (Vec<_>, Vec<_>) = reaching.partition(|(pair, _)| motif.contains(pair));
         let wins = inside.iter().flat_map(|a| outside.iter().map(move |b| a.1.total_cmp(&b.1) as i32 + 1)).sum::<i32>();
         f64::from(wins) / (2 * inside.len() * outside.len()) as f64
     };
-    let nodes = || (BASE..NODES).step_by(11);
-    explainers
-        .iter()
-        .map(|explainer| nodes().map(|node| auc(explainer, node)).sum::<f64>() / nodes().count() as f64)
-        .collect()
+    let mean = |explainer| motifs.iter().map(|motif| auc(&explainer, motif)).sum::<f64>() / motifs.len() as f64;
+    let found = [Explainer::new(), Explainer::like_pyg()].map(mean);
+    println!("AUC with our defaults and with PyG's: {found:.3?}");
+    found
 }
 
 #[test]
-fn tune() {
-    let new = Explainer::new;
-    let all = [
-        new(),
-        new().with_edge_entropy(0.0),
-        new().with_learning_rate(0.1),
-        new().with_learning_rate(0.1).with_edge_entropy(0.1),
-        new().with_learning_rate(0.1).with_edge_entropy(0.0),
-        new().with_learning_rate(0.1).with_edge_entropy(0.0).with_column_size(0.05).with_column_entropy(0.0),
-        new().with_learning_rate(0.03).with_edge_size(0.05),
-    ];
-    for seed in 101..104 {
-        println!("{:.3?}", motif_auc(seed, &all));
-    }
+fn the_edges_of_a_planted_chain_come_first() {
+    let layer = |inputs| SageConvConfig::new(inputs, 20).with_aggregation(Aggregation::Sum).init(&device()).into();
+    assert!(scores(chains, layer, 200)[0] >= 0.9);
+}
+
+#[test]
+fn houses_are_found_better_than_with_pygs_defaults() {
+    let [ours, theirs] = scores(houses, |inputs| GcnConvConfig::new(inputs, 20).init(&device()).into(), 800);
+    assert!(ours > theirs + 0.2);
 }

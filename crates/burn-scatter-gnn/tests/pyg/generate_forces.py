@@ -33,10 +33,7 @@ def pairs(positions: Tensor, cells: Tensor) -> tuple[Tensor, Tensor]:
 
 def main() -> None:
     torch.manual_seed(0)
-    model = Painn(8, 3, 16, CUTOFF)
-    for parameter in model.blocks.parameters():
-        parameter.data *= 2
-    model.double()
+    model = Painn(8, 3, 16, CUTOFF).double()
     corners = torch.tensor(list(itertools.product([0.0, 1.1], repeat=3)))
     positions = torch.cat([corners[:5] + 100, corners[[0, 3, 5]], corners[:3]]) + 0.2 * torch.randn(len(OWNERS), 3)
     positions, cells = positions.double(), (3 * torch.eye(3) + 0.3 * torch.randn(4, 3, 3)).double()

@@ -167,6 +167,13 @@ fn summarize(Reasons { class, value, without_all: [edges, columns], .. }: &Reaso
     note(format_args!(
         "{what} {value}. Without the listed edges it is {edges}, and without the listed columns {columns}"
     ));
+    for (parts, without) in [("edges", edges), ("columns", columns)] {
+        if (without - value).abs() <= 1e-3 * value.abs() {
+            note(format_args!(
+                "note: the prediction hardly changes without the listed {parts}, so their order means little"
+            ));
+        }
+    }
     if task == Task::Link {
         note("note: the score also has terms for common neighbours and degrees, which are not explained");
     }

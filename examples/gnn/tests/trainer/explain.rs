@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::process::{assert_fails, fixture, gnn, stdout, table};
+use crate::process::{assert_fails, fixture, gnn, stderr, stdout, table};
 
 fn with_model(command: &str, model: &str, arguments: &str) -> Command {
     let mut command = gnn(&format!("{command} --model ../models/{model}.model {arguments}"));
@@ -47,11 +47,21 @@ fn what_is_explained_is_what_is_predicted() {
         let expected: f64 = predicted[2][predicted[0].iter().position(|name| name == column).unwrap()].parse().unwrap();
         let target = column.strip_prefix("confidence_").map(|name| format!("--of {name}")).unwrap_or_default();
         let arguments = format!("{} {data} {target} --top 2", predicted[2][..keys].join(" "));
-        let (rows, [value, without_edges, _]) = explain(&mut with_model("explain", model, &arguments));
+        let (rows, [value, ..]) = explain(&mut with_model("explain", model, &arguments));
         assert!((value - expected).abs() < 1.5e-4 * expected.max(1.0), "{model}: {value} for {expected}");
-        assert!(texts(&rows, "edge", "source").count() == 2 && without_edges != value, "{model}: {rows:?}");
+        assert!(texts(&rows, "edge", "source").count() == 2, "{model}: {rows:?}");
         assert!(texts(&rows, "column", "column").count() > 0, "{model}: {rows:?}");
     }
+}
+
+#[test]
+fn edges_that_a_model_has_learnt_to_ignore_are_not_passed_off_as_reasons() {
+    let notes = stderr(&mut with_model("explain", "4/tags-several", "1 --of jazz --data ../tables/tags"));
+    assert!(
+        notes.contains("hardly changes without the listed edges")
+            && !notes.contains("changes without the listed columns"),
+        "{notes}"
+    );
 }
 
 #[test]
