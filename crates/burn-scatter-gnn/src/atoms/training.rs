@@ -68,6 +68,8 @@ pub fn force_gradients<M: Potential>(
     // Rounding errors grow as the step shrinks, and the error of the difference with its square.
     let step = atoms.cutoff() * if atoms.dtype() == DType::F64 { 2e-6 } else { 1e-3 };
     let pass = |model: M, sign: f64| {
+        // Forks share no autodiff graph, and so no lock.
+        let model = model.fork(&device);
         let factor = if largest > 0.0 { sign * step / largest } else { 0.0 };
         let strains = direction.strains.clone().map(|strains| strains * factor);
         let found =
@@ -77,8 +79,7 @@ pub fn force_gradients<M: Potential>(
         let gradients = weighted.is_tracked().then(|| weighted.backward()).ok_or_else(untrainable)?;
         Result::<_>::Ok((found.without_autodiff(), (model, gradients)))
     };
-    // Forks share no autodiff graph, and so no lock.
-    let [one, other] = [(); 2].map(|()| model.clone().fork(&device));
+    let [one, other] = [model.clone(), model.clone()];
     let (ahead, behind) = rayon::join(|| pass(one, 1.0), || pass(other, -1.0));
     let (ahead, behind) = (ahead?, behind?);
     if largest > 0.0 {
@@ -104,7 +105,7 @@ struct Slopes {
     of_energies: Tensor<1>,
     /// The change of geometry along which the energy's slope has the gradient of the loss on the forces and the stress.
     direction: Shift,
-    /// The farthest that it moves an atom or the end of an edge, along an axis.
+    /// The farthest that it moves an atom, or the end of an edge of half the cutoff, along an axis.
     largest: f64,
 }
 
@@ -134,7 +135,7 @@ impl Slopes {
         let moves = of_forces.map_or_else(|| response.forces.zeros_like(), Tensor::neg);
         let of_energies = of_energies.unwrap_or_else(|| response.energies.zeros_like());
 
-        let reaches = strains.iter().map(|strains| strains.clone() * atoms.cutoff()).chain([moves.clone()]);
+        let reaches = strains.iter().map(|strains| strains.clone() * (atoms.cutoff() / 2.0)).chain([moves.clone()]);
         let numbers = [loss.without_autodiff().cast(atoms.dtype()), of_energies.clone().sum()];
         let numbers = numbers.into_iter().chain(reaches.map(|reach| reach.flatten(0, 1)));
         let numbers: Vec<f64> = read(OPERATION, Tensor::cat(numbers.collect(), 0))?;
