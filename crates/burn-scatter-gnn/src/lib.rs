@@ -80,5 +80,9 @@ struct Graphs;
 struct TypedGraphs;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../../docs/forces.md")]
+struct Forces;
+
+#[cfg(doctest)]
 #[doc = include_str!("../tests/released.md")]
 struct LastRelease;

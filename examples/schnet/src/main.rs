@@ -5,9 +5,11 @@
 use anyhow::{Context, Result};
 use burn::module::Module;
 use burn::nn::{Embedding, EmbeddingConfig};
-use burn::tensor::{Device, FloatDType, Int, Tensor};
-use burn_scatter::prelude::*;
-use burn_scatter_gnn::{Mlp, MlpConfig, Network, Nonlinearity, SchNetBlock, SchNetBlockConfig};
+use burn::tensor::{Device, FloatDType, Tensor};
+use burn_scatter::Reduce;
+use burn_scatter_gnn::{
+    Atoms, Mlp, MlpConfig, Network, Nonlinearity, Potential, SchNetBlock, SchNetBlockConfig, Structure, predict_forces,
+};
 
 const WIDTH: usize = 16;
 const GAUSSIANS: usize = 12;
@@ -16,7 +18,7 @@ const CUTOFF: f64 = 5.0;
 /// Rock salt in a triclinic cell that is narrower than the cutoff, a little out of shape. Lengths are in ångströms.
 const CELL: [[f64; 3]; 3] = [[0.0, 2.8, 2.9], [2.8, 0.1, 2.8], [2.7, 2.8, 0.0]];
 const PLACES: [[f64; 3]; 2] = [[0.0, 0.0, 0.0], [3.1, 2.7, 2.9]];
-const ELEMENTS: [i32; 2] = [11, 17];
+const ELEMENTS: [u8; 2] = [11, 17];
 
 #[derive(Module, Debug)]
 struct SchNet {
@@ -29,36 +31,30 @@ impl SchNet {
     fn new(device: &Device) -> Self {
         let readout = MlpConfig::new(vec![WIDTH, WIDTH / 2, 1]).with_activation(Some(Nonlinearity::ShiftedSoftplus));
         Self {
-            elements: EmbeddingConfig::new(100, WIDTH).init(device),
+            elements: EmbeddingConfig::new(119, WIDTH).init(device),
             blocks: (0..3).map(|_| SchNetBlockConfig::new(WIDTH, GAUSSIANS, WIDTH, CUTOFF).init(device)).collect(),
             readout: readout.init(device),
         }
     }
+}
 
-    fn energy(&self, places: Tensor<2>, cell: Tensor<2>) -> Result<Tensor<1>> {
-        let (device, graph) = (places.device(), periodic_radius_graph(places.clone(), cell.clone(), CUTOFF)?);
-        let distances = graph.displacements(places, cell)?.square().sum_dim(1).sqrt();
-        let centres = Tensor::arange(0..GAUSSIANS as i64, &device).float().unsqueeze();
+impl Potential for SchNet {
+    fn energies(&self, atoms: &Atoms) -> burn_scatter::Result<Tensor<1>> {
+        let distances = atoms.displacements()?.square().sum_dim(1).sqrt();
+        let centres = Tensor::arange(0..GAUSSIANS as i64, &atoms.edges().device()).float().unsqueeze();
         let gaussians = ((distances.clone() * ((GAUSSIANS - 1) as f64 / CUTOFF) - centres).square() * -0.5).exp();
 
-        let mut atoms = index_select(self.elements.weight.val(), 0, Tensor::<1, Int>::from_data(ELEMENTS, &device))?;
+        let mut rows = atoms.elements().select(self.elements.weight.val(), 0)?;
         for block in &self.blocks {
-            atoms =
-                atoms.clone() + block.forward(atoms, &graph.edges, distances.clone().squeeze_dim(1), gaussians.clone());
+            rows =
+                rows.clone() + block.forward(rows, atoms.edges(), distances.clone().squeeze_dim(1), gaussians.clone());
         }
-        Ok(self.readout.forward(atoms).sum())
+        atoms.structures().reduce(self.readout.forward(rows).flatten(0, 1), 0, Reduce::Sum)
     }
+}
 
-    /// The energy, the forces, and the stress times the cell's volume.
-    fn respond(&self, device: &Device) -> Result<(f64, Tensor<2>, Tensor<2>)> {
-        let places = Tensor::<2>::from_data(PLACES, device).require_grad();
-        let strain = Tensor::<2>::zeros([3, 3], device).require_grad();
-        let strained = |vectors: Tensor<2>| vectors.clone() + vectors.matmul(strain.clone());
-        let energy = self.energy(strained(places.clone()), strained(Tensor::from_data(CELL, device)))?;
-        let gradients = energy.backward();
-        let [of_places, of_strain] = [places, strain].map(|leaf| leaf.grad(&gradients).context("no gradient"));
-        Ok((energy.into_scalar(), -of_places?, of_strain?))
-    }
+fn crystal(positions: &[[f64; 3]], cell: [[f64; 3]; 3], device: &Device) -> Result<Atoms> {
+    Ok(Atoms::new(&[Structure { elements: &ELEMENTS, positions, cell, periodic: [true; 3] }], CUTOFF, device)?)
 }
 
 fn device() -> Result<Device> {
@@ -70,38 +66,49 @@ fn device() -> Result<Device> {
 
 fn main() -> Result<()> {
     let device = device()?;
-    let (energy, forces, virial) = SchNet::new(&device).respond(&device)?;
-    let [a, b, c] = CELL;
-    let volume: f64 =
-        (0..3).map(|at| a[at] * (b[(at + 1) % 3] * c[(at + 2) % 3] - b[(at + 2) % 3] * c[(at + 1) % 3])).sum();
-    println!("energy: {energy:.6}");
-    println!("forces: {:.6?}", forces.try_into_vec_as::<f64>()?.as_chunks::<3>().0);
-    println!("stress: {:.6?}", (virial / volume.abs()).try_into_vec_as::<f64>()?.as_chunks::<3>().0);
+    let response = predict_forces(&SchNet::new(&device), &crystal(&PLACES, CELL, &device)?)?;
+    let stress = response.stress.context("a crystal has a stress")?;
+    println!("energy: {:.6}", response.energies.into_scalar::<f64>());
+    println!("forces: {:.6?}", response.forces.try_into_vec_as::<f64>()?.as_chunks::<3>().0);
+    println!("stress: {:.6?}", stress.try_into_vec_as::<f64>()?.as_chunks::<3>().0);
     Ok(())
 }
 
+/// One test, since a device is configured once.
 #[test]
-fn forces_and_stress_agree_with_finite_differences() -> Result<()> {
+fn forces_stress_and_the_gradient_of_their_loss_agree_with_finite_differences() -> Result<()> {
     const STEP: f64 = 1e-5;
+    /// The volume of the cell.
+    const VOLUME: f64 = 43.121;
     let device = device()?;
-    let model = SchNet::new(&device);
-    let (_, forces, virial) = model.respond(&device)?;
+    let (model, atoms) = (SchNet::new(&device), crystal(&PLACES, CELL, &device)?);
+    let parts =
+        |it: burn_scatter_gnn::Response| Tensor::cat(vec![it.forces, it.stress.unwrap().flatten(0, 1) * VOLUME], 0);
     let slope = |change: &dyn Fn(&mut [[f64; 3]], f64)| -> Result<f64> {
         let energy = |by| -> Result<f64> {
             let mut vectors = [PLACES[0], PLACES[1], CELL[0], CELL[1], CELL[2]];
             change(&mut vectors, by);
-            let vectors = Tensor::<2>::from_data(vectors, &device);
-            Ok(model.energy(vectors.clone().narrow(0, 0, 2), vectors.narrow(0, 2, 3))?.into_scalar())
+            Ok(model.energies(&crystal(&vectors[..2], vectors[2..].try_into()?, &device)?)?.into_scalar())
         };
         Ok((energy(STEP)? - energy(-STEP)?) / (2.0 * STEP))
     };
     let moved = (0..6).map(|at| slope(&|vectors, by| vectors[at / 3][at % 3] -= by));
     let strained =
         (0..9).map(|at| slope(&|vectors, by| vectors.iter_mut().for_each(|it| it[at % 3] += by * it[at / 3])));
-    let found = [forces.try_into_vec_as::<f64>()?, virial.try_into_vec_as()?].concat();
+    let found = parts(predict_forces(&model, &atoms)?).try_into_vec_as::<f64>()?;
     for (found, expected) in found.into_iter().zip(moved.chain(strained)) {
         let expected = expected?;
         assert!(expected.abs() > 1e-6 && (found - expected).abs() < 1e-9, "{found} against {expected}");
     }
+
+    let step = |by: f64| {
+        let mut model = model.clone();
+        model.elements.weight = model.elements.weight.map(|weight| (weight + by).detach().require_grad());
+        burn_scatter_gnn::force_gradients(&model, &atoms, |response| (parts(response) - 1.0).square().sum())
+    };
+    let expected = (step(STEP)?.loss - step(-STEP)?.loss) / (2.0 * STEP);
+    let found: f64 =
+        step(0.0)?.gradients.get::<2>(model.elements.weight.id).context("no gradient")?.sum().into_scalar();
+    assert!(expected.abs() > 1e-3 && (found / expected - 1.0).abs() < 1e-6, "{found} against {expected}");
     Ok(())
 }

@@ -8,5 +8,5 @@ mod sums;
 
 pub use epilogue::{Keyed, activate, activation_gradient};
 pub use norm::{BatchNorm, column_moments};
-pub use product::{linear, weight_gradient};
+pub use product::{batched_product, linear, weight_gradient};
 pub use sums::column_sums;

@@ -28,6 +28,11 @@ pub fn linear([x, weight]: [&CubeTensor; 2], bias: Option<&CubeTensor>, has_base
     Product::new([(x, 0), (weight, 1)]).run(1, bias, has_base, out);
 }
 
+/// Writes the product of each of `left`'s matrices with its own of `right`. Both have three dims.
+pub fn batched_product([left, right]: [&CubeTensor; 2], out: &CubeTensor) {
+    Product::new([(left, 1), (right, 2)]).run(left.meta.shape()[0], None, false, out);
+}
+
 /// Writes `xᵀ · upstream`.
 pub fn weight_gradient(x: &CubeTensor, upstream: &CubeTensor, out: &CubeTensor) {
     let product = Product::new([(x, 1), (upstream, 1)]);
@@ -66,7 +71,7 @@ impl Product {
         let blocks = factors.map(|(factor, kept)| 1 + usize::from(may_double && factor.meta.shape()[kept] > BLOCK));
         let untiled = |it: &CubeTensor| if it.meta.is_tiled() { into_contiguous(it.clone()) } else { it.clone() };
         Self {
-            depth: left.meta.shape()[1 - kept],
+            depth: left.meta.shape()[summed_dim(left, kept)],
             tile: Tile { blocks, pitch: SIDE + usize::from(is_roomy) },
             factors: factors.map(|(factor, kept)| (untiled(factor), kept)),
         }
@@ -84,13 +89,21 @@ impl Product {
     fn factor<T: Float>(&self, side: usize) -> FactorLaunch<T> {
         let (factor, kept) = &self.factors[side];
         let (len, strides, tiles) = (factor.meta.shape()[*kept], factor.meta.strides(), self.tiles_along(side));
-        FactorLaunch::new(factor.clone().into_buffer_arg(), len, tiles, strides[*kept], strides[1 - kept])
+        let (depth_stride, part_stride) =
+            (strides[summed_dim(factor, *kept)], if self.is_batch() { strides[0] } else { 0 });
+        FactorLaunch::new(factor.clone().into_buffer_arg(), len, tiles, strides[*kept], depth_stride, part_stride)
     }
 
-    /// `out` has a result for each part of the sum.
+    fn is_batch(&self) -> bool {
+        self.factors[0].0.meta.shape().len() == 3
+    }
+
+    /// `out` has a result for each part, which is a share of the sum or a matrix of the batch.
     fn run(&self, parts: usize, bias: Option<&CubeTensor>, has_base: bool, out: &CubeTensor) {
-        let slices = self.depth.div_ceil(parts).min(LONGEST).div_ceil(SIDE);
-        for first in (0..self.depth).step_by(parts * slices * SIDE) {
+        let shares = if self.is_batch() { 1 } else { parts };
+        let slices = self.depth.div_ceil(shares).min(LONGEST).div_ceil(SIDE);
+        let part_depth = if self.is_batch() { 0 } else { slices * SIDE };
+        for first in (0..self.depth).step_by(shares * slices * SIDE) {
             let (has_base, bias) = (has_base || first > 0, bias.filter(|_| first == 0));
             kernel::launch(
                 &out.client,
@@ -100,12 +113,17 @@ impl Product {
                 self.factor(1),
                 optional(bias, out),
                 buffer(out),
-                SumLaunch::new(first, self.depth, parts, slices, has_base.into(), bias.is_some().into()),
+                SumLaunch::new(first, self.depth, parts, part_depth, slices, has_base.into(), bias.is_some().into()),
                 self.tile,
                 element(out),
             );
         }
     }
+}
+
+/// The other of a factor's last two dims.
+fn summed_dim(factor: &CubeTensor, kept: usize) -> usize {
+    2 * factor.meta.shape().len() - 3 - kept
 }
 
 /// A matrix of `len` by the depth of the sum.
@@ -116,6 +134,7 @@ struct Factor<T: Float> {
     tiles: usize,
     stride: usize,
     depth_stride: usize,
+    part_stride: usize,
 }
 
 /// The terms of one launch: for each part, this many slices.
@@ -124,6 +143,8 @@ struct Sum {
     first: usize,
     depth: usize,
     parts: usize,
+    /// How much deeper each part starts than the one before.
+    part_depth: usize,
     slices: usize,
     has_base: u32,
     has_bias: u32,
@@ -140,9 +161,17 @@ impl<T: Float> Factor<T> {
     }
 
     /// Zeros stand in past either end.
-    fn load(&self, first: usize, depth: usize, end: usize, next: &mut Array<Lanes<T>>, #[comptime] blocks: usize) {
+    fn load(
+        &self,
+        part: usize,
+        first: usize,
+        depth: usize,
+        end: usize,
+        next: &mut Array<Lanes<T>>,
+        #[comptime] blocks: usize,
+    ) {
         let left = select(depth < end && first < self.len, self.len - first, 0usize);
-        let start = first * self.stride + depth * self.depth_stride;
+        let start = part * self.part_stride + first * self.stride + depth * self.depth_stride;
         #[unroll]
         for block in 0..blocks {
             let mut lanes = Lanes::<T>::cast_from(0u32);
@@ -174,7 +203,7 @@ fn kernel<T: Float>(
     let first_column = CUBE_POS % right.tiles * comptime!(across * BLOCK);
     let first_row = CUBE_POS / right.tiles % left.tiles * comptime!(down * BLOCK);
     let part = CUBE_POS / right.tiles / left.tiles;
-    let from = sum.first + part * sum.slices * SIDE;
+    let from = sum.first + part * sum.part_depth;
     let end = select(part < sum.parts, sum.depth.min(from + sum.slices * SIDE), 0usize);
     let own_row = UNIT_POS as usize / SIDE;
     let own_column = UNIT_POS as usize % SIDE;
@@ -191,8 +220,8 @@ fn kernel<T: Float>(
         sums[at] = Lanes::<T>::cast_from(0u32);
     }
 
-    left.load(first_row + left_place, from + left_depth, end, &mut next_left, down);
-    right.load(first_column + right_place, from + right_depth, end, &mut next_right, across);
+    left.load(part, first_row + left_place, from + left_depth, end, &mut next_left, down);
+    right.load(part, first_column + right_place, from + right_depth, end, &mut next_right, across);
     for slice in 0..sum.slices {
         #[unroll]
         for block in 0..down {
@@ -204,8 +233,8 @@ fn kernel<T: Float>(
         }
         sync_cube();
         let next = from + (slice + 1) * SIDE;
-        left.load(first_row + left_place, next + left_depth, end, &mut next_left, down);
-        right.load(first_column + right_place, next + right_depth, end, &mut next_right, across);
+        left.load(part, first_row + left_place, next + left_depth, end, &mut next_left, down);
+        right.load(part, first_column + right_place, next + right_depth, end, &mut next_right, across);
         for depth in 0..SIDE {
             #[unroll]
             for row_block in 0..down {

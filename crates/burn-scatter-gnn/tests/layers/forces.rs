@@ -12,6 +12,7 @@ use crate::stored::store;
 use crate::{assert_close, assert_refused, device};
 
 const TENSORS: &[u8] = include_bytes!("../pyg/forces.tensors.safetensors");
+const WEIGHTS: &[u8] = include_bytes!("../pyg/forces.weights.safetensors");
 const CUTOFF: f64 = 4.0;
 
 fn list<E: Element>(name: &str) -> Vec<E> {
@@ -27,7 +28,7 @@ fn painn(file: &[u8]) -> Painn {
 }
 
 fn stored() -> Painn {
-    painn(include_bytes!("../pyg/forces.weights.safetensors"))
+    painn(WEIGHTS)
 }
 
 fn batch() -> Atoms {
@@ -107,6 +108,18 @@ fn a_model_that_was_never_run_is_trained_whole() {
     let step = force_gradients(&model, &batch(), |response| response.forces.square().sum()).unwrap();
     // No force depends on the last bias.
     assert_eq!(gradients(&model, &step.gradients).iter().filter(|all| all.iter().all(|&it| it == 0.0)).count(), 1);
+}
+
+#[test]
+fn checkpointing_changes_no_gradient() {
+    let run = |model: Painn| {
+        let step =
+            force_gradients(&model, &batch(), |response| response.forces.square().sum() + response.energies.sum());
+        gradients(&model, &step.unwrap().gradients)
+    };
+    let config = PainnConfig::new(CUTOFF).with_d_model(8).with_gaussians(16);
+    let checkpointed = load_pyg_weights(config.init(&device().gradient_checkpointing()), store(WEIGHTS));
+    assert_eq!(run(checkpointed.unwrap()), run(stored()));
 }
 
 #[test]

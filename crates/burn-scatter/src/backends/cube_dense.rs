@@ -17,6 +17,7 @@ pub fn has_kernel(op: &Composite<Shapes>) -> bool {
             [first].into_iter().chain(second).all(|term| suits(&term.x) && suits(&term.weight))
         }
         Composite::WeightGradient(WeightGradient { x, upstream }) => x.len() > 0 && upstream.len() > 0,
+        Composite::BatchedProduct(BatchedProduct { left, right }) => suits(left) && suits(right),
         Composite::ColumnSums(ColumnSums { x }) => x.len() > 0,
         Composite::Normalize(Normalize { x, tables, .. })
         | Composite::NormalizeGradient(NormalizeGradient { x, tables, .. }) => suits(x) && tables.moments.is_some(),
@@ -34,6 +35,9 @@ pub fn launch(op: Composite<Tensors>, outputs: &[Meta]) -> Vec<CubeTensor> {
         Composite::Linear(op) => linear(op, output),
         Composite::WeightGradient(WeightGradient { x, upstream }) => {
             fresh(&x, output, |out| dense::weight_gradient(&wide(&x), &wide(&upstream), out))
+        }
+        Composite::BatchedProduct(BatchedProduct { left, right }) => {
+            fresh(&left, output, |out| dense::batched_product([&left, &right], out))
         }
         Composite::ColumnSums(ColumnSums { x }) => fresh(&x, output, |out| dense::column_sums(&wide(&x), out)),
         Composite::ColumnMoments(ColumnMoments { x }) => fresh(&x, output, |out| dense::column_moments(&x, out)),

@@ -92,7 +92,7 @@ list! {
         GatedProduct, Linear, Normalize, NormalizeGradient, WeightGradient,
         Attend, AttendGradient, Attention, DivideByDegree, EdgeScores, EdgeTerms, Gat, MessagePassing,
         RelationalMessages,
-        AttendWithin, AttendWithinGradient,
+        AttendWithin, AttendWithinGradient, BatchedProduct,
         SquaredDistances,
         DescendRows, SparseAccumulate,
         Greeting,

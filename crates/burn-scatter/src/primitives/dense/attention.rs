@@ -1,3 +1,4 @@
+use super::BatchedProduct;
 use super::tiles::{Group, join};
 use crate::primitives::define::prelude::*;
 use crate::primitives::scatter::sum_dim;
@@ -64,7 +65,7 @@ impl Steps for AttendWithin {
                         earlier.iter().map(|[peak, ..]| peak.clone()).chain([B::float_max_dim(scores.clone(), 3)]);
                     let peak = B::float_max_dim(B::float_cat(peaks.collect(), 3), 3);
                     let weights = exponential::<B>(B::float_sub(scores, peak.clone()));
-                    let mut sums = [sum_dim::<B>(weights.clone(), 3), B::float_matmul(weights, value.clone())];
+                    let mut sums = [sum_dim::<B>(weights.clone(), 3), multiply::<B>([&weights, value], None)];
                     if let Some([lower, total, sum]) = earlier {
                         let shrunk = exponential::<B>(B::float_sub(lower, peak.clone()));
                         let carried = |(own, old)| B::float_add(own, B::float_mul(old, shrunk.clone()));
@@ -85,7 +86,19 @@ impl Steps for AttendWithin {
 
 /// `left · rightᵀ`
 fn products<B: Execute>(left: &FloatTensor<B>, right: &FloatTensor<B>) -> FloatTensor<B> {
-    B::float_matmul(left.clone(), B::float_transpose(right.clone()))
+    multiply::<B>([left, right], Some(1))
+}
+
+/// The product for each segment and head, with one of the factors perhaps `transposed`.
+fn multiply<B: Execute>(factors: [&FloatTensor<B>; 2], transposed: Option<usize>) -> FloatTensor<B> {
+    let [segments, heads, ..] = factors[0].shape().dims::<4>();
+    let [left, right] = [0, 1].map(|at| {
+        let [.., rows, columns] = factors[at].shape().dims::<4>();
+        let matrices = reshape::<B, 3>(factors[at].clone(), [segments * heads, rows, columns]);
+        if transposed == Some(at) { B::float_transpose(matrices) } else { matrices }
+    });
+    let shape = [segments, heads, left.shape()[1], right.shape()[2]];
+    reshape::<B, 4>(BatchedProduct::<B> { left, right }.run(), shape)
 }
 
 primitive! {
@@ -123,9 +136,9 @@ impl Steps for AttendWithinGradient {
                     let weights = B::float_div(exponential::<B>(scores), total.clone());
                     let slopes = B::float_sub(products::<B>(upstream, value), mean.clone());
                     let slopes = times::<B>(B::float_mul(slopes, weights.clone()), scale);
-                    add(row, 0, B::float_matmul(slopes.clone(), key.clone()));
-                    add(column, 1, B::float_matmul(B::float_transpose(slopes), query.clone()));
-                    add(column, 2, B::float_matmul(B::float_transpose(weights), upstream.clone()));
+                    add(row, 0, multiply::<B>([&slopes, key], None));
+                    add(column, 1, multiply::<B>([&slopes, query], Some(0)));
+                    add(column, 2, multiply::<B>([&weights, upstream], Some(0)));
                 }
             }
             results.extend(sums.into_iter().map(|sums| sums.map(|sum| sum.expect("each tile has met each"))));

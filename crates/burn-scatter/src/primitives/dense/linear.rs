@@ -146,6 +146,26 @@ impl Steps for GatedProduct {
 }
 
 primitive! {
+    /// The product of each of `left`'s matrices with its own of `right`, in f32 or f64. Neither is empty.
+    pub struct BatchedProduct {
+        inputs { left: Float, right: Float }
+        output { Float }
+    }
+}
+
+impl Primitive for BatchedProduct {
+    fn outputs(op: &BatchedProduct<Shapes>) -> Meta {
+        op.left.resized(2, op.right.shape[2])
+    }
+}
+
+impl Steps for BatchedProduct {
+    fn steps<B: Execute>(op: BatchedProduct<B>) -> FloatTensor<B> {
+        B::float_matmul(op.left, op.right)
+    }
+}
+
+primitive! {
     /// The sum of each column of a matrix: the gradient of a bias.
     pub struct ColumnSums {
         inputs { x: Float }
