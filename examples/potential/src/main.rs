@@ -43,7 +43,7 @@ struct Options {
     #[arg(long, default_value = "10")]
     batch_size: NonZeroUsize,
     /// The highest learning rate. It rises to this, and then falls to nearly 0
-    #[arg(long, default_value_t = 0.008)]
+    #[arg(long, default_value_t = 0.005)]
     rate: f64,
     /// The distance in Å within which atoms are neighbours
     #[arg(long, default_value_t = 5.0)]
