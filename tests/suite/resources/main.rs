@@ -174,14 +174,19 @@ fn message_passing_makes_nothing_of_edges_times_features() {
 fn attention_within_segments_holds_memory_for_its_rows_and_not_their_pairs() {
     on_threads(1, || {
         let on = &Device::flex().autodiff();
-        let peak = |rows: usize| {
-            let (graph, x) = (Segments::from_offsets(&[0, rows], on).unwrap(), ones(rows, 8, on).reshape([rows, 2, 4]));
+        let peak = |graphs: usize, rows: usize| {
+            let segments = Segments::from_offsets(&Vec::from_iter((0..=graphs).map(|at| at * rows)), on).unwrap();
             HELD.set(0);
             PEAK.set(0);
-            graph.attend(x.clone().detach().require_grad(), x.clone(), x).unwrap().backward();
-            PEAK.get()
+            let [query, key, value] =
+                [(); 3].map(|()| ones(graphs * rows, 64, on).reshape([-1, 4, 16]).detach().require_grad());
+            segments.attend(query, key, value).unwrap().backward();
+            PEAK.get() as f64 / (graphs * rows * 64 * size_of::<f32>()) as f64
         };
-        assert!(peak(5_000) < 10 * peak(500) && peak(5_000) < 20 * 5_000 * 8 * size_of::<f32>() as isize);
+        // In tensors of the inputs' size. The inputs, the output and their gradients are eight.
+        let peaks = [peak(8, 1_000), peak(1, 5_000)];
+        println!("attention within segments: {peaks:.1?}");
+        assert!(peaks[0] < 12.0 && peaks[1] < 16.0, "{peaks:?}");
     });
 }
 

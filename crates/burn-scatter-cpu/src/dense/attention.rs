@@ -138,6 +138,7 @@ impl<'a> SegmentAttention<'a> {
         let [query, key, value, out, moments, upstream] =
             [self.query, self.key, self.value, out, moments, upstream].map(|tensor| self.head(tensor, part.head));
         let [of_queries, of_keys, of_values] = &mut part.gradients;
+        of_queries.reserve_exact(part.rows.len() * query.width);
         clear(of_keys, part.keys.len() * key.width);
         clear(of_values, part.keys.len() * value.width);
         let [mut queries, mut upstreams, mut sums] = Default::default();

@@ -168,10 +168,10 @@ fn summarize(Reasons { class, value, without_all: [edges, columns], .. }: &Reaso
         "{what} {value}. Without the listed edges it is {edges}, and without the listed columns {columns}"
     ));
     for (parts, without) in [("edges", edges), ("columns", columns)] {
-        if (without - value).abs() <= 1e-3 * value.abs() {
-            note(format_args!(
-                "note: the prediction hardly changes without the listed {parts}, so their order means little"
-            ));
+        // A class may also grow likelier without them.
+        let loss = if class.is_some() { value - without } else { (value - without).abs() };
+        if loss <= 1e-3 * value.abs() {
+            note(format_args!("note: the prediction holds without the listed {parts}, so their order means little"));
         }
     }
     if task == Task::Link {

@@ -57,11 +57,9 @@ fn what_is_explained_is_what_is_predicted() {
 #[test]
 fn edges_that_a_model_has_learnt_to_ignore_are_not_passed_off_as_reasons() {
     let notes = stderr(&mut with_model("explain", "4/tags-several", "1 --of jazz --data ../tables/tags"));
-    assert!(
-        notes.contains("hardly changes without the listed edges")
-            && !notes.contains("changes without the listed columns"),
-        "{notes}"
-    );
+    assert!(notes.contains("holds without the listed edges"), "{notes}");
+    let notes = stderr(&mut with_model("explain", "clubs-sage", "ada --data ../clubs"));
+    assert!(!notes.contains("holds without"), "{notes}");
 }
 
 #[test]
