@@ -5,7 +5,6 @@ mod adapters;
 mod dense;
 mod determinism;
 mod dropout;
-mod forces;
 mod gradients;
 mod launches;
 mod layers;
@@ -39,7 +38,7 @@ use burn_scatter_tests::{SERVERS, Target};
 use libtest_mimic::{Arguments, Trial};
 
 use crate::optim::{accumulators, embeddings, misuse, optimizers};
-use crate::points::{neighbors, periodic, searches};
+use crate::points::{forces, neighbors, periodic, searches};
 use crate::suite::{FULL, Suite, has_kernels, is_full};
 
 /// Tests that choose their own backends.

@@ -7,9 +7,9 @@ cutoff, a slab, and a lone atom.
 import itertools
 
 import torch
-from comparison.peers.painn import Painn
 from torch import Tensor
 
+from comparison.peers.painn import Painn
 from generate import save
 
 CUTOFF = 4.0

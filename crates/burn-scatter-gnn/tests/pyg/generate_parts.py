@@ -101,7 +101,7 @@ class Explainer(explain.GNNExplainer):  # type: ignore[misc]
 
 
 def explanations(layer: Any, x: Tensor) -> dict[str, Tensor]:
-    found = {}
+    found: dict[str, Tensor] = {}
     for name, mode in [("class", "multiclass_classification"), ("numbers", "regression")]:
         config = {"mode": mode, "task_level": "node", "return_type": "raw"}
         explainer = explain.Explainer(layer, Explainer(30, 0.05), "model", config, "common_attributes", "object")

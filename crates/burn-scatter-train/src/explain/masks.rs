@@ -1,11 +1,12 @@
 //! From a mask over the user's edges and columns to the masks of a network's inputs.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::Arc;
 
 use anyhow::Result;
-use burn::tensor::{Device, Tensor};
+use burn::tensor::Tensor;
 use burn_scatter::Segments;
 use burn_scatter_gnn::{EdgeList, Features};
 
@@ -25,7 +26,7 @@ impl<K: Hash + Eq> Numbering<K> {
             let next = self.0.len() as u32;
             *self.0.entry(key).or_insert(next)
         };
-        Places(keys.into_iter().map(number).collect(), Default::default())
+        Places { entries: keys.into_iter().map(number).collect(), on_device: OnceCell::new() }
     }
 
     pub fn into_list(self) -> Vec<K> {
@@ -40,19 +41,23 @@ pub type Columns = Numbering<String>;
 
 /// The entry of a mask for each edge of a list, or for each column of a tensor.
 #[derive(Default)]
-pub struct Places(Vec<u32>, std::cell::OnceCell<Segments>);
+pub struct Places {
+    entries: Vec<u32>,
+    /// It is made on first use, when the mask's length is known.
+    on_device: OnceCell<Segments>,
+}
 
 impl Places {
     fn pick(&self, mask: &Tensor<1>) -> Result<Option<Tensor<1>>> {
-        if self.0.is_empty() {
+        if self.entries.is_empty() {
             return Ok(None);
         }
-        if self.1.get().is_none() {
-            let device: Device = mask.device().without_autodiff();
-            let segments = Segments::new(Tensor::from_data(&self.0[..], &device), mask.dims()[0])?;
-            self.1.get_or_init(|| segments);
+        if self.on_device.get().is_none() {
+            let device = mask.device().without_autodiff();
+            let segments = Segments::new(Tensor::from_data(&self.entries[..], &device), mask.dims()[0])?;
+            self.on_device.get_or_init(|| segments);
         }
-        Ok(self.1.get().map(|segments| segments.select(mask.clone(), 0)).transpose()?)
+        Ok(self.on_device.get().map(|segments| segments.select(mask.clone(), 0)).transpose()?)
     }
 
     pub fn scale(&self, features: Features, mask: &Tensor<1>) -> Result<Features> {

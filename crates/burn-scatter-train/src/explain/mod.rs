@@ -4,5 +4,7 @@ mod masks;
 mod names;
 mod reasons;
 mod scene;
+mod subject;
 
-pub use reasons::{Node, Part, Reason, Reasons, Subject};
+pub use reasons::{Part, Reason, Reasons};
+pub use subject::{Node, Subject};

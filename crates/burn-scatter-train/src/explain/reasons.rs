@@ -8,28 +8,10 @@ use burn_scatter_gnn::{Explained, Explainer};
 
 use super::masks::Numbering;
 use super::scene::SceneBuilder;
+use super::{Node, Subject};
 use crate::scores::Probabilities;
 use crate::workers::read_finite;
 use crate::{Predictor, Query, Task};
-
-/// The prediction to explain.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Subject {
-    /// That of a node, a graph or a row of a database, at its position among the [predictions](crate::Predictions).
-    Example(u32),
-    /// That of a source and a target, as in [`Predictions::pairs`](crate::Predictions::pairs).
-    Pair([u32; 2]),
-}
-
-/// A node of the data, or a row of a database.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Node {
-    /// The position of its kind, or of its table, among the graph's sets of nodes.
-    pub set: usize,
-    /// Its position in that set.
-    pub position: u32,
-}
 
 /// Something that a prediction can rest on.
 #[derive(Clone, Debug, PartialEq, Eq)]
