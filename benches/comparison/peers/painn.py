@@ -12,7 +12,7 @@ ELEMENTS = 119
 EPSILON = 1e-2
 
 
-class Block(torch.nn.Module):  # type: ignore[misc]
+class Block(torch.nn.Module):  # type: ignore[misc, unused-ignore]
     """The first block has no vectors to send, and nothing reads those of the last."""
 
     def __init__(self, width: int, gaussians: int, is_first: bool, is_last: bool) -> None:
@@ -42,7 +42,7 @@ class Block(torch.nn.Module):  # type: ignore[misc]
         return s + added + of_products * (measured * mixed).sum(1), v
 
 
-class Painn(torch.nn.Module):  # type: ignore[misc]
+class Painn(torch.nn.Module):  # type: ignore[misc, unused-ignore]
     def __init__(self, width: int, blocks: int, gaussians: int, cutoff: float) -> None:
         super().__init__()
         self.embedding = torch.nn.Embedding(ELEMENTS, width)

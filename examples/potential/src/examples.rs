@@ -1,6 +1,5 @@
 //! Frames with their labels, and batches of them on the device.
 
-use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -27,16 +26,6 @@ pub fn read(path: &Path, keys: &XyzKeys, cutoff: f64) -> Result<Vec<Frame>> {
     Ok(frames)
 }
 
-/// How many of the `test` frames have exactly the positions and the cell of a training frame.
-pub fn repeats(training: &[Frame], test: &[Frame]) -> usize {
-    let bits = |frame: &Frame| {
-        let vectors = frame.positions.iter().chain(frame.cell.iter().flatten());
-        (frame.elements.clone(), Vec::from_iter(vectors.flatten().map(|number| number.to_bits())))
-    };
-    let seen: HashSet<_> = training.iter().map(bits).collect();
-    test.iter().filter(|frame| seen.contains(&bits(frame))).count()
-}
-
 fn structure(frame: &Frame) -> Structure<'_> {
     let Frame { elements, positions, cell, periodic, .. } = frame;
     Structure { elements, positions, cell: cell.unwrap_or_default(), periodic: *periodic }
@@ -55,7 +44,6 @@ impl Scaling {
     pub fn fit(frames: &[Frame], cutoff: f64) -> Result<Self> {
         let forces = Vec::from_iter(frames.iter().flat_map(|frame| frame.forces.iter().flatten().flatten()));
         let unit = (forces.iter().map(|&force| force * force).sum::<f64>() / forces.len() as f64).sqrt();
-        ensure!(unit > 0.0, "all forces of the training frames are 0, so there is nothing to learn from them");
         let reference = frames.iter().any(|frame| frame.energy.is_some()).then(|| ReferenceEnergies::fit(frames));
         let mut elements = Vec::from_iter(frames.iter().flat_map(|frame| frame.elements.clone()));
         elements.sort_unstable();
@@ -90,13 +78,23 @@ impl Scaling {
         Ok(())
     }
 
+    /// The first `test` frame with an energy that the reference energies cannot give, or miss by far more than any in `training`.
+    pub fn first_stranger<'a>(&self, training: &[Frame], test: &'a [Frame]) -> Option<&'a Frame> {
+        let per_atom = |frame: &Frame| Some(self.rest(frame)?.abs() / frame.elements.len() as f64);
+        let bound = 10.0 * training.iter().filter_map(per_atom).fold(0.0, f64::max) + 1.0;
+        test.iter().find(|frame| frame.energy.is_some() && per_atom(frame).is_none_or(|rest| rest > bound))
+    }
+
+    /// The subtraction is in f64, since an f32 holds a total energy only to about a meV.
+    fn rest(&self, frame: &Frame) -> Option<f64> {
+        Some(frame.energy? - self.reference.as_ref()?.of(&frame.elements)?)
+    }
+
     pub fn batch(&self, frames: &[Frame], device: &Device) -> Result<Batch> {
         let atoms = Atoms::new(&Vec::from_iter(frames.iter().map(structure)), self.cutoff, device)?;
         let (mut energies, mut forces, mut stress) = (Labels::default(), Labels::default(), Labels::default());
         for frame in frames {
-            // The subtraction is in f64, since an f32 holds a total energy only to about a meV.
-            let rest = || Some(frame.energy? - self.reference.as_ref()?.of(&frame.elements)?);
-            energies.push(rest(), ENERGY_WEIGHT / frame.elements.len() as f64, self.unit);
+            energies.push(self.rest(frame), ENERGY_WEIGHT / frame.elements.len() as f64, self.unit);
             frame.forces.iter().flatten().flatten().for_each(|&force| forces.push(Some(force), 1.0, self.unit));
             let known = frame.stress.filter(|_| frame.periodic.contains(&true));
             (0..9).for_each(|at| stress.push(known.map(|rows| rows[at / 3][at % 3]), STRESS_WEIGHT, self.unit));

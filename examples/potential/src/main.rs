@@ -3,6 +3,7 @@
 //! Usage: `cargo run --release -p potential -- TRAIN.xyz TEST.xyz`
 
 mod examples;
+mod splits;
 
 use std::f64::consts::PI;
 use std::num::NonZeroUsize;
@@ -25,9 +26,6 @@ use examples::{Errors, Scaling};
 /// The system's allocator gives large buffers back, and every step would wait for fresh pages.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
-/// One training frame in so many is held out, to choose the epoch by.
-const HELD_OUT: usize = 20;
 
 /// Trains PaiNN on frames of extended XYZ, in eV and Å, and prints its errors on the test frames.
 #[derive(Parser)]
@@ -74,10 +72,7 @@ fn main() -> Result<()> {
         XyzKeys { energy: options.energy.clone(), forces: options.forces.clone(), stress: options.stress.clone() };
     let mut frames = examples::read(&options.train, &keys, options.cutoff)?;
     let test = examples::read(&options.test, &keys, options.cutoff)?;
-    ensure!(frames.len() > 1, "{} has one frame, but training and validation need one each", options.train.display());
-    let mut scaling = Scaling::fit(&frames, options.cutoff)?;
-    scaling.check_elements(&test, &options.test)?;
-    let repeats = examples::repeats(&frames, &test);
+    let repeats = splits::repeats(&frames, &test);
     if repeats > 0 {
         eprintln!(
             "warning: {repeats} of the {} test frames are training frames too, so the errors will look too low",
@@ -87,7 +82,16 @@ fn main() -> Result<()> {
 
     let mut random = Xoshiro256PlusPlus::seed_from_u64(options.seed);
     frames.shuffle(&mut random);
-    let validation = frames.split_off(frames.len() - frames.len().div_ceil(HELD_OUT));
+    let validation = splits::hold_out(&mut frames)?;
+    let mut scaling = Scaling::fit(&frames, options.cutoff)?;
+    scaling.check_elements(&test, &options.test)?;
+    if let Some(frame) = scaling.first_stranger(&frames, &test) {
+        eprintln!(
+            "warning: the training frames do not tell the energy of the formula at line {} of {}, so the energy MAE means little",
+            frame.line,
+            options.test.display()
+        );
+    }
     println!("{} frames to train on, {} to validate and {} to test", frames.len(), validation.len(), test.len());
     let (model, error) = train(&options, &scaling, (&mut frames, &validation), random)?;
     println!("validation force MAE in meV/Å: {error:.2}");

@@ -44,3 +44,19 @@ fn frames_that_would_give_a_meaningless_score_are_refused() {
         assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains(message), "{output:?}");
     }
 }
+
+#[test]
+fn only_frames_with_forces_and_common_elements_validate() {
+    let lone = "1\nProperties=species:S:1:pos:R:3:forces:R:3 energy=-13\nH 0 0 0 0 0 0\n".repeat(15);
+    let output = run(&(frames(2, 1.0, "F") + &frames(1, 1.0, "Cl") + &lone), &frames(1, 0.5, "Cl"));
+    let report = String::from_utf8(output.stdout).unwrap();
+    assert!(report.contains("test energy MAE") && !report.contains("validation force MAE in meV/Å: 0.00"), "{report}");
+}
+
+#[test]
+fn the_energy_of_an_unknown_formula_gets_a_warning() {
+    let triple =
+        "3\nProperties=species:S:1:pos:R:3:forces:R:3 energy=-1e7\nH 0 0 0 1 0 0\nH 2 0 0 -1 0 0\nF 1 0 0 0 0 0\n";
+    let notes = String::from_utf8(run(&frames(4, 1.0, "F"), triple).stderr).unwrap();
+    assert!(notes.contains("do not tell the energy of the formula at line 1 of test.xyz"), "{notes}");
+}

@@ -31,6 +31,19 @@ pub struct TuEdgeEncoding {
 }
 
 impl TuEncoding {
+    /// The name of each feature of the nodes, and of the edges. `attribute 2` is the second column of attributes, and
+    /// `label 1=6` stands for the value 6 in the first column of labels.
+    pub fn feature_names(&self) -> Vec<Vec<String>> {
+        let names = |attributes: usize, labels: &[Vec<i64>]| {
+            let values =
+                (1..).zip(labels).flat_map(|(at, all)| all.iter().map(move |value| format!("label {at}={value}")));
+            Vec::from_iter((1..=attributes).map(|at| format!("attribute {at}")).chain(values))
+        };
+        let degrees = self.max_degree.into_iter().flat_map(|max| 0..=max).map(|degree| format!("degree={degree}"));
+        let of_edges = self.edges.as_ref().map_or(Vec::new(), |edges| names(edges.attributes, &edges.labels));
+        vec![names(self.attributes, &self.node_labels).into_iter().chain(degrees).collect(), of_edges]
+    }
+
     /// The number of feature columns.
     pub fn columns(&self) -> usize {
         let degrees = self.max_degree.map_or(0, |degree| usize::from(degree) + 1);

@@ -92,7 +92,7 @@ def cases(model: ModuleDict, leaves: dict[str, Tensor]) -> dict[str, Callable[[]
     }
 
 
-class Explainer(explain.GNNExplainer):  # type: ignore[misc]
+class Explainer(explain.GNNExplainer):  # type: ignore[misc, unused-ignore]
     """Every mask starts at a half."""
 
     def _initialize_masks(self, x: Tensor, edge_index: Tensor) -> None:

@@ -79,6 +79,7 @@ impl Encoding {
         match self {
             Self::Tables(columns, _) => columns.feature_names(),
             Self::Database(tables) => tables.feature_names(),
+            Self::Tu(files) | Self::Ogb(files) => files.feature_names(),
             _ => Vec::new(),
         }
     }

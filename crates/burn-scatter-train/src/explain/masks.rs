@@ -60,8 +60,13 @@ impl Places {
         Ok(self.on_device.get().map(|segments| segments.select(mask.clone(), 0)).transpose()?)
     }
 
+    /// The places are those of the last columns, and any before them stay as they are.
     pub fn scale(&self, features: Features, mask: &Tensor<1>) -> Result<Features> {
-        Ok(self.pick(mask)?.into_iter().try_fold(features, Features::scale_columns)?)
+        let Some(mut factors) = self.pick(mask)? else { return Ok(features) };
+        if let constants @ 1.. = features.dims()[1] - self.entries.len() {
+            factors = Tensor::cat(vec![Tensor::ones([constants], (&mask.device(), mask.dtype())), factors], 0);
+        }
+        Ok(features.scale_columns(factors)?)
     }
 
     fn scale_dense(&self, rows: Tensor<2>, mask: &Tensor<1>) -> Result<Tensor<2>> {

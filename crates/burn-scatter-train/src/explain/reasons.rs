@@ -13,6 +13,12 @@ use crate::scores::Probabilities;
 use crate::workers::read_finite;
 use crate::{Predictor, Query, Task};
 
+/// So many of the highest masks are also taken away one by one. Masks alone can mislead: many may end near 1, and behind a
+/// normalisation all may shrink together.
+const MOST_TRIED: usize = 256;
+/// A smaller change of a probability, or of a standardised number, counts as none.
+const LEAST_EFFECT: f64 = 0.01;
+
 /// Something that a prediction can rest on.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Part {
@@ -43,10 +49,13 @@ pub struct Reasons {
     pub class: Option<String>,
     /// The probability of that class, the predicted number, or the network's term in the score of a link.
     pub value: f64,
-    /// The most important edges, and then the most important columns.
+    /// The most important edges, and then the most important columns. Those that change the prediction on their own come first, by
+    /// that effect, and the others by their masks.
     pub reasons: Vec<Reason>,
     /// The value with all of those edges masked out, and with all of those columns.
     pub without_all: [f64; 2],
+    /// Whether the prediction suffers without those edges, and without those columns. If not, their order means little.
+    pub are_needed: [bool; 2],
 }
 
 impl Predictor {
@@ -119,20 +128,29 @@ impl Predictor {
         let found =
             Explainer::new().explain_masks(counts, device, explained, |edges, columns| outputs([edges, columns]));
         let found = found.context("cannot explain this prediction")?;
-        let (mut reasons, mut without_all) = (Vec::new(), [0.0; 2]);
+        // A class that grows likelier without a part does not rest on it. Numbers are standardised here.
+        let effect = |outputs: &[f32]| match class {
+            Some(_) => value(&whole) - value(outputs),
+            None => f64::from(whole[0] - outputs[0]).abs(),
+        };
+        let (mut reasons, mut without_all, mut are_needed) = (Vec::new(), [0.0; 2], [false; 2]);
         for (side, masks) in [found.edges, found.columns].into_iter().enumerate() {
-            let mut first = Vec::from_iter((0..masks.len()).filter(|&at| masks[at] > 0.0));
-            first.sort_by(|&a, &b| masks[b].total_cmp(&masks[a]));
+            let mut used = Vec::from_iter((0..masks.len()).filter(|&at| masks[at] > 0.0));
+            used.sort_by(|&a, &b| masks[b].total_cmp(&masks[a]));
+            let tried = used.into_iter().take(MOST_TRIED.max(count)).map(|at| Ok((at, without(side, &[at])?)));
+            let mut first = tried.collect::<Result<Vec<_>>>()?;
+            let own = |outputs: &[f32]| Some(effect(outputs)).filter(|&effect| effect >= LEAST_EFFECT).unwrap_or(0.0);
+            first.sort_by(|a, b| own(&b.1).total_cmp(&own(&a.1)));
             first.truncate(count);
-            for &at in &first {
-                reasons.push(Reason {
-                    part: parts[side][at].clone(),
-                    importance: masks[at],
-                    without: value(&without(side, &[at])?),
-                });
-            }
-            without_all[side] = value(&without(side, &first)?);
+            let outputs = without(side, &Vec::from_iter(first.iter().map(|&(at, _)| at)))?;
+            (without_all[side], are_needed[side]) = (value(&outputs), effect(&outputs) >= LEAST_EFFECT);
+            reasons.extend(first.into_iter().map(|(at, outputs)| Reason {
+                part: parts[side][at].clone(),
+                importance: masks[at],
+                without: value(&outputs),
+            }));
         }
-        Ok(Reasons { class: class.map(|class| classes[class].clone()), value: value(&whole), reasons, without_all })
+        let class = class.map(|class| classes[class].clone());
+        Ok(Reasons { class, value: value(&whole), reasons, without_all, are_needed })
     }
 }

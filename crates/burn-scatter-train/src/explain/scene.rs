@@ -161,12 +161,15 @@ impl<'a> SceneBuilder<'a> {
         let examples = Examples::of_rows(rows, Targets::new(&Labels::None, 0), votes, self.device);
         let input = examples.parcel_of_rows(batch, &[item], false)?.upload(self.device)?.input(&[])?;
         let sampled = input.tables.clone().context("these are no rows of a database")?;
-        let mut together = |all: &[Tensor<2>], what: &str| {
-            let name = |at: usize| format!("({what} {})", tables[at].name());
-            all.iter().enumerate().map(|(at, rows)| self.columns.of(repeat_n(name(at), rows.dims()[1]))).collect()
+        let mut together = |all: &[Tensor<2>], constants: usize, what: &str| {
+            let names = |(at, rows): (usize, &Tensor<2>)| {
+                repeat_n(format!("({what} {})", tables[at].name()), rows.dims()[1] - constants)
+            };
+            all.iter().enumerate().map(|table| self.columns.of(names(table))).collect()
         };
-        let (ages, degrees) =
-            (together(&sampled.ages, "times of"), together(&sampled.degrees, "counts of rows related to"));
+        // The first of the ages' features is always 1.
+        let ages = together(&sampled.ages, 1, "times and dates of");
+        let degrees = together(&sampled.degrees, 0, "counts of rows related to");
         let each =
             |(set, rows): (usize, &Features)| self.columns.of((0..rows.dims()[1]).map(|at| names.feature(set, at)));
         let places =

@@ -157,7 +157,7 @@ impl Names {
     }
 }
 
-fn summarize(Reasons { class, value, without_all: [edges, columns], .. }: &Reasons, task: Task) {
+fn summarize(Reasons { class, value, reasons, without_all: [edges, columns], are_needed, .. }: &Reasons, task: Task) {
     let what = match (class, task) {
         (Some(class), _) => format!("the class {class:?} has the probability"),
         (_, Task::Link) => "the network's term in the link's score is".into(),
@@ -167,10 +167,10 @@ fn summarize(Reasons { class, value, without_all: [edges, columns], .. }: &Reaso
     note(format_args!(
         "{what} {value}. Without the listed edges it is {edges}, and without the listed columns {columns}"
     ));
-    for (parts, without) in [("edges", edges), ("columns", columns)] {
-        // A class may also grow likelier without them.
-        let loss = if class.is_some() { value - without } else { (value - without).abs() };
-        if loss <= 1e-3 * value.abs() {
+    for ((parts, are_edges), is_needed) in [("edges", true), ("columns", false)].into_iter().zip(are_needed) {
+        if !reasons.iter().any(|reason| matches!(reason.part, Part::Edge(_)) == are_edges) {
+            note(format_args!("note: no {parts} reach this prediction"));
+        } else if !is_needed {
             note(format_args!("note: the prediction holds without the listed {parts}, so their order means little"));
         }
     }

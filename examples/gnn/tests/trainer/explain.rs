@@ -63,6 +63,28 @@ fn edges_that_a_model_has_learnt_to_ignore_are_not_passed_off_as_reasons() {
 }
 
 #[test]
+fn columns_have_the_names_of_the_files_and_no_constant_is_among_them() {
+    let names = |model, arguments| {
+        let (rows, _) = explain(&mut with_model("explain", model, arguments));
+        Vec::from_iter(texts(&rows, "column", "column").map(String::from))
+    };
+    let of_shapes = names("shapes-gin", "1 --data ../shapes");
+    assert!(!of_shapes.is_empty() && of_shapes.iter().all(|name| name.starts_with("degree=")), "{of_shapes:?}");
+    // The customers have no time.
+    let of_store = names("4/store-past", "1 --database ../tables/store/store.toml --top 1000");
+    let has_times = |table| of_store.contains(&format!("(times and dates of {table})"));
+    assert!(has_times("lines") && !has_times("customers"), "{of_store:?}");
+}
+
+#[test]
+fn parts_that_change_a_prediction_on_their_own_are_ranked_by_that_effect() {
+    let (rows, [value, ..]) = explain(&mut with_model("explain", "clubs-sage", "ada --data ../clubs --top 1000"));
+    let edges = rows.iter().filter(|row| row["part"] == "edge");
+    let probabilities = Vec::from_iter(edges.map(|row| row["without"].as_f64().unwrap().min(value - 0.01)));
+    assert!(probabilities[1] < value - 0.01 && probabilities.is_sorted(), "{rows:?}");
+}
+
+#[test]
 fn links_are_explained_by_edges_of_the_users_file() {
     let edges = fs::read_to_string(fixture("log/edges.csv")).unwrap();
     let listed: HashSet<_> = edges.lines().map(|row| Vec::from_iter(row.split(',').take(2))).collect();
