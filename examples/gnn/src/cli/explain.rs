@@ -1,7 +1,6 @@
 //! `gnn explain`.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use burn::tensor::Device;
@@ -9,12 +8,10 @@ use burn_scatter_train::{Encoding, Node, Part, Predictor, Query, Reason, Reasons
 use clap::Args;
 use indicatif::ProgressBar;
 
-use super::backends::BackendFlags;
+use super::applying::{ApplyFlags, ends};
 use super::console::{note, warn};
 use super::found::Found;
 use super::load::{self, Key, Loaded};
-use super::outputs;
-use super::source::DataFlags;
 use super::supervise::supervise;
 use super::table::{self, Cell};
 
@@ -24,37 +21,25 @@ pub struct Options {
     /// of a database, each column of its key
     #[arg(required = true, value_name = "ID", allow_negative_numbers = true)]
     subject: Vec<String>,
-    /// A file that `gnn train --save` wrote
-    #[arg(long, value_name = "FILE")]
-    model: PathBuf,
     /// List this many edges, and this many columns
     #[arg(long, value_name = "K", default_value = "10")]
     top: NonZeroUsize,
     /// For a model of several labels or tags: the one to explain
     #[arg(long, value_name = "LABEL")]
     of: Option<String>,
-    /// Explain a row of a database from what is older than this date or time [default: just after its last row]
-    #[arg(long, value_name = "DATE", requires = "database", allow_negative_numbers = true)]
-    at: Option<String>,
-    /// Print a line of JSON for each row, with ids exactly as they are, in place of CSV
-    #[arg(long)]
-    json: bool,
     #[command(flatten)]
-    device: BackendFlags,
-    #[command(flatten)]
-    data: DataFlags,
+    flags: ApplyFlags,
 }
 
 pub fn run(options: Options) -> Result<()> {
-    let model = load::model(&options.model, &options.data, &options.device)?;
-    let (target, has_pairs) = (options.target(&model)?, model.task() == Task::Link || model.labels_edges());
-    let mut found = options.data.find(has_pairs)?;
-    if let Found::Database { database, at, .. } = &mut found {
-        (*at, database.lists_all_keys) = (options.at.clone(), true);
+    let (flags, model) = (&options.flags, options.flags.model()?);
+    let target = options.target(&model)?;
+    let mut found = flags.find(&model, None)?;
+    if let Found::Database { database, .. } = &mut found {
+        database.lists_all_keys = true;
     }
-    outputs::check(&[("--report", &options.device.report)], &[found.files(), vec![options.model.clone()]].concat())?;
-    let mut loaded = load::for_prediction(&options.data, found, &model)?;
-    let subject = find_subject(&loaded, &options.subject, has_pairs, &model)?;
+    let mut loaded = load::for_prediction(&flags.data, found, &model)?;
+    let subject = find_subject(&loaded, &options.subject, &model)?;
     let names = Names::new(&mut loaded, subject);
     let query = Query::new(&model, loaded.data.set)?;
     loaded.remarks.iter().for_each(note);
@@ -64,7 +49,7 @@ pub fn run(options: Options) -> Result<()> {
     let work = move |device: &Device, send: &dyn Fn(())| {
         Predictor::new(&model, device)?.explain(query, subject, target, count, &|| send(()))
     };
-    let outcome = supervise(&options.device, "step", work, |()| None, |()| bar.tick());
+    let outcome = supervise(&flags.device, "step", work, |()| None, |()| bar.tick());
     bar.finish_and_clear();
     let (reasons, _) = outcome?;
     summarize(&reasons, task);
@@ -76,7 +61,7 @@ pub fn run(options: Options) -> Result<()> {
         texts.map(Cell::Text).into_iter().chain([importance, without].map(Cell::number)).collect()
     };
     let header = ["part", "source", "target", "column", "importance", "without"].map(String::from);
-    table::print(header.into(), reasons.reasons.into_iter().map(row), options.json)
+    table::print(header.into(), reasons.reasons.into_iter().map(row), flags.json)
 }
 
 impl Options {
@@ -93,7 +78,7 @@ impl Options {
     }
 }
 
-fn find_subject(loaded: &Loaded, given: &[String], has_pairs: bool, model: &SavedModel) -> Result<Subject> {
+fn find_subject(loaded: &Loaded, given: &[String], model: &SavedModel) -> Result<Subject> {
     let Loaded { data, ids, keys, .. } = loaded;
     if let [(_, first), ..] = &keys[..] {
         let columns = Vec::from_iter(keys.iter().map(|(name, _)| name));
@@ -102,9 +87,8 @@ fn find_subject(loaded: &Loaded, given: &[String], has_pairs: bool, model: &Save
         return Ok(Subject::Example(row.with_context(|| format!("no row has {given:?} in {columns:?}"))? as u32));
     }
     // Two kinds may have an id in common.
-    let kinds = data.set.graph.node_sets();
-    let first_target = if kinds.len() == 1 { 0 } else { kinds[0].count() };
-    let ends = [&ids[..if kinds.len() == 1 { ids.len() } else { first_target }], &ids[first_target..]];
+    let (kinds, ends) = (data.set.graph.node_sets(), ends(ids, &data.set.graph));
+    let first_target = ids.len() - ends[1].len();
     let find = |end: usize, id: &String| {
         let what = if kinds.len() == 1 { String::new() } else { format!(" among those of {:?}", kinds[end].name()) };
         let found = ends[end].iter().position(|own| own == id).map(|at| at as u32);
@@ -112,7 +96,7 @@ fn find_subject(loaded: &Loaded, given: &[String], has_pairs: bool, model: &Save
             format!("the data has no id {id:?}{what}. Its first is {:?}", ends[end].first().map_or("", |it| it))
         })
     };
-    match (given, has_pairs) {
+    match (given, load::predicts_pairs(model)) {
         ([source, target], true) => Ok(Subject::Pair([find(0, source)?, find(1, target)?])),
         ([id], false) if model.labels_targets() => Ok(Subject::Example(first_target as u32 + find(1, id)?)),
         ([id], false) => Ok(Subject::Example(find(0, id)?)),

@@ -7,7 +7,6 @@ use burn_scatter_data::{Database, Dataset, Direction, LabelKind, Labels, ReadOpt
 use burn_scatter_train::{Data, Encoding, Model, SavedModel, Task};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::backends::BackendFlags;
 use super::found::Found;
 use super::labels;
 use super::source::DataFlags;
@@ -95,14 +94,8 @@ pub fn for_training(flags: &DataFlags, found: Found, purpose: Purpose) -> Result
     Ok(loaded)
 }
 
-/// A saved model, if the flags suit it.
-pub fn model(path: &Path, data: &DataFlags, device: &BackendFlags) -> Result<SavedModel> {
-    ensure!(data.names_any(), "name the data to predict on, with --data, with --nodes and --edges, or with --database");
-    ensure!(!device.has_team(), "several servers can train, but prediction takes one backend");
-    let model = SavedModel::load(path)?;
-    device.check()?;
-    data.check_model(&model)?;
-    Ok(model)
+pub fn predicts_pairs(model: &SavedModel) -> bool {
+    model.task() == Task::Link || model.labels_edges()
 }
 
 pub fn for_prediction(flags: &DataFlags, found: Found, model: &SavedModel) -> Result<Loaded> {
@@ -112,13 +105,7 @@ pub fn for_prediction(flags: &DataFlags, found: Found, model: &SavedModel) -> Re
     if model.uses_labels() {
         options.labels = Some(if model.task() == Task::Regress { LabelKind::Numbers } else { LabelKind::Classes });
     }
-    let mut loaded = read(
-        flags,
-        found,
-        options,
-        (model.task(), model.task() == Task::Link || model.labels_edges()),
-        Some(model.encoding()),
-    )?;
+    let mut loaded = read(flags, found, options, (model.task(), predicts_pairs(model)), Some(model.encoding()))?;
     if loaded.ids.is_empty() && loaded.keys.is_empty() {
         let Data { set, encoding, .. } = &loaded.data;
         let (first, count) = (usize::from(matches!(encoding, Encoding::Tu(_))), set.graphs().map(|all| all.len()));

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod applying;
 mod backends;
 mod columns;
 mod console;

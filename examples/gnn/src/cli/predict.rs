@@ -10,20 +10,15 @@ use burn_scatter_data::{Direction, Graph, Tables};
 use burn_scatter_train::{Encoding, Link, Predictions, Predictor, Query, SavedModel, Task};
 use clap::Args;
 
-use super::backends::BackendFlags;
+use super::applying::{ApplyFlags, ends};
+use super::columns;
 use super::console::{note, warn};
-use super::found::Found;
 use super::load::{self, Loaded};
-use super::source::DataFlags;
 use super::supervise::supervise;
 use super::table::{self, Cell};
-use super::{columns, outputs};
 
 #[derive(Args)]
 pub struct Options {
-    /// A file that `gnn train --save` wrote
-    #[arg(long, value_name = "FILE")]
-    model: PathBuf,
     /// Add a column for the probability of each class
     #[arg(long)]
     probabilities: bool,
@@ -36,33 +31,20 @@ pub struct Options {
     /// For a model of links: list each source's K likeliest new targets
     #[arg(long, value_name = "K", conflicts_with = "embeddings")]
     top: Option<NonZeroUsize>,
-    /// Score the rows of a database from what is older than this date or time [default: just after its last row]
-    #[arg(long, value_name = "DATE", requires = "database", allow_negative_numbers = true)]
-    at: Option<String>,
-    /// Print a line of JSON for each row, with ids exactly as they are, in place of CSV
-    #[arg(long)]
-    json: bool,
     #[command(flatten)]
-    device: BackendFlags,
-    #[command(flatten)]
-    data: DataFlags,
+    flags: ApplyFlags,
 }
 
 /// Nothing is printed until all is known, so that a failure leaves no table that looks whole.
 pub fn run(options: Options) -> Result<()> {
-    let model = load::model(&options.model, &options.data, &options.device)?;
+    let (flags, model) = (&options.flags, options.flags.model()?);
     options.check(&model)?;
-    let mut found = options.data.find(model.task() == Task::Link || model.labels_edges())?;
-    if let Found::Database { at, .. } = &mut found {
-        at.clone_from(&options.at);
-    }
-    let inputs = [found.files(), vec![options.model.clone()], Vec::from_iter(options.pairs.clone())].concat();
-    outputs::check(&[("--report", &options.device.report)], &inputs)?;
-    let Loaded { data, ids, keys, remarks, .. } = load::for_prediction(&options.data, found, &model)?;
+    let found = flags.find(&model, options.pairs.clone())?;
+    let Loaded { data, ids, keys, remarks, .. } = load::for_prediction(&flags.data, found, &model)?;
     let (graph, top) = (&data.set.graph, options.top.map(NonZeroUsize::get));
     top.iter().try_for_each(|&count| Predictions::check_top(count, graph))?;
     let kinds: Vec<_> = graph.node_sets().iter().map(|nodes| (nodes.name().to_owned(), nodes.count())).collect();
-    let ends = [&ids[..kinds[0].1.min(ids.len())], &ids[ids.len().saturating_sub(kinds[kinds.len() - 1].1)..]];
+    let ends = ends(&ids, graph);
     let pairs = match &options.pairs {
         Some(path) => Some(read_pairs(path, &data.encoding, ends, kinds.len())?),
         None => (model.labels_edges() && !options.embeddings).then(|| listed_edges(graph, data.direction)),
@@ -71,7 +53,7 @@ pub fn run(options: Options) -> Result<()> {
     let query = if options.embeddings { query.with_embeddings() } else { query };
     remarks.iter().for_each(note);
     query.warnings.iter().for_each(warn);
-    if model.uses_times() && pairs.is_some() && !options.data.has_limit() {
+    if model.uses_times() && pairs.is_some() && !flags.data.has_limit() {
         note("note: every pair is scored as of the last edge. To score pairs as of an earlier time, pass --until");
     }
 
@@ -88,16 +70,16 @@ pub fn run(options: Options) -> Result<()> {
         }
         Ok(predictions)
     };
-    let (predictions, _) = supervise(&options.device, "batch", work, |_| None, |batch| links.extend(batch))?;
+    let (predictions, _) = supervise(&flags.device, "batch", work, |_| None, |batch| links.extend(batch))?;
     let named = |pair: [u32; 2]| Vec::from([0, 1].map(|end| Cell::Text(ends[end][pair[end] as usize].clone())));
     match pairs {
         Some(pairs) if labels_pairs => {
-            print(&["source", "target"], pairs.into_iter().map(named), &predictions, results, options.json)
+            print(&["source", "target"], pairs.into_iter().map(named), &predictions, results, flags.json)
         }
         None if let [(_, first), rest @ ..] = &keys[..] => {
             let names = if rest.is_empty() { vec!["id"] } else { keys.iter().map(|(name, _)| name.as_str()).collect() };
             let key = |at: usize| keys.iter().map(|(_, cells)| Cell::Text(cells[at].clone())).collect();
-            print(&names, (0..first.len()).map(key), &predictions, results, options.json)
+            print(&names, (0..first.len()).map(key), &predictions, results, flags.json)
         }
         None if top.is_none() => {
             // Two kinds may have an id in common.
@@ -108,7 +90,7 @@ pub fn run(options: Options) -> Result<()> {
                 .iter()
                 .zip(kind_of_each.chain(repeat(None)))
                 .map(|(id, kind)| [id].into_iter().chain(kind).cloned().map(Cell::Text).collect());
-            print(&["id", "kind"][..1 + usize::from(shows_kinds)], keys, &predictions, results, options.json)
+            print(&["id", "kind"][..1 + usize::from(shows_kinds)], keys, &predictions, results, flags.json)
         }
         _ => {
             let row = |link: Link| {
@@ -117,7 +99,7 @@ pub fn run(options: Options) -> Result<()> {
             table::print(
                 ["source", "target", "probability", "score"].map(String::from).into(),
                 links.into_iter().map(row),
-                options.json,
+                flags.json,
             )
         }
     }
