@@ -85,6 +85,12 @@ impl Scaling {
         test.iter().find(|frame| frame.energy.is_some() && per_atom(frame).is_none_or(|rest| rest > bound))
     }
 
+    /// The mean absolute error of the reference energies alone, in thousandths of the file's unit.
+    pub fn energy_baseline(&self, frames: &[Frame]) -> Option<f64> {
+        let errors = Vec::from_iter(frames.iter().filter_map(|frame| self.rest(frame).map(f64::abs)));
+        (!errors.is_empty()).then(|| 1000.0 * errors.iter().sum::<f64>() / errors.len() as f64)
+    }
+
     /// The subtraction is in f64, since an f32 holds a total energy only to about a meV.
     fn rest(&self, frame: &Frame) -> Option<f64> {
         Some(frame.energy? - self.reference.as_ref()?.of(&frame.elements)?)
@@ -165,7 +171,7 @@ pub struct Errors {
 }
 
 impl Errors {
-    /// The mean absolute error of the model, and that of the reference energies alone, in thousandths of the file's unit.
+    /// The mean absolute error of the model, and that of predicting 0, in thousandths of the file's unit.
     pub fn means(self) -> Option<[f64; 2]> {
         (self.count > 0).then(|| self.sums.map(|sum| 1000.0 * sum / self.count as f64))
     }

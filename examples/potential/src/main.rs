@@ -96,8 +96,8 @@ fn main() -> Result<()> {
     let (model, error) = train(&options, &scaling, (&mut frames, &validation), random)?;
     println!("validation force MAE in meV/Å: {error:.2}");
 
-    // The baseline is that of the first reference energies.
-    let [energy_baseline, ..] = score(&model, &scaling, &test, &options)?.map(Errors::means);
+    // Before the refit, which adapts the reference energies to the model.
+    let energy_baseline = scaling.energy_baseline(&test);
     let mut predicted = Vec::new();
     for frames in frames.chunks(options.batch_size.get()) {
         predicted.extend(model.energies(&scaling.batch(frames, &Device::flex())?.atoms)?.try_into_vec_as::<f32>()?);
@@ -105,7 +105,7 @@ fn main() -> Result<()> {
     scaling.refit(frames, &predicted)?;
     let [energies, forces, stress] = score(&model, &scaling, &test, &options)?.map(Errors::means);
     let [error, baseline] = forces.context("there are no test forces")?;
-    if let Some(([error, _], [_, baseline])) = energies.zip(energy_baseline) {
+    if let Some(([error, _], baseline)) = energies.zip(energy_baseline) {
         println!("test energy MAE in meV: {error:.2} (an energy for each element alone gives {baseline:.2})");
     }
     if let Some([error, baseline]) = stress {
