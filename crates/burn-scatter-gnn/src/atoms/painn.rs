@@ -236,8 +236,8 @@ impl Block {
         let measured = linear(&self.measured, vectors.clone(), Epilogue::NONE)?;
         let mixed = linear(&self.mixed, vectors.clone(), Epilogue::NONE)?;
         let norms = root(axes.dot(measured.clone(), measured.clone())? + EPSILON);
-        let inputs = [(scalars.clone(), self.from_scalars.weight.val()), (norms, self.from_norms.weight.val())];
-        let [own, of_norms] = inputs;
+        let (own, of_norms) =
+            ((scalars.clone(), self.from_scalars.weight.val()), (norms, self.from_norms.weight.val()));
         let hidden = linear_sum(own, of_norms, bias(&self.from_scalars), Epilogue::SILU)?;
         let products =
             linear(&self.to_products, hidden.clone(), Epilogue::NONE)? * axes.dot(measured, mixed.clone())?;

@@ -7,6 +7,7 @@ use burn_scatter::Result;
 use burn_scatter::dense::{Epilogue, add_linear, linear};
 
 use super::convolve::{Call, Conv};
+use crate::arguments::Argument;
 use crate::messages::aggregate;
 use crate::{Aggregation, EdgeList, Features, Network};
 
@@ -99,8 +100,7 @@ impl<N: Network> MessageConv<N> {
     ///
     /// Another number of rows, or another device.
     pub fn aggregate(&self, messages: Tensor<2>, edges: &EdgeList) -> Result<Tensor<2>> {
-        let (argument, plain) =
-            (Call::one("MessageConv::aggregate", messages.clone()).argument("messages"), edges.plain()?);
+        let (argument, plain) = (Argument { operation: "MessageConv::aggregate", name: "messages" }, edges.plain()?);
         argument.check_shape(messages.dims(), [plain.len(), messages.dims()[1]], "with a row for each edge")?;
         argument.check_device(&messages.device(), &plain.device(), "`edges`")?;
         aggregate(plain, messages, edges.mask(), self.aggregation.into())

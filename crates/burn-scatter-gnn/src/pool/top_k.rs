@@ -7,6 +7,7 @@ use burn_scatter::dense::linear;
 use burn_scatter::elementary::inverse_sqrt;
 use burn_scatter::{Picks, Result, Sample, Segments};
 
+use crate::arguments::Argument;
 use crate::conv::Call;
 use crate::{EdgeList, Features, Nonlinearity};
 
@@ -96,10 +97,10 @@ impl Pooled {
     ///
     /// Edges that are sampled or between two sets of nodes, or arguments that differ in their nodes, dtype or device.
     pub fn new(features: Tensor<2>, edges: &EdgeList, picks: Picks) -> Result<Self> {
-        let (call, Picks { rows: nodes, segments: graphs, scores, .. }) =
-            (Call::one("Pooled::new", features.clone()), picks);
-        edges.check_whole(call.operation)?;
-        let (argument, shape) = (call.argument("features"), [nodes.num_slots(), features.dims()[1]]);
+        let Picks { rows: nodes, segments: graphs, scores, .. } = picks;
+        let argument = Argument { operation: "Pooled::new", name: "features" };
+        edges.check_whole(argument.operation)?;
+        let shape = [nodes.num_slots(), features.dims()[1]];
         argument.check_shape(features.dims(), shape, "with a row for each score")?;
         argument.check_shape(shape, [edges.node_counts()[0], shape[1]], "with a row for each node of `edges`")?;
         argument.check_dtype(features.dtype(), scores.dtype(), "the scores")?;
@@ -108,7 +109,7 @@ impl Pooled {
         if !nodes.is_empty() {
             features = features * scores.clone().unsqueeze_dim(1);
         }
-        Ok(Self { features, edges: edges.among(call.operation, &nodes)?, graphs, nodes, scores })
+        Ok(Self { features, edges: edges.among(argument.operation, &nodes)?, graphs, nodes, scores })
     }
 }
 

@@ -22,8 +22,9 @@ pub fn positions(nodes: usize, known: usize) -> Table {
 pub fn degrees(graph: &Graph, is_directed: bool) -> Table {
     let reversed = is_directed.then(|| graph.edges().reversed(""));
     let ways: Vec<_> = [graph.edges()].into_iter().chain(&reversed).collect();
-    let mut values = vec![0.0; graph.num_nodes() * 2 * ways.len()];
-    values.par_chunks_mut(2 * ways.len()).enumerate().for_each_init(Vec::new, |distinct, (node, row)| {
+    let width = degrees_width(is_directed);
+    let mut values = vec![0.0; graph.num_nodes() * width];
+    values.par_chunks_mut(width).enumerate().for_each_init(Vec::new, |distinct, (node, row)| {
         for (edges, counts) in ways.iter().zip(row.chunks_mut(2)) {
             let all = edges.neighbors(node as u32);
             all.clone_into(distinct);
@@ -32,7 +33,11 @@ pub fn degrees(graph: &Graph, is_directed: bool) -> Table {
             counts.copy_from_slice(&[all.len(), distinct.len()].map(|count| (count as f32).ln_1p()));
         }
     });
-    Table::dense(values, 2 * ways.len()).expect("each node has a whole row")
+    Table::dense(values, width).expect("each node has a whole row")
+}
+
+pub fn degrees_width(is_directed: bool) -> usize {
+    if is_directed { 4 } else { 2 }
 }
 
 /// The weights become the last of the edges' features.

@@ -14,6 +14,7 @@ mod trial;
 mod votes;
 
 pub use checks::{check_graph, check_labels, check_times, drop_weights, is_symmetric};
+pub use extras::degrees_width;
 pub use groups::Groups;
 pub use own::OwnFeatures;
 pub use preparation::{Encoding, Preparation};

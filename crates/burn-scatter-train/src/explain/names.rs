@@ -3,6 +3,7 @@
 use burn_scatter_data::Graph;
 
 use super::Node;
+use crate::data::degrees_width;
 use crate::pairs::Sides;
 use crate::stored::Description;
 
@@ -39,7 +40,7 @@ impl<'a> Names<'a> {
     /// The features of two kinds are side by side, and any degrees follow them.
     pub fn node_feature(&self, at: usize) -> String {
         let preparation = &self.model.preparation;
-        let degrees = preparation.steps.degrees.as_ref().map_or(0, |_| if preparation.directed { 4 } else { 2 });
+        let degrees = preparation.steps.degrees.as_ref().map_or(0, |_| degrees_width(preparation.directed));
         match preparation.kinds {
             _ if at + degrees >= self.graph.features().width() => "(degrees)".into(),
             _ if preparation.steps.positions.is_some() => format!("(node {at} itself)"),

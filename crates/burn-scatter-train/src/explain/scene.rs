@@ -56,12 +56,9 @@ impl<'a> SceneBuilder<'a> {
             (_, Some(offsets)) => (offsets.len() - 1, "graphs"),
             _ => (set.graph.num_nodes(), "nodes"),
         };
-        let seeds = match (subject, decoder) {
+        let mut seeds = match (subject, decoder) {
             (Subject::Example(at), None) => {
-                let labelled = match model.labels_targets {
-                    Some(are_targets) => if are_targets { &sides.targets } else { &sides.sources }.clone(),
-                    None => 0..count as u32,
-                };
+                let labelled = model.labels_targets.map_or(0..count as u32, |are_targets| sides.kind(are_targets));
                 ensure!(labelled.contains(&at), "the model predicts for the {what} {labelled:?}, and not for {at}");
                 vec![at]
             }
@@ -90,14 +87,13 @@ impl<'a> SceneBuilder<'a> {
             scene.inputs.push(self.masked(&names, parcel.upload(self.device)?.input(&[])?, edges));
             return Ok(scene);
         }
-        // Of a link between two kinds, only the source goes through the network.
-        let mut nodes = seeds[..if decoder == Some(Decoder::Product) { 1 } else { seeds.len() }].to_vec();
-        nodes.dedup();
-        scene.ends = decoder.map(|_| [0, usize::from(seeds[0] != seeds[1])]);
+        seeds.dedup();
+        scene.ends = decoder.map(|_| [0, seeds.len() - 1]);
         if self.model.architecture.has_own_rows() {
-            let features = graph.features().gather(&seeds[..1 + usize::from(seeds[0] != seeds[1])])?;
-            scene.own = Some(self.start(&names, features, Some(graph.features().width()))?);
+            scene.own = Some(self.start(&names, graph.features().gather(&seeds)?, Some(graph.features().width()))?);
         }
+        // Of a link between two kinds, only the source goes through the network.
+        let mut nodes = if decoder == Some(Decoder::Product) { vec![seeds[0]] } else { seeds };
         for stage in self.parameters.network.stages().into_iter().rev() {
             let batch = Loader::nodes(
                 stage.sampler(graph.clone(), self.model.recent.as_deref())?,
@@ -119,9 +115,10 @@ impl<'a> SceneBuilder<'a> {
 
     /// With `first_row`, the features stand for the rows of the table from there on.
     fn start(&mut self, names: &Names, features: Table, first_row: Option<usize>) -> Result<Start> {
+        let width = features.width() as u32;
         let (features, rows) = match first_row {
             Some(first) => compacted(features, first)?,
-            None => (features.clone(), (0..features.width() as u32).collect()),
+            None => (features, (0..width).collect()),
         };
         let columns =
             self.columns.of(rows.iter().map(|&row| names.node_feature(row as usize - first_row.unwrap_or(0))));

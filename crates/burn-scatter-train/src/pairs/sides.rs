@@ -22,6 +22,10 @@ impl Sides {
         Self { sources: 0..first, is_directed: direction == Direction::Directed && targets.start == 0, targets }
     }
 
+    pub fn kind(&self, are_targets: bool) -> Range<u32> {
+        if are_targets { &self.targets } else { &self.sources }.clone()
+    }
+
     /// From positions within each kind to nodes of the joined graph.
     pub fn joined(&self, pairs: &[[u32; 2]]) -> Result<Vec<[u32; 2]>> {
         let Self { sources, targets, .. } = self;

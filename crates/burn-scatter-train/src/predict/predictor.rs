@@ -194,11 +194,10 @@ impl Predictor {
         } else {
             self.at_once((set, votes), wants_embeddings, on_batch)?
         };
-        let labelled =
-            match model.labels_targets.map(|are_targets| if are_targets { sides.targets } else { sides.sources }) {
-                Some(nodes) => nodes.start as usize..nodes.end as usize,
-                None => 0..if edges.is_some() { 0 } else { outputs.rows() },
-            };
+        let labelled = match model.labels_targets.map(|are_targets| sides.kind(are_targets)) {
+            Some(nodes) => nodes.start as usize..nodes.end as usize,
+            None => 0..if edges.is_some() { 0 } else { outputs.rows() },
+        };
         Ok(Predictions {
             warnings,
             model,
