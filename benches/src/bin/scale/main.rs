@@ -1,11 +1,11 @@
 //! Time and peak memory, at sizes past those of `benches/compare`.
 
 mod huge_scatter;
-mod knn;
 mod memory;
 mod propagate;
 mod random;
 mod sampled;
+mod wgpu;
 
 use std::env;
 use std::process::Command;
@@ -41,11 +41,17 @@ enum Case {
     /// The same with ten times the edges and nodes
     #[value(name = "sampled_10x")]
     Sampled10x,
-    /// The 16 nearest of 100,000 uniform points in 3-D for as many queries, which needs the feature wgpu
+    /// The 16 nearest of 100,000 uniform points in 3-D for as many queries. It and the next cases need the feature wgpu
     KnnWgpu,
     /// The same with ten times the points and queries
     #[value(name = "knn_wgpu_10x")]
     KnnWgpu10x,
+    /// The 16 nearest of 250,000 points of 128 coordinates, for 256 queries
+    KnnWideWgpu,
+    /// 1,024 farthest points of 100,000 in 3-D
+    FarthestWgpu,
+    /// Forward and backward of a GATv2 layer with 4 heads of 64, along 100,000 edges among 5,000 nodes
+    Gatv2Wgpu,
 }
 
 impl Case {
@@ -63,8 +69,11 @@ impl Case {
             Self::HugeScatter => huge_scatter::measure(),
             Self::Sampled => sampled::measure(1),
             Self::Sampled10x => sampled::measure(10),
-            Self::KnnWgpu => knn::measure(1),
-            Self::KnnWgpu10x => knn::measure(10),
+            Self::KnnWgpu => wgpu::knn([100_000, 100_000, 3]),
+            Self::KnnWgpu10x => wgpu::knn([1_000_000, 1_000_000, 3]),
+            Self::KnnWideWgpu => wgpu::knn([256, 250_000, 128]),
+            Self::FarthestWgpu => wgpu::farthest(1_024, 100_000),
+            Self::Gatv2Wgpu => wgpu::gatv2(5_000, 100_000),
         }
     }
 
@@ -81,7 +90,7 @@ fn main() -> Result<()> {
         [case] => case.run_here(),
         [] => Case::value_variants()
             .iter()
-            .filter(|case| !matches!(case, Case::KnnWgpu | Case::KnnWgpu10x))
+            .filter(|case| case.name().is_ok_and(|name| !name.contains("wgpu")))
             .try_for_each(|case| case.run_apart()),
         cases => cases.iter().try_for_each(|case| case.run_apart()),
     }
