@@ -1,10 +1,7 @@
-//! A dot product for every edge. Neighbouring threads share one, so their loads are coalesced.
+//! A dot product for every edge. A [team](crate::team) of threads sums each.
 
 use crate::prelude::*;
-
-/// The vectors that a thread takes in one turn of its loop. Only rows too wide for a whole
-/// workgroup need a second turn.
-const RUN: usize = 8;
+use crate::team::{SHARE, Team, row_and_lane, row_sum};
 
 /// `out[e, h] = ⟨x[senders[e], h], y[receivers[e], h]⟩`, for `x` and `y` of `[_, heads, width]`.
 ///
@@ -18,10 +15,10 @@ pub fn edge_dot(
     out: &CubeTensor,
 ) {
     let vector = vector_size(width);
-    let lanes = (width / vector).div_ceil(RUN).next_power_of_two().min(UNITS);
+    let team = Team::new(out, width / vector);
     dot_kernel::launch(
         &out.client,
-        cube_count(out, len(out) * lanes),
+        team.grid(out, len(out)),
         cube_dim(),
         vector,
         input(x, vector),
@@ -34,20 +31,10 @@ pub fn edge_dot(
         len(out),
         heads,
         width / vector,
-        lanes,
+        team,
         gate.is_some(),
         element_and_number(out),
     );
-}
-
-#[cube]
-pub fn lane_sum<T: Numeric, N: Size>(lanes: Vector<T, N>) -> T {
-    let mut sum = lanes.extract(0usize);
-    #[unroll]
-    for lane in 1..lanes.vector_size() {
-        sum += lanes.extract(lane);
-    }
-    sum
 }
 
 #[cube(launch)]
@@ -62,23 +49,23 @@ fn dot_kernel<T: Numeric, A: Numeric, N: Size>(
     products: usize,
     heads: usize,
     width: usize,
-    #[comptime] lanes: usize,
+    #[comptime] team: Team,
     #[comptime] gated: bool,
     #[define(T, A)] _types: [ElemType; 2],
 ) {
-    let unit = UNIT_POS as usize;
-    let lane = unit % lanes;
-    let product = CUBE_POS * comptime!(UNITS / lanes) + unit / lanes;
+    let (product, lane) = row_and_lane(team);
+    let lanes = comptime!(team.lanes);
     let zero = Vector::<A, N>::cast_from(0u32);
     let mut sums = zero;
     if product < products {
         let x_start = (senders[product / heads] as usize * heads + product % heads) * width;
         let y_start = (receivers[product / heads] as usize * heads + product % heads) * width;
         let mut first = lane;
+        // Only rows too wide for a whole workgroup need a second turn.
         while first < width {
             let mut run = zero;
             #[unroll]
-            for step in 0..RUN {
+            for step in 0..SHARE {
                 let column = first + step * lanes;
                 if column < width {
                     let sent = Vector::<A, N>::cast_from(x.at(x_start + column));
@@ -91,24 +78,11 @@ fn dot_kernel<T: Numeric, A: Numeric, N: Size>(
                 }
             }
             sums += run;
-            first += RUN * lanes;
+            first += SHARE * lanes;
         }
     }
 
-    let mut sum = lane_sum::<A, N>(sums);
-    if comptime!(lanes > 1) {
-        let mut shared = Shared::<[A]>::new_slice(UNITS);
-        #[unroll]
-        for step in 0..comptime!(lanes.ilog2()) {
-            let distance = comptime!(lanes >> (step + 1));
-            shared[unit] = sum;
-            sync_cube();
-            if lane < distance {
-                sum += shared[unit + distance];
-            }
-            sync_cube();
-        }
-    }
+    let sum = row_sum::<A, N>(sums, team);
     if product < products && lane == 0 {
         out[product] = T::cast_from(sum);
     }

@@ -7,7 +7,7 @@ use cubecl::prelude::*;
 use crate::launch::{MAX_ELEMENTS, allocate, buffer, cube_count, cube_dim, element, len, stand_in, vector_size};
 
 /// The most buffers that a kernel binds if each input has its own. CubeCL adds one for the scalars.
-const UNPACKED_BINDINGS: u32 = 12;
+const UNPACKED_BINDINGS: u32 = 13;
 
 /// The most buffers that a kernel binds if its inputs are packed. With that of the scalars, WebGPU guarantees them.
 pub const MAX_BINDINGS: u32 = 7;
@@ -25,8 +25,10 @@ pub fn packs(client: &Client) -> bool {
 pub struct Input<E: CubePrimitive> {
     values: Box<[E]>,
     start: usize,
-    row: usize,
-    stride: usize,
+    /// The [`reciprocal`] of the length of a row, and how much further the next row starts, modulo 2³².
+    multiplier: u32,
+    shift: u32,
+    gap: u32,
     #[cube(comptime)]
     is_strided: bool,
 }
@@ -35,7 +37,8 @@ pub struct Input<E: CubePrimitive> {
 impl<E: CubePrimitive> Input<E> {
     pub fn at(&self, index: usize) -> E {
         if comptime!(self.is_strided) {
-            self.values[index / self.row * self.stride + index % self.row]
+            let row = ((index as u32).mul_hi(self.multiplier) + index as u32) >> self.shift;
+            self.values[(index as u32 + row * self.gap) as usize]
         } else {
             self.values[self.start + index]
         }
@@ -59,7 +62,8 @@ pub struct View {
 
 impl View {
     pub fn new(tensor: &CubeTensor, vector: usize) -> Self {
-        let rows = row_and_stride(tensor).filter(|lens| lens.iter().all(|len| len.is_multiple_of(vector)));
+        let rows =
+            row_and_stride(tensor).filter(|lens| len(tensor) > 0 && lens.iter().all(|len| len.is_multiple_of(vector)));
         let tensor = match rows {
             _ if len(tensor) == 0 => stand_in(tensor),
             None => into_contiguous(tensor.clone()),
@@ -103,9 +107,17 @@ impl View {
             Some(position) => BufferArg::alias(position, len(&self.tensor)),
             None => self.tensor.clone().into_buffer_arg(),
         };
-        let [row, stride] = self.row_and_stride.unwrap_or_default();
-        InputLaunch::new(values, self.start, row, stride, self.row_and_stride.is_some())
+        let [row, stride] = self.row_and_stride.unwrap_or([1, 1]).map(|len| len as u32);
+        let (multiplier, shift) = reciprocal(row);
+        InputLaunch::new(values, self.start, multiplier, shift, stride.wrapping_sub(row), self.row_and_stride.is_some())
     }
+}
+
+/// The multiplier and the shift that divide any number below 2³¹ by `divisor` (Granlund and Montgomery, 1994). A GPU takes
+/// dozens of instructions to divide integers, and CubeCL's `FastDivmod` falls back on that without 64-bit integers.
+fn reciprocal(divisor: u32) -> (u32, u32) {
+    let (divisor, power) = (u64::from(divisor), u64::from(divisor).next_power_of_two());
+    ((((power - divisor) << 32) / divisor + 1) as u32, power.ilog2())
 }
 
 pub fn input<E: CubePrimitive>(tensor: &CubeTensor, vector: usize) -> InputLaunch<E> {

@@ -8,13 +8,16 @@ use burn_cubecl::tensor::CubeTensor;
 use cubecl::calculate_cube_count_elemwise;
 use cubecl::prelude::*;
 
+use crate::tuning::TUNING;
+
 /// The most elements of a tensor: kernels address them with 32 bits.
 pub const MAX_ELEMENTS: usize = i32::MAX as usize;
 
-/// The threads of a workgroup.
+/// The threads of a workgroup, in the kernels that are written for that number.
 pub const UNITS: usize = 256;
 
-const VECTOR: usize = 4;
+/// So many workgroups keep a large GPU busy. Work that has fewer is cut into parts.
+pub const WORKGROUPS: usize = 512;
 
 /// An uninitialised row-major tensor on the device of `like`.
 pub fn allocate(like: &CubeTensor, shape: impl Into<Shape>, dtype: DType) -> CubeTensor {
@@ -28,6 +31,13 @@ pub fn positions(like: &CubeTensor, len: usize) -> CubeTensor {
 pub fn upload(like: &CubeTensor, words: &[u32]) -> CubeTensor {
     let handle = like.client.create_from_slice(u32::as_bytes(words));
     CubeTensor::new_contiguous(like.client.clone(), like.device.clone(), [words.len()].into(), handle, DType::I32)
+}
+
+/// Waits for the device, and reads a list that was [uploaded](upload). A fault is a panic that names the `work`.
+pub fn download(words: &CubeTensor, work: &str) -> Vec<u32> {
+    let bytes = words.client.read_one(words.handle.clone());
+    u32::from_bytes(&bytes.unwrap_or_else(|cause| panic!("{work} failed on the device: {cause}")))[..len(words)]
+        .to_vec()
 }
 
 pub fn len(tensor: &CubeTensor) -> usize {
@@ -49,7 +59,7 @@ pub fn optional(tensor: Option<&CubeTensor>, like: &CubeTensor) -> BufferArg {
 
 /// An absent or empty tensor cannot be bound, so a few unused bytes stand in for it.
 pub fn stand_in(like: &CubeTensor) -> CubeTensor {
-    allocate(like, [VECTOR], DType::I64)
+    allocate(like, [4], DType::I64)
 }
 
 pub fn element(tensor: &CubeTensor) -> ElemType {
@@ -83,14 +93,25 @@ pub fn factor(tensor: &CubeTensor, value: f64) -> InputScalar {
 
 /// How many elements a thread loads at once from rows of this width.
 pub fn vector_size(width: usize) -> usize {
-    if width.is_multiple_of(VECTOR) { VECTOR } else { 1 }
+    if width.is_multiple_of(TUNING.vector) { TUNING.vector } else { 1 }
 }
 
+/// For a kernel that works with workgroups of any size.
 pub fn cube_dim() -> CubeDim {
-    CubeDim::new_1d(UNITS as u32)
+    CubeDim::new_1d(TUNING.workgroup as u32)
 }
 
 /// At least `threads` threads. Kernels must ignore the surplus.
 pub fn cube_count(like: &CubeTensor, threads: usize) -> CubeCount {
     calculate_cube_count_elemwise(&like.client, threads, cube_dim())
+}
+
+/// For a kernel that is written for workgroups of [`UNITS`] threads.
+pub fn fixed_dim() -> CubeDim {
+    CubeDim::new_1d(UNITS as u32)
+}
+
+/// At least so many of those workgroups. Kernels must ignore the surplus.
+pub fn fixed_count(like: &CubeTensor, workgroups: usize) -> CubeCount {
+    calculate_cube_count_elemwise(&like.client, workgroups * UNITS, fixed_dim())
 }

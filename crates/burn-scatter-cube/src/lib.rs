@@ -10,6 +10,7 @@
 // CubeCL has no such methods in kernels, and passes every buffer as an argument.
 #![allow(clippy::manual_checked_ops, clippy::too_many_arguments)]
 
+mod attention;
 mod bits;
 mod centre;
 mod compact;
@@ -23,29 +24,34 @@ mod input;
 mod labels;
 mod launch;
 mod neighbors;
+mod nodes;
 mod prelude;
 mod reduce;
 mod scan;
 mod softmax;
 mod sort;
 mod spread;
+mod team;
 mod tree;
+mod tuning;
 mod update;
 
+pub use attention::{AttentionGradients, attend, attend_backward, can_attend};
 pub use centre::centre;
 pub use compact::compact;
 pub use dot::edge_dot;
 pub use dropout::dropout;
-pub use edges::{WIDEST_ATTENDED, WIDEST_SUMMED, attend, list_terms, reduce_terms, sum_heads};
+pub use edges::{list_terms, reduce_terms, sum_heads};
 pub use elementary::logarithm;
 pub use index::{first_bad_index, index_to_slots};
 pub use input::{MAX_BINDINGS, MAX_PACKED, packs, writable};
 pub use labels::{normalize_labels, place_in_rows, select_from_rows, update_in_rows};
 pub use launch::{MAX_ELEMENTS, allocate};
-pub use neighbors::{MAX_WIDTH, farthest_points, find_runs, first_non_finite, knn};
+pub use neighbors::{MAX_WIDTH, farthest_points, find_runs, first_non_finite, knn, top_k};
 pub use reduce::{CsrSource, Shaping, product_gradient, reduce};
 pub use softmax::softmax;
 pub use sort::sort;
 pub use spread::{divide_by_degree, share, spread};
+pub use team::WIDEST_SUMMED;
 pub use tree::Csr;
 pub use update::{accumulate, descend};

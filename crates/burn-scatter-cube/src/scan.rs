@@ -12,15 +12,7 @@ pub fn exclusive_scan(values: &CubeTensor) {
     let (client, len) = (&values.client, len(values));
     let tiles = len.div_ceil(TILE);
     let totals = positions(values, tiles);
-    scan_tiles::launch(
-        client,
-        cube_count(values, tiles * UNITS),
-        cube_dim(),
-        buffer(values),
-        buffer(&totals),
-        len,
-        tiles,
-    );
+    scan_tiles::launch(client, fixed_count(values, tiles), fixed_dim(), buffer(values), buffer(&totals), len, tiles);
     if tiles > 1 {
         exclusive_scan(&totals);
         add_earlier_tiles::launch(client, cube_count(values, len), cube_dim(), buffer(values), buffer(&totals), len);

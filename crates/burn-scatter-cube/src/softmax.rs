@@ -1,12 +1,13 @@
 //! The softmax within slots, and its gradient, in f32 or f64.
 //!
-//! The [tree](crate::tree) gives a slot's largest element and its sum of powers together, by the online softmax of
+//! The [tree](crate::tree) gives a slot's largest element and its sums of powers together, by the online softmax of
 //! Milakov and Gimelshein (2018). A thread then writes at most [`PIECE`] rows of the slot.
 
 use burn_scatter_core::Geometry;
 
 use crate::centre::difference;
 use crate::elementary::exponential;
+use crate::nodes::Nodes;
 use crate::prelude::*;
 use crate::reduce::terms::place;
 use crate::tree::{Csr, Pass, RUN, Tree};
@@ -15,25 +16,46 @@ use crate::tree::{Csr, Pass, RUN, Tree};
 /// that writes on from there.
 const PIECE: usize = 256;
 
+/// A node has its largest element, the sum of its weights, and their sum times the upstream gradients.
+const STATE: usize = 3;
+
 /// Fills `out` with the softmax of `src` or, given its `upstream` gradient, with the gradient of the input whose
 /// softmax `src` is.
 pub fn softmax(geometry: Geometry, src: &CubeTensor, upstream: Option<&CubeTensor>, rows: Csr, out: &CubeTensor) {
-    let tree = Tree::new(rows, geometry.planes * geometry.width, 2 * out.dtype.size());
-    let (nodes, views) = (tree.scratch(2, out.dtype), View::group([Some(src), upstream], out, 1, 1));
+    run(geometry, src, upstream, rows, if upstream.is_none() { [Some(out), None] } else { [None, Some(out)] });
+}
+
+/// Fills `outs` with the softmax of `src`, and with the gradient of `src`.
+pub fn softmax_with_gradient(geometry: Geometry, [src, upstream]: [&CubeTensor; 2], rows: Csr, outs: [&CubeTensor; 2]) {
+    run(geometry, src, Some(upstream), rows, outs.map(Some));
+}
+
+/// Unless the `weights` are asked for, `src` holds them already.
+fn run(
+    geometry: Geometry,
+    src: &CubeTensor,
+    upstream: Option<&CubeTensor>,
+    rows: Csr,
+    [weights, gradient]: [Option<&CubeTensor>; 2],
+) {
+    let tree = Tree::new(rows, geometry.planes * geometry.width, STATE * src.dtype.size());
+    let (scratch, views) = (tree.scratch(STATE, src.dtype), View::group([Some(src), upstream], src, 1, 1));
     tree.run(tree.slots + len(rows.order).div_ceil(PIECE), |pass, grid| {
         let [src_in, upstream_in] = views.each_ref().map(View::input);
         kernel::launch(
-            &out.client,
+            &src.client,
             grid,
             cube_dim(),
             pass,
             src_in,
             upstream_in,
-            buffer(&nodes),
-            buffer(out),
+            buffer(&scratch),
+            optional(weights, src),
+            optional(gradient, src),
             geometry.width,
-            upstream.is_some(),
-            element(out),
+            weights.is_some(),
+            gradient.is_some(),
+            element(src),
         );
     });
 }
@@ -50,12 +72,15 @@ fn kernel<T: Numeric>(
     pass: &Pass,
     src: &Input<T>,
     upstream: &Input<T>,
-    nodes: &mut [T],
-    out: &mut [T],
+    scratch: &mut [T],
+    weights: &mut [T],
+    gradient: &mut [T],
     width: usize,
-    #[comptime] is_gradient: bool,
+    #[comptime] normalizes: bool,
+    #[comptime] has_gradient: bool,
     #[define(T)] _type: ElemType,
 ) {
+    let mut nodes = Nodes::<T>::new(pass, STATE);
     for stage in 0..pass.stages() {
         let starts_piece = pass.number() >= pass.slots;
         let piece_start = (pass.number() - pass.slots) * PIECE;
@@ -64,68 +89,69 @@ fn kernel<T: Numeric>(
         } else {
             pass.slot_task(if starts_piece { pass.slot_at(piece_start) } else { pass.number() })
         };
+        let start = place(0usize, task.column, pass.positions, width);
 
-        // For the gradient, these are the sums of the weights and of the weighted upstream gradients.
         let zero = T::from_int(0);
         let mut top = zero;
-        let mut total = zero;
-        let mut run_top = zero;
-        let mut run_total = zero;
+        let mut sums = Vector::<T, Const<2>>::new(zero);
+        let mut run = sums;
         let mut steps = 0usize;
         let mut position = task.from;
         while position < task.to {
             let (len, node) = pass.longest_run(&task, position, task.to);
             let mut next_top = zero;
-            let mut next_total = T::from_int(1);
+            let mut next = sums;
             if len == 1 {
-                let at = place(pass.order.at(position) as usize, task.column, pass.positions, width);
+                let at = start + pass.order.at(position) as usize * width;
                 next_top = src.at(at);
-                if is_gradient {
-                    next_total = next_top * upstream.at(at);
+                next = Vector::new(if normalizes { T::from_int(1) } else { next_top });
+                if has_gradient {
+                    next.insert(1usize, next.extract(0usize) * upstream.at(at));
                 }
             } else {
-                next_top = nodes[2 * node];
-                next_total = nodes[2 * node + 1];
+                next_top = nodes.get(&*scratch, &task, node, 0usize);
+                next = nodes.vector::<Const<2>>(&*scratch, &task, node, 1usize);
             }
-            if is_gradient {
-                run_top += next_top;
-                run_total += next_total;
-            } else {
+            if normalizes {
                 let earlier_top = select(position == task.from, next_top, top);
                 top = select(next_top > earlier_top, next_top, earlier_top);
-                let earlier = power::<T>(earlier_top, top);
-                total *= earlier;
-                run_total = run_total * earlier + next_total * power::<T>(next_top, top);
+                let earlier = Vector::new(power::<T>(earlier_top, top));
+                sums *= earlier;
+                run = run * earlier + next * Vector::new(power::<T>(next_top, top));
+            } else {
+                run += next;
             }
             position += len;
             steps += 1;
             if steps.is_multiple_of(RUN) || position == task.to {
-                top += run_top;
-                total += run_total;
-                run_top = zero;
-                run_total = zero;
+                sums += run;
+                run = Vector::new(zero);
             }
         }
 
         if comptime!(pass.builds) {
             if task.is_live {
-                nodes[2 * task.node] = top;
-                nodes[2 * task.node + 1] = total;
+                nodes.set(scratch, &task, 0usize, top);
+                nodes.set_vector::<Const<2>>(scratch, &task, 1usize, sums);
             }
-            sync_storage();
+            sync_cube();
         } else {
+            // A total is 0 only if its slot is all −∞. Given weights sum to 1 only up to rounding, and their gradients
+            // must still sum to 0.
+            let total = select(sums.extract(0usize) == zero, T::from_int(1), sums.extract(0usize));
+            let mean = Vector::<T, Const<1>>::new(sums.extract(1usize) / total);
             let first = select(starts_piece, piece_start, task.from);
             let end = select(starts_piece, piece_start + PIECE, task.from + (PIECE - task.from % PIECE) % PIECE);
             for position in first..select(end < task.to, end, task.to) {
-                let at = place(pass.order.at(position) as usize, task.column, pass.positions, width);
-                if is_gradient {
-                    // The weights sum to 1 only up to rounding, and the gradients must still sum to 0.
-                    let mean = total / select(top == zero, T::from_int(1), top);
-                    let centred = difference::<T, Const<1>>(Vector::new(upstream.at(at)), Vector::new(mean));
-                    out[at] = centred.extract(0usize) * src.at(at);
-                } else {
-                    // A total is at least 1, unless its slot is all −∞.
-                    out[at] = power::<T>(src.at(at), top) / select(total == zero, T::from_int(1), total);
+                let at = start + pass.order.at(position) as usize * width;
+                let mut weight = src.at(at);
+                if normalizes {
+                    weight = power::<T>(weight, top) / total;
+                    weights[at] = weight;
+                }
+                if has_gradient {
+                    gradient[at] =
+                        difference::<T, Const<1>>(Vector::new(upstream.at(at)), mean).extract(0usize) * weight;
                 }
             }
         }

@@ -33,19 +33,19 @@ pub(crate) fn sort_keys(slots: &CubeTensor, count: usize, mut order: Option<Cube
     let bits = if rows == 0 { 0 } else { count.next_power_of_two().ilog2().max(1) };
     let mut keys = slots.clone();
     for shift in (0..bits).step_by(DIGITS.ilog2() as usize) {
-        let grid = |workgroups| cube_count(slots, workgroups * UNITS);
+        let grid = |workgroups| fixed_count(slots, workgroups);
         let (starts, totals) = (positions(slots, DIGITS * tiles), positions(slots, DIGITS));
         // The counts of a single tile are the totals, and the scan would start a workgroup for each digit in vain.
         let counts = if tiles == 1 { &totals } else { &starts };
-        count_digits::launch(client, grid(tiles), cube_dim(), buffer(&keys), buffer(counts), rows, tiles, shift);
+        count_digits::launch(client, grid(tiles), fixed_dim(), buffer(&keys), buffer(counts), rows, tiles, shift);
         if tiles > 1 {
-            scan_counts::launch(client, grid(DIGITS), cube_dim(), buffer(&starts), buffer(&totals), tiles);
+            scan_counts::launch(client, grid(DIGITS), fixed_dim(), buffer(&starts), buffer(&totals), tiles);
         }
         let (new_keys, new_order) = (positions(slots, rows), positions(slots, rows));
         move_keys::launch(
             client,
             grid(tiles),
-            cube_dim(),
+            fixed_dim(),
             buffer(&keys),
             optional(order.as_ref(), slots),
             buffer(&starts),

@@ -9,12 +9,10 @@
 
 use crate::index::count_below;
 use crate::prelude::*;
+use crate::tuning::TUNING;
 
 const FANOUT_BITS: usize = 6;
 const FANOUT: usize = 1 << FANOUT_BITS;
-
-/// The neighbouring columns that a workgroup builds, so that it reads rows in whole sectors.
-const BUILT_COLUMNS: usize = UNITS / FANOUT;
 
 /// Up to this many positions need no tree.
 const LONGEST_FLAT: usize = 256;
@@ -94,6 +92,7 @@ impl Tree {
                     columns,
                     count,
                     builds,
+                    TUNING.workgroup,
                 );
                 launch(pass, cube_count(&self.like, count * columns));
             }
@@ -120,6 +119,8 @@ pub struct Pass {
     count: usize,
     #[cube(comptime)]
     pub builds: bool,
+    #[cube(comptime)]
+    pub workgroup: usize,
 }
 
 /// One column of the positions `from..to`, which lie in one slot. A thread that is not live has none.
@@ -132,13 +133,15 @@ pub struct Task {
     pub to: usize,
     /// Where in the scratch a node goes.
     pub node: usize,
+    /// Whether it joins nodes that its workgroup has just built.
+    pub is_parent: bool,
     /// The levels that may be read.
     levels: usize,
 }
 
 #[cube]
 impl Pass {
-    /// How many tasks a thread takes. If it builds, all of the workgroup must call `sync_storage` after each.
+    /// How many tasks a thread takes. If it builds, all of the workgroup must call `sync_cube` after each.
     pub fn stages(&self) -> usize {
         comptime!(1 + usize::from(self.builds)).runtime()
     }
@@ -166,13 +169,18 @@ impl Pass {
         let from = self.first(slot);
         let to = select(is_live, self.first(slot + 1), from);
         let column = self.first_column + ABSOLUTE_POS % self.columns;
-        Task { is_live, slot, column, from, to, node: 0usize, levels: self.levels }
+        Task { is_live, slot, column, from, to, node: 0usize, is_parent: false, levels: self.levels }
+    }
+
+    /// The neighbouring columns that a workgroup builds, so that it reads rows in whole sectors.
+    fn built_columns(&self) -> usize {
+        comptime!(self.workgroup / FANOUT).runtime()
     }
 
     /// Each thread builds a child in the first stage, and the first child's builds the parent in the second.
     fn node_task(&self, stage: usize) -> Task {
-        let item = CUBE_POS * BUILT_COLUMNS + UNIT_POS as usize % BUILT_COLUMNS;
-        let child = UNIT_POS as usize / BUILT_COLUMNS;
+        let item = CUBE_POS * self.built_columns() + UNIT_POS as usize % self.built_columns();
+        let child = UNIT_POS as usize / self.built_columns();
         let parent = item / self.columns;
         let number = select(stage == 0, parent * FANOUT + child, parent);
         let child_bits = (self.levels + 1) * FANOUT_BITS;
@@ -193,12 +201,13 @@ impl Pass {
             from,
             to: select(is_live, end, from),
             node: node * self.columns + item % self.columns,
+            is_parent: stage == 1,
             levels: self.levels + stage,
         }
     }
 
-    /// The length of the longest run from `position` that ends by `to` and has a node, and where that is in the
-    /// scratch. A run of 1 has none.
+    /// The length of the longest run from `position` that ends by `to` and has a node, and where
+    /// [`Nodes`](crate::nodes::Nodes) has that. A run of 1 has none.
     pub fn longest_run(&self, task: &Task, position: usize, to: usize) -> (usize, usize) {
         let mut bits = 0usize;
         let mut level_start = 0usize;
@@ -208,7 +217,11 @@ impl Pass {
             level_start = level_end;
             level_end += self.positions >> bits;
         }
-        (1usize << bits, (level_start + (position >> bits)) * self.columns + task.column - self.first_column)
+        let mut node = (level_start + (position >> bits)) * self.columns + task.column - self.first_column;
+        if comptime!(self.builds) {
+            node = select(task.is_parent, (position >> bits) % FANOUT * self.built_columns() + UNIT_POS as usize, node);
+        }
+        (1usize << bits, node)
     }
 }
 

@@ -26,4 +26,4 @@ pub use epilogue::Epilogue;
 pub use in_out::InOut;
 pub use layer_norm::Norm;
 pub use linear::{Gated, Holds, Linear, Term, weight_gradient};
-pub use top_k::{Scored, top_k};
+pub use top_k::top_k;

@@ -3,6 +3,7 @@
 use super::matmul::{Matrix, multiply};
 use crate::parallel;
 use crate::simd::vectorized;
+use crate::values::OutBuffer;
 
 /// The shape of a tile of scores, which stays in the second-level cache. Every tile is padded to it, so a score's
 /// rounding does not depend on its place.
@@ -12,14 +13,28 @@ const ITEMS: usize = 256;
 const LANES: usize = 32;
 
 /// An item and its score.
-pub type Scored = (u32, f32);
+type Scored = (u32, f32);
 
-/// Fills `out`, which has `k` places for each query, with its best items. Equal scores go to the lowest item, and places
-/// that are left over keep their values.
+/// Writes each query's `k` best items, their scores, and the bits of the largest magnitude among the queries and among the
+/// items. Equal scores go to the lowest item, and places that are left over get −1 and −∞.
 ///
-/// `queries` and `items` have rows of `width`. Query `q` gets none of `known[offsets[q]..offsets[q + 1]]`, which ascend.
-pub fn top_k([queries, items]: [&[f32]; 2], width: usize, (offsets, known): (&[usize], &[u32]), out: &mut [Scored]) {
-    let (k, count) = (out.len() / (queries.len() / width), items.len() / width);
+/// `queries` and `items` have rows of `width`. `known` has where each query's barred items start, and those items, which
+/// ascend for each query.
+pub fn top_k(rows: [&[f32]; 2], [width, k]: [usize; 2], known: Option<[&[u32]; 2]>, outs: [OutBuffer; 3]) {
+    let [index, scores, largest] = outs;
+    let magnitudes = rows.map(|values| values.iter().fold(0, |largest, value| value.abs().to_bits().max(largest)));
+    largest.take().copy_from_slice(&magnitudes);
+    let mut best = vec![(u32::MAX, f32::NEG_INFINITY); rows[0].len() / width * k];
+    rank(rows, [width, k], known, &mut best);
+    for ((index, score), best) in index.take().iter_mut().zip(scores.take()).zip(best) {
+        (*index, *score) = best;
+    }
+}
+
+fn rank([queries, items]: [&[f32]; 2], [width, k]: [usize; 2], known: Option<[&[u32]; 2]>, out: &mut [Scored]) {
+    let count = items.len() / width;
+    let known_of =
+        |query: usize| known.map_or(&[][..], |[at, items]| &items[at[query] as usize..at[query + 1] as usize]);
     let mut columns = vec![0.0; count.next_multiple_of(ITEMS) * width];
     for (item, row) in items.chunks_exact(width).enumerate() {
         let start = item / ITEMS * ITEMS * width + item % ITEMS;
@@ -29,7 +44,7 @@ pub fn top_k([queries, items]: [&[f32]; 2], width: usize, (offsets, known): (&[u
     parallel::for_each(tasks, queries.len().saturating_mul(count), &|((rows, out), first)| {
         let (mut padded, mut scores) = (rows.to_vec(), vec![0.0; QUERIES * ITEMS]);
         padded.resize(QUERIES * width, 0.0);
-        let of_query = |query: usize| Best::new(k, &known[offsets[first + query]..offsets[first + query + 1]]);
+        let of_query = |query: usize| Best::new(k, known_of(first + query));
         let mut best: Vec<_> = (0..rows.len() / width).map(of_query).collect();
         for (tile, start) in columns.chunks_exact(ITEMS * width).zip((0..).step_by(ITEMS)) {
             let factors = [Matrix::row_major(&padded, width), Matrix::row_major(tile, ITEMS)];

@@ -12,7 +12,7 @@ pub fn column_moments(x: &CubeTensor, out: &CubeTensor) {
     column_sums(x, &sums);
     sum_columns(x, [&squares], |runs, grid, vector, [squares]| {
         let (values, sums) = (input(x, vector), buffer(&sums));
-        sum_squares::launch(&x.client, grid, cube_dim(), vector, runs, values, sums, squares, share(), element(x));
+        sum_squares::launch(&x.client, grid, fixed_dim(), vector, runs, values, sums, squares, share(), element(x));
     });
     let (grid, [sums, squares, out]) = (cube_count(x, columns), [&sums, &squares, out].map(buffer));
     stack_moments::launch(&x.client, grid, cube_dim(), sums, squares, out, columns, share(), element(x));
@@ -91,7 +91,7 @@ impl BatchNorm<'_> {
             table_gradients::launch(
                 &x.client,
                 grid,
-                cube_dim(),
+                fixed_dim(),
                 vector,
                 self.tables(vector),
                 epilogue::argument(self.epilogue, x),

@@ -17,8 +17,7 @@ const BLOCK: usize = SIDE * LANES;
 /// The most terms of a sum that a workgroup adds in one launch, which bounds a thread's loops.
 const LONGEST: usize = 1 << 15;
 
-/// A long sum is cut into parts until there are this many workgroups, but into none shorter than that.
-const WORKGROUPS: usize = 512;
+/// A long sum is cut into parts until there are enough workgroups, but into none shorter than this.
 const SHORTEST_PART: usize = 1024;
 
 type Lanes<T> = Vector<T, Const<LANES>>;
@@ -107,8 +106,8 @@ impl Product {
             let (has_base, bias) = (has_base || first > 0, bias.filter(|_| first == 0));
             kernel::launch(
                 &out.client,
-                cube_count(out, parts * self.tiles() * UNITS),
-                cube_dim(),
+                fixed_count(out, parts * self.tiles()),
+                fixed_dim(),
                 self.factor(0),
                 self.factor(1),
                 optional(bias, out),

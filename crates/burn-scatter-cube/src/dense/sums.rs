@@ -16,7 +16,7 @@ const RUN: usize = THREADS * TURNS;
 /// Writes the sum of each column of a matrix.
 pub fn column_sums(x: &CubeTensor, out: &CubeTensor) {
     sum_columns(x, [out], |runs, grid, vector, [sums]| {
-        kernel::launch(&x.client, grid, cube_dim(), vector, runs, input(x, vector), sums, element(x));
+        kernel::launch(&x.client, grid, fixed_dim(), vector, runs, input(x, vector), sums, element(x));
     });
 }
 
@@ -31,7 +31,7 @@ pub fn sum_columns<const K: usize>(
     let (vector, count) = (vector_size(columns), rows.div_ceil(RUN));
     let (width, groups) = (columns / vector, (columns / vector).div_ceil(COLUMNS));
     let partial = outs.map(|out| if count == 1 { out.clone() } else { allocate(x, [count, columns], x.dtype) });
-    let grid = cube_count(x, count * groups * UNITS);
+    let grid = fixed_count(x, count * groups);
     launch(RunsLaunch::new(rows, width, groups), grid, vector, partial.each_ref().map(buffer));
     if count > 1 {
         partial.iter().zip(outs).for_each(|(partial, out)| column_sums(partial, out));

@@ -38,18 +38,30 @@ pub struct Round {
     capacity: usize,
 }
 
-/// Points are ordered by squared distance, and then by row.
+#[cube]
+impl Round {
+    /// Where this round's columns of a query start among the results.
+    pub fn in_results(&self, query: usize) -> usize {
+        query * self.k + self.first_column
+    }
+
+    /// Where a list starts among those of the [parts](super::parts).
+    pub fn in_parts(&self, list: usize) -> usize {
+        list * self.capacity
+    }
+}
+
+/// Points are ordered by distance, and then by row.
 #[derive(CubeType)]
 pub struct Best<F: Numeric> {
     distances: Array<F>,
     rows: Array<i32>,
     found: usize,
     pub wanted: usize,
-    /// Where the round's part of the query's list starts.
-    start: usize,
     /// No point further than this can join the list.
     pub bound: F,
-    /// The last point of the round before.
+    /// The last point of the round before, if there was one. Its row is −1 if that round found all that there is.
+    has_floor: bool,
     floor: F,
     floor_row: i32,
     skipped_row: i32,
@@ -57,7 +69,8 @@ pub struct Best<F: Numeric> {
 
 #[cube]
 impl<F: Numeric> Best<F> {
-    pub fn load(round: &Round, query: usize, distances: &[F], out: &[i32]) -> Best<F> {
+    /// An empty list, for the points after those that earlier rounds stored in the results.
+    pub fn new(round: &Round, query: usize, distances: &[F], out: &[i32]) -> Best<F> {
         let capacity = comptime!(round.capacity);
         let left = round.k - round.first_column;
         let mut best = Best::<F> {
@@ -65,42 +78,38 @@ impl<F: Numeric> Best<F> {
             rows: Array::<i32>::new(capacity),
             found: 0usize,
             wanted: select(left < capacity, left, capacity.runtime()),
-            start: query * round.k + round.first_column,
             bound: round.limit.get::<F>(),
-            floor: F::from_int(-1),
+            has_floor: round.first_column > 0,
+            floor: F::from_int(0),
             floor_row: 0i32,
             skipped_row: select(round.skips_self == 1, query as i32, -1i32),
         };
-        if round.first_column > 0 {
-            best.floor = distances[best.start - 1];
-            best.floor_row = out[best.start - 1];
+        if best.has_floor {
+            best.floor = distances[round.in_results(query) - 1];
+            best.floor_row = out[round.in_results(query) - 1];
         }
-        // The round before has found all that there is.
-        if best.floor_row < 0 {
-            best.bound = F::from_int(-1);
-        }
-        if round.resumes == 1 {
-            for place in 0..best.wanted {
-                if out[best.start + place] >= 0 {
-                    best.distances[place] = distances[best.start + place];
-                    best.rows[place] = out[best.start + place];
-                    best.found += 1;
-                }
-            }
-        }
-        best.tighten();
         best
     }
 
-    fn tighten(&mut self) {
-        if self.found == self.wanted {
-            self.bound = self.distances[self.found - 1];
+    /// Whether an earlier round has found all that there is.
+    pub fn is_spent(&self) -> bool {
+        self.floor_row < 0
+    }
+
+    /// Takes what it can of a list that was stored at `start`.
+    pub fn merge(&mut self, start: usize, distances: &[F], rows: &[i32]) {
+        for at in start..start + self.wanted {
+            if rows[at] < 0 || distances[at] > self.bound {
+                break;
+            }
+            self.offer(distances[at], rows[at]);
         }
     }
 
     /// Takes a point that is within the bound.
     pub fn offer(&mut self, distance: F, row: i32) {
-        if row != self.skipped_row && precedes::<F>(self.floor, self.floor_row, distance, row) {
+        let is_new = !self.has_floor || precedes::<F>(self.floor, self.floor_row, distance, row);
+        if is_new && row != self.skipped_row && !self.is_spent() {
             let mut place = self.found;
             while place > 0 {
                 if precedes::<F>(self.distances[place - 1], self.rows[place - 1], distance, row) {
@@ -116,15 +125,18 @@ impl<F: Numeric> Best<F> {
                 self.distances[place] = distance;
                 self.rows[place] = row;
                 self.found = select(self.found < self.wanted, self.found + 1, self.found);
-                self.tighten();
+                if self.found == self.wanted {
+                    self.bound = self.distances[self.found - 1];
+                }
             }
         }
     }
 
-    pub fn store(&self, distances: &mut [F], out: &mut [i32]) {
+    /// Places that are left over get the row −1 and the limit.
+    pub fn store(&self, start: usize, distances: &mut [F], rows: &mut [i32]) {
         for place in 0..self.wanted {
-            distances[self.start + place] = self.distances[place];
-            out[self.start + place] = select(place < self.found, self.rows[place], -1i32);
+            distances[start + place] = select(place < self.found, self.distances[place], self.bound);
+            rows[start + place] = select(place < self.found, self.rows[place], -1i32);
         }
     }
 }

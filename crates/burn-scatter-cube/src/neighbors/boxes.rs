@@ -7,7 +7,7 @@
 use burn_scatter_core::{Gate, Geometry, Search};
 
 use super::best::{Best, Round, capacity, round};
-use super::limits::{TURNS, longest};
+use super::limits::{longest, turns};
 use super::morton;
 use crate::index::count_below;
 use crate::prelude::*;
@@ -17,7 +17,8 @@ use crate::spread::spread;
 const FANOUT_BITS: usize = 3;
 const FANOUT: usize = 1 << FANOUT_BITS;
 
-pub fn knn(search: Search, [x, y]: [&CubeTensor; 2], host_offsets: [&[u32]; 2], out: &CubeTensor) {
+pub fn knn(search: Search, points: [&CubeTensor; 2], host_offsets: [&[u32]; 2], [distances, out]: [&CubeTensor; 2]) {
+    let [x, y] = &points.map(|points| into_contiguous(points.clone()));
     let (width, queries, rows) = (search.width, len(out) / search.k, len(y) / search.width);
     let (offsets, bounds) = (host_offsets.map(|offsets| upload(out, offsets)), morton::bounds(y, width));
     let (order, points) = (morton::order(y, width, &bounds, &offsets[1]), numbers(y, len(y)));
@@ -30,12 +31,12 @@ pub fn knn(search: Search, [x, y]: [&CubeTensor; 2], host_offsets: [&[u32]; 2], 
     let (places, visits) = sort_keys(&morton::places([x, &points], width, &bounds, offsets.each_ref()), rows + 1, None);
     let lists = View::group([&order, &visits, &places, &offsets[0], &offsets[1]].map(Some), out, 1, 0);
     let coordinates = View::group([x, &points, &boxes].map(Some), out, 1, 1);
-    let (distances, walked) = (numbers(x, len(out)), positions(x, queries));
+    let walked = positions(x, queries);
     for first_column in (0..search.k).step_by(capacity(search)) {
         for launch in 0.. {
             let ([a, b, c, d, e], [f, g, h]) =
                 (lists.each_ref().map(View::input), coordinates.each_ref().map(View::input));
-            let (clouds, steps) = (len(&offsets[0]) - 1, TURNS / (capacity(search) + 4));
+            let (clouds, steps) = (len(&offsets[0]) - 1, turns(out, queries) / (capacity(search) + 4));
             let unfinished = upload(out, &[0]);
             walk::launch(
                 &out.client,
@@ -45,14 +46,13 @@ pub fn knn(search: Search, [x, y]: [&CubeTensor; 2], host_offsets: [&[u32]; 2], 
                 round(search, x, first_column, launch > 0),
                 buffer(&walked),
                 buffer(&unfinished),
-                buffer(&distances),
+                buffer(distances),
                 buffer(out),
                 steps,
                 element(x),
             );
             // A query may have to meet every point, as the centre of a sphere does.
-            let flag = out.client.read_one(unfinished.handle).expect("the neighbour search failed on the device");
-            if flag.iter().all(|&byte| byte == 0) {
+            if download(&unfinished, "the neighbour search") == [0] {
                 break;
             }
         }
@@ -192,7 +192,11 @@ fn walk<F: Numeric>(
         terminate!();
     }
 
-    let mut best = Best::<F>::load(round, query, &*distances, &*out);
+    let mut best = Best::<F>::new(round, query, &*distances, &*out);
+    if round.resumes == 1 {
+        best.merge(round.in_results(query), &*distances, &*out);
+    }
+    done = select(best.is_spent(), size, done);
     let place = clouds.places.at(ABSOLUTE_POS) as usize - start;
     let origin = select(place > round.first_column + best.wanted, place - round.first_column - best.wanted, 0usize);
     let mut position = start + origin + done - select(origin + done >= size, size, 0usize);
@@ -214,7 +218,7 @@ fn walk<F: Numeric>(
         }
         step += 1;
     }
-    best.store(distances, out);
+    best.store(round.in_results(query), distances, out);
     walked[ABSOLUTE_POS] = select(done < size, done, size) as u32;
     if done < size {
         unfinished[0].store(1);

@@ -1,4 +1,5 @@
-//! Exact neighbour search: through a tree of boxes for large clouds of few dimensions, and otherwise by brute force.
+//! Exact searches among points. Neighbours are found through a tree of boxes in large clouds of few dimensions, and
+//! otherwise by brute force.
 
 mod best;
 mod boxes;
@@ -7,15 +8,18 @@ mod checks;
 mod farthest;
 mod limits;
 mod morton;
+mod parts;
+mod top_k;
 
-use burn_cubecl::kernel::into_contiguous;
-use burn_cubecl::tensor::CubeTensor;
 use burn_scatter_core::Search;
 
+use crate::prelude::*;
+use brute_force::Ranking;
 pub use checks::{find_runs, first_non_finite};
 pub use farthest::farthest_points;
 pub use limits::MAX_WIDTH;
 use limits::longest;
+pub use top_k::top_k;
 
 /// Clouds up to this size do not repay the launches that build a tree.
 const LARGEST_WITHOUT_TREE: usize = 2048;
@@ -24,9 +28,9 @@ const LARGEST_WITHOUT_TREE: usize = 2048;
 /// −1. `offsets` say where the clouds of `x` and of `y` start, and where the last ends.
 pub fn knn(search: Search, points: [&CubeTensor; 2], offsets: [&[u32]; 2], out: &CubeTensor) {
     assert!(search.width <= MAX_WIDTH, "points have at most {MAX_WIDTH} coordinates on a GPU");
-    let [x, y] = points.map(|points| if search.width == 0 { points.clone() } else { into_contiguous(points.clone()) });
+    let results = [&numbers(points[0], len(out)), out];
     match (1..=morton::AXES).contains(&search.width) && longest(offsets[1]) > LARGEST_WITHOUT_TREE {
-        true => boxes::knn(search, [&x, &y], offsets, out),
-        false => brute_force::knn(search, [&x, &y], offsets, out),
+        true => boxes::knn(search, points, offsets, results),
+        false => brute_force::search(search, Ranking::SquaredDistance, points, offsets, results),
     }
 }

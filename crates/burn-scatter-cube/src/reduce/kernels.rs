@@ -1,7 +1,7 @@
 //! The kernels of the reductions.
 
 use super::reducer::{NO_ROW, Reducer, combine, start};
-use super::terms::{Terms, fold, place};
+use super::terms::{States, Terms, fold, place};
 use crate::prelude::*;
 use crate::tree::Pass;
 
@@ -21,20 +21,21 @@ pub struct Finish {
 pub fn build_nodes<T: Numeric, A: Numeric, N: Size>(
     pass: &Pass,
     terms: &Terms<T, N>,
-    nodes: &mut [Vector<A, N>],
-    node_aux: &mut [Vector<u32, N>],
+    nodes: &mut [A],
+    node_aux: &mut [u32],
     #[define(T, A)] _types: [ElemType; 2],
 ) {
+    let mut states = States::<A>::new::<N>(pass, comptime!(terms.reducer));
     for stage in 0..pass.stages() {
         let task = pass.task(stage);
         if task.is_live {
-            let (value, aux) = fold::<T, A, N>(pass, terms, &*nodes, &*node_aux, &task, task.from, task.to);
-            nodes[task.node] = value;
+            let (value, aux) = fold::<T, A, N>(pass, terms, &states, &*nodes, &*node_aux, &task, task.from, task.to);
+            states.values.set_vector::<N>(nodes, &task, 0usize, value);
             if comptime!(terms.reducer.keeps_aux()) {
-                node_aux[task.node] = aux;
+                states.aux.set_vector::<N>(node_aux, &task, 0usize, aux);
             }
         }
-        sync_storage();
+        sync_cube();
     }
 }
 
@@ -42,8 +43,8 @@ pub fn build_nodes<T: Numeric, A: Numeric, N: Size>(
 pub fn reduce_slots<T: Numeric, A: Numeric, N: Size>(
     pass: &Pass,
     terms: &Terms<T, N>,
-    nodes: &[Vector<A, N>],
-    node_aux: &[Vector<u32, N>],
+    nodes: &[A],
+    node_aux: &[u32],
     out: &mut [Vector<T, N>],
     aux_values: &mut [Vector<u32, N>],
     finish: &Finish,
@@ -58,7 +59,8 @@ pub fn reduce_slots<T: Numeric, A: Numeric, N: Size>(
     let at = place(task.slot, task.column, pass.slots, terms.width);
     let has_rows = task.from < task.to;
     let count = terms.count(pass, task.slot);
-    let (folded, folded_aux) = fold::<T, A, N>(pass, terms, nodes, node_aux, &task, task.from, task.to);
+    let states = States::<A>::new::<N>(pass, reducer);
+    let (folded, folded_aux) = fold::<T, A, N>(pass, terms, &states, nodes, node_aux, &task, task.from, task.to);
     let mut value = folded;
     let mut aux = folded_aux;
 
@@ -98,8 +100,8 @@ pub fn reduce_slots<T: Numeric, A: Numeric, N: Size>(
 pub fn product_of_others<T: Numeric, N: Size>(
     pass: &Pass,
     terms: &Terms<T, N>,
-    nodes: &[Vector<T, N>],
-    node_aux: &[Vector<u32, N>],
+    nodes: &[T],
+    node_aux: &[u32],
     upstream: &Input<Vector<T, N>>,
     out: &mut [Vector<T, N>],
     #[define(T)] _type: ElemType,
@@ -107,8 +109,9 @@ pub fn product_of_others<T: Numeric, N: Size>(
     let position = pass.number();
     let task = pass.slot_task(pass.slot_at(position));
     if task.is_live {
-        let (before, _) = fold::<T, T, N>(pass, terms, nodes, node_aux, &task, task.from, position);
-        let (after, _) = fold::<T, T, N>(pass, terms, nodes, node_aux, &task, position + 1, task.to);
+        let states = States::<T>::new::<N>(pass, comptime!(terms.reducer));
+        let (before, _) = fold::<T, T, N>(pass, terms, &states, nodes, node_aux, &task, task.from, position);
+        let (after, _) = fold::<T, T, N>(pass, terms, &states, nodes, node_aux, &task, position + 1, task.to);
         let gradient = upstream.at(place(task.slot, task.column, pass.slots, terms.width));
         out[place(pass.neighbors.at(position) as usize, task.column, terms.rows, terms.width)] =
             before * (after * gradient);

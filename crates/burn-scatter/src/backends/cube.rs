@@ -132,6 +132,9 @@ fn launch(op: Basic<Tensors>, outputs: &[Meta]) -> Vec<CubeTensor> {
         Basic::Knn(Knn { search, x, y }) => fresh(&x, &|out| {
             cube::knn(kernel_search(&search, x.shape()[1]), [&x, &y], [&search.x_offsets, &search.y_offsets], out)
         }),
+        Basic::BestItems(BestItems { k, queries, items, known }) => {
+            cube::top_k([&queries, &items], k, known.as_ref().map(|known| [&known.offsets, &known.items])).into()
+        }
         Basic::FarthestPoints(FarthestPoints { sampling, x }) => {
             fresh(&x, &|out| cube::farthest_points(&x, &sampling.offsets, &sampling.starts, &sampling.picks, out))
         }

@@ -16,8 +16,9 @@ pub fn has_kernel(op: &Composite<Shapes>) -> bool {
         Composite::EdgeTerms(op) => {
             !op.is_empty() && (op.sink != Sink::Heads || op.terms.rule.width <= cube::WIDEST_SUMMED)
         }
-        Composite::Attend(Attend { attention, graph, .. }) => {
-            !is_attention_empty(attention, graph) && attention.widths[0] + attention.widths[2] <= cube::WIDEST_ATTENDED
+        Composite::Attend(Attend { attention, graph, .. })
+        | Composite::AttendGradient(AttendGradient { attention, graph, .. }) => {
+            !is_attention_empty(attention, graph) && cube::can_attend(attention.heads, attention.widths)
         }
         Composite::Softmax(Softmax { src: rows, .. })
         | Composite::SoftmaxGradient(SoftmaxGradient { out: rows, .. }) => {
@@ -40,7 +41,7 @@ pub fn launch(op: Composite<Tensors>, outputs: &[Meta]) -> Vec<CubeTensor> {
         Composite::Softmax(op) => softmax(op.span, op.size, &op.src, None, &op.sorted),
         Composite::SoftmaxGradient(op) => softmax(op.span, op.size, &op.out, Some(&op.upstream), &op.sorted),
         Composite::EdgeTerms(EdgeTerms { sink, terms, weight, graph }) => {
-            let (outs, ends) = (allocate(terms.any()), [&graph.senders.nodes, &graph.receivers.nodes]);
+            let (outs, ends) = (allocate(terms.any()), ends(graph));
             let (terms, weights, out) = (terms.as_ref(), weight.as_ref(), &outs[0]);
             match *sink {
                 Sink::Edges => cube::list_terms(terms, weights, ends, out),
@@ -56,11 +57,25 @@ pub fn launch(op: Composite<Tensors>, outputs: &[Meta]) -> Vec<CubeTensor> {
         }
         Composite::Attend(Attend { attention, key, graph }) => {
             let outs = allocate(&attention.query);
-            cube::attend(attention.as_ref(), key.as_ref(), sorted(&graph.receivers), &outs[0], outs.get(1));
+            let incoming = (sorted(&graph.receivers), &graph.receivers.nodes);
+            cube::attend(attention.as_ref(), key.as_ref(), incoming, &outs[0], outs.get(1));
+            outs
+        }
+        Composite::AttendGradient(AttendGradient { attention, key, upstream, graph, .. }) => {
+            let (outs, upstream) =
+                (allocate(&attention.query), [Some(&upstream.values), upstream.shared_edge.as_ref()]);
+            let [query, table, keys, value] = std::array::from_fn(|at| &outs[at]);
+            let out = cube::AttentionGradients { query, table, key: keys, value, edge: outs.get(4) };
+            let edges = (sorted(&graph.receivers), sorted(&graph.senders), ends(graph));
+            cube::attend_backward(attention.as_ref(), key.as_ref(), upstream, edges, out);
             outs
         }
         _ => cube_dense::launch(op, outputs),
     }
+}
+
+fn ends(graph: &Graph<Tensors>) -> [&CubeTensor; 2] {
+    [&graph.senders.nodes, &graph.receivers.nodes]
 }
 
 fn sorted(end: &End<Tensors>) -> cube::Csr<'_> {

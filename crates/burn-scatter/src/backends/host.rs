@@ -96,6 +96,10 @@ fn launch_basic<T: HostTensor>(op: Basic<Buffers<T>>, outputs: &[Meta]) -> Vec<T
             let y = cpu::Clouds { points: y.read(), offsets: &search.y_offsets };
             zeroed(output, |out| cpu::knn(kernel_search, x, y, out.cast()))
         }
+        Basic::BestItems(BestItems { k, queries, items, known }) => fill(outputs, None, |outs| {
+            let known = known.as_ref().map(|known| [known.offsets.positions(), known.items.positions()]);
+            cpu::dense::top_k([queries.read().cast(), items.read().cast()], [queries.shape()[1], k], known, outs)
+        }),
         Basic::FarthestPoints(FarthestPoints { sampling, x }) => {
             let clouds = cpu::Clouds { points: x.read(), offsets: &sampling.offsets };
             zeroed(output, |out| {

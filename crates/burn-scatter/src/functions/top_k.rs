@@ -1,8 +1,14 @@
 //! The best items for each query, by inner product.
 
-use burn::tensor::{DType, Int, Tensor, TensorData};
+use burn::backend::Dispatch;
+use burn::tensor::kind::Basic;
+use burn::tensor::{DType, Device, Int, Tensor, TensorData};
 
 use super::call::Call;
+use super::positions::{Sorted, gather, sort};
+use crate::backends::limits::passed_width_limit;
+use crate::backends::portable::is_gpu;
+use crate::primitives::{BestItems, Known};
 use crate::{Edges, Result};
 
 /// The result of [`top_k_by_inner_product`]. Each row has the best item first.
@@ -20,7 +26,8 @@ pub struct TopK {
 /// `known` has an edge from a query to each item that it must not get, such as those that a user has bought already.
 ///
 /// Every pair is scored, in f32, so the result is exact up to the rounding of those sums. Memory follows the inputs and
-/// the result, and not queries × items. The work is done on the CPU's cores, so a GPU's inputs are read back first.
+/// the result, and not queries × items. A GPU does the work itself. The inputs on any other device are read to this
+/// machine's CPU.
 ///
 /// # Errors
 ///
@@ -48,47 +55,76 @@ pub fn top_k_by_inner_product(queries: Tensor<2>, items: Tensor<2>, k: usize, kn
     call.check_positions(&"the set of items", &[count])?;
     call.check_positions(&"the list of items", &[rows, k])?;
     call.check_fits(&"the list of items", &[rows, k], call.position_dtype().size())?;
-    let (offsets, known) = known_items(&call, known, [rows, count])?;
-    let [(queries, longest), (items, other)] =
-        [read_rows(&call, "queries", queries)?, read_rows(&call, "items", items)?];
-    let is_small = longest * other * (width as f64) < f64::from(f32::MAX);
-    call.require(is_small, "items", "too large for these `queries`", "values whose inner products f32 can hold")?;
-
-    let mut best = vec![(u32::MAX, f32::NEG_INFINITY); rows * k];
-    if !best.is_empty() {
-        burn_scatter_cpu::dense::top_k([&queries, &items], width, (&offsets, &known), &mut best);
+    for (argument, rows) in [("queries", &queries), ("items", &items)] {
+        if rows.dtype() == DType::F64 || !rows.dtype().is_float() {
+            return Err(call.dtype_error(argument, rows.dtype(), "f32, f16 or bf16"));
+        }
+        call.check_fits_widened(argument, rows)?;
     }
-    let (index, scores): (Vec<_>, Vec<_>) = best.into_iter().map(|(item, score)| (item as i32, score)).unzip();
+    if let Some(known) = known {
+        let sizes = [known.senders().num_slots(), known.receivers().num_slots()];
+        call.check_shape("known", &sizes, &[rows, count], "from the queries to the items")?;
+    }
+
+    let worker =
+        if is_gpu(&device) && passed_width_limit(&device, width).is_none() { &device } else { &Device::flex() };
+    let widened =
+        |rows: Tensor<2>| if rows.device() == *worker && rows.dims()[0] > 0 { rows.cast(DType::F32) } else { rows };
+    let [queries, items] =
+        [queries, items].map(|rows| moved(&call, widened(rows.without_autodiff()), worker, DType::F32));
+    let (queries, items) = (queries?, items?);
+    let check_finite = || check_finite(&call, "queries", &queries).and_then(|()| check_finite(&call, "items", &items));
+    if [rows, count, k].contains(&0) {
+        check_finite()?;
+        return Ok(TopK {
+            index: Tensor::from_data(TensorData::full([rows, k], -1), (&device, call.position_dtype())),
+            scores: Tensor::from_data(TensorData::full([rows, k], f32::NEG_INFINITY), (&device, DType::F32)),
+        });
+    }
+    let known = known.filter(|known| !known.is_empty()).map(|known| known_items(&call, known, worker)).transpose()?;
+    let [queries_in, items_in] = [&queries, &items].map(|rows| rows.clone().into_dispatch());
+    let ranked = BestItems::<Dispatch> { k, queries: queries_in, items: items_in, known }.run();
+    let largest = call.read_positions(&Tensor::from_dispatch(ranked.largest))?;
+    let bound = largest.iter().map(|&bits| f64::from(f32::from_bits(bits as u32))).product::<f64>() * width as f64;
+    let is_small = bound < f64::from(f32::MAX);
+    if !is_small {
+        check_finite()?;
+    }
+    call.require(is_small, "items", "too large for these `queries`", "values whose inner products f32 can hold")?;
     Ok(TopK {
-        index: Tensor::from_data(TensorData::new(index, [rows, k]), (&device, call.position_dtype())),
-        scores: Tensor::from_data(TensorData::new(scores, [rows, k]), (&device, DType::F32)),
+        index: moved(&call, Tensor::from_dispatch(ranked.index), &device, call.position_dtype())?,
+        scores: moved(&call, Tensor::from_dispatch(ranked.scores), &device, DType::F32)?,
     })
 }
 
-/// The values, and their largest magnitude.
-fn read_rows(call: &Call, argument: &'static str, rows: Tensor<2>) -> Result<(Vec<f32>, f64)> {
-    if rows.dtype() == DType::F64 || !rows.dtype().is_float() {
-        return Err(call.dtype_error(argument, rows.dtype(), "f32, f16 or bf16"));
-    }
-    let [count, width] = rows.dims();
-    let values: Vec<f32> = if count == 0 { Vec::new() } else { call.read(rows)?.iter().collect() };
-    if let Some(at) = values.iter().position(|value| !value.is_finite()) {
-        return Err(call.value_error(argument, format_args!("{} in row {}", values[at], at / width), "finite values"));
-    }
-    let largest = values.iter().fold(0.0, |largest, value| value.abs().max(largest));
-    Ok((values, largest.into()))
+/// The same values in this dtype on this device.
+fn moved<const D: usize, K: Basic>(
+    call: &Call,
+    tensor: Tensor<D, K>,
+    device: &Device,
+    dtype: DType,
+) -> Result<Tensor<D, K>> {
+    Ok(match tensor.shape() {
+        _ if tensor.device() == *device && tensor.dtype() == dtype => tensor,
+        shape if shape.num_elements() == 0 => Tensor::empty(shape, (device, dtype)),
+        _ => Tensor::from_data(call.read(tensor)?, (device, dtype)),
+    })
 }
 
-/// Where each query's known items start, and those items in ascending order.
-fn known_items(call: &Call, known: Option<&Edges>, sizes: [usize; 2]) -> Result<(Vec<usize>, Vec<u32>)> {
-    let mut pairs = Vec::new();
-    if let Some(known) = known {
-        let ends = [known.senders(), known.receivers()];
-        call.check_shape("known", &ends.map(|end| end.num_slots()), &sizes, "from the queries to the items")?;
-        let [queries, items] = [call.read_positions(&ends[0].index())?, call.read_positions(&ends[1].index())?];
-        pairs.extend(queries.into_iter().zip(items));
-        pairs.sort_unstable();
-    }
-    let offsets = (0..=sizes[0]).map(|query| pairs.partition_point(|pair| (pair.0 as usize) < query));
-    Ok((offsets.collect(), pairs.iter().map(|pair| pair.1 as u32).collect()))
+/// It reads all values, to name the first that is not finite.
+fn check_finite(call: &Call, argument: &'static str, rows: &Tensor<2>) -> Result<()> {
+    let [count, width] = rows.dims();
+    let values: Vec<f32> = if count == 0 { Vec::new() } else { call.read(rows.clone())?.iter().collect() };
+    let Some(at) = values.iter().position(|value| !value.is_finite()) else { return Ok(()) };
+    Err(call.value_error(argument, format_args!("{} in row {}", values[at], at / width), "finite values"))
+}
+
+/// The edges, sorted by item and then, stably, by query.
+fn known_items(call: &Call, known: &Edges, worker: &Device) -> Result<Known<Dispatch>> {
+    let by_item = known.receivers().sorted().order.clone();
+    let lists = [known.senders().slots(), known.receivers().slots(), &by_item];
+    let [queries, items, by_item] = lists.map(|list| moved(call, list.clone(), worker, DType::I32));
+    let by_item = by_item?;
+    let Sorted { order, offsets } = sort(gather(queries?, by_item.clone()), known.senders().num_slots());
+    Ok(Known { offsets: offsets.into_dispatch(), items: gather(items?, gather(by_item, order)).into_dispatch() })
 }

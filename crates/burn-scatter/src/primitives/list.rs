@@ -80,7 +80,7 @@ list! {
         Centre, CentredSum, Logarithm,
         Dropout, NormalizeLabels, PlaceInRows, SelectFromRows, UpdateInRows,
         EdgeDot, ExtremumGradient, Propagate,
-        FarthestPoints, FindRuns, FirstNonFinite, Knn,
+        BestItems, FarthestPoints, FindRuns, FirstNonFinite, Knn,
         Accumulate, Compact, Descend,
     }
 

@@ -30,3 +30,41 @@ impl Primitive for FarthestPoints {
         Meta::positions(op.sampling.picks.last().map_or(0, |&end| end as usize))
     }
 }
+
+primitive! {
+    /// For each query, the `k` items with the largest inner products. Both are f32, and neither they nor `k` are empty.
+    /// Only the CPU and GPUs get it.
+    pub struct BestItems {
+        settings { k: usize }
+        inputs { queries: Float, items: Float, known: Option<Known> }
+        output { Ranked }
+    }
+}
+
+tensors! {
+    /// The items that each query must not get: where its own start, and all of them, ascending for each.
+    pub struct Known {
+        offsets: Index,
+        items: Index,
+    }
+
+    /// The rows are padded with −1 and −∞.
+    pub struct Ranked {
+        index: Index,
+        scores: Float,
+        /// The bits of the largest magnitude among the queries, and among the items. The rest means nothing unless they
+        /// show that every score is finite.
+        largest: Index,
+    }
+}
+
+impl Primitive for BestItems {
+    fn outputs(op: &BestItems<Shapes>) -> Ranked<Shapes> {
+        let shape = [op.queries.shape[0], op.k];
+        Ranked {
+            index: Meta::positions(0).reshaped(shape),
+            scores: op.queries.reshaped(shape),
+            largest: Meta::positions(2),
+        }
+    }
+}

@@ -1,15 +1,15 @@
-//! Lists, sums and reduces [`Terms`]. Which operands there are is known at run time, since each combination that is
-//! fixed at compile time would be a shader of its own.
+//! Lists, sums and reduces [`Terms`], in f32 or f64. No tensor may be empty.
+//!
+//! Which operands there are is known at run time, since each combination that is fixed at compile time would be a shader
+//! of its own.
 
 use burn_scatter_core::{Part, Reduction, Terms};
 
 use crate::bits::is_nan;
-use crate::dot::lane_sum;
+use crate::nodes::Nodes;
 use crate::prelude::*;
+use crate::team::{Team, row_and_lane, row_sum};
 use crate::tree::{Csr, Pass, RUN, Tree};
-
-/// The widest head that [`sum_heads`] may get, since one thread sums it.
-pub const WIDEST_SUMMED: usize = 1024;
 
 const SENT: u32 = 1;
 const EDGE: u32 = 2;
@@ -53,19 +53,19 @@ pub fn list_terms(terms: Terms<&CubeTensor>, weights: Option<&CubeTensor>, ends:
 /// Writes the sum over each head of each edge's term.
 pub fn sum_heads(terms: Terms<&CubeTensor>, ends: [&CubeTensor; 2], out: &CubeTensor) {
     let (vector, [senders, receivers]) = (vector_size(terms.rule.width), ends.map(buffer));
-    let (threads, operands) = (len(out), operands(terms, None, 0)());
-    let (count, slope) = (cube_count(out, threads), factor(out, terms.rule.slope));
+    let team = Team::new(out, terms.rule.width / vector);
     heads::launch(
         &out.client,
-        count,
+        team.grid(out, len(out)),
         cube_dim(),
         vector,
-        operands,
+        operands(terms, None, 0)(),
         senders,
         receivers,
         buffer(out),
-        threads,
-        slope,
+        len(out),
+        factor(out, terms.rule.slope),
+        team,
         element(out),
     );
 }
@@ -80,7 +80,7 @@ pub fn reduce_terms(
 ) {
     let vector = vector_size(terms.rule.width);
     let tree = Tree::new(edges, terms.rule.row() / vector, vector * out.dtype.size());
-    let (nodes, operands) = (tree.scratch(vector, out.dtype), operands(terms, weights, 1));
+    let (scratch, operands) = (tree.scratch(vector, out.dtype), operands(terms, weights, 1));
     tree.run(tree.slots, |pass, grid| {
         reduce::launch(
             &out.client,
@@ -89,7 +89,7 @@ pub fn reduce_terms(
             vector,
             pass,
             operands(),
-            buffer(&nodes),
+            buffer(&scratch),
             buffer(out),
             by_sender.into(),
             reduction as u32,
@@ -135,8 +135,8 @@ struct Operands<T: Numeric, N: Size> {
 
 #[cube]
 impl<T: Numeric, N: Size> Operands<T, N> {
-    fn term(&self, sender: usize, receiver: usize, edge: usize, column: usize, slope: T) -> Vector<T, N> {
-        let row = self.heads * self.width;
+    fn term(&self, sender: usize, receiver: usize, edge: usize, head: usize, in_head: usize, slope: T) -> Vector<T, N> {
+        let (row, column) = (self.heads * self.width, head * self.width + in_head);
         let zero = Vector::<T, N>::cast_from(0u32);
         let mut sent = zero;
         if self.flags & SENT != 0 {
@@ -144,11 +144,7 @@ impl<T: Numeric, N: Size> Operands<T, N> {
         }
         let mut own = zero;
         if self.flags & EDGE != 0 {
-            own = self.edge.at(select(
-                self.flags & SHARES_EDGE != 0,
-                edge * self.width + column % self.width,
-                edge * row + column,
-            ));
+            own = self.edge.at(select(self.flags & SHARES_EDGE != 0, edge * self.width + in_head, edge * row + column));
         }
         let mut z = select(self.flags & MULTIPLIES != 0, sent * own, sent + own);
         if self.flags & RECEIVED != 0 {
@@ -170,7 +166,7 @@ impl<T: Numeric, N: Size> Operands<T, N> {
             term = select_many(won, term, zero);
         }
         if self.flags & WEIGHTS != 0 {
-            term *= Vector::new(self.weights.at(edge * self.heads + column / self.width));
+            term *= Vector::new(self.weights.at(edge * self.heads + head));
         }
         term
     }
@@ -194,10 +190,10 @@ fn list<T: Numeric, N: Size>(
     #[define(T)] _type: ElemType,
 ) {
     if ABSOLUTE_POS < threads {
-        let row = operands.heads * operands.width;
-        let edge = ABSOLUTE_POS / row;
+        let (row, column) = (ABSOLUTE_POS / operands.width, ABSOLUTE_POS % operands.width);
+        let (edge, head) = (row / operands.heads, row % operands.heads);
         out[ABSOLUTE_POS] =
-            operands.term(senders[edge] as usize, receivers[edge] as usize, edge, ABSOLUTE_POS % row, slope.get::<T>());
+            operands.term(senders[edge] as usize, receivers[edge] as usize, edge, head, column, slope.get::<T>());
     }
 }
 
@@ -207,18 +203,23 @@ fn heads<T: Numeric, N: Size>(
     senders: &[u32],
     receivers: &[u32],
     out: &mut [T],
-    threads: usize,
+    count: usize,
     slope: InputScalar,
+    #[comptime] team: Team,
     #[define(T)] _type: ElemType,
 ) {
-    if ABSOLUTE_POS < threads {
-        let edge = ABSOLUTE_POS / operands.heads;
-        let first = ABSOLUTE_POS % operands.heads * operands.width;
-        let mut sums = Vector::<T, N>::cast_from(0u32);
-        for column in first..first + operands.width {
-            sums += operands.term(senders[edge] as usize, receivers[edge] as usize, edge, column, slope.get::<T>());
+    let (row, lane) = row_and_lane(team);
+    let mut sums = Vector::<T, N>::cast_from(0u32);
+    if row < count {
+        let (edge, head) = (row / operands.heads, row % operands.heads);
+        let (sender, receiver) = (senders[edge] as usize, receivers[edge] as usize);
+        for column in range_stepped(lane, operands.width, comptime!(team.lanes)) {
+            sums += operands.term(sender, receiver, edge, head, column, slope.get::<T>());
         }
-        out[ABSOLUTE_POS] = lane_sum::<T, N>(sums);
+    }
+    let sum = row_sum::<T, N>(sums, team);
+    if row < count && lane == 0 {
+        out[row] = sum;
     }
 }
 
@@ -226,15 +227,17 @@ fn heads<T: Numeric, N: Size>(
 fn reduce<T: Numeric, N: Size>(
     pass: &Pass,
     operands: &Operands<T, N>,
-    nodes: &mut [Vector<T, N>],
+    scratch: &mut [T],
     out: &mut [Vector<T, N>],
     by_sender: u32,
     reduction: u32,
     slope: InputScalar,
     #[define(T)] _type: ElemType,
 ) {
+    let mut nodes = Nodes::<T>::new(pass, N::value().comptime());
     for stage in 0..pass.stages() {
         let task = pass.task(stage);
+        let (head, column) = (task.column / operands.width, task.column % operands.width);
         let mut value = Vector::<T, N>::cast_from(0u32);
         let mut earlier_runs = value;
         let mut steps = 0usize;
@@ -245,9 +248,9 @@ fn reduce<T: Numeric, N: Size>(
                 let other = pass.neighbors.at(position) as usize;
                 let sender = select(by_sender == 1, task.slot, other);
                 let receiver = select(by_sender == 1, other, task.slot);
-                operands.term(sender, receiver, pass.order.at(position) as usize, task.column, slope.get::<T>())
+                operands.term(sender, receiver, pass.order.at(position) as usize, head, column, slope.get::<T>())
             } else {
-                nodes[node]
+                nodes.vector::<N>(&*scratch, &task, node, 0usize)
             };
             let least = select_many(next.less_than(&value).or(is_nan(next)), next, value);
             let most = select_many(next.greater_than(&value).or(is_nan(next)), next, value);
@@ -264,9 +267,9 @@ fn reduce<T: Numeric, N: Size>(
         value = select(steps < RUN, value, earlier_runs + value);
         if comptime!(pass.builds) {
             if task.is_live {
-                nodes[task.node] = value;
+                nodes.set_vector::<N>(scratch, &task, 0usize, value);
             }
-            sync_storage();
+            sync_cube();
         } else if task.is_live {
             if reduction == MEAN && task.from < task.to {
                 value /= Vector::cast_from(task.to - task.from);
