@@ -23,6 +23,11 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         help="run other widths, patterns of the index and dtypes beside PyTorch and stock Burn, and write "
         "target/sweep.json; a NAME is then a cell such as scatter_max/sorted/16, or some parts of one, such as f16",
     )
+    add(
+        "--shapes",
+        action="store_true",
+        help="time our GPU kernels in other launch shapes, without the peers, and name the best",
+    )
     add("--data", type=Path, default=CHECKOUT.parent / "shared/data", metavar="DIR", help="default: ../shared/data")
     add("--backend", type=backend, default="flex", help=f"{BACKENDS} (default: flex)")
     add("--repeats", type=positive, metavar="N", help="each form's turns (default: 5, 2 at real size, 1 in a sweep)")
@@ -36,7 +41,10 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         "if repeated, each peer runs in the first that has it",
     )
     add("--binary", metavar="PATH", help="a release build of compare-worker, to use instead of building it")
-    return parser.parse_intermixed_args(arguments)
+    chosen = parser.parse_intermixed_args(arguments)
+    if chosen.shapes and chosen.backend not in GPU_BACKENDS:
+        parser.error("--shapes needs --backend wgpu, vulkan or cuda")
+    return chosen
 
 
 def backend(text: str) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import allocator, cells, measure, memory, options, report, sweep_report
+from . import allocator, cells, measure, memory, options, report, shapes, sweep_report
 from .inputs import MissingData, Recipe
 from .rows import ROWS, Row
 from .workers import Failed, Message, Worker
@@ -32,6 +32,8 @@ def main() -> None:
     on_gpu = chosen.backend in options.GPU_BACKENDS
     rows = chosen_cells(chosen.names) if chosen.sweep else chosen_rows(chosen.names, on_gpu)
     with tempfile.TemporaryDirectory(prefix="burn-scatter-compare-") as folder:
+        if chosen.shapes:
+            return shapes.run([(row, write_inputs(row, chosen.data, Path(folder))) for row in rows], chosen)
         runs = [run_once(rows, Path(folder), chosen, {})]
         runs += [run_once(rows, Path(folder), chosen, runs[0].results) for _ in range(chosen.runs - 1)]
         results = report.median_runs([run.results for run in runs])
@@ -180,5 +182,5 @@ def remove_inputs(written: Message) -> None:
 if __name__ == "__main__":
     try:
         main()
-    except (OSError, Failed) as error:
+    except (OSError, Failed, MissingData) as error:
         sys.exit(f"compare: {error}")

@@ -25,14 +25,18 @@ class Failed(Exception):
 
 
 class Worker:
-    def __init__(self, command: list[str], threads: int, allocator: dict[str, str] | None = None) -> None:
-        """`allocator` has the variables that replace the program's own."""
-        self.command, self.threads, self.allocator = command, threads, allocator
+    def __init__(
+        self, command: list[str], threads: int, allocator: dict[str, str] | None = None, tuning: str | None = None
+    ) -> None:
+        """`allocator` has the variables that replace the program's own, and `tuning` a launch shape for a GPU."""
+        self.command, self.threads, self.allocator, self.tuning = command, threads, allocator, tuning
         self.wanted: list[str] = []
         self.process = self.start()
 
     def start(self) -> "subprocess.Popen[str]":
         variables = {**os.environ, **dict.fromkeys(THREAD_VARIABLES, str(self.threads)), **(self.allocator or {})}
+        if self.tuning:
+            variables["BURN_SCATTER_TUNING"] = self.tuning
         return subprocess.Popen(self.command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=variables)
 
     def describe(self, wanted: list[str]) -> Message:

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Tests burn-scatter's GPU kernels, times them beside PyTorch, and writes one report. It needs no network."""
+"""Tests burn-scatter's GPU kernels, times them beside PyTorch and in other launch shapes, and writes one report."""
 
 import argparse
 import contextlib
@@ -26,8 +26,9 @@ GROUPS = [
     ["gatv2_train"],
     ["sage_arxiv"],
 ]
-# The share of the time after which tests are stopped, so that a hang leaves some for the benchmarks.
-TESTS_SHARE = 0.6
+# Each stage's share of the time. One that hangs is stopped at the end of its share, and one that is early leaves the
+# rest to the next.
+STAGES = {"tests": 5, "benchmarks": 2, "shapes": 2}
 # A software adapter would take twenty minutes over all tests, so it rehearses with those whose names hold this.
 REHEARSED = "::propagate::"
 # The parity tests' name for whichever GPU they run on.
@@ -102,24 +103,26 @@ def groups(binaries: Path, backend: str) -> Counter[str]:
     return found
 
 
-def check(binaries: Path, python: str, seconds: float, report: Report) -> None:
-    start, adapters = time.monotonic(), {}
+def open_adapters(binaries: Path, report: Report) -> dict[str, bool]:
+    """The backends that are there, and whether each is a software adapter."""
+    adapters = {}
     for backend in BACKENDS:
         part = run(f"opening {backend}", [binaries / "parity", OPENING], time.monotonic() + 30, backend)
         if part.is_fault:
             part.outcome = "not there"
         else:
-            adapters[backend] = part.output
+            adapters[backend] = "(Cpu)" in part.output
         report.add(part)
     if not adapters:
         report.add(Part("tests", "FAILED: neither CUDA nor Vulkan could be opened"))
+    return adapters
 
-    in_software = {backend for backend, adapter in adapters.items() if "(Cpu)" in adapter}
 
+def test(binaries: Path, adapters: dict[str, bool], deadline: float, report: Report) -> None:
     def run_tests(backend: str, group: str) -> Part:
         name = f"{backend} tests of {group.removeprefix(TARGET).strip(':')}"
         command: list[str | Path] = [binaries / "parity", "--quiet", "--test-threads=1", group]
-        part = run(name + ", as a rehearsal" * (backend in in_software), command, start + TESTS_SHARE * seconds, backend)
+        part = run(name + ", as a rehearsal" * adapters[backend], command, deadline, backend)
         if "test result: ok. 0 passed" in part.output:
             part.outcome = "not checked"
         return part
@@ -127,21 +130,36 @@ def check(binaries: Path, python: str, seconds: float, report: Report) -> None:
     # Most of the time goes to compiling kernels, which a process does on one core.
     with ThreadPoolExecutor(os.cpu_count() or 1) as pool:
         jobs = [(size, group, backend) for backend in adapters for group, size in groups(binaries, backend).items()]
-        jobs = [job for job in sorted(jobs, reverse=True) if job[2] not in in_software or REHEARSED in job[1]]
+        jobs = [job for job in sorted(jobs, reverse=True) if not adapters[job[2]] or REHEARSED in job[1]]
         for job in [pool.submit(run_tests, backend, group) for _, group, backend in jobs]:
             report.add(job.result())
 
-    has_peer = not run("PyTorch", [python, "-c", "import torch, numpy"], start + seconds).is_fault
-    for backend in adapters:
-        if not has_peer:
-            report.add(Part(f"{backend} benchmarks", f"FAILED: {python} has no PyTorch or NumPy; see --python"))
-            continue
+
+def measure(stage: str, binaries: Path, adapters: dict[str, bool], python: str, deadline: float, report: Report) -> None:
+    """Runs the benchmarks, or tries the shapes on all their rows at once."""
+    if run("PyTorch", [python, "-c", "import torch, numpy"], time.monotonic() + 60).is_fault:
+        report.add(Part(stage, f"FAILED: {python} has no PyTorch or NumPy; see --python"))
+        return
+    for backend, is_software in adapters.items():
         # A software adapter's times say nothing of a GPU's, and its buffers cannot hold these rows.
-        is_software = backend in in_software
-        for rows in [["scatter_small"]] if is_software else GROUPS:
-            options = [f"--backend={backend}", f"--python={python}", f"--binary={binaries / 'compare-worker'}"]
-            name = f"{backend} {'rehearsal, on no GPU,' if is_software else 'benchmark'} of {', '.join(rows)}"
-            report.add(run(name, [python, KIT / "benches/compare", *options, "--repeats=3", *rows], start + seconds))
+        batches = [["scatter_small"]] if is_software else GROUPS
+        options = [f"--backend={backend}", f"--python={python}", f"--binary={binaries / 'compare-worker'}"]
+        if stage == "shapes":
+            batches, options = [[row for rows in batches for row in rows]], [*options, "--shapes"]
+        for rows in batches:
+            name = f"{backend} {stage} of {', '.join(rows)}" + ", as a rehearsal on no GPU" * is_software
+            report.add(run(name, [python, KIT / "benches/compare", *options, "--repeats=3", *rows], deadline))
+
+
+def check(binaries: Path, python: str, stages: list[str], seconds: float, report: Report) -> None:
+    deadline, adapters = time.monotonic(), open_adapters(binaries, report)
+    shares = {stage: share for stage, share in STAGES.items() if stage in stages}
+    for stage, share in shares.items():
+        deadline += seconds * share / sum(shares.values())
+        if stage == "tests":
+            test(binaries, adapters, deadline, report)
+        else:
+            measure(stage, binaries, adapters, python, deadline, report)
 
 
 def main() -> None:
@@ -149,6 +167,7 @@ def main() -> None:
     parser.add_argument("--report", type=Path, default=Path("report.txt"), help="default: report.txt")
     parser.add_argument("--python", default=sys.executable, help="one with PyTorch and NumPy (default: this one)")
     parser.add_argument("--minutes", type=float, default=9, help="when to stop (default: 9)")
+    parser.add_argument("--only", nargs="+", choices=STAGES, default=[*STAGES], help="the stages (default: all)")
     chosen = parser.parse_args()
     try:
         report = Report(chosen.report)
@@ -156,7 +175,7 @@ def main() -> None:
             with tarfile.open(KIT / "binaries.tar.xz") as archive:
                 archive.extractall(folder, filter="data")
             python = os.path.abspath(shutil.which(chosen.python) or chosen.python)
-            check(Path(folder), python, 60 * chosen.minutes, report)
+            check(Path(folder), python, chosen.only, 60 * chosen.minutes, report)
     except (OSError, tarfile.TarError) as error:
         sys.exit(f"run: {error}")
     print(f"The report is {chosen.report}.")

@@ -24,6 +24,16 @@ pub fn allocate(like: &CubeTensor, shape: impl Into<Shape>, dtype: DType) -> Cub
     empty_device_contiguous_dtype(like.client.clone(), like.device.clone(), shape.into(), dtype)
 }
 
+/// A row-major tensor that shares the elements of a contiguous `list` from `start` on. Burn's `slice` would copy them unless
+/// their end is aligned too.
+pub fn part_of(list: &CubeTensor, start: usize, shape: Shape) -> CubeTensor {
+    let after = len(list).checked_sub(start + shape.num_elements()).expect("a part lies within its list");
+    let [before, after] = [start, after].map(|elements| (elements * list.dtype.size()) as u64);
+    assert!(before.is_multiple_of(list.client.properties().memory.alignment), "a part starts where it can be bound");
+    let handle = list.handle.clone().offset_start(before).offset_end(after);
+    CubeTensor::new_contiguous(list.client.clone(), list.device.clone(), shape, handle, list.dtype)
+}
+
 pub fn positions(like: &CubeTensor, len: usize) -> CubeTensor {
     allocate(like, [len], DType::I32)
 }

@@ -46,7 +46,7 @@ pub use elementary::logarithm;
 pub use index::{first_bad_index, index_to_slots};
 pub use input::{MAX_BINDINGS, MAX_PACKED, packs, writable};
 pub use labels::{normalize_labels, place_in_rows, select_from_rows, update_in_rows};
-pub use launch::{MAX_ELEMENTS, allocate};
+pub use launch::{MAX_ELEMENTS, allocate, part_of};
 pub use neighbors::{MAX_WIDTH, farthest_points, find_runs, first_non_finite, knn, top_k};
 pub use reduce::{CsrSource, Shaping, product_gradient, reduce};
 pub use softmax::softmax;

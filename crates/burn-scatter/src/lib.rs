@@ -83,8 +83,9 @@ struct Readme;
 /// For this project's other crates and its tests. Any release may change it.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::backends::portable::{force_portable, portable_calls};
+    pub use crate::backends::portable::{force_portable, is_gpu, portable_calls};
     pub use crate::error::or_panic;
+    pub use crate::functions::uploads::{Pending, Uploads};
 
     /// What a backend in another crate needs.
     #[cfg(feature = "_router")]

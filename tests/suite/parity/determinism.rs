@@ -17,7 +17,7 @@ use crate::support::{MESSAGE_REDUCTIONS, REDUCTIONS, floats, ids, uneven};
 const THREADS: &str = "RAYON_NUM_THREADS";
 
 /// When set, a test runs once and writes its bits to this file.
-const BITS_FILE: &str = "BURN_SCATTER_BITS_FILE";
+pub const BITS_FILE: &str = "BURN_SCATTER_BITS_FILE";
 
 pub fn add(suite: &mut Suite) {
     for reduce in REDUCTIONS {

@@ -1,12 +1,11 @@
 //! Every case and every check, as a named test for each backend.
 
 mod accuracy;
-mod adapters;
 mod dense;
 mod determinism;
 mod dropout;
+mod gpu;
 mod gradients;
-mod launches;
 mod layers;
 mod messages;
 #[cfg(feature = "targets")]
@@ -33,7 +32,6 @@ mod wire;
 mod within;
 
 use anyhow::Result;
-use burn_scatter_tests::gpu::Api;
 use burn_scatter_tests::{SERVERS, Target};
 use libtest_mimic::{Arguments, Trial};
 
@@ -92,9 +90,7 @@ fn main() -> Result<()> {
     for add in [determinism::add, properties::add, sizes::add, training::add] {
         suite.only(has_kernels, add);
     }
-    suite.only(|target| target == Target::Wgpu, adapters::add);
-    let reason = (Api::chosen() == Api::Cuda).then_some("read-backs are counted in wgpu's log");
-    suite.only(|target| target == Target::Wgpu, |suite| suite.unless(reason, launches::add));
+    suite.only(|target| target == Target::Wgpu, gpu::add);
     // The backends take turns, so that the others use the second core while wgpu compiles its shaders.
     let trials = suite.0.iter().flat_map(|check| {
         let on_each = check.targets.iter().map(|&target| check.trial(target));

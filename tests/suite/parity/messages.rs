@@ -17,9 +17,9 @@ type Inputs<'a> = &'a [Tensor<3>];
 type Form<'a> = &'a dyn Fn(&Edges, Inputs) -> Result<Tensor<3>>;
 
 pub fn add(suite: &mut Suite) {
-    // The hubs of the first reach two levels of a GPU's tree, and the CPU's threads. The last is too wide for
-    // a GPU's one visit.
-    for [edges, heads, width] in [[9_000, 4, 8], [150, 5, 3], [30, 1, 100]] {
+    // The hubs of the first reach two levels of a GPU's tree, and the CPU's threads. On a GPU the last takes
+    // more threads than a subgroup has.
+    for [edges, heads, width] in [[9_000, 4, 8], [150, 5, 3], [30, 1, 100], [30, 1, 1_100]] {
         for score in ["dot", "dot_of_features", "additive_of_features", "gat"] {
             let name = format!("messages::attention::{score}::{heads}_heads_of_{width}");
             suite.test(name, move |_, device| attention(score, [edges, heads, width], device));

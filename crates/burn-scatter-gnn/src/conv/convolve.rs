@@ -69,8 +69,8 @@ impl Call {
     /// A call of [`Conv::convolve`].
     pub fn of(operation: &'static str, senders: Features, given: Option<Features>, edges: &EdgeList) -> Result<Self> {
         let mut call = Self::as_given(operation, senders, given, edges)?;
-        if let (None, Ends::Block(block, _)) = (&call.receivers, edges.ends()) {
-            call.receivers = Some(call.senders.first_rows(block.num_receivers())?);
+        if let (None, Ends::Block(block)) = (&call.receivers, edges.ends()) {
+            call.receivers = Some(call.senders.first_rows(block.host().num_receivers())?);
         }
         Ok(call)
     }

@@ -201,9 +201,9 @@ impl GatConv {
     }
 
     /// Each sender's and each receiver's part of the scores, as `[nodes, heads]`.
-    fn node_scores(&self, sent: Tensor<2>, received: Option<Tensor<2>>) -> Result<[Tensor<2>; 2]> {
+    fn node_scores(&self, sent: Tensor<2>, received: Option<Tensor<2>>, blocks: &Tensor<2>) -> Result<[Tensor<2>; 2]> {
         let [for_senders, for_receivers] =
-            [&self.sender_attention, &self.receiver_attention].map(|it| block_diagonal(it.val()));
+            [&self.sender_attention, &self.receiver_attention].map(|it| block_diagonal(it.val(), blocks));
         if received.is_some() || sent.dims()[0] == 0 {
             return Ok([product(sent.clone(), for_senders)?, product(received.unwrap_or(sent), for_receivers)?]);
         }
@@ -224,10 +224,11 @@ impl GatConv {
         let (mapped, mask) = (call.mapped_rows(graph.given_len(), self.edge_weight.as_ref())?, call.mask.take());
         let edges = graph.edges();
         let (sent, received) = self.project(call, edges)?;
-        let [of_senders, of_receivers] = self.node_scores(sent.clone(), received)?;
+        let blocks = head_blocks(&self.sender_attention.val(), edges);
+        let [of_senders, of_receivers] = self.node_scores(sent.clone(), received, &blocks)?;
         let mut scores = edges.senders().select(of_senders, 0)? + edges.receivers().select(of_receivers, 0)?;
         if let Some(([features, weight], vector)) = mapped.zip(self.edge_attention.as_ref()) {
-            let own = product(features, product(weight, block_diagonal(vector.val()))?)?;
+            let own = product(features, product(weight, block_diagonal(vector.val(), &blocks))?)?;
             scores = scores + graph.edge_rows(own)?;
         }
         let attention = edges.receivers().softmax(leaky_relu(scores, self.negative_slope), 0)?;
@@ -248,12 +249,19 @@ impl Conv for GatConv {
 /// The block-diagonal matrix that gives each head's dot product of `[nodes, heads · d_head]` with `[heads, d_head]`.
 ///
 /// A product with it is faster than a broadcast and a sum over short rows.
-fn block_diagonal(attention: Tensor<2>) -> Tensor<2> {
-    let [heads, d_head] = attention.dims();
+fn block_diagonal(attention: Tensor<2>, blocks: &Tensor<2>) -> Tensor<2> {
+    blocks.clone() * attention.reshape([blocks.dims()[0], 1])
+}
+
+/// The pattern of that matrix. Without edges no score is used, so the many empty relations of a sample upload nothing.
+fn head_blocks(attention: &Tensor<2>, edges: &Edges) -> Tensor<2> {
+    let ([heads, d_head], place) = (attention.dims(), (&attention.device(), attention.dtype()));
+    if edges.is_empty() {
+        return Tensor::zeros([heads * d_head, heads], place);
+    }
     let is_own_head = |at: usize| f32::from(at / heads / d_head == at % heads);
     let blocks = TensorData::new((0..heads * d_head * heads).map(is_own_head).collect(), [heads * d_head, heads]);
-    let blocks = Tensor::<2>::from_data(blocks, (&attention.device(), attention.dtype()));
-    blocks * attention.reshape([heads * d_head, 1])
+    Tensor::from_data(blocks, place)
 }
 
 fn product(rows: Tensor<2>, weight: Tensor<2>) -> Result<Tensor<2>> {

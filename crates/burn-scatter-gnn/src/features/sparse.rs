@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use burn::tensor::{DType, Device, Int, Shape, Tensor};
+use burn_scatter::internal::{Pending, Uploads};
 use burn_scatter::{Edges, Error, Reduce, Result, scatter_reduce};
 
 use crate::arguments::{Argument, plain_unless_tracked};
@@ -112,19 +113,20 @@ impl SparseFeatures {
             offsets.push(columns.len());
         }
         let values = picking(&positions, self.values.dims()[0], &self.device())?.select(self.values.clone(), 0)?;
-        Self::from_offsets(offsets, columns, values, width)
+        Ok(Self::stage(offsets, columns, Box::new(|| values), width, &Uploads::new(&self.device()))?())
     }
 
     /// From entries that are sorted by row.
-    pub(crate) fn from_offsets(
+    pub(crate) fn stage(
         offsets: Vec<usize>,
         columns: Vec<u32>,
-        values: Tensor<1>,
+        values: Pending<Tensor<1>>,
         width: usize,
-    ) -> Result<Self> {
-        let entries = Edges::from_offsets(&offsets, &columns, width, &values.device())?;
+        uploads: &Uploads,
+    ) -> Result<Pending<Self>> {
+        let entries = Edges::stage_offsets(&offsets, &columns, width, uploads)?;
         let pattern = Pattern { offsets, positions: (0..columns.len() as u32).collect(), columns };
-        Ok(Self { entries, values, pattern: Arc::new(Ok(pattern).into()) })
+        Ok(Box::new(move || Self { entries: entries(), values: values(), pattern: Arc::new(Ok(pattern).into()) }))
     }
 
     fn read_pattern(&self) -> Result<Pattern> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use burn::tensor::{DType, Device, Tensor};
+use burn_scatter::internal::{Pending, Uploads};
 use burn_scatter::{Edges, Result};
 use burn_scatter_sample::{Block, Degree, Degrees};
 
@@ -18,7 +18,7 @@ pub struct HostBlock {
     offsets: Vec<u32>,
     senders: Vec<u32>,
     weights: Option<Vec<f32>>,
-    sampling_weights: Option<Vec<f32>>,
+    pub sampling_weights: Option<Vec<f32>>,
 }
 
 /// The ways to normalise edges by their degrees.
@@ -62,16 +62,6 @@ impl Norm {
     }
 }
 
-/// A block's edges as they were drawn.
-pub fn drawn(block: &Block, device: &Device) -> Result<Edges> {
-    sampled(from_csr(block.offsets, block.senders, block.nodes.len(), device)?, block.sampling_weights)
-}
-
-fn sampled(edges: Edges, weights: Option<&[f32]>) -> Result<Edges> {
-    let weights = weights.map(|weights| Tensor::from_data(weights, (&edges.device(), DType::F32)));
-    weights.into_iter().try_fold(edges, Edges::with_sampling_weights)
-}
-
 impl HostBlock {
     pub fn new(block: &Block) -> Arc<Self> {
         let [offsets, senders] = [block.offsets, block.senders].map(<[u32]>::to_vec);
@@ -98,22 +88,18 @@ impl HostBlock {
         (0..self.num_receivers()).flat_map(into).collect()
     }
 
-    pub fn plain(&self, device: &Device) -> Result<Edges> {
-        sampled(self.unweighted(device)?, self.sampling_weights.as_deref())
-    }
-
-    pub fn unweighted(&self, device: &Device) -> Result<Edges> {
-        from_csr(&self.offsets, &self.senders, self.num_senders, device)
+    pub fn as_drawn(&self, uploads: &Uploads) -> Result<Pending<Edges>> {
+        from_csr(&self.offsets, &self.senders, self.num_senders, uploads)
     }
 
     /// Each receiver's edges from others, and then its loop.
-    pub fn with_self_loops(&self, device: &Device) -> Result<Edges> {
+    pub fn with_self_loops(&self, uploads: &Uploads) -> Result<Pending<Edges>> {
         let (mut offsets, mut senders) = (vec![0], Vec::with_capacity(self.len() + self.num_receivers()));
         for receiver in 0..self.num_receivers() {
             senders.extend(self.others_into(receiver).map(|edge| self.senders[edge]).chain([receiver as u32]));
             offsets.push(senders.len());
         }
-        Edges::from_offsets(&offsets, &senders, self.num_senders, device)
+        Edges::stage_offsets(&offsets, &senders, self.num_senders, uploads)
     }
 
     /// A GCN's factor for each edge, and for [those with loops](Self::with_self_loops) if it has them. The degrees are

@@ -2,10 +2,10 @@
 
 use std::sync::{Arc, OnceLock};
 
-use burn::tensor::{Device, Int, Tensor};
+use burn::tensor::{Int, Tensor};
 use burn_scatter::{Edges, Reduce, Relations, Result, Segments};
 
-use super::{GatGraph, GcnGraph, HostBlock, Norm};
+use super::{GatGraph, GcnGraph, Norm, Sibling};
 use crate::arguments::{Argument, or_panic, plain_unless_tracked};
 use crate::messages::message_factors;
 
@@ -16,7 +16,7 @@ use crate::messages::message_factors;
 /// with its clones. It is cheap to clone, so make it once for all layers and steps.
 ///
 /// ```
-/// # use burn::tensor::{Device, Tensor};
+/// # use burn::tensor::{Tensor};
 /// # use burn_scatter::Edges;
 /// # use burn_scatter_gnn::{Aggregation, EdgeList};
 /// # let device = Device::flex();
@@ -42,7 +42,7 @@ pub enum Ends {
     One(Edges),
     Two(Edges),
     /// The first nodes of their kind.
-    Block(Arc<HostBlock>, Device),
+    Block(Sibling),
 }
 
 #[derive(Debug, Default)]
@@ -191,9 +191,7 @@ impl EdgeList {
     pub(crate) fn plain(&self) -> Result<&Edges> {
         match &self.ends {
             Ends::One(edges) | Ends::Two(edges) => Ok(edges),
-            Ends::Block(block, device) => {
-                self.forms.plain.get_or_init(|| block.plain(device)).as_ref().map_err(Clone::clone)
-            }
+            Ends::Block(block) => self.forms.plain.get_or_init(|| block.drawn()).as_ref().map_err(Clone::clone),
         }
     }
 
@@ -233,7 +231,7 @@ impl EdgeList {
     pub(crate) fn node_counts(&self) -> [usize; 2] {
         match &self.ends {
             Ends::One(edges) | Ends::Two(edges) => [edges.senders().num_slots(), edges.receivers().num_slots()],
-            Ends::Block(block, _) => [block.num_senders(), block.num_receivers()],
+            Ends::Block(block) => [block.host().num_senders(), block.host().num_receivers()],
         }
     }
 
@@ -257,7 +255,7 @@ impl EdgeList {
 
     fn normalized_as(&self, norm: Norm) -> Result<GcnGraph> {
         let make = || match (&self.ends, norm, self.weights()) {
-            (Ends::Block(block, device), ..) => GcnGraph::of_block(block.clone(), norm, device),
+            (Ends::Block(block), ..) => GcnGraph::of_block(block, norm),
             (_, Norm::Bipartite, weights) => GcnGraph::bipartite(self.plain()?, weights),
             (_, Norm::AsGiven, weights) => GcnGraph::as_given(self.plain()?, weights),
             (_, Norm::Looped, Some(weights)) => GcnGraph::weighted(self.plain()?, weights),
@@ -273,7 +271,7 @@ impl EdgeList {
 
     pub(crate) fn looped_for(&self, has_receivers: bool) -> Result<GatGraph> {
         let make = || match &self.ends {
-            Ends::Block(block, device) => GatGraph::of_block(block.clone(), device),
+            Ends::Block(block) => GatGraph::of_block(block),
             _ => GatGraph::new(self.plain()?),
         };
         match self.has_two_sets(has_receivers) {
@@ -299,7 +297,7 @@ impl EdgeList {
         match &self.ends {
             Ends::One(_) => has_receivers,
             Ends::Two(_) => true,
-            Ends::Block(block, _) => has_receivers || !block.has_one_set,
+            Ends::Block(block) => has_receivers || !block.host().has_one_set,
         }
     }
 }

@@ -120,7 +120,7 @@ impl EdgeSets {
             }
             let list =
                 |lists: Vec<_>| if lists.is_empty() { parts[0].senders().index() } else { Tensor::cat(lists, 0) };
-            Edges::bipartite(list(senders), list(receivers), count, parts[0].receivers().num_slots())
+            Edges::unchecked([senders, receivers].map(list), [count, parts[0].receivers().num_slots()], None)
         };
         self.joined[kind].get_or_init(join).clone()
     }

@@ -1,6 +1,7 @@
 //! Lists of edges on the host: changes to them, and the ways to and from a device.
 
 use burn::tensor::{DType, Device, Int, Tensor, TensorData};
+use burn_scatter::internal::{Pending, Uploads};
 use burn_scatter::{Edges, Result, Segments};
 
 use crate::arguments;
@@ -71,13 +72,18 @@ pub fn upload(pairs: &[Pair], [senders, receivers]: [usize; 2], beside: &Edges) 
 }
 
 /// Edges that are sorted by receiver.
-pub fn from_csr(offsets: &[u32], senders: &[u32], num_senders: usize, device: &Device) -> Result<Edges> {
-    Edges::from_offsets(&Vec::from_iter(offsets.iter().map(|&offset| offset as usize)), senders, num_senders, device)
+pub fn from_csr(offsets: &[u32], senders: &[u32], num_senders: usize, uploads: &Uploads) -> Result<Pending<Edges>> {
+    Edges::stage_offsets(&Vec::from_iter(offsets.iter().map(|&offset| offset as usize)), senders, num_senders, uploads)
 }
 
 /// The segments whose `select` picks these of so many rows.
 pub fn picking(rows: &[u32], count: usize, device: &Device) -> Result<Segments> {
-    Ok(Edges::from_offsets(&[0, rows.len()], rows, count, device)?.senders().clone())
+    Ok(stage_picking(rows, count, &Uploads::new(device))?())
+}
+
+pub fn stage_picking(rows: &[u32], count: usize, uploads: &Uploads) -> Result<Pending<Segments>> {
+    let edges = Edges::stage_offsets(&[0, rows.len()], rows, count, uploads)?;
+    Ok(Box::new(move || edges().senders().clone()))
 }
 
 pub fn read(operation: &'static str, edges: &Edges) -> Result<Vec<Pair>> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use burn::tensor::{Device, Tensor};
 use burn_scatter::{Edges, Result};
 
-use super::block::HostBlock;
+use super::blocks::{BlockForm, Sibling};
 use super::loops::{Given, Loops};
 use crate::arguments::Argument;
 
@@ -53,8 +53,9 @@ impl GatGraph {
         Ok(Self { edges: self.edges.to_device(device)?, loops })
     }
 
-    pub(crate) fn of_block(block: Arc<HostBlock>, device: &Device) -> Result<Self> {
-        Ok(Self { edges: block.with_self_loops(device)?, loops: Some(Loops::new(Given::Block(block))) })
+    pub(crate) fn of_block(block: &Sibling) -> Result<Self> {
+        let (edges, _) = block.on_device(BlockForm::Looped)?;
+        Ok(Self { edges, loops: Some(Loops::new(Given::Block(block.host().clone()))) })
     }
 
     pub(crate) fn given_len(&self) -> usize {

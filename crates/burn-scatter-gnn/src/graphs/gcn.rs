@@ -6,7 +6,8 @@ use burn::tensor::{Bool, DType, Device, Int, Tensor};
 use burn_scatter::elementary::inverse_sqrt;
 use burn_scatter::{Edges, Error, Reduce, Result, Segments, first_non_finite};
 
-use super::block::{HostBlock, Norm};
+use super::block::Norm;
+use super::blocks::{BlockForm, Sibling};
 use super::loops::{Given, Loops};
 use crate::arguments::Argument;
 use crate::messages::standing_for;
@@ -90,12 +91,15 @@ impl GcnGraph {
         Self::build("GcnGraph::as_given", edges, weights, Norm::AsGiven)
     }
 
-    pub(crate) fn of_block(block: Arc<HostBlock>, norm: Norm, device: &Device) -> Result<Self> {
-        let is_looped = norm.loop_weight().is_some();
-        let edges = if is_looped { block.with_self_loops(device)? } else { block.unweighted(device)? };
-        let coefficients = Tensor::from_data(block.coefficients(norm).as_slice(), (&edges.device(), DType::F32));
-        let loops = is_looped.then(|| Loops::new(Given::Block(block)));
-        Self::normalized(edges, coefficients, Form::Block(norm, loops), None)
+    pub(crate) fn of_block(block: &Sibling, norm: Norm) -> Result<Self> {
+        let (edges, coefficients) = block.on_device(BlockForm::Normalized(norm))?;
+        let loops = norm.loop_weight().map(|_| Loops::new(Given::Block(block.host().clone())));
+        Self::normalized(
+            edges,
+            coefficients.expect("a normalised form has coefficients"),
+            Form::Block(norm, loops),
+            None,
+        )
     }
 
     pub(crate) fn edges(&self) -> &Edges {
@@ -217,11 +221,9 @@ impl GcnGraph {
         let Some(loop_weight) = norm.loop_weight() else {
             return Self::normalized(given.clone(), weights, Form::Whole(norm), check);
         };
-        let with_loops = |ends: Tensor<1, Int>| {
-            let loops = Tensor::arange(0..nodes as i64, (&given.device(), ends.dtype()));
-            Tensor::cat(vec![ends, loops], 0)
-        };
-        let edges = Edges::new(with_loops(given.senders().index()), with_loops(given.receivers().index()), nodes)?;
+        let ends = [given.senders().index(), given.receivers().index()];
+        let loops = Tensor::arange(0..nodes as i64, (&given.device(), ends[0].dtype()));
+        let edges = Edges::unchecked(ends.map(|ends| Tensor::cat(vec![ends, loops.clone()], 0)), [nodes; 2], None)?;
 
         let loop_weights = Tensor::full([nodes], loop_weight, (&weights.device(), weights.dtype()));
         // Surplus loops are zeroed, since removing them would mean reading their number back.

@@ -1,6 +1,7 @@
 //! Many graphs as one.
 
 use burn::tensor::{Device, Tensor};
+use burn_scatter::internal::Uploads;
 use burn_scatter::{Edges, Result, Segments};
 use burn_scatter_sample::{Graph, Table};
 
@@ -103,7 +104,9 @@ impl GraphBatch {
         let joined = Graph::join(counted)
             .and_then(|joined| joined.plain(argument.operation).map(drop).and(joined.map_features(Table::densified)))
             .map_err(|error| argument.value_error(format!("a list in which {}", error.cause), "plain graphs alike"))?;
-        let (joined, graphs) = (DeviceGraph::new(joined, device)?, Segments::from_offsets(&offsets, device)?);
+        let uploads = Uploads::new(device);
+        let (joined, graphs) = (DeviceGraph::stage(joined, &uploads)?, Segments::stage_offsets(&offsets, &uploads)?);
+        let (joined, graphs) = (joined()?, graphs());
         let (features, edges) = (joined.features().into_dense()?, joined.edges());
         let tracked = |rows: Tensor<2>| if device.is_autodiff() { rows.autodiff() } else { rows };
         let (edge_features, weights) = (edges.features().map(tracked), edges.weights());

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use burn::tensor::{DType, Device, Int, Tensor, TensorData};
+use burn::tensor::{Device, Tensor};
+use burn_scatter::internal::{Pending, Uploads};
 use burn_scatter::{Edges, Result};
 use burn_scatter_sample::{EdgeSet, Graph, SparseRows, Table};
 
@@ -37,16 +38,26 @@ impl DeviceGraph {
     ///
     /// A size past the device's limits.
     pub fn new(graph: Graph, device: &Device) -> Result<Self> {
-        let device = &device.clone().without_autodiff();
-        let edges = graph.edge_sets().iter().map(|set| Ok((Relation::from(set), edge_list(set, device)?)));
-        let edges = EdgeSets::new(edges.collect::<Result<Vec<_>>>()?)?;
+        Self::stage(graph, &Uploads::new(device))?()
+    }
+
+    pub(crate) fn stage(graph: Graph, uploads: &Uploads) -> Result<Pending<Result<Self>>> {
+        let edges = graph.edge_sets().iter().map(|set| Ok((Relation::from(set), edge_list(set, uploads)?)));
+        let edges: Vec<_> = edges.collect::<Result<_>>()?;
         // Once the graph is gone, features that no other graph shares are moved and not copied.
         let tables: Vec<_> = graph.node_sets().iter().map(|set| (set.name().into(), set.features().clone())).collect();
         drop(graph);
-        let nodes = tables
-            .into_iter()
-            .map(|(name, table)| Ok((name, Features::from_table(Arc::unwrap_or_clone(table), device)?)));
-        Ok(Self { nodes: nodes.collect::<Result<_>>()?, edges })
+        let nodes =
+            tables.into_iter().map(|(name, table)| Ok((name, Features::stage(Arc::unwrap_or_clone(table), uploads)?)));
+        let nodes: Vec<(String, _)> = nodes.collect::<Result<_>>()?;
+        Ok(Box::new(move || {
+            let edges: Vec<_> =
+                edges.into_iter().map(|(relation, list)| Ok((relation, list()?))).collect::<Result<_>>()?;
+            Ok(Self {
+                nodes: nodes.into_iter().map(|(name, rows)| (name, rows())).collect(),
+                edges: EdgeSets::new(edges)?,
+            })
+        }))
     }
 
     /// The features of the nodes. It panics if there are several sets of nodes.
@@ -86,17 +97,24 @@ impl DeviceGraph {
     }
 }
 
-fn edge_list(set: &EdgeSet, device: &Device) -> Result<EdgeList> {
-    let (csr, [senders, _]) = (set.csr(), set.node_counts());
-    let edges = if csr.ids.is_none() {
-        from_csr(&csr.offsets, &csr.senders, senders, device)?
+fn edge_list(set: &EdgeSet, uploads: &Uploads) -> Result<Pending<Result<EdgeList>>> {
+    let (csr, counts, has_one_set) = (set.csr(), set.node_counts(), set.has_one_set());
+    let edges: Pending<Result<Edges>> = if csr.ids.is_none() {
+        let edges = from_csr(&csr.offsets, &csr.senders, counts[0], uploads)?;
+        Box::new(move || Ok(edges()))
     } else {
-        let upload = |ends: Vec<u32>| Tensor::<1, Int>::from_data(ends.as_slice(), (device, DType::I32));
-        Edges::bipartite(upload(set.senders()), upload(set.receivers()), senders, csr.offsets.len() - 1)?
+        let ends = [set.senders(), set.receivers()];
+        let loops = ends[0].iter().zip(&ends[1]).filter(|(sender, receiver)| sender == receiver).count();
+        let ends =
+            ends.map(|ends| uploads.positions(ends.into_iter().map(|node| node as i32).collect(), uploads.device()));
+        Box::new(move || Edges::unchecked(ends.map(|ends| ends()), counts, Some(loops)))
     };
-    let weights = set.weights().map(|weights| Tensor::from_data(weights.as_slice(), device));
-    let features = set.features().map(|table| matrix(Table::clone(table), device));
-    Ok(EdgeList::from_parts(if set.has_one_set() { Ends::One(edges) } else { Ends::Two(edges) }, weights, features))
+    let weights = set.weights().map(|weights| uploads.floats(weights.to_vec(), [weights.len()]));
+    let features = set.features().map(|table| matrix(Table::clone(table), uploads));
+    Ok(Box::new(move || {
+        let ends = if has_one_set { Ends::One(edges()?) } else { Ends::Two(edges()?) };
+        Ok(EdgeList::from_parts(ends, weights.map(|it| it()), features.map(|it| it())))
+    }))
 }
 
 impl Features {
@@ -106,15 +124,24 @@ impl Features {
     ///
     /// A size past the device's limits.
     pub fn from_table(table: Table, device: &Device) -> Result<Self> {
+        Ok(match Self::stage(table, &Uploads::new(device))?() {
+            Self::Dense(rows) if device.is_autodiff() => rows.autodiff().into(),
+            features => features,
+        })
+    }
+
+    pub(crate) fn stage(table: Table, uploads: &Uploads) -> Result<Pending<Self>> {
         let Some(SparseRows { offsets, columns, values, .. }) = table.as_sparse() else {
-            return Ok(matrix(table, device).into());
+            let rows = matrix(table, uploads);
+            return Ok(Box::new(move || rows().into()));
         };
-        let values = Tensor::from_data(values.as_slice(), device);
-        Ok(SparseFeatures::from_offsets(offsets.clone(), columns.clone(), values, table.width())?.into())
+        let values = uploads.floats(values.clone(), [values.len()]);
+        let sparse = SparseFeatures::stage(offsets.clone(), columns.clone(), values, table.width(), uploads)?;
+        Ok(Box::new(move || sparse().into()))
     }
 }
 
-pub fn matrix(table: Table, device: &Device) -> Tensor<2> {
+pub fn matrix(table: Table, uploads: &Uploads) -> Pending<Tensor<2>> {
     let shape = [table.rows(), table.width()];
-    Tensor::from_data(TensorData::new(table.into_dense(), shape), device)
+    uploads.floats(table.into_dense(), shape)
 }

@@ -1,12 +1,13 @@
 //! A sampled batch on a device, and inference layer by layer.
 
 use burn::tensor::{Device, Tensor};
+use burn_scatter::internal::Uploads;
 use burn_scatter::{Edges, Error, Result, Segments};
 use burn_scatter_sample::{Block, HostBatch, Loader, Table};
 
 use super::graph;
 use crate::arguments::Argument;
-use crate::graphs::{Ends, HostBlock, Norm, drawn, picking};
+use crate::graphs::{Ends, Norm, Sibling, stage_picking};
 use crate::{EdgeList, Features, GatGraph, GcnGraph};
 
 /// The kinds of graph that layers take. With all neighbours, a layer gives a block's receivers what it gives them in
@@ -19,40 +20,80 @@ pub trait FromBlock: Sized {
     ///
     /// A size past the device's limits.
     fn from_block(block: &Block, features: Option<Tensor<2>>, device: &Device) -> Result<Self>;
+
+    /// The same for all blocks of a batch, which this crate's graphs move to a GPU together.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`from_block`](Self::from_block).
+    fn from_blocks(blocks: &[Block], features: Vec<Option<Tensor<2>>>, device: &Device) -> Result<Vec<Self>> {
+        blocks.iter().zip(features).map(|(block, features)| Self::from_block(block, features, device)).collect()
+    }
+}
+
+/// For a graph that has its own `from_blocks`.
+fn alone<G: FromBlock>(block: &Block, features: Option<Tensor<2>>, device: &Device) -> Result<G> {
+    Ok(G::from_blocks(&[*block], vec![features], device)?.remove(0))
 }
 
 /// For every [`Conv`](crate::Conv). Each form of the edges goes to the device when a layer first needs it.
 impl FromBlock for EdgeList {
     fn from_block(block: &Block, features: Option<Tensor<2>>, device: &Device) -> Result<Self> {
-        let device = device.clone().without_autodiff();
-        let weights = block.weights.map(|weights| Tensor::from_data(weights, &device));
-        Ok(Self::from_parts(Ends::Block(HostBlock::new(block), device), weights, features))
+        alone(block, features, device)
+    }
+
+    fn from_blocks(blocks: &[Block], features: Vec<Option<Tensor<2>>>, device: &Device) -> Result<Vec<Self>> {
+        let uploads = Uploads::new(device);
+        let stage = |block: &Block| block.weights.map(|weights| uploads.floats(weights.into(), [weights.len()]));
+        let lists =
+            Sibling::all(blocks, device).into_iter().zip(Vec::from_iter(blocks.iter().map(stage))).zip(features);
+        Ok(lists
+            .map(|((block, weights), rows)| Self::from_parts(Ends::Block(block), weights.map(|it| it()), rows))
+            .collect())
     }
 }
 
 /// They have the block's [sampling weights](Edges::with_sampling_weights).
 impl FromBlock for Edges {
-    fn from_block(block: &Block, _: Option<Tensor<2>>, device: &Device) -> Result<Self> {
-        drawn(block, device)
+    fn from_block(block: &Block, features: Option<Tensor<2>>, device: &Device) -> Result<Self> {
+        alone(block, features, device)
+    }
+
+    fn from_blocks(blocks: &[Block], _: Vec<Option<Tensor<2>>>, device: &Device) -> Result<Vec<Self>> {
+        Sibling::all(blocks, device).iter().map(Sibling::drawn).collect()
     }
 }
 
 /// Within one set of nodes, each receiver gets a self-loop in place of any that it has.
 impl FromBlock for GatGraph {
-    fn from_block(block: &Block, _: Option<Tensor<2>>, device: &Device) -> Result<Self> {
-        match block.set.has_one_set() {
-            true => Self::of_block(HostBlock::new(block), device),
-            false => Ok(Self::as_given(&drawn(block, device)?)),
-        }
+    fn from_block(block: &Block, features: Option<Tensor<2>>, device: &Device) -> Result<Self> {
+        alone(block, features, device)
+    }
+
+    fn from_blocks(blocks: &[Block], _: Vec<Option<Tensor<2>>>, device: &Device) -> Result<Vec<Self>> {
+        let graph = |block: &Sibling| match block.host().has_one_set {
+            true => Self::of_block(block),
+            false => Ok(Self::as_given(&block.drawn()?)),
+        };
+        Sibling::all(blocks, device).iter().map(graph).collect()
     }
 }
 
 /// It is normalised by the block's degrees, and scaled up by its sampling weights.
 impl FromBlock for GcnGraph {
-    fn from_block(block: &Block, _: Option<Tensor<2>>, device: &Device) -> Result<Self> {
-        let norm = if block.set.has_one_set() { Norm::Looped } else { Norm::Bipartite };
-        Self::of_block(HostBlock::new(block), norm, device)
+    fn from_block(block: &Block, features: Option<Tensor<2>>, device: &Device) -> Result<Self> {
+        alone(block, features, device)
     }
+
+    fn from_blocks(blocks: &[Block], _: Vec<Option<Tensor<2>>>, device: &Device) -> Result<Vec<Self>> {
+        let norm = |block: &Sibling| if block.host().has_one_set { Norm::Looped } else { Norm::Bipartite };
+        Sibling::all(blocks, device).iter().map(|block| Self::of_block(block, norm(block))).collect()
+    }
+}
+
+/// A block's rows of the features of all edges that were drawn.
+pub fn edge_rows(block: &Block, all: &Option<Tensor<2>>) -> Result<Option<Tensor<2>>> {
+    all.clone().map(|all| Features::Dense(all).first_rows(block.edges.len())?.into_dense()).transpose()
 }
 
 /// A [`Loader`]'s batch on a device, for layers that take graphs of the kind `G`.
@@ -88,16 +129,19 @@ impl<G: FromBlock> SampledBatch<G> {
     ///
     /// A size past the device's limits.
     pub fn new(HostBatch { items, sample, features, edge_features, .. }: HostBatch, device: &Device) -> Result<Self> {
-        let device = &device.clone().without_autodiff();
-        let all = edge_features.map(|table| Features::Dense(graph::matrix(table, device)));
-        let block = |block: Block| {
-            let edge_features = all.as_ref().map(|all| all.first_rows(block.edges.len())?.into_dense()).transpose()?;
-            let graph = G::from_block(&block, edge_features.clone(), device)?;
-            Ok(SampledBlock { graph, num_receivers: block.num_receivers(), edge_features })
-        };
-        let (blocks, features) =
-            (sample.blocks().map(block).collect::<Result<_>>()?, Features::from_table(features, device)?);
-        Ok(Self { features, blocks, seeds: picking(sample.seeds(), sample.num_seeds(), device)?, items })
+        let (uploads, blocks) = (Uploads::new(device), Vec::from_iter(sample.blocks()));
+        let (features, all) =
+            (Features::stage(features, &uploads)?, edge_features.map(|it| graph::matrix(it, &uploads)));
+        let seeds = stage_picking(sample.seeds(), sample.num_seeds(), &uploads)?;
+        let all = all.map(|all| all());
+        let rows: Vec<_> = blocks.iter().map(|block| edge_rows(block, &all)).collect::<Result<_>>()?;
+        let graphs = G::from_blocks(&blocks, rows.clone(), uploads.device())?.into_iter().zip(rows);
+        let blocks = blocks.iter().zip(graphs).map(|(block, (graph, edge_features))| SampledBlock {
+            graph,
+            num_receivers: block.num_receivers(),
+            edge_features,
+        });
+        Ok(Self { features: features(), blocks: blocks.collect(), seeds: seeds(), items })
     }
 }
 

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use burn::tensor::{Device, Tensor};
+use burn_scatter::internal::Uploads;
 use burn_scatter::{Result, Segments};
 use burn_scatter_sample::{Block, Loader, Sampler, Table, TypedBatch};
 
 use super::graph;
-use super::sampled::collect_rows;
+use super::sampled::{collect_rows, edge_rows};
 use crate::arguments::Argument;
-use crate::graphs::picking;
+use crate::graphs::stage_picking;
 use crate::{EdgeList, EdgeSets, Features, FromBlock, Relation};
 
 /// A [`TypedBatch`] on a device, for the typed layers.
@@ -37,24 +38,21 @@ impl SampledGraph {
     ///
     /// A size past the device's limits.
     pub fn new(TypedBatch { items, sample, features, edge_features, .. }: TypedBatch, device: &Device) -> Result<Self> {
-        let device = &device.clone().without_autodiff();
-        let dense = |table| Features::Dense(graph::matrix(table, device));
-        let edge_features: Vec<_> = edge_features.into_iter().map(|table| table.map(dense)).collect();
-        let edges = |(block, all): (Block, &Option<Features>)| {
-            let rows = all.as_ref().map(|all| all.first_rows(block.edges.len())?.into_dense()).transpose()?;
-            Ok((Relation::from(block.set), EdgeList::from_block(&block, rows, device)?))
-        };
-        let layer = |blocks: Vec<Block>| {
-            EdgeSets::new(blocks.into_iter().zip(&edge_features).map(edges).collect::<Result<Vec<_>>>()?)
-        };
-        let kinds = sample.graph().node_sets().iter().zip(features);
-        let features = kinds.map(|(set, table)| Ok((set.name().into(), Features::from_table(table, device)?)));
-        let [seeds, receivers] = sample.seeds_by_kind().map(|(seeds, count)| picking(seeds, count, device));
+        let (uploads, sets) = (Uploads::new(device), sample.graph().node_sets());
+        let features: Vec<_> = features.into_iter().map(|it| Features::stage(it, &uploads)).collect::<Result<_>>()?;
+        let all = Vec::from_iter(edge_features.into_iter().map(|table| table.map(|it| graph::matrix(it, &uploads))));
+        let [seeds, receivers] = sample.seeds_by_kind().map(|(seeds, count)| stage_picking(seeds, count, &uploads));
+
+        let (all, layers) =
+            (Vec::from_iter(all.into_iter().map(|it| it.map(|it| it()))), Vec::from_iter(sample.layers()));
+        let rows = layers.iter().flat_map(|blocks| blocks.iter().zip(&all)).map(|(block, all)| edge_rows(block, all));
+        let mut lists = EdgeList::from_blocks(&layers.concat(), rows.collect::<Result<_>>()?, device)?.into_iter();
+        let layer = |blocks: &Vec<Block>| EdgeSets::new(blocks.iter().map(|it| Relation::from(it.set)).zip(&mut lists));
         Ok(Self {
-            features: features.collect::<Result<_>>()?,
-            layers: sample.layers().map(layer).collect::<Result<_>>()?,
-            seeds: seeds?,
-            receivers: receivers?,
+            features: sets.iter().zip(features).map(|(set, rows)| (set.name().into(), rows())).collect(),
+            layers: layers.iter().map(layer).collect::<Result<_>>()?,
+            seeds: seeds?(),
+            receivers: receivers?(),
             items,
         })
     }

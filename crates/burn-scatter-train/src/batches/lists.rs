@@ -1,9 +1,10 @@
 //! Links between two kinds, learnt as lists: each source is to rank some of its targets above many others.
 
 use anyhow::Result;
-use burn::tensor::{Device, Tensor, TensorData};
+use burn::tensor::{Device, Tensor};
 use burn_scatter::dense::{Epilogue, activate, add_linear, linear};
 use burn_scatter::elementary::{exp, ln_1p};
+use burn_scatter::internal::Uploads;
 use burn_scatter::{Edges, Segments};
 use burn_scatter_graph::internal::{Random, part};
 use burn_scatter_sample::{HostBatch, Sampler, Seeds, TypedBatch};
@@ -73,13 +74,11 @@ impl Lists {
 
     pub fn upload(self, device: &Device) -> Result<DeviceLists> {
         let (links, rivals) = (self.sources.len(), self.targets.len() - self.sources.len());
-        let bars = matrix(self.bars, rivals, device);
-        Ok(DeviceLists {
-            links: Edges::from_offsets(&Vec::from_iter(0..=links), &self.sources, bars.dims()[0], device)?,
-            rivals: Segments::from_offsets(&[0, rivals], device)?,
-            shares: matrix(self.shares, links, device),
-            bars,
-        })
+        let (sources, uploads) = (self.bars.len() / rivals, Uploads::new(device));
+        let (bars, shares) = (uploads.floats(self.bars, [sources, rivals]), uploads.floats(self.shares, [1, links]));
+        let links = Edges::stage_offsets(&Vec::from_iter(0..=links), &self.sources, sources, &uploads)?;
+        let rivals = Segments::stage_offsets(&[0, rivals], &uploads)?;
+        Ok(DeviceLists { links: links(), rivals: rivals(), shares: shares(), bars: bars() })
     }
 }
 
@@ -135,9 +134,4 @@ impl DeviceLists {
         let losses = ln_1p(exp(lags - positive.clone() * 2.0)?)? + positive;
         Ok(linear(self.shares.clone(), losses, None, Epilogue::NONE)?.reshape([1]))
     }
-}
-
-fn matrix(values: Vec<f32>, width: usize, device: &Device) -> Tensor<2> {
-    let shape = [values.len() / width, width];
-    Tensor::from_data(TensorData::new(values, shape), device)
 }

@@ -1,7 +1,8 @@
 //! The examples of a database, and their samples.
 
 use anyhow::Result;
-use burn::tensor::{Device, Tensor, TensorData};
+use burn::tensor::Device;
+use burn_scatter::internal::{Pending, Uploads};
 use burn_scatter_data::{Graph, NodeSet, RowExamples, Table};
 use burn_scatter_gnn::{EdgeList, EdgeSets, SampledGraph};
 use burn_scatter_graph::internal::{Random, part};
@@ -148,15 +149,23 @@ impl HostTables {
         let (graph, rows) =
             (self.batch.sample.graph().clone(), Vec::from_iter(self.batch.features.iter().map(Table::rows)));
         let SampledGraph { features, layers, seeds, .. } = SampledGraph::new(self.batch, device)?;
+        let uploads = Uploads::new(device);
         let matrix = |((values, width), rows): ((Vec<f32>, usize), &usize)| {
             let rows = values.len().checked_div(width).unwrap_or(*rows);
-            Tensor::from_data(TensorData::new(values, [rows, width]), device)
+            uploads.floats(values, [rows, width])
         };
-        let [ages, degrees] = [self.ages, self.degrees].map(|all| all.into_iter().zip(&rows).map(matrix).collect());
+        let matrices = [self.ages, self.degrees].map(|all| Vec::from_iter(all.into_iter().zip(&rows).map(matrix)));
+        let stage = |factors: Option<Vec<f32>>| {
+            let len = factors.as_ref().map_or(0, Vec::len);
+            factors.filter(|_| len > 0).map(|factors| uploads.floats(factors, [len]))
+        };
+        let recency =
+            Vec::from_iter(self.recency.into_iter().map(|layer| Vec::from_iter(layer.into_iter().map(stage))));
+        let [ages, degrees] = matrices.map(|all| all.into_iter().map(|matrix| matrix()).collect());
         let features: Vec<_> = graph.node_sets().iter().map(|table| features[table.name()].clone()).collect();
-        let list = |(edges, factors): (&EdgeList, Option<Vec<f32>>)| match factors {
-            Some(factors) if !factors.is_empty() => edges.clone().with_mask(Tensor::from_data(&factors[..], device)),
-            _ => Ok(edges.clone()),
+        let list = |(edges, factors): (&EdgeList, Option<Pending<_>>)| match factors {
+            Some(factors) => edges.clone().with_mask(factors()),
+            None => Ok(edges.clone()),
         };
         let lists = |(sets, recency): (&EdgeSets, Vec<_>)| sets.iter().map(|it| it.1).zip(recency).map(list).collect();
         let input = Input::new(features[0].clone(), Vec::new());
@@ -164,7 +173,7 @@ impl HostTables {
             features,
             ages,
             degrees,
-            edges: layers.iter().zip(self.recency).map(lists).collect::<Result<_, _>>()?,
+            edges: layers.iter().zip(recency).map(lists).collect::<Result<_, _>>()?,
             receivers: self.receivers,
             seeds,
         };

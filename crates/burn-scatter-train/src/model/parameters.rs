@@ -37,7 +37,7 @@ impl Parameters {
     pub fn look_up(&self, lists: &[Vec<u32>]) -> Result<(Vec<Tensor<2>>, Vec<Lookup>)> {
         let look_up = |rows: &Vec<u32>| {
             let table = self.table.as_ref().context("the model has no table of embeddings")?;
-            Ok(table.lookup::<1, 2>(Tensor::from_data(rows.as_slice(), &table.weight.lazy_device()))?)
+            Ok(table.lookup_from_host(rows)?)
         };
         lists.iter().map(look_up).collect()
     }

@@ -1,4 +1,4 @@
-//! The GPU kernels that stand in for steps: the softmax, terms along edges, attention, and the dense steps.
+//! The GPU kernels that stand in for steps: the softmax, terms along edges, attention, the dense steps, and views.
 
 use burn::backend::TensorMetadata;
 use burn_cubecl::tensor::CubeTensor;
@@ -24,6 +24,7 @@ pub fn has_kernel(op: &Composite<Shapes>) -> bool {
         | Composite::SoftmaxGradient(SoftmaxGradient { out: rows, .. }) => {
             rows.len() > 0 && rows.dtype == wide_dtype(rows.dtype)
         }
+        Composite::Split(_) => true,
         _ => cube_dense::has_kernel(op),
     }
 }
@@ -69,6 +70,9 @@ pub fn launch(op: Composite<Tensors>, outputs: &[Meta]) -> Vec<CubeTensor> {
             let edges = (sorted(&graph.receivers), sorted(&graph.senders), ends(graph));
             cube::attend_backward(attention.as_ref(), key.as_ref(), upstream, edges, out);
             outs
+        }
+        Composite::Split(Split { parts, list }) => {
+            parts.iter().map(|(start, shape)| cube::part_of(list, *start, shape.clone().into())).collect()
         }
         _ => cube_dense::launch(op, outputs),
     }

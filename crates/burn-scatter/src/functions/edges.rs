@@ -7,10 +7,12 @@ use burn::tensor::{DType, Device, Int, Tensor};
 
 use super::call::Call;
 use super::concat::concat;
-use super::positions::{Sorted, gather, sort, upload};
+use super::positions::{Sorted, gather, sort};
 use super::segments::Segments;
+use super::uploads::{Pending, Uploads};
 use crate::backends::portable::is_gpu;
 use crate::ops::{EdgeLists, Grouping};
+use crate::primitives::to_i32;
 use crate::{Error, Result};
 
 /// Directed edges that are checked and sorted once, to serve many calls.
@@ -88,29 +90,56 @@ impl Edges {
     /// Offsets that do not ascend from 0 to the number of senders, a sender outside `0..num_senders`, or a size past
     /// the device's limits.
     pub fn from_offsets(offsets: &[usize], senders: &[u32], num_senders: usize, device: &Device) -> Result<Self> {
-        const OPERATION: &str = "Edges::from_offsets";
-        let call = Call::new(OPERATION, device)?;
-        let receivers = Segments::checked_offsets(&call, offsets)?;
-        call.check_shape("senders", &[senders.len()], &[receivers.len()], "the last offset")?;
+        Ok(Self::stage_offsets(offsets, senders, num_senders, &Uploads::new(device))?())
+    }
+
+    /// [`from_offsets`](Self::from_offsets) among other uploads.
+    #[doc(hidden)]
+    pub fn stage_offsets(
+        offsets: &[usize],
+        senders: &[u32],
+        num_senders: usize,
+        uploads: &Uploads,
+    ) -> Result<Pending<Self>> {
+        let call = Call::new("Edges::from_offsets", uploads.device())?;
+        call.check_shape("senders", &[senders.len()], &[Segments::check_offsets(&call, offsets)?], "the last offset")?;
         call.check_positions(&"the set of senders", &[num_senders])?;
-        if let Some(position) = senders.iter().position(|&sender| sender as usize >= num_senders) {
-            let (value, range) = (senders[position].into(), 0..num_senders as i64);
-            return Err(Error::Index { operation: OPERATION, argument: "senders", value, position, range });
-        }
-        let loops = (is_gpu(device) && num_senders == receivers.num_slots()).then(|| {
+        call.check_host_list("senders", senders, num_senders)?;
+        let loops = (is_gpu(uploads.device()) && num_senders == offsets.len() - 1).then(|| {
             let own = |(bounds, node): (&[usize], u32)| {
                 senders[bounds[0]..bounds[1]].iter().filter(|&&sender| sender == node).count()
             };
             offsets.windows(2).zip(0..).map(own).sum()
         });
         let (order, starts) = burn_scatter_cpu::sort(senders, num_senders);
-        let [slots, order, offsets] =
-            [senders, &order, &starts].map(|list| upload(list.iter().map(|&at| at as usize), &call.site));
-        let senders =
-            Segments::from_parts(call.site.clone(), slots.clone(), num_senders, Some(Sorted { order, offsets }));
-        let mut edges = Self::from_ends(senders, receivers).with_loops(loops);
-        edges.receivers.neighbors = Arc::new(slots.into());
-        Ok(edges)
+        let by_sender = [senders, &order, &starts].map(|list| list.iter().map(|&at| at as i32).collect());
+        let receivers = Segments::stage_in_order(offsets, call.site.clone(), uploads);
+        let senders = Segments::stage_sorted(by_sender, call.site, uploads);
+        Ok(Box::new(move || {
+            let mut edges = Self::from_ends(senders(), receivers()).with_loops(loops);
+            edges.receivers.neighbors = Arc::new(edges.senders().slots().clone().into());
+            edges
+        }))
+    }
+
+    /// [`bipartite`](Self::bipartite) for lists of one length whose nodes are known to be in range, so that nothing is read
+    /// back. [`with_self_loops`](Self::with_self_loops) reads nothing either if the number of `loops` is given.
+    #[doc(hidden)]
+    pub fn unchecked(ends: [Tensor<1, Int>; 2], counts: [usize; 2], loops: Option<usize>) -> Result<Self> {
+        let call = Call::new("Edges::bipartite", &ends[0].device())?;
+        let [senders, receivers] = [0, 1].map(|at| {
+            call.check_positions(&"the set of nodes", &[counts[at]])?;
+            let slots = call.integers("senders", ends[at].clone())?.into_dispatch();
+            Ok(Segments::from_parts(
+                call.site.clone(),
+                Tensor::from_dispatch(to_i32::<Dispatch>(slots)),
+                counts[at],
+                None,
+            ))
+        });
+        let edges = Self::from_ends(senders?, receivers?);
+        edges.receivers.sorted(&edges.senders);
+        Ok(edges.with_loops(loops.filter(|_| is_gpu(&call.site.home) && counts[0] == counts[1])))
     }
 
     /// Several graphs as one, with each part's nodes and edges numbered after the earlier parts'.

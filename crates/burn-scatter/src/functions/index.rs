@@ -86,6 +86,13 @@ impl Call {
         self.list(argument, reshaped(index, &[len]), size, Negatives::Refused)
     }
 
+    /// Checks a list in main memory.
+    pub fn check_host_list(&self, argument: &'static str, list: &[u32], size: usize) -> Result<()> {
+        let Some(position) = list.iter().position(|&entry| entry as usize >= size) else { return Ok(()) };
+        let (value, range) = (list[position].into(), 0..size as i64);
+        Err(Error::Index { operation: self.operation, argument, value, position, range })
+    }
+
     fn line_up(&self, src: &[usize], dim: usize, index: &[usize], size: usize) -> Result<(Span, IndexLayout)> {
         let rank = src.len();
         self.require_rank(index.len() <= rank, "index", index.len(), format_args!("at most {rank}, that of `src`"))?;

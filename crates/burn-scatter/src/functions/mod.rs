@@ -16,7 +16,7 @@ mod loops;
 mod messages;
 mod neighbors;
 mod padding;
-mod positions;
+pub(crate) mod positions;
 mod propagate;
 mod relations;
 mod runs;
@@ -24,6 +24,7 @@ mod scatter;
 mod segments;
 mod statistics;
 mod top_k;
+pub(crate) mod uploads;
 mod within;
 
 pub use accumulate::{Accumulation, accumulate, accumulator_scale, accumulator_zero, sparse_accumulate};

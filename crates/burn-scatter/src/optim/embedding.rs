@@ -14,6 +14,7 @@ use super::misuse::{Fate, History, REMEDY};
 use crate::arguments::wide_dtype;
 use crate::backends::dispatch::Route;
 use crate::functions::call::{Call, reshaped, resized};
+use crate::functions::positions::upload;
 use crate::ops::{Grouping, ScatterOps};
 use crate::{Reduce, Segments};
 
@@ -105,8 +106,21 @@ impl SparseEmbedding {
         let call = Call::new("SparseEmbedding::lookup", &self.weight.lazy_device())?;
         call.require_rank(O == I + 1, "output", O, format_args!("{}, one more than that of `ids`", I + 1))?;
         let shape = ids.dims();
-        let (vectors, lookup) = self.gather(call, ids)?;
+        let (vectors, lookup) = self.gather(call, |call, rows| call.flat_list("ids", ids, rows))?;
         Ok((reshaped(vectors, &[&shape[..], &lookup.rows.table_shape[1..]].concat()), lookup))
+    }
+
+    /// [`lookup`](Self::lookup) for ids in main memory. They are checked there, so nothing is read back from the device.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`lookup`](Self::lookup).
+    pub fn lookup_from_host(&self, ids: &[u32]) -> crate::Result<(Tensor<2>, Lookup)> {
+        self.gather(Call::new("SparseEmbedding::lookup_from_host", &self.weight.lazy_device())?, |call, rows| {
+            call.check_positions(&"`ids`", &[ids.len()])?;
+            call.check_host_list("ids", ids, rows)?;
+            Ok(upload(ids.iter().map(|&id| id as usize), &call.site))
+        })
     }
 
     /// The sum or mean of the vectors in each bag, as `[bags, width]`. `bags` has a row for each of
@@ -121,7 +135,7 @@ impl SparseEmbedding {
         call.check_shape("ids", &ids.dims(), &[bags.len()], "with one id for each row of `bags`")?;
         call.check_device("bags", &bags.device())?;
         let site = call.site.clone();
-        let (vectors, lookup) = self.gather(call, ids)?;
+        let (vectors, lookup) = self.gather(call, |call, rows| call.flat_list("ids", ids, rows))?;
         let Some(padding) = self.padding.filter(|_| reduce == Reduce::Mean && !bags.is_empty()) else {
             return Ok((bags.reduce(vectors, 0, reduce)?, lookup));
         };
@@ -132,14 +146,19 @@ impl SparseEmbedding {
         Ok(((bags.reduce(vectors.cast(wide), 0, Reduce::Sum)? / counts).cast(dtype), lookup))
     }
 
-    fn gather<const I: usize>(&self, mut call: Call, ids: Tensor<I, Int>) -> crate::Result<(Tensor<2>, Lookup)> {
+    /// `admit` checks the ids against the number of rows.
+    fn gather(
+        &self,
+        mut call: Call,
+        admit: impl FnOnce(&Call, usize) -> crate::Result<Tensor<1, Int>>,
+    ) -> crate::Result<(Tensor<2>, Lookup)> {
         if self.history.take_lost_gradient() {
             let expected = format_args!("a table that is being trained. {REMEDY}");
             return Err(call.value_error("self", "a table whose last gradient was dropped", expected));
         }
         let weight = self.plain_table(&call)?;
         let (device, table_shape) = (weight.device(), weight.dims());
-        let slots = call.flat_list("ids", ids, table_shape[0])?;
+        let slots = admit(&call, table_shape[0])?;
         let [len] = slots.dims();
         let table = call.values("weight", weight.without_autodiff())?;
         call.check_output_fits(&[len, table_shape[1]])?;

@@ -86,7 +86,7 @@ list! {
 
     /// The primitives that have [`Steps`]. A backend may override one with a fused kernel.
     Composite {
-        IndexSelect, Product,
+        IndexSelect, Product, Split,
         SlotStatistic, Softmax, SoftmaxGradient,
         Activate, ActivationGradient, ColumnMoments, ColumnSums, CrossEntropy, CrossEntropyGradient,
         GatedProduct, Linear, Normalize, NormalizeGradient, WeightGradient,

@@ -22,6 +22,7 @@ pub fn add(suite: &mut Suite) {
         a_refused_step_changes_nothing,
         empty_dims_keep_their_shape,
         a_grown_table_trains_as_if_its_rows_had_been_there,
+        ids_in_main_memory_are_looked_up_alike,
     );
 }
 
@@ -177,5 +178,12 @@ fn a_grown_table_trains_as_if_its_rows_had_been_there(_: Target, device: &Device
 
     grown.weight = grown.weight.map(|rows| rows.narrow(0, 0, 3));
     refuses(follower.grow(&grown), "or with more rows");
+    Ok(())
+}
+
+fn ids_in_main_memory_are_looked_up_alike(_: Target, device: &Device) -> Result<()> {
+    let table = table(None, device)?;
+    assert_eq!(read(table.lookup_from_host(&[3, 0, 3])?.0), [4.0, -4.0, 1.0, -1.0, 4.0, -4.0]);
+    refuses(table.lookup_from_host(&[0, 4]), "`ids` holds 4 at position 1");
     Ok(())
 }

@@ -38,7 +38,7 @@ impl log::Log for Warnings {
     fn log(&self, record: &log::Record) {
         match record.level() <= log::Level::Warn {
             true => WARNINGS.with_borrow_mut(|warnings| warnings.push(record.args().to_string())),
-            false => crate::launches::trace(record),
+            false => crate::gpu::counts::trace(record),
         }
     }
 

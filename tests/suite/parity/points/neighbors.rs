@@ -22,10 +22,19 @@ pub fn add(suite: &mut Suite) {
     suite.case("neighbors::knn_of_100000", move || grid(vec![[12, 100_000]], 3, 40).knn(5, None));
     suite.case("neighbors::farthest_of_100000", move || grid(vec![[1, 100_000], [1, 3]], 3, 40).farthest_points(6));
     suite.case("neighbors::many_picks", move || grid(vec![[1, 700]], 24, 2).farthest_points(600));
+    // Most points are copies of others, so the rows decide.
+    suite.case("neighbors::many_picks_of_large_clouds", move || {
+        grid(vec![[1, 8_300], [1, 50], [1, 9_000]], 2, 3).farthest_points(150)
+    });
     suite.case("neighbors::many_clouds", move || grid(vec![[2, 5]; 1_500], 2, 2).knn(3, Some(1.0)));
     suite.case("neighbors::tree", move || grid(vec![[600, 1_500], [300, 40]], 3, 6).knn(4, None));
     let mixed = move |width| grid(vec![[40, 2_100], [3, 5], [20, 2_500]], width, 12);
     suite.case("neighbors::large_clouds_in_rounds", move || mixed(3).knn(70, Some(2.5)));
+    suite.case("neighbors::rounds_in_five_dimensions", move || mixed(5).knn(70, None));
+    // On a software adapter these take several launches, the second in each of two parts.
+    for points in [300, 600] {
+        suite.case(format!("neighbors::{points}_wide_points"), move || grid(vec![[2, points]], 3_000, 2).knn(20, None));
+    }
     suite.case("neighbors::large_clouds_in_a_plane", move || {
         Grid { dtype: "f64", centre: 1e5, ..mixed(2) }.knn(5, None)
     });

@@ -135,10 +135,13 @@ impl HgtConv {
     }
 
     fn run(&self, inputs: &Inputs, edges: &EdgeSets) -> Result<BTreeMap<String, Tensor<2>>> {
-        edges.receiving().map(|kind| Ok((kind.into(), self.receive(inputs, kind, edges)?))).collect()
+        let (heads, like) = (self.heads, self.k_rel.val());
+        let eye = (0..heads * heads).map(|at| f32::from(at / heads == at % heads)).collect();
+        let eye = Tensor::from_data(TensorData::new(eye, [heads, 1, heads, 1]), (&like.device(), like.dtype()));
+        edges.receiving().map(|kind| Ok((kind.into(), self.receive(inputs, kind, edges, &eye)?))).collect()
     }
 
-    fn receive(&self, inputs: &Inputs, kind: &str, edges: &EdgeSets) -> Result<Tensor<2>> {
+    fn receive(&self, inputs: &Inputs, kind: &str, edges: &EdgeSets, eye: &Tensor<4>) -> Result<Tensor<2>> {
         let (relation, first) = edges.reaching(kind).next().expect("some relation reaches the kind");
         let own = inputs.receivers(relation, first)?;
         let query = self.map(inputs, kind, own.clone(), Part::Query, None)?;
@@ -152,7 +155,7 @@ impl HgtConv {
             let reason = format!("with a row for each node of the kind {:?}", relation.senders);
             inputs.argument("features").check_shape(senders.dims(), [count, senders.dims()[1]], &reason)?;
             if count > 0 {
-                let [of_keys, of_values] = self.relation_maps(relation);
+                let [of_keys, of_values] = self.relation_maps(relation, eye);
                 keys.push(self.map(inputs, &relation.senders, senders.clone(), Part::Key, Some(of_keys))?);
                 values.push(self.map(inputs, &relation.senders, senders, Part::Value, Some(of_values))?);
             }
@@ -193,8 +196,8 @@ impl HgtConv {
         )
     }
 
-    /// For keys and for values, the matrix that has each head's map on its diagonal.
-    fn relation_maps(&self, relation: &Relation) -> [Tensor<2>; 2] {
+    /// For keys and for values, the matrix that has each head's map on its diagonal. `eye` is the heads' identity matrix.
+    fn relation_maps(&self, relation: &Relation, eye: &Tensor<4>) -> [Tensor<2>; 2] {
         let (name, [_, d_head, _], heads) = (relation.to_string(), self.k_rel.dims(), self.heads);
         let at = self.p_rel.iter().position(|(own, _)| own == name).expect("the relations were checked");
         let own = |maps: &Param<Tensor<3>>| {
@@ -205,8 +208,6 @@ impl HgtConv {
         };
         let (keys, values) =
             (own(&self.k_rel) * self.p_rel[name.as_str()].val().reshape([heads, 1, 1, 1]), own(&self.v_rel));
-        let eye = (0..heads * heads).map(|at| f32::from(at / heads == at % heads)).collect();
-        let eye = Tensor::<4>::from_data(TensorData::new(eye, [heads, 1, heads, 1]), (&keys.device(), keys.dtype()));
         [keys, values].map(|maps| (maps * eye.clone()).reshape([heads * d_head; 2]))
     }
 

@@ -195,6 +195,19 @@ impl<F: Field> Field for Option<F> {
     }
 }
 
+/// It can only be the last field.
+impl<F: Field> Field for Vec<F> {
+    type Of<K: Kinds> = Vec<F::Of<K>>;
+
+    fn map<K: Kinds, L: Kinds>(fields: Self::Of<K>, convert: Convert<K, L>) -> Self::Of<L> {
+        fields.into_iter().map(|field| F::map::<K, L>(field, convert)).collect()
+    }
+
+    fn take<K: Kinds>(tensors: &mut IntoIter<K::Any>) -> Self::Of<K> {
+        std::iter::from_fn(|| <Option<F> as Field>::take::<K>(tensors)).collect()
+    }
+}
+
 impl<F: Field> Field for Moments<F> {
     type Of<K: Kinds> = Moments<F::Of<K>>;
 

@@ -4,6 +4,7 @@ mod index;
 mod index_select;
 mod reduce;
 mod sort;
+mod split;
 mod spread;
 mod sums;
 
@@ -11,5 +12,6 @@ pub use index::*;
 pub use index_select::*;
 pub use reduce::*;
 pub use sort::*;
+pub use split::*;
 pub use spread::*;
 pub use sums::*;

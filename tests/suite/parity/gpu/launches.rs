@@ -1,8 +1,5 @@
 //! What a call costs on a GPU in launches and read-backs, which on small graphs are its time.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
-
 use anyhow::Result;
 use burn::optim::GradientsParams;
 use burn::tensor::{DType, Device, Tensor};
@@ -10,11 +7,10 @@ use burn_scatter::optim::AdamConfig;
 use burn_scatter::prelude::*;
 use burn_scatter_gnn::{GatConvConfig, GatGraph};
 use burn_scatter_tests::Target;
-use burn_scatter_tests::gpu::Api;
 use burn_scatter_tests::reference::Random;
 use burn_scatter_train::internal::Start;
-use cubecl::logging::{LaunchObservation, LaunchObserver};
 
+use super::counts::{count, gpu, within};
 use crate::support::{floats, ids, read, uneven};
 use crate::{Suite, tests};
 
@@ -25,56 +21,21 @@ pub fn add(suite: &mut Suite) {
     tests!(
         suite,
         read_backs_are_seen,
+        uploads_are_seen,
         propagate,
         one_call_scatter,
         softmax,
+        attention,
         gat_layer,
         a_training_step_reads_nothing,
         knn_does_not_grow_with_the_cloud,
+        few_queries_fill_a_device,
+        the_top_k_stays_on_the_device,
         farthest_points_of_a_batch,
+        farthest_points_of_a_large_cloud,
         padded_rows_are_not_copied,
         a_base_that_was_just_written_is_not_copied,
     );
-}
-
-static READS: AtomicUsize = AtomicUsize::new(0);
-
-/// wgpu logs each buffer that it maps, so Burn's own read-backs are counted too.
-pub fn trace(record: &log::Record) {
-    if record.target() == "wgpu_core::device::global" && record.args().to_string().starts_with("Buffer::map_async") {
-        READS.fetch_add(1, Ordering::Relaxed);
-    }
-}
-
-#[derive(Default)]
-struct Kernels(Mutex<Vec<&'static str>>);
-
-impl LaunchObserver for Kernels {
-    fn launched(&self, kernel: &'static str) {
-        self.0.lock().unwrap().push(kernel);
-    }
-}
-
-/// The adapter with its own limits. Under WebGPU's, packing the inputs takes more launches.
-fn gpu() -> Result<Device> {
-    Api::chosen().unlimited().device()
-}
-
-/// Both counts are the process's, in which one test at a time has the adapter.
-#[track_caller]
-fn within<T>(launches: usize, reads: usize, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    let (device, kernels) = (gpu()?, Arc::new(Kernels::default()));
-    device.sync()?;
-    READS.store(0, Ordering::Relaxed);
-    let _observation = LaunchObservation::new(kernels.clone());
-    log::set_max_level(log::LevelFilter::Trace);
-    let result = work();
-    device.sync()?;
-    log::set_max_level(log::LevelFilter::Warn);
-    let kernels = kernels.0.lock().unwrap().clone();
-    assert!(kernels.len() <= launches, "{} launches, and not {launches}: {kernels:#?}", kernels.len());
-    assert_eq!(READS.load(Ordering::Relaxed), reads, "read-backs");
-    result
 }
 
 fn edges(len: usize, device: &Device) -> Result<Edges> {
@@ -89,6 +50,12 @@ fn rows(shape: [usize; 2], device: &Device) -> Tensor<2> {
 fn read_backs_are_seen(_: Target, _: &Device) -> Result<()> {
     let x = rows([2, 2], &gpu()?);
     within(0, 1, || Ok(read(x))).map(drop)
+}
+
+fn uploads_are_seen(_: Target, _: &Device) -> Result<()> {
+    let device = gpu()?;
+    assert_eq!(count(|| Ok([[1, 1], [7, 3], [1_000, 301]].map(|shape| rows(shape, &device))))?.1.uploads, 3);
+    Ok(())
 }
 
 fn propagate(_: Target, _: &Device) -> Result<()> {
@@ -115,6 +82,19 @@ fn softmax(_: Target, _: &Device) -> Result<()> {
     within(2 + 1, 0, || Ok(weights.backward())).map(drop)
 }
 
+fn attention(_: Target, _: &Device) -> Result<()> {
+    let device = gpu()?.autodiff();
+    let edges = edges(EDGES, &device)?;
+    edges.edge_lists();
+    for width in [4, 200] {
+        let [query, key, value] = [(); 3].map(|()| rows([NODES, width], &device).unsqueeze_dim::<3>(1).require_grad());
+        let out = within(3, 0, || Ok(edges.attend(query, key, value, Attention::dot(0.1))?))?;
+        // One more fills the gradient that the pass starts from.
+        within(7 + 1, 0, || Ok(out.backward()))?;
+    }
+    Ok(())
+}
+
 fn gat_layer(_: Target, _: &Device) -> Result<()> {
     let device = gpu()?.autodiff();
     let (graph, x) = (GatGraph::new(&edges(EDGES, &device)?)?, rows([NODES, 16], &device).require_grad());
@@ -123,7 +103,7 @@ fn gat_layer(_: Target, _: &Device) -> Result<()> {
     // The first pass sorts the edges.
     pass()?;
     // One more fills the gradient that the backward pass starts from.
-    within(25 + 1, 0, pass).map(drop)
+    within(21 + 1, 0, pass).map(drop)
 }
 
 fn a_training_step_reads_nothing(_: Target, _: &Device) -> Result<()> {
@@ -145,6 +125,47 @@ fn a_training_step_reads_nothing(_: Target, _: &Device) -> Result<()> {
 fn knn_does_not_grow_with_the_cloud(_: Target, _: &Device) -> Result<()> {
     let (queries, points) = (rows([1_000, 3], &gpu()?), rows([100_000, 3], &gpu()?));
     within(40, 3, || Ok(knn(queries, points, 8)?)).map(drop)
+}
+
+/// Whole numbers, whose squared distances and products are exact.
+pub fn lattice(seed: u64, shape: [usize; 2], device: &Device) -> Tensor<2> {
+    floats(Random::new(seed).multiples(shape[0] * shape[1], 500, 1.0), shape, DType::F32, device)
+}
+
+fn few_queries_fill_a_device(_: Target, _: &Device) -> Result<()> {
+    let inputs = |device: &Device| (lattice(1, [256, 12], device), lattice(2, [70_000, 12], device));
+    let ((queries, points), on_flex) = (inputs(&gpu()?), inputs(&Device::flex()));
+    let (found, counts) = count(|| Ok(knn(queries, points, 16)?.index()))?;
+    // Each set of points is checked.
+    counts.assert_within(6, 2);
+    let search = counts.kernels.iter().position(|kernel| kernel.contains("measure_all")).expect("it is brute force");
+    assert!(counts.workgroups[search] >= 256, "{counts:#?}");
+    assert!(read(found) == read(knn(on_flex.0, on_flex.1, 16)?.index()));
+    Ok(())
+}
+
+/// The one read-back is the two largest magnitudes.
+fn the_top_k_stays_on_the_device(_: Target, _: &Device) -> Result<()> {
+    let search = |device: &Device| -> Result<_> {
+        let [from, to] =
+            [(3, 20), (4, 70_000)].map(|(seed, count)| ids(&Random::new(seed).slots(90_000, count, 0), device));
+        let known = Edges::bipartite(from, to, 20, 70_000)?;
+        let (queries, items) = (lattice(1, [20, 12], device), lattice(2, [70_000, 12], device));
+        count(|| Ok(top_k_by_inner_product(queries, items, 10, Some(&known))?))
+    };
+    let ((found, counts), (expected, _)) = (search(&gpu()?)?, search(&Device::flex())?);
+    counts.assert_within(14, 1);
+    assert!((read(found.index), read(found.scores)) == (read(expected.index), read(expected.scores)));
+    Ok(())
+}
+
+fn farthest_points_of_a_large_cloud(_: Target, _: &Device) -> Result<()> {
+    let sample = |points| Ok(farthest_points(points, 1_024, burn_scatter::Start::First)?);
+    let points = lattice(1, [100_000, 3], &gpu()?);
+    let (picks, counts) = count(|| sample(points))?;
+    assert!(counts.kernels.len() <= 61 && counts.reads <= 6, "{counts:#?}");
+    assert!(read(picks) == read(sample(lattice(1, [100_000, 3], &Device::flex()))?));
+    Ok(())
 }
 
 fn farthest_points_of_a_batch(_: Target, _: &Device) -> Result<()> {
