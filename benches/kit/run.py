@@ -140,15 +140,17 @@ def measure(stage: str, binaries: Path, adapters: dict[str, bool], python: str, 
     if run("PyTorch", [python, "-c", "import torch, numpy"], time.monotonic() + 60).is_fault:
         report.add(Part(stage, f"FAILED: {python} has no PyTorch or NumPy; see --python"))
         return
-    for backend, is_software in adapters.items():
+    for done, (backend, is_software) in enumerate(adapters.items()):
+        own_deadline = time.monotonic() + (deadline - time.monotonic()) / (len(adapters) - done)
         # A software adapter's times say nothing of a GPU's, and its buffers cannot hold these rows.
         batches = [["scatter_small"]] if is_software else GROUPS
         options = [f"--backend={backend}", f"--python={python}", f"--binary={binaries / 'compare-worker'}"]
+        options += ["--shapes", "--repeats=1"] if stage == "shapes" else ["--repeats=3"]
         if stage == "shapes":
-            batches, options = [[row for rows in batches for row in rows]], [*options, "--shapes"]
+            batches = [[row for rows in batches for row in rows]]
         for rows in batches:
             name = f"{backend} {stage} of {', '.join(rows)}" + ", as a rehearsal on no GPU" * is_software
-            report.add(run(name, [python, KIT / "benches/compare", *options, "--repeats=3", *rows], deadline))
+            report.add(run(name, [python, KIT / "benches/compare", *options, *rows], own_deadline))
 
 
 def check(binaries: Path, python: str, stages: list[str], seconds: float, report: Report) -> None:

@@ -3,6 +3,8 @@
 //! A team adds its halves until one value is left. Within a subgroup the values are shuffled, and otherwise they pass
 //! through workgroup memory. The order is the same, and so are the bits.
 
+use cubecl::ir::features::Plane;
+
 use crate::prelude::*;
 use crate::tuning::{TUNING, subgroup_size};
 
@@ -17,6 +19,8 @@ pub struct Team {
     pub lanes: usize,
     /// How many of them are sure to be in one subgroup.
     together: usize,
+    /// Whether a subgroup has a barrier of its own. CUDA shuffles only among the threads that happen to be in step.
+    syncs: bool,
     workgroup: usize,
 }
 
@@ -27,7 +31,8 @@ impl Team {
         let lanes = wanted.next_power_of_two().min(TUNING.workgroup);
         // Shuffling wider numbers needs further features.
         let together = if number_dtype(like).size() == 4 { subgroup_size(&like.client).min(lanes) } else { 1 };
-        Self { lanes, together, workgroup: TUNING.workgroup }
+        let syncs = together > 1 && like.client.properties().features.plane.contains(Plane::Sync);
+        Self { lanes, together, syncs, workgroup: TUNING.workgroup }
     }
 
     pub fn grid(self, like: &CubeTensor, rows: usize) -> CubeCount {
@@ -68,6 +73,9 @@ pub fn team_sum<A: Numeric, N: Size>(own: Vector<A, N>, #[comptime] team: Team) 
                 sum += shared[unit + distance];
             }
         }
+    }
+    if comptime!(team.syncs) {
+        sync_plane();
     }
     #[unroll]
     for step in 0..comptime!(team.together.ilog2()) {

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use cubecl::ir::features::Plane;
 use cubecl::prelude::*;
 
-/// The threads of a workgroup, in the kernels that work with any number.
+/// The threads of a workgroup, in the kernels that work with any number. WebGPU guarantees no more than 256.
 const WORKGROUP: usize = 256;
 
 /// The elements that a thread loads at once, where they divide a row.

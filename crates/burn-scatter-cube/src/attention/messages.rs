@@ -3,8 +3,7 @@
 //! A thread has one vector of an output. It keeps the largest score so far, and the sums of the weights and of the
 //! weighted messages, both relative to that score.
 
-use super::Attention;
-use super::operands::{Form, Mask, Operands};
+use super::operands::{Attention, Form, Mask, Operands};
 use crate::nodes::Nodes;
 use crate::prelude::*;
 use crate::softmax::power;

@@ -18,9 +18,7 @@ use crate::softmax::softmax_with_gradient;
 use crate::team::WIDEST_SUMMED;
 use crate::tree::Csr;
 use crate::tuning::TURNS;
-use operands::Operands;
-
-type Attention<'a> = burn_scatter_core::Attention<&'a CubeTensor>;
+use operands::{Attention, Operands};
 
 /// Whether a thread's loops over the heads, and over its share of one, stay within every adapter's limit.
 pub fn can_attend(heads: usize, widths: [usize; 3]) -> bool {

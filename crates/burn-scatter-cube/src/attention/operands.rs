@@ -2,10 +2,11 @@
 
 use burn_scatter_core::{Score, dropout_threshold};
 
-use super::Attention;
 use crate::dropout::is_kept;
 use crate::edges::leak;
 use crate::prelude::*;
+
+pub type Attention<'a> = burn_scatter_core::Attention<&'a CubeTensor>;
 
 /// The kind of attention. A model has one or two kinds, so each gets shaders of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

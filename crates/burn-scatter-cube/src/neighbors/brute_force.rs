@@ -215,13 +215,20 @@ fn measure_all<F: Numeric>(
                 for vector in 0..VECTORS {
                     let others = tile[(in_tile + vector) * coordinates + coordinate];
                     if comptime!(points.is_product) {
-                        sums[vector] -= own * others;
+                        sums[vector] += own * others;
                     } else {
                         sums[vector] += (own - others) * (own - others);
                     }
                 }
             }
             first_coordinate += pass.tile_width;
+        }
+
+        if comptime!(points.is_product) {
+            #[unroll]
+            for vector in 0..VECTORS {
+                sums[vector] *= Lanes::<F>::cast_from(-1i32);
+            }
         }
 
         // Few groups have a point within the bound. The others leave the sums in registers.

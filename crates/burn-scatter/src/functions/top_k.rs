@@ -26,8 +26,8 @@ pub struct TopK {
 /// `known` has an edge from a query to each item that it must not get, such as those that a user has bought already.
 ///
 /// Every pair is scored, in f32, so the result is exact up to the rounding of those sums. Memory follows the inputs and
-/// the result, and not queries × items. A GPU does the work itself. The inputs on any other device are read to this
-/// machine's CPU.
+/// the result, and not queries × items. A GPU does the work itself, unless the inputs in f32 pass its limits. Then, and
+/// from any other device, they are read to this machine's CPU.
 ///
 /// # Errors
 ///
@@ -59,15 +59,14 @@ pub fn top_k_by_inner_product(queries: Tensor<2>, items: Tensor<2>, k: usize, kn
         if rows.dtype() == DType::F64 || !rows.dtype().is_float() {
             return Err(call.dtype_error(argument, rows.dtype(), "f32, f16 or bf16"));
         }
-        call.check_fits_widened(argument, rows)?;
     }
     if let Some(known) = known {
         let sizes = [known.senders().num_slots(), known.receivers().num_slots()];
         call.check_shape("known", &sizes, &[rows, count], "from the queries to the items")?;
     }
 
-    let worker =
-        if is_gpu(&device) && passed_width_limit(&device, width).is_none() { &device } else { &Device::flex() };
+    let fits = |rows| call.check_fits_widened("", rows).is_ok() && passed_width_limit(&device, width).is_none();
+    let worker = if is_gpu(&device) && fits(&queries) && fits(&items) { &device } else { &Device::flex() };
     let widened =
         |rows: Tensor<2>| if rows.device() == *worker && rows.dims()[0] > 0 { rows.cast(DType::F32) } else { rows };
     let [queries, items] =

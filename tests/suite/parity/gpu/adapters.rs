@@ -30,6 +30,7 @@ pub fn add(suite: &mut Suite) {
             the_kernels_with_most_inputs_fit_eight_bindings,
             a_tree_larger_than_a_buffer_is_built_in_parts,
             inputs_that_cannot_share_a_buffer_are_refused,
+            items_that_fit_only_in_f16_are_ranked,
         );
     });
     // Burn's fusion misreads a transposed tensor with a dim of one, in a kernel that has two results.
@@ -86,6 +87,15 @@ fn inputs_that_cannot_share_a_buffer_are_refused(_: Target, _: &Device) -> Resul
     let edges = Edges::new(ids(&[0], &SMALL), ids(&[0], &SMALL), 1)?;
     let x = Tensor::<2>::zeros([1, BUFFER as usize / 8], &*SMALL);
     refuses(edges.propagate(x, Reduce::Sum), "binds so few buffers");
+    Ok(())
+}
+
+fn items_that_fit_only_in_f16_are_ranked(_: Target, _: &Device) -> Result<()> {
+    let mut values = vec![0.0; BUFFER as usize / 2];
+    values[70_001] = 3.0;
+    let items = floats(values, [BUFFER as usize / 4, 2], DType::F16, &SMALL);
+    let top = top_k_by_inner_product(floats(vec![1.0, 2.0], [1, 2], DType::F16, &SMALL), items, 2, None)?;
+    assert_eq!([read(top.index), read(top.scores)], [[35_000.0, 0.0], [6.0, 0.0]]);
     Ok(())
 }
 

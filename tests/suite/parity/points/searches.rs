@@ -145,6 +145,7 @@ fn the_top_k_by_inner_product_is_that_of_a_full_sort(_: Target, device: &Device)
         );
     }
     let one = |value| floats(vec![value], [1, 1], DType::F32, device);
+    assert!(read(top_k_by_inner_product(one(0.0), one(-2.0), 1, None)?.scores)[0].is_sign_positive());
     refuses(top_k_by_inner_product(one(1.0), one(f64::NAN), 1, None), "NaN in row 0");
     refuses(top_k_by_inner_product(one(1e30), one(1e30), 1, None), "too large");
     refuses(top_k_by_inner_product(y, x.clone(), 1, Some(&edges)), "from the queries to the items");

@@ -4,11 +4,13 @@
 //! the whole device brings all gaps up to date and shortlists the widest, and the workgroup picks from that list. Gaps only
 //! shrink, so its picks are exact for as long as they beat the best point that was left out.
 
+mod clouds;
 mod pick;
 mod shortlist;
 
 use super::limits::{MAX_WIDTH, longest, turns};
 use crate::prelude::*;
+use clouds::{COLUMNS, END_ROW, FIRST_ROW, MADE, PICKS};
 use pick::pick_many;
 use shortlist::{KEPT, list_widest, update_gaps};
 
@@ -21,17 +23,6 @@ const ROUNDS: usize = 4;
 /// A round tries for as many picks as there are already, within these bounds.
 const FEWEST_STEPS: usize = 32;
 const MOST_STEPS: usize = 512;
-
-/// The columns of the table of clouds. Their rows and their places in the output are ranges.
-const FIRST_ROW: usize = 0;
-const END_ROW: usize = 1;
-const FIRST_PICK: usize = 2;
-const PICKS: usize = 3;
-const START: usize = 4;
-/// The picks that all gaps allow for, and those that are made.
-const APPLIED: usize = 5;
-const MADE: usize = 6;
-const COLUMNS: usize = 7;
 
 /// Samples each cloud `c` of `x` into `out[picks[c]..picks[c + 1]]`, from row `starts[c]` on.
 pub fn farthest_points(x: &CubeTensor, offsets: &[u32], starts: &[u32], picks: &[u32], out: &CubeTensor) {
@@ -54,7 +45,7 @@ pub fn farthest_points(x: &CubeTensor, offsets: &[u32], starts: &[u32], picks: &
         }
     }
     if !large.is_empty() {
-        Sampler::new(x, &large, out).take_rounds(&gaps, run * UNITS / KEPT, most_steps(run * UNITS));
+        Sampler::new(x, &large, out).take_rounds(&gaps, run * UNITS / KEPT, most_steps(run * UNITS), longest(picks));
     }
 }
 
@@ -94,12 +85,14 @@ impl<'a> Sampler<'a> {
         );
     }
 
-    fn take_rounds(&self, gaps: &CubeTensor, slots: usize, most_steps: usize) {
+    fn take_rounds(&self, gaps: &CubeTensor, slots: usize, most_steps: usize, most_picks: usize) {
         let (&Self { x, clouds, out, .. }, [rows, width]) = (self, self.x.meta.shape().dims());
         let listed = clouds * slots * (KEPT + 1);
         let (listed_gaps, listed_rows) = (numbers(x, listed), positions(x, listed));
-        let mut steps = FEWEST_STEPS;
-        loop {
+        // Every row is measured from each pick of a round.
+        let (mut steps, most_steps) = (FEWEST_STEPS, most_steps.min(turns(x, rows) / (width + 2)));
+        // Every round makes a pick.
+        for _ in 0..most_picks.div_ceil(ROUNDS) {
             for _ in 0..ROUNDS {
                 let ([x_in, table, all_gaps, picks], grid) =
                     ([x, &self.table, gaps, out].map(buffer), cube_count(x, rows));
@@ -126,21 +119,4 @@ impl<'a> Sampler<'a> {
             steps = (made as usize).clamp(FEWEST_STEPS, MOST_STEPS);
         }
     }
-}
-
-/// The gap of `row` if `pick` were the only pick. That is −1 for the pick, so that it loses even to its duplicates.
-#[cube]
-fn gap_from<F: Numeric>(x: &[F], width: usize, row: usize, pick: usize) -> F {
-    let mut gap = F::from_int(0);
-    for coordinate in 0..width {
-        let difference = x[row * width + coordinate] - x[pick * width + coordinate];
-        gap += difference * difference;
-    }
-    select(row == pick, F::from_int(-1), gap)
-}
-
-/// The wider gap wins, and then the lower row. A gap of −2 stands for no row.
-#[cube]
-fn beats<F: Numeric>(gap: F, row: u32, other_gap: F, other_row: u32) -> bool {
-    gap > other_gap || (gap == other_gap && row < other_row)
 }

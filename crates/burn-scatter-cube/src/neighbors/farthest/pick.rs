@@ -1,7 +1,7 @@
 //! The workgroup that makes a cloud's picks.
 
+use super::clouds::{APPLIED, END_ROW, FIRST_PICK, FIRST_ROW, MADE, PICKS, START, beats, gap_from};
 use super::shortlist::KEPT;
-use super::{APPLIED, END_ROW, FIRST_PICK, FIRST_ROW, MADE, PICKS, START, beats, gap_from};
 use crate::prelude::*;
 
 #[derive(CubeType)]

@@ -1,6 +1,6 @@
 //! The part of a round that takes the whole device.
 
-use super::{APPLIED, END_ROW, FIRST_PICK, FIRST_ROW, MADE, START, beats, gap_from};
+use super::clouds::{APPLIED, END_ROW, FIRST_PICK, FIRST_ROW, MADE, START, beats, gap_from};
 use crate::index::count_below;
 use crate::prelude::*;
 

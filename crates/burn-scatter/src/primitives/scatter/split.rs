@@ -27,3 +27,14 @@ impl Steps for Split {
         parts.into_iter().map(cut).collect()
     }
 }
+
+#[cfg(test)]
+#[test]
+fn the_steps_cut_where_they_are_told() {
+    use burn::tensor::{Device, Tensor};
+
+    let list = Values::Float(Tensor::<1>::from_data([0.0, 1.0, 2.0, 3.0, 4.0, 5.0], &Device::flex()).into_dispatch());
+    let parts = Split::<burn::backend::Dispatch> { parts: vec![(0, vec![1, 1]), (2, vec![2, 2])], list }.run();
+    let read = |part: Values<_>| Tensor::<2>::from_dispatch(part.float()).try_into_vec_as::<f32>().unwrap();
+    assert_eq!(Vec::from_iter(parts.into_iter().map(read)), [vec![0.0], vec![2.0, 3.0, 4.0, 5.0]]);
+}
