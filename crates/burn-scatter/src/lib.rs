@@ -85,7 +85,7 @@ struct Readme;
 pub mod internal {
     pub use crate::backends::portable::{force_portable, is_gpu, portable_calls};
     pub use crate::error::or_panic;
-    pub use crate::functions::uploads::{Pending, Uploads};
+    pub use crate::functions::host::uploads::{Pending, Uploads};
 
     /// What a backend in another crate needs.
     #[cfg(feature = "_router")]

@@ -9,7 +9,6 @@ use super::call::Call;
 use super::concat::concat;
 use super::positions::{Sorted, gather, sort};
 use super::segments::Segments;
-use super::uploads::{Pending, Uploads};
 use crate::backends::portable::is_gpu;
 use crate::ops::{EdgeLists, Grouping};
 use crate::primitives::to_i32;
@@ -79,47 +78,6 @@ impl Edges {
         num_receivers: usize,
     ) -> Result<Self> {
         Self::checked("Edges::bipartite", senders, receivers, [num_senders, num_receivers])
-    }
-
-    /// Edges in main memory that are sorted by receiver: those at `offsets[r]..offsets[r + 1]` in `senders` reach `r`.
-    ///
-    /// All is prepared on the host, so the device sorts nothing and nothing is read back, also in a backward pass.
-    ///
-    /// # Errors
-    ///
-    /// Offsets that do not ascend from 0 to the number of senders, a sender outside `0..num_senders`, or a size past
-    /// the device's limits.
-    pub fn from_offsets(offsets: &[usize], senders: &[u32], num_senders: usize, device: &Device) -> Result<Self> {
-        Ok(Self::stage_offsets(offsets, senders, num_senders, &Uploads::new(device))?())
-    }
-
-    /// [`from_offsets`](Self::from_offsets) among other uploads.
-    #[doc(hidden)]
-    pub fn stage_offsets(
-        offsets: &[usize],
-        senders: &[u32],
-        num_senders: usize,
-        uploads: &Uploads,
-    ) -> Result<Pending<Self>> {
-        let call = Call::new("Edges::from_offsets", uploads.device())?;
-        call.check_shape("senders", &[senders.len()], &[Segments::check_offsets(&call, offsets)?], "the last offset")?;
-        call.check_positions(&"the set of senders", &[num_senders])?;
-        call.check_host_list("senders", senders, num_senders)?;
-        let loops = (is_gpu(uploads.device()) && num_senders == offsets.len() - 1).then(|| {
-            let own = |(bounds, node): (&[usize], u32)| {
-                senders[bounds[0]..bounds[1]].iter().filter(|&&sender| sender == node).count()
-            };
-            offsets.windows(2).zip(0..).map(own).sum()
-        });
-        let (order, starts) = burn_scatter_cpu::sort(senders, num_senders);
-        let by_sender = [senders, &order, &starts].map(|list| list.iter().map(|&at| at as i32).collect());
-        let receivers = Segments::stage_in_order(offsets, call.site.clone(), uploads);
-        let senders = Segments::stage_sorted(by_sender, call.site, uploads);
-        Ok(Box::new(move || {
-            let mut edges = Self::from_ends(senders(), receivers()).with_loops(loops);
-            edges.receivers.neighbors = Arc::new(edges.senders().slots().clone().into());
-            edges
-        }))
     }
 
     /// [`bipartite`](Self::bipartite) for lists of one length whose nodes are known to be in range, so that nothing is read
@@ -284,6 +242,13 @@ impl Edges {
     pub(super) fn from_ends(senders: Segments, receivers: Segments) -> Self {
         let end = |segments| End { segments, neighbors: Arc::default() };
         Self { senders: end(senders), receivers: end(receivers), loops: None, sampling_weights: None }
+    }
+
+    /// For edges that are listed by receiver.
+    pub(super) fn in_order(senders: Segments, receivers: Segments) -> Self {
+        let mut edges = Self::from_ends(senders, receivers);
+        edges.receivers.neighbors = Arc::new(edges.senders().slots().clone().into());
+        edges
     }
 
     pub(super) fn with_loops(self, loops: Option<usize>) -> Self {

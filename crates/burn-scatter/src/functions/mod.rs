@@ -10,6 +10,7 @@ mod edges;
 pub mod elementary;
 mod factor;
 mod highest;
+pub(crate) mod host;
 mod index;
 mod labels;
 mod loops;
@@ -24,7 +25,6 @@ mod scatter;
 mod segments;
 mod statistics;
 mod top_k;
-pub(crate) mod uploads;
 mod within;
 
 pub use accumulate::{Accumulation, accumulate, accumulator_scale, accumulator_zero, sparse_accumulate};

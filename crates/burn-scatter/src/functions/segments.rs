@@ -10,7 +10,6 @@ use super::call::{Call, resized};
 use super::index::Negatives;
 use super::positions::{Sorted, sort, upload};
 use super::runs::Runs;
-use super::uploads::{Pending, Uploads};
 use crate::arguments::Adjacency;
 use crate::backends::portable::Site;
 use crate::ops::{Grouping, Scatter, ScatterOps, Span, Values};
@@ -63,29 +62,6 @@ impl Segments {
         let segments = Self::checked(&call, "index", index, num_slots)?;
         segments.sorted();
         Ok(segments)
-    }
-
-    /// Assigns the rows `offsets[s]..offsets[s + 1]` to slot `s`, without sorting or reading back.
-    ///
-    /// # Errors
-    ///
-    /// Offsets that do not start with 0, or are not sorted.
-    pub fn from_offsets(offsets: &[usize], device: &Device) -> Result<Self> {
-        Ok(Self::stage_offsets(offsets, &Uploads::new(device))?())
-    }
-
-    /// [`from_offsets`](Self::from_offsets) among other uploads.
-    #[doc(hidden)]
-    pub fn stage_offsets(offsets: &[usize], uploads: &Uploads) -> Result<Pending<Self>> {
-        let call = Call::new("Segments::from_offsets", uploads.device())?;
-        Self::check_offsets(&call, offsets)?;
-        let runs = Runs::in_order(offsets.iter().map(|&offset| offset as u32).collect());
-        let segments = Self::stage_in_order(offsets, call.site, uploads);
-        Ok(Box::new(move || {
-            let segments = segments();
-            segments.0.runs.get_or_init(|| runs);
-            segments
-        }))
     }
 
     /// The number of rows.
@@ -226,44 +202,14 @@ impl Segments {
         Ok(Self::from_parts(call.site.clone(), slots, count, None))
     }
 
-    /// Returns the number of rows.
-    pub(super) fn check_offsets(call: &Call, offsets: &[usize]) -> Result<usize> {
-        let (Some(0), Some(&rows)) = (offsets.first(), offsets.last()) else {
-            let found = format!("a list that starts {:?}", &offsets[..offsets.len().min(1)]);
-            return Err(call.value_error("offsets", found, "a first entry of 0"));
-        };
-        if let Some(at) = offsets.windows(2).position(|pair| pair[0] > pair[1]) {
-            let found = format_args!("{} at position {}, after {}", offsets[at + 1], at + 1, offsets[at]);
-            return Err(call.value_error("offsets", found, "a sorted list"));
-        }
-        call.check_positions(&"the last offset", &[rows])?;
-        call.check_positions(&"`offsets`", &[offsets.len()])?;
-        Ok(rows)
-    }
-
     pub(super) fn from_parts(site: Site, slots: Tensor<1, Int>, count: usize, sorted: Option<Sorted>) -> Self {
         let sorted = sorted.map_or_else(OnceLock::new, OnceLock::from);
         Self(Arc::new(Inner { site, slots, count, sorted, runs: OnceLock::new() }))
     }
 
-    /// From offsets that are checked.
-    pub(super) fn in_order(offsets: &[usize], site: Site) -> Self {
-        Self::stage_in_order(offsets, site.clone(), &Uploads::new(&site.worker))()
-    }
-
-    pub(super) fn stage_in_order(offsets: &[usize], site: Site, uploads: &Uploads) -> Pending<Self> {
-        let rows = offsets[offsets.len() - 1];
-        let (mut slots, mut order) = (burn_scatter_cpu::zeros(0, rows), burn_scatter_cpu::zeros(0, rows));
-        offsets.windows(2).zip(0..).for_each(|(bounds, slot)| slots[bounds[0]..bounds[1]].fill(slot));
-        order.iter_mut().enumerate().for_each(|(row, position)| *position = row as i32);
-        Self::stage_sorted([slots, order, offsets.iter().map(|&offset| offset as i32).collect()], site, uploads)
-    }
-
-    /// From the slot of each row, the rows by slot, and where each slot starts among those.
-    pub(super) fn stage_sorted(lists: [Vec<i32>; 3], site: Site, uploads: &Uploads) -> Pending<Self> {
-        let count = lists[2].len() - 1;
-        let [slots, order, offsets] = lists.map(|list| uploads.positions(list, &site.worker));
-        Box::new(move || Self::from_parts(site, slots(), count, Some(Sorted { order: order(), offsets: offsets() })))
+    pub(super) fn with_runs(self, runs: Runs) -> Self {
+        self.0.runs.get_or_init(|| runs);
+        self
     }
 
     /// The same segments, for tensors that are on the device that computes already.
