@@ -6,7 +6,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
@@ -17,32 +17,37 @@ from .workers import Failed, Message, Worker
 
 CONSTANTS = "crates/burn-scatter-cube/src/tuning.rs"
 SETTINGS = {"workgroup": [64, 128, 256, 512], "vector": [1, 2, 4], "subgroup_rows": [2, 4, 8, 16, 32]}
+AS_BUILT = "as built"
+TURNS = 4
+# A smaller gain is not worth a change, even on a quiet machine.
+LEAST_GAIN = 1.03
 
-# For each row, the milliseconds under each value that could run it.
-Times = dict[str, dict[int, float]]
+
+class Timing(NamedTuple):
+    # The fastest turn under each value that could run the row.
+    ms: dict[str, float]
+    # For a typical value, its slowest turn over its fastest.
+    noise: float
 
 
 def run(inputs: list[tuple[Row, Message]], chosen: argparse.Namespace) -> None:
-    best = {}
+    verdicts = []
     for setting, values in SETTINGS.items():
-        print(f"\n{setting:<24}" + "".join(f"{value:>12}" for value in values) + f"{'best':>8}", flush=True)
+        tunings = {AS_BUILT: None} | {str(value): f"{setting}={value}" for value in values}
+        print_line(f"\n{setting:<24}", [*tunings], "best")
         with ExitStack() as stack:
             command = [chosen.binary, "--backend", chosen.backend]
             workers = {
-                value: stack.enter_context(closing(Worker(command, chosen.threads, tuning=f"{setting}={value}")))
-                for value in values
+                value: stack.enter_context(closing(Worker(command, chosen.threads, tuning=tuning)))
+                for value, tuning in tunings.items()
             }
-            times = {row.name: time_row(row, written, workers, chosen.repeats or 3) for row, written in inputs}
-        slowness = mean_slowness(times, values)
-        if not slowness:
-            raise Failed(f"no value of {setting} could run every row")
-        print_line("over each row's best", {value: f"{ratio:.2f}" for value, ratio in slowness.items()}, slowness, values)
-        best[setting] = min(slowness, key=slowness.__getitem__)
-    print(f"\nThe best constants for {CONSTANTS}:")
-    print(", ".join(f"{setting.upper()} = {value}" for setting, value in best.items()))
+            timings = [time_row(row, written, workers, chosen.repeats or TURNS) for row, written in inputs]
+        verdicts.append(f"{setting.upper()}: {verdict(timings, [*tunings])}")
+        print(verdicts[-1], flush=True)
+    print(f"\nFor {CONSTANTS}:", *verdicts, sep="\n  ")
 
 
-def time_row(row: Row, inputs: Message, workers: dict[int, Worker], repeats: int) -> dict[int, float]:
+def time_row(row: Row, inputs: Message, workers: dict[str, Worker], repeats: int) -> Timing:
     def prepare(worker: Worker) -> tuple[measure.Entry, list[NDArray[Any]]] | Failed:
         try:
             ours = measure.load([worker], row.name, inputs)[0]
@@ -57,27 +62,38 @@ def time_row(row: Row, inputs: Message, workers: dict[int, Worker], repeats: int
     entries, expected = {}, None
     for value, outcome in prepared.items():
         if isinstance(outcome, Failed):
+            if value == AS_BUILT:
+                raise Failed(f"{row.name} cannot run: {outcome}")
             print(f"  {row.name} cannot run with {workers[value].tuning}: {outcome}")
             continue
         entries[value], outputs = outcome
         expected = expected or outputs
         if fault := row.check.difference(expected, outputs):
             raise Failed(f"{row.name} gives another result with {workers[value].tuning}: {fault}")
-    measure.take_turns(list(entries.values()), repeats, measure.TURN_SECONDS)
-    times = {value: entry.ms for value, entry in entries.items()}
-    print_line(row.name, {value: duration(ms) for value, ms in times.items()}, times, list(workers))
-    return times
+    measure.take_turns(list(entries.values()), repeats, measure.SWEEP_TURN_SECONDS)
+    ms = {value: min(entry.turns) for value, entry in entries.items()}
+    cells = [duration(ms[value]) if value in ms else "-" for value in workers]
+    print_line(row.name, cells, min(ms, key=ms.__getitem__))
+    spreads = [max(entry.turns) / min(entry.turns) for entry in entries.values() if len(entry.turns) == repeats]
+    return Timing(ms, statistics.median(spreads))
 
 
-def mean_slowness(times: Times, values: list[int]) -> dict[int, float]:
-    """For each value that ran every row, the geometric mean of its times over each row's least."""
-    return {
-        value: statistics.geometric_mean(row[value] / min(row.values()) for row in times.values())
+def verdict(timings: list[Timing], values: list[str]) -> str:
+    """Names the value with the best geometric mean over the rows, and says whether its gain is more than noise."""
+    gains = {
+        value: statistics.geometric_mean(row.ms[AS_BUILT] / row.ms[value] for row in timings)
         for value in values
-        if all(value in row for row in times.values())
+        if all(value in row.ms for row in timings)
     }
+    print_line("speed-up over all rows", [f"{gains[value]:.2f}" if value in gains else "-" for value in values], "")
+    best, noise = max(gains, key=gains.__getitem__), statistics.geometric_mean(row.noise for row in timings)
+    if best == AS_BUILT:
+        return "keep it, since it is the best"
+    figures = f"{gains[best]:.2f} times as fast, where turns differ by {noise:.2f} times"
+    if gains[best] > max(noise, LEAST_GAIN):
+        return f"set it to {best}, which is {figures}"
+    return f"keep it, since the best, {best}, is only {figures}"
 
 
-def print_line(title: str, cells: dict[int, str], costs: dict[int, float], values: list[int]) -> None:
-    best = min(costs, key=costs.__getitem__, default="-")
-    print(f"{title:<24}" + "".join(f"{cells.get(value, '-'):>12}" for value in values) + f"{best:>8}", flush=True)
+def print_line(title: str, cells: list[str], best: str) -> None:
+    print(f"{title:<24}{''.join(f'{cell:>12}' for cell in cells)}{best:>12}".rstrip(), flush=True)

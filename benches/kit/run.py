@@ -145,7 +145,7 @@ def measure(stage: str, binaries: Path, adapters: dict[str, bool], python: str, 
         # A software adapter's times say nothing of a GPU's, and its buffers cannot hold these rows.
         batches = [["scatter_small"]] if is_software else GROUPS
         options = [f"--backend={backend}", f"--python={python}", f"--binary={binaries / 'compare-worker'}"]
-        options += ["--shapes", "--repeats=1"] if stage == "shapes" else ["--repeats=3"]
+        options += ["--shapes"] if stage == "shapes" else ["--repeats=3"]
         if stage == "shapes":
             batches = [[row for rows in batches for row in rows]]
         for rows in batches:

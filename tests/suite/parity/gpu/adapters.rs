@@ -22,7 +22,7 @@ static SMALL: LazyLock<Device> = LazyLock::new(|| {
 });
 
 pub fn add(suite: &mut Suite) {
-    tests!(suite, the_device_is_described, a_slot_of_four_levels);
+    tests!(suite, the_device_is_described, a_slot_of_four_levels, a_large_cloud_is_searched);
     let reason = (Api::chosen().unlimited() != Api::Wgpu).then_some("limits can be lowered only for WGSL");
     suite.unless(reason, |suite| {
         tests!(
@@ -96,6 +96,17 @@ fn items_that_fit_only_in_f16_are_ranked(_: Target, _: &Device) -> Result<()> {
     let items = floats(values, [BUFFER as usize / 4, 2], DType::F16, &SMALL);
     let top = top_k_by_inner_product(floats(vec![1.0, 2.0], [1, 2], DType::F16, &SMALL), items, 2, None)?;
     assert_eq!([read(top.index), read(top.scores)], [[35_000.0, 0.0], [6.0, 0.0]]);
+    Ok(())
+}
+
+/// No batch vector is read first, so these kernels are reached even with the driver of `scripts/check-nvrtc`.
+fn a_large_cloud_is_searched(_: Target, device: &Device) -> Result<()> {
+    let search = |device: &Device| -> Result<_> {
+        let points = floats(Random::new(1).multiples(3 * 9_000, 99, 1.0), [9_000, 3], DType::F32, device);
+        let picks = farthest_points(points.clone(), 40, Start::First)?;
+        Ok([read(picks), read(knn(points.clone().narrow(0, 0, 9), points, 4)?.index())])
+    };
+    assert_eq!(search(device)?, search(&Device::flex())?);
     Ok(())
 }
 
