@@ -92,10 +92,10 @@ fn inputs_that_cannot_share_a_buffer_are_refused(_: Target, _: &Device) -> Resul
 
 fn items_that_fit_only_in_f16_are_ranked(_: Target, _: &Device) -> Result<()> {
     let mut values = vec![0.0; BUFFER as usize / 2];
-    values[70_001] = 3.0;
-    let items = floats(values, [BUFFER as usize / 4, 2], DType::F16, &SMALL);
-    let top = top_k_by_inner_product(floats(vec![1.0, 2.0], [1, 2], DType::F16, &SMALL), items, 2, None)?;
-    assert_eq!([read(top.index), read(top.scores)], [[35_000.0, 0.0], [6.0, 0.0]]);
+    values[16 * 5_000 + 1] = 3.0;
+    let items = floats(values, [BUFFER as usize / 32, 16], DType::F16, &SMALL);
+    let top = top_k_by_inner_product(floats(vec![2.0; 16], [1, 16], DType::F16, &SMALL), items, 2, None)?;
+    assert_eq!([read(top.index), read(top.scores)], [[5_000.0, 0.0], [6.0, 0.0]]);
     Ok(())
 }
 
