@@ -16,7 +16,7 @@ use crate::messages::message_factors;
 /// with its clones. It is cheap to clone, so make it once for all layers and steps.
 ///
 /// ```
-/// # use burn::tensor::{Tensor};
+/// # use burn::tensor::{Device, Tensor};
 /// # use burn_scatter::Edges;
 /// # use burn_scatter_gnn::{Aggregation, EdgeList};
 /// # let device = Device::flex();
