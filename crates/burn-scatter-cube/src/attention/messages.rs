@@ -57,7 +57,7 @@ impl<T: Numeric, N: Size> Messages<T, N> {
             } else {
                 self.edge.at(edge * self.shared_width + column - self.value_width)
             }
-        } else if comptime!(self.form.sends_edge) {
+        } else if comptime!(self.form.sends_edge()) {
             self.value.at(at) + self.edge.at((edge * self.heads + head) * self.value_width + column)
         } else {
             self.value.at(at)

@@ -15,10 +15,15 @@ pub struct Form {
     has_vector: bool,
     /// Whether an edge has a row for each head, which is added to its sender's key.
     joins_edge: bool,
-    /// Whether that row is added to its sender's value too.
-    pub sends_edge: bool,
     /// Whether an edge has one row for all heads, which is a second message.
     pub shares_edge: bool,
+}
+
+impl Form {
+    /// Whether an edge's row is added to its sender's value too.
+    pub fn sends_edge(self) -> bool {
+        self.is_dot && self.joins_edge
+    }
 }
 
 /// Where inputs are packed, a kernel's buffers are its lists, the keys, and then the values.
@@ -31,7 +36,7 @@ pub struct Operands<'a> {
     /// Of a head of the keys, the values and a shared edge, in vectors.
     pub widths: [usize; 3],
     keys: [View; 4],
-    /// The gradients of both outputs, if there are any, and the values.
+    /// The gradients of both outputs, and the values that they multiply. The forward pass has none.
     pub values: [View; 3],
 }
 
@@ -48,18 +53,12 @@ impl<'a> Operands<'a> {
         let of_values = if is_dot && edge.is_some() { of_keys } else { vector_size(widths[1]) };
         Self {
             attention,
-            form: Form {
-                is_dot,
-                has_vector: vector.is_some(),
-                joins_edge,
-                sends_edge: is_dot && joins_edge,
-                shares_edge,
-            },
+            form: Form { is_dot, has_vector: vector.is_some(), joins_edge, shares_edge },
             dropout_key,
             vectors: [of_keys, of_values],
             widths: [widths[0] / of_keys, widths[1] / of_values, widths[2] / of_keys],
             keys: View::group([Some(query), Some(key), vector.or(edge_query), edge], query, of_keys, 1),
-            values: View::group([upstream, second_upstream, Some(value)], query, of_values, 2),
+            values: View::group([upstream, second_upstream, upstream.and(Some(value))], query, of_values, 2),
         }
     }
 

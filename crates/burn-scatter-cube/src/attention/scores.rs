@@ -92,7 +92,7 @@ fn score_edges<T: Numeric, K: Size, V: Size>(
         if has_products {
             for column in range_stepped(lane, value_width, lanes) {
                 let mut message = value.at((sender * keys.heads + head) * value_width + column);
-                if comptime!(keys.form.sends_edge) {
+                if comptime!(keys.form.sends_edge()) {
                     message += resized::<T, K, V>(keys.edge.at(keys.place(edge, head, column)));
                 }
                 product += message * upstream.at((receiver * keys.heads + head) * value_width + column);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use burn::tensor::{Device, Tensor};
-use burn_scatter::internal::{Pending, Uploads};
+use burn_scatter::internal::{Pending, Uploads, is_gpu};
 use burn_scatter::{Edges, Result};
 use burn_scatter_sample::{EdgeSet, Graph, SparseRows, Table};
 
@@ -104,10 +104,12 @@ fn edge_list(set: &EdgeSet, uploads: &Uploads) -> Result<Pending<Result<EdgeList
         Box::new(move || Ok(edges()))
     } else {
         let ends = [set.senders(), set.receivers()];
-        let loops = ends[0].iter().zip(&ends[1]).filter(|(sender, receiver)| sender == receiver).count();
+        // Only a GPU needs their number, to add self-loops without reading.
+        let pairs = ends[0].iter().zip(&ends[1]);
+        let loops = is_gpu(uploads.device()).then(|| pairs.filter(|(sender, receiver)| sender == receiver).count());
         let ends =
             ends.map(|ends| uploads.positions(ends.into_iter().map(|node| node as i32).collect(), uploads.device()));
-        Box::new(move || Edges::unchecked(ends.map(|ends| ends()), counts, Some(loops)))
+        Box::new(move || Edges::unchecked(ends.map(|ends| ends()), counts, loops))
     };
     let weights = set.weights().map(|weights| uploads.floats(weights.to_vec(), [weights.len()]));
     let features = set.features().map(|table| matrix(Table::clone(table), uploads));

@@ -80,8 +80,8 @@ pub fn pick_many<F: Numeric>(
         for at in range_stepped(to + unit, to + slots, UNITS) {
             left_out.offer(gaps[at], listed_rows[at]);
         }
+        left_out.agree(&mut shared_gaps, &mut shared_rows);
     }
-    left_out.agree(&mut shared_gaps, &mut shared_rows);
 
     // A surplus workgroup picks nothing, but reaches the barriers.
     let is_writer = CUBE_POS < clouds && unit == 0;
