@@ -15,6 +15,12 @@ pub fn is_nan<A: Numeric, N: Size>(value: Vector<A, N>) -> Vector<bool, N> {
     magnitude(value).greater_than(&Vector::new(INFINITY_BITS))
 }
 
+/// `result`, but NaN where `x` is. NVIDIA's Vulkan driver turns a comparison and a choice into a minimum, which drops NaN.
+#[cube]
+pub fn keep_nan<A: Numeric, N: Size>(x: Vector<A, N>, result: Vector<A, N>) -> Vector<A, N> {
+    select_many(is_nan(x), x, result)
+}
+
 /// Has the bits of an f32 ∞ only for ±∞, and higher ones only for NaN.
 #[cube]
 pub fn finite_magnitude<A: Numeric, N: Size>(value: Vector<A, N>) -> Vector<u32, N> {

@@ -1,5 +1,6 @@
 //! The exponential and the logarithm in f64, which shading languages have for f32 only.
 
+use crate::bits::keep_nan;
 use crate::prelude::*;
 
 /// ln 2 in two parts, the first so short that its multiples are exact.
@@ -47,7 +48,8 @@ fn exp(x: f64) -> f64 {
         series = 1.0 + series * r * comptime!(1.0 / f64::from(TERMS - term));
     }
     // Either half of the power is within the range of f64, though the whole may not be.
-    series * power_of_two(k / 2) * power_of_two(k - k / 2)
+    let power = series * power_of_two(k / 2) * power_of_two(k - k / 2);
+    keep_nan::<f64, Const<1>>(Vector::new(x), Vector::new(power)).extract(0usize)
 }
 
 #[cube]

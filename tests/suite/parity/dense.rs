@@ -138,6 +138,7 @@ pub fn add(suite: &mut Suite) {
     tests!(
         suite,
         smooth_activations_keep_their_digits_at_any_size,
+        activations_keep_nan,
         a_product_keeps_every_digit,
         batch_norm_keeps_burns_running_statistics,
         a_large_mean_costs_no_digits,
@@ -250,7 +251,24 @@ fn smooth_activations_keep_their_digits_at_any_size(_: Target, device: &Device) 
                     assert_eq!([values, slopes], [[0.0, 0.0, 4096.0, f64::INFINITY], [0.0, 0.0, 1.0, 1.0]], "{case}")
                 }
             }
-            assert!(ours(&[f64::NAN])[0][0].is_nan(), "{case}");
+        }
+    }
+    Ok(())
+}
+
+/// Otherwise a model that has diverged would give a finite loss.
+fn activations_keep_nan(_: Target, device: &Device) -> Result<()> {
+    let _turn = lock_generators();
+    for (dtype, ((epilogue, _), _)) in
+        float_dtypes(device).into_iter().flat_map(|dtype| EPILOGUES.map(|it| (dtype, it)))
+    {
+        for probability in [0.0, 1e-300] {
+            let x = floats(vec![f64::NAN; 4], [1, 4], dtype, &device.clone().autodiff());
+            let out = read(activate(x, epilogue.with_dropout(probability))?);
+            assert!(
+                out.iter().all(|value| value.is_nan()),
+                "{epilogue:?} in {dtype:?}, dropout {probability:e}: {out:?}"
+            );
         }
     }
     Ok(())

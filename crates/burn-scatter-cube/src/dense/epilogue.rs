@@ -3,6 +3,7 @@
 use burn_scatter_core::{Activation, dropout_threshold};
 
 use super::smooth::{Curve, smooth};
+use crate::bits::keep_nan;
 use crate::dropout::keep;
 use crate::edges::leak;
 use crate::elementary::exponential;
@@ -116,7 +117,7 @@ fn negative_power<T: Float, N: Size>(x: Vector<T, N>) -> Vector<T, N> {
     for lane in 0..power.vector_size() {
         power.insert(lane, exponential::<T>(power.extract(lane)));
     }
-    power
+    keep_nan(x, power)
 }
 
 #[cube(launch)]

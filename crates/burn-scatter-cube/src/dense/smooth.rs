@@ -4,6 +4,7 @@ use burn_scatter_core::smooth::{
     NORMAL_PEAK, SATURATION, TAIL_CENTRE, TAIL_F32, TAIL_F64, TANH_SERIES, tanh_series_reach,
 };
 
+use crate::bits::keep_nan;
 use crate::elementary::exponential;
 use crate::prelude::*;
 
@@ -33,7 +34,7 @@ pub fn smooth<T: Float, N: Size>(
             if comptime!(curve == Curve::Tanh) { tanh::<T>(x, is_slope) } else { gated::<T>(x, curve, is_slope) };
         out.insert(lane, value);
     }
-    out
+    keep_nan(x, out)
 }
 
 /// `x` times its sigmoid or its normal distribution.

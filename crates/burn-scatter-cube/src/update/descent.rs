@@ -3,6 +3,7 @@
 use burn_scatter_core::{Descent, Moments, Touched};
 
 use super::{Targets, targets};
+use crate::bits::keep_nan;
 use crate::prelude::*;
 
 /// The fields of [`Descent`], which has the formulas.
@@ -81,7 +82,7 @@ fn kernel<T: Float, U: Float, A: Float, N: Size>(
             first[at] = m;
         }
         if has_peak == 1 {
-            u = select_many(peak[at].greater_than(&u), peak[at], u);
+            u = keep_nan(u, select_many(peak[at].greater_than(&u), peak[at], u));
             peak[at] = u;
         }
         let (along, opposed) = (Vector::new(by.shrink.get::<A>()), Vector::new(by.opposed_shrink.get::<A>()));
