@@ -16,7 +16,12 @@ from .rows import Row
 from .workers import Failed, Message, Worker
 
 CONSTANTS = "crates/burn-scatter-cube/src/tuning.rs"
-SETTINGS = {"workgroup": [64, 128, 256, 512], "vector": [1, 2, 4], "subgroup_rows": [2, 4, 8, 16, 32]}
+SETTINGS = {
+    "workgroup": [64, 128, 256, 512],
+    "vector": [1, 2, 4],
+    "subgroup_rows": [2, 4, 8, 16, 32],
+    "batch": [1, 2, 4, 8],
+}
 AS_BUILT = "as built"
 TURNS = 4
 # A smaller gain is not worth a change, even on a quiet machine.
@@ -26,7 +31,7 @@ LEAST_GAIN = 1.03
 class Timing(NamedTuple):
     # The fastest turn under each value that could run the row.
     ms: dict[str, float]
-    # For a typical value, its slowest turn over its fastest.
+    # For a typical value, its second fastest turn over its fastest. On a GPU, some turns are far slower than all others.
     noise: float
 
 
@@ -74,8 +79,8 @@ def time_row(row: Row, inputs: Message, workers: dict[str, Worker], repeats: int
     ms = {value: min(entry.turns) for value, entry in entries.items()}
     cells = [duration(ms[value]) if value in ms else "-" for value in workers]
     print_line(row.name, cells, min(ms, key=ms.__getitem__))
-    spreads = [max(entry.turns) / min(entry.turns) for entry in entries.values() if len(entry.turns) == repeats]
-    return Timing(ms, statistics.median(spreads))
+    fastest = [sorted(entry.turns)[:2] for entry in entries.values() if len(entry.turns) == repeats]
+    return Timing(ms, statistics.median(turns[-1] / turns[0] for turns in fastest))
 
 
 def verdict(timings: list[Timing], values: list[str]) -> str:
@@ -89,7 +94,7 @@ def verdict(timings: list[Timing], values: list[str]) -> str:
     best, noise = max(gains, key=gains.__getitem__), statistics.geometric_mean(row.noise for row in timings)
     if best == AS_BUILT:
         return "keep it, since it is the best"
-    figures = f"{gains[best]:.2f} times as fast, where turns differ by {noise:.2f} times"
+    figures = f"{gains[best]:.2f} times as fast, where the best two turns differ by {noise:.2f} times"
     if gains[best] > max(noise, LEAST_GAIN):
         return f"set it to {best}, which is {figures}"
     return f"keep it, since the best, {best}, is only {figures}"

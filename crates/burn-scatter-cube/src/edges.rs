@@ -235,8 +235,9 @@ fn reduce<T: Numeric, N: Size>(
     #[define(T)] _type: ElemType,
 ) {
     let mut nodes = Nodes::<T>::new(pass, N::value().comptime());
+    let own_slot = pass.own_slot();
     for stage in 0..pass.stages() {
-        let task = pass.task(stage);
+        let task = pass.task(own_slot, stage);
         let (head, column) = (task.column / operands.width, task.column % operands.width);
         let mut value = Vector::<T, N>::cast_from(0u32);
         let mut earlier_runs = value;

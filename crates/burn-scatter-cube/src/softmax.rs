@@ -81,11 +81,12 @@ fn kernel<T: Numeric>(
     #[define(T)] _type: ElemType,
 ) {
     let mut nodes = Nodes::<T>::new(pass, STATE);
+    let own_slot = pass.own_slot();
     for stage in 0..pass.stages() {
         let starts_piece = pass.number() >= pass.slots;
         let piece_start = (pass.number() - pass.slots) * PIECE;
         let task = if comptime!(pass.builds) {
-            pass.task(stage)
+            pass.task(own_slot, stage)
         } else {
             pass.slot_task(if starts_piece { pass.slot_at(piece_start) } else { pass.number() })
         };

@@ -146,8 +146,19 @@ impl Pass {
         comptime!(1 + usize::from(self.builds)).runtime()
     }
 
-    pub fn task(&self, stage: usize) -> Task {
-        if comptime!(self.builds) { self.node_task(stage) } else { self.slot_task(self.number()) }
+    /// The slot in which this thread's tasks start. If it builds, finding that takes a search.
+    pub fn own_slot(&self) -> usize {
+        if comptime!(self.builds) {
+            let (parent, child) = self.parent_and_child();
+            let bits = (self.levels + 1) * FANOUT_BITS;
+            self.slot_at((parent * FANOUT + child).min((self.positions - 1) >> bits) << bits)
+        } else {
+            self.number()
+        }
+    }
+
+    pub fn task(&self, own_slot: usize, stage: usize) -> Task {
+        if comptime!(self.builds) { self.node_task(own_slot, stage) } else { self.slot_task(own_slot) }
     }
 
     /// Which of the last pass's threads for its column this is.
@@ -177,30 +188,33 @@ impl Pass {
         comptime!(self.workgroup / FANOUT).runtime()
     }
 
+    /// Which column of which parent this thread builds, if those of all parents are numbered together.
+    fn item(&self) -> usize {
+        CUBE_POS * self.built_columns() + UNIT_POS as usize % self.built_columns()
+    }
+
+    fn parent_and_child(&self) -> (usize, usize) {
+        (self.item() / self.columns, UNIT_POS as usize / self.built_columns())
+    }
+
     /// Each thread builds a child in the first stage, and the first child's builds the parent in the second.
-    fn node_task(&self, stage: usize) -> Task {
-        let item = CUBE_POS * self.built_columns() + UNIT_POS as usize % self.built_columns();
-        let child = UNIT_POS as usize / self.built_columns();
-        let parent = item / self.columns;
+    fn node_task(&self, slot: usize, stage: usize) -> Task {
+        let column = self.item() % self.columns;
+        let (parent, child) = self.parent_and_child();
         let number = select(stage == 0, parent * FANOUT + child, parent);
         let child_bits = (self.levels + 1) * FANOUT_BITS;
         let bits = child_bits + stage * FANOUT_BITS;
         let from = number << bits;
         let end = from + (1usize << bits);
-        let mut slot = 0usize;
-        let mut is_live = (stage == 0 || child == 0) && number < self.positions >> bits;
-        if is_live {
-            slot = self.slot_at(from);
-            is_live = end <= self.first(slot + 1);
-        }
+        let is_live = (stage == 0 || child == 0) && number < self.positions >> bits && end <= self.first(slot + 1);
         let node = self.first_node + stage * (self.positions >> child_bits) + number;
         Task {
             is_live,
             slot,
-            column: self.first_column + item % self.columns,
+            column: self.first_column + column,
             from,
             to: select(is_live, end, from),
-            node: node * self.columns + item % self.columns,
+            node: node * self.columns + column,
             is_parent: stage == 1,
             levels: self.levels + stage,
         }
@@ -222,6 +236,16 @@ impl Pass {
             node = select(task.is_parent, (position >> bits) % FANOUT * self.built_columns() + UNIT_POS as usize, node);
         }
         (1usize << bits, node)
+    }
+
+    /// How far from `position` the runs that follow a longest one of `len` stay as long. Their nodes are
+    /// [`node_stride`](Self::node_stride) apart.
+    pub fn reach(&self, position: usize, to: usize, len: usize) -> usize {
+        (to - position).min(len * FANOUT - (position & (len * FANOUT - 1)))
+    }
+
+    pub fn node_stride(&self, task: &Task) -> usize {
+        if comptime!(self.builds) { select(task.is_parent, self.built_columns(), self.columns) } else { self.columns }
     }
 }
 

@@ -17,20 +17,24 @@ const VECTOR: usize = 4;
 /// The rows whose dot products 32 threads sum side by side.
 const SUBGROUP_ROWS: usize = 8;
 
+/// The rows that a thread of a reduction loads before it combines them, so that it waits for them once.
+const BATCH: usize = 4;
+
 /// The turns of its loops that a thread may take in one launch, on an adapter that [`limits_loops`].
 pub const TURNS: usize = 40_000;
 
 /// Replaces the choices for one process, as in `workgroup=128,subgroups=off`.
 const VARIABLE: &str = "BURN_SCATTER_TUNING";
 
-const EXPECTED: &str = "workgroup=64|128|256|512, vector=1|2|4, subgroup_rows=1|2|4|8|16|32, subgroups=on|off \
-                        or loop_limit=on|off, with commas between them";
+const EXPECTED: &str = "workgroup=64|128|256|512, vector=1|2|4, subgroup_rows=1|2|4|8|16|32, batch=1|2|4|8, \
+                        subgroups=on|off or loop_limit=on|off, with commas between them";
 
 pub static TUNING: LazyLock<Tuning> = LazyLock::new(|| {
     let usual = Tuning {
         workgroup: WORKGROUP,
         vector: VECTOR,
         subgroup_rows: SUBGROUP_ROWS,
+        batch: BATCH,
         subgroups: None,
         loop_limit: None,
     };
@@ -45,6 +49,7 @@ pub struct Tuning {
     pub workgroup: usize,
     pub vector: usize,
     pub subgroup_rows: usize,
+    pub batch: usize,
     /// Without a setting, these follow from the adapter.
     subgroups: Option<bool>,
     loop_limit: Option<bool>,
@@ -60,6 +65,7 @@ impl Tuning {
             ("workgroup", _) => Self { workgroup: power_of_two(64, 512)?, ..self },
             ("vector", _) => Self { vector: power_of_two(1, 4)?, ..self },
             ("subgroup_rows", _) => Self { subgroup_rows: power_of_two(1, 32)?, ..self },
+            ("batch", _) => Self { batch: power_of_two(1, 8)?, ..self },
             ("subgroups", "on" | "off") => Self { subgroups: Some(value == "on"), ..self },
             ("loop_limit", "on" | "off") => Self { loop_limit: Some(value == "on"), ..self },
             _ => return None,

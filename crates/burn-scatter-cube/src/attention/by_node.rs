@@ -59,8 +59,9 @@ fn sum_at_nodes<T: Numeric, K: Size, S: Size>(
     let (first_size, second_size) = (K::value().comptime(), S::value().comptime());
     let form = comptime!(keys.form);
     let mut nodes = Nodes::<T>::new(pass, comptime!(first_size + second_size));
+    let own_slot = pass.own_slot();
     for stage in 0..pass.stages() {
-        let task = pass.task(stage);
+        let task = pass.task(own_slot, stage);
         let head = task.column / columns;
         // Past the width of one sum, a thread repeats its last column and does not store it.
         let column = (task.column % columns).min(keys.width - 1);

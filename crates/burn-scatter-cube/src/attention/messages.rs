@@ -79,8 +79,9 @@ fn sum_messages<T: Numeric, N: Size>(
 ) {
     let size = N::value().comptime();
     let mut nodes = Nodes::<T>::new(pass, comptime!(2 + size));
+    let own_slot = pass.own_slot();
     for stage in 0..pass.stages() {
-        let task = pass.task(stage);
+        let task = pass.task(own_slot, stage);
         let head = task.column / (messages.value_width + messages.shared_width);
         let column = task.column % (messages.value_width + messages.shared_width);
 

@@ -26,8 +26,9 @@ pub fn build_nodes<T: Numeric, A: Numeric, N: Size>(
     #[define(T, A)] _types: [ElemType; 2],
 ) {
     let mut states = States::<A>::new::<N>(pass, comptime!(terms.reducer));
+    let own_slot = pass.own_slot();
     for stage in 0..pass.stages() {
-        let task = pass.task(stage);
+        let task = pass.task(own_slot, stage);
         if task.is_live {
             let (value, aux) = fold::<T, A, N>(pass, terms, &states, &*nodes, &*node_aux, &task, task.from, task.to);
             states.values.set_vector::<N>(nodes, &task, 0usize, value);

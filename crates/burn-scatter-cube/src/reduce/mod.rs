@@ -9,6 +9,7 @@ use burn_scatter_core::{Aux, Axis, Base, Centring, Geometry, Reduction, Spec};
 use crate::centre::Measure;
 use crate::prelude::*;
 use crate::tree::{Csr, PassLaunch, Tree};
+use crate::tuning::TUNING;
 use kernels::{FinishLaunch, build_nodes, product_of_others, reduce_slots};
 use reducer::Reducer;
 use terms::TermsLaunch;
@@ -172,6 +173,7 @@ impl<'a> Plan<'a> {
             matches!(self.rows.shaping, Shaping::Gated(_)),
             measure,
             self.reducer,
+            TUNING.batch,
         )
     }
 }
