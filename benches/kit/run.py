@@ -19,7 +19,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 KIT = Path(__file__).resolve().parent
-BACKENDS = ["cuda", "vulkan"]
 # Rows that are compared with each other run together. A crash costs only its group.
 GROUPS = [
     ["segments_sum", "segments_sum_one_hub", "scatter_sum", "propagate_sum", "propagate_sum_one_hub"],
@@ -106,7 +105,7 @@ def groups(binaries: Path, backend: str) -> Counter[str]:
 def open_adapters(binaries: Path, report: Report) -> dict[str, bool]:
     """The backends that are there, and whether each is a software adapter."""
     adapters = {}
-    for backend in BACKENDS:
+    for backend in (KIT / "BACKENDS").read_text().strip().split(","):
         part = run(f"opening {backend}", [binaries / "parity", OPENING], time.monotonic() + 30, backend)
         if part.is_fault:
             part.outcome = "not there"
@@ -114,7 +113,7 @@ def open_adapters(binaries: Path, report: Report) -> dict[str, bool]:
             adapters[backend] = "(Cpu)" in part.output
         report.add(part)
     if not adapters:
-        report.add(Part("tests", "FAILED: neither CUDA nor Vulkan could be opened"))
+        report.add(Part("tests", "FAILED: no GPU could be opened"))
     return adapters
 
 

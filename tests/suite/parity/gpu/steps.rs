@@ -29,7 +29,8 @@ const RELATIONS: [[&str; 3]; 5] = [
     ["shop", "sells", "item"],
     ["item", "is_in", "shop"],
 ];
-const WIDTH: usize = 4;
+/// Burn copies a slice whose ends are not aligned. Rows of 256 bytes are aligned on every adapter.
+const WIDTH: usize = 64;
 
 /// The launches and the uploads of a step.
 type Cost = [usize; 2];
@@ -84,18 +85,18 @@ pub fn add(suite: &mut Suite) {
         }
     }
     suite.test("steps::typed_sage", |_, _| {
-        check_typed(hetero(|on| SageConvConfig::new(WIDTH, WIDTH).init(on)), [131, 5])
+        check_typed(hetero(|on| SageConvConfig::new(WIDTH, WIDTH).init(on)), [127, 5])
     });
-    suite.test("steps::typed_gcn", |_, _| check_typed(hetero(|on| GcnConvConfig::new(WIDTH, WIDTH).init(on)), [90, 7]));
+    suite.test("steps::typed_gcn", |_, _| check_typed(hetero(|on| GcnConvConfig::new(WIDTH, WIDTH).init(on)), [87, 7]));
     suite
-        .test("steps::typed_gat", |_, _| check_typed(hetero(|on| GatConvConfig::new(WIDTH, WIDTH).init(on)), [239, 6]));
+        .test("steps::typed_gat", |_, _| check_typed(hetero(|on| GatConvConfig::new(WIDTH, WIDTH).init(on)), [235, 6]));
     suite.test("steps::hgt", |_, _| {
         let hgt = |on: &Device| -> Layer {
             let config = HgtConvConfig::for_graph(&shop().unwrap(), WIDTH / 2).with_heads(2);
             let layer = Start::Formula.fill(config.init(on), on);
             Box::new(move |x, edges| layer.forward(x, edges))
         };
-        check_typed(hgt, [494, 7])
+        check_typed(hgt, [471, 7])
     });
 }
 

@@ -37,7 +37,8 @@ impl log::Log for Warnings {
 
     fn log(&self, record: &log::Record) {
         match record.level() <= log::Level::Warn {
-            true => WARNINGS.with_borrow_mut(|warnings| warnings.push(record.args().to_string())),
+            // NVIDIA's driver warns while the process ends, when the thread has no variables left.
+            true => _ = WARNINGS.try_with(|warnings| warnings.borrow_mut().push(record.args().to_string())),
             false => crate::gpu::counts::trace(record),
         }
     }
