@@ -74,6 +74,12 @@ fn digit_of(key: u32, shift: u32) -> usize {
     (key >> shift) as usize % DIGITS
 }
 
+/// This thread's row in a round, which may be past the last.
+#[cube]
+fn row_of(round: usize) -> usize {
+    CUBE_POS * TILE + round * UNITS + UNIT_POS as usize
+}
+
 /// Writes `counts[digit, tile]`.
 #[cube(launch)]
 fn count_digits(keys: &[u32], counts: &mut [u32], rows: usize, tiles: usize, shift: u32) {
@@ -83,7 +89,7 @@ fn count_digits(keys: &[u32], counts: &mut [u32], rows: usize, tiles: usize, shi
     histogram[UNITS + unit].store(0);
     sync_cube();
     for round in 0..ROUNDS {
-        let row = CUBE_POS * TILE + round * UNITS + unit;
+        let row = row_of(round);
         if row < rows {
             histogram[digit_of(keys[row], shift)].fetch_add(1);
         }
@@ -116,41 +122,34 @@ fn scan_counts(counts: &mut [u32], totals: &mut [u32], tiles: usize) {
     }
 }
 
+/// The keys of a tile's digit in earlier tiles, and in the tile itself.
+#[cube]
+fn before_and_within(starts: &[u32], totals: &[u32], digit: usize, tiles: usize) -> (u32, u32) {
+    let tile = CUBE_POS % tiles;
+    let before = select(tile > 0, starts[digit * tiles + tile], 0u32);
+    (before, select(tile + 1 < tiles, starts[digit * tiles + (tile + 1) % tiles], totals[digit]) - before)
+}
+
+/// Gives each of a thread's keys its place in the sorted tile, where each digit starts at its cursor.
+///
 /// Threads flag themselves in the masks of their digit's halves. Those flagged in both share the digit, and the ones
 /// below a thread's own bit are its rank.
-#[cube(launch)]
-fn move_keys(
-    keys: &[u32],
-    order: &[u32],
-    starts: &[u32],
-    totals: &[u32],
-    new_keys: &mut [u32],
-    new_order: &mut [u32],
-    rows: usize,
-    tiles: usize,
-    shift: u32,
-    has_order: u32,
-) {
+#[cube]
+fn place_keys(keys: &Array<u32>, cursors: &mut Shared<[u32]>, rows: usize, shift: u32) -> Array<u32> {
     let unit = UNIT_POS as usize;
     let masks = Shared::<[Atomic<u32>]>::new_slice(2 * HALF * WORDS);
-    let mut cursors = Shared::<[u32]>::new_slice(DIGITS);
     let own_bit = 1u32 << (UNIT_POS % 32);
-    let lower_digits = sum_before(totals[2 * unit] + totals[2 * unit + 1]);
-    let tile = CUBE_POS % tiles;
-    cursors[2 * unit] = lower_digits + select(tile > 0, starts[2 * unit * tiles + tile], 0u32);
-    cursors[2 * unit + 1] =
-        lower_digits + totals[2 * unit] + select(tile > 0, starts[(2 * unit + 1) * tiles + tile], 0u32);
-    for round in 0..ROUNDS {
+    let mut places = Array::<u32>::new(ROUNDS);
+    for round in 0..((rows - 1) / UNITS + 1).min(ROUNDS) {
         masks[unit].store(0);
         masks[UNITS + unit].store(0);
         sync_cube();
 
-        let row = CUBE_POS * TILE + round * UNITS + unit;
-        let key = keys[row % rows];
-        let digit = digit_of(key, shift);
+        let is_live = row_of(round) < rows;
+        let digit = digit_of(keys[round], shift);
         let low = digit % HALF;
         let high = HALF * WORDS + digit / HALF;
-        if row < rows {
+        if is_live {
             masks[unit / 32 * HALF + low].fetch_or(own_bit);
             masks[unit / 32 * HALF + high].fetch_or(own_bit);
         }
@@ -165,21 +164,88 @@ fn move_keys(
             }
             sharing += bits.count_ones();
         }
-        let target = cursors[digit] + rank;
+        let place = cursors[digit] + rank;
+        places[round] = place;
         sync_cube();
 
-        if row < rows {
-            let mut source = row as u32;
-            if has_order == 1 {
-                source = order[row];
-            }
-            new_keys[target as usize] = key;
-            new_order[target as usize] = source;
-            if rank + 1 == sharing {
-                cursors[digit] = target + 1;
-            }
+        if is_live && rank + 1 == sharing {
+            cursors[digit] = place + 1;
         }
     }
+    sync_cube();
+    places
+}
+
+/// A workgroup first sorts its tile in shared memory, so that neighbouring threads write the keys of a digit together.
+#[cube(launch)]
+fn move_keys(
+    keys: &[u32],
+    order: &[u32],
+    starts: &[u32],
+    totals: &[u32],
+    new_keys: &mut [u32],
+    new_order: &mut [u32],
+    rows: usize,
+    tiles: usize,
+    shift: u32,
+    has_order: u32,
+) {
+    let unit = UNIT_POS as usize;
+    let mut own_keys = Array::<u32>::new(ROUNDS);
+    let mut sources = Array::<u32>::new(ROUNDS);
+    #[unroll]
+    for round in 0..ROUNDS {
+        let row = row_of(round).min(rows - 1);
+        own_keys[round] = keys[row];
+        sources[round] = row as u32;
+        if has_order == 1 {
+            sources[round] = order[row];
+        }
+    }
+
+    let (before_even, even) = before_and_within(starts, totals, 2 * unit, tiles);
+    let (before_odd, odd) = before_and_within(starts, totals, 2 * unit + 1, tiles);
+    let start_in_all = sum_before(totals[2 * unit] + totals[2 * unit + 1]);
+    let start_in_tile = sum_before(even + odd);
+    let mut cursors = Shared::<[u32]>::new_slice(DIGITS);
+    cursors[2 * unit] = start_in_tile;
+    cursors[2 * unit + 1] = start_in_tile + even;
+    let places = place_keys(&own_keys, &mut cursors, rows, shift);
+
+    // The cursors become the way from a place in the tile to that among all rows.
+    cursors[2 * unit] = start_in_all + before_even - start_in_tile;
+    cursors[2 * unit + 1] = start_in_all + totals[2 * unit] + before_odd - start_in_tile - even;
+    let mut tile = Shared::<[u32]>::new_slice(TILE);
+    let mut targets = Array::<u32>::new(ROUNDS);
+    scatter_in_tile(&own_keys, &places, &mut tile, rows);
+    #[unroll]
+    for round in 0..ROUNDS {
+        let place = round * UNITS + unit;
+        if row_of(round) < rows {
+            targets[round] = cursors[digit_of(tile[place], shift)] + place as u32;
+            new_keys[targets[round] as usize] = tile[place];
+        }
+    }
+    sync_cube();
+    scatter_in_tile(&sources, &places, &mut tile, rows);
+    #[unroll]
+    for round in 0..ROUNDS {
+        if row_of(round) < rows {
+            new_order[targets[round] as usize] = tile[round * UNITS + unit];
+        }
+    }
+}
+
+/// All of the workgroup must call it.
+#[cube]
+fn scatter_in_tile(values: &Array<u32>, places: &Array<u32>, tile: &mut Shared<[u32]>, rows: usize) {
+    #[unroll]
+    for round in 0..ROUNDS {
+        if row_of(round) < rows {
+            tile[places[round] as usize] = values[round];
+        }
+    }
+    sync_cube();
 }
 
 #[cube(launch)]
