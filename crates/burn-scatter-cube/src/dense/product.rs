@@ -18,7 +18,7 @@ const BLOCK: usize = SIDE * LANES;
 const LONGEST: usize = 1 << 15;
 
 /// A long sum is cut into parts until there are enough workgroups, but into none shorter than this.
-const SHORTEST_PART: usize = 1024;
+const SHORTEST_PART: usize = 256;
 
 type Lanes<T> = Vector<T, Const<LANES>>;
 
