@@ -5,7 +5,7 @@
 //!
 //! The kernels mirror those of `burn-scatter-cpu`, and take the same descriptions of the work. Their
 //! tensors have at most [`MAX_ELEMENTS`] elements, and those that they write are row-major. Every launch is checked, no float
-//! goes through an atomic, and no thread's loop grows with the length of a slot.
+//! goes through an atomic, and every thread's loops are bounded.
 
 // CubeCL has no such methods in kernels, and passes every buffer as an argument.
 #![allow(clippy::manual_checked_ops, clippy::too_many_arguments)]
@@ -36,7 +36,7 @@ mod tree;
 mod tuning;
 mod update;
 
-pub use attention::{AttentionGradients, attend, attend_backward, can_attend};
+pub use attention::{AttentionGradients, Within, attend, attend_backward, can_attend};
 pub use centre::centre;
 pub use compact::compact;
 pub use dot::edge_dot;

@@ -16,6 +16,7 @@ pub fn add(suite: &mut Suite) {
         suite,
         attention_follows_its_formula_in_each_dtype,
         attention_takes_huge_scores_and_keeps_nan_to_its_segment,
+        attention_has_gradients_at_huge_scores,
         padding_goes_there_and_back,
         the_top_k_are_the_highest_and_ties_go_to_the_lowest_row,
         interpolation_follows_its_formula,
@@ -53,15 +54,19 @@ fn check_attention(index: &[usize], heads: usize, widths: [usize; 2], dtype: DTy
 fn attention_follows_its_formula_in_each_dtype(_: Target, device: &Device) -> Result<()> {
     let unsorted = [3, 0, 3, 3, 5, 0, 3, 1, 3, 0, 3, 3, 3, 0, 0, 0];
     float_dtypes(device).into_iter().try_for_each(|dtype| check_attention(&unsorted, 2, [3, 5], dtype, device))?;
+    check_attention(&unsorted, 3, [8, 4], DType::F32, device)?;
     check_attention(&[0, 0, 0, 1, 1, 1], 1, [1, 1], DType::F32, device)
 }
 
-/// The steps cut a segment after 1,024 rows, and the CPU's backward pass after 2,047.
+/// The steps cut a segment after 1,024 rows, and the CPU's backward pass after 2,047. A GPU takes the steps for a width of 17.
 fn attention_spans_several_tiles(target: Target, device: &Device) -> Result<()> {
     let sized = |sizes: &[usize]| Vec::from_iter(sizes.iter().enumerate().flat_map(|(at, &size)| vec![at; size]));
     if target == Target::Flex {
         check_attention(&sized(&[2_051]), 1, [2, 1], DType::F32, device)?;
         check_attention(&Random::new(1).slots(400, 2, 0), 3, [17, 20], DType::F32, device)?;
+    } else {
+        check_attention(&sized(&[3, 1_027]), 1, [17, 1], DType::F32, device)?;
+        check_attention(&Random::new(1).slots(400, 2, 0), 3, [64, 20], DType::F32, device)?;
     }
     check_attention(
         &sized(&[3, 1_027]),
@@ -82,6 +87,21 @@ fn attention_takes_huge_scores_and_keeps_nan_to_its_segment(_: Target, device: &
     )?;
     assert_eq!(format!("{:?}", read(out.clone())), "[1.0, 3.0, 1.0, NaN, NaN]");
     assert_eq!(read(value.grad(&out.backward()).expect("it is tracked")), [2.0, 0.0, 1.0, 1.0, 1.0]);
+    Ok(())
+}
+
+/// Products that are not exact, at a size where the rounding of one is beyond the range of the exponential.
+fn attention_has_gradients_at_huge_scores(_: Target, device: &Device) -> Result<()> {
+    let rows = |values: [f64; 3], width| {
+        floats(values.map(|value| vec![value; width]).concat(), [3, 1, width], DType::F32, &device.clone().autodiff())
+    };
+    for width in [1, 3, 8] {
+        let (query, key) = (rows([1.1e7, -1.3e7, 1.7e7], width), rows([1.9e7, -2.3e7, 0.7e7], width));
+        let value = rows([1.0, 2.0, 3.0], 1).require_grad();
+        let out = Segments::from_offsets(&[0, 3], device)?.attend(query, key, value.clone())?;
+        assert_eq!(read(out.clone()), [1.0, 2.0, 1.0], "a width of {width}");
+        assert_eq!(read(value.grad(&out.backward()).expect("it is tracked")), [2.0, 1.0, 0.0], "a width of {width}");
+    }
     Ok(())
 }
 

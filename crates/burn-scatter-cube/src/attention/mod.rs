@@ -1,4 +1,4 @@
-//! Attention along edges and its gradient, in f32 or f64. No tensor may be empty.
+//! Attention along edges, or [within] segments, and its gradient, in f32 or f64. No tensor may be empty.
 //!
 //! A [team](crate::team) of threads computes each score once, and so a hub's scores are shared out like any others. The
 //! threads of a head then read it while they sum the messages. The backward pass gets the scores and the gradients of the
@@ -9,6 +9,9 @@ mod by_node;
 mod messages;
 mod operands;
 mod scores;
+mod within;
+
+pub use within::Within;
 
 use burn_scatter_core::Geometry;
 

@@ -24,6 +24,10 @@ pub fn has_kernel(op: &Composite<Shapes>) -> bool {
         | Composite::SoftmaxGradient(SoftmaxGradient { out: rows, .. }) => {
             rows.len() > 0 && rows.dtype == wide_dtype(rows.dtype)
         }
+        Composite::AttendWithin(AttendWithin { offsets, rows, .. })
+        | Composite::AttendWithinGradient(AttendWithinGradient { offsets, rows, .. }) => {
+            cube::Within::fits(offsets, [rows.key.shape[2], rows.value.shape[2]])
+        }
         Composite::Split(_) => true,
         _ => cube_dense::has_kernel(op),
     }
@@ -71,11 +75,26 @@ pub fn launch(op: Composite<Tensors>, outputs: &[Meta]) -> Vec<CubeTensor> {
             cube::attend_backward(attention.as_ref(), key.as_ref(), upstream, edges, out);
             outs
         }
+        Composite::AttendWithin(AttendWithin { offsets, scale, rows }) => {
+            let outs = allocate(&rows.query);
+            within(offsets, *scale, rows).forward(&outs[0], &outs[1]);
+            outs
+        }
+        Composite::AttendWithinGradient(AttendWithinGradient { offsets, scale, rows, mixed, upstream }) => {
+            let outs = allocate(&rows.query);
+            let gradients = std::array::from_fn(|at| &outs[at]);
+            within(offsets, *scale, rows).backward([&mixed.out, &mixed.moments], upstream, gradients);
+            outs
+        }
         Composite::Split(Split { parts, list }) => {
             parts.iter().map(|(start, shape)| cube::part_of(list, *start, shape.clone().into())).collect()
         }
         _ => cube_dense::launch(op, outputs),
     }
+}
+
+fn within<'a>(offsets: &'a [u32], scale: f64, rows: &'a Projections<Tensors>) -> cube::Within<'a> {
+    cube::Within { offsets, scale, rows: [&rows.query, &rows.key, &rows.value] }
 }
 
 fn ends(graph: &Graph<Tensors>) -> [&CubeTensor; 2] {

@@ -26,6 +26,7 @@ pub fn add(suite: &mut Suite) {
         one_call_scatter,
         softmax,
         attention,
+        attention_within_segments,
         gat_layer,
         a_training_step_reads_nothing,
         knn_does_not_grow_with_the_cloud,
@@ -93,6 +94,15 @@ fn attention(_: Target, _: &Device) -> Result<()> {
         within(7 + 1, 0, || Ok(out.backward()))?;
     }
     Ok(())
+}
+
+fn attention_within_segments(_: Target, _: &Device) -> Result<()> {
+    let device = gpu()?.autodiff();
+    let segments = Segments::from_offsets(&[0, 3, 3, 40, 300], &device)?;
+    let [query, key, value] = [(); 3].map(|()| rows([300, 32], &device).reshape([300, 2, 16]).detach().require_grad());
+    let out = within(1, 0, || Ok(segments.attend(query, key, value)?))?;
+    // One fills the output's gradient.
+    within(1 + 4, 0, || Ok(out.backward())).map(drop)
 }
 
 fn gat_layer(_: Target, _: &Device) -> Result<()> {
