@@ -103,8 +103,9 @@ fn items_that_fit_only_in_f16_are_ranked(_: Target, _: &Device) -> Result<()> {
 fn a_large_cloud_is_searched(_: Target, device: &Device) -> Result<()> {
     let search = |device: &Device| -> Result<_> {
         let points = floats(Random::new(1).multiples(3 * 9_000, 99, 1.0), [9_000, 3], DType::F32, device);
+        let top = top_k_by_inner_product(points.clone().narrow(0, 0, 9), points.clone(), 4, None)?;
         let picks = farthest_points(points.clone(), 40, Start::First)?;
-        Ok([read(picks), read(knn(points.clone().narrow(0, 0, 9), points, 4)?.index())])
+        Ok([read(top.index), read(picks), read(knn(points.clone().narrow(0, 0, 9), points, 4)?.index())])
     };
     assert_eq!(search(device)?, search(&Device::flex())?);
     Ok(())
