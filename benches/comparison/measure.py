@@ -107,13 +107,13 @@ def is_hopeless(entry: Entry, entries: list[Entry], seconds: float) -> bool:
     return best is not None and entry.ms > max(HOPELESS * best.ms, seconds * 1e3)
 
 
-def still_in_the_running(entries: list[Entry], earlier: list[Entry] | None) -> list[Entry]:
-    """Ours, and the other forms that an earlier run did not show to be far slower than the best of their side."""
+def still_in_the_running(entries: list[Entry], earlier: list[Entry] | None, needed: tuple[str, ...]) -> list[Entry]:
+    """Ours, those whose labels start as `needed`, and those that were not far behind their side in an earlier run."""
     if earlier is None:
         return entries
     best = {side: min(entry.ms for entry in earlier if entry.side == side) for side in {it.side for it in earlier}}
     labels = {entry.label for entry in earlier if entry.side == "ours" or entry.ms <= OUT_OF_REACH * best[entry.side]}
-    return [entry for entry in entries if entry.label in labels]
+    return [entry for entry in entries if entry.label in labels or entry.label.startswith(needed)]
 
 
 def promising(entries: list[Entry]) -> list[Entry]:

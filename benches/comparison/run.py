@@ -11,7 +11,7 @@ import numpy as np
 
 from . import allocator, cells, measure, memory, options, report, shapes, sweep_report
 from .inputs import MissingData, Recipe
-from .rows import ROWS, Row
+from .rows import GPU_REACH, ROWS, Row
 from .workers import Failed, Message, Worker
 
 SEARCHERS = ["torch_cluster", "pykdtree", "faiss", "kiddo", "vesin"]
@@ -124,6 +124,7 @@ def run_rows(
     results: report.Results = {}
     written: dict[Recipe, Message] = {}
     failed = []
+    on_gpu = chosen.backend in options.GPU_BACKENDS
     last_user = {row.recipe: row for row in rows}
     print_forms = sweep_report.print_progress if chosen.sweep and not chosen.names else report.print_forms
     for row in rows:
@@ -132,7 +133,9 @@ def run_rows(
             if row.recipe not in written:
                 written[row.recipe] = write_inputs(row, chosen.data, folder)
             entries = measure.load(taking_part(workers, row), row.name, written[row.recipe])
-            entries = measure.check(measure.still_in_the_running(entries, earlier.get(row.name)), row.check, folder)
+            goals = tuple(f"torch {form}" for name, form, _ in GPU_REACH if on_gpu and name == row.name)
+            entries = measure.still_in_the_running(entries, earlier.get(row.name), goals)
+            entries = measure.check(entries, row.check, folder)
             if chosen.sweep:
                 measure.take_turns(measure.promising(entries), chosen.repeats or 1, measure.SWEEP_TURN_SECONDS)
             else:

@@ -19,15 +19,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 KIT = Path(__file__).resolve().parent
-# Rows that are compared with each other run together. A crash costs only its group.
-GROUPS = [
-    ["segments_sum", "segments_sum_one_hub", "scatter_sum", "propagate_sum", "propagate_sum_one_hub"],
-    ["gatv2_train"],
-    ["sage_arxiv"],
+ROWS = [
+    "segments_sum",
+    "segments_sum_one_hub",
+    "scatter_sum",
+    "scatter_scalar",
+    "propagate_sum",
+    "propagate_sum_one_hub",
 ]
+ROWS += ["edge_softmax", "graph_attention_train", "gatv2_train", "sage_arxiv"]
 # Each stage's share of the time. One that hangs is stopped at the end of its share, and one that is early leaves the
 # rest to the next.
-STAGES = {"tests": 5, "benchmarks": 2, "shapes": 2}
+STAGES = {"tests": 2, "benchmarks": 3, "shapes": 2}
 # A software adapter would take twenty minutes over all tests, so it rehearses with those whose names hold this.
 REHEARSED = "::propagate::"
 # The parity tests' name for whichever GPU they run on.
@@ -102,10 +105,10 @@ def groups(binaries: Path, backend: str) -> Counter[str]:
     return found
 
 
-def open_adapters(binaries: Path, report: Report) -> dict[str, bool]:
+def open_adapters(binaries: Path, backends: list[str], report: Report) -> dict[str, bool]:
     """The backends that are there, and whether each is a software adapter."""
     adapters = {}
-    for backend in (KIT / "BACKENDS").read_text().strip().split(","):
+    for backend in backends:
         part = run(f"opening {backend}", [binaries / "parity", OPENING], time.monotonic() + 30, backend)
         if part.is_fault:
             part.outcome = "not there"
@@ -134,49 +137,51 @@ def test(binaries: Path, adapters: dict[str, bool], deadline: float, report: Rep
             report.add(job.result())
 
 
-def measure(stage: str, binaries: Path, adapters: dict[str, bool], python: str, deadline: float, report: Report) -> None:
-    """Runs the benchmarks, or tries the shapes on all their rows at once."""
+def measure(
+    stage: str, binaries: Path, adapters: dict[str, bool], python: str, runs: int, deadline: float, report: Report
+) -> None:
+    """Runs the benchmarks, or tries the shapes on their rows."""
     if run("PyTorch", [python, "-c", "import torch, numpy"], time.monotonic() + 60).is_fault:
         report.add(Part(stage, f"FAILED: {python} has no PyTorch or NumPy; see --python"))
         return
     for done, (backend, is_software) in enumerate(adapters.items()):
         own_deadline = time.monotonic() + (deadline - time.monotonic()) / (len(adapters) - done)
         # A software adapter's times say nothing of a GPU's, and its buffers cannot hold these rows.
-        batches = [["scatter_small"]] if is_software else GROUPS
+        rows = ["scatter_small"] if is_software else ROWS
         options = [f"--backend={backend}", f"--python={python}", f"--binary={binaries / 'compare-worker'}"]
-        options += ["--shapes"] if stage == "shapes" else ["--repeats=3"]
-        if stage == "shapes":
-            batches = [[row for rows in batches for row in rows]]
-        for rows in batches:
-            name = f"{backend} {stage} of {', '.join(rows)}" + ", as a rehearsal on no GPU" * is_software
-            report.add(run(name, [python, KIT / "benches/compare", *options, *rows], own_deadline))
+        options += ["--shapes"] if stage == "shapes" else ["--repeats=3", f"--runs={runs}"]
+        name = f"{backend} {stage}" + ", as a rehearsal on no GPU" * is_software
+        report.add(run(name, [python, KIT / "benches/compare", *options, *rows], own_deadline))
 
 
-def check(binaries: Path, python: str, stages: list[str], seconds: float, report: Report) -> None:
-    deadline, adapters = time.monotonic(), open_adapters(binaries, report)
-    shares = {stage: share for stage, share in STAGES.items() if stage in stages}
+def check(binaries: Path, chosen: argparse.Namespace, report: Report) -> None:
+    python = os.path.abspath(shutil.which(chosen.python) or chosen.python)
+    deadline, adapters = time.monotonic(), open_adapters(binaries, chosen.backends, report)
+    shares = {stage: share for stage, share in STAGES.items() if stage in chosen.only}
     for stage, share in shares.items():
-        deadline += seconds * share / sum(shares.values())
+        deadline += 60 * chosen.minutes * share / sum(shares.values())
         if stage == "tests":
             test(binaries, adapters, deadline, report)
         else:
-            measure(stage, binaries, adapters, python, deadline, report)
+            measure(stage, binaries, adapters, python, chosen.runs, deadline, report)
 
 
 def main() -> None:
+    built = (KIT / "BACKENDS").read_text().strip().split(",")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--report", type=Path, default=Path("report.txt"), help="default: report.txt")
     parser.add_argument("--python", default=sys.executable, help="one with PyTorch and NumPy (default: this one)")
-    parser.add_argument("--minutes", type=float, default=9, help="when to stop (default: 9)")
+    parser.add_argument("--minutes", type=float, default=20, help="when to stop (default: 20)")
     parser.add_argument("--only", nargs="+", choices=STAGES, default=[*STAGES], help="the stages (default: all)")
+    parser.add_argument("--backends", nargs="+", choices=built, default=built, help="default: all of this kit's")
+    parser.add_argument("--runs", type=int, default=1, help="report each row's median of so many runs (default: 1)")
     chosen = parser.parse_args()
     try:
         report = Report(chosen.report)
         with tempfile.TemporaryDirectory(prefix="burn-scatter-kit-") as folder:
             with tarfile.open(KIT / "binaries.tar.xz") as archive:
                 archive.extractall(folder, filter="data")
-            python = os.path.abspath(shutil.which(chosen.python) or chosen.python)
-            check(Path(folder), python, chosen.only, 60 * chosen.minutes, report)
+            check(Path(folder), chosen, report)
     except (OSError, tarfile.TarError) as error:
         sys.exit(f"run: {error}")
     print(f"The report is {chosen.report}.")
