@@ -167,6 +167,8 @@ def check(binaries: Path, chosen: argparse.Namespace, report: Report) -> None:
 
 
 def main() -> None:
+    if not (KIT / "BACKENDS").exists():
+        sys.exit("run: this program works only in a kit; make one with benches/gpu-kit")
     built = (KIT / "BACKENDS").read_text().strip().split(",")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--report", type=Path, default=Path("report.txt"), help="default: report.txt")
@@ -174,7 +176,7 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=20, help="when to stop (default: 20)")
     parser.add_argument("--only", nargs="+", choices=STAGES, default=[*STAGES], help="the stages (default: all)")
     parser.add_argument("--backends", nargs="+", choices=built, default=built, help="default: all of this kit's")
-    parser.add_argument("--runs", type=int, default=1, help="report each row's median of so many runs (default: 1)")
+    parser.add_argument("--runs", type=int, choices=[1, 3, 5], default=1, help="of the benchmarks (default: 1)")
     chosen = parser.parse_args()
     try:
         report = Report(chosen.report)

@@ -17,6 +17,7 @@ pub fn add(suite: &mut Suite) {
         attention_follows_its_formula_in_each_dtype,
         attention_takes_huge_scores_and_keeps_nan_to_its_segment,
         attention_has_gradients_at_huge_scores,
+        attention_shows_scores_that_overflow,
         padding_goes_there_and_back,
         the_top_k_are_the_highest_and_ties_go_to_the_lowest_row,
         interpolation_follows_its_formula,
@@ -26,7 +27,7 @@ pub fn add(suite: &mut Suite) {
     // The other targets take the same kernel or the same steps.
     suite.only(
         |target| matches!(target, Target::Flex | Target::Wgpu),
-        |suite| tests!(suite, attention_spans_several_tiles),
+        |suite| tests!(suite, attention_spans_several_tiles, attention_keeps_many_small_weights),
     );
 }
 
@@ -58,14 +59,14 @@ fn attention_follows_its_formula_in_each_dtype(_: Target, device: &Device) -> Re
     check_attention(&[0, 0, 0, 1, 1, 1], 1, [1, 1], DType::F32, device)
 }
 
-/// The steps cut a segment after 1,024 rows, and the CPU's backward pass after 2,047. A GPU takes the steps for a width of 17.
+/// The steps cut a segment after 1,024 rows, and the CPU's backward pass after 2,047. A GPU takes the steps for narrow heads.
 fn attention_spans_several_tiles(target: Target, device: &Device) -> Result<()> {
     let sized = |sizes: &[usize]| Vec::from_iter(sizes.iter().enumerate().flat_map(|(at, &size)| vec![at; size]));
     if target == Target::Flex {
         check_attention(&sized(&[2_051]), 1, [2, 1], DType::F32, device)?;
         check_attention(&Random::new(1).slots(400, 2, 0), 3, [17, 20], DType::F32, device)?;
     } else {
-        check_attention(&sized(&[3, 1_027]), 1, [17, 1], DType::F32, device)?;
+        check_attention(&sized(&[3, 1_027]), 1, [3, 1], DType::F32, device)?;
         check_attention(&Random::new(1).slots(400, 2, 0), 3, [64, 20], DType::F32, device)?;
     }
     check_attention(
@@ -90,18 +91,44 @@ fn attention_takes_huge_scores_and_keeps_nan_to_its_segment(_: Target, device: &
     Ok(())
 }
 
+/// One head whose rows repeat each of these values. A GPU's kernel takes values of width 4.
+fn repeated(values: &[f64], width: usize, device: &Device) -> Tensor<3> {
+    let elements = values.iter().flat_map(|&value| vec![value; width]).collect();
+    floats(elements, [values.len(), 1, width], DType::F32, &device.clone().autodiff())
+}
+
+fn first_column(rows: Tensor<3>) -> Vec<f64> {
+    read(rows.narrow(2, 0, 1))
+}
+
 /// Products that are not exact, at a size where the rounding of one is beyond the range of the exponential.
 fn attention_has_gradients_at_huge_scores(_: Target, device: &Device) -> Result<()> {
-    let rows = |values: [f64; 3], width| {
-        floats(values.map(|value| vec![value; width]).concat(), [3, 1, width], DType::F32, &device.clone().autodiff())
-    };
     for width in [1, 3, 8] {
-        let (query, key) = (rows([1.1e7, -1.3e7, 1.7e7], width), rows([1.9e7, -2.3e7, 0.7e7], width));
-        let value = rows([1.0, 2.0, 3.0], 1).require_grad();
+        let [query, key] = [[1.1e7, -1.3e7, 1.7e7], [1.9e7, -2.3e7, 0.7e7]].map(|rows| repeated(&rows, width, device));
+        let value = repeated(&[1.0, 2.0, 3.0], 4, device).require_grad();
         let out = Segments::from_offsets(&[0, 3], device)?.attend(query, key, value.clone())?;
-        assert_eq!(read(out.clone()), [1.0, 2.0, 1.0], "a width of {width}");
-        assert_eq!(read(value.grad(&out.backward()).expect("it is tracked")), [2.0, 1.0, 0.0], "a width of {width}");
+        let gradient = value.grad(&out.clone().backward()).expect("it is tracked");
+        assert_eq!([out, gradient].map(first_column), [[1.0, 2.0, 1.0], [2.0, 1.0, 0.0]], "a width of {width}");
     }
+    Ok(())
+}
+
+fn attention_shows_scores_that_overflow(_: Target, device: &Device) -> Result<()> {
+    let [query, key] = [[1e20; 6], [1e20, 2e20, -1e20, 1.0, 1.0, f64::NAN]].map(|rows| repeated(&rows, 1, device));
+    let value = repeated(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0], 4, device);
+    let out = Segments::from_offsets(&[0, 2, 4, 6], device)?.attend(query, key, value)?;
+    assert_eq!(format!("{:?}", first_column(out)), "[NaN, NaN, 4.0, 4.0, NaN, NaN]");
+    Ok(())
+}
+
+/// Each weight after the first is under half of the sum's last digit.
+fn attention_keeps_many_small_weights(_: Target, device: &Device) -> Result<()> {
+    const ROWS: usize = 4_096;
+    let first_alone = |value: f64| Vec::from_iter((0..ROWS).map(|row| if row == 0 { value } else { 0.0 }));
+    let (query, key) = (repeated(&[1.0; ROWS], 1, device), repeated(&first_alone(16.75), 1, device));
+    let out = Segments::from_offsets(&[0, ROWS], device)?.attend(query, key, repeated(&first_alone(1.0), 4, device))?;
+    let expected = 1.0 / (1.0 + (ROWS - 1) as f64 * f64::exp(-16.75));
+    approx::assert_abs_diff_eq!(first_column(out)[0], expected, epsilon = 2e-5);
     Ok(())
 }
 

@@ -4,19 +4,20 @@
 //! all load the same row at a time.
 
 use super::operands::resized;
+use crate::bits::{INFINITY_BITS, finite_magnitude};
 use crate::elementary::exponential;
 use crate::index::count_below;
 use crate::prelude::*;
 use crate::team::lane_sum;
 
-/// The most rows of a segment. One thread sums them in order, and longer sums would lose digits.
-const LONGEST: u32 = 4096;
+/// A thread sums this many rows before they join its total, and takes at most as many runs. Longer sums would lose digits.
+const RUN: usize = 64;
 
-/// The most vectors of a head. A thread keeps three such rows in its registers.
+/// The most vectors of a head. A thread keeps four such rows in its registers.
 const WIDEST: usize = 16;
 
 /// The numbers that the backward pass needs of each row and head: its two moments, and the weighted mean of its
-/// weights' gradients.
+/// weights' gradients. Narrower heads than this are not taken, so that these fit wherever the inputs do.
 const STATISTICS: usize = 3;
 
 /// `softmax(scale · query · keyᵀ) · value` within each segment. The tensors are `[rows, heads, width]`, and none is empty.
@@ -41,13 +42,14 @@ enum Target {
 impl Within<'_> {
     /// Whether the kernels take such segments, with keys and values of these widths.
     pub fn fits(offsets: &[u32], widths: [usize; 2]) -> bool {
-        offsets.windows(2).all(|ends| ends[1] - ends[0] <= LONGEST)
+        offsets.windows(2).all(|ends| ends[1] - ends[0] <= (RUN * RUN) as u32)
+            && widths.iter().any(|&width| width >= STATISTICS)
             && widths.iter().all(|&width| width / vector_size(width) <= WIDEST)
     }
 
     /// The `moments` are `[rows, heads, 2]`: the largest score, and the sum of the exponentials from there.
     pub fn forward(self, out: &CubeTensor, moments: &CubeTensor) {
-        let ([keys, values], rows) = (self.vectors(), self.operands(&upload(out, self.offsets)));
+        let ([keys, values], rows) = (self.vectors(), self.operands(&self.views(), &upload(out, self.offsets)));
         let (grid, [mixed, moments]) = (cube_count(out, self.threads()), [out, moments].map(buffer));
         mix_rows::launch(&out.client, grid, cube_dim(), keys, values, rows, mixed, moments, element(out));
     }
@@ -56,6 +58,7 @@ impl Within<'_> {
     pub fn backward(self, [out, moments]: [&CubeTensor; 2], upstream: &CubeTensor, gradients: [&CubeTensor; 3]) {
         let ([keys, values], threads) = (self.vectors(), self.threads());
         let (offsets, statistics) = (upload(out, self.offsets), numbers(out, threads * STATISTICS));
+        let (views, upstream) = (self.views(), View::new(upstream, values));
         collect_statistics::launch(
             &out.client,
             cube_count(out, threads),
@@ -63,7 +66,7 @@ impl Within<'_> {
             values,
             input(out, values),
             input(moments, 1),
-            input(upstream, values),
+            upstream.input(),
             buffer(&statistics),
             threads,
             len(out) / threads / values,
@@ -77,8 +80,8 @@ impl Within<'_> {
                 keys,
                 values,
                 if target == Target::Value { values } else { keys },
-                self.operands(&offsets),
-                input(upstream, values),
+                self.operands(&views, &offsets),
+                upstream.input(),
                 buffer(&statistics),
                 buffer(gradient),
                 target,
@@ -99,13 +102,17 @@ impl Within<'_> {
         len(self.rows[1]) / self.widths()[0]
     }
 
-    fn operands<T: Float, K: Size, V: Size>(self, offsets: &CubeTensor) -> OperandsLaunch<T, K, V> {
-        let ([query, key, value], [keys, values]) = (self.rows, self.vectors());
+    fn views(self) -> [View; 3] {
+        self.rows.map(|rows| View::new(rows, vector_size(rows.meta.shape()[2])))
+    }
+
+    fn operands<T: Float, K: Size, V: Size>(self, views: &[View; 3], offsets: &CubeTensor) -> OperandsLaunch<T, K, V> {
+        let (query, [keys, values]) = (self.rows[0], self.vectors());
         let ([rows, heads, _], [key_width, value_width]) = (query.meta.shape().dims(), self.widths());
         OperandsLaunch::new(
-            input(query, keys),
-            input(key, keys),
-            input(value, values),
+            views[0].input(),
+            views[1].input(),
+            views[2].input(),
             buffer(offsets),
             self.offsets.len(),
             rows,
@@ -167,16 +174,6 @@ fn head_of<T: Float, N: Size>(rows: &Input<Vector<T, N>>, at: usize, #[comptime]
     head
 }
 
-#[cube]
-fn zeros<T: Float, N: Size>(#[comptime] width: usize) -> Array<Vector<T, N>> {
-    let mut head = Array::<Vector<T, N>>::new(width);
-    #[unroll]
-    for column in 0..width {
-        head[column] = Vector::cast_from(0u32);
-    }
-    head
-}
-
 /// Its rounding is spelled out, so that every launch gets the same score.
 #[cube]
 fn dot<T: Float, N: Size>(
@@ -193,25 +190,67 @@ fn dot<T: Float, N: Size>(
     lane_sum::<T, N>(sum)
 }
 
-/// Adds a multiple of a head, whose vectors are as long as those of the sum.
+/// A weighted sum of heads, in two levels.
+#[derive(CubeType)]
+struct Sum<T: Float, S: Size> {
+    earlier: Array<Vector<T, S>>,
+    run: Array<Vector<T, S>>,
+    #[cube(comptime)]
+    width: usize,
+}
+
 #[cube]
-fn add<T: Float, N: Size, S: Size>(
-    sum: &mut Array<Vector<T, S>>,
-    weight: T,
-    rows: &Input<Vector<T, N>>,
-    at: usize,
-    #[comptime] width: usize,
-) {
-    #[unroll]
-    for column in 0..width {
-        sum[column] += resized::<T, N, S>(rows.at(at * width + column)) * Vector::new(weight);
+impl<T: Float, S: Size> Sum<T, S> {
+    fn new(#[comptime] width: usize) -> Sum<T, S> {
+        let mut sum = Sum::<T, S> { earlier: Array::new(width), run: Array::new(width), width };
+        #[unroll]
+        for column in 0..width {
+            sum.earlier[column] = Vector::cast_from(0u32);
+            sum.run[column] = Vector::cast_from(0u32);
+        }
+        sum
+    }
+
+    /// The vectors of `rows` are as long as those of the sum.
+    fn add<N: Size>(&mut self, weight: T, rows: &Input<Vector<T, N>>, at: usize) {
+        #[unroll]
+        for column in 0..self.width {
+            self.run[column] += resized::<T, N, S>(rows.at(at * self.width + column)) * Vector::new(weight);
+        }
+    }
+
+    fn scale(&mut self, factor: T) {
+        #[unroll]
+        for column in 0..self.width {
+            self.earlier[column] *= Vector::new(factor);
+            self.run[column] *= Vector::new(factor);
+        }
+    }
+
+    fn end_run(&mut self) {
+        #[unroll]
+        for column in 0..self.width {
+            self.earlier[column] += self.run[column];
+            self.run[column] = Vector::cast_from(0u32);
+        }
+    }
+
+    fn store(&self, divisor: T, out: &mut [Vector<T, S>], at: usize) {
+        #[unroll]
+        for column in 0..self.width {
+            out[at * self.width + column] = self.earlier[column] / Vector::new(divisor);
+        }
     }
 }
 
-/// The largest score gives exactly 1, even if the compiler fuses its product with the subtraction.
+/// `exp(score − top)`, which is 0 for −∞. The largest finite score gives exactly 1, even if the compiler fuses its product
+/// with the subtraction.
 #[cube]
 fn power<T: Float>(score: T, top: T) -> T {
-    exponential::<T>(select(score == top, T::from_int(0), score - top))
+    let zero = T::from_int(0);
+    let is_finite = finite_magnitude::<T, Const<1>>(Vector::new(score)).extract(0usize) < INFINITY_BITS;
+    let exponent = select(is_finite && score == top, zero, score - top);
+    exponential::<T>(select(!is_finite && score < zero, score, exponent))
 }
 
 #[cube(launch)]
@@ -221,34 +260,34 @@ fn mix_rows<T: Float, K: Size, V: Size>(
     moments: &mut [T],
     #[define(T)] _type: ElemType,
 ) {
-    let (key_width, value_width) = (comptime!(rows.key_width), comptime!(rows.value_width));
+    let key_width = comptime!(rows.key_width);
     if ABSOLUTE_POS < rows.rows * rows.heads {
         let task = rows.task();
         let query = head_of::<T, K>(&rows.query, task.own, key_width);
-        let mut sum = zeros::<T, V>(value_width);
+        let mut sum = Sum::<T, V>::new(comptime!(rows.value_width));
         let mut top = T::from_int(0);
         let mut total = T::from_int(0);
-        for number in 0..task.count {
-            let other = task.first + number * rows.heads;
-            let score = dot::<T, K>(&query, &rows.key, other, key_width) * rows.scale.get::<T>();
-            top = select(number == 0, score, top);
-            if score > top {
-                let shrunk = power::<T>(top, score);
-                #[unroll]
-                for column in 0..value_width {
-                    sum[column] *= Vector::new(shrunk);
+        for start in range_stepped(0, task.count, RUN) {
+            let mut run_total = T::from_int(0);
+            for number in start..task.count.min(start + RUN) {
+                let other = task.first + number * rows.heads;
+                let score = dot::<T, K>(&query, &rows.key, other, key_width) * rows.scale.get::<T>();
+                top = select(number == 0, score, top);
+                if score > top {
+                    let shrunk = power::<T>(top, score);
+                    sum.scale(shrunk);
+                    total *= shrunk;
+                    run_total *= shrunk;
+                    top = score;
                 }
-                total *= shrunk;
-                top = score;
+                let weight = power::<T>(score, top);
+                run_total += weight;
+                sum.add::<V>(weight, &rows.value, other);
             }
-            let weight = power::<T>(score, top);
-            total += weight;
-            add::<T, V, V>(&mut sum, weight, &rows.value, other, value_width);
+            total += run_total;
+            sum.end_run();
         }
-        #[unroll]
-        for column in 0..value_width {
-            out[task.own * value_width + column] = sum[column] / Vector::new(total);
-        }
+        sum.store(total, out, task.own);
         moments[2 * task.own] = top;
         moments[2 * task.own + 1] = total;
     }
@@ -293,22 +332,22 @@ fn pass_back<T: Float, K: Size, V: Size, S: Size>(
         let other_values = if comptime!(attends) { &rows.value } else { upstream };
         let own_key = head_of::<T, K>(own_keys, task.own, key_width);
         let own_value = head_of::<T, V>(own_values, task.own, value_width);
-        let mut sum = zeros::<T, S>(width);
-        for number in 0..task.count {
-            let other = task.first + number * rows.heads;
-            let at = STATISTICS * if comptime!(attends) { task.own } else { other };
-            let score = dot::<T, K>(&own_key, other_keys, other, key_width) * rows.scale.get::<T>();
-            let weight = power::<T>(score, statistics[at]) * statistics[at + 1];
-            if comptime!(target == Target::Value) {
-                add::<T, V, S>(&mut sum, weight, upstream, other, width);
-            } else {
-                let slope = dot::<T, V>(&own_value, other_values, other, value_width) - statistics[at + 2];
-                add::<T, K, S>(&mut sum, slope * weight * rows.scale.get::<T>(), other_keys, other, width);
+        let mut sum = Sum::<T, S>::new(width);
+        for start in range_stepped(0, task.count, RUN) {
+            for number in start..task.count.min(start + RUN) {
+                let other = task.first + number * rows.heads;
+                let at = STATISTICS * if comptime!(attends) { task.own } else { other };
+                let score = dot::<T, K>(&own_key, other_keys, other, key_width) * rows.scale.get::<T>();
+                let weight = power::<T>(score, statistics[at]) * statistics[at + 1];
+                if comptime!(target == Target::Value) {
+                    sum.add::<V>(weight, upstream, other);
+                } else {
+                    let slope = dot::<T, V>(&own_value, other_values, other, value_width) - statistics[at + 2];
+                    sum.add::<K>(slope * weight * rows.scale.get::<T>(), other_keys, other);
+                }
             }
+            sum.end_run();
         }
-        #[unroll]
-        for column in 0..width {
-            gradient[task.own * width + column] = sum[column];
-        }
+        sum.store(T::from_int(1), gradient, task.own);
     }
 }
