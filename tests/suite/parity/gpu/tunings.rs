@@ -18,7 +18,13 @@ const TUNING: &str = "BURN_SCATTER_TUNING";
 
 /// Launches cannot be counted if there is a reason in `uncounted`.
 pub fn add(suite: &mut Suite, uncounted: Option<&'static str>) {
-    tests!(suite, subgroups_change_no_bit, other_launch_shapes_give_the_same_results, a_wrong_setting_is_named);
+    tests!(
+        suite,
+        subgroups_change_no_bit,
+        batches_change_no_bit,
+        other_launch_shapes_give_the_same_results,
+        a_wrong_setting_is_named
+    );
     suite.unless(uncounted, |suite| tests!(suite, without_a_limit_on_loops_a_search_is_not_cut));
 }
 
@@ -34,19 +40,27 @@ fn check_passed(output: Output) -> Result<()> {
     Ok(())
 }
 
+fn check_same_bits(test: &str, tunings: [String; 2]) -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let [first, second] = tunings.map(|tuning| {
+        let path = folder.path().join(&tuning);
+        check_passed(command(&tuning, test)?.env(BITS_FILE, &path).env("RAYON_NUM_THREADS", "1").output()?)?;
+        anyhow::Ok(fs::read(path)?)
+    });
+    assert!(first? == second?, "{test}");
+    Ok(())
+}
+
 /// Mesa's software adapter has subgroups, though CubeCL does not report them.
 fn subgroups_change_no_bit(_: Target, _: &Device) -> Result<()> {
-    let folder = tempfile::tempdir()?;
-    for test in ["determinism::attention", "determinism::propagate_sum"] {
-        let [on, off] = ["on", "off"].map(|subgroups| {
-            let path = folder.path().join(subgroups);
-            let mut command = command(&format!("subgroup_rows=1,vector=1,subgroups={subgroups}"), test)?;
-            check_passed(command.env(BITS_FILE, &path).env("RAYON_NUM_THREADS", "1").output()?)?;
-            anyhow::Ok(fs::read(path)?)
-        });
-        assert!(on? == off?, "{test}");
-    }
-    Ok(())
+    let tunings = ["on", "off"].map(|subgroups| format!("subgroup_rows=1,vector=1,subgroups={subgroups}"));
+    ["determinism::attention", "determinism::propagate_sum"]
+        .iter()
+        .try_for_each(|test| check_same_bits(test, tunings.clone()))
+}
+
+fn batches_change_no_bit(_: Target, _: &Device) -> Result<()> {
+    check_same_bits("determinism::scatter_sum_of_width_4", [1, 8].map(|batch| format!("batch={batch}")))
 }
 
 fn other_launch_shapes_give_the_same_results(_: Target, _: &Device) -> Result<()> {
