@@ -89,7 +89,7 @@ def check(entries: list[Entry], how: Check, folder: Path) -> list[Entry]:
     return agreeing
 
 
-def take_turns(entries: list[Entry], repeats: int, seconds: float) -> None:
+def take_turns(entries: list[Entry], repeats: int, seconds: float, on_gpu: bool) -> None:
     """Times the forms in rotation, so that a drift in the machine's speed falls on all alike."""
     previous: Entry | None = None
     for _ in range(repeats):
@@ -99,7 +99,8 @@ def take_turns(entries: list[Entry], repeats: int, seconds: float) -> None:
             times = entry.worker.ask("time", form=entry.position, seconds=seconds)["ms"]
             entry.turns.append(statistics.median(times))
             previous = entry
-        entries = [entry for entry in entries if not is_hopeless(entry, entries, seconds)]
+        # On a GPU, one turn can stall for ten times a call's length, so it rules nothing out.
+        entries = [entry for entry in entries if on_gpu or not is_hopeless(entry, entries, seconds)]
 
 
 def is_hopeless(entry: Entry, entries: list[Entry], seconds: float) -> bool:

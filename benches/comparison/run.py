@@ -137,10 +137,10 @@ def run_rows(
             entries = measure.still_in_the_running(entries, earlier.get(row.name), goals)
             entries = measure.check(entries, row.check, folder)
             if chosen.sweep:
-                measure.take_turns(measure.promising(entries), chosen.repeats or 1, measure.SWEEP_TURN_SECONDS)
+                measure.take_turns(measure.promising(entries), chosen.repeats or 1, measure.SWEEP_TURN_SECONDS, on_gpu)
             else:
                 turns = 1 if row.is_slow else 2 if row.is_large else 5
-                measure.take_turns(entries, chosen.repeats or turns, measure.TURN_SECONDS)
+                measure.take_turns(entries, chosen.repeats or turns, measure.TURN_SECONDS, on_gpu)
         except MissingData as error:
             print(f"  skipped: {error}")
         except Failed as error:

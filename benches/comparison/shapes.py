@@ -75,11 +75,11 @@ def time_row(row: Row, inputs: Message, workers: dict[str, Worker], repeats: int
         expected = expected or outputs
         if fault := row.check.difference(expected, outputs):
             raise Failed(f"{row.name} gives another result with {workers[value].tuning}: {fault}")
-    measure.take_turns(list(entries.values()), repeats, measure.SWEEP_TURN_SECONDS)
+    measure.take_turns(list(entries.values()), repeats, measure.SWEEP_TURN_SECONDS, on_gpu=True)
     ms = {value: min(entry.turns) for value, entry in entries.items()}
     cells = [duration(ms[value]) if value in ms else "-" for value in workers]
     print_line(row.name, cells, min(ms, key=ms.__getitem__))
-    fastest = [sorted(entry.turns)[:2] for entry in entries.values() if len(entry.turns) == repeats]
+    fastest = [sorted(entry.turns)[:2] for entry in entries.values()]
     return Timing(ms, statistics.median(turns[-1] / turns[0] for turns in fastest))
 
 
