@@ -1,7 +1,7 @@
 //! The launch shapes that a GPU may prefer otherwise, and what the kernels may rely on in an adapter.
 //!
-//! Nothing here is measured while a program runs, so no result depends on timing. The GPU kit tries other shapes through
-//! [`VARIABLE`], and its report names the best values for the constants.
+//! Nothing here is measured while a program runs, so no result depends on timing. The constants suit an H100.
+//! The GPU kit tries them on another GPU through [`VARIABLE`], and its report names the best.
 
 use std::sync::LazyLock;
 
