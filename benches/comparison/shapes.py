@@ -23,6 +23,8 @@ SETTINGS = {
     "batch": [1, 2, 4, 8],
 }
 AS_BUILT = "as built"
+# Further processes of that tuning, which show how far processes differ by chance.
+TWINS = ["again", "once more"]
 TURNS = 4
 # A smaller gain is not worth a change, even on a quiet machine.
 LEAST_GAIN = 1.03
@@ -31,14 +33,14 @@ LEAST_GAIN = 1.03
 class Timing(NamedTuple):
     # The fastest turn under each value that could run the row.
     ms: dict[str, float]
-    # For a typical value, its second fastest turn over its fastest. On a GPU, some turns are far slower than all others.
+    # Among the processes that run as built, the slowest over the fastest.
     noise: float
 
 
 def run(inputs: list[tuple[Row, Message]], chosen: argparse.Namespace) -> None:
     verdicts = []
     for setting, values in SETTINGS.items():
-        tunings = {AS_BUILT: None} | {str(value): f"{setting}={value}" for value in values}
+        tunings = dict.fromkeys([AS_BUILT, *TWINS]) | {str(value): f"{setting}={value}" for value in values}
         print_line(f"\n{setting:<24}", [*tunings], "best")
         with ExitStack() as stack:
             command = [chosen.binary, "--backend", chosen.backend]
@@ -67,7 +69,7 @@ def time_row(row: Row, inputs: Message, workers: dict[str, Worker], repeats: int
     entries, expected = {}, None
     for value, outcome in prepared.items():
         if isinstance(outcome, Failed):
-            if value == AS_BUILT:
+            if workers[value].tuning is None:
                 raise Failed(f"{row.name} cannot run: {outcome}")
             print(f"  {row.name} cannot run with {workers[value].tuning}: {outcome}")
             continue
@@ -79,8 +81,8 @@ def time_row(row: Row, inputs: Message, workers: dict[str, Worker], repeats: int
     ms = {value: min(entry.turns) for value, entry in entries.items()}
     cells = [duration(ms[value]) if value in ms else "-" for value in workers]
     print_line(row.name, cells, min(ms, key=ms.__getitem__))
-    fastest = [sorted(entry.turns)[:2] for entry in entries.values()]
-    return Timing(ms, statistics.median(turns[-1] / turns[0] for turns in fastest))
+    built = [ms[value] for value in [AS_BUILT, *TWINS]]
+    return Timing(ms, max(built) / min(built))
 
 
 def verdict(timings: list[Timing], values: list[str]) -> str:
@@ -92,10 +94,11 @@ def verdict(timings: list[Timing], values: list[str]) -> str:
     }
     print_line("speed-up over all rows", [f"{gains[value]:.2f}" if value in gains else "-" for value in values], "")
     best, noise = max(gains, key=gains.__getitem__), statistics.geometric_mean(row.noise for row in timings)
-    if best == AS_BUILT:
+    if best in [AS_BUILT, *TWINS]:
         return "keep it, since it is the best"
-    figures = f"{gains[best]:.2f} times as fast, where the best two turns differ by {noise:.2f} times"
-    if gains[best] > max(noise, LEAST_GAIN):
+    gain = gains[best] / max(gains[value] for value in [AS_BUILT, *TWINS])
+    figures = f"{gain:.2f} times as fast, where equal processes differ by {noise:.2f} times"
+    if gain > max(noise, LEAST_GAIN):
         return f"set it to {best}, which is {figures}"
     return f"keep it, since the best, {best}, is only {figures}"
 
