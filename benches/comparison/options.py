@@ -42,7 +42,8 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     )
     add("--binary", metavar="PATH", help="a release build of compare-worker, to use instead of building it")
     chosen = parser.parse_intermixed_args(arguments)
-    if chosen.shapes and chosen.backend not in GPU_BACKENDS:
+    chosen.on_gpu = chosen.backend in GPU_BACKENDS
+    if chosen.shapes and not chosen.on_gpu:
         parser.error("--shapes needs --backend wgpu, vulkan or cuda")
     return chosen
 

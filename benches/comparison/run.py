@@ -29,8 +29,7 @@ class Run(NamedTuple):
 
 def main() -> None:
     chosen = options.parse(sys.argv[1:])
-    on_gpu = chosen.backend in options.GPU_BACKENDS
-    rows = chosen_cells(chosen.names) if chosen.sweep else chosen_rows(chosen.names, on_gpu)
+    rows = chosen_cells(chosen.names) if chosen.sweep else chosen_rows(chosen.names, chosen.on_gpu)
     with tempfile.TemporaryDirectory(prefix="burn-scatter-compare-") as folder:
         if chosen.shapes:
             return shapes.run([(row, write_inputs(row, chosen.data, Path(folder))) for row in rows], chosen)
@@ -38,7 +37,7 @@ def main() -> None:
         runs += [run_once(rows, Path(folder), chosen, runs[0].results) for _ in range(chosen.runs - 1)]
         results = report.median_runs([run.results for run in runs])
         for row in rows:
-            if row.is_large and row.name in results and not on_gpu:
+            if row.is_large and row.name in results and not chosen.on_gpu:
                 inputs = write_inputs(row, chosen.data, Path(folder))
                 for entry in filter(None, report.contenders(results[row.name])):
                     entry.peak_mb = memory.peak_megabytes(entry, row.name, inputs)
@@ -46,8 +45,8 @@ def main() -> None:
     if chosen.sweep:
         sweep_report.print_table(results)
     else:
-        report.print_table(results, with_reach=not on_gpu)
-        if on_gpu:
+        report.print_table(results, with_reach=not chosen.on_gpu)
+        if chosen.on_gpu:
             report.print_gpu_goals(results, runs[0].peers_on_gpu)
         else:
             report.print_floors(results, max(run.peak_gflops for run in runs))
@@ -58,17 +57,16 @@ def main() -> None:
 
 def run_once(rows: list[Row], folder: Path, chosen: argparse.Namespace, earlier: report.Results) -> Run:
     """Starts its own workers, since where a process's memory happens to lie moves its times."""
-    on_gpu = chosen.backend in options.GPU_BACKENDS
     pythons, libraries = (chosen.python[:1], ["torch"]) if chosen.sweep else (chosen.python, LIBRARIES)
     commands = [[chosen.binary, "--backend", chosen.backend]]
-    commands += [[python, "-m", "comparison.peer_worker", *["--gpu"] * on_gpu] for python in pythons]
+    commands += [[python, "-m", "comparison.peer_worker", *["--gpu"] * chosen.on_gpu] for python in pythons]
     with ExitStack() as stack:
         ours, *peers = [stack.enter_context(closing(Worker(command, chosen.threads))) for command in commands]
         print(f"ours: {ours.describe([])['device']}, {chosen.threads} threads")
         peers, peers_on_gpu = introduce(peers, libraries)
-        if on_gpu and not peers_on_gpu:
+        if chosen.on_gpu and not peers_on_gpu:
             print("The peers run on the CPU, because their PyTorch has no CUDA device (see --python).")
-        if not on_gpu:
+        if not chosen.on_gpu:
             peers += [stack.enter_context(closing(twin)) for twin in with_jemalloc(peers)]
         return Run(*run_rows(rows, [ours, *peers], folder, chosen, earlier), peers_on_gpu, ours.ask("peak")["gflops"])
 
@@ -124,7 +122,6 @@ def run_rows(
     results: report.Results = {}
     written: dict[Recipe, Message] = {}
     failed = []
-    on_gpu = chosen.backend in options.GPU_BACKENDS
     last_user = {row.recipe: row for row in rows}
     print_forms = sweep_report.print_progress if chosen.sweep and not chosen.names else report.print_forms
     for row in rows:
@@ -133,14 +130,15 @@ def run_rows(
             if row.recipe not in written:
                 written[row.recipe] = write_inputs(row, chosen.data, folder)
             entries = measure.load(taking_part(workers, row), row.name, written[row.recipe])
-            goals = tuple(f"torch {form}" for name, form, _ in GPU_REACH if on_gpu and name == row.name)
+            goals = tuple(f"torch {form}" for name, form, _ in GPU_REACH if chosen.on_gpu and name == row.name)
             entries = measure.still_in_the_running(entries, earlier.get(row.name), goals)
             entries = measure.check(entries, row.check, folder)
             if chosen.sweep:
-                measure.take_turns(measure.promising(entries), chosen.repeats or 1, measure.SWEEP_TURN_SECONDS, on_gpu)
+                promising = measure.promising(entries)
+                measure.take_turns(promising, chosen.repeats or 1, measure.SWEEP_TURN_SECONDS, chosen.on_gpu)
             else:
                 turns = 1 if row.is_slow else 2 if row.is_large else 5
-                measure.take_turns(entries, chosen.repeats or turns, measure.TURN_SECONDS, on_gpu)
+                measure.take_turns(entries, chosen.repeats or turns, measure.TURN_SECONDS, chosen.on_gpu)
         except MissingData as error:
             print(f"  skipped: {error}")
         except Failed as error:

@@ -22,9 +22,8 @@ SETTINGS = {
     "subgroup_rows": [2, 4, 8, 16, 32],
     "batch": [1, 2, 4, 8],
 }
-AS_BUILT = "as built"
-# Further processes of that tuning, which show how far processes differ by chance.
-TWINS = ["again", "once more"]
+# Several processes keep the constants, and show how far processes differ by chance.
+AS_BUILT = ["as built", "again", "once more"]
 TURNS = 4
 # A smaller gain is not worth a change, even on a quiet machine.
 LEAST_GAIN = 1.03
@@ -40,7 +39,7 @@ class Timing(NamedTuple):
 def run(inputs: list[tuple[Row, Message]], chosen: argparse.Namespace) -> None:
     verdicts = []
     for setting, values in SETTINGS.items():
-        tunings = dict.fromkeys([AS_BUILT, *TWINS]) | {str(value): f"{setting}={value}" for value in values}
+        tunings = dict.fromkeys(AS_BUILT) | {str(value): f"{setting}={value}" for value in values}
         print_line(f"\n{setting:<24}", [*tunings], "best")
         with ExitStack() as stack:
             command = [chosen.binary, "--backend", chosen.backend]
@@ -81,22 +80,22 @@ def time_row(row: Row, inputs: Message, workers: dict[str, Worker], repeats: int
     ms = {value: min(entry.turns) for value, entry in entries.items()}
     cells = [duration(ms[value]) if value in ms else "-" for value in workers]
     print_line(row.name, cells, min(ms, key=ms.__getitem__))
-    built = [ms[value] for value in [AS_BUILT, *TWINS]]
+    built = [ms[value] for value in AS_BUILT]
     return Timing(ms, max(built) / min(built))
 
 
 def verdict(timings: list[Timing], values: list[str]) -> str:
     """Names the value with the best geometric mean over the rows, and says whether its gain is more than noise."""
     gains = {
-        value: statistics.geometric_mean(row.ms[AS_BUILT] / row.ms[value] for row in timings)
+        value: statistics.geometric_mean(row.ms[AS_BUILT[0]] / row.ms[value] for row in timings)
         for value in values
         if all(value in row.ms for row in timings)
     }
     print_line("speed-up over all rows", [f"{gains[value]:.2f}" if value in gains else "-" for value in values], "")
     best, noise = max(gains, key=gains.__getitem__), statistics.geometric_mean(row.noise for row in timings)
-    if best in [AS_BUILT, *TWINS]:
+    if best in AS_BUILT:
         return "keep it, since it is the best"
-    gain = gains[best] / max(gains[value] for value in [AS_BUILT, *TWINS])
+    gain = gains[best] / max(gains[value] for value in AS_BUILT)
     figures = f"{gain:.2f} times as fast, where equal processes differ by {noise:.2f} times"
     if gain > max(noise, LEAST_GAIN):
         return f"set it to {best}, which is {figures}"

@@ -26,8 +26,11 @@ ROWS = [
     "scatter_scalar",
     "propagate_sum",
     "propagate_sum_one_hub",
+    "edge_softmax",
+    "graph_attention_train",
+    "gatv2_train",
+    "sage_arxiv",
 ]
-ROWS += ["edge_softmax", "graph_attention_train", "gatv2_train", "sage_arxiv"]
 # Each stage's share of the time. One that hangs is stopped at the end of its share, and one that is early leaves the
 # rest to the next.
 STAGES = {"tests": 2, "benchmarks": 3, "shapes": 2}
@@ -176,7 +179,7 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=20, help="when to stop (default: 20)")
     parser.add_argument("--only", nargs="+", choices=STAGES, default=[*STAGES], help="the stages (default: all)")
     parser.add_argument("--backends", nargs="+", choices=built, default=built, help="default: all of this kit's")
-    parser.add_argument("--runs", type=int, choices=[1, 3, 5], default=1, help="of the benchmarks (default: 1)")
+    parser.add_argument("--runs", type=int, choices=[1, 3, 5], default=1, help="benchmark runs, for a median (default: 1)")
     chosen = parser.parse_args()
     try:
         report = Report(chosen.report)

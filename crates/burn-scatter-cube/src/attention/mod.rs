@@ -1,6 +1,6 @@
 //! Attention along edges, or [within] segments, and its gradient, in f32 or f64. No tensor may be empty.
 //!
-//! A [team](crate::team) of threads computes each score once, and so a hub's scores are shared out like any others. The
+//! Along edges, a [team](crate::team) of threads computes each score once, so a hub's scores are shared out like any others. The
 //! threads of a head then read it while they sum the messages. The backward pass gets the scores and the gradients of the
 //! weights from one visit of the edges, and then visits each receiver, each sender and, for edge rows, each edge.
 

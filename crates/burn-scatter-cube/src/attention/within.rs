@@ -69,7 +69,7 @@ impl Within<'_> {
             upstream.input(),
             buffer(&statistics),
             threads,
-            len(out) / threads / values,
+            self.widths()[1] / values,
             element(out),
         );
         for (target, gradient) in [Target::Query, Target::Key, Target::Value].into_iter().zip(gradients) {
