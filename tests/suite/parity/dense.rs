@@ -251,6 +251,7 @@ fn smooth_activations_keep_their_digits_at_any_size(_: Target, device: &Device) 
                     assert_eq!([values, slopes], [[0.0, 0.0, 4096.0, f64::INFINITY], [0.0, 0.0, 1.0, 1.0]], "{case}")
                 }
             }
+            assert!(ours(&[f64::NAN])[0][0].is_nan(), "{case}");
         }
     }
     Ok(())
