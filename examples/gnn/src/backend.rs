@@ -34,8 +34,8 @@ pub enum Backend {
 }
 
 impl Backend {
-    /// The backend's device, without autodiff. Only a remote backend uses `token`. The tiles are
-    /// those of one GC200, which lasts as long as the process.
+    /// The backend's device, without autodiff. Only a remote backend uses `token`. The tile backend
+    /// simulates one GC200, which is shared by the whole process.
     ///
     /// # Errors
     ///

@@ -1,4 +1,7 @@
-//! The `gnn` program: flags, files, progress and reports around `burn-scatter-train`, and the backends that it opens.
+//! The `gnn` program, which trains graph neural networks and predicts with them. Run `gnn --help` to use it.
+//!
+//! This crate contains the program's flags, reports and backends. To train from your own Rust code, depend on
+//! `burn-scatter-train`, which does the work.
 
 pub mod backend;
 pub mod cli;

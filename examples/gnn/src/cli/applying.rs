@@ -14,19 +14,24 @@ use super::{load, outputs};
 
 #[derive(Args)]
 pub struct ApplyFlags {
-    /// A file that `gnn train --save` wrote
+    /// A model file from `gnn train --save`
     #[arg(long, value_name = "FILE")]
     model: PathBuf,
-    /// Score the rows of a database from what is older than this date or time [default: just after its last row]
-    #[arg(long, value_name = "DATE", requires = "database", allow_negative_numbers = true)]
-    at: Option<String>,
-    /// Print a line of JSON for each row, with ids exactly as they are, in place of CSV
-    #[arg(long)]
+    /// Print one line of JSON for each row, in place of CSV
+    ///
+    /// Every text is printed unchanged. In CSV, a text that a spreadsheet would run as a formula gets an apostrophe in
+    /// front.
+    #[arg(long, help_heading = "Output")]
     pub json: bool,
     #[command(flatten)]
     pub device: BackendFlags,
     #[command(flatten)]
     pub data: DataFlags,
+    /// Predict as of this date or time, from only the older rows [default: just after the last row]
+    ///
+    /// Rows that are later than the date get no prediction.
+    #[arg(long, value_name = "DATE", requires = "database", allow_negative_numbers = true, help_heading = "Databases")]
+    at: Option<String>,
 }
 
 impl ApplyFlags {
@@ -37,7 +42,7 @@ impl ApplyFlags {
             data.names_any(),
             "name the data to predict on, with --data, with --nodes and --edges, or with --database"
         );
-        ensure!(!device.has_team(), "several servers can train, but prediction takes one backend");
+        ensure!(!device.has_team(), "--backend lists several servers, but only `gnn train` can use more than one");
         let model = SavedModel::load(model)?;
         device.check()?;
         data.check_model(&model)?;

@@ -15,22 +15,39 @@ use crate::backend::{Backend, host_and_port};
 /// For `#[command(flatten)]` in every command that computes.
 #[derive(Args, Clone)]
 pub struct BackendFlags {
-    /// flex, ndarray, wgpu, tile, or the ws://HOST:PORT of a `gnn serve`; to train, also several of those with commas
-    #[arg(long = "backend", value_name = "BACKEND", default_value = "flex", value_delimiter = ',', action = ArgAction::Set)]
-    backends: Vec<Backend>,
-    /// The server's secret; other users can see a flag, so prefer the variable
-    #[arg(long, env = "GNN_TOKEN", hide_env_values = true)]
-    token: Option<String>,
-    /// Give up on a server that takes longer than this over one step
-    #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = value_parser!(u64).range(1..))]
-    timeout: u64,
-    /// The machine of `--backend tile`: gc200, bow, gc2, or COUNTxKIB such as 4x64 [default: gc200]
-    #[arg(long, value_name = "MACHINE")]
-    tiles: Option<String>,
-    /// Write the scores, curves and mistakes of training to this .html file. With `--backend tile`, it or a .json file also
-    /// tells where the memory and the cycles went, even if the run fails
-    #[arg(long, value_name = "FILE")]
+    /// Write a report to this .html file
+    ///
+    /// After `gnn train`, the page shows the scores, how the columns were read, the training curves, and the confusion
+    /// matrix or the errors.
+    ///
+    /// With --backend tile, the report also shows where the memory and the cycles went. It may then be a .json file,
+    /// and is written even if the run fails. Commands other than `gnn train` write a report only with --backend tile.
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
     pub report: Option<PathBuf>,
+    /// Where to compute: flex, ndarray, wgpu, tile or ws://HOST:PORT
+    ///
+    /// flex and ndarray use the CPU, wgpu uses a GPU, and tile simulates an IPU-like accelerator. ws://HOST:PORT is the
+    /// address of a `gnn serve`. To train on several servers at once, separate their addresses with commas.
+    ///
+    /// Every backend but flex needs a cargo feature: ndarray, wgpu, tile or remote. If the feature is missing, the
+    /// error gives the command that builds it.
+    #[arg(long = "backend", value_name = "BACKEND", default_value = "flex", help_heading = "Backend")]
+    #[arg(value_delimiter = ',', action = ArgAction::Set)]
+    backends: Vec<Backend>,
+    /// The secret token of the server
+    ///
+    /// Prefer the environment variable, because other users can see a flag in the process list.
+    #[arg(long, env = "GNN_TOKEN", hide_env_values = true, help_heading = "Backend")]
+    token: Option<String>,
+    /// Give up on a server that takes longer than this for one step or batch
+    #[arg(long, value_name = "SECONDS", default_value_t = 60, help_heading = "Backend")]
+    #[arg(value_parser = value_parser!(u64).range(1..))]
+    timeout: u64,
+    /// The machine that --backend tile simulates: gc200, bow, gc2 or COUNTxKIB [default: gc200]
+    ///
+    /// COUNTxKIB is a number of tiles and the memory of each. For example, 4x64 is 4 tiles of 64 KiB.
+    #[arg(long, value_name = "MACHINE", help_heading = "Backend")]
+    tiles: Option<String>,
     /// Whether that machine computes nothing.
     #[arg(skip)]
     pub only_plans: bool,
@@ -61,7 +78,7 @@ impl BackendFlags {
         if self.backend() != Backend::Tile {
             ensure!(self.tiles.is_none() && !self.only_plans, "--plan and --tiles need --backend tile");
             let is_written = self.report.as_deref().is_none_or(|path| self.has_page && is_page(path));
-            ensure!(is_written, "--report needs `gnn train` and a file that ends in .html, or --backend tile");
+            ensure!(is_written, "without --backend tile, --report works only in `gnn train`, with an .html file");
         }
         Ok(())
     }
@@ -71,7 +88,7 @@ impl BackendFlags {
         let (mut servers, mut addresses) = (Vec::new(), HashSet::new());
         for backend in self.backends.iter().filter(|_| self.has_team()) {
             let Backend::Remote(url) = backend else {
-                bail!("several backends must all be ws://HOST:PORT, and {backend} is not")
+                bail!("several backends must all be ws://HOST:PORT addresses, but --backend lists {backend}")
             };
             ensure!(addresses.insert(host_and_port(url)), "--backend names {url} twice");
             servers.push((url.clone(), backend.device(self.token.as_deref())?));

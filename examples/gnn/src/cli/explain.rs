@@ -15,16 +15,26 @@ use super::load::{self, Key, Loaded};
 use super::supervise::supervise;
 use super::table::{self, Cell};
 
+const AFTER_HELP: &str = "\
+Examples:
+  gnn explain ada --model my.model --data clubs --top 3
+  gnn explain u12 f0 --model links.model --edges edges.csv
+
+docs/explaining.md describes the method and its limits.";
+
 #[derive(Args)]
+#[command(after_long_help = AFTER_HELP)]
 pub struct Options {
-    /// The id of the node or graph, as `gnn predict` prints it. For a pair, give the source's and then the target's; for a row
-    /// of a database, each column of its key
+    /// The id of the node or graph to explain, as `gnn predict` prints it
+    ///
+    /// For a link or the label of an edge, give the source's id and then the target's. For a row of a database, give a
+    /// value for each column of its key.
     #[arg(required = true, value_name = "ID", allow_negative_numbers = true)]
     subject: Vec<String>,
-    /// List this many edges, and this many columns
-    #[arg(long, value_name = "K", default_value = "10")]
+    /// List up to this many edges, and up to this many columns
+    #[arg(long, value_name = "K", default_value = "10", help_heading = "Output")]
     top: NonZeroUsize,
-    /// For a model of several labels or tags: the one to explain
+    /// For a model of several label columns or tags: the one to explain
     #[arg(long, value_name = "LABEL")]
     of: Option<String>,
     #[command(flatten)]
@@ -69,7 +79,7 @@ impl Options {
         let names = Vec::from_iter(model.targets().into_iter().map(|target| target.name));
         match &self.of {
             None if names.len() == 1 => Ok(0),
-            Some(_) if names == [""] => bail!("--of is for a model of several labels, and this one has one"),
+            Some(_) if names == [""] => bail!("--of is for a model of several labels, but this one has only one"),
             wanted => names
                 .iter()
                 .position(|name| Some(name) == wanted.as_ref())
@@ -82,25 +92,27 @@ fn find_subject(loaded: &Loaded, given: &[String], model: &SavedModel) -> Result
     let Loaded { data, ids, keys, .. } = loaded;
     if let [(_, first), ..] = &keys[..] {
         let columns = Vec::from_iter(keys.iter().map(|(name, _)| name));
-        ensure!(given.len() == keys.len(), "a row has the key {columns:?}, so give a value for each of those");
+        ensure!(given.len() == keys.len(), "the table's key is {columns:?}, so give one value for each column");
         let row = (0..first.len()).find(|&row| keys.iter().zip(given).all(|((_, cells), value)| cells[row] == *value));
-        return Ok(Subject::Example(row.with_context(|| format!("no row has {given:?} in {columns:?}"))? as u32));
+        return Ok(Subject::Example(
+            row.with_context(|| format!("no row has the values {given:?} in the key {columns:?}"))? as u32,
+        ));
     }
     // Two kinds may have an id in common.
     let (kinds, ends) = (data.set.graph.node_sets(), ends(ids, &data.set.graph));
     let first_target = ids.len() - ends[1].len();
     let find = |end: usize, id: &String| {
-        let what = if kinds.len() == 1 { String::new() } else { format!(" among those of {:?}", kinds[end].name()) };
+        let what = if kinds.len() == 1 { String::new() } else { format!(" of the kind {:?}", kinds[end].name()) };
         let found = ends[end].iter().position(|own| own == id).map(|at| at as u32);
         found.with_context(|| {
-            format!("the data has no id {id:?}{what}. Its first is {:?}", ends[end].first().map_or("", |it| it))
+            format!("the data has no id {id:?}{what}. Its first id is {:?}", ends[end].first().map_or("", |it| it))
         })
     };
     match (given, load::predicts_pairs(model)) {
         ([source, target], true) => Ok(Subject::Pair([find(0, source)?, find(1, target)?])),
         ([id], false) if model.labels_targets() => Ok(Subject::Example(first_target as u32 + find(1, id)?)),
         ([id], false) => Ok(Subject::Example(find(0, id)?)),
-        (_, true) => bail!("this model predicts something of pairs, so give two ids: the source's and the target's"),
+        (_, true) => bail!("this model predicts for pairs of nodes, so give two ids: the source and the target"),
         (_, false) => bail!("give one id, of the node or graph to explain"),
     }
 }
@@ -143,8 +155,8 @@ impl Names {
 
 fn summarize(Reasons { class, value, reasons, without_all: [edges, columns], are_needed, .. }: &Reasons, task: Task) {
     let what = match (class, task) {
-        (Some(class), _) => format!("the class {class:?} has the probability"),
-        (_, Task::Link) => "the network's term in the link's score is".into(),
+        (Some(class), _) => format!("the predicted class is {class:?}, and its probability is"),
+        (_, Task::Link) => "the network's part of the link's score is".into(),
         _ => "the prediction is".into(),
     };
     let [value, edges, columns] = [value, edges, columns].map(|&number| number as f32);
@@ -153,12 +165,12 @@ fn summarize(Reasons { class, value, reasons, without_all: [edges, columns], are
     ));
     for ((parts, are_edges), is_needed) in [("edges", true), ("columns", false)].into_iter().zip(are_needed) {
         if !reasons.iter().any(|reason| matches!(reason.part, Part::Edge(_)) == are_edges) {
-            note(format_args!("note: no {parts} reach this prediction"));
+            note(format_args!("note: no {parts} affect this prediction"));
         } else if !is_needed {
-            note(format_args!("note: the prediction holds without the listed {parts}, so their order means little"));
+            note(format_args!("note: the prediction does not need the listed {parts}, so their order means little"));
         }
     }
     if task == Task::Link {
-        note("note: the score also has terms for common neighbours and degrees, which are not explained");
+        note("note: the score also depends on common neighbours and degrees. Those parts are not explained");
     }
 }

@@ -71,7 +71,7 @@ pub fn in_folder(path: &Path, for_pairs: bool) -> Result<Found> {
         }
         Ok(FolderKind::Tu) => Ok(Found::Tu(path.into())),
         Ok(FolderKind::Ogb) => Ok(Found::Ogb(path.into())),
-        Ok(other) => bail!("{} holds {other:?} data, which the trainer does not read", path.display()),
+        Ok(other) => bail!("{} contains {other:?} data, which the trainer does not read", path.display()),
         // PyTorch Geometric keeps these in `NAME/raw`.
         Err(error) => {
             let raw = path.join("raw");

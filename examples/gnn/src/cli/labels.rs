@@ -25,12 +25,12 @@ pub fn check(names: &[String], classes: &[Option<u32>], header: &[String]) -> Re
     } else {
         format!(" The columns are {}; choose one with --label.", shown.join(", "))
     };
-    let insist = "To take them as classes all the same, pass --task classify";
+    let insist = "To use them as classes anyway, pass --task classify";
     match (are_numbers, are_distinct) {
         (true, _) if are_distinct || are_measured => {
-            bail!("{found}, so they are numbers: pass --task regress.{others} {insist}")
+            bail!("{found}, so they look like measurements: pass --task regress.{others} {insist}")
         }
-        (false, true) => bail!("{found}, so they are names and no classes.{others} {insist}"),
+        (false, true) => bail!("{found}, so they look like names, not classes.{others} {insist}"),
         (true, _) if count > FEW_CLASSES => Ok(Some(format!("{found}. If they are quantities, pass --task regress"))),
         _ => Ok(None),
     }

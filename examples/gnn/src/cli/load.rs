@@ -67,7 +67,7 @@ pub fn for_training(flags: &DataFlags, found: Found, purpose: Purpose) -> Result
     let Data { set, encoding, .. } = &loaded.data;
     if let Encoding::Named(name) = encoding {
         ensure!(!directed, "{name} is undirected; --directed is for the files in a folder");
-        ensure!(task != Some(Task::Regress), "{name} has classes, and no numbers to regress");
+        ensure!(task != Some(Task::Regress), "{name} has classes as labels, but --task regress needs numbers");
     }
     let targets = if flags.labels_edges() { &set.edge_labels } else { &set.labels }.targets();
     for (target, labels) in targets.into_iter().filter(|_| task.is_none() && !loaded.has_named_classes) {
@@ -81,12 +81,15 @@ pub fn for_training(flags: &DataFlags, found: Found, purpose: Purpose) -> Result
         }
     }
     if flags.is_database() {
-        ensure!(!directed, "a foreign key is an edge each way; --directed is for files of edges");
+        ensure!(
+            !directed,
+            "--directed does not work with --database, where a foreign key is an edge in both directions"
+        );
         return Ok(loaded);
     }
     let edges = &set.graph.edge_sets()[0];
     if model == Some(Model::Gine) && edges.features().is_none() && edges.csr().weights.is_none() && !directed {
-        loaded.remarks.push("note: the edges have no features, so the layers of gine are those of gin".into());
+        loaded.remarks.push("note: the edges have no features, so gine uses the same layers as gin".into());
     }
     if set.graph.node_sets().iter().all(|nodes| nodes.features().width() == 0) {
         loaded.remarks.push("note: the nodes have no features, so each node's id is its feature".into());
@@ -142,7 +145,7 @@ fn read(
             tables.format = flags.format(saved);
             if let Some(label) = saved_text.filter(|label| tables.format.encoding.as_ref() == Some(label)) {
                 remarks.push(format!(
-                    "note: the files are read as {label}, as in training, unless --encoding names another"
+                    "note: the files are read as {label}, as in training. Use --encoding to change that"
                 ));
             }
             let read = with_progress(Tables::clone(&tables), |tables| Ok(tables.read(options, known)?))?;
@@ -185,9 +188,11 @@ fn read(
             (Dataset::read_npz(&file, options).or_else(without_labels)?, Encoding::Unnamed)
         }
         (_, known) => {
-            let verb = if task == Task::Classify { "classifies" } else { "is one of" };
+            let verb = if task == Task::Classify { "classifies" } else { "was trained on" };
             match known {
-                Some(Encoding::Named(name)) => bail!("the model knows only the unnamed features of --data {name}"),
+                Some(Encoding::Named(name)) => {
+                    bail!("the model works only with --data {name}, whose features have no names")
+                }
                 Some(Encoding::Tu(_)) => bail!("the model {verb} graphs, and needs a folder in the TU format"),
                 Some(Encoding::Ogb(_)) => bail!("the model needs a folder in OGB's format"),
                 Some(Encoding::Database(_)) => bail!("the model was trained on a database, and needs --database"),
@@ -218,17 +223,15 @@ fn read(
 fn ignored_times(column: &str, for_pairs: bool) -> String {
     let consequence = match for_pairs {
         true => {
-            "Edges are held out at random, so the model sees later edges than those it is tested on, and scores higher \
-                 than it would on the future. --time splits by time"
+            "Test edges are chosen at random, so the model trains on later edges and scores higher than it would on \
+             future data. Pass --time COLUMN to split by time"
         }
         false => {
-            "Every node sees the whole log, so a label that tells of later events can be read off the edges, and \
-                  scores too high. --until DATE drops the later edges"
+            "If the labels describe later events, the later edges can give them away and make the scores too high. \
+             Pass --until DATE to drop those edges"
         }
     };
-    format!(
-        "note: the edges' column {column:?} looks like times, which do not limit what the model sees. {consequence}"
-    )
+    format!("note: the edges' column {column:?} looks like times, but the model sees edges of all times. {consequence}")
 }
 
 pub fn with_progress<T>(tables: Tables, read: impl FnOnce(&Tables) -> Result<T>) -> Result<T> {

@@ -32,7 +32,10 @@ use console::{note, with_flags};
 /// What a shell reports after Ctrl-C.
 const INTERRUPTED: u8 = 130;
 
-/// Trains graph neural networks with burn-scatter. With no arguments, on Zachary's karate club.
+/// Train graph neural networks on your data, and predict with them
+///
+/// With no arguments, gnn trains on Zachary's karate club, a small built-in graph. Run `gnn COMMAND -h` for a summary
+/// of a command's flags, or `gnn COMMAND --help` for the details.
 #[derive(Parser)]
 #[command(name = "gnn", version)]
 struct Arguments {
@@ -42,15 +45,37 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Train a model of nodes, graphs, links or rows of a database, and print its test scores
+    /// Train a model and print its test scores
+    ///
+    /// The model predicts a class or a number for each node, edge, graph or row of a database, or it predicts links.
+    ///
+    /// Standard output gets one line for each run or fold, then the scores of simple baselines, and the summary as its
+    /// last line. Standard error shows how each column was read, notes and warnings, and progress bars if it is a
+    /// terminal.
     Train(train::Options),
-    /// Apply a saved model, and print its predictions as CSV or JSON Lines
+    /// Apply a saved model to data, and print its predictions as CSV or JSON Lines
+    ///
+    /// The data needs no labels. Feature columns are matched by name. The model remembers the flags that its tables
+    /// were read with, so give those again only to change them. The backend may differ from the one that trained the
+    /// model.
     Predict(predict::Options),
-    /// List the edges and columns that one prediction of a saved model rests on
+    /// List the edges and columns that one prediction of a saved model depends on
+    ///
+    /// Give the same model and data as for `gnn predict`. In the output, "importance" is near 1 for an edge or column
+    /// that the prediction needs, and "without" is the prediction with only that one masked out.
     Explain(explain::Options),
-    /// Print a description of an SQLite file or a folder of tables, to edit and pass to --database
+    /// Print a description of a database, to edit and pass to --database
+    ///
+    /// For example: gnn schema shop.sqlite > shop.toml
+    ///
+    /// The description is TOML. It suggests a time column for each table, and lists the other date columns as comments.
+    /// For a folder, keys and references are guessed from the names of the columns, such as customer_id for a table
+    /// named customers. docs/databases.md describes the format.
     Schema(schema::Options),
-    /// Lend a backend to `gnn train --backend ws://HOST:PORT`
+    /// Compute for other `gnn` processes, which connect with --backend ws://HOST:PORT
+    ///
+    /// The server prints its address and runs until it is stopped. The server and its clients need the cargo feature
+    /// remote and the same token. docs/serving.md describes what a server exposes.
     Serve(serve::Options),
 }
 

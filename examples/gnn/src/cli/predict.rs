@@ -17,19 +17,40 @@ use super::load::{self, Loaded};
 use super::supervise::supervise;
 use super::table::{self, Cell};
 
+const AFTER_HELP: &str = "\
+Examples:
+  gnn predict --model my.model --nodes new-shops.csv --edges new-sales.csv > turnovers.csv
+  gnn predict --model my.model --edges ratings.csv --top 10
+  gnn predict --model my.model --database store.toml --at 2023-10-01
+
+docs/trainer.md lists the columns of the output.";
+
 #[derive(Args)]
+#[command(after_long_help = AFTER_HELP)]
 pub struct Options {
-    /// Add a column for the probability of each class
-    #[arg(long)]
+    /// Add a column with the probability of each class or tag
+    #[arg(long, help_heading = "Output")]
     probabilities: bool,
-    /// Add columns for the model's last hidden layer
-    #[arg(long)]
+    /// Add the model's last hidden layer, as the columns embedding_1, embedding_2 and so on
+    ///
+    /// For a model of links or of the labels of edges, print the embedding of each node. With two kinds of node, the
+    /// column "kind" tells them apart.
+    #[arg(long, help_heading = "Output")]
     embeddings: bool,
-    /// For a model of links or edges: score the pairs in this CSV file of sources and targets
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["top", "embeddings"])]
+    /// For a model of links or of the labels of edges: predict for the pairs in this CSV file
+    ///
+    /// The file has a column of sources and a column of targets. Without it, a model of the labels of edges predicts
+    /// for each pair that has an edge.
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["top", "embeddings"], help_heading = "Output")]
     pairs: Option<PathBuf>,
-    /// For a model of links: list each source's K likeliest new targets
-    #[arg(long, value_name = "K", conflicts_with = "embeddings")]
+    /// For a model of links: list the K most likely new targets of each source
+    ///
+    /// Every pair of a source and a target is scored. The limits are a trillion (10¹²) pairs and about 268 million
+    /// (2²⁸) rows of output.
+    ///
+    /// Rank by the column "score", because probabilities near 0 or 1 may tie. The column "probability" assumes that
+    /// half of all candidate pairs are edges.
+    #[arg(long, value_name = "K", conflicts_with = "embeddings", help_heading = "Output")]
     top: Option<NonZeroUsize>,
     #[command(flatten)]
     flags: ApplyFlags,
@@ -111,11 +132,14 @@ impl Options {
         if task == Task::Link {
             ensure!(lists_links || self.embeddings, "a model of links needs --pairs, --top or --embeddings");
         } else if model.labels_edges() {
-            ensure!(self.top.is_none(), "--top is for a model of links, and this one predicts the labels of edges");
+            ensure!(self.top.is_none(), "--top is for a model of links, but this one predicts the labels of edges");
         } else {
             ensure!(!lists_links, "--pairs and --top are for a model of links");
         }
-        ensure!(task != Task::Regress || !self.probabilities, "a model of numbers has no probabilities");
+        ensure!(
+            task != Task::Regress || !self.probabilities,
+            "--probabilities needs a model of classes, but this one predicts numbers"
+        );
         Ok(())
     }
 }

@@ -14,10 +14,10 @@ pub struct Options {
     /// An SQLite file, or a folder of CSV and Parquet files
     #[arg(value_name = "PATH", group = "tables")]
     path: Option<PathBuf>,
-    /// The same, as `gnn train` names it
+    /// Another way to give PATH, with the flag that `gnn train` uses
     #[arg(long, value_name = "PATH", group = "tables")]
     database: Option<PathBuf>,
-    /// The CSV files' encoding, such as windows-1252 [default: utf-8]
+    /// The text encoding of all CSV files, such as windows-1252 [default: utf-8]
     #[arg(long, value_name = "LABEL")]
     encoding: Option<String>,
 }

@@ -9,13 +9,19 @@ use crate::backend::Backend;
 
 #[derive(Args)]
 pub struct Options {
-    /// flex, ndarray or wgpu
+    /// The backend to compute on: flex, ndarray or wgpu
+    ///
+    /// flex and ndarray use the CPU, and wgpu uses a GPU. ndarray and wgpu each need the cargo feature of that name.
     #[arg(long, default_value = "flex")]
     backend: Backend,
-    /// The IP address and port to bind; port 0 picks a free one
+    /// The IP address and port to listen on. Port 0 picks a free port
+    ///
+    /// Traffic is not encrypted, so prefer a loopback address and an SSH tunnel. Any other address prints a warning.
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:3000")]
     listen: SocketAddr,
-    /// The secret that clients must present; other users can see a flag, so prefer the variable
+    /// The secret token that clients must present (required)
+    ///
+    /// Prefer the environment variable, because other users can see a flag in the process list.
     #[arg(long, env = "GNN_TOKEN", hide_env_values = true)]
     token: Option<String>,
 }
@@ -29,7 +35,7 @@ pub fn run(options: &Options) -> Result<()> {
     if !options.listen.ip().to_canonical().is_loopback() {
         super::console::note(format_args!(
             "warning: other machines can reach {}, and the token and all tensors travel unencrypted; \
-             use a trusted network, or bind loopback and tunnel",
+             use a trusted network, or listen on 127.0.0.1 and use an SSH tunnel",
             server.url()
         ));
     }

@@ -34,91 +34,147 @@ const NOT_FOR_DATABASES: [&str; 14] = [
 
 /// For `#[command(flatten)]` in every command that reads data.
 #[derive(Args, Clone)]
-#[command(next_help_heading = "Data")]
 pub struct DataFlags {
-    /// A folder with nodes.csv and edges.csv, or as TU or OGB has it; an .npz file; or karate, cora, citeseer, mutag,
-    /// proteins or tu:NAME
-    #[arg(long, value_name = "PATH|NAME", conflicts_with_all = ["nodes", "source_nodes", "target_nodes", "edges"])]
+    /// The data set: a folder, an .npz file, or a name such as cora
+    ///
+    /// A folder contains nodes.csv and edges.csv, or a data set in the TU or OGB format, or one that PyTorch Geometric
+    /// has downloaded.
+    ///
+    /// The names are karate (built in), cora, citeseer, mutag, proteins, and tu:NAME for any TU data set. They are
+    /// downloaded at first use. If a folder of the same name contains a data set, the folder is used. Without any data,
+    /// `gnn train` uses karate.
+    #[arg(long, value_name = "PATH|NAME", help_heading = "Data")]
+    #[arg(conflicts_with_all = ["nodes", "source_nodes", "target_nodes", "edges"])]
     data: Option<Source>,
-    /// Where data sets with names are kept, and downloaded to if missing [default: in the user's cache folder]
-    #[arg(long, value_name = "DIR")]
+    /// The folder that named data sets are downloaded to and read from [default: in your cache folder]
+    ///
+    /// It may be the root folder of PyTorch Geometric's data sets.
+    #[arg(long, value_name = "DIR", help_heading = "Data")]
     data_dir: Option<PathBuf>,
-    /// A CSV file of nodes, which may be gzipped
-    #[arg(long, value_name = "FILE", requires = "edges")]
+    /// A CSV file with a row for each node, which may be gzipped
+    ///
+    /// Use --nodes and --edges in place of --data. To predict links or the labels of edges, --edges alone is enough.
+    #[arg(long, value_name = "FILE", requires = "edges", help_heading = "Data")]
     nodes: Option<PathBuf>,
-    /// In place of --nodes, a CSV file of the sources alone, which are then another kind than the targets
-    #[arg(long, value_name = "FILE", requires = "edges", conflicts_with = "nodes")]
-    source_nodes: Option<PathBuf>,
-    /// The same for the targets
-    #[arg(long, value_name = "FILE", requires = "edges", conflicts_with = "nodes")]
-    target_nodes: Option<PathBuf>,
-    /// A CSV file of edges, which may be gzipped
-    #[arg(long, value_name = "FILE")]
+    /// A CSV file with a row for each edge, which may be gzipped
+    #[arg(long, value_name = "FILE", help_heading = "Data")]
     edges: Option<PathBuf>,
-    /// An SQLite file, or a .toml file that describes tables in CSV or Parquet, as `gnn schema` prints it
-    #[arg(long, value_name = "FILE", conflicts_with_all = NOT_FOR_DATABASES)]
-    database: Option<PathBuf>,
-    /// The table of the database whose rows are predicted
-    #[arg(long, value_name = "NAME", requires = "database")]
-    table: Option<String>,
-    /// A file with that table's key, a time, a label and perhaps a split. Without it, --label names a column of the table
-    #[arg(long, value_name = "FILE", requires = "database")]
-    labels: Option<PathBuf>,
-    /// The column of the nodes' ids [default: id]
-    #[arg(long, value_name = "COLUMN")]
-    id: Option<String>,
-    /// The column of the labels, or several with commas [default: label]; for TU, OGB and .npz, their numbers from 1
-    /// [default: all]
-    #[arg(long, value_name = "COLUMN")]
-    label: Option<String>,
-    /// The column that says train, val or test [default: split]
-    #[arg(long, value_name = "COLUMN")]
-    split: Option<String>,
-    /// The column of the nodes that edges leave [default: source]
-    #[arg(long, value_name = "COLUMN")]
-    source: Option<String>,
-    /// The column of the nodes that edges enter [default: target]
-    #[arg(long, value_name = "COLUMN")]
-    target: Option<String>,
-    /// The column of the edges' weights [default: weight]
-    #[arg(long, value_name = "COLUMN")]
-    weight: Option<String>,
-    /// What the sources and the targets are, such as user,movie, or user,user if they are the same [default: two kinds if
-    /// no id is both]
-    #[arg(long, value_name = "SOURCE,TARGET", value_parser = kinds)]
-    kinds: Option<[String; 2]>,
-    /// The column of the edges' times, as dates or numbers. Links and labelled edges are then split by time, and each sees
-    /// only its past
-    #[arg(long, value_name = "COLUMN")]
-    time: Option<String>,
-    /// Drop every edge, or row of a database, that is later than this date or Unix time
-    #[arg(long, value_name = "DATE", allow_negative_numbers = true)]
-    until: Option<String>,
-    /// The column of the edges' labels, to classify or regress in place of the nodes'
-    #[arg(long, value_name = "COLUMN")]
-    edge_label: Option<String>,
-    /// For a file of nodes without a header, the name of each column, such as id,label
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
-    node_header: Vec<String>,
-    /// The same for the edges, such as source,target,weight
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
-    edge_header: Vec<String>,
-    /// Columns to leave out; in a database, COLUMN or TABLE.COLUMN
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
-    ignore: Vec<String>,
-    /// Columns that hold categories, though they look like numbers or names
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
-    categorical: Vec<String>,
-    /// The CSV files' encoding, such as windows-1252 [default: utf-8]
-    #[arg(long, value_name = "LABEL")]
-    encoding: Option<String>,
-    /// How the rows of a repeated edge merge [default: keep, if the model of nodes is chosen for you. Otherwise it
-    /// counts once, and they must not differ]
-    #[arg(long, value_name = "HOW", value_parser = PossibleValuesParser::new(["sum", "mean", "max", "keep"]).try_map(|name| serde_json::from_value::<Repeats>(name.into())))]
-    repeats: Option<Repeats>,
-    /// Refuse data or a run that would take more memory than this [default: what the system allows]
-    #[arg(long, value_name = "GB", value_parser = gigabytes)]
+    /// A CSV file of only the source nodes, such as users, in place of --nodes
+    ///
+    /// This flag implies two kinds of node. The ids are in the column "id", or in a column with the same name as in the
+    /// edges, such as userId.
+    #[arg(long, value_name = "FILE", requires = "edges", conflicts_with = "nodes", help_heading = "Data")]
+    source_nodes: Option<PathBuf>,
+    /// A CSV file of only the target nodes, such as movies, in place of --nodes
+    ///
+    /// It is read like --source-nodes. One of the two files may have labels, to classify or regress the nodes of that
+    /// kind.
+    #[arg(long, value_name = "FILE", requires = "edges", conflicts_with = "nodes", help_heading = "Data")]
+    target_nodes: Option<PathBuf>,
+    /// Stop with an error if the data or the run would need more memory than this [default: what the system allows]
+    ///
+    /// The default is the lowest of the limits of the machine, its container and ulimit. The need is a rough estimate,
+    /// and the memory of a GPU or a server is not checked.
+    #[arg(long, value_name = "GB", value_parser = gigabytes, help_heading = "Data")]
     memory: Option<u64>,
+    /// The column with the nodes' ids [default: id]
+    #[arg(long, value_name = "COLUMN", help_heading = "Column names")]
+    id: Option<String>,
+    /// The column to predict, or several separated by commas [default: label]
+    ///
+    /// TU, OGB and .npz data has no column names. There, give the numbers of the label columns, counted from 1. The
+    /// default is all of them.
+    #[arg(long, value_name = "COLUMN", help_heading = "Column names")]
+    label: Option<String>,
+    /// The column that marks each row as train, val or test [default: split]
+    ///
+    /// If the data has no split, each run draws one from its seed.
+    #[arg(long, value_name = "COLUMN", help_heading = "Column names")]
+    split: Option<String>,
+    /// The column with the node that each edge starts from [default: source]
+    #[arg(long, value_name = "COLUMN", help_heading = "Column names")]
+    source: Option<String>,
+    /// The column with the node that each edge points to [default: target]
+    #[arg(long, value_name = "COLUMN", help_heading = "Column names")]
+    target: Option<String>,
+    /// The column with the edges' weights [default: weight]
+    #[arg(long, value_name = "COLUMN", help_heading = "Column names")]
+    weight: Option<String>,
+    /// The column of the edges to predict, in place of a label of the nodes
+    ///
+    /// It contains numbers, with --task regress, or up to 1,000 classes. An empty cell means no label.
+    #[arg(long, value_name = "COLUMN", help_heading = "Column names")]
+    edge_label: Option<String>,
+    /// The names of all columns, in order, for a file of nodes without a header, such as id,label
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Column names")]
+    node_header: Vec<String>,
+    /// The names of all columns, in order, for a file of edges without a header, such as source,target
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Column names")]
+    edge_header: Vec<String>,
+    /// Columns to leave out
+    ///
+    /// In a database, write COLUMN for that column of every table, or TABLE.COLUMN. The columns are added to those that
+    /// the database's description ignores.
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Reading tables")]
+    ignore: Vec<String>,
+    /// Columns to read as categories, even if they look like numbers or names
+    ///
+    /// A cell such as "a|b" is then one category, not a set of two. In a database, columns are written as for --ignore.
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Reading tables")]
+    categorical: Vec<String>,
+    /// The text encoding of all CSV files, such as windows-1252 [default: utf-8]
+    #[arg(long, value_name = "LABEL", help_heading = "Reading tables")]
+    encoding: Option<String>,
+    /// How to merge the rows of an edge that is listed more than once
+    ///
+    /// sum, mean and max combine the rows' weights or features into one edge. keep makes each row an edge of its own.
+    ///
+    /// The default is keep if the trainer chooses a model of nodes for you, and with --time or --edge-label. Otherwise
+    /// a repeated edge counts once, and it is an error if its rows differ.
+    #[arg(long, value_name = "HOW", help_heading = "Reading tables")]
+    #[arg(value_parser = PossibleValuesParser::new(["sum", "mean", "max", "keep"])
+        .try_map(|name| serde_json::from_value::<Repeats>(name.into())))]
+    repeats: Option<Repeats>,
+    /// The kinds of node at the two ends of an edge, such as user,movie, or user,user for one kind
+    ///
+    /// Two kinds have separate ids, so user 31 is not movie 31. For links and the labels of edges, the default is two
+    /// kinds if no id occurs as both a source and a target. Where the data is ambiguous, an error asks for this flag.
+    #[arg(long, value_name = "SOURCE,TARGET", value_parser = kinds, help_heading = "Reading tables")]
+    kinds: Option<[String; 2]>,
+    /// The column with the edges' times, as dates, Unix times or other numbers
+    ///
+    /// Links and labelled edges are then split by time. The last 10% of the edges are the test set, and the 5% before
+    /// them are the validation set. Each example sees only edges that are strictly older.
+    ///
+    /// With --labels, this flag names the column of times in that file [default: time].
+    #[arg(long, value_name = "COLUMN", help_heading = "Time")]
+    time: Option<String>,
+    /// Drop every edge, or row of a database, that is later than this date or time
+    ///
+    /// The edges are dropped before anything else is read. Later nodes are dropped too, if their table has a time
+    /// column of the same name. Without --time, the one column that looks like times is used. A saved model does not
+    /// remember this limit.
+    ///
+    /// In a database, later labels are dropped too, except those that the file of --labels marks as test.
+    #[arg(long, value_name = "DATE", allow_negative_numbers = true, help_heading = "Time")]
+    until: Option<String>,
+    /// An SQLite file, or a TOML file that describes tables in CSV, Parquet or SQLite files
+    ///
+    /// `gnn schema` prints such a description for you to edit. SQLite and Parquet need the cargo features sqlite and
+    /// parquet.
+    #[arg(long, value_name = "FILE", conflicts_with_all = NOT_FOR_DATABASES, help_heading = "Databases")]
+    database: Option<PathBuf>,
+    /// The table whose rows are predicted
+    #[arg(long, value_name = "NAME", requires = "database", help_heading = "Databases")]
+    table: Option<String>,
+    /// A CSV or Parquet file of labels for the rows of --table
+    ///
+    /// Its columns are the table's key, "time", "label" and optionally "split". Give other names with --id, --time,
+    /// --label and --split. A row of the table may have labels at many times.
+    ///
+    /// Without this file, --label names a column of the table itself.
+    #[arg(long, value_name = "FILE", requires = "database", help_heading = "Databases")]
+    labels: Option<PathBuf>,
 }
 
 fn gigabytes(text: &str) -> Result<u64> {
@@ -166,7 +222,7 @@ impl FromStr for Source {
             {
                 bail!("this is {format}. Save its nodes and its edges as CSV, and name those with --nodes and --edges")
             }
-            _ if path.exists() => bail!("this is a file; name the folder that holds it, or use --nodes and --edges"),
+            _ if path.exists() => bail!("this is a file; name the folder that contains it, or use --nodes and --edges"),
             _ => {
                 bail!("expected a folder, an .npz file, or one of karate, cora, citeseer, mutag, proteins and tu:NAME")
             }
@@ -199,22 +255,27 @@ impl DataFlags {
     /// Refuses flags for edges that would have no effect on this task.
     pub fn check_task(&self, is_link: bool) -> Result<()> {
         if self.is_database() {
-            ensure!(!is_link, "a database has classes or numbers to predict, and no --task link");
+            ensure!(!is_link, "--task link does not work with --database. Use --task classify or regress");
             ensure!(
                 self.table.is_some(),
                 "name the table whose rows are predicted with --table. `gnn schema` lists the tables"
             );
             ensure!(
                 self.labels.is_some() || (self.id.is_none() && self.time.is_none()),
-                "--id and --time name columns of the file of --labels. A table's key and time are in its description"
+                "with --database, --id and --time name columns in the file of --labels, which was not given. \
+                 Set a table's own key and time in the database's description"
             );
             return Ok(());
         }
         ensure!(!is_link || !self.labels_edges(), "--edge-label is for --task classify or regress");
-        ensure!(self.label.is_none() || !self.labels_edges(), "--label and --edge-label both name what to predict");
+        ensure!(
+            self.label.is_none() || !self.labels_edges(),
+            "--label and --edge-label both name what to predict. Give only one of them"
+        );
         ensure!(
             is_link || self.labels_edges() || self.time.is_none() || self.until.is_some(),
-            "labels of nodes have no time, so --time alone would change nothing. Add --until with the last date that they may see"
+            "--time alone has no effect when predicting the labels of nodes. \
+             Add --until with the date of the last edges that the model may see"
         );
         Ok(())
     }
@@ -225,19 +286,22 @@ impl DataFlags {
             let table = trained.table();
             ensure!(
                 self.table.as_ref().is_none_or(|it| it.eq_ignore_ascii_case(table)),
-                "the model predicts the rows of {table:?}, and no other --table"
+                "the model was trained on the table {table:?}, so --table cannot name another one"
             );
-            ensure!(self.until.is_none(), "a database is scored as of a date with --at, and not with --until");
+            ensure!(self.until.is_none(), "to predict from a database as of a date, use --at in place of --until");
             let mut format = self.format(TableFormat::default());
             format.encoding = None;
             ensure!(
                 self.labels.is_none() && format == TableFormat::default(),
-                "the model knows its labels and columns, so --labels and the flags that name columns are for training"
+                "--labels and the flags that name columns are only for training. Remove them, as the model has its own"
             );
         }
-        ensure!(model.labels_edges() || !self.labels_edges(), "--edge-label is for a model of labels on edges");
+        ensure!(
+            model.labels_edges() || !self.labels_edges(),
+            "--edge-label needs a model that was trained with --edge-label"
+        );
         let is_idle = self.time.is_some() && self.until.is_none() && !model.uses_times();
-        ensure!(!is_idle, "the model was trained without times, so --time only names the column for --until");
+        ensure!(!is_idle, "the model was trained without times, so --time has no effect unless you add --until");
         Ok(())
     }
 
@@ -267,7 +331,7 @@ impl DataFlags {
         saved
     }
 
-    /// For data that is no table: the numbers of its columns of labels, if any are chosen. Any other flag for tables is an error.
+    /// The numbers of the chosen label columns, for data that is not a table. Any other flag for tables is an error.
     pub fn label_columns(&self, found: &Found) -> Result<Vec<usize>> {
         let mut format = self.format(TableFormat::default());
         let chosen = match found {
@@ -279,10 +343,11 @@ impl DataFlags {
             chosen.iter().flat_map(|text| text.split(',')).map(|text| text.trim().parse()).collect();
         if format != TableFormat::default() || self.until.is_some() {
             bail!(
-                "the flags that name columns, --kinds, --until, --encoding and --repeats are for CSV tables, and this data is none"
+                "--kinds, --until, --encoding, --repeats and the flags that name columns are for CSV tables, \
+                 but this data has another format"
             );
         }
-        numbers.context("this data has no header, so --label takes a column's number, from 1")
+        numbers.context("this data has no column names, so --label must be a column's number, counted from 1")
     }
 
     /// A folder may lack its table of nodes if the task is `for_pairs`.
@@ -307,7 +372,7 @@ impl DataFlags {
         }
         let folder = |in_cache| match &self.data_dir {
             Some(folder) => Ok(folder.clone()),
-            None => cache_dir().map(|cache| cache.join(in_cache)).context("pass --data-dir"),
+            None => cache_dir().map(|cache| cache.join(in_cache)).context("name a folder with --data-dir"),
         };
         match self.data.as_ref().unwrap_or(&Source::Karate) {
             Source::Karate => Ok(Found::Named { name: "karate", data: karate_club().into(), folder: None }),

@@ -39,7 +39,7 @@ pub fn supervise<E: Send + 'static, T: Send + 'static>(
             match events.recv_timeout(patience) {
                 Ok(event) => on_event(event),
                 Err(RecvTimeoutError::Timeout) => {
-                    bail!("{backend} finished no {unit} in {patience:?}; if it is merely slow, raise --timeout")
+                    bail!("{backend} did not finish one {unit} in {patience:?}; if it is just slow, raise --timeout")
                 }
                 Err(RecvTimeoutError::Disconnected) => {
                     return worker.join().map_err(|_| anyhow!("the work on {backend} panicked"))?;

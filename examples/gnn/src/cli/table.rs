@@ -44,8 +44,8 @@ fn csv(header: Vec<String>, rows: impl Iterator<Item = Vec<Cell>>) -> Result<()>
     table.flush()?;
     if let Some(text) = first {
         note(format_args!(
-            "note: {changed} cells such as {text:?} got an apostrophe, so that no spreadsheet runs them as formulas. \
-             --pairs reads such ids back, and --json prints them unchanged"
+            "note: {changed} cells such as {text:?} got an apostrophe, so that spreadsheets do not run them as \
+             formulas. --pairs reads such ids back, and --json prints them unchanged"
         ));
     }
     Ok(())

@@ -43,8 +43,8 @@ impl Tiles {
         self.server.device()
     }
 
-    /// An overflow takes the place of `outcome`, which could only repeat it in more words. Beside that it returns the sections
-    /// for a page, if a report was asked for.
+    /// Returns `outcome`, and the sections for a page if a report was asked for. An overflow replaces `outcome`, which
+    /// could only repeat it in more words.
     pub fn finish<T>(self, outcome: Result<T>) -> Result<(T, Option<String>)> {
         let report = self.server.report();
         let sections = self.report.as_ref().map(|_| report.to_html_sections());
@@ -54,7 +54,7 @@ impl Tiles {
         let outcome = match (&report.overflow, &report.advice) {
             (Some(overflow), Some(advice)) if self.only_plans => Err(anyhow!("{overflow}. To make it fit, {advice}")),
             (Some(overflow), Some(advice)) => {
-                Err(anyhow!("{overflow}. To get further, {advice}; `gnn train --plan` looks at the whole step"))
+                Err(anyhow!("{overflow}. To get further, {advice}; `gnn train --plan` checks the whole step"))
             }
             (Some(overflow), None) => Err(anyhow!("{overflow}")),
             (None, _) => outcome,

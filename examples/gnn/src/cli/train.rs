@@ -26,93 +26,162 @@ use super::supervise::supervise;
 const TASKS: [(&str, &str); 3] = [
     ("classify", "A class for each node, edge or graph"),
     ("regress", "A number for each node, edge or graph"),
-    ("link", "Whether two nodes have an edge"),
+    ("link", "Whether there is an edge between two nodes"),
 ];
 const MODELS: [(&str, &str); Model::ALL.len()] = [
-    ("gcn", "Graph convolution, with edge weights"),
-    ("sage", "GraphSAGE, with the mean of all neighbours"),
-    ("gat", "Multi-head graph attention"),
-    ("gin", "The graph isomorphism network"),
-    ("gatv2", "Attention that depends on both ends together, and on edge features"),
-    ("transformer", "A graph transformer, with edge features"),
+    ("gcn", "Graph convolutional network"),
+    ("sage", "GraphSAGE, which averages over the neighbours"),
+    ("gat", "Graph attention network, with several heads"),
+    ("gin", "Graph isomorphism network"),
+    ("gatv2", "GATv2, whose attention depends on both ends of an edge together"),
+    ("transformer", "Graph transformer"),
     ("gine", "GIN with edge features"),
-    ("pna", "The mean, extremes and deviation of the messages, with edge features"),
+    ("pna", "Principal neighbourhood aggregation: the mean, extremes and standard deviation of the messages"),
 ];
 const EXTRAS: [(&str, &str); 4] = [
-    ("degrees", "How many edges and neighbours each node has"),
+    ("degrees", "Each node's number of edges and of distinct neighbours"),
     ("labels", "The training labels of the nodes that are one and two hops away"),
-    ("reverses", "With --directed, the reverse of each edge, marked as such"),
+    ("reverses", "With --directed: a copy of each edge in the opposite direction, marked as a reverse"),
     ("none", "No extras"),
 ];
 
+const AFTER_HELP: &str = "\
+Examples:
+  gnn train --data cora --model gat --runs 10
+  gnn train --nodes shops.csv --edges sales.csv --label turnover --task regress --save my.model
+  gnn train --task link --edges ratings.csv --source userId --target movieId --kinds user,movie
+  gnn train --database store.toml --table customers --labels labels.csv
+
+Exit status:
+  0    success
+  1    any failure not listed here, such as bad data or a loss that is not finite
+  2    an argument that does not parse
+  130  interrupted by Ctrl-C
+
+docs/trainer.md explains the models, the scores and the baselines.";
+
 #[derive(Clone, Parser)]
+#[command(after_long_help = AFTER_HELP)]
 pub struct Options {
-    /// What to predict [default: classify, unless the labels look like numbers or names]
-    #[arg(long, value_parser = one_of(&TASKS).try_map(|name| serde_json::from_value::<Task>(name.into())))]
+    /// What to predict [default: classify]
+    ///
+    /// Without this flag, labels that look like measurements or names are an error. Pass --task classify to use them as
+    /// classes anyway. Labels look like measurements if they are numbers with more than 10 distinct values, of which
+    /// one has a fraction, or with more than 20 distinct values and fewer than five examples per value. They look like
+    /// names if they have more than 20 distinct values and fewer than two examples per value, or more than 4 distinct
+    /// values and fewer than two rows per value.
+    ///
+    /// There may be up to 20,000 classes. The number of nodes times the number of classes may be up to about 1 billion
+    /// (2³⁰).
+    #[arg(long, help_heading = "Task and model")]
+    #[arg(value_parser = one_of(&TASKS).try_map(|name| serde_json::from_value::<Task>(name.into())))]
     task: Option<Task>,
-    /// Let each edge in the files count only from its source to its target
-    #[arg(long)]
+    /// Treat each edge as directed, from its source to its target
+    ///
+    /// By default, each edge in the files counts in both directions.
+    #[arg(long, help_heading = "Task and model")]
     directed: bool,
-    /// The model [default: chosen from the data, with its --extras]
-    #[arg(long, value_parser = one_of(&MODELS).try_map(|name| serde_json::from_value::<Model>(name.into())))]
+    /// The kind of graph layer [default: chosen from the data]
+    ///
+    /// gcn uses edge weights. sage, gat and gin ignore them, with a warning. gatv2, transformer, gine and pna use edge
+    /// features, and treat the weight as one of those.
+    ///
+    /// A database can use sage (its default), gatv2 or transformer.
+    #[arg(long, help_heading = "Task and model")]
+    #[arg(value_parser = one_of(&MODELS).try_map(|name| serde_json::from_value::<Model>(name.into())))]
     model: Option<Model>,
-    /// Inputs beside the features [default: none if --model is given]
-    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = one_of(&EXTRAS))]
+    /// Inputs that the trainer computes from the graph, in addition to the features [default: chosen with the model]
+    ///
+    /// If you give --model, the default is none. Links and the labels of edges cannot have extras.
+    ///
+    /// A database can have only labels, which is the default if its labels are a column of the table. A row then gets
+    /// the known labels of the other rows that reference the same row, such as an album's other tracks. With times
+    /// these are the older labels, and otherwise the training labels.
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Task and model")]
+    #[arg(value_parser = one_of(&EXTRAS))]
     extras: Option<Vec<String>>,
-    /// The most passes over the training set [default: 200; 20 for a database]
-    #[arg(long, value_name = "N", value_parser = positive)]
-    epochs: Option<usize>,
-    /// Stop after this many epochs without a better validation score [default: 100; 8 for a database]
-    #[arg(long, value_name = "N", value_parser = positive)]
-    patience: Option<usize>,
-    /// Cross-validate a model of graphs on this many stratified folds
-    #[arg(long, value_name = "K", value_parser = value_parser!(u32).range(2..))]
-    folds: Option<u32>,
-    /// The seed of the first run; each later run takes the next
-    #[arg(long, value_name = "S", default_value_t = Config::default().seed)]
-    seed: u64,
-    /// How many times to train and average over
-    #[arg(long, value_name = "R", default_value_t = Config::default().runs, value_parser = positive)]
-    runs: usize,
-    /// The number of graph layers [default: 2; 3 for a database; 4 for graphs; 1 for labels of edges, and for links between two kinds]
-    #[arg(long, value_name = "N", value_parser = up_to::<{ Config::MAX_LAYERS }>)]
+    /// The number of graph layers, up to 256 [default: 1 to 4, depending on the data]
+    ///
+    /// The default is 4 for whole graphs. It is 3 for a database, and when the trainer chooses gine or sage for nodes
+    /// and does not sample. It is 1 for the labels of edges and for links between two kinds of node. Otherwise it is 2.
+    /// With --fanout, there is one layer for each of its numbers.
+    ///
+    /// In a database, this is how many references away a row can be and still affect a prediction. A note names the
+    /// tables that are further away.
+    #[arg(long, value_name = "N", value_parser = up_to::<{ Config::MAX_LAYERS }>, help_heading = "Task and model")]
     layers: Option<usize>,
-    /// Let a rare class weigh as much as a common one
-    #[arg(long)]
-    balance: bool,
-    /// The width of a hidden layer, or of each attention head [default: by model]
-    #[arg(long, value_name = "N", value_parser = up_to::<{ Config::MAX_HIDDEN }>)]
+    /// The width of a hidden layer, or of each attention head, up to 8192 [default: depends on the model]
+    #[arg(long, value_name = "N", value_parser = up_to::<{ Config::MAX_HIDDEN }>, help_heading = "Task and model")]
     hidden: Option<usize>,
-    /// The probability of dropping a value in training [default: by model]
-    #[arg(long, value_name = "P", value_parser = probability)]
+    /// The dropout probability, from 0 to below 1 [default: depends on the model]
+    #[arg(long, value_name = "P", value_parser = probability, help_heading = "Task and model")]
     dropout: Option<f64>,
-    /// Adam's learning rate [default: by model]
-    #[arg(long, value_name = "RATE", value_parser = rate)]
+    /// The maximum number of passes over the training set [default: 200, or 20 for a database]
+    #[arg(long, value_name = "N", value_parser = positive, help_heading = "Training")]
+    epochs: Option<usize>,
+    /// Stop after this many epochs without a better validation score [default: 100, or 8 for a database]
+    #[arg(long, value_name = "N", value_parser = positive, help_heading = "Training")]
+    patience: Option<usize>,
+    /// Adam's initial learning rate [default: depends on the model]
+    #[arg(long, value_name = "RATE", value_parser = rate, help_heading = "Training")]
     learning_rate: Option<f64>,
-    /// Sample so many neighbours of each seed, then of each of those, and so on: a number or `all` for each layer
-    #[arg(long, value_name = "N,N,...", value_delimiter = ',', value_parser = fanout, action = ArgAction::Set, allow_hyphen_values = true)]
+    /// Give every class the same weight in the loss, however rare it is
+    ///
+    /// The loss is the balanced softmax of Ren et al. (2020).
+    #[arg(long, help_heading = "Training")]
+    balance: bool,
+    /// Train on sampled neighbourhoods, with this many neighbours per node in each layer
+    ///
+    /// For example, 15,10 samples 15 neighbours of each node in the batch, and 10 neighbours of each of those. Write
+    /// all or -1 to take every neighbour.
+    ///
+    /// By default, a step uses the whole graph, with these exceptions. If the trainer chooses a model of nodes for a
+    /// graph with more than 1 million nodes or 5 million edges, the default is 10,10. For links between two kinds of
+    /// node, it is all. With --time, it is the 32 most recent edges, or 10,10 for links within one kind.
+    ///
+    /// For a database, the default is 12,8,4, and 4 for further layers. Each number is how many rows a row sees among
+    /// those that reference it through one foreign key. It sees the latest ones, or without times the last ones in
+    /// their table.
+    #[arg(long, value_name = "N,N,...", value_delimiter = ',', help_heading = "Training")]
+    #[arg(value_parser = fanout, action = ArgAction::Set, allow_hyphen_values = true)]
     fanout: Option<Vec<usize>>,
-    /// The number of graphs in a batch, or with --fanout of seeds [default: 32 graphs, 512 seeds, 256 sources of
-    /// links between two kinds, or 16 to 256 rows of a database]
-    #[arg(long, value_name = "N", value_parser = positive)]
+    /// The number of examples in a training step [default: depends on the data]
+    ///
+    /// The default is 32 graphs for a collection of graphs, and 512 nodes or edges with --fanout. It is 256 sources for
+    /// links between two kinds of node. For a database it is 16 to 256 rows, depending on the number of labels.
+    #[arg(long, value_name = "N", value_parser = positive, help_heading = "Training")]
     batch_size: Option<usize>,
-    /// Save the model with the best validation score, for `gnn predict`
-    #[arg(long, value_name = "FILE")]
-    save: Option<PathBuf>,
-    /// Keep the state of training in this file, and resume from it if it is there
-    #[arg(long, value_name = "FILE")]
+    /// Train this many times, with consecutive seeds, and report the mean scores
+    #[arg(long, value_name = "R", default_value_t = Config::default().runs, help_heading = "Training")]
+    #[arg(value_parser = positive)]
+    runs: usize,
+    /// The random seed of the first run. Later runs use S + 1, S + 2 and so on
+    #[arg(long, value_name = "S", default_value_t = Config::default().seed, help_heading = "Training")]
+    seed: u64,
+    /// Cross-validate on this many stratified folds. The data must be a collection of graphs
+    #[arg(long, value_name = "K", value_parser = value_parser!(u32).range(2..), help_heading = "Training")]
+    folds: Option<u32>,
+    /// Keep the state of training in this file, and resume from the file if it exists
+    ///
+    /// To resume, run the same command again. Only --save, --plot, --report, --json and the backend may differ.
+    #[arg(long, value_name = "FILE", help_heading = "Training")]
     checkpoint: Option<PathBuf>,
-    /// Draw the saved model's loss and validation score at each epoch
-    #[arg(long, value_name = "FILE.svg")]
+    /// Save the model to this file, for `gnn predict` and `gnn explain`
+    ///
+    /// Of all runs and folds, the model with the best validation score is saved.
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    save: Option<PathBuf>,
+    /// Plot the best run's losses and validation score by epoch in this SVG file
+    #[arg(long, value_name = "FILE.svg", help_heading = "Output")]
     plot: Option<PathBuf>,
-    /// Print the summary as one line of JSON
-    #[arg(long)]
+    /// Print the summary, which is the last line of standard output, as JSON
+    #[arg(long, help_heading = "Output")]
     json: bool,
-    /// With `--backend tile`, compute nothing, and tell whether a step fits and how long it takes
-    #[arg(long = "plan", conflicts_with_all = ["save", "checkpoint", "plot", "json"])]
-    only_plans: bool,
     #[command(flatten)]
     device: BackendFlags,
+    /// With --backend tile: do not train, but report whether a step fits in memory and how long it would take
+    #[arg(long = "plan", conflicts_with_all = ["save", "checkpoint", "plot", "json"], help_heading = "Backend")]
+    only_plans: bool,
     #[command(flatten)]
     data: DataFlags,
 }
@@ -180,7 +249,8 @@ pub fn run(mut options: Options) -> Result<()> {
 }
 
 impl Options {
-    /// Reads and checks all, and tells the data's sizes. The lines for standard error wait until then, so that a refusal is one line.
+    /// Reads and checks the data and the flags. It also returns the data's sizes and the lines for standard error,
+    /// which are held back so that an error is the only line.
     fn experiment(&self) -> Result<(Experiment, String, Vec<String>)> {
         let (data, is_early) = (&self.data, self.checkpoint.as_deref().is_some_and(is_early_checkpoint));
         self.device.check()?;
@@ -215,7 +285,7 @@ impl Options {
             (given[key].is_null() && !chosen[key].is_null()).then(|| format!(" --{key} {value}"))
         };
         let flags: String = ["model", "layers", "extras", "fanout"].into_iter().filter_map(flag).collect();
-        format!("chose:{flags}{}", if keeps_repeats { " --repeats keep" } else { "" })
+        format!("chosen from the data:{flags}{}", if keeps_repeats { " --repeats keep" } else { "" })
     }
 
     fn config(&self) -> Config {

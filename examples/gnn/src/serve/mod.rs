@@ -1,4 +1,4 @@
-//! Lends a local device to trainers elsewhere.
+//! A server that computes on a local device for trainers in other processes.
 
 mod gate;
 
@@ -39,7 +39,7 @@ impl Server {
     /// An empty token, a backend that is remote or unavailable, or an address that cannot be bound.
     pub fn start(backend: &Backend, address: SocketAddr, token: &str) -> Result<Self> {
         ensure!(!matches!(backend, Backend::Remote(_)), "only a local backend can be served, not {backend}");
-        ensure!(*backend != Backend::Tile, "the tiles cannot be served; use `--backend tile` where the model runs");
+        ensure!(*backend != Backend::Tile, "the tile backend cannot be served; pass --backend tile to `gnn train`");
         let authorizer = TokenAuthorizer::new(token).ok().context("the token must not be empty")?;
         let device = backend.device(None)?;
         let listener = TcpListener::bind(address).with_context(|| format!("cannot listen on {address}"))?;

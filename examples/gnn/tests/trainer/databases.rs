@@ -152,7 +152,7 @@ fn flags_that_do_not_fit_are_refused() {
     let dir = music(|text| text);
     for (flags, message) in [
         ("--model gcn", "sage, gatv2 or transformer"),
-        ("--task link", "no --task link"),
+        ("--task link", "--task link does not work with --database"),
         ("--task regress", "is a foreign key"),
         ("--until 2020-01-01", "no table has times"),
         ("--time released", "file of --labels"),

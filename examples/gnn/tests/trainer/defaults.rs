@@ -41,7 +41,7 @@ fn the_printed_flags_make_the_same_model() {
         (fixture("clubs"), "--task link", "--model gcn"),
     ] {
         let command = |more| train_on(&data, &format!("{flags} {more} --hidden 4 --epochs 2"));
-        assert!(stderr(&mut command("")).contains(&format!("chose: {choice}\n")), "{choice}");
+        assert!(stderr(&mut command("")).contains(&format!("chosen from the data: {choice}\n")), "{choice}");
         assert!(saved(&mut command("")) == saved(&mut command(choice)), "{choice}");
     }
     assert_fails(&mut gnn("train --task link --extras degrees"), "--extras is for the labels of nodes or graphs");

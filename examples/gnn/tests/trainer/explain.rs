@@ -57,9 +57,9 @@ fn what_is_explained_is_what_is_predicted() {
 #[test]
 fn edges_that_a_model_has_learnt_to_ignore_are_not_passed_off_as_reasons() {
     let notes = stderr(&mut with_model("explain", "4/tags-several", "1 --of jazz --data ../tables/tags"));
-    assert!(notes.contains("holds without the listed edges"), "{notes}");
+    assert!(notes.contains("does not need the listed edges"), "{notes}");
     let notes = stderr(&mut with_model("explain", "clubs-sage", "ada --data ../clubs"));
-    assert!(!notes.contains("holds without"), "{notes}");
+    assert!(!notes.contains("does not need"), "{notes}");
 }
 
 #[test]
@@ -151,13 +151,13 @@ fn the_edge_and_the_column_that_cause_a_label_come_first() {
 #[test]
 fn a_subject_that_the_model_does_not_predict_is_refused() {
     for (model, arguments, message) in [
-        ("clubs-gcn", "zed --data ../clubs", "the data has no id \"zed\". Its first is \"ada\""),
+        ("clubs-gcn", "zed --data ../clubs", "the data has no id \"zed\". Its first id is \"ada\""),
         ("clubs-gcn", "ada ben --data ../clubs", "give one id"),
         ("clubs-gcn", "ada --of chess --data ../clubs", "--of is for a model of several labels"),
         ("3/log-stars", "u12 --edges edges.csv", "give two ids"),
-        ("3/log-stars", "f14 u12 --edges edges.csv", "no id \"f14\" among those of"),
+        ("3/log-stars", "f14 u12 --edges edges.csv", "no id \"f14\" of the kind"),
         ("4/tags-several", "0 --data ../tables/tags", "Name the one to explain with --of"),
-        ("4/music-genre", "1 --database ../music/music.toml", "a row has the key [\"album\", \"number\"]"),
+        ("4/music-genre", "1 --database ../music/music.toml", "the table's key is [\"album\", \"number\"]"),
     ] {
         assert_fails(&mut with_model("explain", model, arguments), message);
     }

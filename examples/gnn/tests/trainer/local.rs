@@ -70,7 +70,7 @@ fn bad_arguments_are_explained() {
         ("train --epochs 0", "at least 1"),
         ("train --runs 0", "at least 1"),
         ("train --data pubmed", "karate, cora, citeseer"),
-        ("train --data src/main.rs", "name the folder that holds it"),
+        ("train --data src/main.rs", "name the folder that contains it"),
         ("train --data shop.toml", "name it with --database"),
         ("train --model mlp", "gcn, sage, gat, gin"),
         ("train --folds 1", "--folds"),

@@ -8,7 +8,10 @@ const GRAPH_IS_IDLE: &str = "warning: the graph may not help";
 #[track_caller]
 fn assert_learns(folder: &str, flags: &str, key: &str, floor: f64, notes: &[&str]) {
     let (summary, stderr) = summary_and_notes(&mut in_tables(folder, &format!("train {flags}")));
-    assert!(summary[key].as_f64().unwrap() >= floor && !stderr.contains("trivial one"), "{summary} {stderr}");
+    assert!(
+        summary[key].as_f64().unwrap() >= floor && !stderr.contains("than the trivial predictor"),
+        "{summary} {stderr}"
+    );
     assert!(stderr.contains("the graph may not help") == notes.contains(&GRAPH_IS_IDLE), "{stderr}");
     assert!(notes.iter().all(|note| stderr.contains(note)), "{stderr}");
 }
@@ -94,10 +97,10 @@ fn prices_are_regressed_in_their_own_units() {
 
 #[test]
 fn payments_are_told_by_their_amounts() {
-    let choice = ["chose: --model gine --layers 3 --extras degrees,labels,reverses --repeats keep\n"];
+    let choice = ["chosen from the data: --model gine --layers 3 --extras degrees,labels,reverses --repeats keep\n"];
     assert_learns("payments", "--data . --directed --epochs 40", "test_auc", 0.95, &choice);
     let (summary, stderr) = summary_and_notes(&mut in_tables("payments", "train --data . --model gcn"));
-    assert!(stderr.contains("no better than the trivial one"), "{stderr}");
+    assert!(stderr.contains("no better than the trivial predictor"), "{stderr}");
     assert!(
         summary["test_accuracy"] == summary["baseline"]["test_accuracy"] && summary["chosen_by"] == "auc",
         "{summary}"
@@ -135,7 +138,7 @@ fn a_track_is_told_by_the_labels_of_its_album() {
         "--data . --epochs 80",
         "test_accuracy",
         0.9,
-        &["the baseline neighbours does about as well"],
+        &[r#"the baseline "neighbours" does about as well"#],
     );
 }
 

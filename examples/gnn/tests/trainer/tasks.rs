@@ -45,7 +45,7 @@ fn labels_that_are_no_classes_are_refused_unless_the_task_is_given() {
     };
     let (fractions, names) = (labelled(|node| format!("{}.5", node % 12)), labelled(|node| format!("n{}", node % 200)));
     assert_fails(&mut train_on(&fractions, ""), "pass --task regress");
-    assert_fails(&mut train_on(&names, ""), "they are names");
+    assert_fails(&mut train_on(&names, ""), "they look like names");
     assert!(summary(&mut train_on(&fractions, "--task classify --epochs 1"))["test_accuracy"].is_number());
     let (codes, seeds) = (
         labelled(|node| (node % 30).to_string()),

@@ -21,14 +21,15 @@ pub fn sections(Summary { runs, task, targets }: &Summary, out: &mut String) -> 
         return Ok(());
     }
     let (heading, help) = match task {
-        Task::Regress => ("Errors", "Each point is an example of the test set, of which at most 1,000 are shown."),
+        Task::Regress => ("Errors", "Each point is one example of the test set. At most 1,000 are shown."),
         Task::Link => (
-            "Confusions",
-            "Held-out links and as many pairs without one. A pair counts as a link from a probability of a half.",
+            "Confusion matrix",
+            "The test set has the held-out links and equally many pairs without a link. Rows are the truth, and \
+             columns are the predictions. A pair is predicted as a link from a probability of 0.5 upwards.",
         ),
-        _ => ("Confusions", "A row is a true class of the test set, and a column is what the model predicted."),
+        _ => ("Confusion matrix", "Rows are the true classes in the test set, and columns are the predicted classes."),
     };
-    let pooled = if runs.len() > 1 { " All runs and folds count together." } else { "" };
+    let pooled = if runs.len() > 1 { " All runs and folds are combined." } else { "" };
     writeln!(out, "<h2>{heading}</h2>\n<p class=aside>{help}{pooled}</p>\n<div class=beside>")?;
     for (at, target) in targets.iter().enumerate().take(MAX_TARGETS) {
         let (mut counts, mut pairs) = (Vec::new(), Vec::new());
@@ -88,7 +89,7 @@ fn errors(pairs: &[[f64; 2]], out: &mut String) -> Result<()> {
     let [half, most, all] = [5, 9, 10].map(|tenths| Figure(sizes[last * tenths / 10]));
     Ok(writeln!(
         out,
-        "{}<p>Half of these errors are within {half}, nine in ten within {most}, and all within {all}.</p>",
+        "{}<p>Half of these errors are within {half}, 90% within {most}, and all within {all}.</p>",
         plot::errors(pairs)?
     )?)
 }

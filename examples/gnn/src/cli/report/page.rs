@@ -7,7 +7,7 @@ use askama_escape::{Html, escape};
 use burn_scatter_data::{Dataset, NodeSet};
 use burn_scatter_train::Measure;
 
-use super::summary::{Figure, Summary, Whose, name};
+use super::summary::{Figure, Summary, Whose, described, name};
 use super::{mistakes, plot};
 
 pub struct Page<'a> {
@@ -33,7 +33,7 @@ impl Page<'_> {
             include_str!("page.css")
         )?;
         writeln!(out, "<h1>{title}</h1>")?;
-        for choice in self.remarks.iter().filter_map(|line| line.strip_prefix("chose: ")) {
+        for choice in self.remarks.iter().filter_map(|line| line.strip_prefix("chosen from the data: ")) {
             writeln!(out, "<p class=aside>Chosen from the data: <code>{}</code></p>", escape(choice, Html))?;
         }
         self.scores(&mut out)?;
@@ -47,7 +47,7 @@ impl Page<'_> {
         )?;
         mistakes::sections(self.summary, &mut out)?;
         if let Some(sections) = &self.tiles {
-            write!(out, "<h2>On the tiles</h2>\n{sections}")?;
+            write!(out, "<h2>On the simulated tile machine</h2>\n{sections}")?;
         }
         Ok(out)
     }
@@ -58,25 +58,26 @@ impl Page<'_> {
         if runs.iter().all(|run| run.test.is_none()) {
             writeln!(out, "<p>There is no test set.</p>")?;
         } else {
-            let baselines = self.summary.baselines().map(|(name, whose)| (format!("baseline: {name}"), whose));
+            let baselines =
+                self.summary.baselines().map(|(name, whose)| (format!("baseline: {}", described(name)), whose));
             let rows = [("the model".into(), Whose::Ours)].into_iter().chain(baselines);
-            self.table(rows.chain([("one answer for all".into(), Whose::Trivial)]), out)?;
+            self.table(rows.chain([(self.summary.trivial_predictor(), Whose::Trivial)]), out)?;
             let over = match runs.len() {
-                1 => name(&runs[0]),
+                1 => format!("from the run with {}", name(&runs[0])),
                 count => format!(
-                    "means over {count} {}, ± the deviation",
+                    "means over {count} {}, ± the standard deviation",
                     if runs[0].fold.is_some() { "folds" } else { "runs" }
                 ),
             };
             writeln!(
                 out,
-                "<p class=aside>From {over}. The validation set chose the epoch by {}.</p>",
+                "<p class=aside>The scores are {over}. The best epoch was chosen by {} on the validation set.</p>",
                 runs[0].measure
             )?;
         }
         self.verdicts.iter().try_for_each(|line| remark(line, out))?;
         if targets.len() > 1 {
-            writeln!(out, "<h2>Each target</h2>")?;
+            writeln!(out, "<h2>Scores for each target</h2>")?;
             self.table(targets.iter().enumerate().map(|(at, target)| (target.name.clone(), Whose::Target(at))), out)?;
         }
         Ok(())
@@ -137,6 +138,6 @@ pub fn sizes(set: &Dataset) -> String {
         set.graph.edge_sets().first().and_then(|edges| edges.features()).map_or(0, |features| features.width());
     let (kinds, edges) = (Vec::from_iter(set.graph.node_sets().iter().map(kind)).join(", "), set.graph.num_edges());
     format!(
-        "There are {graphs}{kinds}, and {edges} edges with {features} features. An undirected edge counts once each way."
+        "The data has {graphs}{kinds}, and {edges} edges with {features} features. An undirected edge counts as two."
     )
 }

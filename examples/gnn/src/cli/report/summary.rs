@@ -83,6 +83,16 @@ impl Summary<'_> {
             .map(|it| (it.name.as_str(), Whose::Baseline(&it.name)))
     }
 
+    /// The trivial predictor's name, with what it always answers.
+    pub(super) fn trivial_predictor(&self) -> String {
+        let answer = match self.task {
+            Task::Regress => "mean label",
+            Task::Link => "same score for all pairs",
+            _ => "most common class",
+        };
+        format!("trivial predictor ({answer})")
+    }
+
     fn values(&self, whose: Whose, measure: Measure) -> impl Iterator<Item = f64> {
         self.runs.iter().filter_map(move |run| measure.of(&whose.scores(run)?))
     }
@@ -125,7 +135,7 @@ impl fmt::Display for Summary<'_> {
             writeln!(formatter, "target {:?}: {}", target.name, self.listed(Whose::Target(at)).join(", "))?;
         }
         for (name, whose) in self.baselines() {
-            writeln!(formatter, "baseline {name}: {}", self.listed(whose).join(", "))?;
+            writeln!(formatter, "baseline {}: {}", described(name), self.listed(whose).join(", "))?;
         }
         let mut ours = self.listed(Whose::Ours);
         if let Some(deviation) = Measure::ALL.into_iter().find_map(|measure| self.deviation(measure)) {
@@ -136,8 +146,9 @@ impl fmt::Display for Summary<'_> {
             }
             write!(
                 formatter,
-                "test {}, against a trivial predictor's {}",
+                "test {}; {}: {}",
                 ours.join(", "),
+                self.trivial_predictor(),
                 self.listed(Whose::Trivial).join(", ")
             )?;
         } else {
@@ -146,7 +157,7 @@ impl fmt::Display for Summary<'_> {
         if let Some((accuracy, epoch)) = self.best_mean() {
             write!(formatter, "; best mean accuracy {accuracy:.4} (at epoch {epoch}, chosen on the test folds)")?;
         }
-        write!(formatter, "; {:.2} ms a training step", self.step_ms())
+        write!(formatter, "; {:.2} ms per training step", self.step_ms())
     }
 }
 
@@ -160,6 +171,22 @@ impl fmt::Display for Figure {
             value => write!(formatter, "{value:.4}"),
         }
     }
+}
+
+/// A baseline's name, with what it predicts from.
+pub(super) fn described(baseline: &str) -> String {
+    let source = match baseline {
+        "features" => "without edges",
+        "neighbours" => "their known labels",
+        "history" => "the row's earlier labels",
+        "degrees" => "product of both degrees",
+        "adamic_adar" => "common neighbours",
+        "popularity" => "the target's degree",
+        "item_cosine" => "similar targets",
+        "biases" => "mean plus a bias per node",
+        _ => return baseline.into(),
+    };
+    format!("{baseline} ({source})")
 }
 
 pub(super) fn name(run: &Run) -> String {
@@ -204,7 +231,8 @@ mod tests {
     fn runs_are_summarised_by_mean_deviation_and_median_step() {
         assert_eq!(
             report(&[run(0.5, &[900.0, 1.0], &[]), run(1.0, &[2.0], &[])]).to_string(),
-            "test accuracy 0.7500 ± 0.2500 over 2 runs, against a trivial predictor's accuracy 0.2500; 2.00 ms a training step"
+            "test accuracy 0.7500 ± 0.2500 over 2 runs; trivial predictor (most common class): accuracy 0.2500; \
+             2.00 ms per training step"
         );
     }
 

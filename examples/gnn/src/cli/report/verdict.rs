@@ -31,8 +31,9 @@ impl Contest {
     }
 
     fn describe(&self) -> String {
-        let luck = if self.lead() > 0.0 { ", a lead that luck could give" } else { "" };
-        format!("the {} is {} against {}{luck}", self.measure, Figure(self.scores[0]), Figure(self.scores[1]))
+        let luck = if self.lead() > 0.0 { ", and that lead could be chance" } else { "" };
+        let [ours, other] = self.scores.map(Figure);
+        format!("the model's {} is {ours} against {other}{luck}", self.measure)
     }
 }
 
@@ -63,7 +64,8 @@ impl Summary<'_> {
         self.contest(Whose::Baseline(name), measure, chance)
     }
 
-    /// A model of pairs, or of labels with times, must clearly lead the best baseline in the measure that chose it, and for links must also lead in AUC.
+    /// A model of pairs, or of labels with times, must clearly lead the best baseline in the measure that chose it.
+    /// A model of links must also lead in AUC.
     fn against_best_baseline(&self) -> Option<String> {
         [self.runs[0].measure].into_iter().chain((self.task == Task::Link).then_some(Measure::Auc)).find_map(
             |measure| {
@@ -71,39 +73,34 @@ impl Summary<'_> {
                     self.baselines().filter_map(|(name, _)| Some((name, self.against_baseline(name, measure)?)));
                 let (name, contest) = contests.min_by(|a, b| a.1.lead().total_cmp(&b.1.lead()))?;
                 (!contest.is_won()).then(|| {
-                    format!("warning: the model is no better than the baseline {name}: {}", contest.describe())
+                    format!("warning: the model is no better than the baseline {name:?}: {}", contest.describe())
                 })
             },
         )
     }
 
-    /// Against the features alone, or the neighbours' labels alone. To tie with the neighbours leaves no doubt that the graph
-    /// helped, and the sums of a whole graph's features already tell its size and its make-up.
+    /// Against the features alone, or the neighbours' labels alone. Only a tie with the features of nodes is a warning:
+    /// the neighbours' labels use the graph too, and the sums of a whole graph's features show its size and make-up.
     fn against_part(&self, name: &str) -> Option<String> {
         let contest = self.against_baseline(name, self.runs[0].measure).filter(|contest| !contest.is_won())?;
         let (figures, has_nodes) = (contest.describe(), self.baselines().any(|(name, _)| name == "neighbours"));
         Some(if name == "features" && has_nodes {
-            format!("warning: the graph may not help, as the model is no better than the baseline features: {figures}")
+            format!("warning: the graph may not help, as the model is no better than the baseline {name:?}: {figures}")
         } else if contest.is_lost() {
-            format!("warning: the model is worse than the baseline {name}: {figures}")
+            format!("warning: the model is worse than the baseline {name:?}: {figures}")
         } else {
-            format!("note: the baseline {name} does about as well as the model: {figures}")
+            format!("note: the baseline {name:?} does about as well as the model: {figures}")
         })
     }
 
     fn against_trivial(&self, is_balanced: bool) -> Option<String> {
         let measure = if self.task == Task::Link { Measure::Auc } else { self.runs[0].measure };
         let contest = self.contest(Whose::Trivial, measure, |run| run.chance).filter(|contest| !contest.is_won())?;
-        let answer = match self.task {
-            Task::Regress => "gives the mean",
-            Task::Link => "scores all pairs alike",
-            _ => "gives the commonest class",
-        };
         let is_skewed = self.task == Task::Classify && measure != Measure::Accuracy && self.targets.len() <= 1;
-        let advice =
-            if is_skewed && !is_balanced { ". One class is most of the labels, which --balance is for" } else { "" };
+        let advice = if is_skewed && !is_balanced { ". Most labels are of one class, so try --balance" } else { "" };
         Some(format!(
-            "warning: the model is no better than the trivial one, which {answer}: {}{advice}",
+            "warning: the model is no better than the {}: {}{advice}",
+            self.trivial_predictor(),
             contest.describe()
         ))
     }
@@ -113,7 +110,8 @@ impl Summary<'_> {
         let contest = self.contest(Whose::Trivial, Measure::F1, |_| None).filter(|it| !it.is_won() && !is_balanced)?;
         let advice = "Rank by `gnn predict --probabilities`, or train with --balance";
         Some(format!(
-            "note: the model ranks well, but its likeliest class is seldom a rare one: {}. {advice}",
+            "note: the model ranks well, but seldom predicts a rare class. Compared with the trivial predictor, \
+             {}. {advice}",
             contest.describe()
         ))
     }
@@ -127,9 +125,7 @@ impl Summary<'_> {
         let share =
             if self.runs.len() > 1 { format!(" in {count} of {} runs", self.runs.len()) } else { String::new() };
         (count > 0).then(|| {
-            format!(
-                "note: the best epoch was the last one allowed{share}, so more --epochs than {epochs} may do better"
-            )
+            format!("note: the best epoch was the last one allowed{share}, so try raising --epochs above {epochs}")
         })
     }
 }
@@ -142,15 +138,18 @@ mod tests {
 
     /// Of so many folds, in each of which every lead has a standard error of 0.1.
     fn verdicts(folds: usize, measure: &str, [ours, trivial]: [Value; 2], baselines: &[(&str, f64)]) -> String {
-        let baseline = |&(name, score): &(&str, f64)| json!({ "name": name, "scores": { "loss": 0, measure: score }, "chance": 0.1 });
+        let baseline = |&(name, score): &(&str, f64)| {
+            let scores = json!({ "loss": 0, measure: score });
+            json!({ "name": name, "scores": scores, "chance": 0.1 })
+        };
         let run = |fold| {
             let (history, baselines) = (
                 json!({ "best_epoch": 0, "curve": [], "step_ms": [] }),
                 Vec::from_iter(baselines.iter().map(baseline)),
             );
             let run = json!({
-                "seed": 0, "fold": fold, "measure": measure, "history": history, "test": ours, "baseline": trivial, "chance": 0.1,
-                "baselines": baselines, "fold_accuracies": [],
+                "seed": 0, "fold": fold, "measure": measure, "history": history, "test": ours, "baseline": trivial,
+                "chance": 0.1, "baselines": baselines, "fold_accuracies": [],
             });
             serde_json::from_value(run).unwrap()
         };
@@ -182,7 +181,7 @@ mod tests {
         };
         assert_eq!(said(0.4, 0.4), "");
         assert!(said(0.6, 0.4).starts_with("warning: the graph may not help"));
-        assert!(said(0.4, 0.8).starts_with("note: the baseline neighbours does about as well"));
-        assert!(said(0.4, 0.95).starts_with("warning: the model is worse than the baseline neighbours"));
+        assert!(said(0.4, 0.8).starts_with("note: the baseline \"neighbours\" does about as well"));
+        assert!(said(0.4, 0.95).starts_with("warning: the model is worse than the baseline \"neighbours\""));
     }
 }
