@@ -3,78 +3,93 @@
 use crate::error::ensure;
 use crate::{Direction, Error, Graph, LabelKind, Labels, Split};
 
-/// One graph, or a collection of graphs, for any task.
+/// One graph or a collection of graphs, with labels and splits. Every graph reader returns one.
+///
+/// To wrap a graph that you built yourself, call `Dataset::from(graph)`.
 #[non_exhaustive]
 #[derive(Debug, Clone, PartialEq)]
 pub struct Dataset {
-    /// A plain graph with the nodes' features, which are not normalised. It has the edges' weights if the files give
-    /// any, and their features, if those were asked for. A collection's graphs lie side by side in it.
+    /// The graph, with node features that are not normalised. It has edge weights if the files give any, and edge
+    /// features if they were [requested](ReadOptions::edge_features). For a collection, this is the disjoint union of
+    /// all graphs.
     ///
-    /// The readers leave out self-loops, and sort the edges by receiver and then by sender. Only
-    /// [`Repeats::Keep`](crate::Repeats::Keep) repeats an edge, and it is the default for edges with times or labels.
+    /// Node features are dense if they come from a matrix of numbers in an `.npz`, OGB or TU file, and sparse
+    /// otherwise. Edge features are dense, unless they include categories and have more than 64 columns.
+    /// [`Table::to_dense`](crate::Table::to_dense) returns the values in either case.
     ///
-    /// Tables of [two kinds](crate::TableFormat::kinds) give a set of sources, a set of targets, and one set of edges from the
-    /// first to the second.
+    /// The readers remove self-loops, and sort the edges by receiver and then by sender. An edge is repeated only with
+    /// [`Repeats::Keep`](crate::Repeats::Keep), which is the default for edges with times or labels.
+    ///
+    /// The graph is usually plain, with one node set and one edge set. Tables with [two kinds of
+    /// node](crate::TableFormat::kinds) give a set of sources, a set of targets, and one edge set from the sources to
+    /// the targets. A database gives a node set for each table.
     pub graph: Graph,
-    /// In a collection, where each graph's nodes start and the last one's end, `[graphs + 1]`.
+    /// In a collection, graph `g` has the nodes `node_offsets[g]..node_offsets[g + 1]`. `None` for a single graph.
     pub node_offsets: Option<Vec<usize>>,
-    /// In a database, the examples. The labels and the splits are then theirs.
+    /// For a database, the examples to predict. `labels` and `splits` then refer to these examples.
     pub rows: Option<RowExamples>,
-    /// Of each node, or in a collection of each graph. With two kinds, the sources come before the targets.
+    /// The label of each node, or of each graph in a collection. With two kinds of node, the sources come before the
+    /// targets.
     pub labels: Labels,
-    /// Of each edge, by its id.
+    /// The label of each edge, in the order of the edge ids.
     pub edge_labels: Labels,
-    /// The splits that the files give. They hold nothing that is unlabelled.
+    /// The splits that the files give, if any. They contain only labelled items.
     pub splits: Vec<Split>,
-    /// What was taken off each of the first features of the nodes, and of the edges, so that `f32` keeps their differences. It is
-    /// 0 unless the numbers are very large beside their spread. Tables keep theirs in their encoding.
+    /// The offset that was subtracted from each leading feature column, as `[node features, edge features]`.
+    ///
+    /// An offset is 0 unless a column's values are so large and so close together that `f32` would lose their
+    /// differences. CSV tables keep their offsets in their [`TableEncoding`](crate::TableEncoding) instead.
     pub origins: [Vec<f64>; 2],
     /// What was skipped, merged or assumed, as messages to show to the user.
     pub notes: Vec<String>,
 }
 
-/// The examples of a [`Database`](crate::Database): rows of one table, each as of a time. Times are in microseconds.
+/// The examples of a [`Database`](crate::Database). An example is a row of one table, predicted as of a given time.
+/// Times are in microseconds.
 ///
-/// Each foreign key gives the graph two sets of edges. Those into the referenced rows come first, and have the times of their
-/// senders. Those back have no times, since a row is never older than one that it references.
+/// Each foreign key gives the graph two edge sets. The first leads into the referenced rows, and each of its edges has
+/// the time of its sender. The second leads back. It needs no times, because a row is never older than a row that it
+/// references.
 #[non_exhaustive]
 #[derive(Debug, Clone, PartialEq)]
 pub struct RowExamples {
-    /// The position of that table among the graph's sets of nodes.
+    /// The position of the predicted table among the graph's node sets.
     pub table: usize,
     /// The row of each example.
     pub rows: Vec<u32>,
-    /// Each example sees the rows that are older than its time, and the rows that those and its own reference.
+    /// The time of each example. An example sees the rows that are older than its time. It also sees every row that
+    /// those rows or its own row reference.
     pub times: Vec<i64>,
-    /// How far each example's label is past the limit, if there is one. Its time is then that limit, and its lag above 0.
+    /// How much later each example's label is than [`Database::until`](crate::Database::until), or 0 if it is not
+    /// later. An example with a lag above 0 has the cut-off as its time.
     pub lags: Vec<i64>,
-    /// Whether those times are the examples' own. Otherwise all have one, at the end of the database.
+    /// Whether the examples have their own times. If not, every example has the time at which the database ends.
     pub have_times: bool,
-    /// Whether the labels are a column of the table, and not a file of their own.
+    /// Whether the labels are a column of the table, rather than a separate file.
     pub are_cells: bool,
-    /// For each table that has times, that of each row, or [`NO_TIME`](Self::NO_TIME).
+    /// For each table that has times, the time of each row. An unknown time is [`NO_TIME`](Self::NO_TIME).
     pub row_times: Vec<Option<Vec<i64>>>,
-    /// Where times are dates: for each table, its other columns of dates. They are no features, since one
-    /// may be later than an example, as the day of delivery is.
+    /// Each table's other date columns, if the database's times are dates. They are kept apart from the features
+    /// because a date, such as a delivery date, may be later than an example.
     pub dates: Vec<Vec<DateColumn>>,
-    /// The time of the last example that trains.
+    /// The time of the latest training example.
     pub last_seen: i64,
 }
 
-/// A column of dates in a database, other than its table's time.
+/// A date column in a database, other than the table's time column.
 #[non_exhaustive]
 #[derive(Debug, Clone, PartialEq)]
 pub struct DateColumn {
-    /// That of each row, or [`RowExamples::NO_TIME`].
+    /// The date in each row, or [`RowExamples::NO_TIME`].
     pub times: Vec<i64>,
     /// The median of the dates that had passed in training.
     pub centre: i64,
-    /// Half the distance between their quartiles, and at least a day.
+    /// Half the interquartile range of those dates, and at least one day.
     pub spread: i64,
 }
 
 impl RowExamples {
-    /// In place of a time that is unknown.
+    /// Stands for an unknown time.
     pub const NO_TIME: i64 = i64::MIN;
 
     /// Whether a row is old enough for training to see it. Only such rows may decide how columns are read and scaled.
@@ -88,27 +103,32 @@ impl RowExamples {
     }
 }
 
-/// What to read of a [`Dataset`]. The default is undirected edges, and neither labels nor edge features.
+/// Options that all graph readers share. By default, edges are undirected, and neither labels nor edge features are
+/// read.
 #[non_exhaustive]
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct ReadOptions {
-    /// What an edge in a file stands for.
+    /// Whether the edges in the files are directed.
     pub direction: Direction,
-    /// How to read the labels, if they are needed.
+    /// Whether to read the labels as classes or as numbers. `None` reads no labels.
     pub labels: Option<LabelKind>,
-    /// Where labels have several columns and no header, the one to read, counted from 1. By default, all.
+    /// For TU and OGB files with several label columns, the column to read, counted from 1. By default, all are read.
     pub label: Option<usize>,
-    /// Whether to read the edges' features, if there are any. With a trained encoding, that decides.
+    /// Whether to read edge features, if there are any. For prediction, the trained encoding decides instead.
     pub edge_features: bool,
-    /// Whether tables that do not [state their kinds](crate::TableFormat::kinds) are judged by their ids. Sources and
-    /// targets are then two kinds if no id is both. If some are, and nothing else says that the two columns hold the same
-    /// things, the tables are refused. Without this, they have one kind.
+    /// Whether to infer the [kinds of node](crate::TableFormat::kinds) from the ids, if the format does not state them.
+    /// Without this option, there is one kind.
+    ///
+    /// Sources and targets are two kinds if no id is both a source and a target. If some id is both, they are one kind,
+    /// provided that a table of nodes or the column names confirm it. Otherwise reading fails.
     pub infers_kinds: bool,
-    /// Whether a table's features are in the order of their columns' names, so that the file's own order changes nothing.
+    /// Whether to order a table's features by column name, so that the order of the file's columns does not matter. By
+    /// default, the features are in the file's order.
     pub sorts_columns: bool,
-    /// Whether a table that repeats an edge is read as with [`Repeats::Keep`](crate::Repeats::Keep), if its format does not say.
+    /// Whether to use [`Repeats::Keep`](crate::Repeats::Keep) for a table that lists an edge twice, or lists its
+    /// reverse with other values. [`TableFormat::repeats`](crate::TableFormat::repeats) has priority.
     pub keeps_repeats: bool,
-    /// The bytes of memory that reading may take. A file that would need more is refused.
+    /// The most memory that reading may use, in bytes. A file that would need more is an error.
     pub memory: Option<u64>,
     /// Gives the numbers that a checkpoint of format 1 or 2 was trained on, which it checks before it resumes.
     #[doc(hidden)]
@@ -116,11 +136,12 @@ pub struct ReadOptions {
 }
 
 impl Dataset {
-    /// Keeps only the [targets](Labels::targets) with these numbers, counted from 1. Items that have none of those leave the splits.
+    /// Keeps only the [targets](Labels::targets) in `numbers`, counted from 1. Items that have no label for any of them
+    /// are removed from the splits.
     ///
     /// # Errors
     ///
-    /// [`Error::Argument`] for a number out of range, or one that comes twice.
+    /// [`Error::Argument`] if a number is out of range or repeated.
     pub fn choose_targets(&mut self, numbers: &[usize]) -> Result<(), Error> {
         let all = self.labels.targets();
         let is_fine =
@@ -136,7 +157,8 @@ impl Dataset {
         Ok(())
     }
 
-    /// Each graph of a collection, with its nodes numbered from 0. It is `None` for a data set of one graph.
+    /// Iterates over the graphs of a collection, each with its nodes numbered from 0. Returns `None` for a single
+    /// graph.
     ///
     /// # Panics
     ///

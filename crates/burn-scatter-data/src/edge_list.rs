@@ -14,7 +14,7 @@ const MAX_FEATURE_VALUES: usize = 1 << 30;
 const MAX_DENSE_WIDTH: usize = 64;
 const MAX_NODES_BEYOND_ENDS: usize = 10_000_000;
 
-/// What an edge in a file stands for.
+/// Whether the edges in a file are directed.
 #[non_exhaustive]
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub enum Direction {
@@ -25,18 +25,19 @@ pub enum Direction {
     Directed,
 }
 
-/// What becomes of the rows that list one edge. Unless edges are directed, those are the rows for both directions.
+/// How to combine several rows that list the same edge. If edges are undirected, `a,b` and `b,a` are the same edge.
 #[non_exhaustive]
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Repeats {
-    /// One edge with the sums of their values. Edges with no values get their number of rows as a weight.
+    /// One edge, with the sum of each value. Dates are averaged. If the edges have no values, the number of rows
+    /// becomes the weight.
     Sum,
-    /// One edge with the means of their values.
+    /// One edge, with the mean of each value.
     Mean,
-    /// One edge with the largest of each value.
+    /// One edge, with the maximum of each value.
     Max,
-    /// An edge for each.
+    /// One edge for each row.
     Keep,
 }
 

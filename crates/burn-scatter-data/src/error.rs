@@ -33,7 +33,7 @@ pub enum Error {
     Line {
         /// The file.
         path: PathBuf,
-        /// Counted from 1, as an editor does.
+        /// The line number, counted from 1.
         line: usize,
         /// What is wrong with it.
         cause: String,
@@ -42,7 +42,7 @@ pub enum Error {
     #[error("table {table:?}: {cause}")]
     #[non_exhaustive]
     Table {
-        /// Its name.
+        /// The name of the table.
         table: String,
         /// What is wrong with it, and in which row.
         cause: String,
@@ -65,11 +65,11 @@ pub enum Error {
         /// What it holds or lacks.
         cause: String,
     },
-    /// A text cannot be the name of a TU data set.
+    /// The name of a TU data set contains characters that are not allowed.
     #[error("{name:?} is no name of a TU data set: those have only letters, digits, `-` and `_`")]
     #[non_exhaustive]
     Name {
-        /// The text.
+        /// The invalid name.
         name: String,
     },
     /// An archive could not be fetched or unpacked.
@@ -114,7 +114,7 @@ pub enum Error {
     /// The user has no cache folder.
     #[error("cannot find the user's cache folder: no home folder is set")]
     NoCacheDir,
-    /// Arguments that do not fit together, or would give a result that means nothing.
+    /// An argument is invalid, or does not match another argument.
     #[error("{operation}: {cause}")]
     #[non_exhaustive]
     Argument {
@@ -123,15 +123,17 @@ pub enum Error {
         /// What is wrong with its arguments.
         cause: String,
     },
-    /// An error that an option would settle.
+    /// An error that setting or changing an option would fix.
     #[error("{error}. {remedy} the option `{}`", .options.join("` and `"))]
     #[non_exhaustive]
     Unsettled {
         /// What is wrong.
         error: Box<Error>,
-        /// A sentence that the options' names end, so that a program can put those of its own flags.
+        /// The start of a sentence of advice, to be followed by the names in `options`. It is separate so that a
+        /// program can print the names of its own flags instead.
         remedy: &'static str,
-        /// Fields of [`TableFormat`](crate::TableFormat), [`ReadOptions`](crate::ReadOptions) or
+        /// The options to change, as the names of fields of [`Tables`](crate::Tables),
+        /// [`TableFormat`](crate::TableFormat), [`ReadOptions`](crate::ReadOptions), [`Database`](crate::Database) or
         /// [`XyzKeys`](crate::XyzKeys).
         options: Vec<&'static str>,
     },

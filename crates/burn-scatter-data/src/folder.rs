@@ -25,12 +25,12 @@ pub enum FolderKind {
 }
 
 impl FolderKind {
-    /// Looks at the names in `dir`, and in its folder `raw`. One file of a format is enough: its reader names any
-    /// that are missing.
+    /// Detects the format from the file names in `dir` and in `dir/raw`. One file of a format is enough, because the
+    /// format's reader reports any missing files.
     ///
     /// # Errors
     ///
-    /// [`Error::Read`] if `dir` cannot be listed, and [`Error::Folder`] if it holds no format, or two.
+    /// [`Error::Read`] if `dir` cannot be listed, and [`Error::Folder`] if it contains no known format, or two.
     pub fn of(dir: &Path) -> Result<Self, Error> {
         let has_csv = [CSV_NODES, CSV_EDGES].iter().any(|name| plain_or_gzipped(dir, name).exists());
         let raw = if has_csv { dir.to_owned() } else { unwrapped(dir) };

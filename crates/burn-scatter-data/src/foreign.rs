@@ -26,7 +26,8 @@ const SIGNATURES: [(&[u8], &str); 14] = [
 /// So many bytes tell a format.
 const TELLING_BYTES: usize = 4096;
 
-/// What a file is, such as "a Parquet file", if it has a well-known format that is no table of text.
+/// Recognises well-known file formats that are not text tables, and returns a description such as "a Parquet file".
+/// Returns `None` for any other file, or one that cannot be read.
 pub fn foreign_format(path: &Path) -> Option<&'static str> {
     let mut start = Vec::new();
     File::open(path).ok()?.take(TELLING_BYTES as u64).read_to_end(&mut start).ok()?;

@@ -39,9 +39,9 @@ const FRIENDS: &[(u32, &[u32])] = &[
 
 /// Zachary's karate club: 34 members, 78 friendships, and the two clubs that it split into.
 ///
-/// The features are the identity matrix. The label is the club that a member joined, as in the
-/// `club` attribute of NetworkX: 0 for the instructor's (node 0) and 1 for the officer's (node 33).
-/// The two leaders train, the other 32 members test, and none validate.
+/// The features are the identity matrix. The label is the club that a member joined, as in the `club` attribute of
+/// NetworkX: 0 for the instructor's (node 0) and 1 for the officer's (node 33). The two leaders are the training set,
+/// and the other 32 members are the test set. The validation set is empty.
 ///
 /// From W. W. Zachary, "An Information Flow Model for Conflict and Fission in Small Groups", 1977.
 ///

@@ -19,20 +19,21 @@ pub enum LabelKind {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Labels {
-    /// They were not read.
+    /// The labels were not read.
     None,
     /// For classification.
     Classes {
-        /// The label of each class: whole numbers ascending, then other texts in code point order.
+        /// The name of each class. Whole numbers come first, in ascending order, followed by other names in code point
+        /// order.
         names: Vec<String>,
-        /// Positions in `names`.
+        /// Each item's class, as a position in `names`.
         classes: Vec<Option<u32>>,
     },
-    /// For regression. They are finite.
+    /// A finite number for each item, for regression.
     Numbers(Vec<Option<f32>>),
-    /// Several targets with their names, which all have classes or all have numbers. An item may lack some of them.
+    /// Several named targets. Either all are classes or all are numbers. An item may lack a label for some targets.
     Several(Vec<(String, Labels)>),
-    /// Each item has a set of tags. For each tag there are the classes `0` and `1`, which say whether an item has it.
+    /// A set of tags for each item. Each tag is a target with two classes: `1` if the item has the tag, and `0` if not.
     Sets(Vec<(String, Labels)>),
 }
 
@@ -61,7 +62,8 @@ impl Labels {
         if columns.len() > 1 { Self::Several(columns) } else { columns.pop().map_or(Self::None, |only| only.1) }
     }
 
-    /// Each target with its name. A single one has an empty name, and labels that were not read have no target.
+    /// The name and the labels of each target. A single target has an empty name. The list is empty if the labels were
+    /// not read.
     pub fn targets(&self) -> Vec<(&str, &Self)> {
         match self {
             Self::None => Vec::new(),
@@ -75,7 +77,7 @@ impl Labels {
         Self::Classes { names: (0..count).map(|class| class.to_string()).collect(), classes }
     }
 
-    /// Those at these positions, and no label for `None`.
+    /// The labels at `positions`. A position of `None` gives an unlabelled item.
     pub fn select(&self, positions: impl Iterator<Item = Option<usize>>) -> Self {
         match self {
             Self::None => Self::None,
@@ -100,14 +102,15 @@ impl Labels {
         if let Self::Classes { names, .. } = self { names } else { &[] }
     }
 
-    /// The class of each item, or -1 where it has none, which is what `burn_scatter::sparse_cross_entropy` skips.
-    /// There are none unless the labels are classes.
+    /// The class of each item, or -1 for an unlabelled item, which `burn_scatter::sparse_cross_entropy` skips. The list
+    /// is empty unless the labels are [`Classes`](Self::Classes).
     pub fn class_ids(&self) -> Vec<i64> {
         let Self::Classes { classes, .. } = self else { return Vec::new() };
         classes.iter().map(|class| class.map_or(-1, i64::from)).collect()
     }
 
-    /// The class of each item, or 0 for each that has a number or any of several labels: what [`Split`](crate::Split) stratifies by.
+    /// The groups that [`Split`](crate::Split) stratifies by: each item's class, or `None` if it is unlabelled. For
+    /// numbers, several targets or tags, all labelled items are in group 0.
     pub fn strata(&self) -> Vec<Option<u32>> {
         match self {
             Self::None => Vec::new(),

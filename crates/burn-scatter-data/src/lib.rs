@@ -1,25 +1,43 @@
-//! Readers for graph data sets, with no tensor library attached.
+//! Readers for graph data: your own CSV tables, relational databases, published data sets and molecules.
 //!
-//! Every reader of graphs returns a [`Dataset`]: a [`Graph`] with its features, and the labels and splits that go with it.
-//! [`karate_club`] is built in. [`Planetoid`] downloads and reads Cora and Citeseer:
+//! Depend on this crate to load a graph from files, to split labels into training and test sets, or to evaluate link
+//! prediction. It does not depend on Burn. Every graph reader returns a [`Dataset`], which contains a [`Graph`] with
+//! its features, labels and splits.
 //!
-//! ```no_run
-//! use burn_scatter_data::{Planetoid, Table, cache_dir};
+//! ```
+//! use burn_scatter_data::{Split, karate_club};
 //!
-//! let dir = cache_dir()?.join("planetoid");
-//! Planetoid::Cora.download_missing(&dir)?;
-//! let cora = Planetoid::Cora.read(&dir)?;
-//! let graph = cora.graph.map_features(Table::normalize_rows)?;
-//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! // This small data set is built in.
+//! let club = karate_club();
+//! assert_eq!((club.graph.num_nodes(), club.graph.num_edges()), (34, 156));
+//! assert_eq!(club.labels.class_names(), ["0", "1"]);
+//!
+//! // Hold out a fifth of each class for validation, and another fifth for testing.
+//! let split = Split::stratified(&club.labels.strata(), 0);
+//! assert_eq!((split.train.len(), split.validation.len(), split.test.len()), (22, 6, 6));
 //! ```
 //!
-//! [`Tables`] reads your own CSV files, and [`Database`] a relational database.
-//! [`Dataset::read_tu`], [`Dataset::read_ogb`] and `Dataset::read_npz` read the
-//! formats of common benchmarks. [`FolderKind`] tells what a folder holds, and [`Split`] draws stratified splits and
-//! folds. For link prediction there are [`Split::edges`], [`KnownEdges`], [`auc`], [`average_precision`] and
-//! [`Ranking`].
+//! # Where to start
 //!
-//! Molecules and crystals have positions in place of edges, so [`read_xyz`] returns them as [`Frame`]s.
+//! | Task | Items |
+//! |---|---|
+//! | read your own CSV files | [`Tables`] |
+//! | read a relational database | [`Database`] |
+//! | read a benchmark | [`Planetoid`], [`Dataset::read_tu`], [`Dataset::read_ogb`], `Dataset::read_npz` |
+//! | detect the format of a folder | [`FolderKind`] |
+//! | read molecules and crystals, as atoms with positions | [`read_xyz`] |
+//! | draw stratified splits and folds | [`Split`] |
+//! | evaluate link prediction | [`Split::edges`], [`KnownEdges`], [`auc`], [`average_precision`], [`Ranking`] |
+//!
+//! The file formats are described in the repository's `docs/data.md`, `docs/datasets.md` and `docs/databases.md`.
+//!
+//! # Cargo features
+//!
+//! All are off by default.
+//!
+//! - `npz` adds `Dataset::read_npz`, which reads NumPy archives.
+//! - `parquet` lets a [`Database`] have tables in Parquet files.
+//! - `sqlite` lets a [`Database`] be an SQLite file.
 
 mod csv;
 mod database;
@@ -69,6 +87,10 @@ pub use xyz::{Frame, ReferenceEnergies, XyzKeys, element_symbol, read_xyz};
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/data.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/datasets.md")]
+struct DatasetsManual;
 
 /// The most that is read from one Planetoid file or response. The largest has 0.6 MB.
 const MAX_FILE_BYTES: u64 = 16 << 20;

@@ -7,9 +7,10 @@ use burn_scatter_graph::internal::Random;
 use crate::error::ensure;
 use crate::{Direction, Error};
 
-/// The true edges of a graph, which no negative may be and no rank counts against.
+/// The true edges of a graph, for sampling negatives and computing filtered ranks. A *negative* is a pair of nodes that
+/// is not a known edge.
 ///
-/// For a knowledge graph, make each pair of a head and a relation a sender of a [bipartite](Self::bipartite) one.
+/// For a knowledge graph, use [`bipartite`](Self::bipartite) with one sender for each pair of a head and a relation.
 ///
 /// ```
 /// # use burn_scatter_data::{Direction, KnownEdges};
@@ -46,7 +47,7 @@ impl KnownEdges {
     ///
     /// # Errors
     ///
-    /// Those of [`KnownEdges::new`].
+    /// The same as [`KnownEdges::new`].
     pub fn bipartite(
         senders: &[u32],
         receivers: &[u32],
@@ -56,7 +57,7 @@ impl KnownEdges {
         Self::checked("KnownEdges::bipartite", [senders, receivers], [num_senders, num_receivers]).map(Self::sorted)
     }
 
-    /// The senders and the receivers of `count` pairs, each drawn evenly from all that are not known. They may repeat.
+    /// Draws `count` negatives uniformly, with replacement, and returns their senders and receivers.
     ///
     /// The same edges and seed give the same pairs on every platform. A dense graph takes no longer than a sparse one.
     ///
@@ -72,7 +73,7 @@ impl KnownEdges {
         (0..count).map(draw).collect()
     }
 
-    /// For each of these senders, a receiver drawn evenly from those that it has no known edge to.
+    /// For each of the `senders`, draws a receiver uniformly from those to which the sender has no known edge.
     ///
     /// # Errors
     ///
@@ -90,11 +91,11 @@ impl KnownEdges {
 
     /// The rank, from 1, of `receiver` by its score among the receivers that `sender` has no known edge to.
     ///
-    /// `scores` has one for every receiver. Each tie adds a half, so equal scores earn the middle rank.
+    /// `scores` has one entry for every receiver. Each tie adds a half, so equal scores get the middle rank.
     ///
     /// # Errors
     ///
-    /// [`Error::Argument`] for a node out of range, another number of scores, or a NaN among them.
+    /// [`Error::Argument`] if a node is out of range, or `scores` has the wrong length or contains NaN.
     pub fn filtered_rank(&self, sender: u32, receiver: u32, scores: &[f32]) -> Result<f64, Error> {
         let operation = "KnownEdges::filtered_rank";
         let (known, all) = self.of_sender(operation, sender)?;

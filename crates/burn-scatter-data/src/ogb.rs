@@ -17,14 +17,18 @@ const EDGE_FEATURES: &str = "edge-feat.csv.gz";
 const EDGE_WEIGHTS: &str = "edge_weight.csv.gz";
 
 impl Dataset {
-    /// Reads OGB's folder of a set of graphs, or of one graph, with its split. `trained` is the encoding of a model
-    /// that is to predict.
+    /// Reads an Open Graph Benchmark (OGB) folder, which contains one graph or a collection, with its split. The
+    /// repository's `docs/datasets.md` describes the files.
     ///
-    /// In a set of graphs, features that are written as whole numbers are categories.
+    /// For training, pass `None` as `trained`. For prediction, pass the encoding that was returned with the training
+    /// data.
+    ///
+    /// In a collection, a feature file that contains only whole numbers is read as categories.
     ///
     /// # Errors
     ///
-    /// A file that is missing, malformed or of another length than the others, or a column of labels that is not there.
+    /// A file is missing, is malformed or disagrees in length with another, or `options.label` names a column that does
+    /// not exist.
     pub fn read_ogb(
         dir: &Path,
         options: ReadOptions,

@@ -6,7 +6,8 @@ use crate::Error;
 use crate::error::ensure;
 use crate::links::check_scores;
 
-/// How good the first `k` items of one query's list are. Average each measure over the queries that have relevant items.
+/// Ranking metrics for the first `k` items of one query's list. Average each metric over the queries that have relevant
+/// items.
 ///
 /// ```
 /// let ranking = burn_scatter_data::Ranking::of(&[7, 3, 9, 4], &[3, 5], 4)?;
@@ -16,13 +17,14 @@ use crate::links::check_scores;
 #[non_exhaustive]
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Ranking {
-    /// The share of the `k` places that hold a relevant item.
+    /// The fraction of the first `k` places that have a relevant item.
     pub precision: f64,
-    /// The share of the relevant items that are among them.
+    /// The fraction of the relevant items that are in the first `k` places.
     pub recall: f64,
-    /// The sum of `1 / log₂(place + 1)` over those places, divided by the most that it could be.
+    /// The sum of `1 / log₂(place + 1)` over the places with a relevant item, divided by its largest possible value.
     pub ndcg: f64,
-    /// The sum of the precisions up to each of those places, divided by the most relevant items that `k` places hold.
+    /// The sum of the precision at each place with a relevant item, divided by the smaller of `k` and the number of
+    /// relevant items.
     pub average_precision: f64,
 }
 
@@ -55,8 +57,9 @@ impl Ranking {
     }
 }
 
-/// The area under the curve of precision against recall, as scikit-learn's `average_precision_score` has it: the mean,
-/// over the positives, of the precision among all scores that are at least as high.
+/// The area under the precision-recall curve, as in scikit-learn's `average_precision_score`.
+///
+/// It is the mean, over the positives, of the precision among all scores that are at least as high.
 ///
 /// # Errors
 ///

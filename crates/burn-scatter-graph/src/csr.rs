@@ -4,16 +4,16 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-/// The lists of an [`EdgeSet`](crate::EdgeSet), sorted by receiver. One receiver's edges are sorted by time, if they
-/// have times, and then by id.
+/// The edges of an [`EdgeSet`](crate::EdgeSet) in compressed sparse row (CSR) form, sorted by receiver. Each receiver's
+/// edges are sorted by time, if they have times, and then by id.
 #[non_exhaustive]
 #[derive(Debug, Clone, PartialEq)]
 pub struct Csr {
-    /// Where each receiver's edges start, and the last one's end.
+    /// The edges into receiver `r` are at the positions `offsets[r]..offsets[r + 1]`.
     pub offsets: Vec<u32>,
     /// Each edge's sender.
     pub senders: Vec<u32>,
-    /// Each edge's id, unless that is its position here.
+    /// Each edge's id, or `None` if every id equals its position.
     pub ids: Option<Vec<u32>>,
     /// Each edge's weight.
     pub weights: Option<Vec<f32>>,
@@ -21,15 +21,15 @@ pub struct Csr {
     pub times: Option<Vec<i64>>,
 }
 
-/// The weight of the edges that reach a node. Without weights, each has 1.
+/// The weighted in-degree of a node. If the edges have no weights, each counts as 1.
 #[non_exhaustive]
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Degree {
-    /// The sum over those from other nodes.
+    /// The total weight of the edges from other nodes.
     pub neighbors: f32,
-    /// That of its last self-loop, if it has any.
+    /// The weight of the node's last self-loop, if it has any.
     pub own: Option<f32>,
-    /// The sum over all of them, with every self-loop.
+    /// The total weight of all incoming edges, including every self-loop.
     pub total: f32,
 }
 

@@ -7,10 +7,13 @@ use crate::csr::picked;
 use crate::error::Operation;
 use crate::{Csr, Degree, Error, NodeSet, Table};
 
-/// Directed edges from one [`NodeSet`] to another or to itself, perhaps with weights, features and times.
+/// Directed edges from one [`NodeSet`] to another or to itself, with optional weights, features and times.
 ///
-/// An edge's id is its position in the lists that the set was made from, and all methods take and give values in that
-/// order. The set takes 4 bytes a receiver and 4 an edge, and 4 more an edge if the lists were not sorted by receiver.
+/// An edge's id is its position in the lists that the set was made from. All methods accept and return values in id
+/// order.
+///
+/// Internally the edges are sorted by receiver. They use 4 bytes per receiver and 4 bytes per edge, plus another 4
+/// bytes per edge if the lists were not already in that order.
 #[derive(Debug, Clone)]
 pub struct EdgeSet {
     pub(crate) name: String,
@@ -28,11 +31,13 @@ impl PartialEq for EdgeSet {
 }
 
 impl EdgeSet {
-    /// Edges from `senders[e]` to `receivers[e]`, each given with its set of nodes. Edges may repeat.
+    /// Creates a set in which edge `e` goes from `senders[e]` to `receivers[e]`. Each list is paired with the node set
+    /// that it indexes. Edges may repeat.
     ///
     /// # Errors
     ///
-    /// Lists of different lengths, a node outside its set, or 2³² − 1 or more nodes or edges.
+    /// The lists differ in length, a node is outside its set, or there are more than about 4 billion (2³² − 2) nodes or
+    /// edges.
     pub fn new(
         name: impl Into<String>,
         (from, senders): (&NodeSet, Vec<u32>),
@@ -60,7 +65,7 @@ impl EdgeSet {
     ///
     /// # Errors
     ///
-    /// A list of another length, or a weight that is negative or not finite.
+    /// There is not exactly one weight per edge, or a weight is negative or not finite.
     pub fn with_weights(mut self, weights: Vec<f32>) -> Result<Self, Error> {
         let operation = Operation("with_weights");
         operation.check_len("weights", weights.len(), self.count(), "edge")?;
@@ -72,7 +77,7 @@ impl EdgeSet {
         Ok(Self { degrees: OnceLock::new(), ..self })
     }
 
-    /// Lets every edge count alike.
+    /// Removes the weights.
     pub fn without_weights(self) -> Self {
         Self { csr: Csr { weights: None, ..self.csr }, degrees: OnceLock::new(), ..self }
     }
@@ -81,7 +86,7 @@ impl EdgeSet {
     ///
     /// # Errors
     ///
-    /// Another number of rows.
+    /// There is not exactly one row per edge.
     pub fn with_features(self, features: impl Into<Arc<Table>>) -> Result<Self, Error> {
         let features = features.into();
         Operation("with_features").check_len("features", features.rows(), self.count(), "edge")?;
@@ -92,18 +97,18 @@ impl EdgeSet {
     ///
     /// # Errors
     ///
-    /// A list of another length.
+    /// There is not exactly one time per edge.
     pub fn with_times(self, times: &[i64]) -> Result<Self, Error> {
         Operation("with_times").check_len("times", times.len(), self.count(), "edge")?;
         Ok(Self { csr: self.csr.with_times(times), ..self })
     }
 
-    /// The name of the relation.
+    /// The name of the edge set.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// The names of the senders' set and of the receivers'.
+    /// The names of the senders' node set and the receivers' node set.
     pub fn node_sets(&self) -> [&str; 2] {
         self.ends.each_ref().map(|(name, _)| name.as_str())
     }
@@ -113,7 +118,7 @@ impl EdgeSet {
         self.ends.each_ref().map(|&(_, count)| count)
     }
 
-    /// Whether the senders and the receivers are one set of nodes.
+    /// Whether the senders and the receivers belong to the same node set.
     pub fn has_one_set(&self) -> bool {
         self.ends[0] == self.ends[1]
     }
@@ -145,12 +150,12 @@ impl EdgeSet {
         self.csr.times.clone().map(|times| self.csr.by_id(times))
     }
 
-    /// A row for each edge.
+    /// The edge features, with one row per edge.
     pub fn features(&self) -> Option<&Arc<Table>> {
         self.features.as_ref()
     }
 
-    /// The lists as they are stored, which costs no copy.
+    /// The edges as they are stored, sorted by receiver. Nothing is copied.
     pub fn csr(&self) -> &Csr {
         &self.csr
     }
@@ -164,14 +169,15 @@ impl EdgeSet {
         &self.csr.senders[self.csr.edges_into(receiver)]
     }
 
-    /// That of each receiver. They are worked out on first use.
+    /// The weighted in-degree of each receiver. The degrees are computed on first use, and then cached.
     pub fn degrees(&self) -> &[Degree] {
         let degree = |node| self.csr.running_degrees(node, self.has_one_set(), self.csr.edges_into(node)).last();
         // Not in parallel: a thread that waited for its helpers here could take up work that waits for these degrees.
         self.degrees.get_or_init(|| (0..self.ends[1].1 as u32).map(|node| degree(node).unwrap_or_default()).collect())
     }
 
-    /// The same edges the other way round, under another name. They keep their ids, and share their features.
+    /// A set named `name` with the same edges in the opposite direction. The edges keep their ids and share their
+    /// features.
     pub fn reversed(&self, name: impl Into<String>) -> Self {
         let [from, to] = self.ends.clone();
         let mut csr = Csr::new(self.receivers(), &self.senders(), from.1);
@@ -199,11 +205,11 @@ impl EdgeSet {
         Self { name: self.name.clone(), ends, csr, features, degrees: OnceLock::new() }
     }
 
-    /// The edges with these ids, numbered anew in this order.
+    /// A set with only the edges in `ids`, renumbered from 0 in that order.
     ///
     /// # Errors
     ///
-    /// An id out of range.
+    /// An id is out of range.
     pub fn select(&self, ids: &[u32]) -> Result<Self, Error> {
         Operation("EdgeSet::select").check_ids("ids", ids, self.count())?;
         let positions = picked(&self.csr.by_id((0..self.count() as u32).collect()), ids);

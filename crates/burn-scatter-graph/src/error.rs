@@ -1,6 +1,6 @@
 //! What can go wrong.
 
-/// Arguments that do not fit together, or a file that cannot be used.
+/// An invalid argument, or a file that cannot be used.
 #[non_exhaustive]
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{operation}: {cause}")]

@@ -5,9 +5,12 @@ use std::sync::Arc;
 use crate::error::Operation;
 use crate::{EdgeSet, Error, NodeSet, Table};
 
-/// Named sets of nodes, and named sets of edges between them.
+/// A graph in main memory: named sets of nodes, and named sets of edges between them.
 ///
-/// A *plain* graph has one set of each. The methods that speak of "the nodes" or "the edges" are for such a graph.
+/// A *plain* graph has one node set and one edge set. Methods such as [`nodes`](Self::nodes) and
+/// [`with_weights`](Self::with_weights), which do not name a set, need a plain graph.
+///
+/// Cloning a graph copies its edges, but shares its feature tables.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Graph {
     pub(crate) nodes: Vec<NodeSet>,
@@ -22,23 +25,25 @@ impl Default for Graph {
 }
 
 impl Graph {
-    /// A plain graph, with edges from `senders[e]` to `receivers[e]`. List an undirected edge both ways. Its sets are
-    /// named `nodes` and `edges`.
+    /// Creates a plain graph with `nodes` nodes, in which edge `e` goes from `senders[e]` to `receivers[e]`.
+    ///
+    /// List an undirected edge in both directions. The two sets are named `nodes` and `edges`.
     ///
     /// # Errors
     ///
-    /// Lists of different lengths, a node outside `0..nodes`, or 2³² − 1 or more nodes or edges.
+    /// The lists differ in length, a node is outside `0..nodes`, or there are more than about 4 billion (2³² − 2) nodes
+    /// or edges.
     pub fn new(senders: Vec<u32>, receivers: &[u32], nodes: usize) -> Result<Self, Error> {
         let ends = ["nodes"; 2].map(|name| (name.into(), nodes));
         let edges = EdgeSet::checked(Operation("Graph::new"), "edges".into(), ends, senders, receivers)?;
         Ok(Self { nodes: vec![NodeSet::new("nodes", nodes)], edges: vec![edges] })
     }
 
-    /// A graph of any number of sets.
+    /// Creates a graph from any number of node sets and edge sets.
     ///
     /// # Errors
     ///
-    /// Two node sets or two edge sets of one name, or an edge set whose nodes are not among these.
+    /// Two node sets or two edge sets have the same name, or an edge set refers to a node set that is not in `nodes`.
     pub fn from_sets(nodes: Vec<NodeSet>, edges: Vec<EdgeSet>) -> Result<Self, Error> {
         let operation = Operation("Graph::from_sets");
         for mut names in [Vec::from_iter(nodes.iter().map(NodeSet::name)), edges.iter().map(EdgeSet::name).collect()] {
@@ -85,7 +90,7 @@ impl Graph {
         self.edges.iter().map(EdgeSet::count).sum()
     }
 
-    /// The nodes and the edges, or an error that names `operation` if the graph is not plain.
+    /// The only node set and the only edge set. If the graph is not plain, returns an error that names `operation`.
     pub fn plain(&self, operation: &'static str) -> Result<(&NodeSet, &EdgeSet), Error> {
         if let ([nodes], [edges]) = (&self.nodes[..], &self.edges[..]) {
             return Ok((nodes, edges));
@@ -95,72 +100,73 @@ impl Graph {
         Err(Operation(operation).error(cause))
     }
 
-    /// The nodes. It panics unless the graph is plain.
+    /// The only node set. Panics if the graph is not plain.
     #[track_caller]
     pub fn nodes(&self) -> &NodeSet {
         self.plain("Graph::nodes").unwrap_or_else(|error| panic!("{error}")).0
     }
 
-    /// The edges. It panics unless the graph is plain.
+    /// The only edge set. Panics if the graph is not plain.
     #[track_caller]
     pub fn edges(&self) -> &EdgeSet {
         self.plain("Graph::edges").unwrap_or_else(|error| panic!("{error}")).1
     }
 
-    /// The features of the nodes. It panics unless the graph is plain.
+    /// The node features. Panics if the graph is not plain.
     #[track_caller]
     pub fn features(&self) -> &Arc<Table> {
         self.nodes().features()
     }
 
-    /// [`NodeSet::with_features`] for the nodes, with its errors.
+    /// Sets the node features of a plain graph. See [`NodeSet::with_features`] for the errors.
     pub fn with_features(mut self, features: impl Into<Arc<Table>>) -> Result<Self, Error> {
         self.plain("Graph::with_features")?;
         Ok(Self { nodes: vec![self.nodes.remove(0).with_features(features)?], ..self })
     }
 
-    /// [`EdgeSet::with_features`] for the edges, with its errors.
+    /// Sets the edge features of a plain graph. See [`EdgeSet::with_features`] for the errors.
     pub fn with_edge_features(self, features: impl Into<Arc<Table>>) -> Result<Self, Error> {
         self.with_edges("Graph::with_edge_features", |edges| edges.with_features(features))
     }
 
-    /// [`EdgeSet::with_weights`] for the edges, with its errors.
+    /// Sets the edge weights of a plain graph. See [`EdgeSet::with_weights`] for the errors.
     pub fn with_weights(self, weights: Vec<f32>) -> Result<Self, Error> {
         self.with_edges("Graph::with_weights", |edges| edges.with_weights(weights))
     }
 
-    /// [`EdgeSet::with_times`] for the edges, with its errors.
+    /// Sets the edge times of a plain graph. See [`EdgeSet::with_times`] for the errors.
     pub fn with_times(self, times: &[i64]) -> Result<Self, Error> {
         self.with_edges("Graph::with_times", |edges| edges.with_times(times))
     }
 
-    /// The same graph, in which every edge counts alike.
+    /// Removes the weights from every edge set.
     pub fn without_weights(self) -> Self {
         Self { edges: self.edges.into_iter().map(EdgeSet::without_weights).collect(), ..self }
     }
 
-    /// The same graph, whose edges have no features.
+    /// Removes the features from every edge set.
     pub fn without_edge_features(mut self) -> Self {
         self.edges.iter_mut().for_each(|set| set.features = None);
         self
     }
 
-    /// The same nodes with [some](EdgeSet::select) of the edges. The nodes' features are shared, not copied.
+    /// A copy of a plain graph with only the edges in `ids`, as in [`EdgeSet::select`]. The node features are shared,
+    /// not copied.
     pub fn select_edges(&self, ids: &[u32]) -> Result<Self, Error> {
         Ok(Self { nodes: self.nodes.clone(), edges: vec![self.plain("Graph::select_edges")?.1.select(ids)?] })
     }
 
-    /// Replaces the features of each set of nodes by what `change` makes of them. They are copied first only if
-    /// another graph shares them.
+    /// Replaces the features of each node set with the result of `change`. A table is copied first only if another
+    /// graph shares it.
     ///
     /// # Errors
     ///
-    /// A result with another number of rows.
+    /// `change` returns a table with a different number of rows.
     pub fn map_features(mut self, mut change: impl FnMut(Table) -> Table) -> Result<Self, Error> {
         self.nodes.iter_mut().try_for_each(|set| changed(&mut set.features, &mut change)).map(|()| self)
     }
 
-    /// [`map_features`](Self::map_features) for each set of edges that has any.
+    /// Like [`map_features`](Self::map_features), for each edge set that has features.
     pub fn map_edge_features(mut self, mut change: impl FnMut(Table) -> Table) -> Result<Self, Error> {
         let mut tables = self.edges.iter_mut().flat_map(|set| &mut set.features);
         tables.try_for_each(|table| changed(table, &mut change)).map(|()| self)

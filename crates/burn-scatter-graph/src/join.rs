@@ -4,12 +4,13 @@ use crate::error::Operation;
 use crate::{Csr, EdgeSet, Error, Graph, NodeSet, Table};
 
 impl Graph {
-    /// One graph, in which each part's nodes and edges are numbered after those of the parts before it. Nothing is
-    /// sorted again.
+    /// Joins graphs into their disjoint union. Each part's nodes and edges are numbered after those of the parts before
+    /// it. The edges are not sorted again.
     ///
     /// # Errors
     ///
-    /// No parts, parts that differ in their sets or in what those carry, or 2³² − 1 or more nodes or edges.
+    /// There are no parts, or the parts differ in their sets, feature widths, or the presence of weights or times. The
+    /// result may have at most about 4 billion (2³² − 2) nodes or edges.
     pub fn join<'a>(parts: impl IntoIterator<Item = &'a Self>) -> Result<Self, Error> {
         let (operation, parts) = (Operation("Graph::join"), Vec::from_iter(parts));
         let first = parts.first().ok_or_else(|| operation.error("there are no graphs".into()))?;

@@ -1,12 +1,13 @@
-//! A graph in main memory, with no tensor library attached.
+//! The [`Graph`] type, which stores a graph and its features in main memory. This crate does not depend on Burn.
 //!
-//! Every reader of `burn-scatter-data` returns a [`Graph`], `burn-scatter-sample` samples one, and `burn-scatter-gnn`
-//! puts one on a device. Each of those crates re-exports these types.
+//! The readers in `burn-scatter-data` return a [`Graph`], `burn-scatter-sample` samples from one, and
+//! `burn-scatter-gnn` copies one to a device. Those crates re-export these types, so depend on this crate directly only
+//! if you need none of them.
 //!
 //! ```
 //! use burn_scatter_graph::{EdgeSet, Graph, NodeSet, Table};
 //!
-//! // A plain graph: the path 0 → 1 → 2, with two features a node.
+//! // A plain graph: the path 0 → 1 → 2, with two features per node.
 //! let path = Graph::new(vec![0, 1], &[1, 2], 3)?.with_features(Table::dense(vec![0.5; 6], 2)?)?;
 //! assert_eq!(path.edges().neighbors(2), [1]);
 //!
@@ -17,6 +18,10 @@
 //! assert_eq!(ratings.edge_set("rated")?.neighbors(2), [0, 1]);
 //! # Ok::<(), burn_scatter_graph::Error>(())
 //! ```
+//!
+//! # Cargo features
+//!
+//! - `npy` (off by default) adds `Table::map_npy`, which memory-maps features from a NumPy `.npy` file.
 
 mod csr;
 mod edge_set;

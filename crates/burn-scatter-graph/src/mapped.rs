@@ -23,12 +23,12 @@ impl AsRef<[f32]> for Mapped {
 }
 
 impl Table {
-    /// Maps a `.npy` file that holds a matrix of `float32`, so that only the rows that are gathered are read. The
-    /// system keeps as many of its pages as it has room for. It needs the cargo feature `npy`.
+    /// Memory-maps a `.npy` file that contains a `float32` matrix, so that only the rows in use are read from disk. The
+    /// operating system caches as many pages as it has room for. Needs the cargo feature `npy`.
     ///
     /// # Errors
     ///
-    /// A file that cannot be read, is cut short, or holds another type, shape or order.
+    /// The file cannot be read, is truncated, or does not contain a two-dimensional `float32` array in C order.
     ///
     /// # Safety
     ///

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::error::Operation;
 use crate::{Error, Table};
 
-/// The nodes of one kind, numbered from 0, with their features and perhaps their times.
+/// The nodes of one kind, numbered from 0, with their features and optional times.
 #[derive(Debug, Clone, PartialEq)]
 pub struct NodeSet {
     pub(crate) name: String,
@@ -14,7 +14,7 @@ pub struct NodeSet {
 }
 
 impl NodeSet {
-    /// So many nodes, without features.
+    /// Creates a set of `count` nodes without features.
     pub fn new(name: impl Into<String>, count: usize) -> Self {
         Self { name: name.into(), features: Table::without_columns(count).into(), times: None }
     }
@@ -23,7 +23,7 @@ impl NodeSet {
     ///
     /// # Errors
     ///
-    /// Another number of rows.
+    /// There is not exactly one row per node.
     pub fn with_features(self, features: impl Into<Arc<Table>>) -> Result<Self, Error> {
         let features = features.into();
         Operation("with_features").check_len("features", features.rows(), self.count(), "node")?;
@@ -34,13 +34,13 @@ impl NodeSet {
     ///
     /// # Errors
     ///
-    /// A list of another length.
+    /// There is not exactly one time per node.
     pub fn with_times(self, times: &[i64]) -> Result<Self, Error> {
         Operation("with_times").check_len("times", times.len(), self.count(), "node")?;
         Ok(Self { times: Some(times.to_vec()), ..self })
     }
 
-    /// The name of the kind.
+    /// The name of the node set.
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -50,7 +50,7 @@ impl NodeSet {
         self.features.rows()
     }
 
-    /// A row for each node. Nodes without features have rows of width 0.
+    /// The node features, with one row per node. The width is 0 if the nodes have no features.
     pub fn features(&self) -> &Arc<Table> {
         &self.features
     }

@@ -10,7 +10,8 @@ use crate::{Error, Graph, NodeSet};
 #[non_exhaustive]
 #[derive(Debug, Clone, PartialEq)]
 pub struct Subgraph {
-    /// Those nodes and edges, numbered anew, with all that they carry. The edges are sorted by receiver.
+    /// The selected nodes and edges, renumbered from 0, with their features, weights and times. The edges are sorted by
+    /// receiver.
     pub graph: Graph,
     /// Each node's id in the whole graph.
     pub nodes: Vec<u32>,
@@ -19,20 +20,24 @@ pub struct Subgraph {
 }
 
 impl Graph {
-    /// These nodes, in the order in which each first comes. It costs the sum of their degrees.
+    /// The subgraph of `nodes` and all edges between them.
+    ///
+    /// The nodes are numbered in order of first appearance. The time is proportional to the sum of their degrees.
     ///
     /// # Errors
     ///
-    /// A node out of range, or a graph that is not plain.
+    /// A node is out of range, or the graph is not plain.
     pub fn induced(&self, nodes: &[u32]) -> Result<Subgraph, Error> {
         self.within(Operation("Graph::induced"), ("nodes", nodes), 0)
     }
 
-    /// The seeds, and then the nodes whose messages reach one within so many hops, the nearest first.
+    /// The subgraph of the `seeds` and all nodes whose messages reach a seed within `hops` hops.
+    ///
+    /// The seeds are numbered first, followed by the other nodes in order of distance.
     ///
     /// # Errors
     ///
-    /// A seed out of range, or a graph that is not plain.
+    /// A seed is out of range, or the graph is not plain.
     pub fn k_hop(&self, seeds: &[u32], hops: usize) -> Result<Subgraph, Error> {
         self.within(Operation("Graph::k_hop"), ("seeds", seeds), hops)
     }

@@ -11,7 +11,7 @@ use crate::error::Operation;
 /// How many rows one task copies.
 const CHUNK: usize = 1024;
 
-/// A row of features for each node or edge: dense, sparse, or mapped from a file.
+/// A matrix of features, with one row per node or edge. It is dense, sparse, or memory-mapped from a `.npy` file.
 #[derive(Clone)]
 pub struct Table {
     rows: usize,
@@ -32,7 +32,7 @@ enum Values {
 #[non_exhaustive]
 #[derive(Debug, Clone, PartialEq)]
 pub struct SparseRows {
-    /// Where each row's entries start, and the last one's end.
+    /// Row `r` has the entries in `offsets[r]..offsets[r + 1]`.
     pub offsets: Vec<usize>,
     /// Each entry's column. They ascend within a row.
     pub columns: Vec<u32>,
@@ -47,7 +47,7 @@ impl Default for SparseRows {
 }
 
 impl SparseRows {
-    /// Adds a row with these columns and values, in any order. Values of one column add up.
+    /// Appends a row from `(column, value)` pairs in any order. Values in the same column are summed.
     pub fn push(&mut self, entries: impl IntoIterator<Item = (u32, f32)>) {
         let mut entries = Vec::from_iter(entries);
         entries.sort_by_key(|&(column, _)| column);
@@ -58,7 +58,7 @@ impl SparseRows {
         self.offsets.push(self.values.len());
     }
 
-    /// The columns and values of a row. It panics if that is out of range.
+    /// The `(column, value)` pairs of a row. Panics if `row` is out of range.
     pub fn row(&self, row: usize) -> impl Iterator<Item = (u32, f32)> + Clone {
         let entries = self.offsets[row]..self.offsets[row + 1];
         self.columns[entries.clone()].iter().copied().zip(self.values[entries].iter().copied())
@@ -75,23 +75,23 @@ impl SparseRows {
 }
 
 impl Table {
-    /// Rows of this width, one after another.
+    /// Creates a dense table from row-major `values`, with `width` values per row.
     ///
     /// # Errors
     ///
-    /// A width of 0, or values that fill no whole number of rows.
+    /// `width` is 0, or the number of values is not a multiple of `width`.
     pub fn dense(values: Vec<f32>, width: usize) -> Result<Self, Error> {
         let unfit = || format!("{} values fill no whole number of rows of {width}", values.len());
         Operation("Table::dense").ensure(width > 0 && values.len().is_multiple_of(width), unfit)?;
         Ok(Self { rows: values.len() / width, width, values: Values::Dense(values) })
     }
 
-    /// Rows of this width that hold only these entries.
+    /// Creates a sparse table with `width` columns. Everything other than `entries` is 0.
     ///
     /// # Errors
     ///
-    /// Offsets that do not ascend from 0 to the number of entries, or columns that do not ascend within a row
-    /// or lie outside `0..width`.
+    /// The offsets do not ascend from 0 to the number of entries, the columns do not ascend within a row, or a column
+    /// is outside `0..width`.
     pub fn sparse(entries: SparseRows, width: usize) -> Result<Self, Error> {
         let (operation, SparseRows { offsets, columns, values }) = (Operation("Table::sparse"), &entries);
         operation.check_len("columns", columns.len(), values.len(), "value")?;
@@ -134,12 +134,13 @@ impl Table {
         self.width
     }
 
-    /// The entries, if it is sparse.
+    /// The stored entries, or `None` if the table is dense.
     pub fn as_sparse(&self) -> Option<&SparseRows> {
         self.stored().err()
     }
 
-    /// The values row by row if it is dense, and otherwise the entries.
+    /// The storage, without copying: `Ok` with the row-major values of a dense table, or `Err` with the entries of a
+    /// sparse one.
     pub fn stored(&self) -> Result<&[f32], &SparseRows> {
         match &self.values {
             Values::Dense(values) => Ok(values),
@@ -148,7 +149,8 @@ impl Table {
         }
     }
 
-    /// The columns and values of a row: all of a dense one, and the entries of a sparse one. It panics if that is out of range.
+    /// The `(column, value)` pairs of a row: every column of a dense table, or the stored entries of a sparse one.
+    /// Panics if `row` is out of range.
     pub fn row(&self, row: usize) -> impl Iterator<Item = (u32, f32)> + Clone {
         let (columns, values) = match self.stored() {
             Ok(dense) => (&[][..], &dense[row * self.width..][..self.width]),
@@ -159,7 +161,7 @@ impl Table {
         values.iter().enumerate().map(|(at, &value)| (columns.get(at).copied().unwrap_or(at as u32), value))
     }
 
-    /// All values, row by row.
+    /// Copies all values into a row-major vector, whether the table is dense or sparse.
     pub fn to_dense(&self) -> Vec<f32> {
         let spread = |entries: &SparseRows| {
             let mut dense = vec![0.0; self.rows.saturating_mul(self.width)];
@@ -171,7 +173,7 @@ impl Table {
         self.stored().map_or_else(spread, <[f32]>::to_vec)
     }
 
-    /// [`to_dense`](Self::to_dense), which costs no copy for a dense table in memory.
+    /// Like [`to_dense`](Self::to_dense), but does not copy a dense table that is already in memory.
     pub fn into_dense(self) -> Vec<f32> {
         if let Values::Dense(values) = self.values { values } else { self.to_dense() }
     }
@@ -181,7 +183,8 @@ impl Table {
         Self { rows: self.rows, width: self.width, values: Values::Dense(self.into_dense()) }
     }
 
-    /// The same values in the form that costs less in training, where a stored entry costs about eight dense ones.
+    /// Converts the table to dense or sparse, whichever is cheaper to train on. A sparse entry costs about as much as
+    /// eight dense values.
     pub fn in_cheaper_form(self) -> Self {
         let is_sparse = |entries: usize| entries.saturating_mul(8) < self.rows.saturating_mul(self.width);
         match &self.values {
@@ -197,7 +200,8 @@ impl Table {
         }
     }
 
-    /// Lets `change` rewrite each row's number, columns and values: all of a dense row, and a sparse row's entries.
+    /// Calls `change(row, columns, values)` to edit each row's values in place. A dense row passes every column, and a
+    /// sparse row passes only its stored entries.
     pub fn update_rows(mut self, mut change: impl FnMut(usize, &[u32], &mut [f32])) -> Self {
         if let Values::Sparse(SparseRows { offsets, columns, values }) = &mut self.values {
             for (row, &[start, end]) in offsets.array_windows().enumerate() {
@@ -220,11 +224,11 @@ impl Table {
         })
     }
 
-    /// These rows, in memory and as dense or sparse as this table. Dense ones are copied on all cores.
+    /// Copies `rows` into a new table in memory, which is sparse if this table is. Dense rows are copied on all cores.
     ///
     /// # Errors
     ///
-    /// A row out of range.
+    /// A row is out of range.
     pub fn gather(&self, rows: &[u32]) -> Result<Self, Error> {
         Operation("Table::gather").check_ids("rows", rows, self.rows)?;
         Ok(self.gather_checked(rows))
@@ -290,7 +294,7 @@ impl Table {
     }
 }
 
-/// Equal tables also have the same form, dense or sparse.
+/// A dense table never equals a sparse one, even if their values are the same.
 impl PartialEq for Table {
     fn eq(&self, other: &Self) -> bool {
         (self.rows, self.width, self.stored()) == (other.rows, other.width, other.stored())

@@ -1,7 +1,8 @@
 //! Text that is safe to open in a spreadsheet.
 
-/// Puts an apostrophe before what a spreadsheet would run as a formula. [`Tables::read_pairs`](crate::Tables::read_pairs)
-/// reads such an id back.
+/// Escapes a CSV cell by putting an apostrophe before any text that a spreadsheet would run as a formula.
+///
+/// [`Tables::read_pairs`](crate::Tables::read_pairs) recognises ids that were escaped this way.
 pub fn defused(cell: &str) -> String {
     let is_formula = |text: &str| {
         let is_number = text.trim().parse::<f64>().is_ok_and(f64::is_finite);

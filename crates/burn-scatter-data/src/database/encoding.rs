@@ -9,9 +9,10 @@ use crate::csv::folded;
 use crate::error::quoted;
 use crate::tables::{Clock, Field};
 
-/// The schema of a [`Database`](crate::Database), what its features stand for, and what is predicted.
+/// Records a [`Database`](crate::Database)'s schema, how its columns became features, and what is predicted. Save it
+/// with a trained model.
 ///
-/// Later versions will read what this one serialises.
+/// Later versions of this crate can deserialise what this version serialises.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct DatabaseEncoding {
     pub(super) tables: Vec<EncodedTable>,
@@ -51,8 +52,8 @@ impl EncodedTable {
 }
 
 impl DatabaseEncoding {
-    /// The name of each feature of each table, as [`TableEncoding::feature_names`](crate::TableEncoding::feature_names)
-    /// has them, after the table's name and a full stop.
+    /// The feature names of each table, as `TABLE.FEATURE`. Features are named as in
+    /// [`TableEncoding::feature_names`](crate::TableEncoding::feature_names).
     pub fn feature_names(&self) -> Vec<Vec<String>> {
         let names = |table: &EncodedTable| {
             table.fields.iter().flat_map(Field::feature_names).map(|name| format!("{}.{name}", table.name)).collect()

@@ -12,12 +12,15 @@ use super::table::{self, OpenTable};
 use crate::{Dataset, Error, LabelKind, ReadOptions, TableFormat};
 
 impl Database<'_> {
-    /// Reads the database for a model that is to predict every row of its table. Each sees what is older than `at`, which by
-    /// default is just after the last row. Of the fields, only `path`, the format's `encoding`, `lists_all_keys` and `progress` count.
+    /// Reads the database so that a trained model can predict every row of its table.
+    ///
+    /// Each row sees the rows that are older than `at`, which by default is just after the last row. Only the fields
+    /// `path`, `format.encoding`, `lists_all_keys` and `progress` are used.
     ///
     /// # Errors
     ///
-    /// Those of [`read`](Self::read), and a database whose tables, keys, times or columns are not those of training.
+    /// The same as [`read`](Self::read). It is also an error if the tables, keys, times or columns differ from those in
+    /// training.
     pub fn read_for(
         &self,
         trained: &DatabaseEncoding,

@@ -16,7 +16,8 @@ use crate::{Dataset, Error, LabelKind, ReadOptions, RowExamples, TableFormat};
 
 const OPERATION: &str = "reading a database";
 
-/// A relational database, and what to predict of it.
+/// Reads a relational database as a graph, in which each row is a node and each foreign key is an edge in both
+/// directions. The repository's `docs/databases.md` has the rules.
 #[non_exhaustive]
 #[derive(Clone)]
 pub struct Database<'a> {
@@ -24,61 +25,66 @@ pub struct Database<'a> {
     pub path: PathBuf,
     /// The table whose rows are predicted.
     pub table: String,
-    /// A table of labels. Without it, the labels are in the column that `format` names.
+    /// A file of labels. Without it, the labels are in the column of `table` that `format.label` names.
     pub labels: Option<PathBuf>,
-    /// Its `id`, `time`, `label` and `split` name the columns beside the labels. Its `ignore` and `categorical` name
-    /// columns of any table, or of one as `TABLE.COLUMN`. Its `encoding` is that of all CSV files.
+    /// Column names and other conventions.
+    ///
+    /// `id`, `time`, `label` and `split` name columns of the table or file that contains the labels. `ignore` and
+    /// `categorical` name columns of any table, or of one table as `TABLE.COLUMN`. `encoding` applies to all CSV files.
     pub format: TableFormat,
-    /// A date or a number. Later rows are dropped, and later labels too unless they are marked `test`.
+    /// A cut-off time, as a date or a number. Later rows are dropped. Later labels are dropped too, unless they are
+    /// marked `test`.
     pub until: Option<String>,
     /// Whether [`read_for`](Self::read_for) gives the [keys of all tables](DatabaseDataset::all_keys).
     pub lists_all_keys: bool,
-    /// It is told a file, and the share of it that a pass has read.
+    /// Called with a file's path and the fraction of it that the current pass has read.
     pub progress: &'a dyn Fn(&Path, f64),
 }
 
-/// What a [`Database`] holds.
+/// The result of reading a [`Database`].
 #[non_exhaustive]
 #[derive(Debug, Clone)]
 pub struct DatabaseDataset {
-    /// It has a set of nodes for each table, and its labels and splits are those of its [`rows`](Dataset::rows).
+    /// The data set, with one node set for each table. Its labels and splits refer to the examples in
+    /// [`rows`](Dataset::rows).
     pub data: Dataset,
-    /// What a model needs in order to read another database alike.
+    /// What a trained model needs to read another database the same way. Pass it to [`Database::read_for`].
     pub encoding: DatabaseEncoding,
     /// Each table's size, keys and times, and how its columns were read, as messages to show to the user.
     pub columns: Vec<String>,
-    /// Whether the labels are a foreign key or are called categorical, and so are classes whatever they look like.
+    /// Whether the label column is a foreign key or is marked categorical. Its values are then classes, even if they
+    /// look like numbers.
     pub has_named_classes: bool,
-    /// For prediction: the name of each column of the predicted table's key, and its cell for each example. A table
-    /// without a key has its rows' numbers, from 1.
+    /// For prediction, the key columns of the predicted table. Each has its name and its value for every example. A
+    /// table without a key gets row numbers, counted from 1.
     pub keys: Vec<(String, Vec<String>)>,
-    /// The same for the rows of each table, if that was [asked for](Database::lists_all_keys).
+    /// Like `keys`, for every table. It is empty unless [`Database::lists_all_keys`] is set.
     pub all_keys: Vec<Vec<(String, Vec<String>)>>,
 }
 
 impl Database<'_> {
-    /// The rows of this table, with the labels in its column `label`.
+    /// Predicts the rows of `table`, by default with the labels in its column `label`.
     pub fn new(path: impl Into<PathBuf>, table: impl Into<String>) -> Self {
         let (path, table, format) = (path.into(), table.into(), TableFormat::default());
         Self { path, table, labels: None, format, until: None, lists_all_keys: false, progress: &|_, _| () }
     }
 
-    /// All files that reading opens.
+    /// The paths of all files that reading would open.
     ///
     /// # Errors
     ///
-    /// A database or a description that cannot be read.
+    /// The database or its description cannot be read.
     pub fn files(&self) -> Result<Vec<PathBuf>, Error> {
         let tables = source::schema(&self.path)?.into_values().map(|table| table.file);
         Ok(tables.chain([self.path.clone()]).chain(self.labels.clone()).collect())
     }
 
-    /// Reads the tables and the labels, for training. Of the `options`, it takes `labels` and `memory`.
+    /// Reads the tables and the labels for training. Only `options.labels` and `options.memory` are used.
     ///
     /// # Errors
     ///
-    /// A file that is missing or damaged, a repeated key, a reference to a table or column that is not there, a time that
-    /// is none, or labels with times where no table has any.
+    /// A file is missing or damaged, a key is repeated, a reference names an unknown table or column, or a time is
+    /// invalid. It is also an error if the labels have times but no table does.
     pub fn read(&self, mut options: ReadOptions) -> Result<DatabaseDataset, Error> {
         options.labels = options.labels.or(Some(LabelKind::Classes));
         let schema = source::schema(&self.path)?;

@@ -20,12 +20,14 @@ struct Survey {
     other_times: Vec<String>,
 }
 
-/// A description in TOML of an SQLite file, or of a folder of CSV and Parquet files, with the times that it suggests. In a folder,
-/// keys and references are guessed from the names of the columns. Of `format`, only the `encoding` counts.
+/// Drafts a TOML description of an SQLite file, or of a folder of CSV and Parquet files, with a suggested time column
+/// for each table.
+///
+/// For a folder, keys and references are guessed from the column names. Only `format.encoding` is used.
 ///
 /// # Errors
 ///
-/// A file that cannot be read, or a folder without tables.
+/// A file cannot be read, or the folder contains no tables.
 pub fn suggest_description(path: &Path, format: &TableFormat) -> Result<String, Error> {
     // So the description works wherever it is saved.
     let path = &std::path::absolute(path).map_err(|cause| Error::Read { path: path.into(), cause })?;

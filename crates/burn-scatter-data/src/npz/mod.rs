@@ -25,13 +25,14 @@ const ATTRIBUTES: [&str; 4] = ["attr_indices", "attr_indptr", "attr_data", "attr
 const MEMORY_OF_EDGE: usize = 48;
 
 impl Dataset {
-    /// Reads a graph with its features, labels and splits from an `.npz` file. The repository's `docs/data.md` lists the
-    /// names of the arrays. Any that is not read gets a note. It needs the cargo feature `npz`.
+    /// Reads a graph with its features, labels and splits from an `.npz` file. Needs the cargo feature `npz`.
+    ///
+    /// The repository's `docs/datasets.md` lists the array names. An array that is not read gets a note.
     ///
     /// # Errors
     ///
-    /// [`Error::Read`] if the file cannot be opened, and [`Error::Invalid`] for an array that is missing, of another
-    /// shape or not of numbers, and for a value that is out of range.
+    /// [`Error::Read`] if the file cannot be opened. [`Error::Invalid`] if an array is missing, has the wrong shape, is
+    /// not numeric, or contains a value that is out of range.
     pub fn read_npz(path: &Path, options: ReadOptions) -> Result<Self, Error> {
         let file = File::open(path).map_err(|cause| Error::Read { path: path.to_owned(), cause })?;
         let invalid =

@@ -2,29 +2,31 @@
 
 use serde::{Deserialize, Serialize};
 
-/// What the feature columns of a TU or OGB data set stand for, in the order of the fields.
+/// Records how the files of a TU or OGB data set became features. Save it with a trained model, and pass it to the
+/// reader for prediction. The feature columns are in the order of the fields.
 ///
-/// Later versions will read what this one serialises.
+/// Later versions of this crate can deserialise what this version serialises.
 #[non_exhaustive]
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TuEncoding {
-    /// The number of node attributes, which are taken as they are.
+    /// The number of node attributes, which are not scaled.
     pub attributes: usize,
     /// For each column of node labels (usually one), the values that get a one-hot column.
     pub node_labels: Vec<Vec<i64>>,
-    /// For a set with neither attributes nor labels: one-hot columns for 0 to this many incoming
-    /// edges. The last also stands for any more.
+    /// For a data set with neither attributes nor labels, the largest in-degree that has a one-hot column. The columns
+    /// start at degree 0, and larger degrees share the last column.
     pub max_degree: Option<u16>,
-    /// The same for the edge features, if they were read.
+    /// The encoding of the edge features, if they were read.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub edges: Option<TuEdgeEncoding>,
 }
 
-/// What the columns of a TU or OGB data set's edge features stand for, in the order of the fields.
+/// Records how the edge files of a TU or OGB data set became features. The feature columns are in the order of the
+/// fields.
 #[non_exhaustive]
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TuEdgeEncoding {
-    /// The number of edge attributes, which are taken as they are.
+    /// The number of edge attributes, which are not scaled.
     pub attributes: usize,
     /// For each column of edge labels, the values that get a one-hot column.
     pub labels: Vec<Vec<i64>>,
@@ -44,7 +46,7 @@ impl TuEncoding {
         vec![names(self.attributes, &self.node_labels).into_iter().chain(degrees).collect(), of_edges]
     }
 
-    /// The number of feature columns.
+    /// The number of node feature columns.
     pub fn columns(&self) -> usize {
         let degrees = self.max_degree.map_or(0, |degree| usize::from(degree) + 1);
         columns(self.attributes, &self.node_labels).saturating_add(degrees)

@@ -7,10 +7,11 @@ use crate::Error;
 use crate::links::check_ends;
 
 impl Split {
-    /// Holds out these shares of the linked pairs of nodes, rounded, for validation and for testing.
+    /// Splits edges for link prediction. `shares` has the fractions of the linked node pairs to hold out, as
+    /// `[validation, test]`. The counts are rounded.
     ///
-    /// All edges between two nodes go to one set, whichever way they point. So messages along the training edges give
-    /// no held-out edge away.
+    /// All edges between two nodes go to the same set, whichever way they point. Messages along the training edges
+    /// therefore cannot reveal a held-out edge.
     ///
     /// ```
     /// let split = burn_scatter_data::Split::edges(&[0, 1, 1, 2], &[1, 0, 2, 1], [0.0, 0.5], 0)?;
@@ -25,11 +26,11 @@ impl Split {
         Self::by_pair("Split::edges", [senders, receivers], |a, b| [a.min(b), a.max(b)], shares, seed)
     }
 
-    /// The same between two sets of nodes, where an edge has no reverse.
+    /// Like [`Split::edges`], for edges between two sets of nodes, where `(a, b)` and `(b, a)` are different pairs.
     ///
     /// # Errors
     ///
-    /// Those of [`Split::edges`].
+    /// The same as [`Split::edges`].
     pub fn bipartite_edges(senders: &[u32], receivers: &[u32], shares: [f64; 2], seed: u64) -> Result<Self, Error> {
         Self::by_pair("Split::bipartite_edges", [senders, receivers], |a, b| [a, b], shares, seed)
     }

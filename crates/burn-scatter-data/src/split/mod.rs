@@ -10,7 +10,8 @@ use burn_scatter_graph::internal::Random;
 
 use crate::Error;
 
-/// Three disjoint sets of labelled nodes or graphs, or of edges, as positions in their list.
+/// Disjoint training, validation and test sets. The items are labelled nodes, labelled graphs or edges, given by their
+/// positions.
 ///
 /// The same list and seed give the same sets on every platform and in every version.
 #[non_exhaustive]
@@ -25,9 +26,10 @@ pub struct Split {
 }
 
 impl Split {
-    /// A fifth of each class, rounded, validates, another fifth tests, and the rest trains.
+    /// Uses a fifth of each class for validation, another fifth for testing, and the rest for training. A fifth is
+    /// rounded to the nearest whole number. Get `labels` from [`Labels::strata`](crate::Labels::strata).
     ///
-    /// A class of one or two items only trains, so `validation` and `test` may be empty.
+    /// A class of one or two items is used only for training, so `validation` and `test` may be empty.
     pub fn stratified(labels: &[Option<u32>], seed: u64) -> Self {
         let mut random = Random::new(seed);
         let mut split = Self::default();
@@ -41,10 +43,11 @@ impl Split {
         split.sorted()
     }
 
-    /// One split per fold for cross-validation. Every labelled item tests in exactly one.
+    /// One split per fold, for cross-validation. Every labelled item is in exactly one test set. Get `labels` from
+    /// [`Labels::strata`](crate::Labels::strata).
     ///
-    /// The folds' sizes differ by at most one, overall and within each class. Of the items outside
-    /// a fold, a stratified tenth (at least one) validates and the rest train.
+    /// The folds' sizes differ by at most one, overall and within each class. Of the items outside a fold, a stratified
+    /// tenth (at least one) is used for validation and the rest for training.
     ///
     /// ```
     /// let labels: Vec<_> = (0..100).map(|graph| Some(graph % 2)).collect();

@@ -4,9 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Graph, Table};
 
-/// What the features of a [`TableDataset`](crate::TableDataset) stand for.
+/// Records how the columns of [`Tables`](crate::Tables) became features. Save it with a trained model, and pass it to
+/// [`Tables::read`](crate::Tables::read) for prediction.
 ///
-/// Later versions will read what this one serialises.
+/// Later versions of this crate can deserialise what this version serialises.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct TableEncoding {
     pub(super) nodes: NodeEncoding,
@@ -69,7 +70,8 @@ impl Kind {
 }
 
 impl TableEncoding {
-    /// For a model whose features are the numbers in the columns with these names. A missing number is an error.
+    /// Creates an encoding for a model that has none saved, and whose features are the columns in `names`. Every cell
+    /// of those columns must be a number, so a missing value is an error.
     pub fn of_numbers(names: Vec<String>) -> Self {
         let field = |name| Field { name, kind: Kind::Number, fill: None, has_flag: false, origin: 0.0 };
         Self {
@@ -79,13 +81,15 @@ impl TableEncoding {
         }
     }
 
-    /// For a model with a feature for each of these ids, which is 1 for that node alone.
+    /// Creates an encoding for a model that has none saved, and whose features are one-hot columns for these `ids`.
     pub fn of_ids(ids: Vec<String>) -> Self {
         Self { nodes: NodeEncoding::Ids(ids), edges: Vec::new(), has_times: false }
     }
 
-    /// The name of each feature of each set of nodes, and last of the edges. It is that of its column, followed by `=` and its
-    /// category if it has one. A flag for missing cells has nothing after the `=`, and an id nothing before it.
+    /// The feature names: one list for each node set, followed by one list for the edges.
+    ///
+    /// A numeric feature has its column's name, such as `age`. A category is `town=oslo`, the indicator of missing
+    /// cells is `age=`, and the feature of an id is `=ann`.
     pub fn feature_names(&self) -> Vec<Vec<String>> {
         let names = |fields: &[Field], ids: &[String]| {
             Vec::from_iter(fields.iter().flat_map(Field::feature_names).chain(ids.iter().map(|id| format!("={id}"))))
@@ -99,7 +103,7 @@ impl TableEncoding {
         sets
     }
 
-    /// How many of the nodes' features stand for an id, or for a category in a column that holds one in each cell.
+    /// The number of node features that are one-hot: ids, and categories of columns with one category per cell.
     pub fn one_hot_features(&self) -> usize {
         let of_field = |field: &Field| if let Kind::Categories(names) = &field.kind { names.len() } else { 0 };
         let count = |fields: &[Field], ids: &[String]| fields.iter().map(of_field).sum::<usize>() + ids.len();
@@ -115,8 +119,10 @@ impl TableEncoding {
         matches!(self.nodes, NodeEncoding::Ids(_))
     }
 
-    /// Fills the missing cells of the nodes' `features` with the means of these `rows`, such as those that train, and
-    /// keeps the means for prediction. [`Graph::map_features`](crate::Graph::map_features) applies it to a graph.
+    /// Refills the missing cells of the node `features` with the column means over `rows`, which are usually the
+    /// training rows. The encoding keeps the means for prediction.
+    ///
+    /// To apply this to a graph, use [`Graph::map_features`](crate::Graph::map_features).
     ///
     /// # Panics
     ///
@@ -126,8 +132,9 @@ impl TableEncoding {
         fill_by(fields, 0, features, rows, mean)
     }
 
-    /// [`fill_from`](Self::fill_from) for all of a graph, and with medians, which one wild value cannot move. Each set of
-    /// nodes is filled by its list in `nodes`, and the edges by the `edges` if those are given.
+    /// Like [`fill_from`](Self::fill_from), but for a whole graph, and with medians, which resist outliers.
+    ///
+    /// `nodes` has one list of rows for each node set. Edge features are refilled only if `edges` is given.
     ///
     /// # Panics
     ///

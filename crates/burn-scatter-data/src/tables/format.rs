@@ -10,47 +10,56 @@ use crate::error::quoted;
 use crate::text::TextFile;
 use crate::{Error, Repeats};
 
-/// How [`Tables`](crate::Tables) are written. By default, each column has the name of its field here.
+/// The column names and other conventions of [`Tables`](crate::Tables).
 ///
-/// Later versions will read what this one serialises.
+/// The columns `id`, `label`, `split`, `source`, `target` and `weight` are found under those names by default. Set a
+/// field if your column has another name.
+///
+/// Later versions of this crate can deserialise what this version serialises.
 #[non_exhaustive]
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct TableFormat {
     /// The column of the nodes' ids.
     pub id: Option<String>,
-    /// The column of the nodes' labels, or several with commas between them.
+    /// The column of the nodes' labels.
+    ///
+    /// Several names separated by commas give [`Labels::Several`](crate::Labels::Several). One column with cells such
+    /// as `g3|g7` gives [`Labels::Sets`](crate::Labels::Sets).
     pub label: Option<String>,
     /// The column that marks nodes as `train`, `val` or `test`.
     pub split: Option<String>,
-    /// The column of the nodes that edges leave.
+    /// The column with the id of the node where each edge starts.
     pub source: Option<String>,
-    /// The column of the nodes that edges enter.
+    /// The column with the id of the node where each edge ends.
     pub target: Option<String>,
-    /// The column of the edges' weights. Where edge features are read, it is one of them.
+    /// The column of the edges' weights. If edge features are read, the weight becomes one of the features.
     pub weight: Option<String>,
-    /// The kind of the sources and that of the targets, such as `user` and `movie`. If they differ, each has its own ids.
+    /// The kinds of node of the sources and the targets, such as `user` and `movie`. If the names differ, each kind has
+    /// its own ids.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kinds: Option<[String; 2]>,
-    /// The column of the edges' times: dates, or numbers such as Unix times. The graph has them in microseconds.
+    /// The column of the edges' times: dates, or numbers such as Unix times. The graph stores them in microseconds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<String>,
-    /// The column of the edges' labels, which are then read in place of the nodes'.
+    /// The column of the edges' labels. They are read into [`Dataset::edge_labels`](crate::Dataset::edge_labels), and
+    /// the nodes' labels are not read.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub edge_label: Option<String>,
     /// For a table of nodes without a header, the name of each column.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub node_header: Vec<String>,
-    /// The same for the edges.
+    /// For a table of edges without a header, the name of each column.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub edge_header: Vec<String>,
     /// Columns of either file to leave out.
     pub ignore: Vec<String>,
-    /// Columns of either file that hold categories, whatever they look like.
+    /// Columns of either file to read as categories, even if they look like numbers or dates.
     pub categorical: Vec<String>,
-    /// A label of the WHATWG Encoding Standard, such as `windows-1252`. By default, UTF-8.
+    /// The text encoding, as a WHATWG label such as `windows-1252`. The default is UTF-8.
     pub encoding: Option<String>,
-    /// By default a repeated edge counts once, and its values must not differ.
+    /// How to combine the rows of a repeated edge. By default the edge counts once, and rows with different values are
+    /// an error.
     pub repeats: Option<Repeats>,
 }
 

@@ -16,9 +16,9 @@ use crate::folder::{CSV_EDGES, CSV_NODES, plain_or_gzipped};
 use crate::text::TextFile;
 use crate::{Dataset, Error, Graph, ReadOptions, Repeats};
 
-/// The CSV files of one graph, and how they are written.
+/// Reads one graph from a CSV table of edges and optional tables of nodes.
 ///
-/// Columns of numbers, truth values, dates and categories become features. The repository's `docs/data.md` has the rules.
+/// Columns of numbers, booleans, dates and categories become features. The repository's `docs/data.md` has the rules.
 ///
 /// ```no_run
 /// use burn_scatter_data::{LabelKind, ReadOptions, Tables};
@@ -34,60 +34,66 @@ use crate::{Dataset, Error, Graph, ReadOptions, Repeats};
 #[non_exhaustive]
 #[derive(Clone)]
 pub struct Tables<'a> {
-    /// Without it, the nodes are those that the edges name, and have no labels.
+    /// The table of nodes. Without it, the nodes are the ids that appear in the edges, and have no labels.
     pub nodes: Option<PathBuf>,
-    /// In place of `nodes`, a table of the sources alone, which are then another kind than the targets. Its ids may be in a
-    /// column that is named as that of the sources is.
+    /// A table of only the source nodes, to use instead of `nodes`. It makes sources and targets two kinds of node. Its
+    /// id column may have the same name as the edges' source column.
     pub source_nodes: Option<PathBuf>,
-    /// The same for the targets.
+    /// Like `source_nodes`, for the target nodes.
     pub target_nodes: Option<PathBuf>,
-    /// A file whose name ends in `.gz` is unpacked, as is that of the nodes.
+    /// The table of edges. Any table whose name ends in `.gz` is decompressed.
     pub edges: PathBuf,
-    /// The names of the columns, and more.
+    /// The column names and other conventions of the files.
     pub format: TableFormat,
-    /// A date, or a number like those in the column of times. Later edges are dropped before anything else is read, as are
-    /// later nodes if their table has that column too. A date without a time includes its whole day.
+    /// A cut-off time: a date, or a number comparable to the time column. Later edges are dropped before anything else
+    /// is read. Later nodes are dropped too, if their table has a column of the same name. A date without a time of day
+    /// includes that whole day.
     pub until: Option<String>,
-    /// It is told a file, and the share of it that is read. A file takes several passes.
+    /// Called with a file's path and the fraction of it that has been read. Each file is read in several passes.
     pub progress: &'a dyn Fn(&Path, f64),
 }
 
-/// What [`Tables`] hold.
+/// The result of [`Tables::read`].
 #[non_exhaustive]
 #[derive(Debug, Clone, PartialEq)]
 pub struct TableDataset {
     /// The graph. Nodes are numbered in the order of their rows.
     pub data: Dataset,
-    /// The id of each node, `[nodes]`. With two kinds, the sources come before the targets.
+    /// The id of each node. With two kinds of node, the sources come before the targets.
     pub ids: Vec<String>,
-    /// What the feature columns stand for. Keep it with a trained model.
+    /// How the columns became features. Save it with a trained model.
     pub encoding: TableEncoding,
-    /// The names in the header of the nodes.
+    /// The column names of the tables of nodes.
     pub header: Vec<String>,
     /// How the columns were read for training, as messages to show to the user.
     pub columns: Vec<String>,
-    /// A column of the edges that looks like times, if the format names none.
+    /// A column of the edges that looks like times, if [`TableFormat::time`] is not set.
     pub unused_times: Option<String>,
-    /// What became of repeated edges. It is not the format's if [`ReadOptions::keeps_repeats`], times or labels decided.
+    /// How repeated edges were combined. This differs from [`TableFormat::repeats`] if [`ReadOptions::keeps_repeats`],
+    /// edge times or edge labels caused the repeats to be kept.
     pub repeats: Option<Repeats>,
 }
 
 impl Tables<'_> {
-    /// Files with the default format.
+    /// Uses these files, with the default format.
     pub fn new(nodes: Option<PathBuf>, edges: PathBuf) -> Self {
         let (source_nodes, target_nodes, format) = (None, None, TableFormat::default());
         Self { nodes, source_nodes, target_nodes, edges, format, until: None, progress: &|_, _| () }
     }
 
-    /// `nodes.csv` and `edges.csv` in `dir`, or the same with `.gz`.
+    /// Uses `nodes.csv` and `edges.csv` in `dir`. Either may be gzipped, with a name that ends in `.gz`.
     pub fn in_folder(dir: &Path) -> Self {
         Self::new(Some(plain_or_gzipped(dir, CSV_NODES)), plain_or_gzipped(dir, CSV_EDGES))
     }
 
-    /// Reads the graph. `trained` is the encoding of a model that is to predict: its columns are then found by name,
-    /// and those of the format need not be there, but for the ids, sources and targets.
+    /// Reads the graph.
     ///
-    /// For training, missing cells are filled from all rows until [`TableEncoding::fill_from`] is called.
+    /// For training, pass `None` as `trained`. For prediction, pass the [encoding](TableDataset::encoding) of the
+    /// training data. The model's feature columns are then found by name. Of the columns that the format names, only
+    /// the ids, sources and targets must be present, and the times if the model uses them.
+    ///
+    /// For training, a missing number is filled with its column's mean over all rows. To use only the training rows,
+    /// call [`TableEncoding::fill_from`] afterwards.
     ///
     /// # Errors
     ///
@@ -153,17 +159,20 @@ impl Tables<'_> {
         })
     }
 
-    /// Reads a file of sources and targets, under the format's names or the usual ones, as positions in `ids`. An id may
-    /// have the apostrophe of [`defused`](crate::defused).
+    /// Reads a file of node pairs, and returns each pair as two positions in `ids`.
+    ///
+    /// The columns may have the format's names, or the names `source` and `target`. An id may carry the apostrophe that
+    /// [`defused`](crate::defused) adds.
     ///
     /// # Errors
     ///
-    /// Those of [`read`](Self::read) for a file of edges, such as an id that is not in `ids`.
+    /// The same as [`read`](Self::read) for a table of edges, such as an id that is not in `ids`.
     pub fn read_pairs(&self, path: &Path, ids: &[String]) -> Result<Vec<[u32; 2]>, Error> {
         self.pairs_among(path, &mut [Ids::of_graph(ids, "the graph")])
     }
 
-    /// [`read_pairs`](Self::read_pairs) for two kinds of node, as positions in the ids of each, with its errors.
+    /// Like [`read_pairs`](Self::read_pairs), for two kinds of node. Each pair is a position in `sources` and a
+    /// position in `targets`.
     pub fn read_pairs_between(
         &self,
         path: &Path,

@@ -17,8 +17,9 @@ pub fn has_tu(name: &str, parent: &Path) -> bool {
 
 /// Returns the folder `parent/name` of a TU data set, first fetching it from <https://www.chrsmrrs.com> if need be.
 ///
-/// Letter case matters in `name`. The folder appears whole or not at all, and never replaces
-/// files that are there. The usual proxy variables apply.
+/// Letter case matters in `name`. Nothing is fetched if [`has_tu`] finds the data set. The folder is created
+/// atomically, and existing files are never replaced. Only the archive's own checksums are verified. The usual proxy
+/// environment variables apply.
 ///
 /// # Errors
 ///

@@ -8,11 +8,14 @@ use crate::error::unfit;
 use crate::{Dataset, Error, LabelKind, Labels, ReadOptions, TuEncoding};
 
 impl Dataset {
-    /// Reads the one data set in `dir`, or in its folder `raw`, in the format of TUDataset (Morris et al. 2020).
-    /// `trained` is the encoding of a model that is to predict.
+    /// Reads a collection of graphs in the TUDataset format (Morris et al. 2020) from `dir` or `dir/raw`. The
+    /// repository's `docs/datasets.md` describes the files.
     ///
-    /// Classes are the graph labels and numbers the graph attributes. Where one file is missing, the other stands in.
-    /// A graph may have no edges, or no nodes. The repository's `docs/data.md` gives the format.
+    /// For training, pass `None` as `trained`. For prediction, pass the encoding that was returned with the training
+    /// data.
+    ///
+    /// Classes are read from the graph labels, and numbers from the graph attributes. If one of the two files is
+    /// missing, the other is used. A graph may have no edges, or no nodes.
     ///
     /// ```no_run
     /// use burn_scatter_data::{Dataset, ReadOptions, cache_dir, download_tu};

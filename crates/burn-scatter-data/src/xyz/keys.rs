@@ -11,10 +11,10 @@ use crate::error::{listed, quoted};
 /// The sources that need no forces to be recognised. Without that evidence, `fermi_energy` would pass for an energy.
 const USUAL_SOURCES: [&str; 3] = ["", "ref", "dft"];
 
-/// The names under which an extended XYZ file has its energies, forces and stresses, in any letter case.
+/// The names of the energy, the forces and the stress in an extended XYZ file. Letter case does not matter.
 ///
-/// A name that is `None` is found as [`read_xyz`](crate::read_xyz) describes. It follows the names that are given, so
-/// `dft_energy` brings `dft_forces` with it. An empty name leaves the quantity out.
+/// A name that is `None` is detected as [`read_xyz`](crate::read_xyz) describes, using the prefix or suffix of the
+/// names that you give. For example, giving `dft_energy` also selects `dft_forces`. An empty name skips the quantity.
 ///
 /// ```
 /// use burn_scatter_data::{XyzKeys, read_xyz};

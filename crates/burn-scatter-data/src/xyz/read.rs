@@ -15,9 +15,10 @@ use crate::text::TextFile;
 
 /// Reads all frames of an extended or plain XYZ file. A file whose name ends in `.gz` is unpacked.
 ///
-/// The energy, the forces and the stress are read from `energy`, from `forces` or `force`, and from `stress` or
-/// `virial`. These names may all have the prefix or suffix `REF` or `DFT`, as in `REF_energy`, or any other that the
-/// forces have. Use [`XyzKeys`] for other names, and for a file that has the results of several methods.
+/// The energy is read from `energy`, the forces from `forces` or `force`, and the stress from `stress` or `virial`. The
+/// names may all have the prefix or suffix `REF` or `DFT`, as in `REF_energy`, or any other prefix or suffix that the
+/// forces have. Use [`XyzKeys`] for other names, and for a file with results from several methods. The repository's
+/// `docs/datasets.md` describes the format.
 ///
 /// ```
 /// use burn_scatter_data::read_xyz;
@@ -39,17 +40,17 @@ use crate::text::TextFile;
 ///
 /// # Errors
 ///
-/// A file that cannot be read, is malformed or has no frame, and one in which the choice of keys would be a guess.
+/// The file cannot be read, is malformed or has no frames, or it is ambiguous which keys to read.
 pub fn read_xyz(path: impl AsRef<Path>) -> Result<Vec<Frame>, Error> {
     XyzKeys::default().read(path)
 }
 
 impl XyzKeys {
-    /// [`read_xyz`] with these names. A frame that lacks one of them has `None` for its quantity.
+    /// Like [`read_xyz`], with these names. If a frame lacks one of the names, that quantity is `None`.
     ///
     /// # Errors
     ///
-    /// Those of [`read_xyz`], and a name that no frame has.
+    /// The same as [`read_xyz`]. It is also an error if no frame has one of the names.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Vec<Frame>, Error> {
         let mut file = TextFile::unread(path.as_ref().into());
         file.place.format = Some("extended XYZ");

@@ -11,8 +11,8 @@ use crate::error::ensure;
 
 /// An energy for each element, whose sum over a frame's atoms is as close as possible to the frame's energy.
 ///
-/// A total energy is too large for `f32` to resolve its changes. So a model learns what is left when this sum is
-/// taken off.
+/// A total energy is too large for `f32` to resolve its changes. Subtract this sum, train the model on the remainder,
+/// and save the fit with the model through serde.
 ///
 /// ```
 /// use burn_scatter_data::{ReferenceEnergies, read_xyz};
@@ -34,10 +34,10 @@ pub struct ReferenceEnergies {
 }
 
 impl ReferenceEnergies {
-    /// The least-squares fit to the frames that have an energy.
+    /// Fits the energies by least squares, in `f64`, to the frames that have an energy.
     ///
-    /// If the frames cannot tell the elements apart, as when all are one molecule, it is the fit of least norm. Its
-    /// sums then mean something only for frames whose formula is a combination of those that were fitted.
+    /// If the frames cannot tell the elements apart, as when all show the same molecule, the solution of least norm is
+    /// returned. Its sums are then meaningful only for a formula that is a combination of the fitted formulas.
     ///
     /// # Errors
     ///
@@ -69,7 +69,8 @@ impl ReferenceEnergies {
         Ok(Self { energies: elements.into_iter().zip(energies).collect() })
     }
 
-    /// The sum over atoms with these atomic numbers, or `None` if one of their elements was not fitted.
+    /// The total reference energy of atoms with these atomic numbers, or `None` if no fitted frame had one of the
+    /// elements.
     pub fn of(&self, elements: &[u8]) -> Option<f64> {
         elements.iter().map(|element| self.energies.iter().find(|it| it.0 == *element).map(|it| it.1)).sum()
     }
