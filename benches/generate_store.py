@@ -1,4 +1,4 @@
-"""Writes a shop's database of about so many rows, with labels that its earlier orders tell."""
+"""Writes a synthetic shop database as CSV files. A customer's label can be predicted from their earlier orders."""
 
 import argparse
 import random
@@ -58,7 +58,7 @@ def write(folder: Path, rows: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", type=int)
-    parser.add_argument("folder", type=Path, help="a folder that is not there yet")
+    parser.add_argument("rows", type=int, help="the approximate total number of rows")
+    parser.add_argument("folder", type=Path, help="the folder to create; it must not exist yet")
     arguments = parser.parse_args()
     write(arguments.folder, arguments.rows)

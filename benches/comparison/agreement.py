@@ -23,13 +23,13 @@ class Check:
     def difference(self, ours: list[NDArray[Any]], theirs: list[NDArray[Any]]) -> str | None:
         our_sizes, their_sizes = [output.size for output in ours], [output.size for output in theirs]
         if our_sizes != their_sizes:
-            return f"its outputs have {their_sizes} elements, and ours {our_sizes}"
+            return f"its outputs have {their_sizes} elements, expected {our_sizes}"
         for output, (mine, other) in enumerate(zip(ours, theirs, strict=True)):
             unequal = np.flatnonzero(mine != other)
             # A hub's long sum may cancel to near 0, so its rounding is judged by the largest output.
             floor = self.tolerance * max(1, float(np.abs(other).max(initial=0)) / 20) if self.cancels else 0
             wrong = unequal[~np.isclose(mine[unequal], other[unequal], rtol=self.tolerance, atol=floor)]
             if wrong.size > (self.kinks * mine.size if output == 1 else 0):
-                first = f"the first at {wrong[0] * self.stride}: {other[wrong[0]]} against our {mine[wrong[0]]}"
-                return f"{wrong.size} elements of output {output}, {first}"
+                first = f"element {wrong[0] * self.stride} is {other[wrong[0]]}, expected {mine[wrong[0]]}"
+                return f"{wrong.size} elements of output {output} differ; {first}"
         return None

@@ -20,7 +20,7 @@ def cora(_rng: Generator, data: Path) -> Inputs:
     """Each row of the features sums to 1."""
     folder = real(data / "planetoid/ind.cora.x").parent
     if not importlib.util.find_spec("torch_geometric"):
-        raise MissingData("reading Cora for the peers needs PyG in the first interpreter")
+        raise MissingData("reading Cora for the peers needs PyG in the first --python interpreter")
     with warnings.catch_warnings():
         # PyG imports deprecated parts of PyTorch.
         warnings.simplefilter("ignore", FutureWarning)

@@ -212,7 +212,7 @@ def table_lookups(rows: int, rng: Generator, _data: Path) -> Inputs:
 
 def real(path: Path) -> Path:
     if not path.is_file():
-        raise MissingData(f"{path} is absent (see --data)")
+        raise MissingData(f"{path} does not exist; pass the folder of data sets with --data")
     return path
 
 

@@ -36,9 +36,9 @@ def optional(folder: str, packages: list[str]) -> str | None:
     try:
         if python := environment(ROOT / folder, conda=[*CPU_PYTORCH, *packages], pip=[]):
             return python
-        say(f"micromamba is not on the PATH, so these are left out: {', '.join(packages)}")
+        say(f"micromamba is not on the PATH, so these peers are skipped: {', '.join(packages)}")
     except subprocess.CalledProcessError:
-        say(f"these could not be installed, so they are left out: {', '.join(packages)}")
+        say(f"these peers could not be installed and are skipped: {', '.join(packages)}")
     return None
 
 

@@ -76,16 +76,16 @@ def check(entries: list[Entry], how: Check, folder: Path) -> list[Entry]:
         try:
             fault = how.difference(expected, entry.outputs(how, folder))
         except Failed as error:
-            print(f"  left out {entry.label}: {error}")
+            print(f"  skipped {entry.label}, which failed: {error}")
             continue
         if fault is None:
             agreeing.append(entry)
         elif entry.side == "burn":
-            print(f"  left out {entry.label}, which disagrees: {fault}")
+            print(f"  skipped {entry.label}, whose result differs from burn-scatter's: {fault}")
         else:
-            raise Failed(f"{entry.label} disagrees with ours: {fault}")
+            raise Failed(f"the result of {entry.label} differs from burn-scatter's: {fault}")
     if not any(entry.side == "peer" for entry in agreeing):
-        raise Failed("no peer could run it")
+        raise Failed("no peer could run this benchmark")
     return agreeing
 
 

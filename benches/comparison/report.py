@@ -31,8 +31,8 @@ def print_forms(entries: list[Entry]) -> None:
 
 
 def print_table(results: Results, with_reach: bool) -> None:
-    line = "{:<22} {:>11} {:>11} {:>11} {:>7} {:<12} {}".format
-    print("\n" + line("name", "ours", "stock Burn", "peer", "ratio", "reach", "fastest peer"))
+    line = "{:<22} {:>12} {:>11} {:>11} {:>8} {:<12} {}".format
+    print("\n" + line("Benchmark", "burn-scatter", "Stock Burn", "Peer", "Speed-up", "Goal", "Fastest peer"))
     for name, entries in results.items():
         ours, peer, burn = contenders(entries)
         ratio, reach = peer.ms / ours.ms, ROWS[name].reach
@@ -48,25 +48,31 @@ def print_floors(results: Results, gflops: float) -> None:
     for name, (ours, *_) in results.items():
         if gflop := ROWS[name].gflop:
             floor = gflop / gflops * 1e3
-            print(f"{name} takes {ours.ms / floor:.2f}× its dense products' {duration(floor)} at {gflops:.0f} GFLOP/s")
+            print(
+                f"{name} takes {ours.ms / floor:.2f}× as long as its matrix products alone would "
+                f"({duration(floor)} at {gflops:.0f} GFLOP/s)"
+            )
 
 
 def print_memory(name: str, ours: Entry, peer: Entry, burn: Entry | None) -> None:
     if ours.peak_mb and peer.peak_mb:
         share, stock = ours.peak_mb / peer.peak_mb, f"; stock Burn {burn.peak_mb:,.0f} MB" if burn else ""
-        goal = f"at most {MEMORY_LIMIT:g}: {verdict(share <= MEMORY_LIMIT)}"
-        print(f"{name} peaks at {ours.peak_mb:,.0f} MB, {share:.2f} of the peer's {peer.peak_mb:,.0f} ({goal}){stock}")
+        goal = f"goal of at most {MEMORY_LIMIT:g}: {verdict(share <= MEMORY_LIMIT)}"
+        print(
+            f"{name} has a peak memory of {ours.peak_mb:,.0f} MB, "
+            f"{share:.2f} of the peer's {peer.peak_mb:,.0f} MB ({goal}){stock}"
+        )
 
 
 def print_gpu_goals(results: Results, peers_on_gpu: bool) -> None:
     print()
     if not peers_on_gpu:
-        print("The peers ran on the CPU, so these ratios do not compare like with like.")
+        print("The peers ran on the CPU, so these speed-ups compare a GPU with a CPU.")
     for name, form, reach in GPU_REACH if peers_on_gpu else []:
         times = [entry.ms for entry in results.get(name, []) if entry.label.startswith(f"torch {form}")]
         if times:
             ratio = min(times) / results[name][0].ms
-            print(f"{name} is {ratio:.2f}× as fast as {form} (reach {reach:g}×: {verdict(ratio >= reach)})")
+            print(f"{name} is {ratio:.2f}× as fast as {form} (goal of {reach:g}×: {verdict(ratio >= reach)})")
     print_limits(results, GPU_HUB_LIMITS)
 
 
@@ -74,7 +80,9 @@ def print_limits(results: Results, limits: list[tuple[str, str, int]]) -> None:
     for name, twin, limit in limits:
         if name in results and twin in results:
             ratio = results[name][0].ms / results[twin][0].ms
-            print(f"{name} takes {ratio:.2f}× as long as {twin} (at most {limit:g}×: {verdict(ratio <= limit)})")
+            print(
+                f"{name} takes {ratio:.2f}× as long as {twin} (goal of at most {limit:g}×: {verdict(ratio <= limit)})"
+            )
 
 
 def save(results: Results, path: Path) -> None:

@@ -52,7 +52,7 @@ def main() -> None:
             report.print_floors(results, max(run.peak_gflops for run in runs))
     report.save(results, options.CHECKOUT / "target" / ("sweep.json" if chosen.sweep else "compare.json"))
     if failed := dict.fromkeys(name for run in runs for name in run.failed):
-        sys.exit(f"compare: failed: {', '.join(failed)}")
+        sys.exit(f"compare: these benchmarks failed: {', '.join(failed)}")
 
 
 def run_once(rows: list[Row], folder: Path, chosen: argparse.Namespace, earlier: report.Results) -> Run:
@@ -62,7 +62,7 @@ def run_once(rows: list[Row], folder: Path, chosen: argparse.Namespace, earlier:
     commands += [[python, "-m", "comparison.peer_worker", *["--gpu"] * chosen.on_gpu] for python in pythons]
     with ExitStack() as stack:
         ours, *peers = [stack.enter_context(closing(Worker(command, chosen.threads))) for command in commands]
-        print(f"ours: {ours.describe([])['device']}, {chosen.threads} threads")
+        print(f"burn-scatter (ours): {ours.describe([])['device']}, {chosen.threads} threads")
         peers, peers_on_gpu = introduce(peers, libraries)
         if chosen.on_gpu and not peers_on_gpu:
             print("The peers run on the CPU, because their PyTorch has no CUDA device (see --python).")
@@ -84,7 +84,7 @@ def with_jemalloc(peers: list[Worker]) -> list[Worker]:
 
 def chosen_rows(names: list[str], on_gpu: bool) -> list[Row]:
     if unknown := [name for name in names if name not in ROWS]:
-        sys.exit(f"compare: no row is named {', '.join(unknown)}; the rows are {', '.join(ROWS)}")
+        sys.exit(f"compare: no benchmark is named {', '.join(unknown)}; the benchmarks are {', '.join(ROWS)}")
     usual = [row for row in ROWS.values() if (on_gpu or row.reach) and not row.only_when_named]
     return [ROWS[name] for name in dict.fromkeys(names)] or usual
 
@@ -95,7 +95,7 @@ def chosen_cells(names: list[str]) -> list[Row]:
         axes = cells.OPERATIONS, cells.KINDS, map(str, cells.WIDTHS)
         grid = "/".join("{" + ",".join(parts) + "}" for parts in axes)
         singles = ", ".join(cell.name for cell in cells.SINGLES)
-        sys.exit(f"compare: no cell is named {', '.join(unknown)}; the cells are {grid}, {singles}")
+        sys.exit(f"compare: no case of --sweep is named {', '.join(unknown)}; the cases are {grid}, {singles}")
     return [cell for cell in every if not names or any(cells.selects(name, cell) for name in names)]
 
 

@@ -50,7 +50,7 @@ def run(inputs: list[tuple[Row, Message]], chosen: argparse.Namespace) -> None:
             timings = [time_row(row, written, workers, chosen.repeats or TURNS) for row, written in inputs]
         verdicts.append(f"{setting.upper()}: {verdict(timings, [*tunings])}")
         print(verdicts[-1], flush=True)
-    print(f"\nFor {CONSTANTS}:", *verdicts, sep="\n  ")
+    print(f"\nRecommendations for {CONSTANTS}:", *verdicts, sep="\n  ")
 
 
 def time_row(row: Row, inputs: Message, workers: dict[str, Worker], repeats: int) -> Timing:
@@ -75,7 +75,7 @@ def time_row(row: Row, inputs: Message, workers: dict[str, Worker], repeats: int
         entries[value], outputs = outcome
         expected = expected or outputs
         if fault := row.check.difference(expected, outputs):
-            raise Failed(f"{row.name} gives another result with {workers[value].tuning}: {fault}")
+            raise Failed(f"{row.name} gives a different result with {workers[value].tuning}: {fault}")
     measure.take_turns(list(entries.values()), repeats, measure.SWEEP_TURN_SECONDS, on_gpu=True)
     ms = {value: min(entry.turns) for value, entry in entries.items()}
     cells = [duration(ms[value]) if value in ms else "-" for value in workers]
@@ -91,15 +91,15 @@ def verdict(timings: list[Timing], values: list[str]) -> str:
         for value in values
         if all(value in row.ms for row in timings)
     }
-    print_line("speed-up over all rows", [f"{gains[value]:.2f}" if value in gains else "-" for value in values], "")
+    print_line("Mean speed-up", [f"{gains[value]:.2f}" if value in gains else "-" for value in values], "")
     best, noise = max(gains, key=gains.__getitem__), statistics.geometric_mean(row.noise for row in timings)
     if best in AS_BUILT:
-        return "keep it, since it is the best"
+        return "keep the default, which is the fastest value"
     gain = gains[best] / max(gains[value] for value in AS_BUILT)
-    figures = f"{gain:.2f} times as fast, where equal processes differ by {noise:.2f} times"
+    figures = f"{gain:.2f} times as fast (identical processes differ by a factor of {noise:.2f})"
     if gain > max(noise, LEAST_GAIN):
         return f"set it to {best}, which is {figures}"
-    return f"keep it, since the best, {best}, is only {figures}"
+    return f"keep the default, because the fastest value, {best}, is only {figures}"
 
 
 def print_line(title: str, cells: list[str], best: str) -> None:

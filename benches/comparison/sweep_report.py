@@ -10,8 +10,8 @@ def print_progress(entries: list[Entry]) -> None:
 
 
 def print_table(results: Results) -> None:
-    print("\nPyTorch's time over ours | stock Burn's over ours, with * where ours is slower\n")
-    print_line("width", [f"{width:^15}" for width in WIDTHS])
+    print("\nSpeed-up over PyTorch | speed-up over stock Burn. A * marks where burn-scatter is slower.\n")
+    print_line("Width", [f"{width:^15}" for width in WIDTHS])
     for operation in OPERATIONS:
         for kind in KINDS:
             names = [Shape(kind, width).name(operation) for width in WIDTHS]
@@ -21,7 +21,7 @@ def print_table(results: Results) -> None:
         if cell.name in results:
             print_line(cell.name, [ratios(results[cell.name])])
     slower = sum(min(entry.ms for entry in entries) < entries[0].ms for entries in results.values())
-    print(f"\nOurs is slower in {slower} of {len(results)} cells.")
+    print(f"\nburn-scatter is slower than PyTorch or stock Burn in {slower} of {len(results)} cases.")
 
 
 def print_line(title: str, cells: list[str]) -> None:

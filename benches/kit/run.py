@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Tests burn-scatter's GPU kernels, times them beside PyTorch and in other launch shapes, and writes one report."""
+"""Tests burn-scatter's GPU kernels, times them against PyTorch, tries other tuning values, and writes a report."""
 
 import argparse
 import contextlib
@@ -56,7 +56,7 @@ def run(name: str, command: list[str | Path], deadline: float, backend: str = "w
     """The command gets a process group, so that its workers end with it."""
     start = time.monotonic()
     if start >= deadline:
-        return Part(name, "FAILED: no time was left; see --minutes")
+        return Part(name, "FAILED: no time was left to start it; raise --minutes")
     with tempfile.TemporaryFile("w+", errors="replace") as output:
         variables = {**os.environ, "PYTHONUNBUFFERED": "1", "RUST_LIB_BACKTRACE": "0"}
         variables |= {"BURN_SCATTER_GPU": backend, "BURN_SCATTER_FULL": "1", "BURN_SCATTER_REQUIRE_GPU": "1"}
@@ -70,7 +70,7 @@ def run(name: str, command: list[str | Path], deadline: float, backend: str = "w
             status = process.wait(deadline - start)
             outcome = f"FAILED with status {status}" if status else "passed"
         except subprocess.TimeoutExpired:
-            outcome = "FAILED: its time ran out; see --minutes"
+            outcome = "FAILED: it exceeded its share of the time limit; raise --minutes"
         finally:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
@@ -114,7 +114,7 @@ def open_adapters(binaries: Path, backends: list[str], report: Report) -> dict[s
     for backend in backends:
         part = run(f"opening {backend}", [binaries / "parity", OPENING], time.monotonic() + 30, backend)
         if part.is_fault:
-            part.outcome = "not there"
+            part.outcome = "not available"
         else:
             adapters[backend] = "(Cpu)" in part.output
         report.add(part)
@@ -145,7 +145,7 @@ def measure(
 ) -> None:
     """Runs the benchmarks, or tries the shapes on their rows."""
     if run("PyTorch", [python, "-c", "import torch, numpy"], time.monotonic() + 60).is_fault:
-        report.add(Part(stage, f"FAILED: {python} has no PyTorch or NumPy; see --python"))
+        report.add(Part(stage, f"FAILED: {python} lacks PyTorch or NumPy; choose another interpreter with --python"))
         return
     for done, (backend, is_software) in enumerate(adapters.items()):
         own_deadline = time.monotonic() + (deadline - time.monotonic()) / (len(adapters) - done)
@@ -153,7 +153,7 @@ def measure(
         rows = ["scatter_small"] if is_software else ROWS
         options = [f"--backend={backend}", f"--python={python}", f"--binary={binaries / 'compare-worker'}"]
         options += ["--shapes"] if stage == "shapes" else ["--repeats=3", f"--runs={runs}"]
-        name = f"{backend} {stage}" + ", as a rehearsal on no GPU" * is_software
+        name = f"{backend} {stage}" + ", as a rehearsal on a software adapter" * is_software
         report.add(run(name, [python, KIT / "benches/compare", *options, *rows], own_deadline))
 
 
@@ -174,12 +174,31 @@ def main() -> None:
         sys.exit("run: this program works only in a kit; make one with benches/gpu-kit")
     built = (KIT / "BACKENDS").read_text().strip().split(",")
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--report", type=Path, default=Path("report.txt"), help="default: report.txt")
-    parser.add_argument("--python", default=sys.executable, help="one with PyTorch and NumPy (default: this one)")
-    parser.add_argument("--minutes", type=float, default=20, help="when to stop (default: 20)")
-    parser.add_argument("--only", nargs="+", choices=STAGES, default=[*STAGES], help="the stages (default: all)")
-    parser.add_argument("--backends", nargs="+", choices=built, default=built, help="default: all of this kit's")
-    parser.add_argument("--runs", type=int, choices=[1, 3, 5], default=1, help="benchmark runs, for a median (default: 1)")
+    add = parser.add_argument
+    add("--report", type=Path, default=Path("report.txt"), help="the file to write the report to (default: report.txt)")
+    add(
+        "--python",
+        default=sys.executable,
+        help="an interpreter with PyTorch and NumPy, for the stages benchmarks and shapes (default: this interpreter)",
+    )
+    add("--minutes", type=float, default=20, help="the time limit for all stages together (default: 20)")
+    add(
+        "--only",
+        nargs="+",
+        choices=STAGES,
+        default=[*STAGES],
+        help="the stages to run (default: all). tests runs the parity suite. benchmarks times the kernels against "
+        "PyTorch. shapes times them with each value of the tuning constants, checks that the results agree, and "
+        "reports the best values and whether their gain exceeds the noise",
+    )
+    add("--backends", nargs="+", choices=built, default=built, help="the backends to use (default: all in this kit)")
+    add(
+        "--runs",
+        type=int,
+        choices=[1, 3, 5],
+        default=1,
+        help="run the benchmarks this many times, and report the median run of each (default: 1)",
+    )
     chosen = parser.parse_args()
     try:
         report = Report(chosen.report)
@@ -189,7 +208,7 @@ def main() -> None:
             check(Path(folder), chosen, report)
     except (OSError, tarfile.TarError) as error:
         sys.exit(f"run: {error}")
-    print(f"The report is {chosen.report}.")
+    print(f"The report is in {chosen.report}.")
     sys.exit(any(part.is_fault for part in report.parts))
 
 
