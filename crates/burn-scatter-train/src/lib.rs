@@ -1,4 +1,8 @@
-//! Trains a graph neural network for nodes, graphs, links, edges or the rows of a database, saves it, and applies it.
+//! Trains, saves and applies graph neural networks, with no model code of your own.
+//!
+//! This is the library behind the `gnn` program. It predicts classes or numbers for nodes, edges, whole graphs or the
+//! rows of a database, and it predicts links. Depend on it to train from your own program, or to apply a saved model in
+//! a service. To write your own model, use `burn-scatter-gnn` instead. The crate has no cargo features.
 //!
 //! ```
 //! use burn::tensor::Device;
@@ -12,8 +16,16 @@
 //! # anyhow::Ok(())
 //! ```
 //!
-//! [`fit`] is the short way. An [`Experiment`] also reports progress, keeps a checkpoint, and shares steps among a
-//! [`Team`] of servers. Nothing here prints. An error names a field of [`Config`] in backquotes.
+//! | Task | Item |
+//! |---|---|
+//! | choose the settings | [`Config`] |
+//! | train in one call | [`fit`] |
+//! | train with progress reports, a checkpoint or several servers | [`Experiment`] |
+//! | save or load a model | [`SavedModel`] |
+//! | apply a model, or explain a prediction | [`Predictor`] |
+//!
+//! The crate prints nothing: it returns its warnings as strings. A message that refers to a field of [`Config`] puts
+//! the field's name in backquotes.
 
 mod batches;
 mod config;

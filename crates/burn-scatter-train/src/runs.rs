@@ -8,40 +8,46 @@ use crate::{Measure, Scores};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Run {
-    /// The seed of its split, its first weights and its dropout.
+    /// The seed of the split, the initial weights and the dropout.
     pub seed: u64,
-    /// In cross-validation, its fold, from 1.
+    /// In cross-validation, the number of the fold, from 1.
     pub fold: Option<usize>,
-    /// What chose the epoch.
+    /// The validation measure by which the best epoch was chosen.
     pub measure: Measure,
-    /// Its epochs.
+    /// The loss and the validation scores of each epoch.
     pub history: History,
     /// The chosen epoch's scores on the test set, if there is one.
     pub test: Option<Scores>,
-    /// The trivial predictor's scores on the test set.
+    /// The test scores of the trivial predictor, which gives every example the same answer: the commonest class or the
+    /// mean.
     pub baseline: Option<Scores>,
-    /// How far luck takes the measure from that predictor's: about one standard error. For links it is that of the AUC.
+    /// About one standard error of the trivial predictor's score in `measure`. A lead of this size can be luck. For
+    /// links, it is the standard error of the AUC.
     pub chance: Option<f64>,
-    /// The simple methods that one would try first, on the same test set.
+    /// The scores of simple methods on the same test set.
     #[serde(default)]
     pub baselines: Vec<Baseline>,
-    /// How the model did on each target of the test set.
+    /// The test results for each of the model's targets.
     #[serde(default)]
     pub targets: Vec<TargetRun>,
-    /// In cross-validation of a classifier: each epoch's accuracy on the fold, of a second model that trains on all
-    /// other folds.
+    /// In cross-validation of a classifier, a second model trains on all the other folds. This is that model's accuracy
+    /// on the held-out fold after each epoch.
     pub fold_accuracies: Vec<f64>,
 }
 
 /// A simple method that a model is compared with.
+///
+/// For links between two kinds of node, `item_cosine` has two limits that bound its cost. Each target keeps only its
+/// 100 most similar targets. When the similarities are counted, a source with more than 2,000 targets contributes only
+/// an evenly spaced sample of them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Baseline {
     /// `features`, `neighbours`, `history`, `degrees`, `adamic_adar`, `popularity`, `item_cosine` or `biases`.
     pub name: String,
-    /// On the test set.
+    /// The method's scores on the test set.
     pub scores: Scores,
-    /// About one standard error of the model's lead over it, in the run's measure.
+    /// About one standard error of the model's lead over this method, in the run's measure.
     pub chance: Option<f64>,
 }
 
@@ -49,19 +55,19 @@ pub struct Baseline {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct TargetRun {
-    /// `None` if no example of the test set has this label.
+    /// The test scores, or `None` if no test example has a label for this target.
     pub scores: Option<Scores>,
-    /// Where it was wrong.
+    /// The test labels, compared with the predictions.
     pub mistakes: Mistakes,
 }
 
-/// Labels beside what was predicted for them.
+/// Test labels, compared with the model's predictions.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Mistakes {
-    /// A true class, a predicted one, and how many examples have both. For links, class 1 is an edge.
+    /// The confusion matrix, as `[true class, predicted class, count]` entries. For links, class 1 is an edge.
     Confusions(Vec<[usize; 3]>),
-    /// The label and the prediction, of up to 1,000 examples.
+    /// `[label, prediction]` for a sample of up to 1,000 examples.
     Errors(Vec<[f64; 2]>),
 }
 
@@ -69,7 +75,7 @@ pub enum Mistakes {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct History {
-    /// From 1: that of the best validation score, or the last if there is no validation set.
+    /// The epoch with the best validation score, counted from 1. Without a validation set, it is the last epoch.
     pub best_epoch: usize,
     /// Each epoch that was run.
     pub curve: Vec<Epoch>,
@@ -81,14 +87,14 @@ pub struct History {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Epoch {
-    /// The mean over the epoch's steps, with dropout.
+    /// The mean training loss over the epoch's steps, with dropout on.
     pub loss: f64,
-    /// The scores after it, if there is a validation set.
+    /// The validation scores after the epoch, if there is a validation set.
     pub validation: Option<Scores>,
 }
 
 impl History {
-    /// The scores of the best epoch.
+    /// The validation scores of the best epoch.
     pub fn validation(&self) -> Option<Scores> {
         self.curve.get(self.best_epoch.checked_sub(1)?)?.validation
     }
@@ -98,27 +104,27 @@ impl History {
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Progress {
-    /// Of an epoch, or of a pass of inference: the batches that are done, and their number.
+    /// A batch ended, in training or in evaluation. The fields are the number of finished batches and the total.
     Batch(usize, usize),
     /// An epoch ended with this loss.
     Epoch(f64),
-    /// Early stopping left out this many epochs, or an earlier process ran them.
+    /// This many epochs will not run, because of early stopping or because a checkpoint already covers them.
     Skipped(usize),
     /// A run or a fold ended.
     Finished(Box<Run>),
-    /// Something went wrong, and training goes on.
+    /// Something went wrong, but training continues.
     Warning(String),
     /// Something about the data that a user may want to know.
     Note(String),
-    /// It is sent on the thread that does the work.
+    /// A training step begins or ends. This event is sent on the thread that runs the step.
     Mark(Mark),
 }
 
-/// A border of a training step.
+/// The beginning or the end of a training step.
 #[derive(Clone, Copy, Debug)]
 pub enum Mark {
-    /// Before its batch is made.
+    /// Sent before the step's batch is built.
     BeginStep,
-    /// After its optimizer has run.
+    /// Sent after the optimizer has updated the weights.
     EndStep,
 }

@@ -36,13 +36,13 @@ impl Probabilities {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Measure {
-    /// The share of the classes that are right.
+    /// The share of the examples whose class is predicted correctly.
     Accuracy,
     /// The mean F1 over the classes that occur or are predicted.
     F1,
     /// The area under the ROC curve, for two classes and for links.
     Auc,
-    /// For two classes: the area under the curve of precision against recall, for the rarer one.
+    /// For two classes: the area under the precision-recall curve of the rarer class.
     AveragePrecision,
     /// The root of the mean squared error, in the units of the labels.
     Rmse,
@@ -52,13 +52,16 @@ pub enum Measure {
     R2,
     /// For links: the share of a source's 10 best new targets that are held-out links, averaged over the sources that have any.
     Precision,
-    /// The share of a source's held-out links that are among those 10.
+    /// For links: the share of a source's held-out links that are among its 10 best new targets.
     Recall,
-    /// The normalised discounted cumulative gain of those 10, which counts an earlier place for more.
+    /// For links: the normalised discounted cumulative gain of a source's 10 best new targets. A held-out link counts
+    /// for more the higher it is ranked.
     Ndcg,
 }
 
-/// How well a model does on some examples. A measure that does not apply is `None`. Over several targets, each is the mean.
+/// A model's scores on a set of examples. [`Measure`] defines each field.
+///
+/// A measure that does not apply to the task is `None`. With several targets, each score is the mean over the targets.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "`Measure` describes them")]
@@ -108,7 +111,7 @@ impl Measure {
         }
     }
 
-    /// Its value among the scores.
+    /// This measure's value in `scores`.
     pub fn of(self, scores: &Scores) -> Option<f64> {
         match self {
             Self::Accuracy => scores.accuracy,
@@ -124,7 +127,8 @@ impl Measure {
         }
     }
 
-    /// How much better one value is than another.
+    /// How much better `value` is than `other`. A positive result means better, also for measures where lower is
+    /// better.
     pub fn lead(self, value: f64, other: f64) -> f64 {
         if matches!(self, Self::Rmse | Self::Mae) { other - value } else { value - other }
     }

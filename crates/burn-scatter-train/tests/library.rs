@@ -83,7 +83,7 @@ fn numbers_come_in_the_units_of_the_labels() {
     let predictions = predictor.answer(query, &|| ()).unwrap();
     assert!((predictions.value(0).unwrap() - 6090.0).abs() < 300.0, "{predictions:?}");
     assert_eq!((predictions.class(0), predictions.embedding(2).unwrap().len()), (None, 64));
-    assert_refused(predictions.pairs(&[[0, 1]]), "not one of links");
+    assert_refused(predictions.pairs(&[[0, 1]]), "does not predict links");
 }
 
 #[test]
@@ -103,9 +103,9 @@ fn a_graph_that_is_not_like_those_of_training_is_refused() {
     let ((_, predictor), (other, _)) = (trained(halves(), Config::default()), trained(halves(), Config::default()));
     let one_way = Graph::new(vec![0], &[1], 2).unwrap().with_features(Table::dense(vec![1.0; 2], 1).unwrap());
     assert_refused(predictor.predict(one_way.unwrap()), "each edge must be listed as often as its reverse");
-    assert_refused(predictor.predict(karate_club()), "the data has 34 features, but the model takes 1");
+    assert_refused(predictor.predict(karate_club()), "the nodes have 34 features, but the model expects 1");
     assert_refused(predictor.predict(Graph::default()), "no nodes");
-    assert_refused(predictor.predict(ring(&[f32::NAN; 3])), "a feature of some node is not finite");
+    assert_refused(predictor.predict(ring(&[f32::NAN; 3])), "some node has a feature that is NaN or infinite");
     assert_refused(predictor.answer(Query::new(&other.model, ring(&[1.0; 3])).unwrap(), &|| ()), "another model");
     assert_eq!(predictor.predict(labelled(Labels::Numbers(vec![None]))).unwrap().count(), 40);
     let weighted = predictor.predict(ring(&[1.0; 3]).with_weights(vec![2.0; 6]).unwrap()).unwrap();
@@ -122,9 +122,12 @@ fn data_that_does_not_hang_together_is_refused() {
     let classes = |classes| Labels::Classes { names: vec!["a".into(), "b".into()], classes };
     assert_refused(changed(&|data| data.labels = Labels::None), "needs classes as labels");
     assert_refused(changed(&|data| data.labels = classes(vec![Some(0); 39])), "39 labels for 40 nodes");
-    assert_refused(changed(&|data| data.labels = classes(vec![Some(2); 40])), "past the 2 classes");
-    assert_refused(changed(&|data| data.node_offsets = Some(vec![0, 41])), "do not ascend");
-    assert_refused(changed(&|data| data.node_offsets = Some(vec![0, 20, 40])), "graph 0 has an edge from another");
+    assert_refused(changed(&|data| data.labels = classes(vec![Some(2); 40])), "out of range for 2 classes");
+    assert_refused(changed(&|data| data.node_offsets = Some(vec![0, 41])), "must ascend from 0");
+    assert_refused(
+        changed(&|data| data.node_offsets = Some(vec![0, 20, 40])),
+        "graph 0 has an edge from a node of another graph",
+    );
     let bare = Graph::new(vec![], &[], 40).unwrap();
     assert_refused(changed(&|data| (data.graph, data.node_offsets) = (bare.clone(), Some(vec![0, 40]))), "no features");
     let numbers = labelled(Labels::Numbers((0..40).map(|node| Some(1.0 / node as f32)).collect()));
@@ -134,15 +137,15 @@ fn data_that_does_not_hang_together_is_refused() {
     );
     let mut one_way = Data::from(halves());
     one_way.set.graph = one_way.set.graph.select_edges(&[0]).unwrap();
-    assert_refused(Experiment::new(one_way, Config::default()), "said to be undirected");
+    assert_refused(Experiment::new(one_way, Config::default()), "declared undirected");
     assert_refused(changed(&|_| ()).unwrap().with_team(Team::new(Vec::new(), Default::default())), "no servers");
     let mut split = Split::default();
     (split.train, split.test) = (vec![0, 39], vec![39]);
-    assert_refused(changed(&|data| data.splits = vec![split.clone()]), "a split has node 39");
+    assert_refused(changed(&|data| data.splits = vec![split.clone()]), "a split contains node 39");
     let [users, items] = ["user", "item"].map(|name| NodeSet::new(name, 1));
     let bought = EdgeSet::new("bought", (&users, vec![0]), (&items, &[0])).unwrap();
     let typed = Graph::from_sets(vec![users, items], vec![bought.reversed("sold_to"), bought]).unwrap();
-    assert_refused(changed(&|data| data.graph = typed.clone()), "has 2 sets of nodes and 2 of edges");
+    assert_refused(changed(&|data| data.graph = typed.clone()), "has 2 node sets and 2 edge sets");
     let timed = changed(&|data| data.graph = data.graph.clone().with_times(&[0; 80]).unwrap()).unwrap();
     assert!(timed.warnings()[0].contains("times are ignored"));
 }
@@ -153,14 +156,14 @@ fn a_config_reads_from_json_and_is_checked() {
     assert_eq!(read(r#"{"model": "gatv2"}"#).unwrap(), Config { model: Some(Model::Gatv2), ..Config::default() });
     assert!(read(r#"{"epoch": 3}"#).unwrap_err().to_string().contains("unknown field `epoch`"));
     for (json, expected) in [
-        (r#"{"runs": 0}"#, "`runs` has 0"),
-        (r#"{"fanout": [2, 0]}"#, "`fanout` has 0"),
+        (r#"{"runs": 0}"#, "`runs` cannot be 0"),
+        (r#"{"fanout": [2, 0]}"#, "`fanout` cannot be 0"),
         (r#"{"fanout": []}"#, "`fanout` has 0 numbers"),
-        (r#"{"hidden": 8193}"#, "`hidden` is past the limit of 8192"),
+        (r#"{"hidden": 8193}"#, "`hidden` is 8193; expected at most 8192"),
         (r#"{"dropout": 1}"#, "`dropout` is 1"),
         (r#"{"learning_rate": 0}"#, "`learning_rate` is 0"),
         (r#"{"folds": 2}"#, "`folds` is for a collection"),
-        (r#"{"folds": 1}"#, "`folds` is below 2"),
+        (r#"{"folds": 1}"#, "`folds` is 1; expected at least 2"),
         (r#"{"task": "regress"}"#, "needs numbers as labels"),
     ] {
         assert_refused(Experiment::new(halves(), read(json).unwrap()), expected);
@@ -199,7 +202,7 @@ fn a_graph_without_features_knows_its_nodes_by_position() {
     let predictions = predictor.predict(bare).unwrap();
     assert_eq!([predictions.class(0), predictions.class(33)], [Some("0"), Some("1")]);
     let warnings = predictor.predict(Graph::new(vec![], &[], 35).unwrap()).unwrap().warnings;
-    assert!(warnings[0].contains("knows 34 nodes by their position"), "{warnings:?}");
+    assert!(warnings[0].contains("only by position and was trained on 34 nodes"), "{warnings:?}");
 }
 
 #[test]

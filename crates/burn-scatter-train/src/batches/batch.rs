@@ -59,7 +59,7 @@ impl Batch {
             Items::Each => return Ok(rows),
             Items::Pairs(pairs, decoder) => (decoder.along(rows, pairs)?, decoder),
             Items::Ends(ends, decoder) => (decoder.of_ends(ends.select(rows, 0)?), decoder),
-            Items::Lists(_) => bail!("lists have only a loss"),
+            Items::Lists(_) => bail!("a batch of ranked lists has a loss but no outputs"),
         };
         // A link has the logits of no edge and of an edge.
         let none =

@@ -159,7 +159,7 @@ impl Examples {
                 Ok(Batch { input: input.clone(), own: None, lookups: self.all_rows(1), items, goal })
             }
             Store::Graphs(all) => Batch::of_graphs(items.iter().map(|&item| &all[item as usize]), goal, device),
-            _ => bail!("only a whole graph has a batch of given nodes"),
+            _ => bail!("a batch of given nodes needs a graph that is not sampled"),
         }
     }
 
@@ -174,7 +174,7 @@ impl Examples {
         let (Store::Whole(Input { features, .. }), Some((all, decoder))) =
             (&self.store, self.pairs.as_ref().zip(self.decoder()))
         else {
-            bail!("these are no pairs of a whole graph")
+            bail!("the examples are not pairs of a whole graph")
         };
         let (shown, hidden) = all.hide(seed, epoch)?;
         let (targets, pairs, own) = match hidden {
@@ -189,7 +189,7 @@ impl Examples {
 
     /// Of the graphs at these positions.
     pub(crate) fn parcel_of_graphs(&self, items: &[u32]) -> Result<Parcel> {
-        let Store::Graphs(all) = &self.store else { bail!("these are no graphs") };
+        let Store::Graphs(all) = &self.store else { bail!("the examples are not graphs") };
         let graphs = items.iter().map(|&item| all[item as usize].clone()).collect();
         Ok(Parcel::of_graphs(graphs, self.targets.of(items)))
     }
@@ -197,7 +197,7 @@ impl Examples {
     /// Of the sources of these links between two kinds. Its random choices follow from `key`.
     pub(crate) fn parcel_of_lists(&self, items: &[u32], key: u64) -> Result<Parcel> {
         let (Store::Sampled(sampler), Some(pairs)) = (&self.store, &self.pairs) else {
-            bail!("these are no sampled links")
+            bail!("the examples are not sampled links")
         };
         let sources: Vec<_> = pairs.ends_of(items).into_iter().map(|[source, _]| source).collect();
         let (batch, lists) = Lists::draw(sampler, &pairs.snapshots[0], &sources, key)?;
@@ -218,7 +218,7 @@ impl Examples {
     pub(crate) fn parcel_of_rows(&self, batch: TypedBatch, items: &[u32], has_labels: bool) -> Result<Parcel> {
         let items: Vec<_> = batch.items.iter().map(|&at| items[at as usize]).collect();
         let votes = self.votes.as_ref().map(|votes| votes.gather(&items)).transpose()?;
-        let tables = self.rows().context("these are no rows of a database")?.complete(batch)?;
+        let tables = self.rows().context("the examples are not rows of a database")?.complete(batch)?;
         Ok(Parcel::of_rows(tables, votes, has_labels.then(|| self.targets.of(&items))))
     }
 

@@ -22,31 +22,42 @@ pub fn check_graph(set: &Dataset) -> Result<()> {
         }
         (kinds @ [_], [edges]) => (kinds, edges),
         (kinds, edges) => bail!(
-            "the graph has {} sets of nodes and {} of edges; expected one set of edges, within one set of nodes or from a first to a second",
+            "the graph has {} node sets and {} edge sets; expected one edge set, either within a single node \
+             set or from the first of two node sets to the second",
             kinds.len(),
             edges.len()
         ),
     };
     let (rows, columns) = (set.graph.num_nodes(), kinds.iter().map(|nodes| nodes.features().width()).sum::<usize>());
     ensure!(kinds.iter().all(|nodes| nodes.count() > 0) || set.node_offsets.is_some(), "the graph has no nodes");
-    ensure!(kinds.len() == 1 || set.node_offsets.is_none(), "a collection of graphs has one kind of node");
-    ensure!(columns > 0 || (kinds.len() == 1 && set.node_offsets.is_none()), "the nodes have no features");
+    ensure!(
+        kinds.len() == 1 || set.node_offsets.is_none(),
+        "a collection of graphs must have one kind of node, but this one has two"
+    );
+    ensure!(
+        columns > 0 || (kinds.len() == 1 && set.node_offsets.is_none()),
+        "the nodes have no features, which a collection of graphs or a graph with two kinds of node needs"
+    );
     let tables =
         kinds.iter().map(|nodes| ("node", nodes.features())).chain(edges.features().map(|table| ("edge", table)));
     for (name, table) in tables {
         let values = table.stored().unwrap_or_else(|sparse| &sparse.values);
-        ensure!(values.iter().all(|value| value.is_finite()), "a feature of some {name} is not finite");
+        ensure!(values.iter().all(|value| value.is_finite()), "some {name} has a feature that is NaN or infinite");
     }
     let Some(offsets) = &set.node_offsets else { return Ok(()) };
     ensure!(
         rows.saturating_mul(columns) <= MAX_DENSE,
-        "{rows} nodes with {columns} features each are past the limit of {MAX_DENSE} for a collection of graphs"
+        "{rows} nodes with {columns} features each exceed the limit of {MAX_DENSE} feature values for a \
+         collection of graphs"
     );
     let ascends = offsets.is_sorted() && offsets.first().zip(offsets.last()) == Some((&0, &rows));
-    ensure!(ascends, "the offsets of the graphs do not ascend from 0 to the {rows} nodes");
+    ensure!(ascends, "`node_offsets` must ascend from 0 to the number of nodes, {rows}");
     for (at, &[start, end]) in offsets.array_windows().enumerate() {
         let mut senders = (start..end).flat_map(|node| edges.neighbors(node as u32));
-        ensure!(senders.all(|&node| (start..end).contains(&(node as usize))), "graph {at} has an edge from another");
+        ensure!(
+            senders.all(|&node| (start..end).contains(&(node as usize))),
+            "graph {at} has an edge from a node of another graph; check `node_offsets`"
+        );
     }
     Ok(())
 }
@@ -61,7 +72,7 @@ fn check_rows(data: &Dataset, rows: &RowExamples) -> Result<()> {
         && tables.iter().enumerate().all(has_its_times)
         && [rows.times.len(), rows.lags.len()] == [rows.rows.len(); 2]
         && tables.get(rows.table).is_some_and(|table| rows.rows.iter().all(|&row| (row as usize) < table.count()));
-    ensure!(fits, "the examples of the database do not fit its graph");
+    ensure!(fits, "the database's examples (`Dataset::rows`) do not match the tables of its graph");
     Ok(())
 }
 
@@ -70,10 +81,11 @@ pub fn check_times(graph: &Graph, uses_those_of_edges: bool, warnings: &mut Vec<
     let (of_nodes, of_edges) =
         (graph.node_sets().iter().any(|it| it.times().is_some()), graph.edge_sets()[0].csr().times.is_some());
     if of_edges && uses_those_of_edges {
-        warnings
-            .extend(of_nodes.then(|| "the nodes' times are ignored, and each node begins with its first edge".into()));
+        warnings.extend(
+            of_nodes.then(|| "the nodes' times are ignored: a node exists from the time of its first edge".into()),
+        );
     } else if of_nodes || of_edges {
-        warnings.push("the graph's times are ignored, so every example sees all of it".into());
+        warnings.push("the graph's times are ignored, so every example sees the whole graph".into());
     }
 }
 
@@ -91,17 +103,21 @@ pub fn check_labels(set: &Dataset, warnings: &mut Vec<String>) -> Result<()> {
         let mut seen = HashSet::new();
         let mut is_fine = |&&at: &&u32| strata.get(at as usize).is_some_and(Option::is_some) && seen.insert(at);
         if let Some(at) = [train, validation, test].into_iter().flatten().find(|at| !is_fine(at)) {
-            bail!("a split has {item} {at}, which is unlabelled, out of range or there twice");
+            bail!("a split contains {item} {at}, which has no label, is out of range or is listed twice");
         }
     }
     let targets = labels.targets();
-    ensure!(item != "edge" || targets.len() == 1, "an edge has one label");
+    ensure!(
+        item != "edge" || targets.len() == 1,
+        "an edge can have only one label, but these edges have {}",
+        targets.len()
+    );
     let outputs = count_outputs(labels);
     let most = if item == "edge" { MAX_EDGE_CLASSES } else { MAX_CLASSES };
-    ensure!(outputs <= most, "{outputs} classes are past the limit of {most}");
+    ensure!(outputs <= most, "the labels have {outputs} classes; expected at most {most}");
     ensure!(
         item == "graph" || items * outputs <= MAX_DENSE,
-        "{items} {item}s with {outputs} classes are past the limit of {MAX_DENSE} logits"
+        "{items} {item}s times {outputs} classes exceed the limit of {MAX_DENSE} logits"
     );
     let train = set.splits.first().filter(|_| set.splits.len() == 1).map(|split| &split.train[..]);
     let mut constant = Vec::new();
@@ -118,7 +134,7 @@ pub fn check_labels(set: &Dataset, warnings: &mut Vec<String>) -> Result<()> {
     ensure!(constant.len() < targets.len(), "every label is the same, {needs}");
     warnings.extend(
         (!constant.is_empty())
-            .then(|| format!("nothing can be learnt of {}, whose labels are all the same", constant.join(", "))),
+            .then(|| format!("nothing can be learnt about {}, whose labels are all the same", constant.join(", "))),
     );
     Ok(())
 }
@@ -146,7 +162,10 @@ fn check_target(
         return Ok(numbers.any(|number| Some(number) != first));
     }
     let (names, count) = (labels.class_names(), labels.class_names().len());
-    ensure!(strata.iter().flatten().all(|&class| (class as usize) < count), "a label{of} is past the {count} classes");
+    ensure!(
+        strata.iter().flatten().all(|&class| (class as usize) < count),
+        "a label{of} is out of range for {count} classes"
+    );
     if let Some(train) = train.filter(|_| count > 1) {
         let trained: HashSet<_> = train.iter().map(|&item| strata[item as usize]).collect();
         for (_, name) in (0..).zip(names).filter(|&(class, _)| !trained.contains(&Some(class))) {
@@ -159,7 +178,7 @@ fn check_target(
 pub fn drop_weights(graph: &mut Graph, reason: &str, warnings: &mut Vec<String>) {
     if graph.edge_sets()[0].csr().weights.is_some() {
         *graph = std::mem::take(graph).without_weights();
-        warnings.push(format!("the edge weights are ignored, and every edge counts alike: {reason}"));
+        warnings.push(format!("the edge weights are ignored, so all edges count equally: {reason}"));
     }
 }
 

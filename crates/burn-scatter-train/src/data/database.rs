@@ -65,9 +65,11 @@ fn note_unseen(graph: &Graph, layout: &Layout, depth: usize) -> Vec<String> {
     let note = |(are_reachable, cause): (bool, String)| {
         let far = (0..tables.len()).filter(|at| !near.contains(at) && reachable.contains(at) == are_reachable);
         let names = Vec::from_iter(far.map(|at| format!("{:?}", tables[at].name()))).join(", ");
-        (!names.is_empty()).then(|| format!("the model does not see {names}: {cause} from {own:?}"))
+        (!names.is_empty()).then(|| format!("the model does not see {names}: {cause}"))
     };
-    let causes =
-        [(true, format!("more `layers` than {depth} would reach further")), (false, "no references lead there".into())];
+    let causes = [
+        (true, format!("`layers` {depth} does not reach that far from {own:?}. Use more layers")),
+        (false, format!("no chain of foreign keys leads there from {own:?}")),
+    ];
     causes.into_iter().filter_map(note).collect()
 }

@@ -52,23 +52,24 @@ pub struct Steps {
     pub embeds_edges: bool,
 }
 
-/// What the feature columns stand for. A reader needs it to give new files the columns of training.
+/// How the columns of the input files became features. A reader needs the encoding to turn new files into the same
+/// features as in training.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 #[expect(clippy::large_enum_variant, reason = "there is one for a model")]
 pub enum Encoding {
-    /// Those of the public data set with this name. Each row is scaled to sum to 1.
+    /// The features of the public data set with this name. Each row is scaled to sum to 1.
     Named(String),
-    /// Those of a user's tables.
+    /// The columns of your own node and edge tables.
     Tables(TableEncoding, TableFormat),
-    /// Those of the tables of a database.
+    /// The columns of the tables of a database.
     Database(DatabaseEncoding),
-    /// Those of a TU folder.
+    /// The features of a folder in the TU format.
     Tu(TuEncoding),
-    /// Those of an OGB folder.
+    /// The features of a folder in the OGB format.
     Ogb(TuEncoding),
-    /// Columns without names, as of an `.npz` file or a graph that was built in memory.
+    /// Columns without names, as in an `.npz` file or a graph that was built in memory.
     #[serde(rename = "npz")]
     Unnamed,
 }
@@ -211,7 +212,9 @@ impl Preparation {
             ),
         };
         let mut listed: Vec<_> = all.iter().take(NAMED_COLUMNS).map(named).collect();
-        listed.extend((all.len() > NAMED_COLUMNS).then(|| format!("and some in {} more", all.len() - NAMED_COLUMNS)));
-        Some(format!("some values lie very far from the rest, and count as less than they are: {}", listed.join(", ")))
+        listed.extend(
+            (all.len() > NAMED_COLUMNS).then(|| format!("and some in {} more columns", all.len() - NAMED_COLUMNS)),
+        );
+        Some(format!("some values are extreme outliers, so their size is capped after scaling: {}", listed.join(", ")))
     }
 }

@@ -8,18 +8,22 @@ use super::checks::count_outputs;
 use super::{Encoding, Votes, is_symmetric};
 use crate::Task;
 
-/// A data set as a reader gave it, and how it was read. The model keeps the last two fields.
+/// A data set to train on, with a record of how it was read.
+///
+/// The saved model stores `encoding` and `direction`, so that `gnn predict` can read new files in the same way. A plain
+/// `Dataset` converts into `Data` with unnamed columns.
 #[derive(Clone, Debug)]
 pub struct Data {
-    /// Its features are not scaled.
+    /// The graph, its labels and its splits. Do not scale the features: training does that.
     pub set: Dataset,
-    /// What its feature columns stand for.
+    /// How the columns of the input files became features.
     pub encoding: Encoding,
-    /// Whether its edges are listed both ways. Between two kinds, whether messages go both ways.
+    /// Whether the edges are directed. Within one kind of node, undirected edges must be listed in both directions.
+    /// Between two kinds, `Undirected` means that messages go both ways.
     pub direction: Direction,
 }
 
-/// Its columns have no names, and it is undirected if each edge is listed as often as its reverse.
+/// The columns have no names. The graph counts as undirected if each edge is listed as often as its reverse.
 impl From<Dataset> for Data {
     fn from(set: Dataset) -> Self {
         let direction = if is_symmetric(&set.graph) { Direction::Undirected } else { Direction::Directed };

@@ -45,7 +45,7 @@ impl Data {
         device: &Device,
     ) -> Result<Trial> {
         let (has_pairs, has_two_kinds) = (self.has_pairs(config.task), self.has_two_kinds());
-        ensure!(has_pairs || !split.train.is_empty(), "there is nothing with a label to train on");
+        ensure!(has_pairs || !split.train.is_empty(), "the training set has no labelled examples");
         if let Some(rows) = if is_last { self.set.rows.take() } else { self.set.rows.clone() } {
             let graph = if is_last { std::mem::take(&mut self.set.graph) } else { self.set.graph.clone() };
             return self.trial_of_rows((graph, rows), split, config, device);

@@ -19,13 +19,13 @@ const MOST_TRIED: usize = 256;
 /// A smaller change of a probability, or of a standardised number, counts as none.
 const LEAST_EFFECT: f64 = 0.01;
 
-/// Something that a prediction can rest on.
+/// An edge or a column that a prediction can depend on.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Part {
     /// All edges from the first node to the second, or between the two if edges have no direction.
     Edge([Node; 2]),
-    /// A column by its name, or one of its categories as `column=category`. What the trainer works out itself has a name in
-    /// brackets, such as `(degrees)`.
+    /// A column's name, or one of its categories as `column=category`. An input that the trainer computes itself has a
+    /// name in parentheses, such as `(degrees)`.
     Column(String),
 }
 
@@ -35,7 +35,8 @@ pub enum Part {
 pub struct Reason {
     /// The edge or column.
     pub part: Part,
-    /// Its mask, from 0 to 1. Compare edges with edges, and columns with columns.
+    /// The mask value that the explainer learnt for this part, from 0 to 1. Compare edges only with edges, and columns
+    /// only with columns.
     pub importance: f64,
     /// The [value](Reasons::value) with this one part masked out.
     pub without: f64,
@@ -45,25 +46,28 @@ pub struct Reason {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Reasons {
-    /// The predicted class, for a model of classes.
+    /// The predicted class, if the model is a classifier.
     pub class: Option<String>,
-    /// The probability of that class, the predicted number, or the network's term in the score of a link.
+    /// The probability of that class, the predicted number, or the network's share of a link's score.
     pub value: f64,
-    /// The most important edges, and then the most important columns. Those that change the prediction on their own come first, by
-    /// that effect, and the others by their masks.
+    /// The most important edges, followed by the most important columns. In each group, the parts that change the
+    /// prediction on their own come first, ordered by that change. The rest are ordered by importance.
     pub reasons: Vec<Reason>,
-    /// The value with all of those edges masked out, and with all of those columns.
+    /// The value with all the listed edges masked out, and the value with all the listed columns masked out.
     pub without_all: [f64; 2],
-    /// Whether the prediction suffers without those edges, and without those columns. If not, their order means little.
+    /// Whether masking out all the listed edges weakens the prediction, and the same for the columns. If it does not,
+    /// their order means little.
     pub are_needed: [bool; 2],
 }
 
 impl Predictor {
-    /// Lists up to `count` edges and `count` columns that a prediction of one [target](crate::SavedModel::targets) rests on,
-    /// as an [`Explainer`] finds them. It calls `on_step` after each run of the model.
+    /// Lists up to `count` edges and `count` columns that one prediction depends on, using an [`Explainer`].
     ///
-    /// A masked edge sends no message, but still counts for degrees and for the labels of neighbours. A masked column is 0
-    /// after scaling, which for most numbers is their mean.
+    /// `target` is a position in [`SavedModel::targets`](crate::SavedModel::targets), so it is 0 for a model with one
+    /// label. `on_step` is called after each forward pass.
+    ///
+    /// A masked edge sends no message, but still counts for degrees and for the labels of neighbours. A masked column
+    /// is 0 after scaling, which for most numeric columns is their mean.
     ///
     /// ```
     /// # use burn::tensor::Device;
@@ -79,8 +83,8 @@ impl Predictor {
     ///
     /// # Errors
     ///
-    /// Those of [`answer`](Self::answer), a subject or target that the model does not predict, or a model of links whose
-    /// score leaves its network out.
+    /// Fails as [`answer`](Self::answer) does. It also fails if the model does not predict this subject or target, or
+    /// if it is a link model that gives its network a weight of 0.
     pub fn explain(
         &self,
         query: Query,
@@ -93,10 +97,11 @@ impl Predictor {
         let Self { model, parameters, device } = self;
         let (task, targets, share) =
             (model.architecture.task, model.targets.len().max(1), model.blend.unwrap_or_default().network);
-        ensure!(target < targets, "the model has {targets} targets, so there is no target {target}");
+        ensure!(target < targets, "target {target} is out of range: the model has {targets} targets, numbered from 0");
         ensure!(
             share > 0.0,
-            "this model scores a link by common neighbours and degrees alone, which did best in validation"
+            "this model has no network score to explain: it scores links only by common neighbours and \
+             degrees, which did best in validation"
         );
         let mut builder =
             SceneBuilder { model, parameters, device, edges: Numbering::new(), columns: Numbering::new() };

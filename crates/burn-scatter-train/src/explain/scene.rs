@@ -59,12 +59,19 @@ impl<'a> SceneBuilder<'a> {
         let mut seeds = match (subject, decoder) {
             (Subject::Example(at), None) => {
                 let labelled = model.labels_targets.map_or(0..count as u32, |are_targets| sides.kind(are_targets));
-                ensure!(labelled.contains(&at), "the model predicts for the {what} {labelled:?}, and not for {at}");
+                ensure!(
+                    labelled.contains(&at),
+                    "cannot explain position {at}: the model predicts only for the {what} {labelled:?}"
+                );
                 vec![at]
             }
             (Subject::Pair(pair), Some(_)) => sides.joined(&[pair])?[0].into(),
-            (Subject::Pair(_), None) => bail!("the model predicts nothing of pairs"),
-            (Subject::Example(_), Some(_)) => bail!("the model predicts something of pairs, so name two nodes"),
+            (Subject::Pair(_), None) => {
+                bail!("cannot explain a pair of nodes: the model predicts neither links nor edge labels")
+            }
+            (Subject::Example(_), Some(_)) => {
+                bail!("the model predicts links or edge labels, so name a pair of nodes to explain")
+            }
         };
         if let Some(rows) = set.rows.take() {
             let names = Names::new(self.model, &set.graph, &sides);
@@ -157,7 +164,7 @@ impl<'a> SceneBuilder<'a> {
         }
         let examples = Examples::of_rows(rows, Targets::new(&Labels::None, 0), votes, self.device);
         let input = examples.parcel_of_rows(batch, &[item], false)?.upload(self.device)?.input(&[])?;
-        let sampled = input.tables.clone().context("these are no rows of a database")?;
+        let sampled = input.tables.clone().context("the examples are not rows of a database")?;
         let mut together = |all: &[Tensor<2>], constants: usize, what: &str| {
             let names = |(at, rows): (usize, &Tensor<2>)| {
                 repeat_n(format!("({what} {})", tables[at].name()), rows.dims()[1] - constants)

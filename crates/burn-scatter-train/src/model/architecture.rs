@@ -23,16 +23,17 @@ pub enum Model {
     Transformer,
     /// GIN with edge features.
     Gine,
-    /// The mean, extremes and deviation of the messages, with edge features.
+    /// Principal neighbourhood aggregation: the mean, minimum, maximum and standard deviation of the messages, with
+    /// edge features.
     Pna,
 }
 
 impl Model {
-    /// Every kind.
+    /// All models.
     pub const ALL: [Self; 8] =
         [Self::Gcn, Self::Sage, Self::Gat, Self::Gin, Self::Gatv2, Self::Transformer, Self::Gine, Self::Pna];
 
-    /// Whether it uses the features of edges, and their weights as one more.
+    /// Whether the model uses edge features. If it does, an edge's weight becomes one more feature.
     pub fn takes_edge_features(self) -> bool {
         matches!(self, Self::Gatv2 | Self::Transformer | Self::Gine | Self::Pna)
     }
@@ -52,7 +53,21 @@ pub enum Task {
     Classify,
     /// A number for each node, edge or graph.
     Regress,
-    /// Whether two nodes have an edge.
+    /// Whether two nodes have an edge. The network's score is one part of the final [score](crate::Link::score).
+    ///
+    /// **Within one kind of node**, the network gives each node a point `p` and a bias `b`. The score of a pair is `b +
+    /// b′ − ‖p − p′‖² / 2`. With directed edges, a node has one point and bias as a source, and another as a target.
+    /// Each epoch hides 30% of the training edges, and learns to tell them from the same number of newly drawn pairs
+    /// without an edge.
+    ///
+    /// **Between two kinds of node**, each target has an embedding of its id and its features, and the network computes
+    /// a source's embedding from the source's targets. With the default [`Model::Gcn`], each target has a second
+    /// embedding for this purpose. A source's embedding is the sum of its targets' second embeddings, divided by √(1 +
+    /// degree). Any other model, or more layers, uses residual blocks instead.
+    ///
+    /// A training step between two kinds takes 256 sources and hides 30% of each one's links. With a softmax loss, it
+    /// learns to rank the hidden targets above up to 4,096 other targets. The default width is 64 and the learning rate
+    /// 0.01. The L2 penalty on the embeddings is 1e-4.
     Link,
 }
 

@@ -116,7 +116,7 @@ impl Network {
             Self::Relational(network) => network.load_from(&mut store),
             Self::Light(_) => return Ok(self),
         };
-        loaded.context("the model's weights do not fit its description")?;
+        loaded.context("the model's weights do not match its architecture")?;
         Ok(self)
     }
 }

@@ -57,7 +57,7 @@ impl Parameters {
             return Ok(Self { network: self.network.with_weights(weights)?, table: None });
         }
         let loaded = self.load_from(&mut SafetensorsStore::from_bytes(Some(weights)));
-        loaded.context("the model's weights do not fit its description")?;
+        loaded.context("the model's weights do not match its architecture")?;
         Ok(self)
     }
 }

@@ -75,7 +75,7 @@ impl Pairs {
             true => pairs.add_links(&all, examples, &edges, seed)?,
             false => pairs.add_labelled(&all, examples, &edges.train, labels),
         };
-        ensure!(!sizes.contains(&0), "there are too few edges to hold some out");
+        ensure!(!sizes.contains(&0), "there are too few edges to split into training, validation and test sets");
         pairs.training = sizes[0];
         let (mut split, mut items) = (Split::default(), 0..);
         [split.train, split.validation, split.test] = sizes.map(|size| items.by_ref().take(size).collect());
@@ -122,20 +122,27 @@ impl Pairs {
             let (new, count) = (links.len() - positives.len(), links.len());
             ensure!(
                 new < count || new == 0,
-                "each of the {count} links of the {name} period has a node without earlier edges"
+                "no {name} link can be scored: each of the {count} has a node with no edge before the {name} period"
             );
             self.warnings.extend((new > 0).then(|| {
-                format!("{new} of {count} {name} links have a node without earlier edges, and are not scored")
+                format!(
+                    "{new} of {count} {name} links are not scored, because they have a node with no edge before the \
+                     {name} period"
+                )
             }));
             // With times, validation knows nothing of the test period.
             let later = if part == 1 && all.times.is_some() { &[][..] } else { &edges.test };
             let linked = [&edges.train[..], &edges.validation, later].into_iter().flatten().map(|&edge| all.pair(edge));
             let negatives = Negatives::new(sides, &snapshot.targets, linked.filter(|&pair| sides.is_forward(pair)))?;
             let (negatives, shared) = negatives.draw(&positives, &taken, stream(seed, part as u64));
-            ensure!(!negatives.is_empty() || positives.is_empty(), "every pair has an edge, so there are no negatives");
+            ensure!(
+                !negatives.is_empty() || positives.is_empty(),
+                "every pair of nodes has an edge, so there are no negative examples to compare the links with"
+            );
             self.warnings.extend((shared > 0).then(|| {
                 format!(
-                    "too few pairs have no edge, so {shared} of the test's {} negatives are validation's too",
+                    "too few pairs have no edge, so {shared} of the {} negative test examples are also in the \
+                     validation set",
                     negatives.len()
                 )
             }));

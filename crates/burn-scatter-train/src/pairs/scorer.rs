@@ -20,14 +20,21 @@ const FITTED_RIVALS: usize = 100;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Link {
-    /// The source and the target. With two kinds, each is a position among the nodes of its own.
+    /// The source and the target. With two kinds of node, each is a position among the nodes of its own kind.
     pub pair: [u32; 2],
-    /// The logit of an edge between them.
+    /// The logit of an edge between the two nodes.
+    ///
+    /// It is a weighted sum of the network's score and the logarithms of the two [baselines'](crate::Baseline) scores.
+    /// The three weights are fitted to the validation links after training. Three other weightings that favour
+    /// `adamic_adar` or `item_cosine` are then tried. The best of them is kept if it raises the validation nDCG by more
+    /// than two standard errors.
     pub score: f32,
 }
 
 impl Link {
-    /// The chance of an edge among pairs of which half are edges. Rank by the score, since chances near 0 or 1 may tie.
+    /// The probability of an edge, assuming that half of all candidate pairs are edges.
+    ///
+    /// Rank links by [`score`](Self::score) instead, because probabilities near 0 or 1 can tie.
     pub fn probability(&self) -> f64 {
         1.0 / (1.0 + (-f64::from(self.score)).exp())
     }

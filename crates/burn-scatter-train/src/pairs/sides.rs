@@ -33,7 +33,7 @@ impl Sides {
             let (from, to) = (sources.len(), targets.len());
             ensure!(
                 (source as usize) < from && (target as usize) < to,
-                "the pair [{source}, {target}] is outside 0..{from} and 0..{to}"
+                "the pair [{source}, {target}] is out of range for {from} sources and {to} targets"
             );
             Ok([source, targets.start + target])
         };

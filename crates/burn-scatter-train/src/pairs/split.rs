@@ -26,7 +26,7 @@ fn periods(times: &[i64], counted: impl Fn(usize) -> bool) -> Result<Split> {
     distinct.dedup();
     ensure!(
         distinct.len() >= 3,
-        "a split by `time` needs three different times, and the edges have {}",
+        "a split by `time` needs at least three different times, but the edges have {}",
         distinct.len()
     );
     // A time is never cut in two, so coarse times move the borders.

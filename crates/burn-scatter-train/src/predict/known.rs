@@ -31,8 +31,9 @@ pub fn votes(model: &Description, set: &Dataset, warnings: &mut Vec<String>) -> 
     let usual = model.known.as_ref().map_or(0.0, |stored| stored.share);
     if (known.len() as f64) < usual * nodes as f64 / 2.0 {
         warnings.push(format!(
-            "the model uses the known labels of each node's neighbours. In training {:.1}% of the nodes had one, and here {} of \
-             {nodes} do, so it may do far worse than in its test. Keep the labels that you know in the data, or train with `extras` degrees",
+            "the model uses the known labels of each node's neighbours, but only {1} of {nodes} nodes have a \
+             label here, against {0:.1}% in training. It may do far worse than its test score. Keep the \
+             labels that you know in the data, or train with `extras` degrees",
             100.0 * usual,
             known.len()
         ));
@@ -77,7 +78,7 @@ pub(super) fn aligned(target: &Target, labels: Option<&Labels>, nodes: usize, wa
     let names = labels.map_or(&[][..], Labels::class_names);
     let found: Vec<_> = names.iter().map(|name| place(name)).collect();
     if let Some((name, _)) = names.iter().zip(&found).find(|it| it.1.is_none()) {
-        warnings.push(format!("a label that the model does not know, such as {name:?}, counts as none"));
+        warnings.push(format!("labels that the model was not trained on, such as {name:?}, are treated as missing"));
     }
     let mut classes = labels.map_or_else(Vec::new, Labels::strata);
     classes.resize(nodes, None);

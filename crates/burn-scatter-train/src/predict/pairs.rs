@@ -16,11 +16,12 @@ const LISTED_AT_ONCE: usize = 1 << 20;
 const RANKED_AT_ONCE: usize = 1 << 31;
 
 impl Predictions {
-    /// Scores these links. Each is a source and a target, which with two kinds are positions among the nodes of their own.
+    /// Scores each `[source, target]` pair as a link. With two kinds of node, each number is a position among the nodes
+    /// of its own kind.
     ///
     /// # Errors
     ///
-    /// A model that is not one of links, or a node out of range.
+    /// Fails if the model does not predict links, or if a node is out of range.
     pub fn pairs(&self, pairs: &[[u32; 2]]) -> Result<Vec<Link>> {
         let (scorer, edges) = self.scorer()?;
         Ok(pairs
@@ -30,36 +31,41 @@ impl Predictions {
             .collect())
     }
 
-    /// For a model of labels on edges: its [class](Self::class) or [value](Self::value) for each of these pairs, by their
-    /// positions. They are as in [`pairs`](Self::pairs), and need not be edges.
+    /// Predicts the edge label of each `[source, target]` pair. Read the label of `pairs[i]` from the result with
+    /// [`class(i)`](Self::class) or [`value(i)`](Self::value).
+    ///
+    /// Nodes are numbered as in [`pairs`](Self::pairs). A pair need not be an edge of the graph.
     ///
     /// # Errors
     ///
-    /// Another model, or a node out of range.
+    /// Fails if the model does not predict edge labels, or if a node is out of range.
     pub fn of_edges(&self, pairs: &[[u32; 2]]) -> Result<Self> {
         let architecture = self.model.architecture;
         let found = self.edges.as_ref().zip(architecture.decoder()).zip(architecture.edge_outputs);
-        let ((edges, decoder), width) = found.context("the model is not one of labels on edges")?;
+        let ((edges, decoder), width) = found.context("the model does not predict edge labels")?;
         let outputs =
             Table::dense(decoder.labels(&self.outputs, &edges.sides.joined(pairs)?, &self.model.offsets), width)?;
         Ok(Self { outputs: outputs.into(), embeddings: None, edges: None, labelled: 0..pairs.len(), ..self.clone() })
     }
 
-    /// Refuses a size that [`top`](Self::top) would for this graph, so that no work is wasted.
+    /// Checks the size limits of [`top`](Self::top) for this graph. Call it before predicting, so that no work is
+    /// wasted.
     ///
     /// # Errors
     ///
-    /// More than 10¹² pairs of a source and a target, or more than 2²⁸ links.
+    /// Fails if there are more than a trillion (10¹²) pairs of a source and a target, or if the result would have more
+    /// than about 268 million (2²⁸) links.
     pub fn check_top(count: usize, graph: &Graph) -> Result<()> {
         check_top(count, graph.edge_sets().first().map_or([0; 2], |edges| edges.node_counts()))
     }
 
-    /// For each source in turn, the `count` best targets that it has no edge to. A tie goes to the earlier target. The links
-    /// are given to `send` in batches.
+    /// Finds, for each source, the `count` best targets that it has no edge to. A tie goes to the earlier target.
+    ///
+    /// The links are passed to `send` in batches, in the order of their sources.
     ///
     /// # Errors
     ///
-    /// A model that is not one of links, and those of [`check_top`](Self::check_top).
+    /// Fails if the model does not predict links, or if [`check_top`](Self::check_top) fails.
     pub fn top(&self, count: usize, mut send: impl FnMut(Vec<Link>)) -> Result<()> {
         let (scorer, Edges { sides, .. }) = self.scorer()?;
         let [sources, targets] = [&sides.sources, &sides.targets].map(|nodes| Vec::from_iter(nodes.clone()));
@@ -79,7 +85,7 @@ impl Predictions {
     fn scorer(&self) -> Result<(Scorer<'_>, &Edges)> {
         let architecture = self.model.architecture;
         let found = self.edges.as_deref().zip(architecture.decoder()).filter(|_| architecture.task == Task::Link);
-        let (edges, decoder) = found.context("the model is not one of links")?;
+        let (edges, decoder) = found.context("the model does not predict links")?;
         let neighbours = edges.neighbours.get_or_init(|| Neighbours::new(edges.graph.edges(), &edges.sides));
         Ok((Scorer::new(Some((&self.outputs, decoder)), neighbours, self.model.blend.unwrap_or_default()), edges))
     }
@@ -88,11 +94,12 @@ impl Predictions {
 fn check_top(count: usize, [sources, targets]: [usize; 2]) -> Result<()> {
     ensure!(
         sources.saturating_mul(targets) <= MAX_RANKED_PAIRS,
-        "{sources} sources and {targets} targets are past the limit of {MAX_RANKED_PAIRS} pairs for `top`; list candidates with `pairs`"
+        "`top` scores every pair, and {sources} sources times {targets} targets exceed its limit of \
+         {MAX_RANKED_PAIRS} pairs. Score a list of candidates with `pairs` instead"
     );
     ensure!(
         count.min(targets) * sources <= MAX_LISTED,
-        "`top` {count} for {sources} nodes is past the limit of {MAX_LISTED} rows"
+        "`top` {count} for {sources} sources exceeds the limit of {MAX_LISTED} rows. Lower `top`"
     );
     Ok(())
 }

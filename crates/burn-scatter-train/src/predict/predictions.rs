@@ -10,10 +10,19 @@ use crate::pairs::{Neighbours, Sides};
 use crate::scores::Probabilities;
 use crate::stored::Description;
 
-/// A model's results for each node, or for each graph of a collection, by its position. With two kinds of node, the sources
-/// come before the targets.
+/// A model's predictions for each node, graph or database row, looked up by position. With two kinds of node, the
+/// sources come before the targets.
 ///
-/// A method gives `None` for a position past the last, and for what the model's task does not predict.
+/// | Prediction | Methods |
+/// |---|---|
+/// | classes | [`class`](Self::class), [`probabilities`](Self::probabilities) |
+/// | numbers | [`value`](Self::value) |
+/// | several labels | [`of_target`](Self::of_target), then the methods above |
+/// | links | [`pairs`](Self::pairs), [`top`](Self::top), [`embedding`](Self::embedding) |
+/// | edge labels | [`of_edges`](Self::of_edges), then the methods for classes or numbers |
+///
+/// A method that looks up a position returns `None` if the position is out of range, or if the model does not make that
+/// kind of prediction.
 #[derive(Clone, Debug)]
 pub struct Predictions {
     /// What was ignored or assumed, as messages to show to the user.
@@ -43,18 +52,20 @@ impl std::fmt::Debug for Edges {
 }
 
 impl Predictions {
-    /// The number of nodes or graphs.
+    /// The number of nodes, graphs or database rows.
     pub fn count(&self) -> usize {
         self.outputs.rows()
     }
 
-    /// The same predictions, whose classes, probabilities and values are those of this one of the model's
-    /// [targets](crate::SavedModel::targets). Without this call they are those of the first.
+    /// Selects one of the model's [targets](crate::SavedModel::targets), for a model that predicts several labels.
+    ///
+    /// The classes, probabilities and values of the result belong to that target. Without this call, they belong to the
+    /// first target.
     pub fn of_target(&self, target: usize) -> Option<Self> {
         (target < self.model.targets.len().max(1)).then(|| Self { target, ..self.clone() })
     }
 
-    /// The name of the likeliest class, or of the first of several.
+    /// The name of the most probable class. A tie goes to the earlier class.
     pub fn class(&self, at: usize) -> Option<&str> {
         Some(&self.model.target(self.target).0[Probabilities::new(self.output(at, Task::Classify)?).class()])
     }
@@ -69,8 +80,8 @@ impl Predictions {
         Some(self.model.target(self.target).1.number(self.output(at, Task::Regress)?[0]))
     }
 
-    /// The last hidden layer, if the query [asked for it](crate::Query::with_embeddings). A model of links or edges always
-    /// gives its embeddings.
+    /// The output of the last hidden layer, if the query [asked for it](crate::Query::with_embeddings). A model of
+    /// links or edge labels always returns the node's embedding.
     pub fn embedding(&self, at: usize) -> Option<&[f32]> {
         row(if self.edges.is_some() { &self.outputs } else { self.embeddings.as_ref()? }, at)
     }

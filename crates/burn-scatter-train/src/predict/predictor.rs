@@ -20,7 +20,7 @@ use crate::workers::{Inference, Workers, infer_rows, read_finite};
 /// A graph with more edges is taken layer by layer, however its model was trained.
 const WHOLE_EDGES: usize = 1 << 24;
 
-/// A trained model on a device. Several threads may share one.
+/// A trained model on a device, ready to predict. Several threads can share one `Predictor`.
 #[derive(Clone, Debug)]
 pub struct Predictor {
     pub(crate) model: Arc<Description>,
@@ -28,7 +28,7 @@ pub struct Predictor {
     pub(crate) device: Device,
 }
 
-/// Data that was checked against a model and scaled as in its training. That takes no device.
+/// Data that has been checked against a model and scaled as in training. Preparing a query needs no device.
 #[derive(Debug)]
 pub struct Query {
     /// What was ignored or assumed, as messages to show to the user.
@@ -41,18 +41,25 @@ pub struct Query {
 }
 
 impl Query {
-    /// Prepares a graph, or a collection for a model of graphs. Its features are the columns of training, not scaled.
-    /// If the model [uses labels](SavedModel::uses_labels), give a `Dataset` with those that are known.
+    /// Prepares a graph, a collection of graphs or a database for this model.
+    ///
+    /// Give the same feature columns as in training, in the same order and not scaled. If the model [uses
+    /// labels](SavedModel::uses_labels), pass a `Dataset` with the labels that you know.
     ///
     /// # Errors
     ///
-    /// Another number of kinds, or of features for nodes or edges; one graph for a model of graphs or the reverse; an edge
-    /// without its reverse for a model of undirected edges; or edges without times for a model that was trained with them.
+    /// Fails if the data differs from the training data in one of these ways:
+    ///
+    /// - It has another number of kinds of node, of node features or of edge features.
+    /// - It is one graph and the model is for a collection of graphs, or the reverse.
+    /// - An edge lacks its reverse, and the model was trained on undirected edges.
+    /// - The edges have no times, and the model was trained with times.
     pub fn new(model: &SavedModel, data: impl Into<Dataset>) -> Result<Self> {
         Self::checked(model.description.clone(), data.into())
     }
 
-    /// Asks for the last hidden layer too.
+    /// Also asks for the output of the last hidden layer. Pass the query to [`Predictor::answer`], and read the result
+    /// with [`Predictions::embedding`].
     pub fn with_embeddings(self) -> Self {
         Self { wants_embeddings: self.model.architecture.decoder().is_none(), ..self }
     }
@@ -73,30 +80,44 @@ impl Query {
             steps.widths.unwrap_or([architecture.features, architecture.edge_features.unwrap_or(0)]);
         match (&found[..], preparation.kinds) {
             (&[found], None) => {
-                ensure!(found == of_nodes, "the data has {found} features, but the model takes {of_nodes}")
+                ensure!(found == of_nodes, "the nodes have {found} features, but the model expects {of_nodes}")
             }
             (&[_, _], Some(needed)) => {
-                ensure!(found == needed, "the two kinds have {found:?} features, but the model takes {needed:?}")
+                ensure!(
+                    found == needed,
+                    "the sources and targets have {found:?} features, but the model expects {needed:?}"
+                )
             }
-            _ => bail!("of the model's data and this, one has two kinds of node and the other has one"),
+            (_, None) => bail!("the model was trained on one kind of node, but this data has two"),
+            _ => bail!("the model was trained on two kinds of node, but this data has one"),
         }
         ensure!(
             model.recent.is_none() || edges.csr().times.is_some(),
-            "the model was trained with times, and these edges have none"
+            "the model was trained on edges with times, but these edges have none"
         );
         let found = edges.features().map_or(0, |features| features.width());
-        ensure!(found == of_edges || of_edges == 0, "the edges have {found} features, but the model takes {of_edges}");
+        ensure!(
+            found == of_edges || of_edges == 0,
+            "the edges have {found} features, but the model expects {of_edges}"
+        );
         ensure!(
             !steps.takes_weights_as_feature || edges.csr().weights.is_some(),
-            "the model takes each edge's weight as a feature, and these edges have none"
+            "the model uses edge weights as a feature, but these edges have no weights"
         );
         if let Some(known) = steps.positions.filter(|&known| known != set.graph.num_nodes()) {
             let found = set.graph.num_nodes();
-            warnings.push(format!("the model knows {known} nodes by their position alone, and this graph has {found}"));
+            warnings.push(format!(
+                "the model identifies nodes only by position and was trained on {known} nodes, but this graph has \
+                 {found}"
+            ));
         }
         ensure!(
             set.node_offsets.is_some() == (architecture.level == Level::Graphs),
-            "of the model's data and this, one is a collection of graphs and the other is one graph"
+            "the model was trained on {}",
+            match architecture.level {
+                Level::Graphs => "a collection of graphs, but this data is one graph",
+                Level::Nodes => "one graph, but this data is a collection of graphs",
+            }
         );
         ensure!(
             preparation.directed || is_symmetric(&set.graph),
@@ -105,7 +126,7 @@ impl Query {
         let sides =
             Sides::of(&set.graph, if preparation.directed { Direction::Directed } else { Direction::Undirected });
         if !preparation.weighted {
-            drop_weights(&mut set.graph, "the model was trained without any", &mut warnings);
+            drop_weights(&mut set.graph, "the model was trained without weights", &mut warnings);
         } else if edges.csr().weights.is_none() {
             warnings
                 .push("the model was trained with edge weights, but these edges have none, so each counts as 1".into());
@@ -118,11 +139,11 @@ impl Query {
 }
 
 impl Predictor {
-    /// Puts a model on a device, which need not be of the kind that trained it.
+    /// Puts a model on a device. The backend can differ from the one that trained the model.
     ///
     /// # Errors
     ///
-    /// Weights that do not fit the model's description.
+    /// Fails if the weights do not match the model's architecture.
     pub fn new(model: &SavedModel, device: &Device) -> Result<Self> {
         let device = device.clone().without_autodiff();
         let parameters =
@@ -134,30 +155,35 @@ impl Predictor {
         })
     }
 
-    /// [`SavedModel::load`] and then [`new`](Self::new), with their errors.
+    /// Loads a model file onto a device. It calls [`SavedModel::load`] and [`new`](Self::new), and returns their
+    /// errors.
     pub fn load(path: impl AsRef<Path>, device: &Device) -> Result<Self> {
         Self::new(&SavedModel::load(path)?, device)
     }
 
     /// Predicts for every node of a graph, every graph of a collection, or every example of a database.
     ///
+    /// Pass a `Graph` or a `Dataset`. A model of whole graphs needs a `Dataset` that is a collection. [`Query::new`]
+    /// says what the data must contain.
+    ///
     /// # Errors
     ///
-    /// Those of [`Query::new`], a device that fails, or an output that is not finite.
+    /// Fails as [`Query::new`] does, if the device fails, or if an output is not finite.
     pub fn predict(&self, data: impl Into<Dataset>) -> Result<Predictions> {
         self.answer(self.query(data)?, &|| ())
     }
 
-    /// [`Query::new`] for this model, with its errors.
+    /// Prepares data for this model. It works and fails as [`Query::new`] does.
     pub fn query(&self, data: impl Into<Dataset>) -> Result<Query> {
         Query::checked(self.model.clone(), data.into())
     }
 
-    /// [`predict`](Self::predict) for a prepared query. It calls `on_batch` after each batch.
+    /// Predicts for a prepared query, and calls `on_batch` after each batch.
     ///
     /// # Errors
     ///
-    /// A query of another predictor or `SavedModel`, a device that fails, or an output that is not finite.
+    /// Fails if the query was prepared for another model, if the device fails, or if an output is not finite. Loading
+    /// the same file twice gives two different models.
     pub fn answer(&self, query: Query, on_batch: &dyn Fn()) -> Result<Predictions> {
         let Query { warnings, mut set, votes, sides, model, wants_embeddings } = query;
         ensure!(Arc::ptr_eq(&model, &self.model), "the query was prepared for another model");

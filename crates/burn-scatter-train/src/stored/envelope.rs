@@ -47,7 +47,7 @@ impl Envelope {
 
         let line_end = contents.iter().position(|&byte| byte == b'\n').ok_or_else(damaged)?;
         let description = serde_json::from_slice(&contents[..line_end])
-            .context("its description is not one that this program knows; use a newer gnn")?;
+            .context("this program cannot read its header; use a newer gnn")?;
         Ok((description, contents[line_end + 1..].to_vec()))
     }
 }

@@ -56,13 +56,13 @@ pub struct Description {
     pub layout: Option<Layout>,
 }
 
-/// One thing that a model predicts.
+/// One label that a model predicts: a label column, or one tag of a column of sets.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Target {
-    /// That of its column or its tag. It is empty if the model has no other target.
+    /// The name of the column or tag. It is empty if the model has only one target.
     pub name: String,
-    /// In the order of their probabilities. There are none for numbers and links.
+    /// The names of the classes, in the order of their probabilities. The list is empty for numbers and links.
     pub class_names: Vec<String>,
     pub(crate) scale: LabelScale,
 }
@@ -92,7 +92,9 @@ impl Description {
     }
 }
 
-/// A trained model in main memory: its weights, and how data becomes its input.
+/// A trained model in main memory: its weights, and the encoding and scaling of its input.
+///
+/// To apply it, make a [`Predictor`](crate::Predictor).
 #[derive(Clone, Debug)]
 pub struct SavedModel {
     pub(crate) description: Arc<Description>,
@@ -104,7 +106,7 @@ impl SavedModel {
     ///
     /// # Errors
     ///
-    /// A file that is missing, damaged, foreign or of a newer format.
+    /// Fails if the file is missing, damaged, not a model file, or in a newer format.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let read = || {
             let (description, weights): (Description, _) = ENVELOPE.read(path.as_ref())?;
@@ -120,67 +122,69 @@ impl SavedModel {
         read().with_context(|| format!("cannot load the model {}", path.as_ref().display()))
     }
 
-    /// Writes the model. An earlier file is replaced whole or not at all.
+    /// Writes the model to a file. An existing file is replaced atomically.
     ///
     /// # Errors
     ///
-    /// A place that cannot be written to.
+    /// Fails if the path cannot be written to.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         Output::check(path.as_ref())?.write(&ENVELOPE.seal(&*self.description, &[&self.weights])?)
     }
 
-    /// What it predicts.
+    /// What the model predicts.
     pub fn task(&self) -> Task {
         self.description.architecture.task
     }
 
-    /// Whether its classes or numbers are those of edges.
+    /// Whether the model predicts edge labels.
     pub fn labels_edges(&self) -> bool {
         self.description.architecture.edge_outputs.is_some()
     }
 
-    /// With two kinds of node: whether its classes or numbers are those of the second kind, the edges' targets.
+    /// With two kinds of node: whether the model predicts labels for the second kind, the target nodes of the edges.
     pub fn labels_targets(&self) -> bool {
         self.description.labels_targets == Some(true)
     }
 
-    /// Whether it was trained on edges with times, and so needs them.
+    /// Whether the model was trained on edges with times, and so needs times to predict.
     pub fn uses_times(&self) -> bool {
         self.description.recent.is_some() && self.description.layout.is_none()
     }
 
-    /// The names of its classes, in the order of their probabilities. There are none unless it classifies one target.
+    /// The names of the classes, in the order of their probabilities. The list is empty unless the model is a
+    /// classifier with one target.
     pub fn class_names(&self) -> &[String] {
         &self.description.class_names
     }
 
-    /// What it predicts of each example: one target, or several.
+    /// The labels that the model predicts for each example. There is at least one.
     pub fn targets(&self) -> Vec<Target> {
         self.description.targets()
     }
 
-    /// Whether its targets are the tags of a set, each with the classes `0` and `1`.
+    /// Whether the targets are the tags of a column of sets. Each tag has the classes `0` and `1`.
     pub fn predicts_sets(&self) -> bool {
         self.description.are_sets
     }
 
-    /// Whether it takes the known labels around each node, so that data for it should have those.
+    /// Whether the known labels of a node's neighbours are an input. If so, keep the labels that you know in the data
+    /// that you predict on.
     pub fn uses_labels(&self) -> bool {
         self.description.architecture.votes.is_some()
     }
 
-    /// Whether it needs features of edges.
+    /// Whether the model needs edge features.
     pub fn uses_edge_features(&self) -> bool {
         let Description { preparation, architecture, .. } = &*self.description;
         preparation.steps.widths.map_or(architecture.edge_features.is_some(), |[_, of_edges]| of_edges > 0)
     }
 
-    /// What its feature columns stand for, which a reader needs for new files.
+    /// How the columns of the training files became features. A reader needs the encoding to read new files.
     pub fn encoding(&self) -> &Encoding {
         &self.description.preparation.encoding
     }
 
-    /// How the edges of its training data were read.
+    /// Whether the training edges were read as directed or undirected.
     pub fn direction(&self) -> Direction {
         if self.description.preparation.directed { Direction::Directed } else { Direction::Undirected }
     }

@@ -58,7 +58,7 @@ fn resolve(path: &Path) -> Result<PathBuf> {
         Err(cause) if cause.kind() == ErrorKind::NotFound => {
             let absolute = path::absolute(path)?;
             let (Some(folder), Some(name)) = (absolute.parent(), absolute.file_name()) else {
-                bail!("it names no file");
+                bail!("the path has no file name");
             };
             Ok(folder.canonicalize().context("its folder is missing")?.join(name))
         }

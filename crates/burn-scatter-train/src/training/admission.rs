@@ -20,18 +20,19 @@ pub fn admit(config: &mut Config, data: &mut Data, warnings: &mut Vec<String>) -
     let has_pairs = data.has_pairs(config.task);
     ensure!(
         !has_pairs || data.set.node_offsets.is_none(),
-        "labels of edges are for one graph, and this data is a collection"
+        "edge labels are for one graph, but this data is a collection of graphs"
     );
     check_times(&data.set.graph, has_pairs, warnings);
     let is_as_said = data.direction == Direction::Directed || is_symmetric(&data.set.graph);
-    ensure!(is_as_said, "the edges are said to be undirected, so each must be listed as often as its reverse");
+    ensure!(is_as_said, "the edges are declared undirected, so each edge must be listed as often as its reverse");
     if has_pairs {
         (data.set.labels, data.set.splits) = (Labels::None, Vec::new());
     }
     if let (true, [_, targets]) = (has_pairs, data.set.graph.node_sets()) {
         ensure!(
             targets.features().width() > 0,
-            "the targets have no features. Give each a column of its own, in a sparse table"
+            "the target nodes have no features. To identify each by its id, give them one-hot features in a \
+             sparse table"
         );
         // The kinds tell the ends apart already, and a source is known by its targets.
         data.direction = Direction::Undirected;
@@ -41,17 +42,17 @@ pub fn admit(config: &mut Config, data: &mut Data, warnings: &mut Vec<String>) -
     let labels_sources = data.has_two_kinds() && data.set.labels.strata().iter().take(sources).any(Option::is_some);
     ensure!(
         !labels_sources || data.direction != Direction::Directed || config.has(Extra::Reverses),
-        "the sources have the labels, and `directed` edges bring them no messages"
+        "the labels are on the source nodes, but `directed` edges bring them no messages. Use undirected \
+         edges, or add `extras` reverses"
     );
     if model != Model::Gcn && !model.takes_edge_features() {
         drop_weights(&mut data.set.graph, "`model` gcn or gine would use them", warnings);
     }
     if data.set.graph.edge_sets()[0].features().is_some() && !model.takes_edge_features() {
-        warnings.push("the edge features are ignored, since this `model` takes none".into());
+        warnings.push("the edge features are ignored: `model` gatv2, transformer, gine or pna would use them".into());
     } else if data.set.graph.edge_sets()[0].features().is_some() && data.set.edge_labels != Labels::None {
         warnings.push(
-            "an edge's label is predicted from its two nodes and their other edges, and not from its own features"
-                .into(),
+            "an edge's label is predicted from its two nodes and their other edges, not from its own features".into(),
         );
     }
     Ok(())

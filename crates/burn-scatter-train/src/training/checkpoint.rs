@@ -66,7 +66,7 @@ pub struct Checkpoint {
     is_interrupted: Arc<AtomicBool>,
 }
 
-/// The error of training that was told to stop. Its checkpoint holds all of it.
+/// The error that training returns when it is told to stop. The checkpoint contains all progress up to that point.
 #[derive(Debug, thiserror::Error)]
 #[error("interrupted; the same command resumes from {}", .0.display())]
 pub struct Interrupted(PathBuf);
@@ -150,7 +150,7 @@ fn checked((mut saved, bytes): (Description<Outcome, Paused>, Vec<u8>), command:
                 value.to_string().replace(['"', '[', ']'], "").replace(&usize::MAX.to_string(), "all")
             ),
         };
-        bail!("it was written with {difference}. To start afresh, remove it or name another file");
+        bail!("it was written with {difference}. To start again, remove it or name another file");
     }
     let weights = saved.outcome.model.iter_mut().map(|model| &mut model.weights);
     let mut rest = bytes.as_slice();

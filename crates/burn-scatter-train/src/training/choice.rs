@@ -63,10 +63,13 @@ fn has_many_features(data: &Data) -> bool {
 
 /// Refuses extras that this data cannot have.
 pub fn check_extras(config: &Config, data: &Data) -> Result<()> {
-    ensure!(!config.has_extras() || !data.has_pairs(config.task), "`extras` is for the labels of nodes or graphs");
+    ensure!(
+        !config.has_extras() || !data.has_pairs(config.task),
+        "`extras` is for the labels of nodes or graphs, not for links or edge labels"
+    );
     ensure!(
         !config.has(Extra::Labels) || data.set.node_offsets.is_none(),
-        "`extras` labels is for the nodes of one graph"
+        "`extras` labels is for the nodes of one graph, but this data is a collection of graphs"
     );
     ensure!(
         !config.has(Extra::Reverses) || data.direction == Direction::Directed,

@@ -26,19 +26,19 @@ pub fn choose(config: &mut Config, data: &Data, rows: &RowExamples) -> Result<()
     let depth = config.layers.unwrap_or(LAYERS).clamp(1, Config::MAX_LAYERS);
     config.fanout.get_or_insert_with(|| (0..depth).map(|hop| FANOUTS[hop.min(2)]).collect());
     config.check(false)?;
-    ensure!(config.task != Task::Link, "a database has classes or numbers to predict, and no `task` link");
+    ensure!(config.task != Task::Link, "a database has no `task` link; use `task` classify or regress");
     ensure!(
         matches!(model, Model::Sage | Model::Gatv2 | Model::Transformer),
-        "the `model` of a database is sage, gatv2 or transformer"
+        "for a database, `model` must be sage, gatv2 or transformer"
     );
     ensure!(
         config.extras.iter().flatten().all(|&extra| extra == Extra::Labels),
-        "of the `extras`, a database has only labels"
+        "for a database, `extras` can contain only labels"
     );
     ensure!(
         may_vote || !config.has(Extra::Labels),
-        "`extras` labels is for labels in a column of a table that has a foreign key"
+        "`extras` labels needs the labels to be a column of a table that has a foreign key"
     );
-    ensure!(data.set.labels.targets().len() <= 1, "a row of a database has one label");
+    ensure!(data.set.labels.targets().len() <= 1, "a model of a database can predict only one label column");
     Ok(())
 }

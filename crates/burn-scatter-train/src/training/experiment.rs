@@ -17,22 +17,31 @@ use crate::data::{Trial, check_graph, drop_weights};
 use crate::workers::Workers;
 use crate::{Config, Data, Measure, Progress, Run, SavedModel, Team};
 
-/// Trains as `config` says, and returns the scores and the best model.
+/// Trains a model, and returns each run's scores and the best model. For more control, use an [`Experiment`].
+///
+/// `data` is a `Dataset`, a database that has been read, or a [`Data`]. To train on a graph of your own, call
+/// `Dataset::from(graph)` and set its `labels`. Then:
+///
+/// - Without `splits`, each run draws its own split.
+/// - Features are scaled for you. Scaling happens in main memory, so a memory-mapped table is read in full.
+/// - If the graph has no features, the model identifies each node by its position.
+/// - The graph counts as undirected if each edge is listed as often as its reverse.
+/// - If the edges have times, links and labelled edges are split by time.
 ///
 /// # Errors
 ///
-/// Those of [`Experiment::new`] and [`Experiment::run`].
+/// Fails as [`Experiment::new`] and [`Experiment::run`] do.
 pub fn fit(data: impl Into<Data>, config: &Config, device: &Device) -> Result<Fitted> {
     Experiment::new(data, config.clone())?.run(device, &drop)
 }
 
-/// What training came to.
+/// The result of training.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Fitted {
     /// Each run, or each fold of each run.
     pub runs: Vec<Run>,
-    /// The position of the run with the best validation score, or of the first if there is none.
+    /// The position in `runs` of the run with the best validation score. Without a validation set, it is the first run.
     pub kept: usize,
     /// The model of that run, as of its best epoch.
     pub model: SavedModel,
@@ -40,7 +49,10 @@ pub struct Fitted {
     pub warnings: Vec<String>,
 }
 
-/// Training that was checked and has not yet begun.
+/// Checked settings and data, ready for training.
+///
+/// Unlike [`fit`], an experiment can [check its memory use](Self::check_memory), [stop and
+/// resume](Self::with_checkpoint), [use several servers](Self::with_team) and [report its progress](Self::run).
 pub struct Experiment {
     config: Config,
     data: Data,
@@ -53,12 +65,12 @@ pub struct Experiment {
 }
 
 impl Experiment {
-    /// Checks the settings and the data, which takes no device.
+    /// Checks the settings and the data. This needs no device, so you can call it before you open one.
     ///
     /// # Errors
     ///
-    /// A setting out of range or not for this data, a graph with more than one set of edges or two of nodes that is no
-    /// database, or labels that do not fit the task.
+    /// Fails if a setting is out of range or does not apply to this data, or if the labels do not suit the task. Unless
+    /// the data is a database, it also fails if the graph has more than one edge set or more than two node sets.
     pub fn new(data: impl Into<Data>, mut config: Config) -> Result<Self> {
         let (mut data, mut warnings) = (data.into(), Vec::new());
         check_graph(&data.set)?;
@@ -71,50 +83,60 @@ impl Experiment {
         Ok(Self { config, data, team: None, checkpoint: None, outcome: Outcome::default(), paused: None, warnings })
     }
 
-    /// The settings, with what was chosen for those that named no model.
+    /// The settings, including the model and extras that were chosen from the data if `model` was `None`.
     pub fn config(&self) -> &Config {
         &self.config
     }
 
-    /// Refuses a run that would take more than so many bytes of main memory, by an estimate. If the device is `on_host`, as
-    /// Flex is, its steps count too. Call it after [`with_checkpoint`](Self::with_checkpoint), whose writes take memory.
+    /// Checks that the estimated use of main memory is at most `bytes`.
+    ///
+    /// Set `on_host` if the device computes in main memory, as Flex does. The memory of a training step then counts
+    /// too. Call this after [`with_checkpoint`](Self::with_checkpoint), because writing a checkpoint also uses memory.
     ///
     /// # Errors
     ///
-    /// A message that names the setting to change.
+    /// Fails if the estimate exceeds `bytes`. The message names the setting to change.
     pub fn check_memory(&self, bytes: u64, on_host: bool) -> Result<()> {
         memory::check(&self.config, &self.data, bytes, [on_host, self.checkpoint.is_some()])
     }
 
-    /// Gives each of these servers a batch of each step. The device of [`run`](Self::run) keeps the weights.
+    /// Trains on several servers. In each step, every server processes one batch. The weights stay on the device that
+    /// is passed to [`run`](Self::run).
     ///
     /// # Errors
     ///
-    /// An empty team, or one graph without `fanout`, which is one batch.
+    /// Fails if the team is empty, or if the data is one graph without `fanout`, which makes only one batch.
     pub fn with_team(self, team: Team) -> Result<Self> {
         ensure!(team.size() > 0, "the team has no servers");
         ensure!(
             self.data.set.node_offsets.is_some() || self.config.fanout.is_some(),
-            "a team of servers is for a collection of graphs, or needs `fanout`: one graph is otherwise one batch"
+            "training on several servers needs `fanout` or a collection of graphs: without sampling, one \
+             graph is one batch"
         );
         Ok(Self { team: Some(team), ..self })
     }
 
-    /// Keeps the state of training in this file, and resumes from it if it is there. Once `stop` is set, training
-    /// finishes its step, writes the file and fails with [`Interrupted`](crate::Interrupted).
+    /// Saves the state of training to this file as it runs, and resumes from the file if it exists.
+    ///
+    /// Once `stop` is set, training finishes its step, writes the file and fails with
+    /// [`Interrupted`](crate::Interrupted).
     ///
     /// # Errors
     ///
-    /// A place that cannot be written to, or a file that is damaged or that other data or settings wrote.
+    /// Fails if the path cannot be written to, if the file is damaged, or if it was written for other data or settings.
     pub fn with_checkpoint(mut self, path: impl AsRef<Path>, stop: Arc<AtomicBool>) -> Result<Self> {
         if self.config.model().takes_edge_features() && is_early_checkpoint(path.as_ref()) {
-            drop_weights(&mut self.data.set.graph, "training began without them", &mut self.warnings);
+            drop_weights(
+                &mut self.data.set.graph,
+                "the checkpoint's training began without weights",
+                &mut self.warnings,
+            );
         }
         let (checkpoint, (outcome, paused)) = Checkpoint::open(path.as_ref(), &self.config, &self.data, stop)?;
         Ok(Self { checkpoint: Some(checkpoint), outcome, paused, ..self })
     }
 
-    /// Whether a checkpoint holds earlier training.
+    /// Whether training will resume from a checkpoint.
     pub fn resumes(&self) -> bool {
         !self.outcome.runs.is_empty() || self.paused.is_some()
     }
@@ -128,7 +150,7 @@ impl Experiment {
     ///
     /// # Errors
     ///
-    /// A device that fails, a loss that is not finite, or nothing to train on.
+    /// Fails if the device fails, if the loss is not finite, or if there is nothing to train on.
     pub fn run(mut self, device: &Device, report: &dyn Fn(Progress)) -> Result<Fitted> {
         let Config { folds, seed, runs, epochs, .. } = self.config;
         let workers = &Workers { device, team: self.team.take(), report };
@@ -160,7 +182,7 @@ impl Experiment {
         }
         self.checkpoint.iter().for_each(|checkpoint| checkpoint.write_or_warn(&self.outcome, None, report));
         let Outcome { runs, kept, model, .. } = self.outcome;
-        let Kept { description, weights } = model.context("the checkpoint holds no model")?;
+        let Kept { description, weights } = model.context("the checkpoint contains no model")?;
         Ok(Fitted {
             runs,
             kept,

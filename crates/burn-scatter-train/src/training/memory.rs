@@ -42,9 +42,9 @@ pub fn check(config: &Config, data: &Data, memory: u64, [on_host, has_checkpoint
         match (held.max(votes).max(weights).max(step), data.set.node_offsets.is_some() || config.fanout.is_some()) {
             (most, _) if most == held => "Leave out columns with `ignore`, or use a part of the data",
             (most, _) if most == votes && data.set.rows.is_some() => {
-                "Do without the labels of related rows, with `extras` none"
+                "Use `extras` none, so that the labels of related rows are not an input"
             }
-            (most, _) if most == votes => "Do without the labels of neighbours, with `extras` degrees",
+            (most, _) if most == votes => "Use `extras` degrees, so that the labels of neighbours are not an input",
             (most, _) if most == weights => "Lower `hidden`",
             _ if data.set.rows.is_some() => "Lower `batch_size` or `fanout`",
             (_, true) => "Lower `batch_size` or `hidden`",
@@ -53,7 +53,7 @@ pub fn check(config: &Config, data: &Data, memory: u64, [on_host, has_checkpoint
     let [needed, memory] = [PROGRAM + held + votes + weights + step, memory as f64].map(|bytes| bytes / 1e9);
     ensure!(
         needed <= memory,
-        "this run would take about {needed:.2} GB of memory, and `memory` allows {memory:.2}. {remedy}"
+        "this run would take about {needed:.2} GB of memory, but `memory` allows {memory:.2}. {remedy}"
     );
     Ok(())
 }

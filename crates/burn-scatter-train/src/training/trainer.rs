@@ -185,7 +185,7 @@ impl Trainer {
 }
 
 fn check_loss(loss: f32, step: usize) -> Result<f32> {
-    ensure!(loss.is_finite(), "training diverged: the loss is {loss} in step {step}");
+    ensure!(loss.is_finite(), "training diverged: the loss is {loss} in step {step}. Try a lower `learning_rate`");
     Ok(loss)
 }
 

@@ -19,7 +19,7 @@ pub fn infer_rows(
 ) -> Result<[Vec<f32>; 2]> {
     let (replica, loader) = (
         workers.replica(network, architecture, 0.0)?,
-        examples.rows().context("these are no rows of a database")?.loader(items, BATCH_SIZE, 0)?,
+        examples.rows().context("the examples are not rows of a database")?.loader(items, BATCH_SIZE, 0)?,
     );
     let (mut batches, mut all) = (loader.epoch(0).ahead(workers.size()), [Vec::new(), Vec::new()]);
     while batches.len() > 0 {

@@ -12,7 +12,9 @@ use burn::tensor::Device;
 
 type Job = Box<dyn FnOnce(&Device) + Send>;
 
-/// Devices that work on a step together. One that is lost is dropped, and the result keeps its bits.
+/// Servers that share each training step. Pass a team to [`Experiment::with_team`](crate::Experiment::with_team).
+///
+/// If a server is lost, the others take over its batches, and the result stays the same bit for bit.
 pub struct Team {
     members: RefCell<Vec<Member>>,
     /// As it started.
@@ -27,7 +29,8 @@ struct Member {
 }
 
 impl Team {
-    /// Of these devices, each with a name for messages. `timeout` is how long one may take over a batch.
+    /// Makes a team of these devices, each with a name to use in messages. `timeout` is the longest that a server may
+    /// spend on one batch.
     pub fn new(servers: Vec<(String, Device)>, timeout: Duration) -> Self {
         let member = |(name, device)| {
             let (jobs, queue) = mpsc::channel::<Job>();
