@@ -4,49 +4,49 @@ use std::fmt;
 
 use serde::Serialize;
 
-/// The result of anything that a machine can refuse.
+/// The result of a call to the machine.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a machine refused.
+/// Why a call to the machine failed.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// A tile has too little memory.
     #[error("{0}")]
     Overflow(Overflow),
-    /// No machine has this size.
+    /// A machine's name is unknown, or its size is out of range.
     #[error("{0}")]
     Spec(String),
-    /// A mapping has a gap, an overlap or an unknown tile, or does not suit its tensor.
+    /// A mapping has a gap, an overlap or an unknown tile, or its length differs from the tensor's.
     #[error("invalid mapping: {0}")]
     Mapping(String),
-    /// Arguments do not fit together.
+    /// An argument is invalid, or does not match another.
     #[error("{0}")]
     Argument(String),
-    /// The tiles have room, but the computer that simulates them has not.
-    #[error("the host cannot allocate {0} bytes to simulate the tiles")]
+    /// The tiles have enough memory, but the computer that simulates them cannot allocate this many bytes.
+    #[error("this computer cannot allocate {0} bytes to simulate the tiles; planning mode needs less memory")]
     HostMemory(usize),
 }
 
-/// A request that did not fit on a tile.
+/// A request for memory that did not fit on a tile.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Overflow {
-    /// What asked for the memory.
+    /// The tensor or buffer that needed the memory.
     pub request: String,
     /// The tile that was furthest over its limit.
     pub tile: usize,
-    /// The bytes that the request needed there.
+    /// The bytes that the request needed on that tile.
     pub needed: usize,
-    /// The bytes that were free there.
+    /// The bytes that were free on that tile.
     pub available: usize,
-    /// The size of the tile.
+    /// The tile's total memory, in bytes.
     pub capacity: usize,
-    /// The largest tensors that were there already.
+    /// The largest tensors that were already on that tile, at most five.
     pub largest: Vec<Holding>,
 }
 
-/// The part of a tensor that one tile holds.
+/// The memory that one tensor or buffer uses on one tile.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Holding {

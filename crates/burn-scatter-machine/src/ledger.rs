@@ -44,19 +44,23 @@ impl fmt::Display for Resident {
     }
 }
 
-/// What to do about an overflow.
+/// Two ways to avoid an overflow: smaller tensors, or more tiles.
+///
+/// Tensors with the same number of elements usually shrink together, as the activations and gradients of a layer do.
+/// The advice therefore names the group of equally sized tensors that used the most memory on the fullest tile.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Advice {
-    /// The oldest of the tensors of one size that together took most of the fullest tile at its peak.
+    /// The name, type and shape of the oldest tensor in the group.
     pub shrink: String,
-    /// How many those were.
+    /// The number of tensors in the group.
     pub count: usize,
-    /// Their bytes on that tile.
+    /// The bytes that the group used on the fullest tile, at its peak.
     pub bytes: usize,
-    /// A number of such tiles on which the work was planned again, with linear mappings, and fitted.
+    /// A number of tiles on which the failed work fits, with linear mappings.
     ///
-    /// Only `burn-scatter-tile` finds it. It has none past 65,536.
+    /// `burn-scatter-tile` finds the number by planning the work again with 25% more tiles each time. It is `None` if
+    /// 65,536 tiles are too few, and in a report that comes directly from a [`Machine`](crate::Machine).
     pub tiles: Option<usize>,
 }
 

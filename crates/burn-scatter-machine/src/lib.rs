@@ -1,8 +1,8 @@
-//! A simulated accelerator of many tiles, in the style of Graphcore's IPU.
+//! A simulated accelerator in the style of Graphcore's IPU: many small processors, called tiles, each of which can
+//! access only its own memory.
 //!
-//! Every element of a [`Tensor`] lives on one tile, as its [`Mapping`] says. A [`Program`] repeats three
-//! phases: all tiles sync, exchange data, and compute on what they then hold. The [`Machine`] enforces
-//! each tile's memory, counts the exchange, estimates the cycles, and sums it all up in a [`Report`].
+//! **To run Burn models on the simulator, depend on `burn-scatter-tile`.** Depend on this crate only to work with the
+//! simulator directly, for example to [`estimate()`] the cycles of a gather. It does not need Burn.
 //!
 //! ```
 //! use burn_scatter_machine::{Dtype, Geometry, Machine, MachineSpec};
@@ -11,6 +11,7 @@
 //! let table = machine.upload("table", &[3, 2], Dtype::F32, &[0f32, 1., 2., 3., 4., 5.])?;
 //! let index = machine.upload("index", &[2], Dtype::I32, &[2, 0])?;
 //!
+//! // Read 2 rows from a table of 3 rows, each 2 elements wide.
 //! let geometry = Geometry { planes: 1, rows: 2, slots: 3, width: 2 };
 //! let rows = machine.start("lookup", &[&table, &index]).gather(geometry, &table, &index)?;
 //! assert_eq!(rows.read::<f32>(), [4., 5., 0., 1.]);
@@ -18,7 +19,30 @@
 //! # Ok::<(), burn_scatter_machine::Error>(())
 //! ```
 //!
-//! To run Burn models on it, use `burn-scatter-tile`.
+//! Each element of a [`Tensor`] is stored on one tile, which the tensor's [`Mapping`] names. An operation runs as a
+//! [`Program`], which is a series of supersteps. In a superstep, all tiles synchronize, exchange data, and then
+//! compute. The [`Machine`] enforces each tile's memory limit, counts the exchanged bytes, estimates the cycles, and
+//! summarises them in a [`Report`].
+//!
+//! The tiles compute real results, so this crate is also an independently partitioned implementation of burn-scatter's
+//! primitives.
+//!
+//! # Source layout
+//!
+//! Each row imports only from itself and the rows below it. A *vertex* is a piece of work that runs on one tile.
+//!
+//! | module | contents |
+//! |---|---|
+//! | `mapped/`, `matmul.rs`, `search/`, `sort.rs` | programs made of maps; the matrix product; searches; the sort |
+//! | `dense/`, `planned/` | element-wise functions, folds, scans and copies; gathers and scatters |
+//! | `program/` | runs supersteps and maps |
+//! | `machine.rs` | owns the memory, the cached plans and the journal of operations |
+//! | `planner/` | splits gathers, scatters and products among tiles, and has their fitted rates |
+//! | `report/` | the journal, and the report as text, JSON and HTML |
+//! | `tensor.rs`, `ledger.rs` | tensors, and the account of each tile's memory |
+//! | `rates.rs` | the cycles of synchronizing, exchanging, and all other vertices |
+//! | `region.rs`, `mapping.rs`, `buffer.rs` | where elements are, and their storage |
+//! | `spec.rs`, `error.rs` | machine sizes, and errors |
 
 mod buffer;
 mod dense;

@@ -17,7 +17,7 @@ use crate::{MachineSpec, Mapping, Report, Result, Tensor};
 
 type Mapper = Box<dyn Fn(usize, Dtype) -> Mapping + Send + Sync>;
 
-/// A simulated machine. Threads can share one.
+/// A simulated machine of tiles. It owns their memory, and records what runs on them. Threads can share one.
 pub struct Machine {
     spec: MachineSpec,
     mapper: Mapper,
@@ -42,16 +42,19 @@ impl Machine {
         }
     }
 
-    /// Maps new tensors with `mapper`, which is given their length and type, instead of linearly.
+    /// Replaces the default, linear [`Mapping`] of new tensors. `mapper` receives the number of elements and their
+    /// type.
     #[must_use]
     pub fn with_mapper(self, mapper: impl Fn(usize, Dtype) -> Mapping + Send + Sync + 'static) -> Self {
         Self { mapper: Box::new(mapper), ..self }
     }
 
-    /// Runs the same programs on shapes alone, for the report of a model that is too large to simulate.
+    /// Turns on planning mode, which runs the same programs on shapes alone. Use it to get the report of a model that
+    /// is too large to simulate.
     ///
-    /// Floats have no values, and nor has anything that is made from them or by sorting. Other integers
-    /// keep theirs, since they can decide shapes. An overflow is reported, but stops nothing.
+    /// Float tensors then carry only their shapes. So do sorted tensors, and anything computed from either. Other
+    /// integer tensors keep their values, because those can decide shapes. An overflow appears in the report, but is
+    /// not an error.
     #[must_use]
     pub fn planning(self) -> Self {
         Self { ledger: Ledger::new(&self.spec, true), ..self }
@@ -73,7 +76,7 @@ impl Machine {
     ///
     /// # Errors
     ///
-    /// An overflow, or a mapping for another length or a larger machine.
+    /// The tensor does not fit, or `mapping` was made for another length or a larger machine.
     pub fn zeros(&self, name: &str, shape: &[usize], dtype: Dtype, mapping: Option<&Mapping>) -> Result<Tensor> {
         self.allocate(name, shape, dtype, mapping, true)
     }
@@ -103,25 +106,25 @@ impl Machine {
     ///
     /// # Errors
     ///
-    /// An overflow, or values that do not fill the shape.
+    /// The tensor does not fit, or the size of `values` does not match `shape` and `dtype`.
     pub fn upload<T: Pod>(&self, name: &str, shape: &[usize], dtype: Dtype, values: &[T]) -> Result<Tensor> {
         let mut tensor = self.zeros(name, shape, dtype, None)?;
         tensor.write(values)?;
         Ok(tensor)
     }
 
-    /// Starts anew what the report shows as its [`Step`](crate::Step).
+    /// Marks the start of a training step. The report's [`Step`](crate::Step) then covers only what follows.
     pub fn begin_step(&self) {
         self.ledger.take_level();
         self.journal().begin_step();
     }
 
-    /// Ends that step. Later operations count only in the rest of the report.
+    /// Marks the end of the training step. Later operations count only in the rest of the report.
     pub fn end_step(&self) {
         self.journal().end_step();
     }
 
-    /// What the machine has done so far.
+    /// Reports the memory and cycles that the machine has used so far.
     pub fn report(&self) -> Report {
         Report::new(self.spec, self.ledger.peaks(), &self.journal())
     }

@@ -12,7 +12,19 @@ use crate::{Error, MachineSpec, Result};
 const GRAIN_BYTES: usize = 8;
 const MINIMUM_BYTES: usize = 128;
 
-/// The tile of every element of a tensor, in row-major order. It is cheap to clone.
+/// Says which tile stores each element of a tensor. Elements are numbered in row-major order. It is cheap to clone.
+///
+/// The results of some operations inherit their mapping from an input:
+///
+/// - A reshape keeps the mapping of its input.
+/// - An element-wise function uses the mapping of its first input that is as large as the result.
+/// - The elements of a slice, or of a concatenation along the first dim, stay on their tiles.
+/// - A transpose, any other concatenation, and a reduction along a dim use the input's tiles in the same proportions.
+/// - A scatter into a base tensor keeps the mapping of the base.
+/// - State that is updated keeps its own mapping, but an optimizer's moments move to their parameter's tiles.
+///
+/// Every other tensor gets the [`linear`](Self::linear) mapping, unless
+/// [`Machine::with_mapper`](crate::Machine::with_mapper) has replaced that default.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mapping(Arc<Layout>);
 
@@ -44,13 +56,15 @@ impl Piece {
 }
 
 impl Mapping {
-    /// Spreads `len` elements evenly over as many tiles as they can fill, from tile 0 on, as poplibs'
-    /// `mapTensorLinearly` does.
+    /// Spreads `len` elements evenly over the tiles, starting at tile 0, like `mapTensorLinearly` in Graphcore's
+    /// poplibs.
+    ///
+    /// The elements are divided in units of 8 bytes. A small tensor uses only as many tiles as can get 128 bytes each.
     pub fn linear(len: usize, dtype: Dtype, machine: &MachineSpec) -> Self {
         Self::linear_from(0, len, dtype, machine)
     }
 
-    /// The same from tile `offset` on, wrapping around after the last.
+    /// Like [`linear`](Self::linear), but starts at tile `offset`, and wraps around after the last tile.
     pub fn linear_from(offset: usize, len: usize, dtype: Dtype, machine: &MachineSpec) -> Self {
         let (grain, grains, used) = Self::linear_shape(len, dtype, machine);
         // ⌊part · grains / used⌋, without overflow.
@@ -74,11 +88,11 @@ impl Mapping {
         (grain, grains, grains.div_ceil(grains.div_ceil(most_tiles).max(1)))
     }
 
-    /// Puts each interval of `len` elements on the tile that comes with it. They may come in any order.
+    /// Maps `len` elements from pairs of an interval of elements and its tile. The pairs may be in any order.
     ///
     /// # Errors
     ///
-    /// A gap, an overlap, an interval outside `0..len`, or a tile that the machine lacks.
+    /// The intervals have a gap or an overlap, one is outside `0..len`, or the machine has no such tile.
     pub fn explicit(
         len: usize,
         intervals: impl IntoIterator<Item = (Range<usize>, usize)>,

@@ -14,7 +14,7 @@ const MOST_KIB: usize = 1 << 20;
 
 /// How many tiles a machine has, and how large they are.
 ///
-/// It is written `gc2`, `gc200`, `bow`, or `COUNTxKIB` as in `4x64`.
+/// It can be parsed from `gc2`, `gc200`, `bow`, or `COUNTxKIB`. For example, `4x64` means 4 tiles of 64 KiB each.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct MachineSpec {
     name: &'static str,
@@ -39,11 +39,11 @@ impl MachineSpec {
     ///
     /// # Errors
     ///
-    /// Unless there are 1 to 65,536 tiles of 1 KiB to 1 GiB.
+    /// `tiles` is outside 1 to 65,536, or `kib` is outside 1 to 1,048,576 (1 GiB).
     pub fn custom(tiles: usize, kib: usize) -> Result<Self> {
         if !(1..=MOST_TILES).contains(&tiles) || !(1..=MOST_KIB).contains(&kib) {
             return Err(Error::Spec(format!(
-                "a machine has 1 to {MOST_TILES} tiles of 1 to {MOST_KIB} KiB, not {tiles} of {kib} KiB"
+                "a machine must have 1 to {MOST_TILES} tiles of 1 to {MOST_KIB} KiB each, not {tiles} of {kib} KiB"
             )));
         }
         Ok(Self { name: "custom", tiles, tile_bytes: kib * KIB, ..Self::GC200 })
@@ -54,21 +54,21 @@ impl MachineSpec {
         self.tiles
     }
 
-    /// The memory of one tile.
+    /// The memory of one tile, in bytes.
     pub fn tile_bytes(&self) -> usize {
         self.tile_bytes
     }
 
-    /// The clock, which turns cycles into time.
+    /// The clock rate, which converts cycles to time.
     pub fn gigahertz(&self) -> f64 {
         self.gigahertz
     }
 
-    /// The same kind of tile, `tiles` times.
+    /// A machine with the same kind of tile, but `tiles` of them.
     ///
     /// # Errors
     ///
-    /// Unless there are 1 to 65,536 tiles.
+    /// `tiles` is outside 1 to 65,536.
     pub fn with_tiles(self, tiles: usize) -> Result<Self> {
         let Self { name, .. } = Self::custom(tiles, self.tile_bytes / KIB)?;
         Ok(Self { name, tiles, ..self })
@@ -94,7 +94,9 @@ impl FromStr for MachineSpec {
         }
         match text.split_once(['x', 'X']).map(|(tiles, kib)| (tiles.parse(), kib.parse())) {
             Some((Ok(tiles), Ok(kib))) => Self::custom(tiles, kib),
-            _ => Err(Error::Spec(format!("expected gc200, bow, gc2 or COUNTxKIB, such as 4x64, not `{text}`"))),
+            _ => Err(Error::Spec(format!(
+                "expected gc200, bow, gc2 or COUNTxKIB (such as 4x64 for 4 tiles of 64 KiB), not `{text}`"
+            ))),
         }
     }
 }

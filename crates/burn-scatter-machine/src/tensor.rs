@@ -13,7 +13,7 @@ use crate::ledger::{Lease, Ledger, Resident};
 use crate::region::{Region, Spans};
 use crate::{Error, Mapping, Result};
 
-/// Storage on the tiles, with its mapping. Clones share it, and the last one frees it.
+/// A tensor that is stored on the tiles. Clones share the storage, and dropping the last clone frees it.
 #[derive(Clone)]
 pub struct Tensor {
     shape: Vec<usize>,
@@ -35,7 +35,7 @@ pub(crate) fn checked_len(shape: &[usize], dtype: Dtype) -> Result<usize> {
     let bytes =
         if shape.contains(&0) { Some(0) } else { shape.iter().try_fold(size, |all, &len| all.checked_mul(len)) };
     let bytes = bytes.filter(|&bytes| isize::try_from(bytes).is_ok());
-    bytes.map(|bytes| bytes / size).ok_or_else(|| Error::Argument(format!("no memory can hold the shape {shape:?}")))
+    bytes.map(|bytes| bytes / size).ok_or_else(|| Error::Argument(format!("the shape {shape:?} is too large to store")))
 }
 
 impl Tensor {
@@ -62,7 +62,7 @@ impl Tensor {
         &self.storage.mapping
     }
 
-    /// False for most tensors of a machine that is [planning](crate::Machine::planning).
+    /// Whether the tensor has values to read. In [planning mode](crate::Machine::planning), most have only a shape.
     pub fn has_values(&self) -> bool {
         self.storage.has_values
     }
@@ -87,24 +87,24 @@ impl Tensor {
     ///
     /// # Panics
     ///
-    /// If `T` has not the size of an element, or the tensor has no values.
+    /// If the size of `T` differs from the size of an element, or the tensor has no values.
     pub fn read<T: Pod>(&self) -> Vec<T> {
-        assert!(self.has_values(), "{self:?} was only planned");
+        assert!(self.has_values(), "{self:?} has no values to read in planning mode");
         assert_eq!(size_of::<T>(), self.element_bytes(), "the tensor holds {:?}", self.dtype());
         let mut values = bytemuck::zeroed_vec(self.len());
         self.copy_out(self.whole(), bytemuck::cast_slice_mut(&mut values));
         values
     }
 
-    /// Copies all elements from the host, in row-major order. A tensor without values stays so.
+    /// Copies all elements from the host, in row-major order. A tensor that has only a shape ignores them.
     ///
     /// # Errors
     ///
-    /// Another number of bytes than the tensor has, or storage that a clone shares.
+    /// The size of `values` in bytes differs from that of the tensor, or a clone shares the storage.
     pub fn write<T: Pod>(&mut self, values: &[T]) -> Result<()> {
         let (bytes, size) = (bytemuck::cast_slice::<T, u8>(values), self.element_bytes());
         require!(bytes.len() == self.len() * size, "{self:?} cannot be filled with {} bytes", bytes.len());
-        require!(self.is_unique(), "{self:?} is shared, so it cannot be written");
+        require!(self.is_unique(), "cannot write to {self:?} while a clone shares its storage");
         if !self.has_values() {
             return Ok(());
         }

@@ -28,7 +28,7 @@ fn plan(tiles: &TileServer, [nodes, features, edges]: [usize; 3]) -> Result<Repo
     ensure!(nodes > 0 && features > 0 && edges > 0, "nodes, features and edges must be at least 1");
     let floats = [nodes, edges, features].map(|rows| rows as f64 * features.max(GAUSSIANS) as f64);
     let room = (tiles.spec().tiles() * tiles.spec().tile_bytes() / size_of::<f32>()) as f64;
-    ensure!(floats.iter().all(|&len| len <= room), "it does not fit: one of its tensors is larger than the machine");
+    ensure!(floats.iter().all(|&len| len <= room), "the block does not fit: a tensor is larger than the machine");
 
     let device = tiles.device();
     let block = SchNetBlockConfig::new(features, GAUSSIANS, features, 1.0).init(&device).no_grad();
@@ -48,9 +48,9 @@ fn plan(tiles: &TileServer, [nodes, features, edges]: [usize; 3]) -> Result<Repo
     device.sync()?;
     let report = tiles.report();
     if let Some(overflow) = &report.overflow {
-        bail!("it does not fit: {overflow}");
+        bail!("the block does not fit: {overflow}");
     }
-    ensure!(report.step.not_modelled == 0.0, "some of its operations are not modelled");
+    ensure!(report.step.not_modelled == 0.0, "some of the block's operations are not modelled");
     Ok(report)
 }
 

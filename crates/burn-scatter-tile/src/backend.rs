@@ -17,14 +17,15 @@ use crate::store::Store;
 use crate::trace::Event;
 use crate::{Error, Result, burn_ops, programs, transfer};
 
-/// The backend whose tensors live on the tiles of a [`Tiles`](crate::Tiles). It has all of burn-scatter's
+/// The Burn backend whose tensors are stored on a [`Tiles`](crate::Tiles) machine. It implements all of burn-scatter's
 /// extension traits, also under `Autodiff`.
 pub type TileBackend = BackendRouter<TileChannel>;
 
-/// Its tensor primitive, of any kind.
+/// The tensor primitive of [`TileBackend`], for floats, integers and booleans alike.
 pub type TileTensor = RouterTensor<TileClient>;
 
-/// Its device. The default one has no machine, and fails every read.
+/// A device of [`TileBackend`]. Get one from [`Tiles::device`](crate::Tiles::device): the default value has no machine,
+/// so every read from it fails.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct TileDevice(pub(crate) u32);
 

@@ -81,7 +81,7 @@ fn dispatch(tiles: &mut Program, op: Basic<Tensors>, shape: &[usize]) -> machine
             tiles.knn(kernel_search(&search, x.shape()[1]), [&x, &y], [&search.x_offsets, &search.y_offsets])
         }
         Basic::BestItems(_) => {
-            return Err(machine::Error::Argument("the top K by inner product is found by the client".into()));
+            return Err(machine::Error::Argument("the tiles cannot find the top K by inner product".into()));
         }
         Basic::FarthestPoints(FarthestPoints { sampling, x }) => {
             tiles.farthest_points(x.shape()[1], &x, [&sampling.offsets, &sampling.starts, &sampling.picks])

@@ -25,10 +25,13 @@ const IDENTIFY: &str = "burn_scatter_tile::identify";
 
 const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(2);
 
-/// A machine that unchanged Burn models run on, until this is dropped.
+/// A simulated machine that provides an ordinary Burn `Device`. The machine stops when this value is dropped.
 ///
-/// It is served within this process, at a random loopback address and with a random token. An operation
-/// that overflows a tile fails the next sync or read, and every read of its results.
+/// The device is a burn-remote connection to a server inside this process, at a random loopback address and with a
+/// random token. A process can run several machines.
+///
+/// If an operation runs out of memory on a tile, the next sync or read fails, and so does every read of the operation's
+/// results.
 ///
 /// ```
 /// use burn::tensor::{Int, Tensor};
@@ -62,11 +65,11 @@ fn unserved(cause: impl Display) -> Error {
 }
 
 impl TileServer {
-    /// Takes a [`MachineSpec`], or a [`Machine`] that is planning or has a mapper of its own.
+    /// Starts a machine. Pass a [`MachineSpec`], or a [`Machine`] to use planning mode or your own default mapping.
     ///
     /// # Errors
     ///
-    /// A system that gives no loopback port, threads or random numbers.
+    /// The operating system cannot provide a loopback port, threads or random numbers.
     pub fn start(machine: impl Into<Machine>) -> Result<Self> {
         let tiles = Tiles::new(machine);
         let mut secret = [0; 32];
@@ -94,7 +97,7 @@ impl TileServer {
         Ok(Self { device, identified: Mutex::new(identified), _threads: threads, tiles })
     }
 
-    /// The device, without autodiff.
+    /// The machine's device. Call `autodiff` on it for training.
     pub fn device(&self) -> Device {
         self.device.clone()
     }
@@ -104,18 +107,21 @@ impl TileServer {
         self.tiles.spec()
     }
 
-    /// What the machine has done, once it has caught up with this thread. A failure that is waiting for
-    /// a sync or a read goes on waiting.
+    /// Waits for this thread's operations, and reports the memory and cycles used so far.
+    ///
+    /// If an operation has failed, the next sync or read still returns its error.
     pub fn report(&self) -> Report {
         self.caught_up().report()
     }
 
-    /// Starts anew what the report shows as its [`Step`](crate::Step), after what this thread has asked so far.
+    /// Marks the start of a training step. The report's [`Step`](crate::Step) then covers only what follows.
+    ///
+    /// It first waits for this thread's earlier operations.
     pub fn begin_step(&self) {
         self.caught_up().begin_step();
     }
 
-    /// Ends that step, likewise.
+    /// Waits for this thread's operations, and marks the end of the training step.
     pub fn end_step(&self) {
         self.caught_up().end_step();
     }
@@ -127,21 +133,21 @@ impl TileServer {
         &self.tiles
     }
 
-    /// Where a tensor's elements live. This counts as a sync.
+    /// Returns which tile stores each element of a tensor. The call counts as a sync.
     ///
     /// # Errors
     ///
-    /// A tensor of another device, or the failure of an earlier operation.
+    /// The tensor is on another device, or an earlier operation has failed.
     pub fn mapping<const D: usize, K: Autodiff>(&self, tensor: &Tensor<D, K>) -> Result<Mapping> {
         self.tiles.mapping(&self.identify(tensor)?)
     }
 
-    /// Moves a tensor, and so its clones, to other tiles. The report lists the exchange as `Remap`.
+    /// Moves a tensor and its clones to other tiles. The report lists the move as `Remap`.
     ///
     /// # Errors
     ///
-    /// Those of [`mapping`](Self::mapping), a mapping that does not suit the tensor, or an overflow. The
-    /// tensor then stays where it was.
+    /// The errors of [`mapping`](Self::mapping), a mapping made for another length or a larger machine, or an overflow.
+    /// The tensor then stays where it was.
     pub fn set_mapping<const D: usize, K: Autodiff>(&self, tensor: &Tensor<D, K>, mapping: &Mapping) -> Result<()> {
         self.tiles.set_mapping(&self.identify(tensor)?, mapping)
     }

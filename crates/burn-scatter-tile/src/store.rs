@@ -76,7 +76,7 @@ impl Store {
     }
 
     pub fn machine(&self) -> Result<Arc<Machine>> {
-        let stopped = || Error::Execution("the machine of this device is not running".to_owned());
+        let stopped = || Error::Execution("the tile machine of this device is not running".to_owned());
         self.state().machine.clone().ok_or_else(stopped)
     }
 

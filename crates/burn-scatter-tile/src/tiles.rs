@@ -12,9 +12,12 @@ use crate::store::Store;
 use crate::trace::Event;
 use crate::{Result, TileDevice, TileTensor, names};
 
-/// A machine that [`TileBackend`](crate::TileBackend) computes on, until this is dropped.
+/// A simulated machine for [`TileBackend`](crate::TileBackend). The machine stops when this value is dropped.
 ///
-/// An operation that overflows a tile fails the next sync or read, and every read of its results.
+/// Use it with Burn's tensor primitives. For ordinary tensors and models, use `TileServer` from the feature `server`.
+///
+/// If an operation runs out of memory on a tile, the next sync or read fails, and so does every read of the operation's
+/// results.
 ///
 /// ```
 /// use burn::backend::ops::FloatTensorOps;
@@ -33,7 +36,7 @@ pub struct Tiles {
 }
 
 impl Tiles {
-    /// Takes a [`MachineSpec`], or a [`Machine`] that is planning or has a mapper of its own.
+    /// Starts a machine. Pass a [`MachineSpec`], or a [`Machine`] to use planning mode or your own default mapping.
     pub fn new(machine: impl Into<Machine>) -> Self {
         static NEXT: AtomicU32 = AtomicU32::new(1);
         let (machine, device) = (Arc::new(machine.into()), TileDevice(NEXT.fetch_add(1, Ordering::Relaxed)));
@@ -52,17 +55,19 @@ impl Tiles {
         self.machine.spec()
     }
 
-    /// Starts anew what the report shows as its [`Step`](crate::Step).
+    /// Marks the start of a training step. The report's [`Step`](crate::Step) then covers only what follows.
     pub fn begin_step(&self) {
         self.machine.begin_step();
     }
 
-    /// Ends that step.
+    /// Marks the end of the training step.
     pub fn end_step(&self) {
         self.machine.end_step();
     }
 
-    /// What the machine has done so far. After an overflow, it plans the work again to find enough tiles.
+    /// Reports the memory and cycles used so far.
+    ///
+    /// After an overflow, it plans the failed work on larger machines to find a number of tiles that is enough.
     pub fn report(&self) -> Report {
         let mut report = self.machine.report();
         if let (Some(advice), Some(trace)) = (&mut report.advice, self.client.store.trace()) {
@@ -71,21 +76,21 @@ impl Tiles {
         report
     }
 
-    /// Where a tensor's elements live.
+    /// Returns which tile stores each element of a tensor.
     ///
     /// # Errors
     ///
-    /// A tensor of another machine, or the failure of the operation that should have made it.
+    /// The tensor is on another machine, or the operation that should have made it has failed.
     pub fn mapping(&self, tensor: &TileTensor) -> Result<Mapping> {
         Ok(self.client.store.get(tensor.id())?.mapping().clone())
     }
 
-    /// Moves a tensor, and so its clones, to other tiles. The report lists the exchange as `Remap`.
+    /// Moves a tensor and its clones to other tiles. The report lists the move as `Remap`.
     ///
     /// # Errors
     ///
-    /// Those of [`mapping`](Self::mapping), a mapping that does not suit the tensor, or an overflow. The
-    /// tensor then stays where it was.
+    /// The errors of [`mapping`](Self::mapping), a mapping made for another length or a larger machine, or an overflow.
+    /// The tensor then stays where it was.
     pub fn set_mapping(&self, tensor: &TileTensor, mapping: &Mapping) -> Result<()> {
         let stored = self.client.store.get(tensor.id())?;
         let moved = self.machine.start(names::REMAP, &[&stored]).remap(&stored, mapping)?;

@@ -9,7 +9,7 @@ use crate::{Error, Result, names};
 
 pub fn stored_dtype(dtype: DType) -> Result<Dtype> {
     Ok(match dtype {
-        DType::QFloat(_) => return Err(Error::Execution("the tiles take no quantized tensors".to_owned())),
+        DType::QFloat(_) => return Err(Error::Execution("the tiles do not support quantized tensors".to_owned())),
         DType::Bool(_) if dtype.size() == 1 => Dtype::U8,
         DType::Bool(_) => Dtype::U32,
         DType::Flex32 => Dtype::F32,
@@ -27,7 +27,7 @@ pub fn upload(machine: &Machine, data: TensorData, shape: &[usize], dtype: DType
 
 pub fn download(machine: &Machine, tensor: &Tensor, described: &TensorIr) -> Result<TensorData> {
     machine.start(names::INTO_DATA, &[tensor]).transfer(tensor);
-    let unknown = || Error::Execution(format!("{tensor:?} has no values to read, since the machine only plans"));
+    let unknown = || Error::Execution(format!("cannot read {tensor:?}: in planning mode it has only a shape"));
     tensor.has_values().then(|| read(tensor, described)).ok_or_else(unknown)
 }
 

@@ -1,4 +1,5 @@
-//! Reductions along a dim. Each stage folds runs of rows near the tiles that hold them, until one row is left.
+//! Reductions along a dim. Each stage folds runs of at least 32 rows near the tiles that store them, until one row is
+//! left.
 
 use std::cmp::Ordering;
 

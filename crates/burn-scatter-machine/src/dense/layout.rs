@@ -1,4 +1,4 @@
-//! Slices, transposes and concatenation: steps that only exchange.
+//! Slices, transposes and concatenation: supersteps that only exchange data.
 
 use std::cmp::Reverse;
 

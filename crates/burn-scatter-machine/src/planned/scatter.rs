@@ -32,7 +32,7 @@ impl Program<'_> {
         slots: &Tensor,
         base: Option<Tensor>,
     ) -> Result<(Tensor, Option<Tensor>)> {
-        require!(base.is_some() == (spec.base != Base::None), "a scatter takes a base only if its spec has one");
+        require!(base.is_some() == (spec.base != Base::None), "a scatter needs a base exactly if its spec has one");
         let mapping = base.as_ref().map(Tensor::mapping);
         if spec.reduction != Reduction::Mean || !matches!(src.dtype(), Dtype::I32 | Dtype::I64) {
             let merged = self.partial_scatter(spec, src, slots, mapping)?;

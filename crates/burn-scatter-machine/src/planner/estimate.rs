@@ -8,27 +8,29 @@ use super::{Plans, budget, free_beside};
 use crate::error::require;
 use crate::{Cycles, MachineSpec, Mapping, Result};
 
-/// An operation whose cost is calibrated, on rows of f32.
+/// An operation on rows of f32 whose cost is fitted to measurements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Lookup {
-    /// From a table of `inputs` rows, `outputs` rows are read.
+    /// Reads `outputs` rows from a table of `inputs` rows.
     Gather,
-    /// Into a table of `outputs` rows, `inputs` rows are added.
+    /// Adds `inputs` rows into a table of `outputs` rows.
     ScatterAdd,
 }
 
-/// What the planner expects of an operation.
+/// The predicted plan and cycles of an operation.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Estimate {
-    /// The split, as a report shows it.
+    /// How the work is split among the tiles, written as in a report.
     pub plan: String,
     /// The cycles by phase.
     pub cycles: Cycles,
 }
 
-/// The plan that an otherwise empty machine would run on linearly mapped tensors, and its cycles.
+/// Predicts the plan and the cycles of a gather or a scatter, without running it.
+///
+/// `shape` is `[inputs, features, outputs]`. The estimate assumes linear mappings and an otherwise empty machine.
 ///
 /// ```
 /// use burn_scatter_machine::{Lookup, MachineSpec, estimate};
@@ -45,7 +47,7 @@ pub struct Estimate {
 pub fn estimate(machine: &MachineSpec, lookup: Lookup, shape: [usize; 3]) -> Result<Estimate> {
     let (task, free) = task(machine, lookup, shape)?;
     let plan = Plans::default().fitting(machine, &task, free, Task::best_within);
-    require!(plan.bytes <= free, "it needs {} bytes of temporaries on a tile, and {free} are free", plan.bytes);
+    require!(plan.bytes <= free, "the operation needs {} temporary bytes on a tile, and {free} are free", plan.bytes);
     let [sync, exchange] = plan.fabric_cycles().map(|cycles| cycles.ceil() as u64);
     let compute = plan.work.priced(rates(lookup)).ceil() as u64;
     Ok(Estimate { plan: plan.split.to_string(), cycles: Cycles { sync, exchange, compute } })

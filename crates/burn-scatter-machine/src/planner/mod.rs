@@ -1,4 +1,18 @@
-//! Chooses the split with the fewest cycles whose temporaries fit.
+//! Splits a gather, a scatter or a matrix product into at most as many blocks as there are tiles.
+//!
+//! A gather or a scatter can be cut along these axes:
+//!
+//! - **Groups** (planes or heads) and **columns** give independent blocks.
+//! - **Source or target rows** cut the table into shards. In a gather, every shard offers its row or zeros, and a merge
+//!   picks the row. In a scatter, the updates go to every shard, which skips the rows that it does not own.
+//! - **Lookups** cut the index. A gather then copies the table, and a scatter merges partial tables. `Assign` is never
+//!   cut along this axis.
+//!
+//! Operations along edges cut both source and target rows, and store no row for an edge.
+//!
+//! The planner chooses the split with the fewest estimated cycles whose temporaries fit a budget. The budget is 60% of
+//! a tile, halved repeatedly if less memory is free. If no split fits, the lookups or a product's blocks are processed
+//! in up to 256 passes. If that is still not enough, the plan may use all the free memory.
 
 pub mod cost;
 pub mod estimate;
@@ -41,7 +55,7 @@ fn free_beside(machine: &MachineSpec, shapes: [&[usize]; 3], dtype: Dtype) -> Re
         let share = Mapping::linear_share(checked_len(shape, dtype)?, dtype, machine);
         held = held.saturating_add(share * size_of_element(dtype));
     }
-    require!(held <= capacity, "its tensors need {held} bytes on a tile, which has {capacity}");
+    require!(held <= capacity, "the operation's tensors need {held} bytes on a tile, which has only {capacity}");
     Ok(capacity - held)
 }
 

@@ -1,4 +1,4 @@
-//! Execution, in steps of sync, exchange and compute.
+//! Runs operations as supersteps of sync, exchange and compute.
 
 mod exchange;
 mod map;
@@ -17,12 +17,14 @@ pub(crate) use step::{Kernel, Vertex};
 /// The tiles times the passes that a plan follows one by one.
 const SAMPLED_VERTICES: usize = 1 << 13;
 
-/// One operation on a [`Machine`], which counts the steps that it takes.
+/// One operation that is running on a [`Machine`]. It counts its supersteps and cycles for the report.
 ///
-/// Its methods are the tile forms of the kernels in `burn-scatter-cpu`, take the same arguments,
-/// and like those may change in any release. They accept any mapping of their inputs. They return an
-/// error for an overflow, for a tensor of another machine and for lengths that do not fit together,
-/// and panic on a type that the kernel does not take. Positions are i32, and are not checked.
+/// Its methods are the tile versions of the kernels in `burn-scatter-cpu`. They take the same arguments, and may
+/// likewise change in any release. Their inputs may have any mapping. A *slot* is an output row of a scatter, or a row
+/// of the table in a gather. Positions are i32, and are not checked.
+///
+/// The methods return an error for an overflow, a tensor of another machine, or lengths that do not match. They panic
+/// on a type that the kernel does not support.
 #[derive(Debug)]
 pub struct Program<'m> {
     pub(crate) machine: &'m Machine,
@@ -41,7 +43,8 @@ impl Machine {
 }
 
 impl Program<'_> {
-    /// The tiles' side of a copy from or to the host: a step in which each moves its part. The link is not timed.
+    /// Counts a copy from or to the host as one superstep, in which each tile moves its part. The time of the link to
+    /// the host is not counted.
     pub fn transfer(&mut self, tensor: &Tensor) {
         let mut traffic = Traffic::new(self.machine.spec());
         tensor.mapping().loads().iter().for_each(|&(tile, len)| traffic.received[tile] = len * tensor.element_bytes());
@@ -49,13 +52,13 @@ impl Program<'_> {
         self.count_step(&traffic, 0.0);
     }
 
-    /// Lists the operation as not modelled, and takes back any steps.
+    /// Reports the operation as not modelled, and discards any supersteps that it has counted.
     pub fn leave_to_host(&mut self) {
         let fresh = Operation::new(&self.record.name, String::new());
         self.record = Operation { modelled: false, kind: OperationKind::NotModelled, ..fresh };
     }
 
-    /// The same elements under another mapping.
+    /// Copies a tensor to another mapping.
     pub fn remap(&mut self, tensor: &Tensor, mapping: &Mapping) -> Result<Tensor> {
         let mut out = self.output(tensor.shape(), tensor.dtype(), Some(mapping))?;
         self.copy(tensor, &mut out, [(tensor.whole(), tensor.whole())])?;

@@ -1,4 +1,4 @@
-//! One step: a sync, an exchange, and a vertex or more on each tile.
+//! One superstep: a sync, an exchange, and one or more vertices on each tile. The code calls it a step.
 
 use std::{array, mem};
 

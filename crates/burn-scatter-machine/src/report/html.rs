@@ -12,12 +12,12 @@ use super::{Cycles, KindTotal, Moment, Operation, Report};
 const COLUMNS: usize = 64;
 
 impl Report {
-    /// A page that needs no other file and has no script.
+    /// The report as a self-contained HTML page, with no scripts.
     pub fn to_html(&self, title: &str) -> String {
         fmt::from_fn(|out| page(self, title, out)).to_string()
     }
 
-    /// The same without a title, for the end of another page. It brings its own style.
+    /// The sections of [`to_html`](Self::to_html) without the title, to append to another page. They include their CSS.
     pub fn to_html_sections(&self) -> String {
         fmt::from_fn(|out| sections(self, out)).to_string()
     }
@@ -35,7 +35,7 @@ fn sections(report: &Report, out: &mut Formatter) -> fmt::Result {
     writeln!(out, "<style>\n{}</style>", include_str!("page.css"))?;
     writeln!(out, "<p class=quiet>Simulated machine: {}, {} GHz</p>", report.machine, report.machine.gigahertz())?;
     if let Some(overflow) = &report.overflow {
-        writeln!(out, "<p class=overflow><b>It does not fit:</b> {}.", escape(&overflow.to_string(), Html))?;
+        writeln!(out, "<p class=overflow><b>The model does not fit:</b> {}.", escape(&overflow.to_string(), Html))?;
         if let Some(advice) = &report.advice {
             writeln!(out, "<br><b>To make it fit,</b> {}.", escape(&advice.to_string(), Html))?;
         }
@@ -54,7 +54,7 @@ fn step(report: &Report, out: &mut Formatter) -> fmt::Result {
     match step.not_modelled > 0.0 {
         true => writeln!(
             out,
-            "<b>{:.1}% of its operations are not modelled</b>, and count no cycles.</p>",
+            "<b>{:.1}% of its operations are not modelled</b>, so the estimate leaves them out.</p>",
             100.0 * step.not_modelled
         )?,
         false => writeln!(out, "Every operation is modelled.</p>")?,
@@ -124,8 +124,8 @@ fn memory(report: &Report, out: &mut Formatter) -> fmt::Result {
     writeln!(out, "<h2>Peak memory per tile</h2>")?;
     writeln!(
         out,
-        "<p>Tile {fullest} is the fullest, with <b>{} of {}</b> ({:.1}%). The imbalance, its peak over the mean \
-         peak, is <b>{:.2}</b>.</p>",
+        "<p>Tile {fullest} is the fullest, with <b>{} of {}</b> ({:.1}%). The imbalance (this peak divided by the \
+         mean peak) is <b>{:.2}</b>.</p>",
         Bytes(peak as u64),
         Bytes(limit as u64),
         100.0 * peak as f64 / limit as f64,
@@ -161,7 +161,8 @@ fn operations(report: &Report, out: &mut Formatter) -> fmt::Result {
     let milliseconds = report.machine.milliseconds(total);
     writeln!(out, "<h2>Operations of the whole run</h2>")?;
     writeln!(out, "<p>An estimated <b>{} cycles</b>, or {milliseconds:.3} ms, in all.", Grouped(total))?;
-    writeln!(out, "The columns are means for one call, and the bar is for all calls.</p>")?;
+    writeln!(out, "Exchanged bytes and cycles are means per call, and each bar shows the total of all calls.")?;
+    writeln!(out, "The plan says into how many parts each axis of the work was split among the tiles.</p>")?;
     writeln!(
         out,
         "<div class=scroll><table><tr><th>Operation<th>Plan<th class=number>Calls<th class=number>Exchanged"
@@ -191,7 +192,8 @@ fn host_work(report: &Report, out: &mut Formatter) -> fmt::Result {
     writeln!(out, "<h2>Not modelled</h2>")?;
     writeln!(
         out,
-        "<p>The host did these, this many times. Their results take tile memory, but no cycles are counted.</p>"
+        "<p>The tiles have no program for these operations, so the host computed them. Their results use tile memory, \
+         but no cycles are counted. The number of calls is in brackets.</p>"
     )?;
     writeln!(out, "<p class=quiet>{}</p>", named.join(", "))
 }

@@ -14,29 +14,31 @@ pub(crate) use journal::Journal;
 pub use operation::{Cycles, Operation, OperationKind};
 pub use step::{KindTotal, Moment, Step};
 
-/// What a machine has done. It can be had after an overflow too.
+/// The memory and cycles that a machine has used. A report is also available after an overflow.
+///
+/// Its `Display` prints whether the work fits, and the time of a step by kind of operation.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Report {
-    /// The machine, with the limit of a tile.
+    /// The machine's size and clock rate.
     pub machine: MachineSpec,
-    /// The first request that did not fit.
+    /// The first request for memory that did not fit, if any.
     pub overflow: Option<Overflow>,
-    /// What to do about that.
+    /// How to avoid the overflow, if there was one.
     pub advice: Option<Advice>,
-    /// The tile with the highest peak.
+    /// The tile with the highest peak of memory.
     pub fullest_tile: usize,
-    /// The largest things on that tile, at its peak.
+    /// The five largest tensors or buffers on the fullest tile, at its peak.
     pub largest: Vec<Holding>,
-    /// The highest peak over the mean of the peaks: 1 if the tiles are used evenly.
+    /// The highest peak divided by the mean of all tiles' peaks. It is 1 if the tiles are used evenly.
     pub imbalance: f64,
-    /// The sum over all operations.
+    /// The total cycles of all operations.
     pub cycles: Cycles,
-    /// The last step that was begun, or else all operations.
+    /// The last training step that was begun. If none was, it covers all operations.
     pub step: Step,
-    /// In the order of their first calls.
+    /// The operations of the whole run, in the order of their first calls.
     pub operations: Vec<Operation>,
-    /// The most memory that was asked of each tile. After an overflow, some are over the limit.
+    /// Each tile's peak memory. Requests that did not fit are included, so a peak can exceed the tile's size.
     pub peak_bytes: Vec<usize>,
 }
 
@@ -50,7 +52,7 @@ impl Report {
         Self { machine, overflow, advice, fullest_tile, largest, imbalance, cycles, step, operations, peak_bytes }
     }
 
-    /// An object with this struct's fields.
+    /// The report as a JSON object with this struct's fields.
     pub fn to_json(&self) -> String {
         serde_json::to_string_pretty(self).expect("a report is plain data")
     }

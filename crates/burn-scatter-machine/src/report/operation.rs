@@ -14,7 +14,7 @@ pub struct Cycles {
     pub sync: u64,
     /// Moving data between tiles.
     pub exchange: u64,
-    /// Running vertices.
+    /// Computing on the tiles.
     pub compute: u64,
 }
 
@@ -66,7 +66,7 @@ pub enum OperationKind {
     Product,
     /// The tiles' side of copies from and to the host.
     Transfer,
-    /// What the host did in the tiles' place.
+    /// Operations that the host computed, because the tiles have no program for them.
     NotModelled,
 }
 
@@ -88,23 +88,46 @@ impl fmt::Display for OperationKind {
     }
 }
 
-/// All calls of one operation with the same inputs and plan. The figures are sums over the calls.
+/// All calls of one operation that had the same input shapes and the same plan. The figures are sums over the calls.
+///
+/// An operation has at most 16 such entries in a report, plus one for all its other shapes. A report therefore grows
+/// neither with epochs nor with mini-batches.
+///
+/// # Names
+///
+/// Burn's own operations have the prefix `burn::`. The other names are burn-scatter's primitives.
+///
+/// - **Maps:** Burn's element-wise functions, broadcasts and casts, the checks of arguments, `Accumulate`, `Descend`
+///   (optimizers), `Dropout`, `Share` and `…Rows`.
+/// - **Folds and scans:** `burn::Sum…`, `Mean…`, `Prod…`, `Min…`, `Max…`, `Arg…`, `Any`, `All` and `CumSum`. Burn's
+///   softmaxes and norms combine folds with maps.
+/// - **Copies:** `burn::Slice`, `SliceAssign`, `SwapDims`, `Permute`, `Flip`, `Unfold` and `Cat`.
+/// - **Matrix products:** `burn::Matmul`, `burn::Linear…` and `WeightGradient`.
+/// - **Gathers and scatters:** `Spread` (for `index_select` and gradients), `Reduce …`, `Propagate …`, `EdgeDot`,
+///   `…Gradient`, and `Centre…` (for softmax and variance). Burn's gathers, adding scatters and embeddings run in the
+///   same way.
+/// - **Searches:** `Knn` and `FarthestPoints`.
+/// - **Sorts:** `Sort` and `Compact`.
+/// - **Transfers:** `burn::FromData` and `burn::IntoData`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Operation {
-    /// What was done.
+    /// The operation's name.
     pub name: String,
-    /// What it mostly is.
+    /// The operation's family. One that has stages of several kinds is listed under its main kind.
     pub kind: OperationKind,
-    /// The types and shapes of the inputs, or "other shapes" for those past an operation's first 16.
+    /// The types and shapes of the inputs, or "other shapes" in the entry that collects the remaining calls.
     pub inputs: String,
-    /// The stages, and how each was split among the tiles.
+    /// The operation's stages, and how each was split among the tiles.
+    ///
+    /// For example, `gather: lookups 4 × columns 2` means that the lookups were cut into 4 parts and the columns into
+    /// 2, for 8 tiles in all.
     pub plan: String,
-    /// False if the host did the work, which then has neither steps nor cycles.
+    /// False if the host did the work. No supersteps or cycles are then counted.
     pub modelled: bool,
     /// How often it ran.
     pub calls: u64,
-    /// Rounds of sync, exchange and compute.
+    /// The number of supersteps, each of which is one round of sync, exchange and compute.
     pub steps: u64,
     /// The bytes that tiles received from other tiles, or exchanged with the host.
     pub exchanged_bytes: u64,

@@ -16,45 +16,48 @@ const MOST_MOMENTS: usize = 1024;
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct KindTotal {
-    /// Which.
+    /// The kind of operation.
     pub kind: OperationKind,
-    /// How many.
+    /// The number of calls.
     pub calls: u64,
-    /// The bytes that they moved.
+    /// The bytes that the calls exchanged.
     pub exchanged_bytes: u64,
-    /// Their estimated time.
+    /// The estimated cycles of the calls.
     pub cycles: Cycles,
-    /// The same at the machine's clock.
+    /// Those cycles as a time, at the machine's clock rate.
     pub milliseconds: f64,
 }
 
-/// The most memory that was alive during an operation, its temporaries included.
+/// The peak memory in use during one operation, including its temporary data.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Moment {
-    /// Its name.
+    /// The operation's name.
     pub operation: String,
-    /// The cycles from the start of the step to its end.
+    /// The cycles from the start of the step to the end of the operation.
     pub end: u64,
-    /// On the fullest tile.
+    /// The bytes in use on the fullest tile.
     pub fullest_bytes: usize,
-    /// On the mean tile.
+    /// The mean of the bytes in use on all tiles.
     pub mean_bytes: usize,
 }
 
-/// What ran between [`begin_step`](crate::Machine::begin_step) and [`end_step`](crate::Machine::end_step).
+/// One training step: what ran between [`begin_step`](crate::Machine::begin_step) and
+/// [`end_step`](crate::Machine::end_step).
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Step {
-    /// The estimated time.
+    /// The estimated cycles of the step.
     pub cycles: Cycles,
-    /// The same at the machine's clock.
+    /// Those cycles as a time, at the machine's clock rate.
     pub milliseconds: f64,
-    /// The share of the calls, from 0 to 1, that the host did and that count no cycles.
+    /// The share of the calls, from 0 to 1, that the host computed. No cycles are counted for them.
     pub not_modelled: f64,
-    /// The longest first.
+    /// The totals for each kind of operation, the slowest kind first.
     pub kinds: Vec<KindTotal>,
-    /// In order. Past 1,024 operations, each stands for several and is the fullest of them.
+    /// The memory in use during each operation, in order.
+    ///
+    /// There are at most 1,024 entries. In a longer step, each entry covers several operations and shows their peak.
     pub alive: Vec<Moment>,
     /// For the calibration: the work of each class of element-wise function on the busiest tiles.
     #[doc(hidden)]

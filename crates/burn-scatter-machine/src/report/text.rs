@@ -10,8 +10,13 @@ impl Display for Report {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         let (peak, step) = (self.peak_bytes.get(self.fullest_tile).copied().unwrap_or(0), &self.step);
         let verdict = if self.overflow.is_some() { "does not fit" } else { "fits" };
-        writeln!(out, "It {verdict} on {}: the fullest tile peaks at {}.", self.machine, Bytes(peak as u64))?;
-        write!(out, "A step takes {} cycles, or {:.3} ms.", Grouped(step.cycles.total()), step.milliseconds)?;
+        writeln!(out, "The model {verdict} on {}. The fullest tile peaks at {}.", self.machine, Bytes(peak as u64))?;
+        write!(
+            out,
+            "A step takes an estimated {} cycles, or {:.3} ms.",
+            Grouped(step.cycles.total()),
+            step.milliseconds
+        )?;
         for KindTotal { kind, calls, cycles, milliseconds, .. } in &step.kinds {
             let cycles = Grouped(cycles.total()).to_string();
             write!(out, "\n  {kind:<22}{calls:>6} calls{cycles:>16} cycles{milliseconds:>11.3} ms")?;
@@ -24,11 +29,11 @@ impl Display for Advice {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         let Self { shrink, count, bytes, tiles } = self;
         match count - 1 {
-            0 => write!(out, "shrink {shrink}, which takes"),
-            others => write!(out, "shrink {shrink} and {others} more of its size, which take"),
+            0 => write!(out, "shrink the tensor {shrink}, which uses"),
+            others => write!(out, "shrink the tensor {shrink} and {others} more of that size, which together use"),
         }?;
-        write!(out, " {} of the fullest tile", Bytes(*bytes as u64))?;
-        tiles.map_or(Ok(()), |tiles| write!(out, ", or use {} tiles", Grouped(tiles as u64)))
+        write!(out, " {} on the fullest tile", Bytes(*bytes as u64))?;
+        tiles.map_or(Ok(()), |tiles| write!(out, ", or run on {} tiles", Grouped(tiles as u64)))
     }
 }
 

@@ -1,5 +1,5 @@
-//! Farthest-point sampling. Small clouds stay whole. The shards of a large one take a step for each pick,
-//! in which they hear each other's best offers.
+//! Farthest-point sampling. A small cloud stays on one tile. A large cloud is cut into shards and needs one superstep
+//! for each pick, in which the shards exchange their best candidates.
 
 use std::cmp::Reverse;
 
