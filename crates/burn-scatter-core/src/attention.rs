@@ -18,7 +18,7 @@ pub enum Score {
 pub struct Attention<T> {
     /// The kind of score.
     pub score: Score,
-    /// The probability of dropout. It counts only where a key comes with it.
+    /// The probability of dropout. It applies only if the kernel is also given a random key.
     pub dropout: f64,
     /// The number of heads.
     pub heads: usize,
@@ -34,8 +34,8 @@ pub struct Attention<T> {
     pub vector: Option<T>,
     /// A row for each edge.
     pub edge: Option<T>,
-    /// With this, `edge` has one head and joins neither key nor value. Its dot product with this is added to a
-    /// [`Score::Dot`], and it is a second message.
+    /// If this is given, `edge` has one head and is added to neither key nor value. The dot product of `edge` and this
+    /// query is added to a [`Score::Dot`], and `edge` becomes a second message.
     pub edge_query: Option<T>,
 }
 
@@ -45,15 +45,15 @@ pub struct AttentionBackward<T> {
     pub products: Vec<Terms<T>>,
     /// Summed by receiver.
     pub query: Terms<T>,
-    /// Summed by receiver: that of `edge_query`, or each receiver's part of that of `vector`.
+    /// Summed by receiver: the gradient of `edge_query`, or each receiver's part of the gradient of `vector`.
     pub table: Option<Terms<T>>,
     /// Summed by sender.
     pub key: Terms<T>,
     /// Summed by sender, with the kept weights.
     pub value: Terms<T>,
-    /// One part of that of `edge`.
+    /// The part of the gradient of `edge` that comes through the score.
     pub edge_in_score: Terms<T>,
-    /// The other, with the kept weights.
+    /// The part of the gradient of `edge` that comes through the message, with the kept weights.
     pub edge_in_message: Option<Terms<T>>,
 }
 
@@ -103,7 +103,7 @@ impl<T: Clone> Attention<T> {
         [Terms { edge, ..values }].into_iter().chain(self.shared_edge()).collect()
     }
 
-    /// For the gradient of each output.
+    /// The terms of the backward pass, given the gradient of each output.
     pub fn backward(&self, upstream: impl IntoIterator<Item = T>) -> AttentionBackward<T> {
         let product = |(message, factor)| Terms { factor: Some(factor), ..message };
         let (scores, products) =

@@ -1,8 +1,8 @@
-//! The step that softmax and variance share.
+//! The computation that softmax and variance share.
 
 use serde::{Deserialize, Serialize};
 
-/// What becomes of a difference.
+/// The function that is applied after the centre is subtracted.
 #[allow(missing_docs)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Curve {

@@ -1,4 +1,4 @@
-//! What follows a dense step while its result is in the cache.
+//! What a fused dense operation applies to its result while that is still in the cache.
 
 use serde::{Deserialize, Serialize};
 
@@ -22,7 +22,7 @@ pub enum Activation {
 }
 
 impl Activation {
-    /// Whether the gradient follows from the output as it does from the input, which then need not be kept.
+    /// Whether the gradient can be computed from the output, so that the input need not be kept.
     pub fn keeps_sign(self) -> bool {
         match self {
             Self::Identity | Self::Relu => true,
@@ -37,7 +37,7 @@ impl Activation {
 pub struct Epilogue {
     /// The activation.
     pub activation: Activation,
-    /// The probability of dropout. It counts only where a key comes with it.
+    /// The probability of dropout. It applies only if the kernel is also given a random key.
     pub dropout: f64,
 }
 

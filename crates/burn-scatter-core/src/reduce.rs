@@ -1,15 +1,15 @@
 //! Reductions of rows into slots, and the way back.
 
-/// A source `[planes, rows, width]` and an output `[planes, slots, width]`.
+/// The shapes of a scatter: a source of `[planes, rows, width]` and an output of `[planes, slots, width]`.
 #[derive(Clone, Copy, Debug)]
 pub struct Geometry {
-    /// How many times the index is reused.
+    /// The number of leading positions, all of which use the same index.
     pub planes: usize,
-    /// The source's rows in a plane.
+    /// The number of source rows in a plane.
     pub rows: usize,
-    /// The output's rows in a plane.
+    /// The number of output rows in a plane.
     pub slots: usize,
-    /// The elements of a row.
+    /// The number of elements in a row.
     pub width: usize,
 }
 

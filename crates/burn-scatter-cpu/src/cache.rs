@@ -1,4 +1,7 @@
 //! The sizes of the processor's caches, which decide how work is cut.
+//!
+//! An x86 processor is asked for its sizes. On other processors, typical sizes are assumed. Prefetching looks further
+//! ahead in a larger table, whose rows take longer to arrive.
 
 use std::sync::LazyLock;
 

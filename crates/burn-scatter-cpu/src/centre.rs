@@ -1,4 +1,4 @@
-//! Measures each row from the centre of its slot: the step that softmax and variance share.
+//! Measures each row from the centre of its slot: the computation that softmax and variance share.
 
 use burn_scatter_core::{Centring, Curve, Geometry};
 

@@ -1,11 +1,23 @@
 //! The CPU kernels of burn-scatter, on plain slices.
 //!
-//! This crate is an implementation detail, and its API may change in any release. Use
-//! `burn-scatter`.
+//! This crate is an internal part of burn-scatter, and its API may change in any release. **Users should depend on
+//! `burn-scatter`**, which checks the arguments and calls these kernels.
 //!
-//! Kernels explain no errors: they panic on arguments that do not fit together, and are
-//! memory-safe for any. Their results never depend on the number of threads. No kernel is
-//! generic, so all of them are compiled here, with this crate's optimisation level.
+//! ```
+//! // Sort four rows by the output row, or slot, that each goes to.
+//! let (order, offsets) = burn_scatter_cpu::sort(&[1, 0, 1, 0], 2);
+//! assert_eq!(order, [1, 3, 0, 2]);
+//! assert_eq!(offsets, [0, 2, 4]);
+//! ```
+//!
+//! Kernels panic on arguments that do not match each other, but are memory-safe for any arguments. Their results never
+//! depend on the number of threads. No kernel is generic, so all of them are compiled here, with this crate's
+//! optimisation level. `docs/architecture.md` in the repository has an overview, and defines words such as *slot* and
+//! *term*.
+//!
+//! # Features
+//!
+//! - `apple-amx` turns on the `gemm` crate's experimental kernels for Apple's matrix units.
 
 mod blocks;
 mod cache;

@@ -1,4 +1,7 @@
 //! Fresh memory, on huge pages where the system has them.
+//!
+//! On Linux, huge pages are requested for large outputs, and for a sparse table and its moments at their first
+//! optimizer step.
 
 #![allow(unsafe_code)]
 

@@ -1,5 +1,7 @@
 //! The gradient of a product, from the products before and after each element. It divides by
 //! nothing, so zeros and underflow do no harm.
+//!
+//! Unlike the reductions, this kernel does not split a hub among threads.
 
 use burn_scatter_core::{Gate, Geometry};
 

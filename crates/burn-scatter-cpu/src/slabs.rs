@@ -1,6 +1,13 @@
 //! Cuts a table whose rows are read many times at random into slabs of columns that stay in the cache.
 //!
 //! Each slab is copied, so its rows start on a cache line wherever the table lies. No sum changes its order.
+//!
+//! Message passing, its gradients and `edge_dot` use slabs when their rows outgrow the last-level cache. They copy 128
+//! bytes of every row, reduce that slab along all edges, write the result past the cache, and go on to the next 128
+//! bytes. The result has the same bits as without slabs.
+//!
+//! Slabs are used only if the average row is read at least six times, and if one slab fits the cache. With 32 MiB of
+//! cache, that allows about 260,000 nodes.
 
 use std::ops::Range;
 

@@ -101,7 +101,7 @@ macro_rules! with_type {
                 type $T = $type;
                 $body
             })*
-            other => panic!("this kernel takes no {other:?}"),
+            other => panic!("this kernel does not support {other:?}"),
         }
     };
 }

@@ -1,11 +1,12 @@
-//! The CubeCL kernels of burn-scatter.
+//! The GPU kernels of burn-scatter, written in CubeCL.
 //!
-//! This crate is an implementation detail, and its API may change in any release. Use
-//! `burn-scatter`.
+//! This crate is an internal part of burn-scatter, and its API may change in any release. **Users should depend on
+//! `burn-scatter`**, with a GPU feature such as `wgpu` or `cuda`.
 //!
-//! The kernels mirror those of `burn-scatter-cpu`, and take the same descriptions of the work. Their
-//! tensors have at most [`MAX_ELEMENTS`] elements, and those that they write are row-major. Every launch is checked, no float
-//! goes through an atomic, and every thread's loops are bounded.
+//! The kernels mirror those of `burn-scatter-cpu`, and take the same argument types from `burn-scatter-core`. A tensor
+//! has at most [`MAX_ELEMENTS`] elements, and outputs are row-major. Every launch is checked, no float goes through an
+//! atomic, and every thread's loops are bounded. `docs/architecture.md` in the repository has an overview, and defines
+//! words such as *slot* and *term*.
 
 // CubeCL has no such methods in kernels, and passes every buffer as an argument.
 #![allow(clippy::manual_checked_ops, clippy::too_many_arguments)]

@@ -1,4 +1,7 @@
-//! A stable radix sort of rows by slot, in three launches for every nine bits, or two for one tile of rows.
+//! A stable radix sort of rows by slot.
+//!
+//! Every nine bits of the keys need three launches, or two if there are at most 2,048 rows. A workgroup first sorts its
+//! 2,048 keys in workgroup memory, so that neighbouring threads write together.
 
 use crate::index::count_below;
 use crate::prelude::*;

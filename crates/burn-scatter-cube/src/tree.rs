@@ -1,4 +1,4 @@
-//! Reduces any slot in a bounded number of steps, and in a fixed order.
+//! Reduces any slot in a bounded number of iterations, and in a fixed order.
 //!
 //! Level `l` of the tree has a node for every aligned run of `64^l` sorted positions. Only the nodes that lie within
 //! one slot are computed, so a long slot is shared among workgroups and a short one costs nothing. A slot is then at
@@ -6,6 +6,10 @@
 //!
 //! A kernel that reduces is launched once for each [`Pass`]. A workgroup that builds makes two levels, with a barrier
 //! between them, and the last pass has a thread for each slot and column.
+//!
+//! The first launch builds the nodes for runs of 64 and 4,096 rows. With more than 4 million rows, another launch adds
+//! two more levels. The tree needs 1/63 of the memory that the messages would, and at most 256 MiB. If the rows are too
+//! wide for that limit, they are reduced a few columns at a time.
 
 use crate::index::count_below;
 use crate::prelude::*;

@@ -1,6 +1,9 @@
 //! Attention among all rows of each segment, a tile of scores at a time.
 //!
 //! A tile has a row for each key and a column for each query. A softmax then runs down the columns, in whole vectors.
+//!
+//! A tile is 256 keys by 128 queries, and each query keeps a running maximum and sum. In the backward pass, a task
+//! handles one head of one segment. The keys of a long segment are split among up to eight tasks.
 
 use std::ops::Range;
 

@@ -1,7 +1,8 @@
-//! The dense steps of a model, on f32 matrices in row-major order that have at least one element.
+//! Fused dense operations, on non-empty f32 matrices in row-major order.
 //!
-//! Burn's CPU backends take a pass through memory, on one thread, for each operation that these are
-//! made of. Here each task takes a run of rows through all of them while it is in the cache.
+//! Burn's CPU backends make one single-threaded pass through memory for each part of such an operation. Here, each task
+//! applies all the parts to a run of rows while that run is in the second-level cache. A task multiplies its run with
+//! `gemm` on one thread. Sums over rows are kept for each run, and then added in order.
 
 mod attention;
 mod batch_norm;

@@ -1,4 +1,7 @@
-//! Attention in one visit of each receiver. The backward pass computes the weights again, and so nothing is kept.
+//! Attention in one visit of each receiver.
+//!
+//! The backward pass visits each receiver, then each sender, and then each edge if the edge rows need a gradient. It
+//! recomputes the weights each time, so the forward pass keeps nothing.
 
 use burn_scatter_core::{Attention, AttentionBackward, Reduction, Terms};
 

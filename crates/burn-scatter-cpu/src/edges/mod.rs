@@ -1,7 +1,7 @@
 //! [`Terms`] along edges, and attention, in f32 or f64.
 //!
-//! A batch of terms is written to a buffer that stays in the first-level cache, and reduced from there. So the loop
-//! that knows the operands knows no heads, and the reducing loops know no operands.
+//! The terms (messages) of 64 edges at a time are written to a buffer in the first-level cache, and reduced from
+//! there. The loop that reads the operands therefore ignores heads, and the reducing loops ignore operands.
 
 mod attention;
 mod evaluate;

@@ -1,4 +1,7 @@
 //! Pairs of points within a radius, in cells that repeat.
+//!
+//! The search shortens the cell's vectors, copies the points that are within reach of the cell, and sorts all points
+//! into cubes. It measures distances in f32, and again in f64 where f32 cannot decide.
 
 mod cloud;
 mod grid;

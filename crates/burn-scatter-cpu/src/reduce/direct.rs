@@ -1,4 +1,5 @@
-//! Reduces narrow rows straight into a table, where sorting them would cost more than it saves.
+//! Reduces rows of up to three elements straight into a table, because sorting them would cost more than it saves. Sums
+//! are accumulated in f64.
 
 use std::ops::Range;
 

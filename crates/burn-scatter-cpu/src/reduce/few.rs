@@ -1,4 +1,4 @@
-//! Reduces a few rows into a large base, at a cost that follows the rows.
+//! Reduces a few rows into a large base. A compact sort makes the cost depend on the rows, not on the size of the base.
 
 use burn_scatter_core::{Aux, Base, Geometry, NO_SLOT, Reduction, Spec};
 

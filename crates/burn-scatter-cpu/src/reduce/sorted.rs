@@ -1,4 +1,10 @@
 //! Reduces rows that are sorted by slot, so that each output row has one owner.
+//!
+//! The loop keeps up to 128 columns in registers, and prefetches the rows ahead. A narrow row is read as one block that
+//! may reach into the next row, and the extra lanes are discarded.
+//!
+//! A hub of more than 256 rows is halved recursively, which shares it among threads and makes its sum pairwise. The
+//! cuts depend on the data, never on the number of threads.
 
 use std::ops::Range;
 
@@ -36,7 +42,8 @@ type Fold<'a, A> = &'a (dyn Fn(Batch, &mut [A], &mut [u32]) + Sync);
 ///
 /// Each block width is another copy of the loop for each instruction set, and those copies are most of
 /// this crate's build. So only what models spend their time in gets every width: all reductions of f32,
-/// and the sums and extrema of the other floats. No result depends on the width.
+/// and the sums and extrema of the other floats. The other reductions get two widths, and x86's baseline gets one.
+/// No result depends on the width.
 pub fn folder<A: Number, R: Reducer, T: Terms<A>>(
     terms: &T,
     width: usize,

@@ -1,5 +1,8 @@
-//! A softmax of narrow rows that reads them in their own order. It subtracts no maximum, so it
-//! declines values whose exponentials would leave the range of f32.
+//! A softmax for rows of up to 16 elements, which reads the rows in their own order and subtracts no maximum.
+//!
+//! The first pass sums the exponentials into an f64 table, and the second divides. Every value must be −∞ or between
+//! −80 and 60, so that the exponentials stay within the range of f32. Any other value sends the whole call to the
+//! centred kernel, which may round differently.
 
 use std::ops::Range;
 

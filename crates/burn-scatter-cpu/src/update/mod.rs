@@ -23,7 +23,7 @@ macro_rules! with_pair {
                 type $U = $u;
                 $body
             })*
-            other => panic!("this kernel takes no {other:?}"),
+            other => panic!("this kernel does not support {other:?}"),
         }
     };
 }

@@ -3,6 +3,9 @@
 //! Along edges, a [team](crate::team) of threads computes each score once, so a hub's scores are shared out like any others. The
 //! threads of a head then read it while they sum the messages. The backward pass gets the scores and the gradients of the
 //! weights from one visit of the edges, and then visits each receiver, each sender and, for edge rows, each edge.
+//!
+//! The scores are stored in a tensor of edges × heads. The backward pass computes the softmax and its gradient in one
+//! pass over the scores and the weights' gradients.
 
 mod by_edge;
 mod by_node;

@@ -2,6 +2,11 @@
 //!
 //! A thread has one head of one row, and visits the other rows of its segment. Its neighbours have the next rows, so they
 //! all load the same row at a time.
+//!
+//! Each thread keeps a running maximum. The backward pass recomputes the scores for each of the three gradients.
+//!
+//! The kernels accept segments of up to 4,096 rows, and heads of up to 16 columns, or up to 64 in multiples of 4. Other
+//! calls use the primitive's decomposition, as do calls whose keys and values both have fewer than 3 columns.
 
 use super::operands::resized;
 use crate::bits::{INFINITY_BITS, finite_magnitude};

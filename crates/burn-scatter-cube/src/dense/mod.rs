@@ -1,4 +1,4 @@
-//! The dense steps of a model, in f32 or f64. No tensor may be empty.
+//! Fused dense operations, in f32 or f64. No tensor may be empty.
 
 mod epilogue;
 mod norm;

@@ -3,6 +3,9 @@
 //! One workgroup makes many picks in a launch. For a small cloud it looks at every point. A large cloud takes rounds:
 //! the whole device brings all gaps up to date and shortlists the widest, and the workgroup picks from that list. Gaps only
 //! shrink, so its picks are exact for as long as they beat the best point that was left out.
+//!
+//! Each cloud has one picking workgroup. A cloud is large if it has more than 8,192 points. A round is three launches:
+//! one updates the gaps, one shortlists 8,192 points, and one picks.
 
 mod clouds;
 mod pick;
