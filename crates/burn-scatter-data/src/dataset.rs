@@ -146,8 +146,7 @@ impl Dataset {
         let all = self.labels.targets();
         let is_fine =
             |(at, number): (usize, &usize)| (1..=all.len()).contains(number) && !numbers[..at].contains(number);
-        let unfit =
-            || format!("the labels are in columns 1 to {}, and {numbers:?} are not distinct ones of those", all.len());
+        let unfit = || format!("expected distinct label columns from 1 to {}, but got {numbers:?}", all.len());
         ensure("choosing targets", numbers.iter().enumerate().all(is_fine), unfit)?;
         let chosen = numbers.iter().map(|number| (all[number - 1].0.into(), all[number - 1].1.clone())).collect();
         self.labels = Labels::of_columns(chosen);

@@ -126,7 +126,8 @@ impl EdgeList {
         [(self.loops.clone(), "an edge from a node to itself is left out"), (repeated, "a repeated edge counts once")]
     }
 
-    /// Lets the rows of an edge merge as `repeats` says if any two of them give it other `values`, and tells whether they do.
+    /// Lets the rows of an edge merge as `repeats` says if any two of them give it other `values`, and tells whether
+    /// they do.
     pub fn settle(&mut self, values: &Table, repeats: Repeats) -> bool {
         let differ = |a, b| difference(values, a, b).is_some();
         let has_conflict = [false, true].into_iter().any(|are_opposite| self.conflict(are_opposite, differ).is_some());
@@ -203,7 +204,7 @@ pub(crate) fn difference(values: &Table, a: usize, b: usize) -> Option<(usize, [
 pub(crate) fn check_feature_size(edges: usize, rows: &Table, path: &Path) -> Result<(), Error> {
     let width = rows.width();
     let cause = match edges.saturating_mul(width) {
-        _ if width == 0 => "it gives the edges no feature columns".into(),
+        _ if width == 0 => "it has no columns to use as edge features".into(),
         values if values <= MAX_FEATURE_VALUES || stays_sparse(rows) => return Ok(()),
         _ => format!("{edges} edges with {width} features each are past the limit of {MAX_FEATURE_VALUES} values"),
     };

@@ -66,7 +66,7 @@ pub enum Error {
         cause: String,
     },
     /// The name of a TU data set contains characters that are not allowed.
-    #[error("{name:?} is no name of a TU data set: those have only letters, digits, `-` and `_`")]
+    #[error("{name:?} is not a valid name of a TU data set. Use only letters, digits, `-` and `_`")]
     #[non_exhaustive]
     Name {
         /// The invalid name.
@@ -85,8 +85,8 @@ pub enum Error {
     },
     /// There are too few folds, or too few labelled items for them.
     #[error(
-        "cannot split {items} labelled items into {folds} folds: it takes at least 2 folds, \
-         an item in each, and 2 items outside each"
+        "cannot split {items} labelled items into {folds} folds: this needs at least 2 folds, \
+         with at least 1 item in each fold and 2 items outside it"
     )]
     #[non_exhaustive]
     Folds {
@@ -164,11 +164,11 @@ pub(crate) fn check_memory(path: &Path, needed: u64, memory: Option<u64>) -> Res
     let Some(memory) = memory.filter(|&memory| needed > memory) else { return Ok(()) };
     let cause = format!("reading it takes more than the {:.2} GB of memory that are allowed", memory as f64 / 1e9);
     let error = Error::Invalid { path: path.to_owned(), cause };
-    Err(error.or_set("Use a part of it, or allow more with", &["memory"]))
+    Err(error.or_set("Use a smaller file, or raise the limit with", &["memory"]))
 }
 
 fn likewise(names: &[String]) -> String {
-    if names.is_empty() { String::new() } else { format!(" (likewise {})", names.join(", ")) }
+    if names.is_empty() { String::new() } else { format!(" (also missing: {})", names.join(", ")) }
 }
 
 /// Text from a damaged file, made short and printable for a message.

@@ -37,7 +37,9 @@ impl FolderKind {
         let cause = match (has_csv, tu_names(&raw)?.first()) {
             (true, None) => return Ok(Self::Csv),
             (false, Some(_)) => return Ok(Self::Tu),
-            (true, Some(name)) => format!("it holds both CSV files and the TU data set {name}. Give each a folder"),
+            (true, Some(name)) => {
+                format!("it holds both CSV files and the TU data set {name}. Put each in its own folder")
+            }
             (false, None) if raw.join(OGB_EDGES).exists() => return Ok(Self::Ogb),
             (false, None) => format!(
                 "it holds neither {CSV_NODES} and {CSV_EDGES} nor a TU data set (NAME_A.txt) nor OGB's raw/{OGB_EDGES}"

@@ -21,7 +21,7 @@ const SIGNATURES: [(&[u8], &str); 14] = [
     (b"%PDF-", "a PDF document"),
     (b"\x1f\x8b", "packed with gzip, though its name does not end in .gz"),
     (b"BZh91AY", "packed with bzip2"),
-    (b"%%MatrixMarket matrix array", "a dense matrix of Matrix Market"),
+    (b"%%MatrixMarket matrix array", "a dense Matrix Market file"),
 ];
 /// So many bytes tell a format.
 const TELLING_BYTES: usize = 4096;

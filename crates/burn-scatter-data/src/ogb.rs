@@ -81,7 +81,7 @@ impl Dataset {
         } else if raw.path.join("../split").exists() {
             let split = dir.join("split");
             data.notes
-                .push(format!("{}: this split is not used, so scores do not compare with OGB's", split.display()));
+                .push(format!("{}: this split is not used, so scores are not comparable with OGB's", split.display()));
         }
         data.notes.extend(raw.note_unused());
         Ok((data, encoding))
@@ -209,8 +209,9 @@ impl Raw {
         };
         let [train, validation, test] = ["train", "valid", "test"].map(|name| {
             let grid = Grid::<i64>::read(folder.join(format!("{name}.csv.gz")), Some(1), self.options.memory)?;
-            let item =
-                |(line, id): (_, &[i64])| u32::try_from(id[0]).map_err(|_| grid.file.error(line, "this is no id"));
+            let item = |(line, id): (_, &[i64])| {
+                u32::try_from(id[0]).map_err(|_| grid.file.error(line, "this is not a valid id"))
+            };
             grid.rows().map(item).collect::<Result<_, Error>>()
         });
         let split = Split::given([train?, validation?, test?], &labels.strata());

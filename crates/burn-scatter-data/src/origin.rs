@@ -7,7 +7,8 @@ pub(crate) const SAMPLED_VALUES: usize = 64;
 /// A spread of fewer steps of `f32` than this is blurred.
 const LEAST_STEPS: f64 = 1000.0;
 
-/// What to take off a column's numbers before they are rounded, given some of them: their median, or 0 if they keep their digits.
+/// What to take off a column's numbers before they are rounded, given some of them: their median, or 0 if they keep
+/// their digits.
 pub(crate) fn origin(mut values: Vec<f64>) -> f64 {
     values.sort_unstable_by(f64::total_cmp);
     let quarter = |at: usize| values.get(values.len().saturating_sub(1) * at / 4).copied().unwrap_or(0.0);

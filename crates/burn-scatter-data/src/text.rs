@@ -13,7 +13,8 @@ use unicode_normalization::UnicodeNormalization;
 use crate::error::check_memory;
 use crate::{Error, foreign};
 
-/// Keeps every count of a table's lines and cells within a `u32`. It is also the longest line of a file that is streamed.
+/// Keeps every count of a table's lines and cells within a `u32`. It is also the longest line of a file that is
+/// streamed.
 const MAX_TEXT_BYTES: u64 = 2 << 30;
 /// What is read at a time.
 const PIECE_BYTES: u64 = 1 << 20;

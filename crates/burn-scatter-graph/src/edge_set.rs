@@ -70,7 +70,7 @@ impl EdgeSet {
         let operation = Operation("with_weights");
         operation.check_len("weights", weights.len(), self.count(), "edge")?;
         if let Some((at, weight)) = weights.iter().enumerate().find(|(_, it)| !(0.0..f32::INFINITY).contains(*it)) {
-            let cause = format!("`weights` holds {weight} at position {at}; expected finite ones of 0 or more");
+            let cause = format!("`weights` holds {weight} at position {at}; expected finite weights of 0 or more");
             return Err(operation.error(cause));
         }
         self.csr.weights = Some(self.csr.ids.as_ref().map(|ids| picked(&weights, ids)).unwrap_or(weights));

@@ -44,7 +44,8 @@ impl Operation {
 
     /// The position of a set among its like.
     pub fn find<'a>(self, name: &str, names: impl Iterator<Item = &'a str> + Clone) -> Result<usize, Error> {
-        let unknown = || self.error(format!("no set is named {name:?}; there are {:?}", Vec::from_iter(names.clone())));
+        let unknown =
+            || self.error(format!("no set is named {name:?}; the sets are {:?}", Vec::from_iter(names.clone())));
         names.clone().position(|other| other == name).ok_or_else(unknown)
     }
 }

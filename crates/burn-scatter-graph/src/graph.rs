@@ -7,7 +7,7 @@ use crate::{EdgeSet, Error, NodeSet, Table};
 
 /// A graph in main memory: named sets of nodes, and named sets of edges between them.
 ///
-/// A *plain* graph has one node set and one edge set. Methods such as [`nodes`](Self::nodes) and
+/// A *plain* graph has one node set and one edge set. Methods such as [`nodes`](Self::nodes()) and
 /// [`with_weights`](Self::with_weights), which do not name a set, need a plain graph.
 ///
 /// Cloning a graph copies its edges, but shares its feature tables.

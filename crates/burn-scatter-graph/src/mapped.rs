@@ -40,7 +40,7 @@ impl Table {
             let header = NpyHeader::from_reader(&mut file)?;
             let (dtype, shape, start) = (header.dtype().descr(), header.shape(), file.stream_position()?);
             let (&[rows, width @ (1..)], NATIVE_F32, Order::C) = (shape, dtype.as_str(), header.order()) else {
-                let advice = "Save numpy.ascontiguousarray(x, numpy.float32), of two axes";
+                let advice = "Save a two-dimensional array with numpy.ascontiguousarray(x, numpy.float32)";
                 return Err(
                     format!("it holds {dtype} of shape {shape:?} in {:?} order. {advice}", header.order()).into()
                 );

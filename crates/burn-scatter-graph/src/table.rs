@@ -81,7 +81,7 @@ impl Table {
     ///
     /// `width` is 0, or the number of values is not a multiple of `width`.
     pub fn dense(values: Vec<f32>, width: usize) -> Result<Self, Error> {
-        let unfit = || format!("{} values fill no whole number of rows of {width}", values.len());
+        let unfit = || format!("{} values cannot be divided into rows of width {width}", values.len());
         Operation("Table::dense").ensure(width > 0 && values.len().is_multiple_of(width), unfit)?;
         Ok(Self { rows: values.len() / width, width, values: Values::Dense(values) })
     }

@@ -97,14 +97,15 @@ pub(super) fn find(file: &TextFile, required: &[Role], option: &'static str) -> 
         return Err(file.invalid(format!("it is empty, but needs a header that names {wanted}")));
     };
     let cause = format!(
-        "found no header that names {wanted}, with commas, semicolons, tabs or spaces between columns. This line has {}",
+        "found no header that names {wanted}, with commas, semicolons, tabs or spaces between columns. \
+         This line has {}",
         header.listed()
     );
     let missing: Vec<_> = required.iter().filter(|role| !names(&header, role)).map(|role| role.option).collect();
     let error = file.error(header.line, cause);
     Err(match looks_like_data(file, &header) {
         true => error.or_set("If the file has no header, name its columns in order with", &[option]),
-        false => error.or_set("Say which to use with", &missing),
+        false => error.or_set("Name the column to use with", &missing),
     })
 }
 
@@ -119,7 +120,8 @@ fn looks_like_data(file: &TextFile, row: &Row) -> bool {
     row.cells().take(40).any(|cell| !cell.is_empty() && (looks_like_number(cell) || comes_again(cell)))
 }
 
-/// Where the rows of a file without a header begin, below its comments, and whether it has these very names all the same.
+/// Where the rows of a file without a header begin, below its comments, and whether it has these very names all the
+/// same.
 pub(super) fn supply(file: &TextFile, Header { option, names }: Header) -> Result<(Start, bool), Error> {
     // Where a later row begins with a tag such as `#rust`, the first may too.
     let is_tag = |text: &str| text.strip_prefix('#').is_some_and(|rest| rest.starts_with(char::is_alphanumeric));
@@ -154,7 +156,10 @@ pub(super) fn supply(file: &TextFile, Header { option, names }: Header) -> Resul
     }
     let has_numbers = |column| !rest.is_empty() && rest.iter().all(|row| looks_like_number(row.cell(column)));
     let (cause, remedy) = if fitting(&rows).0 == 0 {
-        (format!("this row has {} columns, but {} are named", first.len(), names.len()), "Name each with")
+        (
+            format!("this row has {} columns, but {} are named", first.len(), names.len()),
+            "Give one name per column with",
+        )
     } else if !first.cells().any(looks_like_number)
         && (0..first.len()).any(|at| !first.cell(at).is_empty() && has_numbers(at))
     {

@@ -16,7 +16,8 @@ pub(super) struct Start {
     pub comments: Comments,
 }
 
-/// Which rows that begin with a mark are comments, beside those with another number of cells than the table has columns.
+/// Which rows that begin with a mark are comments, beside those with another number of cells than the table has
+/// columns.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Comments {
     /// In CSV with a header, a cell may begin with anything.

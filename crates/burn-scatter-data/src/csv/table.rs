@@ -107,8 +107,8 @@ impl<'a> CsvTable<'a> {
     }
 
     pub fn lacks(&self, role: Role) -> Error {
-        let cause = format!("the header has no column `{}`, but {}", role.name(), self.header.listed());
-        self.file.error(self.header.line, cause).or_set("Say which to use with", &[role.option])
+        let cause = format!("the header has no column `{}`. It has {}", role.name(), self.header.listed());
+        self.file.error(self.header.line, cause).or_set("Name the column to use with", &[role.option])
     }
 
     /// `cause` goes on from "this cell in that column".

@@ -29,7 +29,7 @@ impl Dating {
             if let Some(own) = own.as_ref().filter(|own| own.micros.iter().any(|&time| time != NO_TIME)) {
                 let (clock, other) = *first.get_or_insert((own.clock, table.name));
                 if !clock.agrees_with(own.clock) {
-                    let cause = format!("its times are {}, and those of {} are {clock}", own.clock, quoted(other));
+                    let cause = format!("its times are {}, but the times of {} are {clock}", own.clock, quoted(other));
                     return Err(Error::table(table.name, cause));
                 }
             }

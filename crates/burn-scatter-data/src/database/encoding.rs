@@ -66,7 +66,8 @@ impl DatabaseEncoding {
         self.tables.get(self.target).map_or("", |table| &table.name)
     }
 
-    /// Refuses tables, in the order of the model's, whose keys or times are not those of training, or that lack a column.
+    /// Refuses tables, in the order of the model's, whose keys or times are not those of training, or that lack a
+    /// column.
     pub(super) fn check(&self, tables: &[OpenTable]) -> Result<(), Error> {
         let mut differences = Vec::new();
         for (trained, table) in self.tables.iter().zip(tables) {
@@ -76,7 +77,7 @@ impl DatabaseEncoding {
                 [("key", [&ours.key[..], &theirs.key]), ("time", [ours.time.as_slice(), theirs.time.as_slice()])]
             {
                 if likeness(ours) != likeness(theirs) {
-                    differs(format!("has {} as its {role}, and had {}", names(theirs), names(ours)));
+                    differs(format!("has {} as its {role}, but had {} in training", names(theirs), names(ours)));
                 }
             }
             for (verb, own, others) in [("lacks the", ours, &theirs), ("has a new", &theirs, ours)] {
@@ -93,7 +94,7 @@ impl DatabaseEncoding {
 }
 
 pub(super) fn difference(cause: String) -> Error {
-    Error::Argument { operation: "the database differs from that of training", cause }
+    Error::Argument { operation: "the database differs from the one used in training", cause }
 }
 
 fn likeness(names: &[String]) -> Vec<String> {

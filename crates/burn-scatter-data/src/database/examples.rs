@@ -15,7 +15,7 @@ pub(super) fn usable(listed: &Listed, table: &str, notes: &mut Vec<String>) -> L
     let is_undated = |at: usize| listed.times.as_ref().is_some_and(|times| times[at] == NO_TIME);
     let undated = (0..strata.len()).filter(|&at| strata[at].is_some() && is_undated(at)).count();
     notes.extend(
-        (undated > 0).then(|| format!("table {table:?}: {undated} labelled rows have no time, and so are no examples")),
+        (undated > 0).then(|| format!("table {table:?}: {undated} labelled rows have no time, and are left out")),
     );
     listed.select(|at| strata[at].is_some() && !is_undated(at))
 }
@@ -25,7 +25,7 @@ pub(super) fn split(listed: &Listed, notes: &mut Vec<String>) -> Result<Option<S
     let Some(parts) = &listed.parts else {
         let split = listed.times.as_deref().map(by_time);
         notes.extend(
-            matches!(split, Some(None)).then(|| "all labels have one time, so they are split at random".into()),
+            matches!(split, Some(None)).then(|| "all labels have the same time, so they are split at random".into()),
         );
         return Ok(split.flatten());
     };
@@ -40,8 +40,8 @@ pub(super) fn split(listed: &Listed, notes: &mut Vec<String>) -> Result<Option<S
         && split.train.iter().any(|&at| times[at as usize] > first)
     {
         notes.push(
-            "some training labels are later than a test label, so the test may flatter the model. Without the column of the \
-             split, the labels are split by time"
+            "some training labels are later than a test label, so the test score may be too good. Remove the split \
+             column to split the labels by time"
                 .into(),
         );
     }

@@ -13,7 +13,8 @@ pub(super) struct Values {
     pub dates: Vec<DateColumn>,
 }
 
-/// Finds out what the columns hold from the rows that `is_seen` in training alone, so that no later row changes a model.
+/// Finds out what the columns hold from the rows that `is_seen` in training alone, so that no later row changes a
+/// model.
 pub(super) fn learn(
     table: &mut OpenTable,
     roles: Roles,
@@ -35,7 +36,9 @@ pub(super) fn learn(
     let is_used = |&column: &usize| encoded.columns().any(|name| name == table.csv.name(column));
     let columns: Vec<_> = table.candidates().into_iter().filter(is_used).collect();
     let Values { features, mut dates } = encode(table, columns, &encoded, reading).map_err(|error| match error {
-        Error::Table { .. } => error.or_set("The alternatives are", &["ignore", "categorical"]),
+        Error::Table { .. } => {
+            error.or_set("To skip the column or read it as categories, use", &["ignore", "categorical"])
+        }
         _ => error,
     })?;
     let features = fill_with_medians(&mut encoded.fields, features, |row| is_seen[row]);

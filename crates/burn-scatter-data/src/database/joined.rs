@@ -42,10 +42,10 @@ impl Limit<'_> {
         let wrong =
             |cause, remedy| Error::Argument { operation: "reading a database", cause }.or_set(remedy, &[option]);
         let limit = Until::new(text, option)?;
-        let clock =
-            clock.ok_or_else(|| wrong("no table has times, so no row is later than a date".into(), "Leave out"))?;
+        let clock = clock
+            .ok_or_else(|| wrong("no table has times, so rows cannot be cut off at a date".into(), "Leave out"))?;
         let cause = format!("the times are {clock}, which {} cannot be compared with", quoted(text));
-        let [first, last] = limit.span(clock).ok_or_else(|| wrong(cause, "Give a time like those with"))?;
+        let [first, last] = limit.span(clock).ok_or_else(|| wrong(cause, "Give the same kind of time with"))?;
         Ok(if let Self::At(_) = self { [first; 2] } else { [last, last.saturating_add(1)] })
     }
 }
@@ -67,20 +67,20 @@ impl<'a> Joined<'a> {
         for ((table, dropped), &kept) in tables.iter_mut().zip(dropped).zip(&links.counts) {
             let (all, file) = (dropped.len(), table.csv.file);
             notes.extend((kept < all).then(|| {
-                file.note(format_args!("{} of {all} rows are later than the limit, and are dropped", all - kept))
+                file.note(format_args!("{} of {all} rows are later than the cut-off time, and are dropped", all - kept))
             }));
             table.csv.dropped = dropped;
         }
         if links.counts[target] == 0 {
-            let by_then = if numbers.is_empty() { "" } else { " that are old enough" };
+            let by_then = if numbers.is_empty() { "" } else { " up to the cut-off time" };
             return Err(Error::table(tables[target].name, format!("it has no rows{by_then}")));
         }
         let end = limit.map(|[_, end]| end).or_else(|| Some(Dating::range(&dating.times)?[1].saturating_add(1)));
         Ok(Self { tables, links, dating, last, end: end.unwrap_or(0), numbers })
     }
 
-    /// It takes the rows' times. Nothing is known of what came after a limit, so a later example is taken as of then: its rows
-    /// are no older for having been cut off.
+    /// It takes the rows' times. Nothing is known of what came after a limit, so a later example is taken as of then:
+    /// its rows are no older for having been cut off.
     pub fn examples(&mut self, listed: &Listed, table: usize, split: Option<&Split>, are_cells: bool) -> RowExamples {
         let (rows, latest) = (listed.rows.clone(), self.last.map_or(i64::MAX, |_| self.end));
         let own = |at: usize| {

@@ -65,7 +65,10 @@ impl Listed {
         };
         if subject.table.key.is_empty() || key.len() != subject.table.key.len() {
             let own = names(&subject.table.names(&subject.table.key));
-            return Err(Error::table(name, format!("a file of labels names rows by their key, which here is {own}")));
+            return Err(Error::table(
+                name,
+                format!("a file of labels must identify rows by the table's key, which is {own}"),
+            ));
         }
         let unnamed = |error: Error| error.or_set("Name the column that holds the table's key with", &["id"]);
         let mut csv = source.open(Some(&key[0]), reading.progress, &mut reading.notes).map_err(unnamed)?;
@@ -82,12 +85,12 @@ impl Listed {
             }
             (Some(times), Some(clock)) => {
                 return Err(
-                    file.invalid(format!("its times are {}, and those of the database are {clock}", times.clock))
+                    file.invalid(format!("its times are {}, but the times of the database are {clock}", times.clock))
                 );
             }
             (Some(_), None) => {
                 return Err(file.invalid(
-                    "the labels have times and no table has, so each would be predicted from its own future. Give the \
+                    "the labels have times but no table does, so the model would see each label's future. Give the \
                      tables their `time` in a description, which `gnn schema` prints",
                 ));
             }
@@ -126,8 +129,8 @@ impl Subject<'_> {
         let name = quoted(self.table.name);
         let faults = [
             format!("name no row of {name}"),
-            "are later than the limit, and not marked `test`".into(),
-            format!("are of a row of {name} that is later than they are, or than the limit"),
+            "are later than the cut-off time and not marked `test`".into(),
+            format!("belong to a row of {name} that is later than the label or the cut-off time"),
         ];
         let (mut rows, mut dropped, mut lines, mut firsts) =
             (Vec::new(), Vec::new(), [const { Vec::new() }; 3], HashMap::new());

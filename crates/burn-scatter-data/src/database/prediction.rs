@@ -50,7 +50,7 @@ impl Database<'_> {
         let (links, _) = Links::resolve(&tables, target, &mut reading.notes)?;
         let mut joined = Joined::new(tables, links, target, at.map(Limit::At), &mut reading.notes)?;
         if let Some((ours, theirs)) = trained.clock.zip(joined.dating.clock).filter(|(a, b)| !a.agrees_with(*b)) {
-            return Err(difference(format!("its times are {theirs}, and were {ours}")));
+            return Err(difference(format!("its times are {theirs}, but were {ours} in training")));
         }
         let table = &joined.tables[target];
         let mut listed = Listed::of_columns(&table.csv, label.as_slice(), None, reading)?;
@@ -84,7 +84,7 @@ fn narrowed(mut all: Schema, trained: &DatabaseEncoding, notes: &mut Vec<String>
         }
     }
     if !missing.is_empty() {
-        return Err(difference(format!("it lacks the tables {}, and has {}", names(&missing), names(&given))));
+        return Err(difference(format!("it lacks the tables {}. It has {}", names(&missing), names(&given))));
     }
     for table in kept.values_mut() {
         table.roles.references.retain(|reference| find(&reference.table).is_none_or(|name| !all.contains_key(name)));

@@ -191,10 +191,10 @@ impl Database<'_> {
         let (label, split) = (found[0].ok_or_else(|| table.csv.lacks(roles[0]))?, found[1]);
         let is_reference = table.references.iter().any(|reference| reference.columns.contains(&label));
         let fault = match () {
-            () if table.key.contains(&label) => Some("is the key, which tells the rows apart"),
-            () if table.time == Some(label) => Some("is the time, which decides what a row sees"),
+            () if table.key.contains(&label) => Some("is the table's key, so it cannot be the label"),
+            () if table.time == Some(label) => Some("is the table's time, so it cannot be the label"),
             () if is_reference && options.labels == Some(LabelKind::Numbers) => {
-                Some("is a foreign key, whose values are classes and no numbers")
+                Some("is a foreign key, so its values are classes and cannot be regressed")
             }
             () => None,
         };

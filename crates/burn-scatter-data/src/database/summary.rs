@@ -43,13 +43,14 @@ pub(super) fn examples(listed: &Listed, split: Option<&Split>, table: &str, cloc
     format!("{} labels of {}: {parts}", listed.rows.len(), quoted(table))
 }
 
-/// Notes on what may let an example see its future. `is_limited` tells whether the labels have times, or there is a limit.
+/// Notes on what may let an example see its future. `is_limited` tells whether the labels have times, or there is a
+/// limit.
 pub(super) fn doubts(tables: &[OpenTable], dating: &Dating, is_limited: bool) -> Vec<String> {
     let mut notes = Vec::new();
     if dating.clock.is_some() && !is_limited {
         notes.push(
-            "the labels have no times, so each row sees the whole database. If they tell of later events, give them times \
-             in a file, or drop those events with a limit"
+            "the labels have no times, so each row sees the whole database. If they describe later events, give them \
+             times in a file, or drop those events with a cut-off time (`until`)"
                 .into(),
         );
     }
@@ -58,7 +59,7 @@ pub(super) fn doubts(tables: &[OpenTable], dating: &Dating, is_limited: bool) ->
         let remark = format!("{undated} rows have no time, so the rows that they reference do not see them");
         notes.extend((undated > 0).then(|| csv.file.note(remark)));
         if times.is_none() && dating.clock.is_some() {
-            let remark = "every example sees all its rows, unless its `time` is set to one such as";
+            let remark = "it has no `time`, so every example sees all its rows. Columns that may be its time";
             let likely = likely_times(csv, &table.candidates()).into_iter().filter(|it| it.1).map(|it| it.0);
             notes.extend(csv.note_columns(remark, &Vec::from_iter(likely)));
         }

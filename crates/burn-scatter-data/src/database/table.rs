@@ -62,7 +62,8 @@ pub(super) fn open_all<'a>(
 /// The position of the table with this name. An error is its cause.
 pub(super) fn find(tables: &[OpenTable], name: &str) -> Result<usize, String> {
     let all = tables.iter().map(|table| table.name);
-    position(all.clone(), name).ok_or_else(|| format!("there is no table {}, but {}", quoted(name), listed(all, 40)))
+    position(all.clone(), name)
+        .ok_or_else(|| format!("there is no table {}. The tables are {}", quoted(name), listed(all, 40)))
 }
 
 /// The columns with these names, which must all be there.
@@ -70,9 +71,10 @@ pub(super) fn columns(csv: &CsvTable, names: &[String]) -> Result<Vec<usize>, Er
     let column = |name: &String| match csv.named(name)[..] {
         [only] => Ok(only),
         [first, second, ..] => Err(csv.repeated_name(first, second)),
-        [] => Err(csv
-            .file
-            .error(csv.header.line, format!("there is no column {}, but {}", quoted(name), csv.header.listed()))),
+        [] => Err(csv.file.error(
+            csv.header.line,
+            format!("there is no column {}. The columns are {}", quoted(name), csv.header.listed()),
+        )),
     };
     names.iter().map(column).collect()
 }
@@ -87,14 +89,14 @@ fn mark(tables: &mut [OpenTable], option: &'static str, name: &str) -> Result<()
         if option == "ignore" { &mut table.ignored } else { &mut table.categorical }.extend(columns);
     }
     let cause = format!("no table has a column {}", quoted(name));
-    let error = Error::Argument { operation: "reading a database", cause }.or_set("Correct", &[option]);
+    let error = Error::Argument { operation: "reading a database", cause }.or_set("Correct the name in", &[option]);
     if is_found { Ok(()) } else { Err(error) }
 }
 
 fn foreign_key(tables: &[OpenTable], own: usize, reference: &Reference) -> Result<ForeignKey, Error> {
     let (csv, name) = (&tables[own].csv, names(&reference.columns));
     let wrong =
-        |cause: String| Error::table(tables[own].name, format!("the reference in {name} leads nowhere: {cause}"));
+        |cause: String| Error::table(tables[own].name, format!("the reference in {name} cannot be resolved: {cause}"));
     // A description writes several columns as one name with commas.
     let own_columns = match &reference.columns[..] {
         [all] if csv.named(all).is_empty() => columns(csv, &Vec::from_iter(all.split(',').map(|it| it.trim().into()))),
@@ -108,7 +110,7 @@ fn foreign_key(tables: &[OpenTable], own: usize, reference: &Reference) -> Resul
     if key.len() != own_columns.len() {
         let theirs = names(&tables[table].names(&key));
         return Err(wrong(format!(
-            "the key of {} is {theirs}, and they must be equally many",
+            "the key of {} is {theirs}, but a reference needs as many columns as the key",
             quoted(&reference.table)
         )));
     }

@@ -36,7 +36,9 @@ impl Archive {
     /// The same for an array that is needed.
     pub fn require(&self, names: &[&'static str]) -> Checked<&'static str> {
         let found = || listed(self.zip.file_names().map(|name| name.trim_end_matches(".npy")), 20);
-        Ok(self.find(names).ok_or_else(|| format!("it has no array `{}`, but {}", names.join("` or `"), found()))?)
+        Ok(self
+            .find(names)
+            .ok_or_else(|| format!("it has no array `{}`. Its arrays are {}", names.join("` or `"), found()))?)
     }
 
     /// A vector is one column.

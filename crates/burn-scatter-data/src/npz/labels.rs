@@ -37,7 +37,7 @@ pub(super) fn labels(
         marked += values.iter_mut().filter_map(|value| value.take_if(is_mark)).count();
         columns.push(((column + 1).to_string(), Labels::of_numbers(values.into_iter(), kind)));
     }
-    notes.extend((marked > 0).then(|| format!("{marked} labels are -1 or -100, which means none")));
+    notes.extend((marked > 0).then(|| format!("{marked} labels are -1 or -100, which means unlabelled")));
     Ok(Labels::of_columns(columns))
 }
 
@@ -56,7 +56,7 @@ pub(super) fn splits(archive: &mut Archive, labels: &[Option<u32>], options: Rea
                     archive.array(name, "0 and 1", truth)?.with_columns(nodes, &format!("[splits, {nodes}]"))?;
                 // PyTorch Geometric's WikiCS has one test for all of its splits.
                 let fits = |train: &Vec<_>| masks.shape[0] == train.len() || (masks.shape[0] == 1 && parts.len() == 2);
-                masks.expect(parts.first().is_none_or(fits), "that of `train_masks`")?;
+                masks.expect(parts.first().is_none_or(fits), "the shape of `train_masks`")?;
                 let set = |at| (0..).zip(masks.row(at)).filter(|&(_, is_set)| is_set).map(|it| it.0).collect();
                 (0..masks.shape[0]).map(set).collect()
             }

@@ -90,7 +90,7 @@ impl Reader {
         let name = self.archive.find(&WEIGHTS).filter(|_| weights.is_none() && !is_early && rows > 0);
         let weights =
             weights.map(Ok).or(name.map(|name| self.matrix(name, rows, "edges"))).map(|weights| match weights? {
-                weights if weights.width() > 1 => Err("an edge has several".into()),
+                weights if weights.width() > 1 => Err("there is more than one weight per edge".into()),
                 weights if has_negative(&weights) => Err("some are negative".into()),
                 weights => Ok(weights),
             });
@@ -103,7 +103,7 @@ impl Reader {
             });
         if weights.iter().chain(&features).any(|values| edges.settle(values, Repeats::Mean)) {
             self.notes
-                .push("an edge that is listed again with other values, in either direction, has their mean".into());
+                .push("an edge that is repeated with different values, in either direction, gets their mean".into());
         }
         let left_out = edges.left_out().into_iter().filter(|(rows, _)| !rows.is_empty());
         self.notes.extend(left_out.map(|(rows, remark)| format!("{} of the edges: {remark}", rows.len())));
@@ -188,7 +188,8 @@ impl Reader {
         Ok(Table::dense(array.into_rows(), width)?)
     }
 
-    /// The features of the nodes, which are `set` 0, or of the edges. Where rounding blurred a column, they are read again.
+    /// The features of the nodes, which are `set` 0, or of the edges. Where rounding blurred a column, they are read
+    /// again.
     fn centred(&mut self, name: &'static str, rows: usize, set: usize) -> Checked<Table> {
         let rounded = self.matrix(name, rows, ["nodes", "edges"][set])?;
         let width = rounded.width();
@@ -204,7 +205,7 @@ impl Reader {
     }
 
     fn sparse(&mut self, [columns, offsets, values, shape]: [&'static str; 4], rows: usize) -> Checked<Table> {
-        let width = self.sizes(shape)?.get(1).copied().ok_or(format!("`{shape}` has no two sizes"))?;
+        let width = self.sizes(shape)?.get(1).copied().ok_or(format!("`{shape}` does not contain two sizes"))?;
         let (all, stored) =
             (self.archive.ids(columns, "columns", width)?.into_rows(), self.archive.floats(values)?.into_rows());
         let starts = self.sizes(offsets)?;
@@ -212,7 +213,9 @@ impl Reader {
             || !starts.is_sorted()
             || [starts[0], starts[rows], stored.len()] != [0, all.len(), all.len()]
         {
-            return Err(format!("`{offsets}`, `{columns}` and `{values}` are no sparse matrix of {rows} rows").into());
+            return Err(
+                format!("`{offsets}`, `{columns}` and `{values}` do not form a sparse matrix of {rows} rows").into()
+            );
         }
         let mut entries = SparseRows::default();
         starts.array_windows().for_each(|&[start, end]| entries.push((start..end).map(|at| (all[at], stored[at]))));

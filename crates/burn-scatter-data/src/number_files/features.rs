@@ -114,7 +114,7 @@ impl FeatureGrids {
             entries
                 .push(attributes.filter(|&(_, value)| value != 0.0).chain(ones.drain(..).map(|column| (column, 1.0))));
         }
-        let remark = "a label that the model has not seen sets no feature";
+        let remark = "a label that the model has not seen is ignored";
         notes.extend(self.labels.as_ref().and_then(|labels| labels.file.note_lines(unknown, remark)));
         entries
     }
@@ -127,6 +127,7 @@ fn check_repeats<T: PartialEq>(edges: &EdgeList, grid: &Option<Grid<T>>) -> Resu
         return Ok(());
     };
     let (from, to, line) = (edge.sender + 1, edge.receiver + 1, grid.lines[first]);
-    let cause = format!("the edge from {from} to {to} is repeated, with other values than on line {line}: keep one");
+    let cause =
+        format!("the edge from {from} to {to} is repeated, with different values than on line {line}: keep one");
     Err(grid.file.error(grid.lines[again], cause))
 }

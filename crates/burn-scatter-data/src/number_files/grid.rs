@@ -95,7 +95,7 @@ impl<T: Copy + Into<Option<f64>>> Grid<T> {
     pub fn labels(&self, kind: LabelKind, options: ReadOptions) -> Result<Labels, Error> {
         if options.label.is_some_and(|column| !(1..=self.width).contains(&column)) {
             let error = self.file.invalid(format!("it has labels in columns 1 to {}", self.width));
-            return Err(error.or_set("Give the number of one with", &["label"]));
+            return Err(error.or_set("Choose one of these columns with", &["label"]));
         }
         let target = |column: usize| {
             (column.to_string(), Labels::of_numbers(self.rows().map(|(_, row)| row[column - 1].into()), kind))

@@ -89,7 +89,7 @@ impl<'a> EdgeTable<'a> {
             _ => {
                 let cause =
                     format!("it is not clear which column holds the times, among {}", self.table.header.listed());
-                return Err(self.table.file.invalid(cause).or_set("Say which with", &["time"]));
+                return Err(self.table.file.invalid(cause).or_set("Name the time column with", &["time"]));
             }
         };
         until.drop_later(&mut self.table, column, "edge", &mut reading.notes)?;
@@ -135,11 +135,10 @@ impl<'a> EdgeTable<'a> {
         if !table.has_header || !(are_known || names.iter().all(|name| name.parse::<u64>().is_ok())) {
             return Ok(());
         } else if table.has_numbered_columns() {
-            notes
-                .extend(table.file.note_lines([table.header.line], "this line is taken as the header, and is no edge"));
+            notes.extend(table.file.note_lines([table.header.line], "this line is read as the header, not as an edge"));
             return Ok(());
         }
-        let error = table.file.error(table.header.line, format!("{} is an edge, and no header", table.header.listed()));
+        let error = table.file.error(table.header.line, format!("{} is an edge, not a header", table.header.listed()));
         Err(error.or_set("Name the columns in order, such as source,target, with", &["edge_header"]))
     }
 
@@ -190,8 +189,9 @@ impl<'a> EdgeTable<'a> {
                 let too_large = |error: Error| error.or_set("Leave a column out with", &["ignore"]);
                 check_feature_size(set.count(), &features, &file.path).map_err(too_large)?;
                 let fields: Vec<_> = owners(&fields).into_iter().map(|at| &fields[at]).collect();
-                let contrast =
-                    |column: usize, _, _| format!("another value in column {} here than", quoted(&fields[column].name));
+                let contrast = |column: usize, _, _| {
+                    format!("a different value in column {} here than", quoted(&fields[column].name))
+                };
                 let features = merging.merge(&features, contrast, |column| fields[column].kind == Kind::Date)?;
                 set = set.with_features(features).map_err(unfit(&file.path))?;
             }
@@ -210,7 +210,8 @@ impl<'a> EdgeTable<'a> {
         match (reading.format.repeats, reading.keeps_times() || reading.format.edge_label.is_some()) {
             (None | Some(Repeats::Keep), true) => Ok(Some(Repeats::Keep)),
             (Some(_), true) => {
-                let error = self.table.file.invalid("its rows have times or labels, so each stays an edge of its own");
+                let error =
+                    self.table.file.invalid("its rows have times or labels, so repeated edges cannot be merged");
                 Err(error.or_set("Leave out", &["repeats"]))
             }
             (repeats, false) => Ok(repeats),

@@ -26,8 +26,8 @@ pub(crate) struct Encoder<'a> {
 }
 
 impl<'a> Encoder<'a> {
-    /// `candidates` are the columns that have no other role, and `trained` the fields of a model that is to predict. The rows of
-    /// a table that `is_summed` are added up later.
+    /// `candidates` are the columns that have no other role, and `trained` the fields of a model that is to predict.
+    /// The rows of a table that `is_summed` are added up later.
     pub fn new(
         table: &'a CsvTable,
         candidates: &[usize],
@@ -77,7 +77,8 @@ impl<'a> Encoder<'a> {
                     let value =
                         value(field, self.table, row, column, numbers).map_err(|error| match self.is_trained {
                             true => error,
-                            false => error.or_set("The alternatives are", &["ignore", "categorical"]),
+                            false => error
+                                .or_set("To skip the column or read it as categories, use", &["ignore", "categorical"]),
                         })?;
                     if value != 0.0 {
                         self.row.push((first, value));
@@ -98,9 +99,10 @@ impl<'a> Encoder<'a> {
             let name = quoted(self.table.name(column));
             let remark = match is_missing {
                 true => format!(
-                    "column {name} has a missing value, but had none in training. A typical value, or no category, stands in"
+                    "column {name} has a missing value, but had none in training. It is read as a \
+                     typical value, or as no category"
                 ),
-                false => format!("a new category, such as {cell} in column {name}, sets no feature"),
+                false => format!("a new category, such as {cell} in column {name}, was not in training and is ignored"),
             };
             notes.extend(self.table.file.note_lines(lines, &remark));
         }
@@ -122,7 +124,7 @@ fn value(field: &Field, table: &CsvTable, row: &Row, column: usize, numbers: &mu
         Kind::Boolean => truth(cell).map(f32::from).ok_or_else(|| wrong("is not TRUE or FALSE")),
         Kind::Date => days(cell)
             .map(centred)
-            .ok_or_else(|| wrong("is no date, or is ambiguous as a date. Write dates as 2024-12-31")),
+            .ok_or_else(|| wrong("is not a date, or is ambiguous as a date. Write dates as 2024-12-31")),
         _ if field.origin == 0.0 => numbers.parse(row, column),
         _ => numbers.parse(row, column).map(|rounded| centred(precise(cell).unwrap_or(rounded.into()))),
     }

@@ -75,8 +75,10 @@ impl TableFormat {
     fn text_encoding(&self) -> Result<&'static Encoding, Error> {
         let Some(label) = &self.encoding else { return Ok(UTF_8) };
         Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
-            let error =
-                Error::Argument { operation: "reading tables", cause: format!("{} is no encoding", quoted(label)) };
+            let error = Error::Argument {
+                operation: "reading tables",
+                cause: format!("{} is not a known encoding", quoted(label)),
+            };
             error.or_set("Name one such as utf-8, windows-1252, macintosh or shift_jis with", &["encoding"])
         })
     }
@@ -111,7 +113,9 @@ impl TableFormat {
                 let of_nodes: String =
                     nodes.iter().map(|nodes| format!("The nodes have {}. ", nodes.header.listed())).collect();
                 let cause = format!("there is no column `{name}`. {of_nodes}The edges have {}", edges.header.listed());
-                return Err(Error::Argument { operation: "reading tables", cause }.or_set("Correct", &[option]));
+                return Err(
+                    Error::Argument { operation: "reading tables", cause }.or_set("Correct the name in", &[option])
+                );
             }
         }
         Ok(())
@@ -145,7 +149,7 @@ impl TableFormat {
         if let Some(&[twice, _]) = taken.array_windows().find(|[a, b]| a == b) {
             return Err(table
                 .file
-                .error(table.header.line, format!("{} is named for two roles", quoted(table.name(twice)))));
+                .error(table.header.line, format!("column {} is named for two roles", quoted(table.name(twice)))));
         }
         Ok((
             columns,

@@ -83,11 +83,11 @@ impl Kinds {
         };
         let kinds = match (reading.trained.map(|trained| &trained.nodes), &reading.format.kinds) {
             (Some(NodeEncoding::Kinds(_)), Some([a, b])) if a == b => {
-                return refusal("the model knows two kinds of node", "Leave out", &["kinds"]);
+                return refusal("the model was trained on two kinds of node", "Leave out", &["kinds"]);
             }
             (Some(NodeEncoding::Kinds(kinds)), _) => Self::Two(kinds.each_ref().map(|kind| kind.name.clone())),
             (Some(_), Some([a, b])) if a != b => {
-                return refusal("the model knows one kind of node", "Leave out", &["kinds"]);
+                return refusal("the model was trained on one kind of node", "Leave out", &["kinds"]);
             }
             (Some(_), _) => Self::One,
             (None, Some([a, b])) if a == b => Self::One,
@@ -98,12 +98,18 @@ impl Kinds {
         };
         match kinds {
             Self::One if has_own_tables => {
-                refusal("sources and targets are one kind", "Name its table with", &["nodes"])
+                refusal("sources and targets are one kind of node", "Give a single table of nodes with", &["nodes"])
             }
-            _ if has_own_tables && has_shared_table => refusal("there is a table of one kind", "Leave out", &["nodes"]),
-            Self::Two(_) if has_shared_table && reading.node_labels().is_some() => {
-                refusal("labels of nodes of two kinds need a table for their kind", "Name the tables with", &OWN_TABLES)
-            }
+            _ if has_own_tables && has_shared_table => refusal(
+                "a table of all nodes cannot be combined with a table of sources or of targets",
+                "Leave out",
+                &["nodes"],
+            ),
+            Self::Two(_) if has_shared_table && reading.node_labels().is_some() => refusal(
+                "with two kinds of node, labels need a separate table for their kind",
+                "Name the tables with",
+                &OWN_TABLES,
+            ),
             kinds => Ok(kinds),
         }
     }
@@ -132,19 +138,20 @@ impl Kinds {
             return match names {
                 Some(_) => Err(file
                     .invalid(format!("{found}, so one table cannot hold both kinds"))
-                    .or_set("Give each its own with", &OWN_TABLES)),
+                    .or_set("Give each kind its own table with", &OWN_TABLES)),
                 None if has_table || name_one_kind(sources, targets) => Ok((None, parts, rows)),
-                None => Err(file.invalid(format!("{found}, and may or may not be the same thing")).or_set(
-                    "Name what the columns hold, as user,movie if they differ or user,user if not, with",
-                    &["kinds"],
-                )),
+                None => Err(file
+                    .invalid(format!("{found}, so it is unclear whether they are one kind of node or two"))
+                    .or_set("Name the kinds, such as user,movie for two or user,user for one, with", &["kinds"])),
             };
         }
         if rows.ends.is_empty() {
             return Ok((None, parts, rows));
         }
         if names.is_none() {
-            reading.notes.push(file.note("no id is both a source and a target, so those are two kinds of node"));
+            reading.notes.push(
+                file.note("no id is both a source and a target, so sources and targets are read as two kinds of node"),
+            );
         }
         let (all, mut numbers) = (parts.remove(0), vec![0; roles.len()]);
         let idle = roles.iter().zip(&all.ids.lines).filter(|(roles, _)| **roles == [false; 2]).map(|(_, &line)| line);

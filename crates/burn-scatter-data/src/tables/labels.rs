@@ -99,18 +99,23 @@ pub(crate) fn check(labels: &Labels, file: &TextFile, notes: &mut Vec<String>) -
 /// Labels are any text, so those that look like mistakes are only pointed out.
 fn note_doubtful(names: &[String], file: &TextFile, notes: &mut Vec<String>) {
     if let Some(name) = names.iter().find(|name| is_missing(name) || ["none", "-"].contains(&&*name.to_lowercase())) {
-        notes.push(file.note(format_args!("{} is a class. Only an empty label means unlabelled", quoted(name))));
+        notes
+            .push(file.note(format_args!("{} is read as a class. Only an empty label means unlabelled", quoted(name))));
     }
     let (numbers, words): (Vec<_>, Vec<_>) = names.iter().partition(|name| precise(name).is_some_and(f64::is_finite));
     if let [word] = words[..]
         && numbers.iter().any(|number| precise(number) != precise(numbers[0]))
         && !is_missing(word)
     {
-        notes.push(file.note(format_args!("{} is a class, though the others are numbers", quoted(word))));
+        notes.push(file.note(format_args!("{} is read as a class, though the other labels are numbers", quoted(word))));
     }
     let mut seen = HashMap::new();
     if let Some((first, second)) = names.iter().find_map(|name| Some((seen.insert(likeness(name), name)?, name))) {
-        notes.push(file.note(format_args!("{} and {} are different classes", quoted(first), quoted(second))));
+        notes.push(file.note(format_args!(
+            "{} and {} look alike, but are read as different classes",
+            quoted(first),
+            quoted(second)
+        )));
     }
 }
 

@@ -73,7 +73,11 @@ impl<'a> NodeTable<'a> {
         let (table, file) = (&self.table, self.table.file);
         let (mut encoder, mut numbers) =
             (Encoder::new(table, &self.others, trained, false, reading)?, Numbers::new(table));
-        let by_then = if table.dropped.contains(&true) { ", or is later than its edge there" } else { "" };
+        let by_then = if table.dropped.contains(&true) {
+            ", or its row there was dropped as later than the cut-off time"
+        } else {
+            ""
+        };
         let mut ids = Ids::listed_in(format!("{}{by_then}", file.path.file_name().unwrap_or_default().display()));
         let (mut labels, mut parts) =
             (LabelColumns::new(reading.node_labels(), &self.labels), [const { Vec::new() }; 3]);
@@ -132,8 +136,8 @@ impl Nodes {
         Self { fields: self.fields.clone(), features, ..Self::default() }
     }
 
-    /// The fields' features, and then a column for each of the `known` ids, which is 1 for that node alone. `file` is where
-    /// the nodes' own `ids` are from.
+    /// The fields' features, and then a column for each of the `known` ids, which is 1 for that node alone. `file` is
+    /// where the nodes' own `ids` are from.
     pub fn features_with(
         &mut self,
         known: &[String],
@@ -154,7 +158,7 @@ impl Nodes {
             new.extend((column.is_none() && !known.is_empty()).then_some(ids.lines[node]));
         }
         let others = if first > 0 { "its columns and its neighbours" } else { "its neighbours" };
-        notes.extend(file.note_lines(new, &format!("the model knows nodes by id, and a new one only by {others}")));
+        notes.extend(file.note_lines(new, &format!("this id was not in training, so the model can use only {others}")));
         Table::sparse(entries, first + known.len()).map_err(unfit(&file.path))
     }
 }

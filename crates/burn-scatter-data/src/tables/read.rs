@@ -200,8 +200,8 @@ impl Tables<'_> {
     }
 }
 
-/// Reads the table of all nodes, or those of the sources and of the targets, and then the edges. Where there is no table, the
-/// nodes are those that the edges name.
+/// Reads the table of all nodes, or those of the sources and of the targets, and then the edges. Where there is no
+/// table, the nodes are those that the edges name.
 fn read_nodes<'a>(
     tables: &[Option<&NodeTable<'a>>],
     edges: &EdgeTable<'a>,
@@ -216,7 +216,11 @@ fn read_nodes<'a>(
             (Some(table), trained) => table.read(trained, reading)?,
             (None, Some([_, ..])) => {
                 let option = if tables.len() == 1 { "nodes" } else { kinds::OWN_TABLES[end] };
-                return Err(without_nodes(edges.table.file, "the model needs their columns", option));
+                return Err(without_nodes(
+                    edges.table.file,
+                    "the node columns that the model needs are missing",
+                    option,
+                ));
             }
             (None, _) => (Ids::default(), Nodes::default()),
         };
@@ -234,9 +238,9 @@ fn trained_fields(trained: &TableEncoding, end: usize, tables: usize) -> Result<
         NodeEncoding::Fields(fields) => Ok(fields),
         NodeEncoding::Ids(_) => Ok(&[]),
         NodeEncoding::Kinds([sources, targets]) if tables == 1 && sources.fields != targets.fields => {
-            let cause = "the model has other columns for its sources than for its targets".into();
+            let cause = "the model needs different columns for sources and for targets".into();
             Err(Error::Argument { operation: "reading tables", cause }
-                .or_set("Give each its own table with", &kinds::OWN_TABLES))
+                .or_set("Give each kind its own table with", &kinds::OWN_TABLES))
         }
         NodeEncoding::Kinds(kinds) => Ok(&kinds[end].fields),
     }
@@ -263,8 +267,10 @@ fn check_roles(tables: &[Option<&NodeTable>], edges: &TextFile, reading: &Readin
     let TableFormat { id, label, split, .. } = reading.format;
     match [("id", id), ("label", label), ("split", split)].into_iter().find(|(_, name)| name.is_some()) {
         Some((option, _)) if reading.trained.is_none() && tables.iter().all(Option::is_none) => {
-            let cause =
-                format!("{} comes with no table of nodes, so none has a column for {option}s", edges.path.display());
+            let cause = format!(
+                "{} comes with no table of nodes, so there is no {option} column to name",
+                edges.path.display()
+            );
             Err(Error::Argument { operation: "reading tables", cause }.or_set("Leave out", &[option]))
         }
         _ => Ok(()),
@@ -273,5 +279,5 @@ fn check_roles(tables: &[Option<&NodeTable>], edges: &TextFile, reading: &Readin
 
 fn without_nodes(edges: &TextFile, lacking: &str, option: &'static str) -> Error {
     let cause = format!("{} comes with no table of nodes, so {lacking}", edges.path.display());
-    Error::Argument { operation: "reading tables", cause }.or_set("Name it with", &[option])
+    Error::Argument { operation: "reading tables", cause }.or_set("Give the table with", &[option])
 }

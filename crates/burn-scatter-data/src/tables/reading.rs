@@ -10,7 +10,8 @@ pub(crate) struct Reading<'a> {
     pub options: ReadOptions,
     /// The encoding of a model that is to predict, or `None` to train one.
     pub trained: Option<&'a TableEncoding>,
-    /// Whether a column of numbers with many words among them is one of codes, as postcodes are. Otherwise it is refused.
+    /// Whether a column of numbers with many words among them is one of codes, as postcodes are. Otherwise it is
+    /// refused.
     pub takes_codes: bool,
     /// Whether dates are kept apart from the features, to be hidden from the examples that are older.
     pub hides_dates: bool,
@@ -25,7 +26,8 @@ impl Reading<'_> {
         self.options.labels.filter(|_| self.format.edge_label.is_none())
     }
 
-    /// Whether the graph gets the edges' times. Labels of nodes have no time, so for them the column only serves a limit.
+    /// Whether the graph gets the edges' times. Labels of nodes have no time, so for them the column only serves a
+    /// limit.
     pub fn keeps_times(&self) -> bool {
         self.trained.map_or(self.format.time.is_some() && self.node_labels().is_none(), |trained| trained.has_times)
     }

@@ -181,7 +181,7 @@ fn describe(field: &Field, hides_dates: bool) -> String {
         Kind::Number => "numbers".into(),
         Kind::Boolean => "true or false".into(),
         Kind::Date if hides_dates => {
-            return "dates, which count as missing until they have passed".into();
+            return "dates, which are hidden from examples that come before them".into();
         }
         Kind::Date => "dates".into(),
         Kind::Categories(names) => counted(names),
@@ -189,7 +189,7 @@ fn describe(field: &Field, hides_dates: bool) -> String {
     };
     match (field.has_flag, field.kind.categories()) {
         (false, _) => kind,
-        (true, Some(_)) => kind + ", with a flag where missing",
-        (true, _) => kind + ", with a typical value and a flag where missing",
+        (true, Some(_)) => kind + ", with an extra feature that marks missing cells",
+        (true, _) => kind + ", with missing cells filled in and marked by an extra feature",
     }
 }

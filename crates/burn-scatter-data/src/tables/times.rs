@@ -48,7 +48,8 @@ impl Time {
         if let Self::Number(number) = self { number.abs() / MICROS } else { LEAST_UNIX_TIME }
     }
 
-    /// Unix times are in seconds, or in thousandths, millionths or billionths of one, which the `largest` of them tells.
+    /// Unix times are in seconds, or in thousandths, millionths or billionths of one, which the `largest` of them
+    /// tells.
     fn micros(self, largest: i128) -> i64 {
         let in_a_second = [1, 1000, 1_000_000].into_iter().find(|&parts| largest < 1000 * LEAST_UNIX_TIME * parts);
         match self {
@@ -90,7 +91,7 @@ impl Clock {
 
 impl fmt::Display for Clock {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(if self.is_calendar { "dates or Unix times" } else { "numbers that are no Unix times" })
+        formatter.pad(if self.is_calendar { "dates or Unix times" } else { "numbers too small to be Unix times" })
     }
 }
 
@@ -128,7 +129,9 @@ impl Times {
                 }
                 (Some(time), _) => times.push(time),
                 (None, _) => {
-                    return wrong("is no time, or is ambiguous. Write 2024-12-31, 2024-12-31 23:59:59 or a Unix time");
+                    return wrong(
+                        "is not a time, or is ambiguous. Write 2024-12-31, 2024-12-31 23:59:59 or a Unix time",
+                    );
                 }
             }
             if let Some(size @ LEAST_UNIX_TIME..) = times.last().map(|time| time.magnitude()) {
@@ -137,7 +140,7 @@ impl Times {
         }
         if let Some((fewer, more)) = lines.iter().zip(lines.iter().skip(1)).find(|(fewer, more)| more.0 - fewer.0 > 1) {
             let cause = format!(
-                "this time has {} more digits than that on {}. Give all times in one unit",
+                "this time has {} more digits than the time on {}. Give all times in one unit",
                 more.0 - fewer.0,
                 table.file.line(*fewer.1)
             );
@@ -161,13 +164,15 @@ impl<'a> Until<'a> {
     /// `option` is the one that gives it.
     pub fn new(text: &'a str, option: &'static str) -> Result<Self, Error> {
         let Some(time) = Time::parse(text.trim()) else {
-            let error = Error::Argument { operation: "reading tables", cause: format!("{} is no time", quoted(text)) };
+            let error =
+                Error::Argument { operation: "reading tables", cause: format!("{} is not a time", quoted(text)) };
             return Err(error.or_set("Give one such as 2024-12-31, or a Unix time, with", &[option]));
         };
         Ok(Self { text: text.trim(), time })
     }
 
-    /// Its first and its last instant, which differ for a whole day. It is `None` if times on this clock cannot be compared with it.
+    /// Its first and its last instant, which differ for a whole day. It is `None` if times on this clock cannot be
+    /// compared with it.
     pub fn span(&self, clock: Clock) -> Option<[i64; 2]> {
         let is_number = !clock.is_packed && (self.time.magnitude() >= LEAST_UNIX_TIME || !clock.is_calendar);
         let (time, is_whole_day) = match (Time::parse_packed(self.text).filter(|_| !is_number), self.time) {
@@ -192,7 +197,7 @@ impl<'a> Until<'a> {
         let Some([_, last]) = self.span(times.clock).or(times.micros.is_empty().then_some([0; 2])) else {
             let error =
                 file.invalid(format!("column {name} holds {}, which {limit} cannot be compared with", times.clock));
-            return Err(error.or_set("Give a time like the column's with", &["until"]));
+            return Err(error.or_set("Give the same kind of time with", &["until"]));
         };
         table.dropped = times.micros.iter().map(|&time| time > last).collect();
         let (count, all) = (table.dropped.iter().filter(|&&is_late| is_late).count(), table.dropped.len());
@@ -202,7 +207,9 @@ impl<'a> Until<'a> {
                 .or_set("Give a later time with", &["until"]));
         }
         notes.push(
-            file.note(format_args!("{count} of {all} {item}s are later than {limit} by {name}, and are dropped")),
+            file.note(format_args!(
+                "{count} of {all} {item}s are later than {limit} in column {name}, and are dropped"
+            )),
         );
         Ok(())
     }

@@ -28,7 +28,7 @@ impl Files {
         let mut names = tu_names(&dir)?.into_iter();
         let cause = match (names.next(), names.next()) {
             (Some(name), None) => return Ok(Self { dir, name, memory }),
-            (Some(first), Some(second)) => format!("it holds both {first} and {second}. Give each a folder"),
+            (Some(first), Some(second)) => format!("it holds both {first} and {second}. Put each in its own folder"),
             (None, _) => format!("it holds no TU data set (NAME{EDGES})"),
         };
         Err(Error::Folder { path: dir, cause })

@@ -91,7 +91,7 @@ impl Graphs {
         (highest <= graphs().map(<[usize]>::len).max()? && 2 * edgeless >= graphs().count()).then(|| {
             format!(
                 "no edge names a node above {highest}, so {edgeless} of the {} graphs have none. Do the node ids \
-                 restart in every graph? They must count on through the whole data set",
+                 restart in every graph? They must continue through the whole data set",
                 self.count
             )
         })

@@ -104,7 +104,7 @@ impl Reader<'_> {
                 let atom = frame.elements.len() + 1;
                 columns.push_atom(cells, frame).map_err(|cause| {
                     self.file
-                        .error(line, format!("atom {atom} of the {atoms} that line {} counts: {cause}", frame.line))
+                        .error(line, format!("atom {atom} of the {atoms} declared on line {}: {cause}", frame.line))
                 })?;
                 if atom == *atoms {
                     frame.positions.shrink_to_fit();

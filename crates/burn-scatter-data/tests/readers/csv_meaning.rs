@@ -45,11 +45,11 @@ fn classes_are_sorted_by_number_and_then_by_text() {
 #[test]
 fn likely_mistakes_are_kept_and_noted() {
     for (row, note) in [
-        ("c,NA,1", "\"NA\" is a class"),
-        ("c,CAT,1", "\"CAT\" and \"cat\" are different classes"),
-        ("c,cat.,1", "are different classes"),
-        ("c,ｃａｔ,1", "are different classes"),
-        ("c,1.0,1", "\"1\" and \"1.0\" are different classes"),
+        ("c,NA,1", "\"NA\" is read as a class"),
+        ("c,CAT,1", "\"CAT\" and \"cat\" look alike, but are read as different classes"),
+        ("c,cat.,1", "are read as different classes"),
+        ("c,ｃａｔ,1", "are read as different classes"),
+        ("c,1.0,1", "\"1\" and \"1.0\" look alike, but are read as different classes"),
         ("Total,,2", "line 4: \"Total\" is read as a node"),
     ] {
         let read = read_csv(format!("id,label,x\na,cat,1\nb,1,1\n{row}"), EDGE).unwrap();
@@ -89,7 +89,7 @@ fn without_feature_columns_nodes_are_known_by_id() {
     assert_notes(&trained.data.notes, &["each node's id is its feature"]);
     let read = predict("id\nb\nnew\na", &trained.encoding).unwrap();
     assert_eq!(features(&read.data), [0.0, 1.0, 0.0, 0.0, 1.0, 0.0]);
-    assert_notes(&read.data.notes, &["line 3: the model knows nodes by id"]);
+    assert_notes(&read.data.notes, &["line 3: this id was not in training"]);
 }
 
 #[test]

@@ -159,13 +159,13 @@ fn bad_tables_are_refused_by_their_name_and_row() {
             "orders.csv",
             "id,customer_id,placed\n1,ann,1970-01-02\n2,ann,soon\n",
             "line 3",
-            "\"soon\" in column \"placed\" is no time",
+            "\"soon\" in column \"placed\" is not a time",
         ),
         (
             "orders.csv",
             "id,customer_id,placed\n1,ann,01/02/1970\n",
             "line 2",
-            "\"01/02/1970\" in column \"placed\" is no time, or is ambiguous",
+            "\"01/02/1970\" in column \"placed\" is not a time, or is ambiguous",
         ),
         ("orders.csv", "id,buyer,placed\n1,ann,1970-01-02\n", "line 1", "there is no column \"customer_id\""),
         ("lines.csv", "order_id,price\n1,10\n2,$5\n", "line 3", "\"$5\" in column \"price\" is not a number"),
@@ -185,24 +185,24 @@ fn bad_descriptions_are_refused() {
         (
             "= \"orders\" }",
             "= \"order\" }",
-            "table \"lines\": the reference in \"order_id\" leads nowhere: there is no table \"order\"",
+            "table \"lines\": the reference in \"order_id\" cannot be resolved: there is no table \"order\"",
         ),
         ("= \"orders\" }", "= { table = \"orders\", key = \"no\" } }", "there is no column \"no\""),
-        ("order_id =", "\"order_id,price\" =", "they must be equally many"),
+        ("order_id =", "\"order_id,price\" =", "a reference needs as many columns as the key"),
         ("time =", "times =", "line 11: unknown field `times`"),
         ("\"lines.csv\"", "\"absent.csv\"", "table \"lines\": cannot read"),
-        ("time = \"placed\"", "", "the labels have times and no table has"),
+        ("time = \"placed\"", "", "the labels have times but no table does"),
         (
             "time = \"placed\"",
             "time = \"id\"",
-            "its times are dates or Unix times, and those of the database are numbers",
+            "its times are dates or Unix times, but the times of the database are numbers",
         ),
     ] {
         assert_error(read(&described(from, to)), expected);
     }
     assert_error(
         read_with(&shop(&[]), |it| it.table = "users".into()),
-        "there is no table \"users\", but \"customers\"",
+        "there is no table \"users\". The tables are \"customers\"",
     );
     assert_error(
         read_with(&shop(&[]), |it| it.format.ignore = vec!["lines.age".into()]),
@@ -230,7 +230,7 @@ fn bad_labels_are_refused_or_counted() {
     let dir = shop(&[("labels.csv", "id,time,label\n1,1970-01-02,a\n2,1970-01-03,a\n3,1970-01-07,b\n")]);
     let read = read_with(&dir, |it| it.table = "orders".into()).unwrap();
     assert_eq!(rows(&read).rows, [0, 2]);
-    assert_says(&read.data.notes, "line 3: 1 of 3 labels are of a row of \"orders\" that is later than they are");
+    assert_says(&read.data.notes, "line 3: 1 of 3 labels belong to a row of \"orders\" that is later than the label");
 }
 
 #[test]
@@ -272,8 +272,8 @@ fn a_predicted_column_is_no_feature_and_no_edge() {
     let read = column_of(&dir, "lines", "price").unwrap();
     assert_eq!((days(&rows(&read).times), parts(&read.data)), (vec![5, 1, 3], [&[1][..], &[2], &[0]]));
     assert!(read.encoding.feature_names()[1].is_empty());
-    assert_error(column_of(&dir, "orders", "placed"), "is the time");
-    assert_error(column_of(&dir, "orders", "id"), "is the key");
+    assert_error(column_of(&dir, "orders", "placed"), "is the table's time");
+    assert_error(column_of(&dir, "orders", "id"), "is the table's key");
     assert_says(&column_of(&dir, "customers", "age").unwrap().data.notes, "the labels have no times");
 }
 
@@ -305,7 +305,7 @@ fn prediction_takes_new_rows_and_names_every_difference() {
     assert_error(again(shop(&[("customers.csv", "id\nann\n")]), None), "table \"customers\" lacks the column \"age\"");
     for (from, to, expected) in [
         ("tables.lines", "tables.items", "it lacks the tables \"lines\""),
-        ("time = \"placed\"", "", "table \"orders\" has none as its time, and had \"placed\""),
+        ("time = \"placed\"", "", "table \"orders\" has none as its time, but had \"placed\" in training"),
         (
             "references = { order_id = \"orders\" }",
             "",

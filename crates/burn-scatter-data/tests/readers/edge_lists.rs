@@ -52,9 +52,9 @@ fn no_edge_is_taken_for_a_header_and_no_header_for_an_edge() {
     for text in ["# A graph\n0 22\n0 89", "ann,bob\nann,cem"] {
         assert_error(read(text, "", None), "name its columns in order with the option `edge_header`");
     }
-    assert_error(read("5 22\n6 89", "", Some(["5", "22"])), "is an edge, and no header");
-    assert_error(read("ann,bob\nbob,cem\ncem,ann", "", Some(["ann", "bob"])), "is an edge, and no header");
-    assert_notes(&read("0,1\n5,6", "", Some(["0", "1"])).unwrap().data.notes, &["taken as the header", "id"]);
+    assert_error(read("5 22\n6 89", "", Some(["5", "22"])), "is an edge, not a header");
+    assert_error(read("ann,bob\nbob,cem\ncem,ann", "", Some(["ann", "bob"])), "is an edge, not a header");
+    assert_notes(&read("0,1\n5,6", "", Some(["0", "1"])).unwrap().data.notes, &["read as the header", "id"]);
     assert_error(read("src dst\n1 2\n2 3", "source,target", None), "line 1: this looks like a header");
     assert_error(read("1 2 3\n2 3 4", "source,target", None), "this row has 3 columns, but 2 are named");
     assert_error(read("1 2", "from,to", None), "no column `source`");

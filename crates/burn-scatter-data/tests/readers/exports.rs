@@ -33,7 +33,7 @@ fn row_numbers_are_no_features_and_na_is_no_numeric_class() {
     assert_eq!(read_csv("id,x,label\na,1,EU\nb,2,NA", EDGES).unwrap().data.labels.class_names(), ["EU", "NA"]);
     assert_notes(
         &read_csv("id,x,label\na,1,0\nb,2,1\nc,3,#REF!", EDGES).unwrap().data.notes,
-        &["the others are numbers"],
+        &["the other labels are numbers"],
     );
 }
 

@@ -55,7 +55,7 @@ fn kinds_are_stated_or_told_by_the_ids_and_never_guessed() {
 #[test]
 fn a_split_that_only_the_edges_have_is_refused() {
     let read = edges("a,b,part\nx,y,train", |tables, _| tables.format.split = Some("part".into()));
-    assert_error(read, "no table of nodes, so none has a column for splits. Leave out the option `split`");
+    assert_error(read, "no table of nodes, so there is no split column to name. Leave out the option `split`");
 }
 
 #[test]
@@ -157,17 +157,17 @@ fn dates_and_unix_times_in_any_unit_are_the_same_times() {
 
 #[test]
 fn times_that_cannot_be_compared_are_refused() {
-    assert_error(timed(&["2013-07-31", "01/02/2013"], None), "line 3: \"01/02/2013\" in column \"when\" is no time");
+    assert_error(timed(&["2013-07-31", "01/02/2013"], None), "line 3: \"01/02/2013\" in column \"when\" is not a time");
     assert_error(timed(&["2013-07-31", ""], None), "line 3");
     assert_error(timed(&["2013-07-31", "1375228800"], None), "is a number, but the first time is a date");
     assert_error(
         timed(&["1375228800", "1375228800000"], None),
-        "line 3: this time has 3 more digits than that on line 2",
+        "line 3: this time has 3 more digits than the time on line 2",
     );
-    assert_error(timed(&["1999"], Some("2013-07-31")), "numbers that are no Unix times");
+    assert_error(timed(&["1999"], Some("2013-07-31")), "numbers too small to be Unix times");
     assert_error(timed(&["2013-07-31"], Some("2013")), "holds dates or Unix times");
     assert_error(timed(&["2013-07-31"], Some("2012-01-01")), "every edge is later");
-    assert_error(timed(&["2013-07-31"], Some("soon")), "\"soon\" is no time");
+    assert_error(timed(&["2013-07-31"], Some("soon")), "\"soon\" is not a time");
 }
 
 #[test]
@@ -208,5 +208,5 @@ fn each_row_with_a_label_stays_an_edge() {
     let data = labelled(None).unwrap().data;
     assert_eq!(data.edge_labels, Labels::Numbers(vec![Some(5.0), Some(3.0), Some(5.0), Some(3.0), None, None]));
     assert_eq!((data.labels, data.graph.edges().senders()), (Labels::None, vec![1, 1, 0, 0, 2, 1]));
-    assert_error(labelled(Some(Repeats::Mean)), "each stays an edge of its own");
+    assert_error(labelled(Some(Repeats::Mean)), "repeated edges cannot be merged");
 }

@@ -60,12 +60,12 @@ fn wrong_arrays_are_refused() {
         (("node_labels", "|u1", false, "2,", &[0, 1]), "expected [3]"),
         (("node_features", "<f4", false, "3, 1", &[255; 12]), "holds NaN"),
         (("val_masks", "|b1", false, "2, 3", &[1; 6]), "in two sets"),
-        (("val_masks", "|b1", false, "3,", &[0; 3]), "that of `train_masks`"),
+        (("val_masks", "|b1", false, "3,", &[0; 3]), "the shape of `train_masks`"),
     ];
     for (change, expected) in cases {
         assert_error(read(&TOY.map(|array| if array.0 == change.0 { change } else { array })), expected);
     }
-    assert_error(read(&[TOY[0], TOY[2]]), "`adj_indices`, but \"node_features\", \"node_labels\"");
+    assert_error(read(&[TOY[0], TOY[2]]), "`adj_indices`. Its arrays are \"node_features\", \"node_labels\"");
 }
 
 #[test]
@@ -112,7 +112,7 @@ fn sparse_matrices_are_read_with_one_mask_and_several_targets() {
     );
     assert_eq!((data.labels.targets()[1].1.class_ids(), parts(&data)[0]), (vec![1, 1, 0], &[0, 1][..]));
     arrays[4].4 = &[0, 2, 1, 3];
-    assert_error(read(&arrays), "are no sparse matrix of 3 rows");
+    assert_error(read(&arrays), "do not form a sparse matrix of 3 rows");
 }
 
 #[test]

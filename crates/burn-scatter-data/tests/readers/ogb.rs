@@ -70,7 +70,7 @@ fn all_columns_of_labels_are_read_unless_some_are_chosen_by_number() {
     let change = ("raw/graph-label", "1,,\n,0,1\n0,1,");
     let (mut data, _) = toy(&[change]).unwrap();
     assert_eq!(data.labels.targets()[2], ("3", &Labels::Numbers(vec![None, Some(1.0), None])));
-    assert_error(data.choose_targets(&[1, 4]), "columns 1 to 3");
+    assert_error(data.choose_targets(&[1, 4]), "columns from 1 to 3");
     data.choose_targets(&[3, 2]).unwrap();
     assert_eq!((data.labels.targets().len(), parts(&data)), (2, [&[2][..], &[1], &[]]));
     let mut options = options(Some(LabelKind::Numbers));
@@ -145,7 +145,7 @@ fn a_long_file_of_features_is_streamed_into_a_dense_table() {
     assert_error(read(&files(&wrong), options(None), None), "line 200001");
     let mut small = options(None);
     small.memory = Some(1_000_000);
-    assert_error(read(&files(&rows), small, None), "allow more with the option `memory`");
+    assert_error(read(&files(&rows), small, None), "raise the limit with the option `memory`");
 }
 
 #[test]

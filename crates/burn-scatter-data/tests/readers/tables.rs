@@ -39,10 +39,14 @@ fn each_kind_of_column_has_its_features() {
         (
             &["0", "", "4,5", "NA", "1,5"],
             &[0.0, 0.0, 2.0, 1.0, 4.5, 0.0, 2.0, 1.0, 1.5, 0.0],
-            "numbers, with a typical value and a flag",
+            "numbers, with missing cells filled in and marked by an extra feature",
         ),
-        (&["true", "nan", "false"], &[1.0, 0.0, 0.5, 1.0, 0.0, 0.0], "true or false, with a typical value"),
-        (&["a", "", "a", "n/a"], &[1.0, 0.0, 0.0, 1.0, 1.0, 0.0, 0.0, 1.0], "with a flag"),
+        (&["true", "nan", "false"], &[1.0, 0.0, 0.5, 1.0, 0.0, 0.0], "true or false, with missing cells filled in"),
+        (
+            &["a", "", "a", "n/a"],
+            &[1.0, 0.0, 0.0, 1.0, 1.0, 0.0, 0.0, 1.0],
+            "with an extra feature that marks missing cells",
+        ),
     ] {
         let read = column(cells).unwrap();
         assert_eq!(features(&read.data), expected, "{cells:?}");
@@ -62,12 +66,15 @@ fn text_that_tells_nodes_nothing_is_left_out() {
 #[test]
 fn stray_cells_are_shown_and_never_become_categories() {
     for (cells, expected) in [
-        (&["1", "2", "1", "many", "2"][..], "line 5: \"many\" in column \"x\" is not a number. The alternatives are"),
+        (
+            &["1", "2", "1", "many", "2"][..],
+            "line 5: \"many\" in column \"x\" is not a number. To skip the column or read it as categories, use",
+        ),
         (&["unknown", "unknown", "unknown", "7"], "line 2: \"unknown\" in column \"x\" is not a number"),
         (&["$5", "$5", "$5"], "without units"),
         (&["1,234.5", "1,234.5"], "thousands separators"),
         (&["1", "inf"], "not a finite"),
-        (&["2024-01-02", "2024-02-30"], "line 3: \"2024-02-30\" in column \"x\" is no date"),
+        (&["2024-01-02", "2024-02-30"], "line 3: \"2024-02-30\" in column \"x\" is not a date"),
         (&["01/02/2024", "01/02/2024"], "ambiguous as a date"),
         (&["25.10.20"], "ambiguous as a date"),
         (&["2024-01-02", "soon", "2024-01-02"], "\"soon\""),
@@ -114,7 +121,7 @@ fn repeats_merge_as_asked() {
     assert_eq!(values(Some(Repeats::Mean)).unwrap(), [3.0, 2.0, 3.0, 2.0]);
     assert_eq!(values(Some(Repeats::Max)).unwrap(), [5.0, 3.0, 5.0, 3.0]);
     assert_eq!(values(Some(Repeats::Keep)).unwrap(), [5.0, 3.0, 1.0, 1.0, 1.0, 1.0, 5.0, 3.0]);
-    assert_error(values(None), "line 3: this edge has another value in column \"amount\" here than on line 2");
+    assert_error(values(None), "line 3: this edge has a different value in column \"amount\" here than on line 2");
 
     let sum = |edges| read_with(NODES, edges, |format| format.repeats = Some(Repeats::Sum));
     assert_eq!(
@@ -147,7 +154,7 @@ fn a_missing_column_lists_the_header_below_a_title() {
     assert_error(refusal, "line 2: found no header that names `source` and `target`");
     assert_error(
         read_with(NODES, "My roads\nsource;dst;km", |_| ()),
-        r#""source", "dst", "km". Say which to use with the option `target`"#,
+        r#""source", "dst", "km". Name the column to use with the option `target`"#,
     );
 }
 
@@ -168,7 +175,7 @@ fn edges_alone_may_be_gzipped_and_in_another_encoding() {
     assert_eq!(read("b.txt", Some("Latin1")).unwrap().ids, ["Zoë", "€"]);
     assert_error(read("cut.gz", None), "cannot read");
     assert_error(read("b.txt", None), "with the option `encoding`");
-    assert_error(read("b.txt", Some("ansi")), "\"ansi\" is no encoding");
+    assert_error(read("b.txt", Some("ansi")), "\"ansi\" is not a known encoding");
 }
 
 #[test]

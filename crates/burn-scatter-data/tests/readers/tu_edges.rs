@@ -58,11 +58,11 @@ fn prediction_encodes_edges_as_training_did() {
 #[test]
 fn features_that_fit_no_edge_are_refused() {
     let refusal = |files: &[_], expected| assert_error(read(files, Direction::Undirected), expected);
-    refusal(&[("T_A.txt", ""), (LABELS, "")], "T_A.txt: it gives the edges no feature columns");
+    refusal(&[("T_A.txt", ""), (LABELS, "")], "T_A.txt: it has no columns to use as edge features");
     refusal(&[(LABELS, "1\n2")], "it has 2 edges, but T_A.txt has 7");
     refusal(
         &[(LABELS, "7\n5\n5\n5\n7\n7\n6")],
-        "line 7: the edge from 1 to 2 is repeated, with other values than on line 2",
+        "line 7: the edge from 1 to 2 is repeated, with different values than on line 2",
     );
     refusal(&[(ATTRIBUTES, "1\n1\nnan\n1\n1\n1\n1")], "line 3: \"nan\" is not a finite");
 }

@@ -167,13 +167,13 @@ fn named_keys_settle_the_choice() {
 #[test]
 fn mistakes_are_reported_with_their_line() {
     let cases = [
-        ("2\nL", "3\nL", "line 5: atom 3 of the 3 that line 1 counts: expected 7 columns, but found 1"),
+        ("2\nL", "3\nL", "line 5: atom 3 of the 3 declared on line 1: expected 7 columns, but found 1"),
         ("2\nL", "1\nL", "line 4: expected a frame's number of atoms, from 1 up, but found \"Cl 0.5"),
         ("2\nL", "0\nL", "line 1: expected a frame's number of atoms"),
         ("\n1\n", "\n4000000000\n", "line 5: the file ends after 1 of this frame's 4000000000 atoms"),
         ("Og 7 8 9\n", "", "line 5: the file ends after 0 of this frame's 1 atoms"),
         ("7 8 9", "7 8 9 10", "expected 4 columns, but found 5"),
-        ("0.001", "NaN", "line 3: atom 1 of the 2 that line 1 counts: \"NaN\" is not a finite number"),
+        ("0.001", "NaN", "line 3: atom 1 of the 2 declared on line 1: \"NaN\" is not a finite number"),
         ("0.001", "0,001", "\"0,001\" is not a number. Write numbers with a decimal point"),
         ("-1.5", "-1,5", "line 2: \"energy\" has 2 numbers; expected 1. Write numbers with a decimal point"),
         ("-1.5", "-1 500.5", "\"energy\" has 2 numbers"),

@@ -70,7 +70,7 @@ fn each_kind_of_node_is_numbered_by_itself() {
     let part = purchases(1, 3, [vec![0, 0], vec![0, 2]]);
     assert_eq!(Graph::join([&part, &part]).unwrap(), purchases(2, 6, [vec![0, 0, 1, 1], vec![0, 2, 3, 5]]));
     assert_eq!(part.edge_set("bought").unwrap().degrees()[0].own, None);
-    assert_error(part.node_set("shop"), r#"no set is named "shop"; there are ["user", "item"]"#);
+    assert_error(part.node_set("shop"), r#"no set is named "shop"; the sets are ["user", "item"]"#);
     assert_error(part.with_weights(vec![1.0; 2]), "has 2 sets of nodes and 1 of edges");
 }
 

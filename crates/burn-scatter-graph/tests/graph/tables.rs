@@ -41,7 +41,7 @@ fn sparse_rows_are_gathered_and_stay_sparse() {
     assert_error(Table::sparse(entries.clone(), 1), "does not ascend from 0 to 0");
     (entries.offsets[1], entries.columns, entries.values) = (2, vec![0, 0], vec![1.0; 2]);
     assert_error(Table::sparse(entries, 1), "do not ascend");
-    assert_error(Table::dense(vec![1.0; 3], 2), "no whole number of rows");
+    assert_error(Table::dense(vec![1.0; 3], 2), "cannot be divided into rows of width 2");
 }
 
 #[test]
@@ -84,6 +84,6 @@ fn a_matrix_of_f32_is_mapped_and_other_files_are_refused() {
     }
     assert_error(map("b", "<f8", "False", "3, 1"), "it holds '<f8'");
     assert_error(map("c", "<f4", "True", "3, 2"), "Fortran order");
-    assert_error(map("d", "<f4", "False", "6,"), "of two axes");
+    assert_error(map("d", "<f4", "False", "6,"), "Save a two-dimensional array");
     assert_error(map("e", "<f4", "False", "4, 2"), "cut short");
 }

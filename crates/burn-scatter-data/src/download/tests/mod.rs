@@ -146,7 +146,7 @@ fn a_failure_keeps_earlier_files_and_lists_later_ones() {
     let server = Server::replying(&[ABC, "500 Oops\r\nContent-Length: 0\r\n\r\n"]);
     let dir = TempDir::new().unwrap();
     let error = download(&direct(&server.base_url), &["a", "b", "c", "d"], dir.path()).unwrap_err();
-    assert!(error.to_string().ends_with("b (likewise c, d)"), "{error}");
+    assert!(error.to_string().ends_with("b (also missing: c, d)"), "{error}");
     assert_eq!(contents(dir.path()), ["a=abc"]);
 }
 
