@@ -1,4 +1,4 @@
-//! Why an operation refused its arguments.
+//! The error type of all operations.
 
 use std::fmt::Display;
 
@@ -7,10 +7,10 @@ use burn::tensor::DType;
 /// The result of an operation.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why an operation refused its arguments. Nothing has been written when one is returned.
+/// An invalid argument, or a failure of a device or file. An operation that returns one has written nothing.
 ///
-/// In every variant, `operation` and `argument` are names from this crate's documentation, and
-/// `expected` says in words what would have been accepted.
+/// In every variant, `operation` is the function's name and `argument` is the name of its parameter. `expected`
+/// describes what would have been accepted.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs)]
@@ -31,7 +31,7 @@ pub enum Error {
     #[error("{operation}: `{argument}` holds {value} at position {position}, outside {range:?}")]
     Index { operation: &'static str, argument: &'static str, value: i128, position: usize, range: std::ops::Range<i64> },
 
-    /// A dtype that the operation does not take, or that differs from another argument's.
+    /// A dtype that the operation does not support, or that differs from another argument's.
     #[error("{operation}: `{argument}` has dtype {}; expected {expected}", dtype.name())]
     Dtype { operation: &'static str, argument: &'static str, dtype: DType, expected: String },
 
@@ -39,12 +39,12 @@ pub enum Error {
     #[error("{operation}: `{argument}` is on device {device}; expected {expected}")]
     Device { operation: &'static str, argument: &'static str, device: String, expected: String },
 
-    /// A plain argument with a value that the operation does not take.
+    /// An argument with an invalid value.
     #[error("{operation}: `{argument}` is {value}; expected {expected}")]
     Value { operation: &'static str, argument: &'static str, value: String, expected: String },
 
-    /// A batch vector whose value at `position` is below the one before.
-    #[error("{operation}: `{argument}` is not sorted: it descends at position {position}")]
+    /// A batch vector whose value at `position` is less than the previous value.
+    #[error("{operation}: `{argument}` is not sorted: it decreases at position {position}")]
     Unsorted { operation: &'static str, argument: &'static str, position: usize },
 
     /// A cloud that has points in only one of two point sets.
@@ -55,7 +55,7 @@ pub enum Error {
     #[error("{operation}: `{argument}` holds {value} in row {row}, but coordinates must be finite")]
     NotFinite { operation: &'static str, argument: &'static str, value: f64, row: usize },
 
-    /// A size past a limit of this crate or of the device.
+    /// A size that exceeds a limit of this crate or of the device.
     #[error("{operation}: {subject} is past the limit of {limit}")]
     Limit { operation: &'static str, subject: String, limit: String },
 

@@ -1,5 +1,11 @@
 //! Exact, fast and differentiable scatter operations for [Burn](https://burn.dev).
 //!
+//! Depend on this crate to use scatter, message passing, neighbour search or sparse optimizers in your own Burn model.
+//! Ready-made graph layers are in `burn-scatter-gnn`, which builds on it.
+//!
+//! A scatter reduces the elements that have the same index. Each such group is a *segment*. Here, segment 1 is empty,
+//! and the two tied elements of segment 0 share the gradient:
+//!
 //! ```
 //! use burn::tensor::{Device, Int, Tensor};
 //! use burn_scatter::prelude::*;
@@ -16,15 +22,39 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! An index that serves more than one call is best prepared, as [`Segments`] or [`Edges`]. The
-//! steps between graph layers are in [`nn`] and [`dense`], and the optimizers in [`optim`].
+//! # Overview
+//!
+//! | family | items |
+//! |---|---|
+//! | scatter | [`scatter_reduce`], [`scatter_reduce_into`], [`scatter_arg`], [`index_add`], [`index_select`] |
+//! | softmax | [`scatter_softmax`], [`scatter_log_softmax`], [`scatter_logsumexp`] |
+//! | variance | [`scatter_var`], [`scatter_std`] |
+//! | within each segment | [`Segments::attend`], [`Segments::top_k`], [`Segments::padding`] |
+//! | message passing | [`Edges::propagate`], [`Edges::propagate_weighted`], [`Edges::propagate_with`], [`Relations`] |
+//! | edge scores and attention | [`Edges::edge_dot`], [`Edges::additive_score`], [`Edges::attend`] |
+//! | neighbour search | [`nearest`], [`knn`], [`radius`], [`NeighborSearch`], [`top_k_by_inner_product`] |
+//! | neighbour graphs | [`knn_graph`], [`radius_graph`], [`periodic_radius_graph`] |
+//! | point clouds | [`farthest_points`], [`knn_interpolate`], [`chamfer_loss`] |
+//! | labels and loss | [`sparse_cross_entropy`], [`update_scalar_in_rows`], [`select_scalar_from_rows`] |
+//! | normalisation, linear maps, dropout | the modules in [`nn`], the functions in [`dense`], [`dropout()`] |
+//! | optimizers | Adam, AdamW and sparse embeddings in [`optim`], [`accumulate()`], [`sparse_accumulate`] |
+//!
+//! If you use an index more than once, prepare it as [`Segments`] or [`Edges`], which check and sort it only once. A
+//! bad argument returns an [`Error`]. The repository's `docs/semantics.md` has the rules that all operations share.
 //!
 //! # Features
 //!
-//! Flex and autodiff are always on. `ndarray`, `wgpu`, `vulkan`, `metal`, `webgpu`, `cuda`, `rocm`
-//! and `remote` add kernels for the Burn backend of that name. On any other device the inputs
-//! are moved to Flex and the result back, which is right but slower. `apple-amx` lets matrix
-//! products use the matrix units of Apple's processors, whose instructions Apple does not document.
+//! Flex, Burn's CPU backend, and autodiff are always enabled.
+//!
+//! | feature | effect |
+//! |---|---|
+//! | `ndarray` | kernels for Burn's NdArray backend |
+//! | `wgpu`, `vulkan`, `metal`, `webgpu`, `cuda`, `rocm` | GPU kernels for the Burn backend of that name |
+//! | `remote` | the operations on a burn-remote server, and `register_remote_ops` for that server |
+//! | `apple-amx` | matrix products on Apple's matrix units, whose instructions Apple does not document |
+//!
+//! On a device without kernels, the functions copy their inputs to Flex and their results back. That is correct, but
+//! slower.
 
 // Burn deprecates NdArray, which the dispatch macros name.
 #![cfg_attr(feature = "ndarray", allow(deprecated))]
@@ -79,6 +109,10 @@ pub mod prelude {
 #[cfg(doctest)]
 #[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
 struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/optimizers.md")]
+struct Optimizers;
 
 /// For this project's other crates and its tests. Any release may change it.
 #[doc(hidden)]

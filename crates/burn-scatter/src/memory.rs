@@ -1,9 +1,11 @@
-//! The pool that outputs on Flex come from.
+//! The memory pool for this crate's outputs on Flex, Burn's CPU backend.
 //!
-//! An allocator hands large buffers back to the system, which must map and clear their pages again
-//! for the next step. So a dropped output of 32 KiB or more goes to a pool, which all threads share.
-//! It takes no new memory that would bring its buffers, idle and in use, more than an eighth (or
-//! 32 MiB) past the most that were ever in use at once.
+//! An allocator returns large buffers to the operating system, which must then map and clear their pages again in the
+//! next training step. To avoid that cost, a dropped output of 32 KiB or more goes to a pool that all threads share.
+//! Its buffers are aligned to 64 bytes.
+//!
+//! The pool stays close to the program's peak use. It never grows its buffers, idle and in use together, more than an
+//! eighth (or 32 MiB) beyond the most that were ever in use at once. By default it keeps at most 4 GiB idle.
 //!
 //! ```
 //! // After training, give the memory back.
@@ -12,7 +14,7 @@
 
 use burn_scatter_cpu::pool;
 
-/// Sets the most bytes that the pool keeps idle, and frees the rest. The default is 4 GiB, and 0 turns it off.
+/// Sets how many bytes the pool may keep idle, and frees the rest. The default is 4 GiB, and 0 turns the pool off.
 pub fn set_pool_limit(bytes: usize) {
     pool::set_limit(bytes);
 }

@@ -2,25 +2,34 @@
 
 use serde::{Deserialize, Serialize};
 
-/// How the elements that meet in a slot are combined.
+/// How the elements of a segment, which are those with the same index, are combined.
+///
+/// An empty segment gives 0, or 1 for [`Prod`](Self::Prod).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Reduce {
-    /// Their sum. Integers wrap.
+    /// The sum. Integers wrap on overflow. Floats are summed pairwise or in f64, so long segments stay accurate.
     Sum,
-    /// Their mean. Integers round toward −∞.
+    /// The mean. For integers it rounds toward −∞, and is exact even if the sum would overflow.
     Mean,
-    /// Their product, which is 1 for an empty slot. Integers wrap.
+    /// The product. Integers wrap on overflow.
+    ///
+    /// The gradient uses no division, so it is exact with zeros: `[0, 3, 4]` gives `[12, 0, 0]`.
+    ///
+    /// A segment of finite values that contains a zero has the product 0 in any order, even if the other values
+    /// overflow. Those other values get the gradient 0. To guarantee this, floats take a second product, of the signs
+    /// of the source and the base. ∞ × 0 is NaN.
     Prod,
-    /// The least, or NaN if there is one. Tied elements share the gradient equally.
+    /// The minimum. Tied elements share the gradient equally. A segment with a NaN gives NaN, and its gradient is
+    /// unspecified.
     Min,
-    /// The greatest, or NaN if there is one. Tied elements share the gradient equally.
+    /// The maximum, with the same rules for ties and NaN as [`Min`](Self::Min).
     Max,
-    /// The last, which alone gets the gradient.
+    /// The last element, which gets the whole gradient.
     Assign,
 }
 
-/// Which end of the order [`scatter_arg`](crate::scatter_arg) looks for.
+/// Whether [`scatter_arg`](crate::scatter_arg) finds the minimum or the maximum.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Extremum {
@@ -39,13 +48,14 @@ impl From<Extremum> for Reduce {
     }
 }
 
-/// The part that a base tensor plays in the slots that get elements. The other slots keep their
-/// value either way.
+/// Whether [`scatter_reduce_into`](crate::scatter_reduce_into) includes the base tensor's values in the reduction.
+///
+/// A segment with no elements keeps the base's value either way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Base {
-    /// It joins as one more, first, element.
+    /// The base's value counts as one more element, before the others.
     Include,
-    /// None.
+    /// The base's value is ignored, and is overwritten by the result.
     Exclude,
 }

@@ -10,8 +10,8 @@ use crate::ops::ScatterBackend;
 
 /// Lets a burn-remote server run this crate's operations for its clients.
 ///
-/// Pass the registry to the server's `with_custom_ops`. A server without them drops the connection
-/// at the first operation. The registry's type is in the crate `burn-router`, of Burn's version.
+/// Pass the registry to the server's `with_custom_ops`. A server without these operations drops the connection when a
+/// client first calls one. `CustomOpRegistry` is in the crate `burn-router`, whose version must match Burn's.
 ///
 /// ```
 /// let mut registry = burn_router::CustomOpRegistry::<burn::backend::Flex>::new();

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Base, Reduce};
 
-/// The dims `first..=last` of a tensor, which an index addresses as one run of rows. Earlier dims
-/// reuse the index, and later ones make up a row.
+/// The dims `first..=last` of a tensor, which an index addresses as one flat list of rows. The same index is reused
+/// along the earlier dims, and the later dims make up a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Span {
     /// The first dim.
@@ -30,7 +30,7 @@ pub struct IndexLayout {
     pub size: usize,
 }
 
-/// One reduction of rows into slots.
+/// One reduction of rows into segments.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Scatter {
@@ -40,9 +40,9 @@ pub struct Scatter {
     pub size: usize,
     /// How elements are combined.
     pub reduce: Reduce,
-    /// The part that a base plays, if one is given.
+    /// Whether the base, if there is one, is included in the reduction.
     pub base: Base,
-    /// Multiplies a sum before the base joins. It must be 1 for the other reductions.
+    /// Multiplies a sum before the base is added. It must be 1 for the other reductions.
     pub scale: f64,
 }
 
@@ -59,7 +59,7 @@ impl Span {
         Self { first: dim, dim, last: dim }
     }
 
-    /// Flattens the shapes of a tensor of rows and of the tensor of their slots.
+    /// Flattens the shapes of a tensor of rows and of the tensor of their segments.
     #[doc(hidden)]
     pub fn geometry(self, rows: &[usize], slots: &[usize]) -> Geometry {
         Geometry {

@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 pub struct Search {
     /// Where each cloud of the queries starts, and where the last ends.
     pub x_offsets: Vec<u32>,
-    /// The same for the points that are searched, which have as many clouds.
+    /// The same for the points that are searched, which must have the same number of clouds.
     pub y_offsets: Vec<u32>,
-    /// The most neighbours of one query.
+    /// The maximum number of neighbours for each query.
     pub k: usize,
-    /// Keeps the neighbours whose squared distance is at most this, rounded to the type that it is summed in.
+    /// The largest squared distance of a neighbour. It is rounded to the type in which distances are summed.
     pub max_squared_distance: f64,
     /// Leaves row `i` of the points out of the neighbours of query `i`.
     pub skips_self: bool,

@@ -12,26 +12,26 @@ pub enum Values<B: Backend> {
     Int(IntTensor<B>),
 }
 
-/// The slot of every row.
+/// The segment of every row.
 #[derive(Clone, Debug, ExtensionType)]
 pub struct Grouping<B: Backend> {
-    /// One slot for each row.
+    /// One segment for each row.
     pub slots: IntTensor<B>,
     /// The rows by slot, where that is known already.
     #[extension_type]
     pub(crate) adjacency: Adjacency<B>,
 }
 
-/// Rows or edges in the order of their slots. It is no `Option` because Burn's dispatch cannot route one.
+/// Rows or edges in the order of their segments. It is no `Option` because Burn's dispatch cannot route one.
 #[derive(Clone, Debug, ExtensionType)]
 pub enum Adjacency<B: Backend> {
     /// To be sorted by whichever pass needs it.
     Unsorted,
     /// In compressed sparse row (CSR) form.
     Sorted {
-        /// The rows or edges, by slot.
+        /// The rows or edges, by segment.
         order: IntTensor<B>,
-        /// Where each slot starts in `order`, and where the last ends.
+        /// Where each segment starts in `order`, and where the last ends.
         offsets: IntTensor<B>,
         /// The row that each entry of `order` reads: an edge's other end, or the row itself.
         peers: IntTensor<B>,

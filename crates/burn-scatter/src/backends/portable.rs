@@ -45,7 +45,7 @@ impl Site {
         WARNING.call_once(|| {
             log::warn!(
                 "burn-scatter has no kernels for {home:?}, so its operations copy their tensors to \
-                 the CPU and back; if it has a cargo feature for this backend, enable that"
+                 the CPU and back; enable burn-scatter's cargo feature for this backend, if it has one"
             );
         });
         Ok(Self { home, worker: Device::flex() })

@@ -14,7 +14,7 @@ use crate::ops::{AccumulateOps, Formula, Values};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Accumulation {
-    /// `t + x`. This alone takes integers, which wrap.
+    /// `t + x`. Only this formula accepts integers, which wrap on overflow.
     Add,
     /// `t + f·x`
     DampenedAdd(Factor),
@@ -30,19 +30,21 @@ pub enum Accumulation {
     MovingAverageSquare(Factor),
     /// `max(f·t, |x|)`, or NaN if either is. If they tie, they share the gradient.
     Infinity(Factor),
-    /// `(f·t + x) / (f + 1)`, where `f` is the step: the number of earlier samples.
+    /// `(f·t + x) / (f + 1)`: the running mean, where `f` is the number of earlier samples.
     Mean(Factor),
 }
 
-/// Blends `update` into `state`, in one pass over memory, and in place if nothing else holds the state.
+/// Blends `update` into `state`, in one pass over memory, and in place unless the state is shared.
 ///
-/// The two have one shape and one dtype, but a half update may go into f32 state, and is widened
-/// before any arithmetic.
+/// Both tensors must have the same shape and dtype. As an exception, an f16 or bf16 update may go into an f32 state,
+/// and is converted to f32 before any arithmetic. The state, the update and a float factor all have gradients.
 ///
 /// # Errors
 ///
-/// Shapes, dtypes or devices that do not fit, integer state in any kind but [`Accumulation::Add`],
-/// a factor that has other than one element or is not finite, or a constant step below 0.
+/// - Shapes, dtypes or devices that do not match.
+/// - Integer state with any kind except [`Accumulation::Add`].
+/// - A factor that is not finite, or a tensor factor that is not a single element.
+/// - A negative constant in [`Accumulation::Mean`].
 ///
 /// ```
 /// # use burn::tensor::{Device, Tensor};
@@ -60,7 +62,7 @@ pub fn accumulate<const D: usize, K: Numeric>(
     kind: Accumulation,
 ) -> Result<()> {
     let mut call = Call::new("accumulate", &state.device())?;
-    call.check_shape("update", &update.dims(), &state.dims(), "that of `state`")?;
+    call.check_shape("update", &update.dims(), &state.dims(), "the shape of `state`")?;
     call.check_update(state, &update)?;
     let (formula, factor) = match kind {
         Accumulation::Add => (Formula::Add, 1.into()),
@@ -74,7 +76,7 @@ pub fn accumulate<const D: usize, K: Numeric>(
         Accumulation::Mean(step) => (Formula::Mean, step),
     };
     if let Some(step) = factor.constant().filter(|&step| formula == Formula::Mean && step < 0.0) {
-        return Err(call.value_error("step", step, "a number of samples, from 0 up"));
+        return Err(call.value_error("step", step, "a number of samples of at least 0"));
     }
     if formula != Formula::Add {
         call.check_scalable(state)?;
@@ -83,11 +85,11 @@ pub fn accumulate<const D: usize, K: Numeric>(
     apply(call, state, Some(update), factor, formula)
 }
 
-/// Multiplies `state` by a factor, in place if nothing else holds it. A constant 0 clears NaN too.
+/// Multiplies `state` by a factor, in place unless the state is shared. The constant 0 writes zeros, even over NaN.
 ///
 /// # Errors
 ///
-/// A factor that has other than one element, is not finite, or is on another device. Integer state.
+/// Integer state, or a factor that is not a single element, is not finite, or is on another device.
 pub fn accumulator_scale<const D: usize, K: Numeric>(
     state: &mut Tensor<D, K>,
     factor: impl Into<Factor>,
@@ -99,7 +101,7 @@ pub fn accumulator_scale<const D: usize, K: Numeric>(
     apply(call, state, None, factor, formula)
 }
 
-/// Fills `state` with zeros, whatever it holds, and in place if nothing else holds it.
+/// Fills `state` with zeros, even over NaN. It writes in place unless the state is shared.
 ///
 /// # Errors
 ///
@@ -112,13 +114,15 @@ pub fn accumulator_zero<const D: usize, K: Numeric>(state: &mut Tensor<D, K>) ->
 
 /// Adds `factor · update` to `state` at `index` along `dim`. Repeated indices accumulate.
 ///
-/// `update` has the shape of `state`, with `dim` replaced by the index's shape. The dtypes are as
-/// for [`accumulate`]. If nothing else holds the state, the cost follows the index, not the state.
+/// The index may have any rank. `update` has the shape of `state`, with `dim` replaced by the index's shape. The dtypes
+/// are as for [`accumulate`]. Unless the state is shared, the time depends on the size of the index, not of the state.
 ///
 /// # Errors
 ///
-/// An index outside `0..n`, shapes, dtypes or devices that do not fit, a factor that has other
-/// than one element or is not finite, or one other than the constant 1 for integer state.
+/// - An index outside `0..n`, where `n` is the length of `state` along `dim`.
+/// - Shapes, dtypes or devices that do not match.
+/// - A factor that is not finite, or a tensor factor that is not a single element.
+/// - Integer state with any factor except the constant 1.
 ///
 /// ```
 /// # use burn::tensor::{Device, Int, Tensor};
@@ -142,7 +146,12 @@ pub fn sparse_accumulate<const D: usize, const I: usize, const U: usize, K: Nume
     let expected = [&shape[..dim], &index.dims(), &shape[dim + 1..]].concat();
     let rank = expected.len();
     call.require_rank(U == rank, "update", U, format_args!("{rank}, for the shape {expected:?}"))?;
-    call.check_shape("update", &update.dims(), &expected, "that of `state` with the index's shape for the dim")?;
+    call.check_shape(
+        "update",
+        &update.dims(),
+        &expected,
+        "the shape of `state` with `dim` replaced by the index's shape",
+    )?;
     call.check_update(state, &update)?;
     call.check_fits(&"`update`", &expected, wide_dtype(update.dtype()).size())?;
     if factor.constant() != Some(1.0) {
@@ -188,7 +197,7 @@ impl Call {
     fn check_scalable<const D: usize, K: Numeric>(&self, state: &Tensor<D, K>) -> Result<()> {
         match state.dtype() {
             dtype if dtype.is_float() => Ok(()),
-            dtype => Err(self.dtype_error("state", dtype, "a float type, since integers are only added to and zeroed")),
+            dtype => Err(self.dtype_error("state", dtype, "a float type, since integer state cannot be scaled")),
         }
     }
 }

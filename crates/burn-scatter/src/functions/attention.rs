@@ -10,7 +10,10 @@ use super::messages::check_finite;
 use crate::primitives::{self, Gat, Linear};
 use crate::{Edges, Reduce, Result};
 
-/// The scores of [`Edges::attend`], and its options.
+/// The scoring function and options of [`Edges::attend`].
+///
+/// Below, `edge` is the edge's own row of features, or 0 if none is given. `H` counts heads, and `K` is the width of a
+/// key. At 0, the derivative of the leaky ReLU is its slope.
 ///
 /// | | score of an edge from `s` to `r`, for each head | message |
 /// |---|---|---|
@@ -35,41 +38,45 @@ enum EdgeRows {
 }
 
 impl Attention {
-    /// A transformer's, whose scale is usually `1 / √K`.
+    /// Scaled dot-product attention, as in a transformer. The scale is usually `1 / √K`.
     pub fn dot(scale: f64) -> Self {
         Self { score: Score::Dot(scale), vector: None, edge: None, dropout: 0.0, knows_mode: false }
     }
 
-    /// GATv2's, with a `vector` of `[H, K]`. There, key and value are the same tensor.
+    /// Additive attention as in GATv2, with a `vector` of `[H, K]`. GATv2 passes the same tensor as key and value.
     pub fn additive(vector: Tensor<2>, negative_slope: f64) -> Self {
         Self { vector: Some(vector), ..Self::gat(negative_slope) }
     }
 
-    /// GAT's, in which each node has a number for each head as its key, and another as its query.
+    /// Attention as in GAT, where a node's key and its query are each one number for each head.
     pub fn gat(negative_slope: f64) -> Self {
         Self { score: Score::Additive(negative_slope), ..Self::dot(1.0) }
     }
 
-    /// Takes `edge` from `[E, H, K]`, in the order in which the edges were given.
+    /// Sets `edge` to these rows of `[E, H, K]`, listed in the order in which the edges were given.
     pub fn with_edge_rows(self, rows: Tensor<3>) -> Self {
         Self { edge: Some(EdgeRows::Given(rows)), ..self }
     }
 
-    /// Takes `edge` from the product of `features`, `[E, C]`, and `weight`, `[C, H · K]`.
+    /// Sets `edge` to the product of `features`, `[E, C]`, and `weight`, `[C, H · K]`.
     ///
-    /// With [`dot`](Self::dot) scores that product is never computed: the weight maps the receivers instead.
+    /// With [`dot`](Self::dot) scores, that product is never computed. The weight is applied once for each receiver
+    /// instead.
     pub fn with_edge_features(self, features: Tensor<2>, weight: Tensor<2>) -> Self {
         Self { edge: Some(EdgeRows::Mapped { features, weight }), ..self }
     }
 
-    /// Applies [`dropout`](crate::dropout) to the weights, with the mask that it would draw for a tensor of `[E, H]`.
-    /// It drops only if its `vector` or the edges' `weight` has autodiff, so a `valid()` model never does. With neither
-    /// it goes by the inputs.
+    /// Applies [`dropout`](crate::dropout) to the attention weights in training, with the mask that `dropout` would
+    /// draw for a tensor of `[E, H]`.
+    ///
+    /// It drops only if the `vector` or the edge features' `weight` has autodiff, so a `valid()` model never drops. If
+    /// there is neither tensor, it drops if the inputs have autodiff.
     pub fn with_dropout(self, probability: f64) -> Self {
         Self { dropout: probability, knows_mode: false, ..self }
     }
 
-    /// The same with the probability of a model's `Dropout`, which `valid()` turns off for any scores and inputs.
+    /// Applies dropout with the probability of a model's `Dropout` module, while that module is in training. After
+    /// `valid()` or `freeze()` it never drops, whatever the inputs are.
     pub fn with_dropout_of(self, dropout: &impl DropoutModule) -> Self {
         Self { dropout: dropout.probability(), knows_mode: true, ..self }
     }
@@ -84,8 +91,8 @@ impl Edges {
     /// For each receiver and head, the sum of its messages, weighted by the softmax of their scores.
     ///
     /// `query` is `[receivers, H, K]`, `key` is `[senders, H, K]`, `value` is `[senders, H, F]`, and the result is
-    /// `[receivers, H, F]`. A receiver with no edges gives zeros. The backward pass keeps only the inputs. Half types
-    /// are computed from f32 copies.
+    /// `[receivers, H, F]`. A receiver with no edges, or whose scores are all −∞, gives zeros. The backward pass keeps
+    /// only the inputs. Half types are computed from f32 copies.
     ///
     /// ```
     /// # use burn::tensor::{Device, Tensor};
@@ -101,8 +108,9 @@ impl Edges {
     ///
     /// # Errors
     ///
-    /// Other shapes, an `F` other than `K` where `edge` joins the values, different dtypes or devices, a scale or
-    /// slope that is not finite, or a probability of dropout outside `0..=1`.
+    /// - Shapes, dtypes or devices that do not match. `F` must equal `K` if `edge` is added to the values.
+    /// - A scale or slope that is not finite.
+    /// - A dropout probability outside `0..=1`.
     pub fn attend(&self, query: Tensor<3>, key: Tensor<3>, value: Tensor<3>, options: Attention) -> Result<Tensor<3>> {
         let (mut call, is_evaluated) = (self.senders().call("attend"), options.is_evaluated());
         let Attention { score, vector, edge, dropout, .. } = options;
@@ -139,13 +147,17 @@ impl Edges {
         Ok(call.narrowed(primitives::Attention::<Dispatch> { attention, edge_map, key, graph }.run()))
     }
 
-    /// [`Attention::gat`] in which `rows` has the senders' `[senders, H, F]` and the receivers' `[receivers, H, F]`. Keys
-    /// and queries are each head's dot product of those with the two `vectors` of `[H, F]`, and the senders' rows are the
-    /// values. On a GPU this takes fewer launches than the products and [`attend`](Self::attend).
+    /// Attention with [`Attention::gat`] scores that also computes the keys and queries.
+    ///
+    /// `rows` contains the senders' `[senders, H, F]` and the receivers' `[receivers, H, F]`. `vectors` contains one
+    /// `[H, F]` for each of the two. A key is the dot product of a sender's row with the first vector, and a query that
+    /// of a receiver's row with the second. The senders' rows are the values.
+    ///
+    /// On a GPU this needs fewer kernel launches than separate products and [`attend`](Self::attend).
     ///
     /// # Errors
     ///
-    /// Those of [`attend`](Self::attend).
+    /// The errors of [`attend`](Self::attend).
     pub fn attend_gat(
         &self,
         rows: [Tensor<3>; 2],

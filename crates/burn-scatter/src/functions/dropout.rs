@@ -10,9 +10,9 @@ use crate::ops::{DropoutOps, Values};
 
 /// Zeroes each element with the given probability, and divides the others by `1 - probability`.
 ///
-/// The mask is a hash of each element's position and of a small key from the device's generator,
-/// so `Device::seed` governs it and it takes no memory. Unlike Burn's `Dropout` module, this
-/// function drops elements whether or not the tensor has autodiff.
+/// The mask is a hash of each element's position and of a small key from the device's random generator. It therefore
+/// takes no memory, and `Device::seed` makes it repeatable. Unlike Burn's `Dropout` module, this function drops
+/// elements whether or not the tensor has autodiff.
 ///
 /// # Errors
 ///
@@ -27,9 +27,9 @@ pub fn dropout<const D: usize>(x: Tensor<D>, probability: f64) -> Result<Tensor<
     Ok(call.output(Values::Float(Dispatch::keyed_dropout(x, call.dropout_key(), probability))))
 }
 
-/// A model's module for dropout: Burn's, or [ours](crate::nn::Dropout).
+/// A dropout module: either Burn's `Dropout` or [this crate's](crate::nn::Dropout).
 pub trait DropoutModule {
-    /// The probability with which it drops now, which `valid()` and `freeze()` make 0.
+    /// The current dropout probability, which is 0 after `valid()` or `freeze()`.
     fn probability(&self) -> f64;
 }
 

@@ -16,9 +16,11 @@ use crate::{Error, Result};
 
 /// Directed edges that are checked and sorted once, to serve many calls.
 ///
-/// The methods read nothing back from the device, and make no tensor of edges × features but the
-/// gradient of one that they are given. Edges are cheap to clone, and serve tensors with and without autodiff
-/// alike. Their order by sender, which only gradients need, is built on first use.
+/// Each edge goes from a *sender* node to a *receiver* node. The message-passing methods read nothing back from the
+/// device. They make no tensor of edges × features, except the gradient of an input of that shape.
+///
+/// `Edges` are cheap to clone, and work with tensors with or without autodiff. Only gradients need the edges sorted by
+/// sender, so that order is built on first use.
 ///
 /// ```
 /// # use burn::tensor::{Device, Int, Tensor};
@@ -70,7 +72,7 @@ impl Edges {
     ///
     /// # Errors
     ///
-    /// Those of [`Edges::new`].
+    /// The errors of [`Edges::new`].
     pub fn bipartite(
         senders: Tensor<1, Int>,
         receivers: Tensor<1, Int>,
@@ -102,8 +104,8 @@ impl Edges {
 
     /// Several graphs as one, with each part's nodes and edges numbered after the earlier parts'.
     ///
-    /// It reads nothing back, and reuses the parts' orders, so a batch of graphs that were used
-    /// before is not sorted again.
+    /// This reads nothing back from the device. It reuses each part's sorted order, so graphs that were used before are
+    /// not sorted again.
     ///
     /// # Errors
     ///
@@ -127,22 +129,23 @@ impl Edges {
 
     /// Marks these edges as a sample of a larger graph's, in which edge `e` stands for `weights[e]` edges.
     ///
-    /// The layers of `burn-scatter-gnn` and [`Relations`](crate::Relations) weigh their sums and degrees so. The methods
-    /// here do not, since a sum after a softmax must stay as it is, and [`with_self_loops`](Self::with_self_loops) leaves
-    /// them out.
+    /// The layers of `burn-scatter-gnn` and [`Relations`](crate::Relations) apply these weights to their sums and
+    /// degrees. The methods of `Edges` ignore them, because a sum after a softmax must not be rescaled. The result of
+    /// [`with_self_loops`](Self::with_self_loops) has no sampling weights.
     ///
     /// # Errors
     ///
     /// Weights of another length or on another device.
     pub fn with_sampling_weights(self, weights: Tensor<1>) -> Result<Self> {
         let call = self.senders().call("Edges::with_sampling_weights");
-        call.check_shape("weights", &weights.dims(), &[self.len()], "with one for each edge")?;
+        call.check_shape("weights", &weights.dims(), &[self.len()], "with one weight for each edge")?;
         call.check_device("weights", &weights.device())?;
         let sampling_weights = (!self.is_empty()).then(|| weights.without_autodiff().cast(DType::F32).into());
         Ok(Self { sampling_weights, ..self })
     }
 
-    /// Those that were [given](Self::with_sampling_weights), in f32, unless there are no edges.
+    /// The weights from [`with_sampling_weights`](Self::with_sampling_weights), in f32. It is `None` if none were given
+    /// or there are no edges.
     pub fn sampling_weights(&self) -> Option<Tensor<1>> {
         self.sampling_weights.as_deref().cloned()
     }
@@ -172,7 +175,7 @@ impl Edges {
         self.senders().device()
     }
 
-    /// Whether the device is a GPU, on which a layer does better with few launches than with little work.
+    /// Whether the device is a GPU. A layer can use this to prefer fewer kernel launches over less arithmetic.
     pub fn is_on_gpu(&self) -> bool {
         is_gpu(&self.device())
     }
@@ -186,7 +189,7 @@ impl Edges {
     ///
     /// # Errors
     ///
-    /// A size past that device's limits.
+    /// A size that exceeds that device's limits.
     pub fn to_device(&self, device: &Device) -> Result<Self> {
         let call = Call::new("Edges::to_device", device)?;
         let edges = Self::from_ends(self.senders().moved(&call)?, self.receivers().moved(&call)?);
@@ -214,7 +217,7 @@ impl Edges {
         [num_senders, num_receivers]: [usize; 2],
     ) -> Result<Self> {
         let call = Call::new(operation, &senders.device())?;
-        call.check_shape("receivers", &receivers.dims(), &senders.dims(), "that of `senders`")?;
+        call.check_shape("receivers", &receivers.dims(), &senders.dims(), "the shape of `senders`")?;
         let edges = Self::from_ends(
             Segments::checked(&call, "senders", senders, num_senders)?,
             Segments::checked(&call, "receivers", receivers, num_receivers)?,

@@ -1,4 +1,4 @@
-//! Elementary functions that are right on every backend, with their gradients. In f64 on wgpu, Burn's are not.
+//! Elementary functions whose values and gradients are correct on every backend. Burn's are wrong for f64 on wgpu.
 
 use std::f64::consts::TAU;
 
@@ -12,8 +12,8 @@ use crate::primitives::{exponential, logarithm};
 
 /// `1 / √x`, for values that are positive and finite.
 ///
-/// Burn's powers, and so the gradient of its root, are wrong for f64 on wgpu. One step of Newton's
-/// method from a constant has the same value, and a gradient that is made of products.
+/// On wgpu, Burn's powers and the gradient of its square root are wrong in f64. This function applies one Newton
+/// iteration to a detached estimate, which gives the same value and a gradient that needs only products.
 pub fn inverse_sqrt<const D: usize>(x: Tensor<D>) -> Tensor<D> {
     if x.dtype() != DType::F64 {
         return x.powf_scalar(-0.5);
@@ -26,7 +26,7 @@ pub fn inverse_sqrt<const D: usize>(x: Tensor<D>) -> Tensor<D> {
 ///
 /// # Errors
 ///
-/// A device that fails, or a size past its limits.
+/// A device that fails, or a size that exceeds its limits.
 pub fn exp<const D: usize>(x: Tensor<D>) -> Result<Tensor<D>> {
     /// Its exponential is 0 in f64.
     const LOWEST: f64 = -1000.0;
@@ -43,7 +43,7 @@ pub fn exp<const D: usize>(x: Tensor<D>) -> Result<Tensor<D>> {
 ///
 /// # Errors
 ///
-/// Those of [`exp`].
+/// The errors of [`exp`].
 pub fn ln_1p<const D: usize>(x: Tensor<D>) -> Result<Tensor<D>> {
     if x.dtype() != DType::F64 || x.shape().num_elements() == 0 {
         return Ok(x.log1p());

@@ -7,10 +7,10 @@ use super::call::Call;
 use crate::Result;
 use crate::ops::Values;
 
-/// A constant, or a tensor of one element and any dtype.
+/// The factor of an accumulator: a finite constant, or a tensor with one element of any dtype.
 ///
-/// A tensor stays on its device, so it can change from step to step with nothing read back, and a
-/// float tensor gets a gradient. Make one with `.into()`, from a number or a tensor.
+/// Make one from a number or a tensor with `.into()`. A tensor is never read back, so it can change at every training
+/// step without a wait for the device. A float tensor gets a gradient.
 #[derive(Clone, Debug)]
 pub struct Factor(Source);
 
@@ -71,7 +71,7 @@ impl Factor {
             Source::Misshapen(shape) => return Err(call.shape_error(argument, &shape, "a single element".into())),
             Source::Float(tensor) => {
                 if tensor.is_tracked() {
-                    call.check_positions(&format_args!("what the gradient of `{argument}` sums"), state)?;
+                    call.check_positions(&format_args!("the state for a `{argument}` that needs a gradient"), state)?;
                 }
                 if !tensor.dtype().is_float() {
                     return Err(call.dtype_error(argument, tensor.dtype(), "a float or integer type"));

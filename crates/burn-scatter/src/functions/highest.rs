@@ -10,7 +10,8 @@ use crate::Result;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Picks {
-    /// The row of each pick. Its `index` lists them, and its `select` takes them from any tensor, with a gradient.
+    /// The row of each pick. `rows.index()` lists the rows, and `rows.select(..)` gathers them from any tensor, with a
+    /// gradient.
     pub rows: Segments,
     /// The segment of each pick.
     pub segments: Segments,
@@ -19,8 +20,8 @@ pub struct Picks {
 }
 
 impl Segments {
-    /// The rows with the highest scores in each segment: a count, or a [ratio](Sample::Ratio) of its rows. Equal scores
-    /// go to the lowest row.
+    /// Picks the rows with the highest scores in each segment. `sample` is a count, or a [ratio](Sample::Ratio) of the
+    /// segment's rows, rounded up. Ties go to the lowest row.
     ///
     /// The rows are chosen on the host, so the scores are read back from the device.
     ///
@@ -41,7 +42,7 @@ impl Segments {
     pub fn top_k(&self, scores: Tensor<1>, sample: impl Into<Sample>) -> Result<Picks> {
         let (mut call, sample) = (self.call("Segments::top_k"), sample.into());
         sample.check(&call)?;
-        call.check_shape("scores", &scores.dims(), &[self.len()], "with one for each entry of the index")?;
+        call.check_shape("scores", &scores.dims(), &[self.len()], "with one score for each entry of the index")?;
         call.check_values("scores", &scores)?;
         // Adding 0 takes the sign from −0, which would otherwise rank below 0.
         let values: Vec<_> = match self.is_empty() {
@@ -49,7 +50,7 @@ impl Segments {
             false => call.read(scores.clone())?.iter::<f64>().map(|score| score + 0.0).collect(),
         };
         if let Some(row) = values.iter().position(|score| score.is_nan()) {
-            return Err(call.value_error("scores", format_args!("NaN in row {row}"), "numbers"));
+            return Err(call.value_error("scores", format_args!("NaN in row {row}"), "scores that are not NaN"));
         }
         let by_score = |a: &usize, b: &usize| values[*b].total_cmp(&values[*a]).then(a.cmp(b));
         let (mut picked, mut offsets) = (Vec::new(), vec![0]);

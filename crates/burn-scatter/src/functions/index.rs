@@ -10,11 +10,12 @@ use crate::{Error, Result};
 
 /// The position of the first element that is true, if there is one.
 ///
-/// It reads back one number, so it suits a layer's checks. On tiles that only plan, it finds nothing.
+/// It reads only one number back from the device, so it suits the checks in a layer. On the simulated IPU in planning
+/// mode, it always returns `None`.
 ///
 /// # Errors
 ///
-/// A device that fails, or a size past its limits.
+/// A device that fails, or a size that exceeds its limits.
 pub fn first_true(mask: Tensor<1, Bool>) -> Result<Option<usize>> {
     let call = Call::new("first_true", &mask.device())?;
     call.check_positions(&"`mask`", &mask.dims())?;
@@ -23,11 +24,11 @@ pub fn first_true(mask: Tensor<1, Bool>) -> Result<Option<usize>> {
 
 /// The position of the first NaN or infinity, if there is one.
 ///
-/// It goes by their bits, since a GPU's compiler may assume that a comparison meets neither.
+/// It tests the values' bits, because a GPU's compiler may assume that comparisons never meet NaN or infinity.
 ///
 /// # Errors
 ///
-/// Those of [`first_true`].
+/// The errors of [`first_true`].
 pub fn first_non_finite(values: Tensor<1>) -> Result<Option<usize>> {
     let (mut call, [len]) = (Call::new("first_non_finite", &values.device())?, values.dims());
     call.check_positions(&"`values`", &[len])?;
@@ -95,7 +96,12 @@ impl Call {
 
     fn line_up(&self, src: &[usize], dim: usize, index: &[usize], size: usize) -> Result<(Span, IndexLayout)> {
         let rank = src.len();
-        self.require_rank(index.len() <= rank, "index", index.len(), format_args!("at most {rank}, that of `src`"))?;
+        self.require_rank(
+            index.len() <= rank,
+            "index",
+            index.len(),
+            format_args!("at most {rank}, the rank of `src`"),
+        )?;
         let mut aligned = vec![1; rank];
         match *index {
             [len] => aligned[dim] = len,
@@ -104,7 +110,7 @@ impl Call {
         if (0..rank).any(|at| aligned[at] != src[at] && (at == dim || aligned[at] != 1)) {
             let expected = match index {
                 [_] => format!("[{}], the length of `src` {src:?} along dim {dim}", src[dim]),
-                _ => format!("the leading dims of `src` {src:?}, or 1 in any but dim {dim}"),
+                _ => format!("the leading dims of `src` {src:?}, where any dim except dim {dim} may also be 1"),
             };
             return Err(self.shape_error("index", index, expected));
         }
@@ -128,7 +134,7 @@ impl Call {
     ) -> Result<DispatchTensor> {
         self.check_positions(&format_args!("what `{argument}` addresses"), &layout.rows)?;
         self.check_positions(&format_args!("the range of `{argument}`"), &[layout.size])?;
-        self.check_positions(&"the set of slots", &resized(&layout.rows, layout.dim, layout.size))?;
+        self.check_positions(&"the set of segments", &resized(&layout.rows, layout.dim, layout.size))?;
         let index = self.integers(argument, index)?;
         // Most indices have no negative value, and those of i32 then need no pass that wraps them.
         let mut first_bad = self.first_bad_index(&index, layout.size, false)?;

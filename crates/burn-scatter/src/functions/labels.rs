@@ -8,14 +8,13 @@ use crate::Result;
 use crate::ops::{LabelOps, Values};
 use crate::primitives::NormalizeLabels;
 
-/// The label of a row that is to be left out. In an unsigned type it is all bits set.
+/// The label that leaves a row out, like PyTorch's `ignore_index`. In an unsigned type, set all bits instead.
 pub const MASKED_LABEL: i64 = -1;
 
 /// Subtracts 1 from the labelled element of each row of `x`, which is `[rows, classes]`.
 ///
-/// Applied to a softmax, this gives the gradient of the cross-entropy. A [masked](MASKED_LABEL) row
-/// is unchanged, and a row with any other label outside `0..classes` becomes NaN. `x` is updated
-/// in place if nothing else holds it.
+/// Applied to a softmax, this gives the gradient of the cross-entropy. A [masked](MASKED_LABEL) row is unchanged, and a
+/// row with any other label outside `0..classes` becomes NaN. `x` is updated in place unless it is shared.
 ///
 /// # Errors
 ///
@@ -41,8 +40,8 @@ pub fn select_scalar_from_rows(x: Tensor<2>, labels: Tensor<1, Int>) -> Result<T
 
 /// The mean cross-entropy of `logits`, which are `[rows, classes]`, as a tensor of one element.
 ///
-/// [Masked](MASKED_LABEL) rows are left out and get no gradient; if all are, the loss is 0. Any
-/// other label outside `0..classes` makes it NaN.
+/// [Masked](MASKED_LABEL) rows are left out of the mean and get no gradient. If all rows are masked, the loss is 0. Any
+/// other label outside `0..classes` makes the loss NaN.
 ///
 /// # Errors
 ///

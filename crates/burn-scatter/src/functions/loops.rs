@@ -8,13 +8,14 @@ use super::segments::Segments;
 use crate::{Edges, Result};
 
 impl Edges {
-    /// The edges that are no self-loops, in their order, and then one loop for each node.
+    /// Gives every node exactly one self-loop. The result lists the other edges first, in their order, and then the
+    /// loops.
     ///
     /// On a GPU it reads nothing back, unless the edges come from a neighbour search.
     ///
     /// # Errors
     ///
-    /// Edges between sets of different sizes, or a size past the device's limits.
+    /// Edges between sets of different sizes, or a size that exceeds the device's limits.
     pub fn with_self_loops(&self) -> Result<Self> {
         let (call, nodes) = (self.senders().call("Edges::with_self_loops"), self.senders().num_slots());
         if nodes != self.receivers().num_slots() {

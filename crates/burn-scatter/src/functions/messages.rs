@@ -10,7 +10,7 @@ use super::propagate::check_reduce;
 use crate::primitives::Sink;
 use crate::{Edges, Reduce, Result};
 
-/// How a sender's row and an edge's become a message, element by element.
+/// How [`Edges::propagate_with`] combines a sender's row and an edge's row into a message, element by element.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Combine {
@@ -25,8 +25,8 @@ pub enum Combine {
 impl Edges {
     /// [`propagate`](Self::propagate) of messages that combine the sender's row with the edge's own.
     ///
-    /// `edge` is shaped like `x`, with a row for each edge in the order in which they were given. No message is
-    /// stored. Half types are computed from f32 copies of both.
+    /// `edge` is shaped like `x`, but has a row for each edge, in the order in which the edges were given. No message
+    /// is stored. Half types are computed from f32 copies of `x` and `edge`.
     ///
     /// ```
     /// # use burn::tensor::{Device, Tensor};
@@ -42,7 +42,7 @@ impl Edges {
     ///
     /// # Errors
     ///
-    /// Those of [`propagate`](Self::propagate), and an `edge` of another shape, dtype or device.
+    /// The errors of [`propagate`](Self::propagate), and an `edge` of another shape, dtype or device.
     pub fn propagate_with<const D: usize>(
         &self,
         x: Tensor<D>,
@@ -54,7 +54,7 @@ impl Edges {
         check_reduce(&call, reduce)?;
         self.check_senders(&call, &shape)?;
         let expected = resized(&shape, 0, self.len());
-        call.check_shape("edge", &edge.dims(), &expected, "that of `x` with a row for each edge")?;
+        call.check_shape("edge", &edge.dims(), &expected, "the shape of `x` with a row for each edge")?;
         let (graph, width) = (self.lists(x.is_tracked(), true).into(), shape[1..].iter().product());
         let sent = Dispatch::float_reshape(call.wide("x", x)?, Shape::new([shape[0], 1, width]));
         let edge = Dispatch::float_reshape(call.wide("edge", edge)?, Shape::new([self.len(), 1, width]));
@@ -97,7 +97,8 @@ impl Edges {
         Ok(call.narrowed(Sink::Heads.of::<Dispatch>(terms, None, &graph)))
     }
 
-    /// `out[r] = var(x[senders[e]])` over the edges that reach `r`, with no correction, or 0 if there are none.
+    /// `out[r] = var(x[senders[e]])` over the edges that reach `r`, or 0 if there are none. The variance divides by the
+    /// number of edges, without Bessel's correction.
     ///
     /// # Errors
     ///

@@ -8,10 +8,10 @@ use super::call::reshaped;
 use super::positions::upload;
 use crate::{Reduce, Result};
 
-/// The places of some segments' rows in a batch of `[segments, length, F]`, for code that needs that shape.
+/// Converts the rows of [`Segments`] to a padded batch of `[segments, length, F]`, and back.
 ///
-/// It is PyTorch Geometric's `to_dense_batch`. Each segment's rows keep their order, and the padding follows them.
-/// Gradients pass both ways.
+/// This is PyTorch Geometric's `to_dense_batch`. Each segment's rows keep their order, and the padding comes after
+/// them. Both conversions have gradients.
 ///
 /// ```
 /// # use burn::tensor::{Device, Tensor};
@@ -32,19 +32,25 @@ pub struct Padding {
 }
 
 impl Segments {
-    /// The [`Padding`] to this length, or without one to that of the longest segment.
+    /// Makes a [`Padding`] to `length` rows. With `None`, the length is that of the longest segment.
     ///
     /// The first call reads the segments back from the device, unless they were made [from offsets](Self::from_offsets).
     ///
     /// # Errors
     ///
-    /// A segment that is longer than `length`, a batch past the device's limits, or a device that cannot be read.
+    /// A segment that is longer than `length`, a batch that exceeds the device's limits, or a device that cannot be
+    /// read.
     pub fn padding(&self, length: Option<usize>) -> Result<Padding> {
         let call = self.call("Segments::padding");
         let runs = self.runs(&call)?;
         let longest = runs.segments().map(|rows| rows.len()).max().unwrap_or(0);
         let length = length.unwrap_or(longest);
-        call.require(length >= longest, "length", length, &format!("at least {longest}, that of the longest segment"))?;
+        call.require(
+            length >= longest,
+            "length",
+            length,
+            &format!("at least {longest}, the length of the longest segment"),
+        )?;
         let shape = [self.num_slots(), length];
         let count = call.check_positions(&"the padded batch", &shape)?;
         let (mut places, mut mask) = (vec![0; self.len()], vec![false; count]);
@@ -68,16 +74,16 @@ impl Padding {
     ///
     /// # Errors
     ///
-    /// Another number of rows, another device, or a batch past the device's limits.
+    /// Another number of rows, another device, or a batch that exceeds the device's limits.
     pub fn pad<K: Numeric>(&self, rows: Tensor<2, K>) -> Result<Tensor<3, K>> {
         let (mut call, [segments, length], width) =
             (self.places.call("Padding::pad"), self.mask.dims(), rows.dims()[1]);
-        call.check_shape("rows", &rows.dims(), &[self.places.len(), width], "with one for each entry of the index")?;
+        call.check_shape("rows", &rows.dims(), &[self.places.len(), width], "with a row for each entry of the index")?;
         call.check_values("rows", &rows)?;
         Ok(reshaped(self.places.reduce(rows, 0, Reduce::Sum)?, &[segments, length, width]))
     }
 
-    /// From `[segments, length, F]` back to `[rows, F]`, in the rows' first order. The padding is not read.
+    /// From `[segments, length, F]` back to `[rows, F]`, in the original order of the rows. The padding is not read.
     ///
     /// # Errors
     ///
@@ -85,7 +91,12 @@ impl Padding {
     pub fn unpad<K: Numeric>(&self, batch: Tensor<3, K>) -> Result<Tensor<2, K>> {
         let (mut call, [segments, length], width) =
             (self.places.call("Padding::unpad"), self.mask.dims(), batch.dims()[2]);
-        call.check_shape("batch", &batch.dims(), &[segments, length, width], "the segments by the padded length")?;
+        call.check_shape(
+            "batch",
+            &batch.dims(),
+            &[segments, length, width],
+            "which is [segments, padded length, features]",
+        )?;
         call.check_values("batch", &batch)?;
         self.places.select(reshaped::<3, 2, K>(batch, &[segments * length, width]), 0)
     }

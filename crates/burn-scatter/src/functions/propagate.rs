@@ -10,7 +10,7 @@ use crate::{Edges, Reduce, Result};
 impl Edges {
     /// `out[r] = reduce(x[senders[e]])` over the edges that reach `r`, or 0 if there are none.
     ///
-    /// `x` is `[senders, F]` or `[senders, H, F]`.
+    /// `x` is `[senders, F]` or `[senders, H, F]`, with `H` heads of `F` features. The messages are never stored.
     ///
     /// # Errors
     ///
@@ -26,7 +26,7 @@ impl Edges {
     ///
     /// # Errors
     ///
-    /// Those of [`propagate`](Self::propagate), and weights of another shape, dtype or device.
+    /// The errors of [`propagate`](Self::propagate), and weights of another shape, dtype or device.
     pub fn propagate_weighted<const D: usize, const W: usize>(
         &self,
         x: Tensor<D>,
@@ -48,9 +48,9 @@ impl Edges {
         let mut call = self.senders().call("edge_dot");
         let shape = x.dims();
         self.check_senders(&call, &shape)?;
-        call.require_rank(O == D - 1, "output", O, format_args!("{}, one less than that of `x`", D - 1))?;
+        call.require_rank(O == D - 1, "output", O, format_args!("{}, one less than the rank of `x`", D - 1))?;
         let expected = resized(&shape, 0, self.receivers().num_slots());
-        call.check_shape("y", &y.dims(), &expected, "that of `x` with a row for each receiver")?;
+        call.check_shape("y", &y.dims(), &expected, "the shape of `x` with a row for each receiver")?;
         let edges = self.lists(x.is_tracked(), y.is_tracked() || self.is_sorted_by_receiver());
         let (x, y) = (call.values("x", x)?.float(), call.values("y", y)?.float());
         call.check_output_fits(&resized(&shape[..O], 0, self.len()))?;
@@ -69,7 +69,7 @@ impl Edges {
         let (shape, size) = (x.dims(), self.receivers().num_slots());
         self.check_senders(&call, &shape)?;
         if let Some(weight) = &weight {
-            call.require_rank(W < D, "weight", W, format_args!("less than {D}, that of `x`"))?;
+            call.require_rank(W < D, "weight", W, format_args!("less than {D}, the rank of `x`"))?;
             let expected = resized(&shape[..W], 0, self.len());
             call.check_shape("weight", &weight.dims(), &expected, "with a row for each edge")?;
         }

@@ -15,7 +15,8 @@ use crate::{Edges, Reduce, Result, Segments};
 /// The most relations. Each takes a few calls of kernels.
 const MAX_RELATIONS: usize = 1 << 20;
 
-/// Edges that each belong to a relation, sorted once to serve many calls. They are cheap to clone.
+/// Edges of several kinds, called relations, as in R-GCN. They are sorted once to serve many calls, and are cheap to
+/// clone.
 ///
 /// ```
 /// # use burn::tensor::{Device, Tensor};
@@ -50,14 +51,16 @@ struct Sample {
 }
 
 impl Relations {
-    /// Puts edge `e` in relation `relations[e]`, of `count`. It reads the edges back from the device.
+    /// Assigns edge `e` to relation `relations[e]`, out of `count` relations. This reads the edges back from the
+    /// device.
     ///
     /// # Errors
     ///
-    /// A relation outside `0..count`, a list of another length or on another device, or more than 2²⁰ relations.
+    /// A relation outside `0..count`, a list of another length or on another device, or more than about a million (2²⁰)
+    /// relations.
     pub fn new(edges: &Edges, relations: Tensor<1, Int>, count: usize) -> Result<Self> {
         let call = edges.senders().call("Relations::new");
-        call.check_shape("relations", &relations.dims(), &[edges.len()], "with one for each edge")?;
+        call.check_shape("relations", &relations.dims(), &[edges.len()], "with one relation for each edge")?;
         if count > MAX_RELATIONS {
             return Err(call.limit_error(&"the set of relations", &[count], format!("{MAX_RELATIONS} relations")));
         }
@@ -117,9 +120,12 @@ impl Relations {
 
     /// `out[r] = Σₖ reduce(x[s]) · weights[k]`, where `reduce` is over the edges of relation `k` that reach `r`.
     ///
-    /// `x` is `[senders, F]` and `weights` is `[count, F, O]`. Time follows the pairs of a node and a relation that
-    /// have edges, and memory the nodes alone. Half types are computed from f32 copies. A sum over a
-    /// [sample](Edges::with_sampling_weights) is weighted, and takes memory for its edges × features.
+    /// `x` is `[senders, F]`, `weights` is `[count, F, O]`, and `reduce` is a sum or a mean. Half types are computed
+    /// from f32 copies.
+    ///
+    /// The time depends on how many (node, relation) pairs have edges, and the memory only on the number of nodes. If
+    /// the edges have [sampling weights](Edges::with_sampling_weights), a sum applies them, and then needs memory for
+    /// edges × features.
     ///
     /// # Errors
     ///

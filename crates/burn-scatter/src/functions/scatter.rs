@@ -11,12 +11,17 @@ use super::index::Negatives;
 use crate::ops::{Grouping, Scatter, ScatterOps, Span, Values};
 use crate::{Base, Extremum, Reduce, Result};
 
-/// Reduces `src` along `dim` into `size` new slots: `out[.., index[i], ..] = reduce(src[.., i, ..])`.
+/// Reduces the elements of `src` that have the same index: `out[.., index[i], ..] = reduce(src[.., i, ..])`.
 ///
-/// An index of rank 1 runs along `dim`. Any other lines up with the leading dims of `src`, and its
-/// missing trailing dims count as 1. Each of its dims is that of `src` or 1, except `dim`, which
-/// must match. The output has the shape of `src`, with `size` along `dim`. An empty slot holds 0,
-/// or 1 for a product.
+/// The output has the shape of `src`, but with length `size` along `dim`. The elements that go to one output position
+/// are a *segment*. An empty segment gives 0, or 1 for a product.
+///
+/// An index of rank 1 runs along `dim`. An index of higher rank lines up with the leading dims of `src`, and its
+/// missing trailing dims count as 1. Along `dim` it must be as long as `src`. Each of its other dims must match `src`,
+/// or be 1 to be broadcast.
+///
+/// Checking the index reads one number back from the device. If you use an index more than once, prepare it as
+/// [`Segments`](crate::Segments).
 ///
 /// # Errors
 ///
@@ -47,13 +52,14 @@ pub fn scatter_reduce<const D: usize, const I: usize, K: Numeric>(
     call.reduce(src, grouping, None, Scatter::new(span, size, reduce))
 }
 
-/// [`scatter_reduce`] into the slots of `base`, which has the shape of `src` but along `dim`.
+/// [`scatter_reduce`] into an existing tensor. `base` has the shape of `src`, except along `dim`.
 ///
-/// Slots that get no element keep their value. `base` is updated in place if nothing else holds it.
+/// Positions that get no element keep the value of `base`. For the others, `role` says whether that value is included
+/// in the reduction. `base` is updated in place unless it is shared.
 ///
 /// # Errors
 ///
-/// Those of [`scatter_reduce`], and a base whose shape or dtype does not fit `src`.
+/// The errors of [`scatter_reduce`], and a base whose shape or dtype does not fit `src`.
 pub fn scatter_reduce_into<const D: usize, const I: usize, K: Numeric>(
     base: Tensor<D, K>,
     dim: impl AsIndex,
@@ -70,14 +76,14 @@ pub fn scatter_reduce_into<const D: usize, const I: usize, K: Numeric>(
     call.reduce(src, grouping, Some(base), Scatter { base: role, ..Scatter::new(span, size, reduce) })
 }
 
-/// The minimum or maximum of each slot, as in [`scatter_reduce`], and where it came from.
+/// The minimum or maximum of each segment, as in [`scatter_reduce`], and its position in `src`.
 ///
-/// The second tensor holds the first winner's position along `dim`, or the length of `src` along
-/// `dim` for an empty slot. That winner gets the whole gradient.
+/// The second tensor contains the positions along `dim`. Among tied elements the first wins, and gets the whole
+/// gradient. For an empty segment, the position is the length of `src` along `dim`.
 ///
 /// # Errors
 ///
-/// Those of [`scatter_reduce`].
+/// The errors of [`scatter_reduce`].
 pub fn scatter_arg<const D: usize, const I: usize, K: Numeric>(
     src: Tensor<D, K>,
     dim: impl AsIndex,
@@ -95,13 +101,13 @@ pub fn scatter_arg<const D: usize, const I: usize, K: Numeric>(
 /// Adds `alpha · src` to `base` at `index` along `dim`. Repeated indices accumulate, and negative
 /// ones count from the end.
 ///
-/// `src` has the shape of `base`, with the index's length along `dim`. `base` is updated in place
-/// if nothing else holds it.
+/// `src` has the shape of `base`, with the index's length along `dim`. `base` is updated in place unless it is shared.
 ///
 /// # Errors
 ///
-/// An index outside `-n..n`, shapes, dtypes or devices that do not fit, or an `alpha` that is not
-/// a whole number where the values are integers.
+/// - An index outside `-n..n`, where `n` is the length of `base` along `dim`.
+/// - Shapes, dtypes or devices that do not match.
+/// - Integer values with an `alpha` that is not a whole number.
 ///
 /// ```
 /// # use burn::tensor::{Device, Int, Tensor};
@@ -124,7 +130,7 @@ pub fn index_add<const D: usize, K: Numeric>(
     let dim = call.dim(dim, D)?;
     let size = base.dims()[dim];
     let expected = resized(&base.dims(), dim, index.dims()[0]);
-    call.check_shape("src", &src.dims(), &expected, "that of `base` with the index's length along the dim")?;
+    call.check_shape("src", &src.dims(), &expected, "the shape of `base` with the index's length along `dim`")?;
     let (base, src) = (call.values("base", base)?, call.values("src", src)?);
     let slots = call.list("index", index, size, Negatives::Wrap)?;
     let scatter = Scatter { scale: alpha, ..Scatter::new(Span::along(dim), size, Reduce::Sum) };
@@ -135,7 +141,7 @@ pub fn index_add<const D: usize, K: Numeric>(
 ///
 /// # Errors
 ///
-/// An index outside `0..n`, a dim that `src` lacks, or tensors on different devices.
+/// An index that is negative or past the end of `dim`, a dim that `src` lacks, or tensors on different devices.
 pub fn index_select<const D: usize, K: Numeric>(
     src: Tensor<D, K>,
     dim: impl AsIndex,
@@ -161,9 +167,12 @@ impl Call {
     ) -> Result<Tensor<D, K>> {
         let shape = resized(&src.shape(), scatter.span.dim, scatter.size);
         match &base {
-            Some(base) => {
-                self.check_shape("base", &base.shape(), &shape, "that of `src` with the slots along the dim")?
-            }
+            Some(base) => self.check_shape(
+                "base",
+                &base.shape(),
+                &shape,
+                "the shape of `src` with the number of segments along `dim`",
+            )?,
             None => self.check_output_fits(&shape)?,
         }
         let alpha = scatter.scale;

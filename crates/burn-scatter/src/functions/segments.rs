@@ -17,15 +17,20 @@ use crate::{Base, Extremum, Reduce, Result};
 
 /// A rank-1 index that is checked and sorted once, to serve many calls.
 ///
-/// It assigns each of [`len`](Self::len) rows to one of [`num_slots`](Self::num_slots) slots. Its
-/// methods read nothing back from the device, unless they say so. It is cheap to clone, and serves tensors with and
-/// without autodiff alike.
+/// It assigns each of [`len`](Self::len) rows to one of [`num_slots`](Self::num_slots) segments. Names in this API say
+/// "slot" for a segment's position in the output.
+///
+/// Its methods read nothing back from the device, unless they say so. It is cheap to clone, and works with tensors with
+/// or without autodiff.
 ///
 /// # Errors
 ///
-/// Each method has the shapes and the errors of the function that it names, less those of the index:
-/// a tensor on another device, a dim that it lacks, a length along `dim` that does not fit, a dtype
-/// that the function does not take, or an output past the device's limits.
+/// Each method has the shapes and errors of the function that it links to, except that the index is already checked.
+/// The remaining errors are:
+///
+/// - A tensor on another device, or of an unsupported dtype.
+/// - A dim that the tensor lacks, or the wrong length along `dim`.
+/// - An output that exceeds the device's limits.
 ///
 /// ```
 /// # use burn::tensor::{Device, Int, Tensor};
@@ -52,7 +57,7 @@ struct Inner {
 }
 
 impl Segments {
-    /// Assigns row `i` to slot `index[i]`.
+    /// Assigns row `i` to segment `index[i]`.
     ///
     /// # Errors
     ///
@@ -74,7 +79,7 @@ impl Segments {
         self.len() == 0
     }
 
-    /// The number of slots.
+    /// The number of segments.
     pub fn num_slots(&self) -> usize {
         self.0.count
     }
@@ -84,12 +89,12 @@ impl Segments {
         self.0.site.home.clone()
     }
 
-    /// The slot of each row.
+    /// The segment of each row.
     pub fn index(&self) -> Tensor<1, Int> {
         self.call("Segments::index").positions(self.0.slots.clone())
     }
 
-    /// The number of rows in each slot.
+    /// The number of rows in each segment.
     pub fn counts(&self) -> Tensor<1, Int> {
         let offsets = &self.sorted().offsets;
         self.call("Segments::counts").positions(match self.0.count {
@@ -107,7 +112,7 @@ impl Segments {
     ///
     /// # Errors
     ///
-    /// A size past that device's limits.
+    /// A size that exceeds that device's limits.
     pub fn to_device(&self, device: &Device) -> Result<Self> {
         self.moved(&Call::new("Segments::to_device", device)?)
     }
@@ -165,12 +170,17 @@ impl Segments {
         call.reduce(src, self.grouping(), Some(base), Scatter { scale: alpha, ..scatter })
     }
 
-    /// [`index_select`](crate::index_select) with this index: gives each row its slot of `src`,
-    /// whose length along `dim` goes from [`num_slots`](Self::num_slots) to [`len`](Self::len).
+    /// [`index_select`](crate::index_select) with this index: gives each row the value of its segment in `src`. The
+    /// length along `dim` changes from [`num_slots`](Self::num_slots) to [`len`](Self::len).
     pub fn select<const D: usize, K: Numeric>(&self, src: Tensor<D, K>, dim: impl AsIndex) -> Result<Tensor<D, K>> {
         let mut call = self.call("Segments::select");
         let (dim, shape) = (call.dim(dim, D)?, src.dims());
-        call.check_shape("src", &shape, &resized(&shape, dim, self.0.count), "with the slots along the dim")?;
+        call.check_shape(
+            "src",
+            &shape,
+            &resized(&shape, dim, self.0.count),
+            "with one entry for each segment along `dim`",
+        )?;
         // Only the backward pass needs the order.
         let grouping = if src.device().is_autodiff() { self.grouping() } else { self.unsorted() };
         let src = call.values("src", src)?;
@@ -192,7 +202,7 @@ impl Segments {
     /// Checks that a source of this shape has a row for each entry of the index.
     pub(super) fn span(&self, call: &Call, src: &[usize], dim: impl AsIndex) -> Result<Span> {
         let dim = call.dim(dim, src.len())?;
-        call.check_shape("src", src, &resized(src, dim, self.len()), "with the index's length along the dim")?;
+        call.check_shape("src", src, &resized(src, dim, self.len()), "with the index's length along `dim`")?;
         Ok(Span::along(dim))
     }
 
@@ -223,7 +233,7 @@ impl Segments {
 
     pub(super) fn moved(&self, call: &Call) -> Result<Self> {
         call.check_positions(&"the index", &[self.len()])?;
-        call.check_positions(&"the set of slots", &[self.0.count])?;
+        call.check_positions(&"the set of segments", &[self.0.count])?;
         let moved = |tensor: &Tensor<1, Int>| tensor.clone().to_device(&call.site.worker);
         let sorted = self.0.sorted.get();
         let sorted = sorted.map(|sorted| Sorted { order: moved(&sorted.order), offsets: moved(&sorted.offsets) });

@@ -8,14 +8,14 @@ use crate::arguments::wide_dtype;
 use crate::ops::{Grouping, Span, Statistic, StatisticOps, Values};
 use crate::{Result, Segments};
 
-/// The softmax among the elements of `src` that share a slot, with the shape of `src`.
+/// The softmax among the elements of `src` that have the same index. The result has the shape of `src`.
 ///
-/// The arguments are those of [`scatter_reduce`](crate::scatter_reduce). A slot that is all −∞
-/// gives zeros, and no gradient.
+/// The arguments are as for [`scatter_reduce`](crate::scatter_reduce). A segment that is all −∞ gives zeros, and no
+/// gradient. If a segment contains +∞, those elements share its whole softmax.
 ///
 /// # Errors
 ///
-/// Those of [`scatter_reduce`](crate::scatter_reduce).
+/// The errors of [`scatter_reduce`](crate::scatter_reduce).
 ///
 /// ```
 /// # use burn::tensor::{Device, Int, Tensor};
@@ -36,11 +36,12 @@ pub fn scatter_softmax<const D: usize, const I: usize>(
     one_call("scatter_softmax", src, dim, index, size, Statistic::Softmax)
 }
 
-/// The logarithm of [`scatter_softmax`], without its underflow. A slot that is all −∞ stays so.
+/// The logarithm of [`scatter_softmax`], computed without underflow. A segment that is all −∞ gives −∞, and no
+/// gradient.
 ///
 /// # Errors
 ///
-/// Those of [`scatter_reduce`](crate::scatter_reduce).
+/// The errors of [`scatter_reduce`](crate::scatter_reduce).
 pub fn scatter_log_softmax<const D: usize, const I: usize>(
     src: Tensor<D>,
     dim: impl AsIndex,
@@ -50,13 +51,13 @@ pub fn scatter_log_softmax<const D: usize, const I: usize>(
     one_call("scatter_log_softmax", src, dim, index, size, Statistic::LogSoftmax)
 }
 
-/// `log Σ exp` of each slot, with the arguments and the shape of [`scatter_reduce`](crate::scatter_reduce).
+/// `log Σ exp` of each segment, with the arguments and the shape of [`scatter_reduce`](crate::scatter_reduce).
 ///
-/// A slot that is empty or all −∞ gives −∞, and no gradient.
+/// A segment that is empty or all −∞ gives −∞, and no gradient.
 ///
 /// # Errors
 ///
-/// Those of [`scatter_reduce`](crate::scatter_reduce).
+/// The errors of [`scatter_reduce`](crate::scatter_reduce).
 pub fn scatter_logsumexp<const D: usize, const I: usize>(
     src: Tensor<D>,
     dim: impl AsIndex,
@@ -66,15 +67,15 @@ pub fn scatter_logsumexp<const D: usize, const I: usize>(
     one_call("scatter_logsumexp", src, dim, index, size, Statistic::LogSumExp)
 }
 
-/// `Σ (x − mean)² / (count − correction)` of each slot, with the arguments and the shape of
+/// `Σ (x − mean)² / (count − correction)` of each segment, with the arguments and the shape of
 /// [`scatter_reduce`](crate::scatter_reduce).
 ///
-/// It stays accurate far from zero. A slot with at most `correction` elements, or with equal ones
-/// only, gives 0 and no gradient.
+/// It stays accurate for values far from zero. A segment gives 0 and no gradient if it has at most `correction`
+/// elements, or if all its elements are equal and finite.
 ///
 /// # Errors
 ///
-/// Those of [`scatter_reduce`](crate::scatter_reduce).
+/// The errors of [`scatter_reduce`](crate::scatter_reduce).
 pub fn scatter_var<const D: usize, const I: usize>(
     src: Tensor<D>,
     dim: impl AsIndex,
@@ -89,7 +90,7 @@ pub fn scatter_var<const D: usize, const I: usize>(
 ///
 /// # Errors
 ///
-/// Those of [`scatter_reduce`](crate::scatter_reduce).
+/// The errors of [`scatter_reduce`](crate::scatter_reduce).
 pub fn scatter_std<const D: usize, const I: usize>(
     src: Tensor<D>,
     dim: impl AsIndex,
@@ -101,8 +102,8 @@ pub fn scatter_std<const D: usize, const I: usize>(
 }
 
 impl Segments {
-    /// [`scatter_softmax`] with this index. On [`Edges::receivers`](crate::Edges::receivers), it
-    /// turns scores into attention.
+    /// [`scatter_softmax`] with this index. On [`Edges::receivers`](crate::Edges::receivers), it turns the edges'
+    /// scores into attention weights.
     pub fn softmax<const D: usize>(&self, src: Tensor<D>, dim: impl AsIndex) -> Result<Tensor<D>> {
         self.statistic("Segments::softmax", src, dim, Statistic::Softmax)
     }
@@ -161,7 +162,7 @@ fn compute<const D: usize>(
     size: usize,
     statistic: Statistic,
 ) -> Result<Tensor<D>> {
-    call.check_fits(&"the set of slots", &resized(&src.dims(), span.dim, size), wide_dtype(src.dtype()).size())?;
+    call.check_fits(&"the set of segments", &resized(&src.dims(), span.dim, size), wide_dtype(src.dtype()).size())?;
     call.check_fits_widened("src", &src)?;
     let src = call.values("src", src)?.float();
     Ok(call.output(Values::Float(Dispatch::scatter_statistic(src, grouping, span, size, statistic))))

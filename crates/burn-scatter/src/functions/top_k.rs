@@ -21,18 +21,21 @@ pub struct TopK {
     pub scores: Tensor<2>,
 }
 
-/// For each row of `queries`, the `k` rows of `items` with the largest inner products. Equal scores go to the lowest row.
+/// For each row of `queries`, the `k` rows of `items` with the largest inner products. Ties go to the lowest row.
 ///
 /// `known` has an edge from a query to each item that it must not get, such as those that a user has bought already.
 ///
-/// Every pair is scored, in f32, so the result is exact up to the rounding of those sums. Memory follows the inputs and
-/// the result, and not queries × items. A GPU does the work itself, unless the inputs in f32 pass its limits. Then, and
-/// from any other device, they are read to this machine's CPU.
+/// Every pair is scored in f32, so the result is exact apart from rounding. The memory depends on the sizes of the
+/// inputs and the result, not on queries × items.
+///
+/// A GPU computes the result itself if the inputs, in f32, are within its limits. Otherwise, and for every other
+/// device, the inputs are copied to the local CPU.
 ///
 /// # Errors
 ///
-/// Different widths or devices, f64, a value that is not finite or so large that a score could overflow, or `known` edges
-/// between other numbers of nodes than the queries and the items.
+/// - Different widths or devices, or inputs in f64.
+/// - A value that is not finite, or so large that a score could overflow.
+/// - `known` edges whose numbers of senders and receivers differ from those of the queries and the items.
 ///
 /// ```
 /// # use burn::tensor::{Device, Tensor};
@@ -50,7 +53,7 @@ pub fn top_k_by_inner_product(queries: Tensor<2>, items: Tensor<2>, k: usize, kn
     let (device, [rows, width], [count, _]) = (queries.device().without_autodiff(), queries.dims(), items.dims());
     let call = Call::new("top_k_by_inner_product", &device)?;
     call.check_shape("items", &items.dims(), &[count, width], "as wide as `queries`")?;
-    call.require(width > 0, "queries", "without columns", "at least one")?;
+    call.require(width > 0, "queries", "without columns", "at least one column")?;
     call.check_device("items", &items.device())?;
     call.check_positions(&"the set of items", &[count])?;
     call.check_positions(&"the list of items", &[rows, k])?;
@@ -89,7 +92,7 @@ pub fn top_k_by_inner_product(queries: Tensor<2>, items: Tensor<2>, k: usize, kn
     if !is_small {
         check_finite()?;
     }
-    call.require(is_small, "items", "too large for these `queries`", "values whose inner products f32 can hold")?;
+    call.require(is_small, "items", "too large for these `queries`", "values whose inner products fit in f32")?;
     Ok(TopK {
         index: moved(&call, Tensor::from_dispatch(ranked.index), &device, call.position_dtype())?,
         scores: moved(&call, Tensor::from_dispatch(ranked.scores), &device, DType::F32)?,

@@ -11,9 +11,12 @@ use crate::primitives::{AttendWithin, Projections};
 impl Segments {
     /// Lets every row attend to all rows of its segment: `softmax(query · keyᵀ / √width) · value` for each head.
     ///
-    /// `query` and `key` are `[rows, heads, width]`, and `value`, like the result, may have another width. This is
-    /// PyTorch's `scaled_dot_product_attention` on each segment, without dropout. It needs no padding and no list of
-    /// pairs, and memory follows the rows, also in the backward pass. Half types are computed from f32 copies.
+    /// This is PyTorch's `scaled_dot_product_attention` on each segment, without dropout or padding. `query` and `key`
+    /// are `[rows, heads, width]`. `value` may have another width, which the result then has too. Half types are
+    /// computed from f32 copies.
+    ///
+    /// The time grows with the square of a segment's size, but the memory only with the number of rows. The scores are
+    /// computed one block at a time, and computed again in the backward pass.
     ///
     /// The first call reads the segments' sizes back from the device, unless they were made [from
     /// offsets](Self::from_offsets).
@@ -36,7 +39,7 @@ impl Segments {
     pub fn attend(&self, query: Tensor<3>, key: Tensor<3>, value: Tensor<3>) -> Result<Tensor<3>> {
         let (mut call, [_, heads, width]) = (self.call("Segments::attend"), query.dims());
         let (rows, shape) = (self.len(), [self.len(), heads, value.dims()[2]]);
-        call.require(width > 0, "query", "without columns", "at least one for each head")?;
+        call.require(width > 0, "query", "without columns", "at least one column for each head")?;
         let query = call.rows("query", query, [rows, heads, width], "entry of the index")?;
         let key = call.rows("key", key, [rows, heads, width], "query")?;
         let value = call.rows("value", value, shape, "query")?;

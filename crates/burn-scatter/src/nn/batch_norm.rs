@@ -34,20 +34,21 @@ impl BatchNormConfig {
 
 /// Burn's `BatchNorm`, computed as by [`batch_norm`](crate::dense::batch_norm).
 ///
-/// A single row has no variance. Unlike Burn's, this normalises one with the running statistics, and leaves them alone.
+/// A single row has no variance. Unlike Burn's module, this one normalises a single row with the running statistics,
+/// and does not update them.
 #[derive(Module, Debug)]
 pub struct BatchNorm {
     /// The scale of each feature.
     pub gamma: Param<Tensor<1>>,
     /// The shift of each feature.
     pub beta: Param<Tensor<1>>,
-    /// `valid()` and `freeze()` turn it off.
+    /// Whether the module is in training. `valid()` and `freeze()` turn this off.
     pub training: Param<Flag>,
-    /// The mean that evaluation takes.
+    /// The running mean, which is used in evaluation.
     pub running_mean: RunningState<Tensor<1>>,
-    /// The variance that evaluation takes.
+    /// The running variance, which is used in evaluation.
     pub running_var: RunningState<Tensor<1>>,
-    /// The weight of each batch in those two.
+    /// The weight of each batch in the running statistics.
     pub momentum: f64,
     /// What is added to the variance.
     pub epsilon: f64,
@@ -58,7 +59,7 @@ impl BatchNorm {
     ///
     /// # Panics
     ///
-    /// If `input` has one dim, or another number of features, dtype or device than the module.
+    /// If `input` has only one dim, or if its number of features, dtype or device differs from the module's.
     #[track_caller]
     pub fn forward<const D: usize>(&self, input: Tensor<D>) -> Tensor<D> {
         self.forward_with(input, Epilogue::NONE)

@@ -25,12 +25,12 @@ impl DropoutConfig {
     }
 }
 
-/// Burn's `Dropout` with the mask of [`dropout`](crate::dropout), which is not stored.
+/// A replacement for Burn's `Dropout` that stores no mask. See [`dropout`](crate::dropout).
 #[derive(Module, Debug)]
 pub struct Dropout {
     /// The probability with which an element is dropped.
     pub prob: f64,
-    /// `valid()` and `freeze()` turn it off.
+    /// Whether the module is in training. `valid()` and `freeze()` turn this off.
     pub training: Param<Flag>,
 }
 

@@ -1,7 +1,9 @@
-//! Modules that stand where Burn's do, and are made of the [dense steps](crate::dense).
+//! Faster replacements for Burn's normalisation and dropout modules, built on the [fused dense
+//! operations](crate::dense).
 //!
-//! They have the names, settings and records of those in `burn::nn`, so a model that calls their `forward` changes only
-//! its imports, and loads what it saved before. On the CPU, Burn's take several passes on one thread and keep several tensors.
+//! They have the same names, settings and records as the modules in `burn::nn`, and accept tensors of the same ranks. A
+//! model that calls their `forward` needs only new imports, and still loads the weights that it saved before. On the
+//! CPU, Burn's modules make several passes on one thread, and keep several tensors for the backward pass.
 //!
 //! ```
 //! use burn::tensor::{Device, Tensor};
@@ -31,7 +33,8 @@ pub use layer_norm::{LayerNorm, LayerNormConfig};
 use crate::dense::{Epilogue, activate};
 use crate::error::or_panic;
 
-/// `x` where it is positive, and 0 elsewhere. A linear step after it need compute no gradient for the zeros.
+/// The ReLU: `x` where it is positive, and 0 elsewhere. A following [`linear`](crate::dense::linear()) can skip the
+/// gradient of the zeros.
 pub fn relu<const D: usize>(x: Tensor<D>) -> Tensor<D> {
     or_panic(activate(x, Epilogue::RELU))
 }

@@ -3,8 +3,8 @@ use burn::backend::tensor::IntTensor;
 use super::{Formula, Values};
 use crate::primitives::{Accumulate, Execute, SparseAccumulate};
 
-/// Optimizer accumulators. Each returns the state, which it updates in place if nothing else
-/// holds it. `factor` has one element and rank 1; `constant` stands for it if it is absent.
+/// Optimizer accumulators. Each method returns the state, which it updates in place unless the state is shared.
+/// `factor` has one element and rank 1. If `factor` is `None`, `constant` is used instead.
 pub trait AccumulateOps: Execute {
     /// Applies the formula to the whole state.
     fn accumulate(
@@ -17,7 +17,7 @@ pub trait AccumulateOps: Execute {
         Accumulate::<Self> { formula, constant, dim: 0, state, update, factor, touched: None }.run()
     }
 
-    /// Adds the rows of `update` along `dim`, times the factor, to their slots of the state.
+    /// Adds the rows of `update` along `dim`, times the factor, to their segments of the state.
     fn sparse_accumulate(
         state: Values<Self>,
         update: Values<Self>,

@@ -1,7 +1,20 @@
 //! The backend-extension traits, for code that works on Burn's tensor primitives.
 //!
-//! Every backend that has kernels here implements them all, and so do `Autodiff` over those, where
-//! each method registers its backward pass, and `Dispatch`. [`ScatterBackend`] names them together.
+//! The bound [`ScatterBackend`] includes all of these traits. It is implemented by every backend that this crate has
+//! kernels for, by `Dispatch`, and by `Autodiff` over such a backend, where each method registers its backward pass.
+//!
+//! | trait | methods |
+//! |---|---|
+//! | [`ScatterOps`] | `scatter_reduce`, `scatter_arg`, `index_add`, `index_select`, `propagate`, `edge_dot` |
+//! | [`StatisticOps`] | `scatter_statistic`, for the softmax, the variance and their relatives |
+//! | [`NeighborOps`] | `nearest`, `knn`, `squared_distances`, `farthest_points` |
+//! | [`LabelOps`] | `update_scalar_in_rows`, `select_scalar_from_rows`, `sparse_cross_entropy` |
+//! | [`AccumulateOps`] | `accumulate`, `sparse_accumulate` |
+//! | [`DropoutOps`] | `keyed_dropout` |
+//!
+//! To sort an index once for many calls, use [`ScatterOps::group_rows`] or [`ScatterOps::group_edges`]. On `Dispatch`,
+//! [`Segments::grouping`](crate::Segments::grouping) and [`Edges::edge_lists`](crate::Edges::edge_lists) do the same.
+//! The fused dense operations, edge rows, attention and relations have no trait methods.
 //!
 //! ```
 //! use burn::backend::ops::FloatTensorOps;
@@ -27,10 +40,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Indices, slots and labels may have any integer type, and i32 spares a conversion. Values of
-//! different dtypes in one call panic. The methods check nothing else: other arguments that the
-//! [functions](crate#functions) would refuse give a panic or a meaningless result, though never
-//! undefined behaviour. No other crate can implement the traits, so they can grow.
+//! Indices and labels may have any integer type, but i32 avoids a conversion. In names here, a *slot* is a segment: the
+//! output row that an index points to.
+//!
+//! Values of different dtypes in one call cause a panic. The methods check nothing else, not even that indices and
+//! labels are in range. An argument that is an error for the [functions](crate#functions) gives a panic or a
+//! meaningless result here, but never undefined behaviour.
+//!
+//! Other crates cannot implement these traits, so later releases may add methods.
 
 mod accumulate;
 mod dropout;
@@ -49,7 +66,9 @@ pub use statistics::{Statistic, StatisticOps};
 pub use crate::arguments::{EdgeLists, Formula, Grouping, Sampling, Scatter, Search, Span, Values};
 use crate::primitives::Execute;
 
-/// A backend that has all of this crate's operations. If `B` is one, so is `Autodiff<B>`.
+/// A backend that has all of this crate's operations. If `B` implements it, so does `Autodiff<B>`.
+///
+/// Code that is generic over the backend of a remote server needs the bound `BackendIr + ScatterBackend`.
 pub trait ScatterBackend: ScatterOps + StatisticOps + NeighborOps + LabelOps + DropoutOps + AccumulateOps {}
 
 impl<B: Execute> ScatterBackend for B {}

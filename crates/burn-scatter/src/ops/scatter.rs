@@ -10,7 +10,7 @@ use crate::primitives::{
 
 /// The scatter family and message passing.
 pub trait ScatterOps: Execute {
-    /// Sorts rows by their slots, which are below `count`, to serve many calls.
+    /// Sorts rows by their segments, which are below `count`, to serve many calls.
     fn group_rows(slots: IntTensor<Self>, count: usize) -> Grouping<Self> {
         let Sorted { order, offsets } = Sort::<Self> { count, slots: slots.clone() }.run();
         Grouping { slots, adjacency: Adjacency::Sorted { peers: order.clone(), order, offsets } }
@@ -32,7 +32,7 @@ pub trait ScatterOps: Execute {
         EdgeLists { senders: by(&senders, &receivers, num_senders), receivers: by(&receivers, &senders, num_receivers) }
     }
 
-    /// Reduces the rows of `src` into their slots, in `base` if there is one.
+    /// Reduces the rows of `src` into their segments, in `base` if there is one.
     fn scatter_reduce(
         src: Values<Self>,
         grouping: Grouping<Self>,
@@ -63,7 +63,7 @@ pub trait ScatterOps: Execute {
         SegmentReduce { base: Some(base), ..SegmentReduce::new(src, groups, scatter) }.run().values
     }
 
-    /// Gives every row its slot of `src` along `dim`.
+    /// Gives each row the value of its segment in `src`, along `dim`.
     fn index_select(src: Values<Self>, grouping: Grouping<Self>, dim: usize) -> Values<Self> {
         IndexSelect::<Self> { dim, src, groups: grouping.into() }.run()
     }

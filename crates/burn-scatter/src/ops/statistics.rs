@@ -4,7 +4,7 @@ use burn::backend::tensor::FloatTensor;
 use super::{Grouping, Span};
 use crate::primitives::{Execute, Kind, SlotStatistic, Slots, Softmax};
 
-/// What is computed from the elements of each slot.
+/// What is computed from the elements of each segment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Statistic {
@@ -20,9 +20,9 @@ pub enum Statistic {
     StandardDeviation(usize),
 }
 
-/// Statistics over slots.
+/// Statistics over segments.
 pub trait StatisticOps: Execute {
-    /// A statistic of the rows of `src` in `size` slots along the span's dim.
+    /// A statistic of the rows of `src` in `size` segments along the span's dim.
     fn scatter_statistic(
         src: FloatTensor<Self>,
         grouping: Grouping<Self>,

@@ -74,8 +74,8 @@ impl GradientAccumulator {
     ///
     /// # Errors
     ///
-    /// A gradient whose shape is not its parameter's, or whose dtype or device is not that of the
-    /// earlier ones. Nothing is added then.
+    /// A gradient whose shape differs from its parameter's, or whose dtype or device differs from that of earlier
+    /// gradients. After an error, nothing has been added.
     ///
     /// # Panics
     ///
@@ -97,18 +97,19 @@ impl GradientAccumulator {
         Ok(())
     }
 
-    /// The gradients of `module`, in their own dtypes. The accumulator starts again.
+    /// Returns the accumulated gradients of `module` in their original dtypes, and resets the accumulator.
     ///
     /// # Errors
     ///
-    /// A module that lacks some of the parameters that were added. Nothing is taken then.
+    /// A module that lacks some of the parameters whose gradients were added. After an error, the accumulator keeps its
+    /// gradients.
     pub fn take(&mut self, module: &impl Module) -> Result<GradientsParams> {
         self.entries.values_mut().try_for_each(|entry| entry.catch_up(self.is_mean, self.batches))?;
         let mut outgoing = Outgoing { entries: &self.entries, gradients: GradientsParams::new() };
         module.visit(&mut outgoing);
         let gradients = outgoing.gradients;
         if gradients.len() != self.entries.len() {
-            let found = format!("one with {} of the {} parameters added", gradients.len(), self.entries.len());
+            let found = format!("a module with {} of the {} parameters added", gradients.len(), self.entries.len());
             let expected = "the module whose gradients were added";
             return Err(Error::value("GradientAccumulator::take", "module", found, expected));
         }
@@ -140,16 +141,16 @@ impl Incoming<'_> {
         let (shape, dtype, earlier) = (gradient.dims().to_vec(), gradient.dtype(), self.earlier.get(&param.id));
         let mut call =
             Call::new(OPERATION, &earlier.map_or_else(|| gradient.device(), |earlier| earlier.state.device()))?;
-        call.check_shape("gradient", &shape, &param.lazy_shape(), "that of its parameter")?;
+        call.check_shape("gradient", &shape, &param.lazy_shape(), "the shape of its parameter")?;
         call.check_values("gradient", &gradient)?;
         call.check_fits(&"the accumulator", &shape, wide_dtype(dtype).size())?;
         if let Some(earlier) = earlier {
-            call.check_shape("gradient", &shape, &earlier.shape, "that of the earlier ones")?;
+            call.check_shape("gradient", &shape, &earlier.shape, "the shape of the earlier gradients")?;
             if dtype != earlier.dtype {
                 return Err(call.dtype_error(
                     "gradient",
                     dtype,
-                    format_args!("{}, like the earlier ones", earlier.dtype.name()),
+                    format_args!("{}, like the earlier gradients", earlier.dtype.name()),
                 ));
             }
         }

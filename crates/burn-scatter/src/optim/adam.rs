@@ -32,10 +32,10 @@ use super::state::{OptimizerState, Step};
 #[derive(Config, Debug)]
 #[non_exhaustive]
 pub struct AdamConfig {
-    /// How much of the mean gradient a step keeps.
+    /// The decay rate of the mean gradient.
     #[config(default = 0.9)]
     pub beta_1: f64,
-    /// How much of the mean squared gradient a step keeps.
+    /// The decay rate of the mean squared gradient.
     #[config(default = 0.999)]
     pub beta_2: f64,
     /// Added to the divisor. Burn's own default is 1e-5.
@@ -47,7 +47,7 @@ pub struct AdamConfig {
     /// Whether to divide by the largest second moment so far.
     #[config(default = false)]
     pub amsgrad: bool,
-    /// Applied by [`init`](Self::init) only.
+    /// Gradient clipping. [`init`](Self::init) applies it, but [`build`](Self::build) does not.
     pub grad_clipping: Option<GradientClippingConfig>,
 }
 
@@ -55,10 +55,10 @@ pub struct AdamConfig {
 #[derive(Config, Debug)]
 #[non_exhaustive]
 pub struct AdamWConfig {
-    /// How much of the mean gradient a step keeps.
+    /// The decay rate of the mean gradient.
     #[config(default = 0.9)]
     pub beta_1: f64,
-    /// How much of the mean squared gradient a step keeps.
+    /// The decay rate of the mean squared gradient.
     #[config(default = 0.999)]
     pub beta_2: f64,
     /// Added to the divisor. Burn's own default is 1e-5.
@@ -73,20 +73,22 @@ pub struct AdamWConfig {
     /// Whether to divide by the largest second moment so far.
     #[config(default = false)]
     pub amsgrad: bool,
-    /// Applied by [`init`](Self::init) only.
+    /// Gradient clipping. [`init`](Self::init) applies it, but [`build`](Self::build) does not.
     pub grad_clipping: Option<GradientClippingConfig>,
 }
 
-/// Adam or AdamW for single parameters, as `ModuleOptimizer::with_group` takes it.
+/// Adam or AdamW for one group of parameters, to pass to `ModuleOptimizer::with_group`.
 ///
-/// A step updates the parameter in place if nothing else holds it. Its saved state has the form of
-/// Burn's own Adam, so either continues a run of the other.
+/// A step updates the parameter in place unless it is shared. The saved state has the format of Burn's own Adam, so
+/// either optimizer can continue a run of the other.
 ///
 /// # Panics
 ///
-/// Burn's `step` cannot return an error, so a gradient or a loaded state whose shape is not the
-/// parameter's panics with the message of one. So does the second step after a load whose state
-/// matched no parameter, in its thread's only Adam: see [`restore_ids`](super::restore_ids).
+/// Burn's `step` cannot return an error, so it panics in these cases:
+///
+/// - A gradient or a loaded state has a different shape than its parameter.
+/// - A loaded state has matched no parameter by the second step, and this is the only Adam on its thread. See
+///   [`restore_ids`](super::restore_ids).
 #[derive(Clone, Debug)]
 pub struct Adam {
     betas: [f64; 2],
@@ -128,7 +130,7 @@ macro_rules! constructors {
             ///
             /// # Errors
             ///
-            /// Those of [`build`](Self::build), and a clipping threshold below 0.
+            /// The errors of [`build`](Self::build), and a clipping threshold below 0.
             pub fn init(&self) -> crate::Result<ModuleOptimizer> {
                 let adam = self.build()?;
                 adam.watch.expect_load();

@@ -28,17 +28,17 @@ pub struct SparseEmbeddingConfig {
     pub width: usize,
     /// An id that gives zeros, is never trained, and is not counted in a bag's mean.
     pub padding: Option<usize>,
-    /// How the table starts.
+    /// The initial values of the table.
     #[config(default = "Initializer::Normal { mean: 0.0, std: 1.0 }")]
     pub initializer: Initializer,
 }
 
 impl SparseEmbeddingConfig {
-    /// The table. Like Burn's parameters, it is filled on first use.
+    /// Makes the table. Like Burn's parameters, it is filled on first use.
     ///
     /// # Errors
     ///
-    /// A padding id outside `0..rows`, or a size past the device's limits.
+    /// A padding id outside `0..rows`, or a size that exceeds the device's limits.
     pub fn init(&self, device: &Device) -> crate::Result<SparseEmbedding> {
         let (call, shape) = (Call::new("SparseEmbeddingConfig::init", device)?, [self.rows, self.width]);
         call.check_positions(&"the set of ids", &[self.rows])?;
@@ -58,16 +58,16 @@ impl SparseEmbeddingConfig {
 
 /// An embedding table that is looked up, differentiated and stepped row by row.
 ///
-/// Burn's gradients are dense, so autodiff never sees the table. Each lookup gives a fresh leaf,
-/// and a [`Lookup`] that finds its gradient for a [`SparseOptimizer`](super::SparseOptimizer).
-/// The table is saved and moved with the module that holds it.
+/// Burn's gradients are dense, so the table is hidden from autodiff. Each lookup returns its vectors as a new leaf
+/// tensor, together with a [`Lookup`] that finds their gradient for a [`SparseOptimizer`](super::SparseOptimizer). The
+/// table is saved and moved with the module that contains it.
 ///
-/// Burn's own optimizers leave it alone. So if a backward pass reaches a lookup whose ticket is then
-/// dropped, the next lookup is an error. [`Lookup::discard`] freezes a table on purpose.
+/// Burn's own optimizers never update the table. If a backward pass reaches a lookup and its `Lookup` is then dropped
+/// unused, the next lookup is an error. To freeze the table, call [`Lookup::discard`], since Burn's `no_grad` and
+/// `freeze` do not affect it. Leave the table out of LoRA's targets.
 ///
-/// A step writes in place only while nothing else holds the table. **A live clone of the model,
-/// one from `valid()` included, costs a copy of the table** at the next step. One warning says
-/// so if it happens at every step.
+/// **While a clone of the model is alive, a step must copy the whole table.** `valid()` makes such a clone. If three
+/// steps in a row copy a table of 262,144 elements or more, one warning is logged.
 ///
 /// ```
 /// use burn::tensor::{Device, Int, Tensor};
@@ -98,13 +98,16 @@ pub struct SparseEmbedding {
 impl SparseEmbedding {
     /// The vectors of `ids`, which may have any shape: `[..]` gives `[.., width]`.
     ///
+    /// The ids are checked on the device, so on a GPU this waits for the check.
+    /// [`lookup_from_host`](Self::lookup_from_host) does not wait.
+    ///
     /// # Errors
     ///
-    /// An id outside `0..rows`, ids on another device, an output rank other than `I + 1`, a table
-    /// that has a LoRA adapter, or a table whose last gradient reached no optimizer.
+    /// An id outside `0..rows`, ids on another device, an output rank other than `I + 1`, or a table with a LoRA
+    /// adapter. It is also an error if the gradient of an earlier lookup was dropped.
     pub fn lookup<const I: usize, const O: usize>(&self, ids: Tensor<I, Int>) -> crate::Result<(Tensor<O>, Lookup)> {
         let call = Call::new("SparseEmbedding::lookup", &self.weight.lazy_device())?;
-        call.require_rank(O == I + 1, "output", O, format_args!("{}, one more than that of `ids`", I + 1))?;
+        call.require_rank(O == I + 1, "output", O, format_args!("{}, one more than the rank of `ids`", I + 1))?;
         let shape = ids.dims();
         let (vectors, lookup) = self.gather(call, |call, rows| call.flat_list("ids", ids, rows))?;
         Ok((reshaped(vectors, &[&shape[..], &lookup.rows.table_shape[1..]].concat()), lookup))
@@ -114,7 +117,7 @@ impl SparseEmbedding {
     ///
     /// # Errors
     ///
-    /// Those of [`lookup`](Self::lookup).
+    /// The errors of [`lookup`](Self::lookup).
     pub fn lookup_from_host(&self, ids: &[u32]) -> crate::Result<(Tensor<2>, Lookup)> {
         self.gather(Call::new("SparseEmbedding::lookup_from_host", &self.weight.lazy_device())?, |call, rows| {
             call.check_positions(&"`ids`", &[ids.len()])?;
@@ -123,12 +126,13 @@ impl SparseEmbedding {
         })
     }
 
-    /// The sum or mean of the vectors in each bag, as `[bags, width]`. `bags` has a row for each of
-    /// `ids`. A bag that is empty, or all padding, gives zeros.
+    /// The sum or mean of the vectors in each bag of ids, as `[bags, width]`, like PyTorch's `EmbeddingBag`.
+    ///
+    /// `bags` assigns each entry of `ids` to a bag. A bag that is empty, or contains only the padding id, gives zeros.
     ///
     /// # Errors
     ///
-    /// Those of [`lookup`](Self::lookup), bags of another length, or another reduction.
+    /// The errors of [`lookup`](Self::lookup), bags of another length, or another reduction.
     pub fn bags(&self, ids: Tensor<1, Int>, bags: &Segments, reduce: Reduce) -> crate::Result<(Tensor<2>, Lookup)> {
         let call = Call::new("SparseEmbedding::bags", &self.weight.lazy_device())?;
         call.check_sum_or_mean(reduce)?;
@@ -177,12 +181,15 @@ impl SparseEmbedding {
         Ok((call.site.leave(vectors), Lookup { rows, leaf, site: call.site, fate }))
     }
 
-    /// Appends `vectors` as new rows, and returns their ids. Then call
-    /// [`SparseOptimizer::grow`](super::SparseOptimizer::grow). Each copies what it holds, so add many rows at once.
+    /// Appends `vectors` as new rows, and returns their ids. Call
+    /// [`SparseOptimizer::grow`](super::SparseOptimizer::grow) afterwards.
+    ///
+    /// These two calls copy the table and its moments, so add many rows at once. To load a table that has grown, create
+    /// it with its new number of rows.
     ///
     /// # Errors
     ///
-    /// Vectors of another width, dtype or device, or a size past the device's limits.
+    /// Vectors of another width, dtype or device, or a size that exceeds the device's limits.
     pub fn grow(&mut self, vectors: Tensor<2>) -> crate::Result<Range<usize>> {
         let mut call = Call::new("SparseEmbedding::grow", &self.weight.lazy_device())?;
         let (vectors, table) = (vectors.without_autodiff(), self.plain_table(&call)?.without_autodiff());

@@ -11,7 +11,8 @@ use crate::backends::portable::Site;
 use crate::functions::call::Call;
 use crate::{Error, Result};
 
-/// The ticket of one lookup in a [`SparseEmbedding`](super::SparseEmbedding).
+/// A record of one lookup in a [`SparseEmbedding`](super::SparseEmbedding). After the backward pass, call either
+/// [`gradient`](Self::gradient) or [`discard`](Self::discard).
 #[derive(Debug)]
 pub struct Lookup {
     pub(super) rows: TableIds,
@@ -38,7 +39,7 @@ pub(super) struct TableIds {
 }
 
 impl Lookup {
-    /// Finds this lookup's gradient. Call it before `GradientsParams::from_grads`, which consumes them all.
+    /// Finds this lookup's gradient. Call it before `GradientsParams::from_grads`, which consumes `gradients`.
     ///
     /// # Errors
     ///
@@ -47,13 +48,13 @@ impl Lookup {
         let refusal = |argument, value, expected| Error::value("Lookup::gradient", argument, value, expected);
         self.fate.was_claimed.store(true, Ordering::Relaxed);
         if !self.leaf.is_autodiff() {
-            return Err(refusal("self", "a lookup without autodiff", "one in a table on an autodiff device"));
+            return Err(refusal("self", "a lookup without autodiff", "a lookup in a table on an autodiff device"));
         }
-        let missing = || refusal("gradients", "without this lookup", "those of a loss that depends on it");
+        let missing = || refusal("gradients", "without this lookup", "the gradients of a loss that depends on it");
         Ok(SparseGradient { values: self.site.leave(self.leaf.grad(gradients).ok_or_else(missing)?), rows: self.rows })
     }
 
-    /// Says that this lookup is not meant to train the table, as when that is frozen.
+    /// Declares that this lookup should not train the table. Call it instead of an optimizer step to freeze the table.
     pub fn discard(self) {
         self.fate.was_claimed.store(true, Ordering::Relaxed);
     }
@@ -63,9 +64,9 @@ impl SparseGradient {
     /// The ids and their gradients, which must be those of `table` as it is now.
     pub(super) fn check(self, call: &Call, table: &Param<Tensor<2>>) -> Result<(Tensor<1, Int>, Tensor<2>)> {
         if self.rows.table != table.id {
-            return Err(call.value_error("gradients", "from another table", "those of lookups in `table`"));
+            return Err(call.value_error("gradients", "from another table", "the gradients of lookups in `table`"));
         }
-        call.check_shape("table", &table.lazy_shape(), &self.rows.table_shape, "as when it was looked up")?;
+        call.check_shape("table", &table.lazy_shape(), &self.rows.table_shape, "the shape that it had at the lookup")?;
         call.check_device("gradients", &self.values.device())?;
         Ok((self.rows.slots, self.values))
     }

@@ -42,8 +42,8 @@ impl History {
         let is_costly = events.copies >= COPIES_IN_A_ROW && shape[0] * shape[1] >= SMALLEST_COSTLY_TABLE;
         if is_costly && !std::mem::replace(&mut events.warned_of_copies, true) {
             warn(&format!(
-                "every step copies the whole SparseEmbedding of shape {shape:?}, because a clone of it is alive, as \
-                 `valid()` or a kept best model makes; drop the clone before the step, or make one less often"
+                "every step copies the whole SparseEmbedding of shape {shape:?}, because a clone of it is alive, such \
+                 as one from `valid()` or a kept best model; drop the clone before the step, or clone less often"
             ));
         }
     }

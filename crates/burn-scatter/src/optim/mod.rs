@@ -1,8 +1,11 @@
 //! Fused and sparse optimizers, and gradient accumulation.
 //!
-//! [`AdamConfig`] and [`AdamWConfig`] make optimizers that stand where Burn's do. A
-//! [`SparseEmbedding`] is trained by a [`SparseOptimizer`], at a cost that follows the rows looked
-//! up. All of them follow PyTorch's formulas and defaults, and keep f32 state for half parameters.
+//! - [`AdamConfig`] and [`AdamWConfig`] replace Burn's types of the same names.
+//! - A [`SparseOptimizer`] trains a [`SparseEmbedding`], in a time that depends on the number of rows looked up.
+//! - [`GradientAccumulator`] sums or averages gradients over micro-batches.
+//!
+//! The optimizers use PyTorch's formulas and defaults, and keep their state in f32 for f16 and bf16 parameters.
+//! Warnings go to the `log` crate, or to standard error if no logger accepts them.
 
 mod accumulator;
 mod adam;

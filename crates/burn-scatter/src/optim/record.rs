@@ -17,7 +17,7 @@ const VERSION_KEY: &str = "burn_scatter.version";
 const VERSION: &str = "1";
 
 impl SparseOptimizer {
-    /// The state, in Burn's burnpack format. The settings are no part of it.
+    /// The optimizer's state, in Burn's burnpack format. The settings are not included.
     ///
     /// # Errors
     ///
@@ -31,7 +31,7 @@ impl SparseOptimizer {
     ///
     /// # Errors
     ///
-    /// A device that cannot be read, or a file that cannot be written. An earlier file is then whole.
+    /// A device that cannot be read, or a file that cannot be written. After an error, an existing file is unchanged.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let (operation, path) = ("SparseOptimizer::save", path.as_ref());
         let written = self.writer(operation)?.auto_extension(false).overwrite(true).write_to_file(path);
@@ -42,8 +42,8 @@ impl SparseOptimizer {
     ///
     /// # Errors
     ///
-    /// Bytes that are damaged, or from another kind of optimizer or a later version. The state is
-    /// then as it was.
+    /// Bytes that are damaged, or that come from another kind of optimizer or a later format version. After an error,
+    /// the state is unchanged.
     pub fn load_bytes(&mut self, bytes: Bytes) -> Result<()> {
         self.replace_states("SparseOptimizer::load_bytes", "the saved state", bytes)
     }
@@ -52,7 +52,7 @@ impl SparseOptimizer {
     ///
     /// # Errors
     ///
-    /// Those of [`load_bytes`](Self::load_bytes), and a file that cannot be read.
+    /// The errors of [`load_bytes`](Self::load_bytes), and a file that cannot be read.
     pub fn load(&mut self, path: impl AsRef<Path>) -> Result<()> {
         let (operation, path) = ("SparseOptimizer::load", path.as_ref());
         // The whole file at once: burnpack's own reading is lazy, and would see later changes.
@@ -90,12 +90,12 @@ impl SparseOptimizer {
     fn decode(&self, bytes: Bytes) -> Result<States, Box<dyn std::error::Error>> {
         let reader = Reader::from_bytes(bytes)?;
         match [KIND_KEY, VERSION_KEY].map(|key| reader.metadata().get(key)) {
-            [None, _] | [_, None] => return Err("it is not that of a sparse optimizer".into()),
+            [None, _] | [_, None] => return Err("it is not the state of a sparse optimizer".into()),
             [_, Some(version)] if version != VERSION => {
                 return Err(format!("its format is version {version}, and this release reads version {VERSION}").into());
             }
             [Some(kind), _] if kind != self.kind() => {
-                return Err(format!("it is that of {kind}, not {}", self.kind()).into());
+                return Err(format!("it is the state of {kind}, not of {}", self.kind()).into());
             }
             _ => {}
         }

@@ -12,16 +12,29 @@ use crate::{Error, Result};
 pub const REMEDY: &str = "Weights from a safetensors file have new ids: pass the model and the saved state to \
     `burn_scatter::optim::restore_ids` first";
 
-/// Gives a model's parameters the ids that an optimizer's saved `state` knows them by.
+/// Gives a model's parameters the ids that they have in an optimizer's saved `state`.
 ///
-/// Call it once for each optimizer, when the weights came from a file that keeps no ids, such as
-/// safetensors. The state of Burn's `ModuleOptimizer` is matched by each parameter's path, and that of a
-/// [`SparseOptimizer`](super::SparseOptimizer) by each table's shape. Ids that match already stay.
+/// Call it once for each optimizer after loading weights from a file that keeps no ids, such as safetensors. The state
+/// of Burn's `ModuleOptimizer` is matched by each parameter's path. The state of a
+/// [`SparseOptimizer`](super::SparseOptimizer) is matched by each table's shape. Ids that already match are kept.
+///
+/// # If you do not call it
+///
+/// The loaded state then matches no parameter. Whether you are told depends on the optimizer:
+///
+/// - A sparse optimizer's `step` returns an error if the state has a table of the same shape, and otherwise warns.
+/// - An Adam or AdamW from `init` panics in its second `step`, because Burn's `step` cannot return an error.
+/// - If its thread has other Adams, it only warns, because Burn does not say which optimizer a state was loaded for.
+/// - If the state was loaded while another Adam had not yet stepped, nothing is reported.
+/// - Burn's own optimizers report nothing.
+///
+/// Clones of an optimizer count as one optimizer here. To compare a resumed run with a fresh run, call `init` for each.
 ///
 /// # Errors
 ///
-/// Bytes that hold no optimizer's state, or state that matches no parameter of its shape. Tables of
-/// one shape cannot be told apart: save their `weight.id`s with the weights, and set them yourself.
+/// Bytes that are not an optimizer's state, or state that matches no parameter of its shape. Several tables of the same
+/// shape are also an error, because they cannot be told apart. For those, save each `weight.id` with the weights, and
+/// set it yourself after loading.
 ///
 /// ```
 /// use burn::nn::LinearConfig;
@@ -62,7 +75,7 @@ pub fn restore_ids<M: Module>(model: M, state: Bytes) -> Result<M> {
             [] => return Err(error(format!("the state of {name} matches no parameter of the model"))),
             _ => {
                 return Err(error(format!(
-                    "the state of {name} cannot be told from another's; set each `weight.id` yourself"
+                    "the state of {name} has no unique match in the model; set each `weight.id` yourself"
                 )));
             }
         }
@@ -83,7 +96,7 @@ fn saved_parameters(state: Bytes) -> Result<BTreeMap<u64, Saved>, Box<dyn std::e
     let mut saved: BTreeMap<_, _> = reader.scalars().keys().filter_map(|name| id_of(name)).map(entry).collect();
     for tensor in reader.into_tensors()? {
         let parameter =
-            id_of(&tensor.name).and_then(|id| saved.get_mut(&id)).ok_or("it is not that of an optimizer")?;
+            id_of(&tensor.name).and_then(|id| saved.get_mut(&id)).ok_or("it is not the state of an optimizer")?;
         if tensor.name.ends_with(".moment_2") {
             parameter.shape = Some(tensor.shape.clone());
         }

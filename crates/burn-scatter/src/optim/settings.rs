@@ -20,7 +20,7 @@ impl Ranges {
     }
 
     pub fn not_negative(&self, argument: &'static str, value: f64) -> Result<f64> {
-        self.check(argument, value, value >= 0.0 && value.is_finite(), "a finite number from 0 up")
+        self.check(argument, value, value >= 0.0 && value.is_finite(), "a finite number of at least 0")
     }
 
     fn check(&self, argument: &'static str, value: f64, is_valid: bool, expected: &str) -> Result<f64> {

@@ -20,15 +20,15 @@ use crate::functions::call::Call;
 /// The state of each table, by its parameter's id.
 pub type States = BTreeMap<u64, OptimizerState<2>>;
 
-/// The settings of PyTorch's `SparseAdam`: a row's moments move only when it is looked up, and
-/// steps are counted once for the whole table.
+/// The settings of sparse Adam, as in PyTorch's `SparseAdam`. A row's moments change only when the row is looked up.
+/// Steps are counted once for the whole table.
 #[derive(Config, Debug)]
 #[non_exhaustive]
 pub struct SparseAdamConfig {
-    /// How much of the mean gradient a step keeps.
+    /// The decay rate of the mean gradient.
     #[config(default = 0.9)]
     pub beta_1: f64,
-    /// How much of the mean squared gradient a step keeps.
+    /// The decay rate of the mean squared gradient.
     #[config(default = 0.999)]
     pub beta_2: f64,
     /// Added to the divisor, before its bias is corrected.
@@ -76,8 +76,8 @@ impl SparseAdagradConfig {
 
 /// Sparse Adam or sparse Adagrad, for any number of [`SparseEmbedding`] tables.
 ///
-/// A table's first step allocates its moments, which are as large as the table. Like Burn's
-/// optimizers, this one knows a table by its parameter's id, which Burn's records keep.
+/// A table's first step allocates its moments, which are as large as the table. Steps are counted once for each table.
+/// Like Burn's optimizers, this one identifies a table by its parameter's id, which Burn's records keep.
 #[derive(Clone, Debug)]
 pub struct SparseOptimizer {
     method: Method,
@@ -92,16 +92,20 @@ enum Method {
 }
 
 impl SparseOptimizer {
-    /// Steps the rows of `table` that have gradients, with each row's summed first.
+    /// Updates the rows of `table` that have gradients. The gradients of a repeated row are summed first.
     ///
-    /// The gradients may come from several lookups and several backward passes, as of micro-batches.
-    /// With none, no step is counted.
+    /// The gradients may come from several lookups and several backward passes, as with micro-batches. If there are no
+    /// gradients, no step is counted.
     ///
     /// # Errors
     ///
-    /// A learning rate below 0, a gradient from another table or device, a state of another
-    /// shape, or a loaded state that fits the table but has another's id and has matched nothing: see
-    /// [`restore_ids`](super::restore_ids). The table and the optimizer are then as they were.
+    /// - A negative learning rate.
+    /// - A gradient from another table or device.
+    /// - State whose shape differs from the table's.
+    /// - Loaded state that has matched no table yet, but has this table's shape under another id. See
+    ///   [`restore_ids`](super::restore_ids).
+    ///
+    /// After an error, the table and the optimizer are unchanged.
     pub fn step(
         &mut self,
         lr: LearningRate,
@@ -135,12 +139,12 @@ impl SparseOptimizer {
         Ok(())
     }
 
-    /// Gives the rows that [`SparseEmbedding::grow`] added moments of 0, like those of rows that were
-    /// never looked up. The count of steps goes on.
+    /// Extends the state after [`SparseEmbedding::grow`]. The new rows get moments of 0, like rows that were never
+    /// looked up. The count of steps continues.
     ///
     /// # Errors
     ///
-    /// A table that has fewer rows than its state or another width, or a size past the device's limits.
+    /// A table that has fewer rows than its state or another width, or a size that exceeds the device's limits.
     pub fn grow(&mut self, table: &SparseEmbedding) -> crate::Result<()> {
         let (call, id) = (Call::new("SparseOptimizer::grow", &table.weight.lazy_device())?, table.weight.id.val());
         let Some(known) = self.states.get(&id).map(|state| state.shape().dims::<2>()) else { return Ok(()) };
@@ -150,7 +154,7 @@ impl SparseOptimizer {
             "table",
             &weight.dims(),
             &[rows.max(known[0]), known[1]],
-            "that of its state, or with more rows",
+            "the shape of its state, or with more rows",
         )?;
         call.check_fits(&"the optimizer's state", &weight.dims(), wide_dtype(weight.dtype()).size())?;
         let grown = self.states.remove(&id).map(|state| (id, state.grown(&weight)));
@@ -160,13 +164,13 @@ impl SparseOptimizer {
 
     fn check_state(&self, call: &Call, id: u64, table: &Tensor<2>) -> crate::Result<()> {
         if let Some(state) = self.states.get(&id) {
-            let reason = "that of the parameter; `SparseOptimizer::grow` follows a table that has grown";
+            let reason = "the shape of the table; if the table has grown, call `SparseOptimizer::grow`";
             return call.check_shape("state", &state.shape(), &table.dims(), reason);
         }
         if self.states.is_empty() || !self.states.values().all(OptimizerState::is_loaded) {
             return Ok(());
         }
-        let cause = format!("the loaded state does not know the table of shape {:?}. {REMEDY}", table.dims());
+        let cause = format!("the loaded state has no entry for the table of shape {:?}. {REMEDY}", table.dims());
         // State of other shapes may be that of tables whose turn is yet to come.
         match self.states.values().any(|state| state.shape() == table.shape()) {
             true => Err(Error::Record { operation: call.operation, cause }),

@@ -86,10 +86,10 @@ impl<const D: usize> Step<D> {
             false => call.check_values("gradient", &gradient)?,
         }
         if rows.is_none() {
-            call.check_shape("gradient", &gradient.dims(), &shape, "that of the parameter")?;
+            call.check_shape("gradient", &gradient.dims(), &shape, "the shape of the parameter")?;
         }
         for moment in state.into_iter().flat_map(|state| state.moments.as_ref().present()) {
-            call.check_shape("state", &moment.shape(), &shape, "that of the parameter")?;
+            call.check_shape("state", &moment.shape(), &shape, "the shape of the parameter")?;
         }
         Ok(Self { call, gradient, rows })
     }

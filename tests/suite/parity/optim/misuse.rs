@@ -179,13 +179,13 @@ fn state_of_another_model_is_refused(_: Target, device: &Device) -> Result<()> {
     refuses(restore_ids(Model::new(3, device)?.table, dense.into_bytes()?), "`scale`, of shape [1, 2], matches no");
     refuses(restore_ids(Model::new(4, device)?, sparse.to_bytes()?), "of shape [3, 2], matches no");
     let twins = vec![Model::new(3, device)?, Model::new(3, device)?];
-    refuses(restore_ids(twins, sparse.to_bytes()?), "cannot be told from another's");
-    refuses(restore_ids(model.clone(), model.into_record().into_bytes()?), "not that of an optimizer");
+    refuses(restore_ids(twins, sparse.to_bytes()?), "has no unique match in the model");
+    refuses(restore_ids(model.clone(), model.into_record().into_bytes()?), "not the state of an optimizer");
     forget_warnings();
     Model::new(4, device)?.train(&mut dense, &mut {
         sparse.load_bytes(sparse.to_bytes()?)?;
         sparse
     })?;
-    assert_eq!(warnings("does not know the table of shape [4, 2]"), 1);
+    assert_eq!(warnings("has no entry for the table of shape [4, 2]"), 1);
     Ok(())
 }

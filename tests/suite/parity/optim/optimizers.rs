@@ -199,8 +199,8 @@ fn a_bad_record_leaves_the_state(_: Target, device: &Device) -> Result<()> {
 
     refuses(optimizer.load(&path), &path.display().to_string());
     refuses(optimizer.save(folder.path()), "cannot write");
-    refuses(optimizer.load_bytes(state("sparse_adagrad")?), "that of sparse Adagrad, not sparse Adam");
-    refuses(optimizer.load_bytes(state("adam")?), "not that of a sparse optimizer");
+    refuses(optimizer.load_bytes(state("sparse_adagrad")?), "the state of sparse Adagrad, not of sparse Adam");
+    refuses(optimizer.load_bytes(state("adam")?), "not the state of a sparse optimizer");
     let version = good.windows(9).position(|text| text == b"versiona1").expect("the record has a version");
     let mut later = good.to_vec();
     later[version + 8] = b'2';

@@ -4,10 +4,10 @@ use burn_scatter_core::{self as core, Activation};
 
 use crate::functions::dropout::DropoutModule;
 
-/// What follows a dense step: an activation, and then dropout.
+/// The end of a fused dense operation: an activation, and then dropout.
 ///
-/// No activation turns a value that is not NaN into NaN, nor does its gradient, which at 0 is that
-/// of the negative side.
+/// Every activation of NaN is NaN. No other input, not even ±∞, makes an activation or its gradient NaN. At 0, the
+/// gradient of a ReLU or leaky ReLU is that of the negative side.
 ///
 /// ```
 /// # use burn::tensor::{Device, Tensor};
@@ -43,13 +43,16 @@ impl Epilogue {
         if negative_slope == 0.0 { Self::RELU } else { Self::of(Activation::Leaky(negative_slope)) }
     }
 
-    /// Adds [`dropout`](crate::dropout), with the mask that it would draw. A step drops only if its weights have
-    /// autodiff, so a `valid()` model never does. [`activate`](super::activate) has no weights, and goes by its input.
+    /// Adds [`dropout`](crate::dropout) in training, with the mask that `dropout` would draw.
+    ///
+    /// An operation drops only if one of its weights has autodiff, so a `valid()` model never drops.
+    /// [`activate`](super::activate) has no weights, and drops if its input has autodiff.
     pub const fn with_dropout(self, probability: f64) -> Self {
         Self { plain: core::Epilogue { dropout: probability, ..self.plain }, knows_mode: false }
     }
 
-    /// The same with the probability of a model's `Dropout`, which `valid()` turns off for any step and input.
+    /// Adds dropout with the probability of a model's `Dropout` module, while that module is in training. After
+    /// `valid()` or `freeze()` it never drops, whatever the inputs are.
     pub fn with_dropout_of(self, dropout: &impl DropoutModule) -> Self {
         Self { knows_mode: true, ..self.with_dropout(dropout.probability()) }
     }

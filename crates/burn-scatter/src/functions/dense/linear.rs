@@ -10,7 +10,11 @@ use crate::primitives::{Linear, Term};
 
 /// `epilogue(x · weight + bias)`, for an `x` of `[rows, inputs]` and a `weight` of `[inputs, outputs]`.
 ///
-/// The backward pass keeps `x` only if `weight` needs a gradient.
+/// The backward pass keeps `x` only if `weight` needs a gradient. It also keeps what [`activate`](super::activate)
+/// keeps.
+///
+/// The product may skip the zeros of `x`, which changes no bit of the output. Zero times a weight or gradient that is
+/// not finite is still NaN.
 ///
 /// # Errors
 ///
@@ -21,11 +25,11 @@ pub fn linear(x: Tensor<2>, weight: Tensor<2>, bias: Option<Tensor<1>>, epilogue
     sum.run(None, [Some(first), None], bias)
 }
 
-/// `epilogue(x₁ · weight₁ + x₂ · weight₂ + bias)` for two pairs `(x, weight)`, with no tensor for either product.
+/// `epilogue(x₁ · weight₁ + x₂ · weight₂ + bias)` for two pairs `(x, weight)`, without storing either product.
 ///
 /// # Errors
 ///
-/// Those of [`linear`].
+/// The errors of [`linear`].
 pub fn linear_sum(
     first: (Tensor<2>, Tensor<2>),
     second: (Tensor<2>, Tensor<2>),
@@ -37,11 +41,11 @@ pub fn linear_sum(
     sum.run(None, terms.map(Some), bias)
 }
 
-/// `base + x · weight + bias`, where `term` is `(x, weight)`. It writes over a `base` that nothing else holds.
+/// `base + x · weight + bias`, where `term` is `(x, weight)`. `base` is updated in place unless it is shared.
 ///
 /// # Errors
 ///
-/// Those of [`linear`], and a `base` of another shape than the product.
+/// The errors of [`linear`], and a `base` of another shape than the product.
 pub fn add_linear(base: Tensor<2>, term: Option<(Tensor<2>, Tensor<2>)>, bias: Option<Tensor<1>>) -> Result<Tensor<2>> {
     if term.is_none() && bias.is_none() {
         return Ok(base);
@@ -64,8 +68,8 @@ impl Sum {
 
     fn term(&mut self, names: [&'static str; 2], (x, weight): (Tensor<2>, Tensor<2>)) -> Result<Term<Dispatch>> {
         let (call, [rows, outputs], inputs) = (&self.step.call, self.shape, x.dims()[1]);
-        call.check_shape(names[0], &x.dims(), &[rows, inputs], "with a row for each of the result's")?;
-        call.check_shape(names[1], &weight.dims(), &[inputs, outputs], "its inputs by the result's columns")?;
+        call.check_shape(names[0], &x.dims(), &[rows, inputs], "with as many rows as the result")?;
+        call.check_shape(names[1], &weight.dims(), &[inputs, outputs], "which is [inputs, outputs]")?;
         self.step.note_weight(&weight);
         Ok(Term { x: self.step.values(names[0], x)?, weight: self.step.values(names[1], weight)? })
     }
@@ -77,7 +81,7 @@ impl Sum {
         bias: Option<Tensor<1>>,
     ) -> Result<Tensor<2>> {
         if let Some(bias) = &bias {
-            self.step.call.check_shape("bias", &bias.dims(), &self.shape[1..], "with one for each output")?;
+            self.step.call.check_shape("bias", &bias.dims(), &self.shape[1..], "with one value for each output")?;
             self.step.note_weight(bias);
         }
         let bias = bias.map(|bias| self.step.values("bias", bias)).transpose()?;

@@ -1,8 +1,10 @@
-//! The dense steps of a model, each with the activation and the dropout that follow it.
+//! Fused dense operations: linear maps and normalisations that also apply an activation and dropout.
 //!
-//! In f32 on the CPU each is one kernel on all cores, which writes over an input that nothing else
-//! holds. Elsewhere it is made of Burn's operations, on the tensors' own device. The backward passes
-//! keep no mask, and nothing between a step and its [`Epilogue`].
+//! The activation and dropout are given as an [`Epilogue`]. The backward pass keeps neither a dropout mask nor the
+//! value before the epilogue, except for activations that need their input (see [`activate`]).
+//!
+//! In f32 on the CPU, each operation is one kernel that uses all cores, and overwrites its input unless that is shared.
+//! GPUs have kernels for most of them. In all other cases they run as Burn's own operations, on the tensors' device.
 //!
 //! ```
 //! use burn::nn::BatchNormConfig;
@@ -19,7 +21,8 @@
 //! # Ok::<(), burn_scatter::Error>(())
 //! ```
 //!
-//! [`nn`](crate::nn) has them as modules. The loss is [`sparse_cross_entropy`](crate::sparse_cross_entropy).
+//! [`nn`](crate::nn) has the normalisations and dropout as modules. For a fused loss, see
+//! [`sparse_cross_entropy`](crate::sparse_cross_entropy).
 
 mod epilogue;
 mod linear;

@@ -13,9 +13,10 @@ use crate::primitives::{ColumnMoments, Norm, Normalize, Statistics, Tables};
 
 /// `epilogue(norm.forward(x))` for an `x` of `[rows, features]`, which keeps only `x` for the backward pass.
 ///
-/// As in Burn, it takes the batch's own statistics, and updates the running ones, if `x` has autodiff and `norm` is
-/// not frozen. A single row has no variance, so it always takes the running ones. Half types are normalised in f32,
-/// and running statistics in f16 become f32 at their first update.
+/// If `x` has autodiff and `norm` is not frozen, this uses the batch's statistics and updates the running statistics,
+/// as Burn does. Otherwise it uses the running statistics. It also uses them for a single row, which has no variance.
+///
+/// Half types are normalised in f32. Running statistics in f16 become f32 at their first update.
 ///
 /// # Errors
 ///
@@ -133,7 +134,7 @@ impl Admitted {
     }
 
     fn check_width(&self, argument: &'static str, table: &Tensor<1>) -> Result<()> {
-        self.step.call.check_shape(argument, &table.dims(), &self.shape[1..], "with one for each column of `x`")
+        self.step.call.check_shape(argument, &table.dims(), &self.shape[1..], "with one value for each column of `x`")
     }
 
     fn run(self, statistics: Statistics, moments: Option<Tensor<2>>, epsilon: f64) -> Result<Tensor<2>> {

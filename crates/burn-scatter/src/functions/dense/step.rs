@@ -12,7 +12,10 @@ use crate::functions::call::Call;
 use crate::functions::dropout::{check_probability, dropout};
 use crate::primitives::{Activate, Execute, Float, Steps};
 
-/// Applies the epilogue to each element.
+/// Applies the epilogue to each element of a tensor of any rank.
+///
+/// For a ReLU, or a leaky ReLU with a positive slope, the backward pass keeps the output. For other activations it
+/// keeps the input.
 ///
 /// # Errors
 ///

@@ -12,7 +12,7 @@ use crate::functions::runs::Runs;
 use crate::functions::segments::Segments;
 
 impl Segments {
-    /// Assigns the rows `offsets[s]..offsets[s + 1]` to slot `s`, without sorting or reading back.
+    /// Assigns the rows `offsets[s]..offsets[s + 1]` to segment `s`, without sorting or reading back.
     ///
     /// # Errors
     ///
@@ -68,14 +68,16 @@ impl Segments {
 }
 
 impl Edges {
-    /// Edges in main memory that are sorted by receiver: those at `offsets[r]..offsets[r + 1]` in `senders` reach `r`.
+    /// Makes edges from lists in main memory, in compressed sparse row (CSR) form. The senders of receiver `r` are
+    /// `senders[offsets[r]..offsets[r + 1]]`.
     ///
-    /// All is prepared on the host, so the device sorts nothing and nothing is read back, also in a backward pass.
+    /// Everything is prepared in main memory. The device sorts nothing and nothing is read back, even in a backward
+    /// pass.
     ///
     /// # Errors
     ///
-    /// Offsets that do not ascend from 0 to the number of senders, a sender outside `0..num_senders`, or a size past
-    /// the device's limits.
+    /// Offsets that do not ascend from 0 to the number of senders, a sender outside `0..num_senders`, or a size that
+    /// exceeds the device's limits.
     pub fn from_offsets(offsets: &[usize], senders: &[u32], num_senders: usize, device: &Device) -> Result<Self> {
         Ok(Self::stage_offsets(offsets, senders, num_senders, &Uploads::new(device))?())
     }
@@ -89,7 +91,12 @@ impl Edges {
         uploads: &Uploads,
     ) -> Result<Pending<Self>> {
         let call = Call::new("Edges::from_offsets", uploads.device())?;
-        call.check_shape("senders", &[senders.len()], &[Segments::check_offsets(&call, offsets)?], "the last offset")?;
+        call.check_shape(
+            "senders",
+            &[senders.len()],
+            &[Segments::check_offsets(&call, offsets)?],
+            "a length equal to the last offset",
+        )?;
         call.check_positions(&"the set of senders", &[num_senders])?;
         call.check_host_list("senders", senders, num_senders)?;
         let loops = (is_gpu(uploads.device()) && num_senders == offsets.len() - 1).then(|| {

@@ -13,7 +13,7 @@ use crate::ops::{NeighborOps, Sampling};
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Sample {
-    /// This many, or all of a smaller one.
+    /// This many, or all if there are fewer.
     Count(usize),
     /// This share, from 0 to 1, rounded up.
     Ratio(f64),
@@ -46,12 +46,14 @@ impl Sample {
 pub enum Start {
     /// Its first row.
     First,
-    /// A random one, which `Device::seed` governs.
+    /// A random row, which `Device::seed` makes repeatable.
     Random,
 }
 
-/// Distinct rows of `x`, cloud by cloud and in the order chosen: the start, and then always the row
-/// that is farthest from those chosen. Equal distances go to the lowest row.
+/// Farthest-point sampling: picks distinct rows of `x` that lie far apart, separately in each cloud.
+///
+/// After the first pick, each pick is the row farthest from all earlier picks. Ties go to the lowest row. The result
+/// lists the rows cloud by cloud, in the order in which they were picked.
 ///
 /// # Errors
 ///

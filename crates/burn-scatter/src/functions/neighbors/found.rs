@@ -10,7 +10,7 @@ use crate::functions::positions::{Sorted, gather, sort, upload};
 use crate::ops::{NeighborOps, Search};
 use crate::{Edges, Result, Segments};
 
-/// Up to `k` neighbours for each of `N` queries, closest first. Equal distances go to the lowest row.
+/// Up to `k` neighbours for each of `N` queries, closest first. Ties go to the lowest row.
 #[derive(Clone, Debug)]
 pub struct Neighbors {
     site: Site,
@@ -39,12 +39,12 @@ impl Neighbors {
         Ok(Self { site: call.site.clone(), index: search_rows(call, &x, &y, search.clone())?, x, y, dtype, search })
     }
 
-    /// How many queries have more than `k` neighbours within the radius, and so lost some. Without
-    /// a radius it is 0. It searches again, and reads the number back from the device.
+    /// The number of queries that have more than `k` neighbours within the radius, and so lost some. It is 0 for a
+    /// search without a radius. This method searches again, and reads from the device.
     ///
     /// # Errors
     ///
-    /// A size past the device's limits, or a device that cannot be read.
+    /// A size that exceeds the device's limits, or a device that cannot be read.
     pub fn capped(&self) -> Result<usize> {
         let (call, [queries, k]) = (self.call("Neighbors::capped"), self.index.dims());
         if queries == 0 || self.search.max_squared_distance == f64::INFINITY {
@@ -55,7 +55,7 @@ impl Neighbors {
         Ok(last.into_iter().filter(|&row| row >= 0).count())
     }
 
-    /// `[N, k]`: rows of the whole `y`, padded with −1.
+    /// `[N, k]`: the neighbours' rows in the whole of `y`, padded with −1.
     pub fn index(&self) -> Tensor<2, Int> {
         self.call("Neighbors::index").positions(self.index.clone())
     }
@@ -70,13 +70,13 @@ impl Neighbors {
     ///
     /// # Errors
     ///
-    /// A size past the device's limits.
+    /// A size that exceeds the device's limits.
     pub fn squared_distances(&self) -> Result<Tensor<2>> {
         Ok(self.site.leave(self.wide_distances(&self.call("Neighbors::squared_distances"))?.cast(self.dtype)))
     }
 
-    /// Edges from the neighbours in `y` to their queries in `x`, without the padding, by query and
-    /// then by distance. It reads their number back from the device.
+    /// Edges from the neighbours in `y` to their queries in `x`, without the padding. They are sorted by query and then
+    /// by distance. This reads the number of edges back from the device.
     ///
     /// # Errors
     ///

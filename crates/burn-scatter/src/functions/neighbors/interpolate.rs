@@ -11,10 +11,10 @@ use crate::{Reduce, Result};
 const CLOSEST: f64 = 1e-16;
 
 /// For each point of `x`, the mean of the `features` of its `k` nearest points of `y`, weighted by 1 over their squared
-/// distances. It is the step by which PointNet++ goes from few points back to many.
+/// distances. PointNet++ uses this to go from few points back to many.
 ///
-/// `features` has a row for each point of `y`. A cloud of fewer than `k` points gives all that it has. Gradients reach
-/// the features and both sets of points.
+/// `features` has a row for each point of `y`. In a cloud of fewer than `k` points, all points are used. The features
+/// and both sets of points get gradients.
 ///
 /// ```
 /// # use burn::tensor::{Device, Tensor};
@@ -28,7 +28,7 @@ const CLOSEST: f64 = 1e-16;
 ///
 /// # Errors
 ///
-/// Those of [`nearest`](crate::nearest), a `k` of 0, or features with another number of rows or on another device.
+/// The errors of [`nearest`](crate::nearest), a `k` of 0, or features with another number of rows or on another device.
 pub fn knn_interpolate(x: impl Into<Points>, y: impl Into<Points>, features: Tensor<2>, k: usize) -> Result<Tensor<2>> {
     const OPERATION: &str = "knn_interpolate";
     let (x, y, dtype) = (x.into(), y.into(), features.dtype());

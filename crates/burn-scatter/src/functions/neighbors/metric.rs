@@ -14,8 +14,9 @@ pub enum Metric {
     /// The length of the difference.
     #[default]
     Euclidean,
-    /// 1 less the cosine of the angle, from 0 to 2. The points are scaled to length 1, so
-    /// [`Neighbors::squared_distances`](crate::Neighbors::squared_distances) gives twice this.
+    /// 1 − cos of the angle between two points, which ranges from 0 to 2 and ignores their lengths. The points are
+    /// scaled to length 1, so [`Neighbors::squared_distances`](crate::Neighbors::squared_distances) gives twice this
+    /// distance. A zero vector is an error that names its row.
     Cosine,
 }
 

@@ -11,19 +11,20 @@ use crate::{Edges, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum SelfLoops {
-    /// It is left out by its row, so other points at the same place still count.
+    /// A point is not its own neighbour. Other points at the same position still count.
     Exclude,
-    /// It is searched like any other.
+    /// A point can be its own neighbour.
     Include,
 }
 
 /// A search for the nearest neighbours, for those within a radius, or both.
 ///
-/// [`knn`](crate::knn), [`radius`](crate::radius) and their graphs are its short forms.
+/// [`knn`](crate::knn), [`radius`](crate::radius) and their graph functions are shorthands for this type.
 ///
 /// # Errors
 ///
-/// Each method has those of [`radius`](crate::radius), and for [`Metric::Cosine`] a zero vector.
+/// The search methods have the errors of [`radius`](crate::radius). With [`Metric::Cosine`], a zero vector is an error
+/// too.
 ///
 /// ```
 /// # use burn::tensor::{Device, Tensor};
@@ -43,23 +44,25 @@ pub struct NeighborSearch {
     some_clouds: bool,
 }
 
-/// Edges from neighbours to their queries, by query and then by distance.
+/// Edges from neighbours to their queries, sorted by query and then by distance.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct NeighborGraph {
     /// The edges.
     pub edges: Edges,
-    /// How many queries have more neighbours within the radius than they were given. Without a radius it is 0.
+    /// The number of queries that lost neighbours within the radius to the cap `k`. Without a radius it is 0.
     pub capped: usize,
 }
 
 impl NeighborSearch {
-    /// The `k` nearest, at any distance.
+    /// Searches for the `k` nearest points, at any distance.
     pub fn nearest(k: usize) -> Self {
         Self { k: Some(k), r: None, metric: Metric::Euclidean, some_clouds: false }
     }
 
-    /// All at a distance of at most `r`, which is rounded to the points' type first.
+    /// Searches for all points at a distance of at most `r`, with no cap on their number.
+    ///
+    /// `r` is first rounded to the points' type. Distances are rounded to that type too, but to at least f32.
     pub fn within(r: f64) -> Self {
         Self { k: None, r: Some(r), ..Self::nearest(0) }
     }
@@ -69,24 +72,27 @@ impl NeighborSearch {
         Self { k: Some(k), ..self }
     }
 
-    /// Measures by this metric, the radius too.
+    /// Sets the metric, which also applies to the radius.
     pub fn with_metric(self, metric: Metric) -> Self {
         Self { metric, ..self }
     }
 
-    /// Lets the queries ask in only some of the clouds. Each cloud that they name must still have points.
+    /// Allows `y` to have clouds in which there are no queries. Every cloud with queries must still have points in `y`.
     pub fn in_some_clouds(self) -> Self {
         Self { some_clouds: true, ..self }
     }
 
-    /// `[N, k]` rows of `y` for the rows of `x`. A search with no `k` is an error: ask for its [`edges`](Self::edges).
+    /// Finds up to `k` rows of `y` for each row of `x`. This is an error for a search without a `k`. Use
+    /// [`edges`](Self::edges) for such a search.
     pub fn find(self, x: impl Into<Points>, y: impl Into<Points>) -> Result<Neighbors> {
         self.find_as("NeighborSearch::find", x.into(), y.into())
     }
 
-    /// Edges from the rows of `y` to the rows of `x` that find them.
+    /// Finds the neighbours in `y` of each row of `x`, as edges from neighbour to query.
     ///
-    /// With a radius, memory follows the edges and not `k`, and the edges are read back from the device.
+    /// With a radius, the memory depends on the number of edges found, not on `k`. Each query is first searched for 64
+    /// neighbours, and then for four times as many for as long as its list is full. These lists are read back from the
+    /// device.
     pub fn edges(self, x: impl Into<Points>, y: impl Into<Points>) -> Result<NeighborGraph> {
         let (call, x, y) = self.pair("NeighborSearch::edges", x.into(), y.into())?;
         self.join(&call, &x, &y, false, true)
@@ -99,9 +105,9 @@ impl NeighborSearch {
 
     pub(super) fn find_as(self, operation: &'static str, x: Points, y: Points) -> Result<Neighbors> {
         let (call, x, y) = self.pair(operation, x, y)?;
-        let k = self
-            .k
-            .ok_or_else(|| call.value_error("k", "not set", "a cap from `at_most`, or else a call of `edges`"))?;
+        let k = self.k.ok_or_else(|| {
+            call.value_error("k", "not set", "a cap; set one with `at_most`, or call `edges` instead")
+        })?;
         Neighbors::find(&call, &x, &y, self.search(&x, &y, k))
     }
 

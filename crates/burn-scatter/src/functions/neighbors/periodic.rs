@@ -9,10 +9,10 @@ use crate::functions::call::{Call, reshaped};
 use crate::functions::segments::Segments;
 use crate::{Edges, Error, Result};
 
-/// The cells of point clouds. The rows of a cell are its three vectors.
+/// The periodic cells of point clouds. The rows of a cell are its three lattice vectors.
 ///
-/// A tensor of `[3, 3]` converts to one cell for all clouds, and one of `[clouds, 3, 3]` to a cell for each number in
-/// the batch vector. They are periodic along all three vectors unless told otherwise.
+/// A tensor of `[3, 3]` converts to one cell for all clouds. A tensor of `[clouds, 3, 3]` converts to a cell for each
+/// cloud, indexed by the batch vector. By default, a cell is periodic along all three vectors.
 #[derive(Clone, Debug)]
 pub struct Cells {
     vectors: Tensor<3>,
@@ -27,7 +27,7 @@ impl Cells {
         Self { periodic: vec![axes; self.vectors.dims()[0]], ..self }
     }
 
-    /// The same with a choice for each cell.
+    /// Like [`periodic_along`](Self::periodic_along), with a separate choice for each cell.
     pub fn each_periodic_along(self, axes: impl IntoIterator<Item = [bool; 3]>) -> Self {
         Self { periodic: axes.into_iter().collect(), ..self }
     }
@@ -50,7 +50,8 @@ impl From<Tensor<2>> for Cells {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct PeriodicGraph {
-    /// By receiver. Two points have an edge for each shift that brings them within the radius.
+    /// The edges, sorted by receiver. Two points have an edge for each shift that brings them within the radius. Every
+    /// edge has a reverse edge with the opposite shift.
     pub edges: Edges,
     /// `[E, 3]` in i32, on the device that computes.
     shifts: Tensor<2, Int>,
@@ -58,11 +59,13 @@ pub struct PeriodicGraph {
     cell_offsets: Vec<usize>,
 }
 
-/// An edge from `j` to `i` for every whole `shift` with `|x[j] + shift · cell − x[i]| ≤ r`, except from a point to
-/// itself with no shift.
+/// The radius graph of points in a periodic cell, such as the atoms of a crystal.
 ///
-/// `x` is `[N, 3]`. A cell may be triclinic and narrower than the radius, and points may lie outside it. The search
-/// runs on the host, in f64, so it reads the points back from the device.
+/// There is an edge from `j` to `i` for every integer vector `shift` with `|x[j] + shift · cell − x[i]| ≤ r`. The only
+/// exception is the edge from a point to itself with no shift. A shift is 0 along a vector that is not periodic.
+///
+/// `x` is `[N, 3]`. A cell may be triclinic and narrower than the radius, and points may lie outside it. For every
+/// backend the search runs on the CPU in f64, so it reads the points back from the device.
 ///
 /// ```
 /// # use burn::tensor::{Device, Tensor};
@@ -78,9 +81,11 @@ pub struct PeriodicGraph {
 ///
 /// # Errors
 ///
-/// Those of [`radius`](crate::radius); other shapes; a cloud without a cell; a cell that is not finite, or whose
-/// periodic vectors span nothing; or a size past these limits: a point 2²³ cells from the origin, 2²⁶ images
-/// within reach of the cells, and 2³¹ pairs to measure, which is about 300 million edges.
+/// - The errors of [`radius`](crate::radius), wrong shapes, or a cloud without a cell.
+/// - A cell that is not finite, or whose periodic vectors are not linearly independent.
+/// - A point more than about 8 million (2²³) cells from the origin.
+/// - More than about 67 million (2²⁶) copies of points within reach of the cells.
+/// - More than about 2 billion (2³¹) pairs to measure, which is about 300 million edges.
 pub fn periodic_radius_graph(x: impl Into<Points>, cells: impl Into<Cells>, r: f64) -> Result<PeriodicGraph> {
     let (x, cells) = (x.into(), cells.into());
     let mut call = Call::new("periodic_radius_graph", &x.coordinates.device())?;
@@ -126,7 +131,7 @@ fn read_vectors<const D: usize>(call: &Call, tensor: Tensor<D>) -> Result<Vec<Ve
 fn explain(call: &Call, refusal: Refusal, cloud: i128, r: f64) -> Error {
     let limit = match refusal {
         Refusal::Flat => {
-            let expected = "periodic vectors that are independent, and so not 0; see `Cells::periodic_along`";
+            let expected = "linearly independent periodic vectors; turn an axis off with `Cells::periodic_along`";
             return call.value_error("cells", format_args!("flat for cloud {cloud}"), expected);
         }
         Refusal::Far => format!("{} cells from a point to the origin", periodic::MAX_SHIFT),
@@ -156,14 +161,14 @@ impl PeriodicGraph {
         })
     }
 
-    /// `[E, 3]`: by how many of each of its cell's vectors an edge's sender is moved.
+    /// `[E, 3]`: each edge's shift, which is how many times each cell vector is added to the sender's position.
     pub fn shifts(&self) -> Tensor<2, Int> {
         self.edges.senders().call("PeriodicGraph::shifts").positions(self.shifts.clone())
     }
 
     /// `[E, 3]`: `x[sender] + shift · cell − x[receiver]`, which is differentiable in `x` and in the cells.
     ///
-    /// They have the shapes that the graph was found with, and may have moved since.
+    /// `x` and `cells` must have the same shapes as in the search, but their values may have changed since.
     ///
     /// # Errors
     ///

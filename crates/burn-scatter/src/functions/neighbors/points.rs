@@ -2,7 +2,7 @@
 
 use burn::tensor::{Int, Shape, Tensor};
 
-/// Points, perhaps in several clouds. Every search takes anything that converts to this:
+/// Points in one or more clouds. The searches accept anything that converts to this type:
 ///
 /// - a tensor `[N, D]` or `[N]`, which is one cloud, numbered 0;
 /// - a pair of such a tensor and a [`Batch`].
@@ -14,10 +14,10 @@ pub struct Points {
     pub(super) batch: Option<Batch>,
 }
 
-/// The cloud of each point, from an integer tensor, slice, array or vector.
+/// A batch vector, which gives the cloud of each point. Make one from an integer tensor, slice, array or `Vec`.
 ///
-/// It must be sorted, and may leave numbers out. Queries and the points that they search must have
-/// the same set of clouds, except in [`NeighborSearch::in_some_clouds`](crate::NeighborSearch::in_some_clouds).
+/// It must be sorted, but may skip numbers. The queries and the searched points must have the same set of clouds,
+/// except with [`NeighborSearch::in_some_clouds`](crate::NeighborSearch::in_some_clouds).
 #[derive(Clone, Debug)]
 pub struct Batch(pub(super) Source);
 

@@ -12,13 +12,15 @@ use crate::ops::{Grouping, Scatter, ScatterOps, Search, Span, Values};
 use crate::primitives::total;
 use crate::{Edges, Reduce, Result};
 
-/// For each row of `x`, the closest row of `y` in the same cloud. Equal distances go to the lowest row.
+/// For each row of `x`, the closest row of `y` in the same cloud. Ties go to the lowest row.
 ///
 /// # Errors
 ///
-/// A batch vector that is not sorted or not as long as its points, a cloud that only one side has,
-/// different widths, dtypes or devices, a coordinate that is not finite, or an empty `y` where `x`
-/// is not empty.
+/// - A batch vector that is not sorted, or whose length differs from the number of points.
+/// - A cloud that has points in only one of `x` and `y`.
+/// - Different widths, dtypes or devices.
+/// - A coordinate that is not finite.
+/// - An empty `y`, unless `x` is empty too.
 ///
 /// ```
 /// # use burn::tensor::{Device, Tensor};
@@ -38,17 +40,17 @@ pub fn nearest(x: impl Into<Points>, y: impl Into<Points>) -> Result<Tensor<1, I
 ///
 /// # Errors
 ///
-/// Those of [`nearest`].
+/// The errors of [`nearest`].
 pub fn nearest_with_distance(x: impl Into<Points>, y: impl Into<Points>) -> Result<(Tensor<1, Int>, Tensor<1>)> {
     let found = NeighborSearch::nearest(1).find_as("nearest_with_distance", x.into(), y.into())?;
     Ok((column(found.index()), column(found.squared_distances()?)))
 }
 
-/// For each row of `x`, the `k` closest rows of `y` in the same cloud, or as many as it has.
+/// For each row of `x`, the `k` closest rows of `y` in the same cloud. In a smaller cloud, the result is padded.
 ///
 /// # Errors
 ///
-/// Those of [`nearest`].
+/// The errors of [`nearest`].
 pub fn knn(x: impl Into<Points>, y: impl Into<Points>, k: usize) -> Result<Neighbors> {
     NeighborSearch::nearest(k).find_as("knn", x.into(), y.into())
 }
@@ -59,12 +61,12 @@ pub fn knn(x: impl Into<Points>, y: impl Into<Points>, k: usize) -> Result<Neigh
 ///
 /// # Errors
 ///
-/// Those of [`nearest`], and an `r` that is negative or NaN.
+/// The errors of [`nearest`], and an `r` that is negative or NaN.
 pub fn radius(x: impl Into<Points>, y: impl Into<Points>, r: f64, k: usize) -> Result<Neighbors> {
     NeighborSearch::within(r).at_most(k).find_as("radius", x.into(), y.into())
 }
 
-/// Edges to each point from its `k` nearest in its cloud, by receiver and then by distance.
+/// Edges to each point from its `k` nearest neighbours in the same cloud, sorted by receiver and then by distance.
 ///
 /// # Errors
 ///
@@ -75,12 +77,13 @@ pub fn knn_graph(x: impl Into<Points>, k: usize, loops: SelfLoops) -> Result<Edg
 
 /// [`knn_graph`], keeping only the edges of length at most `r`.
 ///
-/// A point with more than `k` neighbours keeps the nearest. [`NeighborSearch::graph`] tells whether any
-/// did, and needs no `k`.
+/// A point with more than `k` neighbours keeps the nearest `k`. [`NeighborSearch::graph`] reports whether that
+/// happened, and can search without a cap. For a `k` above 64, the search runs in rounds and reads from the device, as
+/// [`NeighborSearch::edges`] describes.
 ///
 /// # Errors
 ///
-/// Those of [`knn_graph`], and an `r` that is negative or NaN.
+/// The errors of [`knn_graph`], and an `r` that is negative or NaN.
 pub fn radius_graph(x: impl Into<Points>, r: f64, k: usize, loops: SelfLoops) -> Result<Edges> {
     Ok(NeighborSearch::within(r).at_most(k).graph_as("radius_graph", x.into(), loops, false)?.edges)
 }
@@ -90,7 +93,7 @@ pub fn radius_graph(x: impl Into<Points>, r: f64, k: usize, loops: SelfLoops) ->
 ///
 /// # Errors
 ///
-/// Those of [`nearest`], and an empty `x`.
+/// The errors of [`nearest`], and an empty `x`.
 pub fn chamfer_loss(x: impl Into<Points>, y: impl Into<Points>) -> Result<Tensor<1>> {
     let x = x.into();
     let mut call = Call::new("chamfer_loss", &x.coordinates.device())?.packing();
