@@ -3,7 +3,7 @@
 use burn::config::Config;
 use burn_scatter::Reduce;
 
-/// How the messages to a node, or the nodes of a graph, become one value. None at all give 0.
+/// How a node's messages, or a graph's nodes, are combined into one value. With no inputs, the result is 0.
 #[derive(Config, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Aggregation {

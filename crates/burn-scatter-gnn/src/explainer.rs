@@ -9,24 +9,26 @@ use crate::{EdgeList, Features};
 
 const OPERATION: &str = "Explainer::explain";
 
-/// What a model's output for one node or graph holds.
+/// The type of output that an [`Explainer`] explains.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Explained {
-    /// A logit for each class. The masks keep the likeliest class likely.
+    /// A logit for each class. The masks are trained to keep the predicted class likely.
     Class,
-    /// Numbers, on a scale of about 1. The masks keep them near what they were.
+    /// Regression outputs, on a scale of about 1. The masks are trained to keep them near their original values.
     Numbers,
 }
 
-/// Finds the edges and the feature columns that one prediction rests on.
+/// Finds the edges and the feature columns that one prediction depends on.
 ///
 /// From Ying et al., "GNNExplainer: Generating Explanations for Graph Neural Networks", NeurIPS 2019. It learns a mask
-/// between 0 and 1 over each, which keeps the prediction while it keeps little else. The loss is that of PyTorch
-/// Geometric's `GNNExplainer` with `node_mask_type="common_attributes"`. Nothing is random, so an explanation repeats.
+/// value between 0 and 1 for each edge and column, so as to preserve the prediction while masking out as much as
+/// possible. The loss is that of PyTorch Geometric's `GNNExplainer` with `node_mask_type="common_attributes"`. The
+/// result is deterministic.
 ///
-/// The defaults differ from that library's, which [`like_pyg`](Self::like_pyg) has. There every mask starts near a half, where
-/// a model may predict something else altogether. Here they start near 1, and find planted motifs far more often.
+/// The defaults differ from PyTorch Geometric's, which you get from [`like_pyg`](Self::like_pyg). There, masks start
+/// near 0.5, where a model may predict something quite different. Here they start near 1, which finds the planted
+/// motifs of synthetic graphs far more often.
 ///
 /// ```
 /// # use burn::module::Module;
@@ -47,7 +49,7 @@ pub enum Explained {
 #[derive(Config, Debug)]
 #[non_exhaustive]
 pub struct Explainer {
-    /// The steps of Adam, each of which runs the model forward and backward.
+    /// The number of Adam steps, each of which runs the model forward and backward.
     #[config(default = 100)]
     pub epochs: usize,
     /// The value from which every mask starts, between 0 and 1.
@@ -56,22 +58,22 @@ pub struct Explainer {
     /// Adam's learning rate.
     #[config(default = 0.1)]
     pub learning_rate: f64,
-    /// The price of each edge that is kept.
+    /// The penalty for each edge that is kept.
     #[config(default = 0.05)]
     pub edge_size: f64,
-    /// The price of the edges' mean entropy, which drives their masks to 0 or 1.
+    /// The penalty on the mean entropy of the edge mask, which pushes its values towards 0 or 1.
     #[config(default = 0.0)]
     pub edge_entropy: f64,
-    /// The price of keeping all columns.
+    /// The penalty on the mean of the column mask.
     #[config(default = 1.0)]
     pub column_size: f64,
-    /// The price of the columns' mean entropy.
+    /// The penalty on the mean entropy of the column mask.
     #[config(default = 0.0)]
     pub column_entropy: f64,
 }
 
-/// The result of an [`Explainer`]. A higher number means that the prediction needs more of that edge or column, and 0 that
-/// it does not depend on it at all. Compare the numbers of one explanation only.
+/// The result of an [`Explainer`]. A higher value marks a more important edge or column, and 0 means that the
+/// prediction does not depend on it at all. Values from different explanations are not comparable.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Explanation {
@@ -94,14 +96,15 @@ impl Explainer {
         }
     }
 
-    /// Explains one prediction of any model of this crate's layers.
+    /// Explains one prediction of any model that is built from this crate's layers.
     ///
-    /// `model` gets the masked features and edges, and gives the one row of outputs to explain, as `[1, outputs]`. Use a
-    /// `valid()` model. On a large graph, first cut out the nodes that it can reach with [`Graph::k_hop`](crate::Graph::k_hop).
+    /// The closure `model` receives the masked features and edges. It must return the single row of outputs to explain,
+    /// as `[1, outputs]`. Use a `valid()` model. On a large graph, first extract the nodes that can affect the
+    /// prediction with [`Graph::k_hop`](crate::Graph::k_hop).
     ///
     /// # Errors
     ///
-    /// Those of [`explain_masks`](Self::explain_masks).
+    /// The errors of [`explain_masks`](Self::explain_masks).
     pub fn explain<E: From<Error>>(
         &self,
         features: impl Into<Features>,
@@ -118,13 +121,15 @@ impl Explainer {
         })
     }
 
-    /// The same for a model that applies the masks itself, such as one of several kinds of node and edge. It gets a mask
-    /// over so many edges and one over so many columns, in f32.
+    /// Like [`explain`](Self::explain), for a model that applies the masks itself, such as a model for a typed graph.
+    /// `model` receives two f32 masks, of the lengths `edges` and `columns`.
     ///
     /// # Errors
     ///
-    /// Those of `model`; settings that are out of range; outputs of another shape or that are not finite; a single
-    /// logit; or a model that uses neither mask.
+    /// - `model` returns an error.
+    /// - A setting is out of range.
+    /// - The outputs have the wrong shape or are not finite. [`Explained::Class`] needs at least two logits.
+    /// - The model uses neither mask.
     pub fn explain_masks<E: From<Error>>(
         &self,
         [edges, columns]: [usize; 2],
@@ -144,8 +149,10 @@ impl Explainer {
                 Tensor::<1>::from_data(&factors[..], (&device.clone().autodiff(), DType::F32)).require_grad()
             });
             let loss = goal.loss(model(leaves[0].clone(), leaves[1].clone())?)?;
-            let unmasked =
-                || argument("model").value_error("independent of the masks", "one that uses what it is given");
+            let unmasked = || {
+                argument("model")
+                    .value_error("independent of the masks", "a function of the masked inputs that it is given")
+            };
             let gradients = loss.is_tracked().then(|| loss.backward()).ok_or_else(unmasked)?;
             let prices = [[self.edge_size, self.edge_entropy], [self.column_size, self.column_entropy]];
             for (at, (mask, [size, entropy])) in masks.iter_mut().zip(prices).enumerate() {
@@ -175,7 +182,8 @@ impl Explainer {
         {
             return Ok(());
         }
-        let expected = "a start between 0 and 1, epochs and a learning rate above 0, and finite prices of at least 0";
+        let expected =
+            "a start between 0 and 1, epochs and a learning rate above 0, and finite penalties of at least 0";
         Err(argument("self").value_error(format!("{self:?}"), expected))
     }
 }

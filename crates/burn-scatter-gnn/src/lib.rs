@@ -1,5 +1,9 @@
 //! Graph neural network layers for [Burn](https://burn.dev), built on [`burn_scatter`].
 //!
+//! Depend on this crate to write your own GNN model and training loop. The layers are Burn modules that match those of
+//! PyTorch Geometric (PyG), and they can load its weights. If you only need scatter and message-passing operations,
+//! `burn-scatter` is enough. To train a ready-made model, use `burn-scatter-train`.
+//!
 //! ```
 //! use burn::tensor::{Device, Int, Tensor};
 //! use burn_scatter::Edges;
@@ -16,22 +20,32 @@
 //! # Ok::<(), burn_scatter::Error>(())
 //! ```
 //!
-//! | for | use |
+//! # Overview
+//!
+//! | Purpose | Items |
 //! |---|---|
-//! | a graph, and its way to a device | [`Graph`], [`DeviceGraph`] |
-//! | any layer, called in one way | [`Conv`], [`EdgeList`] |
-//! | layers | [`GcnConv`], [`SageConv`], [`GinConv`], [`EdgeConv`], [`RgcnConv`], [`GpsConv`] |
-//! | layers that take edge features | [`GineConv`], [`GatConv`], [`Gatv2Conv`], [`TransformerConv`], [`PnaConv`], [`SchNetBlock`], [`MessageConv`] |
-//! | several kinds of node and edge | [`HeteroConv`], [`HgtConv`], [`SampledGraph`], [`infer_typed_layer`] |
-//! | propagation without weights | [`GcnGraph::propagate`], [`Appnp`], [`LabelPropagation`], [`LightGcn`] |
-//! | between them | [`burn_scatter::dense`], [`elu`], [`leaky_relu`], [`Mlp`] |
-//! | input features that are sparse, or the same in every step | [`SparseFeatures`], [`Aggregated`] |
-//! | degrees, self-loops, undirected and repeated edges | [`EdgeList`] |
-//! | many graphs at once | [`GraphBatch`], [`GlobalPool`], [`TopKPool`] |
-//! | energies, forces and stress of atoms | [`Atoms`], [`Potential`], [`Painn`], [`predict_forces`], [`force_gradients`] |
-//! | what a prediction rests on | [`Explainer`] |
-//! | a graph too large for one step | [`burn_scatter_sample`], [`SampledBatch`], [`infer_layer`] |
-//! | weights trained with PyTorch Geometric | [`load_pyg_weights`] |
+//! | Graphs in main memory and on a device | [`Graph`], [`DeviceGraph`] |
+//! | One interface for all layers | [`Conv`], [`EdgeList`] |
+//! | Convolutions | [`GcnConv`], [`SageConv`], [`GinConv`], [`EdgeConv`], [`RgcnConv`], [`GpsConv`] |
+//! | Attention, with optional edge features | [`GatConv`], [`Gatv2Conv`], [`TransformerConv`] |
+//! | Other layers with edge features | [`GineConv`], [`PnaConv`], [`SchNetBlock`], [`MessageConv`] |
+//! | Several kinds of node and edge | [`HeteroConv`], [`HgtConv`], [`SampledGraph`], [`infer_typed_layer`] |
+//! | Propagation with no weight matrix | [`GcnGraph::propagate`], [`Appnp`], [`LabelPropagation`], [`LightGcn`] |
+//! | Dense layers and activations | [`Mlp`], [`elu`], [`leaky_relu`], [`burn_scatter::nn`], [`burn_scatter::dense`] |
+//! | Sparse or constant input features | [`SparseFeatures`], [`Aggregated`] |
+//! | Degrees, self-loops, undirected and repeated edges | [`EdgeList`] |
+//! | Batches of graphs, and pooling | [`GraphBatch`], [`GlobalPool`], [`TopKPool`] |
+//! | Energies, forces and stress | [`Atoms`], [`Potential`], [`Painn`], [`predict_forces`], [`force_gradients`] |
+//! | Explaining a prediction | [`Explainer`] |
+//! | Training on samples of a large graph | [`burn_scatter_sample`], [`SampledBatch`], [`infer_layer`] |
+//! | Loading weights from PyG | [`load_pyg_weights`] |
+//!
+//! Messages go from an edge's *sender* to its *receiver*. The repository's `docs/layers.md` has the rules that all
+//! layers share.
+//!
+//! # Cargo features
+//!
+//! - `dataset` adds `GraphBatcher` and `SampleBatcher`, for Burn's data loaders. It is off by default.
 
 mod aggregation;
 mod arguments;

@@ -4,32 +4,34 @@ use std::sync::Arc;
 
 use crate::{Sample, Table};
 
-/// One batch of a plain graph, in main memory.
+/// One batch of a plain graph (one node set and one edge set), in main memory.
 #[non_exhaustive]
 #[derive(Debug, Clone)]
 pub struct HostBatch {
-    /// The positions of its items in the loader's list, by which to look up their labels.
+    /// The positions of the batch's items in the loader's list. Use them to look up labels.
     pub items: Vec<u32>,
-    /// For nodes, its seeds are the items. For edges they are the senders of the items and then of the negatives,
-    /// and after those the receivers in the same order. Of `n` items, negative `j` belongs to item `j % n`.
+    /// The sampled nodes and edges. In a batch of nodes, the seeds are the items.
+    ///
+    /// In a batch of edges, the seeds are in this order: the items' senders, the negatives' senders, the items'
+    /// receivers, the negatives' receivers. With `n` items, negative `j` belongs to item `j % n`.
     pub sample: Sample,
-    /// A row for each node of the sample.
+    /// The features, with a row for each node of the sample.
     pub features: Table,
-    /// A row for each edge of the sample, if the graph has any.
+    /// The edge features, if the graph has any, with a row for each edge of the sample.
     pub edge_features: Option<Table>,
 }
 
-/// One batch of a graph with any number of sets, in main memory.
+/// One batch of a graph with any number of node sets and edge sets, in main memory.
 #[non_exhaustive]
 #[derive(Debug, Clone)]
 pub struct TypedBatch {
-    /// The positions of its items in the loader's list.
+    /// The positions of the batch's items in the loader's list.
     pub items: Vec<u32>,
-    /// Its seeds are as in a [`HostBatch`].
+    /// The sampled nodes and edges. The seeds are ordered as in [`HostBatch::sample`].
     pub sample: Sample,
-    /// For each of the graph's sets of nodes, a row for each of those in the sample.
+    /// The features of the sampled nodes, with one table for each node set of the graph.
     pub features: Vec<Table>,
-    /// The same for each set of edges, if it has features.
+    /// The features of the sampled edges, with one entry for each edge set. It is `None` for a set without features.
     pub edge_features: Vec<Option<Table>>,
 }
 
@@ -45,7 +47,7 @@ impl TypedBatch {
     }
 }
 
-/// A sample of your own, with the graph's features and no items.
+/// Makes a batch from a sample that you drew yourself. The features come from the graph, and `items` is empty.
 impl From<Sample> for TypedBatch {
     fn from(sample: Sample) -> Self {
         let features: Vec<_> = sample.graph.node_sets().iter().map(|nodes| nodes.features().clone()).collect();
@@ -53,10 +55,13 @@ impl From<Sample> for TypedBatch {
     }
 }
 
-/// It panics unless the graph is plain.
+/// Panics unless the graph has exactly one node set and one edge set.
 impl From<TypedBatch> for HostBatch {
     fn from(TypedBatch { items, sample, mut features, mut edge_features }: TypedBatch) -> Self {
-        assert!(features.len() == 1 && edge_features.len() == 1, "HostBatch::from: the graph is not plain");
+        assert!(
+            features.len() == 1 && edge_features.len() == 1,
+            "HostBatch::from: expected a graph with one node set and one edge set"
+        );
         Self { items, sample, features: features.remove(0), edge_features: edge_features.remove(0) }
     }
 }

@@ -48,7 +48,8 @@ impl Drawn {
         self.is_partial = true;
     }
 
-    /// Adds the last `count` of the `edges`, which are sorted by time. They stand for all, as if they were drawn evenly.
+    /// Adds the last `count` of the `edges`, which are sorted by time. They stand for all, as if they were drawn
+    /// evenly.
     pub fn latest(&mut self, edges: &Seen, count: usize) {
         let (len, taken) = (edges.len(), count.min(edges.len()));
         self.edges.extend((len - taken..len).map(|rank| edges.at(rank) as u32));
@@ -56,7 +57,8 @@ impl Drawn {
         self.is_partial |= taken < len;
     }
 
-    /// Draws as [`evenly`](Self::evenly) does, one after another with a probability that follows the weight, as by Efraimidis and Spirakis (2006).
+    /// Draws as [`evenly`](Self::evenly) does, one after another with a probability that follows the weight, as by
+    /// Efraimidis and Spirakis (2006).
     ///
     /// An edge of weight 0 is never drawn. Each chance is that of arriving before the first edge that is left out,
     /// which makes sums unbiased (Cohen and Kaplan 2008).

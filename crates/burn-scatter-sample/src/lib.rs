@@ -1,7 +1,11 @@
-//! Neighbour sampling for graphs that are too large for one step, with no tensor library attached.
+//! Neighbour sampling and random walks, for training on graphs that are too large to process at once.
 //!
-//! The [`Graph`] and the [`Table`]s of its features stay in main memory. A [`Sampler`] draws a [`Block`] for each layer
-//! around some seeds, and a [`Loader`] does so for batch after batch. `burn-scatter-gnn` moves those to a device.
+//! Depend on this crate to write a training loop over sampled batches. It does not depend on Burn or any other tensor
+//! library. `burn-scatter-gnn` moves its batches to a Burn device.
+//!
+//! The [`Graph`] and its feature [`Table`]s stay in main memory. A [`Sampler`] draws the neighbourhoods of some *seed*
+//! nodes, as one [`Block`] of edges for each layer of the model. A *fan-out* is the largest number of neighbours to
+//! draw for one node. A [`Loader`] splits your training nodes or edges into batches, and samples each batch.
 //!
 //! ```
 //! use burn_scatter_sample::{Graph, Loader, Sampler, Table};
@@ -19,7 +23,24 @@
 //! # Ok::<(), burn_scatter_sample::Error>(())
 //! ```
 //!
-//! A [`Walker`] draws random walks, and [`random_walk_encoding`] makes features of how often such walks return.
+//! # Overview
+//!
+//! | Purpose | Items |
+//! |---|---|
+//! | Batches of nodes | [`Loader::nodes`] |
+//! | Batches of edges with negatives, for link prediction | [`Loader::edges`] |
+//! | Inference layer by layer | [`Loader::sweep`] |
+//! | Several kinds of node and edge | [`Loader::nodes_of`], [`Loader::edges_of`], [`Loader::sweep_of`] |
+//! | Sampling by weight or by time | [`Sampler::by_weight`], [`Sampler::most_recent`], [`Loader::with_times`] |
+//! | A single sample, without a loader | [`Sampler::sample`], [`Seeds`], [`Sample`] |
+//! | Random walks, as for DeepWalk and node2vec | [`Walker`] |
+//! | Random-walk positional encodings | [`random_walk_encoding`] |
+//!
+//! The repository's `docs/large-graphs.md` shows how these work together with the layers.
+//!
+//! # Cargo features
+//!
+//! - `npy` lets a [`Table`] of features be a memory-mapped NumPy `.npy` file. It is off by default.
 
 mod batch;
 mod draw;

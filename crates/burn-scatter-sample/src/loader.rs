@@ -9,10 +9,13 @@ use crate::items::{Contrast, Items};
 use crate::negatives::Negatives;
 use crate::{EdgeSet, Error, HostBatch, Sample, Sampler, Table, TypedBatch};
 
-/// Cuts a list of nodes or edges, its *items*, into batches. It is cheap to clone.
+/// Splits a list of nodes or edges, its *items*, into batches with their samples and features. It is cheap to clone.
 ///
-/// A batch follows from the seed, the epoch and its number, and never from threads or timing. A loader of a plain graph
-/// gives [`HostBatch`]es. For any other, make a loader whose name ends in `_of`, which gives [`TypedBatch`]es.
+/// A batch depends only on the random seed, the epoch and the batch number, and never on threads or timing.
+///
+/// A *plain* graph has one node set and one edge set. For such a graph, use [`nodes`](Self::nodes),
+/// [`edges`](Self::edges) or [`sweep`](Self::sweep), which yield [`HostBatch`]es. For any other graph, use the
+/// constructors whose names end in `_of`, which yield [`TypedBatch`]es.
 #[derive(Debug)]
 pub struct Loader<B = HostBatch> {
     sampler: Sampler,
@@ -42,7 +45,7 @@ impl<B> Clone for Loader<B> {
 }
 
 impl Loader {
-    /// Batches of these nodes: 1,024 at a time and in their order, unless that is changed.
+    /// Creates a loader whose items are `nodes`. By default, it yields them in order, in batches of 1,024.
     ///
     /// # Errors
     ///
@@ -53,18 +56,27 @@ impl Loader {
         Self::of_nodes(operation, sampler, 0, nodes)?.with_table(operation, 0, features.into())
     }
 
-    /// Batches of these pairs of a sender and a receiver, to be predicted. A batch's sample has no edge between the two
-    /// nodes of any of its pairs, in either direction. If both the pairs and the edges have [times](Self::with_times),
-    /// those alone decide, and a pair sees the earlier edges between its nodes. If only the nodes have times, a pair's
-    /// edges are hidden at its own time alone.
+    /// Creates a loader for link prediction, whose items are `pairs` of a sender and a receiver.
     ///
-    /// Each pair comes with so many `negatives`: pairs of two nodes, drawn evenly from those that are neither an edge nor
-    /// among `pairs`. The reverse of a pair that the graph lacks is none either. With times, only the nodes and edges up
-    /// to the pair's own time count. They take 8 bytes for each edge, or 16 with times.
+    /// A batch must not see the edges that it is to predict, so the loader hides them:
+    ///
+    /// - Without times, the sample has no edge, in either direction, between the two nodes of any pair in the batch.
+    /// - If both the pairs and the edges have [times](Self::with_times), only the times decide. A pair then sees the
+    ///   earlier edges between its two nodes.
+    /// - If the pairs and the nodes have times but the edges do not, a pair's edges are hidden only from seeds with
+    ///   that pair's time.
+    ///
+    /// `negatives` is the number of negative examples for each pair. A negative is drawn uniformly from the pairs of
+    /// distinct nodes that are neither an edge nor in `pairs`. If one of `pairs` is not an edge of the graph, its
+    /// reverse is excluded too. With times, only the nodes and edges up to the pair's own time are considered. To
+    /// supply your own negatives, use [`with_negatives`](Self::with_negatives).
+    ///
+    /// To check negatives, the loader stores 8 bytes for each edge, or 16 with times. Give it a graph without the
+    /// validation and test edges.
     ///
     /// # Errors
     ///
-    /// Those of [`Loader::nodes`], and negatives where no pair of nodes is left.
+    /// The errors of [`Loader::nodes`], or a request for negatives when every pair of nodes is excluded.
     pub fn edges(
         sampler: Sampler,
         features: impl Into<Arc<Table>>,
@@ -76,9 +88,10 @@ impl Loader {
         Self::of_edges(operation, sampler, 0, pairs, negatives)?.with_table(operation, 0, features.into())
     }
 
-    /// Every node in order, in batches that each have up to `size` nodes and incoming edges together, or one node.
+    /// Creates a loader that visits every node in order. In each batch, the number of seeds plus the number of their
+    /// incoming edges is at most `size`. A node that exceeds `size` by itself gets its own batch.
     ///
-    /// With a sampler of all neighbours for one layer, this is a pass of inference in bounded memory.
+    /// Use it with the fan-outs `&[Sampler::ALL]` to run inference for one layer in bounded memory.
     ///
     /// # Errors
     ///
@@ -91,7 +104,7 @@ impl Loader {
 }
 
 impl Loader<TypedBatch> {
-    /// [`Loader::nodes`] for nodes of the set with this name. The features are the graph's own.
+    /// Like [`Loader::nodes`], for nodes of the node set named `kind`. The features come from the graph.
     ///
     /// # Errors
     ///
@@ -102,21 +115,21 @@ impl Loader<TypedBatch> {
         Self::of_nodes(operation, sampler, kind, nodes)
     }
 
-    /// [`Loader::edges`] for pairs that are to be predicted in the set of edges with this name. A pair's edges are hidden
-    /// in every set that joins the two kinds, such as the reverse of this one.
+    /// Like [`Loader::edges`], for pairs to predict in the edge set named `edges`. A pair's edges are hidden in every
+    /// edge set between the same two kinds of node, such as the reverse of `edges`.
     ///
     /// Between two kinds of node, a negative has the sender of its pair and another receiver of the right kind.
     ///
     /// # Errors
     ///
-    /// An unknown name, a node out of range, or negatives where no pair of nodes is left.
+    /// An unknown name, a node out of range, or a request for negatives when every pair of nodes is excluded.
     pub fn edges_of(sampler: Sampler, edges: &str, pairs: Vec<[u32; 2]>, negatives: usize) -> Result<Self, Error> {
         let operation = Operation("Loader::edges_of");
         let set = operation.find(edges, sampler.graph.edge_sets().iter().map(EdgeSet::name))?;
         Self::of_edges(operation, sampler, set, pairs, negatives)
     }
 
-    /// [`Loader::sweep`] for the set of nodes with this name.
+    /// Like [`Loader::sweep`], for the node set named `kind`.
     ///
     /// # Errors
     ///
@@ -127,7 +140,7 @@ impl Loader<TypedBatch> {
         Self::of_all(operation, sampler, kind, size)
     }
 
-    /// Gathers these features for the set of nodes with this name, in place of the graph's own.
+    /// Uses `features` for the node set named `kind`, instead of the features in the graph.
     ///
     /// # Errors
     ///
@@ -140,11 +153,12 @@ impl Loader<TypedBatch> {
 }
 
 impl<B> Loader<B> {
-    /// Gives each item a time, and draws only edges [before](crate::Seeds::before) it. A negative has the time of its pair.
+    /// Gives each item a time, and samples only edges and nodes from [before](crate::Seeds::before) that time. A
+    /// negative has the time of its pair.
     ///
     /// # Errors
     ///
-    /// Another number of times than of items, or a graph that has none.
+    /// A number of times that differs from the number of items, or a graph without times.
     pub fn with_times(mut self, times: &[i64]) -> Result<Self, Error> {
         self.sampler.check_times(Operation("Loader::with_times"), times, self.num_items())?;
         if let Items::Edges(set, pairs, contrast) = &mut self.items
@@ -158,27 +172,31 @@ impl<B> Loader<B> {
         Ok(Self { times: Some(times.into()), ..self })
     }
 
-    /// Gives a loader of edges your own negatives, in place of drawn ones: equally many for each pair, those of the first
-    /// pair first.
+    /// Replaces the random negatives of an edge loader with your own. Every pair must have the same number of
+    /// negatives. List those of the first pair, then those of the second, and so on.
     ///
     /// # Errors
     ///
-    /// A loader of nodes, a node out of range, or a number of negatives that is no multiple of that of the pairs.
+    /// A loader of nodes, a node out of range, or a number of negatives that is not a multiple of the number of pairs.
     pub fn with_negatives(mut self, negatives: Vec<[u32; 2]>) -> Result<Self, Error> {
         let operation = Operation("Loader::with_negatives");
         let Items::Edges(set, pairs, contrast) = &mut self.items else {
-            return Err(operation.error("the loader is one of nodes; expected one of edges".into()));
+            return Err(operation.error("this is a loader of nodes; expected a loader of edges".into()));
         };
         check_pairs(operation, "negatives", &negatives, &self.sampler.graph.edge_sets()[*set])?;
         let uneven = || {
-            format!("there are {} negatives for {} pairs; expected equally many for each", negatives.len(), pairs.len())
+            format!(
+                "there are {} negatives for {} pairs; expected the same number per pair",
+                negatives.len(),
+                pairs.len()
+            )
         };
         operation.ensure(negatives.len().is_multiple_of(pairs.len()), uneven)?;
         *contrast = if negatives.is_empty() { Contrast::None } else { Contrast::Given(negatives.into()) };
         Ok(self)
     }
 
-    /// So many items a batch. The last batch may have fewer.
+    /// Sets the number of items in a batch. The last batch may have fewer.
     ///
     /// # Errors
     ///
@@ -188,12 +206,12 @@ impl<B> Loader<B> {
         Ok(Self { cuts: Cuts::Every(size), ..self })
     }
 
-    /// The seed of all random choices, which is 0 by default.
+    /// Sets the random seed, which is 0 by default.
     pub fn with_seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }
 
-    /// Takes the items in a new random order in each epoch.
+    /// Shuffles the items again in each epoch.
     pub fn shuffled(self) -> Self {
         Self { is_shuffled: true, ..self }
     }
@@ -281,13 +299,13 @@ impl<B> Loader<B> {
 }
 
 impl<B: From<TypedBatch>> Loader<B> {
-    /// One batch of an epoch, or `None` past the last.
+    /// Returns batch `number` of an epoch without computing the earlier ones, or `None` past the last batch.
     pub fn batch(&self, epoch: u64, number: usize) -> Option<B> {
         self.sample(epoch, number).map(|drawn| self.gather(drawn))
     }
 
-    /// The batch of the items at these positions, for a loop that chooses them itself. Its random choices follow from
-    /// the seed and from the list, in its order.
+    /// Returns a batch of the items at the given positions, for a training loop that chooses its own batches. The
+    /// sample depends only on the random seed and on `items`, including their order.
     ///
     /// # Errors
     ///

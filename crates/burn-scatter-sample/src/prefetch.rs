@@ -6,7 +6,8 @@ use std::thread::{self, JoinHandle};
 
 use crate::{HostBatch, Loader, TypedBatch};
 
-/// The batches of an epoch, from [`Loader::epoch`]. From the first call of `next`, threads prepare them ahead.
+/// An iterator over the batches of an epoch, from [`Loader::epoch`]. Background threads start to prepare batches at the
+/// first call of `next`.
 #[derive(Debug)]
 pub struct Batches<B = HostBatch> {
     loader: Loader<B>,
@@ -19,19 +20,24 @@ pub struct Batches<B = HostBatch> {
 }
 
 impl<B> Loader<B> {
-    /// The batches of an epoch. Other threads prepare the next while this one works, unless it is a thread of rayon's.
+    /// Iterates over the batches of an epoch. Background threads prepare the next batch while you use the current one.
+    ///
+    /// Neighbours are drawn and dense features are gathered on all cores. A single thread numbers a batch's nodes,
+    /// while the features of the previous batch are being gathered.
+    ///
+    /// If you iterate on one of rayon's own threads, nothing is prepared ahead, and `next` computes each batch.
     pub fn epoch(&self, epoch: u64) -> Batches<B> {
         Batches { loader: self.clone(), epoch, number: 0, ahead: 1, running: None }
     }
 }
 
 impl<B> Batches<B> {
-    /// Goes on from the batch of this number, without preparing those before it.
+    /// Resumes at batch `number`, without preparing the earlier batches.
     pub fn starting_at(self, number: usize) -> Self {
         Self { number, running: None, ..self }
     }
 
-    /// Keeps so many batches ready, and at least the default of one.
+    /// Sets how many batches are prepared ahead. The default and the minimum are 1.
     pub fn ahead(self, batches: usize) -> Self {
         Self { ahead: batches.max(1), running: None, ..self }
     }

@@ -9,8 +9,9 @@ use crate::{Degrees, EdgeSet, Error, Graph, NodeSet};
 
 /// The nodes and edges that were drawn around some seeds.
 ///
-/// The nodes of each kind are numbered in the order in which they were reached, the seeds first. Each has its neighbours
-/// drawn once, in the hop after that, so a later layer's [`Block`] is a first part of an earlier one's.
+/// The nodes of each kind are numbered in the order in which they were reached, starting with the seeds. A node's
+/// neighbours are drawn once, in the hop after the node is reached. A later layer's [`Block`] is therefore a prefix of
+/// an earlier layer's.
 #[derive(Debug, Clone)]
 pub struct Sample {
     pub(crate) graph: Arc<Graph>,
@@ -37,18 +38,20 @@ pub struct SampledEdges {
     pub degrees: Arc<Degrees>,
 }
 
-/// The bipartite graph of one layer and one set of edges, sorted by receiver. Its receivers are the first nodes of their
-/// kind, and so within one kind the first of its senders.
+/// The sampled edges for one layer and one edge set, as a bipartite graph sorted by receiver.
+///
+/// The receivers are the first sampled nodes of their kind. If the senders are of the same kind, the receivers are
+/// therefore the first senders.
 #[non_exhaustive]
 #[derive(Debug, Clone, Copy)]
 pub struct Block<'a> {
-    /// The graph that it was drawn from.
+    /// The graph that was sampled.
     pub graph: &'a Arc<Graph>,
-    /// The set in that graph that its edges belong to.
+    /// The edge set that the block's edges belong to.
     pub set: &'a EdgeSet,
-    /// Each sender's id in that graph.
+    /// Each sender's id in the graph.
     pub nodes: &'a [u32],
-    /// Where each receiver's edges start, and the last one's end.
+    /// The edges of receiver `i` are at the positions `offsets[i]..offsets[i + 1]`.
     pub offsets: &'a [u32],
     /// Each edge's sender, as a position in `nodes`.
     pub senders: &'a [u32],
@@ -56,47 +59,55 @@ pub struct Block<'a> {
     pub edges: &'a [u32],
     /// Each edge's weight, if the graph has any.
     pub weights: Option<&'a [f32]>,
-    /// The inverse of each edge's chance to be drawn, unless all that may be seen were. With these as its factors, a
-    /// sum over the drawn edges is on average the sum over all.
+    /// The inverse of each edge's probability of being drawn, or `None` if all visible edges were drawn. A sum over the
+    /// drawn edges with these weights is an unbiased estimate of the sum over all visible edges.
     pub sampling_weights: Option<&'a [f32]>,
-    /// The degrees of its nodes.
+    /// The degrees of the block's nodes before sampling.
     pub degrees: &'a Arc<Degrees>,
 }
 
 impl Sample {
-    /// The graph that it was drawn from.
+    /// The graph that was sampled.
     pub fn graph(&self) -> &Arc<Graph> {
         &self.graph
     }
 
-    /// The graph's id of each node. A node comes once, but seeds with times may each have their own copies of it. It
-    /// panics unless the graph is plain.
+    /// The id in the graph of each sampled node. A node appears once, except that seeds with times may each have their
+    /// own copies of it.
+    ///
+    /// # Panics
+    ///
+    /// If the graph has several node sets or edge sets. Use [`nodes_of`](Self::nodes_of) for such a graph.
     #[track_caller]
     pub fn nodes(&self) -> &[u32] {
         &self.plain("Sample::nodes").nodes[0].nodes
     }
 
-    /// The graph's id of each edge. It panics unless the graph is plain.
+    /// The id in the graph of each sampled edge.
+    ///
+    /// # Panics
+    ///
+    /// If the graph has several node sets or edge sets. Use [`edges_of`](Self::edges_of) for such a graph.
     #[track_caller]
     pub fn edges(&self) -> &[u32] {
         &self.plain("Sample::edges").edges[0].ids
     }
 
-    /// [`nodes`](Self::nodes) for the set with this name, or an error that lists the names.
+    /// Like [`nodes`](Self::nodes), for the node set `name`. An unknown name is an error that lists the valid names.
     pub fn nodes_of(&self, name: &str) -> Result<&[u32], Error> {
         let names = self.graph.node_sets().iter().map(NodeSet::name);
         Ok(&self.nodes[Operation("Sample::nodes_of").find(name, names)?].nodes)
     }
 
-    /// For each of the [nodes of](Self::nodes_of) the set with this name, the time of the seeds that reached it. There are none
-    /// if the seeds had no times. An unknown name is an error.
+    /// For each node in [`nodes_of(name)`](Self::nodes_of), the time of the seeds that reached it. The list is empty if
+    /// the seeds had no times. An unknown name is an error.
     pub fn times_of(&self, name: &str) -> Result<Vec<i64>, Error> {
         let names = self.graph.node_sets().iter().map(NodeSet::name);
         let eras = &self.nodes[Operation("Sample::times_of").find(name, names)?].eras;
         Ok(eras.iter().filter_map(|&era| self.eras.time(era)).collect())
     }
 
-    /// [`edges`](Self::edges) for the set with this name, or an error that lists the names.
+    /// Like [`edges`](Self::edges), for the edge set `name`. An unknown name is an error that lists the valid names.
     pub fn edges_of(&self, name: &str) -> Result<&[u32], Error> {
         let names = self.graph.edge_sets().iter().map(EdgeSet::name);
         Ok(&self.edges[Operation("Sample::edges_of").find(name, names)?].ids)
@@ -112,21 +123,26 @@ impl Sample {
         self.reached.iter().map(|reached| reached[0]).sum()
     }
 
-    /// For the first seeds and for those that [follow](crate::Seeds::and): their [positions](Self::seeds), and the number
-    /// of distinct seeds of their kind.
+    /// Two entries: one for the seeds from [`Seeds::new`](crate::Seeds::new), and one for those from
+    /// [`Seeds::and`](crate::Seeds::and). Each has the seeds' [positions](Self::seeds), and the number of distinct
+    /// seeds of their kind.
     pub fn seeds_by_kind(&self) -> [(&[u32], usize); 2] {
         let (first, second) = self.seeds.split_at(self.first_seeds);
         [(first, self.reached[self.seed_kinds[0]][0]), (second, self.reached[self.seed_kinds[1]][0])]
     }
 
-    /// One for each layer, in the order in which a model applies them: the first has all nodes as its senders. It panics
-    /// unless the graph is plain.
+    /// One block for each layer, in the order in which a model applies them. The first block's senders are all the
+    /// sampled nodes.
+    ///
+    /// # Panics
+    ///
+    /// If the graph has several node sets or edge sets. Use [`layers`](Self::layers) for such a graph.
     #[track_caller]
     pub fn blocks(&self) -> impl ExactSizeIterator<Item = Block<'_>> + DoubleEndedIterator {
         self.plain("Sample::blocks").layers().map(|blocks| blocks[0])
     }
 
-    /// For each layer in that order, a block for each of the graph's sets of edges.
+    /// For each layer, in the order of [`blocks`](Self::blocks), one block for each edge set of the graph.
     pub fn layers(&self) -> impl ExactSizeIterator<Item = Vec<Block<'_>>> + DoubleEndedIterator {
         (0..self.reached[0].len() - 1).rev().map(|hop| (0..self.edges.len()).map(|set| self.block(set, hop)).collect())
     }

@@ -14,10 +14,10 @@ use crate::{Csr, EdgeSet, Error, Graph, NodeSet, Sample, Seeds};
 /// How many receivers one task draws for.
 const CHUNK: usize = 512;
 
-/// Draws neighbours without replacement, on all cores. It is cheap to clone.
+/// Samples the neighbourhoods of seed nodes without replacement, on all cores. It is cheap to clone.
 ///
-/// A sample costs what it holds, whatever the size of the graph, and depends only on its [`Seeds`]. It is
-/// the same as from a graph without the edges that are hidden from them or too late for them.
+/// The cost of a sample depends on its own size, not on the size of the graph. The result depends only on the
+/// [`Seeds`]. It is the same as if the hidden or too recent edges had been deleted from the graph.
 #[derive(Debug, Clone)]
 pub struct Sampler {
     pub(crate) graph: Arc<Graph>,
@@ -43,11 +43,13 @@ enum Choice {
 }
 
 impl Sampler {
-    /// The fan-out that takes all neighbours.
+    /// The fan-out that selects all neighbours.
     pub const ALL: usize = usize::MAX;
 
-    /// A seed gets up to `fanouts[0]` neighbours, each new one of those up to `fanouts[1]`, and so on, all evenly. In a
-    /// graph with several sets of edges, a node gets that many in each.
+    /// Creates a sampler that draws uniformly, with one fan-out for each layer of the model.
+    ///
+    /// Each seed gets up to `fanouts[0]` neighbours, each newly reached node gets up to `fanouts[1]`, and so on. In a
+    /// graph with several edge sets, the fan-outs apply to each set separately.
     pub fn new(graph: impl Into<Arc<Graph>>, fanouts: &[usize]) -> Self {
         let graph = graph.into();
         let relation = |(at, edges): (usize, &EdgeSet)| {
@@ -59,11 +61,11 @@ impl Sampler {
         Self { graph, relations, hops: fanouts.len(), choice: Choice::Evenly }
     }
 
-    /// Gives the set of edges with this name fan-outs of its own. With 0, a hop takes none of them.
+    /// Sets separate fan-outs for the edge set named `edges`. A fan-out of 0 skips that set in that hop.
     ///
     /// # Errors
     ///
-    /// An unknown name, or another number of fan-outs than the sampler has.
+    /// An unknown name, or a different number of fan-outs than [`Sampler::new`] was given.
     pub fn with_fanouts(mut self, edges: &str, fanouts: &[usize]) -> Result<Self, Error> {
         let operation = Operation("Sampler::with_fanouts");
         operation.check_len("fanouts", fanouts.len(), self.hops, "hop")?;
@@ -72,8 +74,10 @@ impl Sampler {
         Ok(self)
     }
 
-    /// Draws each next edge with a probability that follows its weight. A node then costs its degree. A set of edges
-    /// without weights is drawn evenly.
+    /// Draws each edge with a probability proportional to its weight (see [`Graph::with_weights`]). An edge of weight 0
+    /// is never drawn. An edge set without weights is sampled uniformly.
+    ///
+    /// The cost for a node is then proportional to its degree instead of the fan-out.
     ///
     /// # Errors
     ///
@@ -84,8 +88,11 @@ impl Sampler {
         Ok(Self { choice: Choice::ByWeight, ..self })
     }
 
-    /// Takes the latest edges that a node may see, and of equally late ones the last. An edge is as late as its sender,
-    /// if that is later. A set of edges with neither kind of time is drawn evenly.
+    /// Selects the most recent edges that a node may see, instead of random ones. Among edges with equal times, the
+    /// last ones are selected.
+    ///
+    /// If an edge's sender has a later time than the edge, the sender's time counts. An edge set is sampled uniformly
+    /// if neither its edges nor its senders have times.
     ///
     /// # Errors
     ///
@@ -104,8 +111,9 @@ impl Sampler {
     ///
     /// # Errors
     ///
-    /// A node out of range, a kind that is unknown or not named where there are several, times of another number than
-    /// the seeds, or times for a graph that has none.
+    /// - A node is out of range.
+    /// - A kind is unknown, or the graph has several kinds and the seeds name none.
+    /// - The number of times differs from the number of seeds, or the graph has no times.
     pub fn sample(&self, seeds: Seeds) -> Result<Sample, Error> {
         let operation = Operation("Sampler::sample");
         let count = |kind| self.kind(operation, kind).map(|at| self.graph.node_sets()[at].count());
@@ -127,7 +135,10 @@ impl Sampler {
         match name {
             Some(name) => operation.find(name, names),
             None if names.len() == 1 => Ok(0),
-            None => Err(operation.error(format!("name the nodes' kind, which is one of {:?}", Vec::from_iter(names)))),
+            None => Err(operation.error(format!(
+                "name the nodes' kind with `Seeds::of_kind` or `Seeds::hiding_between`; the kinds are {:?}",
+                Vec::from_iter(names)
+            ))),
         }
     }
 

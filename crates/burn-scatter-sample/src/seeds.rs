@@ -1,6 +1,6 @@
 //! The nodes that a sample is drawn around.
 
-/// The nodes to draw around, and how.
+/// The nodes whose neighbourhoods a [`Sampler`](crate::Sampler) draws, with optional times and hidden edges.
 #[derive(Debug, Clone, Copy)]
 pub struct Seeds<'a> {
     pub(crate) nodes: &'a [u32],
@@ -13,13 +13,13 @@ pub struct Seeds<'a> {
     pub(crate) hidden: &'a [[u32; 2]],
     /// The kinds of the hidden pairs' nodes, unless the graph has only one.
     pub(crate) hidden_kinds: Option<[&'a str; 2]>,
-    /// Whether the pairs are those that the first seeds are to predict. With times, each is then hidden only at its own,
-    /// and only among edges without times: an edge with a time is too late for its own prediction anyway.
+    /// Whether the pairs are those that the first seeds are to predict. With times, each is then hidden only at its
+    /// own, and only among edges without times: an edge with a time is too late for its own prediction anyway.
     pub(crate) predicts_hidden: bool,
 }
 
 impl<'a> Seeds<'a> {
-    /// These nodes, which may repeat. All random choices follow from `key`.
+    /// Uses `nodes` as the seeds. A node may repeat. `key` is the random seed that determines all draws.
     pub fn new(nodes: &'a [u32], key: u64) -> Self {
         let (kind, others, times, hidden_kinds) = (None, None, None, None);
         Self { nodes, kind, others, key, times, hidden: &[], hidden_kinds, predicts_hidden: false }
@@ -30,23 +30,28 @@ impl<'a> Seeds<'a> {
         Self { kind: Some(kind), ..self }
     }
 
-    /// Adds these nodes of a second kind, after the first ones.
+    /// Appends seeds of a second kind.
     pub fn and(self, kind: &'a str, nodes: &'a [u32]) -> Self {
         Self { others: Some((kind, nodes)), ..self }
     }
 
-    /// In every hop, draws only edges and senders that are strictly older than the seed's time. Seeds of different times
-    /// share no node, and no seed changes what another sees.
+    /// Gives each seed a time. In every hop, only edges and senders that are strictly older than the seed's time are
+    /// drawn. Seeds with different times share no sampled node, and no seed affects what another sees.
+    ///
+    /// The graph needs times on its edges ([`Graph::with_times`](crate::Graph::with_times)) or on its nodes
+    /// ([`NodeSet::with_times`](crate::NodeSet::with_times)). Each node costs an extra binary search. Times on nodes
+    /// also cost one sorted copy of the edges.
     pub fn before(self, times: &'a [i64]) -> Self {
         Self { times: Some(times), ..self }
     }
 
-    /// Draws no edge between the two nodes of any of these pairs, in either direction.
+    /// Hides the edges between the two nodes of each pair, in both directions.
     pub fn hiding(self, pairs: &'a [[u32; 2]]) -> Self {
         Self { hidden: pairs, ..self }
     }
 
-    /// [`hiding`](Self::hiding) for pairs of nodes of these kinds. Their edges are hidden in every relation.
+    /// Like [`hiding`](Self::hiding), for pairs whose nodes are of the given `kinds`. Their edges are hidden in every
+    /// relation.
     pub fn hiding_between(self, kinds: [&'a str; 2], pairs: &'a [[u32; 2]]) -> Self {
         Self { hidden_kinds: Some(kinds), ..self.hiding(pairs) }
     }

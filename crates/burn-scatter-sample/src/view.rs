@@ -69,7 +69,8 @@ impl Timeline {
     }
 }
 
-/// Makes the value outside the lock: a thread that waited for its helpers there could take up work that waits for the lock.
+/// Makes the value outside the lock: a thread that waited for its helpers there could take up work that waits for the
+/// lock.
 fn unlocked<T>(cell: &OnceLock<T>, make: impl FnOnce() -> T) -> &T {
     cell.get().unwrap_or_else(|| {
         let value = make();
@@ -223,8 +224,9 @@ pub struct Reached {
     pub eras: Vec<u32>,
 }
 
-/// The degrees of a sample's nodes in one set of edges, of all the edges that they may see: none that is hidden or too
-/// late, and those that were not drawn too. They are worked out on first use.
+/// The degrees of a sample's nodes in one edge set, computed on first use.
+///
+/// They count every visible edge, whether it was drawn or not. They do not count edges that are hidden or too recent.
 #[derive(Debug)]
 pub struct Degrees {
     view: View,
@@ -238,12 +240,12 @@ impl Degrees {
         Self { view, ends, found: Default::default() }
     }
 
-    /// Of the edges that reach each of the sample's nodes of the receivers' kind.
+    /// The in-degree of each sampled node of the receivers' kind.
     pub fn get(&self) -> &[Degree] {
         unlocked(&self.found[1], || self.view.degrees(&self.ends[1])).as_slice()
     }
 
-    /// Of the edges that leave each of the sample's nodes of the senders' kind. Its first use sorts a copy of the set.
+    /// The out-degree of each sampled node of the senders' kind. The first call sorts a copy of the edge set.
     pub fn outgoing(&self) -> &[Degree] {
         let View { timeline, eras, hidden, .. } = &self.view;
         let view = || View::new(timeline.reversed().clone(), eras.clone(), hidden.reversed(), false);

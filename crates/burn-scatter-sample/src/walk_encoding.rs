@@ -9,11 +9,14 @@ use crate::{Csr, Error, Graph, Table};
 
 /// For each node, the probability that a random walk from it is back there after 1, 2, ..., `steps` moves.
 ///
-/// The table has the shape `[nodes, steps]`, and is PyG's `AddRandomWalkPE`. A walk goes from senders to receivers,
-/// by weight if the graph has weights. It ends at a node with no way out, so such a node has a row of zeros.
+/// The result has the shape `[nodes, steps]`, and corresponds to PyG's `AddRandomWalkPE`. The probabilities are
+/// computed, not sampled. A walk goes from senders to receivers, uses the edge weights if there are any, and ignores
+/// times. It ends at a node without outgoing edges, so such a node has a row of zeros.
 ///
-/// Memory follows the nodes and the edges, with 36 bytes a node for each thread. The time of a node follows the edges
-/// within `steps / 2` hops of it, so many small graphs cost no more when they are joined.
+/// Memory is proportional to the number of nodes and edges, plus 36 bytes per node for each thread. The time for one
+/// node is proportional to the number of edges within `steps / 2` hops of it. The total time is therefore linear for a
+/// collection of small graphs, even if they are joined. On one large, well-connected graph, it can reach nodes × edges
+/// × `steps`.
 ///
 /// PyG 2.8 departs from these probabilities in two cases:
 ///
@@ -32,7 +35,7 @@ use crate::{Csr, Error, Graph, Table};
 ///
 /// # Errors
 ///
-/// A graph that is not plain, no steps, or a table that does not fit in memory.
+/// A graph with several node sets or edge sets, `steps` of 0, or a result that does not fit in memory.
 pub fn random_walk_encoding(graph: &Graph, steps: usize) -> Result<Table, Error> {
     let operation = Operation("random_walk_encoding");
     let (nodes, entries) = (graph.num_nodes(), graph.plain(operation.0)?.1.csr());

@@ -13,7 +13,10 @@ use crate::{Csr, Error, Graph};
 /// Draws random walks from senders to receivers, on all cores, as `torch_cluster.random_walk` does. It is cheap to
 /// clone.
 ///
-/// It keeps a sorted copy of the edges, of 4 bytes an edge. Weights add 4, and drawing by them 8 more.
+/// A walk that reaches a node without outgoing edges repeats that node.
+///
+/// The walker stores a sorted copy of the edges, at 4 bytes per edge. Edge weights add 4 bytes per edge, and
+/// [`by_weight`](Self::by_weight) adds 8 more.
 ///
 /// ```
 /// use burn_scatter_sample::{Graph, Walker};
@@ -41,11 +44,12 @@ enum Move {
 }
 
 impl Walker {
-    /// Takes each edge that leaves a node equally often, so a repeated edge counts again. Times are not looked at.
+    /// Creates a walker that chooses uniformly among a node's outgoing edges. Each copy of a repeated edge counts.
+    /// Times are ignored.
     ///
     /// # Errors
     ///
-    /// A graph that is not plain.
+    /// A graph with several node sets or edge sets.
     pub fn new(graph: &Graph) -> Result<Self, Error> {
         let csr = graph.plain("Walker::new")?.1.csr();
         let mut exits = exits(csr);
@@ -54,7 +58,7 @@ impl Walker {
         Ok(Self { exits: exits.into(), running_weights: None, divisors: [1.0; 3] })
     }
 
-    /// Takes each edge with a probability that follows its weight. An edge of weight 0 counts as absent.
+    /// Chooses each edge with a probability proportional to its weight. An edge of weight 0 counts as absent.
     ///
     /// # Errors
     ///
@@ -72,13 +76,17 @@ impl Walker {
         Ok(Self { running_weights: Some(offsets.array_windows().flat_map(of_node).collect()), ..self })
     }
 
-    /// Biases each move but the first by the node that the walk came from, as node2vec does (Grover and Leskovec 2016).
+    /// Biases every move after the first, depending on the walk's previous node, as node2vec does (Grover and Leskovec
+    /// 2016):
     ///
-    /// The weight of an edge back to that node is divided by `p`. The weight of an edge to another node is divided by
-    /// `q`, unless that other node has an edge to the previous one. Only in a directed graph does the direction of this
-    /// last edge matter. It is as in `torch_cluster`.
+    /// - The weight of an edge back to the previous node is divided by `p`.
+    /// - The weight of an edge to a node that has an edge to the previous node is unchanged. In a directed graph, that
+    ///   second edge must point to the previous node, as in `torch_cluster`.
+    /// - The weight of any other edge is divided by `q`.
     ///
-    /// However extreme the biases are, a move costs at most a few binary searches for each edge that leaves its node.
+    /// Moves are drawn by rejection sampling, which needs no table for each pair of edges. After as many rejections as
+    /// the node has edges, the walker scans those edges once instead. The probabilities are exact either way. Even with
+    /// extreme biases, a move costs at most a few binary searches for each outgoing edge.
     ///
     /// # Errors
     ///
@@ -91,15 +99,15 @@ impl Walker {
         Ok(Self { divisors: [p, 1.0, q], ..self })
     }
 
-    /// A walk of `length` moves from each of the `starts`, one after another. Each has `length + 1` nodes, of which
-    /// the first is its start.
+    /// Draws a walk of `length` moves from each node in `starts`, and returns the walks concatenated. Each walk has
+    /// `length + 1` nodes, beginning with its start.
     ///
-    /// A walk follows from the `seed`, its start and its position in the list. So a start that is listed twice gets
-    /// two independent walks, and the number of threads changes nothing.
+    /// A walk depends only on `seed`, its start and its position in `starts`, and not on the number of threads. A start
+    /// that is listed twice gets two independent walks.
     ///
     /// # Errors
     ///
-    /// A start out of range, or more nodes in all than fit in memory.
+    /// A start out of range, or a result that does not fit in memory.
     pub fn walks(&self, starts: &[u32], length: usize, seed: u64) -> Result<Vec<u32>, Error> {
         let operation = Operation("Walker::walks");
         operation.check_ids("starts", starts, self.exits.offsets.len() - 1)?;
@@ -160,7 +168,8 @@ impl Walker {
         })
     }
 
-    /// The edge that arrives first, if each does at the rate of its biased weight. Logarithms keep extreme biases finite.
+    /// The edge that arrives first, if each does at the rate of its biased weight. Logarithms keep extreme biases
+    /// finite.
     fn by_enumeration(&self, previous: u32, edges: Range<usize>, random: &mut Random) -> u32 {
         let penalties = self.divisors.map(f64::ln);
         let arrival = |edge: usize| {

@@ -25,7 +25,7 @@ pub struct Structure<'a> {
     pub positions: &'a [Vector],
     /// The cell's three vectors.
     pub cell: [Vector; 3],
-    /// Along which of them the structure repeats.
+    /// Whether the structure repeats along each of the cell's vectors.
     pub periodic: [bool; 3],
 }
 
@@ -44,8 +44,8 @@ impl<'a> Structure<'a> {
     }
 }
 
-/// A batch of structures on a device, with an edge for each pair of atoms within a cutoff. A
-/// [`Potential`](crate::Potential) takes one, and has an example.
+/// A batch of structures on a device, with an edge for each pair of atoms within a cutoff. It is the input of a
+/// [`Potential`](crate::Potential), whose documentation has an example.
 ///
 /// It is cheap to clone. Its tensors have the device's default float type.
 #[derive(Clone, Debug)]
@@ -92,14 +92,18 @@ impl Atoms {
     ///
     /// # Errors
     ///
-    /// Those of [`periodic_radius_graph`]; a cutoff that is not positive; no structures, or one without atoms; other
-    /// numbers of elements and positions; an atomic number above 118; two atoms at one place; or a device whose floats
-    /// are of a half type.
+    /// - [`periodic_radius_graph`] returns an error.
+    /// - The cutoff is not positive and finite.
+    /// - There are no structures, or a structure has no atoms.
+    /// - A structure has different numbers of elements and positions.
+    /// - An atomic number is above 118.
+    /// - Two atoms have the same position.
+    /// - The device's default float type is f16 or bf16.
     pub fn new(structures: &[Structure], cutoff: f64, device: &Device) -> Result<Self> {
         let (device, argument) = (&device.clone().without_autodiff(), |name| Argument { name, ..STRUCTURES });
         let dtype = DType::from(device.settings().float_dtype);
         if dtype != DType::F64 {
-            argument("device").check_dtype(dtype, DType::F32, "the least that forces need")?;
+            argument("device").check_dtype(dtype, DType::F32, "a default device, since forces need f32 or f64")?;
         }
         if !(cutoff > 0.0 && cutoff.is_finite()) {
             return Err(argument("cutoff").value_error(cutoff.to_string(), "a finite distance above 0"));
@@ -135,27 +139,27 @@ impl Atoms {
         self.fixed.cutoff
     }
 
-    /// The atomic number of each atom. Its `select` gives each its row of a table of 119 rows.
+    /// The atomic number of each atom. Call `select` on it to look up each atom's row in a table of 119 rows.
     pub fn elements(&self) -> &Segments {
         &self.fixed.elements
     }
 
-    /// The structure of each atom. Its `reduce` sums the atoms' energies.
+    /// The structure that each atom belongs to. Call `reduce` on it to sum the atoms' energies.
     pub fn structures(&self) -> &Segments {
         &self.fixed.structures
     }
 
-    /// Both directions of each pair, and of each periodic image of it.
+    /// The edges, in both directions, between all atoms within the cutoff, including periodic images.
     pub fn edges(&self) -> &Edges {
         &self.fixed.edges
     }
 
-    /// `[edges, 3]`: the way from each edge's receiver to its sender. It keeps its digits far from the origin, so prefer it
-    /// to differences of positions.
+    /// The vector from each edge's receiver to its sender, of shape `[edges, 3]`. Prefer it to differences of
+    /// positions, which lose precision far from the origin.
     ///
     /// # Errors
     ///
-    /// A size past the device's limits.
+    /// A size that exceeds the device's limits.
     pub fn displacements(&self) -> Result<Tensor<2>> {
         let (edges, ways) = (self.edges(), self.fixed.displacements.clone());
         let Some(Shift { moves, .. }) = &self.shift else { return Ok(ways) };
@@ -166,11 +170,11 @@ impl Atoms {
         Ok(sent - edges.receivers().select(moves.clone(), 0)? + self.strained(ways, |crystals| &crystals.of_edges)?)
     }
 
-    /// `[atoms, 3]`.
+    /// The position of each atom, of shape `[atoms, 3]`.
     ///
     /// # Errors
     ///
-    /// A size past the device's limits.
+    /// A size that exceeds the device's limits.
     pub fn positions(&self) -> Result<Tensor<2>> {
         let positions = self.strained(self.fixed.positions.clone(), |_| self.structures())?;
         Ok(self.shift.iter().fold(positions, |positions, shift| shift.moves.clone() + positions))
@@ -180,7 +184,7 @@ impl Atoms {
     ///
     /// # Errors
     ///
-    /// A size past the device's limits.
+    /// A size that exceeds the device's limits.
     pub fn cells(&self) -> Result<Tensor<3>> {
         let vectors = self.strained(self.fixed.cells.clone(), |crystals| &crystals.of_vectors)?;
         Ok(vectors.reshape(Shape::new([self.structures().num_slots(), 3, 3])))
@@ -218,14 +222,18 @@ fn first_atoms(structures: &[Structure]) -> Result<Vec<usize>> {
     let mut firsts = vec![0];
     for (at, Structure { elements, positions, .. }) in structures.iter().enumerate() {
         if elements.is_empty() || elements.len() != positions.len() {
-            let found =
-                format!("a list in which {at} has {} elements and {} positions", elements.len(), positions.len());
+            let found = format!(
+                "a list in which structure {at} has {} elements and {} positions",
+                elements.len(),
+                positions.len()
+            );
             return Err(STRUCTURES.value_error(found, "one of each for every atom, and at least one atom"));
         }
         if let Some(number) = elements.iter().find(|&&number| usize::from(number) >= ELEMENTS) {
-            return Err(
-                STRUCTURES.value_error(format!("a list in which {at} has element {number}"), "numbers up to 118")
-            );
+            return Err(STRUCTURES.value_error(
+                format!("a list in which structure {at} has element {number}"),
+                "atomic numbers up to 118",
+            ));
         }
         firsts.push(firsts[at] + elements.len());
     }
@@ -261,8 +269,9 @@ impl Pairs {
                 let way = [0, 1, 2].map(|axis| places[3 * sender + axis] - places[3 * receiver + axis] + moved(axis));
                 if way.iter().all(|part| part.abs() < 1e-9 * cutoff) {
                     let [one, other] = [receiver, sender].map(|atom| atom - firsts[owner]);
-                    let found = format!("a list in which {owner} has the atoms {one} and {other} at one place");
-                    return Err(STRUCTURES.value_error(found, "atoms that are apart, also from their periodic images"));
+                    let found =
+                        format!("a list in which structure {owner} has atoms {one} and {other} at the same position");
+                    return Err(STRUCTURES.value_error(found, "distinct positions, including periodic images"));
                 }
                 displacements.extend(way);
             }

@@ -8,7 +8,8 @@ use super::Atoms;
 use super::batch::Shift;
 use crate::arguments::Argument;
 
-/// A model of the energy of atoms. [`predict_forces`] and [`force_gradients`](crate::force_gradients) take any.
+/// A model of the energy of atoms. Implement it to use [`predict_forces`] and
+/// [`force_gradients`](crate::force_gradients).
 ///
 /// ```
 /// # use burn::module::{Module, Param};
@@ -38,37 +39,40 @@ use crate::arguments::Argument;
 pub trait Potential: Module {
     /// The energy of each structure, `[structures]`.
     ///
-    /// It must take the geometry from the [displacements](Atoms::displacements), positions and cells of `atoms`, be smooth
-    /// in them, and draw no random numbers. Total energies are too large for f32, so learn what is left of them after a
-    /// reference energy for each element is taken off.
+    /// The energy must be a smooth function of the [displacements](Atoms::displacements), positions and cells of
+    /// `atoms`, with no randomness. Total energies are too large for f32, so subtract a reference energy for each
+    /// element from the labels and learn the remainder.
     ///
     /// # Errors
     ///
-    /// Any of the model's own.
+    /// Any error that the model needs to report.
     fn energies(&self, atoms: &Atoms) -> Result<Tensor<1>>;
 }
 
-/// What a [`Potential`] says of some atoms.
+/// The predictions of a [`Potential`] for a batch of atoms.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Response {
-    /// `[structures]`.
+    /// The energy of each structure, of shape `[structures]`.
     pub energies: Tensor<1>,
-    /// `[atoms, 3]`: the negated gradient of the energy by each position.
+    /// The negative gradient of the energy with respect to each position, of shape `[atoms, 3]`.
     pub forces: Tensor<2>,
-    /// `[structures, 3, 3]`, if any structure is periodic: the gradient of the energy by the strain, over the cell's volume.
-    /// As in ASE, a stretched crystal's is positive. It is 0 for a structure that is not periodic, or whose cell is flat.
+    /// The gradient of the energy with respect to strain, divided by the cell's volume, of shape `[structures, 3, 3]`.
+    /// It is `None` if no structure is periodic.
+    ///
+    /// As in ASE, the stress of a stretched crystal is positive. It is 0 for a structure that is not periodic, or whose
+    /// cell has no volume.
     pub stress: Option<Tensor<3>>,
 }
 
-/// The energies, forces and stress of `model`, with or without autodiff. [`Potential`] has an example.
+/// Predicts energies, forces and stress with `model`, with or without autodiff. [`Potential`] has an example.
 ///
-/// The results are constants, so a loss that is made of them trains nothing. Train with
+/// The results are detached from autodiff, so a loss on them trains nothing. To train, use
 /// [`force_gradients`](crate::force_gradients).
 ///
 /// # Errors
 ///
-/// Those of the model, energies of another shape, or energies that do not depend on the geometry.
+/// The errors of the model, energies with the wrong shape, or energies that do not depend on the geometry.
 pub fn predict_forces(model: &impl Potential, atoms: &Atoms) -> Result<Response> {
     respond("predict_forces", model, atoms)
 }
@@ -88,7 +92,7 @@ pub(super) fn respond(operation: &'static str, model: &impl Potential, atoms: &A
     let energies = energies(operation, &model.clone().no_grad(), &atoms.shifted(shift.clone()))?;
     if !energies.is_tracked() && !atoms.edges().is_empty() {
         return Err(
-            argument.value_error("not differentiable in the geometry", "energies that follow `Atoms::displacements`")
+            argument.value_error("not differentiable in the geometry", "energies computed from `Atoms::displacements`")
         );
     }
     let gradients = energies.is_tracked().then(|| energies.backward());

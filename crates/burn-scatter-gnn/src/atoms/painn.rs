@@ -16,7 +16,8 @@ use super::{Atoms, Potential};
 use crate::arguments::Argument;
 use crate::dense::linear;
 
-/// Under the root of a vector's norm. It rounds off the kink at 0, where forces would jump and their differences go wrong.
+/// Under the root of a vector's norm. It rounds off the kink at 0, where forces would jump and their differences go
+/// wrong.
 const EPSILON: f64 = 1e-2;
 
 /// The settings of a [`Painn`].
@@ -47,7 +48,7 @@ impl PainnConfig {
         let is_usable = cutoff > 0.0 && cutoff.is_finite() && blocks > 0 && d_model.min(gaussians) > 1;
         assert!(
             is_usable,
-            "PainnConfig::init: got {self:?}; expected a cutoff above 0, a block, two features and two Gaussians"
+            "PainnConfig::init: got {self:?}; expected `cutoff` > 0, `blocks` > 0, `d_model` > 1, `gaussians` > 1"
         );
         // Several matrices are parts of one in the paper, and are drawn as that one would be.
         let weight = |inputs, fans: [usize; 2]| {
@@ -88,14 +89,14 @@ impl PainnConfig {
     }
 }
 
-/// A [`Potential`] whose atoms have features that turn with the molecule, so that it sees angles as well as distances.
+/// PaiNN: a [`Potential`] whose atoms have vector features that rotate with the molecule. They let it detect angles as
+/// well as distances.
 ///
-/// From Schütt, Unke and Gastegger, "Equivariant message passing for the prediction of tensorial properties and molecular
-/// spectra", ICML 2021. Distances are expanded in Gaussians, where the paper has sines, and the norm of a
+/// From Schütt, Unke and Gastegger, "Equivariant message passing for the prediction of tensorial properties and
+/// molecular spectra", ICML 2021. Distances are expanded in Gaussians, where the paper has sines, and the norm of a
 /// vector feature is `√(|v|² + 0.01)`, which is smooth at 0.
 ///
-/// [`force_gradients`](crate::force_gradients)
-/// shows how to train it.
+/// [`force_gradients`](crate::force_gradients) shows how to train it.
 ///
 /// ```
 /// # use burn::tensor::Device;
@@ -159,12 +160,12 @@ impl Painn {
     ///
     /// # Errors
     ///
-    /// Atoms with a shorter cutoff than the model's, or of another dtype or device.
+    /// `atoms` with a shorter cutoff than the model's, or with the wrong dtype or device.
     pub fn atom_energies(&self, atoms: &Atoms) -> Result<Tensor<1>> {
         let (argument, table) = (Argument { operation: "Painn::energies", name: "atoms" }, self.embedding.weight.val());
         if atoms.cutoff() < self.cutoff {
             let expected = format!("at least the model's cutoff of {}", self.cutoff);
-            return Err(argument.value_error(format!("paired within {}", atoms.cutoff()), expected));
+            return Err(argument.value_error(format!("built with a cutoff of {}", atoms.cutoff()), expected));
         }
         argument.check_dtype(atoms.dtype(), table.dtype(), "the model")?;
         argument.check_device(&atoms.edges().device(), &table.device(), "the model")?;

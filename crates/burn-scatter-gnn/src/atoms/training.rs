@@ -20,22 +20,28 @@ const LOSS: Argument = Argument { operation: OPERATION, name: "loss" };
 pub struct ForceGradients {
     /// The value of the loss.
     pub loss: f64,
-    /// What the loss was given.
+    /// The predictions that were passed to the loss.
     pub response: Response,
-    /// The gradient of the loss by the model's parameters, for an optimizer's step.
+    /// The gradients of the loss with respect to the model's parameters. Pass them to an optimizer's `step`.
     pub gradients: GradientsParams,
 }
 
-/// The gradient of a loss on a model's energies, forces and stress.
+/// Computes the gradients of a loss on a model's energies, forces and stress.
 ///
-/// Forces are a gradient themselves, and Burn has no second derivatives: a loss that calls `grad()` runs, but the forces in
-/// it train nothing. This function holds `v = ∂loss/∂forces` constant. The gradient through the forces is then that of
-/// `-(E(x + εv) - E(x - εv)) / 2ε` on the same edges, and likewise for the stress (Smith et al., "Simple and efficient
-/// algorithms for training machine learning potentials to force data", 2020).
+/// Forces are themselves a gradient, and Burn has no second derivatives. A loss that calls `grad()` runs, but its
+/// forces train nothing. This function uses a finite difference instead (Smith et al., "Simple and efficient algorithms
+/// for training machine learning potentials to force data", 2020):
 ///
-/// That takes three passes through the model, of which the last two run side by side. In f32 no atom is moved by more than
-/// a thousandth of the cutoff, and the result is within 1e-3 of the exact gradient if the model is smooth at that scale.
-/// So use no ReLU, and no norm of a vector that may be 0. A few numbers are read back from the device.
+/// - One backward pass finds the forces, and the loss gives `v = ∂loss/∂forces`, which is then held constant.
+/// - The model runs twice more on the same edges, with the atoms moved by `εv` and by `-εv`. The cells are strained
+///   likewise for the stress.
+/// - The gradient of `-(E(x + εv) - E(x - εv)) / 2ε` with respect to the weights approximates the gradient of the loss
+///   on forces and stress. The mean of the two energies is used for the loss on energies.
+///
+/// The last two of these three passes run in parallel. A few numbers are read back from the device.
+///
+/// In f32, no atom moves by more than a thousandth of the cutoff. The result is within 1e-3 of the exact gradient if
+/// the model is smooth at that scale. Avoid ReLU, and avoid the norm of a vector that may be 0.
 ///
 /// ```
 /// # use burn::tensor::{Device, Tensor};
@@ -53,14 +59,16 @@ pub struct ForceGradients {
 ///
 /// # Errors
 ///
-/// Those of [`predict_forces`](crate::predict_forces); a model without autodiff, or one that draws random numbers, as
-/// dropout does; or a loss that is not one finite number, or does not depend on what it is given.
+/// - [`predict_forces`](crate::predict_forces) would return an error.
+/// - The model has no autodiff, or it draws random numbers, as dropout does.
+/// - The loss is not a single finite number, or does not depend on the predictions.
 pub fn force_gradients<M: Potential>(
     model: &M,
     atoms: &Atoms,
     loss: impl FnOnce(Response) -> Tensor<1>,
 ) -> Result<ForceGradients> {
-    let untrainable = || MODEL.value_error("without parameters that need a gradient", "a model in training");
+    let untrainable =
+        || MODEL.value_error("without parameters that need a gradient", "a trainable model on an autodiff device");
     let device = training_device(model).ok_or_else(untrainable)?;
     let response = respond(OPERATION, model, atoms)?;
     let (Slopes { loss, of_energies, direction, largest }, own) = Slopes::of(loss, &response, atoms, &device)?;
@@ -141,7 +149,7 @@ impl Slopes {
         let numbers: Vec<f64> = read(OPERATION, Tensor::cat(numbers.collect(), 0))?;
         if let Some(number) = numbers.iter().find(|number| !number.is_finite()) {
             let expected = "finite values. Look for NaN in the labels, or lower the learning rate";
-            return Err(LOSS.value_error(format!("{number}, or has such a gradient"), expected));
+            return Err(LOSS.value_error(format!("{number}, or its gradient is"), expected));
         }
         let largest = numbers[2..].iter().fold(0.0, |largest, reach| reach.abs().max(largest));
         Ok((Self { loss: numbers[0], of_energies, direction: Shift { moves, strains }, largest }, gradients))
@@ -150,8 +158,8 @@ impl Slopes {
 
 /// A model that draws random numbers would differ between the passes by far more than the step explains.
 ///
-/// `slopes` are those of the energies along `direction`, by their difference at `± scale · direction`. Only if they disagree
-/// with the forces is the model run again, to tell chance from a strong curvature.
+/// `slopes` are those of the energies along `direction`, by their difference at `± scale · direction`. Only if they
+/// disagree with the forces is the model run again, to tell chance from a strong curvature.
 fn check_repeatable(
     model: &impl Potential,
     atoms: &Atoms,
@@ -179,7 +187,7 @@ fn check_repeatable(
     // A GPU may add in another order each time.
     let rounding = 64.0 * f64::from(f32::EPSILON) * sums(response.energies.clone())?[1];
     match noise > rounding.max(0.02 * size * scale) {
-        true => Err(MODEL.value_error("random", "the same energies for the same atoms each time, and so no dropout")),
+        true => Err(MODEL.value_error("not deterministic", "repeatable energies. Remove any dropout")),
         false => Ok(()),
     }
 }

@@ -64,7 +64,8 @@ impl Axes {
         self.spokes.propagate_weighted(lengths, directions.0.clone(), Reduce::Sum)
     }
 
-    /// For each atom, the sum over its edges of the sender's vectors times the edge's `filters`, which are `[edges, F]`.
+    /// For each atom, the sum over its edges of the sender's vectors times the edge's `filters`, which are
+    /// `[edges, F]`.
     pub fn propagate(&self, edges: &Edges, vectors: Tensor<2>, filters: Tensor<2>) -> Result<Tensor<2>> {
         let (shape, by_owner) = (vectors.shape(), |rows: Tensor<2>| {
             let [count, width] = rows.dims();

@@ -9,8 +9,8 @@ use crate::{EdgeList, Features, Mlp};
 
 macro_rules! any_conv {
     ($($variant:ident($layer:ty)),*) => {
-        /// One of the common convolutions, made with `into()`. A module cannot hold a `dyn Conv`, so use this where
-        /// layers of several kinds share a list, as in a [`HeteroConv`](crate::HeteroConv).
+        /// One of the common convolutions, created with `into()`. A Burn module cannot contain a `dyn Conv`, so use
+        /// this enum to put different layers in one list, as in a [`HeteroConv`](crate::HeteroConv).
         // The names of the variants are part of the format of the trainer's saved models.
         #[derive(Module, Debug)]
         #[non_exhaustive]

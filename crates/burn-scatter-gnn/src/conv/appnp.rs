@@ -16,14 +16,14 @@ use crate::{EdgeList, Features};
 #[derive(Config, Debug)]
 #[non_exhaustive]
 pub struct AppnpConfig {
-    /// How often the rows are propagated: PyTorch Geometric's `K`.
+    /// The number of propagations: PyTorch Geometric's `K`.
     pub steps: usize,
-    /// The share of the input that each step adds back.
+    /// The fraction of the input that each propagation adds back (the teleport probability).
     pub alpha: f64,
-    /// The probability with which an edge is left out of a step, in training.
+    /// The probability of dropping an edge from a propagation during training.
     #[config(default = 0.0)]
     pub dropout: f64,
-    /// Whether a node without a self-loop gets one. It counts only if the edges are normalised.
+    /// Whether to add a self-loop to each node that has none. It is ignored unless `normalize` is set.
     #[config(default = true)]
     pub add_self_loops: bool,
     /// Whether the edges are normalised as a GCN's are.
@@ -39,16 +39,17 @@ impl AppnpConfig {
     /// If `alpha` is outside `0..=1`, or `dropout` outside `0..1`.
     pub fn init(&self) -> Appnp {
         let Self { steps, alpha, dropout, add_self_loops, normalize } = *self;
-        assert!((0.0..=1.0).contains(&alpha), "AppnpConfig::init: `alpha` is {alpha}; expected a share from 0 to 1");
+        assert!((0.0..=1.0).contains(&alpha), "AppnpConfig::init: `alpha` is {alpha}; expected a number from 0 to 1");
         let norm = Norm::of(false, Some(add_self_loops && normalize), normalize).expect("these settings agree");
         Appnp { steps, alpha, dropout: DropoutConfig::new(dropout).init(), norm }
     }
 }
 
-/// Smooths a network's predictions over the graph, by steps of `x ← (1 - α) · Â x + α · input`.
+/// APPNP: smooths a network's predictions over the graph by repeating `x ← (1 - α) · Â x + α · input`. It needs a whole
+/// graph, not a sample.
 ///
-/// From Gasteiger, Bojchevski and Günnemann, "Predict then Propagate", ICLR 2019. As in the paper, each step drops edges
-/// anew. In PyTorch Geometric, an edge that one step has dropped is missing from the later ones too.
+/// From Gasteiger, Bojchevski and Günnemann, "Predict then Propagate", ICLR 2019. As in the paper, each propagation
+/// drops edges independently. In PyTorch Geometric, a dropped edge stays dropped in later propagations.
 ///
 /// ```
 /// # use burn::tensor::{Device, Tensor};
@@ -70,11 +71,11 @@ pub struct Appnp {
 }
 
 impl Appnp {
-    /// Maps `[nodes, F]` to the same shape. It takes the edges' weights and their mask.
+    /// Maps `[nodes, F]` to the same shape. It uses the edges' weights and mask.
     ///
     /// # Errors
     ///
-    /// Edges that are sampled or between two sets of nodes, or features with another number of rows or on another device.
+    /// Edges that are sampled or bipartite, or features with the wrong number of rows or on the wrong device.
     pub fn forward(&self, features: impl Into<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
         let (argument, x) = (Argument { operation: "Appnp::forward", name: "features" }, features.into().into_dense()?);
         let (graph, dtype) = (edges.normalized_whole(argument.operation, self.norm)?, x.dtype());
@@ -98,7 +99,7 @@ impl Conv for Appnp {
     fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
         let argument = Argument { operation: "Appnp::convolve", name: "receivers" };
         match receivers {
-            Some(_) => Err(argument.value_error("given", "none, since the steps stay within one set of nodes")),
+            Some(_) => Err(argument.value_error("given", "none, since APPNP works on one set of nodes")),
             None => self.forward(senders, edges),
         }
     }

@@ -9,7 +9,7 @@ use crate::graphs::Ends;
 use crate::precision::{working, working_copy};
 use crate::{EdgeList, Features};
 
-/// A graph convolution of any kind, so that a model or an explainer is written once for all of them.
+/// The common interface of the graph convolutions. It lets you write a model or an explainer once for all of them.
 ///
 /// ```
 /// # use burn::tensor::{Device, Tensor};
@@ -25,24 +25,25 @@ use crate::{EdgeList, Features};
 /// for layer in layers {
 ///     rows = layer.convolve(rows.into(), None, &edges)?;
 /// }
-/// // How much the output rests on each edge.
+/// // How much the output depends on each edge.
 /// assert_eq!(mask.grad(&rows.sum().backward()).unwrap().dims(), [2]);
 /// # Ok::<(), burn_scatter::Error>(())
 /// ```
 pub trait Conv {
-    /// A row for each receiver, from the features of both ends.
+    /// Computes a row for each receiver, from the features of the senders and the receivers.
     ///
-    /// Give `receivers` where they are another set of nodes than the senders. No self-loops are added then. Without
-    /// them, the receivers are the senders. A sampled block within one set needs none, since its receivers are its first
-    /// senders.
+    /// Pass `receivers` only if they are a different set of nodes from the senders. No self-loops are added in that
+    /// case. Pass `None` if they are the same nodes. Also pass `None` for a sampled block with one kind of node, whose
+    /// receivers are its first senders.
     ///
-    /// Each message is multiplied by its edge's factor in the [mask](EdgeList::with_mask) before it is aggregated. Of
-    /// the edges' weights, features and relations, a layer takes those that it was made for and leaves the others.
+    /// Each message is multiplied by its edge's factor in the [mask](EdgeList::with_mask) before it is aggregated. A
+    /// layer ignores any edge weights, features or relations that it does not use.
     ///
     /// # Errors
     ///
-    /// Features of another shape, dtype or device than the layer and the edges, or edges that lack what the layer
-    /// was made for. A [`Network`](crate::Network) of your own that names no first linear step checks its own width.
+    /// Features whose shape, dtype or device does not match the layer and the edges, or edges without data that the
+    /// layer needs. The input width of your own [`Network`](crate::Network) is checked only if it implements
+    /// [`first_linear`](crate::Network::first_linear).
     fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>>;
 }
 
@@ -102,7 +103,9 @@ impl Call {
 
     /// Something that the edges must carry for this layer.
     pub fn needs<T>(&self, carried: Option<T>, name: &str) -> Result<T> {
-        carried.ok_or_else(|| self.argument("edges").value_error(format!("a list without {name}"), "one with them"))
+        carried.ok_or_else(|| {
+            self.argument("edges").value_error(format!("a list without {name}"), format!("an `EdgeList` with {name}"))
+        })
     }
 
     /// The edges' features with the weight that maps them. A layer that has one needs them, and no other takes any.
@@ -115,7 +118,7 @@ impl Call {
             (Some(rows), Some(weight)) => {
                 argument.check_like(
                     &rows,
-                    ([edges, weight.dims()[0]], "the edges by the layer's `d_edge`"),
+                    ([edges, weight.dims()[0]], "the number of edges by the layer's `d_edge`"),
                     &weight,
                 )?;
                 Ok(Some([rows, weight]))
@@ -150,11 +153,12 @@ impl Call {
 }
 
 impl EdgeList {
-    /// The features of both ends, from the arguments of [`Conv::convolve`]. It is for a layer of your own.
+    /// Returns the senders' and the receivers' features, given the arguments of [`Conv::convolve`]. Use it to implement
+    /// that trait for your own layer.
     ///
     /// # Errors
     ///
-    /// Senders with another number of rows, or no `receivers` for edges between two sets of nodes.
+    /// `senders` with the wrong number of rows, or no `receivers` for edges between two sets of nodes.
     pub fn both_ends(&self, senders: Features, receivers: Option<Features>) -> Result<[Features; 2]> {
         Ok(Call::of("EdgeList::both_ends", senders, receivers, self)?.ends().map(|(_, features)| features))
     }

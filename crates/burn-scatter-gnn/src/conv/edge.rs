@@ -29,12 +29,13 @@ impl EdgeConvConfig {
 
 /// An edge convolution: `out[i] = aggregate(nn([x[i], x[j] - x[i]]))`, over the edges from `j` to `i`.
 ///
-/// From Wang et al., "Dynamic Graph CNN for Learning on Point Clouds", ACM Transactions on Graphics,
-/// 2019. The paper finds each layer's neighbours anew; here the caller does, as with
+/// From Wang et al., "Dynamic Graph CNN for Learning on Point Clouds", ACM Transactions on Graphics, 2019. The paper
+/// recomputes the neighbours for each layer. Here the caller does that, for example with
 /// [`knn_graph`](burn_scatter::knn_graph).
 ///
-/// The network's [first linear step](Network::first_linear) maps the nodes. Any other step sees every edge, and so
-/// takes memory for edges × features.
+/// The network's [first linear layer](Network::first_linear) runs on the nodes, and the differences are taken
+/// afterwards. This adds about as much error as rounding the inputs does. Any later layers run on every edge, and need
+/// memory for edges × features.
 ///
 /// ```
 /// # use burn::tensor::{Device, Tensor};
@@ -62,7 +63,7 @@ impl<N: Network> EdgeConv<N> {
     ///
     /// # Panics
     ///
-    /// If the features have another number of rows, or are on another device than the edges.
+    /// If the features have the wrong number of rows, or are not on the device of the edges.
     #[track_caller]
     pub fn forward(&self, features: impl Into<Features>, edges: &Edges) -> Tensor<2> {
         or_panic(self.run(Call::one("EdgeConv::forward", features), edges))
@@ -72,7 +73,7 @@ impl<N: Network> EdgeConv<N> {
     ///
     /// # Panics
     ///
-    /// As [`forward`](Self::forward) does, and if the two differ in width or dtype.
+    /// In the same cases as [`forward`](Self::forward), and if the two differ in width or dtype.
     #[track_caller]
     pub fn forward_bipartite(
         &self,

@@ -24,9 +24,9 @@ pub struct GatConvConfig {
     /// The number of heads.
     #[config(default = 1)]
     pub heads: usize,
-    /// The number of the receivers' input features. If it is given, they get a weight of their own.
+    /// The number of input features of the receivers. If it is set, the receivers get a separate weight matrix.
     pub d_receiver: Option<usize>,
-    /// Whether the heads' outputs are set side by side; otherwise they are averaged.
+    /// Whether the heads' outputs are concatenated. Otherwise they are averaged.
     #[config(default = true)]
     pub concat: bool,
     /// The slope of the scores' leaky ReLU below zero.
@@ -38,7 +38,7 @@ pub struct GatConvConfig {
     /// Whether to add a bias, which starts at zero.
     #[config(default = true)]
     pub bias: bool,
-    /// How the weights are drawn: by default, from Glorot's uniform distribution.
+    /// How the weights are initialised: by default, from Glorot's uniform distribution.
     #[config(default = "Initializer::XavierUniform { gain: 1.0 }")]
     pub initializer: Initializer,
     /// The number of edge features, if the scores are to depend on any.
@@ -46,7 +46,7 @@ pub struct GatConvConfig {
 }
 
 impl GatConvConfig {
-    /// Makes the layer. As in Burn's layers, the weights are drawn when they are first used.
+    /// Makes the layer. As in Burn's layers, the weights are initialised on first use.
     ///
     /// # Panics
     ///
@@ -74,8 +74,11 @@ impl GatConvConfig {
 /// Multi-head graph attention. With `h = x W`, each head gives `out[i] = Σ α[j → i] h[j]`, where `α`
 /// is the softmax of `leaky_relu(s · h[j] + r · h[i])` over the edges that reach `i`.
 ///
-/// From Veličković et al., "Graph Attention Networks", ICLR 2018. As in PyTorch Geometric, a bias is
-/// added to the output, and no activation follows.
+/// From Veličković et al., "Graph Attention Networks", ICLR 2018. As in PyTorch Geometric, a bias is added to the
+/// output, and no activation is applied.
+///
+/// Pass a [`GatGraph::new`] to add self-loops, or a [`GatGraph::as_given`] to add none. PyTorch Geometric's residual
+/// connection is not supported.
 ///
 /// ```
 /// # use burn::tensor::{Device, Tensor};
@@ -95,23 +98,23 @@ impl GatConvConfig {
 pub struct GatConv {
     /// `W`, of shape `[d_input, heads · d_head]`.
     pub weight: Param<Tensor<2>>,
-    /// What stands for `W` in the receivers' scores, of shape `[d_receiver, heads · d_head]`.
+    /// Replaces `W` for the receivers in the scores. Its shape is `[d_receiver, heads · d_head]`.
     pub receiver_weight: Option<Param<Tensor<2>>>,
     /// `s`, of shape `[heads, d_head]`.
     pub sender_attention: Param<Tensor<2>>,
     /// `r`, of shape `[heads, d_head]`.
     pub receiver_attention: Param<Tensor<2>>,
-    /// Of shape `[d_output]`.
+    /// The bias, of shape `[d_output]`.
     pub bias: Option<Param<Tensor<1>>>,
-    /// When and how often attention is dropped. The mask is that of [`burn_scatter::dropout`].
+    /// The dropout of the attention coefficients. It draws its mask with [`burn_scatter::dropout`].
     pub dropout: Dropout,
     /// The slope of the scores' leaky ReLU below zero.
     pub negative_slope: f64,
     /// Whether `d_output` is `heads · d_head`; otherwise it is `d_head`.
     pub concat: bool,
-    /// What stands for `W` for edge features, of shape `[d_edge, heads · d_head]`.
+    /// The counterpart of `W` for edge features, of shape `[d_edge, heads · d_head]`.
     pub edge_weight: Option<Param<Tensor<2>>>,
-    /// What stands for `s` for those, of shape `[heads, d_head]`.
+    /// The counterpart of `s` for edge features, of shape `[heads, d_head]`.
     pub edge_attention: Option<Param<Tensor<2>>>,
 }
 
@@ -120,19 +123,19 @@ impl GatConv {
     ///
     /// # Panics
     ///
-    /// If the features have another shape, or another dtype than the layer, or if the features,
-    /// the graph and the layer are not on one device.
+    /// If the features have the wrong shape or dtype, or if the features, the graph and the layer are not on the same
+    /// device.
     #[track_caller]
     pub fn forward(&self, features: impl Into<Features>, graph: &GatGraph) -> Tensor<2> {
         or_panic(self.output(Call::one("GatConv::forward", features), graph))
     }
 
-    /// [`forward`](Self::forward), and the attention before dropout: `[edges, heads]`, in the order
-    /// of [`GatGraph::edges`].
+    /// Like [`forward`](Self::forward), but also returns the attention coefficients before dropout. Their shape is
+    /// `[edges, heads]`, in the order of [`GatGraph::edges`].
     ///
     /// # Panics
     ///
-    /// As [`forward`](Self::forward) does.
+    /// In the same cases as [`forward`](Self::forward).
     #[track_caller]
     pub fn forward_with_attention(&self, features: impl Into<Features>, graph: &GatGraph) -> (Tensor<2>, Tensor<2>) {
         or_panic(self.run(Call::one("GatConv::forward", features), graph))
@@ -142,7 +145,7 @@ impl GatConv {
     ///
     /// # Panics
     ///
-    /// As [`forward`](Self::forward) does.
+    /// In the same cases as [`forward`](Self::forward).
     #[track_caller]
     pub fn forward_bipartite(
         &self,
@@ -153,12 +156,12 @@ impl GatConv {
         or_panic(self.run(Call::two("GatConv::forward_bipartite", senders, receivers), graph))
     }
 
-    /// [`forward_with_attention`](Self::forward_with_attention) for a layer with a `d_edge`, whose scores have a
-    /// third term. `edge_features` has a row for each of the edges that the [`GatGraph`] was made from.
+    /// Like [`forward_with_attention`](Self::forward_with_attention), for a layer with a `d_edge`, whose scores also
+    /// depend on the edge features. `edge_features` has a row for each edge that the [`GatGraph`] was built from.
     ///
     /// # Panics
     ///
-    /// As [`forward`](Self::forward) does, also for the edge features.
+    /// In the same cases as [`forward`](Self::forward), also for the edge features.
     #[track_caller]
     pub fn forward_with_edge_features(
         &self,

@@ -24,14 +24,14 @@ pub struct Gatv2ConvConfig {
     /// The number of heads.
     #[config(default = 1)]
     pub heads: usize,
-    /// The number of the receivers' input features, where it is not `d_input`.
+    /// The number of input features of the receivers, if it differs from `d_input`.
     pub d_receiver: Option<usize>,
     /// The number of edge features, if the scores are to depend on any.
     pub d_edge: Option<usize>,
-    /// Whether one linear map serves senders and receivers.
+    /// Whether senders and receivers share one linear map.
     #[config(default = false)]
     pub share_weights: bool,
-    /// Whether the heads' outputs are set side by side; otherwise they are averaged.
+    /// Whether the heads' outputs are concatenated. Otherwise they are averaged.
     #[config(default = true)]
     pub concat: bool,
     /// The slope of the scores' leaky ReLU below zero.
@@ -43,7 +43,7 @@ pub struct Gatv2ConvConfig {
     /// Whether the linear maps of the nodes, and the output, have biases.
     #[config(default = true)]
     pub bias: bool,
-    /// How the weights are drawn: by default, from Glorot's uniform distribution.
+    /// How the weights are initialised: by default, from Glorot's uniform distribution.
     #[config(default = "Initializer::XavierUniform { gain: 1.0 }")]
     pub initializer: Initializer,
 }
@@ -78,7 +78,8 @@ impl Gatv2ConvConfig {
 /// `a · leaky_relu(L x[j] + R x[i] + E e[j → i])` over the edges that reach `i`.
 ///
 /// From Brody, Alon and Yahav, "How Attentive are Graph Attention Networks?", ICLR 2022. As in PyTorch Geometric, a
-/// bias is added to the output, and no activation follows. Only edge features take memory for edges × features.
+/// bias is added to the output, and no activation is applied. It has no residual connection and does not return the
+/// attention. It needs memory for edges × features only if there are edge features.
 ///
 /// ```
 /// # use burn::tensor::{Device, Tensor};
@@ -95,15 +96,15 @@ impl Gatv2ConvConfig {
 pub struct Gatv2Conv {
     /// `L`, for the senders.
     pub lin_l: Linear,
-    /// `R`, for the receivers, unless it is `L`.
+    /// `R`, for the receivers. It is `None` with `share_weights`.
     pub lin_r: Option<Linear>,
     /// `E`, for the edges. It has no bias.
     pub lin_edge: Option<Linear>,
     /// `a`, of shape `[heads, d_head]`.
     pub attention: Param<Tensor<2>>,
-    /// Of shape `[d_output]`.
+    /// The bias, of shape `[d_output]`.
     pub bias: Option<Param<Tensor<1>>>,
-    /// When and how often attention is dropped.
+    /// The dropout of the attention coefficients.
     pub dropout: Dropout,
     /// The slope of the scores' leaky ReLU below zero.
     pub negative_slope: f64,
@@ -117,8 +118,8 @@ impl Gatv2Conv {
     ///
     /// # Panics
     ///
-    /// If features are missing, or have another shape, or another dtype than the layer, or if the features, the graph
-    /// and the layer are not on one device.
+    /// If features are missing, or have the wrong shape or dtype, or if the features, the graph and the layer are not
+    /// on the same device.
     #[track_caller]
     pub fn forward(
         &self,
@@ -133,7 +134,7 @@ impl Gatv2Conv {
     ///
     /// # Panics
     ///
-    /// As [`forward`](Self::forward) does.
+    /// In the same cases as [`forward`](Self::forward).
     #[track_caller]
     pub fn forward_bipartite(
         &self,

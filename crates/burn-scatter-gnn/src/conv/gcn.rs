@@ -15,7 +15,8 @@ use crate::{Aggregated, EdgeList, Features, GcnGraph};
 
 /// The settings of a [`GcnConv`].
 ///
-/// The last three choose how the edges are normalised, as in PyTorch Geometric:
+/// `improved`, `add_self_loops` and `normalize` choose how the edges are normalised, as in PyTorch Geometric. If you
+/// set any of them, get the graph from [`GcnConv::graph`]:
 ///
 /// ```
 /// # use burn::tensor::{Device, Tensor};
@@ -37,22 +38,23 @@ pub struct GcnConvConfig {
     /// Whether to add a bias, which starts at zero.
     #[config(default = true)]
     pub bias: bool,
-    /// How the weight is drawn: by default, from Glorot's uniform distribution.
+    /// How the weight is initialised: by default, from Glorot's uniform distribution.
     #[config(default = "Initializer::XavierUniform { gain: 1.0 }")]
     pub initializer: Initializer,
-    /// Whether an added self-loop has weight 2 and not 1: by default, not.
+    /// Whether an added self-loop has weight 2 instead of 1. The default is false.
     ///
-    /// PyTorch Geometric 2.8 ignores this option for an `edge_index` without an `edge_weight`. Leave it off for a model
-    /// that was trained so.
+    /// PyTorch Geometric 2.8 ignores this option for an `edge_index` without an `edge_weight`. Leave it off to load a
+    /// model that was trained without edge weights.
     pub improved: Option<bool>,
-    /// Whether a node without a self-loop gets one: by default, if the edges are normalised.
+    /// Whether to add a self-loop to each node that has none. The default is the value of `normalize`.
     pub add_self_loops: Option<bool>,
-    /// Whether the edges are normalised by their ends' degrees, as they are by default. If not, the layer sums.
+    /// Whether each edge is normalised by the degrees of its two nodes. The default is true. If it is false, the layer
+    /// sums the messages.
     pub normalize: Option<bool>,
 }
 
 impl GcnConvConfig {
-    /// Makes the layer. As in Burn's layers, the weight is drawn when it is first used.
+    /// Makes the layer. As in Burn's layers, the weight is initialised on first use.
     ///
     /// # Panics
     ///
@@ -68,10 +70,19 @@ impl GcnConvConfig {
     }
 }
 
-/// A graph convolution: `D^-½ Â D^-½ X W + b`, where a [`GcnGraph`] holds the first three factors.
+/// A graph convolution (GCN): `D^-½ Â D^-½ X W + b`, where a [`GcnGraph`] is the matrix `D^-½ Â D^-½`.
 ///
 /// From Kipf and Welling, "Semi-Supervised Classification with Graph Convolutional Networks",
 /// ICLR 2017. The paper has no bias; this one is added after propagation, as in PyTorch Geometric.
+///
+/// Build the graph with [`GcnGraph::new`], with [`GcnGraph::weighted`] for edge weights, or with
+/// [`GcnGraph::bipartite`].
+///
+/// The layer multiplies by `W` before or after it aggregates, whichever is cheaper:
+///
+/// - It normally aggregates on the narrower side of `W`.
+/// - It aggregates first if that avoids multiplying many more senders than receivers, as in a sampled block.
+/// - At equal widths, a hidden layer in training multiplies first, to skip the zeros in its input.
 #[derive(Module, Debug)]
 #[non_exhaustive]
 pub struct GcnConv {
@@ -84,11 +95,12 @@ pub struct GcnConv {
 }
 
 impl GcnConv {
-    /// The graph that this layer's `improved`, `add_self_loops` and `normalize` ask for. The list keeps it for later calls.
+    /// Normalises `edges` according to this layer's `improved`, `add_self_loops` and `normalize`. `edges` caches the
+    /// result for later calls.
     ///
     /// # Errors
     ///
-    /// Those of [`EdgeList::normalized`].
+    /// The errors of [`EdgeList::normalized`].
     pub fn graph(&self, edges: &EdgeList) -> Result<GcnGraph> {
         edges.normalized_for(false, self.norm)
     }
@@ -98,19 +110,19 @@ impl GcnConv {
     ///
     /// # Panics
     ///
-    /// If the features have another shape, or another dtype than the layer, or if the features,
-    /// the graph and the layer are not on one device. If the layer's settings ask for another normalisation than
-    /// the default, and the graph is not [its own](Self::graph).
+    /// If the features have the wrong shape or dtype, or if the features, the graph and the layer are not on the same
+    /// device. It also panics if the layer has a non-default normalisation and the graph does not match it. Use
+    /// [`graph`](Self::graph) to get one that does.
     #[track_caller]
     pub fn forward(&self, features: impl Into<Features>, graph: &GcnGraph) -> Tensor<2> {
         or_panic(self.run(Call::one("GcnConv::forward", features), graph))
     }
 
-    /// [`forward`](Self::forward) for features that were aggregated before.
+    /// Like [`forward`](Self::forward), for features that [`Aggregated::gcn`] has already aggregated.
     ///
     /// # Panics
     ///
-    /// If they were aggregated for another kind of layer, or have another width, dtype or device than this one.
+    /// If the features were aggregated for a different kind of layer, or have the wrong width, dtype or device.
     #[track_caller]
     pub fn forward_aggregated(&self, features: &Aggregated) -> Tensor<2> {
         let argument = Argument { operation: "GcnConv::forward_aggregated", name: "features" };
@@ -128,8 +140,7 @@ impl GcnConv {
         if [Norm::Looped, given].contains(&self.norm) || (given == Norm::Bipartite && self.norm != Norm::Raw) {
             return Ok(());
         }
-        Err(argument
-            .value_error("normalised in another way than the layer's settings ask", "the graph of `GcnConv::graph`"))
+        Err(argument.value_error("not normalised as the layer's settings require", "the result of `GcnConv::graph`"))
     }
 
     fn run(&self, mut call: Call, graph: &GcnGraph) -> Result<Tensor<2>> {
@@ -154,7 +165,8 @@ impl GcnConv {
     }
 }
 
-/// It takes the edges' weights, and of the receivers only whether they are given.
+/// Uses the edges' weights. The values of `receivers` are not used: passing them only selects the bipartite
+/// normalisation.
 impl Conv for GcnConv {
     fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
         let call = Call::as_given("GcnConv::convolve", senders, receivers, edges)?;

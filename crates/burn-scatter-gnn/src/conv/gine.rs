@@ -16,9 +16,10 @@ use crate::{EdgeList, Features, GinConv, GinConvConfig, Network};
 pub struct GineConvConfig {
     /// The number of input features.
     pub d_input: usize,
-    /// The number of edge features, which a linear layer then maps to `d_input`. Without it they are that wide already.
+    /// The number of edge features, which a linear layer maps to `d_input`. If it is `None`, the edge features must
+    /// already be `d_input` wide.
     pub d_edge: Option<usize>,
-    /// `ε`, or its first value.
+    /// `ε`, or its initial value if it is learnt.
     #[config(default = 0.0)]
     pub eps: f64,
     /// Whether `ε` is learnt.
@@ -55,7 +56,7 @@ impl GineConvConfig {
 pub struct GineConv<N> {
     /// The network and `ε`.
     pub gin: GinConv<N>,
-    /// What maps the edge features.
+    /// The linear layer for the edge features, if `d_edge` is set.
     pub lin: Option<Linear>,
 }
 
@@ -64,8 +65,8 @@ impl<N: Network> GineConv<N> {
     ///
     /// # Panics
     ///
-    /// If any features have another shape, or another dtype than the layer, or if the features, the edges and the
-    /// layer are not on one device.
+    /// If any features have the wrong shape or dtype, or if the features, the edges and the layer are not on the same
+    /// device.
     #[track_caller]
     pub fn forward(&self, features: impl Into<Features>, edges: &Edges, edge_features: Tensor<2>) -> Tensor<2> {
         or_panic(self.run(Call::one("GineConv::forward", features).with_rows(edge_features), edges))
@@ -75,7 +76,7 @@ impl<N: Network> GineConv<N> {
     ///
     /// # Panics
     ///
-    /// As [`forward`](Self::forward) does.
+    /// In the same cases as [`forward`](Self::forward).
     #[track_caller]
     pub fn forward_bipartite(
         &self,

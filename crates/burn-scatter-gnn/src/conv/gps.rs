@@ -13,11 +13,11 @@ use super::convolve::{Call, Conv};
 use crate::dense::linear;
 use crate::{EdgeList, Features, Mlp, MlpConfig, Network, Nonlinearity};
 
-/// What the normalisations of a [`GpsConv`] measure their mean and variance over.
+/// The values over which a [`GpsConv`] computes the mean and variance for normalisation.
 #[derive(Config, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum GpsNorm {
-    /// There are none: PyTorch Geometric's `norm=None`.
+    /// No normalisation: PyTorch Geometric's `norm=None`.
     Off,
     /// Each column of the batch: `norm="batch_norm"`.
     Batch,
@@ -31,15 +31,16 @@ pub enum GpsNorm {
 #[derive(Config, Debug)]
 #[non_exhaustive]
 pub struct GpsConvConfig {
-    /// The number of features of a node, before and after.
+    /// The number of features of a node, in both the input and the output.
     pub d_model: usize,
-    /// The number of heads, among which the features are shared out.
+    /// The number of heads. It must divide `d_model`.
     #[config(default = 1)]
     pub heads: usize,
-    /// The probability of dropout after each of the layer's parts, in training. The attention's weights are never dropped.
+    /// The probability of dropout after each of the layer's parts, in training. The attention's weights are never
+    /// dropped.
     #[config(default = 0.0)]
     pub dropout: f64,
-    /// The activation within the last network.
+    /// The activation in the final MLP.
     #[config(default = "Nonlinearity::Relu")]
     pub activation: Nonlinearity,
     /// The kind of the three normalisations.
@@ -48,7 +49,8 @@ pub struct GpsConvConfig {
 }
 
 impl GpsConvConfig {
-    /// Makes the layer around `conv`, which must keep the width. Without one it only attends.
+    /// Makes the layer around `conv`, whose output must be as wide as its input. With `None`, the layer has only
+    /// attention.
     ///
     /// # Panics
     ///
@@ -83,9 +85,10 @@ impl GpsConvConfig {
 
 /// A graph transformer's layer: `y = norm(x + conv(x)) + norm(x + attention(x))`, and then `norm(y + mlp(y))`.
 ///
-/// From Rampášek et al., "Recipe for a General, Powerful, Scalable Graph Transformer", NeurIPS 2022. Each node attends to
-/// all nodes of its graph, through [`Segments::attend`]. Attention does not see the edges, so a model usually adds
-/// [random-walk encodings](burn_scatter_sample::random_walk_encoding) to its input.
+/// From Rampášek et al., "Recipe for a General, Powerful, Scalable Graph Transformer", NeurIPS 2022. `conv` can be any
+/// [`Conv`]. Each node attends to all nodes of its own graph without padding, through [`Segments::attend`]. Attention
+/// does not see the edges, so a model usually adds [random-walk encodings](burn_scatter_sample::random_walk_encoding)
+/// to its input.
 ///
 /// ```
 /// # use burn::tensor::{Device, Tensor};
@@ -102,11 +105,11 @@ impl GpsConvConfig {
 pub struct GpsConv<C> {
     /// The layer that passes messages along the edges.
     pub conv: Option<C>,
-    /// To the queries, the keys and the values, side by side.
+    /// Projects the input to the concatenated queries, keys and values.
     pub in_proj: Linear,
-    /// From the heads' results.
+    /// Projects the concatenated outputs of the heads.
     pub out_proj: Linear,
-    /// The last network.
+    /// The final MLP.
     pub mlp: Mlp,
     norms: Vec<BatchNorm>,
     layer_norms: Vec<LayerNorm>,
@@ -117,12 +120,12 @@ pub struct GpsConv<C> {
 }
 
 impl<C: Conv + Module + ModuleDisplay> GpsConv<C> {
-    /// Maps `[nodes, d_model]` to the same shape, where `graphs` gives each node's graph. The edges' mask applies to the
-    /// messages along them, and not to the attention.
+    /// Maps `[nodes, d_model]` to the same shape, where `graphs` gives each node's graph. The edges' mask applies to
+    /// the messages along them, and not to the attention.
     ///
     /// # Errors
     ///
-    /// Features of another shape, dtype or device, a `conv` that changes the shape, and the errors of that layer.
+    /// Features with the wrong shape, dtype or device, a `conv` that changes the shape, and the errors of that layer.
     pub fn forward(&self, features: impl Into<Features>, edges: &EdgeList, graphs: &Segments) -> Result<Tensor<2>> {
         self.run(Call::one("GpsConv::forward", features).with_rows(edges.features()), edges, graphs)
     }

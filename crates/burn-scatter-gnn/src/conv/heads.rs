@@ -30,5 +30,5 @@ pub fn factors(attention: Tensor<2>, dropout: &Dropout, mask: Option<Tensor<1>>)
 
 #[track_caller]
 pub fn check_heads(operation: &str, heads: usize, d_head: usize) {
-    assert!(heads > 0 && d_head > 0, "{operation}: {heads} heads of {d_head} features leave no output");
+    assert!(heads > 0 && d_head > 0, "{operation}: `heads` is {heads} and `d_head` is {d_head}; expected both above 0");
 }

@@ -9,10 +9,11 @@ use crate::arguments::Argument;
 use crate::graphs::Norm;
 use crate::precision::working;
 
-/// Spreads the known labels over a graph, by steps of `y ← clamp(α · D^-½ A D^-½ y + (1 - α) · known, 0, 1)`.
+/// Spreads the known labels over a graph by repeating `y ← clamp(α · D^-½ A D^-½ y + (1 - α) · known, 0, 1)`.
 ///
 /// From Zhou et al., "Learning with Local and Global Consistency", NeurIPS 2003, with the clamp of PyTorch Geometric's
-/// `LabelPropagation`. It learns nothing, and so is a baseline for any model of nodes.
+/// `LabelPropagation`. It has no parameters, which makes it a useful baseline for node classification. It needs a whole
+/// graph, not a sample.
 ///
 /// ```
 /// # use burn::tensor::{Device, Tensor};
@@ -27,9 +28,9 @@ use crate::precision::working;
 #[derive(Config, Debug)]
 #[non_exhaustive]
 pub struct LabelPropagation {
-    /// How many edges far a label goes.
+    /// The number of propagations, which is how many hops a label can travel.
     pub steps: usize,
-    /// The share of the neighbours in each step.
+    /// `α`: the weight of the neighbours in each propagation.
     pub alpha: f64,
     /// Whether the edges are normalised. PyTorch Geometric normalises only edges without weights.
     #[config(default = true)]
@@ -37,12 +38,12 @@ pub struct LabelPropagation {
 }
 
 impl LabelPropagation {
-    /// A score for each node and class, `[nodes, classes]`. Give [`MASKED_LABEL`](burn_scatter::MASKED_LABEL) to every node
-    /// whose label is unknown or held out. A node that no label reaches has a row of zeros.
+    /// A score for each node and class, `[nodes, classes]`. Give [`MASKED_LABEL`](burn_scatter::MASKED_LABEL) to every
+    /// node whose label is unknown or held out. A node that no label reaches has a row of zeros.
     ///
     /// # Errors
     ///
-    /// Those of [`spread_rows`](Self::spread_rows), no classes, and any other label outside `0..classes`.
+    /// The errors of [`spread_rows`](Self::spread_rows), `classes` of 0, or an unmasked label outside `0..classes`.
     pub fn spread(&self, labels: Tensor<1, Int>, classes: usize, edges: &EdgeList) -> Result<Tensor<2>> {
         let argument = |name| Argument { operation: "LabelPropagation::spread", name };
         if classes == 0 {
@@ -56,12 +57,13 @@ impl LabelPropagation {
         self.run(argument("labels"), known, edges)
     }
 
-    /// The same from a row of scores between 0 and 1 for each node, with zeros where nothing is known. It takes the edges'
-    /// weights and their mask, and has a gradient.
+    /// Like [`spread`](Self::spread), but starts from a row of scores between 0 and 1 for each node. Use zeros where
+    /// nothing is known. It uses the edges' weights and mask, and is differentiable.
     ///
     /// # Errors
     ///
-    /// An `alpha` outside `0..=1`, edges that are sampled or between two sets of nodes, or another number of rows or device.
+    /// An `alpha` outside `0..=1`, edges that are sampled or bipartite, or `known` with the wrong number of rows or on
+    /// the wrong device.
     pub fn spread_rows(&self, known: Tensor<2>, edges: &EdgeList) -> Result<Tensor<2>> {
         self.run(Argument { operation: "LabelPropagation::spread_rows", name: "known" }, known, edges)
     }
@@ -69,7 +71,7 @@ impl LabelPropagation {
     fn run(&self, argument: Argument, known: Tensor<2>, edges: &EdgeList) -> Result<Tensor<2>> {
         if !(0.0..=1.0).contains(&self.alpha) {
             return Err(
-                Argument { name: "alpha", ..argument }.value_error(self.alpha.to_string(), "a share from 0 to 1")
+                Argument { name: "alpha", ..argument }.value_error(self.alpha.to_string(), "a number from 0 to 1")
             );
         }
         let graph =

@@ -18,15 +18,15 @@ pub struct LightGcnConfig {
     pub nodes: usize,
     /// The width of an embedding.
     pub d_embedding: usize,
-    /// How often the embeddings are propagated.
+    /// The number of times that the embeddings are propagated.
     pub layers: usize,
-    /// How the embeddings are drawn: by default, from Glorot's uniform distribution.
+    /// How the embeddings are initialised: by default, from Glorot's uniform distribution.
     #[config(default = "Initializer::XavierUniform { gain: 1.0 }")]
     pub initializer: Initializer,
 }
 
 impl LightGcnConfig {
-    /// Makes the model, in which every layer has the same share.
+    /// Makes the model, with equal weights `α` for all layers.
     pub fn init(&self, device: &Device) -> LightGcn {
         let shares = Initializer::Constant { value: 1.0 / (self.layers + 1) as f64 };
         LightGcn {
@@ -39,8 +39,8 @@ impl LightGcnConfig {
 /// An embedding for each node, smoothed over the graph: `Σ α[l] (D^-½ A D^-½)^l E`, with no self-loops added.
 ///
 /// From He et al., "LightGCN: Simplifying and Powering Graph Convolution Network for Recommendation", SIGIR 2020. As in
-/// PyTorch Geometric, users and items are one set of nodes, and each edge is listed both ways. A pair's score is the inner
-/// product of its two rows.
+/// PyTorch Geometric, users and items are one set of nodes, and each edge is listed both ways. A pair's score is the
+/// inner product of its two rows.
 ///
 /// ```
 /// # use burn::tensor::{Device, Tensor};
@@ -63,11 +63,11 @@ pub struct LightGcn {
 }
 
 impl LightGcn {
-    /// The embeddings of all nodes. It takes the edges' weights and their mask.
+    /// Returns the smoothed embeddings of all nodes. It uses the edges' weights and mask.
     ///
     /// # Errors
     ///
-    /// Edges that are sampled, between two sets of nodes, among another number of nodes, or on another device.
+    /// Edges that are sampled or bipartite, have the wrong number of nodes, or are on the wrong device.
     pub fn forward(&self, edges: &EdgeList) -> Result<Tensor<2>> {
         let argument = Argument { operation: "LightGcn::forward", name: "embedding" };
         let graph = edges.normalized_whole(argument.operation, Norm::AsGiven)?;

@@ -11,13 +11,13 @@ use crate::arguments::Argument;
 use crate::messages::aggregate;
 use crate::{Aggregation, EdgeList, Features, Network};
 
-/// One of the rows that the network of a [`MessageConv`] is given side by side.
+/// One part of the concatenated input to the network of a [`MessageConv`].
 #[derive(Config, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum MessageInput {
-    /// The features of the node that the edge leaves: PyTorch Geometric's `x_j`.
+    /// The sender's features: PyTorch Geometric's `x_j`.
     Sender,
-    /// Those of the node that it reaches: `x_i`.
+    /// The receiver's features: `x_i`.
     Receiver,
     /// The edge's own features.
     Edge,
@@ -27,7 +27,7 @@ pub enum MessageInput {
 #[derive(Config, Debug)]
 #[non_exhaustive]
 pub struct MessageConvConfig {
-    /// What the network is given, in this order: by default, the sender, the receiver and the edge.
+    /// The parts of the network's input, in order. The default is the sender, the receiver and the edge.
     #[config(default = "vec![MessageInput::Sender, MessageInput::Receiver, MessageInput::Edge]")]
     pub inputs: Vec<MessageInput>,
     /// How a node's messages are combined: by default, their sum.
@@ -47,13 +47,15 @@ impl MessageConvConfig {
     }
 }
 
-/// `out[i] = aggregate(nn([x[j], x[i], e[j → i]]))`, over the edges from `j` to `i`.
+/// A layer whose messages come from any network: `out[i] = aggregate(nn([x[j], x[i], e[j → i]]))`, over the edges from
+/// `j` to `i`. It has no `forward`, so call it through [`Conv::convolve`].
 ///
-/// It is the edge block of MeshGraphNet (Pfaff et al., ICLR 2021). With only the sender and the edge, the difference of
-/// their positions as the edge's features, and the max, it is the layer of PointNet++ (Qi et al., NeurIPS 2017).
+/// By default, it is the edge block of MeshGraphNet (Pfaff et al., ICLR 2021). For the layer of PointNet++ (Qi et al.,
+/// NeurIPS 2017), use only the sender and the edge as inputs, differences of positions as edge features, and the max as
+/// the aggregation.
 ///
-/// The network's [first linear step](Network::first_linear) maps each node once, and the rows are never put side by
-/// side. Its later steps see every edge.
+/// The network's [first linear layer](Network::first_linear) runs once for each node, so the concatenated input is
+/// never stored. Its later layers run on every edge.
 ///
 /// ```
 /// # use burn::tensor::{Device, Tensor};
@@ -84,12 +86,12 @@ pub struct MessageConv<N> {
 }
 
 impl<N: Network> MessageConv<N> {
-    /// The network's row for each edge, from the arguments of [`Conv::convolve`]. Sparse features are made dense. A layer
-    /// that does not read the receivers needs none.
+    /// Returns the message of each edge, without aggregating. The arguments are those of [`Conv::convolve`]. Sparse
+    /// features are made dense. `receivers` is ignored unless the inputs include [`MessageInput::Receiver`].
     ///
     /// # Errors
     ///
-    /// Those of [`Conv::convolve`].
+    /// The errors of [`Conv::convolve`].
     pub fn messages(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
         self.run(self.call("MessageConv::messages", senders, receivers, edges)?, edges, Ok)
     }
@@ -98,7 +100,7 @@ impl<N: Network> MessageConv<N> {
     ///
     /// # Errors
     ///
-    /// Another number of rows, or another device.
+    /// `messages` with the wrong number of rows, or on the wrong device.
     pub fn aggregate(&self, messages: Tensor<2>, edges: &EdgeList) -> Result<Tensor<2>> {
         let (argument, plain) = (Argument { operation: "MessageConv::aggregate", name: "messages" }, edges.plain()?);
         argument.check_shape(messages.dims(), [plain.len(), messages.dims()[1]], "with a row for each edge")?;
@@ -155,7 +157,7 @@ impl<N: Network> MessageConv<N> {
         let weight = network.first.weight.val();
         if widths.iter().sum::<usize>() != weight.dims()[0] {
             let expected = format!("widths that add up to the network's {} inputs", weight.dims()[0]);
-            return Err(argument.value_error(format!("among inputs of the widths {widths:?}"), expected));
+            return Err(argument.value_error(format!("one of the inputs with widths {widths:?}"), expected));
         }
         let (mut first, mut bias, mut sum) = (0, network.bias(), None::<Tensor<2>>);
         for (rows, end) in parts {
@@ -171,7 +173,7 @@ impl<N: Network> MessageConv<N> {
                 }
             });
         }
-        finish(network.finish(sum.ok_or_else(|| argument.value_error("without columns", "at least one"))?))
+        finish(network.finish(sum.ok_or_else(|| argument.value_error("without columns", "at least one column"))?))
     }
 }
 

@@ -22,20 +22,20 @@ pub struct RgcnConvConfig {
     pub d_output: usize,
     /// The number of relations.
     pub relations: usize,
-    /// If it is given, each relation's matrix is a learnt mixture of this many.
+    /// The number of basis matrices. If it is set, each relation's matrix is a learnt combination of them.
     pub bases: Option<usize>,
-    /// The number of the receivers' input features, where it is not `d_input`.
+    /// The number of input features of the receivers, if it differs from `d_input`.
     pub d_receiver: Option<usize>,
     /// How a node's neighbours in one relation are combined: by their mean, which is the default, or their sum.
     #[config(default = "Aggregation::Mean")]
     pub aggregation: Aggregation,
-    /// Whether a node's own features count.
+    /// Whether a node's own features contribute to its output.
     #[config(default = true)]
     pub root_weight: bool,
     /// Whether to add a bias, which starts at zero.
     #[config(default = true)]
     pub bias: bool,
-    /// How the weights are drawn: by default, from Glorot's uniform distribution.
+    /// How the weights are initialised: by default, from Glorot's uniform distribution.
     #[config(default = "Initializer::XavierUniform { gain: 1.0 }")]
     pub initializer: Initializer,
 }
@@ -65,6 +65,8 @@ impl RgcnConvConfig {
 ///
 /// From Schlichtkrull et al., "Modeling Relational Data with Graph Convolutional Networks", ESWC 2018, without the
 /// block-diagonal form. The fields are named as in PyTorch Geometric.
+///
+/// For nodes without features, pass the weight table of an embedding as the features.
 ///
 /// ```
 /// # use burn::tensor::{Device, Tensor};
@@ -98,8 +100,8 @@ impl RgcnConv {
     ///
     /// # Panics
     ///
-    /// If the features have another shape, or another dtype than the layer, if there is another number of relations,
-    /// or if the features, the relations and the layer are not on one device.
+    /// If the features have the wrong shape or dtype, if the number of relations differs from the layer's, or if the
+    /// features, the relations and the layer are not on the same device.
     #[track_caller]
     pub fn forward(&self, features: impl Into<Features>, relations: &Relations) -> Tensor<2> {
         or_panic(self.run(Call::one("RgcnConv::forward", features), relations))
@@ -109,7 +111,7 @@ impl RgcnConv {
     ///
     /// # Panics
     ///
-    /// As [`forward`](Self::forward) does.
+    /// In the same cases as [`forward`](Self::forward).
     #[track_caller]
     pub fn forward_bipartite(
         &self,

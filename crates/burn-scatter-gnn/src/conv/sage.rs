@@ -22,12 +22,12 @@ pub struct SageConvConfig {
     pub d_input: usize,
     /// The number of output features.
     pub d_output: usize,
-    /// The number of the receivers' input features, where it is not `d_input`.
+    /// The number of input features of the receivers, if it differs from `d_input`.
     pub d_receiver: Option<usize>,
     /// How a node's neighbours are combined: by default, their mean.
     #[config(default = "Aggregation::Mean")]
     pub aggregation: Aggregation,
-    /// Whether a node's own features count.
+    /// Whether a node's own features contribute to its output.
     #[config(default = true)]
     pub root_weight: bool,
     /// Whether each output row is scaled to length 1.
@@ -36,14 +36,14 @@ pub struct SageConvConfig {
     /// Whether to add a bias, which starts at zero.
     #[config(default = true)]
     pub bias: bool,
-    /// How the weights are drawn: by default, from Glorot's uniform distribution. PyTorch Geometric's are smaller,
-    /// as from `KaimingUniform { gain: 1.0 / 3f64.sqrt(), fan_out_only: false }`.
+    /// How the weights are initialised: by default, from Glorot's uniform distribution. PyTorch Geometric starts with
+    /// smaller weights, equivalent to `KaimingUniform { gain: 1.0 / 3f64.sqrt(), fan_out_only: false }`.
     #[config(default = "Initializer::XavierUniform { gain: 1.0 }")]
     pub initializer: Initializer,
 }
 
 impl SageConvConfig {
-    /// Makes the layer. As in Burn's layers, the weights are drawn when they are first used.
+    /// Makes the layer. As in Burn's layers, the weights are initialised on first use.
     pub fn init(&self, device: &Device) -> SageConv {
         let weight = |d_input| matrix(&self.initializer, [d_input, self.d_output], device);
         SageConv {
@@ -58,9 +58,15 @@ impl SageConvConfig {
 
 /// A GraphSAGE layer: `out[i] = aggregate(x[j]) W + x[i] R + b`, over the edges from `j` to `i`.
 ///
-/// From Hamilton, Ying and Leskovec, "Inductive Representation Learning on Large Graphs", NeurIPS
-/// 2017. As in PyTorch Geometric, it samples no neighbours, has a bias and no activation, scales
-/// rows to length 1 only on request, and takes a max of the inputs themselves, with no layer before it.
+/// From Hamilton, Ying and Leskovec, "Inductive Representation Learning on Large Graphs", NeurIPS 2017. It differs from
+/// the paper as PyTorch Geometric's layer does:
+///
+/// - It does not sample neighbours itself.
+/// - It has a bias and no activation.
+/// - It scales rows to length 1 only with `normalize`.
+/// - A max is taken directly over the inputs, with no linear layer before it. There is no `project` option.
+///
+/// With a sum or a mean, it multiplies by `W` before or after it aggregates, as [`GcnConv`](crate::GcnConv) does.
 ///
 /// ```
 /// # use burn::tensor::{Device, Tensor};
@@ -91,12 +97,12 @@ pub struct SageConv {
 impl SageConv {
     /// Maps dense or sparse features of `[nodes, d_input]` to `[nodes, d_output]`.
     ///
-    /// A max makes sparse features dense.
+    /// With [`Aggregation::Max`], sparse features are made dense.
     ///
     /// # Panics
     ///
-    /// If the features have another shape, or another dtype than the layer, or if the features,
-    /// the edges and the layer are not on one device.
+    /// If the features have the wrong shape or dtype, or if the features, the edges and the layer are not on the same
+    /// device.
     #[track_caller]
     pub fn forward(&self, features: impl Into<Features>, edges: &Edges) -> Tensor<2> {
         or_panic(self.run(Call::one("SageConv::forward", features), edges))
@@ -106,7 +112,7 @@ impl SageConv {
     ///
     /// # Panics
     ///
-    /// As [`forward`](Self::forward) does.
+    /// In the same cases as [`forward`](Self::forward).
     #[track_caller]
     pub fn forward_bipartite(
         &self,
@@ -117,11 +123,12 @@ impl SageConv {
         or_panic(self.run(Call::two("SageConv::forward_bipartite", senders, receivers), edges))
     }
 
-    /// [`forward`](Self::forward) for features that were aggregated before.
+    /// Like [`forward`](Self::forward), for features that [`Aggregated::sage`] has already aggregated.
     ///
     /// # Panics
     ///
-    /// If they were aggregated in another way, or have another width, dtype or device than the layer.
+    /// If the features were aggregated for a different layer type or aggregation, or have the wrong width, dtype or
+    /// device.
     #[track_caller]
     pub fn forward_aggregated(&self, features: &Aggregated) -> Tensor<2> {
         let argument = Argument { operation: "SageConv::forward_aggregated", name: "features" };

@@ -20,7 +20,7 @@ use crate::{EdgeList, Features, Mlp, MlpConfig, Network, Nonlinearity};
 #[derive(Config, Debug)]
 #[non_exhaustive]
 pub struct SchNetBlockConfig {
-    /// The number of features of an atom, before and after.
+    /// The number of features of an atom, in both the input and the output.
     pub d_model: usize,
     /// The number of edge features, usually Gaussians of the distance.
     pub d_edge: usize,
@@ -57,18 +57,21 @@ impl SchNetBlockConfig {
 /// `out[i] = lin(softplus(lin2(Σ lin1(x[j]) · mlp(e[j → i]) · fade(d[j → i]))))`.
 ///
 /// From Schütt et al., "SchNet: A continuous-filter convolutional neural network for modeling quantum interactions",
-/// NeurIPS 2017. It is PyTorch Geometric's `InteractionBlock`, whose result a model adds to `x`. The fade is half a
-/// cosine wave. Beyond the cutoff it stays 0, where PyTorch Geometric's rises again.
+/// NeurIPS 2017. It is PyTorch Geometric's `InteractionBlock`, whose result a model adds to `x`. `examples/schnet` has
+/// a whole model.
+///
+/// `fade` is half a cosine wave that reaches 0 at the cutoff. An edge beyond the cutoff sends nothing, whereas in
+/// PyTorch Geometric the cosine rises again.
 #[derive(Module, Debug)]
 #[non_exhaustive]
 pub struct SchNetBlock {
-    /// Makes each edge's filter. It takes memory for edges × filters.
+    /// Computes each edge's filter. It needs memory for edges × filters.
     pub mlp: Mlp,
-    /// Before the convolution.
+    /// The linear layer before the convolution.
     pub lin1: Linear,
-    /// After it.
+    /// The linear layer after the convolution.
     pub lin2: Linear,
-    /// After the activation.
+    /// The linear layer after the activation.
     pub lin: Linear,
     /// The distance at which messages have faded to 0.
     pub cutoff: f64,
@@ -80,8 +83,7 @@ impl SchNetBlock {
     ///
     /// # Panics
     ///
-    /// If a tensor has another shape, or another dtype than the block, or if the tensors, the edges and the block are
-    /// not on one device.
+    /// If a tensor has the wrong shape or dtype, or if the tensors, the edges and the block are not on the same device.
     #[track_caller]
     pub fn forward(
         &self,
@@ -115,7 +117,7 @@ impl SchNetBlock {
     }
 }
 
-/// It takes the edges' weights as their distances.
+/// Uses the edges' weights as the distances.
 impl Conv for SchNetBlock {
     fn convolve(&self, senders: Features, receivers: Option<Features>, edges: &EdgeList) -> Result<Tensor<2>> {
         let call = Call::as_given("SchNetBlock::convolve", senders, receivers, edges)?.with_rows(edges.features());

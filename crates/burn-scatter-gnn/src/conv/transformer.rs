@@ -24,17 +24,17 @@ pub struct TransformerConvConfig {
     /// The number of heads.
     #[config(default = 1)]
     pub heads: usize,
-    /// The number of the receivers' input features, where it is not `d_input`.
+    /// The number of input features of the receivers, if it differs from `d_input`.
     pub d_receiver: Option<usize>,
     /// The number of edge features, if there are any.
     pub d_edge: Option<usize>,
-    /// Whether the heads' outputs are set side by side; otherwise they are averaged.
+    /// Whether the heads' outputs are concatenated. Otherwise they are averaged.
     #[config(default = true)]
     pub concat: bool,
-    /// Whether a node's own features count.
+    /// Whether a node's own features contribute to its output.
     #[config(default = true)]
     pub root_weight: bool,
-    /// Whether a learnt gate mixes those with the messages; otherwise they are added.
+    /// Whether a learnt gate mixes a node's own features with its messages. Otherwise they are added.
     #[config(default = false)]
     pub beta: bool,
     /// The probability with which training drops an attention coefficient.
@@ -75,7 +75,8 @@ impl TransformerConvConfig {
 /// `⟨Q x[i], K x[j] + E e[j → i]⟩ / √d_head` over the edges that reach `i`. Then `S x[i]` is added.
 ///
 /// From Shi et al., "Masked Label Prediction: Unified Message Passing Model for Semi-Supervised Classification", IJCAI
-/// 2021. The fields are named as in PyTorch Geometric. `E` maps the nodes, so nothing takes memory for edges × width.
+/// 2021. The fields are named as in PyTorch Geometric. It does not return the attention. The product with `E` is
+/// computed on the nodes, so the layer needs no memory for edges × width.
 ///
 /// ```
 /// # use burn::tensor::{Device, Tensor};
@@ -91,19 +92,19 @@ impl TransformerConvConfig {
 #[derive(Module, Debug)]
 #[non_exhaustive]
 pub struct TransformerConv {
-    /// `K`
+    /// `K`, for the keys.
     pub lin_key: Linear,
-    /// `Q`
+    /// `Q`, for the queries.
     pub lin_query: Linear,
-    /// `V`
+    /// `V`, for the values.
     pub lin_value: Linear,
-    /// `E`, which has no bias.
+    /// `E`, for the edge features. It has no bias.
     pub lin_edge: Option<Linear>,
-    /// `S`
+    /// `S`, for a node's own features.
     pub lin_skip: Option<Linear>,
     /// The gate, from the messages, `S x[i]` and their difference. It has no bias.
     pub lin_beta: Option<Linear>,
-    /// When and how often attention is dropped.
+    /// The dropout of the attention coefficients.
     pub dropout: Dropout,
     /// The number of heads.
     pub heads: usize,
@@ -117,8 +118,8 @@ impl TransformerConv {
     ///
     /// # Panics
     ///
-    /// If features are missing, or have another shape, or another dtype than the layer, or if the features, the edges
-    /// and the layer are not on one device.
+    /// If features are missing, or have the wrong shape or dtype, or if the features, the edges and the layer are not
+    /// on the same device.
     #[track_caller]
     pub fn forward(&self, features: impl Into<Features>, edges: &Edges, edge_features: Option<Tensor<2>>) -> Tensor<2> {
         or_panic(self.run(Call::one("TransformerConv::forward", features).with_rows(edge_features), edges))
@@ -128,7 +129,7 @@ impl TransformerConv {
     ///
     /// # Panics
     ///
-    /// As [`forward`](Self::forward) does.
+    /// In the same cases as [`forward`](Self::forward).
     #[track_caller]
     pub fn forward_bipartite(
         &self,

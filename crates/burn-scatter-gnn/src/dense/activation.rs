@@ -28,7 +28,7 @@ pub fn leaky_relu<const D: usize>(x: Tensor<D>, negative_slope: f64) -> Tensor<D
 #[derive(Config, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Nonlinearity {
-    /// None.
+    /// No activation.
     Identity,
     /// `x` where it is positive, and 0 elsewhere.
     Relu,

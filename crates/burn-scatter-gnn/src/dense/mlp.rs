@@ -31,15 +31,17 @@ pub struct MlpConfig {
     /// Whether hidden layers are batch-normalised before their activation. PyTorch Geometric's default is true.
     #[config(default = false)]
     pub batch_norm: bool,
-    /// Whether each row of a hidden layer is normalised before its activation: by default, not.
+    /// Whether hidden layers are layer-normalised before their activation, like PyTorch Geometric's `mode="node"`. The
+    /// default is false.
     pub layer_norm: Option<bool>,
-    /// What follows each hidden layer: by default, a ReLU.
+    /// The activation after each hidden layer. The default is ReLU.
     pub activation: Option<Nonlinearity>,
     /// The probability of dropout at the end of each hidden layer, in training: by default, 0.
     pub dropout: Option<f64>,
     /// Whether the activation comes before the normalisation: by default, it comes after.
     pub act_first: Option<bool>,
-    /// Whether the last layer is only linear, as it is by default. If not, it ends as a hidden layer does.
+    /// Whether the last layer is purely linear. The default is true. If it is false, the last layer also gets
+    /// normalisation, activation and dropout.
     pub plain_last: Option<bool>,
 }
 
@@ -54,7 +56,10 @@ impl MlpConfig {
             panic!("MlpConfig::init: `sizes` is {:?}; expected at least an input and an output size", self.sizes);
         };
         let layer_norm = self.layer_norm.unwrap_or(false);
-        assert!(!(layer_norm && self.batch_norm), "MlpConfig::init: both `batch_norm` and `layer_norm` are set");
+        assert!(
+            !(layer_norm && self.batch_norm),
+            "MlpConfig::init: both `batch_norm` and `layer_norm` are set; choose one"
+        );
         let plain_last = self.plain_last.unwrap_or(true);
         let hidden = &self.sizes[1..self.sizes.len() - usize::from(plain_last)];
         let sizes_if = |is_wanted| hidden.iter().copied().filter(move |_| is_wanted);
@@ -70,17 +75,21 @@ impl MlpConfig {
     }
 }
 
-/// Linear layers with an activation between each two. Its fields are named as in PyTorch Geometric's `MLP`.
+/// A multi-layer perceptron: linear layers with activations between them. Its fields are named as in PyTorch
+/// Geometric's `MLP`.
+///
+/// For an input with a single row, batch normalisation uses its running statistics. `freeze` and `unfreeze` leave those
+/// statistics constant.
 #[derive(Module, Debug)]
 #[non_exhaustive]
 pub struct Mlp {
     /// The layers, in order.
     pub lins: Vec<Linear>,
-    /// One for each hidden layer, or none.
+    /// The batch normalisation of each hidden layer. It is empty without `batch_norm`.
     pub norms: Vec<BatchNorm>,
     /// Likewise.
     layer_norms: Vec<LayerNorm>,
-    /// What follows each hidden layer.
+    /// The activation after each hidden layer.
     #[module(skip)]
     pub activation: Nonlinearity,
     dropout: Option<Dropout>,

@@ -9,15 +9,16 @@ use burn_scatter::dense::{self, Epilogue};
 use crate::arguments::or_panic;
 use crate::precision::on_rows;
 
-/// A module that maps rows to rows. Implement it to use your own in a [`GinConv`](crate::GinConv),
-/// a [`GineConv`](crate::GineConv) or an [`EdgeConv`](crate::EdgeConv).
+/// A module that transforms each row of a matrix. Implement it to use your own network in a
+/// [`GinConv`](crate::GinConv), a [`GineConv`](crate::GineConv), an [`EdgeConv`](crate::EdgeConv) or a
+/// [`MessageConv`](crate::MessageConv).
 pub trait Network: Module + ModuleDisplay {
-    /// Maps `[rows, d_input]` to `[rows, d_output]`. Within a layer in f16, the rows and the parameters are f32, so cast
-    /// any other tensor to the rows' dtype.
+    /// Maps `[rows, d_input]` to `[rows, d_output]`. Within a layer in f16, the rows and the parameters are f32, so
+    /// cast any other tensor to the rows' dtype.
     fn forward(&self, rows: Tensor<2>) -> Tensor<2>;
 
-    /// The same in two parts, if the first step is linear. A layer can then take that step for the nodes, and not
-    /// for the edges.
+    /// Splits the network into its first linear layer and the rest, if it starts with one. A graph layer can then apply
+    /// that linear layer to the nodes instead of the edges, which saves time and memory.
     fn first_linear(&self) -> Option<FirstLinear<'_>> {
         None
     }
@@ -25,19 +26,19 @@ pub trait Network: Module + ModuleDisplay {
 
 type Rest<'a> = Box<dyn Fn(Tensor<2>) -> Tensor<2> + 'a>;
 
-/// A [`Network`] as its first, linear, step and what follows that.
+/// A [`Network`] split into its first linear layer and the rest.
 pub struct FirstLinear<'a> {
     pub(crate) first: &'a Linear,
     pub(crate) rest: Option<Rest<'a>>,
 }
 
 impl<'a> FirstLinear<'a> {
-    /// A network that is only this step.
+    /// Describes a network that consists only of `first`.
     pub fn new(first: &'a Linear) -> Self {
         Self { first, rest: None }
     }
 
-    /// A network that goes on with `rest`.
+    /// Sets the function that the network applies after its first linear layer.
     pub fn followed_by(self, rest: impl Fn(Tensor<2>) -> Tensor<2> + 'a) -> Self {
         Self { rest: Some(Box::new(rest)), ..self }
     }

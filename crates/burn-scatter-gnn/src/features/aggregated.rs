@@ -10,10 +10,10 @@ use crate::messages::propagate;
 use crate::precision::{working, working_copy};
 use crate::{Aggregation, GcnGraph};
 
-/// Constant features with what a first layer would aggregate of them in every step.
+/// Constant input features that are aggregated once, so that a first GCN or GraphSAGE layer need not aggregate them in
+/// every training step.
 ///
-/// It serves a model that applies no dropout to its input. It is cheap to clone, and serves layers with and
-/// without autodiff alike.
+/// Use it only if the model applies no dropout to its input. It is cheap to clone, and works with and without autodiff.
 ///
 /// ```
 /// # use burn::tensor::{Device, Tensor};
@@ -44,7 +44,7 @@ pub enum Origin {
 }
 
 impl Aggregated {
-    /// For [`GcnConv::forward_aggregated`](crate::GcnConv::forward_aggregated).
+    /// Aggregates `features` for [`GcnConv::forward_aggregated`](crate::GcnConv::forward_aggregated).
     ///
     /// # Errors
     ///
@@ -58,7 +58,8 @@ impl Aggregated {
         Ok(Self { neighbors, origin: Origin::Gcn(graph.norm()), dtype })
     }
 
-    /// For [`SageConv::forward_aggregated`](crate::SageConv::forward_aggregated) of a layer with this aggregation.
+    /// Aggregates `features` for [`SageConv::forward_aggregated`](crate::SageConv::forward_aggregated). `aggregation`
+    /// must be the same as the layer's.
     ///
     /// # Errors
     ///

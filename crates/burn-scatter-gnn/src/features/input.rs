@@ -9,7 +9,8 @@ use burn_scatter::{Edges, Result};
 use crate::SparseFeatures;
 use crate::arguments::Argument;
 
-/// Node features, `[nodes, features]`. Layers take either form through `From`.
+/// Dense or sparse node features, of shape `[nodes, features]`. Create them from a tensor or from [`SparseFeatures`]
+/// with `into()`.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Features {
@@ -32,7 +33,7 @@ impl Features {
         }
     }
 
-    /// `[nodes, features]`.
+    /// The shape, `[nodes, features]`.
     pub fn dims(&self) -> [usize; 2] {
         match self {
             Self::Dense(dense) => dense.dims(),
@@ -44,17 +45,17 @@ impl Features {
     ///
     /// # Errors
     ///
-    /// A `weight` of another shape, dtype or device.
+    /// A `weight` with the wrong shape, dtype or device.
     pub fn matmul(self, weight: Tensor<2>) -> Result<Tensor<2>> {
         let nodes = self.dims()[0];
         self.project(Argument { operation: "Features::matmul", name: "self" }, nodes, weight)
     }
 
-    /// Multiplies each column by its factor, as an [explainer's](crate::Explainer) mask does. Gradients reach both.
+    /// Multiplies each column by its factor, as an [explainer's](crate::Explainer) mask does. Gradients flow to both.
     ///
     /// # Errors
     ///
-    /// Factors of another length or on another device.
+    /// Factors with the wrong length or device.
     pub fn scale_columns(self, factors: Tensor<1>) -> Result<Self> {
         let (argument, [rows, columns]) =
             (Argument { operation: "Features::scale_columns", name: "factors" }, self.dims());
@@ -68,7 +69,7 @@ impl Features {
         }
     }
 
-    /// The first `count` rows: in a sampled block, those of the receivers.
+    /// The first `count` rows. In a sampled block, the first rows are the receivers'.
     ///
     /// # Errors
     ///
@@ -126,7 +127,7 @@ impl Features {
 
     /// Checks the shape, and that the dtype and device are those of one of a layer's tensors.
     pub(crate) fn check<const D: usize>(&self, argument: Argument, shape: [usize; 2], like: &Tensor<D>) -> Result<()> {
-        argument.check_shape(self.dims(), shape, "the graph's nodes by the layer's inputs")?;
+        argument.check_shape(self.dims(), shape, "the number of nodes by the layer's input width")?;
         argument.check_dtype(self.dtype(), like.dtype(), "the layer")?;
         argument.check_device(&self.device(), &like.device(), "the layer")
     }
@@ -156,7 +157,7 @@ impl Features {
     ///
     /// # Errors
     ///
-    /// A size past the device's limits.
+    /// A size that exceeds the device's limits.
     pub fn into_dense(self) -> Result<Tensor<2>> {
         match self {
             Self::Dense(dense) => Ok(dense),

@@ -13,8 +13,8 @@ const SELECT_ROWS: &str = "SparseFeatures::select_rows";
 
 /// A sparse matrix with a row for each node, such as bags of words.
 ///
-/// Multiplication and dropout cost in proportion to the stored values. It is cheap to clone, and
-/// serves tensors with and without autodiff alike.
+/// The cost of multiplication and dropout is proportional to the number of stored values. It is cheap to clone, and
+/// works with and without autodiff.
 ///
 /// ```
 /// # use burn::tensor::{Device, Int, Tensor};
@@ -49,7 +49,7 @@ struct Pattern {
 impl SparseFeatures {
     /// The matrix of `shape` that holds `values[i]` at `[row_ids[i], column_ids[i]]`.
     ///
-    /// Entries may come in any order, and those at one position add up. Gradients reach `values`.
+    /// Entries may come in any order, and those at one position add up. Gradients flow to `values`.
     ///
     /// # Errors
     ///
@@ -77,7 +77,7 @@ impl SparseFeatures {
         Ok(Self { entries, values: plain_unless_tracked(values), pattern: Arc::default() })
     }
 
-    /// `[rows, columns]`.
+    /// The shape, `[rows, columns]`.
     pub fn dims(&self) -> [usize; 2] {
         [self.entries.receivers().num_slots(), self.entries.senders().num_slots()]
     }
@@ -86,13 +86,13 @@ impl SparseFeatures {
     ///
     /// # Errors
     ///
-    /// A size past that device's limits.
+    /// A size that exceeds that device's limits.
     pub fn to_device(&self, device: &Device) -> Result<Self> {
         let (entries, values) = (self.entries.to_device(device)?, self.values.clone().to_device(device));
         Ok(Self { entries, values, pattern: self.pattern.clone() })
     }
 
-    /// The matrix of these rows, which may repeat. Gradients reach the values.
+    /// Returns a matrix of the given rows, which may repeat. Gradients flow to the values.
     ///
     /// The first call reads the entries' positions back, unless a loader made the matrix.
     ///
@@ -142,7 +142,7 @@ impl SparseFeatures {
     ///
     /// # Errors
     ///
-    /// A `weight` of another shape, dtype or device.
+    /// A `weight` with the wrong shape, dtype or device.
     pub fn matmul(&self, weight: Tensor<2>) -> Result<Tensor<2>> {
         let argument = Argument { operation: "SparseFeatures::matmul", name: "weight" };
         argument.check_shape(weight.dims(), [self.dims()[1], weight.dims()[1]], "with a row for each column")?;

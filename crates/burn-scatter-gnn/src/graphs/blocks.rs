@@ -1,7 +1,7 @@
 //! The way of a batch's blocks to a device.
 //!
-//! A form of a block is uploaded when a layer first needs it. The other layers and relations mostly need the same form of
-//! theirs, so on a GPU those travel along.
+//! A form of a block is uploaded when a layer first needs it. The other layers and relations mostly need the same
+//! form of theirs, so on a GPU those travel along.
 
 use std::sync::{Arc, Mutex, PoisonError};
 

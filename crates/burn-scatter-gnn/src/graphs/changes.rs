@@ -8,16 +8,17 @@ use super::edits::{Edit, Pair, picking, read, upload};
 use crate::arguments::{self, Argument};
 use crate::{Aggregation, EdgeList};
 
-/// The number of edges that a change leaves depends on their values, so each change reads the edges back from the
-/// device: make it once, before training. Weights and features stay on the device, and gradients reach them. Every
-/// change returns an error for a list with a mask or relations, if the device cannot be read, or for a size past its
-/// limits.
+/// Methods that return a changed list of edges.
 ///
-/// Each change also has a form that gives its *origin*: [`Edges`] from the position of each old edge to those of the
-/// new edges that came from it. So `origin.propagate(rows, reduce)` carries any rows along, and `origin.senders()`
-/// lists the old positions.
+/// Each change reads the edges back from the device, so make it once, before training. Weights and features stay on the
+/// device, and gradients flow to them. Every change returns an error if the list has a mask or relations, if the device
+/// cannot be read, or if a size exceeds the device's limits.
+///
+/// Each method has a `_with_origin` variant that also returns the *origin*: [`Edges`] from the position of each old
+/// edge to the positions of the new edges that came from it. `origin.propagate(rows, reduce)` converts any per-edge
+/// data to the new edges, and `origin.senders()` lists the old positions.
 impl EdgeList {
-    /// The edges that are no self-loops, in their order.
+    /// Removes the self-loops, and keeps the order of the other edges.
     ///
     /// # Errors
     ///
@@ -26,13 +27,14 @@ impl EdgeList {
         self.edited(&self.loops_removed()?, Aggregation::Sum)
     }
 
-    /// [`without_self_loops`](Self::without_self_loops), with its origin and its errors.
+    /// Like [`without_self_loops`](Self::without_self_loops), but also returns the origin of the new edges.
     pub fn without_self_loops_with_origin(&self) -> Result<(Self, Edges)> {
         self.edited_with_origin(&self.loops_removed()?, Aggregation::Sum)
     }
 
-    /// The edges that are no self-loops, in their order, and then one loop for each node. That has
-    /// the weight of the node's last given loop, or 1.
+    /// Gives each node exactly one self-loop. The other edges come first, in their order, and then the loops.
+    ///
+    /// A loop has the weight and features of the node's last existing loop. If the node had none, they are 1.
     ///
     /// # Errors
     ///
@@ -41,28 +43,29 @@ impl EdgeList {
         self.edited(&self.loops_added()?, Aggregation::Sum)
     }
 
-    /// [`with_self_loops`](Self::with_self_loops), with its origin and its errors. A new loop comes from no edge.
+    /// Like [`with_self_loops`](Self::with_self_loops), but also returns the origin of the new edges. An added loop has
+    /// no origin.
     pub fn with_self_loops_with_origin(&self) -> Result<(Self, Edges)> {
         self.edited_with_origin(&self.loops_added()?, Aggregation::Sum)
     }
 
-    /// Each pair of a sender and a receiver once, sorted by sender and then by receiver. The
-    /// weights of a pair's edges are combined by `aggregation`.
+    /// Merges repeated edges, and sorts the result by sender and then by receiver. The weights and features of merged
+    /// edges are combined by `aggregation`.
     ///
     /// # Errors
     ///
-    /// Only those of every change.
+    /// A list with a mask or relations, a device that cannot be read, or a size that exceeds the device's limits.
     pub fn merged(&self, aggregation: Aggregation) -> Result<Self> {
         self.edited(&self.repeats_merged()?, aggregation)
     }
 
-    /// [`merged`](Self::merged), with its origin and its errors.
+    /// Like [`merged`](Self::merged), but also returns the origin of the new edges.
     pub fn merged_with_origin(&self, aggregation: Aggregation) -> Result<(Self, Edges)> {
         self.edited_with_origin(&self.repeats_merged()?, aggregation)
     }
 
-    /// Every edge in both directions, [`merged`](Self::merged). A self-loop counts once, where
-    /// PyTorch Geometric counts it twice.
+    /// Adds the reverse of every edge, and then [merges](Self::merged) repeated edges. A self-loop's weight is not
+    /// doubled, as it is in PyTorch Geometric.
     ///
     /// # Errors
     ///
@@ -71,12 +74,13 @@ impl EdgeList {
         self.edited(&self.reverses_added()?, aggregation)
     }
 
-    /// [`undirected`](Self::undirected), with its origin and its errors.
+    /// Like [`undirected`](Self::undirected), but also returns the origin of the new edges.
     pub fn undirected_with_origin(&self, aggregation: Aggregation) -> Result<(Self, Edges)> {
         self.edited_with_origin(&self.reverses_added()?, aggregation)
     }
 
-    /// The edges between these distinct nodes, which are numbered by their place in the list. A mask and relations follow too.
+    /// The edges between these distinct nodes, which are numbered by their place in the list. A mask and relations
+    /// follow too.
     pub(crate) fn among(&self, operation: &'static str, nodes: &Segments) -> Result<Self> {
         let mut places = vec![None; nodes.num_slots()];
         let kept: Vec<u32> = arguments::read(operation, nodes.index())?;

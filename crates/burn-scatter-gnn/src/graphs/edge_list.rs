@@ -9,11 +9,11 @@ use super::{GatGraph, GcnGraph, Norm, Sibling};
 use crate::arguments::{Argument, or_panic, plain_unless_tracked};
 use crate::messages::message_factors;
 
-/// Edges on a device with all that they carry: weights, features, relations and a mask. Every [`Conv`](crate::Conv)
-/// takes one.
+/// Edges on a device, with optional weights, features, relations and a mask. It is the graph argument of every
+/// [`Conv`](crate::Conv).
 ///
-/// The list makes its normalised form and its form with self-loops when a layer first needs them, and shares them
-/// with its clones. It is cheap to clone, so make it once for all layers and steps.
+/// The list builds a [`GcnGraph`] or a [`GatGraph`] when a layer first needs one, and caches it. Clones are cheap and
+/// share the cache, so create the list once and reuse it for all layers and training steps.
 ///
 /// ```
 /// # use burn::tensor::{Device, Tensor};
@@ -69,21 +69,22 @@ impl EdgeList {
         Self::from_parts(if has_one_set { Ends::One(edges) } else { Ends::Two(edges) }, None, None)
     }
 
-    /// Edges of which `e` has weight `weights[e]`.
+    /// Creates a list in which edge `e` has the weight `weights[e]`.
     ///
     /// # Errors
     ///
-    /// Weights of another length or on another device.
+    /// Weights with the wrong length or device.
     pub fn weighted(edges: Edges, weights: Tensor<1>) -> Result<Self> {
         let weights = Argument { operation: "EdgeList::weighted", name: "weights" }.of_edges(weights, &edges)?;
         Ok(Self { weights: Some(weights), ..Self::new(edges) })
     }
 
-    /// Gives edge `e` the features `features[e]`, which every change treats as it does a weight.
+    /// Gives edge `e` the features `features[e]`. Methods such as [`merged`](Self::merged) treat features as they treat
+    /// weights.
     ///
     /// # Errors
     ///
-    /// Features with another number of rows, or on another device.
+    /// Features with the wrong number of rows or device.
     pub fn with_features(self, features: Tensor<2>) -> Result<Self> {
         let argument = Argument { operation: "EdgeList::with_features", name: "features" };
         let edges = self.plain()?;
@@ -92,25 +93,27 @@ impl EdgeList {
         Ok(Self { features: Some(plain_unless_tracked(features)), ..self })
     }
 
-    /// Lets every layer multiply the message of edge `e` by `mask[e]`. Gradients reach the mask.
+    /// Makes every layer multiply the message of edge `e` by `mask[e]` before aggregation. Gradients flow to the mask.
     ///
-    /// Nothing is normalised anew: a GCN's degrees, a softmax and the count of a mean include masked edges as before.
-    /// A self-loop that a layer adds has the factor of the node's last given loop, or 1.
+    /// The mask does not affect normalisation. A GCN's degrees, a softmax and the count of a mean still include an edge
+    /// whose factor is 0. A self-loop that a layer adds has the factor of the node's last existing loop, or 1 if it has
+    /// none.
     ///
     /// # Errors
     ///
-    /// A mask of another length or on another device.
+    /// A mask with the wrong length or device.
     pub fn with_mask(self, mask: Tensor<1>) -> Result<Self> {
         let mask = Argument { operation: "EdgeList::with_mask", name: "mask" }.of_edges(mask, self.plain()?)?;
         // Burn can neither join nor broadcast an empty tensor.
         Ok(Self { mask: (mask.dims() != [0]).then_some(mask), ..self })
     }
 
-    /// Puts edge `e` in relation `relations[e]`, of `count`, for an [`RgcnConv`](crate::RgcnConv).
+    /// Assigns edge `e` to the relation `relations[e]`, for an [`RgcnConv`](crate::RgcnConv). `count` is the number of
+    /// relations.
     ///
     /// # Errors
     ///
-    /// Those of [`Relations::new`].
+    /// The errors of [`Relations::new`].
     pub fn with_relations(self, relations: Tensor<1, Int>, count: usize) -> Result<Self> {
         let from_nodes = Relations::new(self.plain()?, relations.clone(), count)?;
         Ok(Self { relations: Some(Related { ids: relations, from_nodes, from_edges: OnceLock::new() }.into()), ..self })
@@ -121,20 +124,20 @@ impl EdgeList {
         self.mask.clone()
     }
 
-    /// The form that a GCN takes. Weights that need a gradient are normalised anew by each call.
+    /// Returns the normalised graph for a GCN. The result is cached, unless the weights need a gradient.
     ///
     /// # Errors
     ///
-    /// Those of [`GcnGraph::weighted`], or between two sets of nodes those of [`GcnGraph::bipartite`].
+    /// The errors of [`GcnGraph::weighted`], or of [`GcnGraph::bipartite`] if the edges are between two sets of nodes.
     pub fn normalized(&self) -> Result<GcnGraph> {
         self.normalized_for(false, Norm::Looped)
     }
 
-    /// The form that GAT and GATv2 take, which has self-loops unless the edges are between two sets of nodes.
+    /// Returns the graph for GAT and GATv2. It has self-loops, unless the edges are between two sets of nodes.
     ///
     /// # Errors
     ///
-    /// A size past the device's limits.
+    /// A size that exceeds the device's limits.
     pub fn looped(&self) -> Result<GatGraph> {
         self.looped_for(false)
     }
@@ -148,7 +151,7 @@ impl EdgeList {
     ///
     /// # Panics
     ///
-    /// If they are a sampled block past the device's limits, since a block goes to its device on first use.
+    /// If the edges are a sampled block that exceeds the device's limits. A block is moved to the device on first use.
     pub fn edges(&self) -> &Edges {
         or_panic(self.plain())
     }
@@ -158,21 +161,21 @@ impl EdgeList {
         self.weights.clone()
     }
 
-    /// The summed weight, or the number, of the edges that reach each node, `[receivers]`. In a sample, each counts for
-    /// all that it stands for.
+    /// The number of incoming edges of each node, or the sum of their weights if they have any, of shape `[receivers]`.
+    /// In a sample, each edge is multiplied by its sampling weight.
     ///
     /// # Errors
     ///
-    /// A size past the device's limits.
+    /// A size that exceeds the device's limits.
     pub fn in_degrees(&self) -> Result<Tensor<1>> {
         self.degrees(self.plain()?.receivers())
     }
 
-    /// The summed weight, or the number, of the edges that leave each node, `[senders]`.
+    /// The number of outgoing edges of each node, or the sum of their weights if they have any, of shape `[senders]`.
     ///
     /// # Errors
     ///
-    /// A size past the device's limits.
+    /// A size that exceeds the device's limits.
     pub fn out_degrees(&self) -> Result<Tensor<1>> {
         self.degrees(self.plain()?.senders())
     }
@@ -204,7 +207,10 @@ impl EdgeList {
     ) -> Result<Self> {
         if self.mask.is_some() || self.relations.is_some() {
             let argument = Argument { operation: "EdgeList", name: "self" };
-            return Err(argument.value_error("a list with a mask or relations", "those to be given after the change"));
+            return Err(argument.value_error(
+                "a list with a mask or relations",
+                "a list without them. Add them after changing the edges",
+            ));
         }
         let ends = if let Ends::One(_) = self.ends { Ends::One(edges) } else { Ends::Two(edges) };
         Ok(Self::from_parts(ends, weights, features))

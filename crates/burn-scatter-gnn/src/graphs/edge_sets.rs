@@ -15,11 +15,11 @@ use crate::arguments::{Argument, find};
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Relation {
-    /// The kind of node that its edges leave.
+    /// The kind of the senders.
     pub senders: String,
     /// The name of its set of edges.
     pub name: String,
-    /// The kind of node that they reach.
+    /// The kind of the receivers.
     pub receivers: String,
 }
 
@@ -37,14 +37,14 @@ impl From<&EdgeSet> for Relation {
     }
 }
 
-/// As `user__rates__film`, which is also the name of its parameters.
+/// Formats the relation as `user__rates__film`. Parameter paths use the same name.
 impl fmt::Display for Relation {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}__{}__{}", self.senders, self.name, self.receivers)
     }
 }
 
-/// An [`EdgeList`] for each relation, which the typed layers take. It is cheap to clone.
+/// An [`EdgeList`] for each relation. It is the graph argument of the typed layers, and is cheap to clone.
 ///
 /// A [`DeviceGraph`](crate::DeviceGraph) has one, and a [`SampledGraph`](crate::SampledGraph) one for each layer.
 #[derive(Clone, Debug)]
@@ -55,11 +55,11 @@ pub struct EdgeSets {
 }
 
 impl EdgeSets {
-    /// From relations with their edges.
+    /// Creates the sets from pairs of a relation and its edges.
     ///
     /// # Errors
     ///
-    /// A relation that comes twice, or two into one kind that disagree about the number of its nodes.
+    /// A duplicate relation, or two relations into the same kind with different numbers of receivers.
     pub fn new<R: Into<Relation>>(sets: impl IntoIterator<Item = (R, EdgeList)>) -> Result<Self> {
         let argument = Argument { operation: "EdgeSets::new", name: "sets" };
         let sets: Vec<(Relation, _)> = sets.into_iter().map(|(relation, edges)| (relation.into(), edges)).collect();
@@ -71,7 +71,7 @@ impl EdgeSets {
                 let [own, theirs] = [edges, others].map(|edges| edges.node_counts()[1]);
                 if own != theirs {
                     let found = format!("a list in which {relation} has {own} receivers and {other} has {theirs}");
-                    return Err(argument.value_error(found, "one number for each kind"));
+                    return Err(argument.value_error(found, "the same number in all relations into one kind"));
                 }
             }
         }
@@ -84,7 +84,7 @@ impl EdgeSets {
         self.sets.iter().map(|(relation, edges)| (relation, edges))
     }
 
-    /// The edges of the relation with this name, or an error that lists the names.
+    /// The edges of the relation with this name. An unknown name is an error that lists the valid names.
     pub fn get(&self, name: &str) -> Result<&EdgeList> {
         find("EdgeSets::get", self.named(), Some(name))
     }

@@ -19,21 +19,23 @@ pub struct GatGraph {
 }
 
 impl GatGraph {
-    /// Lets each node attend to itself too: the given edges without their self-loops, and then one
-    /// loop for each node. As in PyTorch Geometric, a loop's features are the mean of those of the other edges that
-    /// reach its node.
+    /// Adds self-loops, so that each node also attends to itself. The result has the given edges without their
+    /// self-loops, followed by one loop for each node. As in PyTorch Geometric, a loop's edge features are the mean
+    /// over the node's other incoming edges.
     ///
-    /// On a GPU it reads nothing back, unless the edges come from a neighbour search. Edge features read them once.
+    /// On a GPU it reads nothing back, unless the edges come from a neighbour search. The first use with edge features
+    /// reads the edges back once.
     ///
     /// # Errors
     ///
-    /// Edges between sets of different sizes, or a size past the device's limits.
+    /// Edges between sets of different sizes, or a size that exceeds the device's limits.
     pub fn new(edges: &Edges) -> Result<Self> {
         Argument { operation: "GatGraph::new", name: "edges" }.one_node_set(edges)?;
         Ok(Self { edges: edges.with_self_loops()?, loops: Some(Loops::new(Given::Whole(edges.clone()))) })
     }
 
-    /// Exactly these edges, which may be bipartite. A node that none reaches gets only the bias.
+    /// Uses the edges without adding self-loops. They may be bipartite. A node without incoming edges gets only the
+    /// bias as its output.
     pub fn as_given(edges: &Edges) -> Self {
         Self { edges: edges.clone(), loops: None }
     }
@@ -47,7 +49,7 @@ impl GatGraph {
     ///
     /// # Errors
     ///
-    /// A size past that device's limits.
+    /// A size that exceeds that device's limits.
     pub fn to_device(&self, device: &Device) -> Result<Self> {
         let loops = self.loops.as_ref().map(|loops| loops.to_device(device)).transpose()?;
         Ok(Self { edges: self.edges.to_device(device)?, loops })

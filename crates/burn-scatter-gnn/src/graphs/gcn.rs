@@ -27,8 +27,9 @@ type Check = Option<Argument>;
 /// - `D` holds the summed weight that reaches each node. A node whose sum is 0 sends and receives
 ///   nothing. Weights may be negative, but no sum may.
 ///
-/// It is built on the device. It reads back what one [`Edges::new`] does and, to check weights, their
-/// sums. It is cheap to clone, and serves features of every float type, with and without autodiff.
+/// The graph is built on the device. It reads back as much as one call of [`Edges::new`] does. If there are weights, it
+/// also reads back a check of their sums. It is cheap to clone, and works with every float type, with and without
+/// autodiff.
 #[derive(Clone, Debug)]
 pub struct GcnGraph {
     /// The given edges, then a self-loop for each node if the form adds them.
@@ -53,20 +54,23 @@ impl GcnGraph {
     ///
     /// # Errors
     ///
-    /// Edges between sets of different sizes, or a size past the device's limits.
+    /// Edges between sets of different sizes, or a size that exceeds the device's limits.
     pub fn new(edges: &Edges) -> Result<Self> {
         Self::build("GcnGraph::new", edges, None, Norm::Looped)
     }
 
     /// The graph in which edge `e` has weight `weights[e]`.
     ///
-    /// Gradients reach `weights`. A backward pass uses up what Burn recorded of the normalisation,
-    /// so weights that are learnt need a new graph for each step.
+    /// Weights may be negative, as long as no node's sum is, counting its self-loop. For a signed graph, pass the
+    /// absolute values, or use a separate graph and layer for each sign.
+    ///
+    /// Gradients flow to `weights`. A backward pass consumes the autodiff record of the normalisation, so learnt
+    /// weights need a new graph in each training step.
     ///
     /// # Errors
     ///
-    /// Those of [`GcnGraph::new`], weights of another length or on another device, and weights
-    /// whose sum at a node is negative or not finite.
+    /// The errors of [`GcnGraph::new`], weights with the wrong length or device, or weights whose sum at a node is
+    /// negative or not finite. The error names that node.
     pub fn weighted(edges: &Edges, weights: Tensor<1>) -> Result<Self> {
         Self::build(WEIGHTS.operation, edges, Some(weights), Norm::Looped)
     }
@@ -76,17 +80,16 @@ impl GcnGraph {
     ///
     /// # Errors
     ///
-    /// Weights as [`GcnGraph::weighted`] refuses them, or a size past the device's limits.
+    /// Weights that [`GcnGraph::weighted`] would reject, or a size that exceeds the device's limits.
     pub fn bipartite(edges: &Edges, weights: Option<Tensor<1>>) -> Result<Self> {
         Self::build("GcnGraph::bipartite", edges, weights, Norm::Bipartite)
     }
 
-    /// `D^-½ A D^-½` for exactly these edges, with no self-loops added, as LightGCN takes it. Without `weights` every edge
-    /// has weight 1.
+    /// Builds `D^-½ A D^-½` without adding self-loops, as LightGCN needs. Without `weights`, every edge has weight 1.
     ///
     /// # Errors
     ///
-    /// Those of [`GcnGraph::weighted`].
+    /// The errors of [`GcnGraph::weighted`].
     pub fn as_given(edges: &Edges, weights: Option<Tensor<1>>) -> Result<Self> {
         Self::build("GcnGraph::as_given", edges, weights, Norm::AsGiven)
     }
@@ -115,7 +118,7 @@ impl GcnGraph {
         self.edges.senders().num_slots()
     }
 
-    /// The number of nodes, or of receivers.
+    /// The number of nodes, or of receivers in a bipartite graph.
     pub fn num_nodes(&self) -> usize {
         self.edges.receivers().num_slots()
     }
@@ -129,7 +132,7 @@ impl GcnGraph {
     ///
     /// # Errors
     ///
-    /// A size past that device's limits.
+    /// A size that exceeds that device's limits.
     pub fn to_device(&self, device: &Device) -> Result<Self> {
         Ok(Self {
             edges: self.edges.to_device(device)?,
@@ -144,9 +147,12 @@ impl GcnGraph {
         })
     }
 
-    /// This matrix times `x`: from a row for each node, or for each sender, to one for each receiver. Gradients reach `x`.
+    /// Multiplies this matrix by `x`, which has a row for each sender. The result has a row for each receiver.
+    /// Gradients flow to `x`.
     ///
-    /// It is a GCN without its weight, and the step that SGC, APPNP, GCNII and LightGCN repeat.
+    /// This is a GCN layer without its weight matrix. SGC, APPNP, GCNII and LightGCN apply it repeatedly. A graph from
+    /// [`GcnGraph::new`] includes self-loops. For PyTorch Geometric's `LGConv`, which adds none, use
+    /// [`GcnGraph::as_given`].
     ///
     /// ```
     /// # use burn::tensor::{Device, Tensor};
@@ -161,7 +167,7 @@ impl GcnGraph {
     ///
     /// # Errors
     ///
-    /// Another number of rows, or another device.
+    /// `x` with the wrong number of rows, or on the wrong device.
     pub fn propagate(&self, x: Tensor<2>) -> Result<Tensor<2>> {
         self.propagate_as(Argument { operation: "GcnGraph::propagate", name: "x" }, x, None)
     }
@@ -272,8 +278,8 @@ fn check_degrees(argument: Argument, degrees: &Tensor<1>, node_of: impl Fn(usize
         .map_err(|cause| Error::Execution { operation: argument.operation, cause: cause.to_string() })?;
     let advice = match degree.is_finite() {
         true => {
-            "at least 0, since its root is taken. For a signed graph, pass the weights' absolute values, or \
-                 give the positive and the negated negative edges a graph and a layer each"
+            "at least 0, since its square root is taken. For a signed graph, pass the weights' absolute values, or \
+                 use a separate graph and layer for each sign, with the negative weights negated"
         }
         false => "finite. Look for NaN or infinity among the weights, or scale them down",
     };

@@ -9,8 +9,8 @@ use crate::arguments::{Argument, plain_unless_tracked};
 use crate::graphs::Ends;
 use crate::{DeviceGraph, EdgeList};
 
-/// Several graphs side by side as one, which any layer takes. Each graph's nodes and edges are
-/// numbered after those of the graphs before it, and a graph without nodes keeps its place.
+/// Several graphs joined into one disconnected graph, which works with any layer. Each graph's nodes and edges are
+/// numbered after those of the previous graphs. A graph without nodes keeps its position in the batch.
 ///
 /// ```
 /// # use burn::tensor::Device;
@@ -41,7 +41,7 @@ pub struct GraphBatch {
 impl GraphBatch {
     /// Joins graphs that are on a device, each as its features of `[nodes, F]` and its edges.
     ///
-    /// Nothing is sorted again or read back, and gradients reach the features.
+    /// Nothing is sorted again or read back, and gradients flow to the features.
     ///
     /// # Errors
     ///
@@ -72,11 +72,11 @@ impl GraphBatch {
         })
     }
 
-    /// [`new`](Self::new) for graphs that also have edge features of `[edges, C]`.
+    /// Like [`new`](Self::new), for graphs that also have edge features of shape `[edges, C]`.
     ///
     /// # Errors
     ///
-    /// Those of [`new`](Self::new), and edge features that differ from their edges in number, or from the first
+    /// The errors of [`new`](Self::new), and edge features that differ from their edges in number, or from the first
     /// graph's in width, dtype or device.
     pub fn with_edge_features<'a>(graphs: impl IntoIterator<Item = (Tensor<2>, &'a Edges, Tensor<2>)>) -> Result<Self> {
         let argument = Argument { operation: "GraphBatch::with_edge_features", name: "graphs" };
@@ -92,18 +92,24 @@ impl GraphBatch {
         Ok(Self { edge_features: Some(stack_rows(rows)), ..batch })
     }
 
-    /// Joins plain graphs in main memory, and moves them to `device` at once. For many small graphs this is faster
-    /// than [`new`](Self::new). Sparse features are made dense.
+    /// Joins graphs that are in main memory, and moves them to `device` together. For many small graphs this is faster
+    /// than [`new`](Self::new). Each graph must be *plain*, with one node set and one edge set. Sparse features are
+    /// made dense.
     ///
     /// # Errors
     ///
-    /// Those of [`Graph::join`], a graph that is not plain, or a size past the device's limits.
+    /// The errors of [`Graph::join`], a graph that is not plain, or a size that exceeds the device's limits.
     pub fn from_host<'a>(graphs: impl IntoIterator<Item = &'a Graph>, device: &Device) -> Result<Self> {
         let (argument, mut offsets) = (Argument { operation: "GraphBatch::from_host", name: "graphs" }, vec![0]);
         let counted = graphs.into_iter().inspect(|graph| offsets.push(offsets[offsets.len() - 1] + graph.num_nodes()));
         let joined = Graph::join(counted)
             .and_then(|joined| joined.plain(argument.operation).map(drop).and(joined.map_features(Table::densified)))
-            .map_err(|error| argument.value_error(format!("a list in which {}", error.cause), "plain graphs alike"))?;
+            .map_err(|error| {
+                argument.value_error(
+                    format!("a list in which {}", error.cause),
+                    "matching graphs, each with one node set and one edge set",
+                )
+            })?;
         let uploads = Uploads::new(device);
         let (joined, graphs) = (DeviceGraph::stage(joined, &uploads)?, Segments::stage_offsets(&offsets, &uploads)?);
         let (joined, graphs) = (joined()?, graphs());

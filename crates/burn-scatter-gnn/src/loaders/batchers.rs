@@ -12,7 +12,7 @@ use crate::{FromBlock, GraphBatch, SampledBatch};
 
 /// Joins [`Graph`]s into a [`GraphBatch`]. It needs the cargo feature `dataset`.
 ///
-/// Burn's batchers cannot return an error, so it panics where [`GraphBatch::from_host`] would.
+/// Burn's batchers cannot return an error, so it panics where [`GraphBatch::from_host`] returns one.
 #[derive(Clone, Copy, Debug)]
 pub struct GraphBatcher;
 
@@ -23,10 +23,10 @@ impl<L> Batcher<(Graph, L), (GraphBatch, Vec<L>)> for GraphBatcher {
     }
 }
 
-/// Makes a [`SampledBatch`] of positions in a [`Loader`]'s list. It needs the cargo feature `dataset`.
+/// Builds a [`SampledBatch`] from positions in a [`Loader`]'s list of items. It needs the cargo feature `dataset`.
 ///
-/// Burn's loader decides the batches and their order. The neighbours that are drawn follow from a batch's items, so
-/// they differ between epochs if that loader shuffles. It panics on a position out of range.
+/// Burn's loader chooses the batches and their order. The sampled neighbours depend on a batch's items, so they differ
+/// between epochs only if Burn's loader shuffles. A position out of range causes a panic.
 #[derive(Clone, Debug)]
 pub struct SampleBatcher<G = Edges> {
     loader: Loader,
@@ -34,7 +34,7 @@ pub struct SampleBatcher<G = Edges> {
 }
 
 impl<G> SampleBatcher<G> {
-    /// For the items of this loader.
+    /// Creates a batcher for the items of `loader`.
     pub fn new(loader: Loader) -> Self {
         Self { loader, graphs: PhantomData }
     }

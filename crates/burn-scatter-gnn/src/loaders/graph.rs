@@ -12,8 +12,8 @@ use crate::arguments::{find, or_panic};
 use crate::graphs::{Ends, from_csr};
 use crate::{EdgeList, EdgeSets, Features, Relation, SparseFeatures};
 
-/// The features and the edges of a [`Graph`] on a device, where they serve layers with and without autodiff. Times
-/// stay in main memory. It is cheap to clone.
+/// The features and edges of a [`Graph`] on a device. Times are not moved to the device. It is cheap to clone, and
+/// works with and without autodiff.
 ///
 /// ```
 /// # use burn::tensor::Device;
@@ -36,7 +36,7 @@ impl DeviceGraph {
     ///
     /// # Errors
     ///
-    /// A size past the device's limits.
+    /// A size that exceeds the device's limits.
     pub fn new(graph: Graph, device: &Device) -> Result<Self> {
         Self::stage(graph, &Uploads::new(device))?()
     }
@@ -72,22 +72,22 @@ impl DeviceGraph {
         or_panic(find("DeviceGraph::edges", self.edges.named(), None))
     }
 
-    /// The features of the set of nodes with this name, or an error that lists the names.
+    /// The features of the set of nodes with this name. An unknown name is an error that lists the valid names.
     pub fn node_set(&self, name: &str) -> Result<Features> {
         find("DeviceGraph::node_set", self.named_nodes(), Some(name)).cloned()
     }
 
-    /// The set of edges with this name, or an error that lists the names.
+    /// The set of edges with this name. An unknown name is an error that lists the valid names.
     pub fn edge_set(&self, name: &str) -> Result<&EdgeList> {
         find("DeviceGraph::edge_set", self.edges.named(), Some(name))
     }
 
-    /// The features of every set of nodes by its name, as a typed layer takes them.
+    /// The features of every node set by name, to pass to a typed layer.
     pub fn node_sets(&self) -> &BTreeMap<String, Features> {
         &self.nodes
     }
 
-    /// Every set of edges, as a typed layer takes them.
+    /// All edge sets, to pass to a typed layer.
     pub fn edge_sets(&self) -> &EdgeSets {
         &self.edges
     }
@@ -124,7 +124,7 @@ impl Features {
     ///
     /// # Errors
     ///
-    /// A size past the device's limits.
+    /// A size that exceeds the device's limits.
     pub fn from_table(table: Table, device: &Device) -> Result<Self> {
         Ok(match Self::stage(table, &Uploads::new(device))?() {
             Self::Dense(rows) if device.is_autodiff() => rows.autodiff().into(),

@@ -10,22 +10,24 @@ use crate::arguments::Argument;
 use crate::graphs::{Ends, Norm, Sibling, stage_picking};
 use crate::{EdgeList, Features, GatGraph, GcnGraph};
 
-/// The kinds of graph that layers take. With all neighbours, a layer gives a block's receivers what it gives them in
-/// the whole graph. With fewer, its sums are that on average.
+/// A graph type that a sampled [`Block`] can be converted to.
+///
+/// If all neighbours were sampled, a layer's output for the block's receivers is the same as on the whole graph.
+/// Otherwise, its sums are unbiased estimates of those on the whole graph.
 pub trait FromBlock: Sized {
-    /// Moves a block to a device, which sorts nothing and is not read from. The `features` of its edges are there
-    /// already.
+    /// Moves a block to a device, without sorting there or reading anything back. `features` are the block's edge
+    /// features, which are already on the device.
     ///
     /// # Errors
     ///
-    /// A size past the device's limits.
+    /// A size that exceeds the device's limits.
     fn from_block(block: &Block, features: Option<Tensor<2>>, device: &Device) -> Result<Self>;
 
-    /// The same for all blocks of a batch, which this crate's graphs move to a GPU together.
+    /// Converts all blocks of a batch. This crate's graph types move them to a GPU together.
     ///
     /// # Errors
     ///
-    /// Those of [`from_block`](Self::from_block).
+    /// The errors of [`from_block`](Self::from_block).
     fn from_blocks(blocks: &[Block], features: Vec<Option<Tensor<2>>>, device: &Device) -> Result<Vec<Self>> {
         blocks.iter().zip(features).map(|(block, features)| Self::from_block(block, features, device)).collect()
     }
@@ -36,7 +38,8 @@ fn alone<G: FromBlock>(block: &Block, features: Option<Tensor<2>>, device: &Devi
     Ok(G::from_blocks(&[*block], vec![features], device)?.remove(0))
 }
 
-/// For every [`Conv`](crate::Conv). Each form of the edges goes to the device when a layer first needs it.
+/// Works with every [`Conv`](crate::Conv). The plain, self-looped or normalised edges are moved to the device when a
+/// layer first needs them.
 impl FromBlock for EdgeList {
     fn from_block(block: &Block, features: Option<Tensor<2>>, device: &Device) -> Result<Self> {
         alone(block, features, device)
@@ -53,7 +56,7 @@ impl FromBlock for EdgeList {
     }
 }
 
-/// They have the block's [sampling weights](Edges::with_sampling_weights).
+/// The edges have the block's [sampling weights](Edges::with_sampling_weights).
 impl FromBlock for Edges {
     fn from_block(block: &Block, features: Option<Tensor<2>>, device: &Device) -> Result<Self> {
         alone(block, features, device)
@@ -64,7 +67,8 @@ impl FromBlock for Edges {
     }
 }
 
-/// Within one set of nodes, each receiver gets a self-loop in place of any that it has.
+/// In a block with one kind of node, each receiver gets a self-loop that replaces any existing ones. The loop's edge
+/// features are the mean over the receiver's other edges.
 impl FromBlock for GatGraph {
     fn from_block(block: &Block, features: Option<Tensor<2>>, device: &Device) -> Result<Self> {
         alone(block, features, device)
@@ -79,7 +83,8 @@ impl FromBlock for GatGraph {
     }
 }
 
-/// It is normalised by the block's degrees, and scaled up by its sampling weights.
+/// The edges are normalised by the degrees of all visible edges, drawn or not, and multiplied by their sampling
+/// weights.
 impl FromBlock for GcnGraph {
     fn from_block(block: &Block, features: Option<Tensor<2>>, device: &Device) -> Result<Self> {
         alone(block, features, device)
@@ -96,38 +101,39 @@ pub fn edge_rows(block: &Block, all: &Option<Tensor<2>>) -> Result<Option<Tensor
     all.clone().map(|all| Features::Dense(all).first_rows(block.edges.len())?.into_dense()).transpose()
 }
 
-/// A [`Loader`]'s batch on a device, for layers that take graphs of the kind `G`.
+/// A [`Loader`]'s batch on a device. `G` is the graph type that the model's layers need.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct SampledBatch<G = Edges> {
-    /// Those of the first block's senders.
+    /// The input features, with a row for each sender of the first block.
     pub features: Features,
-    /// One for each layer, in order. A block's receivers are the senders of the next.
+    /// One block for each layer, in order. A block's receivers are the senders of the next block.
     pub blocks: Vec<SampledBlock<G>>,
-    /// Its `select` gives each seed its row of the last layer's output. For distinct nodes that changes nothing.
+    /// Call `seeds.select(output, 0)` on the last layer's output to get a row for each seed. If no seed is repeated,
+    /// this returns the output unchanged.
     pub seeds: Segments,
     /// The positions of the batch's items in the loader's list.
     pub items: Vec<u32>,
 }
 
-/// What one layer works on.
+/// The sampled graph for one layer.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct SampledBlock<G = Edges> {
     /// The bipartite graph.
     pub graph: G,
-    /// The receivers are so many [first rows](Features::first_rows) of the senders.
+    /// The number of receivers. Their features are the [first rows](Features::first_rows) of the senders' features.
     pub num_receivers: usize,
     /// A row for each edge that was drawn, if the edges have features.
     pub edge_features: Option<Tensor<2>>,
 }
 
 impl<G: FromBlock> SampledBatch<G> {
-    /// Moves a batch to a device, which sorts nothing and is not read from.
+    /// Moves a batch to a device, without sorting there or reading anything back.
     ///
     /// # Errors
     ///
-    /// A size past the device's limits.
+    /// A size that exceeds the device's limits.
     pub fn new(HostBatch { items, sample, features, edge_features, .. }: HostBatch, device: &Device) -> Result<Self> {
         let (uploads, blocks) = (Uploads::new(device), Vec::from_iter(sample.blocks()));
         let (features, all) =
@@ -145,14 +151,17 @@ impl<G: FromBlock> SampledBatch<G> {
     }
 }
 
-/// Applies `layer` to each batch of a [`Loader::sweep`], and returns its rows, which are the next layer's features. They
-/// are in the order of the loader's list, also if that is shuffled.
+/// Runs one layer over a whole graph in batches, and returns its output as a table in main memory.
 ///
-/// Beside the two tables it holds two batches at a time.
+/// `loader` is usually a [`Loader::sweep`]. Use the result as the features of the next layer's loader. Its rows are in
+/// the order of the loader's items, even if the loader shuffles.
+///
+/// Besides the input and output tables, it keeps two batches in memory at a time.
 ///
 /// # Errors
 ///
-/// Those of `layer`, a device that fails, no batch, or an output without a row of one width for each item.
+/// An error from `layer` or the device, or a loader without batches. It is also an error if an output does not have one
+/// row for each item, or if the outputs differ in width.
 pub fn infer_layer<G: FromBlock>(
     loader: &Loader,
     device: &Device,
@@ -180,5 +189,6 @@ pub fn collect_rows(
             values[item as usize * width..][..width].copy_from_slice(&rows[at * width..][..width]);
         }
     }
-    Table::dense(values, width.unwrap_or(0)).map_err(|_| argument.value_error("a function that gave no values", "some"))
+    Table::dense(values, width.unwrap_or(0))
+        .map_err(|_| argument.value_error("a function that returned no values", "at least one row and one column"))
 }

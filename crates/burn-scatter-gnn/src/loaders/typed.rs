@@ -22,10 +22,10 @@ pub struct SampledGraph {
     pub features: BTreeMap<String, Features>,
     /// The edges of each layer, in order. A layer's receivers are the first nodes of their kind.
     pub layers: Vec<EdgeSets>,
-    /// Its `select` gives each seed its row of the last layer's output for its kind. In a batch of edges, these are the
-    /// senders: those of the pairs, and then those of the negatives.
+    /// Call `seeds.select(output, 0)` on the last layer's output for the seeds' kind, to get a row for each seed. In a
+    /// batch of edges, these seeds are the senders of the pairs, followed by the senders of the negatives.
     pub seeds: Segments,
-    /// The same for the receivers in a batch of edges. In a batch of nodes it is empty.
+    /// Like `seeds`, for the receivers in a batch of edges. It is empty in a batch of nodes.
     pub receivers: Segments,
     /// The positions of the batch's items in the loader's list.
     pub items: Vec<u32>,
@@ -36,7 +36,7 @@ impl SampledGraph {
     ///
     /// # Errors
     ///
-    /// A size past the device's limits.
+    /// A size that exceeds the device's limits.
     pub fn new(TypedBatch { items, sample, features, edge_features, .. }: TypedBatch, device: &Device) -> Result<Self> {
         let (uploads, sets) = (Uploads::new(device), sample.graph().node_sets());
         let features: Vec<_> = features.into_iter().map(|it| Features::stage(it, &uploads)).collect::<Result<_>>()?;
@@ -58,15 +58,17 @@ impl SampledGraph {
     }
 }
 
-/// Applies a typed `layer` to all nodes in batches, and returns the rows of each kind that some edges reach.
+/// Runs one typed layer over a whole graph in batches. It returns the output for each kind that is the receiver of some
+/// relation.
 ///
-/// `sampler` is for one layer, usually with all neighbours. `features` stand in place of the graph's own, so pass none for
-/// the first layer, and its result for the next. A batch has up to `size` nodes and incoming edges together, or one node.
+/// `sampler` must have one fan-out, usually [`Sampler::ALL`]. The tables in `features` replace the graph's own
+/// features. Pass an empty map for the first layer, and the previous result for each later layer. `size` limits the
+/// nodes plus incoming edges of a batch, as in [`Loader::sweep`].
 ///
 /// # Errors
 ///
-/// Those of `layer`, features of an unknown kind or without a row for each node, a device that fails, or an output without
-/// a row of one width for each seed.
+/// An error from `layer` or the device, or `features` with an unknown kind or the wrong number of rows. It is also an
+/// error if an output does not have one row for each seed, or if the outputs for a kind differ in width.
 pub fn infer_typed_layer(
     sampler: &Sampler,
     features: &BTreeMap<String, Arc<Table>>,
@@ -82,12 +84,16 @@ pub fn infer_typed_layer(
     {
         let (kind, sweep) = (nodes.name(), Loader::sweep_of(sampler.clone(), nodes.name(), size));
         let loader = features.iter().fold(sweep, |loader, (kind, table)| loader?.with_features(kind, table.clone()));
-        let unfit = |cause| argument("features").value_error(format!("a map for which {cause}"), "the graph's nodes");
+        let unfit = |cause| {
+            argument("features").value_error(format!("a map for which {cause}"), "a row for each node of a known kind")
+        };
         let loader = loader.map_err(|error| unfit(error.cause))?;
         let rows = |batch: TypedBatch| {
             let (items, rows) = (batch.items.clone(), layer(SampledGraph::new(batch, device)?)?.remove(kind));
-            let missing =
-                || argument("layer").value_error(format!("a function that gave nothing for {kind:?}"), "rows");
+            let missing = || {
+                argument("layer")
+                    .value_error(format!("a function that returned nothing for {kind:?}"), "features for that kind")
+            };
             Ok((items, rows.ok_or_else(missing)?))
         };
         tables.insert(kind.into(), collect_rows(OPERATION, nodes.count(), loader.epoch(0).map(rows))?.into());

@@ -37,7 +37,7 @@ impl GlobalPool {
     ///
     /// # Panics
     ///
-    /// If the features have another number of rows, or are on another device.
+    /// If the features have the wrong number of rows or device.
     #[track_caller]
     pub fn forward(&self, features: Tensor<2>, graphs: &Segments) -> Tensor<2> {
         let argument = Argument { operation: "GlobalPool::forward", name: "features" };

@@ -17,7 +17,7 @@ use crate::{EdgeList, Features, Nonlinearity};
 pub struct TopKPoolConfig {
     /// The number of features.
     pub d_input: usize,
-    /// The share of each graph's nodes that is kept, rounded up.
+    /// The fraction of each graph's nodes to keep. The resulting number is rounded up.
     #[config(default = 0.5)]
     pub ratio: f64,
     /// The number of nodes that each graph keeps, in place of the ratio.
@@ -25,7 +25,7 @@ pub struct TopKPoolConfig {
     /// A factor for the features that are kept.
     #[config(default = 1.0)]
     pub multiplier: f64,
-    /// What turns a projection into a score.
+    /// The activation that turns a node's projection into its score.
     #[config(default = "Nonlinearity::Tanh")]
     pub activation: Nonlinearity,
 }
@@ -39,7 +39,7 @@ impl TopKPoolConfig {
     pub fn init(&self, device: &Device) -> TopKPool {
         let Self { d_input, ratio, count, multiplier, activation } = *self;
         assert!(d_input > 0, "TopKPoolConfig::init: `d_input` is 0; expected at least one feature");
-        let expected = "a share from 0 to 1. For a number of nodes, set `count`";
+        let expected = "a fraction from 0 to 1. For a number of nodes, set `count`";
         assert!((0.0..=1.0).contains(&ratio), "TopKPoolConfig::init: `ratio` is {ratio}; expected {expected}");
         let bound = (d_input as f64).sqrt().recip();
         let weight = Initializer::Uniform { min: -bound, max: bound }.init([d_input, 1], device);
@@ -58,7 +58,8 @@ impl TopKPoolConfig {
 /// # let device = Device::flex();
 /// let path = Graph::new(vec![0, 1, 2], &[1, 2, 3], 4)?.with_features(Table::dense(vec![0.1, 0.2, 0.3, 0.4], 1)?)?;
 /// let batch = GraphBatch::from_host([&path], &device)?;
-/// let pooled = TopKPoolConfig::new(1).init(&device).forward(batch.features.clone(), &batch.edge_list(), &batch.graphs)?;
+/// let pool = TopKPoolConfig::new(1).init(&device);
+/// let pooled = pool.forward(batch.features.clone(), &batch.edge_list(), &batch.graphs)?;
 /// assert_eq!((pooled.features.dims(), pooled.edges.edges().len()), ([2, 1], 1));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -78,15 +79,16 @@ pub struct TopKPool {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Pooled {
-    /// Their features, times their scores.
+    /// The features of the kept nodes, multiplied by their scores.
     pub features: Tensor<2>,
-    /// The edges among them, in their order, with their weights, features, relations and mask.
+    /// The edges between kept nodes, in their original order, with their weights, features, relations and mask.
     pub edges: EdgeList,
-    /// The graph of each.
+    /// The graph that each kept node belongs to.
     pub graphs: Segments,
-    /// The earlier number of each. Its `reduce` with a sum puts rows back in their old places, as a graph U-Net does.
+    /// The index of each kept node before pooling. Call `reduce` on it with a sum to put rows back at their old
+    /// positions, as a graph U-Net does.
     pub nodes: Segments,
-    /// The score of each.
+    /// The score of each kept node.
     pub scores: Tensor<1>,
 }
 
@@ -118,7 +120,7 @@ impl TopKPool {
     ///
     /// # Errors
     ///
-    /// Those of [`Pooled::new`], features of another shape, dtype or device, or a score that is NaN.
+    /// The errors of [`Pooled::new`], features with the wrong shape, dtype or device, or a score that is NaN.
     pub fn forward(&self, features: impl Into<Features>, edges: &EdgeList, graphs: &Segments) -> Result<Pooled> {
         let mut call = Call::one("TopKPool::forward", features);
         if let Some((layer, dtype)) = call.prepare(self) {

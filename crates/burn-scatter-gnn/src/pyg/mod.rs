@@ -10,17 +10,22 @@ use burn_store::{
     SafetensorsStoreError, bridge,
 };
 
-/// Gives `module` the weights of a PyTorch Geometric 2 model's `state_dict`, saved as safetensors.
+/// Loads the `state_dict` of a PyTorch Geometric 2 model, saved as safetensors, into `module`.
 ///
-/// The module's fields must be named as the model's attributes are; where they are not, add a
-/// `with_key_remapping` to `store`. Within this crate's layers, and Burn's linear and normalising
-/// ones, names and layouts are translated. Tensors keep the file's dtype. Settings that a
-/// `state_dict` does not hold, such as the aggregation, are those of `module`.
+/// The module's fields must have the names of the Python model's attributes. Where the names differ, as for the
+/// numbered layers of a `Sequential`, add `with_key_remapping` to `store`. Names and layouts are translated
+/// automatically inside this crate's layers, and inside Burn's linear and normalisation layers.
+///
+/// Tensors keep the file's dtype. A `state_dict` does not record settings such as the aggregation, so give `module` the
+/// same settings yourself.
+///
+/// Python's `save_file` rejects shared tensors. They occur in SchNet, in GATv2 with `share_weights`, and in GAT up to
+/// PyTorch Geometric 2.4. For those models, use `safetensors.torch.save_model`, or clone each tensor.
 ///
 /// # Errors
 ///
-/// A damaged file, a parameter that it lacks or has in another shape, or a tensor in it that the
-/// module has no place for.
+/// A damaged file, a parameter that is missing from the file or has the wrong shape, or a tensor in the file that
+/// matches no parameter. The error names the parameter or tensor.
 ///
 /// ```no_run
 /// # use burn::tensor::Device;

@@ -168,7 +168,7 @@ fn any_model_of_positions_and_cells_is_trained_and_the_loss_may_read_it() {
 fn what_would_train_on_nothing_is_refused() {
     let atoms = molecule(&Vec::from_iter((0..40).map(|at| [f64::from(at); 3]))).unwrap();
     let run = |model: &Trap| force_gradients(model, &atoms, |response| response.forces.square().sum());
-    assert_refused(run(&Trap { dropout: 0.5, ..trap() }), "force_gradients: `model` is random");
+    assert_refused(run(&Trap { dropout: 0.5, ..trap() }), "force_gradients: `model` is not deterministic");
     assert_refused(run(&Trap { is_detached: true, ..trap() }), "force_gradients: `model` is not differentiable");
     assert_refused(run(&trap().valid()), "force_gradients: `model` is without parameters");
     assert_refused(run(&trap().no_grad()), "force_gradients: `model` is without parameters");
@@ -186,11 +186,14 @@ fn unusable_structures_are_refused() {
     let one = |elements| Atoms::new(&[Structure::molecule(elements, &[[0.0; 3]])], CUTOFF, &device());
     assert_refused(
         molecule(&[[1.0; 3], [0.0; 3], [1.0; 3]]),
-        "Atoms::new: `structures` is a list in which 0 has the atoms 0 and 2",
+        "Atoms::new: `structures` is a list in which structure 0 has atoms 0 and 2",
     );
-    assert_refused(one(&[1, 1]), "Atoms::new: `structures` is a list in which 0 has 2 elements and 1 positions");
-    assert_refused(one(&[119]), "Atoms::new: `structures` is a list in which 0 has element 119");
+    assert_refused(
+        one(&[1, 1]),
+        "Atoms::new: `structures` is a list in which structure 0 has 2 elements and 1 positions",
+    );
+    assert_refused(one(&[119]), "Atoms::new: `structures` is a list in which structure 0 has element 119");
     assert_refused(Atoms::new(&[], CUTOFF, &device()), "Atoms::new: `structures` is empty");
     let wider = PainnConfig::new(5.0).with_d_model(2).init(&device());
-    assert_refused(predict_forces(&wider, &one(&[1]).unwrap()), "Painn::energies: `atoms` is paired within 4");
+    assert_refused(predict_forces(&wider, &one(&[1]).unwrap()), "Painn::energies: `atoms` is built with a cutoff of 4");
 }

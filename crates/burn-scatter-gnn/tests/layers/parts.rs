@@ -175,7 +175,7 @@ fn improved_loops_count_twice_without_weights_too() {
 }
 
 #[test]
-#[should_panic(expected = "`graph` is normalised in another way than the layer's settings ask")]
+#[should_panic(expected = "`graph` is not normalised as the layer's settings require")]
 fn a_graph_cannot_overrule_a_layers_settings() {
     Layers::stored().gcn_improved.forward(RECORDED.matrix("x"), &weighted().normalized().unwrap());
 }
@@ -233,7 +233,7 @@ fn a_network_without_a_first_linear_step_gives_the_same_messages() {
     );
     assert_refused(
         layer.convolve(x.narrow(1, 0, 3).into(), None, &list),
-        "MessageConv::convolve: `features` is among inputs",
+        "MessageConv::convolve: `features` is one of the inputs with widths",
     );
     let lone = EdgeList::new(edges(&[], 2)).with_features(Tensor::zeros([0, 2], &device())).unwrap();
     assert_close(

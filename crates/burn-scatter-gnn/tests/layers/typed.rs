@@ -198,13 +198,19 @@ fn hgt_takes_masks_and_f16() {
 fn what_does_not_fit_the_layer_is_refused() {
     let (layers, edges) = (Layers::stored(), edge_sets(|list| list));
     let fewer = EdgeSets::new(edges.iter().skip(1).map(|(relation, list)| (relation.clone(), list.clone()))).unwrap();
-    assert_refused(layers.hetero_sum.forward(&features(), &fewer), "HeteroConv::forward: `edges` is of the relations");
-    assert_refused(layers.hgt.forward(&features(), &fewer), "HgtConv::forward: `edges` is of the relations");
+    assert_refused(
+        layers.hetero_sum.forward(&features(), &fewer),
+        "HeteroConv::forward: `edges` is a set of the relations",
+    );
+    assert_refused(layers.hgt.forward(&features(), &fewer), "HgtConv::forward: `edges` is a set of the relations");
     let mut x = features();
     x.insert("film".into(), Tensor::ones([5, 4], &device()));
     assert_refused(layers.hgt.forward(&x, &edges), "HgtConv::forward: `features` has shape [5, 4]");
     x.remove("film");
-    assert_refused(layers.hetero_sum.forward(&x, &edges), "HeteroConv::forward: `features` is without \"film\"");
+    assert_refused(
+        layers.hetero_sum.forward(&x, &edges),
+        "HeteroConv::forward: `features` is missing the kind \"film\"",
+    );
     assert_refused(layers.light.forward(edges.get("rates").unwrap()), "LightGcn::forward: `edges`");
     let twice = [(); 2].map(|()| (RELATIONS[0], edges.get("follows").unwrap().clone()));
     assert_refused(EdgeSets::new(twice), "EdgeSets::new: `sets` is a list with user__follows__user twice");

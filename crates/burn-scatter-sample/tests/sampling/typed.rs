@@ -125,5 +125,8 @@ fn names_and_nodes_of_the_wrong_kind_are_refused() {
     assert_error(sampler().sample(Seeds::new(&[0], 0).of_kind("user").and("genre", &[3])), "outside 0..3");
     assert_error(Loader::nodes_of(sampler(), "user", vec![20]), "outside 0..20");
     assert_error(Loader::edges_of(sampler(), "buys", vec![[30, 3]], 0), "outside 0..20");
-    assert_error(Loader::nodes_of(sampler(), "user", vec![]).unwrap().with_negatives(vec![]), "expected one of edges");
+    assert_error(
+        Loader::nodes_of(sampler(), "user", vec![]).unwrap().with_negatives(vec![]),
+        "expected a loader of edges",
+    );
 }

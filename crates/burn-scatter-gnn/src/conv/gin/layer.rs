@@ -15,7 +15,7 @@ use crate::{EdgeList, Features, Network};
 #[derive(Config, Debug)]
 #[non_exhaustive]
 pub struct GinConvConfig {
-    /// `ε`, or its first value.
+    /// `ε`, or its initial value if it is learnt.
     #[config(default = 0.0)]
     pub eps: f64,
     /// Whether `ε` is learnt.
@@ -51,7 +51,7 @@ impl GinConvConfig {
 pub struct GinConv<N> {
     /// The network.
     pub nn: N,
-    /// `ε`, of shape `[1]`. One that is not learnt stays fixed when the layer is unfrozen.
+    /// `ε`, of shape `[1]`. Without `train_eps`, it stays constant even after `unfreeze`.
     pub eps: Param<Tensor<1>>,
     pub(super) train_eps: bool,
 }
@@ -61,8 +61,8 @@ impl<N: Network> GinConv<N> {
     ///
     /// # Panics
     ///
-    /// If the features have another number of rows, or another dtype than the layer, or if the
-    /// features, the edges and the layer are not on one device.
+    /// If the features have the wrong number of rows or dtype, or if the features, the edges and the layer are not on
+    /// the same device.
     #[track_caller]
     pub fn forward(&self, features: impl Into<Features>, edges: &Edges) -> Tensor<2> {
         or_panic(self.run(Call::one("GinConv::forward", features), edges))
@@ -72,7 +72,7 @@ impl<N: Network> GinConv<N> {
     ///
     /// # Panics
     ///
-    /// As [`forward`](Self::forward) does.
+    /// In the same cases as [`forward`](Self::forward).
     #[track_caller]
     pub fn forward_bipartite(
         &self,

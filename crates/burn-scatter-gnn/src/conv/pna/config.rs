@@ -16,29 +16,30 @@ pub struct PnaConvConfig {
     pub d_input: usize,
     /// The number of output features.
     pub d_output: usize,
-    /// For each number of incoming edges from 0 on, how many nodes of the training graphs have it.
+    /// Entry `d` is the number of nodes in the training graphs that have `d` incoming edges.
     pub degree_histogram: Vec<usize>,
     /// The statistics of the messages: by default, the paper's mean, min, max and deviation.
     #[config(default = "vec![PnaAggregator::Mean, PnaAggregator::Min, PnaAggregator::Max, PnaAggregator::Std]")]
     pub aggregators: Vec<PnaAggregator>,
-    /// What each of those is multiplied by: by default, the paper's identity, amplification and attenuation.
+    /// The factors that each statistic is multiplied by: by default, the paper's identity, amplification and
+    /// attenuation.
     #[config(default = "vec![PnaScaler::Identity, PnaScaler::Amplification, PnaScaler::Attenuation]")]
     pub scalers: Vec<PnaScaler>,
     /// The number of edge features, if there are any.
     pub d_edge: Option<usize>,
-    /// The number of copies of the layer that each give a part of the output.
+    /// The number of towers. A tower is an independent copy of the layer that computes a part of the output.
     #[config(default = 1)]
     pub towers: usize,
     /// Whether each tower also takes only a part of the input.
     #[config(default = false)]
     pub divide_input: bool,
-    /// The linear layers that make a message.
+    /// The number of linear layers that compute a message.
     #[config(default = 1)]
     pub pre_layers: usize,
-    /// The linear layers that follow the statistics.
+    /// The number of linear layers after the statistics.
     #[config(default = 1)]
     pub post_layers: usize,
-    /// What lies between two of those layers.
+    /// The activation between those linear layers.
     #[config(default = "Nonlinearity::Relu")]
     pub activation: Nonlinearity,
 }
@@ -60,7 +61,7 @@ impl PnaConvConfig {
         );
         assert!(
             d_input.is_multiple_of(parts) && d_output.is_multiple_of(towers),
-            "PnaConvConfig::init: {towers} towers cannot share {d_input} inputs and {d_output} outputs"
+            "PnaConvConfig::init: {d_input} inputs and {d_output} outputs cannot be split among {towers} towers"
         );
         assert!(
             self.degree_histogram.iter().skip(1).any(|&nodes| nodes > 0),

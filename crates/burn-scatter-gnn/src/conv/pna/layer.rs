@@ -16,7 +16,10 @@ use crate::{EdgeList, Features, Mlp, Network};
 /// from `j` to `i`.
 ///
 /// From Corso et al., "Principal Neighbourhood Aggregation for Graph Nets", NeurIPS 2020. The fields are named as in
-/// PyTorch Geometric. With one pre-layer and no edge features it maps only the nodes. Otherwise it takes memory for
+/// PyTorch Geometric. Its `train_norm` is not supported: the mean degrees stay constant, even after `unfreeze`. The
+/// standard deviation stays accurate for values that are far from zero.
+///
+/// With one pre-layer and no edge features, the linear maps run only on the nodes. Otherwise the layer needs memory for
 /// edges × features.
 ///
 /// ```
@@ -69,8 +72,8 @@ impl PnaConv {
     ///
     /// # Panics
     ///
-    /// If features are missing, or have another shape, or another dtype than the layer, if the edges are bipartite, or
-    /// if the features, the edges and the layer are not on one device.
+    /// If features are missing, or have the wrong shape or dtype, if the edges are bipartite, or if the features, the
+    /// edges and the layer are not on the same device.
     #[track_caller]
     pub fn forward(&self, features: impl Into<Features>, edges: &Edges, edge_features: Option<Tensor<2>>) -> Tensor<2> {
         let call = Call::one("PnaConv::forward", features);
@@ -82,7 +85,7 @@ impl PnaConv {
     ///
     /// # Panics
     ///
-    /// As [`forward`](Self::forward) does, but for the edges, which may be bipartite.
+    /// In the same cases as [`forward`](Self::forward), except that the edges may be bipartite.
     #[track_caller]
     pub fn forward_bipartite(
         &self,

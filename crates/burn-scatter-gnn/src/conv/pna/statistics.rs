@@ -10,7 +10,7 @@ use crate::messages::{aggregate, propagate};
 /// A variance of at most this has no deviation, as in PyTorch Geometric.
 const LEAST_VARIANCE: f64 = 1e-5;
 
-/// A statistic of each column of a node's messages. None at all give 0.
+/// A statistic of each column of a node's messages. It is 0 for a node without messages.
 #[derive(Config, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum PnaAggregator {
@@ -18,29 +18,29 @@ pub enum PnaAggregator {
     Sum,
     /// Their mean.
     Mean,
-    /// The least.
+    /// Their minimum.
     Min,
-    /// The greatest.
+    /// Their maximum.
     Max,
-    /// Their variance, with no correction.
+    /// Their variance, without Bessel's correction.
     Var,
-    /// Its root, or 0 where it is at most 1e-5.
+    /// Their standard deviation, or 0 where the variance is at most 1e-5.
     Std,
 }
 
-/// A factor that follows a node's degree `d`. The averages are those of the training graphs.
+/// A factor that depends on a node's degree `d`. The averages are over the training graphs.
 #[derive(Config, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum PnaScaler {
     /// 1.
     Identity,
-    /// `ln(d + 1)` over its average.
+    /// `ln(d + 1)` divided by its average.
     Amplification,
-    /// The inverse of that.
+    /// The inverse of the previous variant.
     Attenuation,
-    /// `d` over its average.
+    /// `d` divided by its average.
     Linear,
-    /// The inverse of that.
+    /// The inverse of the previous variant.
     InverseLinear,
 }
 

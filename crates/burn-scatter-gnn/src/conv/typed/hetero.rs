@@ -10,11 +10,11 @@ use super::Named;
 use super::inputs::Inputs;
 use crate::{Aggregation, Conv, EdgeList, EdgeSets, Features, Relation};
 
-/// Runs a convolution for each relation, and combines the results by the kind of their receivers.
+/// Runs a convolution for each relation, and combines the results for each kind of receiver by a sum, a mean or a max.
 ///
-/// It is PyTorch Geometric's `HeteroConv`, and what its `to_hetero` makes of a layer.
-/// [`load_pyg_weights`](crate::load_pyg_weights) takes the weights of both. For convolutions of several kinds, use
-/// [`AnyConv`](crate::AnyConv).
+/// It corresponds to PyTorch Geometric's `HeteroConv`, and to a layer after `to_hetero`.
+/// [`load_pyg_weights`](crate::load_pyg_weights) loads the weights of both. To use different layer types for different
+/// relations, use [`AnyConv`](crate::AnyConv).
 ///
 /// ```
 /// # use burn::tensor::Device;
@@ -35,43 +35,45 @@ use crate::{Aggregation, Conv, EdgeList, EdgeSets, Features, Relation};
 #[derive(Module, Debug)]
 #[non_exhaustive]
 pub struct HeteroConv<C> {
-    /// Under the names that their relations [display](Relation#impl-Display-for-Relation) as.
+    /// The convolutions. Each is named after its [`Relation`], as in `user__rates__film`.
     pub convs: Named<C>,
     /// How the results of the relations into one kind are combined.
     #[module(skip)]
     pub aggregation: Aggregation,
-    /// Whether a relation within one kind is convolved as a plain graph is, so that a GCN or a GAT adds self-loops.
+    /// Whether GCN and GAT layers add self-loops in a relation whose senders and receivers are of the same kind.
     pub self_loops: bool,
 }
 
 impl<C: Conv> HeteroConv<C> {
-    /// From each relation with its convolution. The results are summed.
+    /// Creates the layer from pairs of a relation and its convolution. By default, the results are summed.
     ///
     /// # Panics
     ///
-    /// If a relation comes twice.
+    /// If a relation is listed twice.
     pub fn new<R: Into<Relation>>(convs: impl IntoIterator<Item = (R, C)>) -> Self {
         let convs = convs.into_iter().map(|(relation, conv)| (relation.into(), conv)).collect();
         Self { convs, aggregation: Aggregation::Sum, self_loops: true }
     }
 
-    /// Combines the relations' results in this way.
+    /// Sets how the results of the relations are combined.
     pub fn with_aggregation(self, aggregation: Aggregation) -> Self {
         Self { aggregation, ..self }
     }
 
-    /// Treats a relation within one kind like one between two, so that no layer adds self-loops. For a GAT this is PyTorch
+    /// Stops layers from adding self-loops, by treating every relation as bipartite. For GAT, this is PyTorch
     /// Geometric's `add_self_loops=False`.
     pub fn without_self_loops(self) -> Self {
         Self { self_loops: false, ..self }
     }
 
-    /// From the features of each kind to new rows for each kind that some relation reaches.
+    /// Maps the features of each kind to new features for each kind that is the receiver of some relation.
     ///
     /// # Errors
     ///
-    /// Other relations than the layer's, a kind without features, those of a convolution, or results of different widths
-    /// for one kind.
+    /// - The relations in `edges` differ from the layer's.
+    /// - A kind is missing from `features`.
+    /// - A convolution returns an error.
+    /// - Two convolutions into the same kind have different output widths.
     pub fn forward(
         &self,
         features: &BTreeMap<String, impl Clone + Into<Features>>,

@@ -24,7 +24,8 @@ pub struct HgtConvConfig {
     /// Each kind of node, with the number of its input features.
     pub kinds: Vec<(String, usize)>,
     /// Each relation as `[senders, name, receivers]`. To load weights, list them in the order of PyTorch Geometric's
-    /// `metadata()`, which its file does not hold.
+    /// `metadata()`. The file does not record that order, so another order loads without an error but gives wrong
+    /// results.
     pub relations: Vec<[String; 3]>,
     /// The number of output features of each head.
     pub d_head: usize,
@@ -34,14 +35,14 @@ pub struct HgtConvConfig {
 }
 
 impl HgtConvConfig {
-    /// The settings for a graph's sets, with the widths of its features.
+    /// Creates the settings from a graph's node sets, edge sets and feature widths.
     pub fn for_graph(graph: &crate::Graph, d_head: usize) -> Self {
         let kinds = graph.node_sets().iter().map(|nodes| (nodes.name().into(), nodes.features().width()));
         let relations = graph.edge_sets().iter().map(Relation::from).map(|it| [it.senders, it.name, it.receivers]);
         Self::new(kinds.collect(), relations.collect(), d_head)
     }
 
-    /// Gives every kind so many input features, as a later layer has.
+    /// Sets the input width of every kind to `d_input`. Use it for layers after the first.
     pub fn with_d_input(mut self, d_input: usize) -> Self {
         self.kinds.iter_mut().for_each(|kind| kind.1 = d_input);
         self
@@ -51,12 +52,15 @@ impl HgtConvConfig {
     ///
     /// # Panics
     ///
-    /// If `heads` or `d_head` is 0, a kind or a relation comes twice, or a relation has an unknown kind.
+    /// If `heads` or `d_head` is 0, a kind or a relation is listed twice, or a relation has an unknown kind.
     pub fn init(&self, device: &Device) -> HgtConv {
         let Self { ref kinds, heads, d_head, .. } = *self;
         check_heads("HgtConvConfig::init", heads, d_head);
         for kind in self.relations.iter().flat_map(|[senders, _, receivers]| [senders, receivers]) {
-            assert!(kinds.iter().any(|own| own.0 == *kind), "HgtConvConfig::init: `kinds` lacks {kind:?}");
+            assert!(
+                kinds.iter().any(|own| own.0 == *kind),
+                "HgtConvConfig::init: a relation uses {kind:?}, which is not in `kinds`"
+            );
         }
         let (width, bound) = (heads * d_head, (d_head as f64).sqrt().recip());
         let linear = |inputs, outputs| LinearConfig::new(inputs, outputs).init(device);
@@ -80,11 +84,11 @@ impl HgtConvConfig {
 /// The heterogeneous graph transformer: each node attends to its neighbours of all relations in one softmax.
 ///
 /// Each kind of node has its own keys, queries and values, and each relation maps those of its senders again, head by
-/// head. The attended values pass through a GELU and a linear map. Where the input is as wide as the output, a learnt gate
-/// mixes the two.
+/// head. The attended values pass through a GELU and a linear map. Where the input is as wide as the output, a learnt
+/// gate mixes the two.
 ///
-/// From Hu et al., "Heterogeneous Graph Transformer", WWW 2020, without its encoding of time. The fields are named as in
-/// PyTorch Geometric.
+/// From Hu et al., "Heterogeneous Graph Transformer", WWW 2020, without its encoding of time. The fields are named as
+/// in PyTorch Geometric.
 #[derive(Module, Debug)]
 #[non_exhaustive]
 pub struct HgtConv {
@@ -94,9 +98,9 @@ pub struct HgtConv {
     pub out_lin: Named<Linear>,
     /// `[heads · relations, d_head, d_head]`: the maps of the keys, by head and then by relation.
     pub k_rel: Param<Tensor<3>>,
-    /// The same for the values.
+    /// Like `k_rel`, for the values.
     pub v_rel: Param<Tensor<3>>,
-    /// For each kind: the logit of the share that the attended rows have beside the input.
+    /// For each kind: the logit of the gate that mixes the attention's output with the input.
     pub skip: Named<Param<Tensor<1>>>,
     /// For each relation: `[1, heads]`, a factor on its scores.
     pub p_rel: Named<Param<Tensor<2>>>,
@@ -113,13 +117,13 @@ enum Part {
 }
 
 impl HgtConv {
-    /// From the features of each kind to `heads · d_head` new ones for each kind that some relation reaches. It takes the
-    /// edges' masks.
+    /// Maps the features of each kind to `heads · d_head` new features for each kind that is the receiver of some
+    /// relation. It uses the edges' masks.
     ///
     /// # Errors
     ///
-    /// Other relations than the layer's, or features that are missing or of another shape, dtype or device than the layer
-    /// and the edges.
+    /// Relations in `edges` that differ from the layer's, or features that are missing or have the wrong shape, dtype
+    /// or device.
     pub fn forward(
         &self,
         features: &BTreeMap<String, impl Clone + Into<Features>>,
@@ -196,7 +200,8 @@ impl HgtConv {
         )
     }
 
-    /// For keys and for values, the matrix that has each head's map on its diagonal. `eye` is the heads' identity matrix.
+    /// For keys and for values, the matrix that has each head's map on its diagonal. `eye` is the heads' identity
+    /// matrix.
     fn relation_maps(&self, relation: &Relation, eye: &Tensor<4>) -> [Tensor<2>; 2] {
         let (name, [_, d_head, _], heads) = (relation.to_string(), self.k_rel.dims(), self.heads);
         let at = self.p_rel.iter().position(|(own, _)| own == name).expect("the relations were checked");

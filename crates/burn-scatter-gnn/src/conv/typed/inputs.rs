@@ -32,15 +32,18 @@ impl<'a> Inputs<'a> {
         own.sort_unstable();
         match given == own {
             true => Ok(()),
-            false => Err(self.argument("edges").value_error(format!("of the relations {given:?}"), format!("{own:?}"))),
+            false => Err(self
+                .argument("edges")
+                .value_error(format!("a set of the relations {given:?}"), format!("the layer's relations {own:?}"))),
         }
     }
 
     pub fn of(&self, kind: &str) -> Result<Features> {
         self.features.get(kind).cloned().ok_or_else(|| {
-            let expected = "rows for both ends of each relation. A layer gives none for a kind that no edges reach, so \
-                            add the reverse of a relation, or keep that kind's earlier rows";
-            self.argument("features").value_error(format!("without {kind:?}"), expected)
+            let expected = "features for the senders and receivers of every relation. A layer returns none for a kind \
+                            without incoming edges, so add the reverse of a relation, or reuse that kind's earlier \
+                            features";
+            self.argument("features").value_error(format!("missing the kind {kind:?}"), expected)
         })
     }
 

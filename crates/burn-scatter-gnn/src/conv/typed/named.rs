@@ -7,8 +7,9 @@ use burn::tensor::Device;
 
 const CONTAINER: &str = "Named";
 
-/// Modules under names, like PyTorch's `ModuleDict`: for example a `Linear` for each kind of node. The names are part of the
-/// parameters' paths. Collect it from pairs of a name and a module, and index it by name.
+/// A collection of named modules, like PyTorch's `ModuleDict`: for example a `Linear` for each kind of node. Create it
+/// with `collect()` from pairs of a name and a module, and index it by name. The names become part of the parameters'
+/// paths.
 #[derive(Clone, Debug)]
 pub struct Named<M>(Vec<(String, M)>);
 
@@ -32,13 +33,13 @@ impl<M> Named<M> {
     }
 }
 
-/// It panics on a name that comes twice.
+/// Panics on a duplicate name.
 impl<N: ToString, M> FromIterator<(N, M)> for Named<M> {
     fn from_iter<I: IntoIterator<Item = (N, M)>>(modules: I) -> Self {
         let mut named = Self(Vec::new());
         for (name, module) in modules {
             let name = name.to_string();
-            assert!(named.get(&name).is_none(), "Named::from_iter: the name {name:?} comes twice");
+            assert!(named.get(&name).is_none(), "Named::from_iter: the name {name:?} is listed twice");
             named.0.push((name, module));
         }
         named
