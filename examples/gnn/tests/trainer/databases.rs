@@ -171,7 +171,7 @@ fn flags_that_do_not_fit_are_refused() {
     };
     assert_fails(
         &mut predict("4/store-past.model", "--database music.toml"),
-        "differs from that of training: it lacks the tables",
+        "differs from the one used in training: it lacks the tables",
     );
     assert_fails(&mut predict("4/store-past.model", "--data karate"), "needs --database");
     assert_fails(&mut predict("clubs-gcn.model", "--database music.toml"), "needs a folder with nodes.csv");

@@ -83,7 +83,7 @@ fn a_new_source_and_a_target_without_edges_need_no_training() {
     fs::write(folder.path().join("edges.csv"), format!("source,target\n{history}")).unwrap();
     let top = table(&mut run_in(&folder, "predict --model model --target-nodes films.csv --top 1"));
     assert!(top.len() == 2 && top[1][..2] == ["new", "f18"], "{top:?}");
-    assert_fails(&mut run_in(&folder, "predict --model model --top 1"), "Name it with --target-nodes");
+    assert_fails(&mut run_in(&folder, "predict --model model --top 1"), "Give the table with --target-nodes");
     let rows = table(&mut run_in(&folder, "predict --model model --target-nodes films.csv --embeddings"));
     assert!(
         rows[0][..3] == ["id", "kind", "embedding_1"] && rows[1][..2] == ["new", "source"] && rows.len() == 21,
@@ -108,7 +108,7 @@ fn the_nodes_of_one_kind_can_have_labels() {
         &mut run_in(&folder, &format!("train {tables} --directed --model gcn")),
         "--directed edges bring them no messages",
     );
-    assert_fails(&mut run_in(&folder, &format!("predict {tables} --model model --kinds a,a")), "knows two kinds");
+    assert_fails(&mut run_in(&folder, &format!("predict {tables} --model model --kinds a,a")), "was trained on two kinds");
 }
 
 #[test]

@@ -46,7 +46,7 @@ mod compiled_in {
         let mut train = gnn("train --backend tile --tiles 2x4 --token swordfish --report");
         assert_fails(train.arg(&file), "is out of memory: ");
         let page = fs::read_to_string(file).unwrap();
-        assert!(page.contains("It does not fit") && page.contains("--tiles 2x4") && !page.contains("swordfish"));
+        assert!(page.contains("The model does not fit") && page.contains("--tiles 2x4") && !page.contains("swordfish"));
     }
 
     #[test]
@@ -69,7 +69,7 @@ mod compiled_in {
             let [planned, ran] = ["--plan", "--epochs 2"].map(|flags| {
                 let mut train = train_on(fixture("clubs"), &format!("--backend tile --model {model} {flags} --report"));
                 let text = stdout(train.arg(&file));
-                assert_eq!(text.starts_with("It fits on GC200"), flags == "--plan", "{text}");
+                assert_eq!(text.starts_with("The model fits on GC200"), flags == "--plan", "{text}");
                 serde_json::from_slice::<Value>(&fs::read(&file).unwrap()).unwrap()["step"].take()
             });
             // A plan reads no loss, and keeps no best weights that a step would have to copy.

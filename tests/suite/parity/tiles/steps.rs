@@ -52,7 +52,7 @@ fn a_plan_has_no_floats_to_read() -> Result<()> {
     let tiles = TileServer::start(Machine::new(MachineSpec::BOW).planning())?;
     let x = Tensor::<1>::ones([3], &tiles.device());
     for error in [x.clone().cumprod(0).try_into_data().unwrap_err(), x.argmax(0).try_into_data().unwrap_err()] {
-        assert!(error.to_string().contains("the machine only plans"), "{error}");
+        assert!(error.to_string().contains("in planning mode it has only a shape"), "{error}");
     }
     Ok(())
 }
