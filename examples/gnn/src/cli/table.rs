@@ -24,10 +24,14 @@ impl Cell {
 
 /// Prints CSV that is safe to open in a spreadsheet, or JSON Lines with every text as it is.
 pub fn print(header: Vec<String>, rows: impl Iterator<Item = Vec<Cell>>, as_json: bool) -> Result<()> {
-    if as_json { json_lines(&header, rows) } else { csv(header, rows) }.context("cannot write to standard output")
+    match if as_json { json_lines(&header, rows) } else { csv(header, rows) } {
+        // A reader such as `head` has all the rows that it wants.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
+    }
 }
 
-fn csv(header: Vec<String>, rows: impl Iterator<Item = Vec<Cell>>) -> Result<()> {
+fn csv(header: Vec<String>, rows: impl Iterator<Item = Vec<Cell>>) -> io::Result<()> {
     let (mut table, mut changed, mut first) = (csv::Writer::from_writer(io::stdout().lock()), 0usize, None);
     let mut written = |cell| match cell {
         Cell::Number(number) => number,
@@ -39,7 +43,10 @@ fn csv(header: Vec<String>, rows: impl Iterator<Item = Vec<Cell>>) -> Result<()>
         }
     };
     for row in [header.into_iter().map(Cell::Text).collect()].into_iter().chain(rows) {
-        table.write_record(row.into_iter().map(&mut written))?;
+        table.write_record(row.into_iter().map(&mut written)).map_err(|error| match error.kind() {
+            csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
+            _ => error.into(),
+        })?;
     }
     table.flush()?;
     if let Some(text) = first {
@@ -51,7 +58,7 @@ fn csv(header: Vec<String>, rows: impl Iterator<Item = Vec<Cell>>) -> Result<()>
     Ok(())
 }
 
-fn json_lines(header: &[String], rows: impl Iterator<Item = Vec<Cell>>) -> Result<()> {
+fn json_lines(header: &[String], rows: impl Iterator<Item = Vec<Cell>>) -> io::Result<()> {
     let (mut out, keys) =
         (BufWriter::new(io::stdout().lock()), Vec::from_iter(header.iter().map(|name| Value::from(&**name))));
     for row in rows {
@@ -61,5 +68,5 @@ fn json_lines(header: &[String], rows: impl Iterator<Item = Vec<Cell>>) -> Resul
         };
         writeln!(out, "{{{}}}", Vec::from_iter(keys.iter().zip(row).map(member)).join(","))?;
     }
-    Ok(out.flush()?)
+    out.flush()
 }

@@ -187,3 +187,14 @@ fn ids_that_look_like_formulas_are_read_back_and_are_exact_in_json() {
         serde_json::from_str(stdout(&mut predict("--top 1 --json")).lines().next().unwrap()).unwrap();
     assert!(first["source"] == "@user0" && first["score"].is_number(), "{first}");
 }
+
+#[test]
+fn a_reader_that_wants_no_more_rows_is_no_error() {
+    // The embeddings overflow the writer's buffer, so the write fails before the last flush.
+    for flags in ["", "--json", "--embeddings", "--embeddings --json"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut command = predict(fixture("models/4/tags-several.model"), fixture("tables/tags"));
+        assert!(!stderr(command.args(flags.split_whitespace()).stdout(writer)).contains("error"), "{flags}");
+    }
+}
