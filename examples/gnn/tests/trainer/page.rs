@@ -15,7 +15,8 @@ fn the_page_has_the_columns_curves_scores_and_mistakes_of_every_task() {
             &["baseline: neighbours", "&#60;b&#62;chess", "&#60;script&#62;", "Confusion matrix", " ± "][..],
         ),
         (odd.path().into(), "--task link", &["baseline: adamic_adar", "no link"]),
-        (fixture("chains"), "--task regress", &["baseline: features", "Half of these errors"]),
+        (fixture("chains"), "--task regress", &["baseline: features", "Half of these errors", "chosen by RMSE"]),
+        ("karate".into(), "", &["There is no validation set"]),
         (fixture("tables/tags"), "--label rock,jazz", &["Scores for each target", "<h3>jazz</h3>"]),
     ] {
         stdout(train_on(data, &format!("{flags} --hidden 4 --epochs 3 --report")).arg(&file));

@@ -69,11 +69,11 @@ impl Page<'_> {
                     if runs[0].fold.is_some() { "folds" } else { "runs" }
                 ),
             };
-            writeln!(
-                out,
-                "<p class=aside>The scores are {over}. The best epoch was chosen by {} on the validation set.</p>",
-                runs[0].measure
-            )?;
+            let epoch = match runs[0].history.validation() {
+                Some(_) => format!("The best epoch was chosen by {} on the validation set", runs[0].measure),
+                None => "There is no validation set, so the last epoch was tested".into(),
+            };
+            writeln!(out, "<p class=aside>The scores are {over}. {epoch}.</p>")?;
         }
         self.verdicts.iter().try_for_each(|line| remark(line, out))?;
         if targets.len() > 1 {
