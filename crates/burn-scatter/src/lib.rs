@@ -111,6 +111,10 @@ pub mod prelude {
 struct Readme;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../../docs/guides/scatter.md")]
+struct Guide;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../../docs/optimizers.md")]
 struct Optimizers;
 
