@@ -36,7 +36,7 @@
 //! | neighbour graphs | [`knn_graph`], [`radius_graph`], [`periodic_radius_graph`] |
 //! | point clouds | [`farthest_points`], [`knn_interpolate`], [`chamfer_loss`] |
 //! | labels and loss | [`sparse_cross_entropy`], [`update_scalar_in_rows`], [`select_scalar_from_rows`] |
-//! | normalisation, linear maps, dropout | the modules in [`nn`], the functions in [`dense`], [`dropout()`] |
+//! | normalisation, activations, linear maps, dropout | [`nn`] in place of Burn's, [`dense`], [`dropout()`] |
 //! | optimizers | Adam, AdamW and sparse embeddings in [`optim`], [`accumulate()`], [`sparse_accumulate`] |
 //!
 //! If you use an index more than once, prepare it as [`Segments`] or [`Edges`], which check and sort it only once. A

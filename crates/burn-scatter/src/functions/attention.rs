@@ -75,8 +75,8 @@ impl Attention {
         Self { dropout: probability, knows_mode: false, ..self }
     }
 
-    /// Applies dropout with the probability of a model's `Dropout` module, while that module is in training. After
-    /// `valid()` or `freeze()` it never drops, whatever the inputs are.
+    /// Applies dropout with the probability of a model's `Dropout` module, if that module is in training and any tensor
+    /// in the call has autodiff. After `valid()` or `freeze()` it never drops, whatever the inputs are.
     pub fn with_dropout_of(self, dropout: &impl DropoutModule) -> Self {
         Self { dropout: dropout.probability(), knows_mode: true, ..self }
     }

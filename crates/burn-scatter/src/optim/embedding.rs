@@ -66,7 +66,7 @@ impl SparseEmbeddingConfig {
 /// unused, the next lookup is an error. To freeze the table, call [`Lookup::discard`], since Burn's `no_grad` and
 /// `freeze` do not affect it. Leave the table out of LoRA's targets.
 ///
-/// **While a clone of the model is alive, a step must copy the whole table.** `valid()` makes such a clone. If three
+/// **A live clone of the model makes the next step copy the whole table.** `valid()` makes such a clone. If three
 /// steps in a row copy a table of 262,144 elements or more, one warning is logged.
 ///
 /// ```

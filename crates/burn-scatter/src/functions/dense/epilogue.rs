@@ -51,8 +51,8 @@ impl Epilogue {
         Self { plain: core::Epilogue { dropout: probability, ..self.plain }, knows_mode: false }
     }
 
-    /// Adds dropout with the probability of a model's `Dropout` module, while that module is in training. After
-    /// `valid()` or `freeze()` it never drops, whatever the inputs are.
+    /// Adds dropout with the probability of a model's `Dropout` module, if that module is in training and any tensor in
+    /// the call has autodiff. After `valid()` or `freeze()` it never drops, whatever the inputs are.
     pub fn with_dropout_of(self, dropout: &impl DropoutModule) -> Self {
         Self { knows_mode: true, ..self.with_dropout(dropout.probability()) }
     }

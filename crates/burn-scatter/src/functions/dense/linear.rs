@@ -13,8 +13,8 @@ use crate::primitives::{Linear, Term};
 /// The backward pass keeps `x` only if `weight` needs a gradient. It also keeps what [`activate`](super::activate)
 /// keeps.
 ///
-/// The product may skip the zeros of `x`, which changes no bit of the output. Zero times a weight or gradient that is
-/// not finite is still NaN.
+/// The product may skip the zeros of `x`, which changes no bit of the output, but can change the last digits of the
+/// gradients. Zero times a weight or gradient that is not finite is still NaN.
 ///
 /// # Errors
 ///
