@@ -60,7 +60,8 @@ impl Loader {
     ///
     /// A batch must not see the edges that it is to predict, so the loader hides them:
     ///
-    /// - Without times, the sample has no edge, in either direction, between the two nodes of any pair in the batch.
+    /// - If the pairs have no times, the sample has no edge, in either direction, between the two nodes of any pair in
+    ///   the batch.
     /// - If both the pairs and the edges have [times](Self::with_times), only the times decide. A pair then sees the
     ///   earlier edges between its two nodes.
     /// - If the pairs and the nodes have times but the edges do not, a pair's edges are hidden only from seeds with

@@ -83,6 +83,7 @@ impl GcnConvConfig {
 /// - It normally aggregates on the narrower side of `W`.
 /// - It aggregates first if that avoids multiplying many more senders than receivers, as in a sampled block.
 /// - At equal widths, a hidden layer in training multiplies first, to skip the zeros in its input.
+/// - Sparse features are always multiplied first.
 #[derive(Module, Debug)]
 #[non_exhaustive]
 pub struct GcnConv {

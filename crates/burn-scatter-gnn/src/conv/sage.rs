@@ -43,7 +43,7 @@ pub struct SageConvConfig {
 }
 
 impl SageConvConfig {
-    /// Makes the layer. As in Burn's layers, the weights are initialised on first use.
+    /// Makes the layer. As in Burn's layers, the weights are initialised on first use. The bias starts at 0.
     pub fn init(&self, device: &Device) -> SageConv {
         let weight = |d_input| matrix(&self.initializer, [d_input, self.d_output], device);
         SageConv {

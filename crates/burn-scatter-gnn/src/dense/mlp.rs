@@ -76,10 +76,10 @@ impl MlpConfig {
 }
 
 /// A multi-layer perceptron: linear layers with activations between them. Its fields are named as in PyTorch
-/// Geometric's `MLP`.
+/// Geometric's `MLP`. Unlike that one, it has no normalisation by default.
 ///
-/// For an input with a single row, batch normalisation uses its running statistics. `freeze` and `unfreeze` leave those
-/// statistics constant.
+/// For an input with a single row, batch normalisation uses its running statistics. Those statistics never get a
+/// gradient, even after `unfreeze`.
 #[derive(Module, Debug)]
 #[non_exhaustive]
 pub struct Mlp {

@@ -36,11 +36,11 @@ pub enum PnaScaler {
     Identity,
     /// `ln(d + 1)` divided by its average.
     Amplification,
-    /// The inverse of the previous variant.
+    /// The inverse of [`Amplification`](Self::Amplification).
     Attenuation,
     /// `d` divided by its average.
     Linear,
-    /// The inverse of the previous variant.
+    /// The inverse of [`Linear`](Self::Linear).
     InverseLinear,
 }
 
