@@ -1,7 +1,4 @@
 //! The sizes of the processor's caches, which decide how work is cut.
-//!
-//! An x86 processor is asked for its sizes. On other processors, typical sizes are assumed. Prefetching looks further
-//! ahead in a larger table, whose rows take longer to arrive.
 
 use std::sync::LazyLock;
 
@@ -15,7 +12,7 @@ pub struct Cache {
 }
 
 impl Cache {
-    /// For processors that do not tell: about that of Apple's and Amazon's ARM cores.
+    /// Only x86 processors are asked for their sizes. These are about those of Apple's and Amazon's ARM cores.
     const USUAL: Self = Self { first: 64 << 10, last: 16 << 20 };
 
     #[inline]

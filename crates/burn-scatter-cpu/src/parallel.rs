@@ -1,8 +1,7 @@
 //! Shares work among threads, and leaves rayon untouched when there is too little of it.
 //!
-//! A kernel uses threads if it has at least 131,072 elements of work. Rayon sets the number of threads, and the caller
-//! runs some of the tasks itself. A call from inside a rayon pool runs on that pool. Other calls use the threads of
-//! `helpers.rs`, which stay awake for a millisecond after each kernel.
+//! Rayon sets the number of threads. A call from inside a rayon pool runs on that pool, and other calls use the threads
+//! of `helpers.rs`.
 
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};

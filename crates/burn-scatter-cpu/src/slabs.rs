@@ -2,12 +2,8 @@
 //!
 //! Each slab is copied, so its rows start on a cache line wherever the table lies. No sum changes its order.
 //!
-//! Message passing, its gradients and `edge_dot` use slabs when their rows outgrow the last-level cache. They copy 128
-//! bytes of every row, reduce that slab along all edges, write the result past the cache, and go on to the next 128
-//! bytes. The result has the same bits as without slabs.
-//!
-//! Slabs are used only if the average row is read at least six times, and if one slab fits the cache. With 32 MiB of
-//! cache, that allows about 260,000 nodes.
+//! Message passing, its gradients and `edge_dot` reduce one slab at a time along all edges, and write its result past
+//! the cache. A last-level cache of 32 MiB fits a slab of about 260,000 nodes.
 
 use std::ops::Range;
 

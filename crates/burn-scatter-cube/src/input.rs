@@ -1,9 +1,6 @@
 //! Tensors that kernels read: in place where their rows are padded, and from one buffer where bindings are few.
 //!
-//! CUDA allocates tensors with padded rows. Reading one in place needs a division by the row's length, which is
-//! replaced by a multiplication. Padded points and indices are copied instead.
-//!
-//! If an adapter binds fewer than 14 buffers, a kernel's inputs are first copied into one buffer for each type.
+//! CUDA allocates tensors with padded rows. Only points and indices are copied to remove the padding.
 
 use burn_cubecl::kernel::into_contiguous;
 use burn_cubecl::tensor::CubeTensor;

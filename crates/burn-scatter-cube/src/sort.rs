@@ -1,7 +1,4 @@
-//! A stable radix sort of rows by slot.
-//!
-//! Every nine bits of the keys need three launches, or two if there are at most 2,048 rows. A workgroup first sorts its
-//! 2,048 keys in workgroup memory, so that neighbouring threads write together.
+//! A stable radix sort of rows by slot, in three launches for every nine bits, or two for one tile of 2,048 rows.
 
 use crate::index::count_below;
 use crate::prelude::*;

@@ -5,11 +5,8 @@
 //! most 126 nodes or rows of each level and those of the top level, taken from left to right.
 //!
 //! A kernel that reduces is launched once for each [`Pass`]. A workgroup that builds makes two levels, with a barrier
-//! between them, and the last pass has a thread for each slot and column.
-//!
-//! The first launch builds the nodes for runs of 64 and 4,096 rows. With more than 4 million rows, another launch adds
-//! two more levels. The tree needs 1/63 of the memory that the messages would, and at most 256 MiB. If the rows are too
-//! wide for that limit, they are reduced a few columns at a time.
+//! between them, so no launch needs a fence for the whole device. One such pass serves up to 4 million rows. The last
+//! pass has a thread for each slot and column. The nodes need 1/63 of the memory that the messages would.
 
 use crate::index::count_below;
 use crate::prelude::*;

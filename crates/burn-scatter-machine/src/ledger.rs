@@ -229,7 +229,6 @@ impl Account {
         named.map(|(bytes, resident)| Holding { tensor: resident.to_string(), bytes }).collect()
     }
 
-    /// Tensors of one size shrink together, as a layer's activations and gradients do, so their sum counts.
     fn advice(&self, tile: usize, new: Option<&Resident>) -> Option<Advice> {
         let mut by_size = BTreeMap::<_, (&Resident, usize, usize)>::new();
         for resident in self.residents.values().chain(new) {

@@ -1,7 +1,7 @@
 //! The cycles of a sync, an exchange and simple vertices. Those of lookups and products are in the planner.
 //!
 //! The rate of arithmetic and the cost of a launch are not fitted, because measurements of a whole SchNet block cannot
-//! tell them apart from the other two element-wise rates. Sorts and searches count elements and comparisons.
+//! tell them apart from the other two element-wise rates.
 
 pub const SYNC_CYCLES: f64 = 150.0;
 

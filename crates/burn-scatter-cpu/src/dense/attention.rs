@@ -2,8 +2,7 @@
 //!
 //! A tile has a row for each key and a column for each query. A softmax then runs down the columns, in whole vectors.
 //!
-//! A tile is 256 keys by 128 queries, and each query keeps a running maximum and sum. In the backward pass, a task
-//! handles one head of one segment. The keys of a long segment are split among up to eight tasks.
+//! Each query keeps a running maximum and sum. In the backward pass, a task handles one head of one segment.
 
 use std::ops::Range;
 

@@ -1,7 +1,4 @@
 //! The items with the largest inner products for each query.
-//!
-//! The kernel multiplies tiles of 192 queries by 256 items. It compares 32 scores at once with the worst score that the
-//! query has kept.
 
 use super::matmul::{Matrix, multiply};
 use crate::parallel;

@@ -3,12 +3,9 @@
 //! Every answer is defined by [`points::squared_distance`], with equal distances going to the lowest
 //! row. The methods differ only in how they avoid computing it, so they all agree.
 //!
-//! - Small clouds use brute force.
-//! - Points with fewer than 16 coordinates use a k-d tree with 16 children per node and 16 points per leaf, and the
-//!   queries are visited along a Z curve. With up to 4 coordinates, a node whose points lie on a slanted line or plane
-//!   also gets boxes that are rotated to fit them.
-//! - Wider points are shortlisted by a matrix product that is tiled for the registers, and then measured exactly.
-//!   `frame.rs` proves the error bound of the shortlist.
+//! Small clouds use brute force. Points with fewer than 16 coordinates use a k-d tree (`tree.rs`), with the queries
+//! visited along a Z curve, and up to 4 coordinates also with rotated boxes (`oriented.rs`). Wider points are
+//! shortlisted by a matrix product, under the error bound that `frame.rs` proves, and then measured exactly.
 //!
 //! The kiddo crate (6.3) is not used, because its width is fixed at compile time, it does not give ties to the lowest
 //! row, and it slows to a scan on repeated points.

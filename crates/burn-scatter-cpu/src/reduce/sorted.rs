@@ -2,9 +2,6 @@
 //!
 //! The loop keeps up to 128 columns in registers, and prefetches the rows ahead. A narrow row is read as one block that
 //! may reach into the next row, and the extra lanes are discarded.
-//!
-//! A hub of more than 256 rows is halved recursively, which shares it among threads and makes its sum pairwise. The
-//! cuts depend on the data, never on the number of threads.
 
 use std::ops::Range;
 
@@ -20,7 +17,7 @@ use crate::parallel::{self, NARROWEST_WORK, TASK_WORK};
 use crate::simd::{Distance, FAR_LOOKAHEAD, LOOKAHEAD, has_wide_vectors, vectorized};
 
 /// The most rows that are combined one after another. Longer slots are halved until they fit,
-/// which shares a hub among threads and makes its sum pairwise.
+/// which shares a hub among threads and makes its sum pairwise. The cuts never depend on the number of threads.
 pub const PIECE: usize = 256;
 
 /// A row in registers takes less time than other work of its size.

@@ -1,8 +1,7 @@
-//! A softmax for rows of up to 16 elements, which reads the rows in their own order and subtracts no maximum.
+//! A softmax of narrow rows, which reads them twice in their own order and subtracts no maximum.
 //!
-//! The first pass sums the exponentials into an f64 table, and the second divides. Every value must be −∞ or between
-//! −80 and 60, so that the exponentials stay within the range of f32. Any other value sends the whole call to the
-//! centred kernel, which may round differently.
+//! A value other than −∞ that lies outside `BOUNDS` sends the whole call to the centred kernel, which may round
+//! differently.
 
 use std::ops::Range;
 

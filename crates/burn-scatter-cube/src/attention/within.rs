@@ -3,10 +3,8 @@
 //! A thread has one head of one row, and visits the other rows of its segment. Its neighbours have the next rows, so they
 //! all load the same row at a time.
 //!
-//! Each thread keeps a running maximum. The backward pass recomputes the scores for each of the three gradients.
-//!
-//! The kernels accept segments of up to 4,096 rows, and heads of up to 16 columns, or up to 64 in multiples of 4. Other
-//! calls use the primitive's decomposition, as do calls whose keys and values both have fewer than 3 columns.
+//! A running maximum lets a thread visit each row once. Calls that [`Within::fits`] rejects use the primitive's
+//! decomposition.
 
 use super::operands::resized;
 use crate::bits::{INFINITY_BITS, finite_magnitude};
@@ -45,7 +43,9 @@ enum Target {
 }
 
 impl Within<'_> {
-    /// Whether the kernels take such segments, with keys and values of these widths.
+    /// Whether the kernels accept such segments, with keys and values of these widths.
+    ///
+    /// A segment may have 4,096 rows, and a head 16 columns, or 64 in multiples of 4. Keys or values need at least 3.
     pub fn fits(offsets: &[u32], widths: [usize; 2]) -> bool {
         offsets.windows(2).all(|ends| ends[1] - ends[0] <= (RUN * RUN) as u32)
             && widths.iter().any(|&width| width >= STATISTICS)

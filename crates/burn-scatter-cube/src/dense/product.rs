@@ -3,8 +3,7 @@
 //! A workgroup is a square of threads that makes a tile of the result. It moves a slice of both factors through shared
 //! memory at a time, and loads the next into registers while it multiplies.
 //!
-//! A tile has up to 128 × 128 results, in f32 or f64. Matrix units are not used, because they would round the factors.
-//! A weight's gradient is cut along the rows into parts, which are then summed.
+//! A tile has up to 128 × 128 results. Matrix units are not used, because they would round the factors.
 
 use super::column_sums;
 use crate::prelude::*;

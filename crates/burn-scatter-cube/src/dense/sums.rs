@@ -1,8 +1,6 @@
 //! Sums of columns, in a fixed order. Burn's own gives each column to one thread, unless it is autotuned.
 //!
-//! A workgroup sums a run of rows of a few columns. Where there are several runs, their sums are summed in turn.
-//!
-//! A run has 2,048 rows. The gradient of a bias and batch normalisation use these sums.
+//! A workgroup sums a run of 2,048 rows of a few columns. Where there are several runs, their sums are summed in turn.
 
 use crate::prelude::*;
 

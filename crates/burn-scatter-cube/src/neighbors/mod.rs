@@ -1,13 +1,8 @@
 //! Exact searches among points.
 //!
-//! - In clouds of more than 2,048 points with up to three dimensions, neighbours are found through a tree of boxes over
-//!   a Morton order. Each launch does a bounded amount of work, and a flag is read back to tell whether another launch
-//!   is needed.
-//! - Other searches use brute force: a workgroup of 256 queries streams its clouds through shared memory. If that gives
-//!   fewer than 512 workgroups, the points are cut into parts, whose lists are then merged. The top K by inner product
-//!   uses the same kernel with another measure.
-//!
-//! A `k` above 32 needs several rounds.
+//! Large clouds of up to three dimensions are searched through a tree of boxes. Each launch does a bounded amount of
+//! work, and a flag is read back to tell whether another is needed. Other searches, and the top K by inner product, use
+//! brute force. A `k` above 32 needs several rounds.
 
 mod best;
 mod boxes;

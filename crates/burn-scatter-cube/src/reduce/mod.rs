@@ -1,7 +1,7 @@
 //! Reductions of sorted rows into slots: the scatter family and message passing.
 //!
-//! A thread computes one vector of one output row, so neighbouring threads read a row together. It loads four rows
-//! before it combines them. Long slots are first reduced in parts by the tree of `tree.rs`.
+//! A thread computes one vector of one output row, so neighbouring threads read a row together. Long slots are first
+//! reduced in parts by the tree of `tree.rs`.
 
 mod kernels;
 mod reducer;

@@ -1,6 +1,4 @@
 //! Updates state where it lies: accumulators and optimizer steps.
-//!
-//! The rows of a sparse update are sent to all tiles that own part of the state.
 
 use burn_scatter_core::{Blend, Descent, Geometry, Moments, Touched};
 use burn_scatter_cpu::{self as cpu, Values, ValuesMut};

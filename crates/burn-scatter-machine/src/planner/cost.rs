@@ -1,7 +1,4 @@
 //! The cycles of a gather's or a scatter's compute phases. A sync and an exchange cost what the hardware's figures say.
-//!
-//! Eight rates are fitted for gathers, and eight for scatters. They price launches, the lookups that are tested and
-//! hit, and the elements that are hit, read, written and merged.
 
 use super::task::{Axes, Kind, Split, Task};
 

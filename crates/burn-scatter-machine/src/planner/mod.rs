@@ -8,11 +8,10 @@
 //! - **Lookups** cut the index. A gather then copies the table, and a scatter merges partial tables. `Assign` is never
 //!   cut along this axis.
 //!
-//! Operations along edges cut both source and target rows, and store no row for an edge.
+//! Operations along edges cut both source and target rows.
 //!
-//! The planner chooses the split with the fewest estimated cycles whose temporaries fit a budget. The budget is 60% of
-//! a tile, halved repeatedly if less memory is free. If no split fits, the lookups or a product's blocks are processed
-//! in up to 256 passes. If that is still not enough, the plan may use all the free memory.
+//! The planner chooses the split with the fewest estimated cycles whose temporaries fit the [`budget`]. If none fits,
+//! the lookups or a product's blocks are processed in several passes. As a last resort, a plan may use all free memory.
 
 pub mod cost;
 pub mod estimate;

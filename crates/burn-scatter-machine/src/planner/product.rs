@@ -1,10 +1,8 @@
 //! Chooses how a matrix product is cut, and prices it.
 //!
-//! A product is cut along its groups, rows, inner dim and columns, with one block for each tile. Partial sums are f32
-//! or f64, and are added up where the inner dim is cut.
+//! Each tile gets one block. Partial sums are f32 or f64, and are added up where the inner dim is cut.
 //!
-//! Five rates are fitted. They price the cycles at peak speed, the blocks of weights loaded, and the words read,
-//! written and summed. The peak is 32 multiply-adds per cycle in a half type, and 16 in f32 (8 on a GC2).
+//! A tile's peak speed is 32 multiply-adds per cycle in a half type, and 16 in f32 (8 on a GC2).
 
 use std::{array, fmt};
 

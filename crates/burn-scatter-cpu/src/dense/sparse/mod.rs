@@ -3,13 +3,11 @@
 //! Each is chosen from the share of zeros in a sample of rows. The costs that decide are counts of vector
 //! multiply-adds, with constants for the work around them.
 //!
-//! A product skips zeros if its input has at least 256 rows, and a sample of 32 rows has enough zeros. At a width of
-//! 256 with AVX-512, about a third is enough. A bit mask marks the non-zero values, and each of them adds one row of a
-//! panel to sums in registers. The forward product adds in the same order as `gemm`, so skipping changes none of its
-//! bits.
+//! At a width of 256 with AVX-512, skipping pays from about a third of zeros. From about two thirds, it also pays to
+//! compute the input's gradient only where a ReLU's output is not zero.
 //!
-//! The gradients skip zeros too. If about two thirds of a ReLU's output are zeros, the input's gradient is computed
-//! only for the other elements. Skipping changes a gradient's last digits, and whether it is chosen depends on the
+//! A bit mask marks the non-zero values, and each of them adds one row of a panel to sums in registers. Skipping
+//! changes no bit of the forward product. It changes a gradient's last digits, and whether it is chosen depends on the
 //! processor.
 
 mod forward;

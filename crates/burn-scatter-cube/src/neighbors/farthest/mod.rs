@@ -1,11 +1,9 @@
 //! Farthest-point sampling. A point's gap is its squared distance from the nearest pick.
 //!
-//! One workgroup makes many picks in a launch. For a small cloud it looks at every point. A large cloud takes rounds:
-//! the whole device brings all gaps up to date and shortlists the widest, and the workgroup picks from that list. Gaps only
-//! shrink, so its picks are exact for as long as they beat the best point that was left out.
-//!
-//! Each cloud has one picking workgroup. A cloud is large if it has more than 8,192 points. A round is three launches:
-//! one updates the gaps, one shortlists 8,192 points, and one picks.
+//! Each cloud has one workgroup, which makes many picks in a launch. Up to 8,192 points, it looks at every point. A
+//! larger cloud takes rounds of three launches: the whole device updates all gaps, then shortlists the 8,192 widest,
+//! and the workgroup picks from that list. Gaps only shrink, so the picks are exact for as long as they beat the best
+//! point that was left out.
 
 mod clouds;
 mod pick;
