@@ -18,8 +18,8 @@ pub struct Run {
     pub history: History,
     /// The chosen epoch's scores on the test set, if there is one.
     pub test: Option<Scores>,
-    /// The test scores of the trivial predictor, which gives every example the same answer: the commonest class or the
-    /// mean.
+    /// The test scores of the trivial predictor, which gives every example the same answer: the most common class,
+    /// the mean, or one score for all links.
     pub baseline: Option<Scores>,
     /// About one standard error of the trivial predictor's score in `measure`. A lead of this size can be luck. For
     /// links, it is the standard error of the AUC.

@@ -55,10 +55,10 @@ pub enum Task {
     Regress,
     /// Whether two nodes have an edge. The network's score is one part of the final [score](crate::Link::score).
     ///
-    /// **Within one kind of node**, the network gives each node a point `p` and a bias `b`. The score of a pair is `b +
-    /// b′ − ‖p − p′‖² / 2`. With directed edges, a node has one point and bias as a source, and another as a target.
-    /// Each epoch hides 30% of the training edges, and learns to tell them from the same number of newly drawn pairs
-    /// without an edge.
+    /// **Within one kind of node**, the network gives each node a point `p` and a bias `b`. The score of a pair is
+    /// `b + b′ − ‖p − p′‖² / 2`. With directed edges, a node has one point and bias as a source, and another as a
+    /// target. Each epoch hides 30% of the training edges, and learns to tell them from the same number of newly drawn
+    /// pairs without an edge.
     ///
     /// **Between two kinds of node**, each target has an embedding of its id and its features, and the network computes
     /// a source's embedding from the source's targets. With the default [`Model::Gcn`], each target has a second
@@ -68,6 +68,8 @@ pub enum Task {
     /// A training step between two kinds takes 256 sources and hides 30% of each one's links. With a softmax loss, it
     /// learns to rank the hidden targets above up to 4,096 other targets. The default width is 64 and the learning rate
     /// 0.01. The L2 penalty on the embeddings is 1e-4.
+    ///
+    /// If the edges have times, nothing is hidden at random: each link is predicted from the edges that are older.
     Link,
 }
 

@@ -40,9 +40,9 @@ pub struct DataFlags {
     /// A folder contains nodes.csv and edges.csv, or a data set in the TU or OGB format, or one that PyTorch Geometric
     /// has downloaded.
     ///
-    /// The names are karate (built in), cora, citeseer, mutag, proteins, and tu:NAME for any TU data set. They are
-    /// downloaded at first use. If a folder of the same name contains a data set, the folder is used. Without any data,
-    /// `gnn train` uses karate.
+    /// The names are karate (built in), cora, citeseer, mutag, proteins, and tu:NAME for any TU data set. All but
+    /// karate are downloaded at first use. If a folder of the same name contains a data set, the folder is used.
+    /// Without any data, `gnn train` uses karate.
     #[arg(long, value_name = "PATH|NAME", help_heading = "Data")]
     #[arg(conflicts_with_all = ["nodes", "source_nodes", "target_nodes", "edges"])]
     data: Option<Source>,
@@ -129,8 +129,8 @@ pub struct DataFlags {
     ///
     /// sum, mean and max combine the rows' weights or features into one edge. keep makes each row an edge of its own.
     ///
-    /// The default is keep if the trainer chooses a model of nodes for you, and with --time or --edge-label. Otherwise
-    /// a repeated edge counts once, and it is an error if its rows differ.
+    /// The default is keep if the trainer chooses a model of nodes for you. Otherwise a repeated edge counts once, and
+    /// it is an error if its rows differ. Links with --time, and edges with --edge-label, always use keep.
     #[arg(long, value_name = "HOW", help_heading = "Reading tables")]
     #[arg(value_parser = PossibleValuesParser::new(["sum", "mean", "max", "keep"])
         .try_map(|name| serde_json::from_value::<Repeats>(name.into())))]

@@ -66,10 +66,10 @@ pub struct Options {
     /// What to predict [default: classify]
     ///
     /// Without this flag, labels that look like measurements or names are an error. Pass --task classify to use them as
-    /// classes anyway. Labels look like measurements if they are numbers with more than 10 distinct values, of which
-    /// one has a fraction, or with more than 20 distinct values and fewer than five examples per value. They look like
-    /// names if they have more than 20 distinct values and fewer than two examples per value, or more than 4 distinct
-    /// values and fewer than two rows per value.
+    /// classes anyway. Labels look like measurements if they are numbers with more than 10 distinct values and any
+    /// fraction, or with more than 20 distinct values and fewer than five labelled rows per value. They look like names
+    /// if they have more than 20 distinct values and fewer than two labelled rows per value, or more than 4 distinct
+    /// values and fewer than two rows per value, counting unlabelled rows.
     ///
     /// There may be up to 20,000 classes. The number of nodes times the number of classes may be up to about 1 billion
     /// (2³⁰).
@@ -94,9 +94,9 @@ pub struct Options {
     ///
     /// If you give --model, the default is none. Links and the labels of edges cannot have extras.
     ///
-    /// A database can have only labels, which is the default if its labels are a column of the table. A row then gets
-    /// the known labels of the other rows that reference the same row, such as an album's other tracks. With times
-    /// these are the older labels, and otherwise the training labels.
+    /// For a database, the only extra is labels. Without --model, it is the default if the labels are a column of a
+    /// table that has a foreign key. A row then gets the known labels of the other rows that reference the same row,
+    /// such as an album's other tracks. With times these are the older labels, and otherwise the training labels.
     #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Task and model")]
     #[arg(value_parser = one_of(&EXTRAS))]
     extras: Option<Vec<String>>,
