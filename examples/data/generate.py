@@ -45,7 +45,7 @@ def phones(folder: Path, random: Random, count: int) -> None:
 
 
 def shop(folder: Path, random: Random, count: int) -> None:
-    """Customers mostly buy from one shelf. After a late delivery they may never order again."""
+    """Customers mostly buy from one shelf. After ordering something that is sold out, they may never return."""
     products = [(f"{shelf}-{at}", shelf, random.randint(3, 60)) for shelf in SHELVES for at in range(1, SHELF_SIZE + 1)]
     popularity = [1 / (at + 2) for at in range(SHELF_SIZE)]
     orders, labels = [], []
@@ -54,9 +54,9 @@ def shop(folder: Path, random: Random, count: int) -> None:
         while days[-1] < 730:
             shelf = favourite if random.random() < 0.85 else random.choice(SHELVES)
             number = random.choices(range(1, SHELF_SIZE + 1), popularity)[0]
-            late = random.random() < 0.1
-            orders.append((f"c{customer}", f"{shelf}-{number}", OPENING + timedelta(days[-1]), "late" if late else "on time"))
-            if late and random.random() < 0.6:
+            stock = "sold out" if random.random() < 0.1 else "in stock"
+            orders.append((f"c{customer}", f"{shelf}-{number}", OPENING + timedelta(days[-1]), stock))
+            if stock == "sold out" and random.random() < 0.6:
                 break
             days.append(days[-1] + random.randint(5, 55))
         for day in range(90, 661, 60):
@@ -68,7 +68,7 @@ def shop(folder: Path, random: Random, count: int) -> None:
     customers = [(f"c{at}", random.randint(18, 80), random.choice(regions)) for at in range(count)]
     write(folder / "customers.csv", "customer_id,age,region", customers)
     write(folder / "products.csv", "product_id,shelf,price", products)
-    write(folder / "orders.csv", "customer_id,product_id,date,delivery", sorted(orders, key=lambda order: order[2]))
+    write(folder / "orders.csv", "customer_id,product_id,date,stock", sorted(orders, key=lambda order: order[2]))
     write(folder / "churn.csv", "customer_id,time,label", labels)
 
 

@@ -103,6 +103,6 @@ impl FromStr for MachineSpec {
 
 impl fmt::Display for MachineSpec {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}, {} × {} KiB", self.name, self.tiles, self.tile_bytes / KIB)
+        write!(formatter, "a {} machine ({} tiles of {} KiB)", self.name, self.tiles, self.tile_bytes / KIB)
     }
 }

@@ -34,22 +34,22 @@ struct Options {
     train: PathBuf,
     /// The frames to test on
     test: PathBuf,
-    /// The passes through the training frames
+    /// The number of passes through the training frames
     #[arg(long, default_value = "150")]
     epochs: NonZeroUsize,
-    /// The frames in each step
+    /// The number of frames in each step
     #[arg(long, default_value = "10")]
     batch_size: NonZeroUsize,
-    /// The highest learning rate. It rises to this, and then falls to nearly 0
+    /// The highest learning rate. The rate rises to this, and then falls to nearly 0
     #[arg(long, default_value_t = 0.005)]
     rate: f64,
     /// The distance in Å within which atoms are neighbours
     #[arg(long, default_value_t = 5.0)]
     cutoff: f64,
-    /// The features of an atom
+    /// The number of features of each atom
     #[arg(long, default_value_t = 64, value_parser = clap::value_parser!(u16).range(2..=2048))]
     width: u16,
-    /// The seed of the first weights, the validation frames and the order of the frames
+    /// The random seed for the initial weights, the validation frames and the order of the frames
     #[arg(long, default_value_t = 0)]
     seed: u64,
     /// The name of the energy in the files, if it is not a usual one or there are several
@@ -87,7 +87,7 @@ fn main() -> Result<()> {
     scaling.check_elements(&test, &options.test)?;
     if let Some(frame) = scaling.first_stranger(&frames, &test) {
         eprintln!(
-            "warning: the training frames do not tell the energy of the formula at line {} of {}, so the energy MAE means little",
+            "warning: the formula at line {} of {} is too unlike those of the training frames, so the energy MAE means little",
             frame.line,
             options.test.display()
         );
@@ -106,15 +106,15 @@ fn main() -> Result<()> {
     let [energies, forces, stress] = score(&model, &scaling, &test, &options)?.map(Errors::means);
     let [error, baseline] = forces.context("there are no test forces")?;
     if let Some(([error, _], baseline)) = energies.zip(energy_baseline) {
-        println!("test energy MAE in meV: {error:.2} (an energy for each element alone gives {baseline:.2})");
+        println!("test energy MAE in meV: {error:.2} (baseline with a fixed energy per element: {baseline:.2})");
     }
     if let Some([error, baseline]) = stress {
-        println!("test stress MAE in meV/Å³: {error:.3} (no stress at all gives {baseline:.3})");
+        println!("test stress MAE in meV/Å³: {error:.3} (baseline with zero stress: {baseline:.3})");
     }
     if error >= baseline {
-        eprintln!("warning: the model's forces are no better than none at all");
+        eprintln!("warning: the model's forces are no better than predicting zero");
     }
-    println!("no forces at all give {baseline:.2}; test force MAE in meV/Å: {error:.2}");
+    println!("test force MAE in meV/Å: {error:.2} (baseline with zero forces: {baseline:.2})");
     Ok(())
 }
 

@@ -27,10 +27,10 @@ fn run(train: &str, test: &str) -> Output {
 fn a_spring_is_learnt_from_large_total_energies() {
     let output = run(&frames(42, 0.0, "F"), &frames(20, 0.5, "F"));
     let report = String::from_utf8(output.stdout).unwrap();
-    let energy = report.lines().find_map(|line| line.strip_prefix("test energy MAE in meV: ")?.split(' ').next());
-    // No forces at all give 170 meV/Å, and a constant energy 25 meV.
-    assert!(report.split_whitespace().last().unwrap().parse::<f64>().unwrap() < 25.0, "{report}");
-    assert!(energy.unwrap().parse::<f64>().unwrap() < 10.0 && output.stderr.is_empty(), "{report}");
+    let error = |name| report.lines().find_map(|line| line.strip_prefix(name)?.split(' ').next()?.parse::<f64>().ok());
+    // Zero forces give 170 meV/Å, and a constant energy 25 meV.
+    assert!(error("test force MAE in meV/Å: ").unwrap() < 25.0, "{report}");
+    assert!(error("test energy MAE in meV: ").unwrap() < 10.0 && output.stderr.is_empty(), "{report}");
 }
 
 #[test]
@@ -38,7 +38,7 @@ fn frames_that_would_give_a_meaningless_score_are_refused() {
     for (test, message) in [
         (frames(1, 0.5, "Cl"), "test.xyz, line 1: no training frame has the element Cl"),
         ("2\nenergy=1\nH 0 0 0\nF 1 0 0\n".into(), "test.xyz, line 1: this frame has no forces"),
-        (frames(1, 0.0, "F").replace("F 1 ", "F 0 "), "the atoms 0 and 1 at one place"),
+        (frames(1, 0.0, "F").replace("F 1 ", "F 0 "), "atoms 0 and 1 at the same position"),
     ] {
         let output = run(&frames(4, 0.0, "F"), &test);
         assert!(!output.status.success() && String::from_utf8_lossy(&output.stderr).contains(message), "{output:?}");
@@ -58,5 +58,5 @@ fn the_energy_of_an_unknown_formula_gets_a_warning() {
     let triple =
         "3\nProperties=species:S:1:pos:R:3:forces:R:3 energy=-1e7\nH 0 0 0 1 0 0\nH 2 0 0 -1 0 0\nF 1 0 0 0 0 0\n";
     let notes = String::from_utf8(run(&frames(4, 1.0, "F"), triple).stderr).unwrap();
-    assert!(notes.contains("do not tell the energy of the formula at line 1 of test.xyz"), "{notes}");
+    assert!(notes.contains("the formula at line 1 of test.xyz is too unlike"), "{notes}");
 }

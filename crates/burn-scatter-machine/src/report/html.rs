@@ -33,7 +33,7 @@ fn page(report: &Report, title: &str, out: &mut Formatter) -> fmt::Result {
 
 fn sections(report: &Report, out: &mut Formatter) -> fmt::Result {
     writeln!(out, "<style>\n{}</style>", include_str!("page.css"))?;
-    writeln!(out, "<p class=quiet>Simulated machine: {}, {} GHz</p>", report.machine, report.machine.gigahertz())?;
+    writeln!(out, "<p class=quiet>Simulated on {} at {} GHz</p>", report.machine, report.machine.gigahertz())?;
     if let Some(overflow) = &report.overflow {
         writeln!(out, "<p class=overflow><b>The model does not fit:</b> {}.", escape(&overflow.to_string(), Html))?;
         if let Some(advice) = &report.advice {

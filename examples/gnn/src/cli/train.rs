@@ -229,7 +229,7 @@ pub fn run(mut options: Options) -> Result<()> {
     let bar = progress_bar(config.most_epochs())?;
     let work = move |device: &Device, report: &dyn Fn(_)| experiment.run(device, report);
     let (Fitted { runs, kept, model, .. }, tiles) =
-        supervise(&options.device, "epoch", work, mark_of, |event| remarks.extend(show(event, &bar)))?;
+        supervise(&options.device, "step", work, mark_of, |event| remarks.extend(show(event, &bar)))?;
     drop(bar);
 
     // One output that fails must not cost the others.

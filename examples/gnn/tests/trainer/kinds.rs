@@ -108,7 +108,10 @@ fn the_nodes_of_one_kind_can_have_labels() {
         &mut run_in(&folder, &format!("train {tables} --directed --model gcn")),
         "--directed edges bring them no messages",
     );
-    assert_fails(&mut run_in(&folder, &format!("predict {tables} --model model --kinds a,a")), "was trained on two kinds");
+    assert_fails(
+        &mut run_in(&folder, &format!("predict {tables} --model model --kinds a,a")),
+        "was trained on two kinds",
+    );
 }
 
 #[test]

@@ -106,7 +106,7 @@ fn a_frozen_server_ends_the_run() {
     let mut trainer = Running::start(&mut train(&url, "--epochs 5 --runs 1000000 --timeout 5"));
     let freeze = format!("kill -STOP {}", server.child.id());
     assert!(Command::new("sh").args(["-c", &freeze]).status().unwrap().success());
-    assert_failed(&trainer.output_within(Duration::from_secs(20)), "did not finish one epoch in 5s");
+    assert_failed(&trainer.output_within(Duration::from_secs(20)), "did not finish one step in 5s");
 }
 
 #[test]

@@ -30,7 +30,10 @@ fn gephi_needs_its_label_named() {
 #[test]
 fn neo4j_has_links_with_or_without_its_nodes() {
     let mut unnamed = in_tables("neo4j", "train --nodes places.csv --edges roads.csv --task link");
-    assert_fails(&mut unnamed, r#""src", "dst", "relationship", "cost". Name the column to use with --source and --target"#);
+    assert_fails(
+        &mut unnamed,
+        r#""src", "dst", "relationship", "cost". Name the column to use with --source and --target"#,
+    );
     let flags = "--edges roads.csv --source src --target dst --weight cost --epochs 60";
     assert_learns("neo4j", &format!("{flags} --task link --nodes places.csv"), "test_auc", 0.85, &[]);
     assert_learns("neo4j", &format!("{flags} --task link"), "test_auc", 0.75, &[]);

@@ -69,7 +69,7 @@ mod compiled_in {
             let [planned, ran] = ["--plan", "--epochs 2"].map(|flags| {
                 let mut train = train_on(fixture("clubs"), &format!("--backend tile --model {model} {flags} --report"));
                 let text = stdout(train.arg(&file));
-                assert_eq!(text.starts_with("The model fits on GC200"), flags == "--plan", "{text}");
+                assert_eq!(text.starts_with("The model fits on a GC200"), flags == "--plan", "{text}");
                 serde_json::from_slice::<Value>(&fs::read(&file).unwrap()).unwrap()["step"].take()
             });
             // A plan reads no loss, and keeps no best weights that a step would have to copy.
