@@ -45,7 +45,7 @@ def chart() -> str:
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{bottom + 30}" font-family="sans-serif" font-size="13">',
         '<rect width="100%" height="100%" fill="white"/>',
-        text(width / 2, 22, "middle", "Speed-up over the fastest way in PyTorch or PyG (logarithmic scale)", "bold"),
+        text(width / 2, 22, "middle", "Speed-up over the fastest of PyTorch, PyG and torch_scatter (log scale)", "bold"),
     ]
     parts += [text(LABEL_WIDTH, TOP + ROW_HEIGHT * at + 17, "end", label) for at, label in enumerate(ROWS.values())]
     for panel, (page, title) in enumerate(PANELS.items()):
