@@ -60,9 +60,9 @@ def shop(folder: Path, random: Random, count: int) -> None:
                 break
             days.append(days[-1] + random.randint(5, 55))
         for day in range(90, 661, 60):
-            if days[0] < day <= days[-1] + 60:
+            if days[0] < day:
                 returns = any(day <= ordered < day + 60 for ordered in days)
-                labels.append((f"c{customer}", OPENING + timedelta(day), "stays" if returns else "leaves"))
+                labels.append((f"c{customer}", OPENING + timedelta(day), "active" if returns else "inactive"))
 
     regions = ["north", "south", "east", "west"]
     customers = [(f"c{at}", random.randint(18, 80), random.choice(regions)) for at in range(count)]
