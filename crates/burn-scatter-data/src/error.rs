@@ -124,7 +124,7 @@ pub enum Error {
         cause: String,
     },
     /// An error that setting or changing an option would fix.
-    #[error("{error}. {remedy} the option `{}`", .options.join("` and `"))]
+    #[error("{error}. {remedy} the option{} `{}`", if .options.len() == 1 { "" } else { "s" }, .options.join("` and `"))]
     #[non_exhaustive]
     Unsettled {
         /// What is wrong.

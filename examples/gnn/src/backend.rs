@@ -78,7 +78,8 @@ impl Backend {
 pub(crate) fn not_compiled_in(subject: impl fmt::Display, needed: &[&str]) -> Error {
     let features: Vec<_> =
         FEATURES.into_iter().filter(|(name, on)| *on || needed.contains(name)).map(|(name, _)| name).collect();
-    anyhow!("{subject} is not compiled in; build it with `cargo build --release --features {}`", features.join(","))
+    let command = format!("cargo install --locked --path examples/gnn --features {}", features.join(","));
+    anyhow!("{subject} is not compiled in. To add it, run `{command}` in the repository")
 }
 
 /// Unlike `Device::wgpu`, this reports a missing adapter instead of panicking at first use.
@@ -161,6 +162,9 @@ mod tests {
     #[test]
     fn the_build_command_has_every_needed_feature() {
         let message = not_compiled_in("it", &["remote", "wgpu"]).to_string();
-        assert!(message.contains("`cargo build --release --features ") && message.contains("wgpu,remote"));
+        assert!(
+            message.contains("`cargo install --locked --path examples/gnn --features ")
+                && message.contains("wgpu,remote")
+        );
     }
 }

@@ -116,7 +116,12 @@ fn is_between(letter: char) -> bool {
 /// Whether a row holds a number, or a cell that comes again soon. No header does, but for pandas' `0,1,2`.
 fn looks_like_data(file: &TextFile, row: &Row) -> bool {
     let below: Vec<_> = lines(file).skip_while(|line| line.0 <= row.line).take(1000).map(|line| line.2).collect();
-    let comes_again = |cell: &str| below.iter().any(|line| line.split(is_between).any(|other| other == cell));
+    // Where there are delimiters, a space is part of a cell: `in stock` does not repeat the header `stock`.
+    let comes_in = |line: &str, cell: &str| {
+        let is_delimited = line.bytes().any(|byte| DELIMITERS.contains(&byte));
+        line.split(|letter| is_between(letter) && !(is_delimited && letter == ' ')).any(|other| other.trim() == cell)
+    };
+    let comes_again = |cell: &str| below.iter().any(|line| comes_in(line, cell));
     row.cells().take(40).any(|cell| !cell.is_empty() && (looks_like_number(cell) || comes_again(cell)))
 }
 

@@ -107,8 +107,13 @@ impl<'a> CsvTable<'a> {
     }
 
     pub fn lacks(&self, role: Role) -> Error {
+        self.no_column(role).or_set("Name the column to use with", &[role.option])
+    }
+
+    /// The same error without its advice.
+    pub fn no_column(&self, role: Role) -> Error {
         let cause = format!("the header has no column `{}`. It has {}", role.name(), self.header.listed());
-        self.file.error(self.header.line, cause).or_set("Name the column to use with", &[role.option])
+        self.file.error(self.header.line, cause)
     }
 
     /// `cause` goes on from "this cell in that column".

@@ -187,8 +187,11 @@ impl Database<'_> {
     /// The columns of the labels and of the split, and whether the labels are classes for certain.
     fn hide_label(&self, table: &mut OpenTable, options: ReadOptions) -> Result<((usize, Option<usize>), bool), Error> {
         let roles = [role("label", &self.format.label), role("split", &self.format.split)];
+        let remedy = "The labels are either a column of the table or a file. See";
+        let unlabelled = || table.csv.no_column(roles[0]).or_set(remedy, &["label", "labels"]);
+        table.csv.column(roles[0])?.ok_or_else(unlabelled)?;
         let (found, _) = self.format.assign(&table.csv, &[], &roles, false)?;
-        let (label, split) = (found[0].ok_or_else(|| table.csv.lacks(roles[0]))?, found[1]);
+        let (label, split) = (found[0].ok_or_else(unlabelled)?, found[1]);
         let is_reference = table.references.iter().any(|reference| reference.columns.contains(&label));
         let fault = match () {
             () if table.key.contains(&label) => Some("is the table's key, so it cannot be the label"),

@@ -274,6 +274,7 @@ fn a_predicted_column_is_no_feature_and_no_edge() {
     assert!(read.encoding.feature_names()[1].is_empty());
     assert_error(column_of(&dir, "orders", "placed"), "is the table's time");
     assert_error(column_of(&dir, "orders", "id"), "is the table's key");
+    assert_error(column_of(&dir, "orders", "churn.csv"), "or a file. See the options `label` and `labels`");
     assert_says(&column_of(&dir, "customers", "age").unwrap().data.notes, "the labels have no times");
 }
 

@@ -49,9 +49,10 @@ fn an_id_may_begin_as_a_comment_does() {
 
 #[test]
 fn no_edge_is_taken_for_a_header_and_no_header_for_an_edge() {
-    for text in ["# A graph\n0 22\n0 89", "ann,bob\nann,cem"] {
+    for text in ["# A graph\n0 22\n0 89", "ann,bob\nann,cem", "ann bob\nann cem", "New York, Lima\nOslo, New York"] {
         assert_error(read(text, "", None), "name its columns in order with the option `edge_header`");
     }
+    assert_error(read("buyer,item,stock\nann,tea,in stock", "", None), "with the options `source` and `target`");
     assert_error(read("5 22\n6 89", "", Some(["5", "22"])), "is an edge, not a header");
     assert_error(read("ann,bob\nbob,cem\ncem,ann", "", Some(["ann", "bob"])), "is an edge, not a header");
     assert_notes(&read("0,1\n5,6", "", Some(["0", "1"])).unwrap().data.notes, &["read as the header", "id"]);

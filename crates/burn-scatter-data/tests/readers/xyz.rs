@@ -140,7 +140,7 @@ fn keys_of_one_source_are_found() {
 fn a_choice_of_keys_is_never_guessed() {
     let found = |pairs, forces| labels(&labelled(pairs, forces), [None; 3]);
     assert_error(found("energy=1 REF_energy=2", &[]), r#"line 2: the frame has "energy", "REF_energy", which may"#);
-    assert_error(found("REF_energy=1", &["forces"]), "with the option `energy` and `forces`");
+    assert_error(found("REF_energy=1", &["forces"]), "with the options `energy` and `forces`");
     assert_error(found("energy=1", &["forces", "MACE_forces"]), r#""energy", "forces", "MACE_forces""#);
     assert_error(found("", &["forces", "force"]), r#""forces", "force""#);
     assert_error(found("TotEnergy=1", &["force"]), r#"not clear whether to read "TotEnergy""#);

@@ -30,7 +30,7 @@ pub struct BackendFlags {
     /// address of a `gnn serve`. To train on several servers at once, separate their addresses with commas.
     ///
     /// Every backend but flex needs a cargo feature: ndarray, wgpu, tile or remote. If the feature is missing, the
-    /// error gives the command that builds it.
+    /// error gives the command that installs it.
     #[arg(long = "backend", value_name = "BACKEND", default_value = "flex", help_heading = "Backend")]
     #[arg(value_delimiter = ',', action = ArgAction::Set)]
     backends: Vec<Backend>,

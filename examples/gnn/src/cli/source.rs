@@ -275,7 +275,7 @@ impl DataFlags {
         ensure!(
             is_link || self.labels_edges() || self.time.is_none() || self.until.is_some(),
             "--time alone has no effect when predicting the labels of nodes. \
-             Add --until with the date of the last edges that the model may see"
+             Add --until with the date of the last edges that the model may see, or --task link to predict links"
         );
         Ok(())
     }

@@ -51,11 +51,15 @@ impl Tiles {
         let written = self.report.map_or(Ok(()), |(file, render)| file.write(render(&report).as_bytes()));
         let outcome =
             outcome.and_then(|value| if self.only_plans { print(&report).map(|()| value) } else { Ok(value) });
-        let outcome = match (&report.overflow, &report.advice) {
+        let advice = report.advice.as_ref().map(|advice| match advice.tiles {
+            Some(tiles) => format!("{advice} (--tiles {tiles}x{})", report.machine.tile_bytes() / 1024),
+            None => advice.to_string(),
+        });
+        let outcome = match (&report.overflow, advice) {
             (Some(overflow), Some(advice)) if self.only_plans => Err(anyhow!("{overflow}. To make it fit, {advice}")),
-            (Some(overflow), Some(advice)) => {
-                Err(anyhow!("{overflow}. To get further, {advice}; `gnn train --plan` checks the whole step"))
-            }
+            (Some(overflow), Some(advice)) => Err(anyhow!(
+                "{overflow}. To get further, {advice}. --plan checks a whole training step, but not validation"
+            )),
             (Some(overflow), None) => Err(anyhow!("{overflow}")),
             (None, _) => outcome,
         };

@@ -42,7 +42,7 @@ fn ndarray_learns_the_karate_club() {
 #[cfg(not(feature = "ndarray"))]
 #[test]
 fn a_backend_that_is_not_compiled_in_names_its_build_command() {
-    assert_fails(&mut gnn("train --backend ndarray"), "cargo build --release --features ndarray");
+    assert_fails(&mut gnn("train --backend ndarray"), "cargo install --locked --path examples/gnn --features ndarray");
 }
 
 #[cfg(not(any(feature = "parquet", feature = "sqlite")))]

@@ -10,7 +10,10 @@ fn the_flags_of_the_tiles_need_their_backend() {
 #[cfg(not(feature = "tile"))]
 #[test]
 fn tiles_that_are_not_compiled_in_name_their_build_command() {
-    assert_fails(&mut gnn("train --backend tile --tiles bow"), "cargo build --release --features ");
+    assert_fails(
+        &mut gnn("train --backend tile --tiles bow"),
+        "cargo install --locked --path examples/gnn --features ",
+    );
 }
 
 #[cfg(feature = "tile")]
@@ -89,8 +92,9 @@ mod compiled_in {
         let output = train("--plan --tiles 2x16").output().unwrap();
         assert_failed(&output, "To make it fit, shrink ");
         let advice = String::from_utf8(output.stderr).unwrap();
-        let tiles = advice.split_whitespace().nth_back(1).unwrap();
-        stdout(&mut train(&format!("--epochs 2 --tiles {tiles}x16")));
+        let flag = advice.rsplit(['(', ')']).nth(1).unwrap();
+        assert!(flag.starts_with("--tiles ") && flag.ends_with("x16"), "{advice}");
+        stdout(&mut train(&format!("--epochs 2 {flag}")));
     }
 
     #[test]
