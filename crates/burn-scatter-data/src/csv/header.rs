@@ -57,7 +57,7 @@ fn lines(file: &TextFile) -> impl Iterator<Item = (usize, usize, &str)> {
 pub(super) fn find(file: &TextFile, required: &[Role], option: &'static str) -> Result<(Start, Row), Error> {
     let names = |row: &Row, role: &Role| row.cells().any(|cell| folded(cell) == folded(role.name()));
     // With no name to go by, a line of one cell above lines of several is a title.
-    let has_several = |line: (_, _, &str)| line.2.bytes().any(|byte| DELIMITERS.contains(&byte));
+    let has_several = |line: (_, _, &str)| has_delimiter(line.2);
     let least = 1 + usize::from(required.is_empty() && lines(file).take(MAX_TITLE_LINES + 1).any(has_several));
     let has_all = |row: &Row| row.len() >= least && required.iter().all(|role| names(row, role));
     // Each line is parsed afresh, so that a quote in a title cannot swallow the header.
@@ -109,6 +109,10 @@ pub(super) fn find(file: &TextFile, required: &[Role], option: &'static str) -> 
     })
 }
 
+fn has_delimiter(line: &str) -> bool {
+    line.bytes().any(|byte| DELIMITERS.contains(&byte))
+}
+
 fn is_between(letter: char) -> bool {
     letter.is_whitespace() || letter == '"' || u8::try_from(letter).is_ok_and(|byte| DELIMITERS.contains(&byte))
 }
@@ -118,7 +122,7 @@ fn looks_like_data(file: &TextFile, row: &Row) -> bool {
     let below: Vec<_> = lines(file).skip_while(|line| line.0 <= row.line).take(1000).map(|line| line.2).collect();
     // Where there are delimiters, a space is part of a cell: `in stock` does not repeat the header `stock`.
     let comes_in = |line: &str, cell: &str| {
-        let is_delimited = line.bytes().any(|byte| DELIMITERS.contains(&byte));
+        let is_delimited = has_delimiter(line);
         line.split(|letter| is_between(letter) && !(is_delimited && letter == ' ')).any(|other| other.trim() == cell)
     };
     let comes_again = |cell: &str| below.iter().any(|line| comes_in(line, cell));

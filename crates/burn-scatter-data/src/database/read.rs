@@ -189,6 +189,7 @@ impl Database<'_> {
         let roles = [role("label", &self.format.label), role("split", &self.format.split)];
         let remedy = "The labels are either a column of the table or a file. See";
         let unlabelled = || table.csv.no_column(roles[0]).or_set(remedy, &["label", "labels"]);
+        // Before `assign`, whose advice would not mention a file of labels.
         table.csv.column(roles[0])?.ok_or_else(unlabelled)?;
         let (found, _) = self.format.assign(&table.csv, &[], &roles, false)?;
         let (label, split) = (found[0].ok_or_else(unlabelled)?, found[1]);
