@@ -23,7 +23,7 @@ def blocks(language: str, text: str) -> list[str]:
     return re.findall(rf"^```{language}\n(.*?)^```$", text, re.DOTALL | re.MULTILINE)
 
 
-def transcript(block: str, folder: Path, programs: Path) -> tuple[str, Path]:
+def transcript(block: str, folder: Path) -> tuple[str, Path]:
     """The block with the output that its commands give now, and the folder that they end in."""
     text = ""
     for command in re.findall(r"^\$ ((?:.*\\\n)*.*)", block, re.MULTILINE):
@@ -31,12 +31,11 @@ def transcript(block: str, folder: Path, programs: Path) -> tuple[str, Path]:
         if command.startswith("cd "):
             folder = (folder / command.removeprefix("cd ")).resolve(strict=True)
             continue
-        environment = os.environ | {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
         run = subprocess.run(
-            ["bash", "-o", "pipefail", "-c", f"exec 2>&1; {command}"],
+            ["bash", "-o", "pipefail", "-c", command],
             cwd=folder,
-            env=environment,
             stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
             encoding="utf-8",
             check=False,
         )
@@ -46,14 +45,16 @@ def transcript(block: str, folder: Path, programs: Path) -> tuple[str, Path]:
     return text, folder
 
 
-def follow(guide: Path, programs: Path) -> str:
-    """The guide's text, with the output that its commands give now."""
-    text = guide.read_text(encoding="utf-8")
+def follow(text: str) -> str:
+    """A guide's text, with the output that its commands give now."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        shutil.copytree(ROOT / "examples/data", folder / "examples/data")
+        # Only the tracked files: a checkpoint that a reader of the guides left behind would change the output.
+        for file in subprocess.check_output(["git", "ls-files", "examples/data"], cwd=ROOT, text=True).splitlines():
+            (folder / file).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / file, folder / file)
         for block in blocks("console", text):
-            found, folder = transcript(block, folder, programs)
+            found, folder = transcript(block, folder)
             text = text.replace(f"```console\n{block}```", f"```console\n{found}```", 1)
     return text
 
@@ -67,13 +68,15 @@ def main() -> None:
     parser.add_argument("programs", type=Path, help="the folder with `potential`, and `gnn` with the feature `tile`")
     parser.add_argument("--update", action="store_true", help="write the output into the guides")
     options = parser.parse_args()
+    os.environ["PATH"] = f"{options.programs.resolve()}{os.pathsep}{os.environ['PATH']}"
 
     tutorial = "\n".join(blocks("rust", (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")))
     # Without its first comment and its test.
     program = (ROOT / "examples/gcn/src/main.rs").read_text(encoding="utf-8").partition("\n\n")[2].partition("\n#[test]")[0]
     faults = list(differences("docs/tutorial.md", tutorial, program))
     for guide in sorted((ROOT / "docs/guides").glob("*.md")):
-        shown, found = guide.read_text(encoding="utf-8"), follow(guide, options.programs.resolve())
+        shown = guide.read_text(encoding="utf-8")
+        found = follow(shown)
         if options.update:
             guide.write_text(found, encoding="utf-8")
         else:
